@@ -1,0 +1,1 @@
+//! BM25 ranking on tantivy, with an analyzer for kernel prose

@@ -1,0 +1,1 @@
+//! Reads public-inbox shards into a klmcp archive and builds its index tiers

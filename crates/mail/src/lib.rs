@@ -1,0 +1,1 @@
+//! Reads Linux kernel mail: headers, subject tags, prose, diffs and trailers

@@ -1,0 +1,1 @@
+//! An MCP server over an archive of the Linux kernel's mailing lists

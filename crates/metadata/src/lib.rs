@@ -1,0 +1,1 @@
+//! Parquet rows, memory-mapped columns and exact-term postings for kernel mail

@@ -1,0 +1,1 @@
+//! The klmcp query language: grammar, plan, execution and paging

@@ -1,0 +1,1 @@
+//! A substring and regex index over lines of bytes
