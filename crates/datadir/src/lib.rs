@@ -1,1 +1,49 @@
-//! Ids, versioned files, the generation file and the writer lock of a klmcp data directory
+//! The data directory: ids, versioned files, the generation and the writer lock.
+//!
+//! Every file is written once and never changed. The *generation* file names the files that make
+//! up the archive, and replacing it is the only commit point: a reader sees all of a commit or
+//! none of it. This crate does not know what the files mean.
+//!
+//! ```
+//! use klmcp_datadir::{DataDir, FileReader, FileWriter, Format, Tier};
+//!
+//! const NOTES: Format = Format::new(*b"NOTE", 1);
+//! # let folder = tempfile::tempdir()?;
+//! let dir = DataDir::new(folder.path());
+//!
+//! let mut writer = dir.lock()?;
+//! let path = writer.new_file(Tier::Store, "notes");
+//! let mut file = FileWriter::create(&path, NOTES)?;
+//! file.section("greeting", b"hello")?;
+//! file.finish()?;
+//! writer.add(Tier::Store, &path)?;
+//! writer.commit()?;
+//!
+//! let generation = dir.generation()?;
+//! for path in dir.paths(&generation, Tier::Store, "notes") {
+//!     assert_eq!(&*FileReader::open(&path, NOTES)?.section("greeting")?, b"hello");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Columns are mapped straight into memory, and the format fixes their byte order.
+#[cfg(target_endian = "big")]
+compile_error!("klmcp's files are little-endian, and are read in place");
+
+mod bytes;
+mod dir;
+mod error;
+mod file;
+mod generation;
+mod id;
+mod terms;
+mod writer;
+
+pub use bytes::{Bytes, Column};
+pub use dir::{DataDir, Stamp};
+pub use error::{Error, Result};
+pub use file::{FileReader, FileWriter, Format};
+pub use generation::{FORMAT_VERSION, FileEntry, Generation, ShardPosition, Tier};
+pub use id::{DocId, RecordId};
+pub use terms::{Postings, Terms, TermsWriter};
+pub use writer::Writer;

@@ -1,0 +1,109 @@
+//! Owned views into a memory-mapped file.
+
+use std::fmt;
+use std::fs::File;
+use std::io;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use memmap2::Mmap;
+
+use crate::{Error, Result};
+
+struct Mapping {
+    path: PathBuf,
+    map: Mmap,
+}
+
+/// A stretch of a mapped file. Clones share the mapping, which outlives the file's deletion.
+#[derive(Clone)]
+pub struct Bytes {
+    mapping: Arc<Mapping>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub(crate) fn map(path: &Path) -> Result<Self> {
+        let file: File = File::open(path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => Error::Missing(path.to_owned()),
+            _ => Error::io(path)(cause),
+        })?;
+        // SAFETY: a mapping is unsound only if the file changes under it. Ours are written once,
+        // before any reader learns their name, and afterwards are only ever unlinked.
+        #[allow(unsafe_code)]
+        let map: Mmap = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
+        let range: Range<usize> = 0..map.len();
+        Ok(Self { mapping: Arc::new(Mapping { path: path.to_owned(), map }), range })
+    }
+
+    /// The file that these bytes belong to.
+    pub fn path(&self) -> &Path {
+        &self.mapping.path
+    }
+
+    /// An error that blames this file.
+    pub fn corrupt(&self, reason: impl ToString) -> Error {
+        Error::corrupt(self.path(), reason)
+    }
+
+    /// The part at `range`, which was itself read from the file and so may be wrong.
+    pub fn part(&self, range: Range<usize>) -> Result<&[u8]> {
+        self.get(range).ok_or_else(|| self.corrupt("an offset points outside its section"))
+    }
+
+    pub(crate) fn narrow(&self, range: Range<usize>) -> Result<Self> {
+        self.part(range.clone())?;
+        let range: Range<usize> = self.range.start + range.start..self.range.start + range.end;
+        Ok(Self { mapping: Arc::clone(&self.mapping), range })
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.mapping.map[self.range.clone()]
+    }
+}
+
+impl AsRef<[u8]> for Bytes {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl fmt::Debug for Bytes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}[{:?}]", self.path().display(), self.range)
+    }
+}
+
+/// An array of fixed-width values, read in place.
+#[derive(Clone, Debug)]
+pub struct Column<T> {
+    bytes: Bytes,
+    values: PhantomData<T>,
+}
+
+impl<T: Pod> Column<T> {
+    pub(crate) fn new(bytes: Bytes) -> Result<Self> {
+        match bytemuck::try_cast_slice::<u8, T>(&bytes) {
+            Ok(_) => Ok(Self { bytes, values: PhantomData }),
+            Err(_) => Err(bytes.corrupt("a column is misaligned or cut short")),
+        }
+    }
+}
+
+impl<T: Pod> Deref for Column<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.bytes)
+    }
+}

@@ -1,0 +1,144 @@
+//! The generation: which files make up the archive, and how far ingest has read.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// The version of the data directory's layout and of the generation file.
+pub const FORMAT_VERSION: u32 = 1;
+
+const MAGIC: &str = "klmcp-generation";
+
+/// A part of the archive, with a folder of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tier {
+    /// The raw mail, from which the others are rebuilt.
+    Store,
+    /// Rows, columns and exact terms.
+    Metadata,
+    /// Substrings of diffs.
+    Trigram,
+    /// Words of subjects and prose.
+    Bm25,
+}
+
+impl Tier {
+    /// Every tier, the store first.
+    pub const ALL: &[Self] = &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25];
+
+    /// The name of the tier and of its folder.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Store => "store",
+            Self::Metadata => "metadata",
+            Self::Trigram => "trigram",
+            Self::Bm25 => "bm25",
+        }
+    }
+}
+
+/// One committed file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileEntry {
+    /// The folder that holds it.
+    pub tier: Tier,
+    /// Its name there: a serial number, a dot and an extension.
+    pub name: String,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its SHA-256, in hex.
+    pub sha256: String,
+}
+
+/// How far one git shard has been read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShardPosition {
+    /// The last commit read, in hex.
+    pub commit: String,
+    /// The number of commits up to and including it.
+    pub count: u32,
+}
+
+impl ShardPosition {
+    /// The position after `count` commits, the last of which is `commit`.
+    pub fn new(commit: String, count: u32) -> Self {
+        Self { commit, count }
+    }
+}
+
+/// One committed state of the archive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Generation {
+    magic: String,
+    format: u32,
+    /// Counts commits; 0 is the empty archive.
+    pub number: u64,
+    /// The oldest version of the mail parser that any tier was built with.
+    pub extraction_version: u32,
+    /// The serial number of the next file. No committed name is ever used again.
+    pub(crate) next_file: u64,
+    /// For each list and epoch, where the next ingest resumes.
+    pub shards: BTreeMap<String, BTreeMap<u32, ShardPosition>>,
+    /// Every file of the archive; within a tier, oldest first.
+    pub files: Vec<FileEntry>,
+}
+
+/// What every version of the generation file has, read before the rest is trusted.
+#[derive(Deserialize)]
+struct Preamble {
+    magic: String,
+    format: u32,
+}
+
+impl Generation {
+    pub(crate) fn empty() -> Self {
+        Self {
+            magic: MAGIC.to_owned(),
+            format: FORMAT_VERSION,
+            number: 0,
+            extraction_version: 0,
+            next_file: 1,
+            shards: BTreeMap::new(),
+            files: Vec::new(),
+        }
+    }
+
+    pub(crate) fn decode(path: &Path, json: &[u8]) -> Result<Self> {
+        let corrupt = |cause: serde_json::Error| Error::corrupt(path, cause);
+        let Preamble { magic, format } = serde_json::from_slice(json).map_err(corrupt)?;
+        if magic != MAGIC {
+            return Err(Error::corrupt(path, "its magic is wrong"));
+        }
+        if format > FORMAT_VERSION {
+            let supported: u32 = FORMAT_VERSION;
+            return Err(Error::NewerFormat { path: path.to_owned(), found: format, supported });
+        }
+        let generation: Self = serde_json::from_slice(json).map_err(corrupt)?;
+        // Names are joined to our folders, so none may lead out of them.
+        match generation.files.iter().find(|file| serial_of(&file.name).is_none()) {
+            Some(file) => Err(Error::corrupt(path, format_args!("it lists {:?}", file.name))),
+            None => Ok(generation),
+        }
+    }
+}
+
+pub(crate) fn file_name(serial: u64, extension: &str) -> String {
+    format!("{serial:010}.{extension}")
+}
+
+/// The serial number in a name of [`file_name`]'s making; `None` for anybody else's file.
+pub(crate) fn serial_of(name: &str) -> Option<u64> {
+    let (serial, extension): (&str, &str) = name.split_once('.')?;
+    let serial: u64 = serial.parse().ok()?;
+    let is_ours: bool = extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && file_name(serial, extension) == name;
+    is_ours.then_some(serial)
+}

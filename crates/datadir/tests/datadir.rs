@@ -1,0 +1,133 @@
+//! The data directory as its callers use it.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use klmcp_datadir::{
+    DataDir, Error, FileReader, FileWriter, Format, Terms, TermsWriter, Tier, Writer,
+};
+
+const FORMAT: Format = Format::new(*b"TEST", 2);
+
+fn write(path: &Path, format: Format) {
+    let mut file = FileWriter::create(path, format).unwrap();
+    file.section("odd", b"abc").unwrap();
+    file.section("numbers", &[1u64, 2, 3]).unwrap();
+    file.finish().unwrap();
+}
+
+fn add(writer: &mut Writer, tier: Tier) -> PathBuf {
+    let path = writer.new_file(tier, "test");
+    write(&path, FORMAT);
+    writer.add(tier, &path).unwrap();
+    path
+}
+
+#[test]
+fn a_file_is_refused_by_kind_version_or_any_truncation() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    write(&path, FORMAT);
+    let file = FileReader::open(&path, Format::new(*b"TEST", 3)).unwrap();
+    assert_eq!(*file.column::<u64>("numbers").unwrap(), [1, 2, 3]);
+    assert!(matches!(file.column::<u16>("odd"), Err(Error::Corrupt { .. })));
+    let open = |format| FileReader::open(&path, format).unwrap_err();
+    assert!(matches!(open(Format::new(*b"TEST", 1)), Error::NewerFormat { found: 2, .. }));
+    assert!(matches!(open(Format::new(*b"ELSE", 2)), Error::Corrupt { .. }));
+
+    let whole = fs::read(&path).unwrap();
+    drop(file);
+    for length in 0..whole.len() {
+        fs::write(&path, &whole[..length]).unwrap();
+        assert!(matches!(open(FORMAT), Error::Corrupt { .. }), "cut at {length}");
+    }
+}
+
+#[test]
+fn terms_keep_their_ids_in_every_encoding() {
+    let lists: [(&[u8], Vec<u32>); 4] = [
+        (b"a-dense", (0..70_000).step_by(3).collect()),
+        (b"a-gaps", vec![0, 127, 128, 1 << 21, u32::MAX]),
+        (b"a-none", vec![]),
+        (b"b-one", vec![u32::MAX]),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    let mut file = FileWriter::create(&path, FORMAT).unwrap();
+    let mut terms = TermsWriter::new(&mut file);
+    lists.iter().for_each(|(key, ids)| terms.insert(key, ids).unwrap());
+    terms.finish("terms").unwrap();
+    file.finish().unwrap();
+
+    let terms = Terms::open(&FileReader::open(&path, FORMAT).unwrap(), "terms").unwrap();
+    for (key, ids) in &lists {
+        let postings = terms.get(key).unwrap();
+        assert_eq!(postings.count().unwrap(), ids.len() as u64);
+        assert_eq!(&postings.to_bitmap().unwrap().iter().collect::<Vec<_>>(), ids);
+    }
+    let mut keys = Vec::new();
+    let visit = |key: &[u8], _| {
+        keys.push(key.to_vec());
+        Ok(())
+    };
+    terms.scan(b"a-", visit).unwrap();
+    assert_eq!(keys, [b"a-dense".as_slice(), b"a-gaps", b"a-none"]);
+}
+
+#[test]
+fn only_a_commit_shows_and_only_our_litter_is_swept() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path());
+    assert!(matches!(dir.generation(), Err(Error::NoArchive(_))));
+
+    let mut writer = dir.lock().unwrap();
+    assert!(matches!(dir.lock(), Err(Error::Locked(_))));
+    let before = dir.stamp().unwrap();
+    let committed = add(&mut writer, Tier::Store);
+    assert!(dir.generation().unwrap().files.is_empty());
+    writer.commit().unwrap();
+    assert_ne!(dir.stamp().unwrap(), before);
+
+    let abandoned = add(&mut writer, Tier::Store);
+    let foreign = folder.path().join("store/2024.notes");
+    fs::write(&foreign, "mine").unwrap();
+    drop(writer);
+    let _writer = dir.lock().unwrap();
+    assert_eq!(dir.paths(&dir.generation().unwrap(), Tier::Store, "test"), [committed]);
+    assert!(!abandoned.exists() && foreign.exists());
+}
+
+#[test]
+fn a_lost_generation_file_costs_no_mail() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path());
+    let mut writer = dir.lock().unwrap();
+    let stored = add(&mut writer, Tier::Store);
+    add(&mut writer, Tier::Bm25);
+    writer.commit().unwrap();
+    fs::write(writer.new_file(Tier::Store, "test"), "cut short").unwrap();
+    drop(writer);
+    fs::remove_file(folder.path().join("generation.json")).unwrap();
+
+    assert!(matches!(dir.lock(), Err(Error::GenerationLost(_))));
+    let writer = dir.lock_to_rebuild(|path| FileReader::open(path, FORMAT).is_ok()).unwrap();
+    assert_eq!(writer.paths(Tier::Store, "test"), [stored]);
+    assert!(writer.paths(Tier::Bm25, "test").is_empty());
+}
+
+#[test]
+fn a_generation_is_refused_when_newer_or_naming_a_foreign_path() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path());
+    let mut writer = dir.lock().unwrap();
+    add(&mut writer, Tier::Store);
+    writer.commit().unwrap();
+    let path = folder.path().join("generation.json");
+    let json = fs::read_to_string(&path).unwrap();
+
+    fs::write(&path, json.replace("0000000001.test", "0000000001./../../x")).unwrap();
+    assert!(matches!(dir.generation(), Err(Error::Corrupt { .. })));
+    fs::write(&path, r#"{"magic": "klmcp-generation", "format": 99}"#).unwrap();
+    assert!(matches!(dir.generation(), Err(Error::NewerFormat { found: 99, .. })));
+}
