@@ -1,1 +1,69 @@
-//! Reads Linux kernel mail: headers, subject tags, prose, diffs and trailers
+//! Reads Linux kernel mail: bytes in; headers, prose, diffs and trailers out.
+//!
+//! The crate is pure. It knows nothing of files, git, indexes or queries, so what is indexed,
+//! confirmed, shown and cited can all come from the one [`Mail`] that it returns. Parsing never
+//! fails: odd mail yields whatever could be read, and a list of [`Defect`]s.
+//!
+//! ```
+//! use klmcp_mail::Mail;
+//!
+//! let mail = Mail::parse(
+//!     b"From: Ada Quill <ada@example.org>
+//! Subject: [PATCH v2 1/3] demo: close the leak
+//! Message-ID: <leak@example.org>
+//!
+//! Free the buffer.
+//!
+//! Reviewed-by: Bo Tern <bo@example.org>
+//! ---
+//! --- a/fs/demo.c
+//! +++ b/fs/demo.c
+//! @@ -7 +7,2 @@ static int demo_open(void)
+//! +  kfree(buf);
+//!    return 0;
+//! ",
+//! );
+//!
+//! assert!(mail.is_patch());
+//! assert_eq!(mail.subject.version, Some(2));
+//! assert_eq!(mail.trailers[0].name, "reviewed-by");
+//! assert_eq!(mail.files().next().and_then(|file| file.path()), Some("fs/demo.c"));
+//! assert_eq!(mail.diff_lines().next().map(|(_, line)| line), Some("+  kfree(buf);"));
+//! ```
+//!
+//! # Design
+//!
+//! The decoded body is one string, [`Mail::text`]; prose, patches and trailers are byte ranges of
+//! it. Where a line is in doubt it is prose, because a line that is neither prose nor diff cannot
+//! be found.
+//!
+//! MIME, charsets and encoded words are left to `mail-parser`. Half of all bytes in an archive are
+//! transport headers, so it is handed only the fields that matter.
+
+mod body;
+mod defect;
+mod diff;
+mod header;
+mod identity;
+mod kind;
+mod mail;
+mod patch_id;
+mod person;
+mod subject;
+mod text;
+mod time;
+mod url;
+
+pub use body::{Attachment, Trailer};
+pub use defect::Defect;
+pub use diff::{DiffStats, FileDiff, Hunk, Patch};
+pub use mail::Mail;
+pub use person::Person;
+pub use subject::Subject;
+pub use text::identifiers;
+pub use time::Times;
+pub use url::{lore_url, message_id_from_url};
+
+/// Raised whenever the same bytes may parse to another [`Mail`], so that an index built by an
+/// earlier version can advise a rebuild.
+pub const EXTRACTION_VERSION: u32 = 1;

@@ -1,0 +1,51 @@
+//! The lines that tie a patch to other revisions and to commits.
+
+use std::ops::Range;
+
+use crate::text::{Lines, deduplicate, is_object_id};
+
+/// The value of b4's `change-id:` line. Gerrit's `Change-Id:` is another thing.
+pub(crate) fn change_id(text: &str) -> Option<String> {
+    values(text, "change-id:").next().map(str::to_owned)
+}
+
+/// The commit on the `base-commit:` line.
+pub(crate) fn base_commit(text: &str) -> Option<String> {
+    values(text, "base-commit:").find(|id| is_object_id(id)).map(str::to_ascii_lowercase)
+}
+
+/// The first word after each `key` that starts a line. These lines are often in the signature,
+/// so all text is searched; quotes and diff lines start with a marker and cannot match.
+fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    memchr::memmem::find_iter(text.as_bytes(), key)
+        .filter(|&start| start == 0 || text.as_bytes()[start - 1] == b'\n')
+        .filter_map(|start| text[start + key.len()..].lines().next()?.split_whitespace().next())
+}
+
+/// The commits that the prose says this patch is a backport of.
+pub(crate) fn upstream_commits(text: &str, prose: &[Range<usize>]) -> Vec<String> {
+    let lines = prose.iter().flat_map(|run| Lines::new(text, run.clone()));
+    let mut commits: Vec<String> = lines.filter_map(|line| upstream_commit(line.text)).collect();
+    deduplicate(&mut commits);
+    commits
+}
+
+/// Only a whole line counts, because reverts and reviews use the same words in sentences.
+fn upstream_commit(line: &str) -> Option<String> {
+    let line: &str = line.trim_ascii_start();
+    if !matches!(line.as_bytes().first()?, b'c' | b'C' | b'u' | b'U' | b'[' | b'(') {
+        return None;
+    }
+    let line: String = line.to_ascii_lowercase();
+    let words: Vec<&str> = line
+        .split([' ', '\t', '[', ']', '(', ')', '.', ':', '-'])
+        .filter(|word| !word.is_empty())
+        .take(6)
+        .collect();
+    match words[..] {
+        ["commit", id, "upstream"]
+        | ["upstream", "commit", id]
+        | ["cherry", "picked", "from", "commit", id] => is_object_id(id).then(|| id.to_owned()),
+        _ => None,
+    }
+}

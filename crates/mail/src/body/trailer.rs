@@ -1,0 +1,200 @@
+//! `Name: value` lines such as `Reviewed-by:` and `Fixes:`.
+
+use std::ops::Range;
+
+use crate::Person;
+use crate::text::{Line, Lines, identifiers, is_object_id, is_one_of, strip_suffix_folded};
+
+/// Names that make a trailer wherever they stand, as does any that ends in `-by`.
+const KNOWN_NAMES: [&str; 7] = ["fixes", "closes", "link", "buglink", "bugzilla", "cc", "resolves"];
+/// What may stand before `by` when spaces take the place of hyphens. `Caused by:` is a sentence.
+const KNOWN_ROLES: [&str; 7] =
+    ["signed-off", "reviewed", "acked", "tested", "reported", "suggested", "co-developed"];
+const LONGEST_NAME: usize = 64;
+/// How many lines a mail client may have wrapped one value onto.
+const MOST_CONTINUATIONS: usize = 3;
+/// How many people are read from one line. Each becomes a trailer; any more stay in the note.
+const MOST_PEOPLE: usize = 32;
+
+/// A `Name: value` line in a mail's own prose.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trailer {
+    /// The name in lower case. `Reported-and-tested-by` yields two trailers, one for each role.
+    pub name: String,
+    /// The value, with wrapped lines joined and without the note. A line that lists several
+    /// people yields a trailer for each.
+    pub value: String,
+    /// The remark after the value, without its `#` or brackets: `5.10+`.
+    pub note: Option<String>,
+    /// Whom a `*-by` or `cc` trailer names, even without an address.
+    pub person: Option<Person>,
+    /// The commit ids of a `fixes` trailer, in lower case.
+    pub commits: Vec<String>,
+    /// Its lines in [`Mail::text`](crate::Mail::text).
+    pub span: Range<usize>,
+}
+
+/// The trailers in the prose. Unknown names count only next to a known one.
+pub(crate) fn trailers(text: &str, prose: &[Range<usize>]) -> Vec<Trailer> {
+    let mut trailers: Vec<Trailer> = Vec::new();
+    let mut block: Vec<Trailer> = Vec::new();
+    let mut close = |block: &mut Vec<Trailer>| {
+        if block.iter().any(|trailer| is_known(&trailer.name)) {
+            trailers.append(block);
+        }
+        block.clear();
+    };
+    for run in prose {
+        let mut lines: Lines<'_> = Lines::new(text, run.clone());
+        while let Some(line) = lines.next() {
+            match split_name(line.text) {
+                Some((name, value)) => read(&name, value, line, &mut lines, &mut block),
+                // Maintainers note their changes between trailers: `[aq: rebased]`.
+                None if line.text.starts_with('[') => {}
+                None => close(&mut block),
+            }
+        }
+        close(&mut block);
+    }
+    trailers
+}
+
+fn is_known(name: &str) -> bool {
+    name.ends_with("-by") || KNOWN_NAMES.contains(&name)
+}
+
+fn names_person(name: &str) -> bool {
+    name.ends_with("-by") || name == "cc"
+}
+
+/// Splits a line that is shaped like a trailer into its normalised name and the rest.
+fn split_name(line: &str) -> Option<(String, &str)> {
+    if !line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    let head: &[u8] = &line.as_bytes()[..line.len().min(LONGEST_NAME)];
+    let colon: usize = memchr::memchr(b':', head)?;
+    let name: &str = line[..colon].trim_end();
+    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b' ' | b'_'))
+    {
+        return None;
+    }
+    let is_name: bool = if name.contains([' ', '_']) {
+        let role: &str = strip_suffix_folded(name, "by")?.trim_end_matches([' ', '-', '_']);
+        is_one_of(&role.replace([' ', '_'], "-"), &KNOWN_ROLES)
+    } else {
+        name.contains('-') || is_one_of(name, &KNOWN_NAMES)
+    };
+    is_name.then(|| {
+        let words: Vec<&str> =
+            name.split([' ', '-', '_']).filter(|word| !word.is_empty()).collect();
+        (words.join("-").to_ascii_lowercase(), line[colon + 1..].trim())
+    })
+}
+
+/// Reads the trailer that starts on `first`, and any lines it was wrapped onto, into `block`.
+fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: &mut Vec<Trailer>) {
+    let mut value: String = value.to_owned();
+    for _ in 0..MOST_CONTINUATIONS {
+        let Some(next) = lines.next_if(|next| continues(name, &value, next)) else {
+            break;
+        };
+        value = format!("{value} {}", next.text.trim()).trim_start().to_owned();
+    }
+    if value.is_empty() {
+        return;
+    }
+    let trailer = |name: &str, value: &str, note: &str, person: Option<Person>| Trailer {
+        name: name.to_owned(),
+        value: value.trim().to_owned(),
+        note: clean_note(note),
+        person,
+        commits: if name == "fixes" { commits(value) } else { Vec::new() },
+        span: first.start..lines.offset(),
+    };
+    if !names_person(name) {
+        let (value, note): (&str, &str) = value.split_at(note_start(name, &value));
+        block.push(trailer(name, value, note, None));
+        return;
+    }
+
+    let mut rest: &str = &value;
+    for count in 1..=MOST_PEOPLE {
+        let (person, after): (Person, &str) = Person::split_from(rest);
+        let written: &str = &rest[..rest.len() - after.len()];
+        let more: Option<&str> = after
+            .trim_start()
+            .strip_prefix([',', ';'])
+            .filter(|more| count < MOST_PEOPLE && more.contains('@'));
+        let note: &str = if more.is_some() { "" } else { after };
+        let person: Option<Person> = Some(person).filter(|person| !person.is_empty());
+        match name.strip_suffix("-by") {
+            Some(roles) => block.extend(roles.split("-and-").map(|role| {
+                let role: &str = role.strip_suffix("-by").unwrap_or(role);
+                trailer(&format!("{role}-by"), written, note, person.clone())
+            })),
+            None => block.push(trailer(name, written, note, person)),
+        }
+        let Some(more) = more else { break };
+        rest = more;
+    }
+}
+
+/// Whether `next` is the wrapped remainder of a trailer.
+fn continues(name: &str, value: &str, next: &str) -> bool {
+    let next: &str = next.trim();
+    if next.is_empty() || next == "---" || split_name(next).is_some() {
+        return false;
+    }
+    if names_person(name) {
+        let is_address: bool = next.contains('@')
+            && (next.ends_with('>') || next.starts_with('<') || !next.contains(' '));
+        is_address && !value.contains('@')
+    } else if name == "fixes" && !value.is_empty() {
+        let is_open: bool =
+            value.matches('(').count() > value.matches(')').count() && !value.ends_with("\")");
+        is_open || (is_object_id(value) && next.starts_with("(\""))
+    } else {
+        value.is_empty()
+            && (next.starts_with("http") || next.split(' ').next().is_some_and(is_object_id))
+    }
+}
+
+/// Where the note starts in a value that names no person. A commit's title may hold anything.
+fn note_start(name: &str, value: &str) -> usize {
+    let title_end: usize = if name == "fixes" { value.rfind('"').unwrap_or(0) } else { 0 };
+    let tail: &str = &value[title_end..];
+    let is_link: bool = value.starts_with("http");
+    let marks = [" #", "\t#"].into_iter().chain([" [", " ("].into_iter().filter(|_| is_link));
+    marks.filter_map(|mark| tail.find(mark)).min().map_or(value.len(), |start| title_end + start)
+}
+
+fn clean_note(note: &str) -> Option<String> {
+    let note: &str = note.trim().trim_start_matches(['#', ',', ';', '.']).trim_start();
+    let inner: Option<&str> = [('[', ']'), ('(', ')')]
+        .into_iter()
+        .find_map(|(open, close)| note.strip_prefix(open)?.strip_suffix(close));
+    Some(inner.unwrap_or(note).trim()).filter(|note| !note.is_empty()).map(str::to_owned)
+}
+
+/// The commits that a `Fixes:` value names. Ids inside a title are those of other commits.
+fn commits(value: &str) -> Vec<String> {
+    let mut ids: Vec<&str> = Vec::new();
+    if value.starts_with("http") {
+        // Only a link to a commit will do: a bug tracker's numbers are valid hex too.
+        let tail: Option<&str> = ["/commit/", "/c/", "/linus/"]
+            .into_iter()
+            .find_map(|mark| Some(value.split_once(mark)?.1));
+        ids.extend(tail.and_then(|tail| identifiers(tail).find(|word| is_object_id(word))));
+    } else {
+        let words = value.split('"').step_by(2).flat_map(identifiers).enumerate();
+        // Further on, a word such as `defaced` or a short number is more likely than an id.
+        ids.extend(
+            words
+                .filter(|&(place, word)| is_object_id(word) && (place < 2 || word.len() >= 12))
+                .map(|(_, word)| word),
+        );
+    }
+    ids.into_iter().map(str::to_ascii_lowercase).collect()
+}

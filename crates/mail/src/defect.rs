@@ -1,0 +1,42 @@
+//! What can be wrong with a mail.
+
+/// A flaw that parsing worked around.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Defect {
+    /// The input has no mail headers; all of it was taken as the body.
+    UnparsableMail,
+    /// There is no Message-ID; one was derived from the content.
+    MissingMessageId,
+    /// There are several Message-IDs; the first one names the mail.
+    SeveralMessageIds,
+    /// The Date header is absent or unreadable.
+    MissingDate,
+    /// The Date header lies before 1980, or over two days after the mail was received.
+    ImplausibleDate,
+    /// The From header is absent or empty.
+    MissingSender,
+    /// The Subject header is absent or empty.
+    MissingSubject,
+    /// A MIME part is cut short or wrongly encoded; it was kept as it stands.
+    UndecodablePart,
+    /// The lines of a hunk do not add up to the counts in its header.
+    DamagedHunk,
+}
+
+impl Defect {
+    /// A stable `snake_case` name, for statistics and machine-readable output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Defect::UnparsableMail => "unparsable_mail",
+            Defect::MissingMessageId => "missing_message_id",
+            Defect::SeveralMessageIds => "several_message_ids",
+            Defect::MissingDate => "missing_date",
+            Defect::ImplausibleDate => "implausible_date",
+            Defect::MissingSender => "missing_sender",
+            Defect::MissingSubject => "missing_subject",
+            Defect::UndecodablePart => "undecodable_part",
+            Defect::DamagedHunk => "damaged_hunk",
+        }
+    }
+}

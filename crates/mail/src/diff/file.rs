@@ -1,0 +1,224 @@
+//! The diff of one file, and the header that opens it.
+
+use std::ops::Range;
+
+use super::hunk::{CountedHunk, Hunk};
+use super::path::Names;
+use crate::text::{Lines, starts_with_any};
+
+/// What `diff`, quilt and CVS write before `---`.
+const LEAD_INS: [&str; 4] = ["diff -", "Index: ", "=========", "index "];
+/// How many such lines are looked past.
+const MOST_LEAD_INS: usize = 4;
+/// The lines that git writes between `diff --git` and the first hunk.
+const GIT_HEADERS: [&str; 15] = [
+    "index ",
+    "--- ",
+    "+++ ",
+    "old mode ",
+    "new mode ",
+    "new file mode ",
+    "deleted file mode ",
+    "similarity index ",
+    "dissimilarity index ",
+    "rename from ",
+    "rename to ",
+    "copy from ",
+    "copy to ",
+    "Binary files ",
+    "GIT binary patch",
+];
+
+/// The diff of one file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileDiff {
+    /// The path before, without a prefix such as `a/`. `None` for a new file or a bare hunk.
+    pub old_path: Option<String>,
+    /// The path after. `None` for a deleted file or a bare hunk.
+    pub new_path: Option<String>,
+    /// The blob id before, as on the `index` line. `None` if absent or all zeros.
+    pub old_blob: Option<String>,
+    /// The blob id after.
+    pub new_blob: Option<String>,
+    /// The header and the hunks or binary data in [`Mail::text`](crate::Mail::text). The spans of
+    /// an undamaged patch, joined, are a diff that `git apply` takes.
+    pub span: Range<usize>,
+    /// The hunks; none for a pure rename, a change of mode or a binary file.
+    pub hunks: Vec<Hunk>,
+    /// Added lines.
+    pub insertions: u32,
+    /// Removed lines.
+    pub deletions: u32,
+    /// Where the header, with any binary data, ends.
+    header_end: usize,
+}
+
+impl FileDiff {
+    /// The old and the new path, once if they are the same.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let new: Option<&str> = self.new_path.as_deref().filter(|_| self.new_path != self.old_path);
+        self.old_path.as_deref().into_iter().chain(new)
+    }
+
+    /// The new path, else the old one.
+    pub fn path(&self) -> Option<&str> {
+        self.new_path.as_deref().or(self.old_path.as_deref())
+    }
+
+    /// The header and each hunk, without any other text that stands between them.
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
+        let hunks = self.hunks.iter().map(|hunk| hunk.start..hunk.lines.end);
+        std::iter::once(self.span.start..self.header_end).chain(hunks)
+    }
+
+    /// A file of which nothing is known yet.
+    pub(super) fn at(start: usize) -> FileDiff {
+        FileDiff {
+            old_path: None,
+            new_path: None,
+            old_blob: None,
+            new_blob: None,
+            span: start..start,
+            hunks: Vec::new(),
+            insertions: 0,
+            deletions: 0,
+            header_end: start,
+        }
+    }
+
+    pub(super) fn push(&mut self, counted: CountedHunk) {
+        self.span.end = counted.hunk.lines.end;
+        self.insertions = self.insertions.saturating_add(counted.insertions);
+        self.deletions = self.deletions.saturating_add(counted.deletions);
+        self.hunks.push(counted.hunk);
+    }
+
+    /// Reads a file header if `lines` is at one.
+    pub(super) fn read_header(lines: &mut Lines<'_>) -> Option<FileDiff> {
+        let mut file: FileDiff = FileDiff::at(lines.offset());
+        let mut ahead: Lines<'_> = lines.clone();
+        let names: Names = if lines.rest().starts_with("diff --git") {
+            file.read_git_header(&mut ahead)?
+        } else {
+            file.read_plain_header(&mut ahead)?
+        };
+        (file.old_path, file.new_path) = names.resolve();
+        file.header_end = ahead.offset();
+        file.span.end = ahead.offset();
+        *lines = ahead;
+        Some(file)
+    }
+
+    fn read_git_header(&mut self, lines: &mut Lines<'_>) -> Option<Names> {
+        let mut command: String = lines.next()?.text.strip_prefix("diff --git")?.trim().to_owned();
+        // A wrapped line leaves one or both paths on lines of their own.
+        while command.split(' ').nth(1).is_none()
+            && let Some(line) = lines.next_if(is_wrapped_path)
+        {
+            command = format!("{command} {}", line.text.trim()).trim_start().to_owned();
+        }
+        let mut names: Names = Names::from_git_command(&command);
+        let command_end: usize = lines.offset();
+        while names.new.is_none() {
+            if names.old.is_none()
+                && let Some(old) = read_name(lines, "---")
+            {
+                names.old = Some(old);
+            } else if let Some(new) = read_name(lines, "+++") {
+                names.new = Some(new);
+            } else if let Some(line) = lines.next_if(|line| starts_with_any(line, &GIT_HEADERS)) {
+                self.read_index(line.text);
+                names.read_git_line(line.text);
+                if line.text == "GIT binary patch" {
+                    skip_binary_data(lines);
+                }
+            } else {
+                break;
+            }
+        }
+        // A sentence can start with `diff --git` too.
+        let is_header: bool = lines.offset() > command_end
+            || command.starts_with("a/")
+            || lines.rest().starts_with("@@ -");
+        is_header.then_some(names)
+    }
+
+    fn read_plain_header(&mut self, lines: &mut Lines<'_>) -> Option<Names> {
+        for _ in 0..MOST_LEAD_INS {
+            match lines
+                .next_if(|line| starts_with_any(line, &LEAD_INS) && !line.starts_with("diff --git"))
+            {
+                Some(line) => self.read_index(line.text),
+                None => break,
+            }
+        }
+        // People trim either of the two lines when they paste a sketch.
+        let old: Option<String> = read_name(lines, "---");
+        let new: Option<String> = read_name(lines, "+++");
+        let is_header: bool = match (&old, &new) {
+            (None, None) => false,
+            (Some(_), Some(new)) => {
+                new.contains('/') || lines.rest().trim_start().starts_with("@@")
+            }
+            (Some(name), None) | (None, Some(name)) => {
+                name.contains(['/', '.']) && lines.rest().starts_with("@@ -")
+            }
+        };
+        is_header.then(|| Names::from_markers(old, new))
+    }
+
+    /// Takes the blob ids from an `index 1a2b..3c4d 100644` line, and ignores any other line.
+    fn read_index(&mut self, line: &str) {
+        let blob = |id: &str| {
+            let is_blob: bool =
+                id.bytes().all(|b| b.is_ascii_hexdigit()) && id.bytes().any(|b| b != b'0');
+            is_blob.then(|| id.to_ascii_lowercase())
+        };
+        if let Some((old, rest)) = line.strip_prefix("index ").and_then(|ids| ids.split_once(".."))
+        {
+            self.old_blob = blob(old);
+            self.new_blob = rest.split(' ').next().and_then(blob);
+        }
+    }
+}
+
+/// Reads a `---` or `+++` line, also if its path or its time stamp was wrapped onto the next.
+fn read_name(lines: &mut Lines<'_>, marker: &str) -> Option<String> {
+    let mut ahead: Lines<'_> = lines.clone();
+    let rest: &str = ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
+    let name: &str = match rest.trim() {
+        "" => ahead.next_if(|line| line.starts_with(['a', 'b']) && is_wrapped_path(line))?.text,
+        name if rest.starts_with([' ', '\t']) => name,
+        _ => return None,
+    };
+    ahead.next_if(is_wrapped_time);
+    *lines = ahead;
+    Some(name.to_owned())
+}
+
+fn is_wrapped_path(line: &str) -> bool {
+    line.contains('/')
+        && !starts_with_any(line, &GIT_HEADERS)
+        && line.split_whitespace().all(|word| word.contains('/'))
+}
+
+fn is_wrapped_time(line: &str) -> bool {
+    let is_time: bool = line.bytes().all(|byte| byte.is_ascii_digit() || b" :.+-".contains(&byte));
+    is_time
+        && line.len() >= "+0000".len()
+        && line.trim_end().ends_with(|c: char| c.is_ascii_digit())
+}
+
+/// Skips the base85 blocks under `GIT binary patch`, each of which an empty line closes.
+fn skip_binary_data(lines: &mut Lines<'_>) {
+    while lines.next_if(|line| starts_with_any(line, &["literal ", "delta "])).is_some() {
+        while lines
+            .next_if(|line| {
+                line.starts_with(|c: char| c.is_ascii_alphabetic()) && !line.contains(' ')
+            })
+            .is_some()
+        {}
+        lines.next_if(str::is_empty);
+    }
+}

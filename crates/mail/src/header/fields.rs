@@ -1,0 +1,89 @@
+//! Cuts the header block into fields, and decodes single fields on demand.
+
+use mail_parser::parsers::MessageStream;
+use mail_parser::{DateTime, HeaderValue};
+
+use crate::Person;
+
+/// One header field, still folded and encoded.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Field<'a> {
+    pub(crate) name: &'a [u8],
+    /// All after the colon, with the final newline, which `mail-parser` needs to see.
+    pub(crate) value: &'a [u8],
+    /// The offset of the name in the input.
+    pub(crate) start: usize,
+}
+
+impl Field<'_> {
+    /// The value, unfolded and with encoded words decoded.
+    pub(crate) fn text(&self) -> String {
+        let value: HeaderValue<'_> = MessageStream::new(self.value).parse_unstructured();
+        value.into_text().unwrap_or_default().into_owned()
+    }
+
+    /// The people in an address field, with groups flattened.
+    pub(crate) fn people(&self) -> Vec<Person> {
+        let Some(list) = MessageStream::new(self.value).parse_address().into_address() else {
+            return Vec::new();
+        };
+        list.iter()
+            .map(|entry| {
+                Person::new(entry.name().unwrap_or_default(), entry.address().unwrap_or_default())
+            })
+            .filter(|person| !person.is_empty())
+            .collect()
+    }
+
+    /// The time in a Date or Received field, in epoch seconds.
+    pub(crate) fn time(&self) -> Option<i64> {
+        let stamp: &[u8] = self.value.rsplit(|&byte| byte == b';').next()?;
+        let read = |stamp: &[u8]| MessageStream::new(stamp).parse_date().into_datetime();
+        let time: DateTime =
+            read(stamp).or_else(|| read(&[stamp.trim_ascii_end(), b" +0000\n"].concat()))?;
+        // `DateTime::is_valid` would also refuse years before 1900 and leap seconds.
+        let is_valid: bool = (1..=31).contains(&time.day) && time.hour <= 24 && time.minute < 60;
+        is_valid.then(|| time.to_timestamp())
+    }
+}
+
+/// The fields up to the first empty line. Lines that are no field are passed over.
+#[derive(Debug)]
+pub(crate) struct Fields<'a> {
+    raw: &'a [u8],
+    offset: usize,
+}
+
+impl<'a> Fields<'a> {
+    pub(crate) fn new(raw: &'a [u8]) -> Fields<'a> {
+        Fields { raw, offset: 0 }
+    }
+
+    /// How far reading has got: after the last field, the offset of the empty line.
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Field<'a>;
+
+    fn next(&mut self) -> Option<Field<'a>> {
+        loop {
+            let start: usize = self.offset;
+            let rest: &[u8] = &self.raw[start..];
+            if matches!(rest, [] | [b'\n', ..] | [b'\r', b'\n', ..]) {
+                return None;
+            }
+            let length: usize = memchr::memchr_iter(b'\n', rest)
+                .map(|newline| newline + 1)
+                .find(|&next| !matches!(rest.get(next), Some(b' ' | b'\t')))
+                .unwrap_or(rest.len());
+            self.offset += length;
+            if let Some(colon) = memchr::memchr(b':', &rest[..length]) {
+                let name: &[u8] = rest[..colon].trim_ascii();
+                return Some(Field { name, value: &rest[colon + 1..length], start });
+            }
+        }
+    }
+}

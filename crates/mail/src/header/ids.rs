@@ -1,0 +1,92 @@
+//! Message-IDs, and the references that make threads.
+
+use std::borrow::Cow;
+
+use super::Field;
+use crate::Person;
+use crate::text::deduplicate;
+
+/// The ids in a Message-ID field. Neither brackets nor an `@` are required.
+pub(super) fn own_ids(field: &Field<'_>) -> Vec<String> {
+    let value: Cow<'_, str> = decode(field);
+    let ids = candidates(&value).into_iter().map(without_white_space);
+    ids.filter(|id| !id.is_empty()).collect()
+}
+
+/// The ids in a References or In-Reply-To field, without what only poses as one.
+pub(super) fn referenced_ids(field: &Field<'_>) -> Vec<String> {
+    let value: Cow<'_, str> = decode(field);
+    let mut ids: Vec<&str> = candidates(&value);
+    if !value.contains('<') && value.split_whitespace().all(|word| word.contains('@')) {
+        ids = value.split_whitespace().collect();
+    }
+    ids.into_iter().filter(|id| is_reference(id)).map(without_white_space).collect()
+}
+
+/// A mail's place in its thread.
+#[derive(Debug)]
+pub(crate) struct Ancestry {
+    pub(crate) parent: Option<String>,
+    pub(crate) references: Vec<String>,
+}
+
+impl Ancestry {
+    /// Merges the two fields. In-Reply-To names the parent, since many clients misorder References.
+    pub(super) fn new<'a>(
+        mut references: Vec<String>,
+        mut in_reply_to: Vec<String>,
+        own_id: Option<&String>,
+        people: impl Iterator<Item = &'a Person>,
+    ) -> Ancestry {
+        // Old clients write `In-Reply-To: message from <address>`, and an address taken for an id
+        // would join unrelated threads.
+        let mut addresses: Vec<&str> = people.map(|person| person.address.as_str()).collect();
+        addresses.sort_unstable();
+        let is_other_mail = |id: &String| {
+            Some(id) != own_id && addresses.binary_search(&id.to_lowercase().as_str()).is_err()
+        };
+        references.retain(is_other_mail);
+        in_reply_to.retain(is_other_mail);
+
+        let parent: Option<String> = in_reply_to.first().or(references.last()).cloned();
+        references.append(&mut in_reply_to);
+        references.retain(|id| Some(id) != parent.as_ref());
+        deduplicate(&mut references);
+        references.extend(parent.clone());
+        Ancestry { parent, references }
+    }
+}
+
+/// An id may hold `=?` by chance, so only a value that starts a word with it is decoded.
+fn decode<'a>(field: &Field<'a>) -> Cow<'a, str> {
+    let value: Cow<'a, str> = String::from_utf8_lossy(field.value);
+    let is_encoded: bool =
+        value.contains("=?") && value.split_whitespace().any(|word| word.starts_with("=?"));
+    if is_encoded { Cow::Owned(field.text()) } else { value }
+}
+
+/// What stands in angle brackets; if there are none, the whole value.
+fn candidates(value: &str) -> Vec<&str> {
+    if !value.contains('<') {
+        return vec![value.trim().trim_end_matches('>')];
+    }
+    value.split('<').skip(1).filter_map(|rest| rest.split('>').next()).collect()
+}
+
+fn is_reference(id: &str) -> bool {
+    // Samsung's gateway adds a `CGME` id, which no mail has, to the references.
+    let is_gateway: bool =
+        id.strip_prefix("CGME").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    !is_gateway
+        && match id.split_whitespace().count() {
+            // Short words are answers to `git send-email`'s prompt for an id: `y`, `no`.
+            1 => id.contains('@') || id.len() > 8,
+            // Folding may break an id, but text with more gaps is a pasted subject.
+            2 | 3 => id.contains('@'),
+            _ => false,
+        }
+}
+
+fn without_white_space(id: &str) -> String {
+    id.split_ascii_whitespace().collect()
+}

@@ -1,0 +1,144 @@
+//! The header block: who wrote to whom, when, and in reply to what.
+
+mod fields;
+mod ids;
+
+pub(crate) use fields::{Field, Fields};
+pub(crate) use ids::Ancestry;
+
+use crate::Person;
+use crate::text::deduplicate;
+
+/// The longest field name that is read.
+const LONGEST_NAME: usize = "content-transfer-encoding".len();
+
+/// The decoded values of the fields that matter.
+#[derive(Debug, Default)]
+pub(crate) struct Headers {
+    pub(crate) message_ids: Vec<String>,
+    pub(crate) alternative_ids: Vec<String>,
+    pub(crate) subject: Option<String>,
+    pub(crate) from: Vec<Person>,
+    pub(crate) to: Vec<Person>,
+    pub(crate) cc: Vec<Person>,
+    pub(crate) date: Option<i64>,
+    pub(crate) received: Option<i64>,
+    pub(crate) list_id: Option<String>,
+    pub(crate) change_id: Option<String>,
+    /// Where a MIME parser can start without missing anything: at the first Content field, else
+    /// at the end of the block. `None` if no field was recognised, so that this is no mail.
+    pub(crate) mime_start: Option<usize>,
+    original_from: Vec<Person>,
+    reply_to: Vec<Person>,
+    references: Vec<String>,
+    in_reply_to: Vec<String>,
+}
+
+impl Headers {
+    /// Reads the header block at the start of `raw`.
+    pub(crate) fn parse(raw: &[u8]) -> Headers {
+        let mut headers: Headers = Headers::default();
+        let mut fields: Fields<'_> = Fields::new(raw);
+        let mut is_mail: bool = false;
+        for field in &mut fields {
+            is_mail |= headers.read(&field);
+        }
+        if is_mail {
+            headers.mime_start.get_or_insert(fields.offset());
+        }
+        deduplicate(&mut headers.message_ids);
+        deduplicate(&mut headers.from);
+        headers
+    }
+
+    /// Returns whether the field is one that matters.
+    fn read(&mut self, field: &Field<'_>) -> bool {
+        let mut buffer: [u8; LONGEST_NAME] = [0; LONGEST_NAME];
+        let Some(name) = buffer.get_mut(..field.name.len()) else {
+            return false;
+        };
+        name.copy_from_slice(field.name);
+        name.make_ascii_lowercase();
+        let text = || Some(field.text()).filter(|text| !text.is_empty());
+        match &*name {
+            b"message-id" => self.message_ids.extend(ids::own_ids(field)),
+            b"x-alt-message-id" => self.alternative_ids.extend(ids::own_ids(field)),
+            b"references" => self.references.extend(ids::referenced_ids(field)),
+            b"in-reply-to" => self.in_reply_to.extend(ids::referenced_ids(field)),
+            b"from" => self.from.extend(senders(field)),
+            b"x-original-from" => self.original_from.extend(senders(field)),
+            b"reply-to" => self.reply_to.extend(field.people()),
+            b"to" => self.to.extend(field.people()),
+            b"cc" => self.cc.extend(field.people()),
+            b"subject" => fill(&mut self.subject, text),
+            b"x-change-id" => fill(&mut self.change_id, text),
+            b"list-id" => fill(&mut self.list_id, || list_id(&field.text())),
+            b"date" => fill(&mut self.date, || field.time()),
+            b"received" => fill(&mut self.received, || field.time()),
+            b"content-type" | b"content-transfer-encoding" | b"content-disposition" => {
+                fill(&mut self.mime_start, || Some(field.start));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// The true sender, if a list put its own address into From to satisfy DMARC.
+    pub(crate) fn sender_behind_list(&self) -> Option<Person> {
+        if let Some(original) = self.original_from.iter().find(|person| !person.address.is_empty())
+        {
+            return Some(original.clone());
+        }
+        let from: &Person = self.from.first()?;
+        let name: String = Person::new(from.name.rsplit_once(" via ")?.0, "").name;
+        let is_other =
+            |person: &&Person| !person.address.is_empty() && person.address != from.address;
+        // Mailman moves the sender to Cc when Reply-To is taken by the list or by the sender's choice.
+        let named: Option<&Person> = self
+            .reply_to
+            .iter()
+            .chain(&self.cc)
+            .filter(is_other)
+            .find(|person| person.name == name);
+        named.or_else(|| self.reply_to.iter().find(is_other)).cloned()
+    }
+
+    /// Moves the references out, cleaned and merged.
+    pub(crate) fn take_ancestry(&mut self) -> Ancestry {
+        Ancestry::new(
+            std::mem::take(&mut self.references),
+            std::mem::take(&mut self.in_reply_to),
+            self.message_ids.first(),
+            self.from.iter().chain(&self.to).chain(&self.cc),
+        )
+    }
+}
+
+/// Of a repeated field, the first readable one holds.
+fn fill<T>(slot: &mut Option<T>, read: impl FnOnce() -> Option<T>) {
+    if slot.is_none() {
+        *slot = read();
+    }
+}
+
+/// The people in a From field, where the unquoted `Quill, Ada <ada@example.org>` is one person.
+pub(crate) fn senders(field: &Field<'_>) -> Vec<Person> {
+    let mut people: Vec<Person> = field.people();
+    if let Some(first) =
+        people.iter().position(|person| !person.address.is_empty()).filter(|&first| first > 0)
+    {
+        let names: Vec<&str> = people[..=first]
+            .iter()
+            .map(|person| person.name.as_str())
+            .filter(|name| !name.is_empty())
+            .collect();
+        people[first].name = names.join(", ");
+        people.drain(..first);
+    }
+    people
+}
+
+fn list_id(value: &str) -> Option<String> {
+    let id: &str = value.rsplit('<').next()?.split('>').next()?.trim();
+    (!id.is_empty()).then(|| id.to_lowercase())
+}

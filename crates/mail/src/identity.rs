@@ -1,0 +1,78 @@
+//! Recognises the copies that several lists make of one message.
+
+use sha2::{Digest, Sha256};
+
+use crate::text::{is_one_of, to_hex};
+use crate::{Mail, Subject};
+
+/// Tags that only the sender adds. Any other might be the name of a list that is not known here.
+const SENDER_TAGS: [&str; 3] = ["patch", "rfc", "resend"];
+
+impl Mail {
+    /// A SHA-256 that all copies of one message share, and no two messages do.
+    ///
+    /// It covers the Message-ID, the subject without list tags and reply prefixes, and the body
+    /// without footer and white space. Lists rewrite From, To, Cc and Date and strip attachments,
+    /// so those are left out.
+    pub fn identity(&self) -> [u8; 32] {
+        let mut hasher: Sha256 = Sha256::new();
+        hasher.update(&self.message_id);
+        hasher.update([0]);
+        self.hash_content(&mut hasher, false);
+        hasher.finalize().into()
+    }
+
+    /// How many of the three alterations by a list this copy shows: a footer, a subject tag and a
+    /// rewritten sender. Of several copies, the one with the fewest is the one to show.
+    pub fn alteration(&self) -> u8 {
+        u8::from(self.had_footer)
+            + u8::from(self.subject.has_list_tag)
+            + u8::from(self.had_sender_rewritten)
+    }
+
+    /// An id for a mail that has none. Without an id to tell them apart, two mails with the same
+    /// words differ only in sender, date and attachments, so these count here.
+    pub(crate) fn derive_message_id(&self) -> String {
+        let mut hasher: Sha256 = Sha256::new();
+        hasher.update(format!("{} {:?}\0", self.sender.address, self.date));
+        self.hash_content(&mut hasher, true);
+        format!("{}@no-message-id.invalid", to_hex(&hasher.finalize()[..20]))
+    }
+
+    fn hash_content(&self, hasher: &mut Sha256, with_attachments: bool) {
+        hash_subject(&self.subject, hasher);
+        hasher.update([0]);
+        for part in self.parts.iter().filter(|part| with_attachments || !part.is_attached) {
+            hash_printing(self.text.get(part.span.clone()).unwrap_or_default(), hasher);
+        }
+    }
+}
+
+fn hash_subject(subject: &Subject, hasher: &mut Sha256) {
+    for number in [subject.version, subject.index, subject.total] {
+        hasher.update(number.unwrap_or(u32::MAX).to_le_bytes());
+    }
+    for tag in subject.tags.iter().filter(|tag| is_one_of(tag, &SENDER_TAGS)) {
+        hasher.update(tag);
+    }
+    // Mailman fills in an empty subject, and deletes its tag from the middle of one.
+    if subject.title != "(no subject)" {
+        for piece in subject.title.split('[') {
+            hash_printing(piece.split_once(']').map_or(piece, |(_, outside)| outside), hasher);
+        }
+    }
+}
+
+/// Hashes `text` without its white space.
+fn hash_printing(text: &str, hasher: &mut Sha256) {
+    let mut buffer: [u8; 1024] = [0; 1024];
+    for chunk in text.as_bytes().chunks(buffer.len()) {
+        // Writing every byte and advancing past some spares a branch that cannot be predicted.
+        let mut length: usize = 0;
+        for &byte in chunk {
+            buffer[length] = byte;
+            length += usize::from(byte > b' ');
+        }
+        hasher.update(&buffer[..length]);
+    }
+}

@@ -1,0 +1,182 @@
+//! The parsed mail, and the steps that make it.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::body::{self, Content, Layout, Part, lineage};
+use crate::header::{Ancestry, Headers};
+use crate::text::{Lines, deduplicate};
+use crate::time::is_plausible;
+use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Subject, Trailer};
+
+/// One mail, decoded and taken apart. Message-IDs are given without their angle brackets.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mail {
+    /// The first Message-ID. If there is none, one derived from the content, the same for all copies.
+    pub message_id: String,
+    /// Further Message-ID and X-Alt-Message-ID values.
+    pub other_ids: Vec<String>,
+    /// The subject; empty if there is none.
+    pub subject: Subject,
+    /// Who sent it, with any rewriting by a list undone.
+    pub sender: Person,
+    /// Whom an in-body `From:` names: at the top, after scissors, or in a pasted or attached patch.
+    /// Also anybody after the first in the From header.
+    pub authors: Vec<Person>,
+    /// The people in all To headers.
+    pub to: Vec<Person>,
+    /// The people in all Cc headers.
+    pub cc: Vec<Person>,
+    /// The Date header in epoch seconds, however unlikely. See [`Mail::times`].
+    pub date: Option<i64>,
+    /// The time of the topmost readable Received header, in epoch seconds.
+    pub received: Option<i64>,
+    /// The mail that this one answers: In-Reply-To, else the last reference.
+    pub parent: Option<String>,
+    /// References and In-Reply-To in header order, each id once, with `parent` last. The mail's
+    /// own id, and whatever cannot be that of a mail, are left out.
+    pub references: Vec<String>,
+    /// What List-Id holds in brackets, in lower case.
+    pub list_id: Option<String>,
+    /// All parts that are text, decoded and in order, without list footers. Lines end in LF, the
+    /// last of each part too. HTML is used only where there is no plain alternative.
+    pub text: String,
+    /// The runs of whole lines in `text` that are not quote, signature, diff or an attached kernel
+    /// configuration. They ascend and do not touch.
+    pub prose: Vec<Range<usize>>,
+    /// The patches, in order.
+    pub patches: Vec<Patch>,
+    /// The trailers in the prose, in order.
+    pub trailers: Vec<Trailer>,
+    /// The attachments, whether or not they are also in `text`.
+    pub attachments: Vec<Attachment>,
+    /// b4's `change-id:` line, else the X-Change-ID header.
+    pub change_id: Option<String>,
+    /// The `base-commit:` line, in lower case.
+    pub base_commit: Option<String>,
+    /// The commits that a backport or cherry-pick names as its source, in lower case.
+    pub upstream_commits: Vec<String>,
+    /// What was wrong, each kind once, in ascending order.
+    pub defects: Vec<Defect>,
+    pub(crate) parts: Vec<Part>,
+    pub(crate) had_footer: bool,
+    pub(crate) had_sender_rewritten: bool,
+}
+
+impl Mail {
+    /// Parses a raw mail. Any bytes will do: what is wrong with them ends up in [`Mail::defects`].
+    pub fn parse(raw: &[u8]) -> Mail {
+        let raw: Cow<'_, [u8]> = tidy(raw);
+        let mut headers: Headers = Headers::parse(&raw);
+        let content: Content = match headers.mime_start {
+            Some(start) => Content::decode(&raw[start..]),
+            None => Content::verbatim(&raw),
+        };
+        let subject: Subject = Subject::parse(headers.subject.as_deref().unwrap_or_default());
+        let layout: Layout = Layout::of(&content, subject.is_reply);
+        let defects: Vec<Defect> = defects(&headers, &content, &layout);
+        let ancestry: Ancestry = headers.take_ancestry();
+        let true_sender: Option<Person> = headers.sender_behind_list();
+
+        let mut ids: Vec<String> = headers.message_ids;
+        ids.append(&mut headers.alternative_ids);
+        deduplicate(&mut ids);
+        let mut ids: std::vec::IntoIter<String> = ids.into_iter();
+        let mut from: std::vec::IntoIter<Person> = headers.from.into_iter();
+        let mut mail: Mail = Mail {
+            message_id: ids.next().unwrap_or_default(),
+            other_ids: ids.collect(),
+            subject,
+            had_sender_rewritten: true_sender.is_some(),
+            sender: true_sender.or(from.next()).unwrap_or_default(),
+            authors: layout.authors.into_iter().chain(from).collect(),
+            to: headers.to,
+            cc: headers.cc,
+            date: headers.date,
+            received: headers.received,
+            parent: ancestry.parent,
+            references: ancestry.references,
+            list_id: headers.list_id,
+            trailers: body::trailers(&content.text, &layout.prose),
+            change_id: lineage::change_id(&content.text).or(headers.change_id),
+            base_commit: lineage::base_commit(&content.text),
+            upstream_commits: lineage::upstream_commits(&content.text, &layout.prose),
+            prose: layout.prose,
+            patches: layout.patches,
+            text: content.text,
+            parts: content.parts,
+            attachments: content.attachments,
+            had_footer: content.had_footer,
+            defects,
+        };
+        deduplicate(&mut mail.authors);
+        if mail.message_id.is_empty() {
+            mail.message_id = mail.derive_message_id();
+        }
+        mail
+    }
+
+    /// Each run of prose, with its offset in [`Mail::text`].
+    pub fn prose_runs(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.prose.iter().filter_map(|run| Some((run.start, self.text.get(run.clone())?)))
+    }
+
+    /// Each added, removed or context line, with its offset in [`Mail::text`]. A line has its
+    /// marker and no newline.
+    pub fn diff_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.files()
+            .flat_map(|file| &file.hunks)
+            .flat_map(|hunk| Lines::new(&self.text, hunk.lines.clone()))
+            .filter(|line| line.text.starts_with(['+', '-', ' ']))
+            .map(|line| (line.start, line.text))
+    }
+
+    /// The files of all patches.
+    pub fn files(&self) -> impl Iterator<Item = &FileDiff> {
+        self.patches.iter().flat_map(|patch| &patch.files)
+    }
+
+    /// The size of all patches together, or `None` if there is no patch.
+    pub fn stats(&self) -> Option<DiffStats> {
+        self.has_patch().then(|| {
+            let paths: HashSet<Option<&str>> = self.files().map(FileDiff::path).collect();
+            DiffStats {
+                files: u32::try_from(paths.len()).unwrap_or(u32::MAX),
+                insertions: self.files().map(|file| file.insertions).fold(0, u32::saturating_add),
+                deletions: self.files().map(|file| file.deletions).fold(0, u32::saturating_add),
+            }
+        })
+    }
+}
+
+/// Drops what precedes the first header, and supplies the final newline without which a last
+/// header would be lost. A stray mbox `From ` line needs no care: it is no field that is read.
+fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
+    let raw: &[u8] = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
+    match raw.last() {
+        None | Some(b'\n') => Cow::Borrowed(raw),
+        Some(_) => Cow::Owned([raw, b"\n"].concat()),
+    }
+}
+
+fn defects(headers: &Headers, content: &Content, layout: &Layout) -> Vec<Defect> {
+    let received: Option<i64> = headers.received.filter(|&time| is_plausible(time, None));
+    let mut hunks =
+        layout.patches.iter().flat_map(|patch| &patch.files).flat_map(|file| &file.hunks);
+    [
+        (Defect::UnparsableMail, headers.mime_start.is_none()),
+        (Defect::MissingMessageId, headers.message_ids.is_empty()),
+        (Defect::SeveralMessageIds, headers.message_ids.len() > 1),
+        (Defect::MissingDate, headers.date.is_none()),
+        (Defect::ImplausibleDate, headers.date.is_some_and(|date| !is_plausible(date, received))),
+        (Defect::MissingSender, headers.from.is_empty()),
+        (Defect::MissingSubject, headers.subject.is_none()),
+        (Defect::UndecodablePart, content.has_undecodable_part),
+        (Defect::DamagedHunk, hunks.any(|hunk| hunk.damaged)),
+    ]
+    .into_iter()
+    .filter_map(|(defect, is_present)| is_present.then_some(defect))
+    .collect()
+}

@@ -1,0 +1,136 @@
+//! `git patch-id --stable`, quirks included.
+//!
+//! An id is only of use if git computes the same one, so this follows git's reading of a patch
+//! line by line and shares nothing with the more forgiving reader in `diff`.
+
+use sha1::{Digest, Sha1};
+
+use crate::Mail;
+use crate::text::{Lines, deduplicate, starts_with_any, to_hex};
+
+impl Mail {
+    /// What `git patch-id --stable` prints for each decoded part: 40 hex digits an id, each once.
+    ///
+    /// Git gives no id to a diff without a `diff ` line.
+    pub fn patch_ids(&self) -> Vec<String> {
+        let mut ids: Vec<String> = Vec::new();
+        let mut starts = self.patches.iter().map(|patch| patch.span.start).peekable();
+        for part in &self.parts {
+            let patches: usize =
+                std::iter::from_fn(|| starts.next_if(|&start| start < part.span.end)).count();
+            let mut lines: Lines<'_> = Lines::new(&self.text, part.span.clone());
+            while patches > 0 && !lines.rest().is_empty() {
+                ids.extend(next_id(&mut lines));
+            }
+        }
+        deduplicate(&mut ids);
+        ids
+    }
+}
+
+/// The sum of the files' digests, which makes the id independent of their order.
+#[derive(Default)]
+struct Sum {
+    total: [u8; 20],
+    /// The current file so far, without white space.
+    file: Vec<u8>,
+    has_input: bool,
+}
+
+impl Sum {
+    fn add_line(&mut self, line: &str) {
+        self.file.extend(line.bytes().filter(|byte| !matches!(byte, b' ' | b'\t' | b'\r')));
+        self.has_input = true;
+    }
+
+    fn close_file(&mut self) {
+        let mut carry: bool = false;
+        for (total, byte) in self.total.iter_mut().zip(Sha1::digest(&self.file)) {
+            (*total, carry) = total.carrying_add(byte, carry);
+        }
+        self.file.clear();
+    }
+}
+
+/// Reads up to where git sees the end of a patch, and returns its id if there was one.
+fn next_id(lines: &mut Lines<'_>) -> Option<String> {
+    let mut sum: Sum = Sum::default();
+    // The lines due on each side. A negative `old` means "in a file header", also by accident.
+    let (mut old, mut new): (i64, i64) = (-1, -1);
+    let mut blobs: (&str, &str) = ("", "");
+    let mut is_binary: bool = false;
+    for line in lines.map(|line| line.text) {
+        if line.starts_with("\\ ") && line.len() >= 12 {
+            continue;
+        }
+        if starts_commit(line) {
+            break;
+        }
+        if !sum.has_input && !line.starts_with("diff ") {
+            continue;
+        }
+        if old < 0 {
+            if starts_with_any(line, &["GIT binary patch", "Binary files"]) {
+                (old, new, is_binary) = (0, 0, true);
+                sum.add_line(blobs.0);
+                sum.add_line(blobs.1);
+                sum.close_file();
+                continue;
+            } else if let Some(ids) = line.strip_prefix("index ") {
+                if let Some((before, rest)) = ids.split_once("..") {
+                    blobs = (before, rest.split(' ').next().unwrap_or(rest));
+                }
+                continue;
+            } else if line.starts_with("--- ") {
+                (old, new) = (1, 1);
+            } else if !line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                break;
+            }
+        }
+        if is_binary {
+            if line.starts_with("diff ") {
+                (old, is_binary) = (-1, false);
+            }
+            continue;
+        }
+        if (old, new) == (0, 0) {
+            if let Some(ranges) = line.strip_prefix("@@ -") {
+                (old, new) = counts(ranges);
+                continue;
+            } else if !line.starts_with("diff ") {
+                break;
+            }
+            sum.close_file();
+            (old, new) = (-1, -1);
+        }
+        old -= i64::from(line.starts_with(['-', ' ']));
+        new -= i64::from(line.starts_with(['+', ' ']));
+        sum.add_line(line);
+    }
+    sum.has_input.then(|| {
+        sum.close_file();
+        to_hex(&sum.total)
+    })
+}
+
+fn starts_commit(line: &str) -> bool {
+    let rest: &str =
+        line.strip_prefix("commit ").or_else(|| line.strip_prefix("From ")).unwrap_or(line);
+    rest.as_bytes().get(..40).is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// The two counts in `1,2 +3,4 @@`. Like git, this leaves the second at 0 if it cannot be found.
+fn counts(ranges: &str) -> (i64, i64) {
+    let (old, rest): (i64, &str) = count(ranges);
+    (old, rest.strip_prefix(" +").map_or(0, |range| count(range).0))
+}
+
+/// The count of the range that starts `text`, and what follows the range.
+fn count(text: &str) -> (i64, &str) {
+    let rest: &str = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let Some(digits) = rest.strip_prefix(',') else {
+        return (1, rest);
+    };
+    let rest: &str = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+    (digits[..digits.len() - rest.len()].parse().unwrap_or(0), rest)
+}

@@ -1,0 +1,66 @@
+//! A name and an address.
+
+use std::fmt;
+
+/// A sender, recipient, author or reviewer. Either field may be empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Person {
+    /// The display name, decoded and without quotes.
+    pub name: String,
+    /// The address, in lower case.
+    pub address: String,
+}
+
+impl Person {
+    pub(crate) fn new(name: &str, address: &str) -> Person {
+        let is_wrapping = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '<' | '>');
+        Person {
+            name: name.trim_matches(is_wrapping).to_owned(),
+            address: address.trim_matches(is_wrapping).to_lowercase(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.name.is_empty() && self.address.is_empty()
+    }
+
+    /// Reads a person from the start of typed text, and returns the text after it.
+    ///
+    /// People do not follow header syntax in a body: names hold bare commas, brackets go missing
+    /// and notes follow. So this finds the address and takes what precedes it as the name.
+    pub(crate) fn split_from(text: &str) -> (Person, &str) {
+        let Some(at) = address_sign(text) else {
+            let end: usize = text.find(['#', '[']).unwrap_or(text.len());
+            return (Person::new(&text[..end], ""), &text[end..]);
+        };
+        let is_edge = |c: char| c.is_whitespace() || "<>()[],;:\"#".contains(c);
+        let name: &str = text[..at].trim_end_matches(|c: char| !is_edge(c));
+        let end: usize = text[at..].find(is_edge).map_or(text.len(), |length| at + length);
+        let address: &str = text[name.len()..end].trim_end_matches('.');
+        let name: &str = name.strip_suffix("mailto:").unwrap_or(name);
+        let rest: &str = text[end..].trim_start();
+        (
+            Person::new(name.trim_end_matches(['(', '[']), address),
+            rest.trim_start_matches(['>', ')', ']']),
+        )
+    }
+}
+
+/// The offset of the first person's `@`. A name may hold one too: `a@b <a@example.org>`.
+fn address_sign(text: &str) -> Option<usize> {
+    let first: usize = text.find('@')?;
+    let stop: Option<usize> = text[first..].find(['<', '>', ',', ';', '#', '(', '[']);
+    let bracket: Option<usize> =
+        stop.map(|stop| first + stop).filter(|&stop| text[stop..].starts_with('<'));
+    bracket.and_then(|open| Some(open + text[open..].find('@')?)).or(Some(first))
+}
+
+impl fmt::Display for Person {
+    /// Writes `Name <address>`, or whichever of the two is known.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.name.as_str(), self.address.as_str()) {
+            (only, "") | ("", only) => f.write_str(only),
+            (name, address) => write!(f, "{name} <{address}>"),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! When a mail was sent and received, given that clocks lie.
+
+use crate::Mail;
+
+/// 1980-01-01. Anything earlier is an unset clock.
+const EARLIEST: i64 = 315_532_800;
+/// The last second that fits the 32 bits which indexes keep.
+const LATEST: i64 = u32::MAX as i64;
+/// How far a wrong zone or a drifting clock may put one time ahead of a later one.
+const SLACK: i64 = 2 * 24 * 60 * 60;
+
+/// Times fit to sort and filter by, in epoch seconds within `0..=u32::MAX`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Times {
+    /// The Date header if it is plausible, else `received`.
+    pub sent: i64,
+    /// The topmost Received header, else the Date header, else the time of archiving: the first
+    /// of them that is plausible.
+    pub received: i64,
+}
+
+impl Mail {
+    /// The mail's times, with implausible headers overruled.
+    ///
+    /// `archived` is when the source, or failing that the caller, first saw the mail. It must not
+    /// lie in the future.
+    pub fn times(&self, archived: i64) -> Times {
+        let archived: i64 = archived.clamp(0, LATEST);
+        let stamped: Option<i64> = self.received.filter(|&time| is_plausible(time, Some(archived)));
+        let dated: Option<i64> =
+            self.date.filter(|&time| is_plausible(time, stamped.or(Some(archived))));
+        let received: i64 = stamped.or(dated).unwrap_or(archived);
+        Times { sent: dated.unwrap_or(received), received }
+    }
+}
+
+/// Whether `time` can be true of something that happened before `later`.
+pub(crate) fn is_plausible(time: i64, later: Option<i64>) -> bool {
+    (EARLIEST..=LATEST).contains(&time) && later.is_none_or(|later| time <= later + SLACK)
+}
