@@ -1,0 +1,109 @@
+//! Runs a plan against one segment's posting lists.
+//!
+//! Any term of an AND may be skipped, since the result need only be a superset. So the rarest
+//! lists go first, and the rest are left unread once confirming is the cheaper way on.
+
+use klmcp_datadir::{Postings, Terms};
+use roaring::RoaringBitmap;
+
+use crate::Result;
+use crate::plan::Plan;
+
+/// Decoding about this many ids takes as long as decompressing and searching one chunk.
+const IDS_PER_CHUNK: u64 = 2048;
+
+/// After this many terms in a row that hardly narrow an AND, what is left is taken to match.
+const MOST_IDLE_TERMS: u32 = 16;
+
+/// A term hardly narrows an AND if it removes no more than one chunk in this many.
+const IDLE_SHARE: u64 = 64;
+
+/// A superset of the chunks that satisfy `plan`; `None` stands for all chunks.
+pub(crate) fn chunks(plan: &Plan, trigrams: &Terms) -> Result<Option<RoaringBitmap>> {
+    Node::resolve(plan, trigrams)?.narrow(None)
+}
+
+/// A plan whose trigrams are looked up, but not yet decoded.
+struct Node<'a> {
+    step: Step<'a>,
+    /// No more chunks than this satisfy the node.
+    most: u64,
+}
+
+enum Step<'a> {
+    List(Postings<'a>),
+    And(Vec<Node<'a>>),
+    Or(Vec<Node<'a>>),
+}
+
+impl<'a> Node<'a> {
+    const NOTHING: Self = Self { step: Step::Or(Vec::new()), most: 0 };
+
+    fn resolve(plan: &Plan, trigrams: &'a Terms) -> Result<Self> {
+        let mut nodes: Vec<Self> = Vec::new();
+        Ok(match plan {
+            Plan::Has(trigram) => match trigrams.get(&trigram.key()) {
+                Some(list) => Self { most: list.count()?, step: Step::List(list) },
+                None => Self::NOTHING,
+            },
+            Plan::And(terms) => {
+                for term in terms {
+                    match Self::resolve(term, trigrams)? {
+                        Self { most: 0, .. } => return Ok(Self::NOTHING),
+                        node => nodes.push(node),
+                    }
+                }
+                nodes.sort_by_key(|node| node.most);
+                let most: u64 = nodes.first().map_or(u64::MAX, |rarest| rarest.most);
+                Self { step: Step::And(nodes), most }
+            }
+            Plan::Or(terms) => {
+                for term in terms {
+                    nodes.push(Self::resolve(term, trigrams)?);
+                }
+                let most: u64 = nodes.iter().map(|node| node.most).fold(0, u64::saturating_add);
+                Self { step: Step::Or(nodes), most }
+            }
+        })
+    }
+
+    /// The chunks of `within` that may satisfy this node. `None` stands for all chunks.
+    fn narrow(&self, within: Option<&RoaringBitmap>) -> Result<Option<RoaringBitmap>> {
+        match &self.step {
+            Step::List(list) => {
+                let mut chunks: RoaringBitmap = list.to_bitmap()?;
+                if let Some(within) = within {
+                    chunks &= within;
+                }
+                Ok(Some(chunks))
+            }
+            Step::And(nodes) => intersect(nodes, within.cloned()),
+            Step::Or(nodes) => {
+                let mut union: RoaringBitmap = RoaringBitmap::new();
+                for node in nodes {
+                    let Some(chunks) = node.narrow(within)? else { return Ok(None) };
+                    union |= chunks;
+                }
+                Ok(Some(union))
+            }
+        }
+    }
+}
+
+fn intersect(
+    rarest_first: &[Node<'_>],
+    mut chunks: Option<RoaringBitmap>,
+) -> Result<Option<RoaringBitmap>> {
+    let count = |chunks: &Option<RoaringBitmap>| chunks.as_ref().map_or(u64::MAX, |set| set.len());
+    let mut idle_terms: u32 = 0;
+    for node in rarest_first {
+        let before: u64 = count(&chunks);
+        if node.most > before.saturating_mul(IDS_PER_CHUNK) || idle_terms == MOST_IDLE_TERMS {
+            break;
+        }
+        chunks = node.narrow(chunks.as_ref())?;
+        let is_idle: bool = before - count(&chunks) <= before / IDLE_SHARE;
+        idle_terms = if is_idle { idle_terms + 1 } else { 0 };
+    }
+    Ok(chunks)
+}

@@ -1,0 +1,85 @@
+//! Searches a set of segments: first for candidates, then for proof.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+use crate::segment::Segment;
+use crate::{Error, Pattern, Result, evaluate};
+
+/// Segments that are searched as one. Opening maps them and reads next to nothing.
+pub struct Index {
+    /// In the order of their documents.
+    segments: Vec<Segment>,
+}
+
+/// Where a pattern may match. It is of use only with the index and the pattern that it came from.
+#[derive(Clone, Debug)]
+pub struct Candidates {
+    docs: RoaringBitmap,
+    /// For each segment its candidate chunks, or `None` if the trigrams rule none out.
+    chunks: Vec<Option<RoaringBitmap>>,
+}
+
+impl Candidates {
+    /// Every document that matches, and possibly others.
+    pub fn docs(&self) -> &RoaringBitmap {
+        &self.docs
+    }
+}
+
+impl Index {
+    /// Opens the segments at `paths`, in any order. Their ranges of ids must not overlap.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let mut segments: Vec<Segment> = Vec::with_capacity(paths.len());
+        for path in paths {
+            segments.extend(Segment::open(path)?);
+        }
+        segments.sort_by_key(|segment| segment.first_doc);
+        match segments.array_windows().find(|[before, after]| before.last_doc >= after.first_doc) {
+            Some([_, after]) => Err(Error::OutOfOrder(after.first_doc)),
+            None => Ok(Self { segments }),
+        }
+    }
+
+    /// Finds where `pattern` may match, without reading any text. If it requires no three bytes in
+    /// a row, that is every document.
+    pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
+        let mut found: Candidates = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
+        for segment in &self.segments {
+            let chunks: Option<RoaringBitmap> =
+                segment.guard(|| evaluate::chunks(pattern.plan(), &segment.trigrams))?;
+            found.docs |= match &chunks {
+                Some(chunks) => segment.docs_of(chunks)?,
+                None => segment.all_docs()?,
+            };
+            found.chunks.push(chunks);
+        }
+        Ok(found)
+    }
+
+    /// Whether a line of `doc` matches `pattern`. Only its candidate chunks are decompressed, up to
+    /// the first match. Calls from many threads share no lock.
+    pub fn confirm(&self, pattern: &Pattern, candidates: &Candidates, doc: DocId) -> Result<bool> {
+        let place: usize = self.segments.partition_point(|segment| segment.last_doc < doc);
+        let Some(segment) = self.segments.get(place) else { return Ok(false) };
+        let possible: Option<&RoaringBitmap> =
+            candidates.chunks.get(place).and_then(Option::as_ref);
+        for chunk in segment.chunks_of(doc) {
+            if possible.is_none_or(|possible| possible.contains(chunk))
+                && segment.with_text(chunk, |text| pattern.matches_any_line(text))?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Index").field("segments", &self.segments.len()).finish()
+    }
+}

@@ -1,0 +1,102 @@
+//! What is searched for: a matcher that decides, and a plan that tells where to ask it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex_syntax::hir::Hir;
+
+use crate::plan::Plan;
+use crate::regex::Regex;
+use crate::substring::{self, Substring};
+use crate::{Result, planner, syntax};
+
+/// More of a needle than this narrows the candidates no further.
+const MOST_PLANNED_CHARS: usize = 256;
+
+/// A compiled substring or regex, which matches within one line. Clones share it.
+#[derive(Clone)]
+pub struct Pattern(Arc<Compiled>);
+
+struct Compiled {
+    source: String,
+    plan: Plan,
+    matcher: Matcher,
+}
+
+enum Matcher {
+    Substring(Substring),
+    Regex(Box<Regex>),
+}
+
+impl Pattern {
+    /// Matches `needle` in any case.
+    ///
+    /// Only lines whose first byte is one of `markers` count, and only from their second byte on.
+    /// With no markers, all of every line counts. A needle under three bytes is found by reading
+    /// every chunk, and one that holds `\n` is found nowhere.
+    ///
+    /// ```
+    /// let added = klmcp_trigram::Pattern::substring("KFREE(", b"+")?;
+    /// assert_eq!(added.find(b"+\tkfree(p);"), Some(2..8));
+    /// assert_eq!(added.find(b"-\tkfree(p);"), None);
+    /// # Ok::<(), klmcp_trigram::Error>(())
+    /// ```
+    pub fn substring(needle: &str, markers: &[u8]) -> Result<Self> {
+        let matcher: Matcher = Matcher::Substring(Substring::new(needle, markers)?);
+        Ok(Self::new(needle, &substring::to_hir(needle.chars().take(MOST_PLANNED_CHARS)), matcher))
+    }
+
+    /// Matches a regex, in the syntax of the `regex` crate, against each whole line.
+    ///
+    /// `^`, `$`, `\A` and `\z` stand for the ends of the line, and nothing matches `\n`. Classes
+    /// and `\b` are ASCII, and `.` is one byte. Other characters may be written out, alone or in
+    /// brackets. The flags `u` and `R` are refused.
+    ///
+    /// # Errors
+    ///
+    /// [`RegexSyntax`](crate::Error::RegexSyntax) if it is malformed, and
+    /// [`RegexComplexity`](crate::Error::RegexComplexity) if its DFA would be over the size cap.
+    pub fn regex(source: &str, ignore_case: bool) -> Result<Self> {
+        let hir: Hir = syntax::parse(source, ignore_case)?;
+        let matcher: Matcher = Matcher::Regex(Box::new(Regex::new(&hir)?));
+        Ok(Self::new(source, &hir, matcher))
+    }
+
+    fn new(source: &str, required: &Hir, matcher: Matcher) -> Self {
+        let plan: Plan = planner::plan(required);
+        Self(Arc::new(Compiled { source: source.to_owned(), plan, matcher }))
+    }
+
+    /// The leftmost match in `line`, which is given without its `\n`. As `.` is one byte, the
+    /// range of a regex may start or end inside a UTF-8 character.
+    pub fn find(&self, line: &[u8]) -> Option<Range<usize>> {
+        match &self.0.matcher {
+            Matcher::Substring(substring) => substring.find(line),
+            Matcher::Regex(regex) => regex.find(line),
+        }
+    }
+
+    pub(crate) fn matches_any_line(&self, chunk: &[u8]) -> bool {
+        // No line follows the last `\n`, though `^$` would see an empty one there.
+        let lines: &[u8] = chunk.strip_suffix(b"\n").unwrap_or(chunk);
+        match &self.0.matcher {
+            Matcher::Substring(substring) => substring.find(lines).is_some(),
+            Matcher::Regex(regex) => regex.is_match(lines),
+        }
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.0.plan
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind: &str = match self.0.matcher {
+            Matcher::Substring(_) => "Substring",
+            Matcher::Regex(_) => "Regex",
+        };
+        formatter.debug_tuple(kind).field(&self.0.source).finish()
+    }
+}

@@ -1,0 +1,123 @@
+//! Compiles a regex to a DFA of capped size, and runs it.
+//!
+//! The DFA is built in full before any text is read, so the cost of a search is known from the
+//! length of the text, and threads share it without caches or locks.
+
+use std::ops::Range;
+
+use regex_automata::dfa::{Automaton, StartKind, dense};
+use regex_automata::nfa::thompson::pikevm::PikeVM;
+use regex_automata::nfa::thompson::{self, NFA, WhichCaptures};
+use regex_automata::util::prefilter::Prefilter;
+use regex_automata::{Anchored, Input, MatchKind, Span};
+use regex_syntax::hir::Hir;
+
+use crate::{Error, Result};
+
+const MOST_NFA_BYTES: usize = 128 << 10;
+const MOST_DFA_BYTES: usize = 512 << 10;
+
+/// Building a DFA visits each of its sets of NFA states once for each class of bytes. Capping the
+/// product of their size and that count caps the time to a refusal.
+const MOST_BUILD_STEPS: usize = 1 << 20;
+
+/// The longest match of a regex that is tried at each position, and so its steps for each byte.
+const MOST_RETRIED_BYTES: usize = 256;
+
+type Dfa = dense::DFA<Vec<u32>>;
+
+pub(crate) struct Regex {
+    scanner: Scanner,
+    /// Finds where a match lies, in a line known to hold one. A reverse DFA would be faster, but
+    /// doubles the time to compile and may be over the cap where the forward one is not.
+    locator: PikeVM,
+}
+
+enum Scanner {
+    /// One pass over the text.
+    Unanchored(Dfa),
+    /// One try at each position that `starts` does not rule out. A one-pass DFA for `a.{0,40}b`
+    /// must remember each `a` of the last 40 bytes, and is huge; this one only counts to 40.
+    Anchored { dfa: Dfa, starts: Option<Prefilter> },
+}
+
+impl Regex {
+    /// Compiles the output of [`crate::syntax::parse`].
+    pub(crate) fn new(hir: &Hir) -> Result<Self> {
+        let config: thompson::Config = thompson::Config::new()
+            .utf8(false)
+            .which_captures(WhichCaptures::Implicit)
+            .nfa_size_limit(Some(MOST_NFA_BYTES));
+        let nfa: NFA = thompson::Compiler::new()
+            .configure(config)
+            .build_from_hir(hir)
+            .map_err(|_| too_big())?;
+        let scanner: Scanner = Scanner::new(hir, &nfa).ok_or_else(too_big)?;
+        Ok(Self { scanner, locator: PikeVM::new_from_nfa(nfa).map_err(|_| too_big())? })
+    }
+
+    pub(crate) fn is_match(&self, text: &[u8]) -> bool {
+        let input: Input<'_> = Input::new(text).earliest(true);
+        match &self.scanner {
+            Scanner::Unanchored(dfa) => accepts(dfa, &input),
+            Scanner::Anchored { dfa, starts } => {
+                let mut input: Input<'_> = input.anchored(Anchored::Yes);
+                while !input.is_done() {
+                    if let Some(starts) = starts {
+                        let Some(Span { start, .. }) = starts.find(text, input.get_span()) else {
+                            return false;
+                        };
+                        input.set_start(start);
+                    }
+                    if accepts(dfa, &input) {
+                        return true;
+                    }
+                    input.set_start(input.start() + 1);
+                }
+                false
+            }
+        }
+    }
+
+    pub(crate) fn find(&self, line: &[u8]) -> Option<Range<usize>> {
+        if !self.is_match(line) {
+            return None;
+        }
+        self.locator.find(&mut self.locator.create_cache(), line).map(|found| found.range())
+    }
+}
+
+impl Scanner {
+    fn new(hir: &Hir, nfa: &NFA) -> Option<Self> {
+        let starts: Option<Prefilter> = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir);
+        let fast_starts: Option<Prefilter> = starts.clone().filter(Prefilter::is_fast);
+        if let Some(dfa) = build(nfa, StartKind::Unanchored, fast_starts) {
+            return Some(Self::Unanchored(dfa));
+        }
+        hir.properties().maximum_len().filter(|&len| len <= MOST_RETRIED_BYTES)?;
+        Some(Self::Anchored { dfa: build(nfa, StartKind::Anchored, None)?, starts })
+    }
+}
+
+fn build(nfa: &NFA, start_kind: StartKind, prefilter: Option<Prefilter>) -> Option<Dfa> {
+    let config: dense::Config = dense::Config::new()
+        .start_kind(start_kind)
+        .prefilter(prefilter)
+        .dfa_size_limit(Some(MOST_DFA_BYTES))
+        .determinize_size_limit(Some(MOST_BUILD_STEPS / nfa.byte_classes().alphabet_len()));
+    dense::Builder::new().configure(config).build_from_nfa(nfa).ok()
+}
+
+fn accepts(dfa: &Dfa, input: &Input<'_>) -> bool {
+    // A dense DFA fails only on a quit byte or on a kind of start that it was not built for. Ours
+    // have no quit bytes, since `\b` is ASCII.
+    matches!(dfa.try_search_fwd(input), Ok(Some(_)))
+}
+
+fn too_big() -> Error {
+    Error::RegexComplexity(
+        "its automaton is over the size cap; write `*` or `+` for counted repeats such as `{30}`, \
+         or split it into several"
+            .to_owned(),
+    )
+}

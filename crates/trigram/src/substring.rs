@@ -1,0 +1,91 @@
+//! Finds a string, in any case, on lines that start with given bytes.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+use regex_automata::{Input, meta};
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
+
+use crate::{Error, Result};
+
+pub(crate) struct Substring {
+    needle: Needle,
+    markers: Vec<u8>,
+}
+
+/// Searches text whose ASCII letters are in lower case.
+enum Needle {
+    Bytes(Box<Finder<'static>>),
+    /// For letters beyond ASCII, whose cases may differ in length. This engine needs no size cap,
+    /// as the needle has no repeats.
+    Letters(meta::Regex),
+}
+
+/// The regex for `needle` in any case, over text whose ASCII letters are in lower case.
+pub(crate) fn to_hir(needle: impl Iterator<Item = char>) -> Hir {
+    Hir::concat(needle.map(any_case).collect())
+}
+
+fn any_case(letter: char) -> Hir {
+    match letter {
+        '\n' => Hir::fail(),
+        _ if letter.is_ascii() => Hir::literal([letter.to_ascii_lowercase() as u8]),
+        _ => {
+            let mut cases: ClassUnicode =
+                ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
+            cases.case_fold_simple();
+            Hir::class(Class::Unicode(cases))
+        }
+    }
+}
+
+impl Substring {
+    pub(crate) fn new(needle: &str, markers: &[u8]) -> Result<Self> {
+        let hir: Hir = to_hir(needle.chars());
+        let needle: Needle = match hir.kind() {
+            HirKind::Literal(bytes) => Needle::Bytes(Box::new(Finder::new(&bytes.0).into_owned())),
+            _ => Needle::Letters(
+                meta::Builder::new()
+                    .configure(meta::Config::new().utf8_empty(false))
+                    .build_from_hir(&hir)
+                    .map_err(|_| Error::RegexComplexity("the text is too long".to_owned()))?,
+            ),
+        };
+        Ok(Self { needle, markers: markers.to_vec() })
+    }
+
+    /// The first match in `lines`, which are separated by `\n`.
+    pub(crate) fn find(&self, lines: &[u8]) -> Option<Range<usize>> {
+        // Folding is vectorised, and leaves a plain search, which is too. Together they are
+        // faster than one pass that ignores case.
+        let folded: Vec<u8> = lines.to_ascii_lowercase();
+        let mut from: usize = 0;
+        loop {
+            let found: Range<usize> = self.needle.find(&folded, from)?;
+            if self.markers.is_empty() {
+                return Some(found);
+            }
+            let line: usize = memchr::memrchr(b'\n', &lines[..found.start]).map_or(0, |at| at + 1);
+            let marker: u8 = *lines.get(line)?;
+            if marker == b'\n' || !self.markers.contains(&marker) {
+                from = found.start + memchr::memchr(b'\n', &lines[found.start..])? + 1;
+            } else if found.start == line {
+                from = line + 1;
+            } else {
+                return Some(found);
+            }
+        }
+    }
+}
+
+impl Needle {
+    fn find(&self, folded: &[u8], from: usize) -> Option<Range<usize>> {
+        match self {
+            Self::Bytes(finder) => {
+                let start: usize = from + finder.find(&folded[from..])?;
+                Some(start..start + finder.needle().len())
+            }
+            Self::Letters(regex) => Some(regex.find(Input::new(folded).range(from..))?.range()),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Writes a segment: one [`klmcp_datadir`] container of kind `TRIG`.
+//!
+//! Chunks are numbered from 0 within the segment, in the order of their documents.
+//!
+//! | Section | Holds |
+//! |---|---|
+//! | `text` | a zstd frame for each chunk, with its size and checksum |
+//! | `chunk.offsets` | `u64`: where each frame starts in `text`, and where the last one ends |
+//! | `chunk.docs` | `u32`: the document of each chunk |
+//! | `docs` | a roaring bitmap of the documents that have a chunk |
+//! | `trigrams.*` | a [`Terms`](klmcp_datadir::Terms) dictionary from three bytes to chunks |
+
+use std::fmt;
+use std::path::Path;
+
+use klmcp_datadir::{DocId, FileWriter, Format, TermsWriter};
+use roaring::RoaringBitmap;
+
+use crate::trigram::Trigram;
+use crate::{Document, Error, Result};
+
+pub(crate) const FORMAT: Format = Format::new(*b"TRIG", 1);
+pub(crate) const TEXT: &str = "text";
+pub(crate) const CHUNK_OFFSETS: &str = "chunk.offsets";
+pub(crate) const CHUNK_DOCS: &str = "chunk.docs";
+pub(crate) const DOCS: &str = "docs";
+pub(crate) const TRIGRAMS: &str = "trigrams";
+
+/// Writes one segment. Text goes to the file at once; posting lists wait in memory.
+pub struct SegmentWriter {
+    file: FileWriter,
+    last_doc: Option<DocId>,
+    chunk_offsets: Vec<u64>,
+    chunk_docs: Vec<u32>,
+    lists: Lists,
+}
+
+impl SegmentWriter {
+    /// Starts a segment at `path`, where no file may exist.
+    pub fn create(path: &Path) -> Result<Self> {
+        Ok(Self {
+            file: FileWriter::create(path, FORMAT)?,
+            last_doc: None,
+            chunk_offsets: vec![0],
+            chunk_docs: Vec::new(),
+            lists: Lists::new(),
+        })
+    }
+
+    /// Adds a document. Ids must ascend, and may leave gaps. An empty text adds nothing.
+    pub fn add(&mut self, doc: DocId, document: &Document) -> Result<()> {
+        if self.last_doc >= Some(doc) {
+            return Err(Error::OutOfOrder(doc));
+        }
+        if self.chunk_docs.len() + document.chunks().len() > u32::MAX as usize {
+            return Err(Error::SegmentFull);
+        }
+        self.last_doc = Some(doc);
+        for (frame, trigrams) in document.chunks() {
+            let chunk: u32 = self.chunk_docs.len() as u32;
+            self.chunk_offsets.push(self.file.append(frame)? + frame.len() as u64);
+            self.chunk_docs.push(doc.0);
+            for &trigram in trigrams {
+                self.lists.of(trigram).push(chunk);
+            }
+        }
+        Ok(())
+    }
+
+    /// Completes the file. Making it durable is left to the caller.
+    pub fn finish(mut self) -> Result<()> {
+        self.file.end_section(TEXT)?;
+        self.file.section(CHUNK_OFFSETS, &self.chunk_offsets)?;
+        self.file.section(CHUNK_DOCS, &self.chunk_docs)?;
+
+        let mut docs: RoaringBitmap = self.chunk_docs.iter().collect();
+        docs.optimize();
+        let mut bytes: Vec<u8> = Vec::new();
+        docs.serialize_into(&mut bytes).map_err(klmcp_datadir::Error::io(self.file.path()))?;
+        self.file.section(DOCS, &bytes)?;
+
+        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut self.file);
+        let mut chunks: Vec<u32> = Vec::new();
+        for list in self.lists.into_sorted() {
+            list.decode_into(&mut chunks);
+            terms.insert(&list.trigram.key(), &chunks)?;
+        }
+        terms.finish(TRIGRAMS)?;
+        Ok(self.file.finish()?)
+    }
+}
+
+impl fmt::Debug for SegmentWriter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("SegmentWriter").field(&self.file.path()).finish()
+    }
+}
+
+/// The growing posting lists, found by a two-level table: no hashing, and no room for the many
+/// pairs of bytes that never occur.
+struct Lists {
+    /// By a trigram's first two bytes and then its last: its place in `lists` plus one, or zero.
+    places: Vec<Option<Box<[u32; 256]>>>,
+    lists: Vec<List>,
+}
+
+impl Lists {
+    fn new() -> Self {
+        Self { places: vec![None; 1 << 16], lists: Vec::new() }
+    }
+
+    #[inline]
+    fn of(&mut self, trigram: Trigram) -> &mut List {
+        let [pair @ .., last]: [u8; 3] = trigram.key();
+        let page: &mut [u32; 256] = self.places[usize::from(u16::from_be_bytes(pair))]
+            .get_or_insert_with(|| Box::new([0; 256]));
+        let place: &mut u32 = &mut page[usize::from(last)];
+        if *place == 0 {
+            self.lists.push(List { trigram, last: 0, gaps: Vec::new() });
+            *place = self.lists.len() as u32;
+        }
+        &mut self.lists[*place as usize - 1]
+    }
+
+    fn into_sorted(mut self) -> Vec<List> {
+        self.lists.sort_unstable_by_key(|list| list.trigram);
+        self.lists
+    }
+}
+
+/// Ascending chunk numbers as varint gaps, in about a quarter of the memory of plain numbers.
+struct List {
+    trigram: Trigram,
+    last: u32,
+    gaps: Vec<u8>,
+}
+
+impl List {
+    #[inline]
+    fn push(&mut self, chunk: u32) {
+        let mut gap: u32 = chunk - self.last;
+        self.last = chunk;
+        while gap >= 0x80 {
+            self.gaps.push(gap as u8 | 0x80);
+            gap >>= 7;
+        }
+        self.gaps.push(gap as u8);
+    }
+
+    fn decode_into(&self, chunks: &mut Vec<u32>) {
+        chunks.clear();
+        let (mut chunk, mut shift): (u32, u32) = (0, 0);
+        for &byte in &self.gaps {
+            chunk += u32::from(byte & 0x7f) << shift;
+            shift += 7;
+            if byte < 0x80 {
+                chunks.push(chunk);
+                shift = 0;
+            }
+        }
+    }
+}
