@@ -1,0 +1,97 @@
+//! Searches and scores a set of segments as one.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+use crate::pairs::Pair;
+use crate::score::Scorer;
+use crate::segment::Segment;
+use crate::term::Lookup;
+use crate::{Error, Result, Scope, Text};
+
+/// Segments that are searched as one. Opening maps them and reads next to nothing.
+pub struct Index {
+    /// In the order of their documents.
+    segments: Vec<Segment>,
+}
+
+impl Index {
+    /// Opens the segments at `paths`, in any order. Their ranges of ids must not overlap.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let mut segments: Vec<Segment> = Vec::with_capacity(paths.len());
+        for path in paths {
+            segments.extend(Segment::open(path)?);
+        }
+        segments.sort_by_key(|segment| *segment.id_range.start());
+        for [before, after] in segments.array_windows() {
+            if before.id_range.end() >= after.id_range.start() {
+                return Err(Error::OutOfOrder(DocId(*after.id_range.start())));
+            }
+        }
+        Ok(Self { segments })
+    }
+
+    /// Exactly the documents that match `text`. A prefix stands for all its words, however many.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Phrase`] if `text` [is a phrase](Text::is_phrase).
+    pub fn matching(&self, text: &Text, scope: Scope) -> Result<RoaringBitmap> {
+        let lookup: Lookup = match text.lookups().pop() {
+            Some(lookup) if !text.is_phrase() => lookup,
+            _ => return Err(Error::Phrase),
+        };
+        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        for segment in &self.segments {
+            for &field in scope.fields() {
+                docs |= segment.matching(field, &lookup)?;
+            }
+        }
+        Ok(docs)
+    }
+
+    /// The documents of `within` that match `text`, and some that do not: [`Text::find`] decides.
+    ///
+    /// Each candidate holds all the words in one field. Of those that lack a pair of adjacent
+    /// words, about one in a hundred is left. A prefix is in no pair.
+    pub fn phrase_candidates(
+        &self,
+        text: &Text,
+        scope: Scope,
+        within: &RoaringBitmap,
+    ) -> Result<RoaringBitmap> {
+        let lookups: Vec<Lookup> = text.lookups();
+        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        for &field in scope.fields() {
+            let pairs: Vec<Pair> = Pair::all_of(field, &text.whole_words());
+            for segment in &self.segments {
+                docs |= segment.candidates(field, &lookups, &pairs, within)?;
+            }
+        }
+        Ok(docs)
+    }
+
+    /// One score for each of `docs`, in ascending order of id: the sum of BM25 over the words of
+    /// `texts`, with the subject counting three times. It is 0 where no word occurs, and for an id
+    /// that the index lacks.
+    pub fn scores(&self, texts: &[(Text, Scope)], docs: &RoaringBitmap) -> Result<Vec<f32>> {
+        let mut scorer: Scorer<'_> = Scorer::new(&self.segments, docs);
+        for (text, scope) in texts {
+            for lookup in text.lookups() {
+                for &field in scope.fields() {
+                    scorer.add(field, &lookup)?;
+                }
+            }
+        }
+        Ok(scorer.finish())
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Index").field("segments", &self.segments.len()).finish()
+    }
+}

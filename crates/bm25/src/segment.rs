@@ -1,0 +1,152 @@
+//! Searches one segment in place. Its layout is described in [`crate::writer`].
+
+use std::ops::RangeInclusive;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::{fmt, io};
+
+use klmcp_datadir::{Bytes, Column, FileReader};
+use roaring::RoaringBitmap;
+use tantivy::{SegmentReader, TantivyError};
+
+use crate::Result;
+use crate::directory::Sections;
+use crate::pairs::Pair;
+use crate::postings::{FieldReader, Lists, count_below};
+use crate::schema::Field;
+use crate::term::Lookup;
+use crate::writer::{FORMAT, IDS, PAIR_OFFSETS, PAIRS};
+
+/// A segment that has at least one document.
+pub(crate) struct Segment {
+    pub(crate) id_range: RangeInclusive<u32>,
+    ids: Column<u32>,
+    pairs: Bytes,
+    pair_offsets: Column<u64>,
+    fields: [FieldReader; 2],
+}
+
+impl Segment {
+    /// Maps the file at `path`. An empty segment is `None`.
+    pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
+        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let ids: Column<u32> = file.column(IDS)?;
+        let pair_offsets: Column<u64> = file.column(PAIR_OFFSETS)?;
+        let fields: [FieldReader; 2] = guard(path, || open_fields(&file))?;
+        if pair_offsets.len() != ids.len() + 1
+            || fields.iter().any(|field| field.lengths.num_docs() as usize != ids.len())
+        {
+            return Err(file.corrupt("its columns differ in length").into());
+        }
+        let (Some(&first), Some(&last)) = (ids.first(), ids.last()) else { return Ok(None) };
+        if first > last {
+            return Err(file.corrupt("its ids do not ascend").into());
+        }
+        let pairs: Bytes = file.section(PAIRS)?;
+        Ok(Some(Self { id_range: first..=last, ids, pairs, pair_offsets, fields }))
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.ids.len() as u64
+    }
+
+    pub(crate) fn field(&self, field: Field) -> &FieldReader {
+        &self.fields[field as usize]
+    }
+
+    /// Runs `read`, and blames this file for any failure.
+    pub(crate) fn read<T>(&self, read: impl FnOnce() -> io::Result<T>) -> Result<T> {
+        guard(self.pairs.path(), read)
+    }
+
+    /// The documents whose `field` holds what `lookup` stands for.
+    pub(crate) fn matching(&self, field: Field, lookup: &Lookup) -> Result<RoaringBitmap> {
+        self.read(|| self.docs_at(&self.field(field).lists(lookup)?.rows()?))
+    }
+
+    /// The documents of `within` whose `field` holds all of `lookups`, and may hold all of `pairs`.
+    pub(crate) fn candidates(
+        &self,
+        field: Field,
+        lookups: &[Lookup],
+        pairs: &[Pair],
+        within: &RoaringBitmap,
+    ) -> Result<RoaringBitmap> {
+        let wanted: u64 = within.range_cardinality(self.id_range.clone());
+        if wanted == 0 {
+            return Ok(RoaringBitmap::new());
+        }
+        self.read(|| {
+            let reader: &FieldReader = self.field(field);
+            let mut words: Vec<Lists<'_>> =
+                lookups.iter().map(|lookup| reader.lists(lookup)).collect::<io::Result<_>>()?;
+            words.sort_by_cached_key(Lists::len);
+            let (mut rows, others): (Vec<u32>, &[Lists<'_>]) = match words.split_first() {
+                Some((rarest, others)) if rarest.len() < wanted => (rarest.rows()?, others),
+                _ => (self.rows_of(within).map(|(row, _)| row).collect(), &words),
+            };
+            for word in others {
+                let mut frequencies: std::vec::IntoIter<u32> = word.frequencies(&rows)?.into_iter();
+                rows.retain(|_| frequencies.next() != Some(0));
+            }
+            Ok(self.docs_at(&self.with_pairs(&rows, pairs)?)? & within)
+        })
+    }
+
+    fn with_pairs(&self, rows: &[u32], pairs: &[Pair]) -> io::Result<Vec<u32>> {
+        let (filters, offsets): (&[u8], &[u64]) = (&self.pairs, &self.pair_offsets);
+        let mut kept: Vec<u32> = Vec::new();
+        for &row in rows {
+            let filter: &[u8] = (offsets.get(row as usize..row as usize + 2))
+                .and_then(|ends| filters.get(ends[0] as usize..ends[1] as usize))
+                .ok_or_else(|| io::Error::other("a filter lies outside its section"))?;
+            if pairs.iter().all(|pair| pair.may_be_in(filter)) {
+                kept.push(row);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// For each of `docs` that is here, its row, and its place among those in [`Self::id_range`].
+    pub(crate) fn rows_of(&self, docs: &RoaringBitmap) -> impl Iterator<Item = (u32, usize)> {
+        let ids: &[u32] = &self.ids;
+        let mut row: usize = 0;
+        docs.range(self.id_range.clone()).enumerate().filter_map(move |(place, id)| {
+            row += count_below(&ids[row..], id);
+            (ids.get(row) == Some(&id)).then_some((row as u32, place))
+        })
+    }
+
+    fn docs_at(&self, rows: &[u32]) -> io::Result<RoaringBitmap> {
+        let ids: &[u32] = &self.ids;
+        RoaringBitmap::from_sorted_iter(
+            rows.iter().map_while(|&row| ids.get(row as usize).copied()),
+        )
+        .ok()
+        .filter(|docs| docs.len() == rows.len() as u64)
+        .ok_or_else(|| io::Error::other("a posting list does not fit the ids"))
+    }
+}
+
+fn open_fields(file: &FileReader) -> tantivy::Result<[FieldReader; 2]> {
+    let index: tantivy::Index = tantivy::Index::open(Sections(file.clone()))?;
+    let reader: SegmentReader = match index.searchable_segments()?.as_slice() {
+        [only] => SegmentReader::open(only)?,
+        _ => return Err(TantivyError::InternalError("it is not one segment".to_owned())),
+    };
+    Ok([FieldReader::open(&reader, Field::Subject)?, FieldReader::open(&reader, Field::Prose)?])
+}
+
+/// tantivy trusts its files, and panics on many kinds of damage. Ruling that out beforehand would
+/// mean reading every segment in full at every start.
+fn guard<T, E: fmt::Display>(
+    path: &Path,
+    read: impl FnOnce() -> std::result::Result<T, E>,
+) -> Result<T> {
+    let reason: String = match panic::catch_unwind(AssertUnwindSafe(read)) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(cause)) => cause.to_string(),
+        Err(_) => "its postings cannot be decoded".to_owned(),
+    };
+    Err(klmcp_datadir::Error::corrupt(path, reason).into())
+}

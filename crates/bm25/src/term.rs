@@ -1,0 +1,48 @@
+//! How words become the terms of the dictionary.
+//!
+//! A term is its word in lower case. A very long word keeps its head, for prefixes to find, and
+//! gains a digest of the whole, which keeps it apart from all others. No word is dropped.
+
+use sha2::{Digest, Sha256};
+
+/// More than the longest identifiers and digests that people search for.
+const MOST_HEAD_BYTES: usize = 128;
+
+/// Cuts down the term at `terms[start..]`, if it is too long.
+#[inline]
+pub(crate) fn bound(terms: &mut String, start: usize) {
+    if !is_whole(&terms[start..]) {
+        let digest: [u8; 32] = Sha256::digest(&terms[start..]).into();
+        terms.truncate(start + head(&terms[start..]).len());
+        terms.push('#');
+        terms.push_str(&data_encoding::HEXLOWER.encode(&digest[..16]));
+    }
+}
+
+/// Whether the dictionary keeps all of `folded`.
+pub(crate) fn is_whole(folded: &str) -> bool {
+    folded.len() <= MOST_HEAD_BYTES
+}
+
+fn head(folded: &str) -> &str {
+    &folded[..folded.floor_char_boundary(MOST_HEAD_BYTES)]
+}
+
+/// What to look up in a dictionary.
+#[derive(Clone, Debug)]
+pub(crate) enum Lookup {
+    Term(String),
+    Prefix(String),
+}
+
+impl Lookup {
+    /// Exact, except for a prefix that [is not kept whole](is_whole): that finds a superset.
+    pub(crate) fn new(folded: &str, is_prefix: bool) -> Self {
+        if is_prefix {
+            return Self::Prefix(head(folded).to_owned());
+        }
+        let mut term: String = folded.to_owned();
+        bound(&mut term, 0);
+        Self::Term(term)
+    }
+}
