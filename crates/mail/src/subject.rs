@@ -152,9 +152,10 @@ fn split_stem(word: &str) -> Option<(&str, &str)> {
     let tail: &str = STEMS.iter().find_map(|stem| strip_prefix_folded(word, stem))?;
     let stem: &str = &word[..word.len() - tail.len()];
     let tail: &str = tail.strip_prefix(['-', '_', '/', ':']).unwrap_or(tail);
-    let is_tag: bool = tail.strip_prefix(['v', 'V']).and_then(number).is_some()
-        || tail.split_once('/').is_some_and(|(index, _)| number(index).is_some())
-        || STEMS.iter().chain(&["rft"]).any(|stem| strip_prefix_folded(tail, stem).is_some());
+    let is_tag: bool =
+        STEMS.iter().chain(&["rft"]).any(|stem| strip_prefix_folded(tail, stem).is_some())
+            || tail.strip_prefix(['v', 'V']).and_then(number).is_some()
+            || tail.split_once('/').is_some_and(|(index, _)| number(index).is_some());
     is_tag.then_some((stem, tail))
 }
 

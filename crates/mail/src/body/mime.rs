@@ -52,6 +52,8 @@ pub(crate) struct Content {
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) had_footer: bool,
     pub(crate) has_undecodable_part: bool,
+    /// Whether the last part is the headers of an attached mail, which its first text continues.
+    is_introduced: bool,
 }
 
 /// A part that waits to be read.
@@ -107,7 +109,9 @@ impl Content {
                 self.push_text(&String::from_utf8_lossy(&bytes), false, true);
             }
             PartType::Message(message) => {
-                self.push_text(&introduction(&message), false, true);
+                let introduction: String = introduction(&message);
+                self.push_text(&introduction, false, true);
+                self.is_introduced = !introduction.is_empty();
                 push_parts(stack, message, true);
             }
             _ => {}
@@ -132,9 +136,13 @@ impl Content {
         let kept: usize = footer::strip(&self.text[start..]).len();
         self.had_footer |= start + kept < self.text.len();
         self.text.truncate(start + kept);
-        if kept > 0 {
-            self.parts.push(Part { span: start..start + kept, is_attached });
+        let span: Range<usize> = start..start + kept;
+        match self.parts.last_mut() {
+            _ if span.is_empty() => return,
+            Some(last) if self.is_introduced && is_attached => last.span.end = span.end,
+            _ => self.parts.push(Part { span, is_attached }),
         }
+        self.is_introduced = false;
     }
 }
 
@@ -184,6 +192,9 @@ fn introduction(message: &Message<'_>) -> String {
             let field: Field<'_> = Field { name: b"", value, start: 0 };
             lines += &format!("{}: {}\n", header.name.as_str(), field.text());
         }
+    }
+    if !lines.is_empty() {
+        lines.push('\n');
     }
     lines
 }

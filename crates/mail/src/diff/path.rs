@@ -1,5 +1,7 @@
 //! From the names in a file header to paths in the tree.
 
+/// The prefixes that git writes by default and with `diff.mnemonicPrefix`, and that of `./file`.
+const PREFIXES: [&str; 9] = ["a", "b", "c", "i", "o", "w", "1", "2", "."];
 /// What people append to the copy they diff against.
 const BACKUP_SUFFIXES: [&str; 5] = [".orig", ".org", ".old", ".bak", "~"];
 
@@ -96,7 +98,7 @@ fn without_backup_suffix<'a>(old: &'a str, new: &str) -> &'a str {
 fn without_customary_prefix(name: &str) -> &str {
     match name.split_once('/') {
         Some((top, rest))
-            if top.len() == 1 || top.starts_with("linux-") || top.ends_with(".orig") =>
+            if PREFIXES.contains(&top) || top.starts_with("linux-") || top.ends_with(".orig") =>
         {
             rest
         }
