@@ -1,0 +1,130 @@
+//! All segments together, for reading.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use klmcp_datadir::RecordId;
+use zstd::bulk::Decompressor;
+
+use crate::dictionary::Dictionary;
+use crate::layout::{BlockRow, CopyRow, NO_DICTIONARY};
+use crate::segment::Segment;
+use crate::{BlobId, Error, Place, Removals, Result, StoredCopy};
+
+/// The store as of one set of segment files. The default is the empty store.
+#[derive(Default)]
+pub struct Store {
+    segments: Vec<Segment>,
+    dictionaries: BTreeMap<u32, Dictionary>,
+}
+
+impl Store {
+    /// Opens segment files, oldest first.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let mut store: Self = Self::default();
+        for path in paths {
+            let segment: Segment = Segment::open(path)?;
+            store.dictionaries.extend(segment.dictionaries()?);
+            store.segments.push(segment);
+        }
+        Ok(store)
+    }
+
+    /// The id that the next copy will get.
+    pub fn next_id(&self) -> RecordId {
+        let end = |last: &Segment| last.first.saturating_add(last.copies.len() as u32);
+        RecordId(self.segments.last().map_or(0, end))
+    }
+
+    /// Where a copy came from.
+    pub fn copy(&self, id: RecordId) -> Result<StoredCopy<'_>> {
+        let (segment, row): (&Segment, &CopyRow) = self.locate(id)?;
+        segment.describe(id, row)
+    }
+
+    /// Every copy, removed ones included, in the order stored.
+    pub fn copies(&self) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
+        self.segments.iter().flat_map(Segment::all_copies)
+    }
+
+    /// As [`copies`](Self::copies), for one list.
+    pub fn copies_on(&self, list: &str) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
+        self.segments
+            .iter()
+            .filter(move |segment| segment.lists.iter().any(|name| name == list))
+            .flat_map(Segment::all_copies)
+            .filter(move |copy| !matches!(copy, Ok(copy) if copy.list != list))
+    }
+
+    /// Every removal.
+    pub fn removals(&self) -> Result<Removals> {
+        let mut removals: Removals = Removals::default();
+        for segment in &self.segments {
+            for row in segment.removals.iter() {
+                let place: Place = Place { epoch: row.epoch, position: row.position };
+                removals.insert(segment.list(row.list)?, BlobId(row.blob), place);
+            }
+        }
+        Ok(removals)
+    }
+
+    /// Something to read mail with; each thread takes its own.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { store: self, held: None, block: Vec::new() }
+    }
+
+    pub(crate) fn dictionaries(&self) -> impl Iterator<Item = (u32, &Dictionary)> {
+        self.dictionaries.iter().map(|(&id, dictionary)| (id, dictionary))
+    }
+
+    fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
+        let after: usize = self.segments.partition_point(|segment| segment.first <= id.0);
+        self.segments[..after]
+            .last()
+            .and_then(|segment| {
+                Some((segment, segment.copies.get((id.0 - segment.first) as usize)?))
+            })
+            .ok_or(Error::NoSuchRecord(id))
+    }
+}
+
+/// Reads mail. It keeps the last block, so neighbours cost one decompression between them.
+pub struct Reader<'a> {
+    store: &'a Store,
+    /// The segment's first record id, and the block's number in it.
+    held: Option<(u32, u32)>,
+    block: Vec<u8>,
+}
+
+impl Reader<'_> {
+    /// The raw bytes of a copy.
+    pub fn read(&mut self, id: RecordId) -> Result<&[u8]> {
+        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
+        if self.held != Some((segment.first, row.block)) {
+            self.held = None;
+            self.decompress(segment, segment.block(row)?)?;
+            self.held = Some((segment.first, row.block));
+        }
+        let start: usize = row.offset as usize;
+        let raw: Option<&[u8]> = self.block.get(start..start + row.length as usize);
+        Ok(raw.ok_or_else(|| segment.data.corrupt("a copy lies outside its block"))?)
+    }
+
+    fn decompress(&mut self, segment: &Segment, block: &BlockRow) -> Result<()> {
+        let start: usize = block.offset as usize;
+        let packed: &[u8] =
+            segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
+        let decompressor: std::io::Result<Decompressor<'_>> =
+            match (block.dictionary, self.store.dictionaries.get(&block.dictionary)) {
+                (NO_DICTIONARY, _) => Decompressor::new(),
+                (_, Some(found)) => Decompressor::with_prepared_dictionary(found.decoder()?),
+                (_, None) => return Err(segment.data.corrupt("a dictionary is missing").into()),
+            };
+        self.block.clear();
+        self.block.reserve(block.length as usize);
+        decompressor
+            .and_then(|mut decompressor| decompressor.decompress_to_buffer(packed, &mut self.block))
+            .map_err(|cause| segment.data.corrupt(cause))?;
+        Ok(())
+    }
+}

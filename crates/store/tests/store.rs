@@ -1,0 +1,86 @@
+//! The store as its callers use it.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use klmcp_datadir::RecordId;
+use klmcp_store::{BlobId, Error, NewCopy, Place, SegmentWriter, Store};
+
+fn at(epoch: u32, position: u32) -> Place {
+    Place { epoch, position }
+}
+
+fn copy(number: u32) -> NewCopy {
+    let hops: String = (0..40)
+        .map(|hop| format!("Received: by relay{hop}.example.org id {}\n", hop * number))
+        .collect();
+    let raw = format!("{hops}Subject: mail {number}\n\nbody\n").into_bytes();
+    NewCopy { blob: BlobId([number as u8; 20]), place: at(0, number), archived: number, raw }
+}
+
+fn write(folder: &Path, paths: &mut Vec<PathBuf>, fill: impl FnOnce(&mut SegmentWriter)) -> Store {
+    let path = folder.join(paths.len().to_string());
+    let mut writer = SegmentWriter::create(&path, &Store::open(paths).unwrap()).unwrap();
+    fill(&mut writer);
+    writer.finish().unwrap();
+    paths.push(path);
+    Store::open(paths).unwrap()
+}
+
+#[test]
+fn every_copy_comes_back_across_segments_and_dictionaries() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
+    let mut copies: Vec<NewCopy> = (0..500).map(copy).collect();
+    copies[3].raw.clear();
+    copies[4].raw = (0..300_000u32).map(|n| (n % 251) as u8).collect();
+    write(folder.path(), &mut paths, |writer| {
+        assert_eq!(writer.append("small", &copies[..5]).unwrap(), RecordId(0));
+        assert_eq!(writer.append("large", &copies[5..490]).unwrap(), RecordId(5));
+    });
+    write(folder.path(), &mut paths, |writer| writer.remove("small", BlobId([0; 20]), at(1, 0)));
+    let store = write(folder.path(), &mut paths, |writer| {
+        assert_eq!(writer.append("large", &copies[490..]).unwrap(), RecordId(490));
+    });
+
+    let mut reader = store.reader();
+    for (stored, given) in store.copies().map(Result::unwrap).zip(&copies) {
+        assert_eq!(
+            (stored.blob, stored.place, stored.archived),
+            (given.blob, given.place, given.archived)
+        );
+        assert_eq!(reader.read(stored.id).unwrap(), given.raw);
+    }
+    assert_eq!((store.copies().count(), store.copies_on("small").count()), (500, 5));
+    assert!(matches!(reader.read(RecordId(500)), Err(Error::NoSuchRecord(_))));
+
+    let without_its_dictionary = Store::open(&paths[2..]).unwrap();
+    let error = without_its_dictionary.reader().read(RecordId(490)).unwrap_err();
+    assert!(error.to_string().contains("a dictionary is missing"), "{error}");
+}
+
+#[test]
+fn a_removal_cancels_earlier_copies_on_its_own_list() {
+    let (folder, blob) = (tempfile::tempdir().unwrap(), BlobId([1; 20]));
+    let store = write(folder.path(), &mut Vec::new(), |writer| {
+        writer.remove("netdev", blob, at(1, 5));
+        writer.remove("netdev", blob, at(0, 2));
+    });
+    let removals = store.removals().unwrap();
+    assert!(removals.cancels("netdev", blob, at(0, 900)));
+    assert!(!removals.cancels("netdev", blob, at(1, 6)));
+    assert!(!removals.cancels("bpf", blob, at(0, 0)));
+    assert!(!removals.cancels("netdev", BlobId([2; 20]), at(0, 0)));
+}
+
+#[test]
+fn a_flipped_bit_is_an_error() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
+    drop(write(folder.path(), &mut paths, |writer| drop(writer.append("netdev", &[copy(9)]))));
+    let mut bytes = fs::read(&paths[0]).unwrap();
+    bytes[90] ^= 4;
+    fs::write(&paths[0], bytes).unwrap();
+    let store = Store::open(&paths).unwrap();
+    let error = store.reader().read(RecordId(0)).unwrap_err();
+    assert!(matches!(error, Error::File(klmcp_datadir::Error::Corrupt { .. })), "{error}");
+}
