@@ -1,0 +1,99 @@
+//! Walking a set of messages in date order without sorting it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+use crate::segment::Segment;
+use crate::{CiteKey, Index};
+
+/// Which end of time comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Latest date first.
+    Newest,
+    /// Earliest date first.
+    Oldest,
+}
+
+/// A message's place in date order: the lower comes first. It names no id, so it means the same
+/// in every generation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DateKey {
+    /// The date, counted from the end that comes first.
+    pub distance: u32,
+    /// Breaks ties.
+    pub key: CiteKey,
+}
+
+impl Direction {
+    /// The place of the message with this date and key.
+    pub fn key(self, date: u32, key: CiteKey) -> DateKey {
+        DateKey { distance: self.distance(date), key }
+    }
+
+    fn distance(self, date: u32) -> u32 {
+        match self {
+            Self::Newest => u32::MAX - date,
+            Self::Oldest => date,
+        }
+    }
+}
+
+/// The iterator of [`Index::by_date`]. It opens a block only when that may hold the next message.
+pub struct ByDate<'a> {
+    segments: &'a [Segment],
+    docs: &'a RoaringBitmap,
+    direction: Direction,
+    after: Option<DateKey>,
+    /// The least distance in the block, its segment, and its ids.
+    closed: BinaryHeap<Reverse<(u32, usize, u32, u32)>>,
+    open: BinaryHeap<Reverse<(DateKey, DocId)>>,
+}
+
+impl Index {
+    /// `docs` in date order, from the first that comes later than `after`.
+    pub fn by_date<'a>(
+        &'a self,
+        docs: &'a RoaringBitmap,
+        direction: Direction,
+        after: Option<DateKey>,
+    ) -> ByDate<'a> {
+        let mut closed: Vec<Reverse<(u32, usize, u32, u32)>> = Vec::new();
+        for (number, segment) in self.segments.iter().enumerate() {
+            for (block, ids) in segment.blocks_of(docs) {
+                let [one, other] = block.date.map(|date| direction.distance(date));
+                if after.is_none_or(|after| after.distance <= one.max(other)) {
+                    closed.push(Reverse((one.min(other), number, ids.start, ids.end)));
+                }
+            }
+        }
+        let open: BinaryHeap<Reverse<(DateKey, DocId)>> = BinaryHeap::new();
+        ByDate { segments: &self.segments, docs, direction, after, closed: closed.into(), open }
+    }
+}
+
+impl Iterator for ByDate<'_> {
+    type Item = (DateKey, DocId);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while let Some(&Reverse((least, segment, start, end))) = self.closed.peek() {
+            if self.open.peek().is_some_and(|Reverse((next, _))| next.distance < least) {
+                break;
+            }
+            self.closed.pop();
+            let segment: &Segment = &self.segments[segment];
+            for id in self.docs.range(start..end) {
+                let slot: usize = segment.slot(id);
+                let key: DateKey =
+                    self.direction.key(segment.date[slot], CiteKey(segment.key[slot]));
+                if Some(key) > self.after {
+                    self.open.push(Reverse((key, DocId(id))));
+                }
+            }
+        }
+        self.open.pop().map(|Reverse(next)| next)
+    }
+}

@@ -1,0 +1,146 @@
+//! All segments together, with their overlays applied.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use klmcp_datadir::{DocId, RecordId};
+use roaring::{MultiOps, RoaringBitmap};
+
+use crate::layout::Amendment;
+use crate::segment::Segment;
+use crate::{Error, Result, Row, Term, ThreadId};
+
+/// About this many rows of the thread column are scanned in the time of one dictionary look-up.
+const ROWS_PER_LOOKUP: u64 = 100;
+
+/// The metadata tier as of one set of segment files. The default is the empty tier.
+#[derive(Default)]
+pub struct Index {
+    pub(crate) segments: Vec<Segment>,
+    live: RoaringBitmap,
+    /// The ids whose columns are out of date.
+    pub(crate) amended: RoaringBitmap,
+}
+
+impl Index {
+    /// Opens index files, oldest first.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let mut index: Self = Self::default();
+        for path in paths {
+            let segment: Segment = Segment::open(path, index.next_id())?;
+            index.live.insert_range(segment.ids.clone());
+            index.live -= segment.tombstones.iter().collect::<RoaringBitmap>();
+            index.amended |= segment.amendments.iter().map(|row| row.id).collect::<RoaringBitmap>();
+            index.segments.push(segment);
+        }
+        Ok(index)
+    }
+
+    /// Every message that is shown: those without a tombstone.
+    pub fn live(&self) -> &RoaringBitmap {
+        &self.live
+    }
+
+    /// The row of a message.
+    pub fn row(&self, doc: DocId) -> Result<Row> {
+        let before: usize = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
+        let row: Row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0);
+        if !self.amended.contains(doc.0) {
+            return Ok(row);
+        }
+        let amendment: Option<&Amendment> = self.segments.iter().rev().find_map(|segment| {
+            let at: usize = segment.amendments.binary_search_by_key(&doc.0, |row| row.id).ok()?;
+            segment.amendments.get(at)
+        });
+        Ok(amendment.map_or(row, |amendment| amendment.apply(row)))
+    }
+
+    /// Every copy of a message, the shown one first.
+    pub fn copies(&self, doc: DocId) -> Result<Vec<RecordId>> {
+        let mut records: Vec<RecordId> = vec![self.row(doc)?.record];
+        for Segment { copies, .. } in self.segments.iter().filter(|later| later.ids.end > doc.0) {
+            let from: &[[u32; 2]] = &copies[copies.partition_point(|&[id, _]| id < doc.0)..];
+            let own = from.iter().take_while(|&&[id, _]| id == doc.0);
+            records.extend(own.map(|&[_, record]| RecordId(record)));
+        }
+        Ok(records)
+    }
+
+    /// The messages of a thread.
+    pub fn thread(&self, thread: ThreadId) -> Result<RoaringBitmap> {
+        Ok(self.with_key(Term::thread(thread).as_bytes())? & &self.live)
+    }
+
+    /// All messages of every thread that holds one of `docs`.
+    pub fn whole_threads(&self, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
+        let mut threads: RoaringBitmap = RoaringBitmap::new();
+        self.each_thread(docs, |_, thread| threads.extend([thread.0]))?;
+        if threads.len() * ROWS_PER_LOOKUP * (self.segments.len() as u64) < self.live.len() {
+            return threads.iter().map(|thread| self.thread(ThreadId(thread))).union();
+        }
+        let mut members: RoaringBitmap = RoaringBitmap::new();
+        self.each_thread(&self.live, |id, thread| {
+            if threads.contains(thread.0) {
+                members.insert(id);
+            }
+        })?;
+        Ok(members)
+    }
+
+    fn each_thread(
+        &self,
+        docs: &RoaringBitmap,
+        mut visit: impl FnMut(u32, ThreadId),
+    ) -> Result<()> {
+        let current: RoaringBitmap = docs - &self.amended;
+        for segment in &self.segments {
+            for id in current.range(segment.ids.clone()) {
+                visit(id, ThreadId(segment.thread[segment.slot(id)]));
+            }
+        }
+        for id in docs & &self.amended {
+            visit(id, self.row(DocId(id))?.thread);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn next_id(&self) -> u32 {
+        self.segments.last().map_or(0, |last| last.ids.end)
+    }
+
+    /// The postings of one key, tombstones included.
+    pub(crate) fn with_key(&self, key: &[u8]) -> Result<RoaringBitmap> {
+        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        for postings in self.segments.iter().filter_map(|segment| segment.terms.get(key)) {
+            docs |= postings.to_bitmap()?;
+        }
+        Ok(docs)
+    }
+
+    /// The postings of the keys that start with `prefix` and are `wanted`, tombstones included.
+    pub(crate) fn with_prefix(
+        &self,
+        prefix: &[u8],
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<RoaringBitmap> {
+        let mut lists: Vec<klmcp_datadir::Postings<'_>> = Vec::new();
+        for segment in &self.segments {
+            segment.terms.scan(prefix, |key, postings| {
+                lists.extend(wanted(key).then_some(postings));
+                Ok(())
+            })?;
+        }
+        Ok(lists.iter().map(klmcp_datadir::Postings::to_bitmap).union()?)
+    }
+
+    pub(crate) fn keys_with_prefix(&self, prefix: &[u8]) -> Result<BTreeSet<Vec<u8>>> {
+        let mut keys: BTreeSet<Vec<u8>> = BTreeSet::new();
+        for segment in &self.segments {
+            segment.terms.scan(prefix, |key, _| {
+                keys.insert(key.to_vec());
+                Ok(())
+            })?;
+        }
+        Ok(keys)
+    }
+}

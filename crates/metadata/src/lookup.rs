@@ -1,0 +1,236 @@
+//! The questions that the dictionary answers.
+
+use klmcp_mail::{Mail, Trailer, identifiers, message_id_from_url};
+use percent_encoding::percent_decode_str;
+use roaring::RoaringBitmap;
+
+use crate::term::{Field, parts};
+use crate::words::Sequence;
+use crate::{CiteKey, Error, Index, Result, Role, Term};
+
+/// The fewest hex digits that name a git object.
+const SHORTEST_ID: usize = 7;
+
+/// A question about metadata. Text is matched without regard to case, except for Message-IDs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lookup {
+    /// The message with this key.
+    Key(CiteKey),
+    /// Mail with this Message-ID.
+    MessageId(String),
+    /// Mail with this Message-ID in References or In-Reply-To.
+    Reference(String),
+    /// Mail whose prose links to this Message-ID.
+    Linked(String),
+    /// Mail on a list, by inbox name or List-Id.
+    List(String),
+    /// A whole address exactly; else words of one person's name or parts of their address.
+    Person(Role, String),
+    /// Whole components of a touched path, or a glob; from the root if it starts with `/`.
+    Path(String),
+    /// Identifiers next to each other in a hunk header; the last may end in `*`.
+    Function(String),
+    /// A git object id, of which either side may be the other's prefix.
+    Commit(CommitRole, String),
+    /// b4's change-id; it may end in `*`.
+    ChangeId(String),
+    /// A subject tag; it may end in `*`.
+    Tag(String),
+    /// A kind of mail.
+    Kind(Kind),
+    /// Words of an attachment's name, or a glob.
+    Attachment(String),
+    /// Words next to each other in the value of a trailer; without words, any such trailer.
+    Trailer {
+        /// The trailer's name, in lower case.
+        name: String,
+        /// The words. A link to lore stands for its Message-ID, however the URL is spelled.
+        value: String,
+    },
+}
+
+/// Where a message names a git object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CommitRole {
+    /// In a `Fixes:` trailer.
+    Fixes,
+    /// As the upstream commit of a backport.
+    Cherry,
+    /// As the old side of an `index` line.
+    OldBlob,
+    /// As the new side of an `index` line.
+    NewBlob,
+    /// By being a patch with this `git patch-id --stable`.
+    PatchId,
+}
+
+/// A kind of mail. One message can be of several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A submitted patch.
+    Patch,
+    /// The cover letter of a series.
+    Cover,
+    /// A reply or forward.
+    Reply,
+    /// A pull request.
+    Pull,
+    /// A backport to a stable tree, or a notice about one.
+    Backport,
+    /// Automated mail.
+    Bot,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: &[Self] =
+        &[Self::Patch, Self::Cover, Self::Reply, Self::Pull, Self::Backport, Self::Bot];
+
+    /// Its name, in queries and in the dictionary.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Patch => "patch",
+            Self::Cover => "cover",
+            Self::Reply => "reply",
+            Self::Pull => "pull",
+            Self::Backport => "backport",
+            Self::Bot => "bot",
+        }
+    }
+}
+
+impl Lookup {
+    /// Whether [`Index::lookup`] gives the answer itself. If not, it gives a superset, and
+    /// [`confirm`](Self::confirm) decides.
+    pub fn is_exact(&self) -> bool {
+        match self {
+            Self::Function(typed) => identifiers(typed).nth(1).is_none(),
+            Self::Trailer { value, .. } => trailer_words(value).words().nth(1).is_none(),
+            _ => true,
+        }
+    }
+
+    /// Whether `mail`, which [`Index::lookup`] proposed, is a match.
+    pub fn confirm(&self, mail: &Mail) -> bool {
+        match self {
+            Self::Function(typed) => {
+                let wanted: Sequence = Sequence::new(typed);
+                let mut hunks = mail.files().flat_map(|file| &file.hunks);
+                hunks.any(|hunk| wanted.is_in(&mail.text[hunk.heading.clone()].to_lowercase()))
+            }
+            Self::Trailer { name, value } => {
+                let wanted: Sequence = trailer_words(value);
+                let mut named = mail.trailers.iter().filter(|trailer| trailer.name == *name);
+                named.any(|trailer| wanted.is_in(&trailer_text(trailer)))
+            }
+            _ => true,
+        }
+    }
+}
+
+/// A trailer's value as it is matched: URLs escape the Message-IDs in them.
+pub(crate) fn trailer_text(trailer: &Trailer) -> String {
+    percent_decode_str(&trailer.value).decode_utf8_lossy().to_lowercase()
+}
+
+fn trailer_words(typed: &str) -> Sequence {
+    match message_id_from_url(typed) {
+        Some(id) => Sequence::new(&id),
+        None => Sequence::new(&percent_decode_str(typed).decode_utf8_lossy()),
+    }
+}
+
+impl Index {
+    /// The messages that match, or for a look-up that is not [exact](Lookup::is_exact), may match.
+    pub fn lookup(&self, lookup: &Lookup) -> Result<RoaringBitmap> {
+        let with_term = |term: Term| self.with_key(term.as_bytes());
+        let docs: RoaringBitmap = match lookup {
+            Lookup::Key(key) => with_term(Term::key(*key)),
+            Lookup::MessageId(id) => with_term(Term::message_id(id)),
+            Lookup::Reference(id) => with_term(Term::reference(id)),
+            Lookup::Linked(id) => with_term(Term::hashed(Field::Linked, &[id])),
+            Lookup::List(typed) => self.list(typed),
+            Lookup::Person(role, typed) => self.people(role, typed),
+            Lookup::Path(typed) => self.paths(typed),
+            Lookup::Function(typed) => self.function(&typed.to_lowercase()),
+            Lookup::Commit(role, typed) => self.commit(*role, &typed.to_lowercase()),
+            Lookup::ChangeId(typed) => self.starred(Field::ChangeId, &typed.to_lowercase()),
+            Lookup::Tag(typed) => self.starred(Field::Tag, &typed.to_lowercase()),
+            Lookup::Kind(kind) => self.with_key(&Field::Kind.key(&[kind.name()])),
+            Lookup::Attachment(typed) => self.attachments(typed),
+            Lookup::Trailer { name, value } => self.trailer(name, &trailer_words(value)),
+        }?;
+        Ok(docs & self.live())
+    }
+
+    /// The names of the lists that were ingested, in alphabetical order.
+    pub fn lists(&self) -> Result<Vec<String>> {
+        let keys = self.keys_with_prefix(&Field::List.key(&[]))?.into_iter();
+        Ok(keys.map(|key| parts(&key).collect()).collect())
+    }
+
+    fn list(&self, typed: &str) -> Result<RoaringBitmap> {
+        let inbox = |name: &str| self.with_key(&Field::List.key(&[name]));
+        // People write a list's address where its List-Id has a dot.
+        let wanted: String = typed.trim_matches(['<', '>']).replace('@', ".").to_lowercase();
+        let mut found: Option<RoaringBitmap> = None;
+        for name in self.lists()?.iter().filter(|name| name.eq_ignore_ascii_case(typed)) {
+            *found.get_or_insert_default() |= inbox(name)?;
+        }
+        for key in self.keys_with_prefix(&Field::ListId.key(&[&wanted, ""]))? {
+            let labelled: RoaringBitmap = self.with_key(&key)?;
+            let all: RoaringBitmap = inbox(parts(&key).nth(1).unwrap_or_default())?;
+            // The List-Id of most of an inbox stands for all of it, as some mail lacks the header.
+            let is_its_id: bool = labelled.len() * 2 > all.len();
+            *found.get_or_insert_default() |= if is_its_id { all } else { labelled };
+        }
+        found.ok_or_else(|| Error::UnknownList(typed.to_owned()))
+    }
+
+    fn word(&self, key: &[u8], is_prefix: bool) -> Result<RoaringBitmap> {
+        if is_prefix { self.with_prefix(key, |_| true) } else { self.with_key(key) }
+    }
+
+    fn starred(&self, field: Field, typed: &str) -> Result<RoaringBitmap> {
+        self.word(&field.key(&[typed.trim_end_matches('*')]), typed.ends_with('*'))
+    }
+
+    fn function(&self, typed: &str) -> Result<RoaringBitmap> {
+        let names: Vec<&str> = identifiers(typed).collect();
+        let Some((last, others)) = names.split_last() else {
+            return self.starred(Field::Function, typed);
+        };
+        let mut docs: RoaringBitmap =
+            self.word(&Field::Function.key(&[last]), typed.ends_with('*'))?;
+        for name in others {
+            docs &= self.with_key(&Field::Function.key(&[name]))?;
+        }
+        Ok(docs)
+    }
+
+    fn commit(&self, role: CommitRole, hex: &str) -> Result<RoaringBitmap> {
+        let field: Field = match role {
+            CommitRole::Fixes => Field::Fixes,
+            CommitRole::Cherry => Field::Cherry,
+            CommitRole::OldBlob => Field::OldBlob,
+            CommitRole::NewBlob => Field::NewBlob,
+            CommitRole::PatchId => Field::PatchId,
+        };
+        let mut docs: RoaringBitmap = self.with_prefix(&field.key(&[hex]), |_| true)?;
+        for shorter in (SHORTEST_ID..hex.len()).filter_map(|length| hex.get(..length)) {
+            docs |= self.with_key(&field.key(&[shorter]))?;
+        }
+        Ok(docs)
+    }
+
+    fn trailer(&self, name: &str, value: &Sequence) -> Result<RoaringBitmap> {
+        let mut docs: RoaringBitmap = self.with_key(&Field::Trailer.key(&[name, ""]))?;
+        for (word, is_prefix) in value.words() {
+            docs &= self.word(&Field::Trailer.key(&[name, word]), is_prefix)?;
+        }
+        Ok(docs)
+    }
+}

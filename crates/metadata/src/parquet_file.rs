@@ -1,0 +1,213 @@
+//! The Parquet file of a segment: plain columns that any engine opens.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, StringBuilder};
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, BooleanArray, RecordBatch, StringArray, StructArray,
+    TimestampMillisecondArray, UInt32Array,
+};
+use arrow_schema::ArrowError;
+use klmcp_mail::{DiffStats, Mail, Person, Subject};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result, Row};
+
+const SCHEMA_VERSION: u32 = 1;
+/// Rows are turned into Arrow arrays this many at a time, which bounds the second copy.
+const BATCH_ROWS: usize = 4096;
+
+/// The trailers that have a column of their own; any other goes to `other_trailers`.
+const TRAILER_COLUMNS: [&str; 9] = [
+    "signed-off-by",
+    "reviewed-by",
+    "acked-by",
+    "tested-by",
+    "co-developed-by",
+    "reported-by",
+    "fixes",
+    "link",
+    "closes",
+];
+
+/// The columns that only the Parquet file has.
+#[derive(Debug)]
+pub(crate) struct Record {
+    message_id: String,
+    lists: BTreeSet<String>,
+    from: Person,
+    to: BTreeSet<String>,
+    cc: BTreeSet<String>,
+    subject: Subject,
+    in_reply_to: Option<String>,
+    references: Vec<String>,
+    pub(crate) files: BTreeSet<String>,
+    functions: BTreeSet<String>,
+    stats: Option<DiffStats>,
+    pub(crate) patch_ids: Vec<String>,
+    trailers: Vec<(String, String)>,
+    body_offset: u32,
+    body_length: u32,
+    pub(crate) body_sha256: [u8; 32],
+}
+
+impl Record {
+    pub(crate) fn new(mail: &Mail, raw: &[u8], list: &str) -> Self {
+        let addresses = |people: &[Person]| people.iter().map(|one| one.address.clone()).collect();
+        let hunks = mail.files().flat_map(|file| &file.hunks);
+        let body_offset: usize = body_offset(raw);
+        Self {
+            message_id: mail.message_id.clone(),
+            lists: BTreeSet::from([list.to_owned()]),
+            from: mail.sender.clone(),
+            to: addresses(&mail.to),
+            cc: addresses(&mail.cc),
+            subject: mail.subject.clone(),
+            in_reply_to: mail.parent.clone(),
+            references: mail.references.clone(),
+            files: mail.files().flat_map(|file| file.paths()).map(str::to_owned).collect(),
+            functions: hunks
+                .filter_map(|hunk| hunk.function(&mail.text))
+                .map(str::to_owned)
+                .collect(),
+            stats: mail.stats(),
+            patch_ids: mail.patch_ids(),
+            trailers: mail
+                .trailers
+                .iter()
+                .map(|one| (one.name.clone(), one.value.clone()))
+                .collect(),
+            body_offset: body_offset as u32,
+            body_length: (raw.len() - body_offset) as u32,
+            body_sha256: Sha256::digest(&mail.text).into(),
+        }
+    }
+
+    /// Takes in what a message has from every copy.
+    pub(crate) fn add_copy(&mut self, copy: Self) {
+        self.lists.extend(copy.lists);
+        self.to.extend(copy.to);
+        self.cc.extend(copy.cc);
+    }
+}
+
+fn body_offset(raw: &[u8]) -> usize {
+    let mut starts = memchr::memchr_iter(b'\n', raw).map(|newline| newline + 1);
+    let after_blank_line = |start: usize| match raw[start..] {
+        [b'\n', ..] => Some(start + 1),
+        [b'\r', b'\n', ..] => Some(start + 2),
+        _ => None,
+    };
+    starts.find_map(after_blank_line).unwrap_or(raw.len())
+}
+
+/// A message's id, its row and the rest of its columns.
+pub(crate) type Message<'a> = (u32, &'a Row, &'a Record);
+
+pub(crate) fn write(path: &Path, messages: &[Message<'_>]) -> Result<()> {
+    let write = || -> std::result::Result<(), ParquetError> {
+        let properties: WriterProperties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .build();
+        let file: File = File::create_new(path)?;
+        let mut writer: ArrowWriter<File> =
+            ArrowWriter::try_new(file, batch(&[])?.schema(), Some(properties))?;
+        for messages in messages.chunks(BATCH_ROWS) {
+            writer.write(&batch(messages)?)?;
+        }
+        writer.close().map(drop)
+    };
+    write().map_err(|cause| Error::Parquet { path: path.to_owned(), reason: cause.to_string() })
+}
+
+fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowError> {
+    let rows = || messages.iter().map(|&(_, row, _)| row);
+    let records = || messages.iter().map(|&(_, _, record)| record);
+    let text = |of: fn(&Record) -> Option<&String>| array::<StringArray, _>(records().map(of));
+    let number = |of: fn(&Record) -> Option<u32>| array::<UInt32Array, _>(records().map(of));
+    let time = |of: fn(&Row) -> u32| -> ArrayRef {
+        let millis = rows().map(|row| i64::from(of(row)) * 1000);
+        Arc::new(TimestampMillisecondArray::from_iter_values(millis).with_timezone_utc())
+    };
+
+    let mut columns: Vec<(String, ArrayRef)> = Vec::new();
+    let mut add = |name: &str, values: ArrayRef| columns.push((name.to_owned(), values));
+    add("id", array::<UInt32Array, _>(messages.iter().map(|&(id, ..)| Some(id))));
+    add("cite_key", array::<StringArray, _>(rows().map(|row| Some(row.key.to_string()))));
+    add("message_id", text(|record| Some(&record.message_id)));
+    add("list", text(|record| record.lists.first()));
+    add("cross_posted_to", lists(records().map(|record| record.lists.iter().skip(1))));
+    add("from", text(|record| Some(&record.from.address)));
+    add("from_name", text(|record| Some(&record.from.name)));
+    add("to", lists(records().map(|record| &record.to)));
+    add("cc", lists(records().map(|record| &record.cc)));
+    add("subject_raw", text(|record| Some(&record.subject.raw)));
+    add("subject_normalized", text(|record| Some(&record.subject.title)));
+    add("subject_tags", lists(records().map(|record| &record.subject.tags)));
+    add("date", time(|row| row.date));
+    add("received", time(|row| row.received));
+    add("in_reply_to", text(|record| record.in_reply_to.as_ref()));
+    add("references", lists(records().map(|record| &record.references)));
+    add("tid", array::<UInt32Array, _>(rows().map(|row| Some(row.thread.0))));
+    add("touched_files", lists(records().map(|record| &record.files)));
+    add("touched_functions", lists(records().map(|record| &record.functions)));
+    add("series_version", number(|record| record.subject.version));
+    add("series_index", number(|record| record.subject.index));
+    add("series_total", number(|record| record.subject.total));
+    add("is_cover_letter", array::<BooleanArray, _>(rows().map(|row| Some(row.is_cover))));
+    add(
+        "has_patch",
+        array::<BooleanArray, _>(records().map(|record| Some(record.stats.is_some()))),
+    );
+    let stats: [(&str, ArrayRef); 3] = [
+        ("files", number(|record| Some(record.stats.as_ref()?.files))),
+        ("insertions", number(|record| Some(record.stats.as_ref()?.insertions))),
+        ("deletions", number(|record| Some(record.stats.as_ref()?.deletions))),
+    ];
+    add("patch_stats", Arc::new(StructArray::from(nullable(stats)?)));
+    add("patch_ids", lists(records().map(|record| &record.patch_ids)));
+    for column in TRAILER_COLUMNS {
+        let named =
+            records().map(|record| record.trailers.iter().filter(|(name, _)| name == column));
+        add(&column.replace('-', "_"), lists(named.map(|named| named.map(|(_, value)| value))));
+    }
+    let others = records().map(|record| {
+        let others =
+            record.trailers.iter().filter(|(name, _)| !TRAILER_COLUMNS.contains(&name.as_str()));
+        others.map(|(name, value)| format!("{name}: {value}"))
+    });
+    add("other_trailers", lists(others));
+    add("body_offset", number(|record| Some(record.body_offset)));
+    add("body_length", number(|record| Some(record.body_length)));
+    add("body_sha256", array::<BinaryArray, _>(records().map(|record| Some(record.body_sha256))));
+    add("schema_version", number(|_| Some(SCHEMA_VERSION)));
+    nullable(columns)
+}
+
+/// Left to itself Arrow infers nullability from the values, and batches would differ in schema.
+fn nullable<N: AsRef<str>>(
+    columns: impl IntoIterator<Item = (N, ArrayRef)>,
+) -> std::result::Result<RecordBatch, ArrowError> {
+    let columns = columns.into_iter().map(|(name, values)| (name, values, true));
+    RecordBatch::try_from_iter_with_nullable(columns)
+}
+
+fn array<A: Array + FromIterator<T> + 'static, T>(values: impl Iterator<Item = T>) -> ArrayRef {
+    Arc::new(values.collect::<A>())
+}
+
+fn lists(rows: impl Iterator<Item = impl IntoIterator<Item = impl AsRef<str>>>) -> ArrayRef {
+    let mut builder: ListBuilder<StringBuilder> = ListBuilder::new(StringBuilder::new());
+    for values in rows {
+        builder.append_value(values.into_iter().map(Some));
+    }
+    Arc::new(builder.finish())
+}

@@ -1,0 +1,69 @@
+//! Finding mail by the paths that it touches, and by the names of its attachments.
+
+use globset::{GlobBuilder, GlobMatcher};
+use roaring::RoaringBitmap;
+
+use crate::term::{Field, KeyList, parts};
+use crate::words::Sequence;
+use crate::{Error, Index, Result};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+/// The kernel's deepest path has about a dozen.
+const MOST_COMPONENTS: usize = 64;
+
+/// A path is indexed from each of its components on, which makes "by whole components" a matter
+/// of prefixes. The leading `/` marks the path from its root.
+pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
+    let rooted: String = format!("/{}", path.trim_start_matches('/').to_lowercase());
+    keys.push(Field::Path, &[&rooted]);
+    for (slash, _) in rooted.rmatch_indices('/').take(MOST_COMPONENTS) {
+        keys.push(Field::Path, &[&rooted[slash + 1..]]);
+    }
+}
+
+fn glob(pattern: &str) -> Result<GlobMatcher> {
+    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+    Ok(glob.map_err(|cause| Error::Glob(cause.kind().to_string()))?.compile_matcher())
+}
+
+impl Index {
+    pub(crate) fn paths(&self, typed: &str) -> Result<RoaringBitmap> {
+        let typed: String = typed.to_lowercase();
+        let typed: &str = typed.trim_start_matches("./");
+        let mut docs: RoaringBitmap = self.paths_as_written(typed)?;
+        // A path copied from a diff header still has git's prefix.
+        if let Some(rest) = typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/')) {
+            docs |= self.paths_as_written(rest)?;
+        }
+        Ok(docs)
+    }
+
+    fn paths_as_written(&self, typed: &str) -> Result<RoaringBitmap> {
+        let stem: &str = typed.trim_end_matches('/');
+        let may_be_a_file: bool = stem.len() == typed.len();
+        let Some(wildcard) = stem.find(WILDCARDS) else {
+            let below: Vec<u8> = Field::Path.key(&[&format!("{stem}/")]);
+            let mut docs: RoaringBitmap = self.with_prefix(&below, |_| true)?;
+            if may_be_a_file {
+                docs |= self.with_key(&Field::Path.key(&[stem]))?;
+            }
+            return Ok(docs);
+        };
+        let glob: GlobMatcher = glob(stem)?;
+        self.with_prefix(&Field::Path.key(&[&stem[..wildcard]]), |key| {
+            let path: &str = parts(key).next().unwrap_or_default();
+            let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+            (may_be_a_file && glob.is_match(path)) || folders.any(|folder| glob.is_match(folder))
+        })
+    }
+
+    pub(crate) fn attachments(&self, typed: &str) -> Result<RoaringBitmap> {
+        let glob: GlobMatcher = glob(&typed.to_lowercase())?;
+        let words: Option<Sequence> =
+            (!typed.trim_end_matches('*').contains(WILDCARDS)).then(|| Sequence::new(typed));
+        self.with_prefix(&Field::Attachment.key(&[]), |key| {
+            let name: &str = parts(key).next().unwrap_or_default();
+            glob.is_match(name) || words.as_ref().is_some_and(|words| words.is_in(name))
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Filtering by time or size.
+
+use std::ops::RangeInclusive;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+use crate::{Index, Result, Row};
+
+/// A column that can be filtered by range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Measure {
+    /// [`Row::date`].
+    Date,
+    /// [`Row::received`].
+    Received,
+    /// [`Row::size`].
+    Size,
+}
+
+impl Measure {
+    fn pick<T>(self, date: T, received: T, size: T) -> T {
+        match self {
+            Self::Date => date,
+            Self::Received => received,
+            Self::Size => size,
+        }
+    }
+}
+
+impl Index {
+    /// Those of `docs` whose `measure` lies in `range`.
+    pub fn in_range(
+        &self,
+        measure: Measure,
+        range: &RangeInclusive<u32>,
+        docs: &RoaringBitmap,
+    ) -> Result<RoaringBitmap> {
+        let mut found: RoaringBitmap = RoaringBitmap::new();
+        for segment in &self.segments {
+            let values: &[u32] = measure.pick(&segment.date, &segment.received, &segment.size);
+            for (block, ids) in segment.blocks_of(docs) {
+                let [least, most] = measure.pick(block.date, block.received, block.size);
+                if range.contains(&least) && range.contains(&most) {
+                    found.insert_range(ids);
+                } else if least <= *range.end() && *range.start() <= most {
+                    found.extend(
+                        docs.range(ids).filter(|&id| range.contains(&values[segment.slot(id)])),
+                    );
+                }
+            }
+        }
+        found &= docs;
+        if measure != Measure::Date {
+            let amended: RoaringBitmap = docs & &self.amended;
+            found -= &amended;
+            for id in amended {
+                let Row { date, received, size, .. } = self.row(DocId(id))?;
+                if range.contains(&measure.pick(date, received, size)) {
+                    found.insert(id);
+                }
+            }
+        }
+        Ok(found)
+    }
+}

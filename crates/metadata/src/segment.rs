@@ -1,0 +1,98 @@
+//! One index file, opened for reading.
+
+use std::ops::Range;
+use std::path::Path;
+
+use klmcp_datadir::{Column, FileReader, RecordId, Terms};
+
+use crate::layout::{Amendment, BLOCK_ROWS, Block, FORMAT, Header};
+use crate::{CiteKey, Rank, Result, Row, ThreadId};
+
+pub(crate) struct Segment {
+    pub(crate) ids: Range<u32>,
+    pub(crate) next_thread: u32,
+    pub(crate) terms: Terms,
+    pub(crate) key: Column<[u8; 10]>,
+    pub(crate) date: Column<u32>,
+    pub(crate) received: Column<u32>,
+    pub(crate) size: Column<u32>,
+    pub(crate) thread: Column<u32>,
+    record: Column<u32>,
+    rank: Column<u64>,
+    cover: Column<u8>,
+    pub(crate) blocks: Column<Block>,
+    pub(crate) copies: Column<[u32; 2]>,
+    pub(crate) amendments: Column<Amendment>,
+    pub(crate) tombstones: Column<u32>,
+}
+
+impl Segment {
+    /// Opens the segment whose ids start at `first_id`. Every column then has a value for each id.
+    pub(crate) fn open(path: &Path, first_id: u32) -> Result<Self> {
+        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let header: Header = file.value("header")?;
+        let key: Column<[u8; 10]> = file.column("key")?;
+        let rows: usize = key.len();
+        let segment: Self = Self {
+            ids: first_id..first_id.saturating_add(rows as u32),
+            next_thread: header.next_thread,
+            terms: Terms::open(&file, "terms")?,
+            key,
+            date: file.column("date")?,
+            received: file.column("received")?,
+            size: file.column("size")?,
+            thread: file.column("thread")?,
+            record: file.column("record")?,
+            rank: file.column("rank")?,
+            cover: file.column("cover")?,
+            blocks: file.column("blocks")?,
+            copies: file.column("copies")?,
+            amendments: file.column("amendments")?,
+            tombstones: file.column("tombstones")?,
+        };
+        let Self { date, received, size, thread, record, rank, cover, .. } = &segment;
+        let is_whole: bool =
+            [date, received, size, thread, record].iter().all(|of| of.len() == rows)
+                && [rank.len(), cover.len()] == [rows; 2]
+                && segment.blocks.len() == rows.div_ceil(BLOCK_ROWS);
+        if header.first_id != first_id || !is_whole {
+            return Err(file.corrupt("its rows do not follow on from the segment before").into());
+        }
+        Ok(segment)
+    }
+
+    /// The position in the columns of `id`, which must be one of this segment's.
+    pub(crate) fn slot(&self, id: u32) -> usize {
+        (id - self.ids.start) as usize
+    }
+
+    /// The row of `id` as it was written.
+    pub(crate) fn row(&self, id: u32) -> Row {
+        let slot: usize = self.slot(id);
+        Row {
+            key: CiteKey(self.key[slot]),
+            record: RecordId(self.record[slot]),
+            rank: Rank(self.rank[slot]),
+            date: self.date[slot],
+            received: self.received[slot],
+            size: self.size[slot],
+            thread: ThreadId(self.thread[slot]),
+            is_cover: self.cover[slot] != 0,
+        }
+    }
+
+    /// The blocks that hold any of `docs`, each with its ids.
+    pub(crate) fn blocks_of<'a>(
+        &'a self,
+        docs: &'a roaring::RoaringBitmap,
+    ) -> impl Iterator<Item = (&'a Block, Range<u32>)> {
+        let mut ids: roaring::bitmap::Iter<'a> = docs.range(self.ids.clone());
+        std::iter::from_fn(move || {
+            let number: usize = self.slot(ids.next()?) / BLOCK_ROWS;
+            let start: u32 = self.ids.start + (number * BLOCK_ROWS) as u32;
+            let end: u32 = start.saturating_add(BLOCK_ROWS as u32).min(self.ids.end);
+            ids.advance_to(end);
+            Some((&self.blocks[number], start..end))
+        })
+    }
+}
