@@ -1,1 +1,41 @@
-//! Reads public-inbox shards into a klmcp archive and builds its index tiers
+//! Reads mail into the store and builds the three index tiers from it. This is the only writer.
+//!
+//! Each shard is read in order by one thread, for the sake of its pack's delta chains; parsing,
+//! compressing and indexing fan out over every core. Work is committed a segment at a time, all
+//! tiers and the shard positions together, so an interrupted run keeps what it had done. The order
+//! in which mail arrives changes no answer. This crate knows neither queries nor the network.
+//!
+//! ```
+//! use klmcp_datadir::DataDir;
+//! use klmcp_ingest::{Ingest, Source};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let dir = DataDir::new(folder.path());
+//! let mail = b"Message-ID: <1@example.org>\nSubject: hello\n\nworld\n";
+//! let sources = ["netdev", "bpf"].map(|list| Source::mails(list, vec![mail.to_vec()]));
+//!
+//! let report = Ingest::new(&dir).run(&sources)?;
+//! assert_eq!((report.copies, report.messages), (2, 1));
+//! assert_eq!(Ingest::new(&dir).reindex()?.messages, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod cover;
+mod discover;
+mod error;
+mod indexer;
+mod parsed;
+mod reconcile;
+mod reindex;
+mod report;
+mod run;
+mod segment;
+mod shard;
+mod source;
+mod threads;
+
+pub use error::{Error, Result};
+pub use report::{Progress, Report, SourceProblem};
+pub use run::Ingest;
+pub use source::Source;

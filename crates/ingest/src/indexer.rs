@@ -1,0 +1,197 @@
+//! Builds one segment of each tier from parsed copies. Ingest and reindex share it.
+
+use std::path::PathBuf;
+
+use klmcp_datadir::{DocId, RecordId, Tier, Writer};
+use klmcp_mail::{EXTRACTION_VERSION, Mail};
+use klmcp_metadata::{CiteKey, Term, ThreadId};
+use klmcp_store::{Reader, Removals, Store, StoredCopy};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+use crate::parsed::Parsed;
+use crate::{Report, Result, cover};
+
+/// How many messages are parsed at a time when they are indexed anew.
+const REBUILD_BATCH: usize = 256;
+
+pub(crate) struct Indexer {
+    metadata: klmcp_metadata::SegmentWriter,
+    trigram: klmcp_trigram::SegmentWriter,
+    bm25: klmcp_bm25::SegmentWriter,
+    trigram_path: PathBuf,
+    bm25_path: PathBuf,
+    /// Messages to index anew from their copies. This and the next need to read the store, and so
+    /// wait until the store's own segment is complete.
+    outdated: RoaringBitmap,
+    /// Covers that came after a patch of theirs, with that patch.
+    late_covers: Vec<(DocId, RecordId)>,
+    copies: usize,
+    bytes: usize,
+}
+
+impl Indexer {
+    pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
+        let earlier: Vec<PathBuf> = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
+        let version: &mut u32 = &mut writer.next().extraction_version;
+        *version =
+            if earlier.is_empty() { EXTRACTION_VERSION } else { EXTRACTION_VERSION.min(*version) };
+        let trigram_path: PathBuf = writer.new_file(Tier::Trigram, klmcp_trigram::EXTENSION);
+        let bm25_path: PathBuf = writer.new_file(Tier::Bm25, klmcp_bm25::EXTENSION);
+        Ok(Self {
+            metadata: klmcp_metadata::SegmentWriter::new(klmcp_metadata::Index::open(&earlier)?),
+            trigram: klmcp_trigram::SegmentWriter::create(&trigram_path)?,
+            bm25: klmcp_bm25::SegmentWriter::create(&bm25_path)?,
+            trigram_path,
+            bm25_path,
+            outdated: RoaringBitmap::new(),
+            late_covers: Vec::new(),
+            copies: 0,
+            bytes: 0,
+        })
+    }
+
+    /// Whether the segment has reached the size that bounds our memory.
+    pub(crate) fn is_full(&self, most_copies: usize) -> bool {
+        /// Twice the mean size of a mail, so that this limit binds only where mail is large.
+        const BYTES_PER_COPY: usize = 20 << 10;
+        self.copies >= most_copies || self.bytes >= most_copies.saturating_mul(BYTES_PER_COPY)
+    }
+
+    /// Indexes copies that were never indexed before, and counts them in `report`.
+    pub(crate) fn add(
+        &mut self,
+        copies: Vec<(RecordId, Parsed)>,
+        report: &mut Report,
+    ) -> Result<()> {
+        for (_, parsed) in &copies {
+            self.copies += 1;
+            self.bytes += parsed.bytes;
+            for defect in &parsed.mail.defects {
+                *report.defects.entry(defect.name()).or_default() += 1;
+            }
+        }
+        report.messages += self.index(copies)?;
+        Ok(())
+    }
+
+    /// Notes the messages that lose a copy to `removals`.
+    pub(crate) fn withdraw(&mut self, store: &Store, removals: &Removals) -> Result<()> {
+        let mut reader: Reader<'_> = store.reader();
+        for copy in removals.lists().flat_map(|list| store.copies_on(list)) {
+            let StoredCopy { id, list, blob, place, .. } = copy?;
+            if !removals.cancels(list, blob, place) {
+                continue;
+            }
+            let key: CiteKey = CiteKey::of(&Mail::parse(reader.read(id)?));
+            if let Some(doc) = self.metadata.any_with(Term::key(key))? {
+                // Overlays only add. The message may have held its thread together or given files
+                // to a cover, and indexing the whole thread anew undoes both.
+                self.outdated |=
+                    self.metadata.all_with(Term::thread(self.metadata.row(doc)?.thread))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the segments and adds them to the next commit. `store` holds every copy given.
+    pub(crate) fn finish(
+        mut self,
+        store: &Store,
+        removals: &Removals,
+        writer: &mut Writer,
+    ) -> Result<()> {
+        self.rebuild_outdated(store, removals)?;
+        let mut reader: Reader<'_> = store.reader();
+        for (doc, patch) in self.late_covers {
+            self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.read(patch)?)))?;
+        }
+
+        let index: PathBuf = writer.new_file(Tier::Metadata, klmcp_metadata::EXTENSION);
+        let parquet: PathBuf = writer.new_file(Tier::Metadata, klmcp_metadata::PARQUET_EXTENSION);
+        let (metadata, (trigram, bm25)) = rayon::join(
+            || self.metadata.finish(&index, &parquet),
+            || rayon::join(|| self.trigram.finish(), || self.bm25.finish()),
+        );
+        (metadata?, trigram?, bm25?);
+        writer.add(Tier::Metadata, &index)?;
+        writer.add(Tier::Metadata, &parquet)?;
+        writer.add(Tier::Trigram, &self.trigram_path)?;
+        Ok(writer.add(Tier::Bm25, &self.bm25_path)?)
+    }
+
+    /// Gives each outdated message a tombstone and, if a copy is left, a new id.
+    fn rebuild_outdated(&mut self, store: &Store, removals: &Removals) -> Result<()> {
+        let docs: Vec<DocId> = self.outdated.iter().map(DocId).collect();
+        docs.iter().for_each(|&doc| self.metadata.remove(doc));
+        for docs in docs.chunks(REBUILD_BATCH) {
+            let mut copies: Vec<StoredCopy<'_>> = Vec::new();
+            for &doc in docs {
+                for record in self.metadata.copies(doc)? {
+                    copies.push(store.copy(record)?);
+                }
+            }
+            copies.retain(|copy| !removals.cancels(copy.list, copy.blob, copy.place));
+            copies.sort_by_key(|copy| copy.id);
+            let mut parsed: Vec<(RecordId, Parsed)> = Parsed::from_store(store, &copies)?;
+            // The first copy of a message is the one shown.
+            parsed.sort_by_key(|(_, parsed)| parsed.entry.rank());
+            self.index(parsed)?;
+        }
+        Ok(())
+    }
+
+    /// Returns how many of the copies are new messages.
+    fn index(&mut self, copies: Vec<(RecordId, Parsed)>) -> Result<u64> {
+        let mut new: Vec<(DocId, Mail)> = Vec::with_capacity(copies.len());
+        for (record, parsed) in copies {
+            new.extend(self.index_metadata(record, parsed)?);
+        }
+        let documents: Vec<(DocId, klmcp_trigram::Document, klmcp_bm25::Document)> = new
+            .into_par_iter()
+            .map(|(doc, mail)| {
+                let diff: String = mail.diff_lines().flat_map(|(_, line)| [line, "\n"]).collect();
+                let prose = mail.prose_runs().map(|(_, run)| run);
+                let words: klmcp_bm25::Document =
+                    klmcp_bm25::Document::new(&mail.subject.title, prose);
+                Ok((doc, klmcp_trigram::Document::new(diff.as_bytes())?, words))
+            })
+            .collect::<Result<_>>()?;
+        let (trigram, bm25) = rayon::join(
+            || documents.iter().try_for_each(|(doc, diff, _)| self.trigram.add(*doc, diff)),
+            || documents.iter().try_for_each(|(doc, _, words)| self.bm25.add(*doc, words)),
+        );
+        (trigram?, bm25?);
+        Ok(documents.len() as u64)
+    }
+
+    /// Returns the message if it is new, and so needs its text indexed.
+    fn index_metadata(
+        &mut self,
+        record: RecordId,
+        parsed: Parsed,
+    ) -> Result<Option<(DocId, Mail)>> {
+        let Parsed { mail, entry, links, offers, claims, .. } = parsed;
+        let thread: ThreadId = links.join(&mut self.metadata)?;
+        if let Some(doc) = self.metadata.any_with(Term::key(entry.key()))? {
+            if entry.rank() < self.metadata.row(doc)?.rank {
+                self.outdated.insert(doc.0);
+            }
+            self.metadata.add_copy(doc, entry, record)?;
+            return Ok(None);
+        }
+
+        let doc: DocId = self.metadata.add(entry, record, thread)?;
+        for patch in self.holders(offers.iter().map(|tie| tie.claim))? {
+            self.late_covers.push((doc, self.metadata.row(DocId(patch))?.record));
+        }
+        for cover in self.holders(claims.iter().map(|tie| tie.offer))? {
+            self.metadata.add_to_cover(DocId(cover), &cover::files(&mail))?;
+        }
+        Ok(Some((doc, mail)))
+    }
+
+    fn holders(&self, mut terms: impl Iterator<Item = Term>) -> Result<RoaringBitmap> {
+        terms.try_fold(RoaringBitmap::new(), |docs, term| Ok(docs | self.metadata.all_with(term)?))
+    }
+}

@@ -1,0 +1,61 @@
+//! What a run tells its caller, while it works and afterwards.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::Error;
+
+/// A step forward, for a progress bar.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// There is more to do. Sources are measured as their turn comes, so this comes many times.
+    Found {
+        /// The list, or the store.
+        name: &'a str,
+        /// How many more steps there are.
+        steps: u64,
+    },
+    /// This many more steps are done.
+    Done(u64),
+}
+
+/// What a run did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The copies of mail that were read.
+    pub copies: u64,
+    /// The distinct messages among them that the archive did not have.
+    pub messages: u64,
+    /// The copies that their lists have withdrawn.
+    pub removals: u64,
+    /// For each kind of defect, the copies that have it. They are all stored and indexed.
+    pub defects: BTreeMap<&'static str, u64>,
+    /// The sources that could not be read to their end. The others were.
+    pub problems: Vec<SourceProblem>,
+}
+
+/// A source that could not be read to its end.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: {error}")]
+#[non_exhaustive]
+pub struct SourceProblem {
+    /// The source's path or list.
+    pub name: String,
+    /// What stopped it.
+    pub error: Error,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} mails read, {} distinct messages added", self.copies, self.messages)?;
+        if self.removals > 0 {
+            write!(formatter, ", {} removals", self.removals)?;
+        }
+        for (defect, count) in &self.defects {
+            write!(formatter, "\n  {count} indexed despite: {}", defect.replace('_', " "))?;
+        }
+        Ok(())
+    }
+}

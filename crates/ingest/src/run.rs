@@ -1,0 +1,159 @@
+//! An ingest: readers feed one writer through a bounded queue.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use foldhash::HashSet;
+use klmcp_datadir::{DataDir, Writer};
+use klmcp_store::{Removals, Store};
+
+use crate::batch::{Batch, Sink};
+use crate::segment::{Segment, open_store};
+use crate::source::Before;
+use crate::{Progress, Report, Result, Source, SourceProblem};
+
+/// Bounds the memory of an ingest, and the work that an interruption loses.
+const SEGMENT_COPIES: usize = 25_000;
+const QUEUED_BATCHES: usize = 16;
+/// Each reader has a delta cache, and this many outrun the writer.
+const MOST_READERS: usize = 4;
+
+/// Writes to one archive.
+pub struct Ingest<'a> {
+    pub(crate) dir: &'a DataDir,
+    pub(crate) segment_copies: usize,
+    pub(crate) progress: &'a (dyn Fn(Progress<'_>) + Sync),
+}
+
+impl<'a> Ingest<'a> {
+    /// Prepares to write to the archive in `dir`, which need not exist yet.
+    pub fn new(dir: &'a DataDir) -> Self {
+        Self { dir, segment_copies: SEGMENT_COPIES, progress: &|_| {} }
+    }
+
+    /// Reports progress to `progress`, from any thread.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress<'_>) + Sync)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Ends a segment once it has about this many copies. Fewer take less memory; more make
+    /// searches faster.
+    pub fn segment_copies(self, copies: usize) -> Self {
+        Self { segment_copies: copies.max(1), ..self }
+    }
+
+    /// Adds what is new in `sources`. One that fails is named in [`Report::problems`], and the
+    /// others are still read.
+    pub fn run(&self, sources: &[Source]) -> Result<Report> {
+        sources.iter().try_for_each(Source::check_name)?;
+        let mut writer: Writer = self.dir.lock()?;
+        let mut report: Report = Report::default();
+        let mut waiting: Vec<&Source> = sources.iter().collect();
+        while !waiting.is_empty() {
+            // A second source for one shard must see what the first has stored.
+            let mut slots: HashSet<(&str, u32)> = HashSet::default();
+            let round: Vec<&Source> =
+                waiting.extract_if(.., |source| slots.insert(source.slot())).collect();
+            self.run_round(&round, &mut writer, &mut report)?;
+        }
+        Ok(report)
+    }
+
+    fn run_round(
+        &self,
+        sources: &[&Source],
+        writer: &mut Writer,
+        report: &mut Report,
+    ) -> Result<()> {
+        let store: Store = open_store(writer)?;
+        let now: u32 = u32::try_from(jiff::Timestamp::now().as_second()).unwrap_or(u32::MAX);
+        let before: Before =
+            Before { generation: writer.next().clone(), removals: store.removals()?, store, now };
+        let unread: Mutex<std::slice::Iter<'_, &Source>> = Mutex::new(sources.iter());
+        let next_source = || unread.lock().ok()?.next().copied();
+        let (sender, receiver) = sync_channel(QUEUED_BATCHES);
+
+        std::thread::scope(|scope| {
+            for _ in 0..rayon::current_num_threads().min(MOST_READERS) {
+                let (sender, before): (SyncSender<Delivery<'_>>, &Before) =
+                    (sender.clone(), &before);
+                scope.spawn(move || {
+                    while let Some(source) = next_source() {
+                        let queue: Queue<'_, '_> =
+                            Queue { source, sender: &sender, progress: self.progress };
+                        if let Err(error) = source.read(before, &queue) {
+                            // Nobody is left to tell if the writer has failed.
+                            sender.send((source, Err(error))).ok();
+                        }
+                    }
+                });
+            }
+            drop(sender);
+            let written: Result<()> = self.write(receiver, before.removals.clone(), writer, report);
+            while next_source().is_some() {}
+            written
+        })
+    }
+
+    fn write(
+        &self,
+        deliveries: Receiver<Delivery<'_>>,
+        mut removals: Removals,
+        writer: &mut Writer,
+        report: &mut Report,
+    ) -> Result<()> {
+        let mut open: Option<Segment> = None;
+        let mut has_moved: bool = false;
+        for (source, batch) in deliveries {
+            let batch: Batch = match batch {
+                Ok(batch) => batch,
+                Err(error) => {
+                    report.problems.push(SourceProblem { name: source.name(), error });
+                    continue;
+                }
+            };
+            if !batch.copies.is_empty() || !batch.removals.is_empty() {
+                let segment: Segment = open.take().map_or_else(|| Segment::new(writer), Ok)?;
+                open.insert(segment).add(&source.list, &batch, &mut removals, report)?;
+            }
+            if let Some((epoch, position)) = batch.position {
+                writer
+                    .next()
+                    .shards
+                    .entry(source.list.clone())
+                    .or_default()
+                    .insert(epoch, position);
+                has_moved = true;
+            }
+            if let Some(full) = open.take_if(|segment| segment.is_full(self.segment_copies)) {
+                full.commit(&removals, writer)?;
+                has_moved = false;
+            }
+            (self.progress)(Progress::Done(batch.steps));
+        }
+        match open {
+            Some(segment) => segment.commit(&removals, writer),
+            None if has_moved => Ok(writer.commit()?),
+            None => Ok(()),
+        }
+    }
+}
+
+type Delivery<'a> = (&'a Source, Result<Batch>);
+
+/// One source's end of the queue.
+struct Queue<'a, 'b> {
+    source: &'a Source,
+    sender: &'b SyncSender<Delivery<'a>>,
+    progress: &'b (dyn Fn(Progress<'_>) + Sync),
+}
+
+impl Sink for Queue<'_, '_> {
+    fn found(&self, steps: u64) {
+        (self.progress)(Progress::Found { name: &self.source.list, steps });
+    }
+
+    fn send(&self, batch: Batch) -> bool {
+        self.sender.send((self.source, Ok(batch))).is_ok()
+    }
+}
