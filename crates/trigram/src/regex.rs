@@ -21,6 +21,10 @@ const MOST_DFA_BYTES: usize = 512 << 10;
 /// product of their size and that count caps the time to a refusal.
 const MOST_BUILD_STEPS: usize = 1 << 20;
 
+/// Room for about a thousand sets, however many classes there are. A regex that names a few
+/// identifiers has many classes, and is better answered some milliseconds late than refused.
+const LEAST_SET_BYTES: usize = 64 << 10;
+
 /// The longest match of a regex that is tried at each position, and so its steps for each byte.
 const MOST_RETRIED_BYTES: usize = 256;
 
@@ -100,11 +104,12 @@ impl Scanner {
 }
 
 fn build(nfa: &NFA, start_kind: StartKind, prefilter: Option<Prefilter>) -> Option<Dfa> {
+    let set_bytes: usize = MOST_BUILD_STEPS / nfa.byte_classes().alphabet_len();
     let config: dense::Config = dense::Config::new()
         .start_kind(start_kind)
         .prefilter(prefilter)
         .dfa_size_limit(Some(MOST_DFA_BYTES))
-        .determinize_size_limit(Some(MOST_BUILD_STEPS / nfa.byte_classes().alphabet_len()));
+        .determinize_size_limit(Some(set_bytes.max(LEAST_SET_BYTES)));
     dense::Builder::new().configure(config).build_from_nfa(nfa).ok()
 }
 
