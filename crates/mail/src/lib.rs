@@ -39,6 +39,13 @@
 //!
 //! MIME, charsets and encoded words are left to `mail-parser`. Half of all bytes in an archive are
 //! transport headers, so it is handed only the fields that matter.
+//!
+//! # Limits
+//!
+//! This crate's own scanning is linear and never recurses. Three crafted inputs get past that
+//! inside `mail-parser` 0.11: thousands of unterminated encoded words in one field, or of
+//! multiparts whose boundary never comes, take quadratic time; and mail nested thousands deep in a
+//! transfer-encoded `message/rfc822` part overflows the stack.
 
 mod body;
 mod defect;

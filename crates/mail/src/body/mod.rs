@@ -41,7 +41,14 @@ impl Layout {
             }
             layout.add_prose(text, part, &files);
             // Some people open a reply with the `From:` of the mail they answer.
-            let trust_top: bool = !files.is_empty() || (place == 0 && !is_reply);
+            let trust_top: bool = match files.first() {
+                Some(file) => {
+                    !is_reply
+                        || part.is_attached
+                        || !text[part.span.start..file.span.start].contains("\n>")
+                }
+                None => !is_reply && place == 0,
+            };
             layout.add_patches(text, part, files, trust_top);
         }
         layout

@@ -99,6 +99,16 @@ fn a_bare_hunk_counts_and_a_quoted_diff_does_not() {
 }
 
 #[test]
+fn an_attribution_above_a_quote_names_no_author() {
+    let authors = |body: &str| {
+        let raw = format!("Subject: Re: t\n\nFrom: bo@example.org\n\n{body}{X}");
+        shown(&Mail::parse(raw.as_bytes()).authors)
+    };
+    assert!(authors("> Quoted.\nRather:\n").is_empty());
+    assert_eq!(authors("Why.\n---\n"), ["bo@example.org"]);
+}
+
+#[test]
 fn the_combined_diff_of_a_merge_is_read() {
     let mail = sample("merge-diff");
     assert_eq!(diff_lines(&mail), [" +ours", "+ theirs"]);
