@@ -130,7 +130,7 @@ fn push_prose_keys(mail: &Mail, keys: &mut KeyList) {
         keys.push(Field::ChangeId, &[&id.to_lowercase()]);
     }
     for id in mail.linked_ids() {
-        keys.push_term(Term::hashed(Field::Linked, &[&id]));
+        keys.push_term(Term::of_id(Field::Linked, &id));
     }
 }
 

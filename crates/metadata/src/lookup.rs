@@ -11,7 +11,7 @@ use crate::{CiteKey, Error, Index, Result, Role, Term};
 /// The fewest hex digits that name a git object.
 const SHORTEST_ID: usize = 7;
 
-/// A question about metadata. Text is matched without regard to case, except for Message-IDs.
+/// A question about metadata. Text is matched without regard to case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Lookup {
@@ -151,7 +151,7 @@ impl Index {
             Lookup::Key(key) => with_term(Term::key(*key)),
             Lookup::MessageId(id) => with_term(Term::message_id(id)),
             Lookup::Reference(id) => with_term(Term::reference(id)),
-            Lookup::Linked(id) => with_term(Term::hashed(Field::Linked, &[id])),
+            Lookup::Linked(id) => with_term(Term::of_id(Field::Linked, id)),
             Lookup::List(typed) => self.list(typed),
             Lookup::Person(role, typed) => self.people(role, typed),
             Lookup::Path(typed) => self.paths(typed),

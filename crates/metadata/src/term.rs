@@ -87,12 +87,12 @@ impl Term {
 
     /// Held by the messages that have this Message-ID.
     pub fn message_id(id: &str) -> Self {
-        Self::hashed(Field::MessageId, &[id])
+        Self::of_id(Field::MessageId, id)
     }
 
     /// Held by the messages that refer to this Message-ID.
     pub fn reference(id: &str) -> Self {
-        Self::hashed(Field::Reference, &[id])
+        Self::of_id(Field::Reference, id)
     }
 
     /// Held by the messages of a thread.
@@ -108,8 +108,12 @@ impl Term {
         Self::hashed(Field::Join, parts)
     }
 
-    /// Ids are long and share no prefixes, which is the worst case for an fst.
-    pub(crate) fn hashed(field: Field, parts: &[&str]) -> Self {
+    /// Ids are hashed, as they are long and share no prefixes: the worst case for an fst.
+    pub(crate) fn of_id(field: Field, id: &str) -> Self {
+        Self::hashed(field, &[&id.to_ascii_lowercase()])
+    }
+
+    fn hashed(field: Field, parts: &[&str]) -> Self {
         Self::new(field, leading(digest(parts.iter().map(|part| part.as_bytes()))))
     }
 

@@ -1,1 +1,43 @@
-//! The klmcp query language: grammar, plan, execution and paging
+//! The query language: grammar, plan, execution and paging, on one snapshot of an archive.
+//!
+//! A query is parsed to a tree that knows no index, compiled to predicates, and evaluated to two
+//! sets of messages: those that *surely* match and those that *possibly* do. AND, OR and NOT are
+//! operations on those sets, across all tiers and before any limit. What is only possible is then
+//! confirmed by the real matcher, lazily and in the order of the results. So work can be capped
+//! without capping the answer: a call that runs out of [`Budget`] says so, and its cursor resumes.
+//!
+//! This crate knows nothing of MCP, and never writes.
+//!
+//! ```no_run
+//! use klmcp_query_router::{Archive, Budget, Request};
+//!
+//! let snapshot = Archive::new("/var/lib/klmcp").snapshot()?;
+//! let page = snapshot.search(&Request::new("dfn:fs/smb/ b:\"use after free\""), &Budget::unlimited())?;
+//! for hit in &page.hits {
+//!     println!("{} {}", hit.message.row.key, hit.message.mail.subject.raw);
+//! }
+//! # Ok::<(), klmcp_query_router::Error>(())
+//! ```
+
+mod archive;
+mod budget;
+mod cursor;
+mod error;
+mod message;
+mod order;
+mod page;
+mod plan;
+mod scan;
+mod search;
+mod snapshot;
+mod snippet;
+mod syntax;
+
+pub use archive::{Archive, Phrases};
+pub use budget::Budget;
+pub use cursor::Cursor;
+pub use error::{Error, ParseError, Result};
+pub use message::{Message, Named};
+pub use page::{Hit, Note, Page, Request, Sort};
+pub use snapshot::Snapshot;
+pub use syntax::{PREFIXES, Prefix, join_arguments};

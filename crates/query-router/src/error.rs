@@ -1,0 +1,70 @@
+//! What can go wrong with a query.
+
+/// The result of asking an archive.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why there is no answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The query is malformed, or names something that cannot be.
+    #[error(transparent)]
+    QueryParse(ParseError),
+    /// A regex needs a larger automaton than is allowed.
+    #[error(transparent)]
+    RegexComplexity(ParseError),
+    /// The query is past a limit on length, nesting or terms.
+    #[error(transparent)]
+    TooLarge(ParseError),
+    /// The budget ran out before there was a first result to resume from.
+    #[error("the query could not be planned in time; use fewer or rarer terms")]
+    OutOfTime,
+    /// The cursor ranks by the scores of an earlier generation, or belongs to another order.
+    #[error(
+        "the archive has changed since this cursor was made; search again without it, or sort by date"
+    )]
+    StaleCursor,
+    /// The data directory could not be read.
+    #[error(transparent)]
+    File(#[from] klmcp_datadir::Error),
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] klmcp_store::Error),
+    /// The metadata tier failed.
+    #[error(transparent)]
+    Metadata(#[from] klmcp_metadata::Error),
+    /// The trigram tier failed.
+    #[error(transparent)]
+    Trigram(#[from] klmcp_trigram::Error),
+    /// The BM25 tier failed.
+    #[error(transparent)]
+    Bm25(#[from] klmcp_bm25::Error),
+}
+
+/// A fault in a query: where it is, what it is and what to write instead.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("column {column}: {problem}; {fix}")]
+#[non_exhaustive]
+pub struct ParseError {
+    /// Counted in characters, from 1.
+    pub column: usize,
+    /// What is wrong.
+    pub problem: String,
+    /// How to put it right.
+    pub fix: String,
+}
+
+impl ParseError {
+    pub(crate) fn new(column: usize, problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { column, problem: problem.into(), fix: fix.into() }
+    }
+}
+
+/// The commonest error, ready to return.
+pub(crate) fn malformed<T>(
+    column: usize,
+    problem: impl Into<String>,
+    fix: impl Into<String>,
+) -> Result<T> {
+    Err(Error::QueryParse(ParseError::new(column, problem, fix)))
+}

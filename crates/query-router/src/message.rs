@@ -1,0 +1,96 @@
+//! Finding one message, and reading it from the store.
+
+use klmcp_datadir::DocId;
+use klmcp_mail::{Mail, message_id_from_url};
+use klmcp_metadata::{CiteKey, Lookup, Row};
+use percent_encoding::percent_decode_str;
+use roaring::RoaringBitmap;
+
+use crate::{Result, Snapshot};
+
+/// A distinct message, read from its shown copy.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Message {
+    /// Its id in this snapshot.
+    pub doc: DocId,
+    /// Its key, dates and thread.
+    pub row: Row,
+    /// Its content.
+    pub mail: Mail,
+    /// Every list that has it, in alphabetical order; never empty.
+    pub lists: Vec<String>,
+}
+
+/// What a typed name for a message stands for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Named {
+    /// The Message-ID, as far as it could be told.
+    pub id: String,
+    /// The messages of that name: none if absent, several if the id was reused.
+    pub docs: RoaringBitmap,
+    /// The messages that refer to the id.
+    pub replies: RoaringBitmap,
+}
+
+impl Snapshot {
+    /// Reads a message.
+    pub fn message(&self, doc: DocId) -> Result<Message> {
+        self.message_with(doc, self.mail(doc)?)
+    }
+
+    /// The bytes of a message's shown copy, as its list archived them.
+    pub fn raw(&self, doc: DocId) -> Result<Vec<u8>> {
+        Ok(self.store.reader().read(self.metadata.row(doc)?.record)?.to_vec())
+    }
+
+    /// Looks up a Message-ID with or without brackets, a lore or msgid.link URL, or a cite key.
+    pub fn named(&self, typed: &str) -> Result<Named> {
+        let typed: &str = typed.trim();
+        if let Some(key) = CiteKey::parse(typed)
+            && let Some(doc) = self.metadata.lookup(&Lookup::Key(key))?.min()
+        {
+            let id: String = self.mail(DocId(doc))?.message_id;
+            return Ok(Named { docs: RoaringBitmap::from([doc]), ..self.with_id(id)? });
+        }
+        let bare: &str =
+            typed.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(typed);
+
+        let likeliest: String = message_id_from_url(bare).unwrap_or_else(|| bare.to_owned());
+        // An id may hold `%` or end in `/`, so the literal reading goes first.
+        let readings: [String; 4] = [
+            bare.to_owned(),
+            likeliest.clone(),
+            format!("{likeliest}/"),
+            percent_decode_str(bare).decode_utf8_lossy().into_owned(),
+        ];
+        for id in readings {
+            let named: Named = self.with_id(id)?;
+            if !named.docs.is_empty() || !named.replies.is_empty() {
+                return Ok(named);
+            }
+        }
+        self.with_id(likeliest)
+    }
+
+    fn with_id(&self, id: String) -> Result<Named> {
+        let docs: RoaringBitmap = self.metadata.lookup(&Lookup::MessageId(id.clone()))?;
+        let replies: RoaringBitmap = self.metadata.lookup(&Lookup::Reference(id.clone()))?;
+        Ok(Named { id, docs, replies })
+    }
+
+    pub(crate) fn mail(&self, doc: DocId) -> Result<Mail> {
+        Ok(Mail::parse(self.store.reader().read(self.metadata.row(doc)?.record)?))
+    }
+
+    pub(crate) fn message_with(&self, doc: DocId, mail: Mail) -> Result<Message> {
+        let mut lists: Vec<String> = Vec::new();
+        for record in self.metadata.copies(doc)? {
+            lists.push(self.store.copy(record)?.list.to_owned());
+        }
+        lists.sort();
+        lists.dedup();
+        Ok(Message { doc, row: self.metadata.row(doc)?, mail, lists })
+    }
+}

@@ -1,0 +1,117 @@
+//! The order of results, produced lazily: a first page must not pay for sorting the whole answer.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use klmcp_bm25::{Scope, Text};
+use klmcp_datadir::DocId;
+use klmcp_metadata::{ByDate, Direction, Index, Kind, Lookup, Row};
+use roaring::RoaringBitmap;
+
+use crate::cursor::Position;
+use crate::{Result, Snapshot};
+
+/// A backport repeats its original word for word, and should come after it.
+const BACKPORT_WEIGHT: f32 = 0.5;
+
+/// The places of a set of messages among the results.
+pub(crate) struct Ranking<'a> {
+    metadata: &'a Index,
+    docs: &'a RoaringBitmap,
+    direction: Direction,
+    /// One for each of `docs`, unless the order is by date.
+    ranks: Option<Vec<u32>>,
+}
+
+impl<'a> Ranking<'a> {
+    pub(crate) fn by_date(
+        snapshot: &'a Snapshot,
+        docs: &'a RoaringBitmap,
+        direction: Direction,
+    ) -> Self {
+        Self { metadata: &snapshot.metadata, docs, direction, ranks: None }
+    }
+
+    /// Equal scores go newest first.
+    pub(crate) fn by_relevance(
+        snapshot: &'a Snapshot,
+        docs: &'a RoaringBitmap,
+        words: &[(Text, Scope)],
+    ) -> Result<Self> {
+        let mut scores: Vec<f32> = snapshot.bm25.scores(words, docs)?;
+        let backports: RoaringBitmap =
+            snapshot.metadata.lookup(&Lookup::Kind(Kind::Backport))? & docs;
+        let mut backports = backports.iter().peekable();
+        for (id, score) in docs.iter().zip(&mut scores) {
+            if backports.next_if_eq(&id).is_some() {
+                *score *= BACKPORT_WEIGHT;
+            }
+        }
+        // Scores are never negative, so their bits are in their order.
+        let ranks: Vec<u32> = scores.into_iter().map(|score| !score.to_bits()).collect();
+        Ok(Self { ranks: Some(ranks), ..Self::by_date(snapshot, docs, Direction::Newest) })
+    }
+
+    /// The messages that come later than `after`, in order.
+    pub(crate) fn after(&self, after: Option<Position>) -> Walk<'_> {
+        let Some(ranks) = &self.ranks else {
+            return Walk::ByDate(self.metadata.by_date(
+                self.docs,
+                self.direction,
+                after.map(|after| after.date),
+            ));
+        };
+        let least: u32 = after.map_or(0, |after| after.rank);
+        let ranked = ranks.iter().copied().zip(self.docs).filter(|&(rank, _)| rank >= least);
+        Walk::ByRank {
+            ranking: self,
+            after,
+            unsorted: ranked.map(Reverse).collect(),
+            tied: Vec::new(),
+        }
+    }
+
+    fn position_at(&self, rank: u32, doc: DocId) -> Result<Position> {
+        let Row { date, key, .. } = self.metadata.row(doc)?;
+        Ok(Position { rank, date: self.direction.key(date, key) })
+    }
+}
+
+pub(crate) enum Walk<'a> {
+    ByDate(ByDate<'a>),
+    ByRank {
+        ranking: &'a Ranking<'a>,
+        after: Option<Position>,
+        unsorted: BinaryHeap<Reverse<(u32, u32)>>,
+        /// The rest of the messages that share the current rank, the next one last.
+        tied: Vec<(Position, DocId)>,
+    },
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Result<(Position, DocId)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (ranking, after, unsorted, tied) = match self {
+            Self::ByDate(walk) => {
+                return walk.next().map(|(date, doc)| Ok((Position { rank: 0, date }, doc)));
+            }
+            Self::ByRank { ranking, after, unsorted, tied } => (ranking, after, unsorted, tied),
+        };
+        while tied.is_empty() {
+            let Reverse((rank, _)) = *unsorted.peek()?;
+            while let Some(&Reverse((_, id))) =
+                unsorted.peek().filter(|Reverse((next, _))| *next == rank)
+            {
+                unsorted.pop();
+                match ranking.position_at(rank, DocId(id)) {
+                    Ok(position) if Some(position) > *after => tied.push((position, DocId(id))),
+                    Ok(_) => {}
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            tied.sort_unstable_by(|one, other| other.cmp(one));
+        }
+        tied.pop().map(Ok)
+    }
+}

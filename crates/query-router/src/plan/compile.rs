@@ -1,0 +1,303 @@
+//! Gives each typed term its meaning.
+
+use jiff::Timestamp;
+use klmcp_bm25::{Scope, Text};
+use klmcp_mail::Subject;
+use klmcp_metadata::{CommitRole, Kind, Lookup, Measure, Role};
+use klmcp_trigram::Pattern;
+
+use super::{Compiled, Plan, Predicate};
+use crate::error::malformed;
+use crate::syntax::{self, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
+use crate::{Budget, Error, Named, Note, ParseError, Phrases, Result, Snapshot};
+
+/// The span of the default window, as the value of `rt:`.
+const DEFAULT_WINDOW: &str = "5y";
+
+pub(super) struct Compiler<'a> {
+    pub(super) snapshot: &'a Snapshot,
+    budget: &'a Budget,
+    now: Timestamp,
+    /// The query has a date term, or looks something up by id.
+    pub(super) lifts_window: bool,
+    pub(super) notes: Vec<Note>,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        snapshot: &Snapshot,
+        query: &str,
+        now: Timestamp,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let mut compiler: Compiler<'_> =
+            Compiler { snapshot, budget, now, lifts_window: false, notes: Vec::new() };
+        let Some(tree) = compiler.tree(syntax::parse(query)?)? else {
+            return malformed(
+                1,
+                "the query has no word",
+                "find punctuation in diffs with `diff:\"...\"`",
+            );
+        };
+        let window: Term =
+            Term { prefix: None, value: DEFAULT_WINDOW.to_owned(), form: Form::Plain, column: 1 };
+        let window =
+            (!compiler.lifts_window).then(|| range::times(&window, Meaning::Received, now));
+        Ok(Self { tree, window: window.transpose()?, notes: compiler.notes })
+    }
+
+    /// The default window as a term, if it applies.
+    pub(crate) fn default_applied(&self) -> Vec<String> {
+        self.window.iter().map(|_| format!("rt:{DEFAULT_WINDOW}")).collect()
+    }
+}
+
+impl Compiler<'_> {
+    /// `None` if nothing but punctuation is in it.
+    fn tree(&mut self, tree: Tree<Term>) -> Result<Option<Tree<Compiled>>> {
+        Ok(match tree {
+            Tree::Leaf(term) => self.term(&term)?,
+            Tree::And(children) => self.children(children)?.map(Tree::And),
+            Tree::Or(children) => self.children(children)?.map(Tree::Or),
+            Tree::Not(inner) => self.tree(*inner)?.map(Box::new).map(Tree::Not),
+            Tree::Thread(inner) => self.tree(*inner)?.map(Box::new).map(Tree::Thread),
+        })
+    }
+
+    fn children(&mut self, children: Vec<Tree<Term>>) -> Result<Option<Vec<Tree<Compiled>>>> {
+        let compiled = children.into_iter().filter_map(|child| self.tree(child).transpose());
+        Ok(Some(compiled.collect::<Result<Vec<_>>>()?).filter(|children| !children.is_empty()))
+    }
+
+    fn term(&mut self, term: &Term) -> Result<Option<Tree<Compiled>>> {
+        self.budget.check_time()?;
+        let any_of: Vec<Predicate> = match (term.prefix, term.form) {
+            (None, Form::Regex { ignore_case }) => vec![regex(term, ignore_case)?],
+            (None, _) => self.bare(term)?,
+            (Some(prefix), _) => self.prefixed(prefix, term)?,
+        };
+        Ok((!any_of.is_empty()).then(|| Tree::Leaf(Compiled { typed: term.to_string(), any_of })))
+    }
+
+    fn prefixed(&mut self, prefix: &Prefix, term: &Term) -> Result<Vec<Predicate>> {
+        check_value(prefix, term)?;
+        let value: String = term.value.clone();
+        let one: Predicate = match prefix.meaning {
+            Meaning::Words(scope) => match self.words(term, scope)? {
+                Some(words) => words,
+                None => {
+                    return malformed(
+                        term.column,
+                        "there is no word in this term",
+                        "find punctuation in diffs with `diff:\"...\"`",
+                    );
+                }
+            },
+            Meaning::People(roles) => {
+                return roles
+                    .iter()
+                    .map(|role| self.find(Lookup::Person(role.clone(), value.clone()), term))
+                    .collect();
+            }
+            Meaning::Diff(markers, blob) => {
+                let mut any_of: Vec<Predicate> = vec![substring(term, markers)?];
+                if let Some(role) = blob.filter(|_| is_object_id(&value)) {
+                    any_of.push(self.object(role, term)?);
+                }
+                return Ok(any_of);
+            }
+            Meaning::Object(roles) => {
+                return roles.iter().map(|&role| self.object(role, term)).collect();
+            }
+            Meaning::MessageId => Predicate::Set(self.named(&value)?.docs),
+            Meaning::References => Predicate::Set(self.named(&value)?.replies),
+            Meaning::Thread => {
+                let Named { docs, replies, .. } = self.named(&value)?;
+                Predicate::Set(self.snapshot.metadata.whole_threads(&(docs | replies))?)
+            }
+            Meaning::Day | Meaning::Date | Meaning::Received => {
+                self.lifts_window = true;
+                let measure: Measure = match prefix.meaning {
+                    Meaning::Received => Measure::Received,
+                    _ => Measure::Date,
+                };
+                Predicate::Range(measure, range::times(term, prefix.meaning, self.now)?)
+            }
+            Meaning::Size => Predicate::Range(Measure::Size, range::sizes(term)?),
+            Meaning::List => self.find(Lookup::List(value), term)?,
+            Meaning::Attachment => self.find(Lookup::Attachment(value), term)?,
+            Meaning::Path => self.find(Lookup::Path(value), term)?,
+            Meaning::Function => self.find(Lookup::Function(value), term)?,
+            Meaning::Tag => {
+                self.find(Lookup::Tag(value.trim_matches(['[', ']']).to_owned()), term)?
+            }
+            Meaning::ChangeId => {
+                self.lifts_window = true;
+                self.find(Lookup::ChangeId(value), term)?
+            }
+            Meaning::Trailer => return self.trailer(prefix.names[0], &value, term),
+            Meaning::AnyTrailer => {
+                let (name, value): (&str, &str) = value.split_once(':').unwrap_or((&value, ""));
+                return self.trailer(&name.to_lowercase(), value.trim(), term);
+            }
+            Meaning::Kind => {
+                match Kind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(&value)) {
+                    Some(&kind) => self.find(Lookup::Kind(kind), term)?,
+                    None => {
+                        return malformed(
+                            term.column,
+                            format!("`{value}` is no kind of mail"),
+                            format!("use {}", prefix.summary),
+                        );
+                    }
+                }
+            }
+        };
+        Ok(vec![one])
+    }
+
+    /// `None` if the term has no word.
+    pub(super) fn words(&mut self, term: &Term, scope: Scope) -> Result<Option<Predicate>> {
+        // Subjects are indexed without `Re:` and tags, and pasted with them.
+        let title: Option<String> = (scope != Scope::Prose && term.form == Form::Quoted)
+            .then(|| Subject::parse(&term.value).title)
+            .filter(|title| !title.is_empty());
+        let Some(text) = Text::parse(title.as_deref().unwrap_or(&term.value)) else {
+            return Ok(None);
+        };
+        let is_quoted_phrase: bool = text.is_phrase() && term.form == Form::Quoted;
+        if is_quoted_phrase
+            && scope != Scope::Subject
+            && self.snapshot.settings.phrases == Phrases::Reject
+        {
+            let words: Vec<&str> = klmcp_bm25::words(&term.value).map(|(_, word)| word).collect();
+            let prefix: String =
+                term.prefix.map(|prefix| format!("{}:", prefix.names[0])).unwrap_or_default();
+            let fix: String = format!(
+                "write `{prefix}({})` for its words in any order",
+                words.join(" ").to_lowercase()
+            );
+            return malformed(term.column, "this server does not match phrases in prose", fix);
+        }
+        Ok(Some(Predicate::Words(text, scope)))
+    }
+
+    fn trailer(&mut self, name: &str, value: &str, term: &Term) -> Result<Vec<Predicate>> {
+        let is_short_id: bool = value.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && value.bytes().any(|byte| byte.is_ascii_digit());
+        if name == "fixes" && (is_short_id || is_object_id(value)) {
+            return Ok(vec![
+                self.object(CommitRole::Fixes, &Term { value: value.to_owned(), ..*term })?,
+            ]);
+        }
+        self.lifts_window |=
+            klmcp_mail::message_id_from_url(value).is_some() || is_object_id(value);
+        let lookups: [Lookup; 2] = [
+            Lookup::Person(Role::Trailer(name.to_owned()), value.to_owned()),
+            Lookup::Trailer { name: name.to_owned(), value: value.to_owned() },
+        ];
+        lookups.into_iter().map(|lookup| self.find(lookup, term)).collect()
+    }
+
+    pub(super) fn object(&mut self, role: CommitRole, term: &Term) -> Result<Predicate> {
+        if !is_object_id(&term.value) {
+            return malformed(
+                term.column,
+                format!("`{}` is no git id", term.value),
+                "give 7 to 40 hex digits",
+            );
+        }
+        self.lifts_window = true;
+        self.find(Lookup::Commit(role, term.value.clone()), term)
+    }
+
+    pub(super) fn named(&mut self, typed: &str) -> Result<Named> {
+        self.lifts_window = true;
+        self.snapshot.named(typed)
+    }
+
+    pub(super) fn find(&self, lookup: Lookup, term: &Term) -> Result<Predicate> {
+        match self.snapshot.metadata.lookup(&lookup) {
+            Ok(docs) => Ok(Predicate::Found(lookup, docs)),
+            Err(klmcp_metadata::Error::Glob(problem)) => {
+                malformed(term.column, problem, "a glob has `*`, `**`, `?`, `[a-z]` and `{a,b}`")
+            }
+            Err(klmcp_metadata::Error::UnknownList(name)) => {
+                let held: String = self.snapshot.metadata.lists()?.join(", ");
+                malformed(
+                    term.column,
+                    format!("this archive has no list `{name}`"),
+                    format!("it has: {held}"),
+                )
+            }
+            Err(other) => Err(other.into()),
+        }
+    }
+}
+
+/// Refuses values that would otherwise be searched for as typed, and quietly find nothing.
+fn check_value(prefix: &Prefix, term: &Term) -> Result<()> {
+    let name: &str = prefix.names[0];
+    let slashed: Option<&str> = term.value.strip_prefix('/').filter(|_| term.form == Form::Plain);
+    let is_glob: bool =
+        matches!(prefix.meaning, Meaning::Path) && !term.value.contains(['\\', '^', '|']);
+    if matches!(term.form, Form::Regex { .. })
+        || (slashed.is_some_and(has_regex_syntax) && !is_glob)
+    {
+        let fix: &str = "a regex stands alone and matches one diff line, as in `/^\\+.*kfree\\(/`; quote the value to take it as text";
+        return malformed(term.column, format!("`{name}:` takes no regex"), fix);
+    }
+    if term.value.is_empty()
+        || (term.value.trim().is_empty() && !matches!(prefix.meaning, Meaning::Diff(..)))
+    {
+        return malformed(
+            term.column,
+            format!("`{name}:` has no value"),
+            format!("write for example `{}`", prefix.example),
+        );
+    }
+    if matches!(prefix.meaning, Meaning::Diff(..)) && term.value.contains('\n') {
+        return malformed(
+            term.column,
+            "a substring is matched within one line",
+            "give each line a term of its own",
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn is_object_id(text: &str) -> bool {
+    (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn substring(term: &Term, markers: &[u8]) -> Result<Predicate> {
+    // As on a word, an unquoted `*` leaves the end open, which a substring's is anyway.
+    let open: Option<&str> = term.value.strip_suffix('*').filter(|rest| {
+        term.form == Form::Plain
+            && rest.ends_with(|last: char| last.is_alphanumeric() || last == '_')
+    });
+    pattern(Pattern::substring(open.unwrap_or(&term.value), markers), term)
+}
+
+fn regex(term: &Term, ignore_case: bool) -> Result<Predicate> {
+    pattern(Pattern::regex(&term.value, ignore_case), term)
+}
+
+pub(super) fn pattern(compiled: klmcp_trigram::Result<Pattern>, term: &Term) -> Result<Predicate> {
+    match compiled {
+        Ok(pattern) => Ok(Predicate::Diff(pattern)),
+        Err(klmcp_trigram::Error::RegexSyntax { offset, message }) => {
+            let before: usize =
+                term.value.char_indices().take_while(|&(at, _)| at < offset).count();
+            malformed(
+                term.column + before,
+                message,
+                "put `\\` before punctuation that is meant as text, or use `diff:\"...\"`",
+            )
+        }
+        Err(klmcp_trigram::Error::RegexComplexity(reason)) => Err(Error::RegexComplexity(
+            ParseError::new(term.column, "the pattern is too complex", reason),
+        )),
+        Err(other) => Err(other.into()),
+    }
+}

@@ -1,0 +1,152 @@
+//! Evaluates a plan to sure and possible sets, from the indexes alone.
+
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use klmcp_metadata::ThreadId;
+use klmcp_trigram::{Candidates, Pattern};
+use roaring::{MultiOps, RoaringBitmap};
+
+use super::{Compiled, Predicate};
+use crate::syntax::Tree;
+use crate::{Budget, Result, Snapshot};
+
+/// What the indexes say of one node of a query, about the messages that it was evaluated within.
+pub(crate) struct Matches<'a> {
+    /// These match.
+    pub(crate) sure: RoaringBitmap,
+    /// None but these match. It includes `sure`.
+    pub(crate) possible: RoaringBitmap,
+    pub(super) node: Node<'a>,
+}
+
+/// How to decide about a message that is possible but not sure.
+pub(super) enum Node<'a> {
+    Leaf(&'a Predicate),
+    Diff(&'a Pattern, Candidates),
+    All(Vec<Matches<'a>>),
+    Any(Vec<Matches<'a>>),
+    Not(Box<Matches<'a>>),
+    /// With the threads that were decided so far.
+    Thread(Box<Matches<'a>>, Mutex<HashMap<ThreadId, bool>>),
+}
+
+impl<'a> Matches<'a> {
+    pub(crate) fn of(
+        tree: &'a Tree<Compiled>,
+        within: &RoaringBitmap,
+        snapshot: &Snapshot,
+        budget: &Budget,
+    ) -> Result<Self> {
+        budget.check_time()?;
+        let child = |tree: &'a Tree<Compiled>, within: &RoaringBitmap| {
+            Self::of(tree, within, snapshot, budget)
+        };
+        Ok(match tree {
+            Tree::Leaf(term) => Self::of_term(term, within, snapshot)?,
+            Tree::Or(children) => {
+                Self::any(children.iter().map(|tree| child(tree, within)).collect::<Result<_>>()?)
+            }
+            Tree::And(children) => {
+                // Each part looks only at what the cheaper ones have left, and confirming stops at
+                // the first part that fails.
+                let mut children: Vec<&Tree<Compiled>> = children.iter().collect();
+                children.sort_by_cached_key(|tree| cost(tree));
+                let mut parts: Vec<Self> = Vec::new();
+                for tree in children {
+                    parts.push(child(tree, parts.last().map_or(within, |last| &last.possible))?);
+                }
+                let sure: RoaringBitmap = parts.iter().map(|part| &part.sure).intersection();
+                let possible: RoaringBitmap =
+                    parts.last().map_or(within, |last| &last.possible).clone();
+                Self { sure, possible, node: Node::All(parts) }
+            }
+            Tree::Not(inner) => {
+                let inner: Self = child(inner, within)?;
+                Self {
+                    sure: within - &inner.possible,
+                    possible: within - &inner.sure,
+                    node: Node::Not(Box::new(inner)),
+                }
+            }
+            Tree::Thread(inner) => {
+                let inner: Self = child(inner, snapshot.metadata.live())?;
+                let possible: RoaringBitmap =
+                    snapshot.metadata.whole_threads(&inner.possible)? & within;
+                let sure: RoaringBitmap = match inner.sure == inner.possible {
+                    true => possible.clone(),
+                    false => snapshot.metadata.whole_threads(&inner.sure)? & within,
+                };
+                Self { sure, possible, node: Node::Thread(Box::new(inner), Mutex::default()) }
+            }
+        })
+    }
+
+    pub(crate) fn of_term(
+        term: &'a Compiled,
+        within: &RoaringBitmap,
+        snapshot: &Snapshot,
+    ) -> Result<Self> {
+        let choices =
+            term.any_of.iter().map(|predicate| Self::of_predicate(predicate, within, snapshot));
+        Ok(match <[Self; 1]>::try_from(choices.collect::<Result<Vec<Self>>>()?) {
+            Ok([only]) => only,
+            Err(choices) => Self::any(choices),
+        })
+    }
+
+    fn of_predicate(
+        predicate: &'a Predicate,
+        within: &RoaringBitmap,
+        snapshot: &Snapshot,
+    ) -> Result<Self> {
+        let mut node: Node<'a> = Node::Leaf(predicate);
+        let (possible, is_exact): (RoaringBitmap, bool) = match predicate {
+            _ if within.is_empty() => (RoaringBitmap::new(), true),
+            Predicate::Set(docs) => (docs & within, true),
+            Predicate::Found(lookup, docs) => (docs & within, lookup.is_exact()),
+            Predicate::Range(measure, range) => {
+                (snapshot.metadata.in_range(*measure, range, within)?, true)
+            }
+            Predicate::Words(text, scope) if text.is_phrase() => {
+                (snapshot.bm25.phrase_candidates(text, *scope, within)?, false)
+            }
+            Predicate::Words(text, scope) => (snapshot.bm25.matching(text, *scope)? & within, true),
+            Predicate::Diff(pattern) => {
+                let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
+                let possible: RoaringBitmap = candidates.docs() & within;
+                node = Node::Diff(pattern, candidates);
+                (possible, false)
+            }
+        };
+        Ok(Self {
+            sure: if is_exact { possible.clone() } else { RoaringBitmap::new() },
+            possible,
+            node,
+        })
+    }
+
+    fn any(choices: Vec<Self>) -> Self {
+        let sure: RoaringBitmap = choices.iter().map(|choice| &choice.sure).union();
+        let possible: RoaringBitmap = choices.iter().map(|choice| &choice.possible).union();
+        Self { sure, possible, node: Node::Any(choices) }
+    }
+}
+
+/// An order for the parts of an AND: what is already known, then what an index answers, then what
+/// takes decompressing a diff, then what takes parsing a mail.
+fn cost(tree: &Tree<Compiled>) -> u8 {
+    let of_predicate = |predicate: &Predicate| match predicate {
+        Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
+        Predicate::Set(_) | Predicate::Found(..) => 0,
+        Predicate::Words(text, _) if text.is_phrase() => 4,
+        Predicate::Words(..) => 1,
+        Predicate::Range(..) => 2,
+        Predicate::Diff(_) => 3,
+    };
+    match tree {
+        Tree::Leaf(term) => term.any_of.iter().map(of_predicate).max().unwrap_or(0),
+        Tree::And(children) | Tree::Or(children) => children.iter().map(cost).max().unwrap_or(0),
+        Tree::Not(inner) | Tree::Thread(inner) => cost(inner),
+    }
+}

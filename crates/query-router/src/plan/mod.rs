@@ -1,0 +1,77 @@
+//! From a tree of typed terms to the sets of messages that match.
+
+mod bare;
+mod compile;
+mod confirm;
+mod evaluate;
+mod evidence;
+
+use std::ops::RangeInclusive;
+
+use klmcp_bm25::{Scope, Text};
+use klmcp_metadata::{Lookup, Measure};
+use klmcp_trigram::Pattern;
+use roaring::RoaringBitmap;
+
+pub(crate) use confirm::Candidate;
+pub(crate) use evaluate::Matches;
+pub(crate) use evidence::Evidence;
+
+use crate::Note;
+use crate::syntax::Tree;
+
+/// A question that one tier answers.
+#[derive(Debug)]
+pub(crate) enum Predicate {
+    /// Messages that were looked up while compiling: a list's, or those of one name.
+    Set(RoaringBitmap),
+    /// A look-up, and what it found or proposed.
+    Found(Lookup, RoaringBitmap),
+    Range(Measure, RangeInclusive<u32>),
+    Words(Text, Scope),
+    Diff(Pattern),
+}
+
+/// A typed term, and what it stands for.
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub(crate) typed: String,
+    pub(crate) any_of: Vec<Predicate>,
+}
+
+/// A compiled query.
+pub(crate) struct Plan {
+    pub(crate) tree: Tree<Compiled>,
+    /// The time that the default window allows, unless the query lifts it.
+    pub(crate) window: Option<RangeInclusive<u32>>,
+    pub(crate) notes: Vec<Note>,
+}
+
+impl Plan {
+    /// The terms that a match may have: those under no NOT.
+    pub(crate) fn wanted_terms(&self) -> Vec<&Compiled> {
+        fn collect<'a>(tree: &'a Tree<Compiled>, terms: &mut Vec<&'a Compiled>) {
+            match tree {
+                Tree::Leaf(term) => terms.push(term),
+                Tree::And(children) | Tree::Or(children) => {
+                    children.iter().for_each(|child| collect(child, terms))
+                }
+                Tree::Thread(inner) => collect(inner, terms),
+                Tree::Not(_) => {}
+            }
+        }
+        let mut terms: Vec<&Compiled> = Vec::new();
+        collect(&self.tree, &mut terms);
+        terms
+    }
+
+    /// The words to rank by.
+    pub(crate) fn words(&self) -> Vec<(Text, Scope)> {
+        let predicates = self.wanted_terms().into_iter().flat_map(|term| &term.any_of);
+        let words = predicates.filter_map(|predicate| match predicate {
+            Predicate::Words(text, scope) => Some((text.clone(), *scope)),
+            _ => None,
+        });
+        words.collect()
+    }
+}

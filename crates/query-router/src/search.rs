@@ -1,0 +1,109 @@
+//! A search, from the text of the query to a page of hits.
+
+use jiff::Timestamp;
+use klmcp_bm25::{Scope, Text};
+use klmcp_metadata::{Direction, Lookup, Measure};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+use crate::cursor::Position;
+use crate::order::Ranking;
+use crate::plan::{Candidate, Evidence, Matches, Plan};
+use crate::scan::{Found, Scan};
+use crate::syntax::Tree;
+use crate::{Budget, Cursor, Error, Hit, Note, Page, Request, Result, Snapshot, Sort, snippet};
+
+/// An answer is not buried under remarks, however many terms call for one.
+const MOST_NOTES: usize = 8;
+
+impl Snapshot {
+    /// One page of the messages that match.
+    pub fn search(&self, request: &Request<'_>, budget: &Budget) -> Result<Page> {
+        let now: Timestamp = match request.after {
+            Some(cursor) => cursor.now,
+            // In whole seconds, as the cursor keeps it.
+            None => Timestamp::from_second(self.now().as_second()).unwrap_or_default(),
+        };
+        let mut plan: Plan = Plan::new(self, request.query, now, budget)?;
+        if request.whole_threads {
+            plan.tree = Tree::Thread(Box::new(plan.tree));
+        }
+        let words: Vec<(Text, Scope)> = plan.words();
+        let is_scored: bool = request.sort == Sort::Relevance && !words.is_empty();
+        let generation: u64 = if is_scored { self.generation() } else { 0 };
+        if request.after.is_some_and(|cursor| cursor.generation != generation) {
+            return Err(Error::StaleCursor);
+        }
+
+        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        let docs: RoaringBitmap = match &plan.window {
+            Some(window) => self.metadata.in_range(Measure::Received, window, &matches.possible)?,
+            None => matches.possible.clone(),
+        };
+        let ranking: Ranking<'_> = match request.sort {
+            _ if is_scored => Ranking::by_relevance(self, &docs, &words)?,
+            Sort::Oldest => Ranking::by_date(self, &docs, Direction::Oldest),
+            Sort::Newest | Sort::Relevance => Ranking::by_date(self, &docs, Direction::Newest),
+        };
+        let limit: usize = request.limit.max(1);
+        let mut scan: Scan<'_> = Scan::new(self, &matches, &docs, budget);
+        let Found { hits, resume } =
+            scan.page(ranking.after(request.after.map(|cursor| cursor.position)), limit)?;
+
+        let cursor = |position: Position| Cursor { now, generation, position };
+        let hits = hits
+            .into_par_iter()
+            .map(|(position, candidate)| hit(&matches, candidate, cursor(position)));
+        let hits: Vec<Hit> = hits.collect::<Result<_>>()?;
+        let (total, total_is_exact): (u64, bool) = scan.total()?;
+
+        let mut notes: Vec<Note> =
+            Vec::from_iter(self.is_reindex_advised().then_some(Note::ReindexAdvised));
+        let (count, is_exact): (u64, bool) =
+            Scan::new(self, &matches, &(&matches.possible - &docs), budget).total()?;
+        notes.extend((count > 0).then_some(Note::OlderMail { count, is_exact }));
+        if total == 0 {
+            notes.extend(self.why_empty(&plan, budget)?);
+        }
+        notes.extend(plan.notes.iter().cloned());
+        notes.truncate(MOST_NOTES);
+        Ok(Page {
+            complete: resume.is_none() || hits.len() == limit,
+            next: resume.map(cursor),
+            default_applied: plan.default_applied(),
+            hits,
+            total,
+            total_is_exact,
+            notes,
+        })
+    }
+
+    fn why_empty(&self, plan: &Plan, budget: &Budget) -> Result<Vec<Note>> {
+        let mut notes: Vec<Note> = vec![Note::ListsHeld(self.metadata.lists()?)];
+        for term in plan.wanted_terms().into_iter().take_while(|_| !budget.is_spent()) {
+            let alone: Matches<'_> = Matches::of_term(term, self.metadata.live(), self)?;
+            if Scan::new(self, &alone, &alone.possible, budget).total()?.0 > 0 {
+                continue;
+            }
+            notes.push(Note::NoMatchFor(term.typed.clone()));
+            let word: &str = term.typed.strip_prefix("s:").unwrap_or(&term.typed);
+            if !self
+                .metadata
+                .lookup(&Lookup::Tag(word.trim_matches(['"', '[', ']']).to_owned()))?
+                .is_empty()
+            {
+                notes.push(Note::OnlyATag(word.to_owned()));
+            }
+        }
+        Ok(notes)
+    }
+}
+
+fn hit(matches: &Matches<'_>, mut candidate: Candidate<'_>, cursor: Cursor) -> Result<Hit> {
+    let mut evidence: Evidence<'_> = Evidence::default();
+    matches.explain(&mut candidate, &mut evidence)?;
+    let message: crate::Message = candidate.into_message()?;
+    let (snippet, highlight) = snippet::choose(&message.mail, &evidence);
+    let tiers = evidence.tiers.into_iter().collect();
+    Ok(Hit { message, snippet, highlight, tiers, is_exact_match: !evidence.is_by_thread, cursor })
+}

@@ -1,0 +1,115 @@
+//! Picks the part of a hit's text that shows why it matched.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use klmcp_bm25::Text;
+use klmcp_mail::{Mail, Trailer};
+use klmcp_metadata::{CommitRole, Lookup, Role};
+use klmcp_trigram::Pattern;
+
+use crate::plan::Evidence;
+
+const SNIPPET_BYTES: usize = 200;
+/// How much may come before the match.
+const LEAD_BYTES: usize = 80;
+/// Each is looked for in the whole prose, and a snippet has no room for more.
+const MOST_WORDS: usize = 8;
+
+/// The range of `mail.text` to show, and the match within it if the text holds one.
+pub(crate) fn choose(mail: &Mail, evidence: &Evidence<'_>) -> (Range<usize>, Option<Range<usize>>) {
+    let found: Option<Range<usize>> =
+        (evidence.patterns.iter().find_map(|pattern| in_diff(mail, pattern)))
+            .or_else(|| in_prose(mail, &evidence.words))
+            .or_else(|| evidence.lookups.iter().find_map(|lookup| in_structure(mail, lookup)));
+    let anchor: Range<usize> = found.clone().unwrap_or_else(|| opening(mail));
+    let snippet: Range<usize> = around(mail, &anchor);
+    let found: Option<Range<usize>> =
+        found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
+    (snippet, found.filter(|found| !found.is_empty()))
+}
+
+fn in_diff(mail: &Mail, pattern: &Pattern) -> Option<Range<usize>> {
+    mail.diff_lines().find_map(|(offset, line)| {
+        let found: Range<usize> = pattern.find(line.as_bytes())?;
+        Some(
+            offset + line.floor_char_boundary(found.start)
+                ..offset + line.ceil_char_boundary(found.end),
+        )
+    })
+}
+
+/// The match that has the most of the other words in sight; of equals, the longest.
+fn in_prose(mail: &Mail, words: &[&Text]) -> Option<Range<usize>> {
+    let words: &[&Text] = &words[..words.len().min(MOST_WORDS)];
+    let firsts = words.iter().filter_map(|text| {
+        mail.prose_runs().find_map(|(offset, run)| {
+            text.find(run).map(|found| offset + found.start..offset + found.end)
+        })
+    });
+    firsts.max_by_key(|found| {
+        let shown: &str = &mail.text[around(mail, found)];
+        (
+            words.iter().filter(|text| text.find(shown).is_some()).count(),
+            found.len(),
+            Reverse(found.start),
+        )
+    })
+}
+
+/// The line that a look-up is about. This only aims the snippet, so a likely line will do.
+fn in_structure(mail: &Mail, lookup: &Lookup) -> Option<Range<usize>> {
+    let mentions = |range: &Range<usize>, typed: &str| {
+        mail.text[range.clone()]
+            .to_lowercase()
+            .contains(&typed.trim_matches(['*', '/']).to_lowercase())
+    };
+    let trailer = |name: &str, typed: &str| {
+        let named = || mail.trailers.iter().filter(|trailer| trailer.name == name);
+        let best: Option<&Trailer> =
+            named().find(|trailer| mentions(&trailer.span, typed)).or_else(|| named().next());
+        best.map(|trailer| trailer.span.clone())
+    };
+    match lookup {
+        Lookup::Person(Role::Trailer(name), value) | Lookup::Trailer { name, value } => {
+            trailer(name, value)
+        }
+        Lookup::Commit(CommitRole::Fixes, id) => trailer("fixes", id.get(..7)?),
+        Lookup::Function(name) => {
+            let hunks = mail.files().flat_map(|file| &file.hunks);
+            hunks.map(|hunk| hunk.heading.clone()).find(|heading| mentions(heading, name))
+        }
+        _ => None,
+    }
+}
+
+/// Where the sender's own words begin: after `On Monday, Ada wrote:` and an in-body `From:`.
+fn opening(mail: &Mail) -> Range<usize> {
+    let is_preamble =
+        |line: &str| line.is_empty() || line.starts_with("From: ") || line.ends_with(':');
+    let start: Option<usize> = mail.prose_runs().find_map(|(offset, run)| {
+        let preamble = run.split_inclusive('\n').take_while(|line| is_preamble(line.trim()));
+        Some(preamble.map(str::len).sum::<usize>())
+            .filter(|&skipped| skipped < run.len())
+            .map(|skipped| offset + skipped)
+    });
+    start.unwrap_or(0)..start.unwrap_or(0)
+}
+
+/// From the start of the match's line if that is near, and never from prose into a quote.
+fn around(mail: &Mail, found: &Range<usize>) -> Range<usize> {
+    let text: &str = &mail.text;
+    let earliest: usize = text.ceil_char_boundary(found.start.saturating_sub(LEAD_BYTES));
+    let lead: &str = &text[earliest..found.start];
+    let cut: Option<usize> = lead.rfind('\n').or_else(|| lead.find(' ').filter(|_| earliest > 0));
+    let start: usize = earliest + cut.map_or(0, |at| at + 1);
+
+    let run: Option<&Range<usize>> = mail.prose.iter().find(|run| run.contains(&found.start));
+    let limit: usize = run.map_or(text.len(), |run| run.end);
+    let mut end: usize = text.floor_char_boundary(limit.min(start + SNIPPET_BYTES));
+    if end < limit && found.end < end {
+        let tail: &str = &text[found.end..end];
+        end = tail.rfind('\n').or_else(|| tail.rfind(' ')).map_or(end, |at| found.end + at);
+    }
+    start..start + text[start..end].trim_end().len()
+}

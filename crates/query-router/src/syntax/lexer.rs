@@ -1,0 +1,295 @@
+//! Cuts a query into tokens. Its hard part is telling syntax from pasted text.
+
+use super::prefix::{Name, classify};
+use super::{Form, Meaning, Prefix, Term};
+use crate::Result;
+use crate::error::malformed;
+
+#[derive(Debug)]
+pub(super) enum Token {
+    Term(Term),
+    /// `(`, or `prefix:(`.
+    Open(Option<&'static Prefix>),
+    /// `thread:{`.
+    OpenThread,
+    Close,
+    And,
+    Or,
+    Not,
+}
+
+/// The tokens of `query`, each with its column. Every group is closed, by the right bracket.
+pub(super) fn tokens(query: &str) -> Result<Vec<(usize, Token)>> {
+    let mut lexer: Lexer<'_> =
+        Lexer { rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
+    let mut tokens: Vec<(usize, Token)> = Vec::new();
+    loop {
+        lexer.take(lexer.rest.len() - lexer.rest.trim_start().len());
+        if lexer.rest.is_empty() {
+            break;
+        }
+        tokens.push((lexer.column, lexer.token()?));
+    }
+    match lexer.groups.pop() {
+        Some((column, closer)) => malformed(
+            column,
+            "this group is never closed",
+            format!("add `{closer}`, and quote any term that has a bracket of its own"),
+        ),
+        None => Ok(tokens),
+    }
+}
+
+struct Lexer<'a> {
+    rest: &'a str,
+    column: usize,
+    /// Where each open group began, and what closes it.
+    groups: Vec<(usize, &'static str)>,
+    /// Parentheses that opened inside a word, as in `kmalloc(size, flags)`.
+    pasted_parens: usize,
+}
+
+impl<'a> Lexer<'a> {
+    fn take(&mut self, bytes: usize) -> &'a str {
+        let taken: &str;
+        (taken, self.rest) = self.rest.split_at(bytes);
+        self.column += taken.chars().count();
+        taken
+    }
+
+    fn open(&mut self, opener: &str, closer: &'static str) -> bool {
+        let is_here: bool = self.rest.starts_with(opener);
+        if is_here {
+            self.groups.push((self.column, closer));
+            self.take(opener.len());
+        }
+        is_here
+    }
+
+    fn token(&mut self) -> Result<Token> {
+        if let Some((_, closer)) = self.groups.pop_if(|(_, closer)| self.rest.starts_with(*closer))
+        {
+            self.take(closer.len());
+            return Ok(Token::Close);
+        }
+        if self.rest.starts_with(')') && self.pasted_parens == 0 {
+            return malformed(
+                self.column,
+                "this `)` closes nothing",
+                "remove it, or quote the text",
+            );
+        }
+        if self.open("(", ")") {
+            return Ok(Token::Open(None));
+        }
+        for (operator, token) in [("AND", Token::And), ("OR", Token::Or), ("NOT", Token::Not)] {
+            if self
+                .rest
+                .strip_prefix(operator)
+                .is_some_and(|after| ends_token(after) || after.starts_with('('))
+            {
+                self.take(operator.len());
+                return Ok(token);
+            }
+        }
+        if is_negation(self.rest) {
+            self.take(1);
+            return Ok(Token::Not);
+        }
+        if let Some(regex) = self.regex()? {
+            return Ok(Token::Term(regex));
+        }
+        let prefix: Option<&'static Prefix> = self.prefix()?;
+        let is_thread: bool = matches!(prefix, Some(Prefix { meaning: Meaning::Thread, .. }));
+        // lei needs the quotes.
+        if is_thread && (self.open("{", "}") || self.open("\"{", "}\"")) {
+            return Ok(Token::OpenThread);
+        }
+        if prefix.is_some() && self.open("(", ")") {
+            return Ok(Token::Open(prefix));
+        }
+        self.value(prefix).map(Token::Term)
+    }
+
+    fn prefix(&mut self) -> Result<Option<&'static Prefix>> {
+        let is_name = |letter: char| letter.is_ascii_alphabetic() || letter == '-' || letter == '_';
+        let after_name: &str = self.rest.trim_start_matches(is_name);
+        let name: &str = &self.rest[..self.rest.len() - after_name.len()];
+        let touches_value = |value: &str| !ends_token(value) && !value.starts_with(':');
+        if !after_name.strip_prefix(':').is_some_and(touches_value) {
+            return Ok(None);
+        }
+        match classify(name) {
+            Name::Known(prefix) => {
+                self.take(name.len() + 1);
+                Ok(Some(prefix))
+            }
+            Name::Mistaken(problem, fix) => malformed(self.column, problem, fix),
+            Name::Word => Ok(None),
+        }
+    }
+
+    fn value(&mut self, prefix: Option<&'static Prefix>) -> Result<Term> {
+        let column: usize = self.column;
+        let mut value: String = String::new();
+        if let Some(Prefix { meaning: Meaning::AnyTrailer, .. }) = prefix
+            && let Some((name, _)) = self.rest.split_once(':')
+            && !name.contains([' ', '"'])
+        {
+            value.push_str(self.take(name.len() + 1));
+        }
+        let form: Form = if let Some(quoted) = self.quoted()? {
+            value.push_str(&quoted);
+            Form::Quoted
+        } else if let Some(length) = bracket_group(self.rest).filter(|_| prefix.is_none()) {
+            value.push_str(self.take(length));
+            Form::Bracketed
+        } else {
+            value.push_str(self.word(prefix.is_none()));
+            Form::Plain
+        };
+        Ok(Term { prefix, value, form, column })
+    }
+
+    fn quoted(&mut self) -> Result<Option<String>> {
+        let mut letters: std::str::Chars<'a> = self.rest.chars();
+        let (opener, inside): (Option<char>, &str) = (letters.next(), letters.as_str());
+        let closing = |closers: &[char]| {
+            let mut ends = inside.match_indices(closers);
+            ends.find(|&(at, _)| !inside[..at].ends_with('\\'))
+                .map(|(at, closer)| (at, closer.len()))
+        };
+        let (length, closer): (usize, usize) = match opener {
+            Some('"') => closing(&['"']),
+            // What word processors and chat programs make of quotes.
+            Some('“' | '„') => closing(&['”', '“', '"']),
+            // Only around several words: `'\0'` is code.
+            Some('\'') => match closing(&['\'']) {
+                Some((at, _))
+                    if inside[..at].trim().contains(' ') && ends_token(&inside[at + 1..]) =>
+                {
+                    Some((at, 1))
+                }
+                _ => return Ok(None),
+            },
+            _ => return Ok(None),
+        }
+        .map_or_else(
+            || malformed(self.column, "this quote is never closed", "add the closing `\"`"),
+            Ok,
+        )?;
+        let mut value: String = inside[..length].replace("\\\"", "\"");
+        self.take(self.rest.len() - inside.len() + length + closer);
+        if self.rest.starts_with('*') {
+            value.push_str(self.take(1));
+        }
+        Ok(Some(value))
+    }
+
+    /// Up to white space, less the brackets at its end that close a group.
+    fn word(&mut self, is_bare: bool) -> &'a str {
+        let mut parens: usize = if is_bare { self.pasted_parens } else { 0 };
+        let mut braces: usize = 0;
+        let mut length: usize = self.rest.len();
+        let closer: Option<&str> = self.groups.last().map(|&(_, closer)| closer);
+        for (at, letter) in self.rest.char_indices() {
+            let is_stray = || {
+                self.rest[at..]
+                    .split_whitespace()
+                    .next()
+                    .is_some_and(|tail| tail.bytes().all(|byte| byte == b')'))
+            };
+            let ends_word: bool = match letter {
+                ')' if parens == 0 => closer == Some(")") || (is_bare && is_stray()),
+                '}' if braces == 0 => {
+                    closer.is_some_and(|closer| self.rest[at..].starts_with(closer))
+                }
+                _ => letter.is_whitespace(),
+            };
+            match letter {
+                _ if ends_word => {
+                    length = at;
+                    break;
+                }
+                '(' => parens += 1,
+                ')' => parens = parens.saturating_sub(1),
+                '{' => braces += 1,
+                '}' => braces = braces.saturating_sub(1),
+                _ => {}
+            }
+        }
+        if is_bare {
+            self.pasted_parens = parens;
+        }
+        self.take(length)
+    }
+
+    fn regex(&mut self) -> Result<Option<Term>> {
+        // The other two start C comments.
+        let Some(inside) =
+            self.rest.strip_prefix('/').filter(|inside| !inside.starts_with(['*', '/']))
+        else {
+            return Ok(None);
+        };
+        let first_word: &str = inside.split(char::is_whitespace).next().unwrap_or_default();
+        for (at, _) in inside.match_indices('/') {
+            let source: &str = &inside[..at];
+            if (source.len() - source.trim_end_matches('\\').len()) % 2 == 1 {
+                continue;
+            }
+            let after: &str = &inside[at + 1..];
+            let ignore_case: bool = after.starts_with('i');
+            // In `a / b / c` the slashes divide.
+            let divides: bool = source.starts_with(' ') && source.ends_with(' ');
+            if ends_token(&after[usize::from(ignore_case)..]) && !divides {
+                let column: usize = self.column + 1;
+                self.take(at + 2 + usize::from(ignore_case));
+                let form: Form = Form::Regex { ignore_case };
+                return Ok(Some(Term { prefix: None, value: source.to_owned(), form, column }));
+            }
+            // A slash in the middle makes it a path, unless it is plainly none.
+            if !has_regex_syntax(first_word) {
+                break;
+            }
+        }
+        if has_regex_syntax(first_word) {
+            return malformed(
+                self.column,
+                "this regex is never closed",
+                "end it with `/` or `/i`, or quote the text",
+            );
+        }
+        Ok(None)
+    }
+}
+
+/// Whether `text` has syntax that paths and globs do not.
+pub(crate) fn has_regex_syntax(text: &str) -> bool {
+    text.contains(['\\', '^', '|', '[']) || text.contains(".*") || text.contains(".+")
+}
+
+fn ends_token(after: &str) -> bool {
+    after.chars().next().is_none_or(|next| next.is_whitespace() || next == ')' || next == '}')
+}
+
+/// `-term` negates, but `-ENOMEM`, `-Wunused-value`, `-1`, `--force` and `->next` are pasted text.
+fn is_negation(text: &str) -> bool {
+    let Some(term) = text.strip_prefix('-') else { return false };
+    let word: &str =
+        term.split(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let is_errno: bool =
+        word.len() > 2 && word.starts_with('E') && word == word.to_ascii_uppercase();
+    let is_warning: bool = word.starts_with('W') && term[word.len()..].starts_with(['-', '=']);
+    let is_number: bool = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
+    let starts_term = |first: char| first.is_alphanumeric() || "_\"“(/<[".contains(first);
+    term.starts_with(starts_term) && !is_errno && !is_warning && !is_number
+}
+
+/// The length of a leading `[...]` that is short enough to be a subject's.
+fn bracket_group(text: &str) -> Option<usize> {
+    const MOST_BYTES: usize = 100;
+    let inside: &[u8] = text.strip_prefix('[')?.as_bytes();
+    let end: usize = inside.iter().take(MOST_BYTES).position(|byte| b"[]():\"".contains(byte))?;
+    let after: &str = &text[end + 2..];
+    (inside[end] == b']' && (ends_token(after) || after.starts_with('['))).then_some(end + 2)
+}

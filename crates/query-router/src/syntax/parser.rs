@@ -1,0 +1,117 @@
+//! The grammar, and the limits on a query's size.
+//!
+//! ```text
+//! any   = all { "OR" all }
+//! all   = unary { ["AND"] unary }
+//! unary = ("NOT" | "-") unary | [prefix] "(" any ")" | "thread:{" any "}" | term
+//! ```
+
+use std::iter::Peekable;
+use std::vec::IntoIter;
+
+use super::lexer::{Token, tokens};
+use super::{Form, Prefix, Term, Tree};
+use crate::error::malformed;
+use crate::{Error, ParseError, Result};
+
+/// b4 asks for the patch-ids of a whole series in one query: 52 bytes and one term for each.
+const MOST_BYTES: usize = 32 << 10;
+const MOST_TERMS: usize = 512;
+const MOST_DEPTH: usize = 32;
+/// Each is compiled to an automaton of its own.
+const MOST_REGEXES: usize = 16;
+
+pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
+    if query.len() > MOST_BYTES {
+        let column: usize = query[..query.floor_char_boundary(MOST_BYTES)].chars().count() + 1;
+        return too_large(column, format!("the query is longer than {MOST_BYTES} bytes"));
+    }
+    let tokens: Vec<(usize, Token)> = tokens(query)?;
+    let terms = || {
+        tokens.iter().filter_map(|(column, token)| match token {
+            Token::Term(term) => Some((*column, term)),
+            _ => None,
+        })
+    };
+    if let Some((column, _)) = terms().nth(MOST_TERMS) {
+        return too_large(column, format!("the query has more than {MOST_TERMS} terms"));
+    }
+    let mut regexes = terms().filter(|(_, term)| matches!(term.form, Form::Regex { .. }));
+    if let Some((column, _)) = regexes.nth(MOST_REGEXES) {
+        return too_large(column, format!("the query has more than {MOST_REGEXES} regexes"));
+    }
+    if tokens.is_empty() {
+        return malformed(
+            1,
+            "the query is empty",
+            "give a word or a term such as `dfn:fs/smb/`; `rt:all` matches all mail",
+        );
+    }
+    let end: usize = query.trim_end().chars().count() + 1;
+    Parser { tokens: tokens.into_iter().peekable(), end }.any(None, 0)
+}
+
+fn too_large<T>(column: usize, problem: String) -> Result<T> {
+    Err(Error::TooLarge(ParseError::new(column, problem, "simplify it, or split it into several")))
+}
+
+struct Parser {
+    tokens: Peekable<IntoIter<(usize, Token)>>,
+    /// The column after the last token.
+    end: usize,
+}
+
+/// The prefix of the enclosing `prefix:(...)`, which terms without one take.
+type Inherited = Option<&'static Prefix>;
+
+impl Parser {
+    fn any(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+        let mut choices: Vec<Tree<Term>> = vec![self.all(prefix, depth)?];
+        while self.tokens.next_if(|(_, token)| matches!(token, Token::Or)).is_some() {
+            choices.push(self.all(prefix, depth)?);
+        }
+        Ok(join(choices, Tree::Or))
+    }
+
+    fn all(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+        let mut parts: Vec<Tree<Term>> = vec![self.unary(prefix, depth)?];
+        while !matches!(self.tokens.peek(), None | Some((_, Token::Or | Token::Close))) {
+            self.tokens.next_if(|(_, token)| matches!(token, Token::And));
+            parts.push(self.unary(prefix, depth)?);
+        }
+        Ok(join(parts, Tree::And))
+    }
+
+    fn unary(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+        let (column, token): (usize, Token) =
+            self.tokens.next().unwrap_or((self.end, Token::Close));
+        if depth > MOST_DEPTH {
+            return too_large(column, format!("the query nests deeper than {MOST_DEPTH} levels"));
+        }
+        match token {
+            Token::Term(term) => Ok(Tree::Leaf(Term { prefix: term.prefix.or(prefix), ..term })),
+            Token::Not => Ok(Tree::Not(Box::new(self.unary(prefix, depth + 1)?))),
+            Token::Open(own) => self.group(own.or(prefix), depth),
+            Token::OpenThread => Ok(Tree::Thread(Box::new(self.group(None, depth)?))),
+            Token::And | Token::Or | Token::Close => malformed(
+                column,
+                "a term is missing here",
+                "add one, or remove the operator or the empty group; in quotes, \"OR\" is a word",
+            ),
+        }
+    }
+
+    fn group(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+        let inside: Tree<Term> = self.any(prefix, depth + 1)?;
+        // The lexer has matched the brackets.
+        self.tokens.next();
+        Ok(inside)
+    }
+}
+
+fn join(children: Vec<Tree<Term>>, node: fn(Vec<Tree<Term>>) -> Tree<Term>) -> Tree<Term> {
+    match <[Tree<Term>; 1]>::try_from(children) {
+        Ok([only]) => only,
+        Err(children) => node(children),
+    }
+}

@@ -1,0 +1,182 @@
+//! The one table of prefixes. The parser, the tool's description and the manual all come from it.
+
+use klmcp_bm25::Scope;
+use klmcp_metadata::{CommitRole, Role};
+
+/// A prefix of the query language.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Prefix {
+    /// Its spellings, without the colon; the first is the usual one.
+    pub names: &'static [&'static str],
+    /// What it matches, in a few words.
+    pub summary: &'static str,
+    /// A term that uses it.
+    pub example: &'static str,
+    pub(crate) meaning: Meaning,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Words(Scope),
+    People(&'static [Role]),
+    List,
+    MessageId,
+    References,
+    Thread,
+    Day,
+    Date,
+    Received,
+    Size,
+    Attachment,
+    Path,
+    Function,
+    /// A substring of the diff lines with one of these markers, or else that side's blob id.
+    Diff(&'static [u8], Option<CommitRole>),
+    Object(&'static [CommitRole]),
+    ChangeId,
+    /// The trailer that the prefix is named after.
+    Trailer,
+    AnyTrailer,
+    Tag,
+    Kind,
+}
+
+const fn prefix(
+    names: &'static [&'static str],
+    meaning: Meaning,
+    summary: &'static str,
+    example: &'static str,
+) -> Prefix {
+    Prefix { names, summary, example, meaning }
+}
+
+/// Every prefix.
+#[rustfmt::skip]
+pub static PREFIXES: &[Prefix] = {
+    use CommitRole::{Cherry, NewBlob, OldBlob, PatchId};
+    use Meaning as M;
+    &[
+        prefix(&["s"], M::Words(Scope::Subject), "subject", "s:leak"),
+        prefix(&["b", "nq"], M::Words(Scope::Prose), "prose, without quotes and diffs", "b:\"use after free\""),
+        prefix(&["bs"], M::Words(Scope::Both), "subject or prose", "bs:refcount*"),
+        prefix(&["f"], M::People(&[Role::From]), "sender or author", "f:ada@example.org"),
+        prefix(&["t"], M::People(&[Role::To]), "To", "t:\"Ada Voss\""),
+        prefix(&["c"], M::People(&[Role::Cc]), "Cc", "c:stable"),
+        prefix(&["tc"], M::People(&[Role::To, Role::Cc]), "To or Cc", "tc:example.org"),
+        prefix(&["a", "tcf"], M::People(&[Role::From, Role::To, Role::Cc]), "From, To or Cc", "a:voss"),
+        prefix(&["l", "list"], M::List, "list name or List-Id", "l:netdev"),
+        prefix(&["mid", "m"], M::MessageId, "Message-ID", "mid:1@example.org"),
+        prefix(&["references"], M::References, "replies to a Message-ID", "references:1@example.org"),
+        prefix(&["thread"], M::Thread, "whole thread of an ID or {query}", "thread:{s:leak is:patch}"),
+        prefix(&["d"], M::Day, "Date, by UTC day", "d:2025-01..2025-03"),
+        prefix(&["dt"], M::Date, "Date, by second", "dt:20250131120000.."),
+        prefix(&["rt"], M::Received, "time received", "rt:90d"),
+        prefix(&["z"], M::Size, "size in bytes", "z:100k.."),
+        prefix(&["n"], M::Attachment, "attachment name", "n:*.log"),
+        prefix(&["dfn"], M::Path, "touched file, directory or glob", "dfn:fs/smb/"),
+        prefix(&["dfhh"], M::Function, "identifier in a hunk header", "dfhh:tcp_sendmsg"),
+        prefix(&["dfa"], M::Diff(b"-", None), "substring of a removed line", "dfa:strcpy"),
+        prefix(&["dfb"], M::Diff(b"+", None), "substring of an added line", "dfb:\"kfree(buf\""),
+        prefix(&["dfctx"], M::Diff(b" ", None), "substring of a context line", "dfctx:spin_lock"),
+        prefix(&["df"], M::Diff(b"+-", None), "substring of a changed line", "df:skb->len"),
+        prefix(&["diff"], M::Diff(b"+- ", None), "substring of any diff line", "diff:GFP_ATOMIC"),
+        prefix(&["dfpre"], M::Diff(b"- ", Some(OldBlob)), "old side, or its blob id", "dfpre:kmalloc"),
+        prefix(&["dfpost"], M::Diff(b"+ ", Some(NewBlob)), "new side, or its blob id", "dfpost:kzalloc"),
+        prefix(&["dfblob"], M::Object(&[OldBlob, NewBlob]), "either blob id", "dfblob:3f1c9ab"),
+        prefix(&["patchid"], M::Object(&[PatchId]), "git patch-id --stable", "patchid:145e3cc0dc6c"),
+        prefix(&["changeid"], M::ChangeId, "b4's change-id", "changeid:20250101-topic-1a2b3c4d5e6f"),
+        prefix(&["signed-off-by"], M::Trailer, "that trailer", "signed-off-by:voss"),
+        prefix(&["reviewed-by"], M::Trailer, "that trailer", "reviewed-by:*"),
+        prefix(&["acked-by"], M::Trailer, "that trailer", "acked-by:ada@example.org"),
+        prefix(&["tested-by"], M::Trailer, "that trailer", "tested-by:voss"),
+        prefix(&["reported-by"], M::Trailer, "that trailer", "reported-by:syzbot"),
+        prefix(&["co-developed-by"], M::Trailer, "that trailer", "co-developed-by:voss"),
+        prefix(&["fixes"], M::Trailer, "that trailer", "fixes:1da177e4c3f4"),
+        prefix(&["closes"], M::Trailer, "that trailer", "closes:bugs.example.org/17"),
+        prefix(&["link"], M::Trailer, "that trailer", "link:1@example.org"),
+        prefix(&["trailer"], M::AnyTrailer, "any trailer, as NAME:VALUE", "trailer:suggested-by:voss"),
+        prefix(&["cherry"], M::Object(&[Cherry]), "backport of a commit", "cherry:1da177e4c3f4"),
+        prefix(&["tag"], M::Tag, "subject tag", "tag:RFC"),
+        prefix(&["is"], M::Kind, "patch, cover, reply, pull, backport or bot", "is:patch"),
+    ]
+};
+
+/// What people and models type in the belief that it is a prefix, and what they mean.
+#[rustfmt::skip]
+const GUESSES: &[(&[&str], &str)] = &[
+    (&["from", "author", "sender", "by"], "f:"),
+    (&["subject", "title", "subj"], "s:"),
+    (&["body", "text", "content"], "b:"),
+    (&["to"], "t:"),
+    (&["cc"], "c:"),
+    (&["file", "files", "path", "filename", "dir"], "dfn:"),
+    (&["function", "func", "fn", "symbol"], "dfhh:"),
+    (&["date"], "d:"),
+    (&["after", "since", "newer"], "d:DATE.."),
+    (&["before", "until", "older"], "d:..DATE"),
+    (&["lid", "list-id", "inbox", "in"], "l:"),
+    (&["id", "msgid", "message-id", "messageid"], "mid:"),
+    (&["in-reply-to", "refs"], "references:"),
+    (&["added"], "dfb:"),
+    (&["removed", "deleted"], "dfa:"),
+    (&["patch", "code"], "diff:"),
+    (&["regex", "regexp"], "/REGEX/"),
+    (&["fix"], "fixes:"),
+    (&["commit", "sha", "cve"], "the id alone"),
+    (&["has", "type", "kind"], "is:"),
+    (&["version"], "tag:vN"),
+    (&["attachment"], "n:"),
+    (&["sob"], "signed-off-by:"),
+    (&["reviewer"], "reviewed-by:"),
+];
+
+/// What a name in front of a colon is.
+pub(crate) enum Name {
+    Known(&'static Prefix),
+    /// Meant as a prefix, but none; with the problem and the fix.
+    Mistaken(String, String),
+    /// Part of pasted text.
+    Word,
+}
+
+pub(crate) fn classify(typed: &str) -> Name {
+    let name: String = typed.to_ascii_lowercase();
+    if let Some(prefix) = PREFIXES.iter().find(|prefix| prefix.names.contains(&name.as_str())) {
+        return Name::Known(prefix);
+    }
+    let refusal = |problem: &str, fix: &str| Name::Mistaken(problem.to_owned(), fix.to_owned());
+    let instead = |right: &str| {
+        refusal(
+            &format!("`{typed}:` is no prefix"),
+            &format!("use `{right}`, or quote the term to search for it as text"),
+        )
+    };
+    if name == "q" {
+        return refusal(
+            "quoted lines are not indexed",
+            "find the original with `b:`, and its replies with `thread:{b:...}`",
+        );
+    }
+    if name == "applied" {
+        return refusal(
+            "`applied:` is not supported",
+            "search for the commit id, or for `thread:{...} b:applied`",
+        );
+    }
+    if let Some((_, right)) = GUESSES.iter().find(|(guesses, _)| guesses.contains(&name.as_str())) {
+        return instead(right);
+    }
+    // A slip rarely hits the first letter, and a log's `pid:1` must not be taken for `mid:`.
+    let nearest: Option<(usize, &str)> = PREFIXES
+        .iter()
+        .flat_map(|prefix| prefix.names)
+        .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
+        .map(|known| (strsim::osa_distance(known, &name), *known))
+        .min();
+    match nearest {
+        Some((slips, known)) if slips <= 1 + name.len() / 8 => instead(&format!("{known}:")),
+        _ if name.ends_with("-by") => instead(&format!("trailer:{name}:")),
+        _ => Name::Word,
+    }
+}
