@@ -1,1 +1,71 @@
-//! Search the Linux kernel's mailing lists, from a terminal or over MCP
+//! The `klmcp` command: arguments, terminal output and progress, and no logic of its own.
+//!
+//! It is a library so that `cargo xtask` runs the very same commands.
+//!
+//! ```
+//! let status = klmcp::run(["klmcp", "search", "--demo", "is:patch"].map(Into::into));
+//! assert_eq!(status, std::process::ExitCode::SUCCESS);
+//! ```
+
+mod arguments;
+mod demo;
+mod output;
+mod search;
+mod write;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::bail;
+use klmcp_query_router::Archive;
+use klmcp_server::{Service, printable};
+use tempfile::TempDir;
+
+use crate::arguments::{Arguments, Command};
+
+/// How a command ended, if not in an error.
+enum Outcome {
+    Done,
+    NothingFound,
+}
+
+/// Runs a command line, the program's name first. The status is 0 if it is done, 1 if nothing was
+/// found and 2 on an error.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    match dispatch(Arguments::read(arguments)) {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::NothingFound) => ExitCode::from(1),
+        // Whoever reads our output, such as `head`, has all that it wants.
+        Err(error)
+            if error.downcast_ref().map(std::io::Error::kind) == Some(ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::remark(&format!("klmcp: {}\n", printable(&format!("{error:#}"))));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow::Result<Outcome> {
+    if demo && matches!(command, Command::Ingest(_) | Command::Reindex) {
+        bail!("the demo archive cannot be written to; leave out --demo");
+    }
+    let demo: Option<TempDir> = demo.then(demo::build).transpose()?;
+    let archive = || -> anyhow::Result<Archive> {
+        Ok(match &demo {
+            Some(folder) => options.open(folder.path().to_owned()).with_clock(demo::NOW),
+            None => options.open(options.data_dir()?),
+        })
+    };
+    match command {
+        Command::Ingest(ingest) => write::ingest(options.data_dir()?, &ingest),
+        Command::Reindex => write::reindex(options.data_dir()?),
+        Command::Search(search) => search::run(&Service::new(archive()?)?.unbounded(), &search),
+        Command::Serve(serve) => {
+            Ok(klmcp_server::serve(archive()?, &serve).map(|()| Outcome::Done)?)
+        }
+    }
+}

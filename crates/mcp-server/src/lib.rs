@@ -1,1 +1,34 @@
-//! An MCP server over an archive of the Linux kernel's mailing lists
+//! An MCP server over an archive of the Linux kernel's mailing lists.
+//!
+//! A [`Service`] answers tool calls, whatever carries them: the `klmcp` command line calls the same
+//! tools as an MCP client does. No caller authenticates, no tool changes anything, and nothing here
+//! makes a request of its own. This crate knows neither git nor how to write an index.
+//!
+//! ```
+//! use klmcp_query_router::Archive;
+//! use klmcp_server::{ErrorCode, Service};
+//!
+//! let service = Service::new(Archive::new("/nowhere"))?;
+//! let error = service.call("lore_search", &serde_json::json!({"query": "is:patch"})).unwrap_err();
+//! assert_eq!(error.code, ErrorCode::NoArchive);
+//! # Ok::<(), klmcp_server::ServeError>(())
+//! ```
+
+mod arguments;
+mod cursor;
+mod error;
+mod handler;
+mod options;
+mod reply;
+mod schema;
+mod serve;
+mod service;
+mod text;
+mod tools;
+
+pub use error::{ErrorCode, ServeError, ToolError};
+pub use options::{ArchiveOptions, ServeOptions};
+pub use reply::Reply;
+pub use serve::serve;
+pub use service::Service;
+pub use text::printable;

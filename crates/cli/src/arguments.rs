@@ -1,0 +1,110 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use klmcp_server::{ArchiveOptions, ServeOptions};
+
+/// Search the Linux kernel's mailing lists, from a terminal or over MCP
+#[derive(Parser)]
+#[command(name = "klmcp", version, after_help = "Exit status: 0 done, 1 nothing found, 2 error.")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    pub(crate) archive: ArchiveOptions,
+    /// Read a small built-in archive of invented mail
+    #[arg(long, global = true, env = "KLMCP_DEMO", value_parser = FalseyValueParser::new())]
+    pub(crate) demo: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Find mail
+    #[command(after_help = query_help())]
+    Search(Search),
+    /// Serve the archive over MCP
+    Serve(ServeOptions),
+    /// Add what is new in public-inbox shards to the archive
+    Ingest(Ingest),
+    /// Rebuild the index from the stored mail
+    Reindex,
+}
+
+#[derive(Args)]
+pub(crate) struct Ingest {
+    /// A mirror, one list's folder or one shard
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// The list's name, where the path does not give it
+    #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
+    pub(crate) list: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Search {
+    /// Words and prefix:value terms; all must match
+    #[arg(required = true)]
+    pub(crate) query: Vec<String>,
+    /// How to print the hits
+    #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
+    pub(crate) format: SearchFormat,
+    /// The most hits to print; 0 for all
+    #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value_t = 20)]
+    pub(crate) limit: usize,
+    /// The order of the hits
+    #[arg(long, env = "KLMCP_SORT", default_value = "relevance", value_parser = ["relevance", "newest", "oldest"])]
+    pub(crate) sort: String,
+    /// Print all of each thread that holds a match
+    #[arg(long, env = "KLMCP_THREADS", value_parser = FalseyValueParser::new())]
+    pub(crate) threads: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum SearchFormat {
+    /// For people
+    Text,
+    /// The result of `lore_search`
+    Json,
+    /// One hit to a line
+    Jsonl,
+    /// The mail itself
+    Mboxrd,
+}
+
+impl Arguments {
+    /// Exits with a message if they are wrong, or ask for help.
+    pub(crate) fn read(arguments: impl IntoIterator<Item = OsString>) -> Self {
+        let mut is_search: bool = false;
+        // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
+        // `--limit` for a term too, so a space hides their hyphen from it.
+        Self::parse_from(arguments.into_iter().map(|argument| {
+            is_search |= argument == "search";
+            match argument.to_str() {
+                Some(term)
+                    if is_search
+                        && term.starts_with('-')
+                        && !term.starts_with("--")
+                        && term != "-h" =>
+                {
+                    format!(" {term}").into()
+                }
+                _ => argument,
+            }
+        }))
+    }
+}
+
+fn query_help() -> String {
+    let rows = klmcp_query_router::PREFIXES
+        .iter()
+        .map(|prefix| format!("  {:<40}{}\n", prefix.example, prefix.summary));
+    format!(
+        "Terms:\n{}  {:<40}one diff line\n\nCombine them with OR, NOT, -term and parentheses. Without a date or an id, \
+         a query covers\nthe last five years; rt:all covers everything.",
+        rows.collect::<String>(),
+        r"/^\+.*kfree\(/",
+    )
+}

@@ -1,0 +1,26 @@
+//! The archive behind `--demo`: invented mail, built into the binary and indexed on the spot.
+
+use klmcp_datadir::DataDir;
+use klmcp_ingest::{Ingest, Source};
+use tempfile::TempDir;
+
+/// 2025-07-01, just after the last mail. The demo's clock stands still here, so that its mail
+/// never leaves the default window.
+pub(crate) const NOW: u32 = 1_751_328_000;
+
+const LISTS: [(&str, &[u8]); 3] = [
+    ("linux-fsdevel", include_bytes!("../demo/linux-fsdevel.mbox")),
+    ("netdev", include_bytes!("../demo/netdev.mbox")),
+    ("stable", include_bytes!("../demo/stable.mbox")),
+];
+
+/// A data directory that lasts as long as the value.
+pub(crate) fn build() -> anyhow::Result<TempDir> {
+    let folder: TempDir = TempDir::with_prefix("klmcp-demo-")?;
+    let sources: Vec<Source> =
+        LISTS.iter().map(|&(list, mbox)| Source::mbox(list, mbox)).collect::<Result<_, _>>()?;
+    match Ingest::new(&DataDir::new(folder.path())).run(&sources)?.problems.pop() {
+        Some(problem) => Err(problem.into()),
+        None => Ok(folder),
+    }
+}

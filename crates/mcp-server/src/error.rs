@@ -1,0 +1,99 @@
+//! Failures, and the one place where the libraries' errors get their protocol codes.
+
+use klmcp_query_router::Error as QueryError;
+
+use crate::text::{clip, printable};
+
+/// A message quotes its cause, which may be a very long query.
+const MOST_MESSAGE_BYTES: usize = 8 << 10;
+
+/// Why a server could not start, or stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServeError {
+    /// There is no folder to look for the archive in.
+    #[error("cannot find your home folder; give --data-dir")]
+    NoHome,
+    /// The operating system refused.
+    #[error("cannot {0}: {1}")]
+    Io(String, std::io::Error),
+    /// The client did not speak MCP.
+    #[error("the MCP session failed: {0}")]
+    Session(String),
+}
+
+/// The stable name of a kind of failed call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// An argument is missing, unknown or of the wrong kind.
+    BadArgument,
+    /// The query is malformed.
+    QueryParse,
+    /// A regex is over the size cap.
+    RegexComplexity,
+    /// The input is past a stated limit.
+    TooLarge,
+    /// The archive does not have what was named.
+    NotFound,
+    /// The cursor was altered, belongs to another call or server, or is stale.
+    BadCursor,
+    /// The deadline came before there was anything to return.
+    Deadline,
+    /// Nothing has been ingested yet.
+    NoArchive,
+    /// The archive's files cannot be read.
+    BadArchive,
+    /// A fault of ours.
+    Internal,
+}
+
+impl ErrorCode {
+    /// The code as callers see it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BadArgument => "bad_argument",
+            Self::QueryParse => "query_parse",
+            Self::RegexComplexity => "regex_complexity",
+            Self::TooLarge => "too_large",
+            Self::NotFound => "not_found",
+            Self::BadCursor => "bad_cursor",
+            Self::Deadline => "deadline",
+            Self::NoArchive => "no_archive",
+            Self::BadArchive => "bad_archive",
+            Self::Internal => "internal",
+        }
+    }
+}
+
+/// A failed call: `code: what went wrong; the remedy`.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {message}", code.name())]
+#[non_exhaustive]
+pub struct ToolError {
+    /// What kind of failure it is.
+    pub code: ErrorCode,
+    /// The cause and the remedy. It never quotes mail.
+    pub message: String,
+}
+
+impl ToolError {
+    pub(crate) fn new(code: ErrorCode, message: impl ToString) -> Self {
+        Self { code, message: printable(&clip(&message.to_string(), MOST_MESSAGE_BYTES)) }
+    }
+}
+
+impl From<QueryError> for ToolError {
+    fn from(error: QueryError) -> Self {
+        let code: ErrorCode = match &error {
+            QueryError::QueryParse(_) => ErrorCode::QueryParse,
+            QueryError::RegexComplexity(_) => ErrorCode::RegexComplexity,
+            QueryError::TooLarge(_) => ErrorCode::TooLarge,
+            QueryError::OutOfTime => ErrorCode::Deadline,
+            QueryError::StaleCursor => ErrorCode::BadCursor,
+            QueryError::File(klmcp_datadir::Error::NoArchive(_)) => ErrorCode::NoArchive,
+            _ => ErrorCode::BadArchive,
+        };
+        Self::new(code, error)
+    }
+}

@@ -1,0 +1,135 @@
+//! Runs tool calls against an archive.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use klmcp_query_router::{Archive, Budget, Snapshot};
+use serde_json::Value;
+
+use crate::arguments::{Arguments, CURSOR};
+use crate::cursor::Signer;
+use crate::reply::REPLY_BYTES;
+use crate::tools::{self, Tool};
+use crate::{ErrorCode, Reply, ServeError, ToolError};
+
+const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
+
+/// The tools, over one archive. Calls may come from many threads at once.
+pub struct Service {
+    archive: Archive,
+    signer: Signer,
+    deadline: Duration,
+    reply_bytes: usize,
+}
+
+impl Service {
+    /// A service with a deadline of five seconds, capped replies, and a cursor key of its own.
+    pub fn new(archive: Archive) -> Result<Self, ServeError> {
+        Ok(Self {
+            archive,
+            signer: Signer::random()?,
+            deadline: DEFAULT_DEADLINE,
+            reply_bytes: REPLY_BYTES,
+        })
+    }
+
+    /// Sets the time that one call may take.
+    pub fn with_deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// Signs cursors with `secret`, so that they outlive the process and work on its replicas.
+    pub fn with_cursor_key(self, secret: &[u8]) -> Self {
+        Self { signer: Signer::new(secret), ..self }
+    }
+
+    /// Lifts the deadline and the caps on a reply, for a caller that is not a model.
+    pub fn unbounded(self) -> Self {
+        Self { deadline: Duration::MAX, reply_bytes: usize::MAX, ..self }
+    }
+
+    /// The archive that it reads.
+    pub fn archive(&self) -> &Archive {
+        &self.archive
+    }
+
+    /// Calls a tool with a JSON object of arguments.
+    pub fn call(&self, tool: &str, arguments: &Value) -> Result<Reply, ToolError> {
+        let unknown =
+            || ToolError::new(ErrorCode::BadArgument, format!("there is no tool `{tool}`"));
+        self.run(tools::named(tool).ok_or_else(unknown)?, arguments, &self.budget())
+    }
+
+    /// Starts the clock of one call.
+    pub(crate) fn budget(&self) -> Budget {
+        Budget::time(self.deadline)
+    }
+
+    pub(crate) fn run(
+        &self,
+        tool: &'static Tool,
+        arguments: &Value,
+        budget: &Budget,
+    ) -> Result<Reply, ToolError> {
+        let arguments: Arguments = Arguments::read(tool.parameters, arguments)?;
+        without_panic(|| {
+            let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
+            let reply_bytes: usize = self.reply_bytes;
+            (tool.run)(&Call {
+                tool: tool.name,
+                signer: &self.signer,
+                snapshot: &snapshot,
+                arguments,
+                budget,
+                reply_bytes,
+            })
+        })
+    }
+}
+
+/// A call only reads, so one that panics leaves nothing half done for the next.
+pub(crate) fn without_panic<T>(
+    work: impl FnOnce() -> Result<T, ToolError>,
+) -> Result<T, ToolError> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        let remedy: &str = "this call failed inside the server; if the index is damaged, `klmcp reindex` rebuilds it";
+        Err(ToolError::new(ErrorCode::Internal, remedy))
+    })
+}
+
+/// All that a tool has to work with. It sees one generation from start to end.
+pub(crate) struct Call<'a> {
+    tool: &'static str,
+    signer: &'a Signer,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) arguments: Arguments,
+    pub(crate) budget: &'a Budget,
+    pub(crate) reply_bytes: usize,
+}
+
+impl Call<'_> {
+    /// The state in the caller's cursor, if it gave one.
+    pub(crate) fn resume<T>(
+        &self,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>, ToolError> {
+        let Some(cursor) = self.arguments.optional(CURSOR.name) else { return Ok(None) };
+        let state: Option<T> =
+            self.signer.open(self.binding(), cursor).and_then(|state| parse(&state));
+        state.map(Some).ok_or_else(|| {
+            let remedy: &str = "this cursor was altered, or comes from other arguments or an earlier server; \
+                                repeat the arguments exactly, or call again without it";
+            ToolError::new(ErrorCode::BadCursor, remedy)
+        })
+    }
+
+    /// A cursor for the same call, which will [resume](Self::resume) with `state`.
+    pub(crate) fn cursor(&self, state: impl ToString) -> String {
+        self.signer.seal(self.binding(), &state.to_string())
+    }
+
+    fn binding(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.tool).chain(self.arguments.binding())
+    }
+}

@@ -1,0 +1,126 @@
+//! A search hit, as replies show it.
+
+use std::ops::Range;
+
+use klmcp_mail::{DiffStats, Mail, lore_url};
+use klmcp_query_router::Message;
+use schemars::JsonSchema;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::timestamp;
+use crate::text::{MailText, clip};
+
+/// With these, and the bound on each field, one hit always fits in a reply.
+const MOST_TAGS: usize = 12;
+const MOST_TAG_BYTES: usize = 40;
+const MOST_LISTS: usize = 40;
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Hit {
+    message_id: MailText,
+    /// Names this message on every machine; any `message_id` argument takes it.
+    pub(super) cite_key: String,
+    from_addr: MailText,
+    from_name: MailText,
+    subject: MailText,
+    date: String,
+    list: String,
+    cross_posted_to: Vec<String>,
+    lore_url: MailText,
+    subject_tags: Vec<MailText>,
+    is_cover_letter: bool,
+    /// N of vN; 1 for a posting that names none, 0 for other mail.
+    series_version: u32,
+    /// n of n/N; 1 for a lone patch, 0 for other mail.
+    series_index: u32,
+    has_patch: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_stats: Option<Stats>,
+    snippet: Snippet,
+    /// The index tiers in which it matched.
+    tier_provenance: Vec<&'static str>,
+    /// False if only another message of its thread matches.
+    is_exact_match: bool,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub(super) struct Stats {
+    files: u32,
+    insertions: u32,
+    deletions: u32,
+}
+
+/// `length` bytes at `offset` of the decoded text, and their SHA-256.
+#[derive(Serialize, JsonSchema)]
+struct Snippet {
+    offset: usize,
+    length: usize,
+    sha256: String,
+    text: MailText,
+}
+
+impl Hit {
+    pub(super) fn new(hit: &klmcp_query_router::Hit) -> Self {
+        let Message { mail, row, lists, .. } = &hit.message;
+        let tags = mail.subject.tags.iter().take(MOST_TAGS);
+        Self {
+            message_id: MailText::field(&mail.message_id),
+            cite_key: row.key.to_string(),
+            from_addr: MailText::field(&mail.sender.address),
+            from_name: MailText::field(&mail.sender.name),
+            subject: MailText::field(&mail.subject.raw),
+            date: timestamp(row.date),
+            list: lists.first().cloned().unwrap_or_default(),
+            cross_posted_to: lists.iter().skip(1).take(MOST_LISTS).cloned().collect(),
+            lore_url: MailText::field(&lore_url(&mail.message_id)),
+            subject_tags: tags.map(|tag| MailText::exact(clip(tag, MOST_TAG_BYTES))).collect(),
+            is_cover_letter: row.is_cover,
+            series_version: mail
+                .subject
+                .version
+                .unwrap_or((row.is_cover || mail.is_patch()).into()),
+            series_index: mail.subject.index.unwrap_or(mail.is_patch().into()),
+            has_patch: mail.has_patch(),
+            patch_stats: mail.stats().map(Stats::from),
+            snippet: Snippet::new(mail, hit.snippet.clone()),
+            tier_provenance: hit.tiers.iter().map(|tier| tier.name()).collect(),
+            is_exact_match: hit.is_exact_match,
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        let Self { message_id, cite_key, from_addr, from_name, subject, date, list, .. } = self;
+        let lists: String =
+            self.cross_posted_to.iter().fold(list.clone(), |all, other| all + "," + other);
+        let stats: String = self.patch_stats.map(|stats| format!(" ({stats})")).unwrap_or_default();
+        out.push_str(&format!(
+            "{subject}{stats}\n  {} {from_name} <{from_addr}> {lists}\n",
+            &date[..10]
+        ));
+        out.push_str(&format!("  {message_id} [{cite_key}]\n"));
+        self.snippet.text.quote("  ", out);
+        out.push('\n');
+    }
+}
+
+impl Snippet {
+    fn new(mail: &Mail, range: Range<usize>) -> Self {
+        let text: &str = &mail.text[range.clone()];
+        let sha256: String = data_encoding::HEXLOWER.encode(&Sha256::digest(text));
+        Self { offset: range.start, length: range.len(), sha256, text: MailText::exact(text) }
+    }
+}
+
+impl From<DiffStats> for Stats {
+    fn from(DiffStats { files, insertions, deletions, .. }: DiffStats) -> Self {
+        Self { files, insertions, deletions }
+    }
+}
+
+impl std::fmt::Display for Stats {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { files, insertions, deletions } = self;
+        write!(out, "{files} file{} +{insertions} -{deletions}", if *files == 1 { "" } else { "s" })
+    }
+}

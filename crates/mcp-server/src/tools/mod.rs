@@ -1,0 +1,36 @@
+//! The one table of tools.
+
+mod hit;
+mod search;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::arguments::Parameter;
+use crate::service::Call;
+use crate::{ErrorCode, Reply, ToolError};
+
+pub(crate) struct Tool {
+    pub(crate) name: &'static str,
+    pub(crate) description: fn() -> String,
+    pub(crate) parameters: &'static [Parameter],
+    pub(crate) output_schema: fn() -> Map<String, Value>,
+    pub(crate) run: fn(&Call<'_>) -> Result<Reply, ToolError>,
+}
+
+pub(crate) static TOOLS: &[&Tool] = &[&search::TOOL];
+
+pub(crate) fn named(name: &str) -> Option<&'static Tool> {
+    TOOLS.iter().copied().find(|tool| tool.name == name)
+}
+
+fn reply(output: &impl Serialize, body: String, remarks: String) -> Result<Reply, ToolError> {
+    let structured: Value =
+        serde_json::to_value(output).map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?;
+    Ok(Reply { structured, body, remarks })
+}
+
+/// A Unix time as replies write it.
+fn timestamp(second: u32) -> String {
+    jiff::Timestamp::from_second(second.into()).unwrap_or_default().to_string()
+}

@@ -1,0 +1,125 @@
+//! `lore_search`.
+
+use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix, Request, Sort};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::hit::Hit;
+use super::{Tool, reply};
+use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::reply::{Common, Room};
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::{Reply, ToolError};
+
+/// No hit is smaller, so reading more than a reply holds at this size would be in vain.
+const LEAST_HIT_BYTES: usize = 500;
+/// A longer query is not repeated in a suggestion.
+const MOST_SUGGESTED_BYTES: usize = 300;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_search",
+    description,
+    parameters: &[
+        Parameter {
+            name: "query",
+            kind: Kind::RequiredText,
+            description: "Terms as in the tool's description.",
+        },
+        Parameter {
+            name: "limit",
+            kind: Kind::PageSize { default: 20, most: 200 },
+            description: "Hits per page; the size cap may shorten a page.",
+        },
+        Parameter {
+            name: "sort",
+            kind: Kind::Choice(&["relevance", "newest", "oldest"]),
+            description: "Default relevance, which is newest if the query has no words.",
+        },
+        Parameter {
+            name: "threads",
+            kind: Kind::Flag,
+            description: "Return all of each thread that holds a match.",
+        },
+        CURSOR,
+    ],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+fn description() -> String {
+    let names = |prefix: &Prefix| prefix.names[0].to_owned() + ":";
+    let prefixes = PREFIXES.chunk_by(|one, next| one.summary == next.summary).map(|alike| {
+        format!(
+            "{} {}",
+            alike.iter().map(names).collect::<Vec<String>>().join(" "),
+            alike[0].summary
+        )
+    });
+    format!(
+        "Search Linux kernel mailing lists: prose, diffs and headers, in lei's syntax. Examples:\n\
+         dfn:fs/smb/server/ b:\"out of bounds\" rt:all\n\
+         dfb:kfree_rcu f:ada@example.org d:2025-01..2025-06\n\
+         /^\\+.*copy_from_user\\(.*len\\)/ -is:backport\n\
+         Terms are ANDed; also OR, NOT, -term, (groups), s:(a OR b), \"phrases\", prefix*. No stemming. \
+         A bare word matches subject or prose, and diffs too if it looks like code; ids and lore URLs are \
+         recognised. /regex/ or /regex/i matches one diff line with its + or - in front. Only the last 5 years \
+         are searched unless the query has a date or an id; rt:all lifts that. Dates: 2025-01-31, 2025-01, \
+         2.weeks.ago, 90d, A..B.\n{}.",
+        prefixes.collect::<Vec<String>>().join("; ")
+    )
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Output {
+    hits: Vec<Hit>,
+    /// Matching messages on all pages; an upper bound unless total_is_exact.
+    total: u64,
+    total_is_exact: bool,
+    /// Terms that were added to the query.
+    default_applied: Vec<String>,
+    #[serde(flatten)]
+    common: Common,
+}
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let mut request: Request<'_> = Request::new(call.arguments.text("query"));
+    request.limit = call.arguments.limit.min(call.reply_bytes / LEAST_HIT_BYTES);
+    request.whole_threads = call.arguments.flag("threads");
+    request.after = call.resume(Cursor::parse)?;
+    request.sort = match call.arguments.text("sort") {
+        "newest" => Sort::Newest,
+        "oldest" => Sort::Oldest,
+        _ => Sort::Relevance,
+    };
+    let Page { hits, total, total_is_exact, complete, mut next, default_applied, notes, .. } =
+        call.snapshot.search(&request, call.budget)?;
+
+    let mut common: Common = Common::new(complete);
+    notes.iter().for_each(|note| common.note(note));
+    if notes.iter().any(|note| matches!(note, Note::OlderMail { .. }))
+        && request.query.len() <= MOST_SUGGESTED_BYTES
+    {
+        common.suggest(
+            TOOL.name,
+            &[("query", &format!("{} rt:all", request.query))],
+            "to include older mail",
+        );
+    }
+    let mut output: Output =
+        Output { hits: Vec::new(), total, total_is_exact, default_applied, common };
+    let mut room: Room = Room::beside(&output, call.reply_bytes);
+    output.hits = hits.iter().map(Hit::new).take_while(|hit| room.take(hit)).collect();
+    if output.hits.len() < hits.len() {
+        next = Some(hits[output.hits.len() - 1].cursor);
+    }
+    output.common.next_cursor = next.map(|next| call.cursor(next));
+
+    let mut body: String = String::new();
+    output.hits.iter().for_each(|hit| hit.write(&mut body));
+    let bound: &str = if total_is_exact { "" } else { "at most " };
+    let window: String =
+        output.default_applied.iter().map(|term| format!(" within the default {term}")).collect();
+    let noun: &str = if total == 1 { "match" } else { "matches" };
+    reply(&output, body, format!("{bound}{total} {noun}{window}\n{}", output.common.remarks()))
+}
