@@ -18,10 +18,18 @@ pub enum Defect {
     MissingSender,
     /// The Subject header is absent or empty.
     MissingSubject,
-    /// A MIME part is cut short or wrongly encoded; it was kept as it stands.
+    /// A MIME part is cut short or wrongly encoded; what would not decode was kept as it stands.
     UndecodablePart,
     /// The lines of a hunk do not add up to the counts in its header.
     DamagedHunk,
+    /// A multipart names no boundary, or no line has it; its body was taken as plain text.
+    MissingBoundary,
+    /// Multiparts and attached mails nest over 32 deep; the rest was taken as plain text.
+    NestedTooDeep,
+    /// A header field opens over 16 encoded words without closing one; it was left encoded.
+    UnterminatedWords,
+    /// A Content-Type or Content-Disposition is over 8 KiB long; only that much was read.
+    OverlongContentField,
 }
 
 impl Defect {
@@ -37,6 +45,10 @@ impl Defect {
             Defect::MissingSubject => "missing_subject",
             Defect::UndecodablePart => "undecodable_part",
             Defect::DamagedHunk => "damaged_hunk",
+            Defect::MissingBoundary => "missing_boundary",
+            Defect::NestedTooDeep => "nested_too_deep",
+            Defect::UnterminatedWords => "unterminated_words",
+            Defect::OverlongContentField => "overlong_content_field",
         }
     }
 }

@@ -37,15 +37,25 @@
 //! it. Where a line is in doubt it is prose, because a line that is neither prose nor diff cannot
 //! be found.
 //!
-//! MIME, charsets and encoded words are left to `mail-parser`. Half of all bytes in an archive are
-//! transport headers, so it is handed only the fields that matter.
+//! Charsets, transfer encodings, encoded words and the syntax of fields are left to `mail-parser`.
+//! Half of all bytes in an archive are transport headers, so it is handed only the fields that
+//! matter. The MIME tree is walked here, because its own walk bounds neither depth nor time.
 //!
 //! # Limits
 //!
-//! This crate's own scanning is linear and never recurses. Three crafted inputs get past that
-//! inside `mail-parser` 0.11: thousands of unterminated encoded words in one field, or of
-//! multiparts whose boundary never comes, take quadratic time; and mail nested thousands deep in a
-//! transfer-encoded `message/rfc822` part overflows the stack.
+//! Anyone can post to a list, so parsing takes bounded stack, and time in proportion to the input.
+//! These limits, far above real use, see to that. A mail past one keeps its headers and its other
+//! parts, and has the defect.
+//!
+//! | Limit | Past it | Defect |
+//! |---|---|---|
+//! | 32 levels of multiparts and attached mails | the rest is plain text, undecoded | [`Defect::NestedTooDeep`] |
+//! | 16 encoded words open at once in a field | the field stays encoded, with `= ?` for `=?` | [`Defect::UnterminatedWords`] |
+//! | 8 KiB of a Content-Type or Content-Disposition | later parameters are ignored | [`Defect::OverlongContentField`] |
+//!
+//! A multipart whose boundary never comes is plain text, with [`Defect::MissingBoundary`]. What
+//! stands before the first boundary or after the closing one is left out, as mail readers do.
+//! Line ends become LF, so a patch to a file with CRLF line ends applies only from the raw mail.
 
 mod body;
 mod defect;
@@ -75,4 +85,4 @@ pub use url::{lore_url, message_id_from_url};
 
 /// Raised whenever the same bytes may parse to another [`Mail`], so that an index built by an
 /// earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 1;
+pub const EXTRACTION_VERSION: u32 = 2;

@@ -1,7 +1,7 @@
 //! The parsed mail, and the steps that make it.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use crate::body::{self, Content, Layout, Part, lineage};
@@ -173,10 +173,13 @@ fn defects(headers: &Headers, content: &Content, layout: &Layout) -> Vec<Defect>
         (Defect::ImplausibleDate, headers.date.is_some_and(|date| !is_plausible(date, received))),
         (Defect::MissingSender, headers.from.is_empty()),
         (Defect::MissingSubject, headers.subject.is_none()),
-        (Defect::UndecodablePart, content.has_undecodable_part),
         (Defect::DamagedHunk, hunks.any(|hunk| hunk.damaged)),
+        (Defect::UnterminatedWords, headers.has_unterminated_words),
     ]
     .into_iter()
     .filter_map(|(defect, is_present)| is_present.then_some(defect))
+    .chain(content.defects.iter().copied())
+    .collect::<BTreeSet<Defect>>()
+    .into_iter()
     .collect()
 }

@@ -78,7 +78,7 @@ fn next_id(lines: &mut Lines<'_>) -> Option<String> {
                 continue;
             } else if let Some(ids) = line.strip_prefix("index ") {
                 if let Some((before, rest)) = ids.split_once("..") {
-                    blobs = (before, rest.split(' ').next().unwrap_or(rest));
+                    blobs = (clip(before), clip(rest.split(' ').next().unwrap_or(rest)));
                 }
                 continue;
             } else if line.starts_with("--- ") {
@@ -111,6 +111,11 @@ fn next_id(lines: &mut Lines<'_>) -> Option<String> {
         sum.close_file();
         to_hex(&sum.total)
     })
+}
+
+/// Git keeps no more of a blob id than the longest hash has. Each binary file hashes it again.
+fn clip(id: &str) -> &str {
+    &id[..id.floor_char_boundary(64)]
 }
 
 fn starts_commit(line: &str) -> bool {

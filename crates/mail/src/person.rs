@@ -24,6 +24,23 @@ impl Person {
         self.name.is_empty() && self.address.is_empty()
     }
 
+    /// Adds this entry of an address field to `people`. A missing comma, quote or bracket leaves
+    /// addresses in the name or several in one address, and each of them is then a person.
+    pub(crate) fn untangle_into(self, people: &mut Vec<Person>) {
+        let tangle: &str = if self.address.is_empty() { &self.name } else { &self.address };
+        let is_address = |word: &&str| word.trim_matches('@').contains('@');
+        let mut addresses = tangle.split(is_address_edge).filter(is_address).peekable();
+        let first: Option<&str> = addresses.next();
+        match first {
+            Some(first) if self.address.is_empty() || addresses.peek().is_some() => {
+                let name: &str = self.name.split(first).next().unwrap_or_default();
+                people.push(Person::new(name, first));
+                people.extend(addresses.map(|address| Person::new("", address)));
+            }
+            _ => people.push(self),
+        }
+    }
+
     /// Reads a person from the start of typed text, and returns the text after it.
     ///
     /// People do not follow header syntax in a body: names hold bare commas, brackets go missing
@@ -33,9 +50,8 @@ impl Person {
             let end: usize = text.find(['#', '[']).unwrap_or(text.len());
             return (Person::new(&text[..end], ""), &text[end..]);
         };
-        let is_edge = |c: char| c.is_whitespace() || "<>()[],;:\"#".contains(c);
-        let name: &str = text[..at].trim_end_matches(|c: char| !is_edge(c));
-        let end: usize = text[at..].find(is_edge).map_or(text.len(), |length| at + length);
+        let name: &str = text[..at].trim_end_matches(|c: char| !is_address_edge(c));
+        let end: usize = text[at..].find(is_address_edge).map_or(text.len(), |length| at + length);
         let address: &str = text[name.len()..end].trim_end_matches('.');
         let name: &str = name.strip_suffix("mailto:").unwrap_or(name);
         let rest: &str = text[end..].trim_start();
@@ -44,6 +60,10 @@ impl Person {
             rest.trim_start_matches(['>', ')', ']']),
         )
     }
+}
+
+fn is_address_edge(c: char) -> bool {
+    c.is_whitespace() || "<>()[],;:\"#".contains(c)
 }
 
 /// The offset of the first person's `@`. A name may hold one too: `a@b <a@example.org>`.

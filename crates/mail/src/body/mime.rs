@@ -1,25 +1,22 @@
 //! Flattens the MIME tree into one text.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use mail_parser::decoders::html::html_to_text;
-use mail_parser::{
-    ContentType, HeaderName, Message, MessageParser, MessagePart, MimeHeaders, PartType,
-};
-
-use super::footer;
-use crate::header::Field;
+use super::entity::Entity;
+use super::multipart::Multipart;
+use super::{footer, html, transfer};
+use crate::Defect;
+use crate::header::Fields;
 use crate::text::starts_with_any;
 
-/// Reads what the structure needs and nothing else.
-static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
-    MessageParser::new()
-        .header_content_type(HeaderName::ContentType)
-        .header_content_type(HeaderName::ContentDisposition)
-        .header_text(HeaderName::ContentTransferEncoding)
-        .default_header_ignore()
-});
+/// How many multiparts and attached mails may enclose a part. Each costs a few stack frames and
+/// one more pass over what it holds.
+const DEEPEST: usize = 32;
+
+const PLAIN: &str = "text/plain";
+const MAIL: &str = "message/rfc822";
 
 /// Types that are printable, yet no text that anybody wrote.
 const ARMOURED_TYPES: [&str; 4] =
@@ -51,31 +48,25 @@ pub(crate) struct Content {
     pub(crate) parts: Vec<Part>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) had_footer: bool,
-    pub(crate) has_undecodable_part: bool,
+    pub(crate) defects: BTreeSet<Defect>,
     /// Whether the last part is the headers of an attached mail, which its first text continues.
     is_introduced: bool,
 }
 
-/// A part that waits to be read.
-struct Pending<'x> {
-    part: MessagePart<'x>,
-    /// Whether it is HTML that only repeats a plain part.
-    is_alternative: bool,
-    is_nested: bool,
+/// Where in the MIME tree a part stands.
+#[derive(Debug, Clone, Copy, Default)]
+struct Place {
+    depth: usize,
+    is_in_attached_mail: bool,
+    /// Whether an alternative to it has been read, so that its HTML only repeats that.
+    is_repeat: bool,
 }
 
 impl Content {
     /// Decodes a MIME entity: its Content fields, an empty line and its body.
-    pub(crate) fn decode(entity: &[u8]) -> Content {
+    pub(crate) fn decode(raw: &[u8]) -> Content {
         let mut content: Content = Content::default();
-        // A stack of owned parts, so that neither walking nor dropping nested mail recurses.
-        let mut stack: Vec<Pending<'_>> = Vec::new();
-        if let Some(message) = PARSER.parse(entity) {
-            push_parts(&mut stack, message, false);
-        }
-        while let Some(pending) = stack.pop() {
-            content.read(pending, &mut stack);
-        }
+        content.read(&Entity::parse(raw, PLAIN), Place::default());
         content
     }
 
@@ -86,36 +77,92 @@ impl Content {
         content
     }
 
-    fn read<'x>(&mut self, pending: Pending<'x>, stack: &mut Vec<Pending<'x>>) {
-        let Pending { part, is_alternative, is_nested } = pending;
-        self.has_undecodable_part |= part.is_encoding_problem;
-        let attachment: Option<Attachment> = describe_attachment(&part);
-        let is_attached: bool = is_nested || attachment.is_some();
-        let is_armoured: bool = attachment
-            .as_ref()
-            .is_some_and(|file| starts_with_any(&file.content_type, &ARMOURED_TYPES));
-        let is_flowed: bool = part
-            .content_type()
-            .and_then(|kind| kind.attribute("format"))
-            .is_some_and(|format| format.eq_ignore_ascii_case("flowed"));
-        self.attachments.extend(attachment);
-        match part.body {
-            PartType::Text(text) if !is_armoured => self.push_text(&text, is_flowed, is_attached),
-            PartType::Html(html) if !is_alternative => {
-                self.push_text(&html_to_text(&html), false, is_attached)
-            }
-            // Clients label a patch or a log by its file name, so the type says little.
-            PartType::Binary(bytes) if !is_armoured && is_text(&bytes) => {
-                self.push_text(&String::from_utf8_lossy(&bytes), false, true);
-            }
-            PartType::Message(message) => {
-                let introduction: String = introduction(&message);
-                self.push_text(&introduction, false, true);
-                self.is_introduced = !introduction.is_empty();
-                push_parts(stack, message, true);
-            }
-            _ => {}
+    fn read(&mut self, entity: &Entity<'_>, place: Place) {
+        self.defects.extend(&entity.defects);
+        let media_type: &str = &entity.media_type;
+        let is_multipart: bool = media_type.starts_with("multipart/");
+        let is_mail: bool = matches!(media_type, MAIL | "message/global");
+        let is_too_deep: bool = (is_multipart || is_mail) && place.depth >= DEEPEST;
+        if is_too_deep {
+            self.defects.insert(Defect::NestedTooDeep);
+        } else if is_multipart {
+            let boundary: Option<&str> = entity.parameter("boundary");
+            match boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
+                Some(multipart) => return self.read_multipart(multipart, media_type, place),
+                None => self.defects.insert(Defect::MissingBoundary),
+            };
         }
+
+        let bytes: Cow<'_, [u8]> =
+            transfer::decode(entity.body, &entity.encoding).unwrap_or_else(|salvaged| {
+                self.defects.insert(Defect::UndecodablePart);
+                Cow::Owned(salvaged)
+            });
+        // What could not be taken apart is searched as it stands. A type without a subtype is
+        // malformed, which RFC 2045 reads as plain text.
+        let is_textual: bool = is_multipart
+            || is_too_deep
+            || media_type.starts_with("text/")
+            || media_type.ends_with('/');
+        let is_file: bool = !is_textual || entity.is_file();
+        self.attachments.extend(is_file.then(|| Attachment {
+            name: entity.file_name().unwrap_or_default().to_owned(),
+            content_type: media_type.to_owned(),
+            size: bytes.len(),
+        }));
+
+        let is_attached: bool = is_file || place.is_in_attached_mail;
+        if media_type == "text/html" {
+            if is_file || !place.is_repeat {
+                self.push_text(&html::to_text(&entity.decode_charset(&bytes)), false, is_attached);
+            }
+        } else if is_textual {
+            let is_flowed: bool =
+                entity.parameter("format").is_some_and(|form| form.eq_ignore_ascii_case("flowed"));
+            self.push_text(&entity.decode_charset(&bytes), is_flowed, is_attached);
+        } else if is_mail {
+            self.read_attached_mail(&Entity::parse(&bytes, PLAIN), place);
+        } else if !starts_with_any(media_type, &ARMOURED_TYPES) && is_text(&bytes) {
+            // Clients label a patch or a log by its file name, so the type says little.
+            self.push_text(&String::from_utf8_lossy(&bytes), false, true);
+        }
+    }
+
+    fn read_multipart(&mut self, multipart: Multipart<'_>, media_type: &str, place: Place) {
+        self.defects.extend((!multipart.is_closed).then_some(Defect::UndecodablePart));
+        let default_type: &str = if media_type == "multipart/digest" { MAIL } else { PLAIN };
+        let is_alternative: bool = media_type == "multipart/alternative";
+        let mut parts: Vec<&[u8]> = multipart.parts;
+        if is_alternative {
+            parts.sort_by_cached_key(|part| Entity::parse(part, PLAIN).media_type != PLAIN);
+        }
+        let mut place: Place = Place { depth: place.depth + 1, ..place };
+        for part in parts {
+            let start: usize = self.text.len();
+            self.read(&Entity::parse(part, default_type), place);
+            place.is_repeat |= is_alternative && !self.text[start..].trim_ascii_start().is_empty();
+        }
+    }
+
+    /// Its From and Subject become lines of text, so that they can be found.
+    fn read_attached_mail(&mut self, mail: &Entity<'_>, place: Place) {
+        let mut introduction: String = String::new();
+        for field in Fields::new(mail.header) {
+            if let Some(name) = ["From", "Subject"].into_iter().find(|name| field.is_named(name)) {
+                self.defects
+                    .extend(field.has_unterminated_words().then_some(Defect::UnterminatedWords));
+                introduction += &format!("{name}: {}\n", field.text());
+            }
+        }
+        if !introduction.is_empty() {
+            self.push_text(&(introduction + "\n"), false, true);
+            self.is_introduced = true;
+        }
+        self.read(
+            mail,
+            Place { depth: place.depth + 1, is_in_attached_mail: true, is_repeat: false },
+        );
+        self.is_introduced = false;
     }
 
     /// Appends a part with LF line ends, a final newline and no list footer.
@@ -146,63 +193,12 @@ impl Content {
     }
 }
 
-/// Stacks the parts of a mail so that they pop in order.
-fn push_parts<'x>(stack: &mut Vec<Pending<'x>>, message: Message<'x>, is_nested: bool) {
-    let mut is_alternative: Vec<bool> = vec![false; message.parts.len()];
-    let has_plain_text: bool =
-        message.text_bodies().any(|part| !part.contents().trim_ascii().is_empty());
-    for (ids, value) in [(&message.html_body, has_plain_text), (&message.text_body, false)] {
-        for &id in ids {
-            if let Some(flag) = is_alternative.get_mut(id as usize) {
-                *flag = value;
-            }
-        }
-    }
-    let parts = message.parts.into_iter().zip(is_alternative).rev();
-    stack.extend(parts.map(|(part, is_alternative)| Pending { part, is_alternative, is_nested }));
-}
-
-fn describe_attachment(part: &MessagePart<'_>) -> Option<Attachment> {
-    let name: Option<&str> = part.attachment_name();
-    let size: usize = match &part.body {
-        PartType::Multipart(_) => return None,
-        PartType::Text(_) | PartType::Html(_)
-            if name.is_none()
-                && !part.content_disposition().is_some_and(ContentType::is_attachment) =>
-        {
-            return None;
-        }
-        PartType::Message(_) => part.offset_end.saturating_sub(part.offset_body) as usize,
-        _ => part.contents().len(),
-    };
-    let content_type: String = part.content_type().map_or("text/plain".to_owned(), |kind| {
-        format!("{}/{}", kind.ctype(), kind.subtype().unwrap_or_default()).to_lowercase()
-    });
-    Some(Attachment { name: name.unwrap_or_default().to_owned(), content_type, size })
-}
-
-/// The From and Subject of an attached mail, as lines of text, so that they can be found.
-fn introduction(message: &Message<'_>) -> String {
-    let mut lines: String = String::new();
-    for header in message.parts.first().map_or(&[][..], |root| &root.headers) {
-        if matches!(header.name, HeaderName::From | HeaderName::Subject)
-            && let Some(value) =
-                message.raw_message.get(header.offset_start as usize..header.offset_end as usize)
-        {
-            let field: Field<'_> = Field { name: b"", value, start: 0 };
-            lines += &format!("{}: {}\n", header.name.as_str(), field.text());
-        }
-    }
-    if !lines.is_empty() {
-        lines.push('\n');
-    }
-    lines
-}
-
-/// Whether bytes of unknown type are text. A patch counts whatever its charset.
+/// Whether bytes of unknown type are text. A log may hold a few stray bytes, and a patch counts
+/// whatever its charset.
 fn is_text(bytes: &[u8]) -> bool {
+    let stray = || bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
     memchr::memchr(0, bytes).is_none()
-        && (str::from_utf8(bytes).is_ok() || memchr::memmem::find(bytes, b"\n@@ -").is_some())
+        && (stray() <= bytes.len() / 20 || memchr::memmem::find(bytes, b"\n@@ -").is_some())
 }
 
 /// Undoes the space-stuffing of `format=flowed`, but only where a sender must have stuffed: some

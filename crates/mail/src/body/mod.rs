@@ -1,11 +1,15 @@
 //! The body: decoded to one text, then divided into prose and patches.
 
+mod entity;
 mod footer;
+mod html;
 pub(crate) mod lineage;
 mod mime;
+mod multipart;
 mod preamble;
 mod prose;
 mod trailer;
+mod transfer;
 
 use std::ops::Range;
 

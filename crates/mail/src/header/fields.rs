@@ -1,38 +1,76 @@
 //! Cuts the header block into fields, and decodes single fields on demand.
 
+use std::borrow::Cow;
+
 use mail_parser::parsers::MessageStream;
 use mail_parser::{DateTime, HeaderValue};
 
 use crate::Person;
 
+/// How many encoded words may open before one closes. From each opening, `mail-parser` searches
+/// up to the next close, so that many of them take quadratic time.
+const MOST_OPEN_WORDS: usize = 16;
+
 /// One header field, still folded and encoded.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Field<'a> {
     pub(crate) name: &'a [u8],
-    /// All after the colon, with the final newline, which `mail-parser` needs to see.
+    /// All after the colon, with the final newline if there is one.
     pub(crate) value: &'a [u8],
     /// The offset of the name in the input.
     pub(crate) start: usize,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name.as_bytes())
+    }
+
+    /// Whether more encoded words are open at once than `mail-parser` may be shown.
+    pub(crate) fn has_unterminated_words(&self) -> bool {
+        let mut open: usize = 0;
+        memchr::memchr_iter(b'?', self.value).any(|at| {
+            open += usize::from(self.value[..at].ends_with(b"="));
+            if self.value[at..].starts_with(b"?=") {
+                open = 0;
+            }
+            open > MOST_OPEN_WORDS
+        })
+    }
+
+    /// The value as `mail-parser` may see it: with a final newline, and with every `=?` broken by
+    /// a space if there are too many unterminated words.
+    pub(crate) fn decodable(&self) -> Cow<'a, [u8]> {
+        let mut value: Cow<'a, [u8]> = Cow::Borrowed(self.value);
+        if self.has_unterminated_words() {
+            value = Cow::Owned(String::from_utf8_lossy(self.value).replace("=?", "= ?").into());
+        }
+        if !value.ends_with(b"\n") {
+            value.to_mut().push(b'\n');
+        }
+        value
+    }
+
     /// The value, unfolded and with encoded words decoded.
     pub(crate) fn text(&self) -> String {
-        let value: HeaderValue<'_> = MessageStream::new(self.value).parse_unstructured();
-        value.into_text().unwrap_or_default().into_owned()
+        let value: Cow<'_, [u8]> = self.decodable();
+        let text: HeaderValue<'_> = MessageStream::new(&value).parse_unstructured();
+        text.into_text().unwrap_or_default().into_owned()
     }
 
     /// The people in an address field, with groups flattened.
     pub(crate) fn people(&self) -> Vec<Person> {
-        let Some(list) = MessageStream::new(self.value).parse_address().into_address() else {
+        let value: Cow<'_, [u8]> = self.decodable();
+        let Some(list) = MessageStream::new(&value).parse_address().into_address() else {
             return Vec::new();
         };
-        list.iter()
-            .map(|entry| {
-                Person::new(entry.name().unwrap_or_default(), entry.address().unwrap_or_default())
-            })
-            .filter(|person| !person.is_empty())
-            .collect()
+        let mut people: Vec<Person> = Vec::new();
+        for entry in list.iter() {
+            let name: &str = entry.name().unwrap_or_default();
+            Person::new(name, entry.address().unwrap_or_default()).untangle_into(&mut people);
+        }
+        people.retain(|person| !person.is_empty());
+        people
     }
 
     /// The time in a Date or Received field, in epoch seconds.

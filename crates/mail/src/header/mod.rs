@@ -28,6 +28,7 @@ pub(crate) struct Headers {
     /// Where a MIME parser can start without missing anything: at the first Content field, else
     /// at the end of the block. `None` if no field was recognised, so that this is no mail.
     pub(crate) mime_start: Option<usize>,
+    pub(crate) has_unterminated_words: bool,
     original_from: Vec<Person>,
     reply_to: Vec<Person>,
     references: Vec<String>,
@@ -80,6 +81,7 @@ impl Headers {
             }
             _ => return false,
         }
+        self.has_unterminated_words |= field.has_unterminated_words();
         true
     }
 

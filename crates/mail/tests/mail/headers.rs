@@ -158,3 +158,15 @@ fn links_name_message_ids() {
         assert_eq!(message_id_from_url(&lore_url(id)).as_deref(), Some(id));
     }
 }
+
+#[test]
+fn a_slip_in_an_address_field_hides_nobody() {
+    for (value, first) in [
+        ("ada@example.org bo@example.org", "ada@example.org"),
+        ("Ada <ada@example.org, Bo <bo@example.org>", "Ada <ada@example.org>"),
+        ("\"Ada <ada@example.org>, bo@example.org", "Ada <ada@example.org>"),
+    ] {
+        let mail = Mail::parse(format!("To: {value}\n\n").as_bytes());
+        assert_eq!(shown(&mail.to), [first, "bo@example.org"], "{value}");
+    }
+}

@@ -4,6 +4,8 @@ mod bodies;
 mod diffs;
 mod headers;
 mod kinds;
+mod limits;
+mod mime;
 mod robustness;
 mod subjects;
 mod trailers;

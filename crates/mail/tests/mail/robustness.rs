@@ -18,7 +18,7 @@ static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 /// Fragments that mean something to one of the scanners.
-const FRAGMENTS: [&str; 28] = [
+const FRAGMENTS: [&str; 34] = [
     "\n",
     "\r",
     " ",
@@ -47,6 +47,12 @@ const FRAGMENTS: [&str; 28] = [
     "\nCc: ",
     "\nFixes: ",
     "\n-- >8 --\n",
+    "=",
+    "=?",
+    "*",
+    "\nContent-Type: message/rfc822\n",
+    "\nContent-Transfer-Encoding: base64\n",
+    "\nContent-Transfer-Encoding: quoted-printable\n",
 ];
 
 fn check(raw: &[u8]) {
@@ -116,10 +122,4 @@ proptest! {
         prop_assert!(text.contains(&Subject::parse(&text).title));
         prop_assert_ne!(message_id_from_url(&format!("lore.kernel.org/{text}")), Some(String::new()));
     }
-}
-
-#[test]
-fn deeply_nested_mail_does_not_overflow_the_stack() {
-    let raw = "Content-Type: message/rfc822\n\n".repeat(20_000) + "\nWords.\n";
-    assert_eq!(Mail::parse(raw.as_bytes()).text, "Words.\n");
 }

@@ -1,0 +1,100 @@
+//! A mail or one MIME part: what its header block declares, and its body.
+
+use std::borrow::Cow;
+
+use mail_parser::ContentType;
+use mail_parser::decoders::charsets::map::charset_decoder;
+use mail_parser::parsers::MessageStream;
+
+use crate::Defect;
+use crate::header::{Field, Fields};
+use crate::text::is_one_of;
+
+/// How many bytes of a Content field are read. Joining its parameters takes `mail-parser`
+/// quadratic time.
+const LONGEST_FIELD: usize = 8 * 1024;
+
+/// A header block, and the body under it, still encoded.
+#[derive(Debug, Default)]
+pub(super) struct Entity<'a> {
+    /// `type/subtype`, in lower case.
+    pub(super) media_type: String,
+    pub(super) encoding: String,
+    pub(super) header: &'a [u8],
+    pub(super) body: &'a [u8],
+    pub(super) defects: Vec<Defect>,
+    content_type: Option<ContentType<'a>>,
+    disposition: Option<ContentType<'a>>,
+}
+
+impl<'a> Entity<'a> {
+    pub(super) fn parse(raw: &'a [u8], default_type: &str) -> Entity<'a> {
+        let mut entity: Entity<'a> = Entity::default();
+        let mut fields: Fields<'a> = Fields::new(raw);
+        let mut has_fields: bool = false;
+        for field in &mut fields {
+            has_fields |= field.name.iter().all(u8::is_ascii_graphic);
+            if field.is_named("content-type") {
+                entity.content_type = entity.read_parameters(&field);
+            } else if field.is_named("content-disposition") {
+                entity.disposition = entity.read_parameters(&field);
+            } else if field.is_named("content-transfer-encoding") {
+                let text: String = field.text();
+                let mut words = text.split([' ', '"', ';', '(']).filter(|word| !word.is_empty());
+                entity.encoding = words.next().unwrap_or_default().to_owned();
+            }
+        }
+        // A part whose first paragraph holds no field has just left out the empty line.
+        let (header, rest): (&[u8], &[u8]) =
+            raw.split_at(if has_fields { fields.offset() } else { 0 });
+        entity.header = header;
+        entity.body = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")).unwrap_or(rest);
+        entity.media_type = entity.content_type.as_ref().map_or(default_type.to_owned(), |kind| {
+            format!("{}/{}", kind.ctype(), kind.subtype().unwrap_or_default()).to_lowercase()
+        });
+        entity
+    }
+
+    /// A parameter of the Content-Type.
+    pub(super) fn parameter(&self, name: &str) -> Option<&str> {
+        self.content_type.as_ref()?.attribute(name)
+    }
+
+    pub(super) fn file_name(&self) -> Option<&str> {
+        let name: Option<&str> =
+            self.disposition.as_ref().and_then(|own| own.attribute("filename"));
+        name.or_else(|| self.parameter("name"))
+    }
+
+    /// Whether the sender offers it as a file rather than as words to read.
+    pub(super) fn is_file(&self) -> bool {
+        self.file_name().is_some()
+            || self.disposition.as_ref().is_some_and(ContentType::is_attachment)
+    }
+
+    /// Reads `bytes` in the declared charset, else as UTF-8.
+    pub(super) fn decode_charset<'b>(&self, bytes: &'b [u8]) -> Cow<'b, str> {
+        // UTF-8 is a superset of ASCII, and what a mail that wrongly claims ASCII mostly holds.
+        let label: Option<&str> = self.parameter("charset").filter(|label| {
+            !(is_one_of(label, &["us-ascii", "ascii"]) && str::from_utf8(bytes).is_ok())
+        });
+        let decode = label.and_then(|label| charset_decoder(label.as_bytes()));
+        // For some charsets, such as ISO-2022-KR, the decoder replaces the whole text by one mark.
+        let text: Option<String> = decode.map(|run| run(bytes)).filter(|text| text != "\u{fffd}");
+        text.map_or_else(|| String::from_utf8_lossy(bytes), Cow::Owned)
+    }
+
+    fn read_parameters(&mut self, field: &Field<'a>) -> Option<ContentType<'a>> {
+        let mut value: Cow<'a, [u8]> = field.decodable();
+        self.defects.extend(field.has_unterminated_words().then_some(Defect::UnterminatedWords));
+        if value.len() > LONGEST_FIELD {
+            self.defects.push(Defect::OverlongContentField);
+            value = Cow::Owned([&value[..LONGEST_FIELD], b"\n"].concat());
+        }
+        match value {
+            Cow::Borrowed(value) => MessageStream::new(value).parse_content_type(),
+            Cow::Owned(value) => MessageStream::new(&value).parse_content_type().into_owned(),
+        }
+        .into_content_type()
+    }
+}

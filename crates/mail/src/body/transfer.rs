@@ -1,0 +1,43 @@
+//! Undoes a Content-Transfer-Encoding, as far as it can be undone.
+
+use std::borrow::Cow;
+
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::parsers::MessageStream;
+
+/// The decoded body. `Err` holds one in which the lines that would not decode stand as they were.
+pub(super) fn decode<'a>(body: &'a [u8], encoding: &str) -> Result<Cow<'a, [u8]>, Vec<u8>> {
+    let lines = || body.split_inclusive(|&byte| byte == b'\n');
+    if encoding.eq_ignore_ascii_case("base64") {
+        // Some list servers append their footer in plain text, whatever the encoding.
+        base64_decode(body).map(Cow::Owned).ok_or_else(|| {
+            let length: usize = lines().take_while(|line| is_base64(line)).map(<[u8]>::len).sum();
+            let (encoded, plain): (&[u8], &[u8]) = body.split_at(length);
+            let mut bytes: Vec<u8> = base64_decode(encoded).unwrap_or_default();
+            bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+            bytes.extend_from_slice(plain);
+            bytes
+        })
+    } else if encoding.eq_ignore_ascii_case("quoted-printable") {
+        quoted_printable(body).ok_or_else(|| {
+            let decoded = lines().map(|line| quoted_printable(line).unwrap_or(Cow::Borrowed(line)));
+            decoded.collect::<Vec<_>>().concat()
+        })
+    } else {
+        Ok(Cow::Borrowed(body))
+    }
+}
+
+/// Whole groups of four are required, since a short word is valid base64 too.
+fn is_base64(line: &[u8]) -> bool {
+    let line: &[u8] = line.trim_ascii();
+    line.len().is_multiple_of(4)
+        && line.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte))
+}
+
+/// Unlike `quoted_printable_decode`, the stream's decoder lets a stray `=` pass.
+fn quoted_printable(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let (end, decoded): (usize, Cow<'_, [u8]>) =
+        MessageStream::new(bytes).decode_quoted_printable_mime(b"");
+    (end != usize::MAX).then_some(decoded)
+}
