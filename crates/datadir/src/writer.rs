@@ -64,7 +64,7 @@ impl Writer {
     }
 
     /// The generation as the next commit will publish it.
-    pub fn next(&mut self) -> &mut Generation {
+    pub fn pending(&mut self) -> &mut Generation {
         &mut self.next
     }
 

@@ -33,7 +33,7 @@ pub(crate) struct Indexer {
 impl Indexer {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
         let earlier: Vec<PathBuf> = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
-        let version: &mut u32 = &mut writer.next().extraction_version;
+        let version: &mut u32 = &mut writer.pending().extraction_version;
         *version =
             if earlier.is_empty() { EXTRACTION_VERSION } else { EXTRACTION_VERSION.min(*version) };
         let trigram_path: PathBuf = writer.new_file(Tier::Trigram, klmcp_trigram::EXTENSION);
@@ -113,7 +113,9 @@ impl Indexer {
             || self.metadata.finish(&index, &parquet),
             || rayon::join(|| self.trigram.finish(), || self.bm25.finish()),
         );
-        (metadata?, trigram?, bm25?);
+        metadata?;
+        trigram?;
+        bm25?;
         writer.add(Tier::Metadata, &index)?;
         writer.add(Tier::Metadata, &parquet)?;
         writer.add(Tier::Trigram, &self.trigram_path)?;
@@ -161,7 +163,8 @@ impl Indexer {
             || documents.iter().try_for_each(|(doc, diff, _)| self.trigram.add(*doc, diff)),
             || documents.iter().try_for_each(|(doc, _, words)| self.bm25.add(*doc, words)),
         );
-        (trigram?, bm25?);
+        trigram?;
+        bm25?;
         Ok(documents.len() as u64)
     }
 

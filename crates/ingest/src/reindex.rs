@@ -16,7 +16,7 @@ impl Ingest<'_> {
     pub fn reindex(&self) -> Result<Report> {
         let mut writer: Writer =
             self.dir.lock_to_rebuild(|path| Store::open(&[path.to_owned()]).is_ok())?;
-        writer.next().files.retain(|file| file.tier == Tier::Store);
+        writer.pending().files.retain(|file| file.tier == Tier::Store);
         let store: Store = open_store(&writer)?;
         let removals: Removals = store.removals()?;
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
