@@ -118,7 +118,7 @@ impl<'a> Ingest<'a> {
             }
             if let Some((epoch, position)) = batch.position {
                 writer
-                    .next()
+                    .pending()
                     .shards
                     .entry(source.list.clone())
                     .or_default()
