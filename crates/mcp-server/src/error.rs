@@ -2,7 +2,7 @@
 
 use klmcp_query_router::Error as QueryError;
 
-use crate::text::{clip, printable};
+use crate::text::abridge;
 
 /// A message quotes its cause, which may be a very long query.
 const MOST_MESSAGE_BYTES: usize = 8 << 10;
@@ -79,7 +79,7 @@ pub struct ToolError {
 
 impl ToolError {
     pub(crate) fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self { code, message: printable(&clip(&message.to_string(), MOST_MESSAGE_BYTES)) }
+        Self { code, message: abridge(&message.to_string(), MOST_MESSAGE_BYTES) }
     }
 }
 

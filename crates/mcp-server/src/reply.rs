@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::text::{clip, printable};
+use crate::text::{abridge, printable};
 
 /// The most bytes of compact JSON in one reply; the least generous client cuts not far above it.
 pub(crate) const REPLY_BYTES: usize = 24_000;
@@ -81,7 +81,7 @@ impl Common {
 
     /// Adds a note, which must not quote mail.
     pub(crate) fn note(&mut self, note: impl ToString) {
-        self.notes.push(printable(&clip(&note.to_string(), MOST_NOTE_BYTES)));
+        self.notes.push(abridge(&note.to_string(), MOST_NOTE_BYTES));
     }
 
     /// Suggests a call. Messages are named by cite key, as a Message-ID is a stranger's text.

@@ -50,12 +50,35 @@ impl JsonSchema for MailText {
     }
 }
 
-/// `text`, or its start and an ellipsis.
+/// `text`, or an ellipsis after as much of it as JSON writes in `most_bytes`.
 pub(crate) fn clip(text: &str, most_bytes: usize) -> Cow<'_, str> {
-    match text.len() <= most_bytes {
-        true => Cow::Borrowed(text),
-        false => Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(most_bytes)])),
+    match fitting(text.chars(), most_bytes) {
+        length if length == text.len() => Cow::Borrowed(text),
+        length => Cow::Owned(format!("{}…", &text[..length])),
     }
+}
+
+/// A message of ours, printable and bounded. It is cut in the middle, where it quotes the caller,
+/// since its end says what to do.
+pub(crate) fn abridge(message: &str, most_bytes: usize) -> String {
+    let message: String = printable(message);
+    let head: usize = fitting(message.chars(), most_bytes / 2);
+    let tail: usize = message.len() - fitting(message.chars().rev(), most_bytes / 2);
+    if tail <= head { message } else { format!("{}…{}", &message[..head], &message[tail..]) }
+}
+
+/// The length of the first of `letters` that JSON writes in `most_bytes`, escapes included.
+fn fitting(letters: impl Iterator<Item = char>, most_bytes: usize) -> usize {
+    let mut written: usize = 0;
+    let fits = |letter: &char| {
+        written += match letter {
+            '"' | '\\' | '\n' | '\t' => 2,
+            '\0'..' ' => 6,
+            _ => letter.len_utf8(),
+        };
+        written <= most_bytes
+    };
+    letters.take_while(fits).map(char::len_utf8).sum()
 }
 
 /// Whether a terminal would act on `letter` instead of showing it. The second kind reverses text,
