@@ -1,6 +1,6 @@
 //! What is indexed from one copy of a message.
 
-use klmcp_mail::{Mail, Times, identifiers};
+use klmcp_mail::{Attachment, Mail, Times, identifiers};
 
 use crate::lookup::trailer_text;
 use crate::parquet_file::Record;
@@ -70,7 +70,11 @@ fn rank(mail: &Mail, date: u32, body_sha256: &[u8], keys: &KeyList) -> Rank {
     let parent: &str = mail.parent.as_deref().unwrap_or_default();
     let shown: [&[u8]; 4] = [mail.subject.raw.as_bytes(), parent.as_bytes(), &date, body_sha256];
     let mut rank: [u8; 8] = leading(digest(shown.into_iter().chain(keys.iter())));
-    rank[0] = mail.alteration();
+    // Only the shown copy's text is indexed, so one that a list stripped of an attached patch or
+    // log must lose to any copy that kept it, whatever else was done to that.
+    let is_named = |attachment: &Attachment| !attachment.name.is_empty();
+    let lacks_files: bool = !mail.attachments.iter().any(is_named);
+    rank[0] = u8::from(!mail.has_patch()) << 3 | u8::from(lacks_files) << 2 | mail.alteration();
     Rank(u64::from_be_bytes(rank))
 }
 

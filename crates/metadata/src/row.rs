@@ -11,7 +11,7 @@ pub struct ThreadId(pub u32);
 
 /// Orders the copies of a message; the lowest is shown.
 ///
-/// The top byte counts a list's alterations. The rest is a digest of all that is indexed from the
+/// The top byte weighs a list's alterations. The rest is a digest of all that is indexed from the
 /// shown copy alone, so which copy wins never depends on which came first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(pub(crate) u64);
