@@ -7,7 +7,7 @@ use klmcp_trigram::Pattern;
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::Predicate;
-use super::compile::{Compiler, is_object_id, pattern};
+use super::compile::{Compiler, is_object_id, pattern, without_line};
 use crate::syntax::{Form, PREFIXES, Term};
 use crate::{Named, Note, Result};
 
@@ -146,9 +146,7 @@ fn is_address(word: &str) -> bool {
 
 /// The path in `fs/f2fs/data.c`, `data.c` or `fs/f2fs/data.c:120`.
 fn path(word: &str) -> Option<&str> {
-    let path: &str = word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == ':');
-    let path: &str =
-        &word[..word[path.len()..].find(':').map_or(word.len(), |colon| path.len() + colon)];
+    let path: &str = without_line(word);
     let is_source: bool =
         [".c", ".h", ".S", ".rs", ".rst", ".dts", ".dtsi"].iter().any(|end| path.ends_with(end));
     let is_plain: bool =

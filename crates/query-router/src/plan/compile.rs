@@ -39,8 +39,13 @@ impl Plan {
                 "find punctuation in diffs with `diff:\"...\"`",
             );
         };
-        let window: Term =
-            Term { prefix: None, value: DEFAULT_WINDOW.to_owned(), form: Form::Plain, column: 1 };
+        let window: Term = Term {
+            prefix: None,
+            value: DEFAULT_WINDOW.to_owned(),
+            form: Form::Plain,
+            is_starred: false,
+            column: 1,
+        };
         let window =
             (!compiler.lifts_window).then(|| range::times(&window, Meaning::Received, now));
         Ok(Self { tree, window: window.transpose()?, notes: compiler.notes })
@@ -126,7 +131,7 @@ impl Compiler<'_> {
             Meaning::Size => Predicate::Range(Measure::Size, range::sizes(term)?),
             Meaning::List => self.find(Lookup::List(value), term)?,
             Meaning::Attachment => self.find(Lookup::Attachment(value), term)?,
-            Meaning::Path => self.find(Lookup::Path(value), term)?,
+            Meaning::Path => self.find(Lookup::Path(without_line(&value).to_owned()), term)?,
             Meaning::Function => self.find(Lookup::Function(value), term)?,
             Meaning::Tag => {
                 self.find(Lookup::Tag(value.trim_matches(['[', ']']).to_owned()), term)?
@@ -270,11 +275,17 @@ pub(super) fn is_object_id(text: &str) -> bool {
     (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// `data.c` of `data.c:120` or `data.c:120:7`, as traces and compilers write a place.
+pub(super) fn without_line(word: &str) -> &str {
+    let stem: &str = word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == ':');
+    &word[..word[stem.len()..].find(':').map_or(word.len(), |colon| stem.len() + colon)]
+}
+
 fn substring(term: &Term, markers: &[u8]) -> Result<Predicate> {
     // As on a word, an unquoted `*` leaves the end open, which a substring's is anyway.
     let open: Option<&str> = term.value.strip_suffix('*').filter(|rest| {
-        term.form == Form::Plain
-            && rest.ends_with(|last: char| last.is_alphanumeric() || last == '_')
+        let ends_word: bool = rest.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        term.is_starred || (term.form == Form::Plain && ends_word)
     });
     pattern(Pattern::substring(open.unwrap_or(&term.value), markers), term)
 }

@@ -148,7 +148,11 @@ impl<'a> Lexer<'a> {
             value.push_str(self.word(prefix.is_none()));
             Form::Plain
         };
-        Ok(Term { prefix, value, form, column })
+        let is_starred: bool = form == Form::Quoted && self.rest.starts_with('*');
+        if is_starred {
+            value.push_str(self.take(1));
+        }
+        Ok(Term { prefix, value, form, is_starred, column })
     }
 
     fn quoted(&mut self) -> Result<Option<String>> {
@@ -178,11 +182,8 @@ impl<'a> Lexer<'a> {
             || malformed(self.column, "this quote is never closed", "add the closing `\"`"),
             Ok,
         )?;
-        let mut value: String = inside[..length].replace("\\\"", "\"");
+        let value: String = inside[..length].replace("\\\"", "\"");
         self.take(self.rest.len() - inside.len() + length + closer);
-        if self.rest.starts_with('*') {
-            value.push_str(self.take(1));
-        }
         Ok(Some(value))
     }
 
@@ -245,7 +246,8 @@ impl<'a> Lexer<'a> {
                 let column: usize = self.column + 1;
                 self.take(at + 2 + usize::from(ignore_case));
                 let form: Form = Form::Regex { ignore_case };
-                return Ok(Some(Term { prefix: None, value: source.to_owned(), form, column }));
+                let value: String = source.to_owned();
+                return Ok(Some(Term { prefix: None, value, form, is_starred: false, column }));
             }
             // A slash in the middle makes it a path, unless it is plainly none.
             if !has_regex_syntax(first_word) {

@@ -31,6 +31,8 @@ pub(crate) struct Term {
     /// Without prefix, quotes or slashes.
     pub(crate) value: String,
     pub(crate) form: Form,
+    /// The `*` that ends the value stood outside its quotes.
+    pub(crate) is_starred: bool,
     /// Where the value starts.
     pub(crate) column: usize,
 }

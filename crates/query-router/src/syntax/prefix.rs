@@ -173,7 +173,8 @@ pub(crate) fn classify(typed: &str) -> Name {
         .flat_map(|prefix| prefix.names)
         .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
         .map(|known| (strsim::osa_distance(known, &name), *known))
-        .min();
+        // Of equals, the one as long: `dnf:` is `dfn:` with two letters swapped, not `df:`.
+        .min_by_key(|&(slips, known)| (slips, known.len().abs_diff(name.len())));
     match nearest {
         Some((slips, known)) if slips <= 1 + name.len() / 8 => instead(&format!("{known}:")),
         _ if name.ends_with("-by") => instead(&format!("trailer:{name}:")),
