@@ -1,0 +1,16 @@
+//! The whole product, from git shards to the replies of the real binary. One module for each job.
+
+#![allow(clippy::unwrap_used)]
+
+mod command_line;
+mod demo;
+mod ingest;
+mod mcp;
+mod mcp_search;
+mod odd_mail;
+mod query_dates;
+mod query_errors;
+mod query_terms;
+mod random;
+mod removals;
+mod support;

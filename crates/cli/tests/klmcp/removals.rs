@@ -1,0 +1,132 @@
+//! Mail that a list withdraws, and shards whose history changes.
+
+use klmcp_ingest::Error;
+
+use crate::support::{TestArchive, mail, numbered};
+
+#[test]
+fn a_removal_reaches_every_tier_across_epochs_and_runs() {
+    for is_indexed_first in [false, true] {
+        let archive = TestArchive::new();
+        let [kept, spam] = ["kept", "spam"].map(|n| mail(n).text("word").diff("a.c", &["+code"]));
+        archive.shard("dev", 0).add(&[kept, spam.clone()]);
+        if is_indexed_first {
+            archive.ingest();
+        }
+        archive.shard("dev", 1).remove(&spam);
+        assert_eq!(archive.ingest().removals, 1);
+        archive.check_with_reindex(&[
+            ("word", "kept"),
+            ("dfb:code", "kept"),
+            ("dfn:a.c", "kept"),
+            ("NOT absent", "kept"),
+            ("mid:spam@example.org", ""),
+        ]);
+    }
+}
+
+#[test]
+fn a_removal_holds_when_its_epoch_is_read_first() {
+    let archive = TestArchive::new();
+    archive.shard("dev", 1).remove(&mail("spam"));
+    archive.ingest();
+    archive.shard("dev", 0).add(&[mail("kept"), mail("spam")]);
+    archive.ingest();
+    archive.check_with_reindex(&[("rt:all", "kept")]);
+}
+
+#[test]
+fn mail_that_is_added_again_comes_back() {
+    for is_one_run in [false, true] {
+        let archive = TestArchive::new();
+        let mut shard = archive.shard("dev", 0);
+        shard.add(&[mail("a")]).remove(&mail("a"));
+        if !is_one_run {
+            archive.ingest();
+            archive.check(&[("rt:all", "")]);
+        }
+        shard.add(&[mail("a")]);
+        archive.ingest();
+        archive.check_with_reindex(&[("untitled", "a")]);
+    }
+}
+
+#[test]
+fn a_cross_post_stays_on_the_other_list() {
+    let archive = TestArchive::new();
+    let relayed = mail("a").text("word").relayed_by("relay");
+    let original = mail("a").text("word").header("To", "boris@example.org");
+    archive.shard("relay", 0).add(std::slice::from_ref(&relayed));
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[original.clone(), mail("b")]);
+    archive.ingest();
+    shard.remove(&original);
+    archive.ingest();
+    assert_eq!(archive.snapshot().raw(archive.only("word").message.doc).unwrap(), relayed.bytes());
+    archive.check_with_reindex(&[("l:relay word", "a"), ("l:dev", "b"), ("t:boris", "")]);
+}
+
+#[test]
+fn a_removal_splits_a_thread_and_takes_its_files_from_the_cover() {
+    let archive = TestArchive::new();
+    let bridge = mail("bridge").subject("[PATCH 1/1] x").below(&["a", "b"]).diff("x.c", &["+x"]);
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("a"), mail("b").subject("[PATCH 0/1] x"), bridge.clone()]);
+    archive.ingest();
+    archive.check(&[("thread:a@example.org", "a b bridge"), ("dfn:x.c", "b bridge")]);
+    shard.remove(&bridge);
+    archive.ingest();
+    archive.check_with_reindex(&[
+        ("thread:a@example.org", "a"),
+        ("dfn:x.c", ""),
+        ("rt:all", "a b"),
+    ]);
+}
+
+#[test]
+fn a_purge_removes_its_mail_and_nothing_is_read_twice() {
+    let archive = TestArchive::new();
+    let mails = numbered(0..5);
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&mails[..3]);
+    archive.ingest();
+    shard.purge(&mails[1]).add(&mails[3..4]);
+    let report = archive.ingest();
+    assert_eq!((report.copies, report.removals), (1, 1));
+    shard.purge(&mails[0]).add(&mails[4..]);
+    let report = archive.ingest();
+    assert_eq!((report.copies, report.removals), (1, 1));
+    archive.check_with_reindex(&[("common", "m002 m003 m004")]);
+}
+
+#[test]
+fn a_stale_mirror_removes_nothing() {
+    let archive = TestArchive::new();
+    let mails = numbered(0..4);
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&mails[..3]);
+    archive.ingest();
+
+    shard.rewind(1);
+    let problems = archive.try_ingest().unwrap().problems;
+    assert!(matches!(&problems[..], [one] if matches!(one.error, Error::StaleShard)));
+    archive.check(&[("common", "m000 m001 m002")]);
+
+    shard.add(&mails[1..]);
+    assert_eq!(archive.ingest().copies, 1);
+    archive.check(&[("common", "m000 m001 m002 m003")]);
+}
+
+#[test]
+fn a_mirror_from_before_a_purge_does_not_bring_the_mail_back() {
+    let archive = TestArchive::new();
+    let mails = numbered(0..3);
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&mails);
+    archive.ingest();
+    shard.purge(&mails[1]);
+    archive.ingest();
+    shard.rewind(0).add(&mails);
+    assert_eq!(archive.try_ingest().unwrap().problems.len(), 1);
+    archive.check(&[("common", "m000 m002")]);
+}
