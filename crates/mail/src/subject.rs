@@ -91,6 +91,17 @@ impl Subject {
         self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
     }
 
+    /// The title's words in lower case, so that a new full stop or capital makes no other title.
+    ///
+    /// ```
+    /// let subject = klmcp_mail::Subject::parse("[PATCH v2] demo: Fix do_it().");
+    /// assert_eq!(subject.title_words(), "demo fix do_it");
+    /// ```
+    pub fn title_words(&self) -> String {
+        let words = self.title.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ").to_lowercase()
+    }
+
     fn read_group(&mut self, group: &str) {
         let words: Vec<&str> = group
             .split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '[' | ']'))

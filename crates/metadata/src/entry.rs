@@ -100,6 +100,9 @@ fn push_header_keys(mail: &Mail, keys: &mut KeyList) {
     for person in std::iter::once(&mail.sender).chain(&mail.authors) {
         Role::From.push_key(person, keys);
     }
+    if !mail.is_reply() {
+        keys.push_term(Term::hashed(Field::Title, &[&mail.subject.title_words()]));
+    }
     for tag in &mail.subject.tags {
         keys.push(Field::Tag, &[&tag.to_lowercase()]);
     }

@@ -23,6 +23,8 @@ pub enum Lookup {
     Reference(String),
     /// Mail whose prose links to this Message-ID.
     Linked(String),
+    /// Mail that is no reply, and has these [title words](klmcp_mail::Subject::title_words).
+    Title(String),
     /// Mail on a list, by inbox name or List-Id.
     List(String),
     /// A whole address exactly; else words of one person's name or parts of their address.
@@ -152,6 +154,7 @@ impl Index {
             Lookup::MessageId(id) => with_term(Term::message_id(id)),
             Lookup::Reference(id) => with_term(Term::reference(id)),
             Lookup::Linked(id) => with_term(Term::of_id(Field::Linked, id)),
+            Lookup::Title(words) => with_term(Term::hashed(Field::Title, &[words])),
             Lookup::List(typed) => self.list(typed),
             Lookup::Person(role, typed) => self.people(role, typed),
             Lookup::Path(typed) => self.paths(typed),

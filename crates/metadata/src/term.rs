@@ -47,6 +47,8 @@ pub(crate) enum Field {
     Trailer = 21,
     /// The hash of whatever two messages must agree on; see [`Term::join`].
     Join = 22,
+    /// The hash of the title's words, unless the mail is a reply.
+    Title = 23,
 }
 
 impl Field {
@@ -113,7 +115,7 @@ impl Term {
         Self::hashed(field, &[&id.to_ascii_lowercase()])
     }
 
-    fn hashed(field: Field, parts: &[&str]) -> Self {
+    pub(crate) fn hashed(field: Field, parts: &[&str]) -> Self {
         Self::new(field, leading(digest(parts.iter().map(|part| part.as_bytes()))))
     }
 

@@ -52,7 +52,7 @@ impl Budget {
     }
 
     /// For work that cannot be resumed, and so must fail rather than stop.
-    pub(crate) fn check_time(&self) -> Result<()> {
+    pub fn check_time(&self) -> Result<()> {
         if self.is_out_of_time() { Err(Error::OutOfTime) } else { Ok(()) }
     }
 

@@ -17,7 +17,7 @@ pub enum Error {
     #[error(transparent)]
     TooLarge(ParseError),
     /// The budget ran out before there was a first result to resume from.
-    #[error("the query could not be planned in time; use fewer or rarer terms")]
+    #[error("the deadline came before there was anything to return; ask for less at once")]
     OutOfTime,
     /// The cursor ranks by the scores of an earlier generation, or belongs to another order.
     #[error(

@@ -3,10 +3,12 @@
 use klmcp_datadir::DocId;
 use klmcp_mail::{Mail, message_id_from_url};
 use klmcp_metadata::{CiteKey, Lookup, Row};
+use klmcp_store::Reader;
 use percent_encoding::percent_decode_str;
+use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use crate::{Result, Snapshot};
+use crate::{Budget, Result, Snapshot};
 
 /// A distinct message, read from its shown copy.
 #[derive(Clone, Debug)]
@@ -38,6 +40,27 @@ impl Snapshot {
     /// Reads a message.
     pub fn message(&self, doc: DocId) -> Result<Message> {
         self.message_with(doc, self.mail(doc)?)
+    }
+
+    /// Reads many messages on every core, in the order of their ids.
+    pub fn messages(&self, docs: &RoaringBitmap, budget: &Budget) -> Result<Vec<Message>> {
+        /// Neighbours share blocks of the store, so each thread takes a few in a row.
+        const RUN: usize = 8;
+        let read = |reader: &mut Reader<'_>, id: u32| {
+            budget.check_time()?;
+            let mail: Mail = Mail::parse(reader.read(self.metadata.row(DocId(id))?.record)?);
+            self.message_with(DocId(id), mail)
+        };
+        Vec::from_iter(docs)
+            .into_par_iter()
+            .with_min_len(RUN)
+            .map_init(|| self.store.reader(), read)
+            .collect()
+    }
+
+    /// Every message of a message's thread.
+    pub fn thread_of(&self, doc: DocId) -> Result<RoaringBitmap> {
+        Ok(self.metadata.thread(self.metadata.row(doc)?.thread)?)
     }
 
     /// The bytes of a message's shown copy, as its list archived them.

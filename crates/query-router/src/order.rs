@@ -71,6 +71,21 @@ impl<'a> Ranking<'a> {
         }
     }
 
+    /// Those of `group` that are ranked, in order.
+    pub(crate) fn sort(&self, group: &RoaringBitmap) -> Result<Vec<DocId>> {
+        let place = |id: u32| {
+            let slot: usize = self.docs.rank(id) as usize - 1;
+            Ok((
+                self.position_at(self.ranks.as_ref().map_or(0, |ranks| ranks[slot]), DocId(id))?,
+                DocId(id),
+            ))
+        };
+        let mut places: Vec<(Position, DocId)> =
+            (group & self.docs).iter().map(place).collect::<Result<_>>()?;
+        places.sort_unstable();
+        Ok(places.into_iter().map(|(_, doc)| doc).collect())
+    }
+
     fn position_at(&self, rank: u32, doc: DocId) -> Result<Position> {
         let Row { date, key, .. } = self.metadata.row(doc)?;
         Ok(Position { rank, date: self.direction.key(date, key) })

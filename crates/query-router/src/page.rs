@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use klmcp_datadir::Tier;
+use klmcp_datadir::{DocId, Tier};
+use roaring::RoaringBitmap;
 
-use crate::{Cursor, Message};
+use crate::{Cursor, Message, Result};
 
 /// The order of results. Ties go by date, then by cite key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,9 @@ pub enum Sort {
     Oldest,
 }
 
+/// Gives the messages that are in one group with a message.
+pub type Grouping<'a> = &'a dyn Fn(DocId) -> Result<RoaringBitmap>;
+
 /// A request for one page of results.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -32,6 +36,8 @@ pub struct Request<'a> {
     pub sort: Sort,
     /// Whether to return all of each thread that holds a match, as `thread:{query}` does.
     pub whole_threads: bool,
+    /// If given, only the first match of each group is a hit. Totals still count messages.
+    pub group: Option<Grouping<'a>>,
     /// [`Page::next`] or [`Hit::cursor`] from the same query in the same order.
     pub after: Option<Cursor>,
 }
@@ -39,7 +45,14 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// Asks for the 20 most relevant hits.
     pub fn new(query: &'a str) -> Self {
-        Self { query, limit: 20, sort: Sort::default(), whole_threads: false, after: None }
+        Self {
+            query,
+            limit: 20,
+            sort: Sort::default(),
+            whole_threads: false,
+            group: None,
+            after: None,
+        }
     }
 }
 

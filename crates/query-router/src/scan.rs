@@ -5,9 +5,10 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use crate::cursor::Position;
+use crate::group::Groups;
 use crate::order::Walk;
 use crate::plan::{Candidate, Matches};
-use crate::{Budget, Result, Snapshot};
+use crate::{Budget, Error, Result, Snapshot};
 
 /// Batches double, so that a rare match costs few rounds and a common one little waste.
 const LARGEST_BATCH: usize = 1024;
@@ -50,7 +51,12 @@ impl<'a> Scan<'a> {
     }
 
     /// Looks one match beyond the page, so that no cursor leads to an empty one.
-    pub(crate) fn page(&mut self, walk: Walk<'_>, limit: usize) -> Result<Found<'a>> {
+    pub(crate) fn page(
+        &mut self,
+        walk: Walk<'_>,
+        limit: usize,
+        groups: Option<&Groups<'_>>,
+    ) -> Result<Found<'a>> {
         let mut walk: std::iter::Peekable<Walk<'_>> = walk.peekable();
         let mut found: Found<'a> = Found { hits: Vec::new(), resume: None };
         let mut misses: usize = 0;
@@ -63,7 +69,15 @@ impl<'a> Scan<'a> {
             let batch = walk.by_ref().take(wanted.max(misses).min(LARGEST_BATCH));
             let (positions, docs): (Vec<Position>, Vec<DocId>) = batch.collect::<Result<_>>()?;
             for (position, verdict) in positions.into_iter().zip(self.decide(&docs)?) {
+                let is_hidden: Result<bool> = match (&verdict, groups) {
+                    (Verdict::Match(hit), Some(groups)) => groups.hide(hit.doc),
+                    _ => Ok(false),
+                };
+                if matches!(is_hidden, Err(Error::OutOfTime)) && found.resume.is_some() {
+                    return Ok(found);
+                }
                 match verdict {
+                    _ if is_hidden? => misses += 1,
                     Verdict::Match(_) if found.hits.len() == limit => return Ok(found),
                     Verdict::Match(hit) => found.hits.push((position, hit)),
                     Verdict::Miss => misses += 1,
@@ -82,6 +96,15 @@ impl<'a> Scan<'a> {
             self.decide(&Vec::from_iter(self.undecided.iter().map(DocId)))?;
         }
         Ok((self.matching.len() + self.undecided.len(), self.undecided.is_empty()))
+    }
+
+    /// All that match.
+    pub(crate) fn all(mut self) -> Result<RoaringBitmap> {
+        while !self.undecided.is_empty() {
+            self.budget.check_time()?;
+            self.decide(&Vec::from_iter(self.undecided.iter().take(LARGEST_BATCH).map(DocId)))?;
+        }
+        Ok(self.matching)
     }
 
     fn decide(&mut self, docs: &[DocId]) -> Result<Vec<Verdict<'a>>> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use crate::cursor::Position;
+use crate::group::Groups;
 use crate::order::Ranking;
 use crate::plan::{Candidate, Evidence, Matches, Plan};
 use crate::scan::{Found, Scan};
@@ -36,10 +37,7 @@ impl Snapshot {
         }
 
         let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
-        let docs: RoaringBitmap = match &plan.window {
-            Some(window) => self.metadata.in_range(Measure::Received, window, &matches.possible)?,
-            None => matches.possible.clone(),
-        };
+        let docs: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
         let ranking: Ranking<'_> = match request.sort {
             _ if is_scored => Ranking::by_relevance(self, &docs, &words)?,
             Sort::Oldest => Ranking::by_date(self, &docs, Direction::Oldest),
@@ -47,8 +45,14 @@ impl Snapshot {
         };
         let limit: usize = request.limit.max(1);
         let mut scan: Scan<'_> = Scan::new(self, &matches, &docs, budget);
-        let Found { hits, resume } =
-            scan.page(ranking.after(request.after.map(|cursor| cursor.position)), limit)?;
+        let groups: Option<Groups<'_>> = request.group.map(|members| Groups {
+            snapshot: self,
+            matches: &matches,
+            ranking: &ranking,
+            members,
+        });
+        let after: Option<Position> = request.after.map(|cursor| cursor.position);
+        let Found { hits, resume } = scan.page(ranking.after(after), limit, groups.as_ref())?;
 
         let cursor = |position: Position| Cursor { now, generation, position };
         let hits = hits
@@ -75,6 +79,21 @@ impl Snapshot {
             total,
             total_is_exact,
             notes,
+        })
+    }
+
+    /// Every message that matches, with relative dates counted from `now`. It cannot be resumed, so
+    /// it fails if the budget's time runs out.
+    pub fn select(&self, query: &str, now: Timestamp, budget: &Budget) -> Result<RoaringBitmap> {
+        let plan: Plan = Plan::new(self, query, now, budget)?;
+        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        Scan::new(self, &matches, &self.in_window(&plan, &matches.possible)?, budget).all()
+    }
+
+    fn in_window(&self, plan: &Plan, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
+        Ok(match &plan.window {
+            Some(window) => self.metadata.in_range(Measure::Received, window, docs)?,
+            None => docs.clone(),
         })
     }
 

@@ -111,6 +111,9 @@ fn point(text: &str, takes_epoch: bool, now: Timestamp) -> Option<Point> {
         (["today"], _) => Some(day(now.as_second())),
         (["yesterday"], _) => Some(day(now.as_second() - DAY)),
         (["last", unit], _) => ago(1, unit).map(Point::Since),
+        ([count, unit], _) if span(1, unit).is_some() => {
+            ago(count.parse::<u32>().ok()?.into(), unit).map(Point::Since)
+        }
         ([count, unit, "ago"], _) => ago(count.parse::<u32>().ok()?.into(), unit).map(Point::Ago),
         (_, Some((second, ""))) if takes_epoch && matches!(text.len(), 9 | 10) => {
             Some(Point::Period((second, second)))

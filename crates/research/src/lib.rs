@@ -1,0 +1,51 @@
+//! What mail means together: threads, patch series and their revisions, and who works on what.
+//!
+//! Everything is worked out at the time of asking, from one snapshot, so better rules need no
+//! reindex. This crate knows neither MCP nor any file format of the archive.
+//!
+//! ```no_run
+//! use klmcp_query_router::{Archive, Budget};
+//! use klmcp_research::Research;
+//!
+//! let snapshot = Archive::new("/var/lib/klmcp").snapshot()?;
+//! let budget = Budget::unlimited();
+//! let research = Research::new(&snapshot, &budget);
+//! for doc in snapshot.named("1@example.org")?.docs {
+//!     let Some(posting) = research.posting(klmcp_datadir::DocId(doc))? else { continue };
+//!     for revision in &research.series(&posting)?.revisions {
+//!         println!("v{}: {} patches", revision.posting.version, revision.posting.patches.len());
+//!     }
+//! }
+//! # Ok::<(), klmcp_query_router::Error>(())
+//! ```
+
+mod activity;
+mod assemble;
+mod changelog;
+mod citation;
+mod credit;
+mod link;
+mod maintainers;
+mod pairing;
+mod posting;
+mod range_diff;
+mod research;
+mod review;
+mod series;
+mod standing;
+mod thread;
+mod trim;
+
+pub use activity::{Activity, Contributor, Topic};
+pub use credit::{Credit, Route};
+pub use link::Link;
+pub use maintainers::{Maintainers, MaintainersError, Section};
+pub use pairing::{Pair, pair_patches};
+pub use posting::{Member, Posting};
+pub use range_diff::PatchChange;
+pub use research::Research;
+pub use review::Comment;
+pub use series::{Revision, Series};
+pub use standing::Standing;
+pub use thread::{Node, Thread};
+pub use trim::{gist, trimmed_text};

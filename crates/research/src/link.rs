@@ -1,0 +1,242 @@
+//! Whether one posting is a revision of another.
+//!
+//! No one sign decides, except a change-id. Titles recur ("fixes for 6.1"), patches move between
+//! series, and links point at prerequisites; so each sign needs a second.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use foldhash::HashSet;
+use klmcp_mail::Mail;
+
+use crate::citation::{Citation, citations};
+use crate::pairing::{Changes, overlap};
+use crate::{Member, Posting};
+
+const DAY: u32 = 86_400;
+/// Within this time a higher version is taken on less evidence.
+pub(crate) const SOON: u32 = 60 * DAY;
+const SEASON: u32 = 180 * DAY;
+/// Within this time the same title is the same work, even under the same version.
+const FORTNIGHT: u32 = 14 * DAY;
+/// The share of changed lines, and of a title's words, that makes two postings alike.
+const ALIKE_LINES: f32 = 0.4;
+const ALIKE_WORDS: f32 = 0.6;
+
+/// Why two postings are taken for revisions of one series. The surest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Link {
+    /// They have the same b4 change-id.
+    ChangeId,
+    /// The later links to the earlier.
+    Url,
+    /// They have the same title.
+    Title,
+    /// This many patches have the same title or patch-id.
+    SharedPatches(usize),
+    /// The later was sent in reply, by the same person and with a higher version.
+    Reply,
+    /// The same person soon sent the next version of a like change, and nothing else claims either.
+    Alike,
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ChangeId => write!(out, "same change-id"),
+            Self::Url => write!(out, "link to the earlier revision"),
+            Self::Title => write!(out, "same title"),
+            Self::SharedPatches(count) => {
+                write!(out, "patches with the same title or patch-id: {count}")
+            }
+            Self::Reply => write!(out, "sent in reply with a higher version"),
+            Self::Alike => {
+                write!(out, "next version of a like change by the same sender (a guess)")
+            }
+        }
+    }
+}
+
+/// What postings are compared by.
+#[derive(Debug)]
+pub(crate) struct Features {
+    title: String,
+    /// The names and addresses of its sender and of its first patch's author.
+    hands: BTreeSet<String>,
+    patch_titles: HashSet<String>,
+    pub(crate) files: BTreeSet<String>,
+    changes: Changes,
+    pub(crate) citations: Vec<Citation>,
+}
+
+impl Features {
+    pub(crate) fn of(posting: &Posting) -> Self {
+        let lead: &Mail = &posting.lead().mail;
+        let patches = || posting.patches.iter().map(Member::mail);
+        let people = std::iter::once(&lead.sender)
+            .chain(patches().take(1).flat_map(|patch| patch.authors.first()));
+        let hands = people.flat_map(|person| [person.address.clone(), person.name.to_lowercase()]);
+        Self {
+            title: lead.subject.title_words(),
+            hands: hands.filter(|hand| !hand.is_empty()).collect(),
+            patch_titles: patches()
+                .map(|patch| patch.subject.title_words())
+                .filter(|title| !title.is_empty())
+                .collect(),
+            files: patches()
+                .flat_map(Mail::files)
+                .flat_map(|file| file.paths())
+                .map(str::to_owned)
+                .collect(),
+            changes: Changes::of(patches()),
+            citations: citations(lead),
+        }
+    }
+}
+
+/// Two postings, in the order in which they were sent.
+pub(crate) struct Succession<'a> {
+    pub(crate) earlier: &'a Posting,
+    pub(crate) later: &'a Posting,
+}
+
+impl<'a> Succession<'a> {
+    pub(crate) fn of(one: &'a Posting, other: &'a Posting) -> Self {
+        let sent =
+            |posting: &Posting| (posting.lead().row.date, posting.version, posting.lead().row.key);
+        if sent(one) <= sent(other) {
+            Self { earlier: one, later: other }
+        } else {
+            Self { earlier: other, later: one }
+        }
+    }
+
+    /// The surest link that needs no knowledge of other postings.
+    pub(crate) fn link(&self) -> Option<Link> {
+        let Self { earlier, later } = *self;
+        if earlier.is_backport() || later.is_backport() {
+            return None;
+        }
+        if earlier.change_id().is_some() && earlier.change_id() == later.change_id() {
+            return Some(Link::ChangeId);
+        }
+        let shared: usize = self.shared_patches();
+        let is_reply: bool = earlier
+            .sent()
+            .any(|member| later.lead().mail.references.contains(&member.mail().message_id));
+        if self.is_cited(shared) {
+            Some(Link::Url)
+        } else if self.is_same_title(shared, is_reply) {
+            Some(Link::Title)
+        } else if self.is_mostly_shared(shared) {
+            Some(Link::SharedPatches(shared))
+        } else {
+            (is_reply && self.is_same_hand() && self.rises() && self.has_common_file())
+                .then_some(Link::Reply)
+        }
+    }
+
+    /// Whether they look like neighbouring revisions that share no title.
+    pub(crate) fn is_next_and_alike(&self) -> bool {
+        let (old, new): (&Features, &Features) = (self.earlier.features(), self.later.features());
+        let [old_words, new_words] =
+            [old, new].map(|features| features.title.split(' ').collect::<HashSet<&str>>());
+        self.is_next_soon()
+            && !self.earlier.is_backport()
+            && !self.later.is_backport()
+            && self.has_common_file()
+            && (self.has_like_changes() || overlap(&old_words, &new_words) >= ALIKE_WORDS)
+    }
+
+    fn is_cited(&self, shared: usize) -> bool {
+        let is_ours = |citation: &&Citation| {
+            self.earlier.sent().any(|member| member.mail().message_id == citation.id)
+        };
+        self.later.features().citations.iter().filter(is_ours).any(|citation| {
+            match citation.names(self.earlier.version) {
+                true => {
+                    (self.rises() || shared > 0)
+                        && (self.is_same_hand() || shared > 0 || self.has_like_changes())
+                }
+                false => self.rises() && self.is_same_hand() && self.has_like_changes(),
+            }
+        })
+    }
+
+    fn is_same_title(&self, shared: usize, is_reply: bool) -> bool {
+        let (old, new): (&Features, &Features) = (self.earlier.features(), self.later.features());
+        if old.title.is_empty() || old.title != new.title || !self.has_common_file() {
+            return false;
+        }
+        // A lone patch shares its title with itself, which is no second sign.
+        let is_same_work: bool =
+            is_reply || self.has_like_changes() || (shared > 0 && self.later.cover.is_some());
+        match (self.is_same_hand(), self.rises()) {
+            (true, true) => is_same_work || self.gap() <= SEASON,
+            (true, false) => {
+                is_same_work || (self.gap() <= FORTNIGHT && self.later.cover.is_none())
+            }
+            // Two people often send the same small fix.
+            (false, rises) => rises && is_same_work,
+        }
+    }
+
+    fn is_mostly_shared(&self, shared: usize) -> bool {
+        let sizes: [usize; 2] = [self.earlier, self.later].map(|posting| posting.patches.len());
+        let (fewer, more): (usize, usize) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));
+        let is_same_work: bool =
+            shared > 1 || (shared == 1 && (self.has_like_changes() || self.is_next_soon()));
+        is_same_work
+            && match (self.is_same_hand(), self.rises()) {
+                (true, true) => shared * 2 >= more || (shared * 2 >= fewer && self.is_next_soon()),
+                (true, false) => shared * 3 >= more * 2,
+                (false, rises) => rises && shared * 2 > more,
+            }
+    }
+
+    fn shared_patches(&self) -> usize {
+        let ids: HashSet<&str> = self.earlier.patches.iter().filter_map(Member::patch_id).collect();
+        let is_shared = |patch: &&Member| {
+            self.earlier.features().patch_titles.contains(&patch.mail().subject.title_words())
+                || patch.patch_id().is_some_and(|id| ids.contains(id))
+        };
+        self.later.patches.iter().filter(is_shared).count()
+    }
+
+    fn rises(&self) -> bool {
+        let is_rfc = |posting: &Posting| posting.lead().mail.subject.has_tag("rfc");
+        self.later.version > self.earlier.version || (is_rfc(self.earlier) && !is_rfc(self.later))
+    }
+
+    fn is_next_soon(&self) -> bool {
+        self.later.version == self.earlier.version + 1 && self.gap() <= SOON && self.is_same_hand()
+    }
+
+    fn gap(&self) -> u32 {
+        self.later.lead().row.date - self.earlier.lead().row.date
+    }
+
+    fn is_same_hand(&self) -> bool {
+        !self.earlier.features().hands.is_disjoint(&self.later.features().hands)
+    }
+
+    /// A cover whose patches all went to other lists has no files to disagree by.
+    fn has_common_file(&self) -> bool {
+        let (old, new): (&BTreeSet<String>, &BTreeSet<String>) =
+            (&self.earlier.features().files, &self.later.features().files);
+        // By name alone, since directories move between revisions.
+        let name = |path: &'a String| path.rsplit('/').next();
+        old.is_empty()
+            || new.is_empty()
+            || !old
+                .iter()
+                .map(name)
+                .collect::<HashSet<_>>()
+                .is_disjoint(&new.iter().map(name).collect())
+    }
+
+    fn has_like_changes(&self) -> bool {
+        self.earlier.features().changes.likeness(&self.later.features().changes) >= ALIKE_LINES
+    }
+}

@@ -1,0 +1,171 @@
+//! The kernel's MAINTAINERS file, read as `scripts/get_maintainer.pl` reads it.
+
+use klmcp_mail::Person;
+use regex_automata::meta::Regex;
+
+/// A parsed MAINTAINERS file.
+#[derive(Debug)]
+pub struct Maintainers {
+    sections: Vec<Section>,
+}
+
+/// One subsystem's entry.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Section {
+    /// Its title.
+    pub name: String,
+    /// `S:`.
+    pub status: Option<String>,
+    /// `M:`.
+    pub maintainers: Vec<Person>,
+    /// `R:`.
+    pub reviewers: Vec<Person>,
+    /// The addresses of `L:`.
+    pub lists: Vec<String>,
+    files: Vec<FilePattern>,
+    excluded: Vec<FilePattern>,
+    names: Vec<Regex>,
+}
+
+/// Why a text is no usable MAINTAINERS file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum MaintainersError {
+    /// It is some other file.
+    #[error(
+        "it has no section with an `F:` or `N:` line; give the MAINTAINERS file of a kernel tree"
+    )]
+    NoSections,
+    /// An `F:`, `X:` or `N:` line is no valid pattern.
+    #[error("line {0} has a pattern that cannot be read; correct or remove it")]
+    Pattern(usize),
+}
+
+impl Maintainers {
+    /// Parses the text of the file.
+    ///
+    /// ```
+    /// let file = "LARKFS\nM:\tAda Voss <ada@example.org>\nF:\tfs/larkfs/\n";
+    /// let maintainers = klmcp_research::Maintainers::parse(file)?;
+    /// assert_eq!(maintainers.covering("fs/larkfs/dir.c")[0].maintainers[0].name, "Ada Voss");
+    /// # Ok::<(), klmcp_research::MaintainersError>(())
+    /// ```
+    pub fn parse(text: &str) -> Result<Self, MaintainersError> {
+        let mut sections: Vec<Section> = Vec::new();
+        let mut follows_field: bool = false;
+        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+            // Only in the first column: the preamble explains the fields in indented lines.
+            let field: Option<(u8, &str)> = match line.as_bytes() {
+                [letter, b':', ..] if letter.is_ascii_uppercase() => {
+                    Some((*letter, line[2..].trim()))
+                }
+                _ => None,
+            };
+            match (field, sections.last_mut()) {
+                (Some((letter, value)), Some(section)) => {
+                    section.read(letter, value).ok_or(MaintainersError::Pattern(index + 1))?;
+                }
+                _ if line.trim().is_empty() || line.starts_with('#') => continue,
+                // Of several lines of text, as in the preamble, the last is the title.
+                (_, Some(section)) if !follows_field => section.name = line.trim().to_owned(),
+                _ => sections.push(Section { name: line.trim().to_owned(), ..Section::default() }),
+            }
+            follows_field = field.is_some();
+        }
+        sections.retain(|section| !section.files.is_empty() || !section.names.is_empty());
+        if sections.is_empty() { Err(MaintainersError::NoSections) } else { Ok(Self { sections }) }
+    }
+
+    /// The sections that cover a path from the root of the tree, the most specific first.
+    pub fn covering(&self, path: &str) -> Vec<&Section> {
+        let mut found: Vec<(usize, &Section)> = self
+            .sections
+            .iter()
+            .filter_map(|section| Some((section.depth_for(path)?, section)))
+            .collect();
+        found.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+        found.into_iter().map(|(_, section)| section).collect()
+    }
+}
+
+impl Section {
+    /// Whether it covers every file, as `THE REST` does, and so says nothing of any one.
+    pub fn is_catch_all(&self) -> bool {
+        self.files.iter().any(|pattern| pattern.text == "*/")
+    }
+
+    /// `None` if the value is a malformed pattern.
+    fn read(&mut self, letter: u8, value: &str) -> Option<()> {
+        match letter {
+            _ if value.is_empty() => {}
+            b'M' => self.maintainers.push(person(value)),
+            b'R' => self.reviewers.push(person(value)),
+            // `(moderated for non-subscribers)` may follow.
+            b'L' => self.lists.extend(value.split_whitespace().next().map(str::to_owned)),
+            b'S' => self.status = Some(value.to_owned()),
+            b'F' => self.files.push(FilePattern::new(value)?),
+            b'X' => self.excluded.push(FilePattern::new(value)?),
+            b'N' => self.names.push(Regex::new(&format!("(?x){value}")).ok()?),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// How deep the pattern is that covers `path`, if one does.
+    fn depth_for(&self, path: &str) -> Option<usize> {
+        if self.excluded.iter().any(|pattern| pattern.matches(path)) {
+            return None;
+        }
+        let by_file =
+            self.files.iter().filter(|pattern| pattern.matches(path)).map(FilePattern::depth);
+        by_file.max().or_else(|| self.names.iter().any(|name| name.is_match(path)).then_some(0))
+    }
+}
+
+/// An `F:` or `X:` line.
+#[derive(Debug)]
+struct FilePattern {
+    text: String,
+    /// Only one with wildcards has one; nearly all are plain prefixes.
+    regex: Option<Regex>,
+}
+
+impl FilePattern {
+    fn new(text: &str) -> Option<Self> {
+        let source =
+            || format!("^{}", text.replace('.', r"\.").replace('*', ".*").replace('?', "."));
+        let regex: Option<Regex> = match text.contains(['*', '?', '[']) {
+            true => Some(Regex::new(&source()).ok()?),
+            false => None,
+        };
+        Some(Self { text: text.to_owned(), regex })
+    }
+
+    /// It is anchored only at the start, so `foo.c` covers `foo.conf` too.
+    fn matches(&self, path: &str) -> bool {
+        let starts: bool = self
+            .regex
+            .as_ref()
+            .map_or_else(|| path.starts_with(&self.text), |regex| regex.is_match(path));
+        // The script asks the source tree whether a pattern names a folder. The path tells us.
+        let names_folder = || {
+            self.text.ends_with('/')
+                || path.strip_prefix(&self.text).is_some_and(|rest| rest.starts_with('/'))
+        };
+        starts && (names_folder() || path.matches('/').count() == self.text.matches('/').count())
+    }
+
+    fn depth(&self) -> usize {
+        match self.text.starts_with('*') {
+            true => 0,
+            false => self.text.trim_end_matches('/').split('/').count(),
+        }
+    }
+}
+
+fn person(value: &str) -> Person {
+    let (name, rest): (&str, &str) = value.split_once('<').unwrap_or(("", value));
+    let address: &str = rest.split(['>', ' ']).next().unwrap_or_default();
+    Person { name: name.trim().trim_matches('"').to_owned(), address: address.to_lowercase() }
+}

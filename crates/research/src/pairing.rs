@@ -1,0 +1,103 @@
+//! Which patch of one revision is which of the next.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use klmcp_mail::Mail;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use crate::Member;
+
+/// Patches with other titles are one patch if they share this much of their changed lines.
+const SAME_PATCH: f32 = 0.4;
+
+/// A patch before and after. With no `old` it was added, with no `new` dropped.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Pair<'a> {
+    /// The patch in the older revision.
+    pub old: Option<&'a Member>,
+    /// The patch in the newer revision.
+    pub new: Option<&'a Member>,
+    /// It changed places with others, and did not just shift because of one added or dropped.
+    pub is_reordered: bool,
+}
+
+/// Pairs by patch-id, then by title, then by likeness. The pairs come in the new order, and then
+/// the dropped patches.
+pub fn pair_patches<'a>(old: &'a [Member], new: &'a [Member]) -> Vec<Pair<'a>> {
+    let describe = |patch: &'a Member| {
+        (patch.patch_id(), patch.mail().subject.title_words(), Changes::of([patch.mail()]))
+    };
+    let (before, after): (Vec<_>, Vec<_>) =
+        (old.iter().map(describe).collect(), new.iter().map(describe).collect());
+    let mut offers: Vec<(f32, usize, usize)> = Vec::new();
+    for (to, (id, title, changes)) in after.iter().enumerate() {
+        for (from, (old_id, old_title, old_changes)) in before.iter().enumerate() {
+            let same_id: f32 = if id.is_some() && id == old_id { 4.0 } else { 0.0 };
+            let same_title: f32 = if !title.is_empty() && title == old_title { 2.0 } else { 0.0 };
+            let merit: f32 = same_id + same_title + changes.likeness(old_changes);
+            // A lone patch has nothing else to be.
+            if merit >= SAME_PATCH || (old.len(), new.len()) == (1, 1) {
+                offers.push((merit, from, to));
+            }
+        }
+    }
+    offers.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let mut origin: Vec<Option<usize>> = vec![None; new.len()];
+    let mut is_taken: Vec<bool> = vec![false; old.len()];
+    for (_, from, to) in offers {
+        if origin[to].is_none() && !std::mem::replace(&mut is_taken[from], true) {
+            origin[to] = Some(from);
+        }
+    }
+
+    let in_place: HashSet<usize> =
+        in_place(&origin.iter().flatten().copied().collect::<Vec<usize>>());
+    let kept = new.iter().zip(origin).map(|(patch, from)| Pair {
+        old: from.map(|from| &old[from]),
+        new: Some(patch),
+        is_reordered: from.is_some_and(|from| !in_place.contains(&from)),
+    });
+    let dropped = old.iter().zip(is_taken).filter(|&(_, is_taken)| !is_taken);
+    kept.chain(dropped.map(|(patch, _)| Pair { old: Some(patch), new: None, is_reordered: false }))
+        .collect()
+}
+
+/// The most of `order` that is still ascending.
+fn in_place(order: &[usize]) -> HashSet<usize> {
+    let mut sorted: Vec<usize> = order.to_vec();
+    sorted.sort_unstable();
+    let steps: Vec<DiffOp> = capture_diff_slices(Algorithm::Myers, &sorted, order);
+    let equal = steps.iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
+    equal.flat_map(|step| &order[step.new_range()]).copied().collect()
+}
+
+/// The lines that patches add and remove, wherever they stand.
+#[derive(Debug)]
+pub(crate) struct Changes(HashSet<u64>);
+
+impl Changes {
+    pub(crate) fn of<'a>(patches: impl IntoIterator<Item = &'a Mail>) -> Self {
+        let lines =
+            patches.into_iter().flat_map(Mail::diff_lines).map(|(_, line)| line.split_at(1));
+        // A lone brace is in every patch.
+        let changed =
+            lines.filter(|(marker, code)| *marker != " " && code.contains(char::is_alphanumeric));
+        Self(
+            changed
+                .map(|(marker, code)| FixedState::default().hash_one((marker, code.trim())))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn likeness(&self, other: &Self) -> f32 {
+        overlap(&self.0, &other.0)
+    }
+}
+
+/// From 0 for sets with nothing in common, or nothing at all, to 1 for equal ones.
+pub(crate) fn overlap<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f32 {
+    2.0 * one.intersection(other).count() as f32 / (one.len() + other.len()).max(1) as f32
+}

@@ -1,0 +1,180 @@
+//! One enquiry into a snapshot: it reads each thread once, however often it is needed.
+
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use klmcp_datadir::DocId;
+use klmcp_metadata::{Index, Kind, Lookup, Measure, Role, Row, ThreadId};
+use klmcp_query_router::{Budget, Message, Result, Snapshot};
+use roaring::RoaringBitmap;
+
+use crate::assemble::{self, ONE_SENDING};
+use crate::{Link, Member, Posting, Series, Thread};
+
+pub(crate) type Neighbours = Arc<[(Arc<Posting>, Link)]>;
+
+/// Answers questions about one snapshot within one budget. It keeps all that it has read, so make
+/// one for each request.
+pub struct Research<'a> {
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) budget: &'a Budget,
+    threads: RefCell<HashMap<ThreadId, Arc<Thread>>>,
+    /// For each cover, patch and reply that was read, its posting as far as its thread shows it.
+    in_thread: RefCell<HashMap<DocId, Arc<Posting>>>,
+    /// These three go by a posting's lead.
+    joined: RefCell<HashMap<DocId, Arc<Posting>>>,
+    pub(crate) neighbours: RefCell<HashMap<DocId, Neighbours>>,
+    pub(crate) series: RefCell<HashMap<DocId, Arc<Series>>>,
+}
+
+impl<'a> Research<'a> {
+    /// Begins an enquiry. Any question fails with `OutOfTime` once the budget's time is up.
+    pub fn new(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
+        Self {
+            snapshot,
+            budget,
+            threads: RefCell::default(),
+            in_thread: RefCell::default(),
+            joined: RefCell::default(),
+            neighbours: RefCell::default(),
+            series: RefCell::default(),
+        }
+    }
+
+    /// The thread of a message.
+    pub fn thread(&self, doc: DocId) -> Result<Arc<Thread>> {
+        self.read_threads(&RoaringBitmap::from([doc.0]))?;
+        let thread: Option<Arc<Thread>> =
+            self.threads.borrow().get(&self.index().row(doc)?.thread).cloned();
+        Ok(thread.ok_or(klmcp_metadata::Error::NoSuchMessage(doc))?)
+    }
+
+    /// The posting that a message is part of, or a reply to.
+    pub fn posting(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
+        let Some(part) = self.posting_in_thread(doc)? else { return Ok(None) };
+        if let Some(joined) = self.joined.borrow().get(&part.lead().doc) {
+            return Ok(Some(Arc::clone(joined)));
+        }
+        let parts: Vec<Arc<Posting>> = self.scattered_parts(&part)?;
+        let cover: Option<Member> = parts.iter().find_map(|part| part.cover.clone());
+        let patches: Vec<Member> = parts.iter().flat_map(|part| part.patches.clone()).collect();
+        let whole: Option<Posting> =
+            Posting::new(cover, patches, part.version, part.total).filter(|_| parts.len() > 1);
+        let whole: Arc<Posting> = whole.map_or(part, Arc::new);
+        self.joined
+            .borrow_mut()
+            .extend(parts.iter().map(|part| (part.lead().doc, Arc::clone(&whole))));
+        Ok(Some(whole))
+    }
+
+    /// The postings of `docs`, each once.
+    pub(crate) fn postings(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Posting>>> {
+        self.read_threads(docs)?;
+        let mut postings: Vec<Arc<Posting>> = docs
+            .iter()
+            .filter_map(|id| self.posting(DocId(id)).transpose())
+            .collect::<Result<_>>()?;
+        postings.sort_by_key(|posting| (posting.lead().row.date, posting.lead().row.key));
+        postings.dedup_by_key(|posting| posting.lead().doc);
+        Ok(postings)
+    }
+
+    pub(crate) fn index(&self) -> &'a Index {
+        self.snapshot.metadata()
+    }
+
+    /// The covers and patches among `docs`.
+    pub(crate) fn submissions(&self, docs: RoaringBitmap) -> Result<RoaringBitmap> {
+        let of_kind = |kind: Kind| self.index().lookup(&Lookup::Kind(kind));
+        Ok(if docs.is_empty() {
+            docs
+        } else {
+            docs & (of_kind(Kind::Patch)? | of_kind(Kind::Cover)?)
+        })
+    }
+
+    /// What the sender of `message` sent at these times, outside its thread.
+    pub(crate) fn by_same_sender(
+        &self,
+        message: &Message,
+        dates: &RangeInclusive<u32>,
+    ) -> Result<RoaringBitmap> {
+        let sent: RoaringBitmap = self
+            .index()
+            .lookup(&Lookup::Person(Role::From, format!("<{}>", message.mail.sender.address)))?;
+        self.submissions(
+            self.index().in_range(Measure::Date, dates, &sent)?
+                - self.index().thread(message.row.thread)?,
+        )
+    }
+
+    fn posting_in_thread(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
+        self.thread(doc)?;
+        Ok(self.in_thread.borrow().get(&doc).cloned())
+    }
+
+    /// `part`, and the rest of its series if that was sent without threading.
+    fn scattered_parts(&self, part: &Arc<Posting>) -> Result<Vec<Arc<Posting>>> {
+        let may_be_scattered = |part: &Posting| {
+            part.total > 1
+                && part.lead().mail.parent.is_none()
+                && (part.cover.is_none() || part.patches.is_empty())
+        };
+        let mut parts: Vec<Arc<Posting>> = vec![Arc::clone(part)];
+        if !may_be_scattered(part) {
+            return Ok(parts);
+        }
+        let Row { date, .. } = part.lead().row;
+        let mut others: Vec<Arc<Posting>> = Vec::new();
+        for id in self.by_same_sender(
+            part.lead(),
+            &(date.saturating_sub(ONE_SENDING)..=date.saturating_add(ONE_SENDING)),
+        )? {
+            others.extend(self.posting_in_thread(DocId(id))?);
+        }
+        others.retain(|other| {
+            may_be_scattered(other) && (other.total, other.version) == (part.total, part.version)
+        });
+        others.sort_by_key(|other| (other.lead().row.date.abs_diff(date), other.lead().row.key));
+        for other in others {
+            let is_taken = |member: &Member| {
+                parts.iter().flat_map(|part| part.members()).any(|ours| ours.index == member.index)
+            };
+            if !other.members().any(is_taken)
+                && !self.joined.borrow().contains_key(&other.lead().doc)
+            {
+                parts.push(other);
+            }
+        }
+        Ok(parts)
+    }
+
+    /// Reads in one go, on every core, those threads of `docs` that were not read before.
+    fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
+        let mut unread: RoaringBitmap = RoaringBitmap::new();
+        for id in docs {
+            let thread: ThreadId = self.index().row(DocId(id))?.thread;
+            if !unread.contains(id) && !self.threads.borrow().contains_key(&thread) {
+                unread |= self.index().thread(thread)?;
+            }
+        }
+        let mut threads: HashMap<ThreadId, Vec<Message>> = HashMap::default();
+        for message in self.snapshot.messages(&unread, self.budget)? {
+            threads.entry(message.row.thread).or_default().push(message);
+        }
+        for (id, messages) in threads {
+            let thread: Thread = Thread::new(messages);
+            for posting in assemble::postings(&thread).into_iter().map(Arc::new) {
+                let docs = posting
+                    .sent()
+                    .flat_map(Member::discussion)
+                    .map(|message| (message.doc, Arc::clone(&posting)));
+                self.in_thread.borrow_mut().extend(docs);
+            }
+            self.threads.borrow_mut().insert(id, Arc::new(thread));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! What reviewers said about a patch, and whether the lines they spoke of are still there.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use klmcp_mail::Mail;
+use klmcp_query_router::Message;
+
+use crate::Member;
+use crate::credit::is_same_person;
+use crate::trim::{Passage, passages};
+
+/// One remark in a review.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Comment<'a> {
+    /// The reply that holds it.
+    pub reply: &'a Message,
+    /// The last quoted line before it.
+    pub quoted: Option<&'a str>,
+    /// The reviewer's words.
+    pub text: &'a str,
+    /// Whether the patch's sender replied to that mail.
+    pub is_answered: bool,
+    /// If it follows lines that the patch adds or removes, whether the new version differs in them.
+    /// That is a sign of the remark being addressed, and no proof either way.
+    pub is_code_changed: Option<bool>,
+}
+
+impl Member {
+    /// Other people's remarks on it, checked against `revised`, its next version if there is one.
+    pub fn comments(&self, revised: Option<&Mail>) -> Vec<Comment<'_>> {
+        let (before, after): (HashSet<String>, Option<HashSet<String>>) =
+            (changed_lines(self.mail()), revised.map(changed_lines));
+        let (own, others): (Vec<&Arc<Message>>, Vec<&Arc<Message>>) = self
+            .replies
+            .iter()
+            .partition(|reply| is_same_person(&reply.mail.sender, &self.mail().sender));
+        let mut comments: Vec<Comment<'_>> = Vec::new();
+        for reply in others {
+            let is_answered: bool = own
+                .iter()
+                .any(|answer| answer.mail.parent.as_ref() == Some(&reply.mail.message_id));
+            for Passage { quoted, words, .. } in
+                passages(&reply.mail).filter(|passage| is_remark(&reply.mail, passage))
+            {
+                let lines = quoted.iter().map(|line| squeeze(line.trim_start_matches(['>', ' '])));
+                let code: Vec<String> = lines.filter(|line| before.contains(line)).collect();
+                let is_code_changed: Option<bool> = after
+                    .as_ref()
+                    .filter(|_| !code.is_empty())
+                    .map(|after| code.iter().any(|line| !after.contains(line)));
+                comments.push(Comment {
+                    reply,
+                    quoted: quoted.last().copied(),
+                    text: words,
+                    is_answered,
+                    is_code_changed,
+                });
+            }
+        }
+        comments
+    }
+}
+
+/// More than a greeting, a trailer or a name under it.
+fn is_remark(reply: &Mail, passage: &Passage<'_>) -> bool {
+    const FORMALITY_WORDS: usize = 3;
+    let trailers =
+        reply.trailers.iter().filter(|trailer| passage.span.contains(&trailer.span.start));
+    let trailer_words: usize =
+        trailers.map(|trailer| reply.text[trailer.span.clone()].split_whitespace().count()).sum();
+    // Under a quote, one word can be a remark.
+    let allowance: usize =
+        if trailer_words > 0 || passage.quoted.is_empty() { FORMALITY_WORDS } else { 0 };
+    passage.words.split_whitespace().count() > trailer_words + allowance
+}
+
+fn changed_lines(patch: &Mail) -> HashSet<String> {
+    let changed = patch
+        .diff_lines()
+        .filter(|(_, line)| !line.starts_with(' ') && line.contains(char::is_alphanumeric));
+    changed.map(|(_, line)| squeeze(line)).collect()
+}
+
+/// Quoting turns tabs into spaces.
+fn squeeze(line: &str) -> String {
+    line.split_whitespace().collect()
+}

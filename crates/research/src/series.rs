@@ -1,0 +1,220 @@
+//! All revisions of a series: the postings that can be reached from one by links.
+
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
+use klmcp_query_router::Result;
+use roaring::{MultiOps, RoaringBitmap};
+
+use crate::link::{SOON, Succession};
+use crate::research::Neighbours;
+use crate::{Link, Member, Posting, Research};
+
+/// The longest-lived kernel series have had about forty revisions.
+const MOST_REVISIONS: usize = 100;
+/// Of the mail with one title, patch-id or file, only so many are read on each side in time.
+const MOST_CANDIDATES: usize = 16;
+/// A tree-wide change is told by its first files as well as by all.
+const MOST_FILES: usize = 8;
+
+/// The revisions of one piece of work.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Series {
+    /// In the order in which they were sent; never empty.
+    pub revisions: Vec<Revision>,
+    /// More postings are linked than one series can have, and the search for them was cut off.
+    pub is_truncated: bool,
+}
+
+/// A posting, and why it is part of a series.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Revision {
+    /// The posting.
+    pub posting: Arc<Posting>,
+    /// Its surest link to an earlier revision or, having none, to a later one.
+    pub link: Option<(Link, Arc<Posting>)>,
+}
+
+impl Series {
+    /// The revision before `posting`: the last with a lower version, else just the last.
+    pub fn before(&self, posting: &Posting) -> Option<&Arc<Posting>> {
+        let all = self.revisions.iter().map(|revision| &revision.posting);
+        let earlier: Vec<&Arc<Posting>> =
+            all.take_while(|other| other.lead().doc != posting.lead().doc).collect();
+        let last: &Arc<Posting> = earlier.last()?;
+        // A resend is compared with what it revised, not with itself.
+        let is_resend: bool = last.version == posting.version
+            && last
+                .patches
+                .iter()
+                .map(Member::patch_id)
+                .eq(posting.patches.iter().map(Member::patch_id));
+        Some(
+            earlier
+                .iter()
+                .rfind(|other| is_resend && other.version < posting.version)
+                .unwrap_or(&last),
+        )
+    }
+
+    /// Every cover, patch and reply.
+    pub(crate) fn docs(&self) -> RoaringBitmap {
+        let members = self.revisions.iter().flat_map(|revision| revision.posting.members());
+        members.flat_map(Member::discussion).map(|message| message.doc.0).collect()
+    }
+}
+
+impl Research<'_> {
+    /// The series that a posting is a revision of. A backport is a series by itself.
+    pub fn series(&self, posting: &Arc<Posting>) -> Result<Arc<Series>> {
+        if let Some(known) = self.series.borrow().get(&posting.lead().doc) {
+            return Ok(Arc::clone(known));
+        }
+        let mut revisions: Vec<Revision> =
+            vec![Revision { posting: Arc::clone(posting), link: None }];
+        let mut visited: usize = 0;
+        while visited < revisions.len().min(MOST_REVISIONS) {
+            self.budget.check_time()?;
+            let current: Arc<Posting> = Arc::clone(&revisions[visited].posting);
+            let mut linked: Vec<(Arc<Posting>, Link)> = self.neighbours(&current)?.to_vec();
+            linked.extend(self.lookalikes(&current)?);
+            let merit = |(other, link): &&(Arc<Posting>, Link)| {
+                let (theirs, ours): (u32, u32) = (other.lead().row.date, current.lead().row.date);
+                (theirs > ours, *link, theirs.abs_diff(ours))
+            };
+            if let Some((other, link)) = linked.iter().min_by_key(merit) {
+                revisions[visited].link = Some((*link, Arc::clone(other)));
+            }
+            for (posting, link) in linked {
+                if revisions.iter().all(|known| known.posting.lead().doc != posting.lead().doc) {
+                    revisions.push(Revision { posting, link: Some((link, Arc::clone(&current))) });
+                }
+            }
+            visited += 1;
+        }
+        let is_truncated: bool = visited < revisions.len();
+        revisions.sort_by_key(|Revision { posting, .. }| {
+            (posting.lead().row.date, posting.version, posting.lead().row.key)
+        });
+        let series: Arc<Series> = Arc::new(Series { revisions, is_truncated });
+        self.series.borrow_mut().insert(posting.lead().doc, Arc::clone(&series));
+        Ok(series)
+    }
+
+    /// All mail of the series that a message belongs to, replies included. For mail outside any
+    /// series, the other such mail of its thread.
+    pub fn series_group(&self, doc: DocId) -> Result<RoaringBitmap> {
+        if let Some(posting) = self.posting(doc)? {
+            return Ok(self.series(&posting)?.docs());
+        }
+        let mut outside: RoaringBitmap = RoaringBitmap::new();
+        for message in self.thread(doc)?.messages() {
+            outside.extend(self.posting(message.doc)?.is_none().then_some(message.doc.0));
+        }
+        Ok(outside)
+    }
+
+    /// The postings that are linked to this one directly.
+    fn neighbours(&self, posting: &Posting) -> Result<Neighbours> {
+        if let Some(known) = self.neighbours.borrow().get(&posting.lead().doc) {
+            return Ok(Arc::clone(known));
+        }
+        let others = self
+            .postings(&self.candidates(posting)?)?
+            .into_iter()
+            .filter(|other| other.lead().doc != posting.lead().doc);
+        let linked: Neighbours = others
+            .filter_map(|other| Succession::of(posting, &other).link().map(|link| (other, link)))
+            .collect();
+        self.neighbours.borrow_mut().insert(posting.lead().doc, Arc::clone(&linked));
+        Ok(linked)
+    }
+
+    /// The mail that has any sign in common with a posting.
+    fn candidates(&self, posting: &Posting) -> Result<RoaringBitmap> {
+        if posting.is_backport() {
+            return Ok(RoaringBitmap::new());
+        }
+        let mut signs: Vec<Lookup> =
+            Vec::from_iter(posting.change_id().map(|id| Lookup::ChangeId(id.to_owned())));
+        signs.extend(
+            posting
+                .features()
+                .citations
+                .iter()
+                .map(|citation| Lookup::MessageId(citation.id.clone())),
+        );
+        for member in posting.sent() {
+            signs.push(Lookup::Title(member.mail().subject.title_words()));
+            signs.push(Lookup::Linked(member.mail().message_id.clone()));
+            signs.extend(
+                member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned())),
+            );
+        }
+        let backports: RoaringBitmap = self.index().lookup(&Lookup::Kind(Kind::Backport))?;
+        let eligible: RoaringBitmap = self.submissions(self.index().live() - backports)?;
+        // Revisions sent with `Re:` are in the thread, and no submissions to the index.
+        let mut docs: RoaringBitmap = self.snapshot.thread_of(posting.lead().doc)?;
+        for sign in &signs {
+            docs |= self.nearest(posting, self.index().lookup(sign)? & &eligible);
+        }
+        Ok(docs)
+    }
+
+    /// The revisions just before and after a posting, where nothing else links it to one.
+    fn lookalikes(&self, posting: &Posting) -> Result<Vec<(Arc<Posting>, Link)>> {
+        let lacks = |posting: &Posting, version: u32| {
+            Ok::<bool, klmcp_query_router::Error>(
+                self.neighbours(posting)?.iter().all(|(other, _)| other.version != version),
+            )
+        };
+        let (date, version): (u32, u32) = (posting.lead().row.date, posting.version);
+        let sides = [
+            (version.saturating_sub(1), date.saturating_sub(SOON)..=date),
+            (version + 1, date..=date.saturating_add(SOON)),
+        ];
+        let mut found: Vec<(Arc<Posting>, Link)> = Vec::new();
+        for (wanted, dates) in sides {
+            if wanted == 0 || !lacks(posting, wanted)? {
+                continue;
+            }
+            let mut docs: RoaringBitmap = self.by_same_sender(posting.lead(), &dates)?;
+            if wanted > 1 {
+                docs &= self.index().lookup(&Lookup::Tag(format!("v{wanted}")))?;
+            }
+            let files =
+                posting.features().files.iter().take(MOST_FILES).filter(|_| !docs.is_empty());
+            docs &=
+                files.map(|path| self.index().lookup(&Lookup::Path(format!("/{path}")))).union()?;
+            let mut others: Vec<Arc<Posting>> = self.postings(&self.nearest(posting, docs))?;
+            others.retain(|other| {
+                other.version == wanted && Succession::of(posting, other).is_next_and_alike()
+            });
+            others.sort_by_key(|other| other.lead().row.date.abs_diff(date));
+            for other in others {
+                if lacks(&other, version)? {
+                    found.push((other, Link::Alike));
+                    break;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Those of `docs` that were sent closest to a posting. The others are reached through them.
+    fn nearest(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
+        if docs.len() <= 2 * MOST_CANDIDATES as u64 {
+            return docs;
+        }
+        let klmcp_metadata::Row { date, key, .. } = posting.lead().row;
+        let side = |direction: Direction| {
+            self.index()
+                .by_date(&docs, direction, Some(direction.key(date, key)))
+                .take(MOST_CANDIDATES)
+        };
+        side(Direction::Newest).chain(side(Direction::Oldest)).map(|(_, doc)| doc.0).collect()
+    }
+}

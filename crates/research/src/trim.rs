@@ -1,0 +1,88 @@
+//! A mail's text as one reads it in a thread: without the bulk of what it quotes.
+
+use std::ops::Range;
+
+use klmcp_mail::Mail;
+
+/// What is answered is nearly always the end of a quote.
+const QUOTED_LINES: usize = 4;
+/// A reply's diff of up to this size is part of what it says.
+const INLINE_DIFF_BYTES: usize = 1500;
+
+/// Some of the sender's own words, and the quoted lines that they follow.
+pub(crate) struct Passage<'a> {
+    pub(crate) quoted: Vec<&'a str>,
+    pub(crate) words: &'a str,
+    pub(crate) span: Range<usize>,
+}
+
+pub(crate) fn passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
+    let mut last_end: usize = 0;
+    mail.prose_runs().filter_map(move |(offset, run)| {
+        let words: &str = without_attribution(run, &mail.text[offset + run.len()..])
+            .trim_matches('\n')
+            .trim_end();
+        if words.is_empty() {
+            return None;
+        }
+        let before: &str = &mail.text[std::mem::replace(&mut last_end, offset + run.len())..offset];
+        let is_blank = |line: &&str| line.trim_matches(['>', ' ', '\t']).is_empty();
+        let lines = before.lines().rev().filter(|line| !is_blank(line));
+        let mut quoted: Vec<&str> = lines
+            .take_while(|line| line.trim_start().starts_with('>'))
+            .take(QUOTED_LINES)
+            .collect();
+        quoted.reverse();
+        Some(Passage { quoted, words, span: offset..offset + run.len() })
+    })
+}
+
+/// Drops `On Monday, Ada wrote:` from the end of a run, if a quote follows.
+fn without_attribution<'a>(run: &'a str, after: &str) -> &'a str {
+    const MOST_BYTES: usize = 200;
+    let run: &str = run.trim_end();
+    let last_line: usize = run.rfind('\n').map_or(0, |newline| newline + 1);
+    let paragraph: usize = run.rfind("\n\n").map_or(0, |blank| blank + 2);
+    // A long attribution is wrapped.
+    let start: usize =
+        if run[paragraph..].trim_start().starts_with("On ") { paragraph } else { last_line };
+    let line: &str = &run[start..];
+    let names_a_mail: bool = line.contains('@') || line.contains("wrote") || line.contains("20");
+    let is_attribution: bool = line.ends_with([':', '：'])
+        && line.len() <= MOST_BYTES
+        && names_a_mail
+        && after.starts_with('>');
+    if is_attribution { &run[..start] } else { run }
+}
+
+/// The sender's own words, each passage after the few quoted lines that it answers. Signatures are
+/// left out, and so are diffs, except for a short one in a reply.
+pub fn trimmed_text(mail: &Mail) -> String {
+    let spoken = passages(mail).map(|Passage { quoted, words, span }| {
+        (span.start, [&quoted[..], &[words]].concat().join("\n"))
+    });
+    let is_short: bool =
+        mail.files().map(|file| file.span.len()).sum::<usize>() <= INLINE_DIFF_BYTES;
+    let diffs = mail.files().filter(|_| mail.is_reply() && is_short);
+    let diffs =
+        diffs.map(|file| (file.span.start, mail.text[file.span.clone()].trim_end().to_owned()));
+    let mut pieces: Vec<(usize, String)> = spoken.chain(diffs).collect();
+    pieces.sort();
+    pieces.into_iter().map(|(_, text)| text).collect::<Vec<String>>().join("\n\n")
+}
+
+/// The first line that says something: no greeting, attribution or bug tracker's preamble.
+pub fn gist(mail: &Mail) -> Option<&str> {
+    let says_little = |line: &str| {
+        let is_greeting: bool = line.ends_with([',', '!'])
+            && line.split(' ').count() <= 3
+            && !line.starts_with("Applied");
+        line.is_empty()
+            || is_greeting
+            || ["http", "---", "From: "].iter().any(|start| line.starts_with(start))
+    };
+    passages(mail)
+        .flat_map(|passage| passage.words.lines())
+        .map(str::trim)
+        .find(|line| !says_little(line))
+}
