@@ -25,6 +25,8 @@ pub(crate) enum Command {
     /// Find mail
     #[command(after_help = query_help())]
     Search(Search),
+    #[command(flatten)]
+    Tool(crate::tool::Tool),
     /// Serve the archive over MCP
     Serve(ServeOptions),
     /// Add what is new in public-inbox shards to the archive
@@ -57,6 +59,9 @@ pub(crate) struct Search {
     /// The order of the hits
     #[arg(long, env = "KLMCP_SORT", default_value = "relevance", value_parser = ["relevance", "newest", "oldest"])]
     pub(crate) sort: String,
+    /// One hit for each message, thread, or series with all its revisions
+    #[arg(long, env = "KLMCP_GROUP", default_value = "message", value_parser = ["message", "thread", "series"])]
+    pub(crate) group: String,
     /// Print all of each thread that holds a match
     #[arg(long, env = "KLMCP_THREADS", value_parser = FalseyValueParser::new())]
     pub(crate) threads: bool,

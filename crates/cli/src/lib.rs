@@ -11,6 +11,7 @@ mod arguments;
 mod demo;
 mod output;
 mod search;
+mod tool;
 mod write;
 
 use std::ffi::OsString;
@@ -18,7 +19,6 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::bail;
-use klmcp_query_router::Archive;
 use klmcp_server::{Service, printable};
 use tempfile::TempDir;
 
@@ -54,18 +54,19 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
         bail!("the demo archive cannot be written to; leave out --demo");
     }
     let demo: Option<TempDir> = demo.then(demo::build).transpose()?;
-    let archive = || -> anyhow::Result<Archive> {
-        Ok(match &demo {
+    let service = || -> anyhow::Result<Service> {
+        Ok(options.service(match &demo {
             Some(folder) => options.open(folder.path().to_owned()).with_clock(demo::NOW),
             None => options.open(options.data_dir()?),
-        })
+        })?)
     };
     match command {
         Command::Ingest(ingest) => write::ingest(options.data_dir()?, &ingest),
         Command::Reindex => write::reindex(options.data_dir()?),
-        Command::Search(search) => search::run(&Service::new(archive()?)?.unbounded(), &search),
+        Command::Search(search) => search::run(&service()?.unbounded(), &search),
+        Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
         Command::Serve(serve) => {
-            Ok(klmcp_server::serve(archive()?, &serve).map(|()| Outcome::Done)?)
+            Ok(klmcp_server::serve(service()?, &serve).map(|()| Outcome::Done)?)
         }
     }
 }

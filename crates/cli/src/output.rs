@@ -1,8 +1,12 @@
 //! Results go to stdout and all else to stderr, and no control character to a terminal.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 
-use klmcp_server::printable;
+use anyhow::Context;
+use klmcp_datadir::DocId;
+use klmcp_query_router::Snapshot;
+use klmcp_server::{Service, printable};
 use serde_json::Value;
 
 /// Prints text that is free of control characters already.
@@ -17,10 +21,22 @@ pub(crate) fn json(value: &Value) -> io::Result<()> {
 
 /// Prints mail: byte for byte to a pipe or a file, and defused to a terminal.
 pub(crate) fn mail(bytes: &[u8]) -> io::Result<()> {
-    match io::stdout().is_terminal() {
+    match is_terminal() {
         true => text(&printable(&String::from_utf8_lossy(bytes))),
         false => io::stdout().write_all(bytes),
     }
+}
+
+/// The bytes of the message that a reply or a hit names, which JSON could not carry unchanged.
+pub(crate) fn raw_mail(service: &Service, named: &Value) -> anyhow::Result<Vec<u8>> {
+    let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
+    let doc: Option<u32> =
+        snapshot.named(named["cite_key"].as_str().unwrap_or_default())?.docs.min();
+    Ok(snapshot.raw(DocId(doc.context("the message has just been removed from the archive")?))?)
+}
+
+pub(crate) fn is_terminal() -> bool {
+    io::stdout().is_terminal()
 }
 
 /// Prints to stderr, if anybody listens.

@@ -1,9 +1,6 @@
 //! `klmcp search`: the pages of `lore_search`, printed as they come.
 
-use std::sync::Arc;
-
-use klmcp_datadir::DocId;
-use klmcp_query_router::{Snapshot, join_arguments};
+use klmcp_query_router::join_arguments;
 use klmcp_server::{Reply, Service};
 use serde_json::{Value, json};
 
@@ -15,7 +12,7 @@ const PAGE: usize = 2000;
 
 pub(crate) fn run(service: &Service, search: &Search) -> anyhow::Result<Outcome> {
     let limit: usize = if search.limit == 0 { usize::MAX } else { search.limit };
-    let mut arguments: Value = json!({ "query": join_arguments(&search.query), "sort": search.sort, "threads": search.threads });
+    let mut arguments: Value = json!({ "query": join_arguments(&search.query), "sort": search.sort, "group": search.group, "threads": search.threads });
     let mut gathered: Vec<Value> = Vec::new();
     let mut shown: usize = 0;
     let mut last: Reply = loop {
@@ -27,7 +24,9 @@ pub(crate) fn run(service: &Service, search: &Search) -> anyhow::Result<Outcome>
             SearchFormat::Text => output::text(&page.body)?,
             SearchFormat::Json => gathered.extend(hits),
             SearchFormat::Jsonl => hits.iter().try_for_each(output::json)?,
-            SearchFormat::Mboxrd => hits.iter().try_for_each(|hit| print_mail(service, hit))?,
+            SearchFormat::Mboxrd => hits.iter().try_for_each(|hit| -> anyhow::Result<()> {
+                Ok(output::mail(&klmcp_mail::mboxrd(&output::raw_mail(service, hit)?))?)
+            })?,
         }
         arguments["cursor"] = page.structured.get("next_cursor").cloned().unwrap_or_default();
         if shown == limit || arguments["cursor"].is_null() {
@@ -45,12 +44,4 @@ pub(crate) fn run(service: &Service, search: &Search) -> anyhow::Result<Outcome>
         }
     }
     Ok(if shown == 0 { Outcome::NothingFound } else { Outcome::Done })
-}
-
-fn print_mail(service: &Service, hit: &Value) -> anyhow::Result<()> {
-    let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
-    for doc in snapshot.named(hit["cite_key"].as_str().unwrap_or_default())?.docs {
-        output::mail(&klmcp_mail::mboxrd(&snapshot.raw(DocId(doc))?))?;
-    }
-    Ok(())
 }

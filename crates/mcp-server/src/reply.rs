@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::text::{abridge, printable};
+use crate::text::{MailText, abridge, printable};
 
 /// The most bytes of compact JSON in one reply; the least generous client cuts not far above it.
 pub(crate) const REPLY_BYTES: usize = 24_000;
@@ -59,6 +59,9 @@ pub(crate) struct Common {
     /// Pass as `cursor` for the next page. Absent on the last.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) next_cursor: Option<String>,
+    /// By field, how many entries or bytes did not fit and are on no page.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    truncated: BTreeMap<&'static str, usize>,
     /// What to know before trusting the answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -77,6 +80,33 @@ struct NextAction {
 impl Common {
     pub(crate) fn new(complete: bool) -> Self {
         Self { complete, ..Self::default() }
+    }
+
+    /// The first of `items` that take at most `bytes`; the others are counted under `field`.
+    pub(crate) fn fit<T: Serialize>(
+        &mut self,
+        field: &'static str,
+        items: impl IntoIterator<Item = T>,
+        bytes: usize,
+    ) -> Vec<T> {
+        let mut room: Room = Room { left: bytes, is_empty: true };
+        let mut items = items.into_iter().peekable();
+        let kept: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
+        self.count_truncated(field, items.count());
+        kept
+    }
+
+    /// The start of `text` that takes at most `bytes`; the rest is counted under `field`.
+    pub(crate) fn fit_text(&mut self, field: &'static str, text: &str, bytes: usize) -> MailText {
+        let kept: MailText = MailText::pieces(text, bytes).next().unwrap_or_default();
+        self.count_truncated(field, text.len() - kept.as_str().len());
+        kept
+    }
+
+    fn count_truncated(&mut self, field: &'static str, count: usize) {
+        if count > 0 {
+            *self.truncated.entry(field).or_default() += count;
+        }
     }
 
     /// Adds a note, which must not quote mail.
@@ -98,11 +128,12 @@ impl Common {
     pub(crate) fn remarks(&self) -> String {
         let stopped =
             (!self.complete).then_some("the deadline stopped this call before it was complete");
-        stopped
-            .into_iter()
-            .chain(self.notes.iter().map(String::as_str))
-            .flat_map(|note| ["note: ", note, "\n"])
-            .collect()
+        let cut = self
+            .truncated
+            .iter()
+            .map(|(field, count)| format!("truncated: {count} more of {field}\n"));
+        let notes = stopped.into_iter().chain(self.notes.iter().map(String::as_str));
+        notes.map(|note| format!("note: {note}\n")).chain(cut).collect()
     }
 }
 

@@ -17,7 +17,27 @@ pub(crate) struct MailText(String);
 impl MailText {
     /// A header's value, or the like.
     pub(crate) fn field(text: &str) -> Self {
-        Self(clip(text, MOST_FIELD_BYTES).into_owned())
+        Self::clipped(text, MOST_FIELD_BYTES)
+    }
+
+    /// As much of `text` as JSON writes in `most_bytes`.
+    pub(crate) fn clipped(text: &str, most_bytes: usize) -> Self {
+        Self(clip(text, most_bytes).into_owned())
+    }
+
+    /// `text` in pieces that end with a line if they can, and that JSON writes in `most_bytes`.
+    pub(crate) fn pieces(mut text: &str, most_bytes: usize) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let fits: usize = fitting(text.chars(), most_bytes);
+            let line_end: Option<usize> = text[..fits].rfind('\n').filter(|_| fits < text.len());
+            let piece: &str;
+            (piece, text) = text.split_at(line_end.map_or(fits, |newline| newline + 1));
+            (!piece.is_empty()).then(|| Self::exact(piece))
+        })
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// Text that the caller has bounded, byte for byte.
@@ -30,6 +50,12 @@ impl MailText {
         for line in self.0.lines() {
             out.extend([indent, if line.is_empty() { "|" } else { "| " }, &printable(line), "\n"]);
         }
+    }
+}
+
+impl FromIterator<MailText> for MailText {
+    fn from_iter<I: IntoIterator<Item = Self>>(pieces: I) -> Self {
+        Self(pieces.into_iter().map(|piece| piece.0).collect())
     }
 }
 

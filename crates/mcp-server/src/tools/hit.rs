@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use klmcp_mail::{DiffStats, Mail, lore_url};
+use klmcp_mail::{Mail, lore_url};
 use klmcp_query_router::Message;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use super::parts::Stats;
 use super::timestamp;
-use crate::text::{MailText, clip};
+use crate::text::MailText;
 
 /// With these, and the bound on each field, one hit always fits in a reply.
 const MOST_TAGS: usize = 12;
@@ -44,13 +45,6 @@ pub(super) struct Hit {
     is_exact_match: bool,
 }
 
-#[derive(Clone, Copy, Serialize, JsonSchema)]
-pub(super) struct Stats {
-    files: u32,
-    insertions: u32,
-    deletions: u32,
-}
-
 /// `length` bytes at `offset` of the decoded text, and their SHA-256.
 #[derive(Serialize, JsonSchema)]
 struct Snippet {
@@ -74,7 +68,7 @@ impl Hit {
             list: lists.first().cloned().unwrap_or_default(),
             cross_posted_to: lists.iter().skip(1).take(MOST_LISTS).cloned().collect(),
             lore_url: MailText::field(&lore_url(&mail.message_id)),
-            subject_tags: tags.map(|tag| MailText::exact(clip(tag, MOST_TAG_BYTES))).collect(),
+            subject_tags: tags.map(|tag| MailText::clipped(tag, MOST_TAG_BYTES)).collect(),
             is_cover_letter: row.is_cover,
             series_version: mail
                 .subject
@@ -109,18 +103,5 @@ impl Snippet {
         let text: &str = &mail.text[range.clone()];
         let sha256: String = data_encoding::HEXLOWER.encode(&Sha256::digest(text));
         Self { offset: range.start, length: range.len(), sha256, text: MailText::exact(text) }
-    }
-}
-
-impl From<DiffStats> for Stats {
-    fn from(DiffStats { files, insertions, deletions, .. }: DiffStats) -> Self {
-        Self { files, insertions, deletions }
-    }
-}
-
-impl std::fmt::Display for Stats {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { files, insertions, deletions } = self;
-        write!(out, "{files} file{} +{insertions} -{deletions}", if *files == 1 { "" } else { "s" })
     }
 }

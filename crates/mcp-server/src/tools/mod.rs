@@ -1,7 +1,18 @@
 //! The one table of tools.
 
+mod activity;
+mod comparison;
 mod hit;
+mod lookup;
+mod message;
+mod paging;
+mod parts;
+mod patch;
+mod patch_diff;
+mod people;
 mod search;
+mod series;
+mod thread;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -18,7 +29,15 @@ pub(crate) struct Tool {
     pub(crate) run: fn(&Call<'_>) -> Result<Reply, ToolError>,
 }
 
-pub(crate) static TOOLS: &[&Tool] = &[&search::TOOL];
+pub(crate) static TOOLS: &[&Tool] = &[
+    &search::TOOL,
+    &message::TOOL,
+    &thread::TOOL,
+    &patch::TOOL,
+    &series::TOOL,
+    &patch_diff::TOOL,
+    &activity::TOOL,
+];
 
 pub(crate) fn named(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().copied().find(|tool| tool.name == name)
@@ -28,6 +47,11 @@ fn reply(output: &impl Serialize, body: String, remarks: String) -> Result<Reply
     let structured: Value =
         serde_json::to_value(output).map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?;
     Ok(Reply { structured, body, remarks })
+}
+
+/// The day of a Unix time.
+fn day(second: u32) -> String {
+    timestamp(second).split('T').take(1).collect()
 }
 
 /// A Unix time as replies write it.

@@ -1,6 +1,8 @@
 //! `lore_search`.
 
+use klmcp_datadir::DocId;
 use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix, Request, Sort};
+use klmcp_research::Research;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -35,6 +37,11 @@ pub(super) static TOOL: Tool = Tool {
             name: "sort",
             kind: Kind::Choice(&["relevance", "newest", "oldest"]),
             description: "Default relevance, which is newest if the query has no words.",
+        },
+        Parameter {
+            name: "group",
+            kind: Kind::Choice(&["message", "thread", "series"]),
+            description: "One hit for each thread, or for each series with all its revisions and replies.",
         },
         Parameter {
             name: "threads",
@@ -83,7 +90,15 @@ struct Output {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let by_thread = |doc: DocId| call.snapshot.thread_of(doc);
+    let by_series = |doc: DocId| research.series_group(doc);
     let mut request: Request<'_> = Request::new(call.arguments.text("query"));
+    request.group = match call.arguments.text("group") {
+        "thread" => Some(&by_thread),
+        "series" => Some(&by_series),
+        _ => None,
+    };
     request.limit = call.arguments.limit.min(call.reply_bytes / LEAST_HIT_BYTES);
     request.whole_threads = call.arguments.flag("threads");
     request.after = call.resume(Cursor::parse)?;
@@ -105,6 +120,10 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             &[("query", &format!("{} rt:all", request.query))],
             "to include older mail",
         );
+    }
+    if let Some(first) = hits.first().filter(|_| request.after.is_none()) {
+        let key: String = first.message.row.key.to_string();
+        common.suggest("lore_thread", &[("message_id", &key)], "for the first hit's discussion");
     }
     let mut output: Output =
         Output { hits: Vec::new(), total, total_is_exact, default_applied, common };

@@ -1,0 +1,283 @@
+//! `lore_activity`.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use klmcp_metadata::{CiteKey, DateKey};
+use klmcp_query_router::Error as QueryError;
+use klmcp_research::{Activity, Contributor, Posting, Research, Section, Topic};
+use roaring::RoaringBitmap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::{Brief, is_default, person};
+use super::patch::is_within;
+use super::people::{Contribution, Subsystem, role};
+use super::series::Part;
+use super::{Tool, day, reply};
+use crate::arguments::{Arguments, CURSOR, Kind, Parameter};
+use crate::reply::{Common, Room};
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::text::MailText;
+use crate::{ErrorCode, Reply, ToolError};
+
+const DEFAULT_SINCE: &str = "6m";
+/// People are counted by reading threads, so only those of the newest patches are.
+const MOST_COUNTED: usize = 1000;
+/// With these, the first page has room for a series.
+const PEOPLE_BYTES: usize = 5000;
+const SUBSYSTEMS_BYTES: usize = 3000;
+const PATCHES_BYTES: usize = 2500;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_activity",
+    description: || {
+        "Who worked on a file, directory or function, or what a person sent: the series, most recently active \
+         first, each with its latest revision and the patches concerned with their review trailers; and the \
+         people, with counts and their MAINTAINERS role. Give at least one of file, function and person. \
+         Example: file=\"fs/smb/server/smbacl.c\", since=\"1y\"."
+            .to_owned()
+    },
+    parameters: &[
+        Parameter { name: "file", kind: Kind::Text, description: "A path, directory or glob." },
+        Parameter {
+            name: "function",
+            kind: Kind::Text,
+            description: "A function's or struct's name.",
+        },
+        Parameter { name: "person", kind: Kind::Text, description: "An author's address or name." },
+        Parameter {
+            name: "since",
+            kind: Kind::Text,
+            description: "As 90d, 2y, 2025-01-31, 2024..2025 or all. Default 6m.",
+        },
+        Parameter { name: "list", kind: Kind::Text, description: "Only this mailing list." },
+        Parameter {
+            name: "limit",
+            kind: Kind::PageSize { default: 20, most: 100 },
+            description: "Series per page.",
+        },
+        CURSOR,
+    ],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+#[derive(Serialize, JsonSchema)]
+struct Output {
+    series: Vec<Entry>,
+    /// On the first page only. A patch counts once, however many revisions it had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    people: Option<Vec<Contribution>>,
+    /// On the first page only: the sections of MAINTAINERS that cover the files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    maintainers: Vec<Subsystem>,
+    /// The patch mails concerned, on all pages and with every revision counted.
+    total_patches: u64,
+    #[serde(flatten)]
+    common: Common,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Entry {
+    /// The cover or first patch of the latest revision.
+    #[serde(flatten)]
+    latest: Brief,
+    version: u32,
+    revisions: usize,
+    date: String,
+    from: MailText,
+    /// The sender's, by MAINTAINERS.
+    #[serde(skip_serializing_if = "is_default")]
+    role: &'static str,
+    /// The patches concerned, from the last revision that has any.
+    patches: Vec<Part>,
+}
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let resumed: Option<(Timestamp, DateKey)> = call.resume(parse_cursor)?;
+    let now: Timestamp = resumed.map_or_else(|| call.snapshot.now(), |(now, _)| now);
+    let docs: RoaringBitmap = call
+        .snapshot
+        .select(&query(&call.arguments)?, now, call.budget)
+        .map_err(|error| match error {
+            // The caller wrote no query, so a column would mean nothing.
+            QueryError::QueryParse(fault) => {
+                ToolError::new(ErrorCode::BadArgument, format!("{}; {}", fault.problem, fault.fix))
+            }
+            other => other.into(),
+        })?;
+    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let activity: Activity<'_> = Activity::new(&research, &docs)?;
+
+    let mut common: Common = Common::new(true);
+    add_notes(call, &activity, &mut common)?;
+    let (people, files): (Vec<Contributor>, BTreeSet<String>) = activity.people(MOST_COUNTED)?;
+    let sections: Option<Vec<&Section>> =
+        call.maintainers.map(|maintainers| maintainers.covering_any(&files_concerned(call, files)));
+    let sections: Option<&[&Section]> = sections.as_deref();
+    let people = people.iter().map(|one| Contribution::new(one, sections));
+    let subsystems = sections
+        .into_iter()
+        .flatten()
+        .filter(|_| call.is_first_page())
+        .map(|section| Subsystem::new(section));
+    let mut output: Output = Output {
+        series: Vec::new(),
+        people: call.is_first_page().then(|| common.fit("people", people, PEOPLE_BYTES)),
+        maintainers: common.fit("maintainers", subsystems, SUBSYSTEMS_BYTES),
+        total_patches: activity.patches().len(),
+        common,
+    };
+
+    // An entry may add to `truncated`.
+    let mut room: Room = Room::beside(&output, call.reply_bytes - 100);
+    let mut last: Option<DateKey> = None;
+    for topic in activity.topics(resumed.map(|(_, after)| after)) {
+        let entry: Option<(DateKey, Entry)> = match topic {
+            Err(QueryError::OutOfTime) if last.is_some() => {
+                output.common.complete = false;
+                None
+            }
+            Ok(_) if output.series.len() == call.arguments.limit => None,
+            topic => topic.map(|topic| {
+                Some((topic.position, Entry::new(&topic, &activity, sections, &mut output.common)))
+            })?,
+        };
+        let Some((position, entry)) = entry.filter(|(_, entry)| room.take(entry)) else {
+            output.common.next_cursor = last.map(|DateKey { distance, key }| {
+                call.cursor(format!("{}.{distance}.{key}", now.as_second()))
+            });
+            break;
+        };
+        output.series.push(entry);
+        last = Some(position);
+    }
+    reply(
+        &output,
+        output.text(),
+        format!("patch mails: {}\n{}", output.total_patches, output.common.remarks()),
+    )
+}
+
+fn parse_cursor(state: &str) -> Option<(Timestamp, DateKey)> {
+    let [now, distance, key] = state.split('.').collect::<Vec<&str>>()[..] else { return None };
+    Some((
+        Timestamp::from_second(now.parse().ok()?).ok()?,
+        DateKey { distance: distance.parse().ok()?, key: CiteKey::parse(key)? },
+    ))
+}
+
+/// The search that the arguments stand for.
+fn query(arguments: &Arguments) -> Result<String, ToolError> {
+    let refuse = |message: &str| Err(ToolError::new(ErrorCode::BadArgument, message));
+    let term = |prefix: &str, value: &str| {
+        format!("{prefix}:\"{}\"", value.trim().replace(['"', '\\'], ""))
+    };
+    let mut terms: Vec<String> = Vec::new();
+    terms.extend(arguments.optional("file").map(|file| term("dfn", file)));
+    terms.extend(arguments.optional("person").map(|person| term("f", person)));
+    if let Some(name) = arguments
+        .optional("function")
+        .map(|name| name.trim().trim_start_matches("struct ").trim_end_matches("()"))
+    {
+        if klmcp_mail::identifiers(name).next() != Some(name) {
+            return refuse("`function` is one identifier, such as tcp_sendmsg");
+        }
+        // git's hunk header names the function before, if the hunk holds the definition itself.
+        terms.push(format!(r"(dfhh:{name} OR /^[-+ ](\w.*\W)?{name}(\(| \{{)/)"));
+    }
+    if terms.is_empty() {
+        return refuse("give at least one of `file`, `function` and `person`");
+    }
+    terms.extend(arguments.optional("list").map(|list| term("l", list)));
+    let since: &str = arguments.optional("since").unwrap_or(DEFAULT_SINCE).trim();
+    let is_range: bool = since.contains("..") || since.eq_ignore_ascii_case("all");
+    terms.push(term("d", &format!("{since}{}", if is_range { "" } else { ".." })));
+    Ok(terms.join(" ") + " is:patch")
+}
+
+/// Of the files that the patches touch, those that were asked about.
+fn files_concerned(call: &Call<'_>, mut touched: BTreeSet<String>) -> BTreeSet<String> {
+    let Some(file) = call.arguments.optional("file") else { return touched };
+    let before_glob: &str = file
+        .find(['*', '?', '[', '{'])
+        .map_or(file, |at| file[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+    touched.retain(|path| before_glob.is_empty() || is_within(path, before_glob));
+    // Who maintains a file is worth knowing even if nobody has touched it.
+    if touched.is_empty() {
+        touched.insert(file.trim().trim_start_matches(['.', '/']).to_owned());
+    }
+    touched
+}
+
+fn add_notes(
+    call: &Call<'_>,
+    activity: &Activity<'_>,
+    common: &mut Common,
+) -> Result<(), ToolError> {
+    if call.maintainers.is_none() {
+        common.note("roles are missing, as no MAINTAINERS file was given; start klmcp with --maintainers PATH");
+    }
+    if activity.backports() > 0 {
+        common.note(format!("backports to stable trees are left out: {}", activity.backports()));
+    }
+    if activity.patches().len() > MOST_COUNTED as u64 {
+        common.note(format!("people are counted over the newest {MOST_COUNTED} patch mails only; narrow `since` for the others"));
+    }
+    if activity.patches().is_empty() {
+        let since: &str = if call.arguments.optional("since").is_some() {
+            "in that time"
+        } else {
+            "in the last six months"
+        };
+        common
+            .note(format!("no patch {since}; since=all looks further back. {}", call.holdings()?));
+    }
+    Ok(())
+}
+
+impl Entry {
+    fn new(
+        topic: &Topic,
+        activity: &Activity<'_>,
+        sections: Option<&[&Section]>,
+        common: &mut Common,
+    ) -> Self {
+        let Topic { series, posting, .. } = topic;
+        let latest: &Posting =
+            series.revisions.last().map_or(posting, |revision| &revision.posting);
+        let concerned =
+            posting.patches.iter().filter(|patch| activity.patches().contains(patch.message.doc.0));
+        let patches: Vec<Part> =
+            concerned.map(|patch| Part::new(series, posting, patch, common)).collect();
+        Self {
+            latest: Brief::new(latest.lead()),
+            version: latest.version,
+            revisions: series.revisions.len(),
+            date: day(latest.lead().row.date),
+            from: person(&latest.lead().mail.sender),
+            role: role(&latest.lead().mail.sender, sections),
+            patches: common.fit("patches", patches, PATCHES_BYTES),
+        }
+    }
+}
+
+impl Output {
+    fn text(&self) -> String {
+        let mut out: String = String::new();
+        self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));
+        self.people.iter().flatten().for_each(|one| one.write(&mut out));
+        for Entry { latest, version, revisions, date, from, role, patches } in &self.series {
+            let role: String =
+                if ["", "none"].contains(role) { String::new() } else { format!(" ({role})") };
+            out.push_str(&format!("\n{date} {from}{role}, v{version}, revisions: {revisions}\n"));
+            if !patches.iter().any(|patch| patch.is(latest)) {
+                out.push_str(&format!("  {latest}\n"));
+            }
+            patches.iter().for_each(|patch| patch.write(&mut out));
+        }
+        out
+    }
+}

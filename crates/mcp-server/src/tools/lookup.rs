@@ -1,0 +1,114 @@
+//! From a `message_id` argument to the message, or to an error that says where else to look.
+
+use klmcp_datadir::DocId;
+use klmcp_mail::lore_url;
+use klmcp_metadata::{Direction, Index};
+use klmcp_query_router::{Message, Named};
+
+use super::day;
+use crate::arguments::{Kind, Parameter};
+use crate::reply::Common;
+use crate::service::Call;
+use crate::text::clip;
+use crate::{ErrorCode, ToolError};
+
+/// Four times the longest that public-inbox keeps, which leaves room for a URL's escapes.
+const MOST_ID_BYTES: usize = 1000;
+/// Of the other messages with one id, so many are read and named.
+const MOST_NAMESAKES: usize = 10;
+const MOST_LISTS_BYTES: usize = 2000;
+
+pub(super) const MESSAGE_ID: Parameter = Parameter {
+    name: "message_id",
+    kind: Kind::RequiredText,
+    description: "A Message-ID, lore URL or cite_key.",
+};
+
+impl Call<'_> {
+    /// The message that an argument names; the latest, if its id was reused.
+    pub(super) fn message(
+        &self,
+        argument: &str,
+        common: &mut Common,
+    ) -> Result<Message, ToolError> {
+        let named: Named = self.named(argument)?;
+        let newest_first = self.snapshot.metadata().by_date(&named.docs, Direction::Newest, None);
+        let namesakes =
+            newest_first.take(MOST_NAMESAKES).map(|(_, doc)| self.snapshot.message(doc));
+        let mut namesakes: Vec<Message> = namesakes.collect::<Result<_, _>>()?;
+        if namesakes.is_empty() {
+            return Err(self.not_found(&named)?);
+        }
+        // Ids are looked up without regard to case, but one that is spelled as asked goes first.
+        let message: Message = namesakes
+            .remove(namesakes.iter().position(|one| one.mail.message_id == named.id).unwrap_or(0));
+        if !namesakes.is_empty() {
+            let keys: Vec<String> =
+                namesakes.iter().map(|other| other.row.key.to_string()).collect();
+            common.note(format!(
+                "other mail has the same Message-ID; ask for it by cite_key: {}",
+                keys.join(", ")
+            ));
+        }
+        Ok(message)
+    }
+
+    /// The message that an argument names or, if the archive lacks that, one that refers to it.
+    pub(super) fn message_or_reply(
+        &self,
+        argument: &str,
+        common: &mut Common,
+    ) -> Result<DocId, ToolError> {
+        let named: Named = self.named(argument)?;
+        match self.snapshot.metadata().by_date(&named.replies, Direction::Oldest, None).next() {
+            Some((_, reply)) if named.docs.is_empty() => {
+                common.note("the archive lacks that message, but has mail that refers to it");
+                Ok(reply)
+            }
+            _ => Ok(self.message(argument, common)?.doc),
+        }
+    }
+
+    fn named(&self, argument: &str) -> Result<Named, ToolError> {
+        match self.arguments.text(argument).trim() {
+            "" => Err(ToolError::new(ErrorCode::BadArgument, format!("`{argument}` is empty"))),
+            typed if typed.len() > MOST_ID_BYTES => Err(ToolError::new(
+                ErrorCode::TooLarge,
+                format!("`{argument}` is longer than {MOST_ID_BYTES} bytes; give one id"),
+            )),
+            typed => Ok(self.snapshot.named(typed)?),
+        }
+    }
+
+    fn not_found(&self, named: &Named) -> Result<ToolError, ToolError> {
+        let replies: &str = if named.replies.is_empty() {
+            ""
+        } else {
+            " It has replies to it, which lore_thread shows."
+        };
+        let message: String = format!(
+            "the archive has no such message.{replies} {} lore may have it: {}",
+            self.holdings()?,
+            lore_url(&named.id)
+        );
+        Ok(ToolError::new(ErrorCode::NotFound, message))
+    }
+
+    /// One sentence on the lists and dates that are held.
+    pub(super) fn holdings(&self) -> Result<String, ToolError> {
+        let index: &Index = self.snapshot.metadata();
+        let end = |direction: Direction| {
+            index.by_date(index.live(), direction, None).next().map(|(_, doc)| index.row(doc))
+        };
+        let Some((oldest, newest)) = end(Direction::Oldest).zip(end(Direction::Newest)) else {
+            return Ok("The archive holds no mail.".to_owned());
+        };
+        let lists: String = index.lists()?.join(", ");
+        Ok(format!(
+            "The archive holds {} from {} to {}.",
+            clip(&lists, MOST_LISTS_BYTES),
+            day(oldest?.date),
+            day(newest?.date)
+        ))
+    }
+}

@@ -1,0 +1,75 @@
+//! Pages through an answer that is worked out anew on every call.
+//!
+//! The cursor holds how many items were given, and their digest. If new mail has changed those,
+//! the cursor is stale; what changes after them can be neither skipped nor repeated.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::reply::Room;
+use crate::service::Call;
+use crate::text::MailText;
+use crate::{ErrorCode, ToolError};
+
+/// Small, so that little of a page is left empty.
+const TEXT_PIECE_BYTES: usize = 1000;
+
+impl Call<'_> {
+    /// Whether replies have a size cap, as they do not for the terminal.
+    pub(super) fn is_capped(&self) -> bool {
+        self.reply_bytes < usize::MAX
+    }
+
+    pub(super) fn is_first_page(&self) -> bool {
+        self.arguments.optional("cursor").is_none()
+    }
+
+    /// The items of the page asked for that fit beside `frame`, and the cursor to the next page.
+    pub(super) fn page<T: Serialize>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        frame: &impl Serialize,
+    ) -> Result<(Vec<T>, Option<String>), ToolError> {
+        let parse = |state: &str| {
+            state
+                .split_once('.')
+                .and_then(|(count, digest)| Some((count.parse().ok()?, digest.to_owned())))
+        };
+        let resumed: Option<(usize, String)> = self.resume(parse)?;
+        let given: usize = resumed.as_ref().map_or(0, |(count, _)| *count);
+        let mut items = items.into_iter().peekable();
+        let mut digest: Sha256 = Sha256::new();
+        items.by_ref().take(given).for_each(|item| absorb(&mut digest, &item));
+        if resumed.is_some_and(|(_, expected)| expected != short(&digest)) {
+            let remedy: &str = "new mail has changed the pages that were already given; call again without the cursor";
+            return Err(ToolError::new(ErrorCode::BadCursor, remedy));
+        }
+
+        let mut room: Room = Room::beside(frame, self.reply_bytes);
+        let page: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
+        let next: Option<String> = items.peek().map(|_| {
+            page.iter().for_each(|item| absorb(&mut digest, item));
+            self.cursor(format!("{}.{}", given + page.len(), short(&digest)))
+        });
+        Ok((page, next))
+    }
+
+    /// As [`page`](Self::page), for one long text. The pages joined are that text exactly.
+    pub(super) fn page_text(
+        &self,
+        text: &str,
+        frame: &impl Serialize,
+    ) -> Result<(MailText, Option<String>), ToolError> {
+        let (pieces, next): (Vec<MailText>, Option<String>) =
+            self.page(MailText::pieces(text, TEXT_PIECE_BYTES), frame)?;
+        Ok((pieces.into_iter().collect(), next))
+    }
+}
+
+fn absorb(digest: &mut Sha256, item: &impl Serialize) {
+    digest.update(serde_json::to_vec(item).unwrap_or_default());
+}
+
+fn short(digest: &Sha256) -> String {
+    data_encoding::HEXLOWER.encode(&digest.clone().finalize()[..6])
+}

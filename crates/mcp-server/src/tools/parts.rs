@@ -1,0 +1,173 @@
+//! What the replies of several tools have in common.
+
+use std::fmt;
+
+use klmcp_mail::{DiffStats, Mail, Person, Trailer};
+use klmcp_query_router::Message;
+use klmcp_research::{Credit, Route};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::reply::Common;
+use crate::text::MailText;
+
+/// Enough of a message to tell it, and to ask for more.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct Brief {
+    message_id: MailText,
+    pub(super) cite_key: String,
+    subject: MailText,
+}
+
+impl Brief {
+    pub(super) fn new(Message { mail, row, .. }: &Message) -> Self {
+        Self {
+            message_id: MailText::field(&mail.message_id),
+            cite_key: row.key.to_string(),
+            subject: MailText::field(&mail.subject.raw),
+        }
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} <{}>", self.subject, self.message_id)
+    }
+}
+
+pub(super) fn person(person: &Person) -> MailText {
+    MailText::field(&person.to_string())
+}
+
+/// A trailer as git writes it.
+pub(super) fn trailer_line(Trailer { name, value, note, .. }: &Trailer) -> MailText {
+    let (first, rest): (&str, &str) = name.split_at(name.ceil_char_boundary(1));
+    let note: String = note.iter().map(|note| format!(" # {note}")).collect();
+    MailText::field(&format!("{}{rest}: {value}{note}", first.to_uppercase()))
+}
+
+/// The trailers of a patch that say who else stands behind it, or what it fixes.
+pub(super) fn telling_trailers(mail: &Mail) -> impl Iterator<Item = MailText> {
+    let is_telling = |trailer: &&Trailer| match trailer.name.as_str() {
+        "signed-off-by" => false,
+        "cc" => trailer.value.contains("stable@"),
+        name => name.ends_with("-by") || name == "fixes",
+    };
+    mail.trailers.iter().filter(is_telling).map(trailer_line)
+}
+
+/// A trailer that was given in a reply.
+#[derive(Clone, Serialize, JsonSchema)]
+pub(super) struct ReviewTrailer {
+    trailer: MailText,
+    /// What the reply answered: `patch`, `cover`, or the same diff in another version, as `v2`.
+    via: String,
+    /// The reply's cite_key.
+    reply: String,
+}
+
+impl ReviewTrailer {
+    pub(super) fn new(credit: Credit<'_>) -> Self {
+        let via: String = match credit.route {
+            Route::Cover => "cover".to_owned(),
+            Route::Revision(version) => format!("v{version}"),
+            _ => "patch".to_owned(),
+        };
+        Self { trailer: trailer_line(credit.trailer), via, reply: credit.reply.row.key.to_string() }
+    }
+}
+
+impl fmt::Display for ReviewTrailer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} (in reply to {}: {})", self.trailer, self.via, self.reply)
+    }
+}
+
+/// What a mail's diffs touch.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct PatchSummary {
+    stats: Stats,
+    /// `git patch-id --stable`; of the first patch, if the mail has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_id: Option<String>,
+    files: Vec<TouchedFile>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TouchedFile {
+    path: MailText,
+    insertions: u32,
+    deletions: u32,
+}
+
+impl PatchSummary {
+    const FILES_BYTES: usize = 2500;
+
+    pub(super) fn new(mail: &Mail, common: &mut Common) -> Option<Self> {
+        let files = mail.files().map(|file| TouchedFile {
+            path: MailText::field(file.path().unwrap_or_default()),
+            insertions: file.insertions,
+            deletions: file.deletions,
+        });
+        let stats: Stats = mail.stats()?.into();
+        Some(Self {
+            stats,
+            patch_id: mail.patch_ids().into_iter().next(),
+            files: common.fit("files", files, Self::FILES_BYTES),
+        })
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        let id: String = self.patch_id.iter().map(|id| format!(", patch-id {id}")).collect();
+        out.push_str(&format!("Patch: {}{id}\n", self.stats));
+        for TouchedFile { path, insertions, deletions } in &self.files {
+            out.push_str(&format!("  {path} +{insertions} -{deletions}\n"));
+        }
+    }
+}
+
+/// Writes `label: a, b, c` unless there are none.
+pub(super) fn write_list<T: fmt::Display>(
+    label: &str,
+    items: impl IntoIterator<Item = T>,
+    out: &mut String,
+) {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if !items.is_empty() {
+        out.push_str(&format!("{label}: {}\n", items.join(", ")));
+    }
+}
+
+/// Writes each on a line of its own.
+pub(super) fn write_lines<T: fmt::Display>(
+    indent: &str,
+    items: impl IntoIterator<Item = T>,
+    out: &mut String,
+) {
+    out.extend(items.into_iter().map(|item| format!("{indent}{item}\n")));
+}
+
+/// For `skip_serializing_if`.
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub(super) struct Stats {
+    files: u32,
+    insertions: u32,
+    deletions: u32,
+}
+
+impl From<DiffStats> for Stats {
+    fn from(DiffStats { files, insertions, deletions, .. }: DiffStats) -> Self {
+        Self { files, insertions, deletions }
+    }
+}
+
+impl std::fmt::Display for Stats {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { files, insertions, deletions } = self;
+        write!(out, "{files} file{} +{insertions} -{deletions}", if *files == 1 { "" } else { "s" })
+    }
+}

@@ -1,0 +1,135 @@
+//! `lore_patch`.
+
+use klmcp_mail::{FileDiff, Mail, Patch};
+use klmcp_query_router::Message;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::lookup::MESSAGE_ID;
+use super::parts::{Brief, PatchSummary, person};
+use super::{Tool, reply, timestamp};
+use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::reply::Common;
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::text::MailText;
+use crate::{ErrorCode, Reply, ToolError};
+
+const COMMIT_MESSAGE_BYTES: usize = 10_000;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_patch",
+    description: || {
+        "The diff in a mail, with commit message, author, stats and patch-id. The pages of `diff` joined \
+         apply with git apply. Example: message_id=\"20250101.1234-2-ada@example.org\", file=\"inode.c\"."
+            .to_owned()
+    },
+    parameters: &[
+        MESSAGE_ID,
+        Parameter {
+            name: "file",
+            kind: Kind::Text,
+            description: "Only this file or directory, by whole path components.",
+        },
+        CURSOR,
+    ],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+#[derive(Serialize, JsonSchema)]
+struct Output {
+    #[serde(flatten)]
+    message: Brief,
+    /// On the first page only.
+    #[serde(flatten)]
+    details: Option<Details>,
+    diff: MailText,
+    #[serde(flatten)]
+    common: Common,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Details {
+    author: MailText,
+    date: String,
+    commit_message: MailText,
+    #[serde(flatten)]
+    summary: PatchSummary,
+}
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let mut common: Common = Common::new(true);
+    let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
+    let mail: &Mail = &message.mail;
+    let Some(first) = mail.patches.first() else {
+        let remedy: &str = "this mail has no diff of its own; lore_series_versions lists the patches that a cover letter or a reply belongs to";
+        return Err(ToolError::new(ErrorCode::NotFound, remedy));
+    };
+    let wanted: Option<&str> = call.arguments.optional("file");
+    let files: Vec<&FileDiff> = mail
+        .files()
+        .filter(|file| wanted.is_none_or(|wanted| file.paths().any(|path| is_within(path, wanted))))
+        .collect();
+    if files.is_empty() {
+        return Err(ToolError::new(
+            ErrorCode::NotFound,
+            "the patch touches no such file; without `file` the reply lists those that it does",
+        ));
+    }
+    if files.iter().any(|file| file.hunks.iter().any(|hunk| hunk.damaged)) {
+        common.note("a mail program has damaged this diff, so it may not apply; lore_message with view=decoded shows all of it");
+    }
+    if mail.patches.len() > 1 {
+        common.note(format!("the mail has {} patches; their diffs follow one another, and the other fields are the first's", mail.patches.len()));
+    }
+
+    let details: Option<Details> =
+        call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
+    let diff: String = files.iter().map(|file| &mail.text[file.span.clone()]).collect();
+    let mut output: Output =
+        Output { message: Brief::new(&message), details, diff: MailText::default(), common };
+    (output.diff, output.common.next_cursor) = call.page_text(&diff, &output)?;
+
+    let mut body: String = format!("{}\n", output.message);
+    if let Some(Details { author, date, commit_message, summary }) = &output.details {
+        body.push_str(&format!("Author: {author}\nDate: {date}\n"));
+        summary.write(&mut body);
+        body.push('\n');
+        commit_message.quote("", &mut body);
+    }
+    body.push('\n');
+    output.diff.quote("", &mut body);
+    reply(&output, body, output.common.remarks())
+}
+
+/// Whether `wanted` is some of the components of `path`, in a row.
+pub(super) fn is_within(path: &str, wanted: &str) -> bool {
+    let wanted: &str = wanted.trim().trim_start_matches("./").trim_matches('/');
+    format!("/{path}/").to_lowercase().contains(&format!("/{wanted}/").to_lowercase())
+}
+
+impl Details {
+    fn new(
+        Message { mail, row, .. }: &Message,
+        patch: &Patch,
+        common: &mut Common,
+    ) -> Option<Self> {
+        let title: String = patch.title.as_deref().map_or_else(
+            || mail.subject.title.clone(),
+            |title| klmcp_mail::Subject::parse(title).title,
+        );
+        let commit_message: String =
+            format!("{title}\n\n{}", mail.text[patch.message.clone()].trim_matches('\n'));
+        Some(Self {
+            author: person(patch.author.as_ref().unwrap_or(&mail.sender)),
+            date: timestamp(row.date),
+            commit_message: common.fit_text(
+                "commit_message",
+                commit_message.trim_end(),
+                COMMIT_MESSAGE_BYTES,
+            ),
+            summary: PatchSummary::new(mail, common)?,
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! People and their MAINTAINERS roles, as `lore_activity` shows them.
+
+use std::collections::BTreeMap;
+
+use klmcp_mail::Person;
+use klmcp_research::{Contributor, Section, Standing};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::{is_default, person, write_list};
+use crate::text::MailText;
+
+/// Other names are free text, which may not be a key in a reply.
+const COUNTED_TRAILERS: [&str; 7] = [
+    "reviewed-by",
+    "acked-by",
+    "tested-by",
+    "reported-by",
+    "suggested-by",
+    "co-developed-by",
+    "nacked-by",
+];
+/// No real section has half as many of anything.
+const MOST_LISTED: usize = 25;
+const LISTED_BYTES: usize = 100;
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Contribution {
+    name: MailText,
+    address: MailText,
+    /// `maintainer`, `reviewer` or `none`; absent without a MAINTAINERS file.
+    #[serde(skip_serializing_if = "is_default")]
+    role: &'static str,
+    /// The patches that they wrote.
+    patches: usize,
+    /// The patches that have each trailer from them.
+    #[serde(skip_serializing_if = "is_default")]
+    trailers: BTreeMap<&'static str, usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Subsystem {
+    section: MailText,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<MailText>,
+    maintainers: Vec<MailText>,
+    reviewers: Vec<MailText>,
+    lists: Vec<MailText>,
+}
+
+/// Empty if there is no MAINTAINERS file to tell by.
+pub(super) fn role(person: &Person, sections: Option<&[&Section]>) -> &'static str {
+    match sections.map(|sections| Standing::of(person, sections)) {
+        Some(Some(Standing::Maintainer)) => "maintainer",
+        Some(Some(_)) => "reviewer",
+        Some(None) => "none",
+        None => "",
+    }
+}
+
+impl Contribution {
+    pub(super) fn new(
+        Contributor { person, patches, trailers, .. }: &Contributor,
+        sections: Option<&[&Section]>,
+    ) -> Self {
+        Self {
+            name: MailText::field(&person.name),
+            address: MailText::field(&person.address),
+            role: role(person, sections),
+            patches: *patches,
+            trailers: COUNTED_TRAILERS
+                .into_iter()
+                .filter_map(|name| Some((name, *trailers.get(name)?)))
+                .collect(),
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        let role = Some(self.role.to_owned()).filter(|role| !["", "none"].contains(&role.as_str()));
+        let counts = std::iter::once((&"patches", &self.patches))
+            .chain(&self.trailers)
+            .filter(|(_, count)| **count > 0);
+        let facts = role.into_iter().chain(counts.map(|(what, count)| format!("{what} {count}")));
+        write_list(&format!("{} <{}>", self.name, self.address), facts, out);
+    }
+}
+
+impl Subsystem {
+    pub(super) fn new(section: &Section) -> Self {
+        let bounded = |text: &str| MailText::clipped(text, LISTED_BYTES);
+        let people = |people: &[Person]| {
+            people.iter().take(MOST_LISTED).map(|one| bounded(person(one).as_str())).collect()
+        };
+        Self {
+            section: MailText::field(&section.name),
+            status: section.status.as_deref().map(bounded),
+            maintainers: people(&section.maintainers),
+            reviewers: people(&section.reviewers),
+            lists: section.lists.iter().take(MOST_LISTED).map(|list| bounded(list)).collect(),
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        out.push_str(&format!("MAINTAINERS: {}\n", self.section));
+        write_list("  status", &self.status, out);
+        write_list("  maintainers", &self.maintainers, out);
+        write_list("  reviewers", &self.reviewers, out);
+        write_list("  lists", &self.lists, out);
+    }
+}

@@ -1,0 +1,248 @@
+//! `lore_series_versions`.
+
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_research::{Member, Posting, Research, Revision, Series};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::lookup::MESSAGE_ID;
+use super::parts::{
+    Brief, ReviewTrailer, is_default, person, telling_trailers, write_lines, write_list,
+};
+use super::{Tool, reply, timestamp};
+use crate::arguments::CURSOR;
+use crate::reply::{Common, json_size};
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::text::MailText;
+use crate::{ErrorCode, Reply, ToolError};
+
+/// With these, a version's entry always fits in a page.
+const PATCHES_BYTES: usize = 12_000;
+const TRAILERS_BYTES: usize = 1500;
+const MISSING_BYTES: usize = 300;
+pub(super) const CHANGELOG_BYTES: usize = 2000;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_series_versions",
+    description: || {
+        "Every revision of a patch or series, oldest first: cover, patches, changelog, the Reviewed-by and \
+         other trailers given in replies, and why each revision was linked. Give any cover, patch or reply. \
+         Example: message_id=\"20250101-topic-v3-0-1a2b@example.org\". lore_patch_diff then shows what changed."
+            .to_owned()
+    },
+    parameters: &[MESSAGE_ID, CURSOR],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+#[derive(Serialize, JsonSchema)]
+struct Output {
+    versions: Vec<Version>,
+    /// The revisions on all pages.
+    total: usize,
+    #[serde(flatten)]
+    common: Common,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Version {
+    version: u32,
+    /// More patches of the entry before, which was too long for a page.
+    #[serde(skip_serializing_if = "is_default")]
+    continued: bool,
+    #[serde(flatten)]
+    details: Option<Details>,
+    patches: Vec<Part>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Details {
+    date: String,
+    from: MailText,
+    /// As "3 of 5 present": the others went to lists that the archive lacks, or were not sent.
+    present: String,
+    #[serde(skip_serializing_if = "is_default")]
+    missing: Vec<u32>,
+    /// Why it is taken for a revision of the others.
+    #[serde(skip_serializing_if = "is_default")]
+    linked_by: String,
+    #[serde(skip_serializing_if = "is_default")]
+    changelog: MailText,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cover: Option<Part>,
+}
+
+/// A cover or a patch.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Part {
+    index: u32,
+    #[serde(flatten)]
+    message: Brief,
+    /// It was not sent again, and is that of this version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    carried_from: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    replies: usize,
+    /// Its own, without Signed-off-by and links.
+    #[serde(skip_serializing_if = "is_default")]
+    trailers: Vec<MailText>,
+    /// Those that replies add.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    review_trailers: Vec<ReviewTrailer>,
+}
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let mut common: Common = Common::new(true);
+    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let posting: Arc<Posting> =
+        posting_of(&research, call.message_or_reply(MESSAGE_ID.name, &mut common)?)?;
+    let series: Arc<Series> = research.series(&posting)?;
+    add_notes(&series, &posting, &mut common);
+
+    let versions: Vec<Version> = series
+        .revisions
+        .iter()
+        .flat_map(|revision| Version::entries(&series, revision, call, &mut common))
+        .collect();
+    let mut output: Output = Output { versions: Vec::new(), total: series.revisions.len(), common };
+    (output.versions, output.common.next_cursor) = call.page(versions, &output)?;
+
+    let mut body: String = String::new();
+    output.versions.iter().for_each(|version| version.write(&mut body));
+    reply(&output, body, format!("revisions: {}\n{}", output.total, output.common.remarks()))
+}
+
+pub(super) fn posting_of(research: &Research<'_>, doc: DocId) -> Result<Arc<Posting>, ToolError> {
+    let remedy: &str = "this mail is no patch or cover letter, and answers none that the archive has; lore_thread shows any patch in its thread";
+    research.posting(doc)?.ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))
+}
+
+fn add_notes(series: &Series, asked: &Posting, common: &mut Common) {
+    let postings = || series.revisions.iter().map(|revision| &revision.posting);
+    if asked.is_backport() {
+        common
+            .note("this is a backport to a stable tree, and so no revision of the original patch");
+        return;
+    }
+    if series.is_truncated {
+        common
+            .note("more postings are linked than a series can have, and not all of them are shown");
+    }
+    let highest: u32 = postings().map(|posting| posting.version).max().unwrap_or(1);
+    let unseen =
+        (1..highest).filter(|&version| postings().all(|posting| posting.version != version));
+    let unseen: Vec<String> =
+        unseen.take(series.revisions.len() + 20).map(|version| format!("v{version}")).collect();
+    if !unseen.is_empty() {
+        common.note(format!("not found: {}; it may be on a list that the archive lacks, or too changed to be recognised", unseen.join(", ")));
+    }
+    if let Some(latest) = postings().skip(1).next_back() {
+        let arguments: [(&str, &str); 2] =
+            [("new", &latest.lead().row.key.to_string()), ("series", "true")];
+        common.suggest("lore_patch_diff", &arguments, "for what the latest revision changed");
+    }
+}
+
+impl Version {
+    /// One entry, or several if a page cannot hold all the patches.
+    fn entries(
+        series: &Series,
+        revision: &Revision,
+        call: &Call<'_>,
+        common: &mut Common,
+    ) -> Vec<Self> {
+        let posting: &Posting = &revision.posting;
+        let link = revision.link.iter().map(|(link, other)| {
+            format!("{link} (with v{}, {})", other.version, other.lead().row.key)
+        });
+        let details: Details = Details {
+            date: timestamp(posting.lead().row.date),
+            from: person(&posting.lead().mail.sender),
+            present: format!("{} of {} present", posting.patches.len(), posting.total),
+            missing: common.fit("missing", posting.missing(), MISSING_BYTES),
+            linked_by: link.collect(),
+            changelog: common.fit_text(
+                "changelog",
+                posting.changelog().unwrap_or_default(),
+                CHANGELOG_BYTES,
+            ),
+            cover: posting.cover.as_ref().map(|cover| Part::new(series, posting, cover, common)),
+        };
+        let mut entries: Vec<Self> = Vec::new();
+        let mut entry: Self = Self {
+            version: posting.version,
+            continued: false,
+            details: Some(details),
+            patches: Vec::new(),
+        };
+        let mut bytes: usize = 0;
+        for patch in &posting.patches {
+            let part: Part = Part::new(series, posting, patch, common);
+            bytes += json_size(&part);
+            if bytes > PATCHES_BYTES && call.is_capped() {
+                bytes = json_size(&part);
+                let more: Self = Self {
+                    version: posting.version,
+                    continued: true,
+                    details: None,
+                    patches: Vec::new(),
+                };
+                entries.push(std::mem::replace(&mut entry, more));
+            }
+            entry.patches.push(part);
+        }
+        entries.push(entry);
+        entries
+    }
+
+    fn write(&self, out: &mut String) {
+        match &self.details {
+            None => out.push_str(&format!("v{}, continued\n", self.version)),
+            Some(Details { date, from, present, missing, linked_by, changelog, cover }) => {
+                out.push_str(&format!("v{} {} {from}, {present}\n", self.version, &date[..10]));
+                write_list("  missing", missing, out);
+                write_list("  linked by", Some(linked_by).filter(|link| !link.is_empty()), out);
+                changelog.quote("  ", out);
+                cover.iter().for_each(|cover| cover.write(out));
+            }
+        }
+        self.patches.iter().for_each(|patch| patch.write(out));
+        out.push('\n');
+    }
+}
+
+impl Part {
+    pub(super) fn new(
+        series: &Series,
+        posting: &Posting,
+        member: &Member,
+        common: &mut Common,
+    ) -> Self {
+        let credits = series.credits(posting, member).into_iter().map(ReviewTrailer::new);
+        Self {
+            index: member.index,
+            message: Brief::new(&member.message),
+            carried_from: member.carried_from,
+            replies: member.replies.len(),
+            trailers: common.fit("trailers", telling_trailers(member.mail()), TRAILERS_BYTES),
+            review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
+        }
+    }
+
+    pub(super) fn is(&self, message: &Brief) -> bool {
+        self.message.cite_key == message.cite_key
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        let carried: String =
+            self.carried_from.iter().map(|version| format!(", kept from v{version}")).collect();
+        let replies: String =
+            if self.replies > 0 { format!(", replies: {}", self.replies) } else { String::new() };
+        out.push_str(&format!("  {}{carried}{replies}\n", self.message));
+        write_lines("      ", &self.trailers, out);
+        write_lines("    + ", &self.review_trailers, out);
+    }
+}

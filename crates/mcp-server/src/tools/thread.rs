@@ -1,0 +1,221 @@
+//! `lore_thread`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_mail::Mail;
+use klmcp_query_router::Message;
+use klmcp_research::{Node, Research, Thread, gist, trimmed_text};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::lookup::MESSAGE_ID;
+use super::parts::{Stats, is_default};
+use super::{Tool, reply, timestamp};
+use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::reply::Common;
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::text::MailText;
+use crate::{Reply, ToolError};
+
+/// Short enough that the largest threads, of nearly 200 mails, take two pages.
+const GIST_BYTES: usize = 60;
+/// One long log must not crowd out the discussion.
+const TEXT_BYTES: usize = 6000;
+/// Deeper replies are not indented further.
+const MOST_INDENT: usize = 12;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_thread",
+    description: || {
+        "The whole thread of a mail, in tree order. Start with view=outline (who, when, a line of each, \
+         trailers given); view=text has what each wrote, with quotes trimmed to what is answered and \
+         patches' diffs left out. Example: message_id=\"https://lore.kernel.org/r/1234@example.org\", view=\"text\"."
+            .to_owned()
+    },
+    parameters: &[
+        MESSAGE_ID,
+        Parameter {
+            name: "view",
+            kind: Kind::Choice(&["outline", "text"]),
+            description: "Default outline.",
+        },
+        CURSOR,
+    ],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+#[derive(Serialize, JsonSchema)]
+struct Output {
+    /// Each is followed by its replies.
+    messages: Vec<Entry>,
+    /// The messages of the thread that the archive has.
+    total: usize,
+    #[serde(flatten)]
+    common: Common,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+struct Entry {
+    depth: usize,
+    message_id: MailText,
+    /// It was answered, but the archive lacks it.
+    #[serde(skip_serializing_if = "is_default")]
+    absent: bool,
+    /// Only where the Message-ID does not tell it from another mail.
+    #[serde(skip_serializing_if = "is_default")]
+    cite_key: String,
+    #[serde(skip_serializing_if = "is_default")]
+    from_addr: MailText,
+    #[serde(skip_serializing_if = "is_default")]
+    date: String,
+    /// Only where it is not that of the mail answered.
+    #[serde(skip_serializing_if = "is_default")]
+    subject: MailText,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_stats: Option<Stats>,
+    /// The kinds of trailer in a reply, as `reviewed-by`.
+    #[serde(skip_serializing_if = "is_default")]
+    gives: Vec<&'static str>,
+    /// In an outline, the start of a reply.
+    #[serde(skip_serializing_if = "is_default")]
+    text: MailText,
+    /// Bytes of its text that only lore_message shows.
+    #[serde(skip_serializing_if = "is_default")]
+    truncated: usize,
+}
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let mut common: Common = Common::new(true);
+    let doc: DocId = call.message_or_reply(MESSAGE_ID.name, &mut common)?;
+    let thread: Arc<Thread> = Research::new(call.snapshot, call.budget).thread(doc)?;
+    let is_outline: bool = call.arguments.text("view") == "outline";
+    if let Some(patch) =
+        thread.messages().find(|message| message.mail.is_patch()).filter(|_| call.is_first_page())
+    {
+        common.suggest(
+            "lore_series_versions",
+            &[("message_id", &patch.row.key.to_string())],
+            "for its other revisions and reviews",
+        );
+    }
+
+    let mut seen: BTreeSet<&str> = BTreeSet::new();
+    let reused: BTreeSet<&str> =
+        thread.nodes.iter().map(|node| node.id.as_str()).filter(|id| !seen.insert(id)).collect();
+    let entries = thread.nodes.iter().map(|node| {
+        let parent: Option<&Message> =
+            node.parent.and_then(|parent| thread.nodes[parent].message.as_deref());
+        Entry::new(node, parent, is_outline, reused.contains(node.id.as_str()))
+    });
+    let mut output: Output =
+        Output { messages: Vec::new(), total: thread.messages().count(), common };
+    (output.messages, output.common.next_cursor) = call.page(entries, &output)?;
+
+    let mut body: String = String::new();
+    output.messages.iter().for_each(|entry| entry.write(is_outline, &mut body));
+    reply(
+        &output,
+        body,
+        format!("messages in the thread: {}\n{}", output.total, output.common.remarks()),
+    )
+}
+
+impl Entry {
+    fn new(node: &Node, parent: Option<&Message>, is_outline: bool, is_reused: bool) -> Self {
+        let bare: Self =
+            Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
+        let Some(Message { mail, row, .. }) = node.message.as_deref() else {
+            return Self { absent: true, ..bare };
+        };
+        let is_same_subject: bool =
+            parent.is_some_and(|parent| continues_subject(mail, &parent.mail));
+        let (text, truncated): (MailText, usize) = match is_outline {
+            true => (
+                MailText::clipped(
+                    gist(mail).filter(|_| is_same_subject).unwrap_or_default(),
+                    GIST_BYTES,
+                ),
+                0,
+            ),
+            false => {
+                let whole: String = trimmed_text(mail);
+                let shown: MailText =
+                    MailText::pieces(&whole, TEXT_BYTES).next().unwrap_or_default();
+                let truncated: usize = whole.len() - shown.as_str().len();
+                (shown, truncated)
+            }
+        };
+        let is_given = |name: &&str| {
+            is_outline
+                && !mail.is_patch()
+                && mail.trailers.iter().any(|trailer| trailer.name == *name)
+        };
+        Self {
+            cite_key: if is_reused || bare.message_id.as_str() != node.id {
+                row.key.to_string()
+            } else {
+                String::new()
+            },
+            from_addr: MailText::field(&mail.sender.address),
+            date: timestamp(row.date),
+            subject: if is_same_subject {
+                MailText::default()
+            } else {
+                MailText::field(&mail.subject.raw)
+            },
+            patch_stats: mail.stats().map(Stats::from),
+            gives: ["reviewed-by", "acked-by", "tested-by", "nacked-by"]
+                .into_iter()
+                .filter(is_given)
+                .collect(),
+            text,
+            truncated,
+            ..bare
+        }
+    }
+
+    fn write(&self, is_outline: bool, out: &mut String) {
+        let Self { depth, message_id, cite_key, from_addr, date, subject, text, .. } = self;
+        let indent: String =
+            if is_outline { " ".repeat(MOST_INDENT.min(*depth)) } else { String::new() };
+        if self.absent {
+            return out.push_str(&format!("{indent}{depth} (absent) <{message_id}>\n"));
+        }
+        let stats: String = self.patch_stats.iter().map(|stats| format!("({stats})")).collect();
+        let gives: String = self.gives.iter().map(|name| format!("+{name}")).collect();
+        let head: [String; 7] = [
+            date[..16].replace('T', " "),
+            from_addr.to_string(),
+            format!("<{message_id}>"),
+            cite_key.clone(),
+            subject.to_string(),
+            stats,
+            gives,
+        ];
+        let head: Vec<String> = head.into_iter().filter(|part| !part.is_empty()).collect();
+        out.push_str(&format!("{indent}{depth} {}", head.join(" ")));
+        match is_outline {
+            true if text.as_str().is_empty() => {}
+            true => out.push_str(&format!(" | {text}")),
+            false => {
+                out.push('\n');
+                text.quote("", out);
+            }
+        }
+        if self.truncated > 0 {
+            out.push_str(&format!("({} more bytes in lore_message)\n", self.truncated));
+        }
+        out.push('\n');
+    }
+}
+
+fn continues_subject(mail: &Mail, parent: &Mail) -> bool {
+    let (ours, theirs) = (&mail.subject, &parent.subject);
+    !mail.is_patch()
+        && (ours.version, ours.index) == (theirs.version, theirs.index)
+        && ours.title_words() == theirs.title_words()
+}
