@@ -15,14 +15,22 @@
 //! ```
 
 mod arguments;
+mod blocking;
+mod coverage;
 mod cursor;
 mod error;
 mod handler;
+mod http;
+mod metrics;
 mod options;
+mod prompts;
 mod reply;
+mod resources;
 mod schema;
 mod serve;
 mod service;
+mod signals;
+mod stdio;
 mod text;
 mod tools;
 

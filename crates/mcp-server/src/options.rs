@@ -1,12 +1,17 @@
 //! The options that `klmcp` and `klmcp-server` share. Each also reads `KLMCP_<NAME>`.
 
-use std::path::PathBuf;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::time::Duration;
 
+use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use klmcp_query_router::{Archive, Phrases};
+use klmcp_research::Maintainers;
 
-use crate::ServeError;
+use crate::http::{Host, Origin};
+use crate::{ServeError, Service};
 
 /// Which archive to use, and how.
 #[derive(Args, Debug)]
@@ -23,6 +28,9 @@ pub struct ArchiveOptions {
         default_value = "confirm"
     )]
     prose_phrases: PhraseOption,
+    /// A kernel tree's MAINTAINERS file, for people's roles
+    #[arg(long, global = true, env = "KLMCP_MAINTAINERS", value_name = "PATH")]
+    maintainers: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -37,14 +45,20 @@ impl ArchiveOptions {
     /// The folder that was given, else the user's own.
     pub fn data_dir(&self) -> Result<PathBuf, ServeError> {
         match &self.data_dir {
-            // MCP clients start servers without a shell, so nobody else expands a `~`.
-            Some(given) => match given.strip_prefix("~") {
-                Ok(below) => dirs::home_dir().map(|home| home.join(below)),
-                Err(_) => Some(given.clone()),
-            },
-            None => dirs::data_dir().map(|data| data.join("klmcp")),
+            Some(given) => expand_home(given),
+            None => dirs::data_dir().map(|data| data.join("klmcp")).ok_or(ServeError::NoHome),
         }
-        .ok_or(ServeError::NoHome)
+    }
+
+    /// The tools over `archive`, with the MAINTAINERS file if one was given.
+    pub fn service(&self, archive: Archive) -> Result<Service, ServeError> {
+        let service: Service = Service::new(archive)?;
+        let Some(given) = &self.maintainers else { return Ok(service) };
+        let path: PathBuf = expand_home(given)?;
+        let bytes: Vec<u8> = std::fs::read(&path)
+            .map_err(|cause| ServeError::Io(format!("read {}", path.display()), cause))?;
+        let parsed = Maintainers::parse(&String::from_utf8_lossy(&bytes));
+        Ok(service.with_maintainers(parsed.map_err(|cause| ServeError::Maintainers(path, cause))?))
     }
 
     /// The archive in `dir`, to be read as these options say.
@@ -53,6 +67,14 @@ impl ArchiveOptions {
             PhraseOption::Confirm => Phrases::Confirm,
             PhraseOption::Reject => Phrases::Reject,
         })
+    }
+}
+
+/// MCP clients start servers without a shell, so nobody else expands a `~`.
+fn expand_home(path: &Path) -> Result<PathBuf, ServeError> {
+    match path.strip_prefix("~") {
+        Ok(below) => dirs::home_dir().map(|home| home.join(below)).ok_or(ServeError::NoHome),
+        Err(_) => Ok(path.to_owned()),
     }
 }
 
@@ -68,6 +90,35 @@ pub struct ServeOptions {
     /// The least severe messages to log on stderr
     #[arg(long, env = "KLMCP_LOG", value_name = "LEVEL", default_value = "warn")]
     pub(crate) log: tracing::Level,
+    #[command(flatten)]
+    pub(crate) http: HttpOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct HttpOptions {
+    /// Serve Streamable HTTP at /mcp instead of stdio
+    #[arg(long = "http", env = "KLMCP_HTTP", value_parser = FalseyValueParser::new())]
+    pub(crate) is_on: bool,
+    /// With --http, the IP address to listen on
+    #[arg(long, env = "KLMCP_BIND", value_name = "ADDRESS", default_value = "127.0.0.1")]
+    pub(crate) bind: IpAddr,
+    /// With --http, the port to listen on; 0 for any free one
+    #[arg(long, env = "KLMCP_PORT", default_value_t = 8642)]
+    pub(crate) port: u16,
+    /// With --http, a host that clients may ask for besides localhost; repeat it or use commas
+    #[arg(long = "allowed-host", env = "KLMCP_ALLOWED_HOST", value_name = "HOST", value_delimiter = ',', value_parser = unless_blank::<Host>)]
+    pub(crate) allowed_hosts: Vec<Option<Host>>,
+    /// With --http, a site whose pages may call the server; repeat it or use commas
+    #[arg(long = "allowed-origin", env = "KLMCP_ALLOWED_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = unless_blank::<Origin>)]
+    pub(crate) allowed_origins: Vec<Option<Origin>>,
+    /// With --http, show /metrics to everyone, not only to loopback
+    #[arg(long, env = "KLMCP_PUBLIC_METRICS", value_parser = FalseyValueParser::new())]
+    pub(crate) public_metrics: bool,
+}
+
+/// Service files often set a variable to nothing, or end a list with a comma.
+fn unless_blank<T: FromStr>(typed: &str) -> Result<Option<T>, T::Err> {
+    Some(typed.trim()).filter(|typed| !typed.is_empty()).map(str::parse).transpose()
 }
 
 fn seconds(typed: &str) -> Result<Duration, &'static str> {

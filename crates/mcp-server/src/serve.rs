@@ -1,24 +1,20 @@
-//! Starts a server, and runs it until its client leaves.
+//! Starts a server, and runs it until its client leaves or a signal stops it.
 
-use std::sync::Arc;
-
-use klmcp_query_router::Archive;
-use rmcp::ServiceExt;
-use rmcp::service::ServerInitializeError;
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::handler::Handler;
-use crate::{ServeError, ServeOptions, Service};
+use crate::signals::Signals;
+use crate::{ServeError, ServeOptions, Service, http, stdio};
 
-/// Serves `archive` on stdin and stdout. The archive need not exist yet.
-pub fn serve(archive: Archive, options: &ServeOptions) -> Result<(), ServeError> {
-    // A program that embeds the server may have its own subscriber, which then stays.
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(options.log)
-        .try_init()
-        .ok();
-    let mut service: Service = Service::new(archive)?.with_deadline(options.deadline);
+/// Serves on stdin and stdout or over HTTP, as `options` say. The archive need not exist yet.
+///
+/// It takes over SIGINT and SIGTERM for the rest of the process, and returns when one arrives.
+pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError> {
+    start_log(options.log);
+    let mut service: Service = service.with_deadline(options.deadline);
     if let Some(secret) = options.cursor_key.as_ref().filter(|secret| !secret.is_empty()) {
         service = service.with_cursor_key(secret.as_bytes());
     }
@@ -26,24 +22,32 @@ pub fn serve(archive: Archive, options: &ServeOptions) -> Result<(), ServeError>
         tracing::warn!("{error}");
     }
 
-    let runtime: Runtime = tokio::runtime::Builder::new_current_thread()
+    let mut builder: Builder = if options.http.is_on {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
+    let runtime: Runtime = builder
         .enable_all()
         .build()
         .map_err(|cause| ServeError::Io("start the runtime".to_owned(), cause))?;
-    let outcome: Result<(), ServeError> = runtime.block_on(stdio(Handler(Arc::new(service))));
+    let outcome: Result<(), ServeError> = runtime.block_on(async {
+        let (handler, signals): (Handler, Signals) = (Handler::new(service), Signals::catch()?);
+        match options.http.is_on {
+            true => http::serve(handler, options, signals).await,
+            false => stdio::serve(handler, signals).await,
+        }
+    });
     // A read of stdin cannot be interrupted, and must not be waited for.
     runtime.shutdown_background();
     outcome
 }
 
-async fn stdio(handler: Handler) -> Result<(), ServeError> {
-    match handler.serve(rmcp::transport::io::stdio_pipes()).await {
-        Ok(session) => session
-            .waiting()
-            .await
-            .map(drop)
-            .map_err(|cause| ServeError::Session(cause.to_string())),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(cause) => Err(ServeError::Session(cause.to_string())),
-    }
+fn start_log(level: Level) {
+    // rmcp warns of every caller's mistake, and quotes it, so it is heard only when debugging.
+    let protocol: Level = if level >= Level::DEBUG { level } else { Level::ERROR };
+    let filter: Targets = Targets::new().with_default(level).with_target("rmcp", protocol);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    // A program that embeds the server may have its own subscriber, which then stays.
+    tracing_subscriber::registry().with(lines).with(filter).try_init().ok();
 }

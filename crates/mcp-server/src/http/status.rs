@@ -1,0 +1,78 @@
+//! `/status`: what the archive holds, for anyone who asks.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use klmcp_query_router::{Budget, Snapshot};
+use serde::Serialize;
+
+use crate::coverage::Coverage;
+use crate::{ErrorCode, Service, ToolError, blocking};
+
+const FRESH_FOR: Duration = Duration::from_secs(30);
+
+pub(super) struct Status {
+    service: Arc<Service>,
+    cached: Mutex<Option<(Instant, Arc<Coverage>)>>,
+}
+
+/// It has an error's code but not its message, which may name local paths.
+#[derive(Serialize)]
+struct Report<'a> {
+    version: &'static str,
+    state: &'static str,
+    #[serde(flatten)]
+    coverage: Option<&'a Coverage>,
+}
+
+impl Status {
+    pub(super) fn new(service: Arc<Service>) -> Self {
+        Self { service, cached: Mutex::default() }
+    }
+
+    /// The lock is held while counting, so that a crowd of callers counts once.
+    fn coverage(&self, now: Instant, budget: &Budget) -> Result<Arc<Coverage>, ToolError> {
+        let mut cached: MutexGuard<'_, Option<(Instant, Arc<Coverage>)>> =
+            self.cached.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, coverage)) = cached.as_ref().filter(|(made, _)| now < *made + FRESH_FOR) {
+            return Ok(Arc::clone(coverage));
+        }
+        let snapshot: Arc<Snapshot> = self.service.archive().snapshot()?;
+        Ok(Arc::clone(&cached.insert((now, Arc::new(Coverage::of(&snapshot, budget)?))).1))
+    }
+}
+
+pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
+    let budget: Budget = status.service.budget();
+    let outcome: Result<Arc<Coverage>, ToolError> =
+        blocking::run(budget, move |budget| status.coverage(Instant::now(), budget)).await;
+    let (code, state): (StatusCode, &str) = match &outcome {
+        Ok(_) => (StatusCode::OK, "ready"),
+        // The server is sound, and restarting it would not help.
+        Err(error) if error.code == ErrorCode::NoArchive => (StatusCode::OK, error.code.name()),
+        Err(error) => {
+            tracing::warn!("/status: {error}");
+            (StatusCode::SERVICE_UNAVAILABLE, error.code.name())
+        }
+    };
+    let coverage: Option<&Coverage> = outcome.as_deref().ok();
+    (code, Json(Report { version: env!("CARGO_PKG_VERSION"), state, coverage })).into_response()
+}
+
+#[test]
+fn a_count_is_kept_for_thirty_seconds() {
+    let service = Service::new(klmcp_query_router::Archive::new("/nowhere")).unwrap();
+    let status = Status::new(Arc::new(service));
+    let made = Instant::now();
+    let coverage = Coverage { generation: 7, messages: 0, lag_seconds: None, lists: Vec::new() };
+    *status.cached.lock().unwrap() = Some((made, Arc::new(coverage)));
+    let after = |seconds| {
+        let outcome = status.coverage(made + Duration::from_secs(seconds), &Budget::unlimited());
+        outcome.map(|coverage| coverage.generation).map_err(|error| error.code)
+    };
+    assert_eq!([after(29), after(30)], [Ok(7), Err(ErrorCode::NoArchive)]);
+}

@@ -1,0 +1,54 @@
+//! The page to read before concluding anything from an empty search.
+
+use klmcp_query_router::{Archive, Budget};
+
+use crate::coverage::{Coverage, List};
+use crate::reply::REPLY_BYTES;
+use crate::text::printable;
+use crate::{ErrorCode, ToolError};
+
+const UNSEEN: &str = "\
+Finding nothing here does not show that nobody knows. No public archive has:
+- reports to the private security list, security@kernel.org
+- vendors' and distributions' own backports
+- syzbot findings that are not published yet
+- what is still in research firms' pipelines
+- CVEs under embargo
+- talk off the lists: private mail, IRC, conferences
+
+This archive also lacks every list that is not named below, and mail since its last ingest.
+Quoted lines are not indexed.
+
+";
+
+pub(super) fn page(archive: &Archive, budget: &Budget) -> Result<String, ToolError> {
+    let held: String = match archive.snapshot().map_err(ToolError::from) {
+        Ok(snapshot) => describe(&Coverage::of(&snapshot, budget)?),
+        Err(error) if error.code == ErrorCode::NoArchive => {
+            "There is no archive yet; `klmcp ingest` makes one.\n".to_owned()
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(format!("{UNSEEN}{held}"))
+}
+
+fn describe(Coverage { messages, lag_seconds, lists, .. }: &Coverage) -> String {
+    let mut text: String = format!("Messages held: {messages}.\n");
+    if let Some(seconds) = lag_seconds {
+        let (days, hours, minutes): (i64, i64, i64) =
+            (seconds / 86_400, seconds / 3_600 % 24, seconds / 60 % 60);
+        text.push_str(&format!(
+            "The newest is {days}d {hours}h {minutes}m old; lore may have later mail.\n\n\
+             list, messages, dates:\n"
+        ));
+    }
+    for (shown, List { name, messages, oldest, newest }) in lists.iter().enumerate() {
+        if UNSEEN.len() + text.len() > REPLY_BYTES {
+            text.push_str(&format!("and {} more lists\n", lists.len() - shown));
+            break;
+        }
+        let [oldest, newest] = [oldest, newest].map(|time| time.strftime("%F"));
+        text.push_str(&format!("{} {messages} {oldest}..{newest}\n", printable(name)));
+    }
+    text
+}
