@@ -4,6 +4,7 @@
 
 mod command_line;
 mod demo;
+mod http;
 mod ingest;
 mod mcp;
 mod mcp_search;
@@ -13,4 +14,6 @@ mod query_errors;
 mod query_terms;
 mod random;
 mod removals;
+mod resources;
+mod stopping;
 mod support;

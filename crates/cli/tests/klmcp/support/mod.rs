@@ -6,6 +6,7 @@ mod archive;
 mod client;
 mod command;
 mod draft;
+mod server;
 mod shard;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -14,6 +15,7 @@ pub(crate) use archive::{TestArchive, names, pages};
 pub(crate) use client::{Client, hit_names};
 pub(crate) use command::{Run, klmcp, run};
 pub(crate) use draft::{Draft, mail, numbered, time};
+pub(crate) use server::{Response, Server, search_request};
 pub(crate) use shard::Shard;
 
 /// Tries the same cases on every machine, and writes no files.
