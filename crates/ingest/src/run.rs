@@ -67,8 +67,12 @@ impl<'a> Ingest<'a> {
     ) -> Result<()> {
         let store: Store = open_store(writer)?;
         let now: u32 = u32::try_from(jiff::Timestamp::now().as_second()).unwrap_or(u32::MAX);
-        let before: Before =
-            Before { generation: writer.pending().clone(), removals: store.removals()?, store, now };
+        let before: Before = Before {
+            generation: writer.pending().clone(),
+            removals: store.removals()?,
+            store,
+            now,
+        };
         let unread: Mutex<std::slice::Iter<'_, &Source>> = Mutex::new(sources.iter());
         let next_source = || unread.lock().ok()?.next().copied();
         let (sender, receiver) = sync_channel(QUEUED_BATCHES);

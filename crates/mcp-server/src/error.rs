@@ -17,6 +17,9 @@ pub enum ServeError {
     /// The operating system refused.
     #[error("cannot {0}: {1}")]
     Io(String, std::io::Error),
+    /// The MAINTAINERS file is none.
+    #[error("{0}: {1}")]
+    Maintainers(std::path::PathBuf, klmcp_research::MaintainersError),
     /// The client did not speak MCP.
     #[error("the MCP session failed: {0}")]
     Session(String),
@@ -80,6 +83,12 @@ pub struct ToolError {
 impl ToolError {
     pub(crate) fn new(code: ErrorCode, message: impl ToString) -> Self {
         Self { code, message: abridge(&message.to_string(), MOST_MESSAGE_BYTES) }
+    }
+}
+
+impl From<klmcp_metadata::Error> for ToolError {
+    fn from(error: klmcp_metadata::Error) -> Self {
+        QueryError::from(error).into()
     }
 }
 

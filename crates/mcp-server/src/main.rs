@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use klmcp_server::{ArchiveOptions, ServeOptions};
+use klmcp_server::{ArchiveOptions, ServeError, ServeOptions, Service};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -20,7 +20,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { archive, serve } = Arguments::parse();
-    match archive.data_dir().and_then(|dir| klmcp_server::serve(archive.open(dir), &serve)) {
+    let service: Result<Service, ServeError> =
+        archive.data_dir().and_then(|dir| archive.service(archive.open(dir)));
+    match service.and_then(|service| klmcp_server::serve(service, &serve)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("klmcp-server: {error}");

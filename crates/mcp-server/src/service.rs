@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use klmcp_query_router::{Archive, Budget, Snapshot};
+use klmcp_research::Maintainers;
 use serde_json::Value;
 
 use crate::arguments::{Arguments, CURSOR};
@@ -18,6 +19,7 @@ const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
 /// The tools, over one archive. Calls may come from many threads at once.
 pub struct Service {
     archive: Archive,
+    maintainers: Option<Maintainers>,
     signer: Signer,
     deadline: Duration,
     reply_bytes: usize,
@@ -28,10 +30,16 @@ impl Service {
     pub fn new(archive: Archive) -> Result<Self, ServeError> {
         Ok(Self {
             archive,
+            maintainers: None,
             signer: Signer::random()?,
             deadline: DEFAULT_DEADLINE,
             reply_bytes: REPLY_BYTES,
         })
+    }
+
+    /// Lets `lore_activity` say who maintains what.
+    pub fn with_maintainers(self, maintainers: Maintainers) -> Self {
+        Self { maintainers: Some(maintainers), ..self }
     }
 
     /// Sets the time that one call may take.
@@ -80,6 +88,7 @@ impl Service {
                 tool: tool.name,
                 signer: &self.signer,
                 snapshot: &snapshot,
+                maintainers: self.maintainers.as_ref(),
                 arguments,
                 budget,
                 reply_bytes,
@@ -103,6 +112,7 @@ pub(crate) struct Call<'a> {
     tool: &'static str,
     signer: &'a Signer,
     pub(crate) snapshot: &'a Snapshot,
+    pub(crate) maintainers: Option<&'a Maintainers>,
     pub(crate) arguments: Arguments,
     pub(crate) budget: &'a Budget,
     pub(crate) reply_bytes: usize,
