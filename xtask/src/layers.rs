@@ -7,11 +7,11 @@ use serde_json::Value;
 
 /// From the bottom up.
 const LAYERS: &[&[&str]] = &[
-    &["klmcp-datadir", "klmcp-mail"],
+    &["klmcp-config", "klmcp-datadir", "klmcp-mail"],
     &["klmcp-store", "klmcp-metadata", "klmcp-trigram", "klmcp-bm25"],
     &["klmcp-query-router", "klmcp-ingest"],
-    &["klmcp-research"],
-    &["klmcp-server"],
+    &["klmcp-research", "klmcp-mirror"],
+    &["klmcp-server", "klmcp-ops"],
     &["klmcp"],
     &["xtask", "klmcp-benches"],
 ];
@@ -24,6 +24,8 @@ const FORBIDDEN: &[(&str, &str)] = &[
     ("klmcp-research", "klmcp-ingest"),
     ("klmcp-server", "klmcp-ingest"),
     ("klmcp-server", "gix"),
+    ("klmcp-server", "klmcp-mirror"),
+    ("klmcp-mirror", "klmcp-query-router"),
 ];
 
 pub(crate) fn check() -> anyhow::Result<()> {

@@ -1,0 +1,1 @@
+//! Reads a TOML file as the defaults of a clap command line.

@@ -1,0 +1,1 @@
+//! Mirrors public-inbox shards by grokmirror's manifest protocol, politely.

@@ -1,0 +1,1 @@
+//! The operator's jobs on a klmcp archive: sync, status, verify and takedowns.
