@@ -1,5 +1,6 @@
 //! Development jobs: `cargo xtask JOB`.
 
+mod b4;
 mod docs;
 mod layers;
 
@@ -23,6 +24,8 @@ enum Job {
     Layers,
     /// Rewrite the parts of the manual that come from the code
     Docs,
+    /// Compare series and their trailers with what `b4 am` makes of the same threads
+    B4(b4::Options),
 }
 
 #[derive(Args)]
@@ -39,6 +42,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match Job::parse() {
         Job::Ingest(arguments) => Ok(forward("ingest", arguments)),
         Job::Reindex(arguments) => Ok(forward("reindex", arguments)),
+        Job::B4(options) => b4::compare(&options).map(|()| ExitCode::SUCCESS),
         Job::Docs => docs::write().map(|()| ExitCode::SUCCESS),
         Job::Layers => layers::check().map(|()| ExitCode::SUCCESS),
     }

@@ -1,7 +1,6 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -29,20 +28,10 @@ pub(crate) enum Command {
     Tool(crate::tool::Tool),
     /// Serve the archive over MCP
     Serve(ServeOptions),
-    /// Add what is new in public-inbox shards to the archive
-    Ingest(Ingest),
-    /// Rebuild the index from the stored mail
-    Reindex,
-}
-
-#[derive(Args)]
-pub(crate) struct Ingest {
-    /// A mirror, one list's folder or one shard
-    #[arg(required = true, value_name = "PATH")]
-    pub(crate) paths: Vec<PathBuf>,
-    /// The list's name, where the path does not give it
-    #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
-    pub(crate) list: Option<String>,
+    #[command(flatten)]
+    Operate(crate::operate::Operate),
+    #[command(flatten)]
+    Write(crate::write::Write),
 }
 
 #[derive(Args)]

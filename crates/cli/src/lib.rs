@@ -9,7 +9,9 @@
 
 mod arguments;
 mod demo;
+mod operate;
 mod output;
+mod progress;
 mod search;
 mod tool;
 mod write;
@@ -19,6 +21,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::bail;
+use klmcp_datadir::DataDir;
 use klmcp_server::{Service, printable};
 use tempfile::TempDir;
 
@@ -50,8 +53,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow::Result<Outcome> {
-    if demo && matches!(command, Command::Ingest(_) | Command::Reindex) {
-        bail!("the demo archive cannot be written to; leave out --demo");
+    if demo && matches!(command, Command::Operate(_) | Command::Write(_)) {
+        bail!("this command works on your own archive; leave out --demo");
     }
     let demo: Option<TempDir> = demo.then(demo::build).transpose()?;
     let service = || -> anyhow::Result<Service> {
@@ -61,8 +64,8 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
         })?)
     };
     match command {
-        Command::Ingest(ingest) => write::ingest(options.data_dir()?, &ingest),
-        Command::Reindex => write::reindex(options.data_dir()?),
+        Command::Operate(job) => operate::run(&DataDir::new(options.data_dir()?), &job),
+        Command::Write(job) => write::run(&DataDir::new(options.data_dir()?), &job),
         Command::Search(search) => search::run(&service()?.unbounded(), &search),
         Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
         Command::Serve(serve) => {

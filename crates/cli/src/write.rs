@@ -1,50 +1,50 @@
-//! The commands that write: `ingest` and `reindex`.
+//! The commands that write to an archive, and the one that checks it.
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::bail;
-use indicatif::{ProgressBar, ProgressStyle};
+use clap::Subcommand;
 use klmcp_datadir::DataDir;
-use klmcp_ingest::{Ingest, Progress, Report, Source};
+use klmcp_ingest::{Ingest, Report, Source};
 use klmcp_server::printable;
 
-use crate::{Outcome, arguments, output};
+use crate::{Outcome, output, progress};
 
-pub(crate) fn ingest(dir: PathBuf, arguments: &arguments::Ingest) -> anyhow::Result<Outcome> {
-    let mut sources: Vec<Source> = Vec::new();
-    for path in &arguments.paths {
-        sources.extend(Source::discover(path, arguments.list.as_deref())?);
+#[derive(Subcommand)]
+pub(crate) enum Write {
+    /// Add mail from shards, mbox files, Maildirs or single mails
+    Ingest {
+        /// A mirror, an inbox, a shard, an mbox (also gzipped), a Maildir or a mail
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// The list's name, where the path does not give it
+        #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
+        list: Option<String>,
+    },
+    /// Rebuild the index from the stored mail
+    Reindex,
+}
+
+pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
+    match job {
+        Write::Ingest { paths, list } => {
+            let mut sources: Vec<Source> = Vec::new();
+            for path in paths {
+                sources.extend(Source::discover(path, list.as_deref())?);
+            }
+            index(dir, |ingest| ingest.run(&sources))
+        }
+        Write::Reindex => index(dir, |ingest| ingest.reindex()),
     }
-    with_progress(dir, |ingest| ingest.run(&sources))
 }
 
-pub(crate) fn reindex(dir: PathBuf) -> anyhow::Result<Outcome> {
-    with_progress(dir, |ingest| ingest.reindex())
-}
-
-fn with_progress(
-    dir: PathBuf,
+fn index(
+    dir: &DataDir,
     job: impl FnOnce(&Ingest<'_>) -> klmcp_ingest::Result<Report>,
 ) -> anyhow::Result<Outcome> {
     let started: Instant = Instant::now();
-    // It draws itself only if stderr is a terminal.
-    let bar: ProgressBar = ProgressBar::new(0).with_style(ProgressStyle::with_template(
-        "{msg:20!} {wide_bar} {human_pos}/{human_len} mails, {elapsed}",
-    )?);
-    let advance = |progress: Progress<'_>| match progress {
-        Progress::Found { name, steps } => {
-            bar.inc_length(steps);
-            bar.set_message(name.to_owned());
-        }
-        Progress::Done(steps) => bar.inc(steps),
-        _ => {}
-    };
-    let report: klmcp_ingest::Result<Report> =
-        job(&Ingest::new(&DataDir::new(dir)).on_progress(&advance));
-    bar.finish_and_clear();
-
-    let report: Report = report?;
+    let report: Report = progress::shown(dir, job)??;
     output::text(&format!("{report}\n"))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
     for problem in &report.problems {

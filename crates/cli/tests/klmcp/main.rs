@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod command_line;
+mod configuration;
 mod demo;
 mod http;
 mod ingest;
@@ -13,7 +14,10 @@ mod query_dates;
 mod query_errors;
 mod query_terms;
 mod random;
+mod reading;
 mod removals;
 mod resources;
+mod sources;
 mod stopping;
 mod support;
+mod sync;

@@ -1,0 +1,1 @@
+//! The tools that read threads, patches, series and activity.

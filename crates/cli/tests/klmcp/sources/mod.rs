@@ -1,0 +1,1 @@
+//! Every kind of path that `ingest` takes.

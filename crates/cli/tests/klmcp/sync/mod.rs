@@ -1,0 +1,1 @@
+//! Keeping current from an upstream on loopback.
