@@ -79,11 +79,13 @@ impl<'a> Activity<'a> {
         if shown.contains(doc.0) {
             return Ok(None);
         }
-        let Some((posting, series, newest)) = self.series_of(doc)? else { return Ok(None) };
+        let Some(posting) = self.research.posting(doc)? else { return Ok(None) };
+        let series: Arc<Series> = self.research.series(&posting)?;
         // On a later page, only the newer patch's own series can tell that this one was shown.
-        if newest != doc
-            && let Some((_, theirs, their_newest)) = self.series_of(newest)?
-            && their_newest == newest
+        if let Some(newest) = self.newest_in(&series).filter(|&newest| newest != doc)
+            && let Some(newer) = self.research.posting(newest)?
+            && let theirs = self.research.series(&newer)?
+            && self.newest_in(&theirs) == Some(newest)
             && theirs.docs().contains(doc.0)
         {
             *shown |= theirs.docs();
@@ -93,18 +95,10 @@ impl<'a> Activity<'a> {
         Ok(Some(Topic { series, posting, position }))
     }
 
-    /// The posting and series of a patch, and the newest patch of that series in this activity.
-    fn series_of(&self, doc: DocId) -> Result<Option<(Arc<Posting>, Arc<Series>, DocId)>> {
-        let Some(posting) = self.research.posting(doc)? else { return Ok(None) };
-        let series: Arc<Series> = self.research.series(&posting)?;
+    /// The newest patch of a series that is part of this activity.
+    fn newest_in(&self, series: &Series) -> Option<DocId> {
         let ours: RoaringBitmap = series.docs() & &self.patches;
-        let newest: DocId = self
-            .research
-            .index()
-            .by_date(&ours, Direction::Newest, None)
-            .next()
-            .map_or(doc, |(_, doc)| doc);
-        Ok(Some((posting, series, newest)))
+        self.research.index().by_date(&ours, Direction::Newest, None).next().map(|(_, doc)| doc)
     }
 
     /// The people of its newest `most` patches, the busiest first, and the files that those touch.

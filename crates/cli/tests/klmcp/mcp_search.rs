@@ -36,8 +36,14 @@ fn a_hit_has_every_field() {
         "tier_provenance": ["metadata", "trigram", "bm25"],
         "is_exact_match": true,
     });
+    let next = json!({
+        "tool": "lore_thread",
+        "arguments": { "message_id": key },
+        "why": "for the first hit's discussion",
+    });
     let expected = json!({
         "hits": [hit], "total": 1, "total_is_exact": true, "default_applied": [], "complete": true,
+        "next_actions": [next],
     });
     assert_eq!(reply, expected);
 }
