@@ -16,7 +16,6 @@
 
 mod arguments;
 mod blocking;
-mod coverage;
 mod cursor;
 mod error;
 mod handler;

@@ -21,6 +21,7 @@
 
 mod archive;
 mod budget;
+mod coverage;
 mod cursor;
 mod error;
 mod group;
@@ -36,6 +37,7 @@ mod syntax;
 
 pub use archive::{Archive, Phrases};
 pub use budget::Budget;
+pub use coverage::{Coverage, ListCoverage};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};
 pub use message::{Message, Named};

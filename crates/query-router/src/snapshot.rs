@@ -1,13 +1,14 @@
 //! One generation of an archive, with all its tiers open.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Generation, Tier};
 use klmcp_store::Store;
 
-use crate::Result;
 use crate::archive::Settings;
+use crate::{ListCoverage, Result};
 
 /// The archive as of one commit. Nothing that a writer does changes what it answers.
 pub struct Snapshot {
@@ -17,6 +18,7 @@ pub struct Snapshot {
     pub(crate) metadata: klmcp_metadata::Index,
     pub(crate) trigram: klmcp_trigram::Index,
     pub(crate) bm25: klmcp_bm25::Index,
+    pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
 
 impl Snapshot {
@@ -33,6 +35,7 @@ impl Snapshot {
             ))?,
             trigram: klmcp_trigram::Index::open(&paths(Tier::Trigram, klmcp_trigram::EXTENSION))?,
             bm25: klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION))?,
+            lists: OnceLock::new(),
             generation,
             settings,
         })

@@ -7,10 +7,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use klmcp_query_router::{Budget, Snapshot};
+use klmcp_query_router::{Budget, Coverage, Snapshot};
 use serde::Serialize;
 
-use crate::coverage::Coverage;
 use crate::{ErrorCode, Service, ToolError, blocking};
 
 const FRESH_FOR: Duration = Duration::from_secs(30);
@@ -42,7 +41,7 @@ impl Status {
             return Ok(Arc::clone(coverage));
         }
         let snapshot: Arc<Snapshot> = self.service.archive().snapshot()?;
-        Ok(Arc::clone(&cached.insert((now, Arc::new(Coverage::of(&snapshot, budget)?))).1))
+        Ok(Arc::clone(&cached.insert((now, Arc::new(snapshot.coverage(budget)?))).1))
     }
 }
 
@@ -68,7 +67,8 @@ fn a_count_is_kept_for_thirty_seconds() {
     let service = Service::new(klmcp_query_router::Archive::new("/nowhere")).unwrap();
     let status = Status::new(Arc::new(service));
     let made = Instant::now();
-    let coverage = Coverage { generation: 7, messages: 0, lag_seconds: None, lists: Vec::new() };
+    let mut coverage = Coverage::default();
+    coverage.generation = 7;
     *status.cached.lock().unwrap() = Some((made, Arc::new(coverage)));
     let after = |seconds| {
         let outcome = status.coverage(made + Duration::from_secs(seconds), &Budget::unlimited());

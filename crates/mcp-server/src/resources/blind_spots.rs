@@ -1,8 +1,7 @@
 //! The page to read before concluding anything from an empty search.
 
-use klmcp_query_router::{Archive, Budget};
+use klmcp_query_router::{Archive, Budget, Coverage, ListCoverage};
 
-use crate::coverage::{Coverage, List};
 use crate::reply::REPLY_BYTES;
 use crate::text::printable;
 use crate::{ErrorCode, ToolError};
@@ -23,7 +22,7 @@ Quoted lines are not indexed.
 
 pub(super) fn page(archive: &Archive, budget: &Budget) -> Result<String, ToolError> {
     let held: String = match archive.snapshot().map_err(ToolError::from) {
-        Ok(snapshot) => describe(&Coverage::of(&snapshot, budget)?),
+        Ok(snapshot) => describe(&snapshot.coverage(budget)?),
         Err(error) if error.code == ErrorCode::NoArchive => {
             "There is no archive yet; `klmcp ingest` makes one.\n".to_owned()
         }
@@ -42,7 +41,7 @@ fn describe(Coverage { messages, lag_seconds, lists, .. }: &Coverage) -> String 
              list, messages, dates:\n"
         ));
     }
-    for (shown, List { name, messages, oldest, newest }) in lists.iter().enumerate() {
+    for (shown, ListCoverage { name, messages, oldest, newest, .. }) in lists.iter().enumerate() {
         if UNSEEN.len() + text.len() > REPLY_BYTES {
             text.push_str(&format!("and {} more lists\n", lists.len() - shown));
             break;

@@ -1,0 +1,90 @@
+//! What an archive holds: its lists, their dates, and how fresh it is.
+
+use jiff::Timestamp;
+use klmcp_metadata::{Direction, Index, Lookup};
+use roaring::RoaringBitmap;
+use serde::{Serialize, Serializer};
+
+use crate::{Budget, Error, Result, Snapshot};
+
+/// What one generation holds.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The number of the commit.
+    pub generation: u64,
+    /// A cross-posted message counts once here, and once for each of its lists.
+    pub messages: u64,
+    /// The age of the newest mail. A reader never asks lore, so this is all it knows of its lag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag_seconds: Option<i64>,
+    /// The lists that have any mail, in alphabetical order.
+    pub lists: Vec<ListCoverage>,
+}
+
+/// What an archive holds of one list.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ListCoverage {
+    /// The list's name.
+    pub name: String,
+    /// Its distinct messages.
+    pub messages: u64,
+    /// The earliest date among them.
+    #[serde(serialize_with = "rfc3339")]
+    pub oldest: Timestamp,
+    /// The latest date among them.
+    #[serde(serialize_with = "rfc3339")]
+    pub newest: Timestamp,
+}
+
+impl Snapshot {
+    /// The lists and dates held. They are counted once for each snapshot.
+    pub fn coverage(&self, budget: &Budget) -> Result<Coverage> {
+        let lists: &[ListCoverage] = match self.lists.get() {
+            Some(lists) => lists,
+            None => {
+                let lists: Vec<ListCoverage> = self.count_lists(budget)?;
+                self.lists.get_or_init(|| lists)
+            }
+        };
+        let age = |list: &ListCoverage| (self.now().as_second() - list.newest.as_second()).max(0);
+        Ok(Coverage {
+            generation: self.generation(),
+            messages: self.metadata.live().len(),
+            lag_seconds: lists.iter().map(age).min(),
+            lists: lists.to_vec(),
+        })
+    }
+
+    fn count_lists(&self, budget: &Budget) -> Result<Vec<ListCoverage>> {
+        let mut lists: Vec<ListCoverage> = Vec::new();
+        for name in self.metadata.lists()? {
+            if budget.is_spent() {
+                return Err(Error::OutOfTime);
+            }
+            lists.extend(ListCoverage::of(&self.metadata, name)?);
+        }
+        Ok(lists)
+    }
+}
+
+impl ListCoverage {
+    /// Nothing, if all its mail has been removed.
+    fn of(index: &Index, name: String) -> Result<Option<Self>> {
+        let docs: RoaringBitmap = index.lookup(&Lookup::List(name.clone()))?;
+        let first = |direction: Direction| -> Result<Option<Timestamp>> {
+            let Some((_, doc)) = index.by_date(&docs, direction, None).next() else {
+                return Ok(None);
+            };
+            Ok(Timestamp::from_second(index.row(doc)?.date.into()).ok())
+        };
+        let dates: Option<(Timestamp, Timestamp)> =
+            first(Direction::Oldest)?.zip(first(Direction::Newest)?);
+        Ok(dates.map(|(oldest, newest)| Self { name, messages: docs.len(), oldest, newest }))
+    }
+}
+
+fn rfc3339<S: Serializer>(time: &Timestamp, out: S) -> std::result::Result<S::Ok, S::Error> {
+    out.collect_str(time)
+}
