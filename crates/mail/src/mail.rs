@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::body::{self, Content, Layout, Part, lineage};
 use crate::header::{Ancestry, Headers};
-use crate::text::{Lines, deduplicate};
+use crate::text::{Lines, deduplicate, ends_lines_in_cr};
 use crate::time::is_plausible;
 use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Subject, Trailer};
 
@@ -151,14 +151,18 @@ impl Mail {
     }
 }
 
-/// Drops what precedes the first header, and supplies the final newline without which a last
-/// header would be lost. A stray mbox `From ` line needs no care: it is no field that is read.
+/// Drops what precedes the first header, and supplies the newlines without which headers would be
+/// lost. A stray mbox `From ` line needs no care: it is no field that is read.
 fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw: &[u8] = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
-    match raw.last() {
-        None | Some(b'\n') => Cow::Borrowed(raw),
-        Some(_) => Cow::Owned([raw, b"\n"].concat()),
+    let mut raw: Cow<'_, [u8]> = Cow::Borrowed(raw);
+    if ends_lines_in_cr(&raw) {
+        raw.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
+    if raw.last().is_some_and(|&last| last != b'\n') {
+        raw.to_mut().push(b'\n');
+    }
+    raw
 }
 
 fn defects(headers: &Headers, content: &Content, layout: &Layout) -> Vec<Defect> {

@@ -74,6 +74,12 @@ impl<'a> Iterator for Lines<'a> {
     }
 }
 
+/// Whether CR alone ends the lines, as on old Macs. Where there are LFs too, a CR is content.
+pub(crate) fn ends_lines_in_cr(text: &[u8]) -> bool {
+    let text: &[u8] = text.trim_ascii_end();
+    memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', text).is_some()
+}
+
 /// The runs of `[A-Za-z0-9_]` in a text.
 ///
 /// ```

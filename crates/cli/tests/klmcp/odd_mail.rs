@@ -132,3 +132,42 @@ fn binary_junk_is_kept_and_stops_nothing() {
     assert_stored(&archive, vec![b"\0\xff\xfe\x01".to_vec(), mails[0].bytes(), mails[1].bytes()]);
     archive.check_with_reindex(&[("needle", "a b")]);
 }
+
+#[test]
+fn a_date_is_read_past_its_comment_and_never_made_up() {
+    let dated = |name, date| mail(name).header("Date", date);
+    let mails = [
+        dated("comment", "Mon, 6 Jan 2025 10:00:00 +0100 (CET; winter)"),
+        dated("numeric", "6 01 2025 09:00:00 +0000"),
+        dated("month", "Mon, 6 Xan 2025 09:00:00 +0000"),
+        dated("day", "Mon, 31 Feb 2025 09:00:00 +0000"),
+        mail("hop").header("Received", "by x; Sun, 2 Mar 2025 09:00:00 +0000 (from a; to b)"),
+    ];
+    ingest(&mails, &[("missing_date", 2)]).check(&[
+        ("dt:20250106090000", "comment numeric"),
+        ("dt:20250301120000", "month day hop"),
+        ("rt:20250302090000", "hop"),
+    ]);
+}
+
+#[test]
+fn a_carriage_return_ends_lines_where_nothing_else_does() {
+    let diff = "--- a/m.c\n+++ b/m.c\n@@ -1 +1 @@\n-before\n+after";
+    let whole = String::from_utf8(mail("whole").text(diff).bytes()).unwrap().replace('\n', "\r");
+    let mails = [
+        mail("part").attach("x.patch", &diff.replace('\n', "\r")),
+        mail("content").diff("m.c", &["+one\r-two"]),
+    ];
+    let archive = TestArchive::new();
+    archive.shard("dev", 0).add_raw(whole.as_bytes()).add(&mails);
+    assert!(archive.ingest().defects.is_empty());
+    archive.check(&[("dfb:after f:voss", "whole part"), ("dfb:two", "content")]);
+}
+
+#[test]
+fn a_label_of_utf_16_is_believed_only_of_utf_16() {
+    let wide: Vec<u8> = "plain words ".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let labelled = |name| mail(name).header("Content-Type", "text/plain; charset=UTF-16LE");
+    let mails = [labelled("false").text("plain words"), labelled("true").text(wide)];
+    ingest(&mails, &[]).check(&[("b:\"plain words\"", "false true")]);
+}

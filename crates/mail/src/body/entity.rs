@@ -8,7 +8,7 @@ use mail_parser::parsers::MessageStream;
 
 use crate::Defect;
 use crate::header::{Field, Fields};
-use crate::text::is_one_of;
+use crate::text::{is_one_of, strip_prefix_folded};
 
 /// How many bytes of a Content field are read. Joining its parameters takes `mail-parser`
 /// quadratic time.
@@ -75,8 +75,11 @@ impl<'a> Entity<'a> {
     /// Reads `bytes` in the declared charset, else as UTF-8.
     pub(super) fn decode_charset<'b>(&self, bytes: &'b [u8]) -> Cow<'b, str> {
         // UTF-8 is a superset of ASCII, and what a mail that wrongly claims ASCII mostly holds.
+        // UTF-16 has a NUL in each space and line end.
         let label: Option<&str> = self.parameter("charset").filter(|label| {
-            !(is_one_of(label, &["us-ascii", "ascii"]) && str::from_utf8(bytes).is_ok())
+            let is_doubtful: bool = is_one_of(label, &["us-ascii", "ascii"])
+                || (strip_prefix_folded(label, "utf-16").is_some() && !bytes.contains(&0));
+            !(is_doubtful && str::from_utf8(bytes).is_ok())
         });
         let decode = label.and_then(|label| charset_decoder(label.as_bytes()));
         // For some charsets, such as ISO-2022-KR, the decoder replaces the whole text by one mark.

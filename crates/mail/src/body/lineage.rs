@@ -33,7 +33,7 @@ pub(crate) fn upstream_commits(text: &str, prose: &[Range<usize>]) -> Vec<String
 /// Only a whole line counts, because reverts and reviews use the same words in sentences.
 fn upstream_commit(line: &str) -> Option<String> {
     let line: &str = line.trim_ascii_start();
-    if !matches!(line.as_bytes().first()?, b'c' | b'C' | b'u' | b'U' | b'[' | b'(') {
+    if !matches!(line.as_bytes().first()?, b'b' | b'B' | b'c' | b'C' | b'u' | b'U' | b'[' | b'(') {
         return None;
     }
     let line: String = line.to_ascii_lowercase();
@@ -45,6 +45,7 @@ fn upstream_commit(line: &str) -> Option<String> {
     match words[..] {
         ["commit", id, "upstream"]
         | ["upstream", "commit", id]
+        | ["backported", "from", "commit", id]
         | ["cherry", "picked", "from", "commit", id] => is_object_id(id).then(|| id.to_owned()),
         _ => None,
     }

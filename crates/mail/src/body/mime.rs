@@ -9,7 +9,7 @@ use super::multipart::Multipart;
 use super::{footer, html, transfer};
 use crate::Defect;
 use crate::header::Fields;
-use crate::text::starts_with_any;
+use crate::text::{ends_lines_in_cr, starts_with_any};
 
 /// How many multiparts and attached mails may enclose a part. Each costs a few stack frames and
 /// one more pass over what it holds.
@@ -168,6 +168,9 @@ impl Content {
     /// Appends a part with LF line ends, a final newline and no list footer.
     fn push_text(&mut self, text: &str, is_flowed: bool, is_attached: bool) {
         let text: &str = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let rewritten: Option<String> =
+            ends_lines_in_cr(text.as_bytes()).then(|| text.replace('\r', "\n"));
+        let text: &str = rewritten.as_deref().unwrap_or(text);
         let start: usize = self.text.len();
         self.text.reserve(text.len() + 1);
         if is_flowed || memchr::memchr(b'\r', text.as_bytes()).is_some() {

@@ -35,12 +35,19 @@ pub struct Trailer {
     pub span: Range<usize>,
 }
 
+impl Trailer {
+    /// Whether a line with this lower-case name is a trailer wherever it stands in the prose.
+    pub fn is_known(name: &str) -> bool {
+        name.ends_with("-by") || KNOWN_NAMES.contains(&name)
+    }
+}
+
 /// The trailers in the prose. Unknown names count only next to a known one.
 pub(crate) fn trailers(text: &str, prose: &[Range<usize>]) -> Vec<Trailer> {
     let mut trailers: Vec<Trailer> = Vec::new();
     let mut block: Vec<Trailer> = Vec::new();
     let mut close = |block: &mut Vec<Trailer>| {
-        if block.iter().any(|trailer| is_known(&trailer.name)) {
+        if block.iter().any(|trailer| Trailer::is_known(&trailer.name)) {
             trailers.append(block);
         }
         block.clear();
@@ -58,10 +65,6 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>]) -> Vec<Trailer> {
         close(&mut block);
     }
     trailers
-}
-
-fn is_known(name: &str) -> bool {
-    name.ends_with("-by") || KNOWN_NAMES.contains(&name)
 }
 
 fn names_person(name: &str) -> bool {

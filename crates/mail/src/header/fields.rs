@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use mail_parser::HeaderValue;
 use mail_parser::parsers::MessageStream;
-use mail_parser::{DateTime, HeaderValue};
 
+use super::stamp;
 use crate::Person;
 
 /// How many encoded words may open before one closes. From each opening, `mail-parser` searches
@@ -75,13 +76,8 @@ impl<'a> Field<'a> {
 
     /// The time in a Date or Received field, in epoch seconds.
     pub(crate) fn time(&self) -> Option<i64> {
-        let stamp: &[u8] = self.value.rsplit(|&byte| byte == b';').next()?;
-        let read = |stamp: &[u8]| MessageStream::new(stamp).parse_date().into_datetime();
-        let time: DateTime =
-            read(stamp).or_else(|| read(&[stamp.trim_ascii_end(), b" +0000\n"].concat()))?;
-        // `DateTime::is_valid` would also refuse years before 1900 and leap seconds.
-        let is_valid: bool = (1..=31).contains(&time.day) && time.hour <= 24 && time.minute < 60;
-        is_valid.then(|| time.to_timestamp())
+        // It follows the last `;`, unless that is in a comment after it.
+        self.value.rsplit(|&byte| byte == b';').find_map(stamp::read)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod fields;
 mod ids;
+mod stamp;
 
 pub(crate) use fields::{Field, Fields};
 pub(crate) use ids::Ancestry;
