@@ -10,7 +10,7 @@ use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_automata::nfa::thompson::{self, NFA, WhichCaptures};
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{Anchored, Input, MatchKind, Span};
-use regex_syntax::hir::Hir;
+use regex_syntax::hir::{Hir, HirKind, Repetition};
 
 use crate::{Error, Result};
 
@@ -28,6 +28,9 @@ const LEAST_SET_BYTES: usize = 64 << 10;
 /// The longest match of a regex that is tried at each position, and so its steps for each byte.
 const MOST_RETRIED_BYTES: usize = 256;
 
+/// The most states of an NFA that is run over whole lines, and so its steps for each byte.
+const MOST_SIMULATED_STATES: usize = 1024;
+
 type Dfa = dense::DFA<Vec<u32>>;
 
 pub(crate) struct Regex {
@@ -43,19 +46,15 @@ enum Scanner {
     /// One try at each position that `starts` does not rule out. A one-pass DFA for `a.{0,40}b`
     /// must remember each `a` of the last 40 bytes, and is huge; this one only counts to 40.
     Anchored { dfa: Dfa, starts: Option<Prefilter> },
+    /// One pass for the regex [without its upper bounds](without_upper_bounds), and the NFA on the
+    /// lines that match it. `.*a.{0,40}b` is too long to retry, and too big for either DFA.
+    Loose(Dfa),
 }
 
 impl Regex {
     /// Compiles the output of [`crate::syntax::parse`].
     pub(crate) fn new(hir: &Hir) -> Result<Self> {
-        let config: thompson::Config = thompson::Config::new()
-            .utf8(false)
-            .which_captures(WhichCaptures::Implicit)
-            .nfa_size_limit(Some(MOST_NFA_BYTES));
-        let nfa: NFA = thompson::Compiler::new()
-            .configure(config)
-            .build_from_hir(hir)
-            .map_err(|_| too_big())?;
+        let nfa: NFA = compile(hir).ok_or_else(too_big)?;
         let scanner: Scanner = Scanner::new(hir, &nfa).ok_or_else(too_big)?;
         Ok(Self { scanner, locator: PikeVM::new_from_nfa(nfa).map_err(|_| too_big())? })
     }
@@ -80,6 +79,10 @@ impl Regex {
                 }
                 false
             }
+            Scanner::Loose(dfa) => text.split(|&byte| byte == b'\n').any(|line| {
+                accepts(dfa, &Input::new(line).earliest(true))
+                    && self.locator.is_match(&mut self.locator.create_cache(), line)
+            }),
         }
     }
 
@@ -98,9 +101,37 @@ impl Scanner {
         if let Some(dfa) = build(nfa, StartKind::Unanchored, fast_starts) {
             return Some(Self::Unanchored(dfa));
         }
-        hir.properties().maximum_len().filter(|&len| len <= MOST_RETRIED_BYTES)?;
-        Some(Self::Anchored { dfa: build(nfa, StartKind::Anchored, None)?, starts })
+        if hir.properties().maximum_len().is_some_and(|len| len <= MOST_RETRIED_BYTES)
+            && let Some(dfa) = build(nfa, StartKind::Anchored, None)
+        {
+            return Some(Self::Anchored { dfa, starts });
+        }
+        let loose: Hir = Some(without_upper_bounds(hir))
+            .filter(|loose| loose != hir && nfa.states().len() <= MOST_SIMULATED_STATES)?;
+        build(&compile(&loose)?, StartKind::Unanchored, None).map(Self::Loose)
     }
+}
+
+/// A regex that matches all that `hir` does, with `{2,}` for each `{2,40}`.
+fn without_upper_bounds(hir: &Hir) -> Hir {
+    let all = |parts: &[Hir]| parts.iter().map(without_upper_bounds).collect();
+    match hir.kind() {
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            max: repetition.max.filter(|&max| max <= repetition.min.max(1)),
+            ..repetition.with(without_upper_bounds(&repetition.sub))
+        }),
+        HirKind::Concat(parts) => Hir::concat(all(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(all(parts)),
+        _ => hir.clone(),
+    }
+}
+
+fn compile(hir: &Hir) -> Option<NFA> {
+    let config: thompson::Config = thompson::Config::new()
+        .utf8(false)
+        .which_captures(WhichCaptures::Implicit)
+        .nfa_size_limit(Some(MOST_NFA_BYTES));
+    thompson::Compiler::new().configure(config).build_from_hir(hir).ok()
 }
 
 fn build(nfa: &NFA, start_kind: StartKind, prefilter: Option<Prefilter>) -> Option<Dfa> {
