@@ -4,7 +4,7 @@ use crate::compound::compounds;
 use crate::pairs::{self, Pair, WordHash};
 use crate::schema::{Field, TERM_END};
 use crate::term;
-use crate::words::{Words, push_folded};
+use crate::words::{Words, push_folded, without_emphasis};
 
 /// An analysed text, ready for a [`SegmentWriter`](crate::SegmentWriter).
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ fn analyse(field: Field, run: &str, terms: &mut String, pairs: &mut Vec<Pair>) {
     for word in Words::new(run) {
         let start: usize = terms.len();
         push_folded(word.text, terms);
-        let hash: WordHash = WordHash::new(&terms[start..]);
+        let hash: WordHash = WordHash::new(without_emphasis(&terms[start..]));
         end_term(terms, start);
         if let Some(previous) = previous.replace(hash) {
             pairs.push(Pair::new(field, previous, hash));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::compound::compounds;
 use crate::term::{self, Lookup};
-use crate::words::{Word, Words, folded};
+use crate::words::{Word, Words, folded, without_emphasis};
 
 /// What a user typed for one term: a word, an address, a CVE id or a phrase.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,13 +63,12 @@ impl Text {
             Kind::Compound(term) => {
                 compounds(text).find(|compound| compound.term == *term).map(|found| found.range)
             }
-            Kind::Words { leading, last, last_is_prefix } => {
-                let is_last = |word: &Word<'_>| word.matches(last, *last_is_prefix);
-                match leading.split_first() {
-                    None => find_word(text, is_last),
-                    Some((first, middle)) => find_phrase(text, first, middle, is_last),
-                }
-            }
+            Kind::Words { leading, last, last_is_prefix } => match leading.split_first() {
+                None => find_word(text, |word| word.matches(last, *last_is_prefix)),
+                Some((first, middle)) => find_phrase(text, first, middle, |word| {
+                    word.matches_in_phrase(last, *last_is_prefix)
+                }),
+            },
         }
     }
 
@@ -91,7 +90,7 @@ impl Text {
             Kind::Words { leading, last, last_is_prefix } => leading
                 .iter()
                 .chain((!last_is_prefix).then_some(last))
-                .map(String::as_str)
+                .map(|word| without_emphasis(word))
                 .collect(),
         }
     }
@@ -119,9 +118,11 @@ fn find_phrase(
 ) -> Option<Range<usize>> {
     let mut words: Words<'_> = Words::new(text);
     loop {
-        let start: usize = words.find(|word| word.matches(first, false))?.start;
+        let start: usize = words.find(|word| word.matches_in_phrase(first, false))?.start;
         let mut rest: Words<'_> = words.clone();
-        if middle.iter().all(|wanted| rest.next().is_some_and(|word| word.matches(wanted, false)))
+        if middle
+            .iter()
+            .all(|wanted| rest.next().is_some_and(|word| word.matches_in_phrase(wanted, false)))
             && let Some(last) = rest.next().filter(&is_last)
         {
             return Some(start..last.range().end);

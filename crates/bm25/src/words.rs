@@ -56,6 +56,14 @@ impl<'a> Word<'a> {
         })
     }
 
+    /// As [`matches`](Self::matches), also [without emphasis](without_emphasis).
+    #[inline]
+    pub(crate) fn matches_in_phrase(self, folded: &str, is_prefix: bool) -> bool {
+        self.matches(folded, is_prefix)
+            || (self.has_parts()
+                && Self { text: without_emphasis(self.text), ..self }.matches(folded, is_prefix))
+    }
+
     /// Whether the word in lower case is `folded`, or with `is_prefix` starts with it.
     #[inline]
     pub(crate) fn matches(self, folded: &str, is_prefix: bool) -> bool {
@@ -68,6 +76,13 @@ impl<'a> Word<'a> {
         folded.chars().all(|letter| own.next() == Some(letter))
             && (is_prefix || own.next().is_none())
     }
+}
+
+/// The `not` of `_not_`, whose underscores a phrase takes for punctuation; any other word as it is.
+#[inline]
+pub(crate) fn without_emphasis(word: &str) -> &str {
+    let inside: Option<&str> = word.strip_prefix('_').and_then(|rest| rest.strip_suffix('_'));
+    inside.filter(|inside| !inside.is_empty() && !inside.contains('_')).unwrap_or(word)
 }
 
 #[derive(Clone)]
