@@ -1,6 +1,6 @@
 //! Finding mail by the paths that it touches, and by the names of its attachments.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use roaring::RoaringBitmap;
 
 use crate::term::{Field, KeyList, parts};
@@ -10,6 +10,8 @@ use crate::{Error, Index, Result};
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// The kernel's deepest path has about a dozen.
 const MOST_COMPONENTS: usize = 64;
+/// `globset` recurses into each.
+const MOST_BRACES: usize = 32;
 
 /// A path is indexed from each of its components on, which makes "by whole components" a matter
 /// of prefixes. The leading `/` marks the path from its root.
@@ -21,9 +23,14 @@ pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
     }
 }
 
-fn glob(pattern: &str) -> Result<GlobMatcher> {
+/// A set of one, since `Glob::compile_matcher` panics where this fails.
+fn glob(pattern: &str) -> Result<GlobSet> {
+    if pattern.matches('{').count() > MOST_BRACES {
+        return Err(Error::Glob(format!("the glob has more than {MOST_BRACES} `{{`")));
+    }
     let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-    Ok(glob.map_err(|cause| Error::Glob(cause.kind().to_string()))?.compile_matcher())
+    glob.and_then(|glob| GlobSet::new([glob]))
+        .map_err(|cause| Error::Glob(cause.kind().to_string()))
 }
 
 impl Index {
@@ -49,7 +56,7 @@ impl Index {
             }
             return Ok(docs);
         };
-        let glob: GlobMatcher = glob(stem)?;
+        let glob: GlobSet = glob(stem)?;
         self.with_prefix(&Field::Path.key(&[&stem[..wildcard]]), |key| {
             let path: &str = parts(key).next().unwrap_or_default();
             let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
@@ -58,9 +65,10 @@ impl Index {
     }
 
     pub(crate) fn attachments(&self, typed: &str) -> Result<RoaringBitmap> {
-        let glob: GlobMatcher = glob(&typed.to_lowercase())?;
-        let words: Option<Sequence> =
-            (!typed.trim_end_matches('*').contains(WILDCARDS)).then(|| Sequence::new(typed));
+        let glob: GlobSet = glob(&typed.to_lowercase())?;
+        let words: Option<Sequence> = (!typed.trim_end_matches('*').contains(WILDCARDS)
+            && typed.contains(char::is_alphanumeric))
+        .then(|| Sequence::new(typed));
         self.with_prefix(&Field::Attachment.key(&[]), |key| {
             let name: &str = parts(key).next().unwrap_or_default();
             glob.is_match(name) || words.as_ref().is_some_and(|words| words.is_in(name))
