@@ -109,12 +109,18 @@ pub enum Note {
     Ignored(String),
     /// A word that would be an operator in upper case.
     LowerCaseOperator(String),
+    /// An operator of other languages, and ours for it.
+    ForeignOperator(&'static str, &'static str),
     /// A prefix that does not touch its value, and so was taken as a word.
     DetachedPrefix(String),
     /// In an empty answer: a term that matches nothing even alone.
     NoMatchFor(String),
-    /// In an empty answer: a word that subjects have only as a tag.
+    /// A word that was sought in subjects, and that some have as a tag, where it does not match.
     OnlyATag(String),
+    /// `Re:` was sought in subjects, which are indexed without it.
+    ReplyMarker,
+    /// A term that looks like a regex or a glob, and was taken as text.
+    NoPattern(String),
     /// In an empty answer: the lists that were searched.
     ListsHeld(Vec<String>),
     /// An older mail parser built part of the index.
@@ -142,13 +148,26 @@ impl fmt::Display for Note {
                     word.to_uppercase()
                 )
             }
+            Self::ForeignOperator(theirs, ours) => {
+                write!(out, "`{theirs}` was taken as punctuation; the operator is `{ours}`")
+            }
             Self::DetachedPrefix(word) => {
                 write!(out, "`{word}` was taken as a word; a prefix must touch its value")
             }
             Self::NoMatchFor(term) => write!(out, "`{term}` matches nothing, even alone"),
             Self::OnlyATag(word) => {
-                write!(out, "bracketed tags are no part of the subject; try `tag:{word}`")
+                let quote: &str = if word.contains(' ') { "\"" } else { "" };
+                write!(
+                    out,
+                    "bracketed tags are no part of the subject; try `tag:{quote}{word}{quote}`"
+                )
             }
+            Self::ReplyMarker => write!(out, "`Re:` is no part of the subject; try `is:reply`"),
+            Self::NoPattern(term) => write!(
+                out,
+                "`{term}` was taken as text; `*` is a wildcard only at the end of a word, and a \
+                 regex stands alone, as in `/^\\+.*kfree/`"
+            ),
             Self::ListsHeld(lists) if lists.is_empty() => write!(out, "the archive holds no mail"),
             Self::ListsHeld(lists) if lists.len() > MOST_NAMES => {
                 write!(out, "the archive holds {} lists", lists.len())

@@ -105,12 +105,8 @@ impl Snapshot {
                 continue;
             }
             notes.push(Note::NoMatchFor(term.typed.clone()));
-            let word: &str = term.typed.strip_prefix("s:").unwrap_or(&term.typed);
-            if !self
-                .metadata
-                .lookup(&Lookup::Tag(word.trim_matches(['"', '[', ']']).to_owned()))?
-                .is_empty()
-            {
+            let word: &str = term.typed.trim_matches('"');
+            if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
                 notes.push(Note::OnlyATag(word.to_owned()));
             }
         }

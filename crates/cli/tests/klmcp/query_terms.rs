@@ -1,7 +1,7 @@
 //! What each prefix, operator and kind of pasted text matches.
 
 use klmcp_datadir::Tier;
-use klmcp_query_router::{Budget, Note, PREFIXES, Request};
+use klmcp_query_router::{Budget, Note, PREFIXES, Request, join_arguments};
 
 use crate::support::{TestArchive, mail, names, time};
 
@@ -81,6 +81,7 @@ fn pasted_text_is_words() {
         "fs/f2fs/data.c:120",
         "kmalloc(size, flags)",
         "pid:1234",
+        "ret:-22 line:120 dst:10.0.0.1 dma:0xff00",
         "std::vector",
         "--force",
         "CVE-2025-12345",
@@ -164,6 +165,8 @@ fn sizes_and_attachments() {
         ("n:boot.log", "big"),
         ("n:*.log", "big"),
         ("n:*.txt", ""),
+        ("n:*", "big"),
+        ("n:+", ""),
     ]);
 }
 
@@ -198,6 +201,7 @@ fn diffs() {
         ("dfn:fs/smb/server/", "a"),
         ("dfn:smb/server", "a"),
         ("dfn:fs/smb/server/smbacl.c:120", "a"),
+        ("dfn:smbacl.c:120-140", "a"),
         ("dfn:acl.c OR dfn:fs/sm", ""),
         ("dfn:fs/**/*.c", "a"),
         ("dfn:*.{c,h}", "a moved reply"),
@@ -250,9 +254,13 @@ fn trailers() {
     archive.check(&[
         ("reviewed-by:lind", "reviewed"),
         ("trailer:Suggested-by:\"Bo Lind\"", "suggested"),
+        ("trailer:suggested-by:(voss OR \"Bo Lind\")", "suggested"),
+        ("trailer:suggested-by:(lind -(voss OR s:absent))", "suggested"),
         ("fixes:0123456", "fix"),
         ("fixes:0123456789abcdef0123", "fix"),
         ("fixes:0123456789ac", ""),
+        ("fixes:0123456789abcd*", "fix"),
+        ("fixes:\"0123456789abcdef (\\\"x: break it\\\")\"", "fix"),
         ("0123456789abcdef0123", "fix"),
         ("closes:bugs.example.org/17", "fix"),
         ("closes:bugs.example.org/1", ""),
@@ -328,5 +336,152 @@ fn an_empty_answer_says_why() {
     ] {
         let notes = archive.search(query).unwrap().notes;
         assert!(notes.contains(&note), "{query}: {notes:?}");
+    }
+}
+
+#[test]
+fn a_term_that_may_be_meant_otherwise_gets_a_note_beside_its_hits() {
+    let archive = TestArchive::of(&[
+        mail("title").subject("follow RFC 1001").diff("a.c", &["+/kfree/ *ptr /sys/fs/"]),
+        mail("tag").subject("Re: [RFC][GIT PULL] leak"),
+    ]);
+    let text = |term: &str| vec![Note::NoPattern(term.into())];
+    for (query, notes) in [
+        ("s:RFC", vec![Note::OnlyATag("RFC".into())]),
+        ("-s:\"git pull\"", vec![Note::OnlyATag("git pull".into())]),
+        ("-s:Re:", vec![Note::ReplyMarker]),
+        ("dfb:/kfree/", text("dfb:/kfree/")),
+        ("-dfb:/kfree/i", text("dfb:/kfree/i")),
+        ("-dfb:kfree.*ptr", text("dfb:kfree.*ptr")),
+        ("-dfhh:io_*_req", text("dfhh:io_*_req")),
+        ("!leak", vec![Note::ForeignOperator("!", "NOT")]),
+        ("rfc || follow", vec![Note::Ignored("||".into()), Note::ForeignOperator("|", "OR")]),
+        ("s:*low OR leak", text("s:*low")),
+        ("dfb:\"/kfree/\" dfb:\"*ptr\" dfb:/sys/fs/ s:fol* dfn:*a.c", vec![]),
+    ] {
+        let page = archive.search(query).unwrap();
+        assert!(!page.hits.is_empty(), "{query}");
+        assert_eq!(page.notes, notes, "{query}");
+    }
+}
+
+#[test]
+fn a_pasted_subject_keeps_its_tags_and_a_phrase_its_brackets() {
+    TestArchive::of(&[
+        mail("v1").subject("[PATCH 1/2] x: fix leak"),
+        mail("v2").subject("[PATCH v2 1/2] x: fix leak"),
+        mail("turned").subject("[PATCH v2] leak fix: x"),
+        mail("log").text("[cifs] send failed"),
+        mail("other").text("[nfs] send failed"),
+    ])
+    .check(&[
+        ("s:\"[PATCH v2 1/2] x: fix leak\"", "v2"),
+        ("\"Re: [PATCH] x: fix leak\"", "v1 v2"),
+        ("s:\"[PATCH v2] leak\"", "v2 turned"),
+        ("s:\"[PATCH v2]\"", "v2 turned"),
+        ("s:[v2]", "v2 turned"),
+        ("[1/2] x: fix leak", "v1 v2 turned"),
+        ("\"[cifs] send failed\"", "log"),
+    ]);
+}
+
+#[test]
+fn a_commit_id_matches_at_any_length_under_any_prefix() {
+    let id = "0123abcd4567ef890123abcd4567ef890123abcd";
+    TestArchive::of(&[
+        mail("whole").text(format!("see {id}")),
+        mail("short").text(format!("see {}", &id[..12])).at(time("2012-01-01")),
+        mail("title").subject(&format!("revert {}", &id[..8])),
+        mail("unlike").text("see 0123abcd4568; mask ffffffff"),
+        mail("trace").text("RIP: ffffffff81234567"),
+        mail("picked").text("(backported from commit fedcba9876543210)"),
+    ])
+    .check(&[
+        ("b:0123abcd4567", "whole short"),
+        (&format!("b:{id}"), "whole short"),
+        (&format!("s:{id}"), "title"),
+        ("`0123abcd4567`,", "whole short title"),
+        ("ffffffff81234567", "trace"),
+        ("cherry:fedcba987654", "picked"),
+    ]);
+}
+
+#[test]
+fn an_address_that_poses_as_a_message_id_still_finds_its_owner() {
+    let stray = mail("stray").from("x@example.net").below(&["ada"]);
+    TestArchive::of(&[mail("own"), stray]).check(&[("ada@example.org", "own stray")]);
+}
+
+#[test]
+fn code_is_found_with_its_casts_and_without_its_markup() {
+    TestArchive::of(&[
+        mail("cast").diff("a.c", &["+skb_put((u64)len);"]),
+        mail("apart").text("len").diff("b.c", &["+u64 x;"]),
+    ])
+    .check(&[
+        ("dfb:(u64)len", "cast"),
+        ("(dfb:(u64)len)", "cast"),
+        ("(dfb:(u64))", "cast apart"),
+        ("`skb_put()`", "cast"),
+        ("'skb_put'", "cast"),
+        ("skb_put?", "cast"),
+    ]);
+}
+
+#[test]
+fn a_bounded_gap_beside_an_open_one_keeps_its_bound() {
+    let call = |name, gap| {
+        mail(name).diff("a.c", &[format!("+foo({}) bar", "x".repeat(gap)), "+) bar".into()])
+    };
+    TestArchive::of(&[call("none", 0), call("most", 40), call("over", 41)]).check(&[
+        (r"/foo\(.{0,40}\).*bar/", "none most"),
+        (r"/^\+.*foo\(.{1,40}\) bar$/i", "most"),
+    ]);
+}
+
+#[test]
+fn a_trailer_of_any_name_is_found_wherever_it_stands() {
+    TestArchive::of(&[
+        mail("base").text("base-commit: 0123abcd4567ef890123abcd4567ef890123abcd"),
+        mail("bug").text("Bug: 4711\nSigned-off-by: Ada Voss <ada@example.org>"),
+        mail("aside").text("the bug: 4711\n> Bug: 4711\nBug:\nBug: 4712"),
+    ])
+    .check(&[
+        ("trailer:base-commit:0123abcd4567", "base"),
+        ("trailer:base-commit:*", "base"),
+        ("trailer:Bug:4711", "bug"),
+        ("trailer:bug", "bug aside"),
+        ("-trailer:bug:4711", "base aside"),
+    ]);
+}
+
+#[test]
+fn a_phrase_reads_through_emphasis_but_not_through_identifiers() {
+    TestArchive::of(&[
+        mail("stressed").text("this is _not_ safe"),
+        mail("plain").text("this is not safe"),
+        mail("code").text("this is __not safe, is _not_yet_ safe"),
+    ])
+    .check(&[
+        ("\"is not safe\"", "stressed plain"),
+        ("\"not safe\"", "stressed plain"),
+        ("\"is no\"*", "stressed plain"),
+        ("\"is _not_ safe\"", "stressed"),
+    ]);
+}
+
+#[test]
+fn code_in_one_argument_gets_back_the_quotes_that_the_shell_took() {
+    for (argument, term) in [
+        ("dfb:if (!x)", r#"dfb:"if (!x)""#),
+        ("-dfa:kmalloc(size, flags)", r#"-dfa:"kmalloc(size, flags)""#),
+        ("df:x = -y / 2", r#"df:"x = -y / 2""#),
+        (r#"dfb:pr_err("no room"#, r#"dfb:"pr_err(\"no room""#),
+        ("dfhh:struct inode", r#"dfhh:"struct inode""#),
+    ] {
+        assert_eq!(join_arguments(&[argument, "rt:all"]), format!("{term} rt:all"));
+    }
+    for query in ["dfb:a OR b", "dfb:a -dfa:b", "dfb:(a b)", "(dfb:a b)", "dfb:\"a b\" c"] {
+        assert_eq!(join_arguments(&[query, "rt:all"]), format!("{query} rt:all"));
     }
 }

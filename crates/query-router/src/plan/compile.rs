@@ -1,15 +1,13 @@
 //! Gives each typed term its meaning.
 
 use jiff::Timestamp;
-use klmcp_bm25::{Scope, Text};
-use klmcp_mail::Subject;
-use klmcp_metadata::{CommitRole, Kind, Lookup, Measure, Role};
+use klmcp_metadata::{CommitRole, Kind, Lookup, Measure};
 use klmcp_trigram::Pattern;
 
 use super::{Compiled, Plan, Predicate};
 use crate::error::malformed;
 use crate::syntax::{self, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
-use crate::{Budget, Error, Named, Note, ParseError, Phrases, Result, Snapshot};
+use crate::{Budget, Error, Named, Note, ParseError, Result, Snapshot};
 
 /// The span of the default window, as the value of `rt:`.
 const DEFAULT_WINDOW: &str = "5y";
@@ -81,6 +79,7 @@ impl Compiler<'_> {
             (None, _) => self.bare(term)?,
             (Some(prefix), _) => self.prefixed(prefix, term)?,
         };
+        self.note_lookalikes(term)?;
         Ok((!any_of.is_empty()).then(|| Tree::Leaf(Compiled { typed: term.to_string(), any_of })))
     }
 
@@ -88,16 +87,16 @@ impl Compiler<'_> {
         check_value(prefix, term)?;
         let value: String = term.value.clone();
         let one: Predicate = match prefix.meaning {
-            Meaning::Words(scope) => match self.words(term, scope)? {
-                Some(words) => words,
-                None => {
-                    return malformed(
+            Meaning::Words(scope) => {
+                return match self.words(term, scope)? {
+                    any_of if any_of.is_empty() => malformed(
                         term.column,
                         "there is no word in this term",
                         "find punctuation in diffs with `diff:\"...\"`",
-                    );
-                }
-            },
+                    ),
+                    any_of => Ok(any_of),
+                };
+            }
             Meaning::People(roles) => {
                 return roles
                     .iter()
@@ -159,49 +158,6 @@ impl Compiler<'_> {
             }
         };
         Ok(vec![one])
-    }
-
-    /// `None` if the term has no word.
-    pub(super) fn words(&mut self, term: &Term, scope: Scope) -> Result<Option<Predicate>> {
-        // Subjects are indexed without `Re:` and tags, and pasted with them.
-        let title: Option<String> = (scope != Scope::Prose && term.form == Form::Quoted)
-            .then(|| Subject::parse(&term.value).title)
-            .filter(|title| !title.is_empty());
-        let Some(text) = Text::parse(title.as_deref().unwrap_or(&term.value)) else {
-            return Ok(None);
-        };
-        let is_quoted_phrase: bool = text.is_phrase() && term.form == Form::Quoted;
-        if is_quoted_phrase
-            && scope != Scope::Subject
-            && self.snapshot.settings.phrases == Phrases::Reject
-        {
-            let words: Vec<&str> = klmcp_bm25::words(&term.value).map(|(_, word)| word).collect();
-            let prefix: String =
-                term.prefix.map(|prefix| format!("{}:", prefix.names[0])).unwrap_or_default();
-            let fix: String = format!(
-                "write `{prefix}({})` for its words in any order",
-                words.join(" ").to_lowercase()
-            );
-            return malformed(term.column, "this server does not match phrases in prose", fix);
-        }
-        Ok(Some(Predicate::Words(text, scope)))
-    }
-
-    fn trailer(&mut self, name: &str, value: &str, term: &Term) -> Result<Vec<Predicate>> {
-        let is_short_id: bool = value.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && value.bytes().any(|byte| byte.is_ascii_digit());
-        if name == "fixes" && (is_short_id || is_object_id(value)) {
-            return Ok(vec![
-                self.object(CommitRole::Fixes, &Term { value: value.to_owned(), ..*term })?,
-            ]);
-        }
-        self.lifts_window |=
-            klmcp_mail::message_id_from_url(value).is_some() || is_object_id(value);
-        let lookups: [Lookup; 2] = [
-            Lookup::Person(Role::Trailer(name.to_owned()), value.to_owned()),
-            Lookup::Trailer { name: name.to_owned(), value: value.to_owned() },
-        ];
-        lookups.into_iter().map(|lookup| self.find(lookup, term)).collect()
     }
 
     pub(super) fn object(&mut self, role: CommitRole, term: &Term) -> Result<Predicate> {
@@ -275,9 +231,9 @@ pub(super) fn is_object_id(text: &str) -> bool {
     (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// `data.c` of `data.c:120` or `data.c:120:7`, as traces and compilers write a place.
+/// `data.c` of `data.c:120`, `data.c:120-140` or `data.c:120:7`, as traces and compilers write a place.
 pub(super) fn without_line(word: &str) -> &str {
-    let stem: &str = word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == ':');
+    let stem: &str = word.trim_end_matches(|letter: char| matches!(letter, '0'..='9' | ':' | '-'));
     &word[..word[stem.len()..].find(':').map_or(word.len(), |colon| stem.len() + colon)]
 }
 

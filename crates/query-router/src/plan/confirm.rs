@@ -51,6 +51,10 @@ impl Matches<'_> {
             Node::Leaf(Predicate::Words(text, scope)) => {
                 Ok(has_words(candidate.mail()?, text, *scope))
             }
+            Node::Leaf(Predicate::Title(text, _)) => {
+                Ok(has_words(candidate.mail()?, text, Scope::Subject))
+            }
+            Node::Leaf(Predicate::Line(line)) => Ok(line.is_in(candidate.mail()?)),
             Node::Leaf(Predicate::Found(lookup, _)) => Ok(lookup.confirm(candidate.mail()?)),
             // The other leaves are sure of all that is possible.
             Node::Leaf(_) => Ok(true),

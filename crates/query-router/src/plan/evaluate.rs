@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use foldhash::HashMap;
+use klmcp_bm25::Scope;
 use klmcp_metadata::ThreadId;
 use klmcp_trigram::{Candidates, Pattern};
 use roaring::{MultiOps, RoaringBitmap};
@@ -112,6 +113,10 @@ impl<'a> Matches<'a> {
                 (snapshot.bm25.phrase_candidates(text, *scope, within)?, false)
             }
             Predicate::Words(text, scope) => (snapshot.bm25.matching(text, *scope)? & within, true),
+            Predicate::Title(text, tagged) => {
+                (snapshot.bm25.phrase_candidates(text, Scope::Subject, &(tagged & within))?, false)
+            }
+            Predicate::Line(line) => (line.candidates(snapshot, within)?, false),
             Predicate::Diff(pattern) => {
                 let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
                 let possible: RoaringBitmap = candidates.docs() & within;
@@ -140,6 +145,7 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
         Predicate::Set(_) | Predicate::Found(..) => 0,
         Predicate::Words(text, _) if text.is_phrase() => 4,
+        Predicate::Title(..) | Predicate::Line(_) => 4,
         Predicate::Words(..) => 1,
         Predicate::Range(..) => 2,
         Predicate::Diff(_) => 3,

@@ -55,6 +55,11 @@ impl<'a> Matches<'a> {
                 evidence.words.extend((*scope != Scope::Subject).then_some(text));
                 Tier::Bm25
             }
+            Node::Leaf(Predicate::Title(..)) => Tier::Bm25,
+            Node::Leaf(Predicate::Line(line)) => {
+                evidence.words.extend(line.words());
+                Tier::Bm25
+            }
             Node::Leaf(Predicate::Found(lookup, _)) => {
                 evidence.lookups.push(lookup);
                 Tier::Metadata

@@ -5,6 +5,9 @@ mod compile;
 mod confirm;
 mod evaluate;
 mod evidence;
+mod hints;
+mod trailer;
+mod words;
 
 use std::ops::RangeInclusive;
 
@@ -16,6 +19,7 @@ use roaring::RoaringBitmap;
 pub(crate) use confirm::Candidate;
 pub(crate) use evaluate::Matches;
 pub(crate) use evidence::Evidence;
+use trailer::Line;
 
 use crate::Note;
 use crate::syntax::Tree;
@@ -30,6 +34,10 @@ pub(crate) enum Predicate {
     Range(Measure, RangeInclusive<u32>),
     Words(Text, Scope),
     Diff(Pattern),
+    /// A title in the subject, among the messages that have the tags it was pasted with.
+    Title(Text, RoaringBitmap),
+    /// A trailer of a name that is indexed only beside a known one.
+    Line(Line),
 }
 
 /// A typed term, and what it stands for.
@@ -70,6 +78,7 @@ impl Plan {
         let predicates = self.wanted_terms().into_iter().flat_map(|term| &term.any_of);
         let words = predicates.filter_map(|predicate| match predicate {
             Predicate::Words(text, scope) => Some((text.clone(), *scope)),
+            Predicate::Title(text, _) => Some((text.clone(), Scope::Subject)),
             _ => None,
         });
         words.collect()

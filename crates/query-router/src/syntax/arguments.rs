@@ -1,7 +1,7 @@
 //! A query from a command line, where the shell has eaten the quotes.
 
 use super::lexer::{Token, tokens};
-use super::{Form, Meaning, Prefix, Term};
+use super::{Form, Meaning, PREFIXES, Prefix, Term};
 
 /// Joins a command's arguments into one query.
 ///
@@ -23,6 +23,29 @@ pub fn join_arguments(arguments: &[impl AsRef<str>]) -> String {
 }
 
 fn requote(argument: &str) -> Option<String> {
+    let (prefix, value): (&str, &str) = split_code(argument).or_else(|| split_words(argument))?;
+    Some(format!("{prefix}\"{}\"", value.replace('"', "\\\"")))
+}
+
+/// The prefix and the value of `dfb:if (x < -1)`. Brackets, signs and quotes are what code is made
+/// of, so only an operator, another prefix or an opening quote or group makes it a query.
+fn split_code(argument: &str) -> Option<(&str, &str)> {
+    let meaning = |word: &str| {
+        let (name, _): (&str, &str) = word.trim_start_matches(['-', '(']).split_once(':')?;
+        PREFIXES.iter().find(|prefix| prefix.names.contains(&name)).map(|prefix| prefix.meaning)
+    };
+    let (first, rest): (&str, &str) = argument.split_once(char::is_whitespace)?;
+    let (prefix, value): (&str, &str) = argument.split_at(first.find(':')? + 1);
+    let is_syntax = |word: &str| ["AND", "OR", "NOT"].contains(&word) || meaning(word).is_some();
+    let is_code: bool = matches!(meaning(first), Some(Meaning::Diff(..)))
+        && !first.starts_with('(')
+        && !value.starts_with(['"', '“', '\'', '('])
+        && !rest.split_whitespace().any(is_syntax);
+    is_code.then_some((prefix, value))
+}
+
+/// The prefix, if any, and the value of an argument that is nothing but words.
+fn split_words(argument: &str) -> Option<(&str, &str)> {
     let tokens: Vec<(usize, Token)> = tokens(argument).ok()?;
     let unsigned: &[(usize, Token)] = match tokens.as_slice() {
         [(_, Token::Not), rest @ ..] if argument.starts_with('-') => rest,
@@ -36,7 +59,8 @@ fn requote(argument: &str) -> Option<String> {
             meaning,
             Meaning::Words(_)
                 | Meaning::People(_)
-                | Meaning::Diff(..)
+                | Meaning::Function
+                | Meaning::Attachment
                 | Meaning::Trailer
                 | Meaning::Tag
         )
@@ -44,7 +68,5 @@ fn requote(argument: &str) -> Option<String> {
     if rest.is_empty() || !takes_spaces || !is_text(first) || !rest.iter().all(is_word) {
         return None;
     }
-    let (prefix, value): (&str, &str) =
-        argument.split_at(argument.char_indices().nth(first.column - 1)?.0);
-    Some(format!("{prefix}\"{}\"", value.replace('"', "\\\"")))
+    Some(argument.split_at(argument.char_indices().nth(first.column - 1)?.0))
 }

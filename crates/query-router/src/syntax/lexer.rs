@@ -9,13 +9,21 @@ use crate::error::malformed;
 pub(super) enum Token {
     Term(Term),
     /// `(`, or `prefix:(`.
-    Open(Option<&'static Prefix>),
+    Open(Option<Head>),
     /// `thread:{`.
     OpenThread,
     Close,
     And,
     Or,
     Not,
+}
+
+/// What stands in front of a group, and so in front of each term in it that has no prefix.
+#[derive(Debug)]
+pub(super) struct Head {
+    pub(super) prefix: &'static Prefix,
+    /// The `NAME:` of `trailer:NAME:`; empty after any other prefix.
+    pub(super) name: String,
 }
 
 /// The tokens of `query`, each with its column. Every group is closed, by the right bracket.
@@ -105,10 +113,26 @@ impl<'a> Lexer<'a> {
         if is_thread && (self.open("{", "}") || self.open("\"{", "}\"")) {
             return Ok(Token::OpenThread);
         }
-        if prefix.is_some() && self.open("(", ")") {
-            return Ok(Token::Open(prefix));
+        let column: usize = self.column;
+        let name: String = self.trailer_name(prefix).to_owned();
+        if let Some(prefix) = prefix
+            && !(matches!(prefix.meaning, Meaning::Diff(..)) && is_cast(self.rest))
+            && self.open("(", ")")
+        {
+            return Ok(Token::Open(Some(Head { prefix, name })));
         }
-        self.value(prefix).map(Token::Term)
+        self.value(prefix, name, column).map(Token::Term)
+    }
+
+    /// Takes the `NAME:` after `trailer:`.
+    fn trailer_name(&mut self, prefix: Option<&Prefix>) -> &'a str {
+        let is_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '-';
+        match (prefix, self.rest.trim_start_matches(is_name).strip_prefix(':')) {
+            (Some(Prefix { meaning: Meaning::AnyTrailer, .. }), Some(value)) => {
+                self.take(self.rest.len() - value.len())
+            }
+            _ => "",
+        }
     }
 
     fn prefix(&mut self) -> Result<Option<&'static Prefix>> {
@@ -116,10 +140,10 @@ impl<'a> Lexer<'a> {
         let after_name: &str = self.rest.trim_start_matches(is_name);
         let name: &str = &self.rest[..self.rest.len() - after_name.len()];
         let touches_value = |value: &str| !ends_token(value) && !value.starts_with(':');
-        if !after_name.strip_prefix(':').is_some_and(touches_value) {
+        let Some(value) = after_name.strip_prefix(':').filter(|value| touches_value(value)) else {
             return Ok(None);
-        }
-        match classify(name) {
+        };
+        match classify(name, value) {
             Name::Known(prefix) => {
                 self.take(name.len() + 1);
                 Ok(Some(prefix))
@@ -129,15 +153,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn value(&mut self, prefix: Option<&'static Prefix>) -> Result<Term> {
-        let column: usize = self.column;
-        let mut value: String = String::new();
-        if let Some(Prefix { meaning: Meaning::AnyTrailer, .. }) = prefix
-            && let Some((name, _)) = self.rest.split_once(':')
-            && !name.contains([' ', '"'])
-        {
-            value.push_str(self.take(name.len() + 1));
-        }
+    /// The rest of a term whose value started at `column` with `value`.
+    fn value(
+        &mut self,
+        prefix: Option<&'static Prefix>,
+        mut value: String,
+        column: usize,
+    ) -> Result<Term> {
         let form: Form = if let Some(quoted) = self.quoted()? {
             value.push_str(&quoted);
             Form::Quoted
@@ -268,6 +290,17 @@ impl<'a> Lexer<'a> {
 /// Whether `text` has syntax that paths and globs do not.
 pub(crate) fn has_regex_syntax(text: &str) -> bool {
     text.contains(['\\', '^', '|', '[']) || text.contains(".*") || text.contains(".+")
+}
+
+/// Whether a leading `(` belongs to code such as `(u64)len` or `(*fn)(x)`: text touches its `)`.
+fn is_cast(text: &str) -> bool {
+    let word: &str = text.split(char::is_whitespace).next().unwrap_or_default();
+    let mut depth: usize = 0;
+    let close: Option<usize> = word.bytes().position(|byte| {
+        depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        depth == 0
+    });
+    word.starts_with('(') && close.is_some_and(|close| !ends_token(&word[close + 1..]))
 }
 
 fn ends_token(after: &str) -> bool {

@@ -9,8 +9,8 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
-use super::lexer::{Token, tokens};
-use super::{Form, Prefix, Term, Tree};
+use super::lexer::{Head, Token, tokens};
+use super::{Form, Term, Tree};
 use crate::error::malformed;
 use crate::{Error, ParseError, Result};
 
@@ -61,11 +61,11 @@ struct Parser {
     end: usize,
 }
 
-/// The prefix of the enclosing `prefix:(...)`, which terms without one take.
-type Inherited = Option<&'static Prefix>;
+/// The head of the enclosing `prefix:(...)`, which terms without a prefix take.
+type Inherited<'a> = Option<&'a Head>;
 
 impl Parser {
-    fn any(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+    fn any(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let mut choices: Vec<Tree<Term>> = vec![self.all(prefix, depth)?];
         while self.tokens.next_if(|(_, token)| matches!(token, Token::Or)).is_some() {
             choices.push(self.all(prefix, depth)?);
@@ -73,7 +73,7 @@ impl Parser {
         Ok(join(choices, Tree::Or))
     }
 
-    fn all(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+    fn all(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let mut parts: Vec<Tree<Term>> = vec![self.unary(prefix, depth)?];
         while !matches!(self.tokens.peek(), None | Some((_, Token::Or | Token::Close))) {
             self.tokens.next_if(|(_, token)| matches!(token, Token::And));
@@ -82,16 +82,21 @@ impl Parser {
         Ok(join(parts, Tree::And))
     }
 
-    fn unary(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+    fn unary(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let (column, token): (usize, Token) =
             self.tokens.next().unwrap_or((self.end, Token::Close));
         if depth > MOST_DEPTH {
             return too_large(column, format!("the query nests deeper than {MOST_DEPTH} levels"));
         }
         match token {
-            Token::Term(term) => Ok(Tree::Leaf(Term { prefix: term.prefix.or(prefix), ..term })),
+            Token::Term(term) => Ok(Tree::Leaf(match prefix.filter(|_| term.prefix.is_none()) {
+                Some(Head { prefix, name }) => {
+                    Term { prefix: Some(prefix), value: format!("{name}{}", term.value), ..term }
+                }
+                None => term,
+            })),
             Token::Not => Ok(Tree::Not(Box::new(self.unary(prefix, depth + 1)?))),
-            Token::Open(own) => self.group(own.or(prefix), depth),
+            Token::Open(own) => self.group(own.as_ref().or(prefix), depth),
             Token::OpenThread => Ok(Tree::Thread(Box::new(self.group(None, depth)?))),
             Token::And | Token::Or | Token::Close => malformed(
                 column,
@@ -101,7 +106,7 @@ impl Parser {
         }
     }
 
-    fn group(&mut self, prefix: Inherited, depth: usize) -> Result<Tree<Term>> {
+    fn group(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let inside: Tree<Term> = self.any(prefix, depth + 1)?;
         // The lexer has matched the brackets.
         self.tokens.next();

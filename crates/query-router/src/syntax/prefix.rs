@@ -140,7 +140,8 @@ pub(crate) enum Name {
     Word,
 }
 
-pub(crate) fn classify(typed: &str) -> Name {
+/// `value` is the rest of the query, from after the colon.
+pub(crate) fn classify(typed: &str, value: &str) -> Name {
     let name: String = typed.to_ascii_lowercase();
     if let Some(prefix) = PREFIXES.iter().find(|prefix| prefix.names.contains(&name.as_str())) {
         return Name::Known(prefix);
@@ -168,8 +169,11 @@ pub(crate) fn classify(typed: &str) -> Name {
         return instead(right);
     }
     // A slip rarely hits the first letter, and a log's `pid:1` must not be taken for `mid:`.
+    // Nor its `ret:-22` for `rt:`, or its `line:12` for `link:`.
+    let is_counter: bool = is_counter(value);
     let nearest: Option<(usize, &str)> = PREFIXES
         .iter()
+        .filter(|_| !is_counter)
         .flat_map(|prefix| prefix.names)
         .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
         .map(|known| (strsim::osa_distance(known, &name), *known))
@@ -180,4 +184,13 @@ pub(crate) fn classify(typed: &str) -> Name {
         _ if name.ends_with("-by") => instead(&format!("trailer:{name}:")),
         _ => Name::Word,
     }
+}
+
+/// Whether `value` starts with a number as logs print them, and is neither a year nor a git id.
+fn is_counter(value: &str) -> bool {
+    let mut words = value.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
+    let word: &str = words.next().unwrap_or_default();
+    let digits: &str = word.strip_prefix('-').unwrap_or(word);
+    let is_decimal: bool = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    word.starts_with("0x") || (is_decimal && (digits != word || digits.len() < "2025".len()))
 }

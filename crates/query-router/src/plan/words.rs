@@ -1,0 +1,98 @@
+//! What a term stands for in subjects and prose.
+
+use klmcp_bm25::{Scope, Text};
+use klmcp_mail::Subject;
+use klmcp_metadata::Lookup;
+use roaring::{MultiOps, RoaringBitmap};
+
+use super::Predicate;
+use super::compile::{Compiler, is_object_id};
+use crate::error::malformed;
+use crate::syntax::{Form, Term};
+use crate::{Phrases, Result};
+
+/// How long git abbreviates an id in the kernel, at which no word or number is taken for one.
+const USUAL_ID: usize = 12;
+const SHORTEST_ID: usize = 7;
+
+impl Compiler<'_> {
+    /// Empty if the term has no word.
+    pub(super) fn words(&mut self, term: &Term, scope: Scope) -> Result<Vec<Predicate>> {
+        let Some(text) = Text::parse(&term.value) else { return Ok(Vec::new()) };
+        let id: &str = without_punctuation(&term.value);
+        if is_commit_id(id) {
+            self.lifts_window = true;
+            let texts = spellings(id).into_iter().filter_map(|typed| Text::parse(&typed));
+            return Ok(texts.map(|text| Predicate::Words(text, scope)).collect());
+        }
+        if text.is_phrase() && term.form == Form::Quoted && scope != Scope::Subject {
+            self.check_phrases_are_on(term)?;
+        }
+        let mut any_of: Vec<Predicate> = vec![Predicate::Words(text, scope)];
+        if scope != Scope::Prose {
+            any_of.extend(self.pasted_subject(term)?);
+        }
+        Ok(any_of)
+    }
+
+    fn check_phrases_are_on(&self, term: &Term) -> Result<()> {
+        if self.snapshot.settings.phrases != Phrases::Reject {
+            return Ok(());
+        }
+        let words: Vec<&str> = klmcp_bm25::words(&term.value).map(|(_, word)| word).collect();
+        let prefix: String =
+            term.prefix.map(|prefix| format!("{}:", prefix.names[0])).unwrap_or_default();
+        let fix: String = format!(
+            "write `{prefix}({})` for its words in any order",
+            words.join(" ").to_lowercase()
+        );
+        malformed(term.column, "this server does not match phrases in prose", fix)
+    }
+
+    /// Subjects are indexed without `Re:` and tags, and pasted with them.
+    fn pasted_subject(&self, term: &Term) -> Result<Option<Predicate>> {
+        let subject: Subject = Subject::parse(&term.value);
+        if subject.title == subject.raw {
+            return Ok(None);
+        }
+        let metadata: &klmcp_metadata::Index = &self.snapshot.metadata;
+        let tagged = subject.tags.iter().map(|tag| metadata.lookup(&Lookup::Tag(tag.clone())));
+        let docs: RoaringBitmap = match subject.tags.is_empty() {
+            true => metadata.live().clone(),
+            false => tagged.intersection()?,
+        };
+        Ok(match Text::parse(&subject.title) {
+            Some(title) if title.is_phrase() => Some(Predicate::Title(title, docs)),
+            Some(word) => {
+                Some(Predicate::Set(self.snapshot.bm25.matching(&word, Scope::Subject)? & docs))
+            }
+            // A counter or a list's own tag is not indexed, and must not spoil a pasted subject.
+            None if subject.tags.is_empty() && term.form != Form::Bracketed => None,
+            None => Some(Predicate::Set(docs)),
+        })
+    }
+}
+
+/// A word without what prose and Markdown put around it.
+pub(super) fn without_punctuation(word: &str) -> &str {
+    let word: &str = word.trim_end_matches([',', '.', ';', ':', '?', '!']);
+    let inside = |mark: char| word.strip_prefix(mark)?.strip_suffix(mark);
+    inside('`').or_else(|| inside('\'')).unwrap_or(word)
+}
+
+/// The ways in which mail may write `typed`: a commit's id at any length, all else as it is.
+pub(super) fn spellings(typed: &str) -> Vec<String> {
+    if !is_commit_id(typed) {
+        return vec![typed.to_owned()];
+    }
+    let shorter = (SHORTEST_ID..typed.len()).map(|length| typed[..length].to_owned());
+    shorter.chain([format!("{typed}*")]).collect()
+}
+
+pub(super) fn is_commit_id(word: &str) -> bool {
+    let is_mixed: bool = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+    // Traces are full of these, and of the `ffffffff` and `00000000` that they start with.
+    let is_register: bool = matches!(word.len(), 8 | 16)
+        && ["ffff", "FFFF", "0000"].iter().any(|start| word.starts_with(start));
+    is_object_id(word) && (is_mixed || word.len() >= USUAL_ID) && !is_register
+}
