@@ -1,6 +1,9 @@
 //! What can go wrong in an ingest. Odd mail is no error: it is stored, and counted in the report.
 
+use std::io;
 use std::path::PathBuf;
+
+use crate::SourceProblem;
 
 /// The result of an ingest or a reindex.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -26,8 +29,8 @@ pub enum Error {
     Bm25(#[from] klmcp_bm25::Error),
     /// Nothing that can be ingested is at the path.
     #[error(
-        "no public-inbox v2 shard in {0}; give a mirror (LIST/git/0.git below it), one list's \
-         folder, or one shard"
+        "no public-inbox v2 shard, v1 inbox, mbox, Maildir or mail in {0}; give one of these, or a \
+         folder at most three levels above it"
     )]
     NoSource(PathBuf),
     /// The path does not say which list it holds.
@@ -42,16 +45,63 @@ pub enum Error {
     /// A git repository could not be read.
     #[error("cannot read the shard: {0}")]
     Git(String),
-    /// A git repository holds something other than public-inbox v2 mail.
-    #[error("commit {0} has no file `m` or `d`, so this is no public-inbox v2 shard")]
+    /// A git repository holds something other than public-inbox mail.
+    #[error(
+        "commit {0} holds no mail, so this is no public-inbox repository; to add commits as \
+         patches, write them with `git format-patch`"
+    )]
     NotAShard(String),
     /// A shard has less history than was read from it before.
     #[error("it is older than the copy that was ingested before, and was left alone; update it")]
     StaleShard,
+    /// A file could not be opened.
+    #[error("{0}; make it readable, and ingest it again")]
+    Unreadable(io::Error),
+    /// A file holds no mail, for this reason.
+    #[error("this is no mail, as {0}")]
+    NotMail(&'static str),
+    /// An mbox starts with something other than mail. The mails below were read.
+    #[error("the text above line {line} is no mail, and was left out; remove it")]
+    TextAboveMail {
+        /// The line of the first separator.
+        line: u64,
+    },
+    /// A mail was left out for its size. Those around it were read.
+    #[error(
+        "the mail at line {line} is larger than {most_mib} MiB, and was left out; remove its \
+         attachments"
+    )]
+    MailTooLarge {
+        /// Where it starts.
+        line: u64,
+        /// The limit.
+        most_mib: usize,
+    },
+    /// A file, or its gzip stream, broke off. The mails before the break were read.
+    #[error(
+        "it is cut short or damaged ({cause}), so only the mails above line {line} were read; get \
+         it again, and ingest adds the rest"
+    )]
+    CutShort {
+        /// Where the mail that was being read starts.
+        line: u64,
+        /// What the reader met.
+        cause: io::Error,
+    },
+    /// A folder lies too far below the path given to be searched.
+    #[error("this folder lies too deep to be searched; give it as a path of its own")]
+    TooDeep,
+    /// Some files, or some mails in them, could not be read. All others were.
+    #[error("all was read but this:{}", indented(.0))]
+    LeftOut(Vec<SourceProblem>),
 }
 
 impl Error {
     pub(crate) fn git(cause: impl std::fmt::Display) -> Self {
         Self::Git(format!("{cause:#}"))
     }
+}
+
+fn indented(problems: &[SourceProblem]) -> String {
+    problems.iter().map(|problem| format!("\n  {problem}")).collect()
 }

@@ -1,15 +1,17 @@
-//! Reads a public-inbox v2 shard: a git history with one commit for each mail added or removed.
+//! Reads a public-inbox repository, a v2 shard or a v1 inbox: a git history in which each commit
+//! adds or removes mail.
 
 use std::path::Path;
 
 use gix::ObjectId;
-use gix::objs::{CommitRefIter, FindExt};
+use gix::objs::tree::EntryRef;
+use gix::objs::{CommitRefIter, FindExt, TreeRef};
 use klmcp_datadir::ShardPosition;
 use klmcp_store::{BlobId, NewCopy, Place};
 
 use crate::batch::{Batch, Sink};
 use crate::reconcile::Past;
-use crate::source::Before;
+use crate::source::{Before, v1};
 use crate::{Error, Result};
 
 /// gix's default cache holds 64 objects, fewer than the delta chains of a pack of mail need.
@@ -17,20 +19,32 @@ const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=64m";
 /// 1980. An earlier commit time is a broken Date header passed on.
 const EARLIEST_TIME: u32 = 315_532_800;
 
-pub(crate) struct Shard<'a> {
+pub(crate) struct Shard {
     repository: gix::Repository,
-    list: &'a str,
-    epoch: u32,
     buffer: Vec<u8>,
+}
+
+/// How a repository holds its mail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// Every mail, each under the hash of its Message-ID.
+    V1,
+    /// Only the last mail, as `m` if it was added and as `d` if it was removed.
+    V2,
+    /// It has never held a file.
+    Empty,
+    /// It holds something else.
+    Other,
 }
 
 struct Commit {
     id: ObjectId,
+    parent: Option<ObjectId>,
     tree: ObjectId,
     time: u32,
 }
 
-/// What one commit does.
+/// What a commit does. In v2 it does one thing; in v1, one or more. Each has a place of its own.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
     Add(BlobId),
@@ -40,38 +54,72 @@ pub(crate) enum Event {
     Nothing,
 }
 
-impl<'a> Shard<'a> {
-    pub(crate) fn open(path: &Path, list: &'a str, epoch: u32) -> Result<Self> {
+impl Shard {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         // Isolated: neither the user's git configuration nor the environment changes what we read.
         let options: gix::open::Options =
             gix::open::Options::isolated().config_overrides([DELTA_CACHE]);
         let repository: gix::Repository = gix::open_opts(path, options).map_err(Error::git)?;
-        Ok(Self { repository, list, epoch, buffer: Vec::new() })
+        Ok(Self { repository, buffer: Vec::new() })
     }
 
-    /// Sends whatever the archive does not have yet.
-    pub(crate) fn read(mut self, before: &Before, sink: &dyn Sink) -> Result<()> {
+    pub(crate) fn layout_at(path: &Path) -> Result<Layout> {
+        Self::open(path)?.layout()
+    }
+
+    /// Sends whatever `list` does not have yet.
+    pub(crate) fn read(
+        mut self,
+        list: &str,
+        epoch: u32,
+        before: &Before,
+        sink: &dyn Sink,
+    ) -> Result<()> {
         let last: Option<&ShardPosition> =
-            before.generation.shards.get(self.list).and_then(|epochs| epochs.get(&self.epoch));
+            before.generation.shards.get(list).and_then(|epochs| epochs.get(&epoch));
         let (commits, resumed): (Vec<Commit>, Option<u32>) = self.commits_after(last)?;
-        let mut batch: Batch = Batch::default();
-        let mut past: Past = Past::default();
-        // public-inbox-clone leaves an empty repository for each epoch that it was told to skip.
-        if resumed.is_none() && !commits.is_empty() {
-            past = Past::load(before, self.list, self.epoch)?;
+        // Nothing is new; or this is what public-inbox-clone leaves of an epoch that it skips.
+        if commits.is_empty() {
+            return Ok(());
         }
+        let layout: Layout = self.layout()?;
+        let mut place: Place = Place { epoch, position: resumed.unwrap_or(0) };
+        let mut batch: Batch = Batch::default();
+        let mut past: Past =
+            if resumed.is_some() { Past::default() } else { Past::load(before, list, epoch)? };
         let is_reconciling: bool = !past.is_empty();
         if is_reconciling {
-            let events: Vec<Event> =
-                commits.iter().map(|commit| self.event(commit)).collect::<Result<_>>()?;
-            batch.removals = past.rewritten_away(&events)?;
+            let mut events: Vec<Event> = Vec::new();
+            for commit in &commits {
+                events.extend(self.events(commit, layout)?);
+            }
+            batch.removals = past.rewritten_away(&events, layout)?;
+            if layout == Layout::V1 {
+                place.position = past.replay_after(last.map_or(0, |last| last.count), &events);
+            }
         }
 
         sink.found(commits.len() as u64);
         for (index, commit) in commits.iter().enumerate() {
-            let position: u32 = resumed.unwrap_or(0) + index as u32;
-            let place: Place = Place { epoch: self.epoch, position };
-            if let Err(error) = self.apply(commit, place, before, &mut past, &mut batch) {
+            let is_believable: bool = (EARLIEST_TIME..=before.now).contains(&commit.time);
+            let archived: u32 = if is_believable { commit.time } else { before.now };
+            let applied: Result<()> = self.events(commit, layout).and_then(|events| {
+                events.into_iter().try_for_each(|event| {
+                    match event {
+                        Event::Add(blob) if !past.take(blob) => {
+                            batch.push(NewCopy { blob, place, archived, raw: self.mail(blob)? });
+                        }
+                        Event::Remove(blob) if !past.is_settled(blob) => {
+                            let is_known: bool = before.removals.cancels(list, blob, place);
+                            batch.removals.extend((!is_known).then_some((blob, place)));
+                        }
+                        _ => {}
+                    }
+                    place.position += 1;
+                    Ok(())
+                })
+            });
+            if let Err(error) = applied {
                 sink.send(batch);
                 return Err(error);
             }
@@ -79,7 +127,7 @@ impl<'a> Shard<'a> {
             // Resuming in the middle of a reconciliation would store the rest a second time.
             if is_last || !is_reconciling {
                 batch.position =
-                    Some((self.epoch, ShardPosition::new(commit.id.to_string(), position + 1)));
+                    Some((epoch, ShardPosition::new(commit.id.to_string(), place.position)));
             }
             batch.steps += 1;
             if (is_last || batch.is_full()) && !sink.send(std::mem::take(&mut batch)) {
@@ -89,33 +137,23 @@ impl<'a> Shard<'a> {
         Ok(())
     }
 
-    fn apply(
-        &mut self,
-        commit: &Commit,
-        place: Place,
-        before: &Before,
-        past: &mut Past,
-        batch: &mut Batch,
-    ) -> Result<()> {
-        match self.event(commit)? {
-            Event::Add(blob) if !past.take(blob) => {
-                let id: ObjectId = ObjectId::from(blob.0);
-                let found = self.repository.objects.find_blob(&id, &mut self.buffer);
-                let raw: Vec<u8> = found.map_err(Error::git)?.data.to_vec();
-                let is_believable: bool = (EARLIEST_TIME..=before.now).contains(&commit.time);
-                let archived: u32 = if is_believable { commit.time } else { before.now };
-                batch.push(NewCopy { blob, place, archived, raw });
+    /// Told by the newest tree that holds anything.
+    fn layout(&mut self) -> Result<Layout> {
+        let mut next: Option<ObjectId> = self.head()?;
+        while let Some(id) = next {
+            let commit: Commit = self.commit(id)?;
+            match &self.tree(commit.tree)?.entries[..] {
+                [] => next = commit.parent,
+                all if v2_file(all, "m").or(v2_file(all, "d")).is_some() => return Ok(Layout::V2),
+                all if v1::is_root(all) => return Ok(Layout::V1),
+                _ => return Ok(Layout::Other),
             }
-            Event::Remove(blob) if !before.removals.cancels(self.list, blob, place) => {
-                batch.removals.push((blob, place));
-            }
-            _ => {}
         }
-        Ok(())
+        Ok(Layout::Empty)
     }
 
-    /// The commits after `last`, oldest first, and how many come before them. If `last` is no
-    /// ancestor of the head, all commits and `None`.
+    /// The commits after `last`, oldest first, and how many places come before them. If `last` is
+    /// no ancestor of the head, all commits and `None`.
     fn commits_after(
         &mut self,
         last: Option<&ShardPosition>,
@@ -124,17 +162,9 @@ impl<'a> Shard<'a> {
         let mut commits: Vec<Commit> = Vec::new();
         let mut next: Option<ObjectId> = self.head()?;
         while let Some(id) = next.filter(|_| next != stop) {
-            let mut commit: CommitRefIter<'_> = self
-                .repository
-                .objects
-                .find_commit_iter(&id, &mut self.buffer)
-                .map_err(Error::git)?;
-            // The mail's own headers end up in these lines, so they may well not parse.
-            let time: Option<u32> =
-                commit.committer().ok().and_then(|by| by.seconds().try_into().ok());
-            next = commit.parent_ids().next();
-            let tree: ObjectId = commit.tree_id().map_err(Error::git)?;
-            commits.push(Commit { id, tree, time: time.unwrap_or(0) });
+            let commit: Commit = self.commit(id)?;
+            next = commit.parent;
+            commits.push(commit);
         }
         commits.reverse();
         Ok((commits, last.filter(|_| next.is_some()).map(|last| last.count)))
@@ -157,25 +187,55 @@ impl<'a> Shard<'a> {
         }
     }
 
-    fn event(&mut self, commit: &Commit) -> Result<Event> {
-        let tree = self
-            .repository
-            .objects
-            .find_tree(&commit.tree, &mut self.buffer)
-            .map_err(Error::git)?;
-        let file = |name: &str| {
-            tree.entries
-                .iter()
-                .find(|entry| entry.filename == name && entry.mode.is_blob())
-                .map(|entry| entry.oid)
-        };
-        Ok(match (file("m"), file("d")) {
+    fn events(&mut self, commit: &Commit, layout: Layout) -> Result<Vec<Event>> {
+        if layout == Layout::V1 {
+            let parent: Option<Commit> = commit.parent.map(|id| self.commit(id)).transpose()?;
+            return v1::events(&self.repository, parent.map(|parent| parent.tree), commit.tree);
+        }
+        let TreeRef { entries } = self.tree(commit.tree)?;
+        Ok(vec![match (v2_file(&entries, "m"), v2_file(&entries, "d")) {
             (Some(id), _) | (_, Some(id)) if id.is_empty_blob() => Event::Purged,
             (Some(id), _) => Event::Add(blob_id(id)?),
             (None, Some(id)) => Event::Remove(blob_id(id)?),
-            (None, None) if tree.entries.is_empty() => Event::Nothing,
+            (None, None) if entries.is_empty() => Event::Nothing,
             (None, None) => return Err(Error::NotAShard(commit.id.to_string())),
-        })
+        }])
+    }
+
+    fn commit(&mut self, id: ObjectId) -> Result<Commit> {
+        let mut commit: CommitRefIter<'_> =
+            self.repository.objects.find_commit_iter(&id, &mut self.buffer).map_err(Error::git)?;
+        // The mail's own headers end up in these lines, so they may well not parse.
+        let time: Option<u32> = commit.committer().ok().and_then(|by| by.seconds().try_into().ok());
+        let parent: Option<ObjectId> = commit.parent_ids().next();
+        let tree: ObjectId = commit.tree_id().map_err(Error::git)?;
+        Ok(Commit { id, parent, tree, time: time.unwrap_or(0) })
+    }
+
+    fn tree(&mut self, id: ObjectId) -> Result<TreeRef<'_>> {
+        tree(&self.repository, id, &mut self.buffer)
+    }
+
+    fn mail(&mut self, blob: BlobId) -> Result<Vec<u8>> {
+        let found = self.repository.objects.find_blob(&ObjectId::from(blob.0), &mut self.buffer);
+        Ok(found.map_err(Error::git)?.data.to_vec())
+    }
+}
+
+fn v2_file<'a>(entries: &[EntryRef<'a>], name: &str) -> Option<&'a gix::oid> {
+    let is_it = |entry: &&EntryRef<'_>| entry.filename == name && entry.mode.is_blob();
+    entries.iter().find(is_it).map(|entry| entry.oid)
+}
+
+/// The empty tree is known to every repository, and need not be stored in it.
+pub(crate) fn tree<'a>(
+    repository: &gix::Repository,
+    id: ObjectId,
+    buffer: &'a mut Vec<u8>,
+) -> Result<TreeRef<'a>> {
+    match id.is_empty_tree() {
+        true => Ok(TreeRef::empty()),
+        false => repository.objects.find_tree(&id, buffer).map_err(Error::git),
     }
 }
 

@@ -1,22 +1,29 @@
 //! A place that mail is read from.
 
-use std::io::BufRead;
+mod file;
+mod loose;
+mod mbox;
+pub(crate) mod name;
+mod separator;
+mod sniff;
+pub(crate) mod v1;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-use gix::objs::compute_hash;
 use klmcp_datadir::Generation;
-use klmcp_store::{BlobId, NewCopy, Place, Removals, Store};
-use mail_parser::mailbox::mbox::MessageIterator;
+use klmcp_store::{Removals, Store};
 
-use crate::batch::{Batch, Sink};
-use crate::shard::{Shard, blob_id};
+pub(crate) use self::file::{Holding, MailFile, glance};
+use self::loose::Loose;
+pub(crate) use self::mbox::Form;
+use self::mbox::Mails;
+use crate::batch::Sink;
+use crate::shard::Shard;
 use crate::{Error, Result, discover};
 
-/// The epoch of mail that came from no shard. Being the last, it is beyond any `d` commit.
-const LOOSE_EPOCH: u32 = u32::MAX;
-
-/// Mail of one list: a git shard, or mails in memory.
+/// Mail of one list: a public-inbox repository, files, or mails in memory.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub(crate) list: String,
@@ -26,6 +33,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
     Shard { path: PathBuf, epoch: u32 },
+    Files(Vec<MailFile>),
     Mails(Vec<Vec<u8>>),
 }
 
@@ -38,10 +46,29 @@ pub(crate) struct Before {
 }
 
 impl Source {
-    /// The public-inbox v2 shards at `path`: a mirror, one list's folder or one shard. `list`
-    /// names the list where the path does not, or otherwise than the path does.
+    /// The mail at `path`: a mirror, a public-inbox or one of its shards, an mbox (also gzipped), a
+    /// Maildir, a single mail, or a folder of these. `list` names the list where the path does
+    /// not, or otherwise than the path does.
     pub fn discover(path: &Path, list: Option<&str>) -> Result<Vec<Self>> {
-        discover::shards(path, list)
+        Self::discover_all(&[path], list)
+    }
+
+    /// As [`discover`](Self::discover), for several paths. The files of one list become one source,
+    /// and so cost one commit however many they are.
+    pub fn discover_all(paths: &[impl AsRef<Path>], list: Option<&str>) -> Result<Vec<Self>> {
+        let mut sources: Vec<Self> = Vec::new();
+        let mut files: BTreeMap<String, Vec<MailFile>> = BTreeMap::new();
+        for path in paths {
+            for source in discover::sources(path.as_ref(), list)? {
+                match source.content {
+                    Content::Files(more) => files.entry(source.list).or_default().extend(more),
+                    _ => sources.push(source),
+                }
+            }
+        }
+        let source = |(list, files)| Self { list, content: Content::Files(files) };
+        sources.extend(files.into_iter().map(source));
+        Ok(sources)
     }
 
     /// Raw mails. Those that `list` already has from no shard are skipped.
@@ -49,16 +76,17 @@ impl Source {
         Self { list: list.to_owned(), content: Content::Mails(mails) }
     }
 
-    /// As [`mails`](Self::mails), from mboxrd text.
-    pub fn mbox(list: &str, mbox: impl BufRead) -> std::io::Result<Self> {
-        let mails = MessageIterator::new(mbox).map(|mail| Ok(mail?.unwrap_contents()));
-        Ok(Self::mails(list, mails.collect::<std::io::Result<_>>()?))
+    /// As [`mails`](Self::mails), from mboxrd text, all of which is held in memory.
+    pub fn mbox(list: &str, mbox: impl BufRead) -> io::Result<Self> {
+        let mails: Result<Vec<Vec<u8>>> = Mails::new(mbox, Form::Mbox).collect();
+        Ok(Self::mails(list, mails.map_err(io::Error::other)?))
     }
 
     pub(crate) fn name(&self) -> String {
         match &self.content {
             Content::Shard { path, .. } => path.display().to_string(),
-            Content::Mails(_) => self.list.clone(),
+            Content::Files(files) if files.len() == 1 => files[0].path.display().to_string(),
+            Content::Files(_) | Content::Mails(_) => self.list.clone(),
         }
     }
 
@@ -66,13 +94,12 @@ impl Source {
     pub(crate) fn slot(&self) -> (&str, u32) {
         match self.content {
             Content::Shard { epoch, .. } => (&self.list, epoch),
-            Content::Mails(_) => (&self.list, LOOSE_EPOCH),
+            Content::Files(_) | Content::Mails(_) => (&self.list, loose::EPOCH),
         }
     }
 
     pub(crate) fn check_name(&self) -> Result<()> {
-        let is_plain = |letter: char| letter.is_alphanumeric() || "._+-".contains(letter);
-        match (1..=128).contains(&self.list.len()) && self.list.chars().all(is_plain) {
+        match name::is_fit(&self.list) {
             true => Ok(()),
             false => Err(Error::BadListName(self.list.clone())),
         }
@@ -81,34 +108,19 @@ impl Source {
     pub(crate) fn read(&self, before: &Before, sink: &dyn Sink) -> Result<()> {
         match &self.content {
             Content::Shard { path, epoch } => {
-                Shard::open(path, &self.list, *epoch)?.read(before, sink)
+                Shard::open(path)?.read(&self.list, *epoch, before, sink)
             }
-            Content::Mails(mails) => self.read_mails(mails, before, sink),
-        }
-    }
-
-    fn read_mails(&self, mails: &[Vec<u8>], before: &Before, sink: &dyn Sink) -> Result<()> {
-        let mut known: HashSet<BlobId> = HashSet::default();
-        for copy in before.store.copies_on(&self.list) {
-            known.extend(
-                Some(copy?).filter(|copy| copy.place.epoch == LOOSE_EPOCH).map(|copy| copy.blob),
-            );
-        }
-        sink.found(mails.len() as u64);
-        let mut batch: Batch = Batch::default();
-        for raw in mails {
-            let id = compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, raw);
-            let blob: BlobId = blob_id(&id.map_err(Error::git)?)?;
-            let place: Place = Place { epoch: LOOSE_EPOCH, position: known.len() as u32 };
-            if known.insert(blob) {
-                batch.push(NewCopy { blob, place, archived: before.now, raw: raw.clone() });
-            }
-            batch.steps += 1;
-            if batch.is_full() && !sink.send(std::mem::take(&mut batch)) {
-                return Ok(());
+            Content::Files(files) => file::read(files, Loose::new(&self.list, before, sink)?),
+            Content::Mails(mails) => {
+                let mut loose: Loose<'_> = Loose::new(&self.list, before, sink)?;
+                for raw in mails {
+                    if !loose.add(raw.clone())? {
+                        return Ok(());
+                    }
+                }
+                loose.send();
+                Ok(())
             }
         }
-        sink.send(batch);
-        Ok(())
     }
 }

@@ -1,0 +1,182 @@
+//! Cuts a stream into mails, holding no more than one at a time.
+
+use std::io::{BufRead, Read};
+
+use super::separator::Separator;
+use super::sniff;
+use crate::{Error, Result};
+
+/// Well above what any list, or any large mail provider, lets through.
+const MOST_MAIL_MIB: usize = 64;
+const MOST_MAIL_BYTES: usize = MOST_MAIL_MIB << 20;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// How many mails a stream may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Mbox,
+    /// One mail, whatever its body quotes.
+    Single,
+    /// An mbox if it starts with a separator, else one mail.
+    Either,
+}
+
+/// The mails of a stream. After an error, it goes on with the next mail if there can be one.
+pub(super) struct Mails<R> {
+    input: R,
+    form: Form,
+    line: Vec<u8>,
+    line_number: u64,
+    first_separator: Option<Separator>,
+    /// The one above the next mail.
+    separator: Option<Separator>,
+    is_done: bool,
+}
+
+impl<R: BufRead> Mails<R> {
+    pub(super) fn new(input: R, form: Form) -> Self {
+        Self {
+            input,
+            form,
+            line: Vec::new(),
+            line_number: 0,
+            first_separator: None,
+            separator: None,
+            is_done: false,
+        }
+    }
+
+    /// The first separator among the lines read so far.
+    pub(super) fn first_separator(&self) -> Option<Separator> {
+        self.first_separator
+    }
+
+    /// Reads up to and including the next separator. `None` if only blank lines come before it.
+    fn read_entry(&mut self) -> Result<Option<Vec<u8>>> {
+        let above: Option<Separator> = self.separator.take();
+        let start: u64 = self.line_number.max(1);
+        let mut entry: Entry = Entry::new(above.filter(|_| self.form == Form::Mbox));
+        let mut refusal: Option<&'static str> = None;
+        while self.read_line().map_err(|cause| Error::CutShort { line: start, cause })? {
+            let unmarked: &[u8] = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line);
+            let is_at_top: bool = entry.is_empty() && refusal.is_none();
+            self.separator =
+                Separator::parse(unmarked).filter(|&found| self.is_cut_at(found, above, is_at_top));
+            if self.separator.is_some() {
+                self.first_separator = self.first_separator.or(self.separator);
+                if self.form == Form::Either {
+                    self.form = Form::Mbox;
+                }
+                break;
+            }
+            if is_at_top && unmarked.trim_ascii().is_empty() {
+                continue;
+            }
+            // Below a separator, the oddest text is kept as a mail.
+            if is_at_top && above.is_none() {
+                refusal = sniff::check_first_line(unmarked).err();
+            }
+            match refusal {
+                None => entry.push(if is_at_top { unmarked } else { &self.line }),
+                Some(_) if self.form == Form::Mbox => {}
+                Some(_) => break,
+            }
+        }
+        self.is_done = self.separator.is_none();
+
+        if above.is_none() && !entry.is_empty() {
+            refusal = sniff::check_headers(&entry.raw).err();
+        }
+        match refusal {
+            Some(cause) if self.is_done => Err(Error::NotMail(cause)),
+            Some(_) => Err(Error::TextAboveMail { line: self.line_number }),
+            None if entry.is_too_large => {
+                Err(Error::MailTooLarge { line: start, most_mib: MOST_MAIL_MIB })
+            }
+            None => Ok(entry.finish()),
+        }
+    }
+
+    /// False at the end. A line longer than any mail comes in pieces.
+    fn read_line(&mut self) -> std::io::Result<bool> {
+        self.line.clear();
+        self.line_number += 1;
+        let mut bounded = self.input.by_ref().take(MOST_MAIL_BYTES as u64 + 1);
+        Ok(bounded.read_until(b'\n', &mut self.line)? > 0)
+    }
+
+    fn is_cut_at(&self, found: Separator, above: Option<Separator>, is_at_top: bool) -> bool {
+        match found {
+            _ if is_at_top => true,
+            _ if self.form != Form::Mbox => false,
+            Separator::Dated | Separator::Patch => true,
+            Separator::Bare => above != Some(Separator::Patch),
+            Separator::Undated => self.first_separator == Some(Separator::Undated),
+        }
+    }
+}
+
+impl<R: BufRead> Iterator for Mails<R> {
+    type Item = Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.is_done {
+            // Unless a separator says that more follows.
+            self.is_done = true;
+            if let Some(mail) = self.read_entry().transpose() {
+                return Some(mail);
+            }
+        }
+        None
+    }
+}
+
+/// One mail, freed line by line of what its file did to it.
+struct Entry {
+    raw: Vec<u8>,
+    /// The separator above it, if it is in an mbox.
+    separator: Option<Separator>,
+    /// What ends its first line. Where that is LF, a CR further down belongs to a patch.
+    line_end: Vec<u8>,
+    is_too_large: bool,
+}
+
+impl Entry {
+    fn new(separator: Option<Separator>) -> Self {
+        Self { raw: Vec::new(), separator, line_end: Vec::new(), is_too_large: false }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.line_end.is_empty()
+    }
+
+    fn push(&mut self, line: &[u8]) {
+        if self.is_empty() {
+            let ending = line.iter().rev().take_while(|byte| b"\r\n".contains(byte));
+            self.line_end = ending.filter(|&&byte| byte == b'\r').chain(b"\n").copied().collect();
+        }
+        let mut text: &[u8] = line
+            .strip_suffix(&self.line_end[..])
+            .or_else(|| line.strip_suffix(b"\n"))
+            .unwrap_or(line);
+        let quotes: usize = text.iter().take_while(|&&byte| byte == b'>').count();
+        let is_escaping: bool = self.separator.is_some_and(|above| above != Separator::Patch);
+        if is_escaping && quotes > 0 && text[quotes..].starts_with(b"From ") {
+            text = &text[1..];
+        }
+        self.is_too_large |= self.raw.len() + text.len() > MOST_MAIL_BYTES;
+        // Its start is kept even so: whether it is mail at all is still to be told.
+        if !self.is_too_large {
+            self.raw.extend_from_slice(text);
+            self.raw.push(b'\n');
+        }
+    }
+
+    fn finish(mut self) -> Option<Vec<u8>> {
+        // An mbox puts an empty line after each mail.
+        if self.separator.is_some() && self.raw.ends_with(b"\n\n") {
+            self.raw.pop();
+        }
+        (!self.raw.is_empty()).then_some(self.raw)
+    }
+}

@@ -1,0 +1,60 @@
+//! The names of lists, and what the name of a file tells.
+
+use std::path::Path;
+
+/// The list of mail whose path names none.
+pub(crate) const LOCAL: &str = "local";
+
+const MOST_BYTES: usize = 128;
+const MBOX_EXTENSIONS: [&str; 4] = ["mbox", "mboxo", "mboxrd", "mbx"];
+const MAIL_EXTENSIONS: [&str; 2] = ["eml", "patch"];
+/// Only known ones are dropped, so that `linux-6.1.mbox` keeps its version.
+const OTHER_EXTENSIONS: [&str; 5] = ["git", "gz", "mail", "maildir", "txt"];
+
+/// Whether `name` can be used in a query.
+pub(super) fn is_fit(name: &str) -> bool {
+    (1..=MOST_BYTES).contains(&name.len()) && name.chars().all(is_plain)
+}
+
+/// The list that a file or folder is named after: `Net Dev (1).mbox.gz` gives `net-dev-1`.
+pub(crate) fn list_of(path: &Path) -> String {
+    let (stem, _): (String, _) = split(path);
+    let stem: String = composed(&stem);
+    let words = stem.split(|letter| !is_plain(letter)).filter(|word| !word.is_empty());
+    let joined: String = Vec::from_iter(words).join("-");
+    match joined[..joined.floor_char_boundary(MOST_BYTES)].trim_matches(['.', '-']) {
+        "" => LOCAL.to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+/// With accents as a keyboard types them. macOS stores them as letters of their own.
+pub(crate) fn composed(name: &str) -> String {
+    gix::utils::str::precompose(name.into()).into_owned()
+}
+
+pub(crate) fn says_mbox(path: &Path) -> bool {
+    split(path).1.iter().any(|extension| MBOX_EXTENSIONS.contains(extension))
+}
+
+pub(crate) fn says_mail(path: &Path) -> bool {
+    split(path).1.iter().any(|extension| MAIL_EXTENSIONS.contains(extension))
+}
+
+fn is_plain(letter: char) -> bool {
+    letter.is_alphanumeric() || "._+-".contains(letter)
+}
+
+/// The last part of `path` in lower case, and the known extensions that were taken off it.
+fn split(path: &Path) -> (String, Vec<&'static str>) {
+    let mut stem: String = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut extensions: Vec<&str> = Vec::new();
+    let known = || MBOX_EXTENSIONS.into_iter().chain(MAIL_EXTENSIONS).chain(OTHER_EXTENSIONS);
+    while let Some((before, last)) = stem.rsplit_once('.').filter(|(before, _)| !before.is_empty())
+        && let Some(extension) = known().find(|&known| known == last)
+    {
+        stem.truncate(before.len());
+        extensions.push(extension);
+    }
+    (stem, extensions)
+}
