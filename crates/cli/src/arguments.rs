@@ -69,12 +69,15 @@ pub(crate) enum SearchFormat {
 }
 
 impl Arguments {
-    /// Exits with a message if they are wrong, or ask for help.
-    pub(crate) fn read(arguments: impl IntoIterator<Item = OsString>) -> Self {
+    /// With the defaults of the configuration file. Exits with a message if they are wrong, or ask
+    /// for help.
+    pub(crate) fn read(
+        arguments: impl IntoIterator<Item = OsString>,
+    ) -> klmcp_config::Result<Self> {
         let mut is_search: bool = false;
         // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
         // `--limit` for a term too, so a space hides their hyphen from it.
-        Self::parse_from(arguments.into_iter().map(|argument| {
+        klmcp_config::parse(arguments.into_iter().map(|argument| {
             is_search |= argument == "search";
             match argument.to_str() {
                 Some(term)

@@ -3,7 +3,8 @@
 //! It is a library so that `cargo xtask` runs the very same commands.
 //!
 //! ```
-//! let status = klmcp::run(["klmcp", "search", "--demo", "is:patch"].map(Into::into));
+//! let arguments = ["klmcp", "search", "--demo", "--config=/dev/null", "is:patch"];
+//! let status = klmcp::run(arguments.map(Into::into));
 //! assert_eq!(status, std::process::ExitCode::SUCCESS);
 //! ```
 
@@ -36,7 +37,7 @@ enum Outcome {
 /// Runs a command line, the program's name first. The status is 0 if it is done, 1 if nothing was
 /// found and 2 on an error.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    match dispatch(Arguments::read(arguments)) {
+    match Arguments::read(arguments).map_err(anyhow::Error::from).and_then(dispatch) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NothingFound) => ExitCode::from(1),
         // Whoever reads our output, such as `head`, has all that it wants.

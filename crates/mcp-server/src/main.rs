@@ -1,9 +1,10 @@
 //! `klmcp-server`: the same as `klmcp serve`, without the code that writes an archive.
 
+use std::error::Error;
 use std::process::ExitCode;
 
 use clap::Parser;
-use klmcp_server::{ArchiveOptions, ServeError, ServeOptions, Service};
+use klmcp_server::{ArchiveOptions, ServeOptions, Service};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -19,14 +20,17 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { archive, serve } = Arguments::parse();
-    let service: Result<Service, ServeError> =
-        archive.data_dir().and_then(|dir| archive.service(archive.open(dir)));
-    match service.and_then(|service| klmcp_server::serve(service, &serve)) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("klmcp-server: {error}");
             ExitCode::from(2)
         }
     }
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let Arguments { archive, serve } = klmcp_config::parse_as("serve", std::env::args_os())?;
+    let service: Service = archive.service(archive.open(archive.data_dir()?))?;
+    Ok(klmcp_server::serve(service, &serve)?)
 }

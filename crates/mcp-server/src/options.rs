@@ -1,12 +1,14 @@
-//! The options that `klmcp` and `klmcp-server` share. Each also reads `KLMCP_<NAME>`.
+//! The options that `klmcp` and `klmcp-server` share. Each also reads `KLMCP_<NAME>`, and is a
+//! key of the configuration file.
 
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
+use klmcp_config::expand_home;
 use klmcp_query_router::{Archive, Phrases};
 use klmcp_research::Maintainers;
 
@@ -45,7 +47,7 @@ impl ArchiveOptions {
     /// The folder that was given, else the user's own.
     pub fn data_dir(&self) -> Result<PathBuf, ServeError> {
         match &self.data_dir {
-            Some(given) => expand_home(given),
+            Some(given) => expand_home(given).ok_or(ServeError::NoHome),
             None => dirs::data_dir().map(|data| data.join("klmcp")).ok_or(ServeError::NoHome),
         }
     }
@@ -54,7 +56,7 @@ impl ArchiveOptions {
     pub fn service(&self, archive: Archive) -> Result<Service, ServeError> {
         let service: Service = Service::new(archive)?;
         let Some(given) = &self.maintainers else { return Ok(service) };
-        let path: PathBuf = expand_home(given)?;
+        let path: PathBuf = expand_home(given).ok_or(ServeError::NoHome)?;
         let bytes: Vec<u8> = std::fs::read(&path)
             .map_err(|cause| ServeError::Io(format!("read {}", path.display()), cause))?;
         let parsed = Maintainers::parse(&String::from_utf8_lossy(&bytes));
@@ -67,14 +69,6 @@ impl ArchiveOptions {
             PhraseOption::Confirm => Phrases::Confirm,
             PhraseOption::Reject => Phrases::Reject,
         })
-    }
-}
-
-/// MCP clients start servers without a shell, so nobody else expands a `~`.
-fn expand_home(path: &Path) -> Result<PathBuf, ServeError> {
-    match path.strip_prefix("~") {
-        Ok(below) => dirs::home_dir().map(|home| home.join(below)).ok_or(ServeError::NoHome),
-        Err(_) => Ok(path.to_owned()),
     }
 }
 

@@ -19,7 +19,7 @@ impl Run {
     }
 }
 
-/// `klmcp`, deaf to the options in the developer's environment.
+/// `klmcp`, deaf to the options in the developer's environment and configuration file.
 pub(crate) fn klmcp() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_klmcp"));
     for (name, _) in std::env::vars_os() {
@@ -27,6 +27,7 @@ pub(crate) fn klmcp() -> Command {
             command.env_remove(name);
         }
     }
+    command.env("KLMCP_CONFIG", "/dev/null");
     command
 }
 

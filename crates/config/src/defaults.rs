@@ -1,0 +1,109 @@
+//! Walks the file, and makes each value the default of its option.
+
+use std::ffi::OsString;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Command};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use crate::file::File;
+use crate::keys::Keys;
+use crate::{Fault, Result, value};
+
+/// One key of the file, with the option that it sets.
+struct Setting<'a> {
+    table: Option<&'a str>,
+    option: &'a Arg,
+    key: &'a Spanned<DeString<'a>>,
+    value: &'a DeValue<'a>,
+}
+
+/// `command` with the defaults of `file`. All of the file is checked, whichever command is run.
+pub(crate) fn apply(
+    mut command: Command,
+    keys: &Keys<'_>,
+    file: &File,
+    typed: &ArgMatches,
+) -> Result<Command> {
+    let document: DeTable<'_> = file.parse()?;
+    for Setting { table, option, key, value } in settings(&document, keys, file)? {
+        let subcommand: Option<&str> = keys.subcommand(table).map(Command::get_name);
+        let running: Option<&ArgMatches> =
+            subcommand.map_or(Some(typed), |name| typed.subcommand_matches(name));
+        let is_needed: bool =
+            running.is_some_and(|typed| !is_overruled(option, keys.command(table), typed));
+        let values: Vec<OsString> = match value::arguments(value, option, file.folder()) {
+            Ok(values) if is_needed && !values.is_empty() => values,
+            Ok(_) => continue,
+            // The server's secret need not be in the environment of every search.
+            Err(Fault::UnsetVariable(_)) if !is_needed => continue,
+            Err(fault) => return Err(file.blame(key, fault)),
+        };
+        // Not `mut_arg`, which moves the argument to the end, and so renumbers positional ones.
+        let set = |command: Command| {
+            command.mut_args(|other| match other.get_id() == option.get_id() {
+                true => with_default(other, &values),
+                false => other,
+            })
+        };
+        command = match subcommand {
+            Some(name) => command.mut_subcommand(name, set),
+            None => set(command),
+        };
+    }
+    Ok(command)
+}
+
+fn with_default(option: Arg, values: &[OsString]) -> Arg {
+    // Some errors print the help. A switch shows no default there, and clap refuses to hide it.
+    let is_shown: bool = option.get_action().takes_values();
+    option.default_values(values).hide_default_value(is_shown).required(false)
+}
+
+fn settings<'a>(
+    document: &'a DeTable<'a>,
+    keys: &'a Keys<'_>,
+    file: &File,
+) -> Result<Vec<Setting<'a>>> {
+    let mut entries: Vec<(Option<&str>, &Spanned<DeString<'_>>, &Spanned<DeValue<'_>>)> =
+        Vec::new();
+    for (key, value) in document {
+        match (value.get_ref().as_table(), keys.table(key.get_ref())) {
+            (Some(below), Some(table)) => {
+                entries.extend(below.iter().map(|(key, value)| (Some(table), key, value)));
+            }
+            (Some(_), None) if keys.option(None, key.get_ref()).is_none() => {
+                if !keys.is_foreign_table(key.get_ref()) {
+                    return Err(file.blame(key, keys.unknown_table(key.get_ref())));
+                }
+            }
+            _ => entries.push((None, key, value)),
+        }
+    }
+    entries.sort_by_key(|(_, key, _)| key.span().start);
+
+    let mut settings: Vec<Setting<'a>> = Vec::new();
+    for (table, key, value) in entries {
+        let Some(option) = keys.option(table, key.get_ref()) else {
+            return Err(file.blame(key, keys.unknown_key(table, key.get_ref())));
+        };
+        if settings.iter().any(|other| other.table == table && other.option == option) {
+            return Err(file.blame(key, Fault::Repeated));
+        }
+        settings.push(Setting { table, option, key, value: value.get_ref() });
+    }
+    Ok(settings)
+}
+
+/// Whether a flag or a variable sets `option`, or one that excludes it. clap sees no conflict in a
+/// default, and would pass both on.
+fn is_overruled(option: &Arg, command: &Command, typed: &ArgMatches) -> bool {
+    let excludes = |one: &Arg, other: &Arg| command.get_arg_conflicts_with(one).contains(&other);
+    let is_given = |other: &&Arg| {
+        let source: Option<ValueSource> = typed.value_source(other.get_id().as_str());
+        source.is_some_and(|source| source != ValueSource::DefaultValue)
+    };
+    let mut given = command.get_arguments().filter(is_given);
+    given.any(|other| other == option || excludes(other, option) || excludes(option, other))
+}
