@@ -33,7 +33,13 @@ pub(crate) enum Tool {
         file: Option<String>,
     },
     /// List every revision of a series, with its reviews
-    Series(Target),
+    Series {
+        #[command(flatten)]
+        target: Target,
+        /// Only this revision: a number, or latest
+        #[arg(long, value_name = "N")]
+        revision: Option<String>,
+    },
     /// Show what changed between two revisions of a patch or series
     #[command(allow_missing_positional = true)]
     Diff {
@@ -44,6 +50,9 @@ pub(crate) enum Tool {
         /// Compare the whole series that the patches are part of
         #[arg(long)]
         series: bool,
+        /// With the diffs, or only the pairs and the review comments
+        #[arg(long, default_value = "full", value_parser = ["full", "summary"])]
+        view: String,
         #[command(flatten)]
         print: Print,
     },
@@ -149,12 +158,16 @@ impl Tool {
                 json!({ "message_id": target.message_id, "file": file }),
                 &target.print,
             ),
-            Self::Series(target) => {
-                ("lore_series_versions", json!({ "message_id": target.message_id }), &target.print)
-            }
-            Self::Diff { old, new, series, print } => {
-                ("lore_patch_diff", json!({ "old": old, "new": new, "series": series }), print)
-            }
+            Self::Series { target, revision } => (
+                "lore_series_versions",
+                json!({ "message_id": target.message_id, "version": revision }),
+                &target.print,
+            ),
+            Self::Diff { old, new, series, view, print } => (
+                "lore_patch_diff",
+                json!({ "old": old, "new": new, "series": series, "view": view }),
+                print,
+            ),
             Self::Activity(Activity {
                 file,
                 path,

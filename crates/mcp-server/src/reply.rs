@@ -68,6 +68,9 @@ pub(crate) struct Common {
     /// Calls that usually follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     next_actions: Vec<NextAction>,
+    /// The reader is no model, so everything fits.
+    #[serde(skip)]
+    is_uncapped: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -82,6 +85,16 @@ impl Common {
         Self { complete, ..Self::default() }
     }
 
+    /// For a reply that has no size cap.
+    pub(crate) fn uncapped() -> Self {
+        Self { is_uncapped: true, ..Self::new(true) }
+    }
+
+    /// `bytes`, unless the reply has no size cap.
+    pub(crate) fn cap(&self, bytes: usize) -> usize {
+        if self.is_uncapped { usize::MAX } else { bytes }
+    }
+
     /// The first of `items` that take at most `bytes`; the others are counted under `field`.
     pub(crate) fn fit<T: Serialize>(
         &mut self,
@@ -89,7 +102,7 @@ impl Common {
         items: impl IntoIterator<Item = T>,
         bytes: usize,
     ) -> Vec<T> {
-        let mut room: Room = Room { left: bytes, is_empty: true };
+        let mut room: Room = Room { left: self.cap(bytes), is_empty: true };
         let mut items = items.into_iter().peekable();
         let kept: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
         self.count_truncated(field, items.count());
@@ -98,7 +111,7 @@ impl Common {
 
     /// The start of `text` that takes at most `bytes`; the rest is counted under `field`.
     pub(crate) fn fit_text(&mut self, field: &'static str, text: &str, bytes: usize) -> MailText {
-        let kept: MailText = MailText::pieces(text, bytes).next().unwrap_or_default();
+        let kept: MailText = MailText::pieces(text, self.cap(bytes)).next().unwrap_or_default();
         self.count_truncated(field, text.len() - kept.as_str().len());
         kept
     }

@@ -30,7 +30,7 @@ pub enum Route {
     Patch,
     /// Its cover letter.
     Cover,
-    /// The very same diff, by patch-id, in the revision with this version.
+    /// The very same diff, by patch-id, in the earlier revision with this version.
     Revision(u32),
 }
 
@@ -68,19 +68,19 @@ impl Posting {
     fn given<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = Credit<'a>> {
         let cover: Option<&Member> = self.cover.as_ref().filter(|_| member.index > 0);
         member
-            .given(Route::Patch)
+            .given(if member.index > 0 { Route::Patch } else { Route::Cover })
             .chain(cover.into_iter().flat_map(|cover| cover.given(Route::Cover)))
     }
 }
 
 impl Series {
-    /// As [`Posting::credits`], with those that the same diff got in the other revisions.
+    /// As [`Posting::credits`], with those that the same diff got in earlier revisions.
     pub fn credits<'a>(&'a self, posting: &'a Posting, member: &'a Member) -> Vec<Credit<'a>> {
         let others = self
             .revisions
             .iter()
             .map(|revision| &*revision.posting)
-            .filter(|other| other.lead().doc != posting.lead().doc);
+            .take_while(|other| other.lead().doc != posting.lead().doc);
         let carried = others.flat_map(|other| {
             let is_twin = |twin: &&Member| {
                 member.index > 0
@@ -90,7 +90,14 @@ impl Series {
             let given = other.patches.iter().filter(is_twin).flat_map(|twin| other.given(twin));
             given.map(|credit| Credit { route: Route::Revision(other.version), ..credit })
         });
-        news(member, posting.given(member).chain(carried))
+        // People change employers between revisions, and authors then update the address.
+        let is_known = |Credit { trailer, .. }: &Credit<'_>| {
+            let alike = member.mail().trailers.iter().filter(|own| own.name == trailer.name);
+            let mut people =
+                alike.filter_map(|own| own.person.as_ref().zip(trailer.person.as_ref()));
+            people.any(|(own, given)| is_same_person(own, given))
+        };
+        news(member, posting.given(member).chain(carried.filter(|credit| !is_known(credit))))
     }
 }
 

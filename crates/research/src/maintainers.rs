@@ -54,7 +54,8 @@ impl Maintainers {
     pub fn parse(text: &str) -> Result<Self, MaintainersError> {
         let mut sections: Vec<Section> = Vec::new();
         let mut follows_field: bool = false;
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        for (index, line) in lines.enumerate() {
             // Only in the first column: the preamble explains the fields in indented lines.
             let field: Option<(u8, &str)> = match line.as_bytes() {
                 [letter, b':', ..] if letter.is_ascii_uppercase() => {
@@ -87,6 +88,13 @@ impl Maintainers {
         found.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
         found.into_iter().map(|(_, section)| section).collect()
     }
+
+    /// Whether a pattern starts with `folder`, which ends in a slash.
+    pub fn knows_folder(&self, folder: &str) -> bool {
+        let mut patterns =
+            self.sections.iter().flat_map(|one| one.files.iter().chain(&one.excluded));
+        patterns.any(|pattern| pattern.text.starts_with(folder))
+    }
 }
 
 impl Section {
@@ -101,8 +109,7 @@ impl Section {
             _ if value.is_empty() => {}
             b'M' => self.maintainers.push(person(value)),
             b'R' => self.reviewers.push(person(value)),
-            // `(moderated for non-subscribers)` may follow.
-            b'L' => self.lists.extend(value.split_whitespace().next().map(str::to_owned)),
+            b'L' => self.lists.push(person(value).address),
             b'S' => self.status = Some(value.to_owned()),
             b'F' => self.files.push(FilePattern::new(value)?),
             b'X' => self.excluded.push(FilePattern::new(value)?),
@@ -127,6 +134,8 @@ impl Section {
 #[derive(Debug)]
 struct FilePattern {
     text: String,
+    /// The length of what precedes its first wildcard.
+    literal: usize,
     /// Only one with wildcards has one; nearly all are plain prefixes.
     regex: Option<Regex>,
 }
@@ -135,25 +144,27 @@ impl FilePattern {
     fn new(text: &str) -> Option<Self> {
         let source =
             || format!("^{}", text.replace('.', r"\.").replace('*', ".*").replace('?', "."));
-        let regex: Option<Regex> = match text.contains(['*', '?', '[']) {
-            true => Some(Regex::new(&source()).ok()?),
-            false => None,
+        let wildcard: Option<usize> = text.find(['*', '?', '[']);
+        let regex: Option<Regex> = match wildcard {
+            Some(_) => Some(Regex::new(&source()).ok()?),
+            None => None,
         };
-        Some(Self { text: text.to_owned(), regex })
+        Some(Self { text: text.to_owned(), literal: wildcard.unwrap_or(text.len()), regex })
     }
 
     /// It is anchored only at the start, so `foo.c` covers `foo.conf` too.
     fn matches(&self, path: &str) -> bool {
-        let starts: bool = self
-            .regex
-            .as_ref()
-            .map_or_else(|| path.starts_with(&self.text), |regex| regex.is_match(path));
+        let starts: bool = path.starts_with(&self.text[..self.literal])
+            && self.regex.as_ref().is_none_or(|regex| regex.is_match(path));
         // The script asks the source tree whether a pattern names a folder. The path tells us.
         let names_folder = || {
             self.text.ends_with('/')
                 || path.strip_prefix(&self.text).is_some_and(|rest| rest.starts_with('/'))
         };
-        starts && (names_folder() || path.matches('/').count() == self.text.matches('/').count())
+        starts
+            && (names_folder()
+                || self.text.contains("**")
+                || path.matches('/').count() == self.text.matches('/').count())
     }
 
     fn depth(&self) -> usize {
@@ -164,8 +175,9 @@ impl FilePattern {
     }
 }
 
+/// The name may be missing, and a remark such as `(moderated for non-subscribers)` may follow.
 fn person(value: &str) -> Person {
     let (name, rest): (&str, &str) = value.split_once('<').unwrap_or(("", value));
-    let address: &str = rest.split(['>', ' ']).next().unwrap_or_default();
+    let address: &str = rest.split(['>', ' ', '\t']).next().unwrap_or_default();
     Person { name: name.trim().trim_matches('"').to_owned(), address: address.to_lowercase() }
 }

@@ -1,15 +1,17 @@
 //! The difference between two versions of a patch, in the manner of `git range-diff`.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use klmcp_mail::Mail;
-use similar::TextDiff;
+use similar::{DiffOp, TextDiff};
 
 /// After this the diff library settles for a longer diff, which is still a right one.
 const EFFORT: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 2;
 
-/// How a patch changed. Line numbers, blob ids and the notes after `---` do not count.
+/// How a patch changed. Line numbers, blob ids, the order of files and the notes after `---` do
+/// not count.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct PatchChange {
@@ -25,14 +27,27 @@ pub struct PatchChange {
 impl PatchChange {
     /// Compares two mails that have patches.
     pub fn between(old: &Mail, new: &Mail) -> Self {
-        let [old_message, new_message] = [old, new].map(message);
-        let [old_code, new_code] = [old, new].map(code);
-        let is_change = |line: &&str| !line.starts_with([' ', '@']);
-        Self {
-            in_message: old_message != new_message,
-            in_code: !old_code.lines().filter(is_change).eq(new_code.lines().filter(is_change)),
-            diff: diff(&(old_message + &old_code), &(new_message + &new_code)),
+        let deadline: Instant = Instant::now() + EFFORT;
+        let text: String = diff("commit message", &message(old), &message(new), deadline);
+        let mut change: Self = Self { in_message: !text.is_empty(), in_code: false, diff: text };
+        // File by file, or lines of one would be matched with, and shown under the name of, another.
+        let mut files: BTreeMap<String, [String; 2]> = BTreeMap::new();
+        for (side, mail) in [old, new].into_iter().enumerate() {
+            for (name, text) in code(mail) {
+                files.entry(name).or_default()[side].push_str(&text);
+            }
         }
+        let is_change = |line: &&str| !line.starts_with([' ', '@']);
+        for (name, [old, new]) in files {
+            let name: String = match (old.is_empty(), new.is_empty()) {
+                (true, _) => format!("{name} (only in the new patch)"),
+                (_, true) => format!("{name} (only in the old patch)"),
+                _ => name,
+            };
+            change.in_code |= !old.lines().filter(is_change).eq(new.lines().filter(is_change));
+            change.diff += &diff(&name, &old, &new, deadline);
+        }
+        change
     }
 }
 
@@ -40,13 +55,12 @@ fn message(mail: &Mail) -> String {
     let bodies =
         mail.patches.iter().flat_map(|patch| mail.text[patch.message.clone()].trim().lines());
     let lines = std::iter::once(mail.subject.title.as_str()).chain(bodies);
-    lines.fold("## commit message\n".to_owned(), |text, line| text + "  " + line.trim_end() + "\n")
+    lines.flat_map(|line| [" ", line.trim_end(), "\n"]).collect()
 }
 
-fn code(mail: &Mail) -> String {
-    let mut text: String = String::new();
-    for file in mail.files() {
-        text.extend(["## ", &file.paths().collect::<Vec<&str>>().join(" => "), "\n"]);
+/// Each file's name, and its diff without what changes whenever a patch is rebased.
+fn code(mail: &Mail) -> impl Iterator<Item = (String, String)> {
+    mail.files().map(|file| {
         // Modes and binary data are in the header.
         let header: &str = &mail.text
             [file.span.start..file.hunks.first().map_or(file.span.end, |hunk| hunk.lines.start)];
@@ -55,35 +69,30 @@ fn code(mail: &Mail) -> String {
                 .iter()
                 .any(|start| line.starts_with(start))
         };
-        text.extend(header.lines().filter(|line| !is_noise(line)).flat_map(|line| [line, "\n"]));
+        let mut text: String =
+            header.lines().filter(|line| !is_noise(line)).flat_map(|line| [line, "\n"]).collect();
         for hunk in &file.hunks {
             text.extend(["@@ ", mail.text[hunk.heading.clone()].trim(), "\n"]);
             // Mail programs strip the space from an empty line of context.
             let lines = mail.text[hunk.lines.clone()].lines();
             text.extend(lines.flat_map(|line| [if line.is_empty() { " " } else { line }, "\n"]));
         }
-    }
-    text
+        (file.path().unwrap_or_default().to_owned(), text)
+    })
 }
 
-fn diff(old: &str, new: &str) -> String {
-    let lines: TextDiff<'_, '_, str> = TextDiff::configure().timeout(EFFORT).diff_lines(old, new);
+fn diff(name: &str, old: &str, new: &str, deadline: Instant) -> String {
+    let mut text: String = String::new();
+    let lines: TextDiff<'_, '_, str> =
+        TextDiff::configure().deadline(deadline).diff_lines(old, new);
     let new_lines: Vec<&str> = new.lines().collect();
-    let (mut text, mut read, mut file, mut function): (String, usize, &str, &str) =
-        Default::default();
+    let (mut read, mut function): (usize, &str) = (0, "");
     for group in lines.grouped_ops(CONTEXT_LINES) {
-        let first_change: usize = group
-            .iter()
-            .find(|step| !matches!(step, similar::DiffOp::Equal { .. }))
-            .map_or(read, |step| step.new_range().start);
-        for line in &new_lines[read..first_change] {
-            if let Some(name) = line.strip_prefix("## ") {
-                (file, function) = (name, "");
-            }
-            function = line.strip_prefix("@@ ").unwrap_or(function);
-        }
-        read = first_change;
-        text.extend(["@@ ", file, if function.is_empty() { "" } else { ": " }, function, "\n"]);
+        // A heading among the lines shown speaks for itself.
+        let start: usize = group.first().map_or(read, |step: &DiffOp| step.new_range().start);
+        let mut passed = new_lines[std::mem::replace(&mut read, start)..start].iter().rev();
+        function = passed.find_map(|line| line.strip_prefix("@@ ")).unwrap_or(function);
+        text.extend(["@@ ", name, if function.is_empty() { "" } else { ": " }, function, "\n"]);
         for change in group.iter().flat_map(|step| lines.iter_changes(step)) {
             text.push_str(&format!("{}{}", change.tag(), change.value()));
         }

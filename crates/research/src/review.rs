@@ -16,8 +16,8 @@ use crate::trim::{Passage, passages};
 pub struct Comment<'a> {
     /// The reply that holds it.
     pub reply: &'a Message,
-    /// The last quoted line before it.
-    pub quoted: Option<&'a str>,
+    /// The end of the quote before it; empty if there is none.
+    pub quoted: String,
     /// The reviewer's words.
     pub text: &'a str,
     /// Whether the patch's sender replied to that mail.
@@ -52,7 +52,7 @@ impl Member {
                     .map(|after| code.iter().any(|line| !after.contains(line)));
                 comments.push(Comment {
                     reply,
-                    quoted: quoted.last().copied(),
+                    quoted: telling_end(&quoted).join("\n"),
                     text: words,
                     is_answered,
                     is_code_changed,
@@ -61,6 +61,15 @@ impl Member {
         }
         comments
     }
+}
+
+/// From the last line that says where in the patch it stands, as `}` and `#endif` do not.
+fn telling_end<'a, 'b>(quoted: &'b [&'a str]) -> &'b [&'a str] {
+    const LEAST_LETTERS: usize = 12;
+    let is_telling = |line: &&str| {
+        line.chars().filter(|letter| letter.is_alphanumeric()).count() >= LEAST_LETTERS
+    };
+    &quoted[quoted.iter().rposition(is_telling).unwrap_or(0)..]
 }
 
 /// More than a greeting, a trailer or a name under it.

@@ -39,25 +39,28 @@ pub struct Revision {
 }
 
 impl Series {
-    /// The revision before `posting`: the last with a lower version, else just the last.
+    /// The revision that `posting` revises. A resend is compared with what it revised, not with
+    /// itself; and where a series was split, a part not with its sibling of the same version.
     pub fn before(&self, posting: &Posting) -> Option<&Arc<Posting>> {
         let all = self.revisions.iter().map(|revision| &revision.posting);
         let earlier: Vec<&Arc<Posting>> =
             all.take_while(|other| other.lead().doc != posting.lead().doc).collect();
-        let last: &Arc<Posting> = earlier.last()?;
-        // A resend is compared with what it revised, not with itself.
-        let is_resend: bool = last.version == posting.version
-            && last
+        let is_linked = |other: &Posting| Succession::of(other, posting).link().is_some();
+        let is_resent = |other: &Posting| {
+            other
                 .patches
                 .iter()
                 .map(Member::patch_id)
-                .eq(posting.patches.iter().map(Member::patch_id));
-        Some(
-            earlier
-                .iter()
-                .rfind(|other| is_resend && other.version < posting.version)
-                .unwrap_or(&last),
-        )
+                .eq(posting.patches.iter().map(Member::patch_id))
+        };
+        let Some(last) = earlier.iter().rfind(|other| {
+            other.version != posting.version || (is_linked(other) && !is_resent(other))
+        }) else {
+            return earlier.last().copied();
+        };
+        let is_peer =
+            |other: &Posting| other.version == last.version && last.version != posting.version;
+        Some(earlier.iter().rfind(|other| is_peer(other) && is_linked(other)).unwrap_or(last))
     }
 
     /// Every cover, patch and reply.

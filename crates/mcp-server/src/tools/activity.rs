@@ -10,17 +10,17 @@ use roaring::RoaringBitmap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::member::Part;
 use super::parts::{Brief, is_default, person};
-use super::patch::is_within;
 use super::people::{Contribution, Subsystem, role};
-use super::series::Part;
+use super::scope::{files_concerned, select};
 use super::{Tool, day, reply};
-use crate::arguments::{Arguments, CURSOR, Kind, Parameter};
+use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::text::MailText;
-use crate::{ErrorCode, Reply, ToolError};
+use crate::{Reply, ToolError};
 
 const DEFAULT_SINCE: &str = "6m";
 /// People are counted by reading threads, so only those of the newest patches are.
@@ -91,6 +91,9 @@ struct Entry {
     /// The sender's, by MAINTAINERS.
     #[serde(skip_serializing_if = "is_default")]
     role: &'static str,
+    /// The version that `patches` are from, if that is not the latest revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patches_from: Option<u32>,
     /// The patches concerned, from the last revision that has any.
     patches: Vec<Part>,
 }
@@ -98,24 +101,17 @@ struct Entry {
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let resumed: Option<(Timestamp, DateKey)> = call.resume(parse_cursor)?;
     let now: Timestamp = resumed.map_or_else(|| call.snapshot.now(), |(now, _)| now);
-    let docs: RoaringBitmap = call
-        .snapshot
-        .select(&query(&call.arguments)?, now, call.budget)
-        .map_err(|error| match error {
-            // The caller wrote no query, so a column would mean nothing.
-            QueryError::QueryParse(fault) => {
-                ToolError::new(ErrorCode::BadArgument, format!("{}; {}", fault.problem, fault.fix))
-            }
-            other => other.into(),
-        })?;
+    let since: &str = call.arguments.optional("since").unwrap_or(DEFAULT_SINCE);
+    let docs: RoaringBitmap = select(call, since, now)?;
     let research: Research<'_> = Research::new(call.snapshot, call.budget);
     let activity: Activity<'_> = Activity::new(&research, &docs)?;
 
-    let mut common: Common = Common::new(true);
-    add_notes(call, &activity, &mut common)?;
+    let mut common: Common = call.common();
+    add_notes(call, &research, &activity, &mut common)?;
     let (people, files): (Vec<Contributor>, BTreeSet<String>) = activity.people(MOST_COUNTED)?;
-    let sections: Option<Vec<&Section>> =
-        call.maintainers.map(|maintainers| maintainers.covering_any(&files_concerned(call, files)));
+    let sections: Option<Vec<&Section>> = call
+        .maintainers
+        .map(|maintainers| maintainers.covering_any(&files_concerned(call, maintainers, files)));
     let sections: Option<&[&Section]> = sections.as_deref();
     let people = people.iter().map(|one| Contribution::new(one, sections));
     let subsystems = sections
@@ -169,51 +165,9 @@ fn parse_cursor(state: &str) -> Option<(Timestamp, DateKey)> {
     ))
 }
 
-/// The search that the arguments stand for.
-fn query(arguments: &Arguments) -> Result<String, ToolError> {
-    let refuse = |message: &str| Err(ToolError::new(ErrorCode::BadArgument, message));
-    let term = |prefix: &str, value: &str| {
-        format!("{prefix}:\"{}\"", value.trim().replace(['"', '\\'], ""))
-    };
-    let mut terms: Vec<String> = Vec::new();
-    terms.extend(arguments.optional("file").map(|file| term("dfn", file)));
-    terms.extend(arguments.optional("person").map(|person| term("f", person)));
-    if let Some(name) = arguments
-        .optional("function")
-        .map(|name| name.trim().trim_start_matches("struct ").trim_end_matches("()"))
-    {
-        if klmcp_mail::identifiers(name).next() != Some(name) {
-            return refuse("`function` is one identifier, such as tcp_sendmsg");
-        }
-        // git's hunk header names the function before, if the hunk holds the definition itself.
-        terms.push(format!(r"(dfhh:{name} OR /^[-+ ](\w.*\W)?{name}(\(| \{{)/)"));
-    }
-    if terms.is_empty() {
-        return refuse("give at least one of `file`, `function` and `person`");
-    }
-    terms.extend(arguments.optional("list").map(|list| term("l", list)));
-    let since: &str = arguments.optional("since").unwrap_or(DEFAULT_SINCE).trim();
-    let is_range: bool = since.contains("..") || since.eq_ignore_ascii_case("all");
-    terms.push(term("d", &format!("{since}{}", if is_range { "" } else { ".." })));
-    Ok(terms.join(" ") + " is:patch")
-}
-
-/// Of the files that the patches touch, those that were asked about.
-fn files_concerned(call: &Call<'_>, mut touched: BTreeSet<String>) -> BTreeSet<String> {
-    let Some(file) = call.arguments.optional("file") else { return touched };
-    let before_glob: &str = file
-        .find(['*', '?', '[', '{'])
-        .map_or(file, |at| file[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
-    touched.retain(|path| before_glob.is_empty() || is_within(path, before_glob));
-    // Who maintains a file is worth knowing even if nobody has touched it.
-    if touched.is_empty() {
-        touched.insert(file.trim().trim_start_matches(['.', '/']).to_owned());
-    }
-    touched
-}
-
 fn add_notes(
     call: &Call<'_>,
+    research: &Research<'_>,
     activity: &Activity<'_>,
     common: &mut Common,
 ) -> Result<(), ToolError> {
@@ -227,13 +181,14 @@ fn add_notes(
         common.note(format!("people are counted over the newest {MOST_COUNTED} patch mails only; narrow `since` for the others"));
     }
     if activity.patches().is_empty() {
-        let since: &str = if call.arguments.optional("since").is_some() {
-            "in that time"
-        } else {
-            "in the last six months"
+        let ever: RoaringBitmap = select(call, "all", call.snapshot.now())?;
+        let cause: String = match Activity::new(research, &ever)?.patches().len() {
+            0 => "no such patch at any time".to_owned(),
+            count => {
+                format!("no patch in that time, but {count} older or newer, which since=all shows")
+            }
         };
-        common
-            .note(format!("no patch {since}; since=all looks further back. {}", call.holdings()?));
+        common.note(format!("{cause}. {}", call.holdings()?));
     }
     Ok(())
 }
@@ -259,6 +214,7 @@ impl Entry {
             date: day(latest.lead().row.date),
             from: person(&latest.lead().mail.sender),
             role: role(&latest.lead().mail.sender, sections),
+            patches_from: (latest.lead().doc != posting.lead().doc).then_some(posting.version),
             patches: common.fit("patches", patches, PATCHES_BYTES),
         }
     }
@@ -269,14 +225,21 @@ impl Output {
         let mut out: String = String::new();
         self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));
         self.people.iter().flatten().for_each(|one| one.write(&mut out));
-        for Entry { latest, version, revisions, date, from, role, patches } in &self.series {
+        for Entry { latest, version, revisions, date, from, role, patches_from, patches } in
+            &self.series
+        {
             let role: String =
                 if ["", "none"].contains(role) { String::new() } else { format!(" ({role})") };
-            out.push_str(&format!("\n{date} {from}{role}, v{version}, revisions: {revisions}\n"));
+            let history: String = match (version, revisions) {
+                (1, 1) => String::new(),
+                _ => format!(", v{version}, revisions: {revisions}"),
+            };
+            out.push_str(&format!("\n{date} {from}{role}{history}\n"));
             if !patches.iter().any(|patch| patch.is(latest)) {
                 out.push_str(&format!("  {latest}\n"));
             }
-            patches.iter().for_each(|patch| patch.write(&mut out));
+            out.extend(patches_from.map(|from| format!("  from an earlier revision, v{from}:\n")));
+            Part::write_all(None, patches, &mut out);
         }
         out
     }

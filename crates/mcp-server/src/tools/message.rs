@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lookup::MESSAGE_ID;
-use super::parts::{Brief, PatchSummary, person, trailer_line, write_lines, write_list};
+use super::paging::{TextPage, left_remark};
+use super::parts::{
+    Brief, PatchSummary, is_default, person, trailer_line, write_lines, write_list,
+};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::reply::Common;
@@ -47,6 +50,9 @@ struct Output {
     #[serde(flatten)]
     details: Option<Details>,
     text: MailText,
+    /// Of `text`, on the pages after this one.
+    #[serde(skip_serializing_if = "is_default")]
+    bytes_left: usize,
     #[serde(flatten)]
     common: Common,
 }
@@ -77,7 +83,7 @@ struct Attachment {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = Common::new(true);
+    let mut common: Common = call.common();
     let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
     let brief: Brief = Brief::new(&message);
     let view: &str = call.arguments.text("view");
@@ -94,14 +100,19 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     let details: Option<Details> =
         call.is_first_page().then(|| Details::new(&message, &mut common));
-    let mut output: Output = Output { message: brief, details, text: MailText::default(), common };
-    (output.text, output.common.next_cursor) = call.page_text(&text, &output)?;
+    let mut output: Output =
+        Output { message: brief, details, text: MailText::default(), bytes_left: 0, common };
+    TextPage {
+        text: output.text,
+        bytes_left: output.bytes_left,
+        next_cursor: output.common.next_cursor,
+    } = call.page_text(&text, &output)?;
 
     let mut body: String = format!("{}\n", output.message);
     output.details.iter().for_each(|details| details.write(&mut body));
     body.push('\n');
     output.text.quote("", &mut body);
-    reply(&output, body, output.common.remarks())
+    reply(&output, body, left_remark(output.bytes_left) + &output.common.remarks())
 }
 
 fn without_diffs(mail: &Mail) -> String {

@@ -6,7 +6,7 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::reply::Room;
+use crate::reply::{Common, Room};
 use crate::service::Call;
 use crate::text::MailText;
 use crate::{ErrorCode, ToolError};
@@ -15,9 +15,9 @@ use crate::{ErrorCode, ToolError};
 const TEXT_PIECE_BYTES: usize = 1000;
 
 impl Call<'_> {
-    /// Whether replies have a size cap, as they do not for the terminal.
-    pub(super) fn is_capped(&self) -> bool {
-        self.reply_bytes < usize::MAX
+    /// The start of a reply, which for the terminal has no size cap.
+    pub(super) fn common(&self) -> Common {
+        if self.reply_bytes == usize::MAX { Common::uncapped() } else { Common::new(true) }
     }
 
     pub(super) fn is_first_page(&self) -> bool {
@@ -30,12 +30,7 @@ impl Call<'_> {
         items: impl IntoIterator<Item = T>,
         frame: &impl Serialize,
     ) -> Result<(Vec<T>, Option<String>), ToolError> {
-        let parse = |state: &str| {
-            state
-                .split_once('.')
-                .and_then(|(count, digest)| Some((count.parse().ok()?, digest.to_owned())))
-        };
-        let resumed: Option<(usize, String)> = self.resume(parse)?;
+        let resumed: Option<(usize, String)> = self.resume(parse_cursor)?;
         let given: usize = resumed.as_ref().map_or(0, |(count, _)| *count);
         let mut items = items.into_iter().peekable();
         let mut digest: Sha256 = Sha256::new();
@@ -59,11 +54,32 @@ impl Call<'_> {
         &self,
         text: &str,
         frame: &impl Serialize,
-    ) -> Result<(MailText, Option<String>), ToolError> {
-        let (pieces, next): (Vec<MailText>, Option<String>) =
-            self.page(MailText::pieces(text, TEXT_PIECE_BYTES), frame)?;
-        Ok((pieces.into_iter().collect(), next))
+    ) -> Result<TextPage, ToolError> {
+        let pieces = || MailText::pieces(text, TEXT_PIECE_BYTES);
+        let given: usize = self.resume(parse_cursor)?.map_or(0, |(count, _)| count);
+        // The frame has no count yet of what is left.
+        let (page, next_cursor): (Vec<MailText>, Option<String>) =
+            self.page(pieces(), &(frame, "bytes_left", usize::MAX))?;
+        let end: usize = pieces().take(given + page.len()).map(|piece| piece.as_str().len()).sum();
+        Ok(TextPage { text: page.into_iter().collect(), bytes_left: text.len() - end, next_cursor })
     }
+}
+
+pub(super) struct TextPage {
+    pub(super) text: MailText,
+    /// On the pages after it. By this a reader tells one more page from two hundred.
+    pub(super) bytes_left: usize,
+    pub(super) next_cursor: Option<String>,
+}
+
+/// The remark on a text that goes on.
+pub(super) fn left_remark(bytes_left: usize) -> String {
+    if bytes_left == 0 { String::new() } else { format!("bytes on further pages: {bytes_left}\n") }
+}
+
+fn parse_cursor(state: &str) -> Option<(usize, String)> {
+    let (count, digest): (&str, &str) = state.split_once('.')?;
+    Some((count.parse().ok()?, digest.to_owned()))
 }
 
 fn absorb(digest: &mut Sha256, item: &impl Serialize) {

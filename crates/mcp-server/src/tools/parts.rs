@@ -4,7 +4,6 @@ use std::fmt;
 
 use klmcp_mail::{DiffStats, Mail, Person, Trailer};
 use klmcp_query_router::Message;
-use klmcp_research::{Credit, Route};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -44,43 +43,6 @@ pub(super) fn trailer_line(Trailer { name, value, note, .. }: &Trailer) -> MailT
     let (first, rest): (&str, &str) = name.split_at(name.ceil_char_boundary(1));
     let note: String = note.iter().map(|note| format!(" # {note}")).collect();
     MailText::field(&format!("{}{rest}: {value}{note}", first.to_uppercase()))
-}
-
-/// The trailers of a patch that say who else stands behind it, or what it fixes.
-pub(super) fn telling_trailers(mail: &Mail) -> impl Iterator<Item = MailText> {
-    let is_telling = |trailer: &&Trailer| match trailer.name.as_str() {
-        "signed-off-by" => false,
-        "cc" => trailer.value.contains("stable@"),
-        name => name.ends_with("-by") || name == "fixes",
-    };
-    mail.trailers.iter().filter(is_telling).map(trailer_line)
-}
-
-/// A trailer that was given in a reply.
-#[derive(Clone, Serialize, JsonSchema)]
-pub(super) struct ReviewTrailer {
-    trailer: MailText,
-    /// What the reply answered: `patch`, `cover`, or the same diff in another version, as `v2`.
-    via: String,
-    /// The reply's cite_key.
-    reply: String,
-}
-
-impl ReviewTrailer {
-    pub(super) fn new(credit: Credit<'_>) -> Self {
-        let via: String = match credit.route {
-            Route::Cover => "cover".to_owned(),
-            Route::Revision(version) => format!("v{version}"),
-            _ => "patch".to_owned(),
-        };
-        Self { trailer: trailer_line(credit.trailer), via, reply: credit.reply.row.key.to_string() }
-    }
-}
-
-impl fmt::Display for ReviewTrailer {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} (in reply to {}: {})", self.trailer, self.via, self.reply)
-    }
 }
 
 /// What a mail's diffs touch.

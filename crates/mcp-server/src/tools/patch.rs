@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lookup::MESSAGE_ID;
-use super::parts::{Brief, PatchSummary, person};
+use super::paging::{TextPage, left_remark};
+use super::parts::{Brief, PatchSummary, is_default, person};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::reply::Common;
@@ -45,6 +46,9 @@ struct Output {
     #[serde(flatten)]
     details: Option<Details>,
     diff: MailText,
+    /// Of `diff`, on the pages after this one.
+    #[serde(skip_serializing_if = "is_default")]
+    bytes_left: usize,
     #[serde(flatten)]
     common: Common,
 }
@@ -59,7 +63,7 @@ struct Details {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = Common::new(true);
+    let mut common: Common = call.common();
     let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
     let mail: &Mail = &message.mail;
     let Some(first) = mail.patches.first() else {
@@ -87,9 +91,18 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let details: Option<Details> =
         call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
     let diff: String = files.iter().map(|file| &mail.text[file.span.clone()]).collect();
-    let mut output: Output =
-        Output { message: Brief::new(&message), details, diff: MailText::default(), common };
-    (output.diff, output.common.next_cursor) = call.page_text(&diff, &output)?;
+    let mut output: Output = Output {
+        message: Brief::new(&message),
+        details,
+        diff: MailText::default(),
+        bytes_left: 0,
+        common,
+    };
+    TextPage {
+        text: output.diff,
+        bytes_left: output.bytes_left,
+        next_cursor: output.common.next_cursor,
+    } = call.page_text(&diff, &output)?;
 
     let mut body: String = format!("{}\n", output.message);
     if let Some(Details { author, date, commit_message, summary }) = &output.details {
@@ -100,7 +113,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     body.push('\n');
     output.diff.quote("", &mut body);
-    reply(&output, body, output.common.remarks())
+    reply(&output, body, left_remark(output.bytes_left) + &output.common.remarks())
 }
 
 /// Whether `wanted` is some of the components of `path`, in a row.

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use klmcp_research::{Comment, Member, PatchChange, Research};
+use klmcp_research::{Member, PatchChange, Research};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::comparison::Comparison;
 use super::parts::{Brief, is_default, write_list};
+use super::remark::Remark;
 use super::series::CHANGELOG_BYTES;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
-use crate::reply::Common;
+use crate::reply::{Common, json_size};
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::text::MailText;
@@ -21,8 +22,6 @@ use crate::{Reply, ToolError};
 /// With these, an entry always fits in a page.
 const DIFF_BYTES: usize = 7000;
 const REVIEW_BYTES: usize = 4000;
-const COMMENT_BYTES: usize = 400;
-const QUOTE_BYTES: usize = 120;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_patch_diff",
@@ -48,6 +47,11 @@ pub(super) static TOOL: Tool = Tool {
             name: "series",
             kind: Kind::Flag,
             description: "Compare the whole series that the given patches are part of.",
+        },
+        Parameter {
+            name: "view",
+            kind: Kind::Choice(&["full", "summary"]),
+            description: "summary: the pairs and the review comments, without the diffs.",
         },
         CURSOR,
     ],
@@ -96,6 +100,9 @@ struct Entry {
     /// `message`, `code`, or `context` if only the lines around its changes differ.
     #[serde(skip_serializing_if = "is_default")]
     changed_in: Vec<&'static str>,
+    /// How many lines differ between the two patches.
+    #[serde(skip_serializing_if = "is_default")]
+    changed_lines: usize,
     /// A diff of the two patches: the first column is its own, the second theirs.
     #[serde(skip_serializing_if = "is_default")]
     diff: MailText,
@@ -104,23 +111,8 @@ struct Entry {
     review: Vec<Remark>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Remark {
-    from_addr: MailText,
-    /// The cite_key of the mail that it is in.
-    reply: String,
-    #[serde(skip_serializing_if = "is_default")]
-    quoted: MailText,
-    text: MailText,
-    /// The patch's sender replied to that mail.
-    answered: bool,
-    /// Whether the diff lines that it quotes differ in the new patch: a sign, and no proof.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    quoted_code_changed: Option<bool>,
-}
-
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = Common::new(true);
+    let mut common: Common = call.common();
     let research: Research<'_> = Research::new(call.snapshot, call.budget);
     let comparison: Comparison = Comparison::asked(call, &research, &mut common)?;
     let side = |posting: &Arc<klmcp_research::Posting>, member: &Member| Side {
@@ -130,6 +122,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     };
     let Comparison { old, new, .. } = &comparison;
 
+    let is_summary: bool = call.arguments.text("view") == "summary";
     let mut summary: BTreeMap<&'static str, usize> = BTreeMap::new();
     let mut entries: Vec<Entry> = Vec::new();
     for (before, after, reordered) in comparison.pairs() {
@@ -148,8 +141,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             *summary.entry(counted).or_default() += 1;
         }
         let diff: &str = change.as_ref().map_or("", |change| &change.diff);
-        let mut pieces =
-            MailText::pieces(diff, if call.is_capped() { DIFF_BYTES } else { usize::MAX });
+        let changed_lines: usize = diff.lines().filter(|line| line.starts_with(['+', '-'])).count();
+        let diff: &str = if is_summary { "" } else { diff };
+        let mut pieces = MailText::pieces(diff, common.cap(DIFF_BYTES));
         let comments =
             before.into_iter().flat_map(|before| before.comments(after.map(Member::mail)));
         entries.push(Entry {
@@ -159,6 +153,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             new: after.map(|member| side(&new.posting, member)),
             reordered,
             changed_in: change.iter().flat_map(changed_in).collect(),
+            changed_lines,
             diff: pieces.next().unwrap_or_default(),
             review: common.fit("review", comments.map(Remark::new), REVIEW_BYTES),
         });
@@ -170,6 +165,11 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         }));
     }
 
+    if !is_summary && call.is_first_page() && json_size(&entries) > call.reply_bytes {
+        common.note(
+            "this takes several pages; view=summary has the pairs and the review comments alone",
+        );
+    }
     let on_cover =
         old.posting.cover.iter().filter(|_| comparison.is_series && call.is_first_page());
     let changelog: Option<&str> = new.posting.changelog().filter(|_| call.is_first_page());
@@ -207,64 +207,35 @@ impl Output {
         );
         self.changelog.quote("", &mut out);
         self.cover_review.iter().for_each(|remark| remark.write(&mut out));
-        for entry in &self.patches {
-            if let Some(named) = entry.new.as_ref().or(entry.old.as_ref()) {
-                let [from, to] = [&entry.old, &entry.new].map(|side| {
-                    side.as_ref().map_or("-".to_owned(), |side| side.index.to_string())
-                });
-                let details: Vec<&str> = entry
-                    .changed_in
-                    .iter()
-                    .copied()
-                    .chain(entry.reordered.then_some("reordered"))
-                    .collect();
-                let details: String = if details.is_empty() {
-                    String::new()
-                } else {
-                    format!(" ({})", details.join(", "))
-                };
-                out.push_str(&format!(
-                    "\n{from} -> {to} {}{details}: {}\n",
-                    entry.status, named.message
-                ));
-            }
-            entry.review.iter().for_each(|remark| remark.write(&mut out));
-            write_list(
-                "  diff",
-                (!entry.diff.as_str().is_empty() && !entry.review.is_empty())
-                    .then_some("old to new"),
-                &mut out,
-            );
-            entry.diff.quote("  ", &mut out);
-        }
+        self.patches.iter().for_each(|entry| entry.write(&mut out));
         out
     }
 }
 
-impl Remark {
-    fn new(comment: Comment<'_>) -> Self {
-        Self {
-            from_addr: MailText::field(&comment.reply.mail.sender.address),
-            reply: comment.reply.row.key.to_string(),
-            quoted: MailText::clipped(comment.quoted.unwrap_or_default(), QUOTE_BYTES),
-            text: MailText::clipped(comment.text, COMMENT_BYTES),
-            answered: comment.is_answered,
-            quoted_code_changed: comment.is_code_changed,
-        }
-    }
-
+impl Entry {
     fn write(&self, out: &mut String) {
-        let answered: &str = if self.answered { "answered" } else { "not answered" };
-        let code: &str = match self.quoted_code_changed {
-            Some(true) => ", quoted code changed",
-            Some(false) => ", quoted code unchanged",
-            None => "",
-        };
-        out.push_str(&format!(
-            "  review by {} ({}), {answered}{code}:\n",
-            self.from_addr, self.reply
-        ));
-        self.quoted.quote("  ", out);
-        self.text.quote("  ", out);
+        if let Some(named) = self.new.as_ref().or(self.old.as_ref()) {
+            let [from, to] = [&self.old, &self.new]
+                .map(|side| side.as_ref().map_or("-".to_owned(), |side| side.index.to_string()));
+            let mut details: Vec<String> =
+                self.changed_in.iter().map(|&place| place.to_owned()).collect();
+            details
+                .extend((self.changed_lines > 0).then(|| format!("lines: {}", self.changed_lines)));
+            details.extend(self.reordered.then(|| "reordered".to_owned()));
+            let details: String = if details.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", details.join(", "))
+            };
+            out.push_str(&format!(
+                "\n{from} -> {to} {}{details}: {}\n",
+                self.status, named.message
+            ));
+        }
+        self.review.iter().for_each(|remark| remark.write(out));
+        if !self.diff.as_str().is_empty() && !self.review.is_empty() {
+            out.push_str("  diff:\n");
+        }
+        self.diff.quote("  ", out);
     }
 }

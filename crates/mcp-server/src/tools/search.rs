@@ -140,5 +140,13 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let window: String =
         output.default_applied.iter().map(|term| format!(" within the default {term}")).collect();
     let noun: &str = if total == 1 { "match" } else { "matches" };
-    reply(&output, body, format!("{bound}{total} {noun}{window}\n{}", output.common.remarks()))
+    let grouped: String = match request.group {
+        Some(_) => format!(", of which one is shown for each {}", call.arguments.text("group")),
+        None => String::new(),
+    };
+    reply(
+        &output,
+        body,
+        format!("{bound}{total} {noun}{window}{grouped}\n{}", output.common.remarks()),
+    )
 }

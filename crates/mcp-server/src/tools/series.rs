@@ -1,18 +1,18 @@
 //! `lore_series_versions`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
-use klmcp_research::{Member, Posting, Research, Revision, Series};
+use klmcp_research::{Posting, Research, Revision, Series};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lookup::MESSAGE_ID;
-use super::parts::{
-    Brief, ReviewTrailer, is_default, person, telling_trailers, write_lines, write_list,
-};
+use super::member::Part;
+use super::parts::{is_default, person, write_list};
 use super::{Tool, reply, timestamp};
-use crate::arguments::CURSOR;
+use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::reply::{Common, json_size};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -21,7 +21,6 @@ use crate::{ErrorCode, Reply, ToolError};
 
 /// With these, a version's entry always fits in a page.
 const PATCHES_BYTES: usize = 12_000;
-const TRAILERS_BYTES: usize = 1500;
 const MISSING_BYTES: usize = 300;
 pub(super) const CHANGELOG_BYTES: usize = 2000;
 
@@ -33,7 +32,15 @@ pub(super) static TOOL: Tool = Tool {
          Example: message_id=\"20250101-topic-v3-0-1a2b@example.org\". lore_patch_diff then shows what changed."
             .to_owned()
     },
-    parameters: &[MESSAGE_ID, CURSOR],
+    parameters: &[
+        MESSAGE_ID,
+        Parameter {
+            name: "version",
+            kind: Kind::Text,
+            description: "Only this revision: a number, or latest.",
+        },
+        CURSOR,
+    ],
     output_schema: output_schema::<Output>,
     run,
 };
@@ -41,7 +48,7 @@ pub(super) static TOOL: Tool = Tool {
 #[derive(Serialize, JsonSchema)]
 struct Output {
     versions: Vec<Version>,
-    /// The revisions on all pages.
+    /// The revisions of the series.
     total: usize,
     #[serde(flatten)]
     common: Common,
@@ -75,44 +82,54 @@ struct Details {
     cover: Option<Part>,
 }
 
-/// A cover or a patch.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Part {
-    index: u32,
-    #[serde(flatten)]
-    message: Brief,
-    /// It was not sent again, and is that of this version.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    carried_from: Option<u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    replies: usize,
-    /// Its own, without Signed-off-by and links.
-    #[serde(skip_serializing_if = "is_default")]
-    trailers: Vec<MailText>,
-    /// Those that replies add.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    review_trailers: Vec<ReviewTrailer>,
-}
-
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = Common::new(true);
+    let mut common: Common = call.common();
     let research: Research<'_> = Research::new(call.snapshot, call.budget);
     let posting: Arc<Posting> =
         posting_of(&research, call.message_or_reply(MESSAGE_ID.name, &mut common)?)?;
     let series: Arc<Series> = research.series(&posting)?;
     add_notes(&series, &posting, &mut common);
 
-    let versions: Vec<Version> = series
-        .revisions
-        .iter()
-        .flat_map(|revision| Version::entries(&series, revision, call, &mut common))
+    let versions: Vec<Version> = wanted(&series, call.arguments.optional("version"))?
+        .flat_map(|revision| Version::entries(&series, revision, &mut common))
         .collect();
+    if call.is_first_page() && json_size(&versions) > call.reply_bytes {
+        common
+            .note(format!("this takes several pages; `version` picks one of {}", numbers(&series)));
+    }
     let mut output: Output = Output { versions: Vec::new(), total: series.revisions.len(), common };
     (output.versions, output.common.next_cursor) = call.page(versions, &output)?;
 
     let mut body: String = String::new();
     output.versions.iter().for_each(|version| version.write(&mut body));
     reply(&output, body, format!("revisions: {}\n{}", output.total, output.common.remarks()))
+}
+
+/// The revisions that the `version` argument picks. Resends share a number.
+fn wanted<'a>(
+    series: &'a Series,
+    typed: Option<&str>,
+) -> Result<impl Iterator<Item = &'a Revision>, ToolError> {
+    let mut versions = series.revisions.iter().map(|revision| revision.posting.version);
+    let version: Option<u32> = match typed.map(|typed| typed.trim().to_lowercase()).as_deref() {
+        None => None,
+        Some("latest") => versions.next_back(),
+        Some(typed) => {
+            let number: Option<u32> = typed.trim_start_matches('v').parse().ok();
+            let remedy = || format!("`version` is latest, or one of {}", numbers(series));
+            let known: Option<u32> = versions.find(|&version| Some(version) == number);
+            Some(known.ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy()))?)
+        }
+    };
+    Ok(series
+        .revisions
+        .iter()
+        .filter(move |one| version.is_none_or(|wanted| one.posting.version == wanted)))
+}
+
+fn numbers(series: &Series) -> String {
+    let versions: BTreeSet<u32> = series.revisions.iter().map(|one| one.posting.version).collect();
+    versions.iter().map(u32::to_string).collect::<Vec<String>>().join(", ")
 }
 
 pub(super) fn posting_of(research: &Research<'_>, doc: DocId) -> Result<Arc<Posting>, ToolError> {
@@ -148,12 +165,7 @@ fn add_notes(series: &Series, asked: &Posting, common: &mut Common) {
 
 impl Version {
     /// One entry, or several if a page cannot hold all the patches.
-    fn entries(
-        series: &Series,
-        revision: &Revision,
-        call: &Call<'_>,
-        common: &mut Common,
-    ) -> Vec<Self> {
+    fn entries(series: &Series, revision: &Revision, common: &mut Common) -> Vec<Self> {
         let posting: &Posting = &revision.posting;
         let link = revision.link.iter().map(|(link, other)| {
             format!("{link} (with v{}, {})", other.version, other.lead().row.key)
@@ -182,7 +194,7 @@ impl Version {
         for patch in &posting.patches {
             let part: Part = Part::new(series, posting, patch, common);
             bytes += json_size(&part);
-            if bytes > PATCHES_BYTES && call.is_capped() {
+            if bytes > common.cap(PATCHES_BYTES) {
                 bytes = json_size(&part);
                 let more: Self = Self {
                     version: posting.version,
@@ -201,48 +213,15 @@ impl Version {
     fn write(&self, out: &mut String) {
         match &self.details {
             None => out.push_str(&format!("v{}, continued\n", self.version)),
-            Some(Details { date, from, present, missing, linked_by, changelog, cover }) => {
+            Some(Details { date, from, present, missing, linked_by, changelog, .. }) => {
                 out.push_str(&format!("v{} {} {from}, {present}\n", self.version, &date[..10]));
                 write_list("  missing", missing, out);
                 write_list("  linked by", Some(linked_by).filter(|link| !link.is_empty()), out);
                 changelog.quote("  ", out);
-                cover.iter().for_each(|cover| cover.write(out));
             }
         }
-        self.patches.iter().for_each(|patch| patch.write(out));
+        let cover: Option<&Part> = self.details.as_ref().and_then(|details| details.cover.as_ref());
+        Part::write_all(cover, &self.patches, out);
         out.push('\n');
-    }
-}
-
-impl Part {
-    pub(super) fn new(
-        series: &Series,
-        posting: &Posting,
-        member: &Member,
-        common: &mut Common,
-    ) -> Self {
-        let credits = series.credits(posting, member).into_iter().map(ReviewTrailer::new);
-        Self {
-            index: member.index,
-            message: Brief::new(&member.message),
-            carried_from: member.carried_from,
-            replies: member.replies.len(),
-            trailers: common.fit("trailers", telling_trailers(member.mail()), TRAILERS_BYTES),
-            review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
-        }
-    }
-
-    pub(super) fn is(&self, message: &Brief) -> bool {
-        self.message.cite_key == message.cite_key
-    }
-
-    pub(super) fn write(&self, out: &mut String) {
-        let carried: String =
-            self.carried_from.iter().map(|version| format!(", kept from v{version}")).collect();
-        let replies: String =
-            if self.replies > 0 { format!(", replies: {}", self.replies) } else { String::new() };
-        out.push_str(&format!("  {}{carried}{replies}\n", self.message));
-        write_lines("      ", &self.trailers, out);
-        write_lines("    + ", &self.review_trailers, out);
     }
 }

@@ -89,7 +89,7 @@ struct Entry {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = Common::new(true);
+    let mut common: Common = call.common();
     let doc: DocId = call.message_or_reply(MESSAGE_ID.name, &mut common)?;
     let thread: Arc<Thread> = Research::new(call.snapshot, call.budget).thread(doc)?;
     let is_outline: bool = call.arguments.text("view") == "outline";
@@ -106,10 +106,11 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut seen: BTreeSet<&str> = BTreeSet::new();
     let reused: BTreeSet<&str> =
         thread.nodes.iter().map(|node| node.id.as_str()).filter(|id| !seen.insert(id)).collect();
+    let text_bytes: Option<usize> = (!is_outline).then(|| common.cap(TEXT_BYTES));
     let entries = thread.nodes.iter().map(|node| {
         let parent: Option<&Message> =
             node.parent.and_then(|parent| thread.nodes[parent].message.as_deref());
-        Entry::new(node, parent, is_outline, reused.contains(node.id.as_str()))
+        Entry::new(node, parent, text_bytes, reused.contains(node.id.as_str()))
     });
     let mut output: Output =
         Output { messages: Vec::new(), total: thread.messages().count(), common };
@@ -125,7 +126,13 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 }
 
 impl Entry {
-    fn new(node: &Node, parent: Option<&Message>, is_outline: bool, is_reused: bool) -> Self {
+    /// Without `text_bytes`, a line of an outline.
+    fn new(
+        node: &Node,
+        parent: Option<&Message>,
+        text_bytes: Option<usize>,
+        is_reused: bool,
+    ) -> Self {
         let bare: Self =
             Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
         let Some(Message { mail, row, .. }) = node.message.as_deref() else {
@@ -133,24 +140,23 @@ impl Entry {
         };
         let is_same_subject: bool =
             parent.is_some_and(|parent| continues_subject(mail, &parent.mail));
-        let (text, truncated): (MailText, usize) = match is_outline {
-            true => (
+        let (text, truncated): (MailText, usize) = match text_bytes {
+            None => (
                 MailText::clipped(
                     gist(mail).filter(|_| is_same_subject).unwrap_or_default(),
                     GIST_BYTES,
                 ),
                 0,
             ),
-            false => {
+            Some(bytes) => {
                 let whole: String = trimmed_text(mail);
-                let shown: MailText =
-                    MailText::pieces(&whole, TEXT_BYTES).next().unwrap_or_default();
+                let shown: MailText = MailText::pieces(&whole, bytes).next().unwrap_or_default();
                 let truncated: usize = whole.len() - shown.as_str().len();
                 (shown, truncated)
             }
         };
         let is_given = |name: &&str| {
-            is_outline
+            text_bytes.is_none()
                 && !mail.is_patch()
                 && mail.trailers.iter().any(|trailer| trailer.name == *name)
         };

@@ -1,0 +1,124 @@
+//! A cover or a patch with its trailers, as the lists of series show it.
+
+use std::fmt;
+
+use klmcp_mail::{Mail, Trailer};
+use klmcp_research::{Credit, Member, Posting, Route, Series};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::{Brief, is_default, trailer_line, write_lines};
+use crate::reply::Common;
+use crate::text::MailText;
+
+const TRAILERS_BYTES: usize = 1500;
+
+/// A cover or a patch.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Part {
+    index: u32,
+    #[serde(flatten)]
+    message: Brief,
+    /// It was not sent again, and is that of this version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    carried_from: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    replies: usize,
+    /// Its own, without Signed-off-by and links.
+    #[serde(skip_serializing_if = "is_default")]
+    trailers: Vec<MailText>,
+    /// Those that replies add.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    review_trailers: Vec<ReviewTrailer>,
+}
+
+impl Part {
+    pub(super) fn new(
+        series: &Series,
+        posting: &Posting,
+        member: &Member,
+        common: &mut Common,
+    ) -> Self {
+        let credits = series.credits(posting, member).into_iter().map(ReviewTrailer::new);
+        Self {
+            index: member.index,
+            message: Brief::new(&member.message),
+            carried_from: member.carried_from,
+            replies: member.replies.len(),
+            trailers: common.fit("trailers", telling_trailers(member.mail()), TRAILERS_BYTES),
+            review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
+        }
+    }
+
+    pub(super) fn is(&self, message: &Brief) -> bool {
+        self.message.cite_key == message.cite_key
+    }
+
+    /// Trailers that all of `patches` have are written only once.
+    pub(super) fn write_all(cover: Option<&Self>, patches: &[Self], out: &mut String) {
+        let mut shared: Vec<String> = match patches {
+            [first, _, ..] => first.trailer_lines().collect(),
+            _ => Vec::new(),
+        };
+        shared.retain(|line| {
+            patches.iter().all(|patch| patch.trailer_lines().any(|own| own == *line))
+        });
+        for part in cover.into_iter().chain(patches) {
+            let carried: String =
+                part.carried_from.iter().map(|version| format!(", kept from v{version}")).collect();
+            let replies: String = if part.replies > 0 {
+                format!(", replies: {}", part.replies)
+            } else {
+                String::new()
+            };
+            out.push_str(&format!("  {}{carried}{replies}\n", part.message));
+            write_lines("    ", part.trailer_lines().filter(|line| !shared.contains(line)), out);
+        }
+        if !shared.is_empty() {
+            out.push_str("  on each of these patches:\n");
+            write_lines("    ", shared, out);
+        }
+    }
+
+    fn trailer_lines(&self) -> impl Iterator<Item = String> {
+        let own = self.trailers.iter().map(|trailer| format!("  {trailer}"));
+        own.chain(self.review_trailers.iter().map(|trailer| format!("+ {trailer}")))
+    }
+}
+
+/// The trailers of a patch that say who else stands behind it, or what it fixes.
+fn telling_trailers(mail: &Mail) -> impl Iterator<Item = MailText> {
+    let is_telling = |trailer: &&Trailer| match trailer.name.as_str() {
+        "signed-off-by" => false,
+        "cc" => trailer.value.contains("stable@"),
+        name => name.ends_with("-by") || name == "fixes",
+    };
+    mail.trailers.iter().filter(is_telling).map(trailer_line)
+}
+
+/// A trailer that was given in a reply.
+#[derive(Serialize, JsonSchema)]
+struct ReviewTrailer {
+    trailer: MailText,
+    /// What the reply answered: `patch`, `cover`, or the same diff in an earlier version, as `v2`.
+    via: String,
+    /// The reply's cite_key.
+    reply: String,
+}
+
+impl ReviewTrailer {
+    fn new(credit: Credit<'_>) -> Self {
+        let via: String = match credit.route {
+            Route::Cover => "cover".to_owned(),
+            Route::Revision(version) => format!("v{version}"),
+            _ => "patch".to_owned(),
+        };
+        Self { trailer: trailer_line(credit.trailer), via, reply: credit.reply.row.key.to_string() }
+    }
+}
+
+impl fmt::Display for ReviewTrailer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} (in reply to {}: {})", self.trailer, self.via, self.reply)
+    }
+}

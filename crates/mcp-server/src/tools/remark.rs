@@ -1,0 +1,54 @@
+//! A reviewer's comment, as `lore_patch_diff` shows it.
+
+use klmcp_research::Comment;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::parts::is_default;
+use crate::text::MailText;
+
+const COMMENT_BYTES: usize = 400;
+const QUOTE_BYTES: usize = 200;
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Remark {
+    from_addr: MailText,
+    /// The cite_key of the mail that it is in.
+    reply: String,
+    #[serde(skip_serializing_if = "is_default")]
+    quoted: MailText,
+    text: MailText,
+    /// The patch's sender replied to that mail.
+    answered: bool,
+    /// Whether the diff lines that it quotes differ in the new patch: a sign, and no proof.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quoted_code_changed: Option<bool>,
+}
+
+impl Remark {
+    pub(super) fn new(comment: Comment<'_>) -> Self {
+        Self {
+            from_addr: MailText::field(&comment.reply.mail.sender.address),
+            reply: comment.reply.row.key.to_string(),
+            quoted: MailText::clipped(&comment.quoted, QUOTE_BYTES),
+            text: MailText::clipped(comment.text, COMMENT_BYTES),
+            answered: comment.is_answered,
+            quoted_code_changed: comment.is_code_changed,
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
+        let answered: &str = if self.answered { "answered" } else { "not answered" };
+        let code: &str = match self.quoted_code_changed {
+            Some(true) => ", quoted code changed",
+            Some(false) => ", quoted code unchanged",
+            None => "",
+        };
+        out.push_str(&format!(
+            "  review by {} ({}), {answered}{code}:\n",
+            self.from_addr, self.reply
+        ));
+        self.quoted.quote("  ", out);
+        self.text.quote("  ", out);
+    }
+}

@@ -1,0 +1,76 @@
+//! The patches and files that the arguments of `lore_activity` stand for.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use klmcp_query_router::Error as QueryError;
+use klmcp_research::Maintainers;
+use roaring::RoaringBitmap;
+
+use super::patch::is_within;
+use crate::arguments::Arguments;
+use crate::service::Call;
+use crate::{ErrorCode, ToolError};
+
+/// The patches that were asked about.
+pub(super) fn select(
+    call: &Call<'_>,
+    since: &str,
+    now: Timestamp,
+) -> Result<RoaringBitmap, ToolError> {
+    let query: String = query(&call.arguments, since.trim())?;
+    call.snapshot.select(&query, now, call.budget).map_err(|error| match error {
+        // The caller wrote no query, so a column would mean nothing.
+        QueryError::QueryParse(fault) => {
+            ToolError::new(ErrorCode::BadArgument, format!("{}; {}", fault.problem, fault.fix))
+        }
+        other => other.into(),
+    })
+}
+
+fn query(arguments: &Arguments, since: &str) -> Result<String, ToolError> {
+    let refuse = |message: &str| Err(ToolError::new(ErrorCode::BadArgument, message));
+    let term = |prefix: &str, value: &str| {
+        format!("{prefix}:\"{}\"", value.trim().replace(['"', '\\'], ""))
+    };
+    let mut terms: Vec<String> = Vec::new();
+    terms.extend(arguments.optional("file").map(|file| term("dfn", file)));
+    terms.extend(arguments.optional("person").map(|person| term("f", person)));
+    if let Some(name) = arguments
+        .optional("function")
+        .map(|name| name.trim().trim_start_matches("struct ").trim_end_matches("()"))
+    {
+        if klmcp_mail::identifiers(name).next() != Some(name) {
+            return refuse("`function` is one identifier, such as tcp_sendmsg");
+        }
+        // git's hunk header names the function before, if the hunk holds the definition itself.
+        terms.push(format!(r"(dfhh:{name} OR /^[-+ ](\w.*\W)?{name}(\(| \{{)/)"));
+    }
+    if terms.is_empty() {
+        return refuse("give at least one of `file`, `function` and `person`");
+    }
+    terms.extend(arguments.optional("list").map(|list| term("l", list)));
+    let is_range: bool = since.contains("..") || since.eq_ignore_ascii_case("all");
+    terms.push(term("d", &format!("{since}{}", if is_range { "" } else { ".." })));
+    Ok(terms.join(" ") + " is:patch")
+}
+
+/// Of the files that the patches touch, those that were asked about.
+pub(super) fn files_concerned(
+    call: &Call<'_>,
+    maintainers: &Maintainers,
+    mut touched: BTreeSet<String>,
+) -> BTreeSet<String> {
+    let Some(file) = call.arguments.optional("file") else { return touched };
+    let before_glob: &str = file
+        .find(['*', '?', '[', '{'])
+        .map_or(file, |at| file[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+    touched.retain(|path| before_glob.is_empty() || is_within(path, before_glob));
+    // Who maintains a file is worth knowing even if nobody has touched it.
+    if touched.is_empty() {
+        let path: &str = file.trim().trim_start_matches("./").trim_start_matches('/');
+        let folder: String = format!("{path}/");
+        touched.insert(if maintainers.knows_folder(&folder) { folder } else { path.to_owned() });
+    }
+    touched
+}
