@@ -1,0 +1,95 @@
+//! `lore_activity`.
+
+use serde_json::{Value, json};
+
+use super::builders::{BO, CY, assert_says, day, items, listed, name, patch, reply, series};
+use crate::support::{Client, TestArchive, klmcp, mail};
+
+const ACTIVITY: &str = "lore_activity";
+
+/// The series `a` and its revision `b`, Bo's patch `c`, and a backport.
+fn archive() -> TestArchive {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two");
+    mails.extend(series("b", "PATCH v2", 40, "cache", "one two'"));
+    mails.extend([
+        reply("review", CY, &["b-0"], &format!("Reviewed-by: {CY}")),
+        patch("stable", "PATCH 6.1.y", 50, "one").from(CY),
+    ]);
+    let archive = TestArchive::of(&mails);
+    let theirs = mail("c").at(day(20)).from(BO).subject("[PATCH] lark: mend");
+    archive.add("net", &[theirs.diff("fs/lark/one.c", &[" int lark_open(void)", "+mend();"])]);
+    archive
+}
+
+/// Each series as `latest: its patches that are concerned`.
+fn topics(pages: &[Value]) -> Vec<String> {
+    let line = |entry: &Value| {
+        format!("{}: {}", name(entry), Vec::from_iter(items(&entry["patches"]).map(name)).join(" "))
+    };
+    listed(pages, "series").into_iter().map(line).collect()
+}
+
+#[test]
+fn each_series_is_listed_once_with_the_patches_asked_about() {
+    let archive = archive();
+    let mut client = archive.serve();
+    for (mut arguments, expected) in [
+        (json!({ "file": "fs/lark/one.c" }), &["b-0: b-1", "c: c"][..]),
+        (json!({ "file": "fs/lark/" }), &["b-0: b-1 b-2", "c: c"]),
+        (json!({ "file": "fs/*/t*.c" }), &["b-0: b-2"]),
+        (json!({ "file": "one.c", "list": "net" }), &["c: c"]),
+        (json!({ "file": "one.c", "since": "2025-02-01" }), &["b-0: b-1"]),
+        (json!({ "file": "one.c", "since": "..2025-01-31" }), &["c: c", "b-0: a-1"]),
+        (json!({ "function": "lark_open()" }), &["c: c"]),
+        (json!({ "function": "probe", "person": "Ada Voss" }), &["b-0: b-1 b-2"]),
+        (json!({ "person": "bo@example.org" }), &["c: c"]),
+    ] {
+        arguments.as_object_mut().unwrap().entry("since").or_insert("all".into());
+        for limit in [1, 20] {
+            arguments["limit"] = limit.into();
+            assert_eq!(topics(&client.pages(ACTIVITY, &arguments)), expected, "{arguments}");
+        }
+    }
+}
+
+#[test]
+fn without_maintainers_people_are_counted_and_the_lack_is_named() {
+    let reply = archive().serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));
+    let people = json!([
+        { "name": "Ada Voss", "address": "ada@example.org", "patches": 2 },
+        { "name": "Cy Okon", "address": "cy@example.org", "patches": 0, "trailers": { "reviewed-by": 2 } },
+        { "name": "Bo Lind", "address": "bo@example.org", "patches": 1 },
+    ]);
+    assert_eq!(reply["people"], people);
+    assert_says(&reply["notes"], &["--maintainers PATH", "left out: 1"]);
+}
+
+#[test]
+fn the_demo_says_who_touched_a_file_and_who_of_them_maintains_it() {
+    let maintainers = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/MAINTAINERS");
+    let mut client = Client::start(klmcp().args(["serve", "--demo", "--maintainers", maintainers]));
+    let reply = client.call(ACTIVITY, &json!({ "file": "fs/larkfs/inode.c" }));
+    let role = |address: &str| {
+        &items(&reply["people"]).find(|one| one["address"] == address).unwrap()["role"]
+    };
+    let roles = ["chiara@example.org", "ada@example.org", "devi@example.org"].map(role);
+    assert_eq!(roles, ["maintainer", "reviewer", "none"]);
+    assert_eq!(name(&reply["series"][0]), "truncate-fix.devi");
+}
+
+#[test]
+fn an_empty_answer_and_a_bad_argument_say_what_to_do() {
+    let archive = archive();
+    let mut client = archive.serve();
+    let reply = client.call(ACTIVITY, &json!({ "file": "one.c", "since": "2025-06-01" }));
+    assert_says(&reply["notes"], &["3 older or newer", "since=all"]);
+    let reply = client.call(ACTIVITY, &json!({ "file": "none.c" }));
+    assert_says(&reply["notes"], &["at any time", "holds dev, net"]);
+    for (arguments, says) in [
+        (json!({ "since": "1y" }), "at least one"),
+        (json!({ "function": "a b" }), "one identifier"),
+        (json!({ "file": "one.c", "since": "whenever" }), "2025-01-31"),
+    ] {
+        assert_says(client.refusal(ACTIVITY, &arguments, "bad_argument"), &[says]);
+    }
+}

@@ -1,0 +1,41 @@
+//! `lore_message`.
+
+use serde_json::json;
+
+use super::builders::{BO, CY, about, assert_says, day, id, patch};
+use crate::support::{TestArchive, mail};
+
+const MESSAGE: &str = "lore_message";
+
+#[test]
+fn each_view_shows_its_part_of_the_mail() {
+    let sent = patch("a", "PATCH", 0, "one").header("To", BO).header("Cc", CY).below(&["up"]);
+    let sent = sent.attach("boot.log", "it broke");
+    let archive = TestArchive::of(std::slice::from_ref(&sent));
+    let mut client = archive.serve();
+    let mut view = |view| client.call(MESSAGE, &json!({ "message_id": id("a"), "view": view }));
+
+    let reply = view("text");
+    assert_eq!(
+        json!([reply["to"], reply["cc"], reply["in_reply_to"]]),
+        json!([[BO], [CY], id("up")])
+    );
+    assert_eq!(reply["trailers"], json!(["Signed-off-by: Ada Voss <ada@example.org>"]));
+    assert_eq!(reply["attachments"][0]["name"], "boot.log");
+    assert_eq!(reply["patch"]["files"][0]["path"], "fs/lark/one.c");
+    assert_says(&reply["text"], &["Why.", "it broke"]);
+    assert!(!reply["text"].to_string().contains("one_first"));
+    assert_says(&view("decoded")["text"], &["Why.", "+one_first();"]);
+    assert_eq!(view("raw")["text"], String::from_utf8(sent.bytes()).unwrap());
+}
+
+#[test]
+fn of_two_mails_with_one_id_the_later_is_shown_and_the_other_named() {
+    let archive = TestArchive::of(&[mail("a").at(day(0)).text("first"), mail("a").text("second")]);
+    let key = archive.only("first").message.row.key.to_string();
+    let mut client = archive.serve();
+    let reply = client.call(MESSAGE, &about("a"));
+    assert_eq!(reply["text"], "second\n");
+    assert_says(&reply["notes"], &[&key]);
+    assert_eq!(client.call(MESSAGE, &json!({ "message_id": key }))["text"], "first\n");
+}
