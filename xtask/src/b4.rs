@@ -1,8 +1,103 @@
-//! Compares our series with those of `b4 am`.
+//! Compares our series with those of `b4 am`, run offline on the same threads.
+
+mod am;
+mod difference;
+mod series;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_mail::{Subject, mboxrd};
+use klmcp_query_router::{Archive, Budget, Message, Snapshot};
+use klmcp_server::Service;
+
+use difference::Difference;
+use series::{Ours, Patch};
 
 #[derive(clap::Args)]
-pub(crate) struct Options {}
+pub(crate) struct Options {
+    /// The archive to draw from
+    #[arg(long, env = "KLMCP_DATA_DIR", value_name = "DIR")]
+    data_dir: PathBuf,
+    /// The b4 program
+    #[arg(long, value_name = "PATH", default_value = "b4")]
+    b4: PathBuf,
+    /// How many series to draw
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    count: usize,
+    /// The same seed draws the same series from the same mail
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Draw lone patches instead of series of two or more
+    #[arg(long)]
+    lone: bool,
+}
 
-pub(crate) fn compare(_: &Options) -> anyhow::Result<()> {
-    anyhow::bail!("not written yet")
+/// Prints a line for each difference, and then the counts.
+pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
+    let service: Service = Service::new(Archive::new(&options.data_dir))?.unbounded();
+    let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for first in draw(&snapshot, options)? {
+        let id: &str = &first.mail.message_id;
+        let mut thread: Vec<Message> =
+            snapshot.messages(&snapshot.thread_of(first.doc)?, &Budget::unlimited())?;
+        thread.sort_by_key(|message| (message.row.date, message.row.key));
+        let mut mbox: Vec<u8> = Vec::new();
+        for message in &thread {
+            mbox.extend(mboxrd(&snapshot.raw(message.doc)?));
+        }
+        let ours: Ours = Ours::ask(&service, &first, &thread)?;
+        let version: u32 = first.mail.subject.version.unwrap_or(ours.version);
+        let theirs: Vec<Patch> = am::run(&options.b4, &mbox, id, version)?;
+
+        let differences: Vec<Difference> = Difference::all(&ours.patches, &theirs);
+        differences.iter().for_each(|Difference { kind, what }| println!("{id}: {kind}: {what}"));
+        let mut count = |name: &str, more: usize| *counts.entry(name.into()).or_default() += more;
+        let trailers = |patches: &[Patch]| patches.iter().map(|patch| patch.trailers.len()).sum();
+        count("series drawn", 1);
+        count("series that agree", differences.is_empty().into());
+        count("series to which b4 adds trailers", (trailers(&theirs) > 0).into());
+        count("patches by b4", theirs.len());
+        count("patches by us", ours.patches.len());
+        count("trailers by b4", trailers(&theirs));
+        count("trailers by us", trailers(&ours.patches));
+        count("trailers by us from other threads, not compared", ours.from_other_threads);
+        differences.iter().for_each(|difference| count(difference.kind, 1));
+    }
+    counts.iter().for_each(|(name, count)| println!("{count:6} {name}"));
+    Ok(())
+}
+
+/// The first patch of each series. Its subject alone decides, so that how we assemble series has
+/// no say in which of them are compared.
+fn draw(snapshot: &Snapshot, options: &Options) -> anyhow::Result<Vec<Message>> {
+    let query: &str = "is:patch -is:backport -is:bot rt:all";
+    let mut lots: Vec<(u64, DocId)> = Vec::new();
+    for doc in snapshot.select(query, snapshot.now(), &Budget::unlimited())?.iter().map(DocId) {
+        lots.push((lot(options.seed, &snapshot.metadata().row(doc)?.key.to_string()), doc));
+    }
+    lots.sort_by_key(|&(lot, _)| lot);
+    let mut drawn: Vec<Message> = Vec::new();
+    for (_, doc) in lots {
+        if drawn.len() == options.count {
+            break;
+        }
+        let message: Message = snapshot.message(doc)?;
+        let Subject { index, total, .. } = message.mail.subject;
+        if index.unwrap_or(1) == 1 && (total.unwrap_or(1) == 1) == options.lone {
+            drawn.push(message);
+        }
+    }
+    Ok(drawn)
+}
+
+/// The standard library's hashers may change between releases, and the draw must not.
+fn lot(seed: u64, cite_key: &str) -> u64 {
+    let mix = |state: u64, byte: u8| {
+        (state ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    };
+    seed.to_le_bytes().into_iter().chain(cite_key.bytes()).fold(0, mix)
 }

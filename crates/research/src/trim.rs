@@ -71,18 +71,44 @@ pub fn trimmed_text(mail: &Mail) -> String {
     pieces.into_iter().map(|(_, text)| text).collect::<Vec<String>>().join("\n\n")
 }
 
-/// The first line that says something: no greeting, attribution or bug tracker's preamble.
+/// The first line that says something: no greeting, snip mark, trailer or bug tracker's preamble.
 pub fn gist(mail: &Mail) -> Option<&str> {
+    let is_trailer = |line: &str| {
+        let mut written = mail.trailers.iter().map(|trailer| &mail.text[trailer.span.clone()]);
+        written.any(|trailer| trailer.trim_end() == line)
+    };
     let says_little = |line: &str| {
         let is_greeting: bool = line.ends_with([',', '!'])
-            && line.split(' ').count() <= 3
+            && (line.split(' ').count() <= 3
+                || ["Hi ", "Hello ", "Dear "].iter().any(|hi| line.starts_with(hi)))
             && !line.starts_with("Applied");
-        line.is_empty()
+        let is_snip: bool = line.starts_with(['[', '<']) && line.ends_with([']', '>']);
+        !line.contains(char::is_alphanumeric)
             || is_greeting
-            || ["http", "---", "From: "].iter().any(|start| line.starts_with(start))
+            || is_snip
+            || ["http", "---", "From: ", "(In reply to "]
+                .iter()
+                .any(|start| line.starts_with(start))
+            || is_trailer(line)
     };
-    passages(mail)
-        .flat_map(|passage| passage.words.lines())
-        .map(str::trim)
-        .find(|line| !says_little(line))
+    // Bugzilla puts a table of changed fields above the comment.
+    let comment: Option<&str> = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);
+    let preamble: usize =
+        comment.filter(|_| mail.is_bot()).map_or(0, |above| above.lines().count());
+    let lines = passages(mail).flat_map(|passage| passage.words.lines());
+    lines.skip(preamble).map(str::trim).find(|line| !says_little(line))
+}
+
+#[test]
+fn the_gist_is_the_first_line_with_news() {
+    let tracker =
+        "https://bugs.example.org/1\n\nBo changed:\n\n  CC| |bo\n\n--- Comment #3 from Bo ---\n";
+    for (sender, above) in [
+        ("bo", "Hi Ada and Cy,\n\n> quote\n...\n[snip]\n"),
+        ("bo", "Acked-by: Bo <bo@example.org>\n\n"),
+        ("bugzilla-daemon", tracker),
+    ] {
+        let raw = format!("From: {sender}@example.org\n\n{above}It hangs.\nOften.\n");
+        assert_eq!(gist(&Mail::parse(raw.as_bytes())), Some("It hangs."), "{above}");
+    }
 }

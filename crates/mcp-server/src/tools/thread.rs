@@ -72,7 +72,7 @@ struct Entry {
     from_addr: MailText,
     #[serde(skip_serializing_if = "is_default")]
     date: String,
-    /// Only where it is not that of the mail answered.
+    /// Only where it is new: neither that of the mail answered nor that of the mail above.
     #[serde(skip_serializing_if = "is_default")]
     subject: MailText,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,10 +107,14 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let reused: BTreeSet<&str> =
         thread.nodes.iter().map(|node| node.id.as_str()).filter(|id| !seen.insert(id)).collect();
     let text_bytes: Option<usize> = (!is_outline).then(|| common.cap(TEXT_BYTES));
+    let mut above: Option<&Message> = None;
     let entries = thread.nodes.iter().map(|node| {
         let parent: Option<&Message> =
             node.parent.and_then(|parent| thread.nodes[parent].message.as_deref());
-        Entry::new(node, parent, text_bytes, reused.contains(node.id.as_str()))
+        // A bug tracker hangs every comment below the report, even once that is retitled.
+        let known: [Option<&Message>; 2] = [parent, above];
+        above = node.message.as_deref().or(above);
+        Entry::new(node, known, text_bytes, reused.contains(node.id.as_str()))
     });
     let mut output: Output =
         Output { messages: Vec::new(), total: thread.messages().count(), common };
@@ -126,10 +130,10 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 }
 
 impl Entry {
-    /// Without `text_bytes`, a line of an outline.
+    /// Without `text_bytes`, a line of an outline. The subjects of `known` are not repeated.
     fn new(
         node: &Node,
-        parent: Option<&Message>,
+        known: [Option<&Message>; 2],
         text_bytes: Option<usize>,
         is_reused: bool,
     ) -> Self {
@@ -139,11 +143,11 @@ impl Entry {
             return Self { absent: true, ..bare };
         };
         let is_same_subject: bool =
-            parent.is_some_and(|parent| continues_subject(mail, &parent.mail));
+            known.into_iter().flatten().any(|other| continues_subject(mail, &other.mail));
         let (text, truncated): (MailText, usize) = match text_bytes {
             None => (
                 MailText::clipped(
-                    gist(mail).filter(|_| is_same_subject).unwrap_or_default(),
+                    gist(mail).filter(|_| is_same_subject || mail.is_reply()).unwrap_or_default(),
                     GIST_BYTES,
                 ),
                 0,

@@ -58,11 +58,11 @@ fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
     let names = Vec::from_iter((0..180).map(|n| format!("bug-216050-202145-{n:010}.tracker.web")));
     let mails = names.iter().zip(0..).map(|(name, n)| {
         let words = "It still hangs here, with each kernel that I have tried so far. ".repeat(9);
-        let above = &names[n.max(1) - 1..n];
+        let above = &names[..n.min(1)];
         mail(name)
             .at(day(n as i64))
             .from(CY)
-            .subject("Re: [Bug 1] it hangs")
+            .subject(if n == 0 { "[Bug 1] New: it hags" } else { "[Bug 1] it hangs" })
             .below(above)
             .text(words)
     });
@@ -72,5 +72,7 @@ fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
         let pages = client.pages(THREAD, &json!({ "message_id": id(&names[90]), "view": view }));
         assert!(count.contains(&pages.len()), "{view}: {}", pages.len());
         assert_eq!(Vec::from_iter(listed(&pages, "messages").into_iter().map(name)), names);
+        let subjects = listed(&pages, "messages").into_iter().filter_map(|it| it.get("subject"));
+        assert_eq!(subjects.count(), 2);
     }
 }

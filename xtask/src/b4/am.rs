@@ -1,0 +1,71 @@
+//! Runs `b4 am` on a thread, and reads what it made of it.
+
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, ensure};
+use klmcp_mail::Mail;
+use tempfile::TempDir;
+
+use super::series::{Patch, plain};
+
+/// The patches of one version in `mbox`; none if b4 finds none, or refuses them.
+pub(super) fn run(b4: &Path, mbox: &[u8], id: &str, version: u32) -> anyhow::Result<Vec<Patch>> {
+    // A home of its own keeps the developer's settings out, and b4's files out of theirs.
+    let home: TempDir = TempDir::new()?;
+    std::fs::write(home.path().join("thread.mbox"), mbox)?;
+    let output: Output = Command::new(b4)
+        .args(["--offline-mode", "--no-interactive", "--no-stdin"])
+        .args(["--config", "b4.attestation-policy=off"])
+        .args(["am", "--no-cache", "--outdir=-", "--allow-unicode-control-chars"])
+        .arg("--use-local-mbox")
+        .arg(home.path().join("thread.mbox"))
+        .args([&format!("--use-version={version}"), "--", id])
+        .envs(
+            ["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
+                .map(|name| (name, home.path())),
+        )
+        .env("GIT_DIR", home.path())
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run {}; give --b4 PATH", b4.display()))?;
+    let log: String = String::from_utf8_lossy(&output.stderr).into_owned();
+    if !output.status.success() {
+        eprintln!("{id}: b4 failed: {}", log.lines().last().unwrap_or_default());
+        return Ok(Vec::new());
+    }
+    read(&String::from_utf8_lossy(&output.stdout), &log).with_context(|| format!("{id}:\n{log}"))
+}
+
+/// The mailbox names the patches. Only the log tells the added trailers from a patch's own.
+fn read(mbox: &str, log: &str) -> anyhow::Result<Vec<Patch>> {
+    let mut added: Vec<Vec<String>> = Vec::new();
+    for line in log.lines() {
+        if line.starts_with("  [") {
+            added.push(Vec::new());
+        } else if let Some((trailer, patch)) = line.strip_prefix("    + ").zip(added.last_mut()) {
+            patch.extend(plain(trailer));
+        }
+    }
+    let mails: Vec<&str> = mbox.split("From git@z Thu Jan  1 00:00:00 1970\n").skip(1).collect();
+    ensure!(mails.len() == added.len(), "b4's log and its mailbox list different patches");
+    let patch = |(mail, trailers): (&str, Vec<String>)| Patch {
+        message_id: Mail::parse(mail.as_bytes()).message_id,
+        trailers: trailers.into_iter().collect(),
+    };
+    Ok(mails.into_iter().zip(added).map(patch).collect())
+}
+
+#[test]
+fn each_added_trailer_goes_to_the_patch_above_it() -> anyhow::Result<()> {
+    let mbox = ["a", "b"]
+        .map(|id| format!("From git@z Thu Jan  1 00:00:00 1970\nMessage-Id: <{id}@x>\n\ntext\n"));
+    let log = "---\n  [PATCH 1/3] a\n  ERROR: missing [2/3]!\n  [PATCH 3/3] b\n    \
+               + Acked-by: Bo <Bo@example.org>\n---\n";
+    let patches = read(&mbox.concat(), log)?;
+    let acked = ["acked-by: bo@example.org".to_owned()].into();
+    assert_eq!(patches[0], Patch { message_id: "a@x".into(), trailers: [].into() });
+    assert_eq!(patches[1], Patch { message_id: "b@x".into(), trailers: acked });
+    assert!(read(&mbox[0], log).is_err());
+    Ok(())
+}
