@@ -1,1 +1,34 @@
-//! The operator's jobs on a klmcp archive: sync, status, verify and takedowns.
+//! The operator's jobs on a klmcp archive: sync, status and takedowns.
+//!
+//! [`sync()`] joins the mirror to the ingest, and remembers in `DATA_DIR/mirror/` what is followed
+//! and how upstream has behaved. That memory only ever saves requests: the archive's generation
+//! alone says what was ingested. This crate knows neither MCP nor the terminal.
+//!
+//! ```no_run
+//! use klmcp_datadir::DataDir;
+//! use klmcp_ingest::Ingest;
+//! use klmcp_ops::{Status, SyncOptions};
+//!
+//! let dir = DataDir::new("archive");
+//! let mut options = SyncOptions::default();
+//! options.upstream = Some("https://lists.example.org".parse()?);
+//! options.follow = vec!["netdev".to_owned()];
+//!
+//! let report = klmcp_ops::sync(&dir, &options, &Ingest::new(&dir), &|shard| println!("{shard}"))?;
+//! assert!(report.problems.is_empty());
+//! assert!(Status::of(&dir)?.sync.is_some_and(|sync| sync.shards_behind.is_empty()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod folder;
+mod scrub;
+mod state;
+mod status;
+mod sync;
+
+pub use error::{Error, Result};
+pub use klmcp_mirror::{Credential, Scrubbed, ShardId, Upstream};
+pub use scrub::scrub_clones;
+pub use status::{Behind, Failure, Status, SyncStatus};
+pub use sync::{CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync};

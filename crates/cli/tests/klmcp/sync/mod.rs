@@ -1,1 +1,13 @@
 //! Keeping current from an upstream on loopback.
+
+mod choosing;
+mod credentials;
+mod epochs;
+mod faults;
+mod manifests;
+mod politeness;
+mod public_inbox;
+mod scrubbing;
+mod status;
+mod support;
+mod watching;

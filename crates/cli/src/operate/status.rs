@@ -1,0 +1,100 @@
+//! `klmcp status`.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Write};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use indicatif::{HumanBytes, HumanCount, HumanDuration};
+use klmcp_datadir::DataDir;
+use klmcp_ops::{Status, SyncStatus};
+use klmcp_server::printable;
+
+use crate::{Outcome, output};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// For people, or for programs
+    #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let status: Status = Status::of(dir)?;
+    match arguments.format {
+        Format::Json => output::json(&serde_json::to_value(&status)?)?,
+        Format::Text => {
+            let mut text: String = String::new();
+            row(&mut text, "archive", dir.root().display())?;
+            archive(&mut text, &status)?;
+            status.sync.iter().try_for_each(|status| sync(&mut text, status))?;
+            lists(&mut text, &status)?;
+            output::text(&printable(&text))?;
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn row(out: &mut String, label: &str, value: impl Display) -> fmt::Result {
+    writeln!(out, "{label:<14}{value}")
+}
+
+fn archive(out: &mut String, status: &Status) -> fmt::Result {
+    row(out, "messages", HumanCount(status.coverage.messages))?;
+    if let Some(lag) = status.coverage.lag_seconds {
+        let age: HumanDuration = HumanDuration(Duration::from_secs(lag.unsigned_abs()));
+        row(out, "newest mail", format_args!("{age} old"))?;
+    }
+    row(out, "generation", status.coverage.generation)?;
+    row(out, "segments", status.segments)?;
+    for (tier, &bytes) in &status.bytes {
+        row(out, tier.name(), HumanBytes(bytes))?;
+    }
+    if status.reindex_advised {
+        row(out, "advice", "an older mail parser built the index; run `klmcp reindex`")?;
+    }
+    Ok(())
+}
+
+fn sync(out: &mut String, sync: &SyncStatus) -> fmt::Result {
+    let joined = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(" ");
+    row(out, "clones", format_args!("{} in {}", HumanBytes(sync.clone_bytes), sync.clones))?;
+    row(out, "upstream", &sync.upstream)?;
+    row(out, "following", if sync.follow.is_empty() { "nothing".into() } else { joined(&sync.follow) })?;
+    if !sync.except.is_empty() {
+        row(out, "except", joined(&sync.except))?;
+    }
+    row(out, "last sync", sync.last_success.map_or("none in full".into(), |time| time.to_string()))?;
+    if let Some(until) = sync.paused_until {
+        row(out, "paused until", until)?;
+    }
+    if let Some(failure) = &sync.last_error {
+        row(out, "last error", format_args!("{} {}", failure.time, failure.message))?;
+    }
+    row(out, "shards behind", sync.shards_behind.len())?;
+    for behind in &sync.shards_behind {
+        let Some(error) = &behind.error else { continue };
+        let pause: String =
+            behind.paused_until.map(|time| format!(" (paused until {time})")).unwrap_or_default();
+        writeln!(out, "  {}{pause}: {error}", behind.shard)?;
+    }
+    Ok(())
+}
+
+fn lists(out: &mut String, status: &Status) -> fmt::Result {
+    let lists = &status.coverage.lists;
+    let Some(width) = lists.iter().map(|list| list.name.len().max(4)).max() else { return Ok(()) };
+    writeln!(out, "\n{:<width$}  {:>10}  {:<10}  newest", "list", "messages", "oldest")?;
+    for list in lists {
+        let count: String = HumanCount(list.messages).to_string();
+        let (oldest, newest) = (list.oldest.strftime("%F"), list.newest.strftime("%F"));
+        writeln!(out, "{:<width$}  {count:>10}  {oldest}  {newest}", list.name)?;
+    }
+    Ok(())
+}

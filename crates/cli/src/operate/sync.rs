@@ -1,0 +1,136 @@
+//! `klmcp sync`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::builder::FalseyValueParser;
+use clap::{Args, value_parser};
+use klmcp_datadir::DataDir;
+use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, Watch};
+use klmcp_server::printable;
+
+use crate::{Outcome, output, progress};
+
+/// It has no flag, since anyone on the machine can read a command line.
+const CREDENTIAL_VARIABLE: &str = "KLMCP_CREDENTIAL";
+pub(super) const CREDENTIAL_HELP: &str = "The credential for a private upstream is USER:PASSWORD \
+    or a bearer token. It can also be set as KLMCP_CREDENTIAL.";
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// Lists to follow from now on, by name or glob; those followed already are synced too
+    #[arg(env = "KLMCP_LISTS", value_name = "LIST", value_delimiter = ',')]
+    lists: Vec<String>,
+    /// The site to fetch from [default: the last one, and at first https://lore.kernel.org]
+    // Parsed later, since clap would quote a URL with a password in its complaint.
+    #[arg(long, env = "KLMCP_UPSTREAM", value_name = "URL", hide_env_values = true)]
+    #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
+    upstream: Option<String>,
+    /// Only print the lists that upstream offers, or those that match LIST
+    #[arg(long, env = "KLMCP_AVAILABLE", value_parser = FalseyValueParser::new())]
+    available: bool,
+    /// Stop following a list; its mail stays
+    #[arg(long, env = "KLMCP_FORGET", value_name = "LIST", value_delimiter = ',')]
+    forget: Vec<String>,
+    /// Sync again and again, whatever fails
+    #[arg(long, env = "KLMCP_WATCH", value_parser = FalseyValueParser::new())]
+    watch: bool,
+    /// The wait between the syncs of --watch; at least 60
+    #[arg(long, env = "KLMCP_INTERVAL", value_name = "SECONDS", default_value_t = Watch::INTERVAL.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(Watch::SHORTEST_INTERVAL.as_secs()..))]
+    interval: u64,
+    /// Keep the clones of closed epochs once they are ingested
+    #[arg(long, env = "KLMCP_KEEP_SHARDS", value_parser = FalseyValueParser::new())]
+    keep_shards: bool,
+    /// Do not wait out the pause after repeated failures
+    #[arg(long, env = "KLMCP_RETRY_NOW", value_parser = FalseyValueParser::new())]
+    retry_now: bool,
+    /// How long one clone or fetch may take
+    #[arg(long, env = "KLMCP_GIT_TIMEOUT", value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
+    #[arg(default_value_t = SyncOptions::default().git_timeout.as_secs())]
+    git_timeout: u64,
+    /// Read the credential from this file
+    #[arg(long, env = "KLMCP_CREDENTIAL_FILE", value_name = "PATH")]
+    credential_file: Option<PathBuf>,
+    /// Ask git's credential helper for the credential
+    #[arg(long, env = "KLMCP_CREDENTIAL_HELPER", value_parser = FalseyValueParser::new())]
+    credential_helper: bool,
+}
+
+impl Arguments {
+    fn options(&self) -> anyhow::Result<SyncOptions> {
+        let mut options: SyncOptions = SyncOptions::default();
+        options.upstream = self.upstream.as_deref().map(str::parse).transpose()?;
+        options.follow.clone_from(&self.lists);
+        options.forget.clone_from(&self.forget);
+        options.keep_shards = self.keep_shards;
+        options.retry_now = self.retry_now;
+        options.git_timeout = Duration::from_secs(self.git_timeout);
+        let variable = std::env::var_os(CREDENTIAL_VARIABLE).filter(|text| !text.is_empty());
+        options.credential = match (&self.credential_file, variable) {
+            (Some(path), _) => Some(CredentialSource::File(path.clone())),
+            (None, Some(text)) => Some(CredentialSource::Given(text.to_string_lossy().parse()?)),
+            (None, None) => self.credential_helper.then_some(CredentialSource::Helper),
+        };
+        Ok(options)
+    }
+}
+
+pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let options: SyncOptions = arguments.options()?;
+    if arguments.available {
+        return offer(&klmcp_ops::available(dir, &options)?);
+    }
+    if options.follow.is_empty() && !options.forget.is_empty() {
+        klmcp_ops::forget(dir, &options)?;
+        remark(&format!("no longer following {}; the mail stays", options.forget.join(", ")));
+        return Ok(Outcome::Done);
+    }
+    if arguments.watch {
+        return watch(dir, Watch::new(dir, options, Duration::from_secs(arguments.interval))?);
+    }
+    let report: SyncReport =
+        progress::shown(dir, |ingest| klmcp_ops::sync(dir, &options, ingest, &announce))??;
+    print(&report)?;
+    ensure!(report.problems.is_empty(), "not everything could be synced; the rest was");
+    Ok(Outcome::Done)
+}
+
+fn watch(dir: &DataDir, mut watch: Watch<'_>) -> anyhow::Result<Outcome> {
+    loop {
+        match progress::shown(dir, |ingest| watch.round(ingest, &announce))? {
+            // A log on a full disk is no reason to stop.
+            Ok(report) => print(&report).unwrap_or_default(),
+            Err(error) if watch.is_hopeless(&error) => return Err(error.into()),
+            Err(error) => remark(&format!("klmcp: {error}")),
+        }
+        remark(&format!("next sync in {} s", watch.interval().as_secs()));
+        std::thread::sleep(watch.interval());
+    }
+}
+
+fn offer(lists: &BTreeMap<String, usize>) -> anyhow::Result<Outcome> {
+    for (list, epochs) in lists {
+        output::text(&format!("{list:<31} {epochs} epoch{}\n", if *epochs == 1 { "" } else { "s" }))?;
+    }
+    if lists.is_empty() {
+        remark("upstream has no such list");
+        return Ok(Outcome::NothingFound);
+    }
+    Ok(Outcome::Done)
+}
+
+fn announce(shard: &ShardId) {
+    remark(&format!("fetching {shard}"));
+}
+
+fn print(report: &SyncReport) -> std::io::Result<()> {
+    report.problems.iter().for_each(|problem| remark(&format!("klmcp: {problem}")));
+    output::text(&format!("{report}\n"))
+}
+
+fn remark(line: &str) {
+    output::remark(&(printable(line) + "\n"));
+}

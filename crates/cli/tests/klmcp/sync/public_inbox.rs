@@ -1,0 +1,87 @@
+//! Against the real programs: public-inbox's server and tools, and grokmirror.
+
+use std::fs;
+use std::path::Path;
+
+use super::support::{Inboxes, MANIFEST, World, files, has_letter, has_programs, pipe};
+
+#[test]
+fn a_list_is_followed_through_new_mail_a_new_epoch_a_removal_and_purges() {
+    let Some((inboxes, world)) = Inboxes::serve(&["dev", "other"]) else { return };
+    inboxes.deliver("dev", "a b c");
+    inboxes.deliver("other", "x");
+    world.sync(&["dev"]);
+    world.holds("a b c");
+    assert_eq!(world.site.paths(), [MANIFEST, "/dev/git/0.git"]);
+    world.check_nothing_new_costs_one_request();
+
+    inboxes.deliver("dev", "d");
+    world.sync(&[]);
+    world.holds("a b c d");
+
+    inboxes.feed("public-inbox-purge", &["--all"], "b");
+    assert!(has_letter(&world.clone_of("dev", 0), "b"));
+    world.sync(&[]);
+    world.holds("a c d");
+    assert!(!has_letter(&world.clone_of("dev", 0), "b"));
+
+    inboxes.start_epoch("dev", 1);
+    inboxes.deliver("dev", "e");
+    world.site.requests();
+    world.sync(&[]);
+    world.holds("a c d e");
+    assert_eq!(world.site.paths(), [MANIFEST, "/dev/git/1.git"]);
+    assert!(!world.clone_of("dev", 0).exists());
+
+    inboxes.feed("public-inbox-learn", &["rm", "--all"], "a");
+    world.sync(&[]);
+    world.holds("c d e");
+
+    inboxes.feed("public-inbox-purge", &["--all"], "c");
+    world.sync(&[]);
+    world.holds("d e");
+    assert!(!world.clone_of("dev", 0).exists());
+    world.check_nothing_new_costs_one_request();
+}
+
+fn two_epochs() -> Option<(Inboxes, World)> {
+    let (inboxes, world) = Inboxes::serve(&["dev"])?;
+    inboxes.deliver("dev", "a");
+    inboxes.start_epoch("dev", 1);
+    inboxes.deliver("dev", "b");
+    Some((inboxes, world))
+}
+
+/// Also once sync takes over, which deletes closed epochs of its own.
+#[track_caller]
+fn check_ingests_untouched(world: &World, tree: &Path) {
+    let before = files(tree);
+    let ingest = world.archive.run(&["ingest", tree.to_str().unwrap()]);
+    assert_eq!(ingest.status, 0, "{ingest:?}");
+    world.archive.check(&[("list:dev", "a b")]);
+    assert!(world.sync(&["dev"]).stdout.contains(" 0 mails read"));
+    assert!(files(tree) == before, "the tree was written to");
+}
+
+#[test]
+fn a_tree_made_by_grok_pull_ingests_as_it_is() {
+    let Some((inboxes, world)) = has_programs(&["grok-pull"]).then(two_epochs).flatten() else {
+        return;
+    };
+    let (tree, config, site) = (world.scratch("tree"), world.scratch("grok.conf"), &world.site.url);
+    fs::create_dir(&tree).unwrap();
+    let core = format!("toplevel = {0}\nmanifest = {0}{MANIFEST}\n", tree.display());
+    let remote = format!("site = {site}\nmanifest = {site}{MANIFEST}\n");
+    fs::write(&config, format!("[core]\n{core}[remote]\n{remote}[pull]\ninclude = /dev/*\n"))
+        .unwrap();
+    pipe(inboxes.command("grok-pull").arg("-c").arg(config), b"");
+    check_ingests_untouched(&world, &tree);
+}
+
+#[test]
+fn a_tree_made_by_public_inbox_clone_ingests_as_it_is() {
+    let Some((inboxes, world)) = has_programs(&["curl"]).then(two_epochs).flatten() else { return };
+    let (tree, url) = (world.scratch("dev"), format!("{}/dev", world.site.url));
+    pipe(inboxes.command("public-inbox-clone").arg(url).arg(&tree), b"");
+    check_ingests_untouched(&world, &tree);
+}

@@ -1,0 +1,78 @@
+//! Takedowns reach the clones.
+
+use data_encoding::HEXLOWER;
+use klmcp_ops::{Scrubbed, scrub_clones};
+
+use super::support::{World, git, has_letter, isolated, letter, mails, pipe};
+
+fn blob(name: &str) -> [u8; 20] {
+    let id = pipe(isolated("git").args(["hash-object", "--stdin"]), &letter(name).bytes());
+    HEXLOWER.decode(&id[..40]).unwrap().try_into().unwrap()
+}
+
+fn scrub(world: &World, name: &str) -> Vec<(String, Scrubbed)> {
+    let scrubbed = scrub_clones(&world.archive.dir, &[blob(name)]).unwrap();
+    scrubbed.into_iter().map(|(shard, how)| (shard.list().to_owned(), how)).collect()
+}
+
+fn commits(world: &World, list: &str) -> usize {
+    git(&world.clone_of(list, 0), &["rev-list", "master"]).lines().count()
+}
+
+#[test]
+fn a_clone_is_cut_to_its_tip_and_still_takes_new_mail() {
+    let world = World::new();
+    assert_eq!(scrub(&world, "secret"), []);
+    let mut dev = world.shard("dev", 0, "a secret b");
+    world.shard("other", 0, "x y");
+    world.sync(&["dev", "other"]);
+    assert_eq!(scrub(&world, "secret"), [("dev".to_owned(), Scrubbed::Cut)]);
+    assert_eq!([commits(&world, "dev"), commits(&world, "other")], [1, 2]);
+    assert_eq!(scrub(&world, "secret"), []);
+    world.check_nothing_new_costs_one_request();
+
+    dev.add(&mails("c"));
+    world.sync(&[]);
+    world.archive.check(&[("list:dev", "a secret b c")]);
+    assert_eq!(commits(&world, "dev"), 2);
+    assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
+}
+
+#[test]
+fn a_clone_whose_tip_is_the_mail_is_deleted_until_there_is_news() {
+    let world = World::new();
+    let mut dev = world.shard("dev", 0, "a secret");
+    world.sync(&["dev"]);
+    assert_eq!(scrub(&world, "secret"), [("dev".to_owned(), Scrubbed::Deleted)]);
+    world.check_nothing_new_costs_one_request();
+    assert!(!world.clone_of("dev", 0).exists());
+    dev.add(&mails("b"));
+    assert!(world.sync(&[]).stdout.contains(" 1 mails read"));
+}
+
+#[test]
+fn a_cut_clone_is_cloned_in_full_when_upstream_rewrites_history() {
+    let world = World::new();
+    let mut dev = world.shard("dev", 0, "a secret b");
+    world.sync(&["dev"]);
+    scrub(&world, "secret");
+    dev.purge(&letter("secret")).add(&mails("c"));
+    world.sync(&[]);
+    world.holds("a b c");
+    assert_eq!(commits(&world, "dev"), 4);
+    assert!(!world.clone_of("dev", 0).join("shallow").exists());
+}
+
+#[test]
+fn a_clone_that_was_cut_before_it_was_read_is_cloned_in_full() {
+    let world = World::new();
+    let mut dev = world.shard("dev", 0, "secret a");
+    world.sync(&["dev"]);
+    dev.add(&mails("b c"));
+    let writer = world.archive.dir.lock().unwrap();
+    world.fails(&[], "another klmcp is writing");
+    drop(writer);
+    scrub(&world, "secret");
+    world.sync(&[]);
+    world.holds("secret a b c");
+}

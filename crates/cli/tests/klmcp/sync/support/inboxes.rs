@@ -1,0 +1,106 @@
+//! Real public-inbox: inboxes made by its tools, and its server behind a [`Site`] that counts.
+
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::{env, fs, io};
+
+use tempfile::TempDir;
+
+use super::{Reply, Request, Site, World, git, isolated, letter, pipe, wait_until};
+use crate::support::TestArchive;
+
+const CONFIG: &str = "[publicinbox]\ngrokManifest = all\n[publicinboxmda]\nspamcheck = none\n";
+
+pub(crate) struct Inboxes {
+    home: TempDir,
+    server: Option<Child>,
+}
+
+/// False if a test has to be skipped for want of `programs`, which CI does not allow.
+pub(crate) fn has_programs(programs: &[&str]) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let is_missing = |name: &&&str| !env::split_paths(&path).any(|bin| bin.join(name).is_file());
+    let Some(missing) = programs.iter().find(is_missing) else { return true };
+    assert!(env::var_os("CI").is_none(), "{missing} is missing; .ci/install installs it");
+    // Not `eprintln!`, which the harness hides when a test passes.
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(io::stderr(), "SKIPPED {test}: {missing} is missing; .ci/install installs it").ok();
+    false
+}
+
+impl Inboxes {
+    /// Serves these lists, empty so far, to a new archive. `None` without public-inbox.
+    pub(crate) fn serve(lists: &[&str]) -> Option<(Self, World)> {
+        has_programs(&["public-inbox-httpd"]).then_some(())?;
+        let mut inboxes = Self { home: TempDir::new().unwrap(), server: None };
+        fs::write(inboxes.path("config"), CONFIG).unwrap();
+        for list in lists {
+            let mut init = inboxes.command("public-inbox-init");
+            init.args(["-V2", "-L", "basic", list]).arg(inboxes.path(list));
+            pipe(init.args([format!("http://127.0.0.1/{list}"), format!("{list}@example.org")]), b"");
+        }
+        // It cannot be told to pick a free port.
+        let socket = inboxes.path("socket");
+        let mut httpd = inboxes.command("public-inbox-httpd");
+        httpd.args(["-W0", "-l"]).arg(&socket).stdout(Stdio::null()).stderr(Stdio::null());
+        let server = inboxes.server.insert(httpd.spawn().unwrap());
+        wait_until(|| {
+            assert_eq!(server.try_wait().unwrap(), None, "public-inbox-httpd did not start");
+            UnixStream::connect(&socket).is_ok()
+        });
+        let site = Site::start(move |request| forward(&socket, request));
+        Some((inboxes, World { archive: TestArchive::new(), site }))
+    }
+
+    pub(crate) fn deliver(&self, list: &str, names: &str) {
+        for name in names.split_whitespace() {
+            let mut mda = self.command("public-inbox-mda");
+            mda.arg("--no-precheck").env("ORIGINAL_RECIPIENT", format!("{list}@example.org"));
+            pipe(&mut mda, &letter(name).bytes());
+        }
+    }
+
+    /// public-inbox writes to the highest epoch that there is, and starts one only after 1 GiB.
+    pub(crate) fn start_epoch(&self, list: &str, epoch: u32) {
+        let shard = self.path(&format!("{list}/git/{epoch}.git"));
+        git(&shard, &["init", "--bare", "--initial-branch=master"]);
+    }
+
+    /// Gives the mail of that name to one of public-inbox's tools.
+    pub(crate) fn feed(&self, tool: &str, arguments: &[&str], name: &str) {
+        pipe(self.command(tool).args(arguments), &letter(name).bytes());
+    }
+
+    pub(crate) fn command(&self, program: &str) -> Command {
+        let mut command = isolated(program);
+        command.env("HOME", self.home.path()).env("PI_CONFIG", self.path("config"));
+        command
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+}
+
+impl Drop for Inboxes {
+    fn drop(&mut self) {
+        if let Some(server) = &mut self.server {
+            server.kill().and_then(|()| server.wait()).ok();
+        }
+    }
+}
+
+/// As HTTP/1.0, so that the reply ends with its connection.
+fn forward(socket: &Path, request: &Request) -> Reply {
+    let mut server = UnixStream::connect(socket).unwrap();
+    write!(server, "{} {} HTTP/1.0\r\n", request.method, request.path).unwrap();
+    for (name, value) in request.headers.iter().filter(|(name, _)| *name != "connection") {
+        write!(server, "{name}: {value}\r\n").unwrap();
+    }
+    server.write_all(&[b"\r\n", &request.body[..]].concat()).unwrap();
+    let mut reply = Vec::new();
+    server.read_to_end(&mut reply).unwrap();
+    Reply::Bytes(reply)
+}

@@ -1,0 +1,187 @@
+//! The folder of clones. Each appears and disappears by a rename, so none is ever half there.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::repository::Repository;
+use crate::{Error, Refs, Remote, Result, Shard, ShardId};
+
+/// A clone on its way in or out. No list's name starts with a dot.
+const IN_TRANSIT: &str = ".in-transit";
+
+/// Bare clones, laid out as upstream has them. Only those made here are ever changed.
+///
+/// The caller sees to it that one process at a time changes the folder.
+#[derive(Clone, Debug)]
+pub struct Clones {
+    root: PathBuf,
+}
+
+/// A clone that was brought up to date.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Update {
+    /// What it holds now, which may be ahead of the manifest or behind it.
+    pub refs: Refs,
+    /// It was downloaded in full.
+    pub is_new: bool,
+}
+
+/// What it took to get blobs out of a clone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scrubbed {
+    /// Its history was cut off.
+    Cut,
+    /// It was deleted, since its very tip held one.
+    Deleted,
+}
+
+impl Clones {
+    /// The clones below `root`, which need not exist yet.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Where the clone of `shard` is, or would be.
+    pub fn path(&self, shard: &ShardId) -> PathBuf {
+        self.root.join(shard.to_string())
+    }
+
+    /// Whether we have a clone of `shard`.
+    pub fn has(&self, shard: &ShardId) -> bool {
+        self.open(shard).is_some()
+    }
+
+    /// The shards that we have clones of.
+    pub fn all(&self) -> Result<Vec<ShardId>> {
+        let mut shards: Vec<ShardId> = Vec::new();
+        for list in names(&self.root)? {
+            let epochs: Vec<String> = names(&self.root.join(&list).join("git"))?;
+            let ids = epochs.iter().filter_map(|name| ShardId::of_path(&format!("{list}/git/{name}")));
+            shards.extend(ids.filter(|id| self.has(id)));
+        }
+        shards.sort();
+        Ok(shards)
+    }
+
+    /// The size of the clone of `shard`.
+    pub fn bytes(&self, shard: &ShardId) -> u64 {
+        self.open(shard).map_or(0, |clone| clone.bytes())
+    }
+
+    /// Clones or fetches `shard`, unless the clone has its fingerprint already.
+    ///
+    /// `read_up_to` is the last commit that the caller has read. A clone that is damaged is made
+    /// anew, as is a shallow one from which the caller could not read on.
+    pub fn update(&self, remote: &Remote, shard: &Shard, read_up_to: Option<&str>) -> Result<Update> {
+        let path: PathBuf = self.path(&shard.id);
+        let kept: Option<Refs> = match self.open(&shard.id) {
+            Some(clone) => match refresh(&clone, remote, shard, read_up_to) {
+                Err(Error::Git(_)) if clone.is_damaged()? => None,
+                other => other?,
+            },
+            None if path.symlink_metadata().is_ok() => return Err(Error::Foreign(path)),
+            None => None,
+        };
+        let update: Update = match kept {
+            Some(refs) => Update { refs, is_new: false },
+            None => Update { refs: self.clone_anew(remote, &shard.id)?, is_new: true },
+        };
+        match update.refs.is_empty() {
+            true => Err(Error::EmptyShard(shard.id.to_string())),
+            false => Ok(update),
+        }
+    }
+
+    fn clone_anew(&self, remote: &Remote, shard: &ShardId) -> Result<Refs> {
+        self.delete(shard)?;
+        let (draft, path): (PathBuf, PathBuf) = (self.root.join(IN_TRANSIT), self.path(shard));
+        if let Err(error) = remote.clone_to(shard, &draft) {
+            return self.sweep().and(Err(error));
+        }
+        let clone: Repository = Repository::adopt(draft)?;
+        let refs: Refs = clone.refs()?;
+        let folder: &Path = path.parent().unwrap_or(&self.root);
+        fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        fs::rename(&clone.path, &path).map_err(Error::io(&path))?;
+        Ok(refs)
+    }
+
+    /// Whether we have a clone of `shard` that git cannot read in full. It takes a while.
+    pub fn is_damaged(&self, shard: &ShardId) -> Result<bool> {
+        self.open(shard).map_or(Ok(false), |clone| clone.is_damaged())
+    }
+
+    /// Deletes our clone of `shard`, if there is one.
+    pub fn delete(&self, shard: &ShardId) -> Result<()> {
+        self.sweep()?;
+        let Some(Repository { path }) = self.open(shard) else { return Ok(()) };
+        fs::rename(&path, self.root.join(IN_TRANSIT)).map_err(Error::io(&path))?;
+        // `LIST/git` and `LIST`, unless they hold something else.
+        path.ancestors().skip(1).take(2).try_for_each(fs::remove_dir).ok();
+        self.sweep()
+    }
+
+    /// Deletes what a killed process left on its way in or out.
+    pub fn sweep(&self) -> Result<()> {
+        let path: PathBuf = self.root.join(IN_TRANSIT);
+        match fs::remove_dir_all(&path) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::io(&path)(cause)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Erases these git blobs from our clone of `shard`. `None` if it has none of them.
+    pub fn scrub(&self, shard: &ShardId, blobs: &[[u8; 20]]) -> Result<Option<Scrubbed>> {
+        let Some(clone) = self.open(shard).filter(|_| !blobs.is_empty()) else { return Ok(None) };
+        clone.sweep()?;
+        match clone.holds_any(blobs) {
+            Ok(false) => return Ok(None),
+            Ok(true) | Err(Error::Git(_)) => {}
+            Err(error) => return Err(error),
+        }
+        // A clone can be had again, so it goes unless it is known to be clean.
+        match clone.cut_history().and_then(|()| clone.holds_any(blobs)) {
+            Ok(false) => Ok(Some(Scrubbed::Cut)),
+            Ok(true) | Err(_) => self.delete(shard).map(|()| Some(Scrubbed::Deleted)),
+        }
+    }
+
+    fn open(&self, shard: &ShardId) -> Option<Repository> {
+        Repository::open(self.path(shard))
+    }
+}
+
+/// The refs after a fetch; `None` if the clone lacks history that the caller needs.
+fn refresh(
+    clone: &Repository,
+    remote: &Remote,
+    shard: &Shard,
+    read_up_to: Option<&str>,
+) -> Result<Option<Refs>> {
+    clone.sweep()?;
+    if !clone.reaches_back_to(read_up_to)? {
+        return Ok(None);
+    }
+    let before: Refs = clone.refs()?;
+    if before.fingerprint() != shard.fingerprint {
+        clone.note_tips(&before)?;
+        remote.fetch_into(&shard.id, &clone.path)?;
+        // Upstream may have rewritten the commit at which a shallow clone was cut.
+        if !clone.reaches_back_to(read_up_to)? {
+            return Ok(None);
+        }
+    }
+    clone.prune_orphans()?;
+    clone.refs().map(Some)
+}
+
+/// What is in `folder`; nothing if it is no folder.
+fn names(folder: &Path) -> Result<Vec<String>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().display().to_string());
+    fs::read_dir(folder).and_then(|entries| entries.map(name).collect()).map_err(Error::io(folder))
+}

@@ -1,0 +1,97 @@
+//! Runs a program so that neither it nor its children outlive their deadline, or us.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::thread;
+use std::time::Duration;
+
+/// Of each stream. The refs of a shard, or the headers of a fetch, come to a few kilobytes.
+const MOST_OUTPUT: u64 = 16 << 20;
+
+/// What a program did in its time.
+pub(crate) struct Finished {
+    pub(crate) is_success: bool,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+/// A process group that is killed when this is dropped, or when this process dies.
+///
+/// git leaves the network to helpers, so killing git alone would leave a download running. But a
+/// group of its own is out of reach of Ctrl-C, and no handler of ours would run after `kill -9`.
+/// So the group's leader is a shell that waits for a pipe from us to close, and then kills it.
+struct Group {
+    leader: Child,
+}
+
+impl Group {
+    fn new() -> io::Result<Self> {
+        let leader: Child = Command::new("/bin/sh")
+            // A member that touches the terminal stops the whole group, but for the trap.
+            .args(["-c", "trap '' TTIN TTOU; read -r line; kill -s KILL 0"])
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { leader })
+    }
+
+    fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        command.process_group(self.leader.id().cast_signed()).spawn()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // `wait` closes the pipe first.
+        self.leader.wait().ok();
+    }
+}
+
+/// `None` if it took longer than `timeout`, and was killed.
+pub(crate) fn run(
+    command: &mut Command,
+    input: &[u8],
+    timeout: Duration,
+) -> io::Result<Option<Finished>> {
+    let group: Group = Group::new()?;
+    let mut child: Child =
+        group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    thread::scope(|scope| {
+        let stdin = child.stdin.take();
+        // A program that stops reading says why in its status.
+        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
+        let (exited, exit) = channel::<()>();
+        let watchdog = scope.spawn(move || {
+            let is_late: bool = exit.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout);
+            drop(group);
+            is_late
+        });
+        let is_success: bool = child.wait()?.success();
+        drop(exited);
+
+        let lost = |_| io::Error::other("a thread that watched it has failed");
+        let finished: Finished = Finished {
+            is_success,
+            stdout: stdout.join().map_err(lost)??,
+            stderr: stderr.join().map_err(lost)??,
+        };
+        Ok((!watchdog.join().map_err(lost)?).then_some(finished))
+    })
+}
+
+/// Reads to the end, so that the writer never blocks, and keeps the start.
+fn drain(stream: Option<impl Read>) -> io::Result<String> {
+    let mut bytes: Vec<u8> = Vec::new();
+    if let Some(mut stream) = stream {
+        stream.by_ref().take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+        io::copy(&mut stream, &mut io::sink())?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,168 @@
+//! Every request that klmcp makes: one for the manifest, and git's for the shards.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use ureq::http::{Response, StatusCode, header};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body, Proxy};
+
+use crate::error::quoted;
+use crate::git::{self, Git};
+use crate::http::Head;
+use crate::manifest::Validators;
+use crate::process::Finished;
+use crate::{Credential, Error, Manifest, Refs, Result, ShardId, Upstream};
+
+const USER_AGENT: &str = concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
+const MANIFEST_TIMEOUT: Duration = Duration::from_secs(60);
+const MOST_REDIRECTS: u32 = 5;
+/// git gives up on a connection that is silent for this many seconds.
+const MOST_SILENCE: &str = "300";
+/// For how many seconds a 304 is believed. public-inbox's `Last-Modified` is the date of its newest
+/// commit, which neither a purge nor late mail need move.
+const VALIDATORS_LAST: i64 = 60 * 60;
+
+/// An upstream, and how to talk to it.
+#[derive(Clone, Debug)]
+pub struct Remote {
+    upstream: Upstream,
+    credential: Option<Credential>,
+    git_timeout: Duration,
+}
+
+impl Remote {
+    /// How long one clone or fetch may take, unless [`git_timeout`](Self::git_timeout) says.
+    pub const GIT_TIMEOUT: Duration = git::TIMEOUT;
+
+    /// Makes no request yet.
+    pub fn new(upstream: Upstream) -> Self {
+        Self { upstream, credential: None, git_timeout: Self::GIT_TIMEOUT }
+    }
+
+    /// Sends `credential` with every request, and so follows no redirect.
+    pub fn with_credential(self, credential: Credential) -> Result<Self> {
+        match self.upstream.may_get_credential() {
+            true => Ok(Self { credential: Some(credential), ..self }),
+            false => Err(Error::CredentialWithheld(self.upstream.to_string())),
+        }
+    }
+
+    /// Kills a clone or a fetch that takes longer than this.
+    pub fn git_timeout(self, git_timeout: Duration) -> Self {
+        Self { git_timeout, ..self }
+    }
+
+    /// The current manifest, for one request. If upstream says that `known` still is, a copy of
+    /// that: a caller sees no 304, and so cannot take it to mean that there is nothing to do.
+    pub fn manifest(&self, known: Option<&Manifest>) -> Result<Manifest> {
+        let url: String = self.upstream.join("manifest.js.gz");
+        let now: i64 = Timestamp::now().as_second();
+        let known: Option<&Manifest> = known.filter(|known| {
+            (0..VALIDATORS_LAST).contains(&now.saturating_sub(known.validators.received))
+        });
+        let response: Response<Body> = self.get(&url, known.map(|known| &known.validators))?;
+        if let (StatusCode::NOT_MODIFIED, Some(known)) = (response.status(), known) {
+            return Ok(known.clone());
+        }
+        // A careless server calls anything HTML, so the body of a 200 speaks for itself.
+        let refusal: Option<Error> = Head::of(&response).refusal(&url);
+        if let Some(refusal) = refusal.filter(|_| response.status() != StatusCode::OK) {
+            return Err(refusal);
+        }
+        let value = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
+        let validators: Validators = Validators {
+            etag: value(header::ETAG),
+            last_modified: value(header::LAST_MODIFIED),
+            received: now,
+        };
+        Manifest::read(&url, response.into_body().into_reader(), validators)
+    }
+
+    fn get(&self, url: &str, known: Option<&Validators>) -> Result<Response<Body>> {
+        let mut request = self.agent().get(url);
+        for (name, value) in [
+            (header::AUTHORIZATION, self.credential.as_ref().map(Credential::header)),
+            (header::IF_NONE_MATCH, known.and_then(|known| known.etag.clone())),
+            (header::IF_MODIFIED_SINCE, known.and_then(|known| known.last_modified.clone())),
+        ] {
+            if let Some(value) = value {
+                request = request.header(name, value);
+            }
+        }
+        request.call().map_err(|cause| Error::Unreachable {
+            url: url.to_owned(),
+            cause: quoted(&self.without_secret(&cause.to_string())),
+        })
+    }
+
+    fn agent(&self) -> Agent {
+        let tls: TlsConfig = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .build();
+        Agent::config_builder()
+            .tls_config(tls)
+            .user_agent(USER_AGENT)
+            .timeout_global(Some(MANIFEST_TIMEOUT))
+            .http_status_as_error(false)
+            .max_redirects(if self.credential.is_some() { 0 } else { MOST_REDIRECTS })
+            // A proxy has a loopback of its own, and would see the credential in the clear.
+            .proxy(Proxy::try_from_env().filter(|_| !self.upstream.is_loopback()))
+            .build()
+            .new_agent()
+    }
+
+    /// Where a shard's refs point, for the price of a fetch that finds nothing.
+    pub fn refs(&self, shard: &ShardId) -> Result<Refs> {
+        let url: String = self.upstream.join(shard);
+        let git: Git = Git::new(&["ls-remote", "--refs", &url]).outside_any_repository();
+        Ok(Refs::parse(&self.talk(git, &url)?))
+    }
+
+    pub(crate) fn clone_to(&self, shard: &ShardId, path: &Path) -> Result<()> {
+        let url: String = self.upstream.join(shard);
+        let git: Git = Git::new(&["clone", "--quiet", "--mirror", "--template=", "--", &url]);
+        self.talk(git.arg(path), &url).map(drop)
+    }
+
+    pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path) -> Result<()> {
+        let url: String = self.upstream.join(shard);
+        // Forced, since a purge rewrites history; every ref, since the fingerprint covers them all.
+        let git: Git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
+        self.talk(git.arg("+refs/*:refs/*").inside(path), &url).map(drop)
+    }
+
+    fn talk(&self, git: Git, url: &str) -> Result<String> {
+        let mut git: Git = git
+            .timeout(self.git_timeout)
+            .env("GIT_ALLOW_PROTOCOL", "http:https")
+            .env("GIT_TRACE_CURL", "1")
+            .env("GIT_TRACE_CURL_NO_DATA", "1")
+            // Some hosts speak git's protocol only to an agent that starts with `git/`.
+            .set("http.userAgent", &format!("git/2 {USER_AGENT}"))
+            .set("http.maxRequests", "1")
+            .set("http.lowSpeedLimit", "1")
+            .set("http.lowSpeedTime", MOST_SILENCE);
+        if self.upstream.is_loopback() {
+            git = git.set("http.proxy", "");
+        }
+        if let Some(credential) = &self.credential {
+            git = git
+                .set("http.extraHeader", &format!("Authorization: {}", credential.header()))
+                .set("http.followRedirects", "false");
+        }
+        let Finished { is_success, stdout, stderr } = git.finish()?;
+        if is_success {
+            return Ok(stdout);
+        }
+        let refusal: Option<Error> = Head::last_in_trace(&stderr).and_then(|head| head.refusal(url));
+        Err(refusal.unwrap_or_else(|| git::complaint(&self.without_secret(&stderr))))
+    }
+
+    fn without_secret(&self, text: &str) -> String {
+        self.credential.as_ref().map_or(text.to_owned(), |credential| credential.struck_from(text))
+    }
+}

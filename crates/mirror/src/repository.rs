@@ -1,0 +1,132 @@
+//! One clone of ours, and what is done to it without the network.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use data_encoding::HEXLOWER;
+
+use crate::git::Git;
+use crate::{Error, Refs, Result};
+
+/// A repository without this file is somebody else's.
+const MARK: &str = "klmcp-clone";
+/// The tips before a fetch. It stays until what that fetch orphaned is pruned, come what may.
+const OLD_TIPS: &str = "klmcp-old-tips";
+
+pub(crate) struct Repository {
+    pub(crate) path: PathBuf,
+}
+
+impl Repository {
+    /// Marks a new clone as ours.
+    pub(crate) fn adopt(path: PathBuf) -> Result<Self> {
+        write(&path.join(MARK), "Made by `klmcp sync`, which may rewrite or delete it.\n")?;
+        Ok(Self { path })
+    }
+
+    /// The repository at `path`, if we made it.
+    pub(crate) fn open(path: PathBuf) -> Option<Self> {
+        (!path.is_symlink() && path.join(MARK).is_file()).then_some(Self { path })
+    }
+
+    fn git(&self, arguments: &[&str]) -> Git {
+        Git::new(arguments).inside(&self.path)
+    }
+
+    pub(crate) fn refs(&self) -> Result<Refs> {
+        Ok(Refs::parse(&self.git(&["for-each-ref", "--format=%(objectname)%09%(refname)"]).run()?))
+    }
+
+    /// Whether it has all the history after `commit`, or with `None` all history.
+    pub(crate) fn reaches_back_to(&self, commit: Option<&str>) -> Result<bool> {
+        if !self.path.join("shallow").exists() {
+            return Ok(true);
+        }
+        let Some(commit) = commit else { return Ok(false) };
+        let history: String = self.git(&["rev-list", "--branches"]).run()?;
+        Ok(history.lines().any(|line| line == commit))
+    }
+
+    /// Reads and hashes every object. A plain `fsck` would also object to the odd names and dates
+    /// that mail puts into commits.
+    pub(crate) fn is_damaged(&self) -> Result<bool> {
+        let verify: Git = self.git(&["rev-list", "--all", "--verify-objects", "--quiet"]);
+        Ok(!verify.finish()?.is_success)
+    }
+
+    /// Deletes the locks and half-written packs of a git that was killed.
+    pub(crate) fn sweep(&self) -> Result<()> {
+        for path in files(&self.path)? {
+            let name: String = path.file_name().unwrap_or_default().display().to_string();
+            let is_litter: bool = ["tmp_", ".tmp-"].iter().any(|start| name.starts_with(start))
+                || [".lock", ".keep", ".pid", ".new"].iter().any(|end| name.ends_with(end));
+            // A ref may have any name but one that ends in `.lock`.
+            if is_litter && (name.ends_with(".lock") || !path.starts_with(self.path.join("refs"))) {
+                fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// To be called before a fetch, and [`prune_orphans`](Self::prune_orphans) after it.
+    pub(crate) fn note_tips(&self, refs: &Refs) -> Result<()> {
+        let path: PathBuf = self.path.join(OLD_TIPS);
+        let earlier: String = fs::read_to_string(&path).unwrap_or_default();
+        if earlier.ends_with(&refs.tips()) { Ok(()) } else { write(&path, &(earlier + &refs.tips())) }
+    }
+
+    /// If history was rewritten since the tips were noted, erases the mail that was purged.
+    pub(crate) fn prune_orphans(&self) -> Result<()> {
+        let path: PathBuf = self.path.join(OLD_TIPS);
+        if !path.exists() {
+            return Ok(());
+        }
+        let tips: String = fs::read_to_string(&path).map_err(Error::io(&path))?;
+        let orphans: Git = self.git(&["rev-list", "--max-count=1", "--stdin", "--not", "--all"]);
+        // It fails if an interrupted prune has already taken a tip.
+        if !orphans.input(tips).run().is_ok_and(|orphans| orphans.is_empty()) {
+            self.prune()?;
+        }
+        fs::remove_file(&path).map_err(Error::io(&path))
+    }
+
+    pub(crate) fn holds_any(&self, blobs: &[[u8; 20]]) -> Result<bool> {
+        let ids: String = blobs.iter().map(|blob| HEXLOWER.encode(blob) + "\n").collect();
+        let found: String = self.git(&["cat-file", "--batch-check"]).input(ids).run()?;
+        Ok(found.lines().any(|line| !line.ends_with(" missing")))
+    }
+
+    /// Makes it a shallow clone of its tips, which is all that the next fetch needs.
+    pub(crate) fn cut_history(&self) -> Result<()> {
+        write(&self.path.join("shallow"), &self.git(&["rev-list", "--no-walk", "--all"]).run()?)?;
+        self.prune()
+    }
+
+    fn prune(&self) -> Result<()> {
+        self.git(&["repack", "-a", "-d", "-q"]).run()?;
+        self.git(&["prune", "--expire=now"]).run().map(drop)
+    }
+
+    /// A file that a running sync deletes meanwhile counts for nothing.
+    pub(crate) fn bytes(&self) -> u64 {
+        let sizes = files(&self.path).into_iter().flatten().flat_map(fs::symlink_metadata);
+        sizes.map(|file| file.len()).sum()
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    let draft: PathBuf = path.with_extension("new");
+    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(Error::io(path))
+}
+
+fn files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found: Vec<PathBuf> = Vec::new();
+    for entry in fs::read_dir(folder).map_err(Error::io(folder))? {
+        let entry: fs::DirEntry = entry.map_err(Error::io(folder))?;
+        match entry.file_type().map_err(Error::io(folder))?.is_dir() {
+            true => found.extend(files(&entry.path())?),
+            false => found.push(entry.path()),
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,177 @@
+//! What one sync leaves for the next: `mirror/state.json`.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use klmcp_datadir::{DataDir, Error as FileError, ShardPosition};
+use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+const MAGIC: &str = "klmcp-mirror";
+const FORMAT: u32 = 1;
+
+/// Times are in Unix seconds.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    #[serde(flatten)]
+    preamble: Preamble,
+    pub(crate) upstream: Option<String>,
+    pub(crate) lists: Choice,
+    pub(crate) last_success: Option<i64>,
+    /// Since the last success.
+    pub(crate) last_error: Option<(i64, String)>,
+    /// By upstream, so that trying another does not end a pause.
+    pub(crate) troubles: BTreeMap<String, Trouble>,
+    shards: BTreeMap<String, ShardState>,
+    /// The last that `upstream` sent.
+    pub(crate) manifest: Option<Manifest>,
+}
+
+/// What every version of the file has, read before the rest is trusted.
+#[derive(Serialize, Deserialize)]
+struct Preamble {
+    magic: String,
+    format: u32,
+}
+
+/// The failures of an upstream or a shard since it last worked.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Trouble {
+    pub(crate) backoff: Backoff,
+    pub(crate) cause: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct ShardState {
+    /// Of what was last ingested to its end.
+    fingerprint: Option<String>,
+    /// Where that left the archive.
+    commit: Option<String>,
+    /// A fetch has matched the manifest, so upstream's fingerprints can be checked.
+    is_checkable: bool,
+    /// A fingerprint in the manifest that the last fetch did not bring.
+    doubted: Option<String>,
+    pub(crate) trouble: Option<Trouble>,
+}
+
+/// How far the archive has read each shard.
+pub(crate) struct Positions(BTreeMap<String, BTreeMap<u32, ShardPosition>>);
+
+impl Default for Preamble {
+    fn default() -> Self {
+        Self { magic: MAGIC.to_owned(), format: FORMAT }
+    }
+}
+
+impl State {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let json: Vec<u8> = match fs::read(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(FileError::io(path))?,
+        };
+        let bad = |reason: String| Error::BadState { path: path.to_owned(), reason };
+        let unreadable = |cause: serde_json::Error| bad(cause.to_string());
+        match serde_json::from_slice(&json).map_err(unreadable)? {
+            Preamble { magic, .. } if magic != MAGIC => Err(bad("its magic is wrong".to_owned())),
+            Preamble { format: found, .. } if found > FORMAT => {
+                Err(FileError::NewerFormat { path: path.to_owned(), found, supported: FORMAT }.into())
+            }
+            _ => serde_json::from_slice(&json).map_err(unreadable),
+        }
+    }
+
+    /// The folder is not synced: if a power cut brings back the older state, a fetch is repeated.
+    pub(crate) fn save(&self, path: &Path) -> Result<()> {
+        let draft: PathBuf = path.with_extension("new");
+        let write = || -> io::Result<()> {
+            let mut file: File = File::create(&draft)?;
+            file.write_all(&serde_json::to_vec_pretty(self)?)?;
+            file.sync_all()
+        };
+        write().map_err(FileError::io(&draft))?;
+        Ok(fs::rename(&draft, path).map_err(FileError::io(path))?)
+    }
+
+    /// The shards of the lists that are followed.
+    pub(crate) fn followed(&self) -> Result<Vec<Shard>> {
+        Ok(self.manifest.as_ref().map_or(Ok(Vec::new()), |manifest| self.lists.shards(manifest))?)
+    }
+
+    /// Whether the archive has all of `shard`. A fingerprint counts only while the archive stands
+    /// where it stood, which after a repair or a restored backup it does not.
+    pub(crate) fn is_current(&self, shard: &Shard, positions: &Positions) -> bool {
+        self.shards.get(&shard.id.to_string()).is_some_and(|known| {
+            known.fingerprint.as_ref() == Some(&shard.fingerprint)
+                && known.commit.as_deref() == positions.commit(&shard.id)
+        })
+    }
+
+    pub(crate) fn trouble(&self, shard: &ShardId) -> Option<&Trouble> {
+        self.shards.get(&shard.to_string())?.trouble.as_ref()
+    }
+
+    pub(crate) fn shard(&mut self, shard: &ShardId) -> &mut ShardState {
+        self.shards.entry(shard.to_string()).or_default()
+    }
+}
+
+impl ShardState {
+    /// Records that the archive stands at `commit`, with all of what had the fingerprint `fetched`.
+    ///
+    /// The server that we fetched from may lag behind the one that wrote the manifest, so a
+    /// mismatch earns a second fetch. Only one, lest a hidden ref cost a fetch at every sync.
+    pub(crate) fn ingested(&mut self, advertised: &str, fetched: &str, commit: Option<&str>) {
+        let is_doubted: bool = advertised != fetched
+            && self.is_checkable
+            && self.doubted.as_deref() != Some(advertised);
+        *self = Self {
+            fingerprint: Some(if is_doubted { fetched } else { advertised }.to_owned()),
+            commit: commit.map(str::to_owned),
+            is_checkable: self.is_checkable || advertised == fetched,
+            doubted: is_doubted.then(|| advertised.to_owned()),
+            trouble: None,
+        };
+    }
+}
+
+impl Trouble {
+    pub(crate) fn add(&mut self, error: &Error) {
+        let retry_after: Option<Timestamp> = match error {
+            Error::Mirror(klmcp_mirror::Error::Busy { until, .. }) => *until,
+            _ => None,
+        };
+        self.backoff.fail(Timestamp::now(), retry_after);
+        self.cause = error.to_string();
+    }
+
+    pub(crate) fn pause(&self) -> Option<Pause> {
+        self.backoff.pause(Timestamp::now())
+    }
+
+    /// Fails during a pause. `retry_now` cuts short our own, but never upstream's.
+    pub(crate) fn check(&self, retry_now: bool) -> Result<()> {
+        match self.pause().filter(|pause| pause.is_asked_for || !retry_now) {
+            Some(pause) => Err(Error::Paused { pause, cause: self.cause.clone() }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Positions {
+    pub(crate) fn of(dir: &DataDir) -> Result<Self> {
+        match dir.generation() {
+            Ok(generation) => Ok(Self(generation.shards)),
+            Err(FileError::NoArchive(_)) => Ok(Self(BTreeMap::new())),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub(crate) fn commit(&self, shard: &ShardId) -> Option<&str> {
+        Some(&self.0.get(shard.list())?.get(&shard.epoch())?.commit)
+    }
+}

@@ -1,0 +1,147 @@
+//! What an archive holds, and how its sync is doing, from the disk alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use klmcp_datadir::{DataDir, Error as FileError, Generation, Tier};
+use klmcp_mirror::{Clones, Pause, ShardId};
+use klmcp_query_router::{Archive, Budget, Coverage, Snapshot};
+use serde::{Serialize, Serializer};
+
+use crate::Result;
+use crate::folder::Folder;
+use crate::state::{Positions, State, Trouble};
+
+/// The state of an archive. It serializes to what `klmcp status --format json` prints.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// Its lists, counts and dates, and the age of its newest mail.
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    /// How many segments a search goes through.
+    pub segments: usize,
+    /// An older mail parser built part of the index.
+    pub reindex_advised: bool,
+    /// The size of each tier.
+    pub bytes: BTreeMap<Tier, u64>,
+    /// `None` if it was never synced.
+    pub sync: Option<SyncStatus>,
+}
+
+/// What the last sync left.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct SyncStatus {
+    /// Where mail comes from.
+    pub upstream: String,
+    /// The names and globs that are followed.
+    pub follow: BTreeSet<String>,
+    /// The lists that those globs leave out.
+    pub except: BTreeSet<String>,
+    /// The end of the last sync that had no problem.
+    #[serde(serialize_with = "rfc3339")]
+    pub last_success: Option<Timestamp>,
+    /// What has gone wrong since.
+    pub last_error: Option<Failure>,
+    /// No request is made before this.
+    #[serde(serialize_with = "rfc3339")]
+    pub paused_until: Option<Timestamp>,
+    /// The shards of which the last manifest has more than the archive.
+    pub shards_behind: Vec<Behind>,
+    /// How many clones are kept.
+    pub clones: usize,
+    /// Their size.
+    pub clone_bytes: u64,
+}
+
+/// A sync that failed, in whole or in part.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// When.
+    #[serde(serialize_with = "rfc3339")]
+    pub time: Timestamp,
+    /// Its first error.
+    pub message: String,
+}
+
+/// A shard that the next sync has to fetch or read.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Behind {
+    /// `LIST/git/EPOCH.git`.
+    pub shard: String,
+    /// Why it failed, if it was tried.
+    pub error: Option<String>,
+    /// It is not tried before this.
+    #[serde(serialize_with = "rfc3339")]
+    pub paused_until: Option<Timestamp>,
+}
+
+impl Status {
+    /// Takes no lock and makes no request.
+    pub fn of(dir: &DataDir) -> Result<Self> {
+        let sync: Option<SyncStatus> = SyncStatus::of(dir)?;
+        let generation: Generation = match dir.generation() {
+            // The first sync is under way, or has failed.
+            Err(FileError::NoArchive(_)) if sync.is_some() => {
+                return Ok(Self { sync, ..Self::default() });
+            }
+            other => other?,
+        };
+        let snapshot: Arc<Snapshot> = Archive::new(dir.root()).snapshot()?;
+        let size = |&tier: &Tier| {
+            let files = generation.files.iter().filter(|file| file.tier == tier);
+            (tier, files.map(|file| file.size).sum())
+        };
+        Ok(Self {
+            coverage: snapshot.coverage(&Budget::unlimited())?,
+            segments: dir.paths(&generation, Tier::Metadata, klmcp_metadata::EXTENSION).len(),
+            reindex_advised: snapshot.is_reindex_advised(),
+            bytes: Tier::ALL.iter().map(size).collect(),
+            sync,
+        })
+    }
+}
+
+impl SyncStatus {
+    fn of(dir: &DataDir) -> Result<Option<Self>> {
+        let folder: Folder<'_> = Folder::of(dir);
+        let state: State = State::load(&folder.state_path())?;
+        let Some(upstream) = state.upstream.clone() else { return Ok(None) };
+        let positions: Positions = Positions::of(dir)?;
+        let end = |trouble: Option<&Trouble>| trouble?.pause().map(|pause: Pause| pause.until);
+        let time = |second: i64| Timestamp::from_second(second).unwrap_or_default();
+        let mut shards_behind: Vec<Behind> = Vec::new();
+        for shard in state.followed()?.iter().filter(|shard| !state.is_current(shard, &positions)) {
+            let trouble: Option<&Trouble> = state.trouble(&shard.id);
+            shards_behind.push(Behind {
+                shard: shard.id.to_string(),
+                error: trouble.map(|trouble| trouble.cause.clone()),
+                paused_until: end(trouble),
+            });
+        }
+        let clones: Clones = folder.clones();
+        let kept: Vec<ShardId> = clones.all()?;
+        Ok(Some(Self {
+            paused_until: end(state.troubles.get(&upstream)),
+            upstream,
+            follow: state.lists.follow,
+            except: state.lists.except,
+            last_success: state.last_success.map(time),
+            last_error: state.last_error.map(|(at, message)| Failure { time: time(at), message }),
+            shards_behind,
+            clones: kept.len(),
+            clone_bytes: kept.iter().map(|shard| clones.bytes(shard)).sum(),
+        }))
+    }
+}
+
+fn rfc3339<S: Serializer>(
+    time: &(impl Into<Option<Timestamp>> + Copy),
+    out: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    (*time).into().map(|time| time.to_string()).serialize(out)
+}

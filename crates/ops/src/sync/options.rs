@@ -1,0 +1,62 @@
+//! What the operator asks of a sync.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use klmcp_mirror::{Credential, Remote, Upstream};
+
+/// How to sync. The default brings up to date what is followed already.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SyncOptions {
+    /// Where mail comes from, from now on. `None` is the last one, and at first lore.
+    pub upstream: Option<Upstream>,
+    /// Names and globs to follow from now on, besides those that are followed already.
+    pub follow: Vec<String>,
+    /// Names and globs to stop following. They are applied after `follow`.
+    pub forget: Vec<String>,
+    /// Deletes no clone just to save space.
+    pub keep_shards: bool,
+    /// Ignores a pause after repeated failures, but not one that upstream asked for.
+    pub retry_now: bool,
+    /// How long one clone or fetch may take.
+    pub git_timeout: Duration,
+    /// For a private upstream.
+    pub credential: Option<CredentialSource>,
+}
+
+/// Where a credential is. It is looked up for each sync, so it can be changed under a watch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum CredentialSource {
+    /// Here.
+    Given(Credential),
+    /// In this file.
+    File(PathBuf),
+    /// With git's credential helper.
+    Helper,
+}
+
+impl Default for SyncOptions {
+    fn default() -> Self {
+        Self {
+            upstream: None,
+            follow: Vec::new(),
+            forget: Vec::new(),
+            keep_shards: false,
+            retry_now: false,
+            git_timeout: Remote::GIT_TIMEOUT,
+            credential: None,
+        }
+    }
+}
+
+impl CredentialSource {
+    pub(super) fn read(&self, upstream: &Upstream) -> klmcp_mirror::Result<Credential> {
+        match self {
+            Self::Given(credential) => Ok(credential.clone()),
+            Self::File(path) => Credential::from_file(path),
+            Self::Helper => Credential::from_helper(upstream),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What a sync tells its caller.
+
+use std::fmt;
+
+use klmcp_ingest::Report;
+use klmcp_mirror::ShardId;
+
+use crate::Error;
+
+/// What a sync did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SyncReport {
+    /// The shards that were brought up to date.
+    pub shards: Vec<ShardId>,
+    /// The mail in them. Its own problems are among [`problems`](Self::problems).
+    pub mail: Report,
+    /// What could not be done. All else was.
+    pub problems: Vec<Problem>,
+}
+
+/// A failure that a sync went on from.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{error}", .shard.as_ref().map_or(String::new(), |shard| format!("{shard}: ")))]
+#[non_exhaustive]
+pub struct Problem {
+    /// The shard that it is about, if it is about one.
+    pub shard: Option<ShardId>,
+    /// What went wrong.
+    pub error: Error,
+}
+
+impl SyncReport {
+    pub(super) fn count(&mut self, batch: &Report) {
+        self.mail.copies += batch.copies;
+        self.mail.messages += batch.messages;
+        self.mail.removals += batch.removals;
+        for (defect, copies) in &batch.defects {
+            *self.mail.defects.entry(defect).or_default() += copies;
+        }
+    }
+}
+
+impl fmt::Display for SyncReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.shards.len() {
+            0 if self.problems.is_empty() => formatter.write_str("nothing new"),
+            1 => write!(formatter, "1 shard synced: {}", self.mail),
+            count => write!(formatter, "{count} shards synced: {}", self.mail),
+        }
+    }
+}

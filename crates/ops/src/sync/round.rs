@@ -1,0 +1,194 @@
+//! Works off the shards that the archive is behind on, a few at a time.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use klmcp_datadir::Error as FileError;
+use klmcp_ingest::{Ingest, Report, Source, SourceProblem};
+use klmcp_mirror::{Error as MirrorError, Manifest, Refs, Remote, Shard, ShardId, Update};
+
+use super::session::Session;
+use crate::scrub::scrub;
+use crate::state::Positions;
+use crate::{Error, Problem, Result, SyncReport};
+
+/// Full downloads between two ingests. An epoch is about 1 GiB, and is deleted once it is read.
+const MOST_NEW_CLONES: usize = 3;
+/// When this many fetches fail in a row, the trouble is upstream's and not one shard's.
+const MOST_FAILURES: usize = 4;
+
+pub(super) struct Round<'a, 'b> {
+    session: &'a mut Session<'b>,
+    remote: &'a Remote,
+    ingest: &'a Ingest<'a>,
+    on_fetch: &'a dyn Fn(&ShardId),
+    owed: VecDeque<Shard>,
+    failures_in_a_row: usize,
+    report: SyncReport,
+}
+
+/// A clone that waits to be read.
+struct Fetched {
+    shard: Shard,
+    update: Update,
+    /// As the ingest will name it in a problem.
+    path: PathBuf,
+}
+
+impl<'a, 'b> Round<'a, 'b> {
+    pub(super) fn new(
+        session: &'a mut Session<'b>,
+        remote: &'a Remote,
+        ingest: &'a Ingest<'a>,
+        on_fetch: &'a dyn Fn(&ShardId),
+    ) -> Self {
+        let (owed, report): (VecDeque<Shard>, SyncReport) = Default::default();
+        Self { session, remote, ingest, on_fetch, owed, failures_in_a_row: 0, report }
+    }
+
+    pub(super) fn run(mut self, manifest: &Manifest) -> Result<SyncReport> {
+        for fault in manifest.faults().into_iter().chain(self.session.state.lists.faults(manifest)?) {
+            self.report.problems.push(Problem { shard: None, error: fault.into() });
+        }
+        self.plan()?;
+        let worked: Result<()> = self.work();
+        // Also after a failure: what was fetched may hold mail that has been taken down.
+        let tidied: Result<()> = self.tidy(&self.session.clones.all()?);
+        worked.and(tidied).map(|()| self.report)
+    }
+
+    fn plan(&mut self) -> Result<()> {
+        let Session { dir, options, state, .. } = &*self.session;
+        let positions: Positions = Positions::of(dir)?;
+        let mut owed: Vec<Shard> = state.followed()?;
+        owed.retain(|shard| !state.is_current(shard, &positions));
+        // Those that have failed go last, where they hold up no others.
+        owed.sort_by_key(|shard| state.trouble(&shard.id).map(|trouble| trouble.backoff.failures()));
+        for shard in owed {
+            match state.trouble(&shard.id).map_or(Ok(()), |trouble| trouble.check(options.retry_now)) {
+                Ok(()) => self.owed.push_back(shard),
+                Err(error) => self.report.problems.push(Problem { shard: Some(shard.id), error }),
+            }
+        }
+        Ok(())
+    }
+
+    fn work(&mut self) -> Result<()> {
+        while !self.owed.is_empty() {
+            let batch: Vec<Fetched> = self.fetch_batch()?;
+            let shards: Vec<ShardId> = batch.iter().map(|one| one.shard.id.clone()).collect();
+            self.read(batch)?;
+            self.session.save()?;
+            self.tidy(&shards)?;
+        }
+        Ok(())
+    }
+
+    fn fetch_batch(&mut self) -> Result<Vec<Fetched>> {
+        let positions: Positions = Positions::of(self.session.dir)?;
+        let mut batch: Vec<Fetched> = Vec::new();
+        while batch.iter().filter(|one| one.update.is_new).count() < MOST_NEW_CLONES
+            && let Some(shard) = self.owed.pop_front()
+        {
+            (self.on_fetch)(&shard.id);
+            match self.fetch(&shard, positions.commit(&shard.id)) {
+                Ok(fetched) => {
+                    self.failures_in_a_row = 0;
+                    batch.extend(fetched);
+                }
+                Err(error @ Error::Mirror(MirrorError::NoGit(_))) => return Err(error),
+                Err(error) => self.fetch_failed(shard.id, error)?,
+            }
+        }
+        Ok(batch)
+    }
+
+    /// `None` if there turns out to be nothing to read.
+    fn fetch(&mut self, shard: &Shard, read_up_to: Option<&str>) -> Result<Option<Fetched>> {
+        let Session { options, clones, state, .. } = &mut *self.session;
+        // Asking first saves a gigabyte where only `refs/meta` has moved, the state file was lost,
+        // or the mail came from the user's own mirror.
+        if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id) {
+            let refs: Refs = self.remote.refs(&shard.id)?;
+            if refs.master() == read_up_to {
+                state.shard(&shard.id).ingested(&shard.fingerprint, &refs.fingerprint(), read_up_to);
+                return Ok(None);
+            }
+        }
+        let update: Update = clones.update(self.remote, shard, read_up_to)?;
+        let path: PathBuf = clones.path(&shard.id);
+        let path: PathBuf = path.canonicalize().map_err(FileError::io(&path))?;
+        Ok(Some(Fetched { shard: shard.clone(), update, path }))
+    }
+
+    fn fetch_failed(&mut self, shard: ShardId, error: Error) -> Result<()> {
+        self.failures_in_a_row += 1;
+        let must_stop: bool = matches!(error, Error::Mirror(MirrorError::Busy { .. }))
+            || self.failures_in_a_row >= MOST_FAILURES;
+        if must_stop {
+            self.session.blame_upstream(&error)?;
+        }
+        self.blame(shard, error);
+        if must_stop && !self.owed.is_empty() {
+            let error: Error = Error::Postponed(self.owed.drain(..).count());
+            self.report.problems.push(Problem { shard: None, error });
+        }
+        Ok(())
+    }
+
+    fn blame(&mut self, shard: ShardId, error: Error) {
+        self.session.state.shard(&shard).trouble.get_or_insert_default().add(&error);
+        self.report.problems.push(Problem { shard: Some(shard), error });
+    }
+
+    fn read(&mut self, batch: Vec<Fetched>) -> Result<()> {
+        let mut sources: Vec<Source> = Vec::new();
+        let mut readable: Vec<Fetched> = Vec::new();
+        for fetched in batch {
+            match Source::discover(&fetched.path, Some(fetched.shard.id.list())) {
+                Ok(found) => {
+                    sources.extend(found);
+                    readable.push(fetched);
+                }
+                Err(error) => self.read_failed(fetched, error.into())?,
+            }
+        }
+        if readable.is_empty() {
+            return Ok(());
+        }
+        let report: Report = self.ingest.run(&sources)?;
+        self.report.count(&report);
+        for SourceProblem { name, error, .. } in report.problems {
+            match readable.iter().position(|one| one.path.display().to_string() == name) {
+                Some(index) => self.read_failed(readable.remove(index), error.into())?,
+                // It could be any of them, so none may count as read.
+                None => return Err(error.into()),
+            }
+        }
+        let positions: Positions = Positions::of(self.session.dir)?;
+        for Fetched { shard: Shard { id, fingerprint, .. }, update, .. } in readable {
+            let fetched: String = update.refs.fingerprint();
+            self.session.state.shard(&id).ingested(&fingerprint, &fetched, positions.commit(&id));
+            self.report.shards.push(id);
+        }
+        Ok(())
+    }
+
+    fn read_failed(&mut self, Fetched { shard, update, .. }: Fetched, error: Error) -> Result<()> {
+        if !update.is_new && self.session.clones.is_damaged(&shard.id)? {
+            self.session.clones.delete(&shard.id)?;
+            // Unless upstream has just told us to go away.
+            if !self.session.is_troubled {
+                self.owed.push_front(shard);
+                return Ok(());
+            }
+        }
+        self.blame(shard.id, error);
+        Ok(())
+    }
+
+    fn tidy(&self, fetched: &[ShardId]) -> Result<()> {
+        self.session.delete_spent_clones()?;
+        scrub(&self.session.clones, fetched, &[]).map(drop)
+    }
+}
