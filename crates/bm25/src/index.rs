@@ -15,7 +15,7 @@ use crate::{Error, Result, Scope, Text};
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
 pub struct Index {
     /// In the order of their documents.
-    segments: Vec<Segment>,
+    pub(crate) segments: Vec<Segment>,
 }
 
 impl Index {

@@ -48,6 +48,7 @@ mod directory;
 mod document;
 mod error;
 mod index;
+mod merge;
 mod pairs;
 mod postings;
 mod schema;

@@ -20,7 +20,8 @@ use crate::writer::{FORMAT, IDS, PAIR_OFFSETS, PAIRS};
 /// A segment that has at least one document.
 pub(crate) struct Segment {
     pub(crate) id_range: RangeInclusive<u32>,
-    ids: Column<u32>,
+    pub(crate) ids: Column<u32>,
+    pub(crate) tantivy: tantivy::Segment,
     pairs: Bytes,
     pair_offsets: Column<u64>,
     fields: [FieldReader; 2],
@@ -32,7 +33,8 @@ impl Segment {
         let file: FileReader = FileReader::open(path, FORMAT)?;
         let ids: Column<u32> = file.column(IDS)?;
         let pair_offsets: Column<u64> = file.column(PAIR_OFFSETS)?;
-        let fields: [FieldReader; 2] = guard(path, || open_fields(&file))?;
+        let (tantivy, fields): (tantivy::Segment, [FieldReader; 2]) =
+            guard(path, || open_tantivy(&file))?;
         if pair_offsets.len() != ids.len() + 1
             || fields.iter().any(|field| field.lengths.num_docs() as usize != ids.len())
         {
@@ -43,7 +45,7 @@ impl Segment {
             return Err(file.corrupt("its ids do not ascend").into());
         }
         let pairs: Bytes = file.section(PAIRS)?;
-        Ok(Some(Self { id_range: first..=last, ids, pairs, pair_offsets, fields }))
+        Ok(Some(Self { id_range: first..=last, ids, tantivy, pairs, pair_offsets, fields }))
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -94,17 +96,21 @@ impl Segment {
     }
 
     fn with_pairs(&self, rows: &[u32], pairs: &[Pair]) -> io::Result<Vec<u32>> {
-        let (filters, offsets): (&[u8], &[u64]) = (&self.pairs, &self.pair_offsets);
         let mut kept: Vec<u32> = Vec::new();
         for &row in rows {
-            let filter: &[u8] = (offsets.get(row as usize..row as usize + 2))
-                .and_then(|ends| filters.get(ends[0] as usize..ends[1] as usize))
-                .ok_or_else(|| io::Error::other("a filter lies outside its section"))?;
+            let filter: &[u8] = self.pair_filter(row)?;
             if pairs.iter().all(|pair| pair.may_be_in(filter)) {
                 kept.push(row);
             }
         }
         Ok(kept)
+    }
+
+    #[inline]
+    pub(crate) fn pair_filter(&self, row: u32) -> io::Result<&[u8]> {
+        (self.pair_offsets.get(row as usize..row as usize + 2))
+            .and_then(|ends| self.pairs.get(ends[0] as usize..ends[1] as usize))
+            .ok_or_else(|| io::Error::other("a filter lies outside its section"))
     }
 
     /// For each of `docs` that is here, its row, and its place among those in [`Self::id_range`].
@@ -128,13 +134,13 @@ impl Segment {
     }
 }
 
-fn open_fields(file: &FileReader) -> tantivy::Result<[FieldReader; 2]> {
+fn open_tantivy(file: &FileReader) -> tantivy::Result<(tantivy::Segment, [FieldReader; 2])> {
     let index: tantivy::Index = tantivy::Index::open(Sections(file.clone()))?;
-    let reader: SegmentReader = match index.searchable_segments()?.as_slice() {
-        [only] => SegmentReader::open(only)?,
-        _ => return Err(TantivyError::InternalError("it is not one segment".to_owned())),
-    };
-    Ok([FieldReader::open(&reader, Field::Subject)?, FieldReader::open(&reader, Field::Prose)?])
+    let [segment]: [tantivy::Segment; 1] = (index.searchable_segments()?.try_into())
+        .map_err(|_| TantivyError::InternalError("it is not one segment".to_owned()))?;
+    let reader: SegmentReader = SegmentReader::open(&segment)?;
+    let open = |field: Field| FieldReader::open(&reader, field);
+    Ok((segment, [open(Field::Subject)?, open(Field::Prose)?]))
 }
 
 /// tantivy trusts its files, and panics on many kinds of damage. Ruling that out beforehand would

@@ -33,8 +33,7 @@ const MEMORY_HINT: usize = 16 << 20;
 /// Writes one segment. Its postings wait in memory until [`finish`](Self::finish).
 pub struct SegmentWriter {
     file: FileWriter,
-    ids: Vec<u32>,
-    pair_offsets: Vec<u64>,
+    rows: Rows,
     memory: RamDirectory,
     inverter: SingleSegmentIndexWriter,
 }
@@ -43,21 +42,19 @@ impl SegmentWriter {
     /// Starts a segment at `path`, where no file may exist.
     pub fn create(path: &Path) -> Result<Self> {
         let memory: RamDirectory = RamDirectory::create();
-        let settings: IndexSettings =
-            IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
         let inverter: SingleSegmentIndexWriter = tantivy::Index::builder()
             .schema(schema::schema())
             .tokenizers(schema::tokenizers())
-            .settings(settings)
+            .settings(settings())
             .single_segment_index_writer(memory.clone(), MEMORY_HINT)
             .map_err(|cause| failure(path, cause))?;
         let file: FileWriter = FileWriter::create(path, FORMAT)?;
-        Ok(Self { file, ids: Vec::new(), pair_offsets: vec![0], memory, inverter })
+        Ok(Self { file, rows: Rows::new(), memory, inverter })
     }
 
     /// Adds a document. Ids must ascend, and may leave gaps.
     pub fn add(&mut self, doc: DocId, document: &Document) -> Result<()> {
-        if self.ids.last() >= Some(&doc.0) {
+        if self.rows.ids.last() >= Some(&doc.0) {
             return Err(Error::OutOfOrder(doc));
         }
         let mut fields: TantivyDocument = TantivyDocument::new();
@@ -65,23 +62,14 @@ impl SegmentWriter {
             fields.add_text(field.id(), document.terms(field));
         }
         self.inverter.add_document(fields).map_err(|cause| failure(self.file.path(), cause))?;
-        let filter: &[u8] = document.pair_filter();
-        self.pair_offsets.push(self.file.append(filter)? + filter.len() as u64);
-        self.ids.push(doc.0);
-        Ok(())
+        self.rows.push(&mut self.file, doc.0, document.pair_filter())
     }
 
     /// Completes the file. Making it durable is left to the caller.
-    pub fn finish(mut self) -> Result<()> {
-        self.file.end_section(PAIRS)?;
-        self.file.section(PAIR_OFFSETS, &self.pair_offsets)?;
-        self.file.section(IDS, &self.ids)?;
-        let files: Vec<(PathBuf, OwnedBytes)> = tantivy_files(self.inverter, &self.memory)
-            .map_err(|cause| failure(self.file.path(), cause))?;
-        for (name, bytes) in files {
-            self.file.section(&section_name(&name), bytes.as_slice())?;
-        }
-        Ok(self.file.finish()?)
+    pub fn finish(self) -> Result<()> {
+        let index: tantivy::Index =
+            self.inverter.finalize().map_err(|cause| failure(self.file.path(), cause))?;
+        self.rows.finish(self.file, &index, &self.memory)
     }
 }
 
@@ -91,12 +79,51 @@ impl fmt::Debug for SegmentWriter {
     }
 }
 
+/// What we keep for each row, beside tantivy's postings.
+pub(crate) struct Rows {
+    ids: Vec<u32>,
+    pair_offsets: Vec<u64>,
+}
+
+impl Rows {
+    pub(crate) fn new() -> Self {
+        Self { ids: Vec::new(), pair_offsets: vec![0] }
+    }
+
+    pub(crate) fn push(&mut self, file: &mut FileWriter, id: u32, filter: &[u8]) -> Result<()> {
+        self.pair_offsets.push(file.append(filter)? + filter.len() as u64);
+        self.ids.push(id);
+        Ok(())
+    }
+
+    /// Completes `file` with `index`, which has the same rows and lies in `memory`.
+    pub(crate) fn finish(
+        self,
+        mut file: FileWriter,
+        index: &tantivy::Index,
+        memory: &RamDirectory,
+    ) -> Result<()> {
+        file.end_section(PAIRS)?;
+        file.section(PAIR_OFFSETS, &self.pair_offsets)?;
+        file.section(IDS, &self.ids)?;
+        for (name, bytes) in
+            tantivy_files(index, memory).map_err(|cause| failure(file.path(), cause))?
+        {
+            file.section(&section_name(&name), bytes.as_slice())?;
+        }
+        Ok(file.finish()?)
+    }
+}
+
+pub(crate) fn settings() -> IndexSettings {
+    IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() }
+}
+
 fn tantivy_files(
-    inverter: SingleSegmentIndexWriter,
+    index: &tantivy::Index,
     memory: &RamDirectory,
 ) -> tantivy::Result<Vec<(PathBuf, OwnedBytes)>> {
-    let mut names: Vec<PathBuf> =
-        Vec::from_iter(inverter.finalize()?.directory().list_managed_files());
+    let mut names: Vec<PathBuf> = Vec::from_iter(index.directory().list_managed_files());
     names.sort();
     // The index's own directory would strip the footers, which its reader checks for a version.
     names
@@ -106,6 +133,6 @@ fn tantivy_files(
 }
 
 /// tantivy's errors stay out of our interface, so that it can be upgraded freely.
-fn failure(path: &Path, cause: tantivy::TantivyError) -> Error {
+pub(crate) fn failure(path: &Path, cause: tantivy::TantivyError) -> Error {
     klmcp_datadir::Error::io(path)(io::Error::other(cause)).into()
 }

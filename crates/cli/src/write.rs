@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::bail;
 use clap::Subcommand;
-use klmcp_datadir::DataDir;
-use klmcp_ingest::{Ingest, Report, Source};
+use klmcp_datadir::{DataDir, Verification};
+use klmcp_ingest::{Ingest, Redaction, Report, Source, Takedown};
 use klmcp_server::printable;
 
 use crate::{Outcome, output, progress};
@@ -23,7 +23,23 @@ pub(crate) enum Write {
         list: Option<String>,
     },
     /// Rebuild the index from the stored mail
-    Reindex,
+    Reindex {
+        /// Give up the stored mail that is damaged; the next sync or ingest brings it back
+        #[arg(long)]
+        drop_damaged: bool,
+    },
+    /// Check every file against its checksum
+    Verify,
+    /// Merge the index's segments, and erase mail that was removed or redacted
+    Compact,
+    /// Take a mail down: hide it now, keep it out for good, and erase it at the next `compact`
+    Redact {
+        /// A Message-ID or lore URL; or a cite key, to spare other mail with the same Message-ID
+        id: String,
+        /// Keep it out even if the archive does not have it yet
+        #[arg(long)]
+        even_if_absent: bool,
+    },
 }
 
 pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
@@ -35,8 +51,50 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
             }
             index(dir, |ingest| ingest.run(&sources))
         }
-        Write::Reindex => index(dir, |ingest| ingest.reindex()),
+        Write::Reindex { drop_damaged: false } => index(dir, |ingest| ingest.reindex()),
+        Write::Reindex { drop_damaged: true } => {
+            index(dir, |ingest| ingest.reindex_dropping_damage())
+        }
+        Write::Verify => verify(dir),
+        Write::Compact => {
+            output::text(&format!("{}\n", progress::shown(dir, |ingest| ingest.compact())??))?;
+            Ok(Outcome::Done)
+        }
+        Write::Redact { id, even_if_absent } => redact(dir, id, *even_if_absent),
     }
+}
+
+fn verify(dir: &DataDir) -> anyhow::Result<Outcome> {
+    let Verification { generation, faults, .. } = dir.verify()?;
+    for fault in &faults {
+        output::text(&printable(&format!("{fault}\n")))?;
+    }
+    let files: usize = generation.files.len();
+    if !faults.is_empty() {
+        bail!("{} of {files} files are damaged or missing", faults.len());
+    }
+    output::text(&format!("all {files} files of generation {} are sound\n", generation.number))?;
+    Ok(Outcome::Done)
+}
+
+fn redact(dir: &DataDir, id: &str, even_if_absent: bool) -> anyhow::Result<Outcome> {
+    let takedown: Takedown = Takedown::MessageId(id.to_owned());
+    let text: String = match Ingest::new(dir).redact(&takedown, even_if_absent)? {
+        Redaction { is_in_force: false, .. } => {
+            output::remark(
+                "klmcp: the archive has no such mail; --even-if-absent keeps it out all the same\n",
+            );
+            return Ok(Outcome::NothingFound);
+        }
+        Redaction { copies: 0, .. } => {
+            "the archive shows no such mail, and keeps it out".to_owned()
+        }
+        Redaction { messages, copies, .. } => format!(
+            "{messages} messages hidden and kept out; `klmcp compact` erases their {copies} stored copies"
+        ),
+    };
+    output::text(&format!("{text}\n"))?;
+    Ok(Outcome::Done)
 }
 
 fn index(
@@ -52,6 +110,9 @@ fn index(
     }
     if !report.problems.is_empty() {
         bail!("not every source could be read; what the others hold was added");
+    }
+    if report.damage.is_some() {
+        bail!("the archive is damaged; `klmcp verify` checks all of it");
     }
     Ok(Outcome::Done)
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::generation::serial_of;
-use crate::{Error, Generation, Result, Tier, Writer};
+use crate::{Error, FileEntry, Generation, Result, Tier, Writer};
 
 /// The folder that holds an archive. It need not exist yet.
 #[derive(Clone, Debug)]
@@ -55,25 +55,27 @@ impl DataDir {
     pub fn paths(&self, generation: &Generation, tier: Tier, extension: &str) -> Vec<PathBuf> {
         let files = generation.files.iter().filter(|file| file.tier == tier);
         files
-            .map(|file| self.folder(tier).join(&file.name))
+            .map(|file| self.path(file))
             .filter(|path| path.extension().is_some_and(|found| found == extension))
             .collect()
     }
 
     /// Becomes the one writer, and creates the directory if it is new.
     pub fn lock(&self) -> Result<Writer> {
-        Writer::open(self)
+        Writer::open(self, false)
     }
 
-    /// Like [`lock`](Self::lock), but does without a lost or damaged generation file: the writer
-    /// then starts from those files in the store's folder that `is_whole` accepts.
-    pub fn lock_to_rebuild(&self, is_whole: impl Fn(&Path) -> bool) -> Result<Writer> {
+    /// Like [`lock`](Self::lock), but does without a lost or damaged generation file; see
+    /// [`Writer::is_salvaged`].
+    pub fn lock_to_rebuild(&self) -> Result<Writer> {
         match self.generation() {
-            Err(Error::GenerationLost(_) | Error::Corrupt { .. }) => {
-                Writer::salvage(self, is_whole)
-            }
-            other => other.and_then(|_| self.lock()),
+            Err(error @ Error::NoArchive(_)) => Err(error),
+            _ => Writer::open(self, true),
         }
+    }
+
+    pub(crate) fn path(&self, file: &FileEntry) -> PathBuf {
+        self.folder(file.tier).join(&file.name)
     }
 
     pub(crate) fn generation_path(&self) -> PathBuf {

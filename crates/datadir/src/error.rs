@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::Tier;
+
 /// The result of an operation on a data directory or one of its files.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -11,7 +13,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 pub enum Error {
     /// Nothing was ever committed here.
-    #[error("there is no archive in {0}; run `klmcp ingest PATH` to make one")]
+    #[error("there is no archive in {0}; run `klmcp sync LIST` or `klmcp ingest PATH` to make one")]
     NoArchive(PathBuf),
     /// Mail is stored here, but the file that lists it is gone.
     #[error("{0} holds stored mail but no generation file; run `klmcp reindex` to rebuild it")]
@@ -20,10 +22,10 @@ pub enum Error {
     #[error("another klmcp is writing to {0}; wait for it to finish")]
     Locked(PathBuf),
     /// A file that the generation lists does not exist.
-    #[error("{0} is missing; `klmcp reindex` rebuilds any index tier from the store")]
+    #[error("{0} is missing; {remedy}", remedy = remedy(.0))]
     Missing(PathBuf),
     /// A file is not what its writer left.
-    #[error("{path} is damaged ({reason}); `klmcp reindex` rebuilds any index tier from the store")]
+    #[error("{path} is damaged ({reason}); {}", remedy(.path))]
     Corrupt {
         /// The damaged file.
         path: PathBuf,
@@ -41,7 +43,7 @@ pub enum Error {
         supported: u32,
     },
     /// The operating system refused.
-    #[error("{path}: {cause}")]
+    #[error("{path}: {cause}{}", advice(.cause))]
     Io {
         /// What was being read or written.
         path: PathBuf,
@@ -59,5 +61,22 @@ impl Error {
     /// Names `path` in an I/O error, for use with [`Result::map_err`].
     pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+fn remedy(damaged: &Path) -> &'static str {
+    if damaged.parent().is_some_and(|folder| folder.ends_with(Tier::Store.name())) {
+        "restore it from a backup, or run `klmcp reindex --drop-damaged` and then sync or ingest again"
+    } else {
+        "`klmcp reindex` rebuilds it from the store"
+    }
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "; what was committed is safe, so make room and run it again"
+        }
+        _ => "",
     }
 }

@@ -8,13 +8,12 @@
 //! ```
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
-use crate::{Bytes, Column, Error, Result};
+use crate::{Bytes, Column, Error, NewFile, Result};
 
 const MAGIC: [u8; 4] = *b"KLMC";
 const END: [u8; 8] = *b"KLMC-END";
@@ -40,7 +39,7 @@ impl Format {
 #[derive(Debug)]
 pub struct FileWriter {
     path: PathBuf,
-    out: BufWriter<File>,
+    out: BufWriter<NewFile>,
     written: usize,
     section_start: usize,
     contents: Contents,
@@ -49,7 +48,7 @@ pub struct FileWriter {
 impl FileWriter {
     /// Starts a file at `path`, where none may exist: readers may have it mapped.
     pub fn create(path: &Path, format: Format) -> Result<Self> {
-        let file: File = File::create_new(path).map_err(Error::io(path))?;
+        let file: NewFile = NewFile::create(path)?;
         let mut writer: Self = Self {
             path: path.to_owned(),
             out: BufWriter::with_capacity(1 << 16, file),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
@@ -11,6 +13,8 @@ use crate::{Error, Result};
 pub const FORMAT_VERSION: u32 = 1;
 
 const MAGIC: &str = "klmcp-generation";
+/// The field that holds the SHA-256 of all the others, as compact JSON in the file's order.
+const CHECKSUM: &str = "sha256";
 
 /// A part of the archive, with a folder of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -117,9 +121,14 @@ impl Generation {
         if magic != MAGIC {
             return Err(Error::corrupt(path, "its magic is wrong"));
         }
+        // Before the checksum, which a later format may compute otherwise.
         if format > FORMAT_VERSION {
             let supported: u32 = FORMAT_VERSION;
             return Err(Error::NewerFormat { path: path.to_owned(), found: format, supported });
+        }
+        let mut fields: Map<String, Value> = serde_json::from_slice(json).map_err(corrupt)?;
+        if fields.shift_remove(CHECKSUM) != Some(checksum(&fields).map_err(corrupt)?) {
+            return Err(Error::corrupt(path, "its checksum is wrong"));
         }
         let generation: Self = serde_json::from_slice(json).map_err(corrupt)?;
         // Names are joined to our folders, so none may lead out of them.
@@ -128,6 +137,20 @@ impl Generation {
             None => Ok(generation),
         }
     }
+
+    pub(crate) fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        let mut fields: Map<String, Value> = serde_json::from_value(serde_json::to_value(self)?)?;
+        fields.insert(CHECKSUM.to_owned(), checksum(&fields)?);
+        serde_json::to_vec_pretty(&fields)
+    }
+}
+
+fn checksum(fields: &Map<String, Value>) -> serde_json::Result<Value> {
+    Ok(sha256(&serde_json::to_vec(fields)?).into())
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes))
 }
 
 pub(crate) fn file_name(serial: u64, extension: &str) -> String {

@@ -32,18 +32,24 @@ compile_error!("klmcp's files are little-endian, and are read in place");
 
 mod bytes;
 mod dir;
+mod disk;
 mod error;
+#[doc(hidden)]
+pub mod failpoint;
 mod file;
 mod generation;
 mod id;
 mod terms;
+mod verify;
 mod writer;
 
 pub use bytes::{Bytes, Column};
 pub use dir::{DataDir, Stamp};
+pub use disk::NewFile;
 pub use error::{Error, Result};
 pub use file::{FileReader, FileWriter, Format};
 pub use generation::{FORMAT_VERSION, FileEntry, Generation, ShardPosition, Tier};
 pub use id::{DocId, RecordId};
 pub use terms::{Postings, Terms, TermsWriter};
+pub use verify::Verification;
 pub use writer::Writer;

@@ -5,6 +5,7 @@
 //! A list starts with the varint `count << 1 | is_roaring`, and goes on with a roaring bitmap or
 //! with the gaps between its ids as varints.
 
+use fst::map::{IndexedValue, OpBuilder, Union};
 use fst::{IntoStreamer, Map, MapBuilder, Streamer};
 use roaring::RoaringBitmap;
 
@@ -36,6 +37,33 @@ impl<'a> TermsWriter<'a> {
             }
         };
         self.keys.insert(key, value).map_err(|cause| Error::corrupt(self.file.path(), cause))
+    }
+
+    /// Adds the terms of `inputs`. `renumber` takes an input's place and one of its ids, and gives
+    /// the id to list instead, if any. `is_kept` sees each term, in order, with its new ids.
+    pub fn merge(
+        &mut self,
+        inputs: &[&Terms],
+        renumber: impl Fn(usize, u32) -> Option<u32>,
+        mut is_kept: impl FnMut(&[u8], &[u32]) -> bool,
+    ) -> Result<()> {
+        let mut union: Union<'_> = OpBuilder::from_iter(inputs.iter().map(|one| &one.keys)).union();
+        let (mut holders, mut ids): (Vec<IndexedValue>, Vec<u32>) = (Vec::new(), Vec::new());
+        while let Some((key, found)) = union.next() {
+            found.clone_into(&mut holders);
+            holders.sort_unstable();
+            ids.clear();
+            for &IndexedValue { index, value } in &holders {
+                let postings: Postings<'_> = Postings { lists: &inputs[index].lists, value };
+                postings.for_each(|id| ids.extend(renumber(index, id)))?;
+            }
+            ids.sort();
+            ids.dedup();
+            if is_kept(key, &ids) {
+                self.insert(key, &ids)?;
+            }
+        }
+        Ok(())
     }
 
     fn encode(&mut self, ids: &[u32]) -> Result<()> {
@@ -130,18 +158,25 @@ impl<'a> Postings<'a> {
             Encoded::Roaring { bytes, .. } => {
                 RoaringBitmap::deserialize_from(bytes).map_err(|cause| self.lists.corrupt(cause))
             }
-            Encoded::Gaps { count, mut bytes } => {
-                let mut last: u32 = 0;
-                let ids = (0..count).map_while(|_| {
-                    last = last.checked_add(u32::try_from(take_varint(&mut bytes)?).ok()?)?;
-                    Some(last)
-                });
-                RoaringBitmap::from_sorted_iter(ids)
-                    .ok()
-                    .filter(|bitmap| bitmap.len() == count)
-                    .ok_or_else(|| self.damaged())
+            Encoded::Gaps { count, bytes } => RoaringBitmap::from_sorted_iter(ungap(count, bytes))
+                .ok()
+                .filter(|bitmap| bitmap.len() == count)
+                .ok_or_else(|| self.damaged()),
+        }
+    }
+
+    /// Visits the ids in order. Most lists are too short to be worth a bitmap.
+    fn for_each(&self, mut visit: impl FnMut(u32)) -> Result<()> {
+        match self.encoded()? {
+            Encoded::One(id) => visit(id),
+            Encoded::Roaring { .. } => self.to_bitmap()?.iter().for_each(visit),
+            Encoded::Gaps { count, bytes } => {
+                if ungap(count, bytes).inspect(|&id| visit(id)).count() as u64 != count {
+                    return Err(self.damaged());
+                }
             }
         }
+        Ok(())
     }
 
     fn encoded(&self) -> Result<Encoded<'a>> {
@@ -160,6 +195,16 @@ impl<'a> Postings<'a> {
     fn damaged(&self) -> Error {
         self.lists.corrupt("a posting list cannot be decoded")
     }
+}
+
+/// The ids of a list of gaps; fewer than `count` if it is damaged.
+#[inline]
+fn ungap(count: u64, mut bytes: &[u8]) -> impl Iterator<Item = u32> {
+    let mut last: u32 = 0;
+    (0..count).map_while(move |_| {
+        last = last.checked_add(u32::try_from(take_varint(&mut bytes)?).ok()?)?;
+        Some(last)
+    })
 }
 
 fn put_varint(out: &mut Vec<u8>, mut value: u64) {

@@ -2,65 +2,75 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use crate::generation::file_name;
-use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result, Tier};
+use crate::generation::{file_name, serial_of, sha256};
+use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result, Tier, disk};
 
 /// Holds the writer lock, and the generation that the next commit will publish.
+///
+/// After an error, drop it: that deletes the files that it has not committed.
 #[derive(Debug)]
 pub struct Writer {
     dir: DataDir,
     next: Generation,
+    /// No generation on disk lists a file with this serial number or a higher one.
+    first_uncommitted: u64,
+    is_salvaged: bool,
     /// The system releases the lock with this file, however the process ends.
-    _lock: File,
+    lock: File,
 }
 
 impl Writer {
-    pub(crate) fn open(dir: &DataDir) -> Result<Self> {
-        let mut writer: Self = Self::lock(dir)?;
+    pub(crate) fn open(dir: &DataDir, may_salvage: bool) -> Result<Self> {
+        let mut writer: Self = Self {
+            lock: lock(dir)?,
+            dir: dir.clone(),
+            next: Generation::empty(),
+            first_uncommitted: u64::MAX,
+            is_salvaged: false,
+        };
         match dir.generation() {
-            Ok(generation) => writer.next = generation,
+            Ok(generation) => {
+                // Its rename may not be durable yet, and the files that it replaced are about to go.
+                disk::sync(dir.root())?;
+                writer.next = generation;
+                writer.sweep()?;
+            }
             // Published before any mail is stored, so that stored mail without a generation file
             // always means a lost file, and is never swept up as the litter of a crash.
-            Err(Error::NoArchive(_)) => writer.publish()?,
+            Err(Error::NoArchive(_)) => {
+                writer.publish()?;
+                writer.sweep()?;
+            }
+            Err(Error::GenerationLost(_) | Error::Corrupt { .. }) if may_salvage => {
+                writer.salvage()?;
+            }
             Err(error) => return Err(error),
         }
-        writer.sweep()?;
+        writer.first_uncommitted = writer.next.next_file;
         Ok(writer)
     }
 
-    pub(crate) fn salvage(dir: &DataDir, is_whole: impl Fn(&Path) -> bool) -> Result<Self> {
-        let mut writer: Self = Self::lock(dir)?;
+    fn salvage(&mut self) -> Result<()> {
+        self.is_salvaged = true;
         for &tier in Tier::ALL {
-            let files: Vec<(u64, String)> = dir.files_on_disk(tier)?;
-            for (index, (serial, name)) in files.iter().enumerate() {
-                writer.next.next_file = writer.next.next_file.max(serial + 1);
-                let path: PathBuf = dir.folder(tier).join(name);
-                // Only the newest file can be one that a crash cut short. Any other is kept
-                // whatever its state, so that damage is reported and no mail is swept away.
-                if tier == Tier::Store && (index + 1 < files.len() || is_whole(&path)) {
-                    writer.add(tier, &path)?;
+            for (serial, name) in self.dir.files_on_disk(tier)? {
+                self.next.next_file = self.next.next_file.max(serial + 1);
+                if tier == Tier::Store {
+                    self.add(tier, &self.dir.folder(tier).join(name))?;
                 }
             }
         }
-        Ok(writer)
+        // Commits are fewer than files, so a cursor does not meet its generation's number again.
+        self.next.number = self.next.next_file;
+        Ok(())
     }
 
-    fn lock(dir: &DataDir) -> Result<Self> {
-        for folder in Tier::ALL.iter().map(|&tier| dir.folder(tier)) {
-            fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        }
-        let path: PathBuf = dir.root().join("writer.lock");
-        let lock: File = File::create(&path).map_err(Error::io(&path))?;
-        lock.try_lock().map_err(|failure| match failure {
-            TryLockError::WouldBlock => Error::Locked(dir.root().to_owned()),
-            TryLockError::Error(cause) => Error::io(&path)(cause),
-        })?;
-        Ok(Self { dir: dir.clone(), next: Generation::empty(), _lock: lock })
+    /// Whether the generation file was lost, so that the store's files are all that were found in
+    /// its folder, in the order written, whether or not they had been committed.
+    pub fn is_salvaged(&self) -> bool {
+        self.is_salvaged
     }
 
     /// The generation as the next commit will publish it.
@@ -73,6 +83,14 @@ impl Writer {
         self.dir.paths(&self.next, tier, extension)
     }
 
+    /// Checks a file of [`paths`](Self::paths) against its checksum. Do so before making a new
+    /// file from it, which would hide the damage under a checksum of its own.
+    pub fn check(&self, path: &Path) -> Result<()> {
+        let listed: Option<&FileEntry> =
+            self.next.files.iter().find(|file| self.dir.path(file) == path);
+        self.dir.check(listed.ok_or_else(|| Error::Missing(path.to_owned()))?)
+    }
+
     /// A path in `tier` that no file has. `extension` consists of ASCII letters and digits.
     pub fn new_file(&mut self, tier: Tier, extension: &str) -> PathBuf {
         let name: String = file_name(self.next.next_file, extension);
@@ -82,50 +100,65 @@ impl Writer {
 
     /// Makes a finished file from [`new_file`](Self::new_file) durable, and part of the next commit.
     pub fn add(&mut self, tier: Tier, path: &Path) -> Result<()> {
-        sync(path)?;
+        self.replace(tier, &[], path)
+    }
+
+    /// As [`add`](Self::add), in the place of the files `old`.
+    pub fn replace(&mut self, tier: Tier, old: &[PathBuf], path: &Path) -> Result<()> {
+        disk::sync(path)?;
         let bytes: Bytes = Bytes::map(path)?;
-        self.next.files.push(FileEntry {
-            tier,
-            name: path.file_name().unwrap_or_default().display().to_string(),
-            size: bytes.len() as u64,
-            sha256: data_encoding::HEXLOWER.encode(&Sha256::digest(&*bytes)),
-        });
+        let name: String = path.file_name().unwrap_or_default().display().to_string();
+        let files: &mut Vec<FileEntry> = &mut self.next.files;
+        let place: Option<usize> = files.iter().position(|file| old.contains(&self.dir.path(file)));
+        files.insert(
+            place.unwrap_or(files.len()),
+            FileEntry { tier, name, size: bytes.len() as u64, sha256: sha256(&bytes) },
+        );
+        self.retire(old)
+    }
+
+    /// Leaves files out of the next commit.
+    pub fn retire(&mut self, old: &[PathBuf]) -> Result<()> {
+        for file in self.next.files.extract_if(.., |file| old.contains(&self.dir.path(file))) {
+            // A long run without a commit would otherwise keep the input of its every merge.
+            if serial_of(&file.name) >= Some(self.first_uncommitted) {
+                disk::remove(&self.dir.path(&file))?;
+            }
+        }
         Ok(())
     }
 
     /// Publishes the next generation, and deletes every file of ours that it does not list.
     pub fn commit(&mut self) -> Result<()> {
         for &tier in Tier::ALL {
-            sync(&self.dir.folder(tier))?;
+            disk::sync(&self.dir.folder(tier))?;
         }
         self.next.number += 1;
+        // From here on, even a failure may leave the new generation on disk.
+        self.first_uncommitted = self.next.next_file;
         self.publish()?;
         self.sweep()
     }
 
     fn publish(&self) -> Result<()> {
         let path: PathBuf = self.dir.generation_path();
-        let draft: PathBuf = path.with_extension("new");
-        let write = || -> std::io::Result<()> {
-            let mut file: File = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec_pretty(&self.next)?)?;
-            file.sync_all()
-        };
-        write().map_err(Error::io(&draft))?;
-        fs::rename(&draft, &path).map_err(Error::io(&path))?;
-        sync(self.dir.root())
+        let json: Vec<u8> = self.next.encode().map_err(|cause| Error::io(&path)(cause.into()))?;
+        disk::replace(&path, &json)
     }
 
     /// A reader that has a swept file open keeps its mapping; one that was about to open it finds
     /// the generation moved, and starts over.
     fn sweep(&self) -> Result<()> {
-        let listed: BTreeSet<(Tier, &str)> =
-            self.next.files.iter().map(|file| (file.tier, file.name.as_str())).collect();
+        let listed: BTreeSet<&str> =
+            self.next.files.iter().map(|file| file.name.as_str()).collect();
+        self.remove_files(|_, name| !listed.contains(name))
+    }
+
+    fn remove_files(&self, is_litter: impl Fn(u64, &str) -> bool) -> Result<()> {
         for &tier in Tier::ALL {
-            for (_, name) in self.dir.files_on_disk(tier)? {
-                if !listed.contains(&(tier, name.as_str())) {
-                    let path: PathBuf = self.dir.folder(tier).join(name);
-                    fs::remove_file(&path).map_err(Error::io(&path))?;
+            for (serial, name) in self.dir.files_on_disk(tier)? {
+                if is_litter(serial, &name) {
+                    disk::remove(&self.dir.folder(tier).join(name))?;
                 }
             }
         }
@@ -133,6 +166,24 @@ impl Writer {
     }
 }
 
-fn sync(path: &Path) -> Result<()> {
-    File::open(path).and_then(|file| file.sync_all()).map_err(Error::io(path))
+impl Drop for Writer {
+    fn drop(&mut self) {
+        // This gives a full disk its room back. If it fails, the next writer sweeps.
+        self.remove_files(|serial, _| serial >= self.first_uncommitted).ok();
+        // Closing is not enough while a child process that is being started shares the file.
+        self.lock.unlock().ok();
+    }
+}
+
+fn lock(dir: &DataDir) -> Result<File> {
+    for folder in Tier::ALL.iter().map(|&tier| dir.folder(tier)) {
+        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+    }
+    let path: PathBuf = dir.root().join("writer.lock");
+    let lock: File = File::create(&path).map_err(Error::io(&path))?;
+    lock.try_lock().map_err(|failure| match failure {
+        TryLockError::WouldBlock => Error::Locked(dir.root().to_owned()),
+        TryLockError::Error(cause) => Error::io(&path)(cause),
+    })?;
+    Ok(lock)
 }

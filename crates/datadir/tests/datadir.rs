@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use klmcp_datadir::{
     DataDir, Error, FileReader, FileWriter, Format, Terms, TermsWriter, Tier, Writer,
 };
+use sha2::{Digest, Sha256};
 
 const FORMAT: Format = Format::new(*b"TEST", 2);
 
@@ -93,6 +94,8 @@ fn only_a_commit_shows_and_only_our_litter_is_swept() {
     let foreign = folder.path().join("store/2024.notes");
     fs::write(&foreign, "mine").unwrap();
     drop(writer);
+    assert!(!abandoned.exists());
+    fs::write(&abandoned, "left by a crash").unwrap();
     let _writer = dir.lock().unwrap();
     assert_eq!(dir.paths(&dir.generation().unwrap(), Tier::Store, "test"), [committed]);
     assert!(!abandoned.exists() && foreign.exists());
@@ -106,12 +109,12 @@ fn a_lost_generation_file_costs_no_mail() {
     let stored = add(&mut writer, Tier::Store);
     add(&mut writer, Tier::Bm25);
     writer.commit().unwrap();
-    fs::write(writer.new_file(Tier::Store, "test"), "cut short").unwrap();
     drop(writer);
     fs::remove_file(folder.path().join("generation.json")).unwrap();
 
     assert!(matches!(dir.lock(), Err(Error::GenerationLost(_))));
-    let writer = dir.lock_to_rebuild(|path| FileReader::open(path, FORMAT).is_ok()).unwrap();
+    let writer = dir.lock_to_rebuild().unwrap();
+    assert!(writer.is_salvaged());
     assert_eq!(writer.paths(Tier::Store, "test"), [stored]);
     assert!(writer.paths(Tier::Bm25, "test").is_empty());
 }
@@ -126,8 +129,47 @@ fn a_generation_is_refused_when_newer_or_naming_a_foreign_path() {
     let path = folder.path().join("generation.json");
     let json = fs::read_to_string(&path).unwrap();
 
-    fs::write(&path, json.replace("0000000001.test", "0000000001./../../x")).unwrap();
-    assert!(matches!(dir.generation(), Err(Error::Corrupt { .. })));
+    let mut fields: serde_json::Map<_, _> =
+        serde_json::from_str(&json.replace("0000000001.test", "0000000001./../../x")).unwrap();
+    fields.shift_remove("sha256");
+    let checksum = Sha256::digest(serde_json::to_vec(&fields).unwrap());
+    fields.insert("sha256".into(), data_encoding::HEXLOWER.encode(&checksum).into());
+    fs::write(&path, serde_json::to_vec(&fields).unwrap()).unwrap();
+    assert!(dir.generation().unwrap_err().to_string().contains("it lists"));
     fs::write(&path, r#"{"magic": "klmcp-generation", "format": 99}"#).unwrap();
     assert!(matches!(dir.generation(), Err(Error::NewerFormat { found: 99, .. })));
+}
+
+#[test]
+fn no_flipped_bit_of_the_generation_file_changes_what_it_says() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path());
+    let mut writer = dir.lock().unwrap();
+    add(&mut writer, Tier::Store);
+    writer.commit().unwrap();
+    let path = folder.path().join("generation.json");
+    let json = fs::read(&path).unwrap();
+    for at in 0..json.len() {
+        let mut flipped = json.clone();
+        flipped[at] ^= 1;
+        fs::write(&path, flipped).unwrap();
+        assert!(dir.generation().is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn a_replacement_takes_the_place_of_its_inputs() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path());
+    let mut writer = dir.lock().unwrap();
+    let committed = add(&mut writer, Tier::Bm25);
+    writer.commit().unwrap();
+    let [fresh, last] = [(); 2].map(|()| add(&mut writer, Tier::Bm25));
+    let merged = writer.new_file(Tier::Bm25, "test");
+    write(&merged, FORMAT);
+    writer.replace(Tier::Bm25, &[committed.clone(), fresh.clone()], &merged).unwrap();
+    assert_eq!(writer.paths(Tier::Bm25, "test"), [merged, last]);
+    assert!(committed.exists() && !fresh.exists());
+    writer.commit().unwrap();
+    assert!(!committed.exists());
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use crate::parsed::Parsed;
+use crate::withdrawn::Withdrawn;
 use crate::{Report, Result, cover};
 
 /// How many messages are parsed at a time when they are indexed anew.
@@ -79,18 +80,22 @@ impl Indexer {
     pub(crate) fn withdraw(&mut self, store: &Store, removals: &Removals) -> Result<()> {
         let mut reader: Reader<'_> = store.reader();
         for copy in removals.lists().flat_map(|list| store.copies_on(list)) {
-            let StoredCopy { id, list, blob, place, .. } = copy?;
-            if !removals.cancels(list, blob, place) {
+            let StoredCopy { id, list, blob, place, is_erased, .. } = copy?;
+            if is_erased || !removals.cancels(list, blob, place) {
                 continue;
             }
             let key: CiteKey = CiteKey::of(&Mail::parse(reader.read(id)?));
             if let Some(doc) = self.metadata.any_with(Term::key(key))? {
-                // Overlays only add. The message may have held its thread together or given files
-                // to a cover, and indexing the whole thread anew undoes both.
-                self.outdated |=
-                    self.metadata.all_with(Term::thread(self.metadata.row(doc)?.thread))?;
+                self.outdate_thread_of(doc)?;
             }
         }
+        Ok(())
+    }
+
+    /// Overlays only add. A message that loses a copy may have held its thread together or given
+    /// files to a cover, and indexing the whole thread anew undoes both.
+    pub(crate) fn outdate_thread_of(&mut self, doc: DocId) -> Result<()> {
+        self.outdated |= self.metadata.all_with(Term::thread(self.metadata.row(doc)?.thread))?;
         Ok(())
     }
 
@@ -98,10 +103,10 @@ impl Indexer {
     pub(crate) fn finish(
         mut self,
         store: &Store,
-        removals: &Removals,
+        withdrawn: &Withdrawn,
         writer: &mut Writer,
     ) -> Result<()> {
-        self.rebuild_outdated(store, removals)?;
+        self.rebuild_outdated(store, withdrawn)?;
         let mut reader: Reader<'_> = store.reader();
         for (doc, patch) in self.late_covers {
             self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.read(patch)?)))?;
@@ -123,7 +128,7 @@ impl Indexer {
     }
 
     /// Gives each outdated message a tombstone and, if a copy is left, a new id.
-    fn rebuild_outdated(&mut self, store: &Store, removals: &Removals) -> Result<()> {
+    fn rebuild_outdated(&mut self, store: &Store, withdrawn: &Withdrawn) -> Result<()> {
         let docs: Vec<DocId> = self.outdated.iter().map(DocId).collect();
         docs.iter().for_each(|&doc| self.metadata.remove(doc));
         for docs in docs.chunks(REBUILD_BATCH) {
@@ -133,7 +138,7 @@ impl Indexer {
                     copies.push(store.copy(record)?);
                 }
             }
-            copies.retain(|copy| !removals.cancels(copy.list, copy.blob, copy.place));
+            copies.retain(|copy| !withdrawn.hides(copy));
             copies.sort_by_key(|copy| copy.id);
             let mut parsed: Vec<(RecordId, Parsed)> = Parsed::from_store(store, &copies)?;
             // The first copy of a message is the one shown.

@@ -21,21 +21,30 @@
 //! ```
 
 mod batch;
+mod compact;
 mod cover;
 mod discover;
 mod error;
 mod indexer;
+mod merge;
+mod merge_policy;
 mod parsed;
 mod reconcile;
+mod redact;
 mod reindex;
+mod repair;
 mod report;
 mod run;
 mod segment;
 mod shard;
 mod source;
 mod threads;
+mod withdrawn;
 
+pub use compact::Compaction;
 pub use error::{Error, Result};
+pub use redact::{Redaction, Takedown};
+pub use repair::Loss;
 pub use report::{Progress, Report, SourceProblem};
 pub use run::Ingest;
 pub use source::Source;

@@ -1,11 +1,13 @@
 //! Rebuilds the tiers from the store alone.
 
 use klmcp_datadir::{Tier, Writer};
-use klmcp_store::{Removals, Store, StoredCopy};
+use klmcp_store::{Store, StoredCopy};
 
 use crate::indexer::Indexer;
 use crate::parsed::Parsed;
+use crate::repair::repair;
 use crate::segment::open_store;
+use crate::withdrawn::Withdrawn;
 use crate::{Ingest, Progress, Report, Result};
 
 const BATCH_COPIES: usize = 512;
@@ -14,14 +16,24 @@ impl Ingest<'_> {
     /// Rebuilds every tier, whatever state they and the generation file are in. Readers keep the
     /// old tiers until the new ones are complete, so the disk must have room for both.
     pub fn reindex(&self) -> Result<Report> {
-        let mut writer: Writer =
-            self.dir.lock_to_rebuild(|path| Store::open(&[path.to_owned()]).is_ok())?;
+        self.rebuild(false)
+    }
+
+    /// As [`reindex`](Self::reindex), but gives up what is damaged in the store instead of failing,
+    /// and names that in [`Report::losses`].
+    pub fn reindex_dropping_damage(&self) -> Result<Report> {
+        self.rebuild(true)
+    }
+
+    fn rebuild(&self, may_drop: bool) -> Result<Report> {
+        let mut writer: Writer = self.dir.lock_to_rebuild()?;
         writer.pending().files.retain(|file| file.tier == Tier::Store);
+        let mut report: Report =
+            Report { losses: repair(&mut writer, may_drop)?, ..Report::default() };
         let store: Store = open_store(&writer)?;
-        let removals: Removals = store.removals()?;
+        let withdrawn: Withdrawn = Withdrawn::load(&writer, &store)?;
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
 
-        let mut report: Report = Report::default();
         let mut copies = store.copies().peekable();
         while copies.peek().is_some() {
             let mut indexer: Indexer = Indexer::new(&mut writer)?;
@@ -29,13 +41,14 @@ impl Ingest<'_> {
                 let batch = copies.by_ref().take(BATCH_COPIES.min(self.segment_copies));
                 let mut batch: Vec<StoredCopy<'_>> = batch.collect::<klmcp_store::Result<_>>()?;
                 let steps: u64 = batch.len() as u64;
-                batch.retain(|copy| !removals.cancels(copy.list, copy.blob, copy.place));
+                batch.retain(|copy| !withdrawn.hides(copy));
                 report.copies += steps;
                 report.removals += steps - batch.len() as u64;
                 indexer.add(Parsed::from_store(&store, &batch)?, &mut report)?;
                 (self.progress)(Progress::Done(steps));
             }
-            indexer.finish(&store, &removals, &mut writer)?;
+            indexer.finish(&store, &withdrawn, &mut writer)?;
+            self.merge_index_if_due(&mut writer)?;
         }
         writer.commit()?;
         Ok(report)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::Error;
+use crate::{Error, Loss};
 
 /// A step forward, for a progress bar.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +30,16 @@ pub struct Report {
     pub messages: u64,
     /// The copies that their lists have withdrawn.
     pub removals: u64,
+    /// The copies that were not stored, as their mail has been taken down.
+    pub redacted: u64,
     /// For each kind of defect, the copies that have it. They are all stored and indexed.
     pub defects: BTreeMap<&'static str, u64>,
     /// The sources that could not be read to their end. The others were.
     pub problems: Vec<SourceProblem>,
+    /// The damaged file that kept segments from being merged. The new mail was added all the same.
+    pub damage: Option<Error>,
+    /// What a reindex had to give up.
+    pub losses: Vec<Loss>,
 }
 
 /// A source that could not be read to its end.
@@ -52,6 +58,15 @@ impl fmt::Display for Report {
         write!(formatter, "{} mails read, {} distinct messages added", self.copies, self.messages)?;
         if self.removals > 0 {
             write!(formatter, ", {} removals", self.removals)?;
+        }
+        if self.redacted > 0 {
+            write!(formatter, ", {} kept out by takedowns", self.redacted)?;
+        }
+        for loss in &self.losses {
+            write!(formatter, "\n  {loss}")?;
+        }
+        if let Some(damage) = &self.damage {
+            write!(formatter, "\n  segments were not merged: {damage}")?;
         }
         for (defect, count) in &self.defects {
             write!(formatter, "\n  {count} indexed despite: {}", defect.replace('_', " "))?;

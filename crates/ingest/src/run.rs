@@ -1,15 +1,17 @@
 //! An ingest: readers feed one writer through a bounded queue.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use foldhash::HashSet;
 use klmcp_datadir::{DataDir, Writer};
-use klmcp_store::{Removals, Store};
+use klmcp_store::Store;
 
 use crate::batch::{Batch, Sink};
 use crate::segment::{Segment, open_store};
 use crate::source::Before;
+use crate::withdrawn::Withdrawn;
 use crate::{Progress, Report, Result, Source, SourceProblem};
 
 /// Bounds the memory of an ingest, and the work that an interruption loses.
@@ -46,6 +48,22 @@ impl<'a> Ingest<'a> {
     /// others are still read.
     pub fn run(&self, sources: &[Source]) -> Result<Report> {
         sources.iter().try_for_each(Source::check_name)?;
+        // fst panics on a damaged dictionary, and looking for damage first would slow every run.
+        catch_unwind(AssertUnwindSafe(|| self.run_rounds(sources))).unwrap_or_else(|panic| {
+            match self.dir.verify().ok().and_then(|found| found.faults.into_iter().next()) {
+                Some(damage) => Err(damage.into()),
+                None => resume_unwind(panic),
+            }
+        })
+    }
+
+    /// The lock, for a job that makes no sense without an archive.
+    pub(crate) fn lock_existing(&self) -> Result<Writer> {
+        self.dir.stamp()?;
+        Ok(self.dir.lock()?)
+    }
+
+    fn run_rounds(&self, sources: &[Source]) -> Result<Report> {
         let mut writer: Writer = self.dir.lock()?;
         let mut report: Report = Report::default();
         let mut waiting: Vec<&Source> = sources.iter().collect();
@@ -67,9 +85,10 @@ impl<'a> Ingest<'a> {
     ) -> Result<()> {
         let store: Store = open_store(writer)?;
         let now: u32 = u32::try_from(jiff::Timestamp::now().as_second()).unwrap_or(u32::MAX);
+        let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
         let before: Before = Before {
             generation: writer.pending().clone(),
-            removals: store.removals()?,
+            removals: withdrawn.removals.clone(),
             store,
             now,
         };
@@ -93,7 +112,7 @@ impl<'a> Ingest<'a> {
                 });
             }
             drop(sender);
-            let written: Result<()> = self.write(receiver, before.removals.clone(), writer, report);
+            let written: Result<()> = self.write(receiver, withdrawn, writer, report);
             while next_source().is_some() {}
             written
         })
@@ -102,14 +121,14 @@ impl<'a> Ingest<'a> {
     fn write(
         &self,
         deliveries: Receiver<Delivery<'_>>,
-        mut removals: Removals,
+        mut withdrawn: Withdrawn,
         writer: &mut Writer,
         report: &mut Report,
     ) -> Result<()> {
         let mut open: Option<Segment> = None;
         let mut has_moved: bool = false;
         for (source, batch) in deliveries {
-            let batch: Batch = match batch {
+            let mut batch: Batch = match batch {
                 Ok(batch) => batch,
                 Err(error) => {
                     report.problems.push(SourceProblem { name: source.name(), error });
@@ -118,7 +137,7 @@ impl<'a> Ingest<'a> {
             };
             if !batch.copies.is_empty() || !batch.removals.is_empty() {
                 let segment: Segment = open.take().map_or_else(|| Segment::new(writer), Ok)?;
-                open.insert(segment).add(&source.list, &batch, &mut removals, report)?;
+                open.insert(segment).add(&source.list, &mut batch, &mut withdrawn, report)?;
             }
             if let Some((epoch, position)) = batch.position {
                 writer
@@ -130,16 +149,35 @@ impl<'a> Ingest<'a> {
                 has_moved = true;
             }
             if let Some(full) = open.take_if(|segment| segment.is_full(self.segment_copies)) {
-                full.commit(&removals, writer)?;
+                full.commit(&mut withdrawn, writer)?;
+                self.tidy(writer, report)?;
                 has_moved = false;
             }
             (self.progress)(Progress::Done(batch.steps));
         }
         match open {
-            Some(segment) => segment.commit(&removals, writer),
-            None if has_moved => Ok(writer.commit()?),
-            None => Ok(()),
+            Some(segment) => segment.commit(&mut withdrawn, writer)?,
+            None if has_moved => writer.commit()?,
+            None => {}
         }
+        self.tidy(writer, report)
+    }
+
+    /// Does the merges that are due, in a commit of their own: new mail does not wait for them.
+    fn tidy(&self, writer: &mut Writer, report: &mut Report) -> Result<()> {
+        let mut has_changed: bool = false;
+        for merge in [Self::merge_index_if_due, Self::merge_store_if_due] {
+            match merge(self, writer) {
+                Ok(has_merged) => has_changed |= has_merged,
+                // Inputs are checked before anything is changed, so the writer is still sound.
+                Err(error) if error.is_damage() => report.damage = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        if has_changed {
+            writer.commit()?;
+        }
+        Ok(())
     }
 }
 

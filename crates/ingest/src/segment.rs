@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::batch::Batch;
 use crate::indexer::Indexer;
 use crate::parsed::Parsed;
+use crate::withdrawn::Withdrawn;
 use crate::{Report, Result};
 
 pub(crate) struct Segment {
@@ -23,7 +24,8 @@ impl Segment {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
         let indexer: Indexer = Indexer::new(writer)?;
         let store_path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-        let store: SegmentWriter = SegmentWriter::create(&store_path, &open_store(writer)?)?;
+        let store: SegmentWriter =
+            SegmentWriter::create(&store_path, open_store(writer)?.next_id())?;
         Ok(Self { store, store_path, indexer, new_removals: Removals::default() })
     }
 
@@ -31,43 +33,56 @@ impl Segment {
         self.indexer.is_full(most_copies)
     }
 
-    /// Stores the whole batch, and indexes the copies that none of `removals` cancels.
+    /// Stores the batch, and indexes the copies that are not withdrawn. Of mail that was taken
+    /// down, no byte is stored.
     pub(crate) fn add(
         &mut self,
         list: &str,
-        batch: &Batch,
-        removals: &mut Removals,
+        batch: &mut Batch,
+        withdrawn: &mut Withdrawn,
         report: &mut Report,
     ) -> Result<()> {
         for &(blob, place) in &batch.removals {
             self.store.remove(list, blob, place);
             self.new_removals.insert(list, blob, place);
-            removals.insert(list, blob, place);
+            withdrawn.removals.insert(list, blob, place);
         }
         report.removals += batch.removals.len() as u64;
         report.copies += batch.copies.len() as u64;
 
         let parse = |copy: &NewCopy| {
-            let is_live: bool = !removals.cancels(list, copy.blob, copy.place);
-            is_live.then(|| Parsed::new(&copy.raw, list, copy.archived))
+            let parsed: Parsed = Parsed::new(&copy.raw, list, copy.archived);
+            (!withdrawn.forbids(&parsed.mail)).then_some(parsed)
         };
-        let (first, parsed): (klmcp_store::Result<RecordId>, Vec<Option<Parsed>>) = rayon::join(
+        let allowed: Vec<Option<Parsed>> = batch.copies.par_iter().map(parse).collect();
+        let mut live: Vec<(RecordId, Parsed)> = Vec::with_capacity(allowed.len());
+        let ids = (self.store.next_id().0..=u32::MAX).map(RecordId);
+        for ((copy, parsed), id) in batch.copies.iter_mut().zip(allowed).zip(ids) {
+            match parsed {
+                Some(_) if withdrawn.cancels(list, copy.blob, copy.place) => {}
+                Some(parsed) => live.push((id, parsed)),
+                None => {
+                    withdrawn.redact(copy.blob);
+                    copy.raw.clear();
+                    report.redacted += 1;
+                }
+            }
+        }
+        let (stored, indexed): (klmcp_store::Result<RecordId>, Result<()>) = rayon::join(
             || self.store.append(list, &batch.copies),
-            || batch.copies.par_iter().map(parse).collect(),
+            || self.indexer.add(live, report),
         );
-        let numbered = parsed.into_iter().zip(first?.0..=u32::MAX);
-        self.indexer.add(
-            numbered.filter_map(|(parsed, id)| Some((RecordId(id), parsed?))).collect(),
-            report,
-        )
+        stored?;
+        indexed
     }
 
-    pub(crate) fn commit(mut self, removals: &Removals, writer: &mut Writer) -> Result<()> {
+    pub(crate) fn commit(mut self, withdrawn: &mut Withdrawn, writer: &mut Writer) -> Result<()> {
         self.store.finish()?;
         writer.add(Tier::Store, &self.store_path)?;
         let store: Store = open_store(writer)?;
         self.indexer.withdraw(&store, &self.new_removals)?;
-        self.indexer.finish(&store, removals, writer)?;
+        self.indexer.finish(&store, withdrawn, writer)?;
+        withdrawn.save(writer)?;
         Ok(writer.commit()?)
     }
 }

@@ -39,11 +39,13 @@ static LISTED_TOOLS: LazyLock<Vec<rmcp::model::Tool>> = LazyLock::new(|| {
 pub(crate) struct Handler {
     pub(crate) service: Arc<Service>,
     pub(crate) metrics: Arc<Metrics>,
+    /// Whether callers are strangers, and not the user who started the server.
+    is_shared: bool,
 }
 
 impl Handler {
-    pub(crate) fn new(service: Service) -> Self {
-        Self { service: Arc::new(service), metrics: Arc::new(Metrics::new()) }
+    pub(crate) fn new(service: Service, is_shared: bool) -> Self {
+        Self { service: Arc::new(service), metrics: Arc::new(Metrics::new()), is_shared }
     }
 
     /// Runs `work` within the deadline. The outer error is for a caller that cancelled or left.
@@ -55,7 +57,11 @@ impl Handler {
         let service: Arc<Service> = Arc::clone(&self.service);
         let running = blocking::run(service.budget(), move |budget| work(&service, budget));
         let cancelled = || ErrorData::internal_error("the call was cancelled", None);
-        context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)
+        let outcome: Result<T, ToolError> =
+            context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)?;
+        Ok(outcome.map_err(
+            |error| if self.is_shared { self.service.for_strangers(error) } else { error },
+        ))
     }
 }
 

@@ -32,7 +32,8 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
         .build()
         .map_err(|cause| ServeError::Io("start the runtime".to_owned(), cause))?;
     let outcome: Result<(), ServeError> = runtime.block_on(async {
-        let (handler, signals): (Handler, Signals) = (Handler::new(service), Signals::catch()?);
+        let (handler, signals): (Handler, Signals) =
+            (Handler::new(service, options.http.is_on), Signals::catch()?);
         match options.http.is_on {
             true => http::serve(handler, options, signals).await,
             false => stdio::serve(handler, signals).await,

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use klmcp_query_router::{Archive, Budget, Snapshot};
+use klmcp_query_router::{Archive, Budget, Error as QueryError, Snapshot};
 use klmcp_research::Maintainers;
 use serde_json::Value;
 
@@ -15,6 +15,9 @@ use crate::tools::{self, Tool};
 use crate::{ErrorCode, Reply, ServeError, ToolError};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
+
+const OUTDATED: &str = "the newest state of the archive cannot be read, so this answer is from an \
+                        earlier one and may lack new mail; `klmcp verify` names the remedy";
 
 /// The tools, over one archive. Calls may come from many threads at once.
 pub struct Service {
@@ -82,18 +85,38 @@ impl Service {
     ) -> Result<Reply, ToolError> {
         let arguments: Arguments = Arguments::read(tool.parameters, arguments)?;
         without_panic(|| {
-            let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
-            let reply_bytes: usize = self.reply_bytes;
-            (tool.run)(&Call {
+            let (snapshot, trouble): (Arc<Snapshot>, Option<QueryError>) =
+                self.archive.snapshot_or_last()?;
+            let note_bytes: usize = if trouble.is_some() { OUTDATED.len() + 16 } else { 0 };
+            let mut reply: Reply = (tool.run)(&Call {
                 tool: tool.name,
                 signer: &self.signer,
                 snapshot: &snapshot,
                 maintainers: self.maintainers.as_ref(),
                 arguments,
                 budget,
-                reply_bytes,
-            })
+                reply_bytes: self.reply_bytes - note_bytes,
+            })?;
+            if let Some(trouble) = trouble {
+                tracing::warn!("{trouble}");
+                reply.remarks.insert_str(0, &format!("note: {OUTDATED}\n"));
+                match &mut reply.structured["notes"] {
+                    Value::Array(notes) => notes.insert(0, OUTDATED.into()),
+                    absent => *absent = [OUTDATED].into(),
+                }
+            }
+            Ok(reply)
         })
+    }
+
+    /// An error as a stranger may see it: without the path of the data directory.
+    pub(crate) fn for_strangers(&self, mut error: ToolError) -> ToolError {
+        if matches!(error.code, ErrorCode::NoArchive | ErrorCode::BadArchive) {
+            tracing::warn!("{error}");
+            error.message =
+                error.message.replace(&*self.archive.root().to_string_lossy(), "DATA_DIR");
+        }
+        error
     }
 }
 

@@ -8,6 +8,7 @@
 //! | `terms` | the dictionary of `term.rs`; postings may name ids of earlier segments |
 //! | `copies` | `[id, record]` for each copy besides the shown one, ascending |
 //! | `amendments` | an [`Amendment`] for each row of an earlier segment that changed, ascending |
+//! | `overlaid` | the ids of earlier segments that have postings here |
 //! | `tombstones` | the ids, of this segment or an earlier one, that are no longer shown |
 
 use bytemuck::{Pod, Zeroable};
@@ -39,7 +40,7 @@ impl Block {
     pub(crate) fn of(rows: &[Row]) -> Self {
         let bounds = |value: fn(&Row) -> u32| -> [u32; 2] {
             let widen = |[least, most]: [u32; 2], value: u32| [least.min(value), most.max(value)];
-            rows.iter().map(value).fold([u32::MAX, 0], widen)
+            rows.iter().filter(|&row| *row != Row::ERASED).map(value).fold([u32::MAX, 0], widen)
         };
         Self {
             date: bounds(|row| row.date),

@@ -4,7 +4,8 @@
 //! Spark; no look-up reads it. The index file has exact terms with their postings, and the few
 //! columns that filtering and ordering need. What is learnt about a message after its segment was
 //! written (another list, a thread merge, a cover's files, its removal) is an *overlay* in a later
-//! segment: postings for an old id, an amended row or a tombstone.
+//! segment: postings for an old id, an amended row or a tombstone. A [merge](Index::merge) folds
+//! overlays in.
 //!
 //! This crate knows neither git nor the query language.
 //!
@@ -28,13 +29,16 @@
 //! ```
 
 mod by_date;
+mod columns;
 mod entry;
 mod error;
 mod index;
 mod key;
 mod layout;
 mod lookup;
+mod merge;
 mod parquet_file;
+mod parquet_merge;
 mod paths;
 mod people;
 mod range;

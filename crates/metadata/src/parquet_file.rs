@@ -1,7 +1,6 @@
 //! The Parquet file of a segment: plain columns that any engine opens.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use arrow_array::{
     TimestampMillisecondArray, UInt32Array,
 };
 use arrow_schema::ArrowError;
+use klmcp_datadir::NewFile;
 use klmcp_mail::{DiffStats, Mail, Person, Subject};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
@@ -22,7 +22,9 @@ use crate::{Error, Result, Row};
 
 const SCHEMA_VERSION: u32 = 1;
 /// Rows are turned into Arrow arrays this many at a time, which bounds the second copy.
-const BATCH_ROWS: usize = 4096;
+pub(crate) const BATCH_ROWS: usize = 4096;
+/// The writer holds one group of rows in memory.
+const GROUP_ROWS: usize = 16 * BATCH_ROWS;
 
 /// The trailers that have a column of their own; any other goes to `other_trailers`.
 const TRAILER_COLUMNS: [&str; 9] = [
@@ -112,20 +114,54 @@ fn body_offset(raw: &[u8]) -> usize {
 pub(crate) type Message<'a> = (u32, &'a Row, &'a Record);
 
 pub(crate) fn write(path: &Path, messages: &[Message<'_>]) -> Result<()> {
+    write_batches(path, |writer| {
+        messages.chunks(BATCH_ROWS).try_for_each(|messages| writer.write(&batch(messages)?))
+    })
+}
+
+pub(crate) fn write_batches(
+    path: &Path,
+    fill: impl FnOnce(&mut ArrowWriter<NewFile>) -> std::result::Result<(), ParquetError>,
+) -> Result<()> {
+    let file: NewFile = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
         let properties: WriterProperties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_max_row_group_row_count(Some(GROUP_ROWS))
             .build();
-        let file: File = File::create_new(path)?;
-        let mut writer: ArrowWriter<File> =
+        let mut writer: ArrowWriter<NewFile> =
             ArrowWriter::try_new(file, batch(&[])?.schema(), Some(properties))?;
-        for messages in messages.chunks(BATCH_ROWS) {
-            writer.write(&batch(messages)?)?;
-        }
+        fill(&mut writer)?;
         writer.close().map(drop)
     };
-    write().map_err(|cause| Error::Parquet { path: path.to_owned(), reason: cause.to_string() })
+    write().map_err(|cause| {
+        let cause: Box<dyn std::error::Error + Send + Sync> = match cause {
+            ParquetError::External(inner) => inner,
+            other => other.into(),
+        };
+        // So that a full disk reads the same whichever file meets it.
+        match cause.downcast::<std::io::Error>() {
+            Ok(cause) => klmcp_datadir::Error::io(path)(*cause).into(),
+            Err(other) => Error::Parquet { path: path.to_owned(), reason: other.to_string() },
+        }
+    })
+}
+
+/// The columns that an amendment can change.
+pub(crate) fn amendable_columns<'a>(
+    rows: impl Iterator<Item = &'a Row> + Clone,
+) -> [(&'static str, ArrayRef); 3] {
+    [
+        ("received", times(rows.clone().map(|row| row.received))),
+        ("tid", array::<UInt32Array, _>(rows.clone().map(|row| Some(row.thread.0)))),
+        ("is_cover_letter", array::<BooleanArray, _>(rows.map(|row| Some(row.is_cover)))),
+    ]
+}
+
+fn times(seconds: impl Iterator<Item = u32>) -> ArrayRef {
+    let millis = seconds.map(|second| i64::from(second) * 1000);
+    Arc::new(TimestampMillisecondArray::from_iter_values(millis).with_timezone_utc())
 }
 
 fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowError> {
@@ -133,10 +169,6 @@ fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowErro
     let records = || messages.iter().map(|&(_, _, record)| record);
     let text = |of: fn(&Record) -> Option<&String>| array::<StringArray, _>(records().map(of));
     let number = |of: fn(&Record) -> Option<u32>| array::<UInt32Array, _>(records().map(of));
-    let time = |of: fn(&Row) -> u32| -> ArrayRef {
-        let millis = rows().map(|row| i64::from(of(row)) * 1000);
-        Arc::new(TimestampMillisecondArray::from_iter_values(millis).with_timezone_utc())
-    };
 
     let mut columns: Vec<(String, ArrayRef)> = Vec::new();
     let mut add = |name: &str, values: ArrayRef| columns.push((name.to_owned(), values));
@@ -152,17 +184,15 @@ fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowErro
     add("subject_raw", text(|record| Some(&record.subject.raw)));
     add("subject_normalized", text(|record| Some(&record.subject.title)));
     add("subject_tags", lists(records().map(|record| &record.subject.tags)));
-    add("date", time(|row| row.date));
-    add("received", time(|row| row.received));
+    add("date", times(rows().map(|row| row.date)));
+    amendable_columns(rows()).into_iter().for_each(|(name, values)| add(name, values));
     add("in_reply_to", text(|record| record.in_reply_to.as_ref()));
     add("references", lists(records().map(|record| &record.references)));
-    add("tid", array::<UInt32Array, _>(rows().map(|row| Some(row.thread.0))));
     add("touched_files", lists(records().map(|record| &record.files)));
     add("touched_functions", lists(records().map(|record| &record.functions)));
     add("series_version", number(|record| record.subject.version));
     add("series_index", number(|record| record.subject.index));
     add("series_total", number(|record| record.subject.total));
-    add("is_cover_letter", array::<BooleanArray, _>(rows().map(|row| Some(row.is_cover))));
     add(
         "has_patch",
         array::<BooleanArray, _>(records().map(|record| Some(record.stats.is_some()))),

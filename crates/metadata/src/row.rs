@@ -37,3 +37,17 @@ pub struct Row {
     /// Whether it introduces a series.
     pub is_cover: bool,
 }
+
+impl Row {
+    /// What a merge leaves of a message with a tombstone.
+    pub(crate) const ERASED: Self = Self {
+        key: CiteKey([0; 10]),
+        record: RecordId(u32::MAX),
+        rank: Rank(0),
+        date: 0,
+        received: 0,
+        size: 0,
+        thread: ThreadId(u32::MAX),
+        is_cover: false,
+    };
+}

@@ -23,6 +23,7 @@ pub(crate) struct Segment {
     pub(crate) blocks: Column<Block>,
     pub(crate) copies: Column<[u32; 2]>,
     pub(crate) amendments: Column<Amendment>,
+    pub(crate) overlaid: Column<u32>,
     pub(crate) tombstones: Column<u32>,
 }
 
@@ -48,6 +49,7 @@ impl Segment {
             blocks: file.column("blocks")?,
             copies: file.column("copies")?,
             amendments: file.column("amendments")?,
+            overlaid: file.column("overlaid")?,
             tombstones: file.column("tombstones")?,
         };
         let Self { date, received, size, thread, record, rank, cover, .. } = &segment;

@@ -1,14 +1,14 @@
 //! Builds one new segment in memory, on top of the existing ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use bytemuck::Pod;
 use foldhash::HashMap;
 use klmcp_datadir::{DocId, FileWriter, RecordId, TermsWriter};
 use roaring::RoaringBitmap;
 
-use crate::layout::{Amendment, BLOCK_ROWS, Block, FORMAT, Header};
+use crate::columns::Columns;
+use crate::layout::{FORMAT, Header};
 use crate::parquet_file::{self, Message, Record};
 use crate::term::{Field, KeyList};
 use crate::{Entry, Error, Index, Kind, Result, Row, Term, ThreadId, paths, people};
@@ -17,43 +17,32 @@ use crate::{Entry, Error, Index, Kind, Result, Row, Term, ThreadId, paths, peopl
 /// earlier segments and its own contents together.
 pub struct SegmentWriter {
     base: Index,
-    header: Header,
-    rows: Vec<Row>,
+    columns: Columns,
     records: Vec<Record>,
     /// In order of arrival, and so with repeats and older ids in between.
     postings: HashMap<Box<[u8]>, Vec<u32>>,
-    copies: BTreeSet<[u32; 2]>,
-    amended: BTreeMap<u32, Row>,
-    tombstones: RoaringBitmap,
 }
 
 impl SegmentWriter {
     /// Starts the segment that follows those of `base`.
     pub fn new(base: Index) -> Self {
         let next_thread: u32 = base.segments.last().map_or(0, |last| last.next_thread);
-        Self {
-            header: Header { first_id: base.next_id(), next_thread },
-            base,
-            rows: Vec::new(),
-            records: Vec::new(),
-            postings: HashMap::default(),
-            copies: BTreeSet::new(),
-            amended: BTreeMap::new(),
-            tombstones: RoaringBitmap::new(),
-        }
+        let header: Header = Header { first_id: base.next_id(), next_thread };
+        let columns: Columns = Columns { header, ..Columns::default() };
+        Self { base, columns, records: Vec::new(), postings: HashMap::default() }
     }
 
     /// The live messages that hold `term`.
     pub fn all_with(&self, term: Term) -> Result<RoaringBitmap> {
         let mut docs: RoaringBitmap = self.base.with_key(term.as_bytes())? & self.base.live();
         docs.extend(self.own_postings(term));
-        Ok(docs - &self.tombstones)
+        Ok(docs - &self.columns.tombstones)
     }
 
     /// One live message that holds `term`, found without reading them all where that can be done.
     pub fn any_with(&self, term: Term) -> Result<Option<DocId>> {
         let own: Option<&u32> =
-            self.own_postings(term).iter().rev().find(|&&id| !self.tombstones.contains(id));
+            self.own_postings(term).iter().rev().find(|&&id| !self.columns.tombstones.contains(id));
         Ok(match own {
             Some(&id) => Some(DocId(id)),
             None => self.all_with(term)?.max().map(DocId),
@@ -62,8 +51,8 @@ impl SegmentWriter {
 
     /// The current row of a message.
     pub fn row(&self, doc: DocId) -> Result<Row> {
-        match (self.slot(doc), self.amended.get(&doc.0)) {
-            (Some(slot), _) => Ok(self.rows[slot]),
+        match (self.slot(doc), self.columns.amended.get(&doc.0)) {
+            (Some(slot), _) => Ok(self.columns.rows[slot]),
             (None, Some(row)) => Ok(*row),
             (None, None) => self.base.row(doc),
         }
@@ -72,26 +61,27 @@ impl SegmentWriter {
     /// Every copy of a message, the shown one first.
     pub fn copies(&self, doc: DocId) -> Result<Vec<RecordId>> {
         let mut records: Vec<RecordId> = match self.slot(doc) {
-            Some(slot) => vec![self.rows[slot].record],
+            Some(slot) => vec![self.columns.rows[slot].record],
             None => self.base.copies(doc)?,
         };
-        let own = self.copies.range([doc.0, 0]..=[doc.0, u32::MAX]);
+        let own = self.columns.copies.range([doc.0, 0]..=[doc.0, u32::MAX]);
         records.extend(own.map(|&[_, record]| RecordId(record)));
         Ok(records)
     }
 
     /// A thread that has no messages yet. There are never more threads than messages.
     pub fn new_thread(&mut self) -> ThreadId {
-        self.header.next_thread += 1;
-        ThreadId(self.header.next_thread - 1)
+        self.columns.header.next_thread += 1;
+        ThreadId(self.columns.header.next_thread - 1)
     }
 
     /// Adds a message, shown as the copy `record` from which `entry` was made.
     pub fn add(&mut self, entry: Entry, record: RecordId, thread: ThreadId) -> Result<DocId> {
-        let id: Option<u32> = self.header.first_id.checked_add(self.rows.len() as u32);
+        let id: Option<u32> =
+            self.columns.header.first_id.checked_add(self.columns.rows.len() as u32);
         let doc: DocId = DocId(id.filter(|&id| id < u32::MAX).ok_or(Error::OutOfIds)?);
         let Entry { key, rank, date, received, size, is_cover, .. } = entry;
-        self.rows.push(Row { key, record, rank, date, received, size, thread, is_cover });
+        self.columns.rows.push(Row { key, record, rank, date, received, size, thread, is_cover });
         self.post(doc, entry.shown_keys.iter().chain(entry.copy_keys.iter()));
         self.post(doc, [Term::thread(thread).as_bytes()]);
         self.records.push(entry.record);
@@ -104,7 +94,7 @@ impl SegmentWriter {
             row.received = row.received.min(entry.received);
             row.size = row.size.min(entry.size);
         })?;
-        self.copies.insert([doc.0, record.0]);
+        self.columns.copies.insert([doc.0, record.0]);
         self.post(doc, entry.copy_keys.iter());
         if let Some(slot) = self.slot(doc) {
             self.records[slot].add_copy(entry.record);
@@ -136,15 +126,15 @@ impl SegmentWriter {
 
     /// Hides a message for good. Its id is never used again.
     pub fn remove(&mut self, doc: DocId) {
-        self.tombstones.insert(doc.0);
+        self.columns.tombstones.insert(doc.0);
     }
 
     /// Writes the segment's two files.
     pub fn finish(mut self, index_path: &Path, parquet_path: &Path) -> Result<()> {
         let postings: HashMap<Box<[u8]>, Vec<u32>> = std::mem::take(&mut self.postings);
-        let messages: Vec<Message<'_>> = (self.header.first_id..=u32::MAX)
-            .zip(self.rows.iter().zip(&self.records))
-            .filter(|(id, _)| !self.tombstones.contains(*id))
+        let messages: Vec<Message<'_>> = (self.columns.header.first_id..=u32::MAX)
+            .zip(self.columns.rows.iter().zip(&self.records))
+            .filter(|(id, _)| !self.columns.tombstones.contains(*id))
             .map(|(id, (row, record))| (id, row, record))
             .collect();
         let (index, parquet): (Result<()>, Result<()>) = rayon::join(
@@ -156,21 +146,7 @@ impl SegmentWriter {
 
     fn write_index(&self, path: &Path, postings: HashMap<Box<[u8]>, Vec<u32>>) -> Result<()> {
         let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
-        file.section("header", &[self.header])?;
-        self.write_column(&mut file, "key", |row| row.key.0)?;
-        self.write_column(&mut file, "record", |row| row.record.0)?;
-        self.write_column(&mut file, "rank", |row| row.rank.0)?;
-        self.write_column(&mut file, "date", |row| row.date)?;
-        self.write_column(&mut file, "received", |row| row.received)?;
-        self.write_column(&mut file, "size", |row| row.size)?;
-        self.write_column(&mut file, "thread", |row| row.thread.0)?;
-        self.write_column(&mut file, "cover", |row| u8::from(row.is_cover))?;
-        file.section("blocks", &Vec::from_iter(self.rows.chunks(BLOCK_ROWS).map(Block::of)))?;
-        file.section("copies", &Vec::from_iter(self.copies.iter().copied()))?;
-        let amendments = self.amended.iter().map(|(&id, row)| Amendment::of(id, row));
-        file.section("amendments", &Vec::from_iter(amendments))?;
-        file.section("tombstones", &Vec::from_iter(&self.tombstones))?;
-
+        self.columns.write(&mut file)?;
         let directory: BTreeSet<Vec<u8>> = people::directory(postings.keys().map(AsRef::as_ref));
         let directory = directory.into_iter().map(|key| (key.into_boxed_slice(), Vec::new()));
         let mut postings: Vec<(Box<[u8]>, Vec<u32>)> =
@@ -186,19 +162,10 @@ impl SegmentWriter {
         Ok(file.finish()?)
     }
 
-    fn write_column<T: Pod>(
-        &self,
-        file: &mut FileWriter,
-        name: &str,
-        of: fn(&Row) -> T,
-    ) -> Result<()> {
-        Ok(file.section(name, &Vec::from_iter(self.rows.iter().map(of)))?)
-    }
-
     /// Where in this segment a message is, unless it belongs to an earlier one.
     fn slot(&self, doc: DocId) -> Option<usize> {
-        let slot: usize = doc.0.checked_sub(self.header.first_id)? as usize;
-        (slot < self.rows.len()).then_some(slot)
+        let slot: usize = doc.0.checked_sub(self.columns.header.first_id)? as usize;
+        (slot < self.columns.rows.len()).then_some(slot)
     }
 
     fn own_postings(&self, term: Term) -> &[u32] {
@@ -206,6 +173,9 @@ impl SegmentWriter {
     }
 
     fn post<'a>(&mut self, doc: DocId, keys: impl IntoIterator<Item = &'a [u8]>) {
+        if doc.0 < self.columns.header.first_id {
+            self.columns.overlaid.insert(doc.0);
+        }
         for key in keys {
             match self.postings.get_mut(key) {
                 Some(ids) if ids.last() == Some(&doc.0) => {}
@@ -220,8 +190,8 @@ impl SegmentWriter {
         let mut row: Row = before;
         change(&mut row);
         match self.slot(doc) {
-            Some(slot) => self.rows[slot] = row,
-            None if row != before => drop(self.amended.insert(doc.0, row)),
+            Some(slot) => self.columns.rows[slot] = row,
+            None if row != before => drop(self.columns.amended.insert(doc.0, row)),
             None => {}
         }
         Ok(())

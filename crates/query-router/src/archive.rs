@@ -1,12 +1,13 @@
 //! A data directory, followed from one generation to the next.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Stamp};
+use klmcp_datadir::{DataDir, FileEntry, Stamp};
 
-use crate::{Result, Snapshot};
+use crate::{Error, Result, Snapshot};
 
 /// What to do with a quoted phrase of prose, which the index alone cannot answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,17 +26,26 @@ pub(crate) struct Settings {
     pub(crate) now: Option<Timestamp>,
 }
 
+/// So many files are checked for each request, in turn: all of a small archive's.
+const SIZES_CHECKED: usize = 64;
+
 /// An archive that may be written to while it is read, or may not exist yet.
 pub struct Archive {
     dir: DataDir,
     settings: Settings,
     current: Mutex<Option<(Stamp, Arc<Snapshot>)>>,
+    sizes_checked: AtomicUsize,
 }
 
 impl Archive {
     /// The archive in the data directory `root`. Nothing is read until it is asked for.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { dir: DataDir::new(root), settings: Settings::default(), current: Mutex::default() }
+        Self {
+            dir: DataDir::new(root),
+            settings: Settings::default(),
+            current: Mutex::default(),
+            sizes_checked: AtomicUsize::new(0),
+        }
     }
 
     /// Sets how phrases are treated.
@@ -53,12 +63,52 @@ impl Archive {
         Self { current: Mutex::default(), ..self }
     }
 
-    /// The newest generation. It costs one `stat` unless there has been a commit; hold it for the
-    /// whole of one request, and no longer.
+    /// Its data directory.
+    pub fn root(&self) -> &Path {
+        self.dir.root()
+    }
+
+    /// The newest generation. It costs a few `stat`s unless there has been a commit; hold it for
+    /// the whole of one request, and no longer.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.unless_truncated(self.newest()?)
+    }
+
+    /// As [`snapshot`](Self::snapshot). But if the newest generation cannot be read and an earlier
+    /// one is open, this gives that one, and the reason, which the caller must pass on.
+    pub fn snapshot_or_last(&self) -> Result<(Arc<Snapshot>, Option<Error>)> {
+        let error: Error = match self.newest() {
+            Ok(snapshot) => return Ok((self.unless_truncated(snapshot)?, None)),
+            // Somebody deleted it, and meant to.
+            Err(error @ Error::File(klmcp_datadir::Error::NoArchive(_))) => return Err(error),
+            Err(error) => error,
+        };
+        let last: Option<Arc<Snapshot>> = self.current().as_ref().map(|(_, last)| Arc::clone(last));
+        match last {
+            Some(last) => Ok((self.unless_truncated(last)?, Some(error))),
+            None => Err(error),
+        }
+    }
+
+    fn unless_truncated(&self, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
+        let files: &[FileEntry] = &snapshot.generation.files;
+        let start: usize = self.sizes_checked.fetch_add(SIZES_CHECKED, Ordering::Relaxed);
+        let in_turn = files.iter().cycle().skip(start % files.len().max(1));
+        // No search maps a Parquet file.
+        let is_mapped = |file: &&FileEntry| !file.name.ends_with(klmcp_metadata::PARQUET_EXTENSION);
+        for file in in_turn.take(files.len().min(SIZES_CHECKED)).filter(is_mapped) {
+            self.dir.check_size(file)?;
+        }
+        Ok(snapshot)
+    }
+
+    fn current(&self) -> MutexGuard<'_, Option<(Stamp, Arc<Snapshot>)>> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn newest(&self) -> Result<Arc<Snapshot>> {
         let mut stamp: Stamp = self.dir.stamp()?;
-        let mut current: MutexGuard<'_, Option<(Stamp, Arc<Snapshot>)>> =
-            self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current: MutexGuard<'_, Option<(Stamp, Arc<Snapshot>)>> = self.current();
         if let Some((_, snapshot)) = current.as_ref().filter(|(held, _)| *held == stamp) {
             return Ok(Arc::clone(snapshot));
         }

@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let folder: tempfile::TempDir = tempfile::tempdir()?;
     let path: PathBuf = folder.path().join("segment");
-    let mut writer: SegmentWriter = SegmentWriter::create(&path, &Store::default())?;
+    let mut writer: SegmentWriter = SegmentWriter::create(&path, Store::default().next_id())?;
     writer.append("files", &copies)?;
     writer.finish()?;
     println!("packed into {} bytes", fs::metadata(&path)?.len());

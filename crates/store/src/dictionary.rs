@@ -1,4 +1,7 @@
 //! A list's zstd dictionary. Half of all mail is headers that differ little within a list.
+//!
+//! A dictionary quotes the mail that it was trained on. So each segment trains its own: erasing a
+//! mail then means writing one segment anew, and damage to one file spoils no other.
 
 use std::sync::OnceLock;
 
@@ -8,24 +11,21 @@ use zstd::dict::DecoderDictionary;
 use crate::{NewCopy, Result};
 
 const DICTIONARY_BYTES: usize = 64 << 10;
-/// With less to learn from, a dictionary would be little more than a second copy of the mail.
-const LEAST_SAMPLE_BYTES: usize = 512 << 10;
-/// Training takes time in proportion, and gains little beyond this.
-const MOST_SAMPLE_BYTES: usize = 1 << 20;
+/// Less mail than this would not save a dictionary's own size, and more teaches little more.
+const SAMPLE_BYTES: usize = 1 << 20;
 /// One huge mail must not be all that is learnt.
 const MOST_BYTES_OF_A_MAIL: usize = 16 << 10;
 
 /// A stored dictionary.
 pub(crate) struct Dictionary {
-    pub(crate) list: String,
-    pub(crate) bytes: Bytes,
-    /// Prepared on first use: an archive has hundreds, and a request touches few.
+    bytes: Bytes,
+    /// Prepared on first use: an archive has thousands, and a request touches few.
     decoder: OnceLock<DecoderDictionary<'static>>,
 }
 
 impl Dictionary {
-    pub(crate) fn new(list: String, bytes: Bytes) -> Self {
-        Self { list, bytes, decoder: OnceLock::new() }
+    pub(crate) fn new(bytes: Bytes) -> Self {
+        Self { bytes, decoder: OnceLock::new() }
     }
 
     pub(crate) fn decoder(&self) -> Result<&DecoderDictionary<'static>> {
@@ -38,21 +38,18 @@ impl Dictionary {
     }
 }
 
-/// Trains on the first of `copies`, and says on how many. `None` if they teach too little, in
-/// which case they compress without a dictionary and a later batch gets its turn.
-pub(crate) fn train(copies: &[NewCopy]) -> Option<(Vec<u8>, usize)> {
+/// Trains on the first of `copies`. `None` if they teach too little, in which case they compress
+/// without a dictionary and a later batch gets its turn.
+pub(crate) fn train(copies: &[NewCopy]) -> Option<Vec<u8>> {
     let mut samples: Vec<&[u8]> = Vec::new();
     let mut bytes: usize = 0;
     for copy in copies {
-        if bytes >= MOST_SAMPLE_BYTES {
-            break;
-        }
         let sample: &[u8] = &copy.raw[..copy.raw.len().min(MOST_BYTES_OF_A_MAIL)];
         bytes += sample.len();
         samples.push(sample);
+        if bytes >= SAMPLE_BYTES {
+            return zstd::dict::from_samples(&samples, DICTIONARY_BYTES).ok();
+        }
     }
-    if bytes < LEAST_SAMPLE_BYTES {
-        return None;
-    }
-    Some((zstd::dict::from_samples(&samples, DICTIONARY_BYTES).ok()?, samples.len()))
+    None
 }

@@ -3,8 +3,8 @@
 //! | Section | Holds |
 //! |---|---|
 //! | `data` | zstd frames with checksums, one per block; a block is whole mails of one list |
-//! | `blocks`, `copies`, `removals`, `dictionaries` | the rows below |
-//! | `dictionary.N` | the zstd dictionary with id N; later segments use it too |
+//! | `blocks`, `copies`, `removals` | the rows below |
+//! | `dictionary.N` | the zstd dictionary of the list with index N, if it has one |
 //! | `lists` | list names, each ended by a NUL; rows refer to them by index |
 //! | `first` | the record id of the first copy; the others follow without gaps |
 
@@ -13,9 +13,6 @@ use klmcp_datadir::Format;
 
 pub(crate) const FORMAT: Format = Format::new(*b"MAIL", 1);
 
-/// The dictionary id of a block that was compressed without one.
-pub(crate) const NO_DICTIONARY: u32 = u32::MAX;
-
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct BlockRow {
@@ -23,7 +20,8 @@ pub(crate) struct BlockRow {
     pub(crate) packed_length: u32,
     pub(crate) length: u32,
     pub(crate) list: u32,
-    pub(crate) dictionary: u32,
+    /// 1 if it was compressed with its list's dictionary, else 0.
+    pub(crate) has_dictionary: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,6 +33,7 @@ pub(crate) struct CopyRow {
     pub(crate) archived: u32,
     pub(crate) block: u32,
     pub(crate) offset: u32,
+    /// 0 once the mail has been erased.
     pub(crate) length: u32,
 }
 
@@ -47,16 +46,6 @@ pub(crate) struct RemovalRow {
     pub(crate) position: u32,
 }
 
-/// A dictionary quotes the mail it was trained on, so erasing mail needs to know which that was:
-/// the `samples` records from `id` on.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct DictionaryRow {
-    pub(crate) id: u32,
-    pub(crate) samples: u32,
-    pub(crate) list: u32,
-}
-
-pub(crate) fn dictionary_section(id: u32) -> String {
-    format!("dictionary.{id}")
+pub(crate) fn dictionary_section(list: usize) -> String {
+    format!("dictionary.{list}")
 }

@@ -1,7 +1,8 @@
 //! The raw store: every archived copy of every mail, compressed, and every removal.
 //!
 //! The store is the truth from which the index tiers are rebuilt, so it also keeps where each copy
-//! came from. It only ever grows, a segment file at a time. It does not know MIME: mail is bytes.
+//! came from. It grows a segment file at a time, and only a [merge](Store::merge) can erase. It
+//! does not know MIME: mail is bytes.
 //!
 //! ```
 //! use klmcp_store::{BlobId, NewCopy, Place, SegmentWriter, Store};
@@ -14,7 +15,7 @@
 //!     archived: 1_700_000_000,
 //!     raw: b"Subject: hello\n\nworld\n".to_vec(),
 //! };
-//! let mut writer = SegmentWriter::create(&path, &Store::default())?;
+//! let mut writer = SegmentWriter::create(&path, Store::default().next_id())?;
 //! let id = writer.append("netdev", &[copy])?;
 //! writer.finish()?;
 //!
@@ -27,7 +28,9 @@
 mod dictionary;
 mod error;
 mod layout;
+mod merge;
 mod record;
+mod redactions;
 mod removals;
 mod segment;
 mod store;
@@ -35,6 +38,7 @@ mod writer;
 
 pub use error::{Error, Result};
 pub use record::{BlobId, NewCopy, Place, StoredCopy};
+pub use redactions::Redactions;
 pub use removals::Removals;
 pub use store::{Reader, Store};
 pub use writer::SegmentWriter;

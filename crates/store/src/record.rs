@@ -24,7 +24,7 @@ pub struct NewCopy {
     pub place: Place,
     /// When it was archived, in Unix seconds: the date of mail that names no believable one.
     pub archived: u32,
-    /// The mail, untouched.
+    /// The mail, untouched; or nothing, to record the copy as erased.
     pub raw: Vec<u8>,
 }
 
@@ -42,4 +42,13 @@ pub struct StoredCopy<'a> {
     pub place: Place,
     /// See [`NewCopy::archived`].
     pub archived: u32,
+    /// Whether its bytes are gone, and only this is left of it.
+    pub is_erased: bool,
+}
+
+impl StoredCopy<'_> {
+    /// The same copy, to be stored again.
+    pub fn with_bytes(&self, raw: Vec<u8>) -> NewCopy {
+        NewCopy { blob: self.blob, place: self.place, archived: self.archived, raw }
+    }
 }

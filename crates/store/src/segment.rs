@@ -1,11 +1,12 @@
 //! One segment file, opened for reading.
 
+use std::ops::Range;
 use std::path::Path;
 
 use klmcp_datadir::{Bytes, Column, FileReader, RecordId};
 
 use crate::dictionary::Dictionary;
-use crate::layout::{BlockRow, CopyRow, DictionaryRow, FORMAT, RemovalRow, dictionary_section};
+use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, dictionary_section};
 use crate::{BlobId, Place, Result, StoredCopy};
 
 pub(crate) struct Segment {
@@ -16,6 +17,8 @@ pub(crate) struct Segment {
     pub(crate) copies: Column<CopyRow>,
     pub(crate) removals: Column<RemovalRow>,
     blocks: Column<BlockRow>,
+    /// By the index of their list.
+    dictionaries: Vec<Option<Dictionary>>,
 }
 
 impl Segment {
@@ -23,9 +26,14 @@ impl Segment {
         let file: FileReader = FileReader::open(path, FORMAT)?;
         let lists: Bytes = file.section("lists")?;
         let lists: &str = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
+        let lists: Vec<String> = lists.split_terminator('\0').map(str::to_owned).collect();
+        let dictionary = |list: usize| file.section(&dictionary_section(list)).ok();
         Ok(Self {
+            dictionaries: (0..lists.len())
+                .map(|list| dictionary(list).map(Dictionary::new))
+                .collect(),
             first: file.value("first")?,
-            lists: lists.split_terminator('\0').map(str::to_owned).collect(),
+            lists,
             data: file.section("data")?,
             copies: file.column("copies")?,
             removals: file.column("removals")?,
@@ -34,13 +42,16 @@ impl Segment {
         })
     }
 
-    /// The dictionaries that were trained while this segment was written, by id.
-    pub(crate) fn dictionaries(&self) -> Result<Vec<(u32, Dictionary)>> {
-        let open = |row: &DictionaryRow| -> Result<(u32, Dictionary)> {
-            let bytes: Bytes = self.file.section(&dictionary_section(row.id))?;
-            Ok((row.id, Dictionary::new(self.list(row.list)?.to_owned(), bytes)))
-        };
-        self.file.column::<DictionaryRow>("dictionaries")?.iter().map(open).collect()
+    pub(crate) fn ids(&self) -> Range<u32> {
+        self.first..self.first.saturating_add(self.copies.len() as u32)
+    }
+
+    pub(crate) fn dictionary(&self, block: &BlockRow) -> Result<Option<&Dictionary>> {
+        match (block.has_dictionary, self.dictionaries.get(block.list as usize)) {
+            (0, _) => Ok(None),
+            (_, Some(Some(dictionary))) => Ok(Some(dictionary)),
+            _ => Err(self.file.corrupt("a dictionary is missing").into()),
+        }
     }
 
     pub(crate) fn list(&self, index: u32) -> Result<&str> {
@@ -60,6 +71,7 @@ impl Segment {
             blob: BlobId(row.blob),
             place: Place { epoch: row.epoch, position: row.position },
             archived: row.archived,
+            is_erased: row.length == 0,
         })
     }
 

@@ -1,13 +1,12 @@
 //! All segments together, for reading.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::RecordId;
 use zstd::bulk::Decompressor;
 
-use crate::dictionary::Dictionary;
-use crate::layout::{BlockRow, CopyRow, NO_DICTIONARY};
+use crate::layout::{BlockRow, CopyRow, RemovalRow};
 use crate::segment::Segment;
 use crate::{BlobId, Error, Place, Removals, Result, StoredCopy};
 
@@ -15,25 +14,22 @@ use crate::{BlobId, Error, Place, Removals, Result, StoredCopy};
 #[derive(Default)]
 pub struct Store {
     segments: Vec<Segment>,
-    dictionaries: BTreeMap<u32, Dictionary>,
 }
 
 impl Store {
-    /// Opens segment files, oldest first.
+    /// Opens segment files, in the order of their ids.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut store: Self = Self::default();
-        for path in paths {
-            let segment: Segment = Segment::open(path)?;
-            store.dictionaries.extend(segment.dictionaries()?);
-            store.segments.push(segment);
-        }
-        Ok(store)
+        Ok(Self { segments: paths.iter().map(|path| Segment::open(path)).collect::<Result<_>>()? })
     }
 
     /// The id that the next copy will get.
     pub fn next_id(&self) -> RecordId {
-        let end = |last: &Segment| last.first.saturating_add(last.copies.len() as u32);
-        RecordId(self.segments.last().map_or(0, end))
+        RecordId(self.segments.last().map_or(0, |last| last.ids().end))
+    }
+
+    /// The record ids of each segment. There is a gap only where damaged mail was dropped.
+    pub fn segment_ids(&self) -> Vec<Range<u32>> {
+        self.segments.iter().map(Segment::ids).collect()
     }
 
     /// Where a copy came from.
@@ -59,22 +55,25 @@ impl Store {
     /// Every removal.
     pub fn removals(&self) -> Result<Removals> {
         let mut removals: Removals = Removals::default();
-        for segment in &self.segments {
-            for row in segment.removals.iter() {
-                let place: Place = Place { epoch: row.epoch, position: row.position };
-                removals.insert(segment.list(row.list)?, BlobId(row.blob), place);
-            }
+        for removal in self.each_removal() {
+            let (list, blob, place): (&str, BlobId, Place) = removal?;
+            removals.insert(list, blob, place);
         }
         Ok(removals)
+    }
+
+    /// Every removal as it was [recorded](crate::SegmentWriter::remove).
+    pub fn each_removal(&self) -> impl Iterator<Item = Result<(&str, BlobId, Place)>> {
+        self.segments.iter().flat_map(|segment| {
+            segment.removals.iter().map(|&RemovalRow { blob, list, epoch, position }| {
+                Ok((segment.list(list)?, BlobId(blob), Place { epoch, position }))
+            })
+        })
     }
 
     /// Something to read mail with; each thread takes its own.
     pub fn reader(&self) -> Reader<'_> {
         Reader { store: self, held: None, block: Vec::new() }
-    }
-
-    pub(crate) fn dictionaries(&self) -> impl Iterator<Item = (u32, &Dictionary)> {
-        self.dictionaries.iter().map(|(&id, dictionary)| (id, dictionary))
     }
 
     fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
@@ -114,12 +113,10 @@ impl Reader<'_> {
         let start: usize = block.offset as usize;
         let packed: &[u8] =
             segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
-        let decompressor: std::io::Result<Decompressor<'_>> =
-            match (block.dictionary, self.store.dictionaries.get(&block.dictionary)) {
-                (NO_DICTIONARY, _) => Decompressor::new(),
-                (_, Some(found)) => Decompressor::with_prepared_dictionary(found.decoder()?),
-                (_, None) => return Err(segment.data.corrupt("a dictionary is missing").into()),
-            };
+        let decompressor: std::io::Result<Decompressor<'_>> = match segment.dictionary(block)? {
+            Some(dictionary) => Decompressor::with_prepared_dictionary(dictionary.decoder()?),
+            None => Decompressor::new(),
+        };
         self.block.clear();
         self.block.reserve(block.length as usize);
         decompressor

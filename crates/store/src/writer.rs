@@ -1,19 +1,18 @@
 //! Writes one new segment.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use foldhash::HashMap;
-use klmcp_datadir::{Bytes, FileWriter, RecordId};
+use bytemuck::Zeroable;
+use klmcp_datadir::{FileWriter, RecordId};
 use rayon::prelude::*;
 use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
 use zstd::zstd_safe::CParameter;
 
-use crate::layout::{
-    BlockRow, CopyRow, DictionaryRow, FORMAT, NO_DICTIONARY, RemovalRow, dictionary_section,
-};
-use crate::{BlobId, Error, NewCopy, Place, Result, Store, dictionary};
+use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, dictionary_section};
+use crate::{BlobId, Error, NewCopy, Place, Result, dictionary};
 
 const LEVEL: i32 = 3;
 /// Larger blocks compress better, but every hit that is shown decompresses a whole one.
@@ -27,43 +26,55 @@ pub struct SegmentWriter {
     blocks: Vec<BlockRow>,
     copies: Vec<CopyRow>,
     removals: Vec<RemovalRow>,
-    /// The dictionaries of earlier segments, by list.
-    inherited: HashMap<String, (u32, Bytes)>,
-    trained: Vec<(DictionaryRow, Vec<u8>)>,
-    encoders: HashMap<u32, Encoder>,
+    /// By the index of their list.
+    encoders: BTreeMap<u32, Encoder>,
 }
 
 struct Encoder {
-    id: u32,
+    bytes: Vec<u8>,
     dictionary: EncoderDictionary<'static>,
 }
 
 impl SegmentWriter {
-    /// Starts the segment that follows those of `store`.
-    pub fn create(path: &Path, store: &Store) -> Result<Self> {
-        let inherited =
-            store.dictionaries().map(|(id, old)| (old.list.clone(), (id, old.bytes.clone())));
+    /// Starts a segment whose first copy gets the id `first`: the store's
+    /// [`next_id`](crate::Store::next_id).
+    pub fn create(path: &Path, first: RecordId) -> Result<Self> {
         Ok(Self {
             file: FileWriter::create(path, FORMAT)?,
-            first: store.next_id().0,
+            first: first.0,
             lists: Vec::new(),
             blocks: Vec::new(),
             copies: Vec::new(),
             removals: Vec::new(),
-            inherited: inherited.collect(),
-            trained: Vec::new(),
-            encoders: HashMap::default(),
+            encoders: BTreeMap::new(),
         })
+    }
+
+    /// The id that the next copy will get.
+    pub fn next_id(&self) -> RecordId {
+        RecordId(self.first + self.copies.len() as u32)
     }
 
     /// Stores copies of one list under consecutive ids, and returns the first. No block spans two
     /// calls, so pass a few megabytes at a time. A list's name holds no NUL.
     pub fn append(&mut self, list: &str, copies: &[NewCopy]) -> Result<RecordId> {
-        let first: u32 = self.first + self.copies.len() as u32;
-        narrow(first as usize + copies.len(), "the number of copies")?;
+        let first: RecordId = self.next_id();
+        let end: u32 = narrow(first.0 as usize + copies.len(), "the number of copies")?;
+        self.put(list, copies, (first.0..end).map(RecordId))?;
+        Ok(first)
+    }
+
+    /// Stores copies under the given ids. Every id below them must be filled before the end.
+    pub(crate) fn put(
+        &mut self,
+        list: &str,
+        copies: &[NewCopy],
+        ids: impl IntoIterator<Item = RecordId>,
+    ) -> Result<()> {
         let list: u32 = self.list_index(list);
-        self.prepare_encoder(list, first, copies)?;
+        self.prepare_encoder(list, copies)?;
         let encoder: Option<&Encoder> = self.encoders.get(&list);
+        let mut slots = ids.into_iter().map(|id| (id.0 - self.first) as usize);
 
         let blocks: Vec<&[NewCopy]> = split_into_blocks(copies);
         let frames: Vec<Vec<u8>> = blocks
@@ -74,9 +85,10 @@ impl SegmentWriter {
 
         for (block, frame) in blocks.iter().zip(&frames) {
             let mut offset: u32 = 0;
-            for copy in *block {
+            for (copy, slot) in block.iter().zip(&mut slots) {
                 let end: u32 = narrow(offset as usize + copy.raw.len(), "a mail's size")?;
-                self.copies.push(CopyRow {
+                self.copies.resize(self.copies.len().max(slot + 1), CopyRow::zeroed());
+                self.copies[slot] = CopyRow {
                     blob: copy.blob.0,
                     epoch: copy.place.epoch,
                     position: copy.place.position,
@@ -84,7 +96,7 @@ impl SegmentWriter {
                     block: self.blocks.len() as u32,
                     offset,
                     length: end - offset,
-                });
+                };
                 offset = end;
             }
             self.blocks.push(BlockRow {
@@ -92,10 +104,10 @@ impl SegmentWriter {
                 packed_length: narrow(frame.len(), "a mail's size")?,
                 length: offset,
                 list,
-                dictionary: encoder.map_or(NO_DICTIONARY, |encoder| encoder.id),
+                has_dictionary: encoder.is_some().into(),
             });
         }
-        Ok(RecordId(first))
+        Ok(())
     }
 
     /// Records that `list` removed `blob` at `place`. The bytes stay; see [`Removals`](crate::Removals).
@@ -114,10 +126,8 @@ impl SegmentWriter {
         self.file.section("removals", &self.removals)?;
         let lists: String = self.lists.iter().flat_map(|list| [list, "\0"]).collect();
         self.file.section("lists", lists.as_bytes())?;
-        let rows: Vec<DictionaryRow> = self.trained.iter().map(|(row, _)| *row).collect();
-        self.file.section("dictionaries", &rows)?;
-        for (row, bytes) in &self.trained {
-            self.file.section(&dictionary_section(row.id), bytes)?;
+        for (&list, encoder) in &self.encoders {
+            self.file.section(&dictionary_section(list as usize), &encoder.bytes)?;
         }
         Ok(self.file.finish()?)
     }
@@ -130,21 +140,14 @@ impl SegmentWriter {
         }) as u32
     }
 
-    fn prepare_encoder(&mut self, list: u32, first: u32, copies: &[NewCopy]) -> Result<()> {
-        if self.encoders.contains_key(&list) {
-            return Ok(());
+    fn prepare_encoder(&mut self, list: u32, copies: &[NewCopy]) -> Result<()> {
+        if !self.encoders.contains_key(&list)
+            && let Some(bytes) = dictionary::train(copies)
+        {
+            let dictionary: EncoderDictionary<'static> =
+                EncoderDictionary::try_copy(&bytes, LEVEL).map_err(Error::Compression)?;
+            self.encoders.insert(list, Encoder { bytes, dictionary });
         }
-        let (id, bytes): (u32, &[u8]) = match self.inherited.get(&self.lists[list as usize]) {
-            Some((id, bytes)) => (*id, bytes),
-            None => {
-                let Some((bytes, samples)) = dictionary::train(copies) else { return Ok(()) };
-                let row: DictionaryRow = DictionaryRow { id: first, samples: samples as u32, list };
-                (first, &self.trained.push_mut((row, bytes)).1)
-            }
-        };
-        let dictionary: EncoderDictionary<'static> =
-            EncoderDictionary::try_copy(bytes, LEVEL).map_err(Error::Compression)?;
-        self.encoders.insert(list, Encoder { id, dictionary });
         Ok(())
     }
 }

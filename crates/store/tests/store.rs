@@ -12,7 +12,7 @@ fn at(epoch: u32, position: u32) -> Place {
 }
 
 fn copy(number: u32) -> NewCopy {
-    let hops: String = (0..40)
+    let hops: String = (0..60)
         .map(|hop| format!("Received: by relay{hop}.example.org id {}\n", hop * number))
         .collect();
     let raw = format!("{hops}Subject: mail {number}\n\nbody\n").into_bytes();
@@ -21,7 +21,7 @@ fn copy(number: u32) -> NewCopy {
 
 fn write(folder: &Path, paths: &mut Vec<PathBuf>, fill: impl FnOnce(&mut SegmentWriter)) -> Store {
     let path = folder.join(paths.len().to_string());
-    let mut writer = SegmentWriter::create(&path, &Store::open(paths).unwrap()).unwrap();
+    let mut writer = SegmentWriter::create(&path, Store::open(paths).unwrap().next_id()).unwrap();
     fill(&mut writer);
     writer.finish().unwrap();
     paths.push(path);
@@ -54,9 +54,44 @@ fn every_copy_comes_back_across_segments_and_dictionaries() {
     assert_eq!((store.copies().count(), store.copies_on("small").count()), (500, 5));
     assert!(matches!(reader.read(RecordId(500)), Err(Error::NoSuchRecord(_))));
 
-    let without_its_dictionary = Store::open(&paths[2..]).unwrap();
-    let error = without_its_dictionary.reader().read(RecordId(490)).unwrap_err();
-    assert!(error.to_string().contains("a dictionary is missing"), "{error}");
+    let alone = Store::open(&paths[2..]).unwrap();
+    assert_eq!(alone.reader().read(RecordId(490)).unwrap(), copies[490].raw);
+}
+
+#[test]
+fn a_merge_keeps_ids_and_removals_and_erases_from_dictionaries_too() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
+    let mut copies: Vec<NewCopy> = (0..1000).map(copy).collect();
+    // Much repeated, so that a dictionary learns it.
+    let secret = b"X-Secret: the password of the wombat enclosure is swordfish\n";
+    let is_secret = |number: u32| number.is_multiple_of(3);
+    for number in (0..1000).filter(|&number| is_secret(number)) {
+        copies[number as usize].raw.splice(0..0, *secret);
+    }
+    write(folder.path(), &mut paths, |writer| drop(writer.append("a", &copies[..900])));
+    let store = write(folder.path(), &mut paths, |writer| {
+        for (list, part) in ["b", "a"].into_iter().cycle().zip(copies[900..].chunks(10)) {
+            writer.append(list, part).unwrap();
+        }
+        writer.remove("b", BlobId([9; 20]), at(1, 0));
+    });
+    let merged_path = folder.path().join("merged");
+    store.merge(&merged_path, |copy| is_secret(copy.id.0)).unwrap();
+
+    let shows_secret = |path: &Path| fs::read(path).unwrap().windows(9).any(|w| w == b"swordfish");
+    assert!(shows_secret(&paths[0]) && !shows_secret(&merged_path));
+    let merged = Store::open(&[merged_path]).unwrap();
+    assert_eq!(merged.next_id(), RecordId(1000));
+    for (old, new) in store.copies().map(Result::unwrap).zip(merged.copies().map(Result::unwrap)) {
+        assert_eq!(
+            (old.id, old.list, old.blob, old.place),
+            (new.id, new.list, new.blob, new.place)
+        );
+        assert_eq!(new.is_erased, is_secret(new.id.0));
+        let expected = if new.is_erased { &[][..] } else { &copies[new.id.0 as usize].raw };
+        assert_eq!(merged.reader().read(new.id).unwrap(), expected);
+    }
+    assert!(merged.removals().unwrap().cancels("b", BlobId([9; 20]), at(0, 0)));
 }
 
 #[test]

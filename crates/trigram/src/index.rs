@@ -12,7 +12,7 @@ use crate::{Error, Pattern, Result, evaluate};
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
 pub struct Index {
     /// In the order of their documents.
-    segments: Vec<Segment>,
+    pub(crate) segments: Vec<Segment>,
 }
 
 /// Where a pattern may match. It is of use only with the index and the pattern that it came from.

@@ -34,6 +34,7 @@ mod document;
 mod error;
 mod evaluate;
 mod index;
+mod merge;
 mod pattern;
 mod plan;
 mod planner;

@@ -16,7 +16,7 @@ pub(crate) struct Segment {
     pub(crate) trigrams: Terms,
     text: Bytes,
     chunk_offsets: Column<u64>,
-    chunk_docs: Column<u32>,
+    pub(crate) chunk_docs: Column<u32>,
     docs: Bytes,
 }
 
@@ -69,9 +69,13 @@ impl Segment {
 
     /// Lends the text of a chunk from [`Self::chunks_of`] to `read`.
     pub(crate) fn with_text<T>(&self, chunk: u32, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        Ok(codec::with_text(self.frame(chunk)?, read).map_err(|cause| self.text.corrupt(cause))?)
+    }
+
+    /// One of its chunks, compressed.
+    pub(crate) fn frame(&self, chunk: u32) -> Result<&[u8]> {
         let offsets: &[u64] = &self.chunk_offsets[chunk as usize..];
-        let frame: &[u8] = self.text.part(offsets[0] as usize..offsets[1] as usize)?;
-        Ok(codec::with_text(frame, read).map_err(|cause| self.text.corrupt(cause))?)
+        Ok(self.text.part(offsets[0] as usize..offsets[1] as usize)?)
     }
 
     /// Runs `look_up`, and blames this file if it panics, as `fst` does on damaged nodes. Ruling

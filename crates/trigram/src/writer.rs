@@ -30,8 +30,7 @@ pub(crate) const TRIGRAMS: &str = "trigrams";
 pub struct SegmentWriter {
     file: FileWriter,
     last_doc: Option<DocId>,
-    chunk_offsets: Vec<u64>,
-    chunk_docs: Vec<u32>,
+    chunks: Chunks,
     lists: Lists,
 }
 
@@ -41,8 +40,7 @@ impl SegmentWriter {
         Ok(Self {
             file: FileWriter::create(path, FORMAT)?,
             last_doc: None,
-            chunk_offsets: vec![0],
-            chunk_docs: Vec::new(),
+            chunks: Chunks::new(),
             lists: Lists::new(),
         })
     }
@@ -52,14 +50,9 @@ impl SegmentWriter {
         if self.last_doc >= Some(doc) {
             return Err(Error::OutOfOrder(doc));
         }
-        if self.chunk_docs.len() + document.chunks().len() > u32::MAX as usize {
-            return Err(Error::SegmentFull);
-        }
         self.last_doc = Some(doc);
         for (frame, trigrams) in document.chunks() {
-            let chunk: u32 = self.chunk_docs.len() as u32;
-            self.chunk_offsets.push(self.file.append(frame)? + frame.len() as u64);
-            self.chunk_docs.push(doc.0);
+            let chunk: u32 = self.chunks.push(&mut self.file, doc.0, frame)?;
             for &trigram in trigrams {
                 self.lists.of(trigram).push(chunk);
             }
@@ -69,16 +62,7 @@ impl SegmentWriter {
 
     /// Completes the file. Making it durable is left to the caller.
     pub fn finish(mut self) -> Result<()> {
-        self.file.end_section(TEXT)?;
-        self.file.section(CHUNK_OFFSETS, &self.chunk_offsets)?;
-        self.file.section(CHUNK_DOCS, &self.chunk_docs)?;
-
-        let mut docs: RoaringBitmap = self.chunk_docs.iter().collect();
-        docs.optimize();
-        let mut bytes: Vec<u8> = Vec::new();
-        docs.serialize_into(&mut bytes).map_err(klmcp_datadir::Error::io(self.file.path()))?;
-        self.file.section(DOCS, &bytes)?;
-
+        self.chunks.finish(&mut self.file)?;
         let mut terms: TermsWriter<'_> = TermsWriter::new(&mut self.file);
         let mut chunks: Vec<u32> = Vec::new();
         for list in self.lists.into_sorted() {
@@ -93,6 +77,37 @@ impl SegmentWriter {
 impl fmt::Debug for SegmentWriter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("SegmentWriter").field(&self.file.path()).finish()
+    }
+}
+
+/// The sections that hold the chunks and say whose they are.
+pub(crate) struct Chunks {
+    offsets: Vec<u64>,
+    docs: Vec<u32>,
+}
+
+impl Chunks {
+    pub(crate) fn new() -> Self {
+        Self { offsets: vec![0], docs: Vec::new() }
+    }
+
+    /// Writes a chunk of `doc`, and returns its number.
+    pub(crate) fn push(&mut self, file: &mut FileWriter, doc: u32, frame: &[u8]) -> Result<u32> {
+        let count: u32 = u32::try_from(self.docs.len() + 1).map_err(|_| Error::SegmentFull)?;
+        self.offsets.push(file.append(frame)? + frame.len() as u64);
+        self.docs.push(doc);
+        Ok(count - 1)
+    }
+
+    pub(crate) fn finish(self, file: &mut FileWriter) -> Result<()> {
+        file.end_section(TEXT)?;
+        file.section(CHUNK_OFFSETS, &self.offsets)?;
+        file.section(CHUNK_DOCS, &self.docs)?;
+        let mut docs: RoaringBitmap = self.docs.iter().collect();
+        docs.optimize();
+        let mut bytes: Vec<u8> = Vec::new();
+        docs.serialize_into(&mut bytes).map_err(klmcp_datadir::Error::io(file.path()))?;
+        Ok(file.section(DOCS, &bytes)?)
     }
 }
 

@@ -21,3 +21,4 @@ mod sources;
 mod stopping;
 mod support;
 mod sync;
+mod upkeep;

@@ -14,7 +14,7 @@ use crate::{ErrorCode, ToolError, blocking};
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) async fn get(
-    State((Handler { service, metrics }, is_public)): State<(Handler, bool)>,
+    State((Handler { service, metrics, .. }, is_public)): State<(Handler, bool)>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     headers: HeaderMap,
 ) -> Response {

@@ -1,0 +1,50 @@
+//! Makes one segment of several. tantivy merges its part, and keeps the order of the rows.
+
+use std::path::Path;
+
+use klmcp_datadir::FileWriter;
+use roaring::RoaringBitmap;
+use tantivy::directory::{OwnedBytes, RamDirectory};
+use tantivy::fastfield::{AliveBitSet, write_alive_bitset};
+use tantivy::indexer::merge_filtered_segments;
+use tantivy_common::BitSet;
+
+use crate::segment::Segment;
+use crate::writer::{FORMAT, Rows, failure, settings};
+use crate::{Index, Result, SegmentWriter};
+
+impl Index {
+    /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
+    /// others is in it. The postings wait in memory until the end.
+    pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
+        let has_any = |segment: &&Segment| segment.rows_of(keep).next().is_some();
+        let segments: Vec<&Segment> = self.segments.iter().filter(has_any).collect();
+        if segments.is_empty() {
+            return SegmentWriter::create(path)?.finish();
+        }
+        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let mut rows: Rows = Rows::new();
+        let mut alive: Vec<Option<AliveBitSet>> = Vec::new();
+        for segment in &segments {
+            let mut kept: BitSet = BitSet::with_max_value(segment.len() as u32);
+            for (row, _) in segment.rows_of(keep) {
+                kept.insert(row);
+                let filter: &[u8] = segment.read(|| segment.pair_filter(row))?;
+                rows.push(&mut file, segment.ids[row as usize], filter)?;
+            }
+            let mut bytes: Vec<u8> = Vec::new();
+            write_alive_bitset(&kept, &mut bytes).map_err(klmcp_datadir::Error::io(path))?;
+            // Told of no deletion, tantivy keeps the exact count of words that scores depend on.
+            let has_lost_any: bool = (kept.len() as u64) < segment.len();
+            alive.push(has_lost_any.then(|| AliveBitSet::open(OwnedBytes::new(bytes))));
+        }
+
+        let inputs: Vec<tantivy::Segment> =
+            segments.iter().map(|one| one.tantivy.clone()).collect();
+        let memory: RamDirectory = RamDirectory::create();
+        let merged: tantivy::Index =
+            merge_filtered_segments(&inputs, settings(), alive, memory.clone())
+                .map_err(|cause| failure(path, cause))?;
+        rows.finish(file, &merged, &memory)
+    }
+}

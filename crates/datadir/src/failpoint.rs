@@ -1,0 +1,41 @@
+//! Makes changes to the disk fail on purpose. It is for this workspace's tests, and may change.
+//!
+//! It is no cargo feature, so that the code under test is the code that ships. A failpoint holds
+//! below one folder, so tests in one process do not meet.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+static ARMED: Mutex<Vec<Armed>> = Mutex::new(Vec::new());
+
+struct Armed {
+    root: PathBuf,
+    failing: Range<u64>,
+    changes: u64,
+}
+
+/// Runs `work`, and counts from 0 each create, write, sync, rename and delete below `root`. Those
+/// in `failing` fail as on a full disk; a range without end is a crash, as nothing more gets done.
+/// Returns the outcome and the count.
+pub fn with_failures<T>(root: &Path, failing: Range<u64>, work: impl FnOnce() -> T) -> (T, u64) {
+    armed().push(Armed { root: root.to_owned(), failing, changes: 0 });
+    let outcome: T = work();
+    let changes: u64 = armed().extract_if(.., |one| one.root == root).map(|one| one.changes).sum();
+    (outcome, changes)
+}
+
+pub(crate) fn pass(path: &Path) -> io::Result<()> {
+    if let Some(one) = armed().iter_mut().find(|one| path.starts_with(&one.root)) {
+        one.changes += 1;
+        if one.failing.contains(&(one.changes - 1)) {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+    }
+    Ok(())
+}
+
+fn armed() -> MutexGuard<'static, Vec<Armed>> {
+    ARMED.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,59 @@
+//! Comparing files with what the generation says of them.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::generation::sha256;
+use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result};
+
+/// What [`DataDir::verify`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The generation that was checked.
+    pub generation: Generation,
+    /// One error, which names the remedy, for each of its files that is missing or damaged.
+    pub faults: Vec<Error>,
+}
+
+impl DataDir {
+    /// Reads every file of the current generation, and checks its checksum. It takes no lock.
+    pub fn verify(&self) -> Result<Verification> {
+        let mut sound: Vec<FileEntry> = Vec::new();
+        loop {
+            let generation: Generation = self.generation()?;
+            let mut faults: Vec<Error> = Vec::new();
+            for file in &generation.files {
+                if !sound.contains(file) {
+                    match self.check(file) {
+                        Ok(()) => sound.push(file.clone()),
+                        Err(fault) => faults.push(fault),
+                    }
+                }
+            }
+            // A commit in between may have deleted a file that it no longer lists.
+            if faults.is_empty() || self.generation()?.number == generation.number {
+                return Ok(Verification { generation, faults });
+            }
+        }
+    }
+
+    /// Fails if a file has shrunk, at the cost of one `stat`. Reading a mapped page that is gone
+    /// would kill the process. A deleted file is no fault here, as its mapping lives on.
+    pub fn check_size(&self, file: &FileEntry) -> Result<()> {
+        let path: PathBuf = self.path(file);
+        match fs::metadata(&path) {
+            Ok(found) if found.len() < file.size => Err(Error::corrupt(&path, "it is cut short")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn check(&self, file: &FileEntry) -> Result<()> {
+        self.check_size(file)?;
+        let bytes: Bytes = Bytes::map(&self.path(file))?;
+        if sha256(&bytes) != file.sha256 {
+            return Err(bytes.corrupt("its checksum is wrong"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Replaces a run of segments with one. Ids stay as they are, and readers keep their old files.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use klmcp_datadir::{Tier, Writer};
+use klmcp_store::{Store, StoredCopy};
+
+use crate::merge_policy::Policy;
+use crate::segment::open_store;
+use crate::{Ingest, Result};
+
+/// A merge holds a dictionary and tantivy's postings in memory, so an index segment has a limit:
+/// this many times what an ingest writes, or a million messages.
+const MOST_INDEX_GROWTH: usize = 40;
+
+/// The files of one segment of the index. The n-th of each kind cover the same ids.
+const INDEX_FILES: [(Tier, &str); 4] = [
+    (Tier::Metadata, klmcp_metadata::EXTENSION),
+    (Tier::Metadata, klmcp_metadata::PARQUET_EXTENSION),
+    (Tier::Trigram, klmcp_trigram::EXTENSION),
+    (Tier::Bm25, klmcp_bm25::EXTENSION),
+];
+
+impl Ingest<'_> {
+    pub(crate) fn index_policy(&self) -> Policy {
+        let full: usize = self.segment_copies;
+        Policy { full, most: full.saturating_mul(MOST_INDEX_GROWTH) }
+    }
+
+    /// No read gets slower with the number of the store's segments, and erasing gets slower with
+    /// their size. So only small ones merge.
+    pub(crate) fn store_policy(&self) -> Policy {
+        Policy { full: self.segment_copies, most: self.segment_copies }
+    }
+
+    /// Merges the index's segments while any merge is due, and says whether one was.
+    pub(crate) fn merge_index_if_due(&self, writer: &mut Writer) -> Result<bool> {
+        let mut has_merged: bool = false;
+        while let Some(run) = self.index_policy().due(&index_sizes(&open_metadata(writer)?)) {
+            merge_index(writer, run)?;
+            has_merged = true;
+        }
+        Ok(has_merged)
+    }
+
+    /// The same for the store. It erases nothing.
+    pub(crate) fn merge_store_if_due(&self, writer: &mut Writer) -> Result<bool> {
+        let mut has_merged: bool = false;
+        while let Some(run) = self.store_policy().due(&store_sizes(&open_store(writer)?)) {
+            merge_store(writer, run, |_| false)?;
+            has_merged = true;
+        }
+        Ok(has_merged)
+    }
+}
+
+pub(crate) fn open_metadata(writer: &Writer) -> Result<klmcp_metadata::Index> {
+    Ok(klmcp_metadata::Index::open(&writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION))?)
+}
+
+pub(crate) fn index_sizes(metadata: &klmcp_metadata::Index) -> Vec<usize> {
+    metadata.segment_ids().iter().map(Range::len).collect()
+}
+
+/// A segment that is followed by a gap in the ids is too large to merge with any other.
+pub(crate) fn store_sizes(store: &Store) -> Vec<usize> {
+    let ids: Vec<Range<u32>> = store.segment_ids();
+    let size = |(number, own): (usize, &Range<u32>)| match ids.get(number + 1) {
+        Some(next) if next.start != own.end => usize::MAX,
+        _ => own.len(),
+    };
+    ids.iter().enumerate().map(size).collect()
+}
+
+/// Nothing of a message with a tombstone is in the new segment.
+pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> {
+    let old: [Vec<PathBuf>; 4] = INDEX_FILES.map(|(tier, extension)| {
+        writer.paths(tier, extension).into_iter().take(run.end).skip(run.start).collect()
+    });
+    old.iter().flatten().try_for_each(|path| writer.check(path))?;
+    let metadata: klmcp_metadata::Index = open_metadata(writer)?;
+    let trigram: klmcp_trigram::Index = klmcp_trigram::Index::open(&old[2])?;
+    let bm25: klmcp_bm25::Index = klmcp_bm25::Index::open(&old[3])?;
+
+    let new: [PathBuf; 4] = INDEX_FILES.map(|(tier, extension)| writer.new_file(tier, extension));
+    // Paired so that the two which need much memory never run at once.
+    let (one, other): (Result<()>, Result<()>) = rayon::join(
+        || {
+            metadata.merge(run, &new[0])?;
+            Ok(bm25.merge(&new[3], metadata.live())?)
+        },
+        || {
+            metadata.merge_parquet(&old[1], &new[1])?;
+            Ok(trigram.merge(&new[2], metadata.live())?)
+        },
+    );
+    one.and(other)?;
+    for (((tier, _), old), new) in INDEX_FILES.into_iter().zip(&old).zip(&new) {
+        writer.replace(tier, old, new)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn merge_store(
+    writer: &mut Writer,
+    run: Range<usize>,
+    is_erased: impl Fn(&StoredCopy<'_>) -> bool,
+) -> Result<()> {
+    let old: &[PathBuf] = &writer.paths(Tier::Store, klmcp_store::EXTENSION)[run];
+    old.iter().try_for_each(|path| writer.check(path))?;
+    let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+    Store::open(old)?.merge(&new, is_erased)?;
+    Ok(writer.replace(Tier::Store, old, &new)?)
+}

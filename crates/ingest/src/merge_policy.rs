@@ -1,0 +1,91 @@
+//! Which segments to merge. It sees only their sizes, in messages or copies.
+//!
+//! A merge must multiply the size of its largest input, so each message is rewritten a logarithmic
+//! number of times, and about as many segments are left. Only neighbours merge, as ids must ascend.
+
+use std::ops::Range;
+
+/// Small segments merge early: that is cheap, and each costs a search as much as a large one.
+const SMALL_GROWTH: usize = 3;
+/// Large ones merge late, so that a first ingest spends its time on reading.
+const LARGE_GROWTH: usize = 8;
+/// Segments under this share of a full one count as equal.
+const SMALLEST_SHARE: usize = 250;
+
+/// How large segments may be.
+#[derive(Clone, Copy)]
+pub(crate) struct Policy {
+    /// The size at which an ingest ends a segment.
+    pub(crate) full: usize,
+    /// No merge makes a larger one.
+    pub(crate) most: usize,
+}
+
+impl Policy {
+    /// The longest run of segments whose merge is due.
+    pub(crate) fn due(self, sizes: &[usize]) -> Option<Range<usize>> {
+        let least: usize = (self.full / SMALLEST_SHARE).max(1);
+        let mut longest: Option<Range<usize>> = None;
+        for start in 0..sizes.len() {
+            let (mut total, mut largest): (usize, usize) = (0, 0);
+            for (end, &size) in (start + 1..).zip(&sizes[start..]) {
+                total = total.saturating_add(size.max(least));
+                largest = largest.max(size.max(least));
+                if total > self.most {
+                    break;
+                }
+                let is_large: bool = largest > self.full / 2;
+                let growth: usize = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
+                let is_longest: bool = longest.as_ref().is_none_or(|run| run.len() < end - start);
+                if is_longest && total >= largest.saturating_mul(growth) {
+                    longest = Some(start..end);
+                }
+            }
+        }
+        longest
+    }
+
+    /// Cuts all segments into the fewest runs that may each become one.
+    pub(crate) fn fewest(self, sizes: &[usize]) -> Vec<Range<usize>> {
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        let mut total: usize = 0;
+        for (number, &size) in sizes.iter().enumerate() {
+            total = total.saturating_add(size);
+            match runs.last_mut() {
+                Some(run) if total <= self.most => run.end += 1,
+                _ => {
+                    runs.push(number..number + 1);
+                    total = size;
+                }
+            }
+        }
+        runs
+    }
+}
+
+#[test]
+fn segments_stay_few_and_rewrites_logarithmic() {
+    let policy = Policy { full: 25_000, most: 1_000_000 };
+    let steps: [fn(usize) -> usize; 3] = [|_| 100, |_| 1, |n| [0, 7, 25_000, 300, 2][n % 5]];
+    for step in steps {
+        let (mut sizes, mut rewritten) = (vec![24_000; 4], 0);
+        for n in 0..1000 {
+            sizes.push(step(n));
+            while let Some(run) = policy.due(&sizes) {
+                let merged: usize = sizes[run.clone()].iter().sum();
+                rewritten += merged;
+                sizes.splice(run, [merged]);
+            }
+            assert!(sizes.len() <= 16 + sizes.iter().sum::<usize>() / 100_000 * 5, "{sizes:?}");
+        }
+        let added: usize = (0..1000).map(|n| step(n).max(100)).sum();
+        assert!(rewritten <= 8 * added, "{rewritten} for {added}");
+        assert!(sizes.iter().all(|&size| size <= policy.most));
+    }
+}
+
+#[test]
+fn the_fewest_runs_respect_the_cap() {
+    let policy = Policy { full: 5, most: 10 };
+    assert_eq!(policy.fewest(&[4, 6, 0, 1, 12, 3, 3]), [0..3, 3..4, 4..5, 5..7]);
+}

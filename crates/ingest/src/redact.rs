@@ -1,0 +1,108 @@
+//! Takedowns: mail that the operator removes from every list, and for good.
+
+use klmcp_datadir::{DocId, Generation, Tier, Writer};
+use klmcp_mail::Mail;
+use klmcp_metadata::{CiteKey, Lookup};
+use klmcp_store::{Reader, Redactions, Store, StoredCopy};
+use roaring::RoaringBitmap;
+use sha2::{Digest, Sha256};
+
+use crate::indexer::Indexer;
+use crate::merge::open_metadata;
+use crate::segment::open_store;
+use crate::withdrawn::Withdrawn;
+use crate::{Ingest, Result};
+
+/// What to take down.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Takedown {
+    /// Every message with this Message-ID, which is given without brackets.
+    MessageId(String),
+    /// One message, even where others have the same Message-ID.
+    Key(CiteKey),
+}
+
+/// What a takedown found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Redaction {
+    /// The distinct messages that are no longer shown.
+    pub messages: u64,
+    /// The stored copies that the next [`compact`](Ingest::compact) erases.
+    pub copies: u64,
+    /// Whether the archive now keeps such mail out.
+    pub is_in_force: bool,
+}
+
+impl Takedown {
+    /// All that is kept of it. This is part of the file format.
+    pub(crate) fn hash(&self) -> [u8; 32] {
+        Sha256::digest(match self {
+            Self::MessageId(id) => format!("id:{}", id.to_ascii_lowercase()),
+            Self::Key(key) => format!("key:{key}"),
+        })
+        .into()
+    }
+
+    fn lookup(&self) -> Lookup {
+        match self {
+            Self::MessageId(id) => Lookup::MessageId(id.clone()),
+            Self::Key(key) => Lookup::Key(*key),
+        }
+    }
+}
+
+impl Ingest<'_> {
+    /// Hides mail at once, and refuses its every later copy. There is no way back. If the archive
+    /// has no such mail this does nothing, as the name may be mistyped, unless `even_if_absent`.
+    pub fn redact(&self, takedown: &Takedown, even_if_absent: bool) -> Result<Redaction> {
+        let mut writer: Writer = self.lock_existing()?;
+        let store: Store = open_store(&writer)?;
+        let metadata: klmcp_metadata::Index = open_metadata(&writer)?;
+        let mut withdrawn: Withdrawn = Withdrawn::load(&writer, &store)?;
+        let was_in_force: bool = withdrawn.has(takedown);
+        withdrawn.forbid(takedown);
+
+        let mut copies: u64 = 0;
+        // The index does not know of copies that their lists have removed, but their bytes are here.
+        let mut reader: Reader<'_> = store.reader();
+        for copy in store.copies() {
+            let copy: StoredCopy<'_> = copy?;
+            let is_hidden: bool = !copy.is_erased && withdrawn.hides(&copy);
+            if is_hidden && withdrawn.forbids(&Mail::parse(reader.read(copy.id)?)) {
+                copies += u64::from(withdrawn.redact(copy.blob));
+            }
+        }
+        let docs: RoaringBitmap = metadata.lookup(&takedown.lookup())?;
+        for doc in docs.iter().map(DocId) {
+            // Its other copies may have lost the Message-ID that was named.
+            withdrawn.forbid(&Takedown::Key(metadata.row(doc)?.key));
+            for record in metadata.copies(doc)? {
+                withdrawn.redact(store.copy(record)?.blob);
+                copies += 1;
+            }
+        }
+        if copies == 0 && (was_in_force || !even_if_absent) {
+            return Ok(Redaction { messages: 0, copies, is_in_force: was_in_force });
+        }
+
+        let mut indexer: Indexer = Indexer::new(&mut writer)?;
+        docs.iter().try_for_each(|doc| indexer.outdate_thread_of(DocId(doc)))?;
+        indexer.finish(&store, &withdrawn, &mut writer)?;
+        withdrawn.save(&mut writer)?;
+        writer.commit()?;
+        Ok(Redaction { messages: docs.len(), copies, is_in_force: true })
+    }
+
+    /// The git blob ids of the copies that were taken down, so that clones can be rid of them too.
+    pub fn redacted_blobs(&self) -> Result<Vec<[u8; 20]>> {
+        let generation: Generation = match self.dir.generation() {
+            Err(klmcp_datadir::Error::NoArchive(_)) => return Ok(Vec::new()),
+            other => other?,
+        };
+        let all: Redactions =
+            Redactions::open(&self.dir.paths(&generation, Tier::Store, Redactions::EXTENSION))?;
+        Ok(all.blobs.iter().map(|blob| blob.0).collect())
+    }
+}

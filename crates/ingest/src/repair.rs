@@ -1,0 +1,177 @@
+//! Makes sure of the store before the tiers are rebuilt from it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use gix::objs::compute_hash;
+use klmcp_datadir::{RecordId, Tier, Writer};
+use klmcp_store::{NewCopy, Reader, Redactions, SegmentWriter, Store, StoredCopy};
+
+use crate::Result;
+
+/// Salvaged copies are compressed this many at a time.
+const BATCH_COPIES: usize = 256;
+
+/// Something that a reindex had to give up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Loss {
+    /// The generation file, and with it how far each shard had been read.
+    Generation,
+    /// Copies in a damaged file of the store.
+    Mail {
+        /// The file.
+        path: PathBuf,
+        /// How many; `None` if nothing in the file could be read.
+        copies: Option<u64>,
+    },
+    /// The file of takedowns.
+    Takedowns,
+}
+
+/// Fails on any damage to the store, unless `may_drop`. After a loss every shard is read anew,
+/// which brings back what the store lacks.
+pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
+    let mut losses: Vec<Loss> = Vec::new();
+    if writer.is_salvaged() {
+        sort_out(writer, &mut losses)?;
+    }
+    for path in writer.paths(Tier::Store, Redactions::EXTENSION) {
+        let read = || Ok(Redactions::open(std::slice::from_ref(&path))?);
+        match writer.check(&path).map_err(crate::Error::from).and_then(|()| read()) {
+            Err(error) if may_drop && error.is_damage() => {
+                writer.retire(&[path])?;
+                losses.push(Loss::Takedowns);
+            }
+            other => drop(other?),
+        }
+    }
+    let mut next_id: RecordId = RecordId(0);
+    for mut path in writer.paths(Tier::Store, klmcp_store::EXTENSION) {
+        // Checksums that were computed just now vouch for nothing.
+        let is_suspect: bool = match writer.check(&path).map_err(crate::Error::from) {
+            Err(error) if !(may_drop && error.is_damage()) => return Err(error),
+            checked => checked.is_err() || (may_drop && writer.is_salvaged()),
+        };
+        if is_suspect {
+            let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+            let copies: Option<u64> = salvage(&path, &new, next_id)?;
+            writer.replace(Tier::Store, std::slice::from_ref(&path), &new)?;
+            let old: PathBuf = std::mem::replace(&mut path, new);
+            if copies != Some(0) || !writer.is_salvaged() {
+                losses.push(Loss::Mail { path: old, copies });
+            }
+        }
+        next_id = Store::open(&[path])?.next_id();
+    }
+    if !losses.is_empty() {
+        writer.pending().shards.clear();
+    }
+    Ok(losses)
+}
+
+/// Without a generation, the folder may also hold what a crash left: the inputs of a merge beside
+/// its output, and a last file that is cut short.
+fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
+    losses.push(Loss::Generation);
+    let mut kept: BTreeMap<PathBuf, Range<u32>> = BTreeMap::new();
+    let newest_first = writer.paths(Tier::Store, klmcp_store::EXTENSION).into_iter().rev();
+    for (age, path) in newest_first.enumerate() {
+        let store: Result<Store> = Store::open(std::slice::from_ref(&path)).map_err(Into::into);
+        match store.map(|store| store.segment_ids().pop().unwrap_or_default()) {
+            Err(error) if age == 0 && error.is_damage() => {
+                writer.retire(std::slice::from_ref(&path))?;
+                losses.push(Loss::Mail { path, copies: None });
+            }
+            // The caller finds it again, and decides.
+            Err(_) => {}
+            Ok(ids)
+                if kept.values().any(|newer| newer.start < ids.end && ids.start < newer.end) =>
+            {
+                // One with no copies of its own lies within the merge that took its removals.
+                writer.retire(&[path])?;
+            }
+            Ok(ids) => drop(kept.insert(path, ids)),
+        }
+    }
+    let by_name: BTreeMap<String, (u32, u32)> =
+        kept.iter().map(|(path, ids)| (name(path), (ids.start, ids.end))).collect();
+    writer.pending().files.sort_by_key(|file| by_name.get(&file.name).copied());
+    Ok(())
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// Writes the copies that still match their blob ids to `new`, and counts the others.
+fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
+    let mut writer: SegmentWriter = SegmentWriter::create(new, first)?;
+    let store: Store = match Store::open(&[damaged.to_owned()]).map_err(crate::Error::from) {
+        Ok(store) => store,
+        Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),
+        Err(error) => return Err(error),
+    };
+    let mut reader: Reader<'_> = store.reader();
+    let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
+        let raw: &[u8] = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
+        let id = compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, raw).ok()?;
+        (copy.is_erased || id.as_bytes() == copy.blob.0).then(|| copy.with_bytes(raw.to_vec()))
+    };
+    let described: Vec<StoredCopy<'_>> = store.copies().flatten().collect();
+    for batch in described.chunk_by(|one, next| one.list == next.list) {
+        for batch in batch.chunks(BATCH_COPIES) {
+            writer.append(batch[0].list, &Vec::from_iter(batch.iter().filter_map(&mut read)))?;
+        }
+    }
+    for (list, blob, place) in store.each_removal().flatten() {
+        writer.remove(list, blob, place);
+    }
+    let lost: u64 = store.copies().count() as u64 - u64::from(writer.next_id().0 - first.0);
+    writer.finish()?;
+    Ok(Some(lost))
+}
+
+impl crate::Error {
+    /// Whether a file of ours is damaged or gone, as against unreadable for now or too new.
+    pub(crate) fn is_damage(&self) -> bool {
+        use klmcp_datadir::Error::{Corrupt, Missing};
+        matches!(
+            self,
+            Self::File(Corrupt { .. } | Missing(_))
+                | Self::Store(klmcp_store::Error::File(Corrupt { .. } | Missing(_)))
+        )
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let remedy: &str = "sync or ingest the same sources again to bring it back";
+        match self {
+            Self::Generation => write!(
+                formatter,
+                "the generation file was made anew; the next sync or ingest compares every shard with the store"
+            ),
+            Self::Mail { path, copies: Some(copies) } => {
+                write!(
+                    formatter,
+                    "{} was damaged, and {copies} mails were dropped; {remedy}",
+                    name(path)
+                )
+            }
+            Self::Mail { path, copies: None } => {
+                write!(
+                    formatter,
+                    "{} was unreadable, and all its mail was dropped; {remedy}",
+                    name(path)
+                )
+            }
+            Self::Takedowns => write!(
+                formatter,
+                "the file of takedowns was damaged and is dropped; repeat each `klmcp redact` with --even-if-absent"
+            ),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Writes all of an index file but its dictionary.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytemuck::Pod;
+use klmcp_datadir::FileWriter;
+use roaring::RoaringBitmap;
+
+use crate::layout::{Amendment, BLOCK_ROWS, Block, Header};
+use crate::{Result, Row};
+
+/// The sections that `layout.rs` describes, in memory.
+#[derive(Default)]
+pub(crate) struct Columns {
+    pub(crate) header: Header,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) copies: BTreeSet<[u32; 2]>,
+    pub(crate) amended: BTreeMap<u32, Row>,
+    pub(crate) overlaid: RoaringBitmap,
+    pub(crate) tombstones: RoaringBitmap,
+}
+
+impl Columns {
+    pub(crate) fn write(&self, file: &mut FileWriter) -> Result<()> {
+        file.section("header", &[self.header])?;
+        self.write_column(file, "key", |row| row.key.0)?;
+        self.write_column(file, "record", |row| row.record.0)?;
+        self.write_column(file, "rank", |row| row.rank.0)?;
+        self.write_column(file, "date", |row| row.date)?;
+        self.write_column(file, "received", |row| row.received)?;
+        self.write_column(file, "size", |row| row.size)?;
+        self.write_column(file, "thread", |row| row.thread.0)?;
+        self.write_column(file, "cover", |row| u8::from(row.is_cover))?;
+        file.section("blocks", &Vec::from_iter(self.rows.chunks(BLOCK_ROWS).map(Block::of)))?;
+        file.section("copies", &Vec::from_iter(self.copies.iter().copied()))?;
+        let amendments = self.amended.iter().map(|(&id, row)| Amendment::of(id, row));
+        file.section("amendments", &Vec::from_iter(amendments))?;
+        file.section("overlaid", &Vec::from_iter(&self.overlaid))?;
+        Ok(file.section("tombstones", &Vec::from_iter(&self.tombstones))?)
+    }
+
+    fn write_column<T: Pod>(
+        &self,
+        file: &mut FileWriter,
+        name: &str,
+        of: fn(&Row) -> T,
+    ) -> Result<()> {
+        Ok(file.section(name, &Vec::from_iter(self.rows.iter().map(of)))?)
+    }
+}

@@ -1,0 +1,82 @@
+//! Makes one segment of several that follow each other, and folds in their overlays.
+
+use std::ops::Range;
+use std::path::Path;
+
+use foldhash::HashSet;
+use klmcp_datadir::{DocId, FileWriter, Terms, TermsWriter};
+use roaring::RoaringBitmap;
+
+use crate::columns::Columns;
+use crate::layout::{FORMAT, Header};
+use crate::segment::Segment;
+use crate::term::Field;
+use crate::{Index, Result, Row};
+
+impl Index {
+    /// The ids of each segment, those with a tombstone included.
+    pub fn segment_ids(&self) -> Vec<Range<u32>> {
+        self.segments.iter().map(|segment| segment.ids.clone()).collect()
+    }
+
+    /// Whether the segment of this number still has anything of a message with a tombstone.
+    pub fn holds_removed(&self, segment: usize) -> bool {
+        let Some(segment) = self.segments.get(segment) else { return false };
+        let mut removed: RoaringBitmap = RoaringBitmap::new();
+        removed.insert_range(segment.ids.clone());
+        removed -= self.live();
+        removed.iter().any(|id| segment.row(id) != Row::ERASED)
+            || segment.overlaid.iter().any(|&id| !self.live().contains(id))
+    }
+
+    /// Writes one index file to take the place of the segments with these numbers. A message with
+    /// a tombstone keeps its id and nothing else.
+    pub fn merge(&self, segments: Range<usize>, path: &Path) -> Result<()> {
+        let segments: &[Segment] = self.segments.get(segments).unwrap_or_default();
+        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        self.merged_columns(segments)?.write(&mut file)?;
+
+        // The directory of people has no postings to go by, and follows their own terms.
+        let mut people: HashSet<Vec<u8>> = HashSet::default();
+        let is_kept = |key: &[u8], ids: &[u32]| match key.first() {
+            Some(&field) if field == Field::PersonWord as u8 => people.contains(whom(key)),
+            Some(&field) if field == Field::Person as u8 && !ids.is_empty() => {
+                people.insert(whom(key).to_vec());
+                true
+            }
+            _ => !ids.is_empty(),
+        };
+        let inputs: Vec<&Terms> = segments.iter().map(|segment| &segment.terms).collect();
+        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut file);
+        terms.merge(&inputs, |_, id| self.live().contains(id).then_some(id), is_kept)?;
+        terms.finish("terms")?;
+        Ok(file.finish()?)
+    }
+
+    fn merged_columns(&self, segments: &[Segment]) -> Result<Columns> {
+        let first_id: u32 = segments.first().map_or(0, |first| first.ids.start);
+        let next_thread: u32 = segments.last().map_or(0, |last| last.next_thread);
+        let mut merged: Columns =
+            Columns { header: Header { first_id, next_thread }, ..Columns::default() };
+        let is_live = |id: u32| self.live().contains(id);
+        for segment in segments {
+            for id in segment.ids.clone() {
+                merged.rows.push(if is_live(id) { self.row(DocId(id))? } else { Row::ERASED });
+                merged.tombstones.extend((!is_live(id)).then_some(id));
+            }
+            merged.tombstones.extend(segment.tombstones.iter());
+            merged.copies.extend(segment.copies.iter().filter(|&&[id, _]| is_live(id)));
+            let is_still_overlay = |id: &u32| *id < first_id && is_live(*id);
+            merged.overlaid.extend(segment.overlaid.iter().copied().filter(is_still_overlay));
+            for id in segment.amendments.iter().map(|row| row.id).filter(is_still_overlay) {
+                merged.amended.insert(id, self.row(DocId(id))?);
+            }
+        }
+        Ok(merged)
+    }
+}
+
+/// The address and name in a key of either field for people: all after its first part.
+fn whom(key: &[u8]) -> &[u8] {
+    memchr::memchr(0, key).map_or(&[], |end| &key[end..])
+}

@@ -1,0 +1,47 @@
+//! The mail that the operator has taken down, as hashes and nothing else.
+//!
+//! It has a file of its own, of kind `TAKE`, so that it outlives damage to any segment. The sections
+//! `names` and `blobs` hold its two sets in ascending order.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use klmcp_datadir::{FileReader, FileWriter, Format};
+
+use crate::{BlobId, Result};
+
+const FORMAT: Format = Format::new(*b"TAKE", 1);
+
+/// Takedowns. They hold on every list, and for ever.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Redactions {
+    /// Hashes of whatever the caller knows a mail by, for the copies that are yet to come.
+    pub names: BTreeSet<[u8; 32]>,
+    /// The copies that have come.
+    pub blobs: BTreeSet<BlobId>,
+}
+
+impl Redactions {
+    /// The extension of their file.
+    pub const EXTENSION: &str = "redactions";
+
+    /// All that the files at `paths` hold.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let mut all: Self = Self::default();
+        for path in paths {
+            let file: FileReader = FileReader::open(path, FORMAT)?;
+            all.names.extend(file.column::<[u8; 32]>("names")?.iter());
+            all.blobs.extend(file.column::<[u8; 20]>("blobs")?.iter().copied().map(BlobId));
+        }
+        Ok(all)
+    }
+
+    /// Writes them to a new file.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        file.section("names", &Vec::from_iter(self.names.iter().copied()))?;
+        file.section("blobs", &Vec::from_iter(self.blobs.iter().map(|blob| blob.0)))?;
+        Ok(file.finish()?)
+    }
+}

@@ -1,0 +1,35 @@
+//! Makes one segment of several. Chunks are copied as they are, and only their numbers change.
+
+use std::path::Path;
+
+use klmcp_datadir::{FileWriter, Terms, TermsWriter};
+use roaring::RoaringBitmap;
+
+use crate::writer::{Chunks, FORMAT, TRIGRAMS};
+use crate::{Index, Result};
+
+impl Index {
+    /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
+    /// others is in it.
+    pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
+        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let mut chunks: Chunks = Chunks::new();
+        let mut new_numbers: Vec<Vec<Option<u32>>> = Vec::new();
+        for segment in &self.segments {
+            let copy = |(chunk, &doc): (u32, &u32)| {
+                let push = || chunks.push(&mut file, doc, segment.frame(chunk)?);
+                keep.contains(doc).then(push).transpose()
+            };
+            new_numbers
+                .push((0..).zip(segment.chunk_docs.iter()).map(copy).collect::<Result<_>>()?);
+        }
+        chunks.finish(&mut file)?;
+
+        let inputs: Vec<&Terms> = self.segments.iter().map(|segment| &segment.trigrams).collect();
+        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut file);
+        let renumber = |input: usize, chunk: u32| *new_numbers[input].get(chunk as usize)?;
+        terms.merge(&inputs, renumber, |_, chunks| !chunks.is_empty())?;
+        terms.finish(TRIGRAMS)?;
+        Ok(file.finish()?)
+    }
+}
