@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::bail;
 use clap::Subcommand;
 use klmcp_datadir::{DataDir, Verification};
-use klmcp_ingest::{Ingest, Redaction, Report, Source, Takedown};
+use klmcp_ingest::{Ingest, Redaction, Report, Source};
 use klmcp_server::printable;
 
 use crate::{Outcome, output, progress};
@@ -45,10 +45,7 @@ pub(crate) enum Write {
 pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
     match job {
         Write::Ingest { paths, list } => {
-            let mut sources: Vec<Source> = Vec::new();
-            for path in paths {
-                sources.extend(Source::discover(path, list.as_deref())?);
-            }
+            let sources: Vec<Source> = Source::discover_all(paths, list.as_deref())?;
             index(dir, |ingest| ingest.run(&sources))
         }
         Write::Reindex { drop_damaged: false } => index(dir, |ingest| ingest.reindex()),
@@ -56,10 +53,7 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
             index(dir, |ingest| ingest.reindex_dropping_damage())
         }
         Write::Verify => verify(dir),
-        Write::Compact => {
-            output::text(&format!("{}\n", progress::shown(dir, |ingest| ingest.compact())??))?;
-            Ok(Outcome::Done)
-        }
+        Write::Compact => compact(dir),
         Write::Redact { id, even_if_absent } => redact(dir, id, *even_if_absent),
     }
 }
@@ -77,9 +71,17 @@ fn verify(dir: &DataDir) -> anyhow::Result<Outcome> {
     Ok(Outcome::Done)
 }
 
+fn compact(dir: &DataDir) -> anyhow::Result<Outcome> {
+    let (compaction, clones) = progress::shown(dir, |ingest| klmcp_ops::compact(dir, ingest))??;
+    output::text(&format!("{compaction}\n"))?;
+    for (shard, _) in clones {
+        output::text(&format!("erased from the clone of {shard} too\n"))?;
+    }
+    Ok(Outcome::Done)
+}
+
 fn redact(dir: &DataDir, id: &str, even_if_absent: bool) -> anyhow::Result<Outcome> {
-    let takedown: Takedown = Takedown::MessageId(id.to_owned());
-    let text: String = match Ingest::new(dir).redact(&takedown, even_if_absent)? {
+    let text: String = match klmcp_ops::redact(dir, id, even_if_absent)? {
         Redaction { is_in_force: false, .. } => {
             output::remark(
                 "klmcp: the archive has no such mail; --even-if-absent keeps it out all the same\n",

@@ -50,9 +50,12 @@ impl Past {
         self.copies.is_empty()
     }
 
-    /// Whether a copy of `blob` is stored that no earlier call has accounted for.
-    pub(crate) fn take(&mut self, blob: BlobId) -> bool {
-        self.copies.get_mut(&blob).and_then(Vec::pop).is_some()
+    /// Whether a copy of `blob` is stored that no earlier call has accounted for. A mail can be
+    /// removed and added again, so where `is_removed` is known the copy must share that fate.
+    pub(crate) fn take(&mut self, blob: BlobId, is_removed: Option<bool>) -> bool {
+        let Some(copies) = self.copies.get_mut(&blob) else { return false };
+        let fits = |copy: &Known| is_removed.is_none_or(|fate| fate == copy.is_removed);
+        copies.iter().rposition(fits).map(|index| copies.remove(index)).is_some()
     }
 
     /// Prepares to replay a rewritten v1 history, and gives its first position: beyond the `read`
@@ -112,6 +115,9 @@ impl Past {
         for (blob, copies) in &self.copies {
             for &Known { place, was_rewritten, .. } in copies {
                 match (present.contains(blob), event_at(place)) {
+                    // The mail was sent again after its purge.
+                    (true, Some(Event::Purged)) => {}
+                    (true, Some(Event::Add(other))) if other != blob => {}
                     (true, _) if was_rewritten => return Err(Error::StaleShard),
                     (true, _) => {}
                     (false, _) if was_rewritten => {}

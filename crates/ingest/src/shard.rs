@@ -105,8 +105,12 @@ impl Shard {
             let archived: u32 = if is_believable { commit.time } else { before.now };
             let applied: Result<()> = self.events(commit, layout).and_then(|events| {
                 events.into_iter().try_for_each(|event| {
+                    // A replayed v1 history has new places, which say nothing of old removals.
+                    let is_removed = |blob: BlobId| {
+                        (layout != Layout::V1).then(|| before.removals.cancels(list, blob, place))
+                    };
                     match event {
-                        Event::Add(blob) if !past.take(blob) => {
+                        Event::Add(blob) if !past.take(blob, is_removed(blob)) => {
                             batch.push(NewCopy { blob, place, archived, raw: self.mail(blob)? });
                         }
                         Event::Remove(blob) if !past.is_settled(blob) => {

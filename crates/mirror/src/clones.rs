@@ -58,7 +58,8 @@ impl Clones {
         let mut shards: Vec<ShardId> = Vec::new();
         for list in names(&self.root)? {
             let epochs: Vec<String> = names(&self.root.join(&list).join("git"))?;
-            let ids = epochs.iter().filter_map(|name| ShardId::of_path(&format!("{list}/git/{name}")));
+            let ids =
+                epochs.iter().filter_map(|name| ShardId::of_path(&format!("{list}/git/{name}")));
             shards.extend(ids.filter(|id| self.has(id)));
         }
         shards.sort();
@@ -74,7 +75,12 @@ impl Clones {
     ///
     /// `read_up_to` is the last commit that the caller has read. A clone that is damaged is made
     /// anew, as is a shallow one from which the caller could not read on.
-    pub fn update(&self, remote: &Remote, shard: &Shard, read_up_to: Option<&str>) -> Result<Update> {
+    pub fn update(
+        &self,
+        remote: &Remote,
+        shard: &Shard,
+        read_up_to: Option<&str>,
+    ) -> Result<Update> {
         let path: PathBuf = self.path(&shard.id);
         let kept: Option<Refs> = match self.open(&shard.id) {
             Some(clone) => match refresh(&clone, remote, shard, read_up_to) {

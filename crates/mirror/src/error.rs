@@ -150,7 +150,9 @@ fn when(until: Option<Timestamp>) -> String {
 fn remedy(status: u16) -> &'static str {
     match status {
         300..400 => "a credential follows no redirect, so give the final address as --upstream",
-        401 | 403 => "check the credential: KLMCP_CREDENTIAL, --credential-file or --credential-helper",
+        401 | 403 => {
+            "check the credential: KLMCP_CREDENTIAL, --credential-file or --credential-helper"
+        }
         400..500 => "check that --upstream is the top of a public-inbox or grokmirror site",
         _ => "sync again later, and tell upstream's operator if it lasts",
     }

@@ -158,7 +158,8 @@ impl Remote {
         if is_success {
             return Ok(stdout);
         }
-        let refusal: Option<Error> = Head::last_in_trace(&stderr).and_then(|head| head.refusal(url));
+        let refusal: Option<Error> =
+            Head::last_in_trace(&stderr).and_then(|head| head.refusal(url));
         Err(refusal.unwrap_or_else(|| git::complaint(&self.without_secret(&stderr))))
     }
 

@@ -72,7 +72,11 @@ impl Repository {
     pub(crate) fn note_tips(&self, refs: &Refs) -> Result<()> {
         let path: PathBuf = self.path.join(OLD_TIPS);
         let earlier: String = fs::read_to_string(&path).unwrap_or_default();
-        if earlier.ends_with(&refs.tips()) { Ok(()) } else { write(&path, &(earlier + &refs.tips())) }
+        if earlier.ends_with(&refs.tips()) {
+            Ok(())
+        } else {
+            write(&path, &(earlier + &refs.tips()))
+        }
     }
 
     /// If history was rewritten since the tips were noted, erases the mail that was purged.

@@ -22,13 +22,15 @@
 
 mod error;
 mod folder;
-mod scrub;
 mod state;
 mod status;
 mod sync;
+mod takedown;
 
 pub use error::{Error, Result};
 pub use klmcp_mirror::{Credential, Scrubbed, ShardId, Upstream};
-pub use scrub::scrub_clones;
 pub use status::{Behind, Failure, Status, SyncStatus};
-pub use sync::{CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync};
+pub use sync::{
+    CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync,
+};
+pub use takedown::{compact, redact};

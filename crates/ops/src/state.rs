@@ -79,7 +79,8 @@ impl State {
         match serde_json::from_slice(&json).map_err(unreadable)? {
             Preamble { magic, .. } if magic != MAGIC => Err(bad("its magic is wrong".to_owned())),
             Preamble { format: found, .. } if found > FORMAT => {
-                Err(FileError::NewerFormat { path: path.to_owned(), found, supported: FORMAT }.into())
+                Err(FileError::NewerFormat { path: path.to_owned(), found, supported: FORMAT }
+                    .into())
             }
             _ => serde_json::from_slice(&json).map_err(unreadable),
         }

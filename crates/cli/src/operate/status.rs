@@ -66,11 +66,19 @@ fn sync(out: &mut String, sync: &SyncStatus) -> fmt::Result {
     let joined = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(" ");
     row(out, "clones", format_args!("{} in {}", HumanBytes(sync.clone_bytes), sync.clones))?;
     row(out, "upstream", &sync.upstream)?;
-    row(out, "following", if sync.follow.is_empty() { "nothing".into() } else { joined(&sync.follow) })?;
+    row(
+        out,
+        "following",
+        if sync.follow.is_empty() { "nothing".into() } else { joined(&sync.follow) },
+    )?;
     if !sync.except.is_empty() {
         row(out, "except", joined(&sync.except))?;
     }
-    row(out, "last sync", sync.last_success.map_or("none in full".into(), |time| time.to_string()))?;
+    row(
+        out,
+        "last sync",
+        sync.last_success.map_or("none in full".into(), |time| time.to_string()),
+    )?;
     if let Some(until) = sync.paused_until {
         row(out, "paused until", until)?;
     }

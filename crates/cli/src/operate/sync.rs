@@ -113,7 +113,10 @@ fn watch(dir: &DataDir, mut watch: Watch<'_>) -> anyhow::Result<Outcome> {
 
 fn offer(lists: &BTreeMap<String, usize>) -> anyhow::Result<Outcome> {
     for (list, epochs) in lists {
-        output::text(&format!("{list:<31} {epochs} epoch{}\n", if *epochs == 1 { "" } else { "s" }))?;
+        output::text(&format!(
+            "{list:<31} {epochs} epoch{}\n",
+            if *epochs == 1 { "" } else { "s" }
+        ))?;
     }
     if lists.is_empty() {
         remark("upstream has no such list");

@@ -49,8 +49,8 @@ fn sync_in(
     })?;
     let manifest: Manifest = session.recording(|session| session.manifest(&remote))?;
     session.choose(&manifest)?;
-    let report: SyncReport =
-        session.recording(|session| Round::new(session, &remote, ingest, on_fetch).run(&manifest))?;
+    let report: SyncReport = session
+        .recording(|session| Round::new(session, &remote, ingest, on_fetch).run(&manifest))?;
     session.conclude(&report)?;
     Ok(report)
 }

@@ -35,6 +35,7 @@ impl SyncReport {
         self.mail.copies += batch.copies;
         self.mail.messages += batch.messages;
         self.mail.removals += batch.removals;
+        self.mail.redacted += batch.redacted;
         for (defect, copies) in &batch.defects {
             *self.mail.defects.entry(defect).or_default() += copies;
         }

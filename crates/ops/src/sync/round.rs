@@ -8,8 +8,8 @@ use klmcp_ingest::{Ingest, Report, Source, SourceProblem};
 use klmcp_mirror::{Error as MirrorError, Manifest, Refs, Remote, Shard, ShardId, Update};
 
 use super::session::Session;
-use crate::scrub::scrub;
 use crate::state::Positions;
+use crate::takedown::scrub;
 use crate::{Error, Problem, Result, SyncReport};
 
 /// Full downloads between two ingests. An epoch is about 1 GiB, and is deleted once it is read.
@@ -47,7 +47,8 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     pub(super) fn run(mut self, manifest: &Manifest) -> Result<SyncReport> {
-        for fault in manifest.faults().into_iter().chain(self.session.state.lists.faults(manifest)?) {
+        for fault in manifest.faults().into_iter().chain(self.session.state.lists.faults(manifest)?)
+        {
             self.report.problems.push(Problem { shard: None, error: fault.into() });
         }
         self.plan()?;
@@ -63,9 +64,14 @@ impl<'a, 'b> Round<'a, 'b> {
         let mut owed: Vec<Shard> = state.followed()?;
         owed.retain(|shard| !state.is_current(shard, &positions));
         // Those that have failed go last, where they hold up no others.
-        owed.sort_by_key(|shard| state.trouble(&shard.id).map(|trouble| trouble.backoff.failures()));
+        owed.sort_by_key(|shard| {
+            state.trouble(&shard.id).map(|trouble| trouble.backoff.failures())
+        });
         for shard in owed {
-            match state.trouble(&shard.id).map_or(Ok(()), |trouble| trouble.check(options.retry_now)) {
+            match state
+                .trouble(&shard.id)
+                .map_or(Ok(()), |trouble| trouble.check(options.retry_now))
+            {
                 Ok(()) => self.owed.push_back(shard),
                 Err(error) => self.report.problems.push(Problem { shard: Some(shard.id), error }),
             }
@@ -108,10 +114,15 @@ impl<'a, 'b> Round<'a, 'b> {
         let Session { options, clones, state, .. } = &mut *self.session;
         // Asking first saves a gigabyte where only `refs/meta` has moved, the state file was lost,
         // or the mail came from the user's own mirror.
-        if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id) {
+        if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id)
+        {
             let refs: Refs = self.remote.refs(&shard.id)?;
             if refs.master() == read_up_to {
-                state.shard(&shard.id).ingested(&shard.fingerprint, &refs.fingerprint(), read_up_to);
+                state.shard(&shard.id).ingested(
+                    &shard.fingerprint,
+                    &refs.fingerprint(),
+                    read_up_to,
+                );
                 return Ok(None);
             }
         }
@@ -158,6 +169,8 @@ impl<'a, 'b> Round<'a, 'b> {
         }
         let report: Report = self.ingest.run(&sources)?;
         self.report.count(&report);
+        let damage = report.damage.map(|error| Problem { shard: None, error: error.into() });
+        self.report.problems.extend(damage);
         for SourceProblem { name, error, .. } in report.problems {
             match readable.iter().position(|one| one.path.display().to_string() == name) {
                 Some(index) => self.read_failed(readable.remove(index), error.into())?,
@@ -189,6 +202,6 @@ impl<'a, 'b> Round<'a, 'b> {
 
     fn tidy(&self, fetched: &[ShardId]) -> Result<()> {
         self.session.delete_spent_clones()?;
-        scrub(&self.session.clones, fetched, &[]).map(drop)
+        scrub(&self.session.clones, fetched, &self.ingest.redacted_blobs()?).map(drop)
     }
 }

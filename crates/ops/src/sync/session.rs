@@ -34,7 +34,17 @@ impl<'a> Session<'a> {
         };
         let clones: Clones = folder.clones();
         let (has_chosen, is_troubled): (bool, bool) = (false, false);
-        Ok(Self { dir, options, state, clones, has_chosen, upstream, is_troubled, folder, _lock: lock })
+        Ok(Self {
+            dir,
+            options,
+            state,
+            clones,
+            has_chosen,
+            upstream,
+            is_troubled,
+            folder,
+            _lock: lock,
+        })
     }
 
     pub(super) fn save(&self) -> Result<()> {
@@ -59,7 +69,8 @@ impl<'a> Session<'a> {
         if let Some(trouble) = self.state.troubles.get(&self.upstream.to_string()) {
             trouble.check(self.options.retry_now)?;
         }
-        let remote: Remote = Remote::new(self.upstream.clone()).git_timeout(self.options.git_timeout);
+        let remote: Remote =
+            Remote::new(self.upstream.clone()).git_timeout(self.options.git_timeout);
         Ok(match &self.options.credential {
             Some(source) => remote.with_credential(source.read(&self.upstream)?)?,
             None => remote,

@@ -42,7 +42,11 @@ impl<'a> Watch<'a> {
     }
 
     /// As [`sync()`](crate::sync()).
-    pub fn round(&mut self, ingest: &Ingest<'_>, on_fetch: &dyn Fn(&ShardId)) -> Result<SyncReport> {
+    pub fn round(
+        &mut self,
+        ingest: &Ingest<'_>,
+        on_fetch: &dyn Fn(&ShardId),
+    ) -> Result<SyncReport> {
         let mut session: Session<'_> = Session::open(self.dir, &self.options)?;
         let outcome: Result<SyncReport> = sync_in(&mut session, ingest, on_fetch);
         let has_chosen: bool = session.has_chosen;

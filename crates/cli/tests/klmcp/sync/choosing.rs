@@ -76,9 +76,8 @@ fn an_unknown_list_gets_a_suggestion_and_nothing_is_followed() {
 fn upstreams_lists_can_be_shown_without_following_any() {
     let world = three_lists();
     world.shard("netdev", 1, "more");
-    let words = |arguments| {
-        world.sync(arguments).stdout.split_whitespace().collect::<Vec<_>>().join(" ")
-    };
+    let words =
+        |arguments| world.sync(arguments).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(words(&["--available"]), "linux-cifs 1 epoch linux-nfs 1 epoch netdev 2 epochs");
     assert_eq!(words(&["--available", "*fs", "x"]), "linux-cifs 1 epoch linux-nfs 1 epoch");
     assert_eq!(world.site.paths(), [MANIFEST; 2]);

@@ -145,7 +145,8 @@ fn the_callers_git_settings_change_nothing() {
     let mut dev = world.shard("dev", 0, "a");
     let (decoy, config) = (world.scratch("decoy"), world.scratch(".gitconfig"));
     git(&decoy, &["init", "--bare"]);
-    fs::write(&config, "[protocol]\nallow = never\n[url \"/nowhere/\"]\ninsteadOf = http:\n").unwrap();
+    fs::write(&config, "[protocol]\nallow = never\n[url \"/nowhere/\"]\ninsteadOf = http:\n")
+        .unwrap();
     let before = files(&decoy);
     for name in ["b", "c"] {
         dev.add(&mails(name));

@@ -31,7 +31,9 @@ fn a_last_modified_that_stands_still_hides_a_change_for_an_hour_at_most() {
     let mut dev = world.shard("dev", 0, "a");
     world.sync(&["dev"]);
     dev.add(&mails("b"));
-    world.site.rule(|request| request.header("if-modified-since").map(|_| Reply::new(304, &[], "")));
+    world
+        .site
+        .rule(|request| request.header("if-modified-since").map(|_| Reply::new(304, &[], "")));
     world.check_nothing_new_costs_one_request();
 
     let mut state: Value = serde_json::from_slice(&fs::read(world.state_path()).unwrap()).unwrap();

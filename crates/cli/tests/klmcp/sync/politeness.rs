@@ -7,7 +7,8 @@ use super::support::{MANIFEST, Reply, World, mails};
 use crate::support::run;
 
 fn paused_for(world: &World) -> SignedDuration {
-    let until: Timestamp = world.status()["sync"]["paused_until"].as_str().unwrap().parse().unwrap();
+    let until: Timestamp =
+        world.status()["sync"]["paused_until"].as_str().unwrap().parse().unwrap();
     until.duration_since(Timestamp::now())
 }
 
@@ -26,9 +27,12 @@ fn every_request_names_klmcp() {
 fn retry_after_is_honoured_by_later_runs_whoever_received_it() {
     let tomorrow = Timestamp::now() + SignedDuration::from_hours(24);
     let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&tomorrow).unwrap();
-    for (path, status, value) in
-        [(MANIFEST, 429, "86400"), (MANIFEST, 503, &date), ("/a/", 429, &date), ("/a/", 503, "86400")]
-    {
+    for (path, status, value) in [
+        (MANIFEST, 429, "86400"),
+        (MANIFEST, 503, &date),
+        ("/a/", 429, &date),
+        ("/a/", 503, "86400"),
+    ] {
         let world = World::new();
         world.shard("a", 0, "a");
         world.shard("b", 0, "b");

@@ -1,17 +1,13 @@
 //! Takedowns reach the clones.
 
-use data_encoding::HEXLOWER;
-use klmcp_ops::{Scrubbed, scrub_clones};
+use klmcp_ops::Scrubbed;
 
-use super::support::{World, git, has_letter, isolated, letter, mails, pipe};
-
-fn blob(name: &str) -> [u8; 20] {
-    let id = pipe(isolated("git").args(["hash-object", "--stdin"]), &letter(name).bytes());
-    HEXLOWER.decode(&id[..40]).unwrap().try_into().unwrap()
-}
+use super::support::{World, git, has_letter, letter, mails};
 
 fn scrub(world: &World, name: &str) -> Vec<(String, Scrubbed)> {
-    let scrubbed = scrub_clones(&world.archive.dir, &[blob(name)]).unwrap();
+    let dir = &world.archive.dir;
+    klmcp_ops::redact(dir, &format!("{name}@example.org"), false).unwrap();
+    let (_, scrubbed) = klmcp_ops::compact(dir, &world.archive.writer()).unwrap();
     scrubbed.into_iter().map(|(shard, how)| (shard.list().to_owned(), how)).collect()
 }
 
@@ -22,7 +18,6 @@ fn commits(world: &World, list: &str) -> usize {
 #[test]
 fn a_clone_is_cut_to_its_tip_and_still_takes_new_mail() {
     let world = World::new();
-    assert_eq!(scrub(&world, "secret"), []);
     let mut dev = world.shard("dev", 0, "a secret b");
     world.shard("other", 0, "x y");
     world.sync(&["dev", "other"]);
@@ -33,7 +28,7 @@ fn a_clone_is_cut_to_its_tip_and_still_takes_new_mail() {
 
     dev.add(&mails("c"));
     world.sync(&[]);
-    world.archive.check(&[("list:dev", "a secret b c")]);
+    world.archive.check(&[("list:dev", "a b c")]);
     assert_eq!(commits(&world, "dev"), 2);
     assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
 }
@@ -74,5 +69,17 @@ fn a_clone_that_was_cut_before_it_was_read_is_cloned_in_full() {
     drop(writer);
     scrub(&world, "secret");
     world.sync(&[]);
-    world.holds("secret a b c");
+    world.holds("a b c");
+    assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
+}
+
+#[test]
+fn a_later_copy_is_erased_by_the_sync_that_fetches_it() {
+    let world = World::new();
+    world.shard("dev", 0, "secret a");
+    world.sync(&["dev"]);
+    scrub(&world, "secret");
+    world.shard("other", 0, "secret x");
+    assert!(world.sync(&["other"]).stdout.contains("1 kept out by takedowns"));
+    assert!(!has_letter(&world.clone_of("other", 0), "secret"));
 }

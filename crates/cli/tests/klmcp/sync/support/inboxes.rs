@@ -39,7 +39,10 @@ impl Inboxes {
         for list in lists {
             let mut init = inboxes.command("public-inbox-init");
             init.args(["-V2", "-L", "basic", list]).arg(inboxes.path(list));
-            pipe(init.args([format!("http://127.0.0.1/{list}"), format!("{list}@example.org")]), b"");
+            pipe(
+                init.args([format!("http://127.0.0.1/{list}"), format!("{list}@example.org")]),
+                b"",
+            );
         }
         // It cannot be told to pick a free port.
         let socket = inboxes.path("socket");
