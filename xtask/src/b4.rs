@@ -13,6 +13,7 @@ use klmcp_mail::{Subject, mboxrd};
 use klmcp_query_router::{Archive, Budget, Message, Snapshot};
 use klmcp_server::Service;
 
+use crate::lot::lot;
 use difference::Difference;
 use series::{Ours, Patch};
 
@@ -77,7 +78,7 @@ fn draw(snapshot: &Snapshot, options: &Options) -> anyhow::Result<Vec<Message>> 
     let query: &str = "is:patch -is:backport -is:bot rt:all";
     let mut lots: Vec<(u64, DocId)> = Vec::new();
     for doc in snapshot.select(query, snapshot.now(), &Budget::unlimited())?.iter().map(DocId) {
-        lots.push((lot(options.seed, &snapshot.metadata().row(doc)?.key.to_string()), doc));
+        lots.push((lot(options.seed, snapshot.metadata().row(doc)?.key.to_string()), doc));
     }
     lots.sort_by_key(|&(lot, _)| lot);
     let mut drawn: Vec<Message> = Vec::new();
@@ -92,12 +93,4 @@ fn draw(snapshot: &Snapshot, options: &Options) -> anyhow::Result<Vec<Message>> 
         }
     }
     Ok(drawn)
-}
-
-/// The standard library's hashers may change between releases, and the draw must not.
-fn lot(seed: u64, cite_key: &str) -> u64 {
-    let mix = |state: u64, byte: u8| {
-        (state ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-    };
-    seed.to_le_bytes().into_iter().chain(cite_key.bytes()).fold(0, mix)
 }

@@ -1,8 +1,20 @@
 //! Development jobs: `cargo xtask JOB`.
 
 mod b4;
+mod bench;
+mod corpus;
 mod docs;
+mod grow;
+mod kill;
 mod layers;
+mod lot;
+mod program;
+mod questions;
+mod session;
+mod shard;
+mod times;
+mod trickle;
+mod variant;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,6 +38,17 @@ enum Job {
     Docs,
     /// Compare series and their trailers with what `b4 am` makes of the same threads
     B4(b4::Options),
+    /// Measure ingest and searches, beside git, ripgrep, public-inbox and notmuch
+    Bench(bench::Options),
+    /// Make a mirror many times as large, of new mail in the same shapes
+    Grow(grow::Options),
+    /// Measure many small ingests, and searches after them
+    Trickle(trickle::Options),
+    /// Kill ingests at random moments, and check what they leave
+    Kill(kill::Options),
+    /// For the other jobs, which run it as a child
+    #[command(hide = true)]
+    Klmcp(Forwarded),
 }
 
 #[derive(Args)]
@@ -36,14 +59,20 @@ struct Forwarded {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    let forward = |command: &str, Forwarded { arguments }: Forwarded| {
-        klmcp::run(["klmcp", command].map(OsString::from).into_iter().chain(arguments))
+    let forward = |start: &[&str], Forwarded { arguments }: Forwarded| {
+        klmcp::run(start.iter().map(OsString::from).chain(arguments))
     };
     match Job::parse() {
-        Job::Ingest(arguments) => Ok(forward("ingest", arguments)),
-        Job::Reindex(arguments) => Ok(forward("reindex", arguments)),
-        Job::B4(options) => b4::compare(&options).map(|()| ExitCode::SUCCESS),
-        Job::Docs => docs::write().map(|()| ExitCode::SUCCESS),
-        Job::Layers => layers::check().map(|()| ExitCode::SUCCESS),
+        Job::Ingest(arguments) => return Ok(forward(&["klmcp", "ingest"], arguments)),
+        Job::Reindex(arguments) => return Ok(forward(&["klmcp", "reindex"], arguments)),
+        Job::Klmcp(arguments) => return Ok(forward(&["klmcp"], arguments)),
+        Job::B4(options) => b4::compare(&options)?,
+        Job::Bench(options) => bench::run(&options)?,
+        Job::Docs => docs::write()?,
+        Job::Grow(options) => grow::run(&options)?,
+        Job::Kill(options) => kill::run(&options)?,
+        Job::Layers => layers::check()?,
+        Job::Trickle(options) => trickle::run(&options)?,
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -167,6 +167,7 @@ fn refresh(
     read_up_to: Option<&str>,
 ) -> Result<Option<Refs>> {
     clone.sweep()?;
+    clone.check_tips()?;
     if !clone.reaches_back_to(read_up_to)? {
         return Ok(None);
     }

@@ -98,6 +98,10 @@ impl Remote {
         })
     }
 
+    #[allow(
+        deprecated,
+        reason = "ring lacks only post-quantum key exchange, and the mail is public"
+    )]
     fn agent(&self) -> Agent {
         let tls: TlsConfig = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)

@@ -47,6 +47,12 @@ impl Repository {
         Ok(history.lines().any(|line| line == commit))
     }
 
+    /// Fails if a ref's commit cannot be read. A fetch would get all history again instead, and
+    /// leave the broken pack where no takedown can search it.
+    pub(crate) fn check_tips(&self) -> Result<()> {
+        self.git(&["rev-list", "--no-walk", "--all"]).run().map(drop)
+    }
+
     /// Reads and hashes every object. A plain `fsck` would also object to the odd names and dates
     /// that mail puts into commits.
     pub(crate) fn is_damaged(&self) -> Result<bool> {

@@ -136,7 +136,7 @@ fn a_repository_of_the_users_in_our_folder_is_left_alone() {
     let before = files(&closed.path);
     world.fails(&["dev"], "was not cloned by klmcp");
     world.sync(&["--forget", "dev"]);
-    assert!(files(&place) == before);
+    assert!(place.is_symlink() && files(&closed.path) == before);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod crashes;
 mod damage;
 mod history;
 mod live_readers;
+mod old_formats;
 mod takedowns;
 
 use std::fs;

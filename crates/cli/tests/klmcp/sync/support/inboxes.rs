@@ -69,6 +69,10 @@ impl Inboxes {
     pub(crate) fn start_epoch(&self, list: &str, epoch: u32) {
         let shard = self.path(&format!("{list}/git/{epoch}.git"));
         git(&shard, &["init", "--bare", "--initial-branch=master"]);
+        // The server looks for new epochs only when this file changes.
+        let alternates = self.path(&format!("{list}/all.git/objects/info/alternates"));
+        let known = fs::read_to_string(&alternates).unwrap();
+        fs::write(alternates, format!("../../git/{epoch}.git/objects\n{known}")).unwrap();
     }
 
     /// Gives the mail of that name to one of public-inbox's tools.

@@ -1,0 +1,152 @@
+//! What a user would pick instead. Each is timed as its users run it: a process for each query.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use anyhow::{Context, ensure};
+
+use super::print_cost;
+use crate::corpus::Corpus;
+use crate::program::{Cost, klmcp, megabytes_on_disk};
+use crate::questions::{Options, Question};
+use crate::session::Session;
+use crate::times::Times;
+
+/// The kinds that lei has, in our spelling.
+const LEI_KINDS: [&str; 6] = ["from", "subject", "prose", "phrase", "file", "added"];
+/// The prefixes that notmuch has, in ours and in its own.
+const NOTMUCH_PREFIXES: [(&str, &str); 4] =
+    [("f:", "from:"), ("s:", "subject:"), ("nq:", "body:"), ("b:", "body:")];
+
+/// Over all mail in a file for each list, which is ripgrep's best case.
+pub(super) fn ripgrep(
+    dir: &Path,
+    questions: &[Question],
+    ours: &BTreeMap<String, Times>,
+    scratch: &Path,
+) -> anyhow::Result<()> {
+    let (corpus, flat): (Corpus, PathBuf) = (Corpus::open(dir)?, scratch.join("flat"));
+    fs::create_dir(&flat)?;
+    for list in corpus.lists()? {
+        let mut file: BufWriter<File> = BufWriter::new(File::create(flat.join(list))?);
+        corpus.mails(list).try_for_each(|mail| anyhow::Ok(file.write_all(&mail?.raw)?))?;
+        file.into_inner()?.sync_all()?;
+    }
+    println!("\n# ripgrep, over {:.0} MB", megabytes_on_disk(&flat)?);
+    let kinds: [(&str, &str, &str, &str); 2] =
+        [("fragment", "df:\"", "\"", "--fixed-strings"), ("regex", "/", "/", "--no-fixed-strings")];
+    for (kind, start, end, flag) in kinds {
+        let mut times: Times = Times::default();
+        for question in questions.iter().filter(|question| question.kind == kind) {
+            let pattern =
+                question.query().strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+            let mut rg: Command = Command::new("rg");
+            rg.args(["--no-config", "--text", flag, "-e", pattern.context("not a pattern")?]);
+            answer(rg.arg(&flat), &mut times)?;
+        }
+        compare(kind, &times, ours.get(kind).context("there is no such question")?);
+    }
+    Ok(fs::remove_dir_all(flat)?)
+}
+
+/// All three index the one list, and get questions drawn from it.
+pub(super) fn indexers(mirror: &Path, list: &str, scratch: &Path) -> anyhow::Result<()> {
+    println!("\n# {list} alone");
+    let (dir, home): (PathBuf, PathBuf) = (scratch.join("one"), scratch.join("home"));
+    fs::create_dir(&home)?;
+    print_cost("klmcp ingest", &Cost::of(klmcp(&dir)?.arg("ingest").arg(mirror.join(list)))?);
+    println!("{:<22}{:6.0} MB", "on disk", megabytes_on_disk(&dir)?);
+    let questions: Vec<Question> = Options::default().gather(&dir)?;
+    let mut session: Session = Session::start(&dir)?;
+    let mut ours =
+        |asked: &[Question]| anyhow::Ok(Times::from_iter(session.time(asked)?.into_values()));
+
+    let mut asked: Vec<Question> = questions.clone();
+    asked.retain(|question| LEI_KINDS.contains(&question.kind.as_str()));
+    compare("lei q", &public_inbox(&mirror.join(list), &asked, &home)?, &ours(&asked)?);
+    asked = questions.into_iter().filter(|question| for_notmuch(question).is_some()).collect();
+    compare("notmuch search", &notmuch(&Corpus::open(&dir)?, list, &asked, &home)?, &ours(&asked)?);
+    Ok(())
+}
+
+fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::Result<Times> {
+    let inbox: PathBuf = home.join("inbox");
+    Cost::of(Command::new("cp").arg("-R").args([source, &inbox]))?;
+    let mut init: Command = at_home("public-inbox-init", home);
+    Cost::of(
+        init.args(["-V2", "list"]).arg(&inbox).args(["http://localhost/", "list@example.org"]),
+    )?;
+    let index: Cost = Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
+    // Its work is done by children, whose memory is not sampled.
+    println!("{:<22}{:6.1} s", "public-inbox-index", index.seconds);
+    println!("{:<22}{:6.0} MB", "on disk, with packs", megabytes_on_disk(&inbox)?);
+    let ask = |question: &Question, times: &mut Times| {
+        let mut lei: Command = at_home("lei", home);
+        lei.args(["q", "--no-save", "--no-remote", "--limit=20", "--format=jsonl", "--only"]);
+        // It makes a phrase of an argument with spaces.
+        answer(lei.arg(&inbox).arg(question.query().replace('"', "")), times)
+    };
+    let mut times: Times = Times::default();
+    // The first call starts its daemon.
+    let asked = (questions.iter().take(1).try_for_each(|first| ask(first, &mut Times::default())))
+        .and_then(|()| questions.iter().try_for_each(|question| ask(question, &mut times)));
+    Cost::of(at_home("lei", home).arg("daemon-kill"))?;
+    asked.map(|()| times)
+}
+
+fn notmuch(
+    corpus: &Corpus,
+    list: &str,
+    questions: &[Question],
+    home: &Path,
+) -> anyhow::Result<Times> {
+    // Its default, where there is no configuration.
+    let maildir: PathBuf = home.join("mail");
+    fs::create_dir(&maildir)?;
+    for (number, mail) in corpus.mails(list).enumerate() {
+        fs::write(maildir.join(number.to_string()), mail?.raw)?;
+    }
+    let command = |job: &str| {
+        let mut command: Command = at_home("notmuch", home);
+        command.args(["--config=", job]);
+        command
+    };
+    print_cost("notmuch new", &Cost::of(&mut command("new"))?);
+    println!("{:<22}{:6.0} MB", "on disk, with mail", megabytes_on_disk(&maildir)?);
+    let mut times: Times = Times::default();
+    for query in questions.iter().filter_map(for_notmuch) {
+        answer(command("search").args(["--limit=20", "--format=json", &query]), &mut times)?;
+    }
+    Ok(times)
+}
+
+fn for_notmuch(question: &Question) -> Option<String> {
+    let respelled =
+        |(ours, its): &(&str, &str)| Some(format!("{its}{}", question.query().strip_prefix(ours)?));
+    NOTMUCH_PREFIXES.iter().find_map(respelled)
+}
+
+/// A program that sees none of the developer's settings and mail.
+fn at_home(program: &str, home: &Path) -> Command {
+    let mut command: Command = Command::new(program);
+    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, home)));
+    command
+}
+
+fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
+    let output: Output =
+        times.measure(|| command.output()).with_context(|| format!("{command:?}"))?;
+    // ripgrep says 1 for a match that only decoding would show.
+    let is_answer: bool = output.status.success() || output.stderr.is_empty();
+    ensure!(is_answer, "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
+fn compare(name: &str, theirs: &Times, ours: &Times) {
+    let (median, ratio): (f64, f64) = (ours.median() * 1e3, theirs.median() / ours.median());
+    println!("{name:<22}{theirs}; our median {median:.2} ms, {ratio:.0} times as fast");
+}

@@ -1,0 +1,99 @@
+//! Kills ingests at random moments, and compares what they leave with an undisturbed one.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use klmcp_datadir::{DataDir, DocId, Error as FileError, Verification};
+use klmcp_metadata::{CiteKey, Index, Row, ThreadId};
+use klmcp_query_router::{Archive, Snapshot};
+
+use crate::lot::lot;
+use crate::program::{Cost, Running, klmcp};
+
+/// The latest kill, as a share of an undisturbed run. A run must be able to reach a commit.
+const LATEST: f64 = 0.4;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The mail to ingest
+    mirror: PathBuf,
+    /// A new folder, for an archive each time that one is finished
+    out: PathBuf,
+    /// How many times to kill
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    kills: u32,
+    /// The same seed gives the same moments
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+/// For each message, its number of copies and the least key in its thread.
+type Summary = BTreeMap<CiteKey, (usize, CiteKey)>;
+
+pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
+    std::fs::create_dir(&options.out)?;
+    let ingest = |dir: &Path| -> anyhow::Result<Command> {
+        let mut command: Command = klmcp(dir)?;
+        command.arg("ingest").arg(&options.mirror).stdout(Stdio::null()).stderr(Stdio::null());
+        Ok(command)
+    };
+    let calm: PathBuf = options.out.join("undisturbed");
+    let seconds: f64 = Cost::of(&mut ingest(&calm)?)?.seconds;
+    let expected: Summary = summary(&calm)?;
+
+    let (mut kills, mut archives): (u32, u32) = (0, 0);
+    let mut draws = (0_u64..).map(|draw| (lot(options.seed, draw.to_le_bytes()) % 10_000) as f64);
+    while kills < options.kills {
+        archives += 1;
+        let dir: PathBuf = options.out.join(archives.to_string());
+        let mut kept: Vec<u64> = Vec::new();
+        while let Some(draw) = draws.next().filter(|_| kills < options.kills) {
+            let moment: Duration = Duration::from_secs_f64(seconds * LATEST * draw / 10_000.0);
+            // Dropping the child is the SIGKILL.
+            let ended = Running::start(&mut ingest(&dir)?)?.wait_at_most(moment)?;
+            if let Some(status) = ended {
+                ensure!(status.success(), "an ingest into {} failed: {status}", dir.display());
+                break;
+            }
+            kills += 1;
+            kept.push(commits_read(&dir)?);
+            ensure!(kept.is_sorted(), "progress was lost: {kept:?}");
+        }
+        Cost::of(&mut ingest(&dir)?)?;
+        ensure!(summary(&dir)? == expected, "{} differs from {}", dir.display(), calm.display());
+        println!("{}: the same as undisturbed; commits kept at each kill: {kept:?}", dir.display());
+    }
+    println!("{kills} kills, {archives} archives, each with all {} messages", expected.len());
+    Ok(())
+}
+
+/// Also checks every file.
+fn commits_read(dir: &Path) -> anyhow::Result<u64> {
+    let Verification { generation, faults, .. } = match DataDir::new(dir).verify() {
+        Err(FileError::NoArchive(_)) => return Ok(0),
+        other => other?,
+    };
+    ensure!(faults.is_empty(), "{faults:?}");
+    Ok(generation.shards.values().flat_map(BTreeMap::values).map(|at| u64::from(at.count)).sum())
+}
+
+fn summary(dir: &Path) -> anyhow::Result<Summary> {
+    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
+    let index: &Index = snapshot.metadata();
+    let mut rows: Vec<(Row, usize)> = Vec::new();
+    for doc in index.live().iter().map(DocId) {
+        rows.push((index.row(doc)?, index.copies(doc)?.len()));
+    }
+    rows.sort_by_key(|(row, _)| row.key);
+    let mut firsts: BTreeMap<ThreadId, CiteKey> = BTreeMap::new();
+    let entry = |(row, copies): &(Row, usize)| {
+        (row.key, (*copies, *firsts.entry(row.thread).or_insert(row.key)))
+    };
+    let summary: Summary = rows.iter().map(entry).collect();
+    ensure!(summary.len() == rows.len(), "{} holds a message twice", dir.display());
+    Ok(summary)
+}

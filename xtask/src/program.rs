@@ -1,0 +1,90 @@
+//! Programs as child processes, and what they cost.
+
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, io, thread};
+
+use anyhow::{Context, ensure};
+
+const SAMPLE_EVERY: Duration = Duration::from_millis(5);
+
+/// `klmcp` on the archive in `dir`, deaf to the developer's own settings. It is this very program,
+/// which has all of klmcp in it, so no stale binary is ever measured.
+pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
+    let mut command: Command = Command::new(env::current_exe()?);
+    for (name, _) in env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"KLMCP_") {
+            command.env_remove(name);
+        }
+    }
+    command.args(["klmcp", "--config=/dev/null", "--data-dir"]).arg(dir);
+    Ok(command)
+}
+
+/// A child that does not outlive its job.
+pub(crate) struct Running(pub(crate) Child);
+
+impl Running {
+    pub(crate) fn start(command: &mut Command) -> anyhow::Result<Self> {
+        Ok(Self(command.spawn().with_context(|| format!("cannot run {command:?}"))?))
+    }
+
+    /// Its anonymous memory in MB, on Linux. Mapped files are left out, as the system takes their
+    /// pages back at will.
+    pub(crate) fn megabytes(&self) -> Option<f64> {
+        let status: String = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
+        let field: &str = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
+        Some(field.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+    }
+
+    /// Its status, unless it is still running after `limit`.
+    pub(crate) fn wait_at_most(&mut self, limit: Duration) -> io::Result<Option<ExitStatus>> {
+        let started: Instant = Instant::now();
+        while self.0.try_wait()?.is_none() && started.elapsed() < limit {
+            thread::sleep(SAMPLE_EVERY.min(limit.saturating_sub(started.elapsed())));
+        }
+        self.0.try_wait()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+/// What a run of a program took.
+pub(crate) struct Cost {
+    pub(crate) seconds: f64,
+    /// The most anonymous memory that a sample saw.
+    pub(crate) megabytes: f64,
+}
+
+impl Cost {
+    /// Runs `command`, which must succeed, and shows its output only if it does not.
+    pub(crate) fn of(command: &mut Command) -> anyhow::Result<Self> {
+        let log: tempfile::NamedTempFile = tempfile::NamedTempFile::new()?;
+        let started: Instant = Instant::now();
+        let mut child: Running =
+            Running::start(command.stdout(Stdio::null()).stderr(log.reopen()?))?;
+        let mut megabytes: f64 = 0.0;
+        let status: ExitStatus = loop {
+            megabytes = megabytes.max(child.megabytes().unwrap_or_default());
+            if let Some(status) = child.wait_at_most(SAMPLE_EVERY)? {
+                break status;
+            }
+        };
+        let seconds: f64 = started.elapsed().as_secs_f64();
+        ensure!(status.success(), "{command:?}: {status}\n{}", fs::read_to_string(log.path())?);
+        Ok(Self { seconds, megabytes })
+    }
+}
+
+/// The size in MB of all files at or below `path`.
+pub(crate) fn megabytes_on_disk(path: &Path) -> io::Result<f64> {
+    match path.is_dir() {
+        true => fs::read_dir(path)?.map(|entry| megabytes_on_disk(&entry?.path())).sum(),
+        false => Ok(fs::symlink_metadata(path)?.len() as f64 / 1e6),
+    }
+}

@@ -1,0 +1,127 @@
+//! What the benchmarks ask: drawn from the archive's own patches, or read from a file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+use klmcp_datadir::DocId;
+use klmcp_mail::Mail;
+use klmcp_query_router::{Archive, Budget, Snapshot};
+use serde_json::{Value, json};
+
+use crate::lot::lot;
+
+const OF_EACH_KIND: usize = 12;
+const PATCHES_DRAWN: usize = 100;
+
+#[derive(clap::Args, Default)]
+pub(crate) struct Options {
+    /// Lines of JSON with `kind` and `query`, to search for instead of drawing queries
+    #[arg(long, value_name = "FILE")]
+    questions: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Question {
+    pub(crate) kind: String,
+    pub(crate) tool: &'static str,
+    pub(crate) arguments: Value,
+}
+
+impl Question {
+    /// Over all years.
+    pub(crate) fn search(kind: &str, query: &str) -> Self {
+        let arguments: Value = json!({ "query": format!("rt:all {query}") });
+        Self { kind: kind.to_owned(), tool: "lore_search", arguments }
+    }
+
+    /// As it was given to [`search`](Self::search).
+    pub(crate) fn query(&self) -> &str {
+        self.arguments["query"].as_str().unwrap_or_default().trim_start_matches("rt:all ")
+    }
+}
+
+impl Options {
+    pub(crate) fn gather(&self, dir: &Path) -> anyhow::Result<Vec<Question>> {
+        let Some(path) = &self.questions else { return drawn_searches(dir) };
+        let mut questions: Vec<Question> = Vec::new();
+        for line in std::fs::read_to_string(path).context("cannot read the questions")?.lines() {
+            let case: Value = serde_json::from_str(line)?;
+            let found: Option<(&str, &str)> = case["kind"].as_str().zip(case["query"].as_str());
+            questions.extend(found.map(|(kind, query)| Question::search(kind, query)));
+        }
+        Ok(questions)
+    }
+}
+
+fn drawn_searches(dir: &Path) -> anyhow::Result<Vec<Question>> {
+    let mut kinds: BTreeMap<&str, Vec<Question>> = BTreeMap::new();
+    for (kind, query) in patches(dir)?.iter().flat_map(queries) {
+        kinds.entry(kind).or_default().extend(query.map(|query| Question::search(kind, &query)));
+    }
+    Ok(kinds.into_values().flat_map(|all| all.into_iter().take(OF_EACH_KIND)).collect())
+}
+
+/// Calls of the tools that read.
+pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
+    let mut questions: Vec<Question> = Vec::new();
+    for mail in patches(dir)? {
+        let mut ask = |tool: &'static str, arguments: Value| {
+            questions.push(Question { kind: tool.to_owned(), tool, arguments });
+        };
+        for tool in ["lore_message", "lore_thread", "lore_patch", "lore_series_versions"] {
+            ask(tool, json!({ "message_id": mail.message_id }));
+        }
+        // Half a year that ends in the archive's past is not to be had, so this takes all years.
+        if let Some(path) = mail.files().find_map(|file| file.path()) {
+            ask("lore_activity", json!({ "file": path, "since": "all" }));
+        }
+        if mail.subject.version > Some(1) {
+            ask("lore_patch_diff", json!({ "new": mail.message_id }));
+        }
+    }
+    Ok(questions)
+}
+
+fn patches(dir: &Path) -> anyhow::Result<Vec<Mail>> {
+    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
+    let mut lots: Vec<(u64, DocId)> = Vec::new();
+    for doc in snapshot.select("is:patch rt:all", snapshot.now(), &Budget::unlimited())? {
+        lots.push((lot(1, snapshot.metadata().row(DocId(doc))?.key.to_string()), DocId(doc)));
+    }
+    lots.sort_by_key(|&(lot, _)| lot);
+    lots.iter().take(PATCHES_DRAWN).map(|&(_, doc)| Ok(snapshot.message(doc)?.mail)).collect()
+}
+
+/// Queries that find `mail`, where it has what they need.
+fn queries(mail: &Mail) -> [(&'static str, Option<String>); 11] {
+    let is_word = |word: &&str| word.len() > 3 && word.bytes().all(|b| b.is_ascii_lowercase());
+    let longest =
+        |text: &str| Some(text.split(' ').filter(is_word).max_by_key(|w| w.len())?.to_owned());
+    let prose: &str = mail.prose_runs().next().map_or("", |(_, run)| run);
+    let words: Vec<&str> = prose.lines().next().unwrap_or_default().split(' ').collect();
+    let phrase: Option<String> =
+        words.windows(3).find(|three| three.iter().all(is_word)).map(|three| three.join(" "));
+    let callee = |line: &str| {
+        let before: &str = line.strip_prefix('+')?.split_once('(')?.0;
+        let name: &str = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+        (name.len() >= 10).then(|| name.to_owned())
+    };
+    let name: Option<String> = mail.diff_lines().find_map(|(_, line)| callee(line));
+    let path: Option<&str> = mail.files().find_map(|file| file.path());
+    let (name, from): (Option<&str>, &str) = (name.as_deref(), &mail.sender.address);
+    [
+        ("from", Some(format!("f:{from}"))),
+        ("subject", longest(&mail.subject.title).map(|word| format!("s:{word}"))),
+        ("prose", longest(prose).map(|word| format!("nq:{word}"))),
+        ("phrase", phrase.map(|phrase| format!("b:\"{phrase}\""))),
+        ("file", path.map(|path| format!("dfn:{path}"))),
+        ("thread", Some(format!("thread:{}", mail.message_id))),
+        ("added", name.map(|name| format!("dfb:{name}"))),
+        ("fragment", name.map(|name| format!("df:\"{}(\"", &name[2..]))),
+        ("regex", name.map(|name| format!(r"/^\+.*{name}\(/"))),
+        ("and", path.zip(name).map(|(path, name)| format!("dfn:{path} df:{name}"))),
+        ("not", name.map(|name| format!("dfb:{name} NOT f:{from}"))),
+    ]
+}

@@ -1,0 +1,80 @@
+//! An MCP client on stdio that times its calls.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{ChildStdin, ChildStdout, Stdio};
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+
+use crate::program::{Running, klmcp};
+use crate::questions::Question;
+use crate::times::Times;
+
+/// The server keeps no answers, so a repeat finds only the files' pages warm.
+const PASSES: usize = 5;
+
+pub(crate) struct Session {
+    pub(crate) server: Running,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+impl Session {
+    pub(crate) fn start(dir: &Path) -> anyhow::Result<Self> {
+        let mut server: Running =
+            Running::start(klmcp(dir)?.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        let (input, output): (ChildStdin, ChildStdout) =
+            server.0.stdin.take().zip(server.0.stdout.take()).context("no pipes")?;
+        let mut session: Self = Self { server, input, output: BufReader::new(output) };
+        let client: Value = json!({ "name": "xtask", "version": "1" });
+        let hello: Value =
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        session.exchange(&request("initialize", &hello))?;
+        writeln!(session.input, r#"{{"jsonrpc":"2.0","method":"notifications/initialized"}}"#)?;
+        Ok(session)
+    }
+
+    /// The first page's structured content. The time runs until its last byte has been read.
+    pub(crate) fn ask(&mut self, question: &Question, times: &mut Times) -> anyhow::Result<Value> {
+        let call: String = call(question);
+        content(&times.measure(|| self.exchange(&call))?).context(call)
+    }
+
+    /// The times of each kind of question.
+    pub(crate) fn time(
+        &mut self,
+        questions: &[Question],
+    ) -> anyhow::Result<BTreeMap<String, Times>> {
+        let mut kinds: BTreeMap<String, Times> = BTreeMap::new();
+        for question in std::iter::repeat_n(questions, PASSES).flatten() {
+            let page: Value =
+                self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
+            ensure!(page["complete"] != false, "{} met the deadline", question.arguments);
+        }
+        Ok(kinds)
+    }
+
+    fn exchange(&mut self, request: &str) -> anyhow::Result<String> {
+        self.input.write_all(request.as_bytes())?;
+        let mut reply: String = String::new();
+        ensure!(self.output.read_line(&mut reply)? > 0, "the server ended");
+        Ok(reply)
+    }
+}
+
+fn request(method: &str, params: &Value) -> String {
+    json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string() + "\n"
+}
+
+pub(crate) fn call(question: &Question) -> String {
+    request("tools/call", &json!({ "name": question.tool, "arguments": question.arguments }))
+}
+
+/// Fails on an error of the protocol or of the tool.
+pub(crate) fn content(reply: &str) -> anyhow::Result<Value> {
+    let mut result: Value = serde_json::from_str::<Value>(reply)?["result"].take();
+    ensure!(result["isError"] != true && result["structuredContent"].is_object(), "{reply}");
+    Ok(result["structuredContent"].take())
+}
