@@ -47,7 +47,10 @@ fn a_file_is_refused_by_kind_version_or_any_truncation() {
 
 #[test]
 fn terms_keep_their_ids_in_every_encoding() {
-    let lists: [(&[u8], Vec<u32>); 4] = [
+    let lists: [(&[u8], Vec<u32>); 7] = [
+        (b"0-bits", (1003..1400).step_by(2).collect()),
+        (b"0-bits-at-the-end", (u32::MAX - 300..=u32::MAX).collect()),
+        (b"0-roaring", (0..500_000).step_by(99).collect()),
         (b"a-dense", (0..70_000).step_by(3).collect()),
         (b"a-gaps", vec![0, 127, 128, 1 << 21, u32::MAX]),
         (b"a-none", vec![]),
@@ -66,6 +69,13 @@ fn terms_keep_their_ids_in_every_encoding() {
         let postings = terms.get(key).unwrap();
         assert_eq!(postings.count().unwrap(), ids.len() as u64);
         assert_eq!(&postings.to_bitmap().unwrap().iter().collect::<Vec<_>>(), ids);
+        let mut visited = Vec::new();
+        postings.for_each(|id| visited.push(id)).unwrap();
+        assert_eq!(&visited, ids);
+        let mut asked = Vec::from_iter((0..80_000).step_by(7).chain([1 << 21, u32::MAX]));
+        let both = Vec::from_iter(asked.iter().copied().filter(|id| ids.binary_search(id).is_ok()));
+        postings.retain_in(&mut asked).unwrap();
+        assert_eq!(asked, both);
     }
     let mut keys = Vec::new();
     let visit = |key: &[u8], _| {

@@ -37,6 +37,9 @@ impl Index {
         range: &RangeInclusive<u32>,
         docs: &RoaringBitmap,
     ) -> Result<RoaringBitmap> {
+        if *range == (0..=u32::MAX) {
+            return Ok(docs.clone());
+        }
         let mut found: RoaringBitmap = RoaringBitmap::new();
         for segment in &self.segments {
             let values: &[u32] = measure.pick(&segment.date, &segment.received, &segment.size);

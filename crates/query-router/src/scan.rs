@@ -12,10 +12,10 @@ use crate::{Budget, Error, Result, Snapshot};
 
 /// Batches double, so that a rare match costs few rounds and a common one little waste.
 const LARGEST_BATCH: usize = 1024;
-/// A total is made exact when that takes no more than a millisecond or two: this many looks into
-/// a diff, or this many mails parsed.
-const CHEAP_DIFFS: u64 = 256;
-const CHEAP_MAILS: u64 = 24;
+/// A total is made exact when that takes much less time than the page: this many looks into a
+/// diff, or this many mails parsed.
+const CHEAP_DIFFS: u64 = 48;
+const CHEAP_MAILS: u64 = 12;
 
 pub(crate) struct Scan<'a> {
     snapshot: &'a Snapshot,

@@ -1,14 +1,21 @@
 //! All segments together, for reading.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::RecordId;
-use zstd::bulk::Decompressor;
+use zstd::zstd_safe::{self, DCtx};
 
+use crate::dictionary::Dictionary;
 use crate::layout::{BlockRow, CopyRow, RemovalRow};
 use crate::segment::Segment;
 use crate::{BlobId, Error, Place, Removals, Result, StoredCopy};
+
+thread_local! {
+    /// Kept, as a context is large, and most readers read one block.
+    static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
 
 /// The store as of one set of segment files. The default is the empty store.
 #[derive(Default)]
@@ -113,15 +120,16 @@ impl Reader<'_> {
         let start: usize = block.offset as usize;
         let packed: &[u8] =
             segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
-        let decompressor: std::io::Result<Decompressor<'_>> = match segment.dictionary(block)? {
-            Some(dictionary) => Decompressor::with_prepared_dictionary(dictionary.decoder()?),
-            None => Decompressor::new(),
-        };
+        let dictionary = segment.dictionary(block)?.map(Dictionary::decoder).transpose()?;
         self.block.clear();
         self.block.reserve(block.length as usize);
-        decompressor
-            .and_then(|mut decompressor| decompressor.decompress_to_buffer(packed, &mut self.block))
-            .map_err(|cause| segment.data.corrupt(cause))?;
+        let outcome: zstd_safe::SafeResult = CONTEXT.with_borrow_mut(|context| match dictionary {
+            Some(known) => {
+                context.decompress_using_ddict(&mut self.block, packed, known.as_ddict())
+            }
+            None => context.decompress(&mut self.block, packed),
+        });
+        outcome.map_err(|code| segment.data.corrupt(zstd_safe::get_error_name(code)))?;
         Ok(())
     }
 }

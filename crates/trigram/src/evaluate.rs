@@ -18,8 +18,8 @@ const MOST_IDLE_TERMS: u32 = 16;
 /// A term hardly narrows an AND if it removes no more than one chunk in this many.
 const IDLE_SHARE: u64 = 64;
 
-/// A superset of the chunks that satisfy `plan`; `None` stands for all chunks.
-pub(crate) fn chunks(plan: &Plan, trigrams: &Terms) -> Result<Option<RoaringBitmap>> {
+/// A superset of the chunks that satisfy `plan`, ascending; `None` stands for all chunks.
+pub(crate) fn chunks(plan: &Plan, trigrams: &Terms) -> Result<Option<Vec<u32>>> {
     Node::resolve(plan, trigrams)?.narrow(None)
 }
 
@@ -68,40 +68,40 @@ impl<'a> Node<'a> {
     }
 
     /// The chunks of `within` that may satisfy this node. `None` stands for all chunks.
-    fn narrow(&self, within: Option<&RoaringBitmap>) -> Result<Option<RoaringBitmap>> {
-        match &self.step {
-            Step::List(list) => {
-                let mut chunks: RoaringBitmap = list.to_bitmap()?;
-                if let Some(within) = within {
-                    chunks &= within;
-                }
+    fn narrow(&self, within: Option<Vec<u32>>) -> Result<Option<Vec<u32>>> {
+        match (&self.step, within) {
+            (Step::List(list), Some(mut chunks)) => {
+                list.retain_in(&mut chunks)?;
                 Ok(Some(chunks))
             }
-            Step::And(nodes) => intersect(nodes, within.cloned()),
-            Step::Or(nodes) => {
+            (Step::List(list), None) => {
+                let mut chunks: Vec<u32> = Vec::new();
+                list.for_each(|chunk| chunks.push(chunk))?;
+                Ok(Some(chunks))
+            }
+            (Step::And(nodes), within) => intersect(nodes, within),
+            (Step::Or(nodes), within) => {
                 let mut union: RoaringBitmap = RoaringBitmap::new();
                 for node in nodes {
-                    let Some(chunks) = node.narrow(within)? else { return Ok(None) };
-                    union |= chunks;
+                    let Some(chunks) = node.narrow(within.clone())? else { return Ok(None) };
+                    union |= RoaringBitmap::from_iter(chunks);
                 }
-                Ok(Some(union))
+                Ok(Some(Vec::from_iter(union)))
             }
         }
     }
 }
 
-fn intersect(
-    rarest_first: &[Node<'_>],
-    mut chunks: Option<RoaringBitmap>,
-) -> Result<Option<RoaringBitmap>> {
-    let count = |chunks: &Option<RoaringBitmap>| chunks.as_ref().map_or(u64::MAX, |set| set.len());
+fn intersect(rarest_first: &[Node<'_>], mut chunks: Option<Vec<u32>>) -> Result<Option<Vec<u32>>> {
+    let count =
+        |chunks: &Option<Vec<u32>>| chunks.as_ref().map_or(u64::MAX, |all| all.len() as u64);
     let mut idle_terms: u32 = 0;
     for node in rarest_first {
         let before: u64 = count(&chunks);
         if node.most > before.saturating_mul(IDS_PER_CHUNK) || idle_terms == MOST_IDLE_TERMS {
             break;
         }
-        chunks = node.narrow(chunks.as_ref())?;
+        chunks = node.narrow(chunks)?;
         let is_idle: bool = before - count(&chunks) <= before / IDLE_SHARE;
         idle_terms = if is_idle { idle_terms + 1 } else { 0 };
     }

@@ -49,13 +49,13 @@ impl Index {
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
         let mut found: Candidates = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
         for segment in &self.segments {
-            let chunks: Option<RoaringBitmap> =
+            let chunks: Option<Vec<u32>> =
                 segment.guard(|| evaluate::chunks(pattern.plan(), &segment.trigrams))?;
             found.docs |= match &chunks {
                 Some(chunks) => segment.docs_of(chunks)?,
                 None => segment.all_docs()?,
             };
-            found.chunks.push(chunks);
+            found.chunks.push(chunks.map(RoaringBitmap::from_iter));
         }
         Ok(found)
     }

@@ -49,12 +49,12 @@ impl Segment {
     }
 
     /// The documents that own `chunks`.
-    pub(crate) fn docs_of(&self, chunks: &RoaringBitmap) -> Result<RoaringBitmap> {
+    pub(crate) fn docs_of(&self, chunks: &[u32]) -> Result<RoaringBitmap> {
         let owners: &[u32] = &self.chunk_docs;
-        if chunks.max().is_some_and(|chunk| chunk as usize >= owners.len()) {
+        if chunks.last().is_some_and(|&chunk| chunk as usize >= owners.len()) {
             return Err(self.text.corrupt("a posting list names a chunk that it lacks").into());
         }
-        let mut docs: Vec<u32> = chunks.iter().map(|chunk| owners[chunk as usize]).collect();
+        let mut docs: Vec<u32> = chunks.iter().map(|&chunk| owners[chunk as usize]).collect();
         docs.dedup();
         Ok(RoaringBitmap::from_sorted_iter(docs).map_err(|cause| self.text.corrupt(cause))?)
     }

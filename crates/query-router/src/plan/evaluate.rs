@@ -138,8 +138,8 @@ impl<'a> Matches<'a> {
     }
 }
 
-/// An order for the parts of an AND: what is already known, then what an index answers, then what
-/// takes decompressing a diff, then what takes parsing a mail.
+/// An order for the parts of an AND: what is already known, then what an index answers or proposes,
+/// then ranges, which cost by what is left, then what takes parsing a mail.
 fn cost(tree: &Tree<Compiled>) -> u8 {
     let of_predicate = |predicate: &Predicate| match predicate {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
@@ -147,8 +147,8 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Predicate::Words(text, _) if text.is_phrase() => 4,
         Predicate::Title(..) | Predicate::Line(_) => 4,
         Predicate::Words(..) => 1,
-        Predicate::Range(..) => 2,
-        Predicate::Diff(_) => 3,
+        Predicate::Diff(_) => 2,
+        Predicate::Range(..) => 3,
     };
     match tree {
         Tree::Leaf(term) => term.any_of.iter().map(of_predicate).max().unwrap_or(0),

@@ -1,0 +1,189 @@
+//! The ids of one term.
+//!
+//! Most terms have a handful of ids, and a roaring bitmap spends 16 bytes before its first. So a
+//! dictionary's value is either the only id itself (`id << 1 | 1`) or the offset of a list
+//! (`offset << 1`). A list starts with the varint `count << 2 | form`, and goes on:
+//!
+//! | Form | For | With |
+//! |---|---|---|
+//! | 0 | short lists | the gaps between its ids, as varints |
+//! | 1 | long ones | a roaring bitmap |
+//! | 2 | dense ones | the varints `first id / 8` and the number of bytes, then a bit for each id |
+
+use roaring::RoaringBitmap;
+
+use crate::{Bytes, Error, FileWriter, Result};
+
+const GAPS: u64 = 0;
+const ROARING: u64 = 1;
+const BITS: u64 = 2;
+/// Beyond this many ids, decoding gaps costs more than the bytes it saves.
+const MOST_GAPS: usize = 4096;
+
+/// Appends the ascending `ids` to `file` if they need a list, and returns the dictionary's value.
+pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> Result<u64> {
+    if let [only] = ids {
+        return Ok(u64::from(*only) << 1 | 1);
+    }
+    let start = |list: &mut Vec<u8>, form: u64| {
+        list.clear();
+        put_varint(list, (ids.len() as u64) << 2 | form);
+    };
+    if ids.len() > MOST_GAPS {
+        start(list, ROARING);
+        let mut bitmap: RoaringBitmap = ids.iter().collect();
+        bitmap.optimize();
+        bitmap.serialize_into(&mut *list).map_err(Error::io(file.path()))?;
+    } else {
+        start(list, GAPS);
+        let mut last: u32 = 0;
+        for &id in ids {
+            put_varint(list, u64::from(id - std::mem::replace(&mut last, id)));
+        }
+    }
+    if let [first, .., last] = ids {
+        let (skipped, length): (u32, u32) = (first / 8, last / 8 - first / 8 + 1);
+        // Bits answer without being decoded, which is worth a few more bytes.
+        if length as usize + 4 < list.len() + list.len() / 8 {
+            start(list, BITS);
+            [skipped, length].into_iter().for_each(|value| put_varint(list, value.into()));
+            let head: usize = list.len();
+            list.resize(head + length as usize, 0);
+            ids.iter().for_each(|id| list[head + (id / 8 - skipped) as usize] |= 1 << (id % 8));
+        }
+    }
+    Ok(file.append(list)? << 1)
+}
+
+/// The ids of one term, not yet decoded.
+#[derive(Clone, Copy, Debug)]
+pub struct Postings<'a> {
+    pub(crate) lists: &'a Bytes,
+    pub(crate) value: u64,
+}
+
+enum Encoded<'a> {
+    One(u32),
+    Gaps(&'a [u8]),
+    Roaring(&'a [u8]),
+    /// The id of the first bit, and the bits.
+    Bits(u32, &'a [u8]),
+}
+
+impl<'a> Postings<'a> {
+    /// How many ids there are. This decodes none of them.
+    pub fn count(&self) -> Result<u64> {
+        Ok(self.encoded()?.0)
+    }
+
+    /// Decodes the ids.
+    pub fn to_bitmap(&self) -> Result<RoaringBitmap> {
+        let (count, encoded): (u64, Encoded<'a>) = self.encoded()?;
+        let bitmap: Option<RoaringBitmap> = match encoded {
+            Encoded::One(id) => Some(RoaringBitmap::from([id])),
+            Encoded::Gaps(bytes) => RoaringBitmap::from_sorted_iter(ungap(count, bytes)).ok(),
+            Encoded::Roaring(bytes) => RoaringBitmap::deserialize_from(bytes).ok(),
+            Encoded::Bits(first, bits) => Some(RoaringBitmap::from_lsb0_bytes(first, bits)),
+        };
+        bitmap.filter(|bitmap| bitmap.len() == count).ok_or_else(|| self.damaged())
+    }
+
+    /// Visits the ids in order. Most lists are too short to be worth a bitmap.
+    pub fn for_each(&self, mut visit: impl FnMut(u32)) -> Result<()> {
+        match self.encoded()? {
+            (_, Encoded::One(id)) => visit(id),
+            (_, Encoded::Roaring(_) | Encoded::Bits(..)) => {
+                self.to_bitmap()?.iter().for_each(visit)
+            }
+            (count, Encoded::Gaps(bytes)) => {
+                if ungap(count, bytes).inspect(|&id| visit(id)).count() as u64 != count {
+                    return Err(self.damaged());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps those of the ascending `ids` that the term has.
+    pub fn retain_in(&self, ids: &mut Vec<u32>) -> Result<()> {
+        match self.encoded()?.1 {
+            Encoded::Bits(first, bits) => ids.retain(|id| {
+                let byte: Option<&u8> =
+                    id.checked_sub(first).and_then(|at| bits.get(at as usize / 8));
+                byte.is_some_and(|byte| byte >> (id % 8) & 1 == 1)
+            }),
+            Encoded::Roaring(_) => {
+                let bitmap: RoaringBitmap = self.to_bitmap()?;
+                ids.retain(|&id| bitmap.contains(id));
+            }
+            Encoded::One(_) | Encoded::Gaps(_) => {
+                let (mut next, mut kept): (usize, usize) = (0, 0);
+                self.for_each(|own| {
+                    while let Some(&id) = ids.get(next).filter(|&&id| id <= own) {
+                        ids[kept] = id;
+                        (next, kept) = (next + 1, kept + usize::from(id == own));
+                    }
+                })?;
+                ids.truncate(kept);
+            }
+        }
+        Ok(())
+    }
+
+    fn encoded(&self) -> Result<(u64, Encoded<'a>)> {
+        if self.value & 1 == 1 {
+            return Ok((1, Encoded::One((self.value >> 1) as u32)));
+        }
+        let mut bytes: &[u8] = self.lists.part((self.value >> 1) as usize..self.lists.len())?;
+        let head: u64 = take_varint(&mut bytes).ok_or_else(|| self.damaged())?;
+        let encoded: Option<Encoded<'a>> = match head & 3 {
+            GAPS => Some(Encoded::Gaps(bytes)),
+            ROARING => Some(Encoded::Roaring(bytes)),
+            BITS => bits(bytes),
+            _ => None,
+        };
+        Ok((head >> 2, encoded.ok_or_else(|| self.damaged())?))
+    }
+
+    fn damaged(&self) -> Error {
+        self.lists.corrupt("a posting list cannot be decoded")
+    }
+}
+
+fn bits(mut bytes: &[u8]) -> Option<Encoded<'_>> {
+    let (skipped, length): (u64, u64) = (take_varint(&mut bytes)?, take_varint(&mut bytes)?);
+    // roaring panics on a bit beyond the last id that there can be.
+    (skipped.checked_add(length)? <= 1 << 29).then_some(())?;
+    Some(Encoded::Bits(u32::try_from(skipped * 8).ok()?, bytes.get(..length as usize)?))
+}
+
+/// The ids of a list of gaps; fewer than `count` if it is damaged.
+#[inline]
+fn ungap(count: u64, mut bytes: &[u8]) -> impl Iterator<Item = u32> {
+    let mut last: u32 = 0;
+    (0..count).map_while(move |_| {
+        last = last.checked_add(u32::try_from(take_varint(&mut bytes)?).ok()?)?;
+        Some(last)
+    })
+}
+
+fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+#[inline]
+fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value: u64 = 0;
+    for shift in (0..u64::BITS).step_by(7) {
+        let byte: u8 = *bytes.split_off_first()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
