@@ -1,5 +1,6 @@
 //! Measures klmcp beside the floor and its peers, on the same mail and questions.
 
+mod chart;
 mod load;
 mod peers;
 
@@ -29,6 +30,9 @@ pub(crate) struct Options {
     /// The list that public-inbox and notmuch index; without it, no peer is measured
     #[arg(long, value_name = "LIST")]
     peers: Option<String>,
+    /// Draw the peers' times and ours in this SVG file
+    #[arg(long, value_name = "FILE", requires = "peers")]
+    chart: Option<PathBuf>,
     #[command(flatten)]
     questions: questions::Options,
 }
@@ -41,8 +45,12 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let ours: BTreeMap<String, Times> = serving(dir, &questions)?;
     load::run(dir, &questions)?;
     if let Some(list) = &options.peers {
-        peers::ripgrep(dir, &questions, &ours, scratch.path())?;
-        peers::indexers(&options.mirror, list, scratch.path())?;
+        let mut all: Vec<chart::Comparison> =
+            peers::ripgrep(dir, &questions, &ours, scratch.path())?;
+        all.extend(peers::indexers(&options.mirror, list, scratch.path())?);
+        if let Some(path) = &options.chart {
+            std::fs::write(path, chart::svg(&all)?)?;
+        }
     }
     println!("\n# Upkeep");
     for job in ["reindex", "compact"] {
@@ -94,6 +102,12 @@ fn serving(dir: &Path, questions: &[Question]) -> anyhow::Result<BTreeMap<String
     let kinds: BTreeMap<String, Times> = session.time(questions)?;
     print_times(&kinds);
     println!("{:<22}{}", "all of these", Times::from_iter(kinds.values().cloned()));
+    let windowed: Vec<Question> = questions.iter().map(Question::in_default_window).collect();
+    println!(
+        "{:<22}{}",
+        "without rt:all",
+        Times::from_iter(session.time(&windowed)?.into_values())
+    );
     let list: String = format!("l:{}", snapshot.metadata().lists()?.first().map_or("", |l| l));
     let broad = BROAD.into_iter().chain([&*list]).map(|query| Question::search(query, query));
     print_times(&session.time(&Vec::from_iter(broad))?);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
+use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_mail::Mail;
 use klmcp_query_router::{Archive, Budget, Snapshot};
@@ -34,6 +35,10 @@ impl Question {
     pub(crate) fn search(kind: &str, query: &str) -> Self {
         let arguments: Value = json!({ "query": format!("rt:all {query}") });
         Self { kind: kind.to_owned(), tool: "lore_search", arguments }
+    }
+
+    pub(crate) fn in_default_window(&self) -> Self {
+        Self { arguments: json!({ "query": self.query() }), ..self.clone() }
     }
 
     /// As it was given to [`search`](Self::search).
@@ -67,15 +72,20 @@ fn drawn_searches(dir: &Path) -> anyhow::Result<Vec<Question>> {
 pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
     let mut questions: Vec<Question> = Vec::new();
     for mail in patches(dir)? {
-        let mut ask = |tool: &'static str, arguments: Value| {
-            questions.push(Question { kind: tool.to_owned(), tool, arguments });
+        // A kind is the tool's name, and after a comma what is special about the call.
+        let mut ask = |kind: &'static str, arguments: Value| {
+            let tool: &str = kind.split_once(',').map_or(kind, |(tool, _)| tool);
+            questions.push(Question { kind: kind.to_owned(), tool, arguments });
         };
         for tool in ["lore_message", "lore_thread", "lore_patch", "lore_series_versions"] {
             ask(tool, json!({ "message_id": mail.message_id }));
         }
-        // Half a year that ends in the archive's past is not to be had, so this takes all years.
-        if let Some(path) = mail.files().find_map(|file| file.path()) {
-            ask("lore_activity", json!({ "file": path, "since": "all" }));
+        if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
+            // The default half year may lie after all of a corpus, so this one ends at the patch.
+            let day = |second: i64| Timestamp::from_second(second).map(|time| time.strftime("%F"));
+            let since: String = format!("{}..{}", day(date - 182 * 86_400)?, day(date)?);
+            ask("lore_activity", json!({ "file": path, "since": since }));
+            ask("lore_activity, all", json!({ "file": path, "since": "all" }));
         }
         if mail.subject.version > Some(1) {
             ask("lore_patch_diff", json!({ "new": mail.message_id }));

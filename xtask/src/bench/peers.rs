@@ -8,6 +8,7 @@ use std::process::{Command, Output};
 
 use anyhow::{Context, ensure};
 
+use super::chart::Comparison;
 use super::print_cost;
 use crate::corpus::Corpus;
 use crate::program::{Cost, klmcp, megabytes_on_disk};
@@ -27,7 +28,7 @@ pub(super) fn ripgrep(
     questions: &[Question],
     ours: &BTreeMap<String, Times>,
     scratch: &Path,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Vec<Comparison>> {
     let (corpus, flat): (Corpus, PathBuf) = (Corpus::open(dir)?, scratch.join("flat"));
     fs::create_dir(&flat)?;
     for list in corpus.lists()? {
@@ -38,6 +39,7 @@ pub(super) fn ripgrep(
     println!("\n# ripgrep, over {:.0} MB", megabytes_on_disk(&flat)?);
     let kinds: [(&str, &str, &str, &str); 2] =
         [("fragment", "df:\"", "\"", "--fixed-strings"), ("regex", "/", "/", "--no-fixed-strings")];
+    let mut all: Vec<Comparison> = Vec::new();
     for (kind, start, end, flag) in kinds {
         let mut times: Times = Times::default();
         for question in questions.iter().filter(|question| question.kind == kind) {
@@ -47,13 +49,19 @@ pub(super) fn ripgrep(
             rg.args(["--no-config", "--text", flag, "-e", pattern.context("not a pattern")?]);
             answer(rg.arg(&flat), &mut times)?;
         }
-        compare(kind, &times, ours.get(kind).context("there is no such question")?);
+        let ours: &Times = ours.get(kind).context("there is no such question")?;
+        all.push(compare(&format!("ripgrep, {kind}"), &times, ours));
     }
-    Ok(fs::remove_dir_all(flat)?)
+    fs::remove_dir_all(flat)?;
+    Ok(all)
 }
 
 /// All three index the one list, and get questions drawn from it.
-pub(super) fn indexers(mirror: &Path, list: &str, scratch: &Path) -> anyhow::Result<()> {
+pub(super) fn indexers(
+    mirror: &Path,
+    list: &str,
+    scratch: &Path,
+) -> anyhow::Result<[Comparison; 2]> {
     println!("\n# {list} alone");
     let (dir, home): (PathBuf, PathBuf) = (scratch.join("one"), scratch.join("home"));
     fs::create_dir(&home)?;
@@ -66,10 +74,11 @@ pub(super) fn indexers(mirror: &Path, list: &str, scratch: &Path) -> anyhow::Res
 
     let mut asked: Vec<Question> = questions.clone();
     asked.retain(|question| LEI_KINDS.contains(&question.kind.as_str()));
-    compare("lei q", &public_inbox(&mirror.join(list), &asked, &home)?, &ours(&asked)?);
+    let lei: Comparison =
+        compare("lei q", &public_inbox(&mirror.join(list), &asked, &home)?, &ours(&asked)?);
     asked = questions.into_iter().filter(|question| for_notmuch(question).is_some()).collect();
-    compare("notmuch search", &notmuch(&Corpus::open(&dir)?, list, &asked, &home)?, &ours(&asked)?);
-    Ok(())
+    let theirs: Times = notmuch(&Corpus::open(&dir)?, list, &asked, &home)?;
+    Ok([lei, compare("notmuch search", &theirs, &ours(&asked)?)])
 }
 
 fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::Result<Times> {
@@ -146,7 +155,8 @@ fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn compare(name: &str, theirs: &Times, ours: &Times) {
+fn compare(name: &str, theirs: &Times, ours: &Times) -> Comparison {
     let (median, ratio): (f64, f64) = (ours.median() * 1e3, theirs.median() / ours.median());
     println!("{name:<22}{theirs}; our median {median:.2} ms, {ratio:.0} times as fast");
+    Comparison { peer: name.to_owned(), theirs: theirs.median(), ours: ours.median() }
 }
