@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::{Tier, Writer};
-use klmcp_store::{Store, StoredCopy};
+use klmcp_store::{BlobId, Place, Reader, SegmentWriter, Store, StoredCopy};
 
 use crate::merge::{index_sizes, merge_index, merge_store, open_metadata, store_sizes};
 use crate::segment::open_store;
+use crate::source::twins;
 use crate::withdrawn::Withdrawn;
 use crate::{Ingest, Progress, Result};
 
@@ -56,8 +57,9 @@ impl Ingest<'_> {
     }
 
     fn compact_store(&self, writer: &mut Writer) -> Result<u64> {
+        let withdrawn: Withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
+        mark_removed(writer, &withdrawn)?;
         let store: Store = open_store(writer)?;
-        let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
         let is_due = |copy: &StoredCopy<'_>| !copy.is_erased && withdrawn.hides(copy);
         let runs: Vec<Range<usize>> = self.store_policy().fewest(&store_sizes(&store));
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
@@ -79,6 +81,27 @@ impl Ingest<'_> {
         }
         Ok(erased)
     }
+}
+
+/// Adds to the next commit what will recognise a removed mail in a file, once its bytes are gone.
+fn mark_removed(writer: &mut Writer, withdrawn: &Withdrawn) -> Result<()> {
+    let store: Store = open_store(writer)?;
+    let mut reader: Reader<'_> = store.reader();
+    let mut marks: Vec<(&str, BlobId, Place)> = Vec::new();
+    for copy in store.copies() {
+        let StoredCopy { id, list, blob, place, is_erased, .. } = copy?;
+        if !is_erased && withdrawn.removals.is_removed_by_inbox(list, blob, place) {
+            marks.push((list, twins::mark(reader.read(id)?), place));
+        }
+    }
+    if marks.is_empty() {
+        return Ok(());
+    }
+    let path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+    let mut segment: SegmentWriter = SegmentWriter::create(&path, store.next_id())?;
+    marks.into_iter().for_each(|(list, mark, place)| segment.remove(list, mark, place));
+    segment.finish()?;
+    Ok(writer.add(Tier::Store, &path)?)
 }
 
 fn measure(writer: &mut Writer) -> (usize, u64) {

@@ -53,7 +53,8 @@ pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
         let Some(list) = list.map(name::composed).or(own) else {
             return Err(Error::UnnamedList(path));
         };
-        sources.push(Source { list, content: Content::Shard { path, epoch } });
+        let content: Content = Content::Shard { path, epoch, has_files_beside: false };
+        sources.push(Source { list, content });
     }
     sources.extend(files.into_iter().map(|(own, file)| Source {
         list: list.map_or(own, name::composed),

@@ -4,6 +4,8 @@
 //! In v2 it leaves every commit in its place, too. A v1 inbox is rewritten with git's own tools,
 //! which drop and squash commits, so there only the order of the mail can be relied on.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use klmcp_store::{BlobId, Place, StoredCopy};
 
@@ -15,6 +17,8 @@ use crate::{Error, Result};
 #[derive(Default)]
 pub(crate) struct Past {
     copies: HashMap<BlobId, Vec<Known>>,
+    /// Where each removal was recorded. That of a purge or an edit is at the place of its mail.
+    removed_at: BTreeSet<(BlobId, Place)>,
     /// Mail whose removals must not be replayed.
     settled: HashSet<BlobId>,
 }
@@ -43,6 +47,10 @@ impl Past {
                 });
             }
         }
+        for removal in before.store.each_removal() {
+            let (on, blob, place): (&str, BlobId, Place) = removal?;
+            past.removed_at.extend((on == list && place.epoch == epoch).then_some((blob, place)));
+        }
         Ok(past)
     }
 
@@ -56,6 +64,13 @@ impl Past {
         let Some(copies) = self.copies.get_mut(&blob) else { return false };
         let fits = |copy: &Known| is_removed.is_none_or(|fate| fate == copy.is_removed);
         copies.iter().rposition(fits).map(|index| copies.remove(index)).is_some()
+    }
+
+    /// Notes a purge, so that the copy does not pass for one of the same mail sent again.
+    pub(crate) fn purge(&mut self, blob: BlobId, place: Place) {
+        for copy in self.copies.get_mut(&blob).into_iter().flatten() {
+            copy.is_removed |= copy.place <= place;
+        }
     }
 
     /// Prepares to replay a rewritten v1 history, and gives its first position: beyond the `read`
@@ -76,7 +91,7 @@ impl Past {
                         self.settled.remove(&blob);
                     }
                 }
-                Event::Purged | Event::Nothing => {}
+                Event::Purged(_) | Event::Nothing => {}
             }
         }
         let stored = self.copies.values().flatten();
@@ -88,50 +103,105 @@ impl Past {
         self.settled.contains(&blob)
     }
 
-    /// The stored copies that a rewrite took out of the shard whose whole history is `events`.
+    /// The stored copies that a rewrite took out of the shard whose whole history is `events`, and
+    /// of which `read` places were read before.
     pub(crate) fn rewritten_away(
         &self,
         events: &[Event],
         layout: Layout,
+        read: u32,
     ) -> Result<Vec<(BlobId, Place)>> {
         let added = |event: &Event| if let Event::Add(blob) = event { Some(*blob) } else { None };
         let present: HashSet<BlobId> = events.iter().filter_map(added).collect();
-        let has_news: bool = present.iter().any(|blob| !self.copies.contains_key(blob));
-        let in_common = present.iter().filter_map(|blob| self.copies.get(blob)?.first());
-        let last_in_common: Option<Place> = in_common.map(|copy| copy.place).max();
-        // With no mail in common it is another repository under the same name, and says nothing
-        // about the mail that we have.
-        let is_same_shard: bool = last_in_common.is_some();
-        // What the history now has where a copy was; `None` if it ends before that.
-        let event_at = |place: Place| match layout {
-            Layout::V1 => {
-                let goes_on: bool = has_news || matches!(events.last(), Some(Event::Nothing));
-                (goes_on || Some(place) < last_in_common).then_some(&Event::Nothing)
-            }
-            _ => events.get(place.position as usize),
+        let mut removals: Vec<(BlobId, Place)> = match layout {
+            Layout::V1 => self.away_from_v1(events, &present)?,
+            _ => self.away_from_v2(events, &present, read)?,
         };
-        let mut removals: Vec<(BlobId, Place)> = Vec::new();
-        let mut lacks_later_mail: bool = false;
-        for (blob, copies) in &self.copies {
-            for &Known { place, was_rewritten, .. } in copies {
-                match (present.contains(blob), event_at(place)) {
-                    // The mail was sent again after its purge.
-                    (true, Some(Event::Purged)) => {}
-                    (true, Some(Event::Add(other))) if other != blob => {}
-                    (true, _) if was_rewritten => return Err(Error::StaleShard),
-                    (true, _) => {}
-                    (false, _) if was_rewritten => {}
-                    (false, Some(Event::Purged)) => removals.push((*blob, place)),
-                    (false, Some(_)) if is_same_shard => removals.push((*blob, place)),
-                    (false, Some(_)) => {}
-                    (false, None) => lacks_later_mail = true,
-                }
-            }
-        }
-        if lacks_later_mail && removals.is_empty() && !has_news {
-            return Err(Error::StaleShard);
-        }
         removals.sort();
         Ok(removals)
+    }
+
+    fn away_from_v1(
+        &self,
+        events: &[Event],
+        present: &HashSet<BlobId>,
+    ) -> Result<Vec<(BlobId, Place)>> {
+        if self.each().any(|(blob, copy)| copy.was_rewritten && present.contains(&blob)) {
+            return Err(Error::StaleShard);
+        }
+        let has_news: bool = present.iter().any(|blob| !self.copies.contains_key(blob));
+        let goes_on: bool = has_news || matches!(events.last(), Some(Event::Nothing));
+        let in_common = present.iter().filter_map(|blob| self.copies.get(blob)?.first());
+        let last_in_common: Option<Place> = in_common.map(|copy| copy.place).max();
+        // Mail beyond the end of a history that has nothing new may yet be to come.
+        let (gone, later): (Vec<(BlobId, Place)>, Vec<(BlobId, Place)>) = self
+            .absent(present)
+            .map(|(blob, copy)| (blob, copy.place))
+            .partition(|&(_, place)| goes_on || Some(place) < last_in_common);
+        match last_in_common {
+            _ if gone.is_empty() && !later.is_empty() => Err(Error::StaleShard),
+            // With no mail in common it is another repository under the same name, and says
+            // nothing about the mail that we have.
+            None => Ok(Vec::new()),
+            Some(_) => Ok(gone),
+        }
+    }
+
+    fn away_from_v2(
+        &self,
+        events: &[Event],
+        present: &HashSet<BlobId>,
+        read: u32,
+    ) -> Result<Vec<(BlobId, Place)>> {
+        let event_at = |place: Place| events.get(place.position as usize).copied();
+        let added_at = |place: Place| match event_at(place) {
+            Some(Event::Add(blob)) => Some(blob),
+            _ => None,
+        };
+        // What the history has in the place of `copy`, if that was stored there too.
+        let rival_of = |copy: &Known| {
+            let copies: &[Known] = self.copies.get(&added_at(copy.place)?)?;
+            copies.iter().find(|rival| rival.place == copy.place)
+        };
+        // An edit hides the mail that it replaces, so two in one place are of two repositories that
+        // were ingested under one name. Then, as with no mail in common, absence says nothing.
+        let is_one_of_several: bool = self.absent(present).any(|(_, copy)| {
+            !copy.is_removed && rival_of(copy).is_some_and(|rival| !rival.was_rewritten)
+        });
+        let has_any_in_common: bool = present.iter().any(|blob| self.copies.contains_key(blob));
+        let is_only_source: bool = has_any_in_common && !is_one_of_several;
+
+        // Neither a purge nor an edit shortens history, and dropping a commit moves the mail after it.
+        let ends = self.each().map(|(_, copy)| copy.place.position.saturating_add(1));
+        let reach: usize = ends.fold(read, u32::max) as usize;
+        let has_moved: bool = self.each().any(|(blob, copy)| {
+            !copy.is_removed && present.contains(&blob) && added_at(copy.place) != Some(blob)
+        });
+        let is_behind: bool = is_only_source && events.len() < reach && !has_moved;
+        let lacks_a_rewrite: bool =
+            self.removed_at.iter().any(|&(blob, place)| added_at(place) == Some(blob));
+        // One that is ahead all the same is read on, or the list would stand still for good.
+        if is_behind || (lacks_a_rewrite && events.len() <= reach) {
+            return Err(Error::StaleShard);
+        }
+
+        let is_gone = |blob: BlobId, copy: &Known| match event_at(copy.place) {
+            Some(Event::Purged(Some(named))) if named == blob => true,
+            Some(Event::Purged(None)) => !is_one_of_several,
+            // A rival here is the text from before an edit, which stays hidden.
+            Some(_) => is_only_source && rival_of(copy).is_none(),
+            None => false,
+        };
+        let absent = self.absent(present).filter(|&(blob, copy)| is_gone(blob, copy));
+        Ok(absent.map(|(blob, copy)| (blob, copy.place)).collect())
+    }
+
+    fn each(&self) -> impl Iterator<Item = (BlobId, &Known)> {
+        self.copies.iter().flat_map(|(&blob, copies)| copies.iter().map(move |copy| (blob, copy)))
+    }
+
+    /// The copies that are not in the history, and that no earlier rewrite accounts for.
+    fn absent(&self, present: &HashSet<BlobId>) -> impl Iterator<Item = (BlobId, &Known)> {
+        self.each().filter(|(blob, copy)| !copy.was_rewritten && !present.contains(blob))
     }
 }

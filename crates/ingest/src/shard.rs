@@ -1,9 +1,11 @@
 //! Reads a public-inbox repository, a v2 shard or a v1 inbox: a git history in which each commit
 //! adds or removes mail.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use gix::ObjectId;
+use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryRef;
 use gix::objs::{CommitRefIter, FindExt, TreeRef};
 use klmcp_datadir::ShardPosition;
@@ -11,6 +13,7 @@ use klmcp_store::{BlobId, NewCopy, Place};
 
 use crate::batch::{Batch, Sink};
 use crate::reconcile::Past;
+use crate::source::twins::Twins;
 use crate::source::{Before, v1};
 use crate::{Error, Result};
 
@@ -49,8 +52,8 @@ struct Commit {
 pub(crate) enum Event {
     Add(BlobId),
     Remove(BlobId),
-    /// A purge empties the mail and leaves the commit.
-    Purged,
+    /// A purge empties the mail and leaves the commit, in whose message it names the blob.
+    Purged(Option<BlobId>),
     Nothing,
 }
 
@@ -93,11 +96,19 @@ impl Shard {
             for commit in &commits {
                 events.extend(self.events(commit, layout)?);
             }
-            batch.removals = past.rewritten_away(&events, layout)?;
+            let read: u32 = last.map_or(0, |last| last.count);
+            batch.removals = past.rewritten_away(&events, layout, read)?;
             if layout == Layout::V1 {
-                place.position = past.replay_after(last.map_or(0, |last| last.count), &events);
+                place.position = past.replay_after(read, &events);
             }
         }
+
+        let rewritten: BTreeSet<(BlobId, Place)> = batch.removals.iter().copied().collect();
+        let mut twins: Twins<'_> = Twins::new(list, before);
+        let mut send = |shard: &mut Self, mut batch: Batch| -> Result<bool> {
+            twins.extend(&mut batch.removals, |blob| shard.mail(blob).ok())?;
+            Ok(sink.send(batch))
+        };
 
         sink.found(commits.len() as u64);
         for (index, commit) in commits.iter().enumerate() {
@@ -109,12 +120,19 @@ impl Shard {
                     let is_removed = |blob: BlobId| {
                         (layout != Layout::V1).then(|| before.removals.cancels(list, blob, place))
                     };
+                    if let Event::Purged(Some(blob)) = event {
+                        past.purge(blob, place);
+                    }
                     match event {
                         Event::Add(blob) if !past.take(blob, is_removed(blob)) => {
                             batch.push(NewCopy { blob, place, archived, raw: self.mail(blob)? });
                         }
-                        Event::Remove(blob) if !past.is_settled(blob) => {
-                            let is_known: bool = before.removals.cancels(list, blob, place);
+                        // Also a purge of mail that we never had, which an old mirror still has.
+                        Event::Remove(blob) | Event::Purged(Some(blob))
+                            if !past.is_settled(blob) =>
+                        {
+                            let is_known: bool = before.removals.cancels(list, blob, place)
+                                || rewritten.contains(&(blob, place));
                             batch.removals.extend((!is_known).then_some((blob, place)));
                         }
                         _ => {}
@@ -124,7 +142,7 @@ impl Shard {
                 })
             });
             if let Err(error) = applied {
-                sink.send(batch);
+                send(&mut self, batch)?;
                 return Err(error);
             }
             let is_last: bool = index + 1 == commits.len();
@@ -134,7 +152,7 @@ impl Shard {
                     Some((epoch, ShardPosition::new(commit.id.to_string(), place.position)));
             }
             batch.steps += 1;
-            if (is_last || batch.is_full()) && !sink.send(std::mem::take(&mut batch)) {
+            if (is_last || batch.is_full()) && !send(&mut self, std::mem::take(&mut batch))? {
                 break;
             }
         }
@@ -198,12 +216,22 @@ impl Shard {
         }
         let TreeRef { entries } = self.tree(commit.tree)?;
         Ok(vec![match (v2_file(&entries, "m"), v2_file(&entries, "d")) {
-            (Some(id), _) | (_, Some(id)) if id.is_empty_blob() => Event::Purged,
+            (Some(id), _) | (_, Some(id)) if id.is_empty_blob() => {
+                Event::Purged(self.purged_by(commit)?)
+            }
             (Some(id), _) => Event::Add(blob_id(id)?),
             (None, Some(id)) => Event::Remove(blob_id(id)?),
             (None, None) if entries.is_empty() => Event::Nothing,
             (None, None) => return Err(Error::NotAShard(commit.id.to_string())),
         }])
+    }
+
+    /// The blob that the message `purged OID` names.
+    fn purged_by(&mut self, commit: &Commit) -> Result<Option<BlobId>> {
+        let found = self.repository.objects.find(&commit.id, &mut self.buffer);
+        let last_line = found.map_err(Error::git)?.data.trim_ascii_end().lines().next_back();
+        let hex: Option<&[u8]> = last_line.and_then(|line| line.strip_prefix(b"purged "));
+        Ok(hex.and_then(|hex| blob_id(&ObjectId::from_hex(hex).ok()?).ok()))
     }
 
     fn commit(&mut self, id: ObjectId) -> Result<Commit> {

@@ -6,6 +6,7 @@ mod mbox;
 pub(crate) mod name;
 mod separator;
 mod sniff;
+pub(crate) mod twins;
 pub(crate) mod v1;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::Generation;
-use klmcp_store::{Removals, Store};
+use klmcp_store::Store;
 
 pub(crate) use self::file::{Holding, MailFile, glance};
 use self::loose::Loose;
@@ -21,7 +22,11 @@ pub(crate) use self::mbox::Form;
 use self::mbox::Mails;
 use crate::batch::Sink;
 use crate::shard::Shard;
+use crate::withdrawn::Cancelled;
 use crate::{Error, Result, discover};
+
+/// The epoch of mail that comes from no repository.
+pub(crate) const FILE_EPOCH: u32 = u32::MAX;
 
 /// Mail of one list: a public-inbox repository, files, or mails in memory.
 #[derive(Clone, Debug)]
@@ -32,7 +37,12 @@ pub struct Source {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
-    Shard { path: PathBuf, epoch: u32 },
+    Shard {
+        path: PathBuf,
+        epoch: u32,
+        /// The run has files of the same list, which must wait for this shard's removals.
+        has_files_beside: bool,
+    },
     Files(Vec<MailFile>),
     Mails(Vec<Vec<u8>>),
 }
@@ -41,7 +51,7 @@ pub(crate) enum Content {
 pub(crate) struct Before {
     pub(crate) generation: Generation,
     pub(crate) store: Store,
-    pub(crate) removals: Removals,
+    pub(crate) removals: Cancelled,
     pub(crate) now: u32,
 }
 
@@ -64,6 +74,11 @@ impl Source {
                     Content::Files(more) => files.entry(source.list).or_default().extend(more),
                     _ => sources.push(source),
                 }
+            }
+        }
+        for Self { list, content } in &mut sources {
+            if let Content::Shard { has_files_beside, .. } = content {
+                *has_files_beside = files.contains_key(list);
             }
         }
         let source = |(list, files)| Self { list, content: Content::Files(files) };
@@ -93,8 +108,8 @@ impl Source {
     /// Two sources with one slot would each be taken for the other's past.
     pub(crate) fn slot(&self) -> (&str, u32) {
         match self.content {
-            Content::Shard { epoch, .. } => (&self.list, epoch),
-            Content::Files(_) | Content::Mails(_) => (&self.list, loose::EPOCH),
+            Content::Shard { epoch, has_files_beside: false, .. } => (&self.list, epoch),
+            _ => (&self.list, FILE_EPOCH),
         }
     }
 
@@ -107,7 +122,7 @@ impl Source {
 
     pub(crate) fn read(&self, before: &Before, sink: &dyn Sink) -> Result<()> {
         match &self.content {
-            Content::Shard { path, epoch } => {
+            Content::Shard { path, epoch, .. } => {
                 Shard::open(path)?.read(&self.list, *epoch, before, sink)
             }
             Content::Files(files) => file::read(files, Loose::new(&self.list, before, sink)?),

@@ -2,19 +2,56 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use klmcp_datadir::{Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_metadata::CiteKey;
 use klmcp_store::{BlobId, Place, Redactions, Removals, Store, StoredCopy};
 
+use crate::source::FILE_EPOCH;
 use crate::{Result, Takedown};
 
 #[derive(Clone)]
 pub(crate) struct Withdrawn {
-    /// With the copies that were taken down.
-    pub(crate) removals: Removals,
+    pub(crate) removals: Cancelled,
     redactions: Redactions,
     has_unsaved_redactions: bool,
+}
+
+/// The copies that are withdrawn, by blob id and place.
+#[derive(Clone, Default)]
+pub(crate) struct Cancelled {
+    by_inboxes: Removals,
+    /// Kept apart, or their late places would cancel a mail that its inbox adds again.
+    of_files: Removals,
+    taken_down: HashSet<BlobId>,
+}
+
+impl Cancelled {
+    pub(crate) fn insert(&mut self, list: &str, blob: BlobId, place: Place) {
+        match place.epoch {
+            FILE_EPOCH => self.of_files.insert(list, blob, place),
+            _ => self.by_inboxes.insert(list, blob, place),
+        }
+    }
+
+    pub(crate) fn cancels(&self, list: &str, blob: BlobId, place: Place) -> bool {
+        self.taken_down.contains(&blob)
+            || match place.epoch {
+                FILE_EPOCH => self.of_files.cancels(list, blob, place),
+                _ => self.by_inboxes.cancels(list, blob, place),
+            }
+    }
+
+    /// Never so for a copy from a file, whose place is beyond every inbox's.
+    pub(crate) fn is_removed_by_inbox(&self, list: &str, blob: BlobId, place: Place) -> bool {
+        self.by_inboxes.cancels(list, blob, place)
+    }
+
+    /// Whether the inbox of `list` has removed anything.
+    pub(crate) fn has_any_on(&self, list: &str) -> bool {
+        self.by_inboxes.lists().any(|other| other == list)
+    }
 }
 
 impl Withdrawn {
@@ -23,8 +60,12 @@ impl Withdrawn {
         // One flipped bit would let a mail back in.
         paths.iter().try_for_each(|path| writer.check(path))?;
         let redactions: Redactions = Redactions::open(&paths)?;
-        let mut removals: Removals = store.removals()?;
-        redactions.blobs.iter().for_each(|&blob| removals.insert_everywhere(blob));
+        let mut removals: Cancelled = Cancelled::default();
+        for removal in store.each_removal() {
+            let (list, blob, place): (&str, BlobId, Place) = removal?;
+            removals.insert(list, blob, place);
+        }
+        removals.taken_down.extend(&redactions.blobs);
         Ok(Self { removals, redactions, has_unsaved_redactions: false })
     }
 
@@ -55,7 +96,7 @@ impl Withdrawn {
 
     /// Notes a copy of mail that it [forbids](Self::forbids), and says whether that is news.
     pub(crate) fn redact(&mut self, blob: BlobId) -> bool {
-        self.removals.insert_everywhere(blob);
+        self.removals.taken_down.insert(blob);
         let is_new: bool = self.redactions.blobs.insert(blob);
         self.has_unsaved_redactions |= is_new;
         is_new

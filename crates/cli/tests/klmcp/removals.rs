@@ -1,8 +1,8 @@
 //! Mail that a list withdraws, and shards whose history changes.
 
-use klmcp_ingest::Error;
+use klmcp_ingest::{Error, Source};
 
-use crate::support::{TestArchive, mail, numbered};
+use crate::support::{Draft, TestArchive, mail, numbered};
 
 #[test]
 fn a_removal_reaches_every_tier_across_epochs_and_runs() {
@@ -129,4 +129,112 @@ fn a_mirror_from_before_a_purge_does_not_bring_the_mail_back() {
     shard.rewind(0).add(&mails);
     assert_eq!(archive.try_ingest().unwrap().problems.len(), 1);
     archive.check(&[("common", "m000 m002")]);
+}
+
+#[test]
+fn a_shorter_mirror_does_not_undo_an_edit() {
+    let archive = TestArchive::new();
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("a"), mail("b").text("edited"), mail("c")]);
+    archive.ingest();
+    shard.rewind(1).add(&[mail("b").text("private")]);
+    assert_eq!(archive.try_ingest().unwrap().problems.len(), 1);
+    archive.check(&[("edited", "b"), ("private", "")]);
+}
+
+#[test]
+fn a_mirror_that_goes_on_without_a_purge_or_an_edit_brings_only_its_new_mail() {
+    let archive = TestArchive::new();
+    let mails = [mail("a"), mail("b").text("private"), mail("c")];
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&mails);
+    archive.ingest();
+    shard.rewind(1).add(&[mail("b").text("edited"), mail("c")]).purge(&mail("c"));
+    archive.ingest();
+    shard.rewind(0).add(&mails).add(&[mail("d")]);
+    assert_eq!(archive.ingest().copies, 1);
+    archive.check_with_reindex(&[("rt:all", "a b d"), ("edited", "b"), ("private", "")]);
+}
+
+#[test]
+fn a_rewrite_that_drops_a_commit_removes_its_mail() {
+    let archive = TestArchive::new();
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("a"), mail("b"), mail("c")]);
+    archive.ingest();
+    shard.rewind(1).add(&[mail("c")]);
+    archive.ingest();
+    archive.check(&[("rt:all", "a c")]);
+}
+
+#[test]
+fn two_repositories_under_one_name_remove_none_of_each_others_mail() {
+    let archive = TestArchive::new();
+    let (mut one, mut other) = (archive.shard("one", 0), archive.shard("other", 0));
+    one.add(&[mail("a"), mail("b"), mail("c")]);
+    other.add(&[mail("x"), mail("y")]);
+    let sources = Source::discover_all(&[&one.path, &other.path], Some("dev")).unwrap();
+    for (news, all) in [("d", "a b c d x y"), ("e", "a b c d e x y")] {
+        one.add(&[mail(news)]);
+        assert!(archive.writer().run(&sources).unwrap().problems.is_empty());
+        archive.check(&[("l:dev", all)]);
+    }
+}
+
+/// As an archive's site serves it.
+fn downloaded(mail: &Draft) -> Draft {
+    mail.clone().header("Archived-At", "<https://lists.example.org/dev/>")
+}
+
+#[test]
+fn an_old_mbox_does_not_bring_back_what_its_list_removed() {
+    for is_erased in [false, true] {
+        let archive = TestArchive::new();
+        let mails = numbered(0..3);
+        let mut shard = archive.shard("dev", 0);
+        shard.add(&mails);
+        archive.ingest();
+        shard.remove(&mails[0]).purge(&mails[1]);
+        archive.ingest();
+        if is_erased {
+            archive.writer().compact().unwrap();
+        }
+        let report = archive.add("dev", &Vec::from_iter(mails.iter().map(downloaded)));
+        assert_eq!((report.copies, report.removals), (1, 2));
+        archive.check_with_reindex(&[("common", "m002")]);
+
+        archive.add("other", &mails[..1]);
+        archive.check(&[("l:other", "m000"), ("l:dev", "m002")]);
+    }
+}
+
+#[test]
+fn a_removal_reaches_the_copy_from_a_file_and_the_list_can_still_add_it_again() {
+    for as_saved in [downloaded, Draft::clone] {
+        let mails = numbered(0..4);
+        let archive = TestArchive::of(&Vec::from_iter(mails.iter().map(as_saved)));
+        let mut shard = archive.shard("dev", 0);
+        shard.add(&mails).remove(&mails[0]);
+        archive.ingest();
+        shard.purge(&mails[1]);
+        archive.ingest();
+        archive.check_with_reindex(&[("common", "m002 m003")]);
+        assert_eq!(archive.writer().compact().unwrap().erased, 4);
+
+        shard.add(&mails[..1]);
+        archive.ingest();
+        archive.check_with_reindex(&[("common", "m000 m002 m003")]);
+    }
+}
+
+#[test]
+fn a_file_waits_for_the_removals_of_an_inbox_in_the_same_run() {
+    let archive = TestArchive::new();
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("kept"), mail("spam")]).remove(&mail("spam"));
+    let file = archive.mirror.with_file_name("spam.eml");
+    std::fs::write(&file, downloaded(&mail("spam")).bytes()).unwrap();
+    let sources = Source::discover_all(&[&file, &shard.path], Some("dev")).unwrap();
+    archive.writer().run(&sources).unwrap();
+    archive.check(&[("rt:all", "kept")]);
 }

@@ -4,39 +4,43 @@ use foldhash::HashSet;
 use gix::objs::compute_hash;
 use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
 
-use super::Before;
+use super::twins::Removed;
+use super::{Before, FILE_EPOCH};
 use crate::batch::{Batch, Sink};
 use crate::shard::blob_id;
 use crate::{Error, Result};
 
-/// The epoch of such mail. Being the last, it is beyond any `d` commit.
-pub(super) const EPOCH: u32 = u32::MAX;
-
 /// Sends on the mails that one list does not have yet.
 pub(super) struct Loose<'a> {
     known: HashSet<BlobId>,
+    removed: Option<Removed<'a>>,
     batch: Batch,
     now: u32,
     sink: &'a dyn Sink,
 }
 
 impl<'a> Loose<'a> {
-    pub(super) fn new(list: &str, before: &Before, sink: &'a dyn Sink) -> Result<Self> {
+    pub(super) fn new(list: &'a str, before: &'a Before, sink: &'a dyn Sink) -> Result<Self> {
         let mut known: HashSet<BlobId> = HashSet::default();
         for copy in before.store.copies_on(list) {
             let StoredCopy { blob, place, .. } = copy?;
-            known.extend((place.epoch == EPOCH).then_some(blob));
+            known.extend((place.epoch == FILE_EPOCH).then_some(blob));
         }
-        Ok(Self { known, batch: Batch::default(), now: before.now, sink })
+        let removed: Option<Removed<'a>> = Removed::load(list, before)?;
+        Ok(Self { known, removed, batch: Batch::default(), now: before.now, sink })
     }
 
     /// Says whether the writer wants more.
     pub(super) fn add(&mut self, raw: Vec<u8>) -> Result<bool> {
         let id = compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &raw);
         let blob: BlobId = blob_id(&id.map_err(Error::git)?)?;
-        let place: Place = Place { epoch: EPOCH, position: self.known.len() as u32 };
+        let place: Place = Place { epoch: FILE_EPOCH, position: self.known.len() as u32 };
         if self.known.insert(blob) {
-            self.batch.push(NewCopy { blob, place, archived: self.now, raw });
+            match self.removed.as_ref().is_some_and(|removed| removed.has(blob, &raw)) {
+                // No byte of it is stored, and the report counts it.
+                true => self.batch.removals.push((blob, place)),
+                false => self.batch.push(NewCopy { blob, place, archived: self.now, raw }),
+            }
         }
         self.batch.steps += 1;
         Ok(!self.batch.is_full() || self.send())

@@ -44,6 +44,32 @@ fn a_list_is_followed_through_new_mail_a_new_epoch_a_removal_and_purges() {
     world.check_nothing_new_costs_one_request();
 }
 
+#[test]
+fn an_old_mirror_does_not_bring_back_mail_that_was_purged_before_the_first_sync() {
+    let Some((inboxes, world)) = Inboxes::serve(&["dev"]) else { return };
+    inboxes.deliver("dev", "a b c");
+    let (old, url) = (world.scratch("old.git"), format!("{}/dev/git/0.git", world.site.url));
+    pipe(inboxes.command("git").args(["clone", "--mirror", &url]).arg(&old), b"");
+    inboxes.feed("public-inbox-purge", &["--all"], "b");
+    world.sync(&["dev"]);
+
+    let run = world.archive.run(&["ingest", "--list", "dev", old.to_str().unwrap()]);
+    assert!(run.status == 2 && run.stderr.contains("it is older"), "{run:?}");
+    world.holds("a c");
+    world.check_nothing_new_costs_one_request();
+}
+
+#[test]
+fn mail_that_is_purged_and_sent_again_between_two_syncs_stays() {
+    let Some((inboxes, world)) = Inboxes::serve(&["dev"]) else { return };
+    inboxes.deliver("dev", "a b c");
+    world.sync(&["dev"]);
+    inboxes.feed("public-inbox-purge", &["--all"], "b");
+    inboxes.deliver("dev", "b");
+    world.sync(&[]);
+    world.holds("a b c");
+}
+
 fn two_epochs() -> Option<(Inboxes, World)> {
     let (inboxes, world) = Inboxes::serve(&["dev"])?;
     inboxes.deliver("dev", "a");
