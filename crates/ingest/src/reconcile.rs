@@ -165,8 +165,9 @@ impl Past {
         };
         // An edit hides the mail that it replaces, so two in one place are of two repositories that
         // were ingested under one name. Then, as with no mail in common, absence says nothing.
-        let is_one_of_several: bool = self.absent(present).any(|(_, copy)| {
-            !copy.is_removed && rival_of(copy).is_some_and(|rival| !rival.was_rewritten)
+        let is_one_of_several: bool = self.absent(present).any(|(blob, copy)| {
+            !self.removed_at.contains(&(blob, copy.place))
+                && rival_of(copy).is_some_and(|rival| !rival.was_rewritten)
         });
         let has_any_in_common: bool = present.iter().any(|blob| self.copies.contains_key(blob));
         let is_only_source: bool = has_any_in_common && !is_one_of_several;

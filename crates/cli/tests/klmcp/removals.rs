@@ -171,11 +171,13 @@ fn a_rewrite_that_drops_a_commit_removes_its_mail() {
 fn two_repositories_under_one_name_remove_none_of_each_others_mail() {
     let archive = TestArchive::new();
     let (mut one, mut other) = (archive.shard("one", 0), archive.shard("other", 0));
-    one.add(&[mail("a"), mail("b"), mail("c")]);
-    other.add(&[mail("x"), mail("y")]);
+    one.add(&[mail("spam"), mail("a")]).remove(&mail("spam"));
+    other.add(&[mail("x")]);
     let sources = Source::discover_all(&[&one.path, &other.path], Some("dev")).unwrap();
-    for (news, all) in [("d", "a b c d x y"), ("e", "a b c d e x y")] {
-        one.add(&[mail(news)]);
+    for (news, all) in [(["b", "y"], "a b x y"), (["c", "z"], "a b c x y z")] {
+        assert!(archive.writer().run(&sources).unwrap().problems.is_empty());
+        one.add(&[mail(news[0])]);
+        other.add(&[mail(news[1])]);
         assert!(archive.writer().run(&sources).unwrap().problems.is_empty());
         archive.check(&[("l:dev", all)]);
     }
