@@ -174,7 +174,7 @@ fn refresh(
     let before: Refs = clone.refs()?;
     if before.fingerprint() != shard.fingerprint {
         clone.note_tips(&before)?;
-        remote.fetch_into(&shard.id, &clone.path)?;
+        remote.fetch_into(&shard.id, &clone.path, &before)?;
         // Upstream may have rewritten the commit at which a shallow clone was cut.
         if !clone.reaches_back_to(read_up_to)? {
             return Ok(None);

@@ -100,7 +100,10 @@ pub enum Error {
     #[error("`{0}` is not followed; `klmcp status` shows what is")]
     NotFollowed(String),
     /// A shard that has a fingerprint came without any refs.
-    #[error("{0} is empty, though the manifest says otherwise; tell upstream's operator")]
+    #[error(
+        "{0} came empty, though the manifest says otherwise, as it does from behind a bot wall; \
+         tell upstream's operator"
+    )]
     EmptyShard(String),
     /// git could not be started.
     #[error("cannot run git ({0}); install git 2.32 or later")]

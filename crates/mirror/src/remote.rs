@@ -132,10 +132,17 @@ impl Remote {
         self.talk(git.arg(path), &url).map(drop)
     }
 
-    pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path) -> Result<()> {
+    /// `held` are the refs of the clone at `path`.
+    pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path, held: &Refs) -> Result<()> {
         let url: String = self.upstream.join(shard);
         // Forced, since a purge rewrites history; every ref, since the fingerprint covers them all.
-        let git: Git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
+        let mut git: Git =
+            Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
+        // To git a bot wall's page is a repository without refs, and it would prune all of ours.
+        // A ref that is asked for by name makes it fail first.
+        if held.master().is_some() {
+            git = git.arg("+refs/heads/master:refs/heads/master");
+        }
         self.talk(git.arg("+refs/*:refs/*").inside(path), &url).map(drop)
     }
 
