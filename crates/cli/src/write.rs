@@ -63,6 +63,7 @@ fn verify(dir: &DataDir) -> anyhow::Result<Outcome> {
     for fault in &faults {
         output::text(&printable(&format!("{fault}\n")))?;
     }
+    klmcp_ops::check_sync_state(dir)?;
     let files: usize = generation.files.len();
     if !faults.is_empty() {
         bail!("{} of {files} files are damaged or missing", faults.len());

@@ -33,7 +33,7 @@ impl Write for NewFile {
 }
 
 /// Gives `path` new contents: after any crash it has the old ones or the new.
-pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
     let draft: PathBuf = path.with_extension("new");
     change(&draft, || fs::write(&draft, contents))?;
     sync(&draft)?;

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::{Error, Result};
 
 /// The version of the data directory's layout and of the generation file.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 const MAGIC: &str = "klmcp-generation";
 /// The field that holds the SHA-256 of all the others, as compact JSON in the file's order.

@@ -46,10 +46,10 @@ mod writer;
 
 pub use bytes::{Bytes, Column};
 pub use dir::{DataDir, Stamp};
-pub use disk::NewFile;
+pub use disk::{NewFile, replace_file};
 pub use error::{Error, Result};
 pub use file::{FileReader, FileWriter, Format};
-pub use generation::{FORMAT_VERSION, FileEntry, Generation, ShardPosition, Tier};
+pub use generation::{FileEntry, Generation, ShardPosition, Tier};
 pub use id::{DocId, RecordId};
 pub use postings::Postings;
 pub use terms::{Terms, TermsWriter};

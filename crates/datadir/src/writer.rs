@@ -143,7 +143,7 @@ impl Writer {
     fn publish(&self) -> Result<()> {
         let path: PathBuf = self.dir.generation_path();
         let json: Vec<u8> = self.next.encode().map_err(|cause| Error::io(&path)(cause.into()))?;
-        disk::replace(&path, &json)
+        disk::replace_file(&path, &json)
     }
 
     /// A reader that has a swept file open keeps its mapping; one that was about to open it finds

@@ -16,7 +16,14 @@ pub(crate) struct Folder<'a> {
 /// The system releases it with the file, however the process ends.
 #[derive(Debug)]
 pub(crate) struct Lock {
-    _file: File,
+    file: File,
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child process that is being started shares the file.
+        self.file.unlock().ok();
+    }
 }
 
 impl<'a> Folder<'a> {
@@ -52,7 +59,7 @@ impl<'a> Folder<'a> {
         fs::create_dir_all(&self.root).map_err(FileError::io(&self.root))?;
         let file: File = File::create(path).map_err(FileError::io(path))?;
         match file.try_lock() {
-            Ok(()) => Ok(Lock { _file: file }),
+            Ok(()) => Ok(Lock { file }),
             Err(TryLockError::WouldBlock) => Err(refusal(self.dir.root().to_owned())),
             Err(TryLockError::Error(cause)) => Err(FileError::io(path)(cause).into()),
         }

@@ -26,6 +26,7 @@ mod state;
 mod status;
 mod sync;
 mod takedown;
+mod verify;
 
 pub use error::{Error, Result};
 pub use klmcp_mirror::{Credential, Scrubbed, ShardId, Upstream};
@@ -34,3 +35,4 @@ pub use sync::{
     CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync,
 };
 pub use takedown::{compact, redact};
+pub use verify::check_sync_state;

@@ -1,12 +1,11 @@
 //! What one sync leaves for the next: `mirror/state.json`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{fs, io};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, ShardPosition};
+use klmcp_datadir::{DataDir, Error as FileError, ShardPosition, replace_file};
 use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
 use serde::{Deserialize, Serialize};
 
@@ -86,16 +85,10 @@ impl State {
         }
     }
 
-    /// The folder is not synced: if a power cut brings back the older state, a fetch is repeated.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let draft: PathBuf = path.with_extension("new");
-        let write = || -> io::Result<()> {
-            let mut file: File = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec_pretty(self)?)?;
-            file.sync_all()
-        };
-        write().map_err(FileError::io(&draft))?;
-        Ok(fs::rename(&draft, path).map_err(FileError::io(path))?)
+        let json: Vec<u8> =
+            serde_json::to_vec_pretty(self).map_err(|cause| FileError::io(path)(cause.into()))?;
+        Ok(replace_file(path, &json)?)
     }
 
     /// The shards of the lists that are followed.

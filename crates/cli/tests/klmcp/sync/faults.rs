@@ -5,6 +5,9 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Stdio;
 
+use klmcp_datadir::failpoint::with_failures;
+use klmcp_ops::SyncOptions;
+
 use super::support::{MANIFEST, Reply, World, files, git, isolated, mails, pipe, wait_until};
 use crate::support::{klmcp, run};
 
@@ -31,6 +34,48 @@ fn broken_shards_are_reported_and_the_others_go_on() {
     world.fails(&[], "klmcp: b-odd/git/0.git: ");
     assert_eq!(world.site.paths(), [MANIFEST, "/a-walled/git/0.git"]);
     world.holds("a b b1 c");
+}
+
+#[test]
+fn a_bot_wall_before_git_is_named_and_costs_no_clone() {
+    let world = World::new();
+    let mut shard = world.shard("dev", 0, "a");
+    let wall = Reply::new(200, &["Content-Type: text/html"], "<!doctype html><title>Bot?</title>");
+    world.site.answer("/dev/", wall.clone());
+    world.fails(&["dev"], "bot wall");
+    world.site.behave();
+    world.sync(&[]);
+
+    shard.add(&mails("b"));
+    let refs = git(&world.clone_of("dev", 0), &["for-each-ref"]);
+    world.site.answer("/dev/", wall);
+    world.fails(&[], "bot wall");
+    assert_eq!(git(&world.clone_of("dev", 0), &["for-each-ref"]), refs);
+    world.site.behave();
+    world.sync(&[]);
+    world.holds("a b");
+}
+
+#[test]
+fn a_sync_that_crashes_at_any_change_to_the_disk_is_finished_by_the_next() {
+    let world = World::new();
+    let mut shard = world.shard("dev", 0, "a");
+    world.sync(&["dev"]);
+    let (dir, mut all) = (&world.archive.dir, "a".to_owned());
+    let mut options = SyncOptions::default();
+    options.upstream = Some(world.site.url.parse().unwrap());
+    let sync = || klmcp_ops::sync(dir, &options, &world.archive.writer(), &|_| {});
+    let mut failures = Vec::new();
+    for at in 0.. {
+        shard.add(&mails(&format!("m{at}")));
+        all += &format!(" m{at}");
+        let Err(error) = with_failures(dir.root(), at..u64::MAX, sync).0 else { break };
+        failures.push(error.to_string());
+        assert!(sync().unwrap().problems.is_empty());
+        world.holds(&all);
+    }
+    assert!(failures[0].contains("state.new") && failures.len() > 20, "{failures:?}");
+    assert_eq!(world.archive.writer().reindex().unwrap().copies, failures.len() as u64 + 2);
 }
 
 #[test]
@@ -194,6 +239,8 @@ fn a_damaged_or_newer_state_file_is_named_before_any_request() {
     ] {
         fs::write(world.state_path(), content).unwrap();
         world.fails(&["dev"], complaint);
+        let verify = world.archive.run(&["verify"]);
+        assert!(verify.status == 2 && verify.stderr.contains(complaint), "{verify:?}");
     }
     assert_eq!(world.site.paths(), [""; 0]);
 
