@@ -134,7 +134,7 @@ impl Past {
         let in_common = present.iter().filter_map(|blob| self.copies.get(blob)?.first());
         let last_in_common: Option<Place> = in_common.map(|copy| copy.place).max();
         // Mail beyond the end of a history that has nothing new may yet be to come.
-        let (gone, later): (Vec<(BlobId, Place)>, Vec<(BlobId, Place)>) = self
+        let (gone, later): (Vec<_>, Vec<_>) = self
             .absent(present)
             .map(|(blob, copy)| (blob, copy.place))
             .partition(|&(_, place)| goes_on || Some(place) < last_in_common);
