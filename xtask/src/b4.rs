@@ -52,7 +52,13 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
         }
         let ours: Ours = Ours::ask(&service, &first, &thread)?;
         let version: u32 = first.mail.subject.version.unwrap_or(ours.version);
-        let theirs: Vec<Patch> = am::run(&options.b4, &mbox, id, version)?;
+        let mut theirs: Vec<Patch> = am::run(&options.b4, &mbox, id, version)?;
+        // Where only the cover has a version, b4 may file the patches under the first.
+        let is_renumbered: bool =
+            theirs.is_empty() && first.mail.subject.version.is_none() && version != 1;
+        if is_renumbered {
+            theirs = am::run(&options.b4, &mbox, id, 1)?;
+        }
 
         let differences: Vec<Difference> = Difference::all(&ours.patches, &theirs);
         differences.iter().for_each(|Difference { kind, what }| println!("{id}: {kind}: {what}"));
@@ -60,6 +66,7 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
         let trailers = |patches: &[Patch]| patches.iter().map(|patch| patch.trailers.len()).sum();
         count("series drawn", 1);
         count("series that agree", differences.is_empty().into());
+        count("series that b4 has as v1, against their cover", is_renumbered.into());
         count("series to which b4 adds trailers", (trailers(&theirs) > 0).into());
         count("patches by b4", theirs.len());
         count("patches by us", ours.patches.len());

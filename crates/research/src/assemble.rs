@@ -7,10 +7,13 @@ use std::sync::Arc;
 use klmcp_mail::{Mail, Subject};
 use klmcp_query_router::Message;
 
+use crate::credit::is_same_person;
 use crate::{Member, Node, Posting, Thread};
 
 /// Mail that one run of `git send-email` sent is dated no further apart, even when throttled.
 pub(crate) const ONE_SENDING: u32 = 3600;
+/// Mail this close together was sent by one command, whatever its subjects say.
+const ONE_COMMAND: u32 = 60;
 const DAY: u32 = 86_400;
 
 /// A posting under construction. Members are positions in the thread.
@@ -53,8 +56,9 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
             let home = |wants_kin: bool| {
                 let mut numbers =
                     (0..drafts.len()).rev().filter(|&number| is_kin(number) == wants_kin);
-                numbers
-                    .find_map(|number| Some((number, drafts[number].slot_for(message, wants_kin)?)))
+                numbers.find_map(|number| {
+                    Some((number, drafts[number].slot_for(message, wants_kin, thread)?))
+                })
             };
             let (number, slot): (usize, u32) =
                 home(true).or_else(|| home(false)).unwrap_or_else(|| {
@@ -74,8 +78,11 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
             replies[member].extend(node.message.clone());
         }
     }
-    let mut postings: Vec<Option<Posting>> = Vec::new();
-    for draft in &drafts {
+    let amended: Vec<Option<usize>> =
+        drafts.iter().map(|draft| draft.amends(&answered, &draft_of, &drafts)).collect();
+    let mut postings: Vec<Option<Posting>> = drafts.iter().map(|_| None).collect();
+    for (number, basis) in bases(&drafts, &amended) {
+        let draft: &Draft<'_> = &drafts[number];
         let mut member = |index: u32, at: usize| {
             let mut member: Member = Member::alone(thread.nodes[at].message.clone()?);
             (member.index, member.replies) = (index, std::mem::take(&mut replies[at]));
@@ -84,9 +91,7 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
         let cover: Option<Member> = draft.cover.and_then(|at| member(0, at));
         let mut patches: Vec<Member> =
             draft.patches.iter().filter_map(|(&index, &at)| member(index, at)).collect();
-        let earlier: Option<&Posting> = draft
-            .amends(&answered, &draft_of, &drafts)
-            .and_then(|number| postings.get(number)?.as_ref());
+        let earlier: Option<&Posting> = basis.and_then(|basis| postings[basis].as_ref());
         if let Some(earlier) = earlier {
             let kept =
                 earlier.patches.iter().filter(|patch| !draft.patches.contains_key(&patch.index));
@@ -97,9 +102,30 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
         }
         let version: u32 =
             draft.version(&patches).or(earlier.map(|earlier| earlier.version)).unwrap_or(1);
-        postings.push(Posting::new(cover, patches, version, draft.total()));
+        postings[number] = Posting::new(cover, patches, version, draft.total());
     }
     postings.into_iter().flatten().collect()
+}
+
+/// Each draft in the order of sending, with the one that completes it. A new `2/5` answers the old
+/// `2/5`, but goes with the new `1/5` that its sender had sent by then.
+fn bases(drafts: &[Draft<'_>], amended: &[Option<usize>]) -> Vec<(usize, Option<usize>)> {
+    // A wrong clock must not put a draft before the one that it amends.
+    let mut dates: Vec<u32> = Vec::new();
+    let mut origins: Vec<usize> = Vec::new();
+    for (number, draft) in drafts.iter().enumerate() {
+        let earlier: Option<usize> = amended[number].filter(|&earlier| earlier < number);
+        dates.push(draft.first.row.date.max(earlier.map_or(0, |earlier| dates[earlier])));
+        origins.push(earlier.map_or(number, |earlier| origins[earlier]));
+    }
+    let mut order: Vec<usize> = (0..drafts.len()).collect();
+    order.sort_by_key(|&number| dates[number]);
+    let mut latest: BTreeMap<(usize, &str), usize> = BTreeMap::new();
+    let with_basis = |number: usize| {
+        let sender: &str = &drafts[number].first.mail.sender.address;
+        (number, latest.insert((origins[number], sender), number).or(amended[number]))
+    };
+    order.into_iter().map(with_basis).collect()
 }
 
 /// Some maintainers send a new version with `Re:` still in front.
@@ -134,16 +160,30 @@ fn answered_members(thread: &Thread, draft_of: &[Option<usize>]) -> Vec<Option<u
 impl Draft<'_> {
     /// The number that `patch` has in this posting, if it belongs here. It `is_kin` if it answers
     /// a member, or the same mail as they do.
-    fn slot_for(&self, patch: &Message, is_kin: bool) -> Option<u32> {
+    fn slot_for(&self, patch: &Message, is_kin: bool, thread: &Thread) -> Option<u32> {
         let Subject { index, total, version, .. } = patch.mail.subject;
         let ours: &Subject = self.subject.unwrap_or(&self.first.mail.subject);
-        let is_same_sender: bool = patch.mail.sender.address == self.first.mail.sender.address;
+        let is_same_sender: bool = patch.mail.sender.address == self.first.mail.sender.address
+            || is_same_person(&patch.mail.sender, &self.first.mail.sender);
         let apart: u32 = patch.row.date.abs_diff(self.first.row.date);
         let is_sent_with: bool = is_same_sender && apart <= ONE_SENDING;
         let awaits_first: bool = is_kin && self.subject.is_none();
         let is_same_version: bool = version.unwrap_or(1) == ours.version.unwrap_or(1);
 
+        // Patch files that were made at different times keep their own versions and counters.
+        let is_same_command: bool = is_kin && is_same_sender && apart <= ONE_COMMAND;
+
+        let slot: u32 = index.unwrap_or(self.patches.len() as u32 + 1);
+        let claims_slot = |other: &Arc<Message>| {
+            (other.mail.subject.index, other.mail.subject.total) == (Some(slot), ours.total)
+                && other.row.date.abs_diff(patch.row.date) <= ONE_COMMAND
+        };
+
         let belongs: bool = match index {
+            None if is_same_command && ours.total > Some(1) && ours.index > Some(0) => {
+                !thread.messages().any(claims_slot)
+            }
+            Some(_) if is_same_command && total == ours.total => true,
             None => {
                 is_kin
                     && self.cover.is_some()
@@ -164,7 +204,6 @@ impl Draft<'_> {
             }
             Some(_) => is_sent_with && is_same_version,
         };
-        let slot: u32 = index.unwrap_or(self.patches.len() as u32 + 1);
         let has_room: bool =
             index.is_some() || self.first.mail.subject.total.is_none_or(|total| slot <= total);
         (belongs && has_room && !self.patches.contains_key(&slot)).then_some(slot)

@@ -133,7 +133,31 @@ fn name_words(person: &Person) -> Vec<String> {
     let name: &str = person.name.split('(').next().unwrap_or_default();
     let words =
         name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-    let mut words: Vec<String> = words.map(str::to_lowercase).collect();
+    let mut words: Vec<String> =
+        words.map(|word| word.to_lowercase().chars().map(unaccented).collect()).collect();
     words.sort();
     words
+}
+
+/// Many people have accents in their From header, and type their trailers without.
+fn unaccented(letter: char) -> char {
+    const LETTERS: [&str; 15] = [
+        "aàáâãäåāăą",
+        "cçćč",
+        "dďđ",
+        "eèéêëēėęě",
+        "gğ",
+        "iìíîïīı",
+        "lľł",
+        "nñńň",
+        "oòóôõöøōő",
+        "rř",
+        "sśşšș",
+        "tţťț",
+        "uùúûüūůű",
+        "yýÿ",
+        "zźżž",
+    ];
+    let family = || LETTERS.iter().find(|family| family.contains(letter))?.chars().next();
+    if letter.is_ascii() { letter } else { family().unwrap_or(letter) }
 }

@@ -76,6 +76,32 @@ fn one_patch_sent_anew_is_completed_from_the_revision_before() {
 }
 
 #[test]
+fn patches_sent_anew_one_by_one_add_up() {
+    let two = patch("b", "PATCH v2 2/2", 1, "two'").below(&["a-0", "a-2"]);
+    let one = patch("c", "PATCH v2 1/2", 2, "one'").below(&["a-0", "a-1"]);
+    let mails = [series("a", "PATCH", 0, "cache", "one two"), vec![two, one]];
+    let reply = TestArchive::of(&mails.concat()).serve().call(SERIES, &about("c"));
+    assert_eq!(outline(&reply), ["v1 a-0 a-1 a-2", "v2 a-1 b", "v2 c b"]);
+}
+
+#[test]
+fn patches_of_one_command_are_one_revision_whatever_their_versions_and_counters() {
+    let later = |name, tags, word| patch(name, tags, 0, word).at(day(0) + 1).below(&["a"]);
+    let first = patch("a", "PATCH v2 1/2", 0, "one");
+    check(&[vec![first.clone(), later("b", "PATCH v4 2/2", "two")]], &["v4 a b"]);
+    check(&[vec![first.clone(), later("b", "PATCH", "two")]], &["v2 a b"]);
+    let second = later("b", "PATCH v2 2/2", "two").at(day(0) + 2);
+    check(&[vec![first, later("extra", "PATCH", "three"), second]], &["v2 a b"]);
+}
+
+#[test]
+fn a_patch_sent_again_from_another_address_joins_its_series() {
+    let second = patch("b", "PATCH 2/2", 0, "two").at(day(0) + 2000).below(&["a"]);
+    let second = second.from("Ada Voss <voss@work.example.org>");
+    check(&[vec![patch("a", "PATCH 1/2", 0, "one"), second]], &["v1 a b"]);
+}
+
+#[test]
 fn a_cover_keeps_patches_whose_version_differs_from_its_own() {
     let with = |cover: &str, patches: &str| {
         let new = series("b", patches, 9, "cache", "one two'");

@@ -65,6 +65,13 @@ fn a_trailer_counts_only_unquoted_and_from_its_own_person() {
 }
 
 #[test]
+fn a_name_is_the_same_without_its_accents() {
+    let signed = "Acked-by: Zoe Lukasz <zl@work.example.org>";
+    let review = reply("r", "Zoë Łukasz <zoe@example.org>", &["a-0", "a-1"], signed);
+    assert_eq!(credits(&[review]), ["a-1 patch Acked-by: Zoe Lukasz"]);
+}
+
+#[test]
 fn the_trailers_of_a_counter_proposal_are_its_own() {
     let text = format!("Fixes: 1a2b3c4d5e6f (\"lark: start\")\nSigned-off-by: {BO}");
     let proposal = reply("idea", BO, &["a-0", "a-1"], &text).diff("fs/lark/one.c", &["+x();"]);
