@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use globset::GlobSet;
 use klmcp_datadir::DocId;
 use klmcp_mail::{Person, Trailer};
 use klmcp_metadata::{DateKey, Direction, Kind, Lookup};
-use klmcp_query_router::Result;
+use klmcp_query_router::{Message, Result};
 use roaring::RoaringBitmap;
 
-use crate::{Posting, Research, Series};
+use crate::{Posting, Research, Series, paths};
 
 /// The patches of a subject, without the backports among them.
 pub struct Activity<'a> {
@@ -39,7 +40,20 @@ pub struct Contributor {
     /// The patches that they wrote.
     pub patches: usize,
     /// By a trailer's name, the patches that name them in it, or that they gave it in a reply.
-    pub trailers: BTreeMap<String, usize>,
+    pub trailers: BTreeMap<&'static str, usize>,
+}
+
+impl Contributor {
+    /// The trailers that are counted. Other names are free text.
+    pub const TRAILERS: [&str; 7] = [
+        "reviewed-by",
+        "acked-by",
+        "tested-by",
+        "reported-by",
+        "suggested-by",
+        "co-developed-by",
+        "nacked-by",
+    ];
 }
 
 impl<'a> Activity<'a> {
@@ -101,27 +115,38 @@ impl<'a> Activity<'a> {
         self.research.index().by_date(&ours, Direction::Newest, None).next().map(|(_, doc)| doc)
     }
 
-    /// The people of its newest `most` patches, the busiest first, and the files that those touch.
-    pub fn people(&self, most: usize) -> Result<(Vec<Contributor>, BTreeSet<String>)> {
-        let newest =
-            self.research.index().by_date(&self.patches, Direction::Newest, None).take(most);
-        let newest: RoaringBitmap = newest.map(|(_, doc)| doc.0).collect();
+    fn newest(&self, most: usize) -> RoaringBitmap {
+        let newest_first = self.research.index().by_date(&self.patches, Direction::Newest, None);
+        newest_first.take(most).map(|(_, doc)| doc.0).collect()
+    }
+
+    /// The files that its newest `most` patches touch. With `like`, a path, folder or glob, only
+    /// those that it stands for.
+    pub fn files(&self, most: usize, like: Option<&str>) -> Result<BTreeSet<String>> {
+        let patches: Vec<Arc<Message>> = self.research.messages(&self.newest(most))?;
+        let files = patches.iter().flat_map(|patch| patch.mail.files());
+        let like: Option<GlobSet> = like.map(paths::matcher);
+        let is_wanted = |path: &&str| like.as_ref().is_none_or(|like| like.is_match(path));
+        Ok(files.flat_map(|file| file.paths()).filter(is_wanted).map(str::to_owned).collect())
+    }
+
+    /// The people of its newest `most` patches, the busiest first.
+    pub fn people(&self, most: usize) -> Result<Vec<Contributor>> {
+        let newest: RoaringBitmap = self.newest(most);
         let mut tallies: Vec<Tally> = Vec::new();
-        let mut files: BTreeSet<String> = BTreeSet::new();
-        for posting in self.research.postings(&newest)?.iter().rev() {
+        for posting in self.research.reviewed(&newest)?.iter().rev() {
             self.research.budget.check_time()?;
             for patch in posting.sent().filter(|patch| newest.contains(patch.message.doc.0)) {
-                files.extend(patch.mail().files().flat_map(|file| file.paths()).map(str::to_owned));
                 let title: String = patch.mail().subject.title_words();
                 Tally::of(patch.author(), &mut tallies).patches.insert(title.clone());
                 let given = posting.credits(patch).into_iter().map(|credit| credit.trailer);
                 for Trailer { name, person, .. } in patch.mail().trailers.iter().chain(given) {
-                    if let Some(person) =
-                        person.as_ref().filter(|_| name.ends_with("-by") && name != "signed-off-by")
+                    if let Some(person) = person
+                        && let Some(name) = Contributor::TRAILERS.into_iter().find(|it| it == name)
                     {
                         Tally::of(person, &mut tallies)
                             .trailers
-                            .entry(name.clone())
+                            .entry(name)
                             .or_default()
                             .insert(title.clone());
                     }
@@ -132,7 +157,7 @@ impl<'a> Activity<'a> {
         people.sort_by_key(|one| {
             std::cmp::Reverse(one.patches + one.trailers.values().sum::<usize>())
         });
-        Ok((people, files))
+        Ok(people)
     }
 }
 
@@ -141,7 +166,7 @@ impl<'a> Activity<'a> {
 struct Tally {
     person: Person,
     patches: BTreeSet<String>,
-    trailers: BTreeMap<String, BTreeSet<String>>,
+    trailers: BTreeMap<&'static str, BTreeSet<String>>,
 }
 
 impl Tally {

@@ -146,9 +146,23 @@ impl Posting {
         changelog::find(&self.lead.mail, self.version)
     }
 
+    /// Each of `postings` once, oldest first.
+    pub(crate) fn in_order(mut postings: Vec<Arc<Self>>) -> Vec<Arc<Self>> {
+        postings.sort_by_key(|posting| (posting.lead.row.date, posting.lead.row.key));
+        postings.dedup_by_key(|posting| posting.lead.doc);
+        postings
+    }
+
     /// The members that were sent with it.
     pub(crate) fn sent(&self) -> impl Iterator<Item = &Member> {
         self.members().filter(|member| member.carried_from.is_none())
+    }
+
+    /// Whether the rest of it may be in other threads, having been sent without threading.
+    pub(crate) fn may_be_scattered(&self) -> bool {
+        self.total > 1
+            && self.lead.mail.parent.is_none()
+            && (self.cover.is_none() || self.patches.is_empty())
     }
 
     pub(crate) fn features(&self) -> &Features {

@@ -1,6 +1,6 @@
-//! One enquiry into a snapshot: it reads each thread once, however often it is needed.
+//! One enquiry into a snapshot: it reads each mail once, however often it is needed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Index, Kind, Lookup, Measure, Role, Row, ThreadId};
 use klmcp_query_router::{Budget, Message, Result, Snapshot};
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 
 use crate::assemble::{self, ONE_SENDING};
 use crate::{Link, Member, Posting, Series, Thread};
@@ -20,6 +20,8 @@ pub(crate) type Neighbours = Arc<[(Arc<Posting>, Link)]>;
 pub struct Research<'a> {
     pub(crate) snapshot: &'a Snapshot,
     pub(crate) budget: &'a Budget,
+    kinds: OnceCell<Kinds>,
+    messages: RefCell<HashMap<DocId, Arc<Message>>>,
     threads: RefCell<HashMap<ThreadId, Arc<Thread>>>,
     /// For each cover, patch and reply that was read, its posting as far as its thread shows it.
     in_thread: RefCell<HashMap<DocId, Arc<Posting>>>,
@@ -29,12 +31,20 @@ pub struct Research<'a> {
     pub(crate) series: RefCell<HashMap<DocId, Arc<Series>>>,
 }
 
+/// Sets as large as the archive, which are too dear to look up for each posting.
+struct Kinds {
+    submissions: RoaringBitmap,
+    backports: RoaringBitmap,
+}
+
 impl<'a> Research<'a> {
     /// Begins an enquiry. Any question fails with `OutOfTime` once the budget's time is up.
     pub fn new(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
         Self {
             snapshot,
             budget,
+            kinds: OnceCell::new(),
+            messages: RefCell::default(),
             threads: RefCell::default(),
             in_thread: RefCell::default(),
             joined: RefCell::default(),
@@ -72,13 +82,8 @@ impl<'a> Research<'a> {
     /// The postings of `docs`, each once.
     pub(crate) fn postings(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Posting>>> {
         self.read_threads(docs)?;
-        let mut postings: Vec<Arc<Posting>> = docs
-            .iter()
-            .filter_map(|id| self.posting(DocId(id)).transpose())
-            .collect::<Result<_>>()?;
-        postings.sort_by_key(|posting| (posting.lead().row.date, posting.lead().row.key));
-        postings.dedup_by_key(|posting| posting.lead().doc);
-        Ok(postings)
+        let postings = docs.iter().filter_map(|id| self.posting(DocId(id)).transpose());
+        Ok(Posting::in_order(postings.collect::<Result<_>>()?))
     }
 
     pub(crate) fn index(&self) -> &'a Index {
@@ -87,12 +92,22 @@ impl<'a> Research<'a> {
 
     /// The covers and patches among `docs`.
     pub(crate) fn submissions(&self, docs: RoaringBitmap) -> Result<RoaringBitmap> {
+        Ok(docs & &self.kinds()?.submissions)
+    }
+
+    /// `docs` without the backports.
+    pub(crate) fn originals(&self, docs: RoaringBitmap) -> Result<RoaringBitmap> {
+        Ok(docs - &self.kinds()?.backports)
+    }
+
+    fn kinds(&self) -> Result<&Kinds> {
+        if let Some(kinds) = self.kinds.get() {
+            return Ok(kinds);
+        }
         let of_kind = |kind: Kind| self.index().lookup(&Lookup::Kind(kind));
-        Ok(if docs.is_empty() {
-            docs
-        } else {
-            docs & (of_kind(Kind::Patch)? | of_kind(Kind::Cover)?)
-        })
+        let submissions: RoaringBitmap = [of_kind(Kind::Patch), of_kind(Kind::Cover)].union()?;
+        let backports: RoaringBitmap = of_kind(Kind::Backport)?;
+        Ok(self.kinds.get_or_init(|| Kinds { submissions, backports }))
     }
 
     /// What the sender of `message` sent at these times, outside its thread.
@@ -115,27 +130,28 @@ impl<'a> Research<'a> {
         Ok(self.in_thread.borrow().get(&doc).cloned())
     }
 
-    /// `part`, and the rest of its series if that was sent without threading.
-    fn scattered_parts(&self, part: &Arc<Posting>) -> Result<Vec<Arc<Posting>>> {
-        let may_be_scattered = |part: &Posting| {
-            part.total > 1
-                && part.lead().mail.parent.is_none()
-                && (part.cover.is_none() || part.patches.is_empty())
-        };
-        let mut parts: Vec<Arc<Posting>> = vec![Arc::clone(part)];
-        if !may_be_scattered(part) {
-            return Ok(parts);
+    /// The mail in other threads that may be the rest of `part`.
+    pub(crate) fn strays(&self, part: &Posting) -> Result<RoaringBitmap> {
+        if !part.may_be_scattered() {
+            return Ok(RoaringBitmap::new());
         }
         let Row { date, .. } = part.lead().row;
-        let mut others: Vec<Arc<Posting>> = Vec::new();
-        for id in self.by_same_sender(
+        self.by_same_sender(
             part.lead(),
             &(date.saturating_sub(ONE_SENDING)..=date.saturating_add(ONE_SENDING)),
-        )? {
+        )
+    }
+
+    /// `part`, and the rest of its series if that was sent without threading.
+    fn scattered_parts(&self, part: &Arc<Posting>) -> Result<Vec<Arc<Posting>>> {
+        let mut parts: Vec<Arc<Posting>> = vec![Arc::clone(part)];
+        let Row { date, .. } = part.lead().row;
+        let mut others: Vec<Arc<Posting>> = Vec::new();
+        for id in self.strays(part)? {
             others.extend(self.posting_in_thread(DocId(id))?);
         }
         others.retain(|other| {
-            may_be_scattered(other) && (other.total, other.version) == (part.total, part.version)
+            other.may_be_scattered() && (other.total, other.version) == (part.total, part.version)
         });
         others.sort_by_key(|other| (other.lead().row.date.abs_diff(date), other.lead().row.key));
         for other in others {
@@ -151,7 +167,18 @@ impl<'a> Research<'a> {
         Ok(parts)
     }
 
-    /// Reads in one go, on every core, those threads of `docs` that were not read before.
+    /// Reads on every core those of `docs` that were not read before, and gives them all.
+    pub(crate) fn messages(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Message>>> {
+        let mut read: RefMut<'_, HashMap<DocId, Arc<Message>>> = self.messages.borrow_mut();
+        let unread: RoaringBitmap =
+            docs.iter().filter(|&id| !read.contains_key(&DocId(id))).collect();
+        for message in self.snapshot.messages(&unread, self.budget)? {
+            read.insert(message.doc, Arc::new(message));
+        }
+        Ok(docs.iter().filter_map(|id| read.get(&DocId(id)).cloned()).collect())
+    }
+
+    /// Reads in one go those threads of `docs` that were not read before.
     fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
         let mut unread: RoaringBitmap = RoaringBitmap::new();
         for id in docs {
@@ -160,12 +187,7 @@ impl<'a> Research<'a> {
                 unread |= self.index().thread(thread)?;
             }
         }
-        let mut threads: HashMap<ThreadId, Vec<Message>> = HashMap::default();
-        for message in self.snapshot.messages(&unread, self.budget)? {
-            threads.entry(message.row.thread).or_default().push(message);
-        }
-        for (id, messages) in threads {
-            let thread: Thread = Thread::new(messages);
+        for (id, thread) in Thread::all(self.messages(&unread)?) {
             for posting in assemble::postings(&thread).into_iter().map(Arc::new) {
                 let docs = posting
                     .sent()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
-use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
+use klmcp_metadata::{CommitRole, Direction, Lookup};
 use klmcp_query_router::Result;
 use roaring::{MultiOps, RoaringBitmap};
 
@@ -157,12 +157,11 @@ impl Research<'_> {
                 member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned())),
             );
         }
-        let backports: RoaringBitmap = self.index().lookup(&Lookup::Kind(Kind::Backport))?;
-        let eligible: RoaringBitmap = self.submissions(self.index().live() - backports)?;
         // Revisions sent with `Re:` are in the thread, and no submissions to the index.
         let mut docs: RoaringBitmap = self.snapshot.thread_of(posting.lead().doc)?;
         for sign in &signs {
-            docs |= self.nearest(posting, self.index().lookup(sign)? & &eligible);
+            let found: RoaringBitmap = self.submissions(self.index().lookup(sign)?)?;
+            docs |= self.nearest(posting, self.originals(found)?);
         }
         Ok(docs)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use klmcp_metadata::ThreadId;
 use klmcp_query_router::Message;
 
 /// The messages of a thread in reading order: each is followed by its replies, oldest first.
@@ -28,11 +29,19 @@ pub struct Node {
 }
 
 impl Thread {
-    pub(crate) fn new(mut messages: Vec<Message>) -> Self {
+    /// The threads that `messages` are in, each made of these messages alone.
+    pub(crate) fn all(messages: Vec<Arc<Message>>) -> impl Iterator<Item = (ThreadId, Self)> {
+        let mut threads: HashMap<ThreadId, Vec<Arc<Message>>> = HashMap::default();
+        for message in messages {
+            threads.entry(message.row.thread).or_default().push(message);
+        }
+        threads.into_iter().map(|(id, messages)| (id, Self::new(messages)))
+    }
+
+    fn new(mut messages: Vec<Arc<Message>>) -> Self {
         // git send-email may give several patches one second.
         messages
             .sort_by_key(|message| (message.row.date, message.mail.subject.index, message.row.key));
-        let messages: Vec<Arc<Message>> = messages.into_iter().map(Arc::new).collect();
         let mut forest: Forest<'_> = Forest::default();
         for message in &messages {
             let node: usize = forest.add(&message.mail.message_id, Some(message));

@@ -108,10 +108,19 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 
     let mut common: Common = call.common();
     add_notes(call, &research, &activity, &mut common)?;
-    let (people, files): (Vec<Contributor>, BTreeSet<String>) = activity.people(MOST_COUNTED)?;
-    let sections: Option<Vec<&Section>> = call
-        .maintainers
-        .map(|maintainers| maintainers.covering_any(&files_concerned(call, maintainers, files)));
+    let people: Vec<Contributor> =
+        if call.is_first_page() { activity.people(MOST_COUNTED)? } else { Vec::new() };
+    let sections: Option<Vec<&Section>> = match call.maintainers {
+        Some(maintainers) => {
+            let touched: BTreeSet<String> =
+                files_concerned(call, maintainers, &activity, MOST_COUNTED)?;
+            Some(maintainers.covering_any(&touched))
+        }
+        None => None,
+    };
+    if sections.as_ref().is_some_and(Vec::is_empty) && !activity.patches().is_empty() {
+        common.note("no section of MAINTAINERS covers these files, so nobody has a role; they may have moved, or be of another project");
+    }
     let sections: Option<&[&Section]> = sections.as_deref();
     let people = people.iter().map(|one| Contribution::new(one, sections));
     let subsystems = sections

@@ -117,7 +117,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 }
 
 /// Whether `wanted` is some of the components of `path`, in a row.
-pub(super) fn is_within(path: &str, wanted: &str) -> bool {
+fn is_within(path: &str, wanted: &str) -> bool {
     let wanted: &str = wanted.trim().trim_start_matches("./").trim_matches('/');
     format!("/{path}/").to_lowercase().contains(&format!("/{wanted}/").to_lowercase())
 }

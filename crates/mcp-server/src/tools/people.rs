@@ -10,16 +10,6 @@ use serde::Serialize;
 use super::parts::{is_default, person, write_list};
 use crate::text::MailText;
 
-/// Other names are free text, which may not be a key in a reply.
-const COUNTED_TRAILERS: [&str; 7] = [
-    "reviewed-by",
-    "acked-by",
-    "tested-by",
-    "reported-by",
-    "suggested-by",
-    "co-developed-by",
-    "nacked-by",
-];
 /// No real section has half as many of anything.
 const MOST_LISTED: usize = 25;
 const LISTED_BYTES: usize = 100;
@@ -68,10 +58,7 @@ impl Contribution {
             address: MailText::field(&person.address),
             role: role(person, sections),
             patches: *patches,
-            trailers: COUNTED_TRAILERS
-                .into_iter()
-                .filter_map(|name| Some((name, *trailers.get(name)?)))
-                .collect(),
+            trailers: trailers.clone(),
         }
     }
 

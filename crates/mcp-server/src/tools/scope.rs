@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use klmcp_query_router::Error as QueryError;
-use klmcp_research::Maintainers;
+use klmcp_research::{Activity, Maintainers};
 use roaring::RoaringBitmap;
 
-use super::patch::is_within;
 use crate::arguments::Arguments;
 use crate::service::Call;
 use crate::{ErrorCode, ToolError};
@@ -55,22 +54,20 @@ fn query(arguments: &Arguments, since: &str) -> Result<String, ToolError> {
     Ok(terms.join(" ") + " is:patch")
 }
 
-/// Of the files that the patches touch, those that were asked about.
+/// The files that were asked about, as far as the newest `most` patches tell.
 pub(super) fn files_concerned(
     call: &Call<'_>,
     maintainers: &Maintainers,
-    mut touched: BTreeSet<String>,
-) -> BTreeSet<String> {
-    let Some(file) = call.arguments.optional("file") else { return touched };
-    let before_glob: &str = file
-        .find(['*', '?', '[', '{'])
-        .map_or(file, |at| file[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
-    touched.retain(|path| before_glob.is_empty() || is_within(path, before_glob));
+    activity: &Activity<'_>,
+    most: usize,
+) -> Result<BTreeSet<String>, ToolError> {
+    let file: Option<&str> = call.arguments.optional("file");
+    let mut touched: BTreeSet<String> = activity.files(most, file)?;
     // Who maintains a file is worth knowing even if nobody has touched it.
-    if touched.is_empty() {
+    if let Some(file) = file.filter(|_| touched.is_empty()) {
         let path: &str = file.trim().trim_start_matches("./").trim_start_matches('/');
         let folder: String = format!("{path}/");
         touched.insert(if maintainers.knows_folder(&folder) { folder } else { path.to_owned() });
     }
-    touched
+    Ok(touched)
 }

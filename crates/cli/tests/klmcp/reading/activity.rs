@@ -78,6 +78,33 @@ fn the_demo_says_who_touched_a_file_and_who_of_them_maintains_it() {
 }
 
 #[test]
+fn a_review_counts_from_below_mere_talk_and_from_a_cover_in_another_thread() {
+    let loose = series("b", "PATCH", 50, "other", "three four").into_iter();
+    let mut mails = series("a", "PATCH", 0, "cache", "one two");
+    mails.extend(loose.map(|it| it.without("In-Reply-To").without("References")));
+    mails.extend([
+        reply("talk", BO, &["a-1"], "Why?"),
+        reply("more", BO, &["talk"], "I see."),
+        reply("deep", CY, &["more"], &format!("Acked-by: {CY}")),
+        reply("aside", CY, &["a-0", "a-2"], &format!("Tested-by: {CY}")),
+        reply("apart", CY, &["b-0"], &format!("Reviewed-by: {CY}")),
+    ]);
+    let archive = TestArchive::of(&mails);
+    let reply = archive.serve().call(ACTIVITY, &json!({ "file": "{one,four}.c", "since": "all" }));
+    let cy = items(&reply["people"]).find(|one| one["name"] == "Cy Okon").unwrap();
+    assert_eq!(cy["trailers"], json!({ "acked-by": 1, "reviewed-by": 1 }));
+}
+
+#[test]
+fn files_that_no_section_covers_are_said_to_give_no_roles() {
+    let maintainers = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/MAINTAINERS");
+    let archive = TestArchive::of(&[mail("a").subject("[PATCH] x").diff("gone/x.c", &["+x();"])]);
+    let mut client = Client::start(archive.command().args(["serve", "--maintainers", maintainers]));
+    let reply = client.call(ACTIVITY, &json!({ "file": "gone/x.c", "since": "all" }));
+    assert_says(&reply["notes"], &["no section of MAINTAINERS covers"]);
+}
+
+#[test]
 fn an_empty_answer_and_a_bad_argument_say_what_to_do() {
     let archive = archive();
     let mut client = archive.serve();

@@ -1,0 +1,60 @@
+//! The postings of many patches, read only as far as it takes to tell who reviewed those patches.
+//! Most of a thread is other patches and discussion, and reading mail is most of a call's time.
+
+use std::sync::Arc;
+
+use klmcp_metadata::{Kind, Lookup};
+use klmcp_query_router::{Message, Result};
+use roaring::{MultiOps, RoaringBitmap};
+
+use crate::{Contributor, Posting, Research, Thread, assemble};
+
+impl Research<'_> {
+    /// The postings of `patches`, oldest first. They may lack their other patches, and replies
+    /// that give none of [`Contributor::TRAILERS`].
+    pub(crate) fn reviewed(&self, patches: &RoaringBitmap) -> Result<Vec<Arc<Posting>>> {
+        let threads: RoaringBitmap = self.index().whole_threads(patches)?;
+        let named = |name: &str| Lookup::Trailer { name: name.to_owned(), value: String::new() };
+        let signed: RoaringBitmap =
+            Contributor::TRAILERS.map(|name| self.index().lookup(&named(name))).union()?;
+        let covers: RoaringBitmap = self.index().lookup(&Lookup::Kind(Kind::Cover))? & &threads;
+        let reviews: RoaringBitmap = (signed & &threads) - self.submissions(threads.clone())?;
+
+        let mut postings: Vec<Arc<Posting>> = Vec::new();
+        for (_, thread) in Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?) {
+            for posting in assemble::postings(&thread) {
+                // Its cover may be in another thread, which only whole postings can tell.
+                let whole: Option<Arc<Posting>> = match self.strays(&posting)?.is_empty() {
+                    true => None,
+                    false => self.posting(posting.lead().doc)?,
+                };
+                postings.push(whole.unwrap_or_else(|| Arc::new(posting)));
+            }
+        }
+        Ok(Posting::in_order(postings))
+    }
+
+    /// `docs`, and the mail among `threads` that they descend from.
+    fn with_ancestors(
+        &self,
+        mut docs: RoaringBitmap,
+        threads: &RoaringBitmap,
+    ) -> Result<Vec<Arc<Message>>> {
+        let mut messages: Vec<Arc<Message>> = Vec::new();
+        let mut unread: RoaringBitmap = threads.clone();
+        let mut asked: foldhash::HashSet<String> = foldhash::HashSet::default();
+        while !docs.is_empty() {
+            unread -= &docs;
+            let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
+            for id in read.iter().flat_map(|message| &message.mail.references) {
+                if !asked.contains(id) {
+                    asked.insert(id.clone());
+                    docs |= self.index().lookup(&Lookup::MessageId(id.clone()))?;
+                }
+            }
+            docs &= &unread;
+            messages.extend(read);
+        }
+        Ok(messages)
+    }
+}
