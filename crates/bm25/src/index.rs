@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use klmcp_datadir::DocId;
-use roaring::RoaringBitmap;
+use rayon::prelude::*;
+use roaring::{MultiOps, RoaringBitmap};
 
 use crate::pairs::Pair;
-use crate::score::Scorer;
+use crate::schema::Field;
+use crate::score::{self, Word};
 use crate::segment::Segment;
 use crate::term::Lookup;
 use crate::{Error, Result, Scope, Text};
@@ -44,13 +46,7 @@ impl Index {
             Some(lookup) if !text.is_phrase() => lookup,
             _ => return Err(Error::Phrase),
         };
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
-        for segment in &self.segments {
-            for &field in scope.fields() {
-                docs |= segment.matching(field, &lookup)?;
-            }
-        }
-        Ok(docs)
+        self.union(scope, |segment, field| segment.matching(field, &lookup))
     }
 
     /// The documents of `within` that match `text`, and some that do not: [`Text::find`] decides.
@@ -64,29 +60,35 @@ impl Index {
         within: &RoaringBitmap,
     ) -> Result<RoaringBitmap> {
         let lookups: Vec<Lookup> = text.lookups();
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
-        for &field in scope.fields() {
-            let pairs: Vec<Pair> = Pair::all_of(field, &text.whole_words());
-            for segment in &self.segments {
-                docs |= segment.candidates(field, &lookups, &pairs, within)?;
-            }
-        }
-        Ok(docs)
+        let words: Vec<&str> = text.whole_words();
+        self.union(scope, |segment, field| {
+            segment.candidates(field, &lookups, &Pair::all_of(field, &words), within)
+        })
+    }
+
+    fn union(
+        &self,
+        scope: Scope,
+        find: impl Fn(&Segment, Field) -> Result<RoaringBitmap> + Sync,
+    ) -> Result<RoaringBitmap> {
+        let in_segment =
+            |segment: &Segment| scope.fields().iter().map(|&field| find(segment, field)).union();
+        Vec::from_par_iter(self.segments.par_iter().map(in_segment)).union()
     }
 
     /// One score for each of `docs`, in ascending order of id: the sum of BM25 over the words of
     /// `texts`, with the subject counting three times. It is 0 where no word occurs, and for an id
     /// that the index lacks.
     pub fn scores(&self, texts: &[(Text, Scope)], docs: &RoaringBitmap) -> Result<Vec<f32>> {
-        let mut scorer: Scorer<'_> = Scorer::new(&self.segments, docs);
+        let mut words: Vec<Word<'_>> = Vec::new();
         for (text, scope) in texts {
             for lookup in text.lookups() {
                 for &field in scope.fields() {
-                    scorer.add(field, &lookup)?;
+                    words.push(Word::look_up(&self.segments, field, &lookup)?);
                 }
             }
         }
-        Ok(scorer.finish())
+        score::scores(&self.segments, &words, docs)
     }
 }
 
