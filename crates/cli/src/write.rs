@@ -93,7 +93,7 @@ fn redact(dir: &DataDir, id: &str, even_if_absent: bool) -> anyhow::Result<Outco
             "the archive shows no such mail, and keeps it out".to_owned()
         }
         Redaction { messages, copies, .. } => format!(
-            "{messages} messages hidden and kept out; `klmcp compact` erases their {copies} stored copies"
+            "messages hidden and kept out: {messages}; stored copies for `klmcp compact` to erase: {copies}"
         ),
     };
     output::text(&format!("{text}\n"))?;

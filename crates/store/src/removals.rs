@@ -1,6 +1,6 @@
 //! Which copies their lists have withdrawn.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::{BlobId, Place};
 
@@ -9,7 +9,6 @@ use crate::{BlobId, Place};
 #[derive(Clone, Debug, Default)]
 pub struct Removals {
     latest: HashMap<String, HashMap<BlobId, Place>>,
-    everywhere: HashSet<BlobId>,
 }
 
 impl Removals {
@@ -20,15 +19,10 @@ impl Removals {
         *latest = place.max(*latest);
     }
 
-    /// Notes that every copy of `blob` is withdrawn, on any list and at any place.
-    pub fn insert_everywhere(&mut self, blob: BlobId) {
-        self.everywhere.insert(blob);
-    }
-
     /// Whether the copy of `blob` that `list` added at `place` is withdrawn.
     pub fn cancels(&self, list: &str, blob: BlobId, place: Place) -> bool {
         let removed: Option<&Place> = self.latest.get(list).and_then(|blobs| blobs.get(&blob));
-        removed.is_some_and(|&removed| place <= removed) || self.everywhere.contains(&blob)
+        removed.is_some_and(|&removed| place <= removed)
     }
 
     /// The lists that have removed anything.

@@ -60,7 +60,7 @@ fn a_takedown_hides_at_once_and_compact_erases_from_every_file() {
     archive.add("other", &[secret().header("Cc", "wombat2@example.org")]);
 
     let run = archive.run(&["redact", "<Secret@example.org>"]);
-    assert!(run.stdout.contains("2 stored copies"), "{run:?}");
+    assert!(run.stdout.contains("to erase: 2"), "{run:?}");
     let table = [
         ("rt:all", "cover reply"),
         ("dfn:wombat.c", ""),
