@@ -15,6 +15,8 @@ use crate::lot::lot;
 
 const OF_EACH_KIND: usize = 12;
 const PATCHES_DRAWN: usize = 100;
+/// All of the reference corpus's, and few enough to hold in memory.
+const PATCHES_FOR_FILES: usize = 50_000;
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Options {
@@ -62,7 +64,7 @@ impl Options {
 
 fn drawn_searches(dir: &Path) -> anyhow::Result<Vec<Question>> {
     let mut kinds: BTreeMap<&str, Vec<Question>> = BTreeMap::new();
-    for (kind, query) in patches(dir)?.iter().flat_map(queries) {
+    for (kind, query) in patches(dir, PATCHES_DRAWN)?.iter().flat_map(queries) {
         kinds.entry(kind).or_default().extend(query.map(|query| Question::search(kind, &query)));
     }
     Ok(kinds.into_values().flat_map(|all| all.into_iter().take(OF_EACH_KIND)).collect())
@@ -71,37 +73,49 @@ fn drawn_searches(dir: &Path) -> anyhow::Result<Vec<Question>> {
 /// Calls of the tools that read.
 pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
     let mut questions: Vec<Question> = Vec::new();
-    for mail in patches(dir)? {
-        // A kind is the tool's name, and after a comma what is special about the call.
-        let mut ask = |kind: &'static str, arguments: Value| {
-            let tool: &str = kind.split_once(',').map_or(kind, |(tool, _)| tool);
-            questions.push(Question { kind: kind.to_owned(), tool, arguments });
-        };
+    // A kind is the tool's name, and after a comma what is special about the call.
+    let mut ask = |kind: &'static str, arguments: Value| {
+        let tool: &str = kind.split_once(',').map_or(kind, |(tool, _)| tool);
+        questions.push(Question { kind: kind.to_owned(), tool, arguments });
+    };
+    for mail in patches(dir, PATCHES_DRAWN)? {
         for tool in ["lore_message", "lore_thread", "lore_patch", "lore_series_versions"] {
             ask(tool, json!({ "message_id": mail.message_id }));
-        }
-        if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
-            // The default half year may lie after all of a corpus, so this one ends at the patch.
-            let day = |second: i64| Timestamp::from_second(second).map(|time| time.strftime("%F"));
-            let since: String = format!("{}..{}", day(date - 182 * 86_400)?, day(date)?);
-            ask("lore_activity", json!({ "file": path, "since": since }));
-            ask("lore_activity, all", json!({ "file": path, "since": "all" }));
         }
         if mail.subject.version > Some(1) {
             ask("lore_patch_diff", json!({ "new": mail.message_id }));
         }
+        // The file of a drawn patch is most often a busy one.
+        if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
+            ask("lore_activity, busy", json!({ "file": path, "since": half_year_to(date)? }));
+        }
+    }
+    let mut files: BTreeMap<u64, (String, i64)> = BTreeMap::new();
+    for mail in patches(dir, PATCHES_FOR_FILES)? {
+        for (path, date) in mail.files().filter_map(|file| file.path().zip(mail.date)) {
+            files.entry(lot(1, path)).or_insert((path.to_owned(), date));
+        }
+    }
+    for (path, date) in files.into_values().take(PATCHES_DRAWN) {
+        ask("lore_activity, any", json!({ "file": path, "since": half_year_to(date)? }));
     }
     Ok(questions)
 }
 
-fn patches(dir: &Path) -> anyhow::Result<Vec<Mail>> {
+/// The default half year may lie after all of a corpus.
+fn half_year_to(date: i64) -> anyhow::Result<String> {
+    let day = |second: i64| Timestamp::from_second(second).map(|time| time.strftime("%F"));
+    Ok(format!("{}..{}", day(date - 182 * 86_400)?, day(date)?))
+}
+
+fn patches(dir: &Path, most: usize) -> anyhow::Result<Vec<Mail>> {
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     let mut lots: Vec<(u64, DocId)> = Vec::new();
     for doc in snapshot.select("is:patch rt:all", snapshot.now(), &Budget::unlimited())? {
         lots.push((lot(1, snapshot.metadata().row(DocId(doc))?.key.to_string()), DocId(doc)));
     }
     lots.sort_by_key(|&(lot, _)| lot);
-    lots.iter().take(PATCHES_DRAWN).map(|&(_, doc)| Ok(snapshot.message(doc)?.mail)).collect()
+    lots.iter().take(most).map(|&(_, doc)| Ok(snapshot.message(doc)?.mail)).collect()
 }
 
 /// Queries that find `mail`, where it has what they need.

@@ -39,7 +39,14 @@ struct Sum {
 
 impl Sum {
     fn add_line(&mut self, line: &str) {
-        self.file.extend(line.bytes().filter(|byte| !matches!(byte, b' ' | b'\t' | b'\r')));
+        let mut end: usize = self.file.len();
+        self.file.resize(end + line.len(), 0);
+        for byte in line.bytes() {
+            // Where white space falls cannot be predicted, so write first and keep it or not.
+            self.file[end] = byte;
+            end += usize::from((byte != b' ') & (byte != b'\t') & (byte != b'\r'));
+        }
+        self.file.truncate(end);
         self.has_input = true;
     }
 

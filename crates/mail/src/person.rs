@@ -63,7 +63,8 @@ impl Person {
 }
 
 fn is_address_edge(c: char) -> bool {
-    c.is_whitespace() || "<>()[],;:\"#".contains(c)
+    c.is_whitespace()
+        || matches!(c, '<' | '>' | '(' | ')' | '[' | ']' | ',' | ';' | ':' | '"' | '#')
 }
 
 /// The offset of the first person's `@`. A name may hold one too: `a@b <a@example.org>`.

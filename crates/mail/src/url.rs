@@ -76,7 +76,11 @@ impl Mail {
         let mut ids: Vec<String> = self
             .prose_runs()
             .filter(|(_, run)| run.contains(".kernel.org/") || run.contains("msgid.link/"))
-            .flat_map(|(_, run)| run.split(|c: char| c.is_whitespace() || "<>\"[]()".contains(c)))
+            .flat_map(|(_, run)| {
+                run.split(|c: char| {
+                    c.is_whitespace() || matches!(c, '<' | '>' | '"' | '[' | ']' | '(' | ')')
+                })
+            })
             .filter_map(|word| {
                 // A link may touch what precedes it, as in `Link:https://`.
                 let link: &str = word.split_once("://").map_or(word, |(_, link)| link);

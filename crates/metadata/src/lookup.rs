@@ -222,6 +222,10 @@ impl Index {
             CommitRole::NewBlob => Field::NewBlob,
             CommitRole::PatchId => Field::PatchId,
         };
+        // We compute patch-ids ourselves, so none is indexed in short.
+        if role == CommitRole::PatchId && hex.len() == 40 {
+            return self.with_key(&field.key(&[hex]));
+        }
         let mut docs: RoaringBitmap = self.with_prefix(&field.key(&[hex]), |_| true)?;
         for shorter in (SHORTEST_ID..hex.len()).filter_map(|length| hex.get(..length)) {
             docs |= self.with_key(&field.key(&[shorter]))?;

@@ -45,7 +45,7 @@ impl Snapshot {
     /// Reads many messages on every core, in the order of their ids.
     pub fn messages(&self, docs: &RoaringBitmap, budget: &Budget) -> Result<Vec<Message>> {
         /// Neighbours share blocks of the store, so each thread takes a few in a row.
-        const RUN: usize = 8;
+        const RUN: usize = 4;
         let read = |reader: &mut Reader<'_>, id: u32| {
             budget.check_time()?;
             let mail: Mail = Mail::parse(reader.read(self.metadata.row(DocId(id))?.record)?);

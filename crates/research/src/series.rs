@@ -5,6 +5,7 @@ use std::sync::Arc;
 use klmcp_datadir::DocId;
 use klmcp_metadata::{CommitRole, Direction, Lookup};
 use klmcp_query_router::Result;
+use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::link::{SOON, Succession};
@@ -125,13 +126,14 @@ impl Research<'_> {
         if let Some(known) = self.neighbours.borrow().get(&posting.lead().doc) {
             return Ok(Arc::clone(known));
         }
-        let others = self
-            .postings(&self.candidates(posting)?)?
-            .into_iter()
-            .filter(|other| other.lead().doc != posting.lead().doc);
-        let linked: Neighbours = others
-            .filter_map(|other| Succession::of(posting, &other).link().map(|link| (other, link)))
-            .collect();
+        let mut others: Vec<Arc<Posting>> = self.postings(&self.candidates(posting)?)?;
+        others.retain(|other| other.lead().doc != posting.lead().doc);
+        // Comparing hashes every diff of both, once.
+        posting.features();
+        let link = |other: Arc<Posting>| {
+            Some((Arc::clone(&other), Succession::of(posting, &other).link()?))
+        };
+        let linked: Neighbours = Vec::from_par_iter(others.into_par_iter().filter_map(link)).into();
         self.neighbours.borrow_mut().insert(posting.lead().doc, Arc::clone(&linked));
         Ok(linked)
     }
@@ -150,13 +152,13 @@ impl Research<'_> {
                 .iter()
                 .map(|citation| Lookup::MessageId(citation.id.clone())),
         );
-        for member in posting.sent() {
-            signs.push(Lookup::Title(member.mail().subject.title_words()));
-            signs.push(Lookup::Linked(member.mail().message_id.clone()));
-            signs.extend(
-                member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned())),
-            );
-        }
+        let own = |member: &Member| {
+            let patch_id =
+                member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
+            let title: Lookup = Lookup::Title(member.mail().subject.title_words());
+            [title, Lookup::Linked(member.mail().message_id.clone())].into_iter().chain(patch_id)
+        };
+        signs.par_extend(Vec::from_iter(posting.sent()).into_par_iter().flat_map_iter(own));
         // Revisions sent with `Re:` are in the thread, and no submissions to the index.
         let mut docs: RoaringBitmap = self.snapshot.thread_of(posting.lead().doc)?;
         for sign in &signs {

@@ -42,27 +42,43 @@ impl Trailer {
     }
 }
 
-/// The trailers in the prose. Unknown names count only next to a known one.
+/// The trailers in the prose. Unknown names count only next to a known one. Indented ones count
+/// only as a block of people's verdicts: with a sign-off or a link, it is a pasted commit.
 pub(crate) fn trailers(text: &str, prose: &[Range<usize>]) -> Vec<Trailer> {
     let mut trailers: Vec<Trailer> = Vec::new();
     let mut block: Vec<Trailer> = Vec::new();
-    let mut close = |block: &mut Vec<Trailer>| {
-        if block.iter().any(|trailer| Trailer::is_known(&trailer.name)) {
+    let mut close = |block: &mut Vec<Trailer>, is_indented: bool| {
+        let is_verdict = |Trailer { name, value, .. }: &Trailer| {
+            name.ends_with("-by") && name != "signed-off-by" && value.contains('@')
+        };
+        let counts: bool = match is_indented {
+            true => block.iter().all(is_verdict),
+            false => block.iter().any(|trailer| Trailer::is_known(&trailer.name)),
+        };
+        if counts {
             trailers.append(block);
         }
         block.clear();
     };
     for run in prose {
         let mut lines: Lines<'_> = Lines::new(text, run.clone());
+        let mut is_indented: bool = false;
         while let Some(line) = lines.next() {
-            match split_name(line.text) {
-                Some((name, value)) => read(&name, value, line, &mut lines, &mut block),
+            let unindented: &str = line.text.trim_start_matches([' ', '\t']);
+            match split_name(unindented) {
+                Some((name, value)) => {
+                    if is_indented != (unindented.len() < line.text.len()) {
+                        close(&mut block, is_indented);
+                        is_indented = !is_indented;
+                    }
+                    read(&name, value, line, &mut lines, &mut block);
+                }
                 // Maintainers note their changes between trailers: `[aq: rebased]`.
-                None if line.text.starts_with('[') => {}
-                None => close(&mut block),
+                None if unindented.starts_with('[') => {}
+                None => close(&mut block, is_indented),
             }
         }
-        close(&mut block);
+        close(&mut block, is_indented);
     }
     trailers
 }

@@ -41,7 +41,14 @@ fn trailers_in_all_their_spellings() {
 #[test]
 fn only_the_senders_own_trailers_count() {
     let mail = sample("review");
-    assert_eq!(summary(&mail), ["fixes: ?", "reviewed-by: Ada Quill <ada@example.org>"]);
+    assert_eq!(
+        summary(&mail),
+        [
+            "fixes: ?",
+            "acked-by: Ada Quill <ada@example.org>",
+            "reviewed-by: Ada Quill <ada@example.org>"
+        ]
+    );
     assert_eq!(&mail.text[mail.trailers[0].span.clone()], "Fixes: ?\n");
 }
 
