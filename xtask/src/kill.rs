@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use klmcp_datadir::{DataDir, DocId, Error as FileError, Verification};
 use klmcp_metadata::{CiteKey, Index, Row, ThreadId};
-use klmcp_query_router::{Archive, Snapshot};
+use klmcp_query_router::{Archive, Budget, Snapshot};
 
 use crate::lot::lot;
 use crate::program::{Cost, Running, klmcp};
@@ -31,8 +31,11 @@ pub(crate) struct Options {
     seed: u64,
 }
 
-/// For each message, its number of copies and the least key in its thread.
-type Summary = BTreeMap<CiteKey, (usize, CiteKey)>;
+/// They match much of any kernel mail, in the tiers that the rows say nothing of.
+const QUERIES: [&str; 2] = ["rt:all b:the", "rt:all diff:struct"];
+
+/// For each message, its number of copies, the least key in its thread, and the queries it matches.
+type Summary = BTreeMap<CiteKey, (usize, CiteKey, [bool; 2])>;
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     std::fs::create_dir(&options.out)?;
@@ -84,14 +87,18 @@ fn commits_read(dir: &Path) -> anyhow::Result<u64> {
 fn summary(dir: &Path) -> anyhow::Result<Summary> {
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     let index: &Index = snapshot.metadata();
-    let mut rows: Vec<(Row, usize)> = Vec::new();
-    for doc in index.live().iter().map(DocId) {
-        rows.push((index.row(doc)?, index.copies(doc)?.len()));
+    let [words, code] =
+        QUERIES.map(|query| snapshot.select(query, snapshot.now(), &Budget::unlimited()));
+    let (words, code) = (words?, code?);
+    let mut rows: Vec<(Row, usize, [bool; 2])> = Vec::new();
+    for id in index.live() {
+        let matches: [bool; 2] = [words.contains(id), code.contains(id)];
+        rows.push((index.row(DocId(id))?, index.copies(DocId(id))?.len(), matches));
     }
-    rows.sort_by_key(|(row, _)| row.key);
+    rows.sort_by_key(|(row, ..)| row.key);
     let mut firsts: BTreeMap<ThreadId, CiteKey> = BTreeMap::new();
-    let entry = |(row, copies): &(Row, usize)| {
-        (row.key, (*copies, *firsts.entry(row.thread).or_insert(row.key)))
+    let entry = |&(row, copies, matches): &(Row, usize, [bool; 2])| {
+        (row.key, (copies, *firsts.entry(row.thread).or_insert(row.key), matches))
     };
     let summary: Summary = rows.iter().map(entry).collect();
     ensure!(summary.len() == rows.len(), "{} holds a message twice", dir.display());

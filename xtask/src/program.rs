@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, io, thread};
+use std::{env, fmt, fs, io, thread};
 
 use anyhow::{Context, ensure};
 
-const SAMPLE_EVERY: Duration = Duration::from_millis(5);
+const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 
 /// `klmcp` on the archive in `dir`, deaf to the developer's own settings. It is this very program,
 /// which has all of klmcp in it, so no stale binary is ever measured.
@@ -38,6 +38,14 @@ impl Running {
         Some(field.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
     }
 
+    /// The processor time of all its threads so far, on Linux.
+    fn busy_seconds(&self) -> Option<f64> {
+        let stat: String = fs::read_to_string(format!("/proc/{}/stat", self.0.id())).ok()?;
+        // `utime` and `stime`, which are always in hundredths of a second.
+        let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2);
+        ticks.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
+    }
+
     /// Its status, unless it is still running after `limit`.
     pub(crate) fn wait_at_most(&mut self, limit: Duration) -> io::Result<Option<ExitStatus>> {
         let started: Instant = Instant::now();
@@ -59,6 +67,7 @@ pub(crate) struct Cost {
     pub(crate) seconds: f64,
     /// The most anonymous memory that a sample saw.
     pub(crate) megabytes: f64,
+    busy_seconds: f64,
 }
 
 impl Cost {
@@ -68,16 +77,29 @@ impl Cost {
         let started: Instant = Instant::now();
         let mut child: Running =
             Running::start(command.stdout(Stdio::null()).stderr(log.reopen()?))?;
-        let mut megabytes: f64 = 0.0;
+        let (mut megabytes, mut busy_seconds): (f64, f64) = (0.0, 0.0);
         let status: ExitStatus = loop {
             megabytes = megabytes.max(child.megabytes().unwrap_or_default());
+            busy_seconds = child.busy_seconds().unwrap_or(busy_seconds);
             if let Some(status) = child.wait_at_most(SAMPLE_EVERY)? {
                 break status;
             }
         };
         let seconds: f64 = started.elapsed().as_secs_f64();
         ensure!(status.success(), "{command:?}: {status}\n{}", fs::read_to_string(log.path())?);
-        Ok(Self { seconds, megabytes })
+        Ok(Self { seconds, megabytes, busy_seconds })
+    }
+
+    /// How many cores it kept busy, on average.
+    pub(crate) fn cores(&self) -> f64 {
+        self.busy_seconds / self.seconds
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { seconds, megabytes, .. } = self;
+        write!(formatter, "{seconds:6.1} s, {:.2} cores, {megabytes:.0} MB of memory", self.cores())
     }
 }
 

@@ -16,7 +16,9 @@ use crate::times::Times;
 const PASSES: usize = 5;
 
 pub(crate) struct Session {
-    pub(crate) server: Running,
+    server: Running,
+    /// The most anonymous memory that the server had after any call.
+    pub(crate) megabytes: f64,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
@@ -27,7 +29,8 @@ impl Session {
             Running::start(klmcp(dir)?.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (input, output): (ChildStdin, ChildStdout) =
             server.0.stdin.take().zip(server.0.stdout.take()).context("no pipes")?;
-        let mut session: Self = Self { server, input, output: BufReader::new(output) };
+        let mut session: Self =
+            Self { server, megabytes: f64::NAN, input, output: BufReader::new(output) };
         let client: Value = json!({ "name": "xtask", "version": "1" });
         let hello: Value =
             json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
@@ -39,7 +42,9 @@ impl Session {
     /// The first page's structured content. The time runs until its last byte has been read.
     pub(crate) fn ask(&mut self, question: &Question, times: &mut Times) -> anyhow::Result<Value> {
         let call: String = call(question);
-        content(&times.measure(|| self.exchange(&call))?).context(call)
+        let reply: String = times.measure(|| self.exchange(&call))?;
+        self.megabytes = self.megabytes.max(self.server.megabytes().unwrap_or(f64::NAN));
+        content(&reply).context(call)
     }
 
     /// The times of each kind of question.
@@ -52,6 +57,8 @@ impl Session {
             let page: Value =
                 self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
             ensure!(page["complete"] != false, "{} met the deadline", question.arguments);
+            let is_all_years: bool = question.arguments["query"] != question.query();
+            ensure!(page["total"] != 0 || !is_all_years, "{} finds nothing", question.arguments);
         }
         Ok(kinds)
     }
@@ -73,7 +80,7 @@ pub(crate) fn call(question: &Question) -> String {
 }
 
 /// Fails on an error of the protocol or of the tool.
-pub(crate) fn content(reply: &str) -> anyhow::Result<Value> {
+fn content(reply: &str) -> anyhow::Result<Value> {
     let mut result: Value = serde_json::from_str::<Value>(reply)?["result"].take();
     ensure!(result["isError"] != true && result["structuredContent"].is_object(), "{reply}");
     Ok(result["structuredContent"].take())

@@ -1,7 +1,7 @@
 //! Makes new mail of old: other ids, dates, people and rare words, in the same shapes.
 //!
-//! All mail of one round changes alike, so its threads, cross-posts, links and diffs stay whole,
-//! and it shares none of them with another round.
+//! All mail of one round changes alike, so its threads, cross-posts and diffs stay whole, and it
+//! shares none of them with another round. Links to mail in its text lead nowhere.
 
 use std::sync::LazyLock;
 

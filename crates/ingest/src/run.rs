@@ -6,9 +6,11 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use foldhash::HashSet;
 use klmcp_datadir::{DataDir, Writer};
-use klmcp_store::Store;
+use klmcp_store::{NewCopy, Store};
+use rayon::prelude::*;
 
 use crate::batch::{Batch, Sink};
+use crate::parsed::Parsed;
 use crate::segment::{Segment, open_store};
 use crate::source::Before;
 use crate::withdrawn::Withdrawn;
@@ -16,7 +18,7 @@ use crate::{Progress, Report, Result, Source, SourceProblem};
 
 /// Bounds the memory of an ingest, and the work that an interruption loses.
 const SEGMENT_COPIES: usize = 25_000;
-const QUEUED_BATCHES: usize = 16;
+const QUEUED_BATCHES: usize = 12;
 /// Each reader has a delta cache, and this many outrun the writer.
 const MOST_READERS: usize = 4;
 
@@ -128,7 +130,7 @@ impl<'a> Ingest<'a> {
         let mut open: Option<Segment> = None;
         let mut has_moved: bool = false;
         for (source, batch) in deliveries {
-            let mut batch: Batch = match batch {
+            let (mut batch, parsed): (Batch, Vec<Parsed>) = match batch {
                 Ok(batch) => batch,
                 Err(error) => {
                     report.problems.push(SourceProblem { name: source.name(), error });
@@ -137,7 +139,13 @@ impl<'a> Ingest<'a> {
             };
             if !batch.copies.is_empty() || !batch.removals.is_empty() {
                 let segment: Segment = open.take().map_or_else(|| Segment::new(writer), Ok)?;
-                open.insert(segment).add(&source.list, &mut batch, &mut withdrawn, report)?;
+                open.insert(segment).add(
+                    &source.list,
+                    &mut batch,
+                    parsed,
+                    &mut withdrawn,
+                    report,
+                )?;
             }
             if let Some((epoch, position)) = batch.position {
                 writer
@@ -181,7 +189,7 @@ impl<'a> Ingest<'a> {
     }
 }
 
-type Delivery<'a> = (&'a Source, Result<Batch>);
+type Delivery<'a> = (&'a Source, Result<(Batch, Vec<Parsed>)>);
 
 /// One source's end of the queue.
 struct Queue<'a, 'b> {
@@ -196,6 +204,9 @@ impl Sink for Queue<'_, '_> {
     }
 
     fn send(&self, batch: Batch) -> bool {
-        self.sender.send((self.source, Ok(batch))).is_ok()
+        // Here, it fills the cores that the writer's serial steps leave idle.
+        let parse = |copy: &NewCopy| Parsed::new(&copy.raw, &self.source.list, copy.archived);
+        let parsed: Vec<Parsed> = batch.copies.par_iter().map(parse).collect();
+        self.sender.send((self.source, Ok((batch, parsed)))).is_ok()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use klmcp_datadir::{RecordId, Tier, Writer};
-use klmcp_store::{NewCopy, Removals, SegmentWriter, Store};
+use klmcp_store::{Removals, SegmentWriter, Store};
 use rayon::prelude::*;
 
 use crate::batch::Batch;
@@ -39,6 +39,7 @@ impl Segment {
         &mut self,
         list: &str,
         batch: &mut Batch,
+        parsed: Vec<Parsed>,
         withdrawn: &mut Withdrawn,
         report: &mut Report,
     ) -> Result<()> {
@@ -50,11 +51,8 @@ impl Segment {
         report.removals += batch.removals.len() as u64;
         report.copies += batch.copies.len() as u64;
 
-        let parse = |copy: &NewCopy| {
-            let parsed: Parsed = Parsed::new(&copy.raw, list, copy.archived);
-            (!withdrawn.forbids(&parsed.mail)).then_some(parsed)
-        };
-        let allowed: Vec<Option<Parsed>> = batch.copies.par_iter().map(parse).collect();
+        let allow = |parsed: Parsed| (!withdrawn.forbids(&parsed.mail)).then_some(parsed);
+        let allowed: Vec<Option<Parsed>> = parsed.into_par_iter().map(allow).collect();
         let mut live: Vec<(RecordId, Parsed)> = Vec::with_capacity(allowed.len());
         let ids = (self.store.next_id().0..=u32::MAX).map(RecordId);
         for ((copy, parsed), id) in batch.copies.iter_mut().zip(allowed).zip(ids) {

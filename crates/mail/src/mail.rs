@@ -85,12 +85,13 @@ impl Mail {
         deduplicate(&mut ids);
         let mut ids: std::vec::IntoIter<String> = ids.into_iter();
         let mut from: std::vec::IntoIter<Person> = headers.from.into_iter();
+        let had_sender_rewritten: bool = true_sender.is_some();
+        let sender: Person = true_sender.or(from.next()).unwrap_or_default();
         let mut mail: Mail = Mail {
             message_id: ids.next().unwrap_or_default(),
             other_ids: ids.collect(),
             subject,
-            had_sender_rewritten: true_sender.is_some(),
-            sender: true_sender.or(from.next()).unwrap_or_default(),
+            had_sender_rewritten,
             authors: layout.authors.into_iter().chain(from).collect(),
             to: headers.to,
             cc: headers.cc,
@@ -99,7 +100,8 @@ impl Mail {
             parent: ancestry.parent,
             references: ancestry.references,
             list_id: headers.list_id,
-            trailers: body::trailers(&content.text, &layout.prose),
+            trailers: body::trailers(&content.text, &layout.prose, &sender),
+            sender,
             change_id: lineage::change_id(&content.text).or(headers.change_id),
             base_commit: lineage::base_commit(&content.text),
             upstream_commits: lineage::upstream_commits(&content.text, &layout.prose),

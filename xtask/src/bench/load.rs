@@ -6,18 +6,19 @@ use std::process::{ChildStderr, Stdio};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use ureq::Agent;
 
 use crate::program::{Running, klmcp};
 use crate::questions::Question;
-use crate::session::{call, content};
+use crate::session::call;
 use crate::times::Times;
 
 const CONNECTIONS: usize = 64;
 const DURATION: Duration = Duration::from_secs(10);
 
-pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<()> {
+/// Searches a second. It fails if any does.
+pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<f64> {
     let serve: [&str; 3] = ["serve", "--http", "--port=0"];
     let mut server: Running = Running::start(klmcp(dir)?.args(serve).stderr(Stdio::piped()))?;
     let mut log: BufReader<ChildStderr> =
@@ -42,7 +43,8 @@ pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<()> {
     let rate: f64 = (times.count() - errors) as f64 / started.elapsed().as_secs_f64();
     println!("\n# HTTP, {CONNECTIONS} connections\n{rate:.0} a second, {errors} errors; {times}");
     println!("server's memory: {:.0} MB", server.megabytes().unwrap_or(f64::NAN));
-    Ok(())
+    ensure!(errors == 0, "some searches failed");
+    Ok(rate)
 }
 
 /// Its times, and how many of its calls failed or were cut short.
@@ -55,8 +57,10 @@ fn client<'a>(url: &str, calls: impl Iterator<Item = &'a String>) -> (Times, usi
     };
     let (mut times, mut errors): (Times, usize) = Default::default();
     for call in calls {
-        let page = times.measure(|| post(call)).and_then(|reply| content(&reply));
-        errors += usize::from(!page.is_ok_and(|page| page["complete"] == true));
+        // Parsing would take the server's cores. In mail's text, these quotes would be escaped.
+        let is_whole =
+            |reply: String| reply.contains(r#""complete":true"#) && reply.contains(r#""hits":[{"#);
+        errors += usize::from(!times.measure(|| post(call)).is_ok_and(is_whole));
     }
     (times, errors)
 }

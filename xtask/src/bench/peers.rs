@@ -9,7 +9,6 @@ use std::process::{Command, Output};
 use anyhow::{Context, ensure};
 
 use super::chart::Comparison;
-use super::print_cost;
 use crate::corpus::Corpus;
 use crate::program::{Cost, klmcp, megabytes_on_disk};
 use crate::questions::{Options, Question};
@@ -65,7 +64,11 @@ pub(super) fn indexers(
     println!("\n# {list} alone");
     let (dir, home): (PathBuf, PathBuf) = (scratch.join("one"), scratch.join("home"));
     fs::create_dir(&home)?;
-    print_cost("klmcp ingest", &Cost::of(klmcp(&dir)?.arg("ingest").arg(mirror.join(list)))?);
+    println!(
+        "{:<22}{}",
+        "klmcp ingest",
+        Cost::of(klmcp(&dir)?.arg("ingest").arg(mirror.join(list)))?
+    );
     println!("{:<22}{:6.0} MB", "on disk", megabytes_on_disk(&dir)?);
     let questions: Vec<Question> = Options::default().gather(&dir)?;
     let mut session: Session = Session::start(&dir)?;
@@ -123,7 +126,7 @@ fn notmuch(
         command.args(["--config=", job]);
         command
     };
-    print_cost("notmuch new", &Cost::of(&mut command("new"))?);
+    println!("{:<22}{}", "notmuch new", Cost::of(&mut command("new"))?);
     println!("{:<22}{:6.0} MB", "on disk, with mail", megabytes_on_disk(&maildir)?);
     let mut times: Times = Times::default();
     for query in questions.iter().filter_map(for_notmuch) {
@@ -150,8 +153,13 @@ fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
     let output: Output =
         times.measure(|| command.output()).with_context(|| format!("{command:?}"))?;
     // ripgrep says 1 for a match that only decoding would show.
-    let is_answer: bool = output.status.success() || output.stderr.is_empty();
-    ensure!(is_answer, "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let found_nothing: bool = command.get_program() == "rg" && output.status.code() == Some(1);
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success() || found_nothing, "{command:?}: {complaint}");
+    // Each spells "nothing" in under ten bytes.
+    if output.stdout.len() < 10 {
+        println!("no hit for {:?}", command.get_args().last().unwrap_or_default());
+    }
     Ok(())
 }
 

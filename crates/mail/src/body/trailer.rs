@@ -43,13 +43,17 @@ impl Trailer {
 }
 
 /// The trailers in the prose. Unknown names count only next to a known one. Indented ones count
-/// only as a block of people's verdicts: with a sign-off or a link, it is a pasted commit.
-pub(crate) fn trailers(text: &str, prose: &[Range<usize>]) -> Vec<Trailer> {
+/// only as a block of `sender`'s own verdicts: any other is a suggestion, or a pasted commit.
+pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> Vec<Trailer> {
     let mut trailers: Vec<Trailer> = Vec::new();
     let mut block: Vec<Trailer> = Vec::new();
     let mut close = |block: &mut Vec<Trailer>, is_indented: bool| {
-        let is_verdict = |Trailer { name, value, .. }: &Trailer| {
-            name.ends_with("-by") && name != "signed-off-by" && value.contains('@')
+        let is_verdict = |Trailer { name, person, .. }: &Trailer| {
+            let is_sender = |person: &Person| person.address == sender.address;
+            name.ends_with("-by")
+                && name != "signed-off-by"
+                && !sender.address.is_empty()
+                && person.as_ref().is_some_and(is_sender)
         };
         let counts: bool = match is_indented {
             true => block.iter().all(is_verdict),

@@ -1,0 +1,78 @@
+//! Ingest, beside the time that git takes only to read the same mail.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::ensure;
+use klmcp_datadir::Tier;
+use tempfile::TempDir;
+
+use super::targets::{Limit, Targets};
+use crate::program::{Cost, klmcp, megabytes_on_disk};
+use crate::times::Times;
+
+const MEMORY: Limit = Limit::Most([600.0, 1000.0]);
+
+/// Leaves the archive in `dir`. Floor and ingest take turns, so that a busy spell slows both.
+pub(super) fn ingest(
+    mirror: &Path,
+    dir: &Path,
+    runs: u8,
+    targets: &mut Targets,
+) -> anyhow::Result<()> {
+    let shards: Vec<PathBuf> = shards(mirror)?;
+    // Neither is to pay for filling the page cache.
+    shards.iter().try_for_each(|shard| read(shard).map(drop))?;
+    let (mut floors, mut ingests, mut megabytes): (Times, Times, f64) = Default::default();
+    println!("# Ingest");
+    for _ in 0..runs {
+        std::fs::remove_dir_all(dir).ok();
+        let floor: f64 = shards.iter().map(|shard| read(shard)).sum::<anyhow::Result<f64>>()?;
+        let cost: Cost = Cost::of(klmcp(dir)?.arg("ingest").arg(mirror))?;
+        println!("{:<22}{floor:6.1} s\n{:<22}{cost}", "git cat-file", "ingest");
+        floors.push(floor);
+        ingests.push(cost.seconds);
+        megabytes = megabytes.max(cost.megabytes);
+    }
+    for name in Tier::ALL.iter().map(|tier| tier.name()).chain(["."]) {
+        let label: &str = if name == "." { "data directory" } else { name };
+        println!("{label:<22}{:6.0} MB", megabytes_on_disk(&dir.join(name))?);
+    }
+    targets.ingest(ingests.median(), floors.median(), megabytes_on_disk(dir)?);
+    targets.hold("memory of ingest, MB", megabytes, MEMORY);
+
+    let alone: TempDir = TempDir::new()?;
+    let cost: Cost = Cost::of(klmcp(alone.path())?.arg("ingest").arg(&shards[0]))?;
+    println!("{:<22}{cost}", "largest shard alone");
+    targets.hold("cores that one shard fills", cost.cores(), Limit::LeastAtFirst(1.6));
+    Ok(())
+}
+
+pub(super) fn upkeep(dir: &Path, targets: &mut Targets) -> anyhow::Result<()> {
+    println!("\n# Upkeep");
+    for job in ["reindex", "compact"] {
+        let cost: Cost = Cost::of(klmcp(dir)?.arg(job))?;
+        println!("{job:<22}{cost}");
+        targets.hold(&format!("memory of {job}, MB"), cost.megabytes, MEMORY);
+    }
+    Ok(())
+}
+
+/// The largest first.
+fn shards(mirror: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let mut shards: Vec<(f64, PathBuf)> = Vec::new();
+    for list in mirror.read_dir()? {
+        for shard in list?.path().join("git").read_dir().into_iter().flatten() {
+            let shard: PathBuf = shard?.path();
+            shards.push((megabytes_on_disk(&shard)?, shard));
+        }
+    }
+    shards.sort_by(|one, other| other.0.total_cmp(&one.0));
+    ensure!(!shards.is_empty(), "{} holds no LIST/git/N.git", mirror.display());
+    Ok(shards.into_iter().map(|(_, shard)| shard).collect())
+}
+
+fn read(shard: &Path) -> anyhow::Result<f64> {
+    let all: [&str; 4] = ["cat-file", "--batch-all-objects", "--unordered", "--batch"];
+    Ok(Cost::of(Command::new("git").env("GIT_DIR", shard).args(all))?.seconds)
+}
