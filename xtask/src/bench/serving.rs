@@ -66,6 +66,10 @@ pub(super) fn run(
         Limit::Most([60.0, 200.0]),
     );
 
+    // Grown mail repeats each series' titles and diffs ten times, which real mail does not.
+    if targets.is_tenfold() {
+        return Ok(kinds);
+    }
     // A patch may have no earlier revision to compare with. Any other refusal ends the run.
     let mut readings: Vec<Question> = questions::readings(dir)?;
     readings.retain(|question| {
