@@ -49,10 +49,13 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> V
     let mut block: Vec<Trailer> = Vec::new();
     let mut close = |block: &mut Vec<Trailer>, is_indented: bool| {
         let is_verdict = |Trailer { name, person, .. }: &Trailer| {
-            let is_sender = |person: &Person| person.address == sender.address;
+            // Many send from one address and sign with another.
+            let is_sender = |Person { name, address, .. }: &Person| {
+                (!address.is_empty() && *address == sender.address)
+                    || (!name.is_empty() && *name == sender.name)
+            };
             name.ends_with("-by")
                 && name != "signed-off-by"
-                && !sender.address.is_empty()
                 && person.as_ref().is_some_and(is_sender)
         };
         let counts: bool = match is_indented {

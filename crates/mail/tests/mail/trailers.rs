@@ -45,7 +45,7 @@ fn only_the_senders_own_trailers_count() {
         summary(&mail),
         [
             "fixes: ?",
-            "acked-by: Ada Quill <ada@example.org>",
+            "acked-by: Ada Quill <work@example.org>",
             "reviewed-by: Ada Quill <ada@example.org>"
         ]
     );
