@@ -8,12 +8,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use klmcp_datadir::DocId;
 use klmcp_mail::{Subject, mboxrd};
 use klmcp_query_router::{Archive, Budget, Message, Snapshot};
 use klmcp_server::Service;
 
-use crate::lot::lot;
+use crate::lot::shuffled;
 use difference::Difference;
 use series::{Ours, Patch};
 
@@ -83,13 +82,8 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
 /// no say in which of them are compared.
 fn draw(snapshot: &Snapshot, options: &Options) -> anyhow::Result<Vec<Message>> {
     let query: &str = "is:patch -is:backport -is:bot rt:all";
-    let mut lots: Vec<(u64, DocId)> = Vec::new();
-    for doc in snapshot.select(query, snapshot.now(), &Budget::unlimited())?.iter().map(DocId) {
-        lots.push((lot(options.seed, snapshot.metadata().row(doc)?.key.to_string()), doc));
-    }
-    lots.sort_by_key(|&(lot, _)| lot);
     let mut drawn: Vec<Message> = Vec::new();
-    for (_, doc) in lots {
+    for doc in shuffled(snapshot, query, options.seed)? {
         if drawn.len() == options.count {
             break;
         }

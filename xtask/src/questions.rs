@@ -8,10 +8,10 @@ use anyhow::Context;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_mail::Mail;
-use klmcp_query_router::{Archive, Budget, Snapshot};
+use klmcp_query_router::{Archive, Snapshot};
 use serde_json::{Value, json};
 
-use crate::lot::lot;
+use crate::lot::{lot, shuffled};
 
 const OF_EACH_KIND: usize = 12;
 const PATCHES_DRAWN: usize = 100;
@@ -110,12 +110,8 @@ fn half_year_to(date: i64) -> anyhow::Result<String> {
 
 fn patches(dir: &Path, most: usize) -> anyhow::Result<Vec<Mail>> {
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
-    let mut lots: Vec<(u64, DocId)> = Vec::new();
-    for doc in snapshot.select("is:patch rt:all", snapshot.now(), &Budget::unlimited())? {
-        lots.push((lot(1, snapshot.metadata().row(DocId(doc))?.key.to_string()), DocId(doc)));
-    }
-    lots.sort_by_key(|&(lot, _)| lot);
-    lots.iter().take(most).map(|&(_, doc)| Ok(snapshot.message(doc)?.mail)).collect()
+    let drawn: Vec<DocId> = shuffled(&snapshot, "is:patch rt:all", 1)?;
+    drawn.into_iter().take(most).map(|doc| Ok(snapshot.message(doc)?.mail)).collect()
 }
 
 /// Queries that find `mail`, where it has what they need.

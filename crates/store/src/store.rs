@@ -10,7 +10,7 @@ use zstd::zstd_safe::{self, DCtx};
 use crate::dictionary::Dictionary;
 use crate::layout::{BlockRow, CopyRow, RemovalRow};
 use crate::segment::Segment;
-use crate::{BlobId, Error, Place, Removals, Result, StoredCopy};
+use crate::{BlobId, Error, Place, Result, StoredCopy};
 
 thread_local! {
     /// Kept, as a context is large, and most readers read one block.
@@ -57,16 +57,6 @@ impl Store {
             .filter(move |segment| segment.lists.iter().any(|name| name == list))
             .flat_map(Segment::all_copies)
             .filter(move |copy| !matches!(copy, Ok(copy) if copy.list != list))
-    }
-
-    /// Every removal.
-    pub fn removals(&self) -> Result<Removals> {
-        let mut removals: Removals = Removals::default();
-        for removal in self.each_removal() {
-            let (list, blob, place): (&str, BlobId, Place) = removal?;
-            removals.insert(list, blob, place);
-        }
-        Ok(removals)
     }
 
     /// Every removal as it was [recorded](crate::SegmentWriter::remove).

@@ -28,6 +28,15 @@ fn write(folder: &Path, paths: &mut Vec<PathBuf>, fill: impl FnOnce(&mut Segment
     Store::open(paths).unwrap()
 }
 
+fn removals(store: &Store) -> klmcp_store::Removals {
+    let mut all = klmcp_store::Removals::default();
+    for removal in store.each_removal() {
+        let (list, blob, place) = removal.unwrap();
+        all.insert(list, blob, place);
+    }
+    all
+}
+
 #[test]
 fn every_copy_comes_back_across_segments_and_dictionaries() {
     let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
@@ -91,7 +100,7 @@ fn a_merge_keeps_ids_and_removals_and_erases_from_dictionaries_too() {
         let expected = if new.is_erased { &[][..] } else { &copies[new.id.0 as usize].raw };
         assert_eq!(merged.reader().read(new.id).unwrap(), expected);
     }
-    assert!(merged.removals().unwrap().cancels("b", BlobId([9; 20]), at(0, 0)));
+    assert!(removals(&merged).cancels("b", BlobId([9; 20]), at(0, 0)));
 }
 
 #[test]
@@ -101,7 +110,7 @@ fn a_removal_cancels_earlier_copies_on_its_own_list() {
         writer.remove("netdev", blob, at(1, 5));
         writer.remove("netdev", blob, at(0, 2));
     });
-    let removals = store.removals().unwrap();
+    let removals = removals(&store);
     assert!(removals.cancels("netdev", blob, at(0, 900)));
     assert!(!removals.cancels("netdev", blob, at(1, 6)));
     assert!(!removals.cancels("bpf", blob, at(0, 0)));
