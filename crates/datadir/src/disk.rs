@@ -37,8 +37,17 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
     let draft: PathBuf = path.with_extension("new");
     change(&draft, || fs::write(&draft, contents))?;
     sync(&draft)?;
-    change(path, || fs::rename(&draft, path))?;
-    path.parent().map_or(Ok(()), sync)
+    rename(&draft, path)
+}
+
+/// Moves a file or folder, durably. The folders above `to` are made if need be.
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    let folder: &Path = to.parent().unwrap_or(to);
+    if !folder.exists() {
+        change(folder, || fs::create_dir_all(folder))?;
+    }
+    change(to, || fs::rename(from, to))?;
+    sync(folder)
 }
 
 /// Makes a file's contents, or a folder's names, durable.
@@ -46,8 +55,9 @@ pub(crate) fn sync(path: &Path) -> Result<()> {
     change(path, || File::open(path)?.sync_all())
 }
 
-pub(crate) fn remove(path: &Path) -> Result<()> {
-    change(path, || fs::remove_file(path))
+/// Deletes a file, or a folder with all that is in it.
+pub fn remove(path: &Path) -> Result<()> {
+    change(path, || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) })
 }
 
 fn change<T>(path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {

@@ -1,11 +1,11 @@
 //! The one writer: the lock, the commit point, and the only code that deletes files.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::generation::{file_name, serial_of, sha256};
-use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result, Tier, disk};
+use crate::{Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier, disk};
 
 /// Holds the writer lock, and the generation that the next commit will publish.
 ///
@@ -17,14 +17,13 @@ pub struct Writer {
     /// No generation on disk lists a file with this serial number or a higher one.
     first_uncommitted: u64,
     is_salvaged: bool,
-    /// The system releases the lock with this file, however the process ends.
-    lock: File,
+    _lock: Lock,
 }
 
 impl Writer {
     pub(crate) fn open(dir: &DataDir, may_salvage: bool) -> Result<Self> {
         let mut writer: Self = Self {
-            lock: lock(dir)?,
+            _lock: lock(dir)?,
             dir: dir.clone(),
             next: Generation::empty(),
             first_uncommitted: u64::MAX,
@@ -170,20 +169,12 @@ impl Drop for Writer {
     fn drop(&mut self) {
         // This gives a full disk its room back. If it fails, the next writer sweeps.
         self.remove_files(|serial, _| serial >= self.first_uncommitted).ok();
-        // Closing is not enough while a child process that is being started shares the file.
-        self.lock.unlock().ok();
     }
 }
 
-fn lock(dir: &DataDir) -> Result<File> {
+fn lock(dir: &DataDir) -> Result<Lock> {
     for folder in Tier::ALL.iter().map(|&tier| dir.folder(tier)) {
         fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
     }
-    let path: PathBuf = dir.root().join("writer.lock");
-    let lock: File = File::create(&path).map_err(Error::io(&path))?;
-    lock.try_lock().map_err(|failure| match failure {
-        TryLockError::WouldBlock => Error::Locked(dir.root().to_owned()),
-        TryLockError::Error(cause) => Error::io(&path)(cause),
-    })?;
-    Ok(lock)
+    Lock::take(&dir.root().join("writer.lock"))?.ok_or_else(|| Error::Locked(dir.root().to_owned()))
 }

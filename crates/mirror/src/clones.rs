@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use klmcp_datadir::{remove, rename};
+
 use crate::repository::Repository;
 use crate::{Error, Refs, Remote, Result, Shard, ShardId};
 
@@ -108,9 +110,7 @@ impl Clones {
         }
         let clone: Repository = Repository::adopt(draft)?;
         let refs: Refs = clone.refs()?;
-        let folder: &Path = path.parent().unwrap_or(&self.root);
-        fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        fs::rename(&clone.path, &path).map_err(Error::io(&path))?;
+        rename(&clone.path, &path)?;
         Ok(refs)
     }
 
@@ -123,7 +123,7 @@ impl Clones {
     pub fn delete(&self, shard: &ShardId) -> Result<()> {
         self.sweep()?;
         let Some(Repository { path }) = self.open(shard) else { return Ok(()) };
-        fs::rename(&path, self.root.join(IN_TRANSIT)).map_err(Error::io(&path))?;
+        rename(&path, &self.root.join(IN_TRANSIT))?;
         // `LIST/git` and `LIST`, unless they hold something else.
         path.ancestors().skip(1).take(2).try_for_each(fs::remove_dir).ok();
         self.sweep()
@@ -132,10 +132,10 @@ impl Clones {
     /// Deletes what a killed process left on its way in or out.
     pub fn sweep(&self) -> Result<()> {
         let path: PathBuf = self.root.join(IN_TRANSIT);
-        match fs::remove_dir_all(&path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::io(&path)(cause)),
-            _ => Ok(()),
+        if path.exists() {
+            remove(&path)?;
         }
+        Ok(())
     }
 
     /// Erases these git blobs from our clone of `shard`. `None` if it has none of them.

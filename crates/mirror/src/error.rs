@@ -118,18 +118,13 @@ pub enum Error {
     #[error("{0} was not cloned by klmcp and is left alone; move it away")]
     Foreign(PathBuf),
     /// The operating system refused.
-    #[error("{path}: {cause}")]
-    Io {
-        /// What was being read or written.
-        path: PathBuf,
-        /// The system's reason.
-        cause: io::Error,
-    },
+    #[error(transparent)]
+    File(#[from] klmcp_datadir::Error),
 }
 
 impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.to_owned(), cause }
+        move |cause| klmcp_datadir::Error::io(path)(cause).into()
     }
 }
 

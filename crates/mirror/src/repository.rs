@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use data_encoding::HEXLOWER;
+use klmcp_datadir::{remove, replace_file};
 
 use crate::git::Git;
 use crate::{Error, Refs, Result};
@@ -20,7 +21,7 @@ pub(crate) struct Repository {
 impl Repository {
     /// Marks a new clone as ours.
     pub(crate) fn adopt(path: PathBuf) -> Result<Self> {
-        write(&path.join(MARK), "Made by `klmcp sync`, which may rewrite or delete it.\n")?;
+        replace_file(&path.join(MARK), b"Made by `klmcp sync`, which may rewrite or delete it.\n")?;
         Ok(Self { path })
     }
 
@@ -68,7 +69,7 @@ impl Repository {
                 || [".lock", ".keep", ".pid", ".new"].iter().any(|end| name.ends_with(end));
             // A ref may have any name but one that ends in `.lock`.
             if is_litter && (name.ends_with(".lock") || !path.starts_with(self.path.join("refs"))) {
-                fs::remove_file(&path).map_err(Error::io(&path))?;
+                remove(&path)?;
             }
         }
         Ok(())
@@ -78,11 +79,10 @@ impl Repository {
     pub(crate) fn note_tips(&self, refs: &Refs) -> Result<()> {
         let path: PathBuf = self.path.join(OLD_TIPS);
         let earlier: String = fs::read_to_string(&path).unwrap_or_default();
-        if earlier.ends_with(&refs.tips()) {
-            Ok(())
-        } else {
-            write(&path, &(earlier + &refs.tips()))
+        if !earlier.ends_with(&refs.tips()) {
+            replace_file(&path, (earlier + &refs.tips()).as_bytes())?;
         }
+        Ok(())
     }
 
     /// If history was rewritten since the tips were noted, erases the mail that was purged.
@@ -97,7 +97,7 @@ impl Repository {
         if !orphans.input(tips).run().is_ok_and(|orphans| orphans.is_empty()) {
             self.prune()?;
         }
-        fs::remove_file(&path).map_err(Error::io(&path))
+        Ok(remove(&path)?)
     }
 
     pub(crate) fn holds_any(&self, blobs: &[[u8; 20]]) -> Result<bool> {
@@ -108,7 +108,8 @@ impl Repository {
 
     /// Makes it a shallow clone of its tips, which is all that the next fetch needs.
     pub(crate) fn cut_history(&self) -> Result<()> {
-        write(&self.path.join("shallow"), &self.git(&["rev-list", "--no-walk", "--all"]).run()?)?;
+        let tips: String = self.git(&["rev-list", "--no-walk", "--all"]).run()?;
+        replace_file(&self.path.join("shallow"), tips.as_bytes())?;
         self.prune()
     }
 
@@ -122,11 +123,6 @@ impl Repository {
         let sizes = files(&self.path).into_iter().flatten().flat_map(fs::symlink_metadata);
         sizes.map(|file| file.len()).sum()
     }
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    let draft: PathBuf = path.with_extension("new");
-    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(Error::io(path))
 }
 
 fn files(folder: &Path) -> Result<Vec<PathBuf>> {

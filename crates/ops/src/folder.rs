@@ -1,9 +1,9 @@
 //! `DATA_DIR/mirror/`: what is where, and who may change it.
 
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
-use klmcp_datadir::{DataDir, Error as FileError};
+use klmcp_datadir::{DataDir, Error as FileError, Lock};
 use klmcp_mirror::Clones;
 
 use crate::{Error, Result};
@@ -11,19 +11,6 @@ use crate::{Error, Result};
 pub(crate) struct Folder<'a> {
     dir: &'a DataDir,
     root: PathBuf,
-}
-
-/// The system releases it with the file, however the process ends.
-#[derive(Debug)]
-pub(crate) struct Lock {
-    file: File,
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough while a child process that is being started shares the file.
-        self.file.unlock().ok();
-    }
 }
 
 impl<'a> Folder<'a> {
@@ -55,13 +42,7 @@ impl<'a> Folder<'a> {
     }
 
     fn take(&self, name: &str, refusal: fn(PathBuf) -> Error) -> Result<Lock> {
-        let path: &Path = &self.root.join(name);
         fs::create_dir_all(&self.root).map_err(FileError::io(&self.root))?;
-        let file: File = File::create(path).map_err(FileError::io(path))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Lock { file }),
-            Err(TryLockError::WouldBlock) => Err(refusal(self.dir.root().to_owned())),
-            Err(TryLockError::Error(cause)) => Err(FileError::io(path)(cause).into()),
-        }
+        Lock::take(&self.root.join(name))?.ok_or_else(|| refusal(self.dir.root().to_owned()))
     }
 }

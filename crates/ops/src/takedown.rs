@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use klmcp_datadir::{DataDir, DocId};
+use klmcp_datadir::{DataDir, DocId, Lock};
 use klmcp_ingest::{Compaction, Ingest, Redaction, Takedown};
 use klmcp_metadata::CiteKey;
 use klmcp_mirror::{Clones, Scrubbed, ShardId};
 use klmcp_query_router::{Archive, Named, Snapshot};
 
 use crate::Result;
-use crate::folder::{Folder, Lock};
+use crate::folder::Folder;
 
 /// [`Ingest::redact`] for a Message-ID with or without brackets, a lore URL or a cite key.
 pub fn redact(dir: &DataDir, typed: &str, even_if_absent: bool) -> Result<Redaction> {

@@ -1,10 +1,10 @@
 //! The locked state, and what is remembered of each dealing with upstream.
 
 use jiff::Timestamp;
-use klmcp_datadir::DataDir;
+use klmcp_datadir::{DataDir, Lock};
 use klmcp_mirror::{Choice, Clones, Manifest, Remote, Shard, Upstream};
 
-use crate::folder::{Folder, Lock};
+use crate::folder::Folder;
 use crate::state::{Positions, State};
 use crate::{Error, Result, SyncOptions, SyncReport};
 

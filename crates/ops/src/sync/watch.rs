@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use klmcp_datadir::DataDir;
+use klmcp_datadir::{DataDir, Lock};
 use klmcp_ingest::Ingest;
 use klmcp_mirror::{Error as MirrorError, ShardId};
 
 use super::session::Session;
 use super::sync_in;
-use crate::folder::{Folder, Lock};
+use crate::folder::Folder;
 use crate::{Error, Result, SyncOptions, SyncReport};
 
 /// Syncs one archive again and again. The caller sleeps for [`interval`](Self::interval) between

@@ -5,9 +5,6 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Stdio;
 
-use klmcp_datadir::failpoint::with_failures;
-use klmcp_ops::SyncOptions;
-
 use super::support::{MANIFEST, Reply, World, files, git, isolated, mails, pipe, wait_until};
 use crate::support::{klmcp, run};
 
@@ -54,28 +51,6 @@ fn a_bot_wall_before_git_is_named_and_costs_no_clone() {
     world.site.behave();
     world.sync(&[]);
     world.holds("a b");
-}
-
-#[test]
-fn a_sync_that_crashes_at_any_change_to_the_disk_is_finished_by_the_next() {
-    let world = World::new();
-    let mut shard = world.shard("dev", 0, "a");
-    world.sync(&["dev"]);
-    let (dir, mut all) = (&world.archive.dir, "a".to_owned());
-    let mut options = SyncOptions::default();
-    options.upstream = Some(world.site.url.parse().unwrap());
-    let sync = || klmcp_ops::sync(dir, &options, &world.archive.writer(), &|_| {});
-    let mut failures = Vec::new();
-    for at in 0.. {
-        shard.add(&mails(&format!("m{at}")));
-        all += &format!(" m{at}");
-        let Err(error) = with_failures(dir.root(), at..u64::MAX, sync).0 else { break };
-        failures.push(error.to_string());
-        assert!(sync().unwrap().problems.is_empty());
-        world.holds(&all);
-    }
-    assert!(failures[0].contains("state.new") && failures.len() > 20, "{failures:?}");
-    assert_eq!(world.archive.writer().reindex().unwrap().copies, failures.len() as u64 + 2);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Keeping current from an upstream on loopback.
 
 mod choosing;
+mod crashes;
 mod credentials;
 mod epochs;
 mod faults;
