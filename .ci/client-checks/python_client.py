@@ -58,6 +58,9 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
         ({"function": "larkfs_truncate"}, "truncate"),
         ({"person": "Ada Voss"}, "extent"),
     ],
+    "lore_seen_before": [
+        ({"text": "larkfs_truncate+0x9/0x70\nlarkfs_setattr+0x1/0x40"}, REPORT),
+    ],
 }
 RESOURCES: dict[str, str] = {
     "blind-spots://coverage": "linux-fsdevel",

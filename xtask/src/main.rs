@@ -10,6 +10,7 @@ mod layers;
 mod lot;
 mod program;
 mod questions;
+mod seen;
 mod session;
 mod shard;
 mod times;
@@ -46,6 +47,8 @@ enum Job {
     Trickle(trickle::Options),
     /// Kill ingests at random moments, and check what they leave
     Kill(kill::Options),
+    /// Measure how often `lore_seen_before` finds a mirror's own crash reports and patches
+    Seen(seen::Options),
     /// For the other jobs, which run it as a child
     #[command(hide = true)]
     Klmcp(Forwarded),
@@ -72,6 +75,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Grow(options) => grow::run(&options)?,
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
+        Job::Seen(options) => seen::run(&options)?,
         Job::Trickle(options) => trickle::run(&options)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -26,6 +26,8 @@ pub(crate) enum Command {
     Search(Search),
     #[command(flatten)]
     Tool(crate::tool::Tool),
+    /// Find earlier reports of a crash, or postings of a diff
+    Seen(crate::seen::Seen),
     /// Serve the archive over MCP
     Serve(ServeOptions),
     #[command(flatten)]

@@ -14,6 +14,7 @@ mod operate;
 mod output;
 mod progress;
 mod search;
+mod seen;
 mod tool;
 mod write;
 
@@ -68,6 +69,7 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
         Command::Operate(job) => operate::run(&DataDir::new(options.data_dir()?), &job),
         Command::Write(job) => write::run(&DataDir::new(options.data_dir()?), &job),
         Command::Search(search) => search::run(&service()?.unbounded(), &search),
+        Command::Seen(seen) => seen::run(&service()?.unbounded(), &seen),
         Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
         Command::Serve(serve) => {
             Ok(klmcp_server::serve(service()?, &serve).map(|()| Outcome::Done)?)

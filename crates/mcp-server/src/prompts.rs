@@ -16,6 +16,7 @@ Searches a local archive of the Linux kernel's mailing lists (lore.kernel.org): 
 Start from the question:
 - Has this been discussed or fixed? lore_search, with exact identifiers, e.g. \
 `dfn:fs/smb/ b:\"use after free\"`. group=thread or group=series gives one hit for each.
+- Has this crash been reported, or this diff been posted? lore_seen_before, with the text as it is.
 - Who works on this file or function, or what has this person sent? lore_activity.
 - What did reviewers say? lore_thread: the outline first, then view=text. lore_message reads one mail.
 - Which revisions exist, and who gave which trailer? lore_series_versions.
@@ -53,10 +54,11 @@ static PROMPTS: &[Prompt] = &[
         steps: "\
 Find out whether the problem below has been reported on the kernel's lists, and whether it has a fix.
 
-1. Pick what is distinctive: the kind of failure, the innermost functions that are not the sanitizer's or \
-allocator's own, the file, an exact message. Leave out addresses and offsets.
-2. Call lore_search with two or three of those, rt:all and group=thread. If nothing matches, use fewer.
-3. Look for fixes too: dfhh:FUNCTION is:patch, and dfn:FILE is:patch.
+1. If there is a trace or a diff, call lore_seen_before with it, unedited. Read its notes, and the fixes of \
+each hit.
+2. If there is none, or no hit is close, pick what is distinctive: the innermost functions, the file, an exact \
+message. Call lore_search with two or three of those, rt:all and group=thread. If nothing matches, use fewer.
+3. Look for fixes that name no report: dfhh:FUNCTION is:patch, and dfn:FILE is:patch.
 4. Read the likeliest threads with lore_thread, and a fix with lore_patch. Compare the cause, not only the names.
 5. If there is nothing, read the resource blind-spots://coverage.
 

@@ -25,6 +25,7 @@ mod coverage;
 mod cursor;
 mod error;
 mod group;
+mod holders;
 mod message;
 mod order;
 mod page;

@@ -17,6 +17,8 @@ mod random;
 mod reading;
 mod removals;
 mod resources;
+mod seen_crashes;
+mod seen_input;
 mod sources;
 mod stopping;
 mod support;

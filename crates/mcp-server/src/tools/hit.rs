@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use klmcp_datadir::Tier;
 use klmcp_mail::{Mail, lore_url};
 use klmcp_query_router::Message;
 use schemars::JsonSchema;
@@ -56,7 +57,17 @@ struct Snippet {
 
 impl Hit {
     pub(super) fn new(hit: &klmcp_query_router::Hit) -> Self {
-        let Message { mail, row, lists, .. } = &hit.message;
+        Self::of(&hit.message, hit.snippet.clone(), &hit.tiers, hit.is_exact_match)
+    }
+
+    /// For a message that was found by other means than a query.
+    pub(super) fn of(
+        message: &Message,
+        snippet: Range<usize>,
+        tiers: &[Tier],
+        is_exact_match: bool,
+    ) -> Self {
+        let Message { mail, row, lists, .. } = message;
         let tags = mail.subject.tags.iter().take(MOST_TAGS);
         Self {
             message_id: MailText::field(&mail.message_id),
@@ -77,9 +88,9 @@ impl Hit {
             series_index: mail.subject.index.unwrap_or(mail.is_patch().into()),
             has_patch: mail.has_patch(),
             patch_stats: mail.stats().map(Stats::from),
-            snippet: Snippet::new(mail, hit.snippet.clone()),
-            tier_provenance: hit.tiers.iter().map(|tier| tier.name()).collect(),
-            is_exact_match: hit.is_exact_match,
+            snippet: Snippet::new(mail, snippet),
+            tier_provenance: tiers.iter().map(|tier| tier.name()).collect(),
+            is_exact_match,
         }
     }
 

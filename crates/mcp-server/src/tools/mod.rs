@@ -14,11 +14,15 @@ mod people;
 mod remark;
 mod scope;
 mod search;
+mod seen_before;
 mod series;
+mod sighting;
 mod thread;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+
+pub use seen_before::MOST_PASTED_BYTES;
 
 use crate::arguments::Parameter;
 use crate::service::Call;
@@ -40,6 +44,7 @@ pub(crate) static TOOLS: &[&Tool] = &[
     &series::TOOL,
     &patch_diff::TOOL,
     &activity::TOOL,
+    &seen_before::TOOL,
 ];
 
 pub(crate) fn named(name: &str) -> Option<&'static Tool> {

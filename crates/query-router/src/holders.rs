@@ -1,0 +1,32 @@
+//! Which mail holds a word or a line of diff, by the indexes alone, for callers with their own ranking.
+
+use klmcp_bm25::{Scope, Text};
+use klmcp_trigram::Pattern;
+use roaring::RoaringBitmap;
+
+use crate::{Result, Snapshot};
+
+impl Snapshot {
+    /// The mail of all years that has `word` in its prose. It is empty unless that is one word.
+    pub fn with_word_in_prose(&self, word: &str) -> Result<RoaringBitmap> {
+        self.with_word(word, Scope::Prose)
+    }
+
+    /// As [`with_word_in_prose`](Self::with_word_in_prose), for the subject.
+    pub fn with_word_in_subject(&self, word: &str) -> Result<RoaringBitmap> {
+        self.with_word(word, Scope::Subject)
+    }
+
+    /// The mail of all years that has `code` within a line of a diff, and some that has not.
+    pub fn maybe_with_code(&self, code: &str) -> Result<RoaringBitmap> {
+        let pattern: Pattern = Pattern::substring(code, b"")?;
+        Ok(self.trigram.candidates(&pattern)?.docs() & self.metadata.live())
+    }
+
+    fn with_word(&self, word: &str, scope: Scope) -> Result<RoaringBitmap> {
+        Ok(match Text::parse(word).filter(|text| !text.is_phrase()) {
+            Some(text) => self.bm25.matching(&text, scope)? & self.metadata.live(),
+            None => RoaringBitmap::new(),
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! How alike two diffs are: by patch-id, else by the rare lines that they share.
+
+use foldhash::{HashMap, HashSet};
+use klmcp_mail::{FileDiff, Mail};
+use klmcp_metadata::{CommitRole, Lookup};
+use klmcp_query_router::{Message, Result, Snapshot};
+use rayon::prelude::*;
+use roaring::{MultiOps, RoaringBitmap};
+
+use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
+use super::{Sighting, lines_from};
+use crate::pairing::Changes;
+
+/// So many changed lines are looked up. A change with fewer makes up the number with context,
+/// without which a small one would be like many.
+const MOST_PROBES: usize = 24;
+/// Of a shorter piece of a line, the trigram tier can say too little.
+const SHORTEST_NEEDLE: usize = 5;
+const MOST_NEEDLE_BYTES: usize = 80;
+/// What all the context weighs at most, as a share of the changed lines.
+const CONTEXT: f32 = 0.5;
+// What is left of a score if the other diff ...
+const HAS_OTHER_PATCH_ID: f32 = 0.99;
+const CHANGES_MUCH_ELSE: f32 = 0.5;
+const IS_OF_OTHER_FILES: f32 = 0.6;
+
+/// A diff that somebody pasted.
+#[derive(Clone, Debug)]
+pub struct Change(pub(super) Box<Mail>);
+
+impl Change {
+    /// Whether it changes a line that can be looked up. If not, only its patch-id can be.
+    pub fn has_telling_lines(&self) -> bool {
+        !telling(&self.0, &['+', '-']).is_empty()
+    }
+}
+
+/// The change that is sought.
+pub(super) struct Probes<'a> {
+    /// These two are in the same order, the changed lines first.
+    lines: Vec<&'a str>,
+    clues: Vec<Clue>,
+    changed: usize,
+    places: HashMap<String, usize>,
+    changes: Changes,
+    files: HashSet<&'a str>,
+    same_patch_id: RoaringBitmap,
+}
+
+impl<'a> Probes<'a> {
+    pub(super) fn new(Change(mail): &'a Change, snapshot: &Snapshot) -> Result<Self> {
+        let mut lines: Vec<&str> = spread(&telling(mail, &['+', '-']), MOST_PROBES);
+        let changed: usize = lines.len();
+        if changed > 0 {
+            lines.extend(spread(&telling(mail, &[' ']), MOST_PROBES - changed));
+        }
+        let clue = |line: &&str| -> Result<Clue> {
+            let holders: RoaringBitmap = snapshot.maybe_with_code(needle(line))?;
+            Ok(Clue { weight: rarity(&holders, snapshot), holders, is_optional: false })
+        };
+        let mut clues: Vec<Clue> = lines.par_iter().map(clue).collect::<Result<_>>()?;
+        let weight = |clues: &[Clue]| clues.iter().map(|clue| clue.weight).sum::<f32>();
+        let scale: f32 = CONTEXT * (weight(&clues[..changed]) / weight(&clues[changed..])).min(1.0);
+        clues[changed..].iter_mut().for_each(|clue| clue.weight *= scale);
+
+        let posted =
+            |id: String| snapshot.metadata().lookup(&Lookup::Commit(CommitRole::PatchId, id));
+        Ok(Self {
+            places: lines.iter().enumerate().map(|(place, line)| (squeezed(line), place)).collect(),
+            lines,
+            clues,
+            changed,
+            changes: Changes::of([&**mail]),
+            files: file_names(mail).collect(),
+            same_patch_id: mail.patch_ids().into_iter().map(posted).union()?,
+        })
+    }
+}
+
+impl Sought for Probes<'_> {
+    const AS_GOOD: f32 = 1.0;
+
+    fn clues(&self) -> &[Clue] {
+        &self.clues
+    }
+
+    fn suspects(&self) -> &RoaringBitmap {
+        &self.same_patch_id
+    }
+
+    fn compare(&self, message: Message) -> Option<Sighting> {
+        let mail: &Mail = &message.mail;
+        // For each of our lines, where the mail has it first.
+        let mut offsets: Vec<Option<usize>> = vec![None; self.lines.len()];
+        for (offset, line) in mail.diff_lines() {
+            if let Some(&place) = self.places.get(&squeezed(line)) {
+                offsets[place].get_or_insert(offset);
+            }
+        }
+        let has_same_patch_id: bool = self.same_patch_id.contains(message.doc.0);
+        let first: Option<usize> = offsets[..self.changed].iter().flatten().min().copied();
+        let (score, start): (f32, usize) = if has_same_patch_id {
+            (1.0, first.or(mail.patches.first().map(|patch| patch.span.start))?)
+        } else {
+            let start: usize = first?;
+            let held = self.clues.iter().zip(&offsets).filter(|(_, offset)| offset.is_some());
+            let ours: f32 = held.map(|(clue, _)| clue.weight).sum::<f32>()
+                / self.clues.iter().map(|clue| clue.weight).sum::<f32>();
+            let whole: f32 = self.changes.likeness(&Changes::of([mail]));
+            let is_same_file: bool =
+                self.files.is_empty() || file_names(mail).any(|name| self.files.contains(name));
+            let score: f32 = ours
+                * HAS_OTHER_PATCH_ID
+                * (CHANGES_MUCH_ELSE + (1.0 - CHANGES_MUCH_ELSE) * whole)
+                * if is_same_file { 1.0 } else { IS_OF_OTHER_FILES };
+            (score, start)
+        };
+        let shared = self.lines[..self.changed].iter().zip(&offsets).filter(|(_, at)| at.is_some());
+        Some(Sighting {
+            score,
+            is_close: score >= CLOSE_SCORE,
+            shared: shared.map(|(&line, _)| line.to_owned()).collect(),
+            kind: None,
+            has_same_patch_id,
+            place: lines_from(&mail.text, start),
+            message,
+        })
+    }
+}
+
+/// The distinct lines with one of `markers` that can be looked up.
+fn telling<'a>(mail: &'a Mail, markers: &[char]) -> Vec<&'a str> {
+    let mut known: HashSet<String> = HashSet::default();
+    let lines = mail.diff_lines().map(|(_, line)| line).filter(|line| line.starts_with(markers));
+    lines
+        .filter(|line| needle(line).len() >= SHORTEST_NEEDLE && known.insert(squeezed(line)))
+        .collect()
+}
+
+/// At most `most` of `lines`: the longest of each stretch, so that every part of a diff has a say.
+fn spread<'a>(lines: &[&'a str], most: usize) -> Vec<&'a str> {
+    let stretches = lines.chunks(lines.len().div_ceil(most.max(1)).max(1)).take(most);
+    stretches
+        .filter_map(|lines| lines.iter().copied().max_by_key(|line| needle(line).len()))
+        .collect()
+}
+
+/// The longest piece of a line that is the same whether or not its tabs have become spaces.
+fn needle(line: &str) -> &str {
+    let pieces = line[1..].split('\t').flat_map(|piece| piece.split("  ")).map(str::trim);
+    let longest: &str = pieces.max_by_key(|piece| piece.len()).unwrap_or_default();
+    &longest[..longest.floor_char_boundary(MOST_NEEDLE_BYTES)]
+}
+
+/// A line's marker, and its code without white space.
+fn squeezed(line: &str) -> String {
+    let mut squeezed: String = String::with_capacity(line.len());
+    squeezed.extend([&line[..1]].into_iter().chain(line[1..].split_whitespace()));
+    squeezed
+}
+
+/// Without their directories, which change more often.
+fn file_names(mail: &Mail) -> impl Iterator<Item = &str> {
+    mail.files().flat_map(FileDiff::paths).filter_map(|path| path.rsplit('/').next())
+}

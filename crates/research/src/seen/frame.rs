@@ -1,0 +1,130 @@
+//! The functions that one line of a log names.
+
+/// What a system call's name may stand behind, by architecture, age and compiler.
+const SYSCALL_WRAPPERS: [&str; 9] = [
+    "sys_",
+    "SyS_",
+    "__x64_sys_",
+    "__ia32_sys_",
+    "__arm64_sys_",
+    "__riscv_sys_",
+    "__s390x_sys_",
+    "__se_sys_",
+    "__do_sys_",
+];
+/// No kernel symbol is longer.
+const LONGEST_NAME: usize = 512;
+
+/// A function as a line of a stack names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Named<'a> {
+    pub(super) function: &'a str,
+    /// It is part of the next function, and shows only in a trace that was symbolized.
+    pub(super) is_inline: bool,
+}
+
+/// The frames in `line`, without those behind a `?`, which are stale words on the stack. A mail
+/// client may have left the `?` on the line above.
+pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
+    let mut found: Vec<Named<'a>> = Vec::new();
+    // Most lines of most mail end here.
+    if !line.contains(['+', ':']) {
+        return found;
+    }
+    let last_above: &str = if above.trim_end().ends_with(" ?") { "?" } else { "" };
+    let mut before: [&str; 3] = [""; 3];
+    for word in line.split_whitespace() {
+        let [third, second, first]: [&'a str; 3] = before;
+        let named: Option<(&str, bool, &str)> = match word.split_once("+0x") {
+            Some((symbol, _)) => Some((symbol, false, first)),
+            None if word == "[inline]" && is_location(first) => Some((second, true, third)),
+            None => None,
+        };
+        if let Some((symbol, is_inline, mark)) = named
+            && (if mark.is_empty() { last_above } else { mark }) != "?"
+            && !symbol.starts_with('?')
+        {
+            found.extend(function(symbol).map(|function| Named { function, is_inline }));
+        }
+        before = [second, first, word];
+    }
+    found
+}
+
+/// A frame that has lost its offset: `name file.c:7`, or `name (file.c:7)` as
+/// `decode_stacktrace.sh` writes it. Within a stack, a name alone will do.
+pub(super) fn bare_frame(message: &str, is_in_stack: bool) -> Option<Named<'_>> {
+    let message: &str = message.strip_prefix("RIP: 0010:").unwrap_or(message);
+    let mut words: std::str::SplitWhitespace<'_> = message.split_whitespace();
+    let symbol: &str = words.next()?.trim_end_matches("()");
+    let name: &str = function(symbol).filter(|name| symbol.starts_with(name))?;
+    let is_frame: bool = match words.next() {
+        Some(next) if is_location(next) => {
+            is_in_stack || (name.contains('_') && (next.starts_with('(') || words.next().is_none()))
+        }
+        Some(module) => is_in_stack && module.starts_with('[') && words.next().is_none(),
+        None => is_in_stack && (name.contains('_') || symbol == name.to_ascii_lowercase()),
+    };
+    is_frame.then_some(Named { function: name, is_inline: false })
+}
+
+/// The function of a title such as `KASAN: use-after-free Read in name`.
+pub(super) fn titled(headline: &str) -> Option<&str> {
+    let word: &str = headline.rsplit_once(" in ")?.1.split_whitespace().next()?;
+    function(word).filter(|name| *name == word && name.contains('_'))
+}
+
+/// What the kernel wrote, without quote marks, syslog's header, level, time and caller.
+pub(super) fn message(line: &str) -> &str {
+    let line: &str = line.split_once("kernel: ").map_or(line, |(_, message)| message);
+    // `/dev/kmsg` and netconsole: `4,812,5140900,-;`.
+    let mut rest: &str = line.split_once(",-;").map_or(line, |(_, message)| message);
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '>' | '|'));
+        let group: Option<(&str, &str)> = match rest.as_bytes() {
+            [b'[', ..] => rest.split_once(']'),
+            [b'<', b'0'..=b'9', ..] => rest.split_once('>'),
+            _ => None,
+        };
+        match group {
+            Some((_, after)) => rest = after,
+            None => return rest.trim_end(),
+        }
+    }
+}
+
+/// One name for all the wrappers of a system call.
+pub(super) fn canonical(function: &str) -> String {
+    match SYSCALL_WRAPPERS.iter().find_map(|wrapper| function.strip_prefix(wrapper)) {
+        Some(call) => format!("sys_{call}"),
+        None => function.to_owned(),
+    }
+}
+
+/// Every name whose [`canonical`] one is `name`.
+pub(super) fn spellings(name: &str) -> Vec<String> {
+    match name.strip_prefix("sys_") {
+        Some(call) => SYSCALL_WRAPPERS.iter().map(|wrapper| format!("{wrapper}{call}")).collect(),
+        None => vec![name.to_owned()],
+    }
+}
+
+/// The name at the end of `symbol`, without a compiler's `.isra.0`, `.cold` or `$hash`.
+fn function(symbol: &str) -> Option<&str> {
+    let is_other = |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$'));
+    // PowerPC puts a dot in front.
+    let name: &str =
+        symbol.rsplit(is_other).next()?.trim_start_matches('.').split(['.', '$']).next()?;
+    let is_address: bool = name.len() >= 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_name: bool =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && (2..=LONGEST_NAME).contains(&name.len());
+    (is_name && !is_address).then_some(name)
+}
+
+/// `fs/open.c:12`, perhaps in parentheses.
+fn is_location(word: &str) -> bool {
+    word.split_once(':').is_some_and(|(path, line)| {
+        [".c", ".h", ".S", ".rs"].iter().any(|ending| path.ends_with(ending))
+            && line.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '?'))
+    })
+}

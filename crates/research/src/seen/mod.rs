@@ -1,0 +1,80 @@
+//! Has this crash been reported, or this change been posted?
+//!
+//! Both are sought alike. The text is boiled down to *clues*: the frames of a trace, or lines of a
+//! diff. An index says which mail may hold each, which bounds the score of every mail. Mail is then
+//! read and compared, the highest bound first, until none that is left could be among the best.
+
+mod change;
+mod fix;
+mod frame;
+mod kind;
+mod machinery;
+mod pasted;
+mod rank;
+mod stacks;
+mod trace;
+
+use std::ops::Range;
+
+use klmcp_query_router::{Message, Result};
+
+pub use change::Change;
+pub use fix::{Fix, FixSign};
+pub use kind::BugKind;
+pub use pasted::Pasted;
+pub use trace::Crash;
+
+use crate::Research;
+
+/// What the archive has that is like a crash or a change.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Seen {
+    /// One for each thread, the best first.
+    pub sightings: Vec<Sighting>,
+    /// How many mails that could have been among them were left unread at the cap on work.
+    pub unread: usize,
+    /// The highest score that any of those could have.
+    pub best_unread: f32,
+    /// Every patch that was read and is close, whichever its thread.
+    close_patches: Vec<Message>,
+}
+
+/// A mail that is like what was sought.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// The mail.
+    pub message: Message,
+    /// From 0 to 1; for a thread, that of its best mail.
+    pub score: f32,
+    /// Whether it is likely to be the same bug or change, and not only to pass through the same code.
+    pub is_close: bool,
+    /// The frames or the lines of diff that both have, in the order of what was sought.
+    pub shared: Vec<String>,
+    /// The kind of its crash, if it names one.
+    pub kind: Option<BugKind>,
+    /// Whether it has the patch-id of the change.
+    pub has_same_patch_id: bool,
+    /// Whole lines of its text where the match begins.
+    pub place: Range<usize>,
+}
+
+impl Research<'_> {
+    /// The `limit` threads, of any year, whose traces are most like `crash`.
+    pub fn seen_crash(&self, crash: &Crash, limit: usize) -> Result<Seen> {
+        self.rank(&stacks::Stacks::new(crash, self.snapshot)?, limit)
+    }
+
+    /// The `limit` threads, of any year, whose diffs are most like `change`.
+    pub fn seen_change(&self, change: &Change, limit: usize) -> Result<Seen> {
+        self.rank(&change::Probes::new(change, self.snapshot)?, limit)
+    }
+}
+
+/// The first lines of `text` from `start` on, as many as make a snippet.
+fn lines_from(text: &str, start: usize) -> Range<usize> {
+    const MOST_BYTES: usize = 200;
+    let shown: &str = &text[start..text.floor_char_boundary(start + MOST_BYTES)];
+    start..start + shown.rsplit_once('\n').map_or(shown, |(whole, _)| whole).trim_end().len()
+}

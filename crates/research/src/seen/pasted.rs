@@ -1,0 +1,68 @@
+//! Text as people paste it: a log, a diff or a whole mail, perhaps quoted or in colour.
+
+use foldhash::HashSet;
+use klmcp_mail::Mail;
+
+use super::{Change, Crash};
+
+/// What can be sought in a text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pasted {
+    /// Its crashes in order. One that only repeats an earlier one is left out.
+    pub crashes: Vec<Crash>,
+    /// Its diffs, as one change.
+    pub change: Option<Change>,
+}
+
+impl Pasted {
+    /// Reads any text, in time and memory in proportion to its length.
+    pub fn read(text: &str) -> Self {
+        let mut text: String = plain(text);
+        let headers: String = text.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();
+        if headers.contains("\ncontent-transfer-encoding:") && !headers.contains("encoding: 8bit") {
+            text = Mail::parse(text.as_bytes()).text;
+        }
+        let mut crashes: Vec<Crash> = Crash::all_in(&text);
+        // A title beside a trace is that of the trace.
+        if crashes.iter().any(Crash::has_stack) {
+            crashes.retain(Crash::has_stack);
+        }
+        let mut known: HashSet<Vec<String>> = HashSet::default();
+        crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));
+
+        let headers: &str = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
+        let mail: Mail = Mail::parse((headers.to_owned() + &unquoted(&text)).as_bytes());
+        Self { crashes, change: mail.has_patch().then(|| Change(Box::new(mail))) }
+    }
+}
+
+/// Without a byte order mark, a terminal's colours, or any line end but LF.
+fn plain(text: &str) -> String {
+    let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
+    let mut plain: String = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest: &str = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        plain.push_str(rest.strip_prefix(['m', 'K']).unwrap_or(rest));
+    }
+    match (plain.trim_end().contains('\n'), plain.contains('\r')) {
+        (true, _) => plain.replace('\r', ""),
+        (false, true) => plain.replace('\r', "\n"),
+        // It was copied out of a JSON string.
+        (false, false) => plain.replace("\\n", "\n").replace("\\t", "\t"),
+    }
+}
+
+/// Without the quote marks or indentation that its least quoted hunk has.
+fn unquoted(text: &str) -> String {
+    let margins = text.lines().filter_map(|line| {
+        let hunk: &str = line.trim_start_matches(['>', '|', ' ', '\t']);
+        hunk.starts_with("@@ -").then(|| &line[..line.len() - hunk.len()])
+    });
+    let margin: &str = margins.min_by_key(|margin| margin.len()).unwrap_or_default();
+    let blank: &str = margin.trim_end();
+    let lines = text
+        .lines()
+        .map(|line| line.strip_prefix(margin).or(line.strip_prefix(blank)).unwrap_or(line));
+    lines.flat_map(|line| [line, "\n"]).collect()
+}

@@ -1,0 +1,142 @@
+//! Reads the mail that may be most alike, and stops when no other could be among the best.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use klmcp_datadir::DocId;
+use klmcp_metadata::{Row, ThreadId};
+use klmcp_query_router::{Message, Result, Snapshot};
+use rayon::prelude::*;
+use roaring::{MultiOps, RoaringBitmap};
+
+use super::{Seen, Sighting};
+use crate::Research;
+
+/// Below this, mail has no more in common with what is sought than much other mail has.
+const LEAST_SCORE: f32 = 0.2;
+/// From here on, it may be [close](Sighting::is_close).
+pub(super) const CLOSE_SCORE: f32 = 0.6;
+/// The cap on work: so many mails are read at most.
+const MOST_READ: usize = 2000;
+const BATCH: usize = 32;
+
+/// A frame or a line, and the mail that may hold it.
+pub(super) struct Clue {
+    pub(super) holders: RoaringBitmap,
+    pub(super) weight: f32,
+    /// Mail may lack it and lose nothing.
+    pub(super) is_optional: bool,
+}
+
+/// A crash or a change, made ready to be compared with much mail.
+pub(super) trait Sought: Sync {
+    /// A thread is shown by its earliest mail that has this share of its best score.
+    const AS_GOOD: f32;
+
+    fn clues(&self) -> &[Clue];
+
+    /// Mail that may score high without holding the clues.
+    fn suspects(&self) -> &RoaringBitmap;
+
+    /// Other mail must score no more than the weight of the clues that it holds, as a share of
+    /// that and the weight of those that it should hold and does not.
+    fn compare(&self, message: Message) -> Option<Sighting>;
+}
+
+/// How much it says that two mails share what `holders` have: its inverse document frequency.
+pub(super) fn rarity(holders: &RoaringBitmap, snapshot: &Snapshot) -> f32 {
+    // What no mail holds is not much rarer than what one report and its fixes do.
+    const FEW: f32 = 4.0;
+    (2.0 + snapshot.metadata().live().len() as f32 / (holders.len() as f32 + FEW)).ln()
+}
+
+impl Research<'_> {
+    pub(super) fn rank<S: Sought>(&self, sought: &S, limit: usize) -> Result<Seen> {
+        let mut queue: Vec<(f32, Row, u32)> = Vec::new();
+        for (id, bound) in bounds(sought) {
+            queue.push((bound, self.index().row(DocId(id))?, id));
+        }
+        // Floats that are not negative are in the order of their bits.
+        queue.sort_unstable_by_key(|(bound, row, _)| Reverse((bound.to_bits(), row.date, row.key)));
+
+        let mut threads: HashMap<ThreadId, Vec<Sighting>> = HashMap::default();
+        let mut left: &[(f32, Row, u32)] = &queue;
+        loop {
+            // All that is close is read, since it may fix what is shown.
+            let needed: f32 = (last_score(&threads, limit) * S::AS_GOOD).min(CLOSE_SCORE);
+            let worthy: usize = left.partition_point(|&(bound, ..)| bound >= needed);
+            let room: usize = MOST_READ - (queue.len() - left.len());
+            let (batch, rest): (&[_], &[_]) = left.split_at(worthy.min(room).min(BATCH));
+            if batch.is_empty() {
+                let best_unread: f32 = left[..worthy].first().map_or(0.0, |&(bound, ..)| bound);
+                return Ok(Seen { unread: worthy, best_unread, ..best::<S>(threads, limit) });
+            }
+            left = rest;
+            let docs: RoaringBitmap = batch.iter().map(|&(.., id)| id).collect();
+            let read = self.snapshot.messages(&docs, self.budget)?.into_par_iter();
+            let found: Vec<Sighting> = read.filter_map(|message| sought.compare(message)).collect();
+            for sighting in found.into_iter().filter(|sighting| sighting.score >= LEAST_SCORE) {
+                threads.entry(sighting.message.row.thread).or_default().push(sighting);
+            }
+        }
+    }
+}
+
+/// The highest score that each mail could have, for all that could reach [`LEAST_SCORE`].
+fn bounds(sought: &impl Sought) -> HashMap<u32, f32> {
+    let due = |clue: &Clue| if clue.is_optional { 0.0 } else { clue.weight };
+    let all_due: f32 = sought.clues().iter().map(due).sum();
+    // The slack keeps rounding from putting a bound below its score.
+    let bound = |(held, held_due): (f32, f32)| held / (held + all_due - held_due) + 1e-4;
+
+    // Mail that has only the commonest clues, which may be much of the archive, need not be listed.
+    let mut clues: Vec<&Clue> = sought.clues().iter().collect();
+    clues.sort_by_key(|clue| Reverse(clue.holders.len()));
+    let sums = clues.iter().scan((0.0, 0.0), |sum: &mut (f32, f32), clue| {
+        *sum = (sum.0 + clue.weight, sum.1 + due(clue));
+        Some(*sum)
+    });
+    let common: usize = sums.take_while(|&sum| bound(sum) < LEAST_SCORE).count();
+    let listed: RoaringBitmap = clues[common..].iter().map(|clue| &clue.holders).union();
+
+    let mut held: HashMap<u32, (f32, f32)> = HashMap::default();
+    for clue in clues {
+        for id in &clue.holders & &listed {
+            let sum: &mut (f32, f32) = held.entry(id).or_default();
+            *sum = (sum.0 + clue.weight, sum.1 + due(clue));
+        }
+    }
+    let bounds = held.into_iter().map(|(id, sum)| (id, bound(sum).min(1.0)));
+    let suspects = sought.suspects().iter().map(|id| (id, 1.0));
+    bounds.filter(|&(_, bound)| bound >= LEAST_SCORE).chain(suspects).collect()
+}
+
+fn top_score(thread: &[Sighting]) -> f32 {
+    thread.iter().map(|sighting| sighting.score).fold(0.0, f32::max)
+}
+
+/// The score of the last thread that would be shown now, or 0 while there is room for more.
+fn last_score(threads: &HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> f32 {
+    let mut scores: Vec<f32> = threads.values().map(|thread| top_score(thread)).collect();
+    scores.sort_unstable_by(|one, other| other.total_cmp(one));
+    scores.get(limit.saturating_sub(1)).copied().unwrap_or(0.0)
+}
+
+fn best<S: Sought>(threads: HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> Seen {
+    let age = |sighting: &Sighting| (sighting.message.row.date, sighting.message.row.key);
+    let mut close_patches: Vec<Message> = Vec::new();
+    let mut sightings: Vec<Sighting> = Vec::new();
+    for thread in threads.into_values() {
+        let close = thread.iter().filter(|one| one.is_close && one.message.mail.is_patch());
+        close_patches.extend(close.map(|one| one.message.clone()));
+        let score: f32 = top_score(&thread);
+        let is_close: bool = thread.iter().any(|one| one.is_close && one.score == score);
+        let as_good = thread
+            .into_iter()
+            .filter(|one| one.score >= score * S::AS_GOOD && (one.is_close || !is_close));
+        sightings.extend(as_good.min_by_key(age).map(|first| Sighting { score, ..first }));
+    }
+    sightings.sort_by_key(|sighting| (Reverse(sighting.score.to_bits()), age(sighting)));
+    sightings.truncate(limit);
+    Seen { sightings, unread: 0, best_unread: 0.0, close_patches }
+}

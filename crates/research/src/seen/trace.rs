@@ -1,0 +1,250 @@
+//! Finds the crashes in a log or a mail. It is pure, and takes time in proportion to the text.
+
+use foldhash::HashSet;
+
+use super::BugKind;
+use super::frame::{self, Named};
+use super::machinery::is_machinery;
+
+/// A headline this far above the next, with no stack between, belongs to something else.
+const HEADLINE_REACH: usize = 12;
+/// Registers, code and modules stand between the parts of a report, but not this many lines of them.
+const STACK_REACH: usize = 80;
+/// Headlines name a frame or two themselves. With this many, the stack has begun.
+const FRAMES_OF_A_STACK: usize = 3;
+
+/// How the lines begin that open a stack within a report.
+const SECTIONS: [(&str, Part); 17] = [
+    ("-> #", Part::Fault),
+    ("stack backtrace:", Part::Fault),
+    ("read to 0x", Part::Fault),
+    ("write to 0x", Part::Fault),
+    ("read-write to 0x", Part::Fault),
+    ("read (marked) to 0x", Part::Fault),
+    ("write (marked) to 0x", Part::Fault),
+    ("Allocated by task", Part::History),
+    ("Freed by task", Part::History),
+    ("allocated by task", Part::History),
+    ("freed by task", Part::History),
+    ("Uninit was ", Part::History),
+    ("Last potentially related", Part::History),
+    ("Second to last potentially", Part::History),
+    ("page last ", Part::Unrelated),
+    ("page_owner tracks", Part::Unrelated),
+    ("Showing all locks held", Part::Unrelated),
+];
+
+/// One report of the kernel's, without all that differs between two builds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Crash {
+    /// What its headline says, if it has one.
+    pub kind: Option<BugKind>,
+    /// The line on which it begins, from 1.
+    pub line: usize,
+    /// The offset of that line.
+    pub(super) start: usize,
+    /// Each function once, in the order of the report.
+    pub(super) frames: Vec<Frame>,
+    has_stack: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Frame {
+    pub(super) name: String,
+    /// How many frames are above it in its stack. An inline one has the depth of its host.
+    pub(super) depth: usize,
+    pub(super) is_inline: bool,
+    /// It is of a stack beside the one that failed, such as where the object was freed.
+    pub(super) is_history: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Part {
+    #[default]
+    Fault,
+    History,
+    Unrelated,
+}
+
+impl Crash {
+    /// The crashes in `text` that name any function besides the reporting machinery's.
+    ///
+    /// ```
+    /// let log = "[ 7.1] BUG: KASAN: use-after-free in lark_put.isra.0+0x1b/0x70\n\
+    ///            [ 7.2]  kasan_report+0xd9/0x110\n\
+    ///            [ 7.2]  ? lark_stale+0x4/0x10\n\
+    ///            [ 7.2]  __x64_sys_close+0xa9/0x110\n";
+    /// let crashes = klmcp_research::Crash::all_in(log);
+    /// assert_eq!(crashes[0].kind, Some(klmcp_research::BugKind::UseAfterFree));
+    /// assert!(crashes[0].functions().eq(["lark_put", "sys_close"]));
+    /// ```
+    pub fn all_in(text: &str) -> Vec<Self> {
+        Self::all_in_runs([(0, text)])
+    }
+
+    /// Its functions, innermost first, stack by stack.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.frames.iter().map(|frame| frame.name.as_str())
+    }
+
+    /// False if all that there is, is a title such as `WARNING in lark_put`.
+    pub fn has_stack(&self) -> bool {
+        self.has_stack
+    }
+
+    /// For runs of whole lines, each with its offset.
+    pub(super) fn all_in_runs<'a>(runs: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<Self> {
+        let mut reader: Reader<'a> = Reader::default();
+        let mut above: &str = "";
+        for (mut start, run) in runs {
+            for line in run.split_inclusive('\n') {
+                reader.line += 1;
+                reader.read(start, line, above);
+                (start, above) = (start + line.len(), line);
+            }
+        }
+        reader.close();
+        reader.crashes
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    crashes: Vec<Crash>,
+    open: Open<'a>,
+    line: usize,
+    /// The last line that was part of the open crash.
+    last_line: usize,
+    is_in_stack: bool,
+}
+
+/// The crash that is being read.
+#[derive(Default)]
+struct Open<'a> {
+    crash: Crash,
+    names: HashSet<String>,
+    /// Inline frames whose host is yet to come. They go with it if it is machinery.
+    inlined: Vec<&'a str>,
+    part: Part,
+    depth: usize,
+    /// Frames of any sort outside the headlines, and whether one came after `Call Trace:`.
+    frames_read: usize,
+    has_call_trace: bool,
+    has_frame_below: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, start: usize, line: &'a str, above: &str) {
+        let message: &'a str = frame::message(line);
+        let was_in_stack: bool = std::mem::take(&mut self.is_in_stack);
+        // lockdep lists where each lock was taken and each interrupt was last seen.
+        if (message.starts_with('#') && message.contains(" at:")) || message.contains("abled at (")
+        {
+            return;
+        }
+        let mut frames: Vec<Named<'a>> = frame::frames(line, above);
+        let headline: Option<BugKind> = BugKind::announced(line);
+        let is_call_trace: bool = ["Call Trace:", "Call trace:", "call trace:", "backtrace:"]
+            .iter()
+            .any(|title| message.ends_with(title));
+        let section = SECTIONS.iter().find(|(opening, _)| message.starts_with(opening));
+        if frames.is_empty() && headline.is_none() {
+            frames.extend(frame::bare_frame(message, was_in_stack));
+        }
+        if frames.is_empty() && headline.is_none() && section.is_none() && !is_call_trace {
+            self.is_in_stack = was_in_stack && message.starts_with(['<', '?']);
+            return;
+        }
+
+        if self.begins_crash(headline, is_call_trace && section.is_none()) {
+            self.close();
+            self.open.crash = Crash { line: self.line, start, ..Crash::default() };
+        }
+        self.last_line = self.line;
+        self.is_in_stack = headline.is_none();
+        let open: &mut Open<'a> = &mut self.open;
+        if let Some(&(_, part)) = section {
+            open.begin_stack(part);
+            (open.has_call_trace, open.has_frame_below) = (false, false);
+        } else if is_call_trace {
+            // Another processor's, or the same again from `panic_on_warn`.
+            if open.has_frame_below && open.part == Part::Fault {
+                open.begin_stack(Part::History);
+            }
+            open.has_call_trace = true;
+        }
+        open.crash.has_stack |= !frames.is_empty();
+        if let Some(kind) = headline {
+            open.crash.kind = open.crash.kind.filter(|&old| !kind.says_more_than(old)).or(headline);
+            if let Some(function) = frame::titled(line).filter(|_| frames.is_empty()) {
+                frames.push(Named { function, is_inline: false });
+            }
+        } else if !frames.is_empty() {
+            open.frames_read += frames.len();
+            open.has_frame_below |= open.has_call_trace;
+        }
+        frames.into_iter().for_each(|frame| open.add(frame));
+    }
+
+    fn begins_crash(&self, headline: Option<BugKind>, is_call_trace: bool) -> bool {
+        let Open { crash, frames_read, has_frame_below, .. } = &self.open;
+        let gap: usize = self.line - self.last_line;
+        match headline {
+            _ if crash.line == 0 || gap > STACK_REACH => true,
+            // A panic that follows a report is its outcome.
+            Some(BugKind::Panic) => false,
+            Some(_) => {
+                *has_frame_below
+                    || *frames_read >= FRAMES_OF_A_STACK
+                    || gap > HEADLINE_REACH
+                    || (crash.kind.is_some() && !crash.has_stack && !crash.frames.is_empty())
+            }
+            None => is_call_trace && *has_frame_below && crash.kind.is_none(),
+        }
+    }
+
+    fn close(&mut self) {
+        let mut open: Open<'a> = std::mem::take(&mut self.open);
+        open.keep_inlined();
+        self.crashes.extend((!open.crash.frames.is_empty()).then_some(open.crash));
+    }
+}
+
+impl<'a> Open<'a> {
+    fn begin_stack(&mut self, part: Part) {
+        self.keep_inlined();
+        (self.part, self.depth) = (part, 0);
+    }
+
+    fn add(&mut self, Named { function, is_inline }: Named<'a>) {
+        match (is_inline, self.part == Part::Unrelated || is_machinery(function)) {
+            (true, true) => {}
+            (true, false) => self.inlined.push(function),
+            (false, true) => self.inlined.clear(),
+            (false, false) => {
+                // A system call's inline wrapper has the name of its host.
+                let host: String = frame::canonical(function);
+                self.inlined.retain(|inlined| frame::canonical(inlined) != host);
+                self.keep_inlined();
+                self.depth += usize::from(self.keep(host, false));
+            }
+        }
+    }
+
+    fn keep_inlined(&mut self) {
+        for function in std::mem::take(&mut self.inlined) {
+            self.keep(frame::canonical(function), true);
+        }
+    }
+
+    /// Whether the function is new.
+    fn keep(&mut self, name: String, is_inline: bool) -> bool {
+        let is_new: bool = self.names.insert(name.clone());
+        if is_new {
+            let is_history: bool = self.part == Part::History;
+            self.crash.frames.push(Frame { name, depth: self.depth, is_inline, is_history });
+        }
+        is_new
+    }
+}
