@@ -8,7 +8,7 @@ use serde_json::Value;
 /// From the bottom up.
 const LAYERS: &[&[&str]] = &[
     &["klmcp-config", "klmcp-datadir", "klmcp-mail"],
-    &["klmcp-store", "klmcp-metadata", "klmcp-trigram", "klmcp-bm25"],
+    &["klmcp-store", "klmcp-metadata", "klmcp-trigram", "klmcp-bm25", "klmcp-trees"],
     &["klmcp-query-router", "klmcp-ingest"],
     &["klmcp-research", "klmcp-mirror"],
     &["klmcp-server", "klmcp-ops"],

@@ -16,6 +16,7 @@ mod progress;
 mod search;
 mod seen;
 mod tool;
+mod tree;
 mod write;
 
 use std::ffi::OsString;

@@ -99,11 +99,11 @@ pub(crate) struct Activity {
 pub(crate) struct Print {
     /// For people, or the tool's structured result
     #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
-    format: Format,
+    pub(crate) format: Format,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub(crate) enum Format {
     Text,
     Json,
 }

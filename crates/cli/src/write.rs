@@ -9,7 +9,7 @@ use klmcp_datadir::{DataDir, Verification};
 use klmcp_ingest::{Ingest, Redaction, Report, Source};
 use klmcp_server::printable;
 
-use crate::{Outcome, output, progress};
+use crate::{Outcome, output, progress, tree};
 
 #[derive(Subcommand)]
 pub(crate) enum Write {
@@ -22,6 +22,9 @@ pub(crate) enum Write {
         #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
         list: Option<String>,
     },
+    /// Add, list or remove the git trees that show which patches were applied
+    #[command(subcommand)]
+    Tree(tree::Job),
     /// Rebuild the index from the stored mail
     Reindex {
         /// Give up the stored mail that is damaged; the next sync or ingest brings it back
@@ -52,6 +55,7 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
         Write::Reindex { drop_damaged: true } => {
             index(dir, |ingest| ingest.reindex_dropping_damage())
         }
+        Write::Tree(job) => tree::run(dir, job),
         Write::Verify => verify(dir),
         Write::Compact => compact(dir),
         Write::Redact { id, even_if_absent } => redact(dir, id, *even_if_absent),

@@ -34,6 +34,7 @@ impl Ingest<'_> {
         (done.segments[0], done.bytes[0]) = measure(&mut writer);
         self.compact_index(&mut writer)?;
         done.erased = self.compact_store(&mut writer)?;
+        crate::tree::compact(&mut writer)?;
         (done.segments[1], done.bytes[1]) = measure(&mut writer);
         Ok(done)
     }

@@ -91,6 +91,23 @@ pub enum Error {
     /// A folder lies too far below the path given to be searched.
     #[error("this folder lies too deep to be searched; give it as a path of its own")]
     TooDeep,
+    /// A tree's name is empty, too long, or has odd characters.
+    #[error("{0:?} is no tree name; use up to 64 letters, digits, `.`, `_`, `+`, `-` and `/`")]
+    BadTreeName(String),
+    /// No git repository could be opened at the path.
+    #[error("cannot open {path} ({cause}); give the top folder of a git repository")]
+    NoRepository {
+        /// Where it was looked for.
+        path: PathBuf,
+        /// What git met.
+        cause: String,
+    },
+    /// A tree's repository has no commit of that name.
+    #[error("the repository has no {0:?}; give --branch a branch, a tag or a full commit id")]
+    NoBranch(String),
+    /// An object of a tree could not be read.
+    #[error("cannot read the tree ({0}); it must pass `git fsck`, and be cloned without --filter")]
+    Tree(String),
     /// Some files, or some mails in them, could not be read. All others were.
     #[error("all was read but this:{}", indented(.0))]
     LeftOut(Vec<SourceProblem>),

@@ -39,6 +39,7 @@ mod segment;
 mod shard;
 mod source;
 mod threads;
+mod tree;
 mod withdrawn;
 
 pub use compact::Compaction;
@@ -48,3 +49,4 @@ pub use repair::Loss;
 pub use report::{Progress, Report, SourceProblem};
 pub use run::Ingest;
 pub use source::Source;
+pub use tree::{TreeReport, TreeSource};

@@ -29,6 +29,8 @@ pub enum Loss {
     },
     /// The file of takedowns.
     Takedowns,
+    /// The commits of all git trees.
+    Trees,
 }
 
 /// Fails on any damage to the store, unless `may_drop`. After a loss every shard is read anew,
@@ -69,6 +71,7 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
     if !losses.is_empty() {
         writer.pending().shards.clear();
     }
+    losses.extend(crate::tree::repair(writer, may_drop)?);
     Ok(losses)
 }
 
@@ -168,6 +171,10 @@ impl fmt::Display for Loss {
                     name(path)
                 )
             }
+            Self::Trees => write!(
+                formatter,
+                "a file of the git trees was damaged, and they are dropped; repeat each `klmcp tree add`"
+            ),
             Self::Takedowns => write!(
                 formatter,
                 "the file of takedowns was damaged and is dropped; repeat each `klmcp redact` with --even-if-absent"

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Error as FileError, Generation, Tier};
 use klmcp_mirror::{Clones, Pause, ShardId};
-use klmcp_query_router::{Archive, Budget, Coverage, Snapshot};
+use klmcp_query_router::{Archive, Budget, Coverage, Snapshot, Tree};
 use serde::{Serialize, Serializer};
 
 use crate::Result;
@@ -26,6 +26,8 @@ pub struct Status {
     pub reindex_advised: bool,
     /// The size of each tier.
     pub bytes: BTreeMap<Tier, u64>,
+    /// The git trees whose commits it knows.
+    pub trees: Vec<Tree>,
     /// `None` if it was never synced.
     pub sync: Option<SyncStatus>,
 }
@@ -101,6 +103,7 @@ impl Status {
             segments: dir.paths(&generation, Tier::Metadata, klmcp_metadata::EXTENSION).len(),
             reindex_advised: snapshot.is_reindex_advised(),
             bytes: Tier::ALL.iter().map(size).collect(),
+            trees: snapshot.trees(),
             sync,
         })
     }

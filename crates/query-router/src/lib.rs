@@ -41,6 +41,7 @@ pub use budget::Budget;
 pub use coverage::{Coverage, ListCoverage};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};
+pub use klmcp_trees::{CommitLookup, Tree, TreeCommit};
 pub use message::{Message, Named};
 pub use page::{Grouping, Hit, Note, Page, Request, Sort};
 pub use snapshot::Snapshot;

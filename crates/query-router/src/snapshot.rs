@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Generation, Tier};
 use klmcp_store::Store;
+use klmcp_trees::{CommitLookup, Tree, TreeCommit, Trees};
 
 use crate::archive::Settings;
 use crate::{ListCoverage, Result};
@@ -18,6 +19,7 @@ pub struct Snapshot {
     pub(crate) metadata: klmcp_metadata::Index,
     pub(crate) trigram: klmcp_trigram::Index,
     pub(crate) bm25: klmcp_bm25::Index,
+    trees: Trees,
     pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
 
@@ -35,6 +37,10 @@ impl Snapshot {
             ))?,
             trigram: klmcp_trigram::Index::open(&paths(Tier::Trigram, klmcp_trigram::EXTENSION))?,
             bm25: klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION))?,
+            trees: match paths(Tier::Store, klmcp_trees::CATALOG_EXTENSION).last() {
+                Some(catalog) => Trees::open(catalog)?,
+                None => Trees::default(),
+            },
             lists: OnceLock::new(),
             generation,
             settings,
@@ -49,6 +55,17 @@ impl Snapshot {
     /// The metadata tier, for look-ups that need no query.
     pub fn metadata(&self) -> &klmcp_metadata::Index {
         &self.metadata
+    }
+
+    /// The git trees whose commits are known, in the order in which they were first added.
+    pub fn trees(&self) -> Vec<Tree> {
+        self.trees.catalog().trees.iter().map(|(tree, _)| tree.clone()).collect()
+    }
+
+    /// The commits that match, once for each tree that has them: the oldest first, and then in the
+    /// order of the trees.
+    pub fn commits(&self, lookup: &CommitLookup) -> Result<Vec<TreeCommit>> {
+        Ok(self.trees.commits(lookup)?)
     }
 
     /// The time that relative dates count from.

@@ -56,6 +56,9 @@ fn archive(out: &mut String, status: &Status) -> fmt::Result {
     for (tier, &bytes) in &status.bytes {
         row(out, tier.name(), HumanBytes(bytes))?;
     }
+    for tree in &status.trees {
+        row(out, "tree", crate::tree::describe(tree))?;
+    }
     if status.reindex_advised {
         row(out, "advice", "an older mail parser built the index; run `klmcp reindex`")?;
     }

@@ -23,4 +23,5 @@ mod sources;
 mod stopping;
 mod support;
 mod sync;
+mod trees;
 mod upkeep;

@@ -1,0 +1,109 @@
+//! `klmcp tree`: the git trees whose commits the archive knows.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Subcommand;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use klmcp_datadir::DataDir;
+use klmcp_ingest::{Ingest, Progress, TreeReport, TreeSource};
+use klmcp_query_router::{Archive, Tree};
+use klmcp_server::printable;
+
+use crate::tool::{Format, Print};
+use crate::{Outcome, output};
+
+#[derive(Subcommand)]
+pub(crate) enum Job {
+    /// Index the commits of a local git tree, or bring them up to date
+    Add {
+        /// What to call it, such as mainline or linux-6.12.y
+        name: String,
+        /// The repository, bare or not
+        path: PathBuf,
+        /// A branch, tag or full commit id [default: as last time, else what is checked out]
+        #[arg(long, value_name = "REV")]
+        branch: Option<String>,
+        /// Leave out commits from before this day, as 2020-01-31, or all [default: as last time]
+        #[arg(long, value_name = "DAY", value_parser = start_of_day)]
+        since: Option<i64>,
+    },
+    /// List the trees
+    List(Print),
+    /// Forget a tree
+    Remove {
+        /// Its name
+        name: String,
+    },
+}
+
+pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
+    match job {
+        Job::Add { name, path, branch, since } => {
+            let mut source: TreeSource = TreeSource::new(name, path);
+            (source.branch, source.since) = (branch.clone(), *since);
+            add(dir, &source)
+        }
+        Job::List(print) => list(dir, print.format),
+        Job::Remove { name } if Ingest::new(dir).remove_tree(name)? => Ok(Outcome::Done),
+        Job::Remove { .. } => {
+            output::remark("klmcp: there is no such tree; `klmcp tree list` names them\n");
+            Ok(Outcome::NothingFound)
+        }
+    }
+}
+
+fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
+    let started: Instant = Instant::now();
+    let bar: ProgressBar = ProgressBar::new(0).with_style(ProgressStyle::with_template(
+        "{wide_bar} {human_pos}/{human_len} commits, {elapsed}",
+    )?);
+    let advance = |progress: Progress<'_>| match progress {
+        Progress::Found { steps, .. } => bar.inc_length(steps),
+        Progress::Done(steps) => bar.inc(steps),
+        _ => {}
+    };
+    let report: klmcp_ingest::Result<TreeReport> =
+        Ingest::new(dir).on_progress(&advance).add_tree(source);
+    bar.finish_and_clear();
+    output::text(&printable(&format!("{}\n", report?)))?;
+    output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
+    Ok(Outcome::Done)
+}
+
+fn list(dir: &DataDir, format: Format) -> anyhow::Result<Outcome> {
+    let trees: Vec<Tree> = Archive::new(dir.root()).snapshot()?.trees();
+    match format {
+        Format::Json => output::json(&serde_json::json!({ "trees": trees }))?,
+        Format::Text if trees.is_empty() => {
+            output::remark("klmcp: there is no tree; `klmcp tree add NAME PATH` adds one\n");
+        }
+        Format::Text => {
+            trees.iter().try_for_each(|tree| output::text(&printable(&(describe(tree) + "\n"))))?;
+        }
+    }
+    Ok(if trees.is_empty() { Outcome::NothingFound } else { Outcome::Done })
+}
+
+/// A tree on one line.
+pub(crate) fn describe(tree: &Tree) -> String {
+    let Tree { name, branch, head, count, .. } = tree;
+    let since: Option<Timestamp> = tree.since.and_then(|time| Timestamp::from_second(time).ok());
+    format!(
+        "{name}: {branch} at {head:.12}, {} commits{}{}",
+        HumanCount(*count),
+        since.map(|time| format!(" since {}", time.strftime("%F"))).unwrap_or_default(),
+        if tree.is_shallow { " of a shallow clone" } else { "" },
+    )
+}
+
+fn start_of_day(day: &str) -> Result<i64, &'static str> {
+    if day == "all" {
+        return Ok(0);
+    }
+    let start = day.parse().and_then(|day: Date| TimeZone::UTC.to_timestamp(day.into()));
+    start.map(Timestamp::as_second).map_err(|_| "write a day as 2020-01-31, or all")
+}

@@ -1,0 +1,153 @@
+//! A git repository: which commits a branch has, and what each one is.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+use gix::objs::{CommitRef, CommitRefIter, FindExt};
+use gix::{ObjectId, Repository, ThreadSafeRepository};
+use klmcp_trees::{Commit, Tree, Trees};
+use roaring::RoaringBitmap;
+
+use super::{changes, message, patch_id, unreadable};
+use crate::{Error, Result};
+
+/// For each thread. gix's default holds too few objects for the delta chains of source files.
+const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=64m";
+/// For each thread. A commit's trees are read again as those of its child's parent.
+const OBJECT_CACHE_BYTES: usize = 8 << 20;
+
+pub(super) struct History {
+    repository: ThreadSafeRepository,
+    /// The commits of a shallow clone whose parents it lacks.
+    cut_off: HashSet<ObjectId>,
+}
+
+/// The commits of a branch.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// The numbers of those in the pool.
+    pub(super) members: RoaringBitmap,
+    /// The others, each mostly followed by its parent.
+    pub(super) unread: Vec<ObjectId>,
+}
+
+impl History {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        // Isolated: neither the user's git configuration nor the environment changes what we read.
+        let options: gix::open::Options =
+            gix::open::Options::isolated().config_overrides([DELTA_CACHE]);
+        let repository: Repository = gix::open_opts(path, options).map_err(|cause| {
+            Error::NoRepository { path: path.to_owned(), cause: format!("{cause:#}") }
+        })?;
+        let shallow = repository.shallow_commits().map_err(unreadable)?;
+        let cut_off: HashSet<ObjectId> =
+            shallow.iter().flat_map(|ids| ids.iter().copied()).collect();
+        Ok(Self { repository: repository.into_sync(), cut_off })
+    }
+
+    pub(super) fn is_shallow(&self) -> bool {
+        !self.cut_off.is_empty()
+    }
+
+    /// The name and the head of `branch`, or of what is checked out.
+    pub(super) fn resolve(&self, branch: Option<&str>) -> Result<(String, ObjectId)> {
+        let repository: Repository = self.repository.to_thread_local();
+        let branch: String = match branch {
+            Some(branch) => branch.to_owned(),
+            None => {
+                let name: Option<gix::refs::FullName> =
+                    repository.head_name().map_err(unreadable)?;
+                name.map_or("HEAD".to_owned(), |name| name.shorten().to_string())
+            }
+        };
+        let head: Option<ObjectId> = match ObjectId::from_hex(branch.as_bytes()) {
+            Ok(id) => repository.find_commit(id).ok().map(|commit| commit.id),
+            Err(_) => match repository.try_find_reference(branch.as_str()) {
+                Ok(Some(mut found)) => Some(found.peel_to_commit().map_err(unreadable)?.id),
+                _ => None,
+            },
+        };
+        head.map(|head| (branch.clone(), head)).ok_or(Error::NoBranch(branch))
+    }
+
+    /// The commits that `tree` has if its head is `head`.
+    pub(super) fn walk(&self, head: ObjectId, tree: &Tree, known: &Trees) -> Result<Walk> {
+        let is_alike = |old: &Tree| old.since == tree.since && !old.is_shallow;
+        if let Some((old, members)) = known.catalog().get(&tree.name).filter(|old| is_alike(&old.0))
+        {
+            // If the branch has only grown, the way down to what it had passes its old head.
+            let (mut walk, seen) = self.descend(head, tree.since, known, members)?;
+            if old.head.parse().is_ok_and(|old_head: ObjectId| seen.contains(&old_head)) {
+                walk.members |= members;
+                return Ok(walk);
+            }
+        }
+        Ok(self.descend(head, tree.since, known, &RoaringBitmap::new())?.0)
+    }
+
+    /// Goes from `head` to its ancestors, but not past `stops`. Also returns all that it met.
+    fn descend(
+        &self,
+        head: ObjectId,
+        since: Option<i64>,
+        known: &Trees,
+        stops: &RoaringBitmap,
+    ) -> Result<(Walk, HashSet<ObjectId>)> {
+        let repository: Repository = self.repository.to_thread_local();
+        let (mut walk, mut buffer): (Walk, Vec<u8>) = Default::default();
+        let mut seen: HashSet<ObjectId> = HashSet::from_iter([head]);
+        let mut waiting: Vec<ObjectId> = vec![head];
+        while let Some(id) = waiting.pop() {
+            let is_cut_off: bool = self.cut_off.contains(&id);
+            let number: Option<u32> = known.number_of(&sha1(id)?, is_cut_off)?;
+            if number.is_some_and(|number| stops.contains(number)) {
+                continue;
+            }
+            let commit: CommitRefIter<'_> =
+                repository.objects.find_commit_iter(&id, &mut buffer).map_err(unreadable)?;
+            if since.is_some_and(|since| commit.committer().is_ok_and(|by| by.seconds() < since)) {
+                continue;
+            }
+            match number {
+                Some(number) => _ = walk.members.insert(number),
+                None => walk.unread.push(id),
+            }
+            if !is_cut_off {
+                waiting.extend(commit.parent_ids().filter(|&parent| seen.insert(parent)));
+            }
+        }
+        Ok((walk, seen))
+    }
+
+    /// A handle for one thread to [`read`](Self::read) through.
+    pub(super) fn reader(&self) -> Repository {
+        let mut repository: Repository = self.repository.to_thread_local();
+        repository.object_cache_size(OBJECT_CACHE_BYTES);
+        repository
+    }
+
+    pub(super) fn read(&self, repository: &Repository, id: ObjectId) -> Result<Commit> {
+        let mut buffer: Vec<u8> = Vec::new();
+        let commit: CommitRef<'_> =
+            repository.objects.find_commit(&id, &mut buffer).map_err(unreadable)?;
+        let is_cut_off: bool = self.cut_off.contains(&id);
+        let mut patch_id: Option<[u8; 20]> = None;
+        if !is_cut_off && commit.parents.len() <= 1 {
+            let old: ObjectId = match commit.parents().next() {
+                Some(parent) => {
+                    let parent: gix::Commit<'_> =
+                        repository.find_commit(parent).map_err(unreadable)?;
+                    parent.tree_id().map_err(unreadable)?.detach()
+                }
+                None => ObjectId::empty_tree(id.kind()),
+            };
+            patch_id =
+                patch_id::of(repository, &changes::between(repository, old, commit.tree())?)?;
+        }
+        Ok(Commit { id: sha1(id)?, patch_id, is_cut_off, ..message::describe(&commit) })
+    }
+}
+
+fn sha1(id: ObjectId) -> Result<[u8; 20]> {
+    id.as_bytes().try_into().map_err(|_| unreadable("its object ids are not SHA-1"))
+}

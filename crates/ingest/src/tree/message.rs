@@ -1,0 +1,58 @@
+//! What a commit's header and message say.
+
+use gix::bstr::ByteSlice;
+use gix::objs::CommitRef;
+use klmcp_mail::{Mail, Trailer, message_id_from_url};
+use klmcp_trees::Commit;
+
+/// Makes a mail of a message, so that its trailers are read as those of the posted patch are.
+const HEADER: &str = "Message-ID: <commit@invalid>\nContent-Type: text/plain; charset=utf-8\n\n";
+
+/// All of a record but its ids.
+pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
+    // In a mail, this line would make a signature of the trailers below it.
+    let text: String = commit.message.to_str_lossy().replace("\n-- \n", "\n\n");
+    let mail: Mail = Mail::parse(format!("{HEADER}{text}").as_bytes());
+    let named = |name: &'static str| mail.trailers.iter().filter(move |one| one.name == name);
+    let linked = |link: &Trailer| {
+        message_id_from_url(link.value.split_whitespace().next()?.trim_matches(['<', '>']))
+    };
+    let author = commit.author().map(|author| author.email.to_str_lossy().trim().to_lowercase());
+    Commit {
+        time: commit.committer().map_or(0, |committer| committer.seconds()),
+        author: author.unwrap_or_default(),
+        subject: commit.message_summary().to_str_lossy().into_owned(),
+        links: distinct(
+            named("link").filter_map(linked).chain(text.lines().filter_map(message_id)),
+        ),
+        fixes: distinct(named("fixes").flat_map(|fixes| fixes.commits.iter().cloned())),
+        reverts: distinct(reverted(&text)),
+        upstream: mail.upstream_commits.clone(),
+        ..Commit::default()
+    }
+}
+
+/// The line that `git am --message-id` adds, which may be the only trailer.
+fn message_id(line: &str) -> Option<String> {
+    let (_, value) =
+        line.split_once(':').filter(|(name, _)| name.eq_ignore_ascii_case("message-id"))?;
+    let id: &str = value.split_whitespace().next()?.trim_matches(['<', '>']);
+    message_id_from_url(id).or_else(|| (!id.is_empty()).then(|| id.to_owned()))
+}
+
+/// The ids in `git revert`'s own sentence, however it was wrapped.
+fn reverted(text: &str) -> impl Iterator<Item = String> {
+    text.match_indices("This reverts").filter_map(|(start, found)| {
+        let mut words = text[start + found.len()..].split_whitespace();
+        let word: &str = words.find(|word| !["commit", "commit:"].contains(word))?;
+        let id: &str = word.split(|letter: char| !letter.is_ascii_alphanumeric()).next()?;
+        let is_id: bool =
+            (7..=40).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_id.then(|| id.to_ascii_lowercase())
+    })
+}
+
+fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen: foldhash::HashSet<String> = foldhash::HashSet::default();
+    values.filter(|value| seen.insert(value.clone())).collect()
+}

@@ -1,0 +1,165 @@
+//! Reads the commits of a git tree into the store.
+
+mod changes;
+mod files;
+mod history;
+mod message;
+mod patch_id;
+mod renames;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use gix::ObjectId;
+use klmcp_datadir::{Tier, Writer};
+use klmcp_trees::{Catalog, Commit, SEGMENT_EXTENSION, SegmentWriter, Tree, Trees};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+pub(crate) use files::{compact, repair};
+use history::{History, Walk};
+
+use crate::{Error, Ingest, Progress, Result};
+
+/// One thread reads at most so many neighbours in history, whose deltas share their bases.
+const RUN_COMMITS: usize = 256;
+const LONGEST_NAME: usize = 64;
+
+/// A branch to read, and the name that it gets in the archive.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TreeSource {
+    /// Its name in the archive.
+    pub name: String,
+    /// The repository, bare or not.
+    pub path: PathBuf,
+    /// A branch, a tag or a full commit id. By default that of the last run, else what is checked out.
+    pub branch: Option<String>,
+    /// Leaves out the commits from before this Unix time. By default that of the last run.
+    pub since: Option<i64>,
+}
+
+impl TreeSource {
+    /// The repository at `path`, with the defaults.
+    pub fn new(name: &str, path: impl Into<PathBuf>) -> Self {
+        Self { name: name.to_owned(), path: path.into(), branch: None, since: None }
+    }
+}
+
+/// What [`Ingest::add_tree`] did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TreeReport {
+    /// The tree as it is now.
+    pub tree: Tree,
+    /// The commits that it did not have before.
+    pub added: u64,
+    /// The commits that are no longer in it.
+    pub dropped: u64,
+    /// The commits whose changes had to be read, as the archive did not know them.
+    pub read: u64,
+}
+
+impl Ingest<'_> {
+    /// Adds a tree, or brings it up to date. Readers see it change at once, at the end; the commits
+    /// that an interrupted run has read are kept for the next.
+    pub fn add_tree(&self, source: &TreeSource) -> Result<TreeReport> {
+        check_name(&source.name)?;
+        // Before the lock, so that a wrong path makes no archive.
+        let history: History = History::open(&source.path)?;
+        let mut writer: Writer = self.dir.lock()?;
+        let known: Trees = files::open(&writer)?;
+        let old: Option<&(Tree, RoaringBitmap)> = known.catalog().get(&source.name);
+        let branch: Option<&str> =
+            source.branch.as_deref().or(old.map(|(tree, _)| tree.branch.as_str()));
+        let (branch, head): (String, ObjectId) = history.resolve(branch)?;
+        let mut tree: Tree = Tree::new(&source.name, &branch, &head.to_string());
+        tree.since = source.since.or(old.and_then(|(old, _)| old.since)).filter(|&time| time > 0);
+        tree.is_shallow = history.is_shallow();
+
+        let Walk { mut members, unread } = history.walk(head, &tree, &known)?;
+        (self.progress)(Progress::Found { name: &source.name, steps: unread.len() as u64 });
+        let mut catalog: Catalog = known.catalog().clone();
+        let first: u32 = known.segment_numbers().last().map_or(0, |last| last.end);
+        members.insert_range(first..first + unread.len() as u32);
+        for ids in unread.chunks(self.segment_copies) {
+            catalog.segments.push(self.write_commits(&history, ids, &mut writer)?);
+            files::commit(&mut writer, &catalog)?;
+        }
+
+        let none: RoaringBitmap = RoaringBitmap::new();
+        let before: &RoaringBitmap = old.map_or(&none, |(_, members)| members);
+        tree.count = members.len();
+        let report: TreeReport = TreeReport {
+            tree: tree.clone(),
+            added: members.difference_len(before),
+            dropped: before.difference_len(&members),
+            read: unread.len() as u64,
+        };
+        if old.is_none_or(|old| (&old.0, &old.1) != (&tree, &members)) {
+            catalog.set(tree, members);
+            files::commit(&mut writer, &catalog)?;
+            files::merge_if_due(&mut writer)?;
+        }
+        Ok(report)
+    }
+
+    /// Forgets a tree, and tells whether there was one of that name. [`compact`](Self::compact)
+    /// gives back the room of the commits that no other tree has.
+    pub fn remove_tree(&self, name: &str) -> Result<bool> {
+        let mut writer: Writer = self.lock_existing()?;
+        let mut catalog: Catalog = files::open(&writer)?.catalog().clone();
+        if catalog.get(name).is_none() {
+            return Ok(false);
+        }
+        catalog.trees.retain(|(tree, _)| tree.name != name);
+        if catalog.trees.is_empty() {
+            catalog.segments.clear();
+        }
+        files::commit(&mut writer, &catalog)?;
+        Ok(true)
+    }
+
+    fn write_commits(
+        &self,
+        history: &History,
+        ids: &[ObjectId],
+        writer: &mut Writer,
+    ) -> Result<PathBuf> {
+        let run: usize = ids.len().div_ceil(rayon::current_num_threads() * 4).min(RUN_COMMITS);
+        let read = |repository: &mut gix::Repository, ids: &[ObjectId]| -> Result<Vec<Commit>> {
+            let commits = ids.iter().map(|&id| history.read(repository, id)).collect();
+            (self.progress)(Progress::Done(ids.len() as u64));
+            commits
+        };
+        let runs: Vec<Vec<Commit>> =
+            ids.par_chunks(run).map_init(|| history.reader(), read).collect::<Result<_>>()?;
+        let path: PathBuf = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
+        let mut segment: SegmentWriter = SegmentWriter::create(&path)?;
+        runs.iter().flatten().try_for_each(|commit| segment.append(commit))?;
+        segment.finish()?;
+        writer.add(Tier::Store, &path)?;
+        Ok(path)
+    }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_name: bool = name.len() <= LONGEST_NAME
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-/".contains(&byte));
+    if is_name { Ok(()) } else { Err(Error::BadTreeName(name.to_owned())) }
+}
+
+fn unreadable(cause: impl fmt::Display) -> Error {
+    Error::Tree(format!("{cause:#}"))
+}
+
+impl fmt::Display for TreeReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { tree: Tree { name, branch, head, count, .. }, added, dropped, read } = self;
+        write!(
+            formatter,
+            "{name}: {branch} at {head:.12} has {count} commits; {added} added, {dropped} dropped, {read} read"
+        )
+    }
+}
