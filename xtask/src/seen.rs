@@ -91,6 +91,14 @@ impl Trial<'_> {
             hits.iter().take(TOP).find(|hit| hit.0 == *thread).map(|hit| &hit.1);
         if !is_report {
             self.count("patches with a trace: its thread is in the top 3", id, own.is_some());
+            let mut alike: BTreeSet<ThreadId> = known.same_bug(trace, false);
+            alike.extend(known.same_bug(trace, true).into_iter().chain([*thread]));
+            let is_found: bool = hits.iter().take(TOP).any(|hit| alike.contains(&hit.0));
+            self.count(
+                "patches with a trace: a thread of the same bug is in the top 3",
+                id,
+                is_found,
+            );
             return Ok(());
         }
         self.count("reports: its thread is in the top 3", id, own.is_some());
@@ -145,11 +153,8 @@ impl Trial<'_> {
         let question: Question =
             Question { kind: String::new(), tool: "lore_seen_before", arguments };
         let page: Value = self.session.ask(&question, times).unwrap_or_default();
-        self.count(
-            "calls: answered, and not stopped by the cap on work",
-            id,
-            page["complete"] == true,
-        );
+        self.count("calls: not refused", id, page.is_object());
+        self.count("calls: not stopped by the cap on work", id, page["complete"] != false);
         let with_thread = |hit: &Value| {
             let key: &str = hit["cite_key"].as_str().unwrap_or_default();
             let doc: u32 = self.snapshot.named(key)?.docs.min().context("a hit is not there")?;

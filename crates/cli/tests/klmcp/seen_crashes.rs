@@ -156,6 +156,19 @@ fn without_a_close_hit_it_says_so_and_what_it_cannot_see() {
 }
 
 #[test]
+fn guessed_frames_and_the_machinery_stand_in_where_there_is_nothing_else() {
+    let guessed = "Call Trace:\n ? lark_a+0x1/0x9\n ? lark_b+0x1/0x9\n ? lark_c+0x1/0x9";
+    let generic = trace(UAF, "__lock_acquire process_one_work");
+    let archive = TestArchive::of(&[mail("guessed").text(guessed), mail("generic").text(&generic)]);
+    for (text, name) in [(guessed, "guessed"), (&generic, "generic")] {
+        let page = ask(&mut archive.serve(), text);
+        assert_eq!(hit_names([&page]), [name]);
+        assert_eq!(page["hits"][0]["is_close"], false);
+        assert!(page["notes"][0].as_str().unwrap().contains("only frames with a ?"));
+    }
+}
+
+#[test]
 fn pages_join_to_the_whole_answer_until_new_mail_makes_them_stale() {
     let one = |n: i64| {
         let stack =
@@ -177,10 +190,11 @@ fn pages_join_to_the_whole_answer_until_new_mail_makes_them_stale() {
 }
 
 #[test]
-fn the_cap_on_work_is_reported() {
+fn the_cap_on_work_is_reported_and_spent_on_traces_first() {
     let mut mails = Vec::from_iter((0..2005).map(|n| mail(&format!("m{n}")).text(STACK)));
     mails.push(report("oldest", UAF, STACK).at(time("2020-01-01")));
     let page = ask(&mut TestArchive::of(&mails).serve(), &trace(UAF, STACK));
+    assert_eq!(hit_names([&page]), ["oldest"]);
     assert_eq!(page["complete"], false);
     assert!(page["notes"][0].as_str().unwrap().contains("left 6 mails unread"), "{page}");
 }

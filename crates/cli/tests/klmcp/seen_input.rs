@@ -22,9 +22,9 @@ const FORMS: &[(&str, &str)] = &[
     ),
     (
         "Unable to handle kernel paging request at virtual address dead000000000100\n\
-         Internal error: Oops: 96000004 [#1] SMP\npc : lark_put+0x1b/0x70\nlr : lark_close+0x2/0x9\n\
+         Internal error: Oops: 96000004 [#1] SMP\npc : lark_put+0x1b/0x70\nlr : stale+0x2/0x9\n\
          Call trace:\n lark_put+0x1b/0x70 (P)\n __arm64_sys_close+0x2/0x9\n el0_svc+0x2/0x9",
-        "bad-access lark_put lark_close sys_close",
+        "bad-access lark_put sys_close",
     ),
     (
         "kernel BUG at fs/lark.c:7!\nCall Trace:\n [<ffffffff81000001>] lark_put+0x1b/0x70\n \
@@ -101,6 +101,9 @@ fn every_form_of_report_is_read_alike_behind_every_prefix() {
             assert_eq!(sought(&mut client, &format!("\u{feff}{text}")), *expected, "{text}");
         }
     }
+    let encoded =
+        "Content-Transfer-Encoding: quoted-printable\n\nWARNING: at lark_=\nput+0x2/0x9=0A";
+    assert_eq!(sought(&mut client, encoded), "warning lark_put");
     let wrapped = "[ 1.0] BUG: KASAN: double-free in\nlark_put+0x2/0x9\n[ 1.0]  ?\nstale+0x2/0x9\n";
     assert_eq!(sought(&mut client, wrapped), "invalid-free lark_put");
 }

@@ -194,6 +194,11 @@ fn explain(
     common: &mut Common,
 ) -> Result<(), ToolError> {
     match question {
+        Question::Crash(crash) if crash.is_doubtful() => {
+            common.note(
+                "the trace has only frames with a ? or of generic code, so no hit counts as close",
+            );
+        }
         Question::Crash(crash) if crash.functions().nth(1).is_none() => {
             common.note("only one function was there to compare, and different bugs can share it");
         }
@@ -217,8 +222,8 @@ fn explain(
             false => "none of these is close; they only share some code with it",
         };
         common.note(format!(
-            "{verdict}. That does not show that it is new: quoted text, compressed or binary \
-             attachments, linked logs, bug trackers and private lists are not searched (see \
+            "{verdict}. That does not show that it is new: quoted text, signatures, compressed or \
+             binary attachments, linked logs, bug trackers and private lists are not searched (see \
              blind-spots://coverage). {}",
             call.holdings()?
         ));

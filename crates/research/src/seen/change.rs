@@ -88,6 +88,10 @@ impl Sought for Probes<'_> {
         &self.same_patch_id
     }
 
+    fn likeliest(&self, _: &Snapshot) -> Result<RoaringBitmap> {
+        Ok(self.same_patch_id.clone())
+    }
+
     fn compare(&self, message: Message) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
         // For each of our lines, where the mail has it first.

@@ -21,14 +21,21 @@ pub(super) struct Named<'a> {
     pub(super) function: &'a str,
     /// It is part of the next function, and shows only in a trace that was symbolized.
     pub(super) is_inline: bool,
+    /// It has a `?`: the unwinder saw it on the stack, but it may be left from an earlier call.
+    pub(super) is_guess: bool,
 }
 
-/// The frames in `line`, without those behind a `?`, which are stale words on the stack. A mail
-/// client may have left the `?` on the line above.
+impl<'a> Named<'a> {
+    pub(super) fn plain(function: &'a str) -> Self {
+        Self { function, is_inline: false, is_guess: false }
+    }
+}
+
+/// The frames in `line`. A mail client may have left the `?` of the first on the line above.
 pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
     let mut found: Vec<Named<'a>> = Vec::new();
     // Most lines of most mail end here.
-    if !line.contains(['+', ':']) {
+    if !line.contains("+0x") && !line.contains("[inline]") {
         return found;
     }
     let last_above: &str = if above.trim_end().ends_with(" ?") { "?" } else { "" };
@@ -37,14 +44,15 @@ pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
         let [third, second, first]: [&'a str; 3] = before;
         let named: Option<(&str, bool, &str)> = match word.split_once("+0x") {
             Some((symbol, _)) => Some((symbol, false, first)),
-            None if word == "[inline]" && is_location(first) => Some((second, true, third)),
+            None if word.starts_with("[inline]") && is_location(first) => {
+                Some((second, true, third))
+            }
             None => None,
         };
-        if let Some((symbol, is_inline, mark)) = named
-            && (if mark.is_empty() { last_above } else { mark }) != "?"
-            && !symbol.starts_with('?')
-        {
-            found.extend(function(symbol).map(|function| Named { function, is_inline }));
+        if let Some((symbol, is_inline, mark)) = named {
+            let is_guess: bool =
+                symbol.starts_with('?') || (if mark.is_empty() { last_above } else { mark }) == "?";
+            found.extend(function(symbol).map(|function| Named { function, is_inline, is_guess }));
         }
         before = [second, first, word];
     }
@@ -65,7 +73,7 @@ pub(super) fn bare_frame(message: &str, is_in_stack: bool) -> Option<Named<'_>> 
         Some(module) => is_in_stack && module.starts_with('[') && words.next().is_none(),
         None => is_in_stack && (name.contains('_') || symbol == name.to_ascii_lowercase()),
     };
-    is_frame.then_some(Named { function: name, is_inline: false })
+    is_frame.then_some(Named::plain(name))
 }
 
 /// The function of a title such as `KASAN: use-after-free Read in name`.
@@ -76,9 +84,11 @@ pub(super) fn titled(headline: &str) -> Option<&str> {
 
 /// What the kernel wrote, without quote marks, syslog's header, level, time and caller.
 pub(super) fn message(line: &str) -> &str {
-    let line: &str = line.split_once("kernel: ").map_or(line, |(_, message)| message);
-    // `/dev/kmsg` and netconsole: `4,812,5140900,-;`.
-    let mut rest: &str = line.split_once(",-;").map_or(line, |(_, message)| message);
+    let mut rest: &str = line;
+    // The second is `/dev/kmsg`'s: `4,812,5140900,-;`. To find nothing, `contains` is the faster.
+    for header in ["kernel: ", ",-;"].into_iter().filter(|header| line.contains(header)) {
+        rest = rest.split_once(header).map_or(rest, |(_, message)| message);
+    }
     loop {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '>' | '|'));
         let group: Option<(&str, &str)> = match rest.as_bytes() {

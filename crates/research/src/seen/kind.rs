@@ -75,6 +75,17 @@ const OPENINGS: [(&str, BugKind); 25] = [
     ("Kernel panic - ", Panic),
 ];
 
+/// For each byte, whether an opening begins with it.
+const IS_INITIAL: [bool; 256] = {
+    let mut table: [bool; 256] = [false; 256];
+    let mut place: usize = 0;
+    while place < OPENINGS.len() {
+        table[OPENINGS[place].0.as_bytes()[0] as usize] = true;
+        place += 1;
+    }
+    table
+};
+
 /// Words anywhere in a headline that say more than its opening. The first that is there decides.
 const DETAILS: [(&str, BugKind); 29] = [
     ("refcount_t: ", Refcount),
@@ -140,7 +151,7 @@ impl BugKind {
         const FARTHEST: usize = 160;
         let bytes: &[u8] = line.as_bytes();
         let opening = |at: usize| {
-            let starts_word: bool = bytes[at].is_ascii_alphabetic()
+            let starts_word: bool = IS_INITIAL[usize::from(bytes[at])]
                 && (at == 0 || !(bytes[at - 1].is_ascii_alphanumeric() || bytes[at - 1] == b'_'));
             let opens = |(words, _): &&(&str, Self)| {
                 words.as_bytes()[0] == bytes[at] && bytes[at..].starts_with(words.as_bytes())

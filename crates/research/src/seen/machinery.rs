@@ -19,7 +19,7 @@ const NAMES: &str = "
     lock_acquire lock_release lockdep_* validate_chain check_prev_add check_prevs_add
     check_noncircular check_deadlock check_irq_usage check_wait_context print_circular_bug
     print_deadlock_bug print_usage_bug print_bad_irq_dependency print_unlock_imbalance_bug
-    mark_lock* mark_usage valid_state register_lock_class assign_lock_key
+    trace_hardirqs_* mark_lock* mark_usage valid_state register_lock_class assign_lock_key
     raw_spin_* raw_read_* raw_write_* do_raw_* spin_lock* spin_unlock* spin_bug spin_dump
     queued_spin_lock* native_queued_spin_lock* pv_queued_spin_lock* rt_spin_lock rt_mutex_*
     mutex_lock* mutex_unlock* mutex_optimistic_spin down_read* down_write* rwsem_*

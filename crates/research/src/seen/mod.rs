@@ -5,6 +5,7 @@
 //! read and compared, the highest bound first, until none that is left could be among the best.
 
 mod change;
+mod crash;
 mod fix;
 mod frame;
 mod kind;
@@ -19,10 +20,10 @@ use std::ops::Range;
 use klmcp_query_router::{Message, Result};
 
 pub use change::Change;
+pub use crash::Crash;
 pub use fix::{Fix, FixSign};
 pub use kind::BugKind;
 pub use pasted::Pasted;
-pub use trace::Crash;
 
 use crate::Research;
 

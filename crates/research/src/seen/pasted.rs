@@ -20,13 +20,18 @@ impl Pasted {
     pub fn read(text: &str) -> Self {
         let mut text: String = plain(text);
         let headers: String = text.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();
-        if headers.contains("\ncontent-transfer-encoding:") && !headers.contains("encoding: 8bit") {
+        let encodings: [&str; 3] =
+            ["encoding: quoted-printable", "encoding: base64", "type: multipart/"];
+        if encodings.iter().any(|encoding| headers.contains(encoding)) {
             text = Mail::parse(text.as_bytes()).text;
         }
         let mut crashes: Vec<Crash> = Crash::all_in(&text);
         // A title beside a trace is that of the trace.
         if crashes.iter().any(Crash::has_stack) {
             crashes.retain(Crash::has_stack);
+        }
+        if !crashes.iter().all(Crash::is_doubtful) {
+            crashes.retain(|crash| !crash.is_doubtful());
         }
         let mut known: HashSet<Vec<String>> = HashSet::default();
         crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));

@@ -38,7 +38,10 @@ pub(super) trait Sought: Sync {
     /// Mail that may score high without holding the clues.
     fn suspects(&self) -> &RoaringBitmap;
 
-    /// Other mail must score no more than the weight of the clues that it holds, as a share of
+    /// Of mail with the same bound, this is read first if the cap on work may leave some unread.
+    fn likeliest(&self, snapshot: &Snapshot) -> Result<RoaringBitmap>;
+
+    /// Mail that is no suspect must score no more than the weight of the clues that it holds, as a share of
     /// that and the weight of those that it should hold and does not.
     fn compare(&self, message: Message) -> Option<Sighting>;
 }
@@ -56,8 +59,14 @@ impl Research<'_> {
         for (id, bound) in bounds(sought) {
             queue.push((bound, self.index().row(DocId(id))?, id));
         }
+        let likeliest: RoaringBitmap = match queue.len() > MOST_READ {
+            true => sought.likeliest(self.snapshot)?,
+            false => RoaringBitmap::new(),
+        };
         // Floats that are not negative are in the order of their bits.
-        queue.sort_unstable_by_key(|(bound, row, _)| Reverse((bound.to_bits(), row.date, row.key)));
+        queue.sort_by_cached_key(|&(bound, row, id)| {
+            Reverse((bound.to_bits(), likeliest.contains(id), row.date, row.key))
+        });
 
         let mut threads: HashMap<ThreadId, Vec<Sighting>> = HashMap::default();
         let mut left: &[(f32, Row, u32)] = &queue;

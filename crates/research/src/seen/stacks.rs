@@ -6,9 +6,9 @@ use klmcp_metadata::{Index, Kind, Lookup};
 use klmcp_query_router::{Message, Result, Snapshot};
 use roaring::{MultiOps, RoaringBitmap};
 
+use super::crash::Frame;
 use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
-use super::trace::Frame;
-use super::{Crash, Sighting, frame, lines_from};
+use super::{Crash, Sighting, frame, lines_from, trace};
 
 /// The most prominent frames of a crash are compared. Any more would weigh next to nothing.
 const MOST_FRAMES: usize = 64;
@@ -24,9 +24,10 @@ const SHARES_LITTLE_OF_ITS_OWN: f32 = 0.7;
 const FAILS_ELSEWHERE: f32 = 0.8;
 const IS_AKIN: f32 = 0.9;
 const IS_OF_OTHER_KIND: f32 = 0.7;
-/// Of a report and the patches that repeat its trace, the report comes first and backports last.
+/// A report comes before the patches that repeat its trace. Backports, of which there is one for
+/// each stable kernel, must not crowd out other reports either.
 const IS_IN_PATCH: f32 = 0.9;
-const IS_IN_BACKPORT: f32 = 0.85;
+const IS_IN_BACKPORT: f32 = 0.6;
 
 /// The crash that is sought.
 pub(super) struct Stacks<'a> {
@@ -94,8 +95,11 @@ impl<'a> Stacks<'a> {
             shared.iter().map(|&(_, frame)| frame).filter(is_plain).map(prominence).sum::<f32>()
                 / other.frames.iter().filter(is_plain).map(prominence).sum::<f32>().max(1.0);
 
-        let is_same_site: bool =
-            shared.iter().any(|&(place, theirs)| is_site(theirs) && is_site(self.frames[place]));
+        // An inline helper is at the top of many a stack.
+        let is_same_site: bool = shared.iter().any(|&(place, theirs)| {
+            let ours: &Frame = self.frames[place];
+            is_site(ours) && is_site(theirs) && !(ours.is_inline && theirs.is_inline)
+        });
         let kinds: f32 = match self.crash.kind.zip(other.kind) {
             Some((ours, theirs)) if ours == theirs => 1.0,
             Some((ours, theirs)) if !ours.is_akin_to(theirs) => IS_OF_OTHER_KIND,
@@ -105,12 +109,15 @@ impl<'a> Stacks<'a> {
         let score: f32 = ours
             * (SHARES_LITTLE_OF_ITS_OWN + (1.0 - SHARES_LITTLE_OF_ITS_OWN) * theirs)
             * if is_same_site { kinds } else { kinds * FAILS_ELSEWHERE };
-        (score, score >= CLOSE_SCORE && is_same_site && kinds > IS_OF_OTHER_KIND, places)
+        let may_be_same: bool = is_same_site
+            && kinds > IS_OF_OTHER_KIND
+            && !(self.crash.is_doubtful || other.is_doubtful);
+        (score, may_be_same && score >= CLOSE_SCORE, places)
     }
 }
 
 impl Sought for Stacks<'_> {
-    const AS_GOOD: f32 = 0.85;
+    const AS_GOOD: f32 = 0.95;
 
     fn clues(&self) -> &[Clue] {
         &self.clues
@@ -120,11 +127,15 @@ impl Sought for Stacks<'_> {
         &self.orphans
     }
 
+    fn likeliest(&self, snapshot: &Snapshot) -> Result<RoaringBitmap> {
+        ["trace", "backtrace"].into_iter().map(|word| snapshot.with_word_in_prose(word)).union()
+    }
+
     fn compare(&self, message: Message) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
         let crashes: Vec<Crash> = match self.orphans.contains(message.doc.0) {
             true => Crash::all_in(&mail.text),
-            false => Crash::all_in_runs(mail.prose_runs()),
+            false => trace::crashes(mail.prose_runs()),
         };
         // Of equals, `max_by` takes the last.
         let compared = crashes.iter().rev().filter(|crash| crash.has_stack());

@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::BugKind;
+use super::crash::Frame;
 use super::frame::{self, Named};
 use super::machinery::is_machinery;
+use super::{BugKind, Crash};
 
 /// A headline this far above the next, with no stack between, belongs to something else.
 const HEADLINE_REACH: usize = 12;
@@ -34,30 +35,9 @@ const SECTIONS: [(&str, Part); 17] = [
     ("Showing all locks held", Part::Unrelated),
 ];
 
-/// One report of the kernel's, without all that differs between two builds.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Crash {
-    /// What its headline says, if it has one.
-    pub kind: Option<BugKind>,
-    /// The line on which it begins, from 1.
-    pub line: usize,
-    /// The offset of that line.
-    pub(super) start: usize,
-    /// Each function once, in the order of the report.
-    pub(super) frames: Vec<Frame>,
-    has_stack: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Frame {
-    pub(super) name: String,
-    /// How many frames are above it in its stack. An inline one has the depth of its host.
-    pub(super) depth: usize,
-    pub(super) is_inline: bool,
-    /// It is of a stack beside the one that failed, such as where the object was freed.
-    pub(super) is_history: bool,
-}
+/// How the lines begin that name a function which is on no stack: a lock that is held, a register's
+/// target, and ARM's link register, which is often left from an earlier call.
+const ASIDES: [&str; 4] = ["#", "Register r", "lr :", "LR is at"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Part {
@@ -67,46 +47,19 @@ enum Part {
     Unrelated,
 }
 
-impl Crash {
-    /// The crashes in `text` that name any function besides the reporting machinery's.
-    ///
-    /// ```
-    /// let log = "[ 7.1] BUG: KASAN: use-after-free in lark_put.isra.0+0x1b/0x70\n\
-    ///            [ 7.2]  kasan_report+0xd9/0x110\n\
-    ///            [ 7.2]  ? lark_stale+0x4/0x10\n\
-    ///            [ 7.2]  __x64_sys_close+0xa9/0x110\n";
-    /// let crashes = klmcp_research::Crash::all_in(log);
-    /// assert_eq!(crashes[0].kind, Some(klmcp_research::BugKind::UseAfterFree));
-    /// assert!(crashes[0].functions().eq(["lark_put", "sys_close"]));
-    /// ```
-    pub fn all_in(text: &str) -> Vec<Self> {
-        Self::all_in_runs([(0, text)])
-    }
-
-    /// Its functions, innermost first, stack by stack.
-    pub fn functions(&self) -> impl Iterator<Item = &str> {
-        self.frames.iter().map(|frame| frame.name.as_str())
-    }
-
-    /// False if all that there is, is a title such as `WARNING in lark_put`.
-    pub fn has_stack(&self) -> bool {
-        self.has_stack
-    }
-
-    /// For runs of whole lines, each with its offset.
-    pub(super) fn all_in_runs<'a>(runs: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<Self> {
-        let mut reader: Reader<'a> = Reader::default();
-        let mut above: &str = "";
-        for (mut start, run) in runs {
-            for line in run.split_inclusive('\n') {
-                reader.line += 1;
-                reader.read(start, line, above);
-                (start, above) = (start + line.len(), line);
-            }
+/// The crashes in runs of whole lines, each with its offset.
+pub(super) fn crashes<'a>(runs: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<Crash> {
+    let mut reader: Reader<'a> = Reader::default();
+    let mut above: &str = "";
+    for (mut start, run) in runs {
+        for line in run.split_inclusive('\n') {
+            reader.line += 1;
+            reader.read(start, line, above);
+            (start, above) = (start + line.len(), line);
         }
-        reader.close();
-        reader.crashes
     }
+    reader.close();
+    reader.crashes
 }
 
 #[derive(Default)]
@@ -126,6 +79,8 @@ struct Open<'a> {
     names: HashSet<String>,
     /// Inline frames whose host is yet to come. They go with it if it is machinery.
     inlined: Vec<&'a str>,
+    /// The frames that do not count, for as long as there is none that does.
+    spare: Vec<&'a str>,
     part: Part,
     depth: usize,
     /// Frames of any sort outside the headlines, and whether one came after `Call Trace:`.
@@ -138,13 +93,12 @@ impl<'a> Reader<'a> {
     fn read(&mut self, start: usize, line: &'a str, above: &str) {
         let message: &'a str = frame::message(line);
         let was_in_stack: bool = std::mem::take(&mut self.is_in_stack);
-        // lockdep lists where each lock was taken and each interrupt was last seen.
-        if (message.starts_with('#') && message.contains(" at:")) || message.contains("abled at (")
-        {
+        // The last is lockdep's note on where interrupts were last enabled or disabled.
+        if ASIDES.iter().any(|aside| message.starts_with(aside)) || message.contains("abled at (") {
             return;
         }
         let mut frames: Vec<Named<'a>> = frame::frames(line, above);
-        let headline: Option<BugKind> = BugKind::announced(line);
+        let headline: Option<BugKind> = BugKind::announced(message);
         let is_call_trace: bool = ["Call Trace:", "Call trace:", "call trace:", "backtrace:"]
             .iter()
             .any(|title| message.ends_with(title));
@@ -178,7 +132,7 @@ impl<'a> Reader<'a> {
         if let Some(kind) = headline {
             open.crash.kind = open.crash.kind.filter(|&old| !kind.says_more_than(old)).or(headline);
             if let Some(function) = frame::titled(line).filter(|_| frames.is_empty()) {
-                frames.push(Named { function, is_inline: false });
+                frames.push(Named::plain(function));
             }
         } else if !frames.is_empty() {
             open.frames_read += frames.len();
@@ -207,6 +161,9 @@ impl<'a> Reader<'a> {
     fn close(&mut self) {
         let mut open: Open<'a> = std::mem::take(&mut self.open);
         open.keep_inlined();
+        if open.crash.frames.is_empty() {
+            open.keep_spare();
+        }
         self.crashes.extend((!open.crash.frames.is_empty()).then_some(open.crash));
     }
 }
@@ -217,8 +174,12 @@ impl<'a> Open<'a> {
         (self.part, self.depth) = (part, 0);
     }
 
-    fn add(&mut self, Named { function, is_inline }: Named<'a>) {
+    fn add(&mut self, Named { function, is_inline, is_guess }: Named<'a>) {
+        if self.crash.frames.is_empty() && !is_inline {
+            self.spare.push(function);
+        }
         match (is_inline, self.part == Part::Unrelated || is_machinery(function)) {
+            _ if is_guess => {}
             (true, true) => {}
             (true, false) => self.inlined.push(function),
             (false, true) => self.inlined.clear(),
@@ -235,6 +196,18 @@ impl<'a> Open<'a> {
     fn keep_inlined(&mut self) {
         for function in std::mem::take(&mut self.inlined) {
             self.keep(frame::canonical(function), true);
+        }
+    }
+
+    /// Some unwinders only guess, and some bugs are in the machinery.
+    fn keep_spare(&mut self) {
+        let mut spare: Vec<&str> = std::mem::take(&mut self.spare);
+        if spare.iter().filter(|function| !is_machinery(function)).count() >= FRAMES_OF_A_STACK {
+            spare.retain(|function| !is_machinery(function));
+        }
+        (self.part, self.crash.is_doubtful) = (Part::Fault, true);
+        for function in spare.iter().filter(|_| spare.len() >= FRAMES_OF_A_STACK) {
+            self.depth += usize::from(self.keep(frame::canonical(function), false));
         }
     }
 

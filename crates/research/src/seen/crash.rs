@@ -1,0 +1,62 @@
+//! A crash, as far as two builds of a kernel agree on it.
+
+use super::{BugKind, trace};
+
+/// One report of the kernel's, without all that differs between two builds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Crash {
+    /// What its headline says, if it has one.
+    pub kind: Option<BugKind>,
+    /// The line on which it begins, from 1.
+    pub line: usize,
+    /// The offset of that line.
+    pub(super) start: usize,
+    /// Each function once, in the order of the report.
+    pub(super) frames: Vec<Frame>,
+    pub(super) has_stack: bool,
+    pub(super) is_doubtful: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Frame {
+    pub(super) name: String,
+    /// How many frames are above it in its stack. An inline one has the depth of its host.
+    pub(super) depth: usize,
+    pub(super) is_inline: bool,
+    /// It is of a stack beside the one that failed, such as where the object was freed.
+    pub(super) is_history: bool,
+}
+
+impl Crash {
+    /// The crashes in `text`, in order.
+    ///
+    /// ```
+    /// let log = "[ 7.1] BUG: KASAN: use-after-free in lark_put.isra.0+0x1b/0x70\n\
+    ///            [ 7.2]  kasan_report+0xd9/0x110\n\
+    ///            [ 7.2]  ? lark_stale+0x4/0x10\n\
+    ///            [ 7.2]  __x64_sys_close+0xa9/0x110\n";
+    /// let crashes = klmcp_research::Crash::all_in(log);
+    /// assert_eq!(crashes[0].kind, Some(klmcp_research::BugKind::UseAfterFree));
+    /// assert!(crashes[0].functions().eq(["lark_put", "sys_close"]));
+    /// ```
+    pub fn all_in(text: &str) -> Vec<Self> {
+        trace::crashes([(0, text)])
+    }
+
+    /// Its functions, innermost first, stack by stack.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.frames.iter().map(|frame| frame.name.as_str())
+    }
+
+    /// False if all that there is, is a title such as `WARNING in lark_put`.
+    pub fn has_stack(&self) -> bool {
+        self.has_stack
+    }
+
+    /// Whether it has no frame of the sort that counts, so that those with a `?`, or else the
+    /// machinery's own, stand in.
+    pub fn is_doubtful(&self) -> bool {
+        self.is_doubtful
+    }
+}
