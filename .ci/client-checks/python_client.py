@@ -61,6 +61,10 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
     "lore_seen_before": [
         ({"text": "larkfs_truncate+0x9/0x70\nlarkfs_setattr+0x1/0x40"}, REPORT),
     ],
+    "lore_count": [
+        ({"query": "dfn:fs/larkfs/", "by": "file", "limit": 2}, "fs/larkfs/"),
+        ({"query": "is:patch"}, "rt:5y"),
+    ],
 }
 RESOURCES: dict[str, str] = {
     "blind-spots://coverage": "linux-fsdevel",

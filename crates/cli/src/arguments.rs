@@ -28,6 +28,8 @@ pub(crate) enum Command {
     Tool(crate::tool::Tool),
     /// Find earlier reports of a crash, or postings of a diff
     Seen(crate::seen::Seen),
+    /// Count mail exactly, in all or by group
+    Count(crate::count::Count),
     /// Serve the archive over MCP
     Serve(ServeOptions),
     #[command(flatten)]
@@ -80,7 +82,7 @@ impl Arguments {
         // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
         // `--limit` for a term too, so a space hides their hyphen from it.
         klmcp_config::parse(arguments.into_iter().map(|argument| {
-            is_search |= argument == "search";
+            is_search |= argument == "search" || argument == "count";
             match argument.to_str() {
                 Some(term)
                     if is_search

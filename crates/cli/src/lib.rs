@@ -9,6 +9,7 @@
 //! ```
 
 mod arguments;
+mod count;
 mod demo;
 mod operate;
 mod output;
@@ -71,6 +72,7 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
         Command::Write(job) => write::run(&DataDir::new(options.data_dir()?), &job),
         Command::Search(search) => search::run(&service()?.unbounded(), &search),
         Command::Seen(seen) => seen::run(&service()?.unbounded(), &seen),
+        Command::Count(count) => count::run(&service()?.unbounded(), &count),
         Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
         Command::Serve(serve) => {
             Ok(klmcp_server::serve(service()?, &serve).map(|()| Outcome::Done)?)

@@ -22,6 +22,7 @@ Start from the question:
 - Which revisions exist, and who gave which trailer? lore_series_versions.
 - What changed between two revisions? lore_patch_diff.
 - The diff itself? lore_patch.
+- How many, or who, where and when most? lore_count.
 
 Any message_id may be a Message-ID, a lore URL or a hit's short cite_key. Cite mail to people by its lore_url.
 

@@ -29,7 +29,7 @@ pub enum Role {
 
 impl Role {
     /// A trailer's name has no colon, so it cannot be taken for a header.
-    fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         match self {
             Self::From => "from:",
             Self::To => "to:",

@@ -21,6 +21,7 @@
 
 mod archive;
 mod budget;
+mod count;
 mod coverage;
 mod cursor;
 mod error;
@@ -38,6 +39,7 @@ mod syntax;
 
 pub use archive::{Archive, Phrases};
 pub use budget::Budget;
+pub use count::{By, CountCursor, CountRequest, Counts};
 pub use coverage::{Coverage, ListCoverage};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};

@@ -107,6 +107,20 @@ impl<'a> Scan<'a> {
         Ok(self.matching)
     }
 
+    /// Decides about the first of `docs`, and then as many as there is time for. Returns how many
+    /// those are, and which of them match.
+    pub(crate) fn sift(&mut self, docs: &[DocId]) -> Result<(usize, Vec<DocId>)> {
+        let verdicts: Vec<Verdict<'a>> = self.decide(docs)?;
+        let decided = verdicts.iter().take_while(|verdict| !matches!(verdict, Verdict::OutOfTime));
+        let docs: &[DocId] = &docs[..decided.count()];
+        Ok((docs.len(), docs.iter().copied().filter(|doc| self.matching.contains(doc.0)).collect()))
+    }
+
+    /// Those that are known to match so far.
+    pub(crate) fn into_matching(self) -> RoaringBitmap {
+        self.matching
+    }
+
     fn decide(&mut self, docs: &[DocId]) -> Result<Vec<Verdict<'a>>> {
         let decide = |(index, &doc): (usize, &DocId)| -> Result<Verdict<'a>> {
             if index > 0 && self.undecided.contains(doc.0) && self.budget.is_out_of_time() {

@@ -61,16 +61,7 @@ impl Snapshot {
         let hits: Vec<Hit> = hits.collect::<Result<_>>()?;
         let (total, total_is_exact): (u64, bool) = scan.total()?;
 
-        let mut notes: Vec<Note> =
-            Vec::from_iter(self.is_reindex_advised().then_some(Note::ReindexAdvised));
-        let (count, is_exact): (u64, bool) =
-            Scan::new(self, &matches, &(&matches.possible - &docs), budget).total()?;
-        notes.extend((count > 0).then_some(Note::OlderMail { count, is_exact }));
-        if total == 0 {
-            notes.extend(self.why_empty(&plan, budget)?);
-        }
-        notes.extend(plan.notes.iter().cloned());
-        notes.truncate(MOST_NOTES);
+        let notes: Vec<Note> = self.notes(&plan, &matches, &docs, total, budget)?;
         Ok(Page {
             complete: resume.is_none() || hits.len() == limit,
             next: resume.map(cursor),
@@ -90,7 +81,29 @@ impl Snapshot {
         Scan::new(self, &matches, &self.in_window(&plan, &matches.possible)?, budget).all()
     }
 
-    fn in_window(&self, plan: &Plan, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
+    /// The remarks on an answer of at most `total` of `docs`, which are those in the window.
+    pub(crate) fn notes(
+        &self,
+        plan: &Plan,
+        matches: &Matches<'_>,
+        docs: &RoaringBitmap,
+        total: u64,
+        budget: &Budget,
+    ) -> Result<Vec<Note>> {
+        let mut notes: Vec<Note> =
+            Vec::from_iter(self.is_reindex_advised().then_some(Note::ReindexAdvised));
+        let (count, is_exact): (u64, bool) =
+            Scan::new(self, matches, &(&matches.possible - docs), budget).total()?;
+        notes.extend((count > 0).then_some(Note::OlderMail { count, is_exact }));
+        if total == 0 {
+            notes.extend(self.why_empty(plan, budget)?);
+        }
+        notes.extend(plan.notes.iter().cloned());
+        notes.truncate(MOST_NOTES);
+        Ok(notes)
+    }
+
+    pub(crate) fn in_window(&self, plan: &Plan, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
         Ok(match &plan.window {
             Some(window) => self.metadata.in_range(Measure::Received, window, docs)?,
             None => docs.clone(),

@@ -4,6 +4,7 @@
 
 mod command_line;
 mod configuration;
+mod counting;
 mod demo;
 mod http;
 mod ingest;

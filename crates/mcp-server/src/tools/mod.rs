@@ -2,6 +2,7 @@
 
 mod activity;
 mod comparison;
+mod count;
 mod hit;
 mod lookup;
 mod member;
@@ -45,6 +46,7 @@ pub(crate) static TOOLS: &[&Tool] = &[
     &patch_diff::TOOL,
     &activity::TOOL,
     &seen_before::TOOL,
+    &count::TOOL,
 ];
 
 pub(crate) fn named(name: &str) -> Option<&'static Tool> {

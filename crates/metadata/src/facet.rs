@@ -1,0 +1,108 @@
+//! Sorting a set of messages into groups by the dictionary alone.
+
+use std::collections::BTreeMap;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+use crate::segment::Segment;
+use crate::term::{Field, parts};
+use crate::{Index, Result, Role};
+
+/// A field whose terms name groups. One message can be in several, or in none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Facet {
+    /// The lists that have it.
+    List,
+    /// The people that it names in this role: by address, or by name if they have none.
+    Person(Role),
+    /// The paths that it touches, in lower case. A cover has those of its patches.
+    File,
+    /// The folders that hold those paths, each with a `/` at its end; the top is `/`.
+    Directory,
+    /// Its subject tags, in lower case.
+    Tag,
+    /// Its [kinds](crate::Kind).
+    Kind,
+}
+
+impl Facet {
+    fn prefix(&self) -> Vec<u8> {
+        match self {
+            Self::List => Field::List.key(&[]),
+            Self::Person(role) => Field::Person.key(&[role.name(), ""]),
+            Self::File | Self::Directory => Field::Path.key(&["/"]),
+            Self::Tag => Field::Tag.key(&[]),
+            Self::Kind => Field::Kind.key(&[]),
+        }
+    }
+
+    fn group<'a>(&self, key: &'a [u8]) -> &'a str {
+        let first: &str = parts(key).next().unwrap_or_default();
+        match self {
+            Self::Person(_) => parts(key).skip(1).find(|part| !part.is_empty()).unwrap_or_default(),
+            Self::File => first.get(1..).unwrap_or_default(),
+            Self::Directory => match first.rfind('/') {
+                Some(0) | None => "/",
+                Some(end) => &first[1..=end],
+            },
+            Self::List | Self::Tag | Self::Kind => first,
+        }
+    }
+}
+
+impl Index {
+    /// Each group that has any of `docs`, with those. It takes one pass over the facet's postings
+    /// in the segments that know of `docs`.
+    pub fn groups(
+        &self,
+        facet: &Facet,
+        docs: &RoaringBitmap,
+    ) -> Result<BTreeMap<String, RoaringBitmap>> {
+        // Every posting is tested, and a plain bit is far quicker than a roaring one.
+        let mut bits: Vec<u64> = vec![0; docs.max().map_or(0, |last| last as usize / 64 + 1)];
+        docs.iter().for_each(|id| bits[id as usize / 64] |= 1 << (id % 64));
+        let is_wanted =
+            |id: u32| bits.get(id as usize / 64).is_some_and(|word| word >> (id % 64) & 1 == 1);
+        let is_concerned = |segment: &&Segment| {
+            docs.range(segment.ids.clone()).next().is_some()
+                || segment.overlaid.iter().any(|&id| is_wanted(id))
+        };
+
+        let mut groups: BTreeMap<String, RoaringBitmap> = BTreeMap::new();
+        let mut ids: Vec<u32> = Vec::new();
+        for segment in self.segments.iter().filter(is_concerned) {
+            segment.terms.scan(&facet.prefix(), |key, postings| {
+                postings.for_each(|id| ids.extend(is_wanted(id).then_some(id)))?;
+                if !ids.is_empty() {
+                    groups.entry(facet.group(key).to_owned()).or_default().extend(ids.drain(..));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(groups)
+    }
+
+    /// A message whose own diff touches a group of [`Facet::File`] or [`Facet::Directory`], and so
+    /// knows its capitals.
+    pub fn first_to_touch(&self, path: &str) -> Result<Option<DocId>> {
+        let prefix: Vec<u8> = Field::Path.key(&[&format!("/{path}")]);
+        let has_diff = |&doc: &DocId| {
+            self.live().contains(doc.0) && self.row(doc).is_ok_and(|row| !row.is_cover)
+        };
+        let mut first: Option<DocId> = None;
+        for segment in &self.segments {
+            segment.terms.scan(&prefix, |key, postings| {
+                if first.is_none() && (path.ends_with('/') || key == prefix) {
+                    first = postings.to_bitmap()?.iter().map(DocId).find(has_diff);
+                }
+                Ok(())
+            })?;
+            if first.is_some() {
+                break;
+            }
+        }
+        Ok(first)
+    }
+}

@@ -1,0 +1,44 @@
+//! Where a count goes on from.
+
+use std::fmt;
+
+use jiff::Timestamp;
+
+/// A share of the ids, and a place among its groups.
+///
+/// A count is of one generation, so it is good in no other. It is not signed, and says nothing of
+/// the query that it belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CountCursor {
+    pub(super) now: Timestamp,
+    pub(super) generation: u64,
+    /// The matches below `from`.
+    pub(super) before: u64,
+    pub(super) from: u32,
+    pub(super) to: u32,
+    /// The groups of this share that earlier pages had.
+    pub(super) given: usize,
+}
+
+impl CountCursor {
+    /// Reads a cursor as it is displayed.
+    pub fn parse(text: &str) -> Option<Self> {
+        let parts: Vec<&str> = text.split('.').collect();
+        let [now, generation, before, from, to, given] = parts[..] else { return None };
+        Some(Self {
+            now: Timestamp::from_second(now.parse().ok()?).ok()?,
+            generation: generation.parse().ok()?,
+            before: before.parse().ok()?,
+            from: from.parse().ok()?,
+            to: to.parse().ok()?,
+            given: given.parse().ok()?,
+        })
+    }
+}
+
+impl fmt::Display for CountCursor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { now, generation, before, from, to, given } = self;
+        write!(formatter, "{}.{generation}.{before}.{from}.{to}.{given}", now.as_second())
+    }
+}

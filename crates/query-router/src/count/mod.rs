@@ -1,0 +1,163 @@
+//! Exact counts of the messages that match, in all and by group.
+//!
+//! Messages are counted in the order of their ids. A call that runs out of budget has counted a
+//! *share* of them, and its cursor starts the next share, so the shares add up to the exact count.
+
+mod by;
+mod cursor;
+mod tally;
+
+use jiff::Timestamp;
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+
+pub use by::By;
+pub use cursor::CountCursor;
+use tally::Tally;
+
+use crate::plan::{Matches, Plan};
+use crate::scan::Scan;
+use crate::{Budget, Error, Note, Result, Snapshot};
+
+/// Batches double, so that a small budget is kept to and a large one keeps every core busy.
+const FIRST_BATCH: usize = 16;
+const LARGEST_BATCH: usize = 1024;
+/// The end of the last share.
+const END: u32 = u32::MAX;
+
+/// A request to count.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CountRequest<'a> {
+    /// The query, as typed.
+    pub query: &'a str,
+    /// What to group by.
+    pub by: Option<By>,
+    /// The most groups to return; at least one.
+    pub limit: usize,
+    /// From [`Counts::next`], for the same query and grouping.
+    pub after: Option<CountCursor>,
+}
+
+impl<'a> CountRequest<'a> {
+    /// Asks for the total alone.
+    pub fn new(query: &'a str) -> Self {
+        Self { query, by: None, limit: usize::MAX, after: None }
+    }
+}
+
+/// The count of one share of the messages, with one page of its groups.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The matches in this share and those before it: all of them, if `complete`.
+    pub total: u64,
+    /// No more than this can match in the end.
+    pub at_most: u64,
+    /// Whether this is the last share.
+    pub complete: bool,
+    /// Whether there are other shares, whose groups must be added to these.
+    pub is_partial: bool,
+    /// Names and counts: times in their order, and all else the largest first.
+    pub groups: Vec<(String, u64)>,
+    /// How many groups this share has on all its pages.
+    pub group_count: usize,
+    /// How many of its matches are in no group.
+    pub ungrouped: u64,
+    /// The terms that were added to the query.
+    pub default_applied: Vec<String>,
+    /// What the caller should know in order to trust the answer.
+    pub notes: Vec<Note>,
+    page: CountCursor,
+}
+
+impl Counts {
+    /// Where to go on after the first `taken` of [`groups`](Self::groups); `None` at the end.
+    pub fn next(&self, taken: usize) -> Option<CountCursor> {
+        let CountCursor { to, given, .. } = self.page;
+        if given + taken < self.group_count {
+            return Some(CountCursor { given: given + taken, ..self.page });
+        }
+        (to != END).then_some(CountCursor {
+            before: self.total,
+            from: to,
+            to: END,
+            given: 0,
+            ..self.page
+        })
+    }
+}
+
+impl Snapshot {
+    /// Counts the messages that match. Mail is read only where the index cannot tell.
+    pub fn count(&self, request: &CountRequest<'_>, budget: &Budget) -> Result<Counts> {
+        let mut page: CountCursor = request.after.unwrap_or_else(|| CountCursor {
+            now: Timestamp::from_second(self.now().as_second()).unwrap_or_default(),
+            generation: self.generation(),
+            before: 0,
+            from: 0,
+            to: END,
+            given: 0,
+        });
+        if page.generation != self.generation() {
+            return Err(Error::StaleCursor);
+        }
+        // A later page of groups must count the very same share again. That fitted a budget once.
+        let budget: &Budget = if page.given > 0 { &Budget::unlimited() } else { budget };
+        let plan: Plan = Plan::new(self, request.query, page.now, budget)?;
+        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        let possible: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
+        let mut docs: RoaringBitmap = possible.clone();
+        docs.remove_range(..page.from);
+        docs.remove_range(page.to..);
+
+        let mut tally: Option<Tally<'_>> =
+            request.by.map(|by| Tally::new(self, by, &docs)).transpose()?;
+        let (matching, stop): (RoaringBitmap, Option<u32>) =
+            self.count_share(&matches, &docs, tally.as_mut(), budget)?;
+        page.to = stop.unwrap_or(page.to);
+        let total: u64 = page.before + matching.len();
+        let at_most: u64 = total + possible.range_cardinality(page.to..);
+        let mut counts: Counts = Counts {
+            total,
+            at_most,
+            complete: page.to == END,
+            is_partial: (page.from, page.to) != (0, END),
+            groups: Vec::new(),
+            group_count: 0,
+            ungrouped: 0,
+            default_applied: plan.default_applied(),
+            notes: self.notes(&plan, &matches, &possible, at_most, budget)?,
+            page,
+        };
+        if let Some(tally) = tally {
+            tally.finish(&matching, page.given, request.limit.max(1), &mut counts)?;
+        }
+        Ok(counts)
+    }
+
+    /// The matches among `docs`, up to the id at which the budget ran out, if it did.
+    fn count_share(
+        &self,
+        matches: &Matches<'_>,
+        docs: &RoaringBitmap,
+        mut tally: Option<&mut Tally<'_>>,
+        budget: &Budget,
+    ) -> Result<(RoaringBitmap, Option<u32>)> {
+        let mut slow: RoaringBitmap = docs - &matches.sure;
+        tally.iter().for_each(|tally| slow |= &tally.doubtful);
+        let mut scan: Scan<'_> = Scan::new(self, matches, docs, budget);
+        let mut size: usize = FIRST_BATCH;
+        // The first batch is never refused, so every call gets somewhere.
+        while !slow.is_empty() && (size == FIRST_BATCH || !budget.is_spent()) {
+            let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
+            let (decided, found): (usize, Vec<DocId>) = scan.sift(&batch)?;
+            tally.iter_mut().try_for_each(|tally| tally.read(&found))?;
+            slow.remove_smallest(decided as u64);
+            size = (size * 2).min(LARGEST_BATCH);
+        }
+        let mut matching: RoaringBitmap = scan.into_matching();
+        matching.remove_range(slow.min().unwrap_or(END)..);
+        Ok((matching, slow.min()))
+    }
+}
