@@ -37,7 +37,9 @@ impl Document {
 }
 
 fn analyse(field: Field, run: &str, terms: &mut String, pairs: &mut Vec<Pair>) {
-    terms.reserve(run.len());
+    // The parts of identifiers come on top of the words.
+    terms.reserve(run.len() + run.len() / 2);
+    pairs.reserve(run.len() / 6);
     let mut previous: Option<WordHash> = None;
     for word in Words::new(run) {
         let start: usize = terms.len();

@@ -140,6 +140,11 @@ impl FileReader {
         self.contents.keys().map(String::as_str)
     }
 
+    /// Whether there is a section of that name.
+    pub fn has(&self, name: &str) -> bool {
+        self.contents.contains_key(name)
+    }
+
     /// The section of that name.
     pub fn section(&self, name: &str) -> Result<Bytes> {
         match self.contents.get(name) {

@@ -84,7 +84,7 @@ impl Indexer {
             if is_erased || !removals.cancels(list, blob, place) {
                 continue;
             }
-            let key: CiteKey = CiteKey::of(&Mail::parse(reader.read(id)?));
+            let key: CiteKey = CiteKey::of(&Mail::parse(reader.skim(id)?));
             if let Some(doc) = self.metadata.any_with(Term::key(key))? {
                 self.outdate_thread_of(doc)?;
             }
@@ -109,7 +109,7 @@ impl Indexer {
         self.rebuild_outdated(store, withdrawn)?;
         let mut reader: Reader<'_> = store.reader();
         for (doc, patch) in self.late_covers {
-            self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.read(patch)?)))?;
+            self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.skim(patch)?)))?;
         }
 
         let index: PathBuf = writer.new_file(Tier::Metadata, klmcp_metadata::EXTENSION);
@@ -157,7 +157,8 @@ impl Indexer {
         let documents: Vec<(DocId, klmcp_trigram::Document, klmcp_bm25::Document)> = new
             .into_par_iter()
             .map(|(doc, mail)| {
-                let diff: String = mail.diff_lines().flat_map(|(_, line)| [line, "\n"]).collect();
+                let mut diff: String = String::with_capacity(mail.text.len());
+                diff.extend(mail.diff_lines().flat_map(|(_, line)| [line, "\n"]));
                 let prose = mail.prose_runs().map(|(_, run)| run);
                 let words: klmcp_bm25::Document =
                     klmcp_bm25::Document::new(&mail.subject.title, prose);

@@ -110,6 +110,6 @@ pub(crate) fn merge_store(
     let old: &[PathBuf] = &writer.paths(Tier::Store, klmcp_store::EXTENSION)[run];
     old.iter().try_for_each(|path| writer.check(path))?;
     let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-    Store::open(old)?.merge(&new, is_erased)?;
+    Store::open(old)?.merge(&new, klmcp_mail::transport_fields, is_erased)?;
     Ok(writer.replace(Tier::Store, old, &new)?)
 }

@@ -70,7 +70,7 @@ impl Ingest<'_> {
         for copy in store.copies() {
             let copy: StoredCopy<'_> = copy?;
             let is_hidden: bool = !copy.is_erased && withdrawn.hides(&copy);
-            if is_hidden && withdrawn.forbids(&Mail::parse(reader.read(copy.id)?)) {
+            if is_hidden && withdrawn.forbids(&Mail::parse(reader.skim(copy.id)?)) {
                 copies += u64::from(withdrawn.redact(copy.blob));
             }
         }

@@ -111,7 +111,8 @@ fn name(path: &Path) -> String {
 
 /// Writes the copies that still match their blob ids to `new`, and counts the others.
 fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
-    let mut writer: SegmentWriter = SegmentWriter::create(new, first)?;
+    let mut writer: SegmentWriter =
+        SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
     let store: Store = match Store::open(&[damaged.to_owned()]).map_err(crate::Error::from) {
         Ok(store) => store,
         Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),

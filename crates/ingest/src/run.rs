@@ -18,7 +18,7 @@ use crate::{Progress, Report, Result, Source, SourceProblem};
 
 /// Bounds the memory of an ingest, and the work that an interruption loses.
 const SEGMENT_COPIES: usize = 25_000;
-const QUEUED_BATCHES: usize = 12;
+const QUEUED_BATCHES: usize = 16;
 /// Each reader has a delta cache, and this many outrun the writer.
 const MOST_READERS: usize = 4;
 

@@ -25,7 +25,8 @@ impl Segment {
         let indexer: Indexer = Indexer::new(writer)?;
         let store_path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
         let store: SegmentWriter =
-            SegmentWriter::create(&store_path, open_store(writer)?.next_id())?;
+            SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
+                .setting_aside(klmcp_mail::transport_fields);
         Ok(Self { store, store_path, indexer, new_removals: Removals::default() })
     }
 

@@ -75,6 +75,7 @@ mod url;
 pub use body::{Attachment, Trailer};
 pub use defect::Defect;
 pub use diff::{DiffStats, FileDiff, Hunk, Patch};
+pub use header::{Recipients, transport_fields};
 pub use mail::Mail;
 pub use mbox::mboxrd;
 pub use person::Person;
@@ -83,6 +84,6 @@ pub use text::identifiers;
 pub use time::Times;
 pub use url::{lore_url, message_id_from_url};
 
-/// Raised whenever the same bytes may parse to another [`Mail`], so that an index built by an
+/// Raised whenever the same bytes may parse to another [`Mail`], or more of it is indexed, so that an index built by an
 /// earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 2;
+pub const EXTRACTION_VERSION: u32 = 3;

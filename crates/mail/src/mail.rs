@@ -8,7 +8,7 @@ use crate::body::{self, Content, Layout, Part, lineage};
 use crate::header::{Ancestry, Headers};
 use crate::text::{Lines, deduplicate, ends_lines_in_cr};
 use crate::time::is_plausible;
-use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Subject, Trailer};
+use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Recipients, Subject, Trailer};
 
 /// One mail, decoded and taken apart. Message-IDs are given without their angle brackets.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -26,9 +26,9 @@ pub struct Mail {
     /// Also anybody after the first in the From header.
     pub authors: Vec<Person>,
     /// The people in all To headers.
-    pub to: Vec<Person>,
+    pub to: Recipients,
     /// The people in all Cc headers.
-    pub cc: Vec<Person>,
+    pub cc: Recipients,
     /// The Date header in epoch seconds, however unlikely. See [`Mail::times`].
     pub date: Option<i64>,
     /// The time of the topmost readable Received header, in epoch seconds.

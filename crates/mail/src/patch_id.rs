@@ -28,31 +28,39 @@ impl Mail {
     }
 }
 
+/// By a byte's value, whether git hashes it.
+const IS_KEPT: [bool; 256] = {
+    let mut kept: [bool; 256] = [true; 256];
+    (kept[b' ' as usize], kept[b'\t' as usize], kept[b'\r' as usize]) = (false, false, false);
+    kept
+};
+
 /// The sum of the files' digests, which makes the id independent of their order.
 #[derive(Default)]
 struct Sum {
     total: [u8; 20],
-    /// The current file so far, without white space.
+    /// The current file so far, without line ends.
     file: Vec<u8>,
     has_input: bool,
 }
 
 impl Sum {
     fn add_line(&mut self, line: &str) {
-        let mut end: usize = self.file.len();
-        self.file.resize(end + line.len(), 0);
-        for byte in line.bytes() {
-            // Where white space falls cannot be predicted, so write first and keep it or not.
-            self.file[end] = byte;
-            end += usize::from((byte != b' ') & (byte != b'\t') & (byte != b'\r'));
-        }
-        self.file.truncate(end);
+        self.file.extend_from_slice(line.as_bytes());
         self.has_input = true;
     }
 
     fn close_file(&mut self) {
+        let file: &mut [u8] = &mut self.file;
+        let mut end: usize = 0;
+        for at in 0..file.len() {
+            // Where white space falls cannot be predicted, so write first and keep it or not.
+            let byte: u8 = file[at];
+            file[end] = byte;
+            end += usize::from(IS_KEPT[usize::from(byte)]);
+        }
         let mut carry: bool = false;
-        for (total, byte) in self.total.iter_mut().zip(Sha1::digest(&self.file)) {
+        for (total, byte) in self.total.iter_mut().zip(Sha1::digest(&file[..end])) {
             (*total, carry) = total.carrying_add(byte, carry);
         }
         self.file.clear();
@@ -61,7 +69,7 @@ impl Sum {
 
 /// Reads up to where git sees the end of a patch, and returns its id if there was one.
 fn next_id(lines: &mut Lines<'_>) -> Option<String> {
-    let mut sum: Sum = Sum::default();
+    let mut sum: Sum = Sum { file: Vec::with_capacity(4 << 10), ..Sum::default() };
     // The lines due on each side. A negative `old` means "in a file header", also by accident.
     let (mut old, mut new): (i64, i64) = (-1, -1);
     let mut blobs: (&str, &str) = ("", "");

@@ -123,6 +123,9 @@ fn push_header_keys(mail: &Mail, keys: &mut KeyList) {
 }
 
 fn push_prose_keys(mail: &Mail, keys: &mut KeyList) {
+    if !mail.trailers.is_empty() {
+        keys.push(Field::Trailer, &[]);
+    }
     for trailer in &mail.trailers {
         keys.push(Field::Trailer, &[&trailer.name, ""]);
         match &trailer.person {

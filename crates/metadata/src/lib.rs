@@ -46,6 +46,7 @@ mod range;
 mod row;
 mod segment;
 mod term;
+mod texts;
 mod words;
 mod writer;
 

@@ -50,6 +50,8 @@ pub enum Lookup {
         /// The words. A link to lore stands for its Message-ID, however the URL is spelled.
         value: String,
     },
+    /// Mail with any trailer, if it was indexed with extraction version 3 or later.
+    AnyTrailer,
 }
 
 /// Where a message names a git object.
@@ -165,6 +167,7 @@ impl Index {
             Lookup::Kind(kind) => self.with_key(&Field::Kind.key(&[kind.name()])),
             Lookup::Attachment(typed) => self.attachments(typed),
             Lookup::Trailer { name, value } => self.trailer(name, &trailer_words(value)),
+            Lookup::AnyTrailer => self.with_key(&Field::Trailer.key(&[])),
         }?;
         Ok(docs & self.live())
     }

@@ -18,6 +18,7 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use sha2::{Digest, Sha256};
 
+use crate::texts::Texts;
 use crate::{Error, Result, Row};
 
 const SCHEMA_VERSION: u32 = 1;
@@ -45,13 +46,13 @@ pub(crate) struct Record {
     message_id: String,
     lists: BTreeSet<String>,
     from: Person,
-    to: BTreeSet<String>,
-    cc: BTreeSet<String>,
+    to: Texts,
+    cc: Texts,
     subject: Subject,
     in_reply_to: Option<String>,
-    references: Vec<String>,
+    references: Texts,
     pub(crate) files: BTreeSet<String>,
-    functions: BTreeSet<String>,
+    functions: Texts,
     stats: Option<DiffStats>,
     pub(crate) patch_ids: Vec<String>,
     trailers: Vec<(String, String)>,
@@ -62,7 +63,8 @@ pub(crate) struct Record {
 
 impl Record {
     pub(crate) fn new(mail: &Mail, raw: &[u8], list: &str) -> Self {
-        let addresses = |people: &[Person]| people.iter().map(|one| one.address.clone()).collect();
+        let addresses =
+            |people: &[Person]| Texts::set(people.iter().map(|one| one.address.as_str()));
         let hunks = mail.files().flat_map(|file| &file.hunks);
         let body_offset: usize = body_offset(raw);
         Self {
@@ -73,12 +75,9 @@ impl Record {
             cc: addresses(&mail.cc),
             subject: mail.subject.clone(),
             in_reply_to: mail.parent.clone(),
-            references: mail.references.clone(),
+            references: Texts::list(mail.references.iter().map(String::as_str)),
             files: mail.files().flat_map(|file| file.paths()).map(str::to_owned).collect(),
-            functions: hunks
-                .filter_map(|hunk| hunk.function(&mail.text))
-                .map(str::to_owned)
-                .collect(),
+            functions: Texts::set(hunks.filter_map(|hunk| hunk.function(&mail.text))),
             stats: mail.stats(),
             patch_ids: mail.patch_ids(),
             trailers: mail
@@ -95,8 +94,8 @@ impl Record {
     /// Takes in what a message has from every copy.
     pub(crate) fn add_copy(&mut self, copy: Self) {
         self.lists.extend(copy.lists);
-        self.to.extend(copy.to);
-        self.cc.extend(copy.cc);
+        self.to = Texts::set(self.to.iter().chain(copy.to.iter()));
+        self.cc = Texts::set(self.cc.iter().chain(copy.cc.iter()));
     }
 }
 
@@ -126,7 +125,7 @@ pub(crate) fn write_batches(
     let file: NewFile = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
         let properties: WriterProperties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_max_row_group_row_count(Some(GROUP_ROWS))
             .build();
@@ -179,17 +178,17 @@ fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowErro
     add("cross_posted_to", lists(records().map(|record| record.lists.iter().skip(1))));
     add("from", text(|record| Some(&record.from.address)));
     add("from_name", text(|record| Some(&record.from.name)));
-    add("to", lists(records().map(|record| &record.to)));
-    add("cc", lists(records().map(|record| &record.cc)));
+    add("to", lists(records().map(|record| record.to.iter())));
+    add("cc", lists(records().map(|record| record.cc.iter())));
     add("subject_raw", text(|record| Some(&record.subject.raw)));
     add("subject_normalized", text(|record| Some(&record.subject.title)));
     add("subject_tags", lists(records().map(|record| &record.subject.tags)));
     add("date", times(rows().map(|row| row.date)));
     amendable_columns(rows()).into_iter().for_each(|(name, values)| add(name, values));
     add("in_reply_to", text(|record| record.in_reply_to.as_ref()));
-    add("references", lists(records().map(|record| &record.references)));
+    add("references", lists(records().map(|record| record.references.iter())));
     add("touched_files", lists(records().map(|record| &record.files)));
-    add("touched_functions", lists(records().map(|record| &record.functions)));
+    add("touched_functions", lists(records().map(|record| record.functions.iter())));
     add("series_version", number(|record| record.subject.version));
     add("series_index", number(|record| record.subject.index));
     add("series_total", number(|record| record.subject.total));

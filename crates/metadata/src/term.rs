@@ -43,7 +43,7 @@ pub(crate) enum Field {
     Tag = 18,
     Kind = 19,
     Attachment = 20,
-    /// Name, and a word of the value or nothing.
+    /// Name, and a word of the value or nothing. Without a name, mail that has any trailer.
     Trailer = 21,
     /// The hash of whatever two messages must agree on; see [`Term::join`].
     Join = 22,
@@ -131,10 +131,17 @@ impl Term {
 }
 
 /// Many keys in one allocation.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct KeyList {
     bytes: Vec<u8>,
     ends: Vec<usize>,
+}
+
+impl Default for KeyList {
+    /// With room for those of most mail.
+    fn default() -> Self {
+        Self { bytes: Vec::with_capacity(1024), ends: Vec::with_capacity(32) }
+    }
 }
 
 impl KeyList {

@@ -48,7 +48,7 @@ impl Snapshot {
         const RUN: usize = 4;
         let read = |reader: &mut Reader<'_>, id: u32| {
             budget.check_time()?;
-            let mail: Mail = Mail::parse(reader.read(self.metadata.row(DocId(id))?.record)?);
+            let mail: Mail = Mail::parse(reader.skim(self.metadata.row(DocId(id))?.record)?);
             self.message_with(DocId(id), mail)
         };
         Vec::from_iter(docs)
@@ -104,7 +104,7 @@ impl Snapshot {
     }
 
     pub(crate) fn mail(&self, doc: DocId) -> Result<Mail> {
-        Ok(Mail::parse(self.store.reader().read(self.metadata.row(doc)?.record)?))
+        Ok(Mail::parse(self.store.reader().skim(self.metadata.row(doc)?.record)?))
     }
 
     pub(crate) fn message_with(&self, doc: DocId, mail: Mail) -> Result<Message> {

@@ -3,8 +3,10 @@
 //! No one sign decides, except a change-id. Titles recur ("fixes for 6.1"), patches move between
 //! series, and links point at prerequisites; so each sign needs a second.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::OnceLock;
 
 use foldhash::HashSet;
 use klmcp_mail::Mail;
@@ -64,9 +66,12 @@ pub(crate) struct Features {
     title: String,
     /// The names and addresses of its sender and of its first patch's author.
     hands: BTreeSet<String>,
+    /// In the order of the patches.
+    titles: Vec<String>,
     patch_titles: HashSet<String>,
+    is_backport: bool,
     pub(crate) files: BTreeSet<String>,
-    changes: Changes,
+    changes: OnceLock<Changes>,
     pub(crate) citations: Vec<Citation>,
 }
 
@@ -77,19 +82,19 @@ impl Features {
         let people = std::iter::once(&lead.sender)
             .chain(patches().take(1).flat_map(|patch| patch.authors.first()));
         let hands = people.flat_map(|person| [person.address.clone(), person.name.to_lowercase()]);
+        let titles: Vec<String> = patches().map(|patch| patch.subject.title_words()).collect();
         Self {
             title: lead.subject.title_words(),
             hands: hands.filter(|hand| !hand.is_empty()).collect(),
-            patch_titles: patches()
-                .map(|patch| patch.subject.title_words())
-                .filter(|title| !title.is_empty())
-                .collect(),
+            patch_titles: titles.iter().filter(|title| !title.is_empty()).cloned().collect(),
+            titles,
+            is_backport: posting.is_backport(),
             files: patches()
                 .flat_map(Mail::files)
                 .flat_map(|file| file.paths())
                 .map(str::to_owned)
                 .collect(),
-            changes: Changes::of(patches()),
+            changes: OnceLock::new(),
             citations: citations(lead),
         }
     }
@@ -115,7 +120,7 @@ impl<'a> Succession<'a> {
     /// The surest link that needs no knowledge of other postings.
     pub(crate) fn link(&self) -> Option<Link> {
         let Self { earlier, later } = *self;
-        if earlier.is_backport() || later.is_backport() {
+        if earlier.features().is_backport || later.features().is_backport {
             return None;
         }
         if earlier.change_id().is_some() && earlier.change_id() == later.change_id() {
@@ -170,38 +175,38 @@ impl<'a> Succession<'a> {
             return false;
         }
         // A lone patch shares its title with itself, which is no second sign.
-        let is_same_work: bool =
-            is_reply || self.has_like_changes() || (shared > 0 && self.later.cover.is_some());
+        let is_same_work =
+            || is_reply || (shared > 0 && self.later.cover.is_some()) || self.has_like_changes();
         match (self.is_same_hand(), self.rises()) {
-            (true, true) => is_same_work || self.gap() <= SEASON,
+            (true, true) => self.gap() <= SEASON || is_same_work(),
             (true, false) => {
-                is_same_work || (self.gap() <= FORTNIGHT && self.later.cover.is_none())
+                (self.gap() <= FORTNIGHT && self.later.cover.is_none()) || is_same_work()
             }
             // Two people often send the same small fix.
-            (false, rises) => rises && is_same_work,
+            (false, rises) => rises && is_same_work(),
         }
     }
 
     fn is_mostly_shared(&self, shared: usize) -> bool {
         let sizes: [usize; 2] = [self.earlier, self.later].map(|posting| posting.patches.len());
         let (fewer, more): (usize, usize) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));
-        let is_same_work: bool =
-            shared > 1 || (shared == 1 && (self.has_like_changes() || self.is_next_soon()));
-        is_same_work
-            && match (self.is_same_hand(), self.rises()) {
-                (true, true) => shared * 2 >= more || (shared * 2 >= fewer && self.is_next_soon()),
-                (true, false) => shared * 3 >= more * 2,
-                (false, rises) => rises && shared * 2 > more,
-            }
+        let is_enough: bool = match (self.is_same_hand(), self.rises()) {
+            (true, true) => shared * 2 >= more || (shared * 2 >= fewer && self.is_next_soon()),
+            (true, false) => shared * 3 >= more * 2,
+            (false, rises) => rises && shared * 2 > more,
+        };
+        is_enough
+            && (shared > 1 || (shared == 1 && (self.is_next_soon() || self.has_like_changes())))
     }
 
     fn shared_patches(&self) -> usize {
-        let ids: HashSet<&str> = self.earlier.patches.iter().filter_map(Member::patch_id).collect();
-        let is_shared = |patch: &&Member| {
-            self.earlier.features().patch_titles.contains(&patch.mail().subject.title_words())
-                || patch.patch_id().is_some_and(|id| ids.contains(id))
+        let titles: &HashSet<String> = &self.earlier.features().patch_titles;
+        let ids: LazyCell<HashSet<&str>, _> =
+            LazyCell::new(|| self.earlier.patches.iter().filter_map(Member::patch_id).collect());
+        let is_shared = |(patch, title): &(&Member, &String)| {
+            titles.contains(*title) || patch.patch_id().is_some_and(|id| ids.contains(id))
         };
-        self.later.patches.iter().filter(is_shared).count()
+        self.later.patches.iter().zip(&self.later.features().titles).filter(is_shared).count()
     }
 
     fn rises(&self) -> bool {
@@ -237,6 +242,10 @@ impl<'a> Succession<'a> {
     }
 
     fn has_like_changes(&self) -> bool {
-        self.earlier.features().changes.likeness(&self.later.features().changes) >= ALIKE_LINES
+        let [old, new] = [self.earlier, self.later].map(|posting| {
+            let patches = posting.patches.iter().map(Member::mail);
+            posting.features().changes.get_or_init(|| Changes::of(patches))
+        });
+        old.likeness(new) >= ALIKE_LINES
     }
 }

@@ -20,6 +20,8 @@ pub(crate) type Neighbours = Arc<[(Arc<Posting>, Link)]>;
 pub struct Research<'a> {
     pub(crate) snapshot: &'a Snapshot,
     pub(crate) budget: &'a Budget,
+    /// Whether threads are read whole.
+    wants_discussion: bool,
     kinds: OnceCell<Kinds>,
     messages: RefCell<HashMap<DocId, Arc<Message>>>,
     threads: RefCell<HashMap<ThreadId, Arc<Thread>>>,
@@ -35,6 +37,8 @@ pub struct Research<'a> {
 struct Kinds {
     submissions: RoaringBitmap,
     backports: RoaringBitmap,
+    /// Replies that neither give a trailer nor sign a patch.
+    discussion: RoaringBitmap,
 }
 
 impl<'a> Research<'a> {
@@ -43,6 +47,7 @@ impl<'a> Research<'a> {
         Self {
             snapshot,
             budget,
+            wants_discussion: true,
             kinds: OnceCell::new(),
             messages: RefCell::default(),
             threads: RefCell::default(),
@@ -51,6 +56,13 @@ impl<'a> Research<'a> {
             neighbours: RefCell::default(),
             series: RefCell::default(),
         }
+    }
+
+    /// As [`new`](Self::new), for who needs series and their trailers but not what was said about
+    /// them. Its postings may lack the replies that have no trailer, which are a third of all mail.
+    pub fn without_discussion(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
+        // An older index does not tell which replies have one.
+        Self { wants_discussion: snapshot.is_reindex_advised(), ..Self::new(snapshot, budget) }
     }
 
     /// The thread of a message.
@@ -107,7 +119,9 @@ impl<'a> Research<'a> {
         let of_kind = |kind: Kind| self.index().lookup(&Lookup::Kind(kind));
         let submissions: RoaringBitmap = [of_kind(Kind::Patch), of_kind(Kind::Cover)].union()?;
         let backports: RoaringBitmap = of_kind(Kind::Backport)?;
-        Ok(self.kinds.get_or_init(|| Kinds { submissions, backports }))
+        let discussion: RoaringBitmap =
+            of_kind(Kind::Reply)? - self.index().lookup(&Lookup::AnyTrailer)?;
+        Ok(self.kinds.get_or_init(|| Kinds { submissions, backports, discussion }))
     }
 
     /// What the sender of `message` sent at these times, outside its thread.
@@ -126,7 +140,7 @@ impl<'a> Research<'a> {
     }
 
     fn posting_in_thread(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
-        self.thread(doc)?;
+        self.read_threads(&RoaringBitmap::from([doc.0]))?;
         Ok(self.in_thread.borrow().get(&doc).cloned())
     }
 
@@ -187,7 +201,14 @@ impl<'a> Research<'a> {
                 unread |= self.index().thread(thread)?;
             }
         }
-        for (id, thread) in Thread::all(self.messages(&unread)?) {
+        if unread.is_empty() {
+            return Ok(());
+        }
+        let wanted: RoaringBitmap = match self.wants_discussion {
+            true => unread.clone(),
+            false => &unread - &self.kinds()?.discussion,
+        };
+        for (id, thread) in Thread::all(self.with_ancestors(wanted, &unread)?) {
             for posting in assemble::postings(&thread).into_iter().map(Arc::new) {
                 let docs = posting
                     .sent()

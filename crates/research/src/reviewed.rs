@@ -35,7 +35,7 @@ impl Research<'_> {
     }
 
     /// `docs`, and the mail among `threads` that they descend from.
-    fn with_ancestors(
+    pub(crate) fn with_ancestors(
         &self,
         mut docs: RoaringBitmap,
         threads: &RoaringBitmap,
@@ -46,7 +46,9 @@ impl Research<'_> {
         while !docs.is_empty() {
             unread -= &docs;
             let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
-            for id in read.iter().flat_map(|message| &message.mail.references) {
+            asked.extend(read.iter().map(|message| message.mail.message_id.clone()));
+            let answering = read.iter().filter(|_| !unread.is_empty());
+            for id in answering.flat_map(|message| &message.mail.references) {
                 if !asked.contains(id) {
                     asked.insert(id.clone());
                     docs |= self.index().lookup(&Lookup::MessageId(id.clone()))?;

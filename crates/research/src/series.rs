@@ -128,8 +128,6 @@ impl Research<'_> {
         }
         let mut others: Vec<Arc<Posting>> = self.postings(&self.candidates(posting)?)?;
         others.retain(|other| other.lead().doc != posting.lead().doc);
-        // Comparing hashes every diff of both, once.
-        posting.features();
         let link = |other: Arc<Posting>| {
             Some((Arc::clone(&other), Succession::of(posting, &other).link()?))
         };

@@ -1,4 +1,4 @@
-//! A list's zstd dictionary. Half of all mail is headers that differ little within a list.
+//! A list's zstd dictionary. Headers and stock phrases differ little within a list.
 //!
 //! A dictionary quotes the mail that it was trained on. So each segment trains its own: erasing a
 //! mail then means writing one segment anew, and damage to one file spoils no other.
@@ -8,11 +8,11 @@ use std::sync::OnceLock;
 use klmcp_datadir::Bytes;
 use zstd::dict::DecoderDictionary;
 
-use crate::{NewCopy, Result};
+use crate::Result;
 
-const DICTIONARY_BYTES: usize = 64 << 10;
+const DICTIONARY_BYTES: usize = 112 << 10;
 /// Less mail than this would not save a dictionary's own size, and more teaches little more.
-const SAMPLE_BYTES: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 900 << 10;
 /// One huge mail must not be all that is learnt.
 const MOST_BYTES_OF_A_MAIL: usize = 16 << 10;
 
@@ -38,13 +38,13 @@ impl Dictionary {
     }
 }
 
-/// Trains on the first of `copies`. `None` if they teach too little, in which case they compress
+/// Trains on the first of `mails`. `None` if they teach too little, in which case they compress
 /// without a dictionary and a later batch gets its turn.
-pub(crate) fn train(copies: &[NewCopy]) -> Option<Vec<u8>> {
+pub(crate) fn train<'a>(mails: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let mut samples: Vec<&[u8]> = Vec::new();
     let mut bytes: usize = 0;
-    for copy in copies {
-        let sample: &[u8] = &copy.raw[..copy.raw.len().min(MOST_BYTES_OF_A_MAIL)];
+    for mail in mails {
+        let sample: &[u8] = &mail[..mail.len().min(MOST_BYTES_OF_A_MAIL)];
         bytes += sample.len();
         samples.push(sample);
         if bytes >= SAMPLE_BYTES {

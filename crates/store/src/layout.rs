@@ -2,8 +2,9 @@
 //!
 //! | Section | Holds |
 //! |---|---|
-//! | `data` | zstd frames with checksums, one per block; a block is whole mails of one list |
+//! | `data` | zstd frames with checksums, one per block; a block is mails of one list, or pieces cut out of them |
 //! | `blocks`, `copies`, `removals` | the rows below |
+//! | `aside.blocks`, `aside.spans` | what was cut out of the blocks, as `aside.rs` describes; absent if nothing was |
 //! | `dictionary.N` | the zstd dictionary of the list with index N, if it has one |
 //! | `lists` | list names, each ended by a NUL; rows refer to them by index |
 //! | `first` | the record id of the first copy; the others follow without gaps |
@@ -33,8 +34,18 @@ pub(crate) struct CopyRow {
     pub(crate) archived: u32,
     pub(crate) block: u32,
     pub(crate) offset: u32,
-    /// 0 once the mail has been erased.
+    /// Without what was set aside; 0 once the mail has been erased.
     pub(crate) length: u32,
+}
+
+/// Where the pieces are that were cut out of the block with the same number.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SpanRow {
+    /// A number in `aside.blocks`.
+    pub(crate) block: u32,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -25,10 +25,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aside;
 mod dictionary;
 mod error;
 mod layout;
 mod merge;
+mod pack;
+mod reader;
 mod record;
 mod redactions;
 mod removals;
@@ -36,11 +39,13 @@ mod segment;
 mod store;
 mod writer;
 
+pub use aside::Aside;
 pub use error::{Error, Result};
+pub use reader::Reader;
 pub use record::{BlobId, NewCopy, Place, StoredCopy};
 pub use redactions::Redactions;
 pub use removals::Removals;
-pub use store::{Reader, Store};
+pub use store::Store;
 pub use writer::SegmentWriter;
 
 /// The extension of a segment file.

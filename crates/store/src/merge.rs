@@ -5,7 +5,9 @@ use std::path::Path;
 
 use klmcp_datadir::RecordId;
 
-use crate::{BlobId, Error, NewCopy, Place, Reader, Result, SegmentWriter, Store, StoredCopy};
+use crate::{
+    Aside, BlobId, Error, NewCopy, Place, Reader, Result, SegmentWriter, Store, StoredCopy,
+};
 
 /// Enough to train a dictionary on, and to spread over the cores.
 const BATCH_BYTES: usize = 4 << 20;
@@ -15,8 +17,14 @@ impl Store {
     /// origin, but one that `is_erased` picks loses its bytes.
     ///
     /// Mail is compressed anew, list by list, so that what came in many small pieces shares blocks
-    /// and no dictionary quotes what was erased.
-    pub fn merge(&self, path: &Path, is_erased: impl Fn(&StoredCopy<'_>) -> bool) -> Result<()> {
+    /// and no dictionary quotes what was erased. `pick` says what is
+    /// [set aside](SegmentWriter::setting_aside).
+    pub fn merge(
+        &self,
+        path: &Path,
+        pick: Aside,
+        is_erased: impl Fn(&StoredCopy<'_>) -> bool,
+    ) -> Result<()> {
         let first: u32 = self.copies().next().transpose()?.map_or(self.next_id(), |one| one.id).0;
         let mut by_list: BTreeMap<&str, Vec<StoredCopy<'_>>> = BTreeMap::new();
         for (copy, id) in self.copies().zip(first..=u32::MAX) {
@@ -27,7 +35,8 @@ impl Store {
             by_list.entry(copy.list).or_default().push(copy);
         }
 
-        let mut writer: SegmentWriter = SegmentWriter::create(path, RecordId(first))?;
+        let mut writer: SegmentWriter =
+            SegmentWriter::create(path, RecordId(first))?.setting_aside(pick);
         let mut reader: Reader<'_> = self.reader();
         for (list, copies) in by_list {
             let mut copies = copies.iter().peekable();

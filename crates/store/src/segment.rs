@@ -6,7 +6,7 @@ use std::path::Path;
 use klmcp_datadir::{Bytes, Column, FileReader, RecordId};
 
 use crate::dictionary::Dictionary;
-use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, dictionary_section};
+use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, SpanRow, dictionary_section};
 use crate::{BlobId, Place, Result, StoredCopy};
 
 pub(crate) struct Segment {
@@ -17,6 +17,7 @@ pub(crate) struct Segment {
     pub(crate) copies: Column<CopyRow>,
     pub(crate) removals: Column<RemovalRow>,
     blocks: Column<BlockRow>,
+    aside: Option<(Column<SpanRow>, Column<BlockRow>)>,
     /// By the index of their list.
     dictionaries: Vec<Option<Dictionary>>,
 }
@@ -38,6 +39,10 @@ impl Segment {
             copies: file.column("copies")?,
             removals: file.column("removals")?,
             blocks: file.column("blocks")?,
+            aside: match file.has("aside.spans") || file.has("aside.blocks") {
+                true => Some((file.column("aside.spans")?, file.column("aside.blocks")?)),
+                false => None,
+            },
             file,
         })
     }
@@ -62,6 +67,16 @@ impl Segment {
     pub(crate) fn block(&self, row: &CopyRow) -> Result<&BlockRow> {
         let block: Option<&BlockRow> = self.blocks.get(row.block as usize);
         Ok(block.ok_or_else(|| self.file.corrupt("a copy names an unknown block"))?)
+    }
+
+    /// Where the pieces are that were cut out of a copy's block, if any were.
+    pub(crate) fn pieces(&self, row: &CopyRow) -> Result<Option<(&BlockRow, Range<usize>)>> {
+        let Some((spans, blocks)) = &self.aside else { return Ok(None) };
+        let found = spans.get(row.block as usize).and_then(|&SpanRow { block, start, end }| {
+            Some((blocks.get(block as usize)?, start as usize..end as usize))
+        });
+        let found = found.ok_or_else(|| self.file.corrupt("a block's pieces are missing"))?;
+        Ok(Some(found).filter(|(_, range)| !range.is_empty()))
     }
 
     pub(crate) fn describe(&self, id: RecordId, row: &CopyRow) -> Result<StoredCopy<'_>> {

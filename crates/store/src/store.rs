@@ -1,21 +1,13 @@
 //! All segments together, for reading.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::RecordId;
-use zstd::zstd_safe::{self, DCtx};
 
-use crate::dictionary::Dictionary;
-use crate::layout::{BlockRow, CopyRow, RemovalRow};
+use crate::layout::{CopyRow, RemovalRow};
 use crate::segment::Segment;
-use crate::{BlobId, Error, Place, Result, StoredCopy};
-
-thread_local! {
-    /// Kept, as a context is large, and most readers read one block.
-    static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-}
+use crate::{BlobId, Error, Place, Reader, Result, StoredCopy};
 
 /// The store as of one set of segment files. The default is the empty store.
 #[derive(Default)]
@@ -70,10 +62,10 @@ impl Store {
 
     /// Something to read mail with; each thread takes its own.
     pub fn reader(&self) -> Reader<'_> {
-        Reader { store: self, held: None, block: Vec::new() }
+        Reader::new(self)
     }
 
-    fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
+    pub(crate) fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
         let after: usize = self.segments.partition_point(|segment| segment.first <= id.0);
         self.segments[..after]
             .last()
@@ -81,45 +73,5 @@ impl Store {
                 Some((segment, segment.copies.get((id.0 - segment.first) as usize)?))
             })
             .ok_or(Error::NoSuchRecord(id))
-    }
-}
-
-/// Reads mail. It keeps the last block, so neighbours cost one decompression between them.
-pub struct Reader<'a> {
-    store: &'a Store,
-    /// The segment's first record id, and the block's number in it.
-    held: Option<(u32, u32)>,
-    block: Vec<u8>,
-}
-
-impl Reader<'_> {
-    /// The raw bytes of a copy.
-    pub fn read(&mut self, id: RecordId) -> Result<&[u8]> {
-        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
-        if self.held != Some((segment.first, row.block)) {
-            self.held = None;
-            self.decompress(segment, segment.block(row)?)?;
-            self.held = Some((segment.first, row.block));
-        }
-        let start: usize = row.offset as usize;
-        let raw: Option<&[u8]> = self.block.get(start..start + row.length as usize);
-        Ok(raw.ok_or_else(|| segment.data.corrupt("a copy lies outside its block"))?)
-    }
-
-    fn decompress(&mut self, segment: &Segment, block: &BlockRow) -> Result<()> {
-        let start: usize = block.offset as usize;
-        let packed: &[u8] =
-            segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
-        let dictionary = segment.dictionary(block)?.map(Dictionary::decoder).transpose()?;
-        self.block.clear();
-        self.block.reserve(block.length as usize);
-        let outcome: zstd_safe::SafeResult = CONTEXT.with_borrow_mut(|context| match dictionary {
-            Some(known) => {
-                context.decompress_using_ddict(&mut self.block, packed, known.as_ddict())
-            }
-            None => context.decompress(&mut self.block, packed),
-        });
-        outcome.map_err(|code| segment.data.corrupt(zstd_safe::get_error_name(code)))?;
-        Ok(())
     }
 }

@@ -7,16 +7,11 @@ use std::path::Path;
 use bytemuck::Zeroable;
 use klmcp_datadir::{FileWriter, RecordId};
 use rayon::prelude::*;
-use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
-use zstd::zstd_safe::CParameter;
 
-use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, dictionary_section};
-use crate::{BlobId, Error, NewCopy, Place, Result, dictionary};
-
-const LEVEL: i32 = 3;
-/// Larger blocks compress better, but every hit that is shown decompresses a whole one.
-const BLOCK_BYTES: usize = 64 << 10;
+use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, SpanRow, dictionary_section};
+use crate::pack::{self, Block, Frame, LEVEL, Pack};
+use crate::{Aside, BlobId, Error, NewCopy, Place, Result, dictionary};
 
 /// Appends copies and removals to a new segment file, compressing on every core.
 pub struct SegmentWriter {
@@ -24,6 +19,9 @@ pub struct SegmentWriter {
     first: u32,
     lists: Vec<String>,
     blocks: Vec<BlockRow>,
+    pick: Aside,
+    aside_blocks: Vec<BlockRow>,
+    spans: Vec<SpanRow>,
     copies: Vec<CopyRow>,
     removals: Vec<RemovalRow>,
     /// By the index of their list.
@@ -44,10 +42,19 @@ impl SegmentWriter {
             first: first.0,
             lists: Vec::new(),
             blocks: Vec::new(),
+            pick: |_| Vec::new(),
+            aside_blocks: Vec::new(),
+            spans: Vec::new(),
             copies: Vec::new(),
             removals: Vec::new(),
             encoders: BTreeMap::new(),
         })
+    }
+
+    /// Keeps the parts of each mail that `pick` names out of the way of
+    /// [`Reader::skim`](crate::Reader::skim).
+    pub fn setting_aside(self, pick: Aside) -> Self {
+        Self { pick, ..self }
     }
 
     /// The id that the next copy will get.
@@ -72,40 +79,43 @@ impl SegmentWriter {
         ids: impl IntoIterator<Item = RecordId>,
     ) -> Result<()> {
         let list: u32 = self.list_index(list);
-        self.prepare_encoder(list, copies)?;
-        let encoder: Option<&Encoder> = self.encoders.get(&list);
-        let mut slots = ids.into_iter().map(|id| (id.0 - self.first) as usize);
+        let packs: Vec<Pack<Vec<u8>>> =
+            pack::divide(copies).into_par_iter().map(|some| Pack::new(some, self.pick)).collect();
+        self.prepare_encoder(list, &packs)?;
+        let dictionary = self.encoders.get(&list).map(|encoder| &encoder.dictionary);
+        let has_dictionary: bool = dictionary.is_some();
+        let packs = packs.into_par_iter().map(|pack| pack.compress(dictionary));
+        let packs: Vec<Pack<Frame>> =
+            packs.collect::<io::Result<_>>().map_err(Error::Compression)?;
 
-        let blocks: Vec<&[NewCopy]> = split_into_blocks(copies);
-        let frames: Vec<Vec<u8>> = blocks
-            .par_iter()
-            .map(|block| compress(block, encoder))
-            .collect::<io::Result<_>>()
-            .map_err(Error::Compression)?;
-
-        for (block, frame) in blocks.iter().zip(&frames) {
-            let mut offset: u32 = 0;
-            for (copy, slot) in block.iter().zip(&mut slots) {
-                let end: u32 = narrow(offset as usize + copy.raw.len(), "a mail's size")?;
-                self.copies.resize(self.copies.len().max(slot + 1), CopyRow::zeroed());
-                self.copies[slot] = CopyRow {
-                    blob: copy.blob.0,
-                    epoch: copy.place.epoch,
-                    position: copy.place.position,
-                    archived: copy.archived,
-                    block: self.blocks.len() as u32,
-                    offset,
-                    length: end - offset,
-                };
-                offset = end;
+        let mut copies = copies.iter().zip(ids);
+        for pack in packs {
+            for Block { content, ends, pieces } in &pack.blocks {
+                let mut offset: u32 = 0;
+                for (&end, (copy, id)) in ends.iter().zip(&mut copies) {
+                    let slot: usize = (id.0 - self.first) as usize;
+                    let end: u32 = narrow(end, "a mail's size")?;
+                    self.copies.resize(self.copies.len().max(slot + 1), CopyRow::zeroed());
+                    self.copies[slot] = CopyRow {
+                        blob: copy.blob.0,
+                        epoch: copy.place.epoch,
+                        position: copy.place.position,
+                        archived: copy.archived,
+                        block: self.blocks.len() as u32,
+                        offset,
+                        length: end - offset,
+                    };
+                    offset = end;
+                }
+                self.blocks.push(write(&mut self.file, content, list, has_dictionary)?);
+                let block: u32 = self.aside_blocks.len() as u32;
+                self.spans.push(SpanRow {
+                    block,
+                    start: pieces.start as u32,
+                    end: pieces.end as u32,
+                });
             }
-            self.blocks.push(BlockRow {
-                offset: self.file.append(frame)?,
-                packed_length: narrow(frame.len(), "a mail's size")?,
-                length: offset,
-                list,
-                has_dictionary: encoder.is_some().into(),
-            });
+            self.aside_blocks.push(write(&mut self.file, &pack.pieces, list, false)?);
         }
         Ok(())
     }
@@ -122,6 +132,10 @@ impl SegmentWriter {
         self.file.end_section("data")?;
         self.file.section("first", &[self.first])?;
         self.file.section("blocks", &self.blocks)?;
+        if self.aside_blocks.iter().any(|block| block.length > 0) {
+            self.file.section("aside.blocks", &self.aside_blocks)?;
+            self.file.section("aside.spans", &self.spans)?;
+        }
         self.file.section("copies", &self.copies)?;
         self.file.section("removals", &self.removals)?;
         let lists: String = self.lists.iter().flat_map(|list| [list, "\0"]).collect();
@@ -140,9 +154,9 @@ impl SegmentWriter {
         }) as u32
     }
 
-    fn prepare_encoder(&mut self, list: u32, copies: &[NewCopy]) -> Result<()> {
+    fn prepare_encoder(&mut self, list: u32, packs: &[Pack<Vec<u8>>]) -> Result<()> {
         if !self.encoders.contains_key(&list)
-            && let Some(bytes) = dictionary::train(copies)
+            && let Some(bytes) = dictionary::train(packs.iter().flat_map(Pack::mails))
         {
             let dictionary: EncoderDictionary<'static> =
                 EncoderDictionary::try_copy(&bytes, LEVEL).map_err(Error::Compression)?;
@@ -152,31 +166,19 @@ impl SegmentWriter {
     }
 }
 
-/// A large mail gets a block to itself, so that its neighbours stay quick to read.
-fn split_into_blocks(mut copies: &[NewCopy]) -> Vec<&[NewCopy]> {
-    let mut blocks: Vec<&[NewCopy]> = Vec::new();
-    while !copies.is_empty() {
-        let mut bytes: usize = 0;
-        let fitting = copies.iter().take_while(|copy| {
-            bytes += copy.raw.len();
-            bytes <= BLOCK_BYTES
-        });
-        let (block, rest): (&[NewCopy], &[NewCopy]) = copies.split_at(fitting.count().max(1));
-        blocks.push(block);
-        copies = rest;
-    }
-    blocks
-}
-
-fn compress(block: &[NewCopy], encoder: Option<&Encoder>) -> io::Result<Vec<u8>> {
-    let mut compressor: Compressor<'_> = match encoder {
-        Some(encoder) => Compressor::with_prepared_dictionary(&encoder.dictionary)?,
-        None => Compressor::new(LEVEL)?,
-    };
-    // A flipped bit must be an error, never different mail.
-    compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-    let mails: Vec<&[u8]> = block.iter().map(|copy| copy.raw.as_slice()).collect();
-    compressor.compress(&mails.concat())
+fn write(
+    file: &mut FileWriter,
+    frame: &Frame,
+    list: u32,
+    has_dictionary: bool,
+) -> Result<BlockRow> {
+    Ok(BlockRow {
+        offset: file.append(&frame.bytes)?,
+        packed_length: narrow(frame.bytes.len(), "a mail's size")?,
+        length: narrow(frame.length, "a mail's size")?,
+        list,
+        has_dictionary: has_dictionary.into(),
+    })
 }
 
 fn narrow(value: usize, what: &'static str) -> Result<u32> {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::RecordId;
@@ -19,9 +20,15 @@ fn copy(number: u32) -> NewCopy {
     NewCopy { blob: BlobId([number as u8; 20]), place: at(0, number), archived: number, raw }
 }
 
+/// The last two ranges are never valid.
+fn two_stretches(raw: &[u8]) -> Vec<Range<usize>> {
+    vec![0..raw.len() / 100, raw.len() / 2..raw.len() / 2 + 9, 1..2, raw.len() * 3 / 4..raw.len()]
+}
+
 fn write(folder: &Path, paths: &mut Vec<PathBuf>, fill: impl FnOnce(&mut SegmentWriter)) -> Store {
     let path = folder.join(paths.len().to_string());
-    let mut writer = SegmentWriter::create(&path, Store::open(paths).unwrap().next_id()).unwrap();
+    let first = Store::open(paths).unwrap().next_id();
+    let mut writer = SegmentWriter::create(&path, first).unwrap().setting_aside(two_stretches);
     fill(&mut writer);
     writer.finish().unwrap();
     paths.push(path);
@@ -60,6 +67,9 @@ fn every_copy_comes_back_across_segments_and_dictionaries() {
         );
         assert_eq!(reader.read(stored.id).unwrap(), given.raw);
     }
+    let (raw, half) = (&copies[7].raw, copies[7].raw.len() / 2);
+    let rest = [&raw[raw.len() / 100..half], &raw[half + 9..]].concat();
+    assert_eq!(reader.skim(RecordId(7)).unwrap(), rest);
     assert_eq!((store.copies().count(), store.copies_on("small").count()), (500, 5));
     assert!(matches!(reader.read(RecordId(500)), Err(Error::NoSuchRecord(_))));
 
@@ -85,7 +95,7 @@ fn a_merge_keeps_ids_and_removals_and_erases_from_dictionaries_too() {
         writer.remove("b", BlobId([9; 20]), at(1, 0));
     });
     let merged_path = folder.path().join("merged");
-    store.merge(&merged_path, |copy| is_secret(copy.id.0)).unwrap();
+    store.merge(&merged_path, two_stretches, |copy| is_secret(copy.id.0)).unwrap();
 
     let shows_secret = |path: &Path| fs::read(path).unwrap().windows(9).any(|w| w == b"swordfish");
     assert!(shows_secret(&paths[0]) && !shows_secret(&merged_path));

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
 use mail_parser::ContentType;
 use mail_parser::decoders::charsets::map::charset_decoder;
 use mail_parser::parsers::MessageStream;
@@ -84,7 +85,7 @@ impl<'a> Entity<'a> {
         let decode = label.and_then(|label| charset_decoder(label.as_bytes()));
         // For some charsets, such as ISO-2022-KR, the decoder replaces the whole text by one mark.
         let text: Option<String> = decode.map(|run| run(bytes)).filter(|text| text != "\u{fffd}");
-        text.map_or_else(|| String::from_utf8_lossy(bytes), Cow::Owned)
+        text.map_or_else(|| bytes.to_str_lossy(), Cow::Owned)
     }
 
     fn read_parameters(&mut self, field: &Field<'a>) -> Option<ContentType<'a>> {

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Field;
+use bstr::ByteSlice;
+
+use super::{Field, Recipients};
 use crate::Person;
 use crate::text::deduplicate;
 
@@ -32,14 +34,18 @@ pub(crate) struct Ancestry {
 
 impl Ancestry {
     /// Merges the two fields. In-Reply-To names the parent, since many clients misorder References.
-    pub(super) fn new<'a>(
+    pub(super) fn new(
         mut references: Vec<String>,
         mut in_reply_to: Vec<String>,
         own_id: Option<&String>,
-        people: impl Iterator<Item = &'a Person>,
+        senders: &[Person],
+        recipients: [&Recipients; 2],
     ) -> Ancestry {
         // Old clients write `In-Reply-To: message from <address>`, and an address taken for an id
         // would join unrelated threads.
+        let ids = || references.iter().chain(&in_reply_to);
+        let suspects = recipients.into_iter().filter(|field| field.may_hold_any(ids()));
+        let people = senders.iter().chain(suspects.flat_map(|field| field.iter()));
         let mut addresses: Vec<&str> = people.map(|person| person.address.as_str()).collect();
         addresses.sort_unstable();
         let is_other_mail = |id: &String| {
@@ -59,7 +65,7 @@ impl Ancestry {
 
 /// An id may hold `=?` by chance, so only a value that starts a word with it is decoded.
 fn decode<'a>(field: &Field<'a>) -> Cow<'a, str> {
-    let value: Cow<'a, str> = String::from_utf8_lossy(field.value);
+    let value: Cow<'a, str> = field.value.to_str_lossy();
     let is_encoded: bool =
         value.contains("=?") && value.split_whitespace().any(|word| word.starts_with("=?"));
     if is_encoded { Cow::Owned(field.text()) } else { value }

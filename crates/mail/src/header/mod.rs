@@ -2,10 +2,14 @@
 
 mod fields;
 mod ids;
+mod recipients;
 mod stamp;
+mod transport;
 
 pub(crate) use fields::{Field, Fields};
 pub(crate) use ids::Ancestry;
+pub use recipients::Recipients;
+pub use transport::transport_fields;
 
 use crate::Person;
 use crate::text::deduplicate;
@@ -20,8 +24,8 @@ pub(crate) struct Headers {
     pub(crate) alternative_ids: Vec<String>,
     pub(crate) subject: Option<String>,
     pub(crate) from: Vec<Person>,
-    pub(crate) to: Vec<Person>,
-    pub(crate) cc: Vec<Person>,
+    pub(crate) to: Recipients,
+    pub(crate) cc: Recipients,
     pub(crate) date: Option<i64>,
     pub(crate) received: Option<i64>,
     pub(crate) list_id: Option<String>,
@@ -70,13 +74,13 @@ impl Headers {
             b"from" => self.from.extend(senders(field)),
             b"x-original-from" => self.original_from.extend(senders(field)),
             b"reply-to" => self.reply_to.extend(field.people()),
-            b"to" => self.to.extend(field.people()),
-            b"cc" => self.cc.extend(field.people()),
+            b"to" => self.to.push(field),
+            b"cc" => self.cc.push(field),
             b"subject" => fill(&mut self.subject, text),
             b"x-change-id" => fill(&mut self.change_id, text),
             b"list-id" => fill(&mut self.list_id, || list_id(&field.text())),
             b"date" => fill(&mut self.date, || field.time()),
-            b"received" => fill(&mut self.received, || field.time()),
+            b"received" if self.received.is_none() => self.received = field.time(),
             b"content-type" | b"content-transfer-encoding" | b"content-disposition" => {
                 fill(&mut self.mime_start, || Some(field.start));
             }
@@ -100,7 +104,7 @@ impl Headers {
         let named: Option<&Person> = self
             .reply_to
             .iter()
-            .chain(&self.cc)
+            .chain(std::iter::once(&self.cc).flat_map(|cc| cc.iter()))
             .filter(is_other)
             .find(|person| person.name == name);
         named.or_else(|| self.reply_to.iter().find(is_other)).cloned()
@@ -112,7 +116,8 @@ impl Headers {
             std::mem::take(&mut self.references),
             std::mem::take(&mut self.in_reply_to),
             self.message_ids.first(),
-            self.from.iter().chain(&self.to).chain(&self.cc),
+            &self.from,
+            [&self.to, &self.cc],
         )
     }
 }

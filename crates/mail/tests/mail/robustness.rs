@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use klmcp_mail::{Mail, Subject, message_id_from_url};
+use klmcp_mail::{Mail, Subject, message_id_from_url, transport_fields};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -18,7 +18,12 @@ static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 /// Fragments that mean something to one of the scanners.
-const FRAGMENTS: [&str; 34] = [
+const FRAGMENTS: [&str; 39] = [
+    "\u{feff}",
+    "X-Hop: 1\n",
+    "\nReceived: by a\n",
+    "\nReceived: by b; Tue, 4 Mar 2025 10:00:00 +0000\n",
+    "\nX-Original-From: c@example.org\n",
     "\n",
     "\r",
     " ",
@@ -62,6 +67,10 @@ fn check(raw: &[u8]) {
     let is_whole_lines = |range: &Range<usize>| {
         text.get(range.clone()).is_some() && is_line_start(range.start) && is_line_start(range.end)
     };
+
+    let mut bare = raw.to_vec();
+    transport_fields(raw).into_iter().rev().for_each(|range| drop(bare.drain(range)));
+    assert_eq!(Mail::parse(&bare), mail);
 
     assert!(!mail.message_id.is_empty());
     assert!(is_line_start(text.len()));
@@ -115,6 +124,11 @@ proptest! {
             raw.splice(start..raw.len().min(start + length), fragment.bytes());
         }
         check(&raw);
+    }
+
+    #[test]
+    fn arbitrary_headers(pieces in prop::collection::vec(select(&FRAGMENTS[..]), 0..24)) {
+        check(pieces.concat().as_bytes());
     }
 
     #[test]

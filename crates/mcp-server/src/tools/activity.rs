@@ -103,7 +103,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let now: Timestamp = resumed.map_or_else(|| call.snapshot.now(), |(now, _)| now);
     let since: &str = call.arguments.optional("since").unwrap_or(DEFAULT_SINCE);
     let docs: RoaringBitmap = select(call, since, now)?;
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let research: Research<'_> = Research::without_discussion(call.snapshot, call.budget);
     let activity: Activity<'_> = Activity::new(&research, &docs)?;
 
     let mut common: Common = call.common();
@@ -215,7 +215,7 @@ impl Entry {
         let concerned =
             posting.patches.iter().filter(|patch| activity.patches().contains(patch.message.doc.0));
         let patches: Vec<Part> =
-            concerned.map(|patch| Part::new(series, posting, patch, common)).collect();
+            concerned.map(|patch| Part::new(series, posting, patch, common).uncounted()).collect();
         Self {
             latest: Brief::new(latest.lead()),
             version: latest.version,

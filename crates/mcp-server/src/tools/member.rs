@@ -22,6 +22,7 @@ pub(super) struct Part {
     /// It was not sent again, and is that of this version.
     #[serde(skip_serializing_if = "Option::is_none")]
     carried_from: Option<u32>,
+    /// Not given by `lore_activity`.
     #[serde(skip_serializing_if = "is_default")]
     replies: usize,
     /// Its own, without Signed-off-by and links.
@@ -48,6 +49,11 @@ impl Part {
             trailers: common.fit("trailers", telling_trailers(member.mail()), TRAILERS_BYTES),
             review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
         }
+    }
+
+    /// For a member that was read without all its replies.
+    pub(super) fn uncounted(self) -> Self {
+        Self { replies: 0, ..self }
     }
 
     pub(super) fn is(&self, message: &Brief) -> bool {

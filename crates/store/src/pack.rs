@@ -1,0 +1,107 @@
+//! Turns copies into compressed blocks. It needs no file, and so runs on every core.
+
+use std::io;
+use std::ops::Range;
+
+use zstd::bulk::Compressor;
+use zstd::dict::EncoderDictionary;
+use zstd::zstd_safe::CParameter;
+
+use crate::{Aside, NewCopy, aside};
+
+pub(crate) const LEVEL: i32 = 3;
+/// Larger blocks compress better, but every hit that is shown decompresses a whole one.
+const BLOCK_BYTES: usize = 20 << 10;
+/// So much mail shares one block for what is set aside.
+const PACK_BYTES: usize = 1 << 20;
+
+/// Compressed bytes.
+pub(crate) struct Frame {
+    pub(crate) bytes: Vec<u8>,
+    /// The length of what they stand for.
+    pub(crate) length: usize,
+}
+
+/// A block of mail.
+pub(crate) struct Block<T> {
+    pub(crate) content: T,
+    /// Where in it each of its copies ends.
+    pub(crate) ends: Vec<usize>,
+    /// Its share of what was set aside.
+    pub(crate) pieces: Range<usize>,
+}
+
+/// Neighbouring blocks, and what was set aside from them.
+pub(crate) struct Pack<T> {
+    pub(crate) blocks: Vec<Block<T>>,
+    pub(crate) pieces: T,
+}
+
+/// The copies of each pack.
+pub(crate) fn divide(copies: &[NewCopy]) -> Vec<&[NewCopy]> {
+    let mut bytes: usize = 0;
+    let is_last = |copy: &NewCopy| {
+        bytes = if bytes >= PACK_BYTES { 0 } else { bytes } + copy.raw.len();
+        bytes >= PACK_BYTES
+    };
+    copies.split_inclusive(is_last).collect()
+}
+
+impl Pack<Vec<u8>> {
+    pub(crate) fn new(copies: &[NewCopy], pick: Aside) -> Self {
+        let mut pack: Self =
+            Self { blocks: Vec::new(), pieces: Vec::with_capacity(PACK_BYTES / 2) };
+        for NewCopy { raw, .. } in copies {
+            let ranges: Vec<Range<usize>> = pick(raw);
+            let rest: usize = raw.len().saturating_sub(ranges.iter().map(Range::len).sum());
+            // A large mail gets a block to itself, so that its neighbours stay quick to read.
+            let block: &mut Block<Vec<u8>> = match pack.blocks.last_mut() {
+                Some(last) if last.content.len() + rest <= BLOCK_BYTES => last,
+                _ => pack.blocks.push_mut(Block {
+                    content: Vec::with_capacity(rest.max(BLOCK_BYTES)),
+                    ends: Vec::new(),
+                    pieces: pack.pieces.len()..pack.pieces.len(),
+                }),
+            };
+            aside::cut(raw, &ranges, &mut block.content, &mut pack.pieces);
+            block.ends.push(block.content.len());
+            block.pieces.end = pack.pieces.len();
+        }
+        pack
+    }
+
+    /// Each copy, without what was set aside.
+    pub(crate) fn mails(&self) -> impl Iterator<Item = &[u8]> {
+        self.blocks.iter().flat_map(|Block { content, ends, .. }| {
+            std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| &content[start..end])
+        })
+    }
+
+    pub(crate) fn compress(
+        self,
+        dictionary: Option<&EncoderDictionary<'_>>,
+    ) -> io::Result<Pack<Frame>> {
+        let mut plain: Compressor<'_> = checked(Compressor::new(LEVEL)?)?;
+        let pieces: Frame = Frame::of(&self.pieces, &mut plain)?;
+        let mut compressor: Compressor<'_> = match dictionary {
+            Some(dictionary) => checked(Compressor::with_prepared_dictionary(dictionary)?)?,
+            None => plain,
+        };
+        let blocks = self.blocks.into_iter().map(|Block { content, ends, pieces }| {
+            Ok(Block { content: Frame::of(&content, &mut compressor)?, ends, pieces })
+        });
+        Ok(Pack { blocks: blocks.collect::<io::Result<_>>()?, pieces })
+    }
+}
+
+impl Frame {
+    fn of(content: &[u8], compressor: &mut Compressor<'_>) -> io::Result<Self> {
+        Ok(Self { bytes: compressor.compress(content)?, length: content.len() })
+    }
+}
+
+/// A flipped bit must be an error, never different mail.
+fn checked(mut compressor: Compressor<'_>) -> io::Result<Compressor<'_>> {
+    compressor.set_parameter(CParameter::ChecksumFlag(true))?;
+    Ok(compressor)
+}

@@ -1,0 +1,88 @@
+//! Reads mail out of its blocks.
+
+use std::cell::RefCell;
+
+use klmcp_datadir::RecordId;
+use zstd::zstd_safe::{self, DCtx};
+
+use crate::dictionary::Dictionary;
+use crate::layout::{BlockRow, CopyRow};
+use crate::segment::Segment;
+use crate::{Result, Store, aside};
+
+thread_local! {
+    /// Kept, as a context is large, and most readers read one block.
+    static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+/// Reads mail. It keeps the last block, so neighbours cost one decompression between them.
+pub struct Reader<'a> {
+    store: &'a Store,
+    mails: Held,
+    pieces: Held,
+    raw: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Self { store, mails: Held::default(), pieces: Held::default(), raw: Vec::new() }
+    }
+
+    /// The raw bytes of a copy.
+    pub fn read(&mut self, id: RecordId) -> Result<&[u8]> {
+        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
+        let rest: &[u8] = self.mails.copy(segment, row)?;
+        let Some((block, range)) = segment.pieces(row)? else { return Ok(rest) };
+        let pieces: Option<&[u8]> = self.pieces.block(segment, block)?.get(range);
+        pieces
+            .and_then(|pieces| aside::restore(rest, row.offset as usize, pieces, &mut self.raw))
+            .ok_or_else(|| segment.data.corrupt("a copy's pieces lie outside their block"))?;
+        Ok(&self.raw)
+    }
+
+    /// A copy without what was [set aside](crate::SegmentWriter::setting_aside), in a fraction of
+    /// the time.
+    pub fn skim(&mut self, id: RecordId) -> Result<&[u8]> {
+        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
+        self.mails.copy(segment, row)
+    }
+}
+
+/// The block that was decompressed last.
+#[derive(Default)]
+struct Held {
+    /// Its segment's first record id, and its offset there.
+    name: Option<(u32, u64)>,
+    bytes: Vec<u8>,
+}
+
+impl Held {
+    fn copy(&mut self, segment: &Segment, row: &CopyRow) -> Result<&[u8]> {
+        let start: usize = row.offset as usize;
+        let block: &[u8] = self.block(segment, segment.block(row)?)?;
+        let copy: Option<&[u8]> = block.get(start..start + row.length as usize);
+        Ok(copy.ok_or_else(|| segment.data.corrupt("a copy lies outside its block"))?)
+    }
+
+    fn block(&mut self, segment: &Segment, block: &BlockRow) -> Result<&[u8]> {
+        if self.name == Some((segment.first, block.offset)) {
+            return Ok(&self.bytes);
+        }
+        self.name = None;
+        let start: usize = block.offset as usize;
+        let packed: &[u8] =
+            segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
+        let dictionary = segment.dictionary(block)?.map(Dictionary::decoder).transpose()?;
+        self.bytes.clear();
+        self.bytes.reserve(block.length as usize);
+        let outcome: zstd_safe::SafeResult = CONTEXT.with_borrow_mut(|context| match dictionary {
+            Some(known) => {
+                context.decompress_using_ddict(&mut self.bytes, packed, known.as_ddict())
+            }
+            None => context.decompress(&mut self.bytes, packed),
+        });
+        outcome.map_err(|code| segment.data.corrupt(zstd_safe::get_error_name(code)))?;
+        self.name = Some((segment.first, block.offset));
+        Ok(&self.bytes)
+    }
+}
