@@ -29,6 +29,8 @@ ERAS = [Era("legacy", "2025-11-25", -32002), Era("auto", "2026-07-28", -32602)]
 COVER = "extent-cache-v3-0@example.org"
 FIX = "truncate-fix.devi@example.org"
 REPORT = "kasan-truncate.fuzzbot@example.org"
+FIND = {"id": "s", "tool": "lore_search", "args": {"query": "larkfs_truncate"}}
+EACH_HIT = {"tool": "lore_thread", "for_each": "${s.hits}", "args": {"message_id": "${item.cite_key}"}}
 
 # Arguments, and words that both forms of the first page must hold.
 TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
@@ -64,6 +66,10 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
     "lore_count": [
         ({"query": "dfn:fs/larkfs/", "by": "file", "limit": 2}, "fs/larkfs/"),
         ({"query": "is:patch"}, "rt:5y"),
+    ],
+    "lore_plan": [
+        ({"steps": [FIND, {**EACH_HIT, "select": ["messages.from_addr"]}]}, "from_addr"),
+        ({"steps": [FIND, {**EACH_HIT, "tool": "lore_patch", "on_error": "continue"}]}, "diff --git"),
     ],
 }
 RESOURCES: dict[str, str] = {

@@ -30,6 +30,8 @@ pub(crate) enum Command {
     Seen(crate::seen::Seen),
     /// Count mail exactly, in all or by group
     Count(crate::count::Count),
+    /// Make several calls of the tools, passing results on
+    Plan(crate::plan::Plan),
     /// Serve the archive over MCP
     Serve(ServeOptions),
     #[command(flatten)]

@@ -13,6 +13,7 @@ mod count;
 mod demo;
 mod operate;
 mod output;
+mod plan;
 mod progress;
 mod search;
 mod seen;
@@ -73,6 +74,7 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
         Command::Search(search) => search::run(&service()?.unbounded(), &search),
         Command::Seen(seen) => seen::run(&service()?.unbounded(), &seen),
         Command::Count(count) => count::run(&service()?.unbounded(), &count),
+        Command::Plan(plan) => plan::run(&service()?.unbounded(), &plan),
         Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
         Command::Serve(serve) => {
             Ok(klmcp_server::serve(service()?, &serve).map(|()| Outcome::Done)?)

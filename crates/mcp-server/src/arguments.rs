@@ -18,6 +18,8 @@ pub(crate) struct Parameter {
 pub(crate) enum Kind {
     RequiredText,
     Text,
+    /// With the schema of an item. It is kept as JSON text, in which form it may also come.
+    RequiredList(fn() -> Value),
     /// The first is the default.
     Choice(&'static [&'static str]),
     Flag,
@@ -39,6 +41,7 @@ pub(crate) fn input_schema(parameters: &[Parameter]) -> Map<String, Value> {
     let property = |parameter: &Parameter| {
         let mut schema: Value = match parameter.kind {
             Kind::RequiredText | Kind::Text => json!({ "type": "string" }),
+            Kind::RequiredList(item) => json!({ "type": "array", "items": item() }),
             Kind::Choice(choices) => json!({ "type": "string", "enum": choices }),
             Kind::Flag => json!({ "type": "boolean" }),
             Kind::PageSize { default, most } => {
@@ -48,8 +51,9 @@ pub(crate) fn input_schema(parameters: &[Parameter]) -> Map<String, Value> {
         schema["description"] = parameter.description.into();
         (parameter.name.to_owned(), schema)
     };
-    let required =
-        parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::RequiredText));
+    let required = parameters
+        .iter()
+        .filter(|parameter| matches!(parameter.kind, Kind::RequiredText | Kind::RequiredList(_)));
     Map::from_iter([
         ("type".to_owned(), "object".into()),
         ("properties".to_owned(), Value::Object(parameters.iter().map(property).collect())),
@@ -58,6 +62,7 @@ pub(crate) fn input_schema(parameters: &[Parameter]) -> Map<String, Value> {
 }
 
 /// Checked arguments, with defaults filled in, each in one canonical spelling.
+#[derive(Clone)]
 pub(crate) struct Arguments {
     values: BTreeMap<&'static str, String>,
     /// The page size that was asked for, which may be above what one reply can hold.
@@ -83,6 +88,7 @@ impl Arguments {
             let text: Option<String> = match &given[name] {
                 Value::Null => None,
                 Value::String(text) => Some(text.clone()),
+                list if matches!(kind, Kind::RequiredList(_)) => Some(list.to_string()),
                 Value::Array(_) | Value::Object(_) => {
                     return refuse(format!("`{name}` takes a single value"));
                 }
@@ -93,8 +99,10 @@ impl Arguments {
                 matches!(kind, Kind::RequiredText) || !["", "null"].contains(&text.trim())
             };
             let value: Option<String> = match (kind, text.filter(is_given)) {
-                (Kind::RequiredText, None) => return refuse(format!("`{name}` is missing")),
-                (Kind::RequiredText | Kind::Text, text) => text,
+                (Kind::RequiredText | Kind::RequiredList(_), None) => {
+                    return refuse(format!("`{name}` is missing"));
+                }
+                (Kind::RequiredText | Kind::RequiredList(_) | Kind::Text, text) => text,
                 (Kind::Choice(choices), None) => Some(choices[0].to_owned()),
                 (Kind::Choice(choices), Some(text)) => match choices
                     .iter()

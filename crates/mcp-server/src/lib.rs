@@ -39,4 +39,4 @@ pub use reply::Reply;
 pub use serve::serve;
 pub use service::Service;
 pub use text::printable;
-pub use tools::MOST_PASTED_BYTES;
+pub use tools::{MOST_PASTED_BYTES, MOST_PLAN_BYTES};

@@ -23,6 +23,7 @@ Start from the question:
 - What changed between two revisions? lore_patch_diff.
 - The diff itself? lore_patch.
 - How many, or who, where and when most? lore_count.
+- The same question of every hit, or a chain of calls? lore_plan.
 
 Any message_id may be a Message-ID, a lore URL or a hit's short cite_key. Cite mail to people by its lore_url.
 

@@ -162,6 +162,16 @@ impl Call<'_> {
         self.signer.seal(self.binding(), &state.to_string())
     }
 
+    /// Calls another tool, on the same snapshot and within the same budget.
+    pub(crate) fn nested(
+        &self,
+        tool: &'static Tool,
+        arguments: Arguments,
+        reply_bytes: usize,
+    ) -> Result<Reply, ToolError> {
+        without_panic(|| (tool.run)(&Call { tool: tool.name, arguments, reply_bytes, ..*self }))
+    }
+
     fn binding(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.tool).chain(self.arguments.binding())
     }

@@ -47,4 +47,4 @@ pub use klmcp_trees::{CommitLookup, Tree, TreeCommit};
 pub use message::{Message, Named};
 pub use page::{Grouping, Hit, Note, Page, Request, Sort};
 pub use snapshot::Snapshot;
-pub use syntax::{PREFIXES, Prefix, join_arguments};
+pub use syntax::{PREFIXES, Prefix, QueryTemplate, join_arguments};

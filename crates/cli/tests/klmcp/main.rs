@@ -11,6 +11,7 @@ mod ingest;
 mod mcp;
 mod mcp_search;
 mod odd_mail;
+mod plans;
 mod query_dates;
 mod query_errors;
 mod query_terms;

@@ -12,6 +12,7 @@ mod parts;
 mod patch;
 mod patch_diff;
 mod people;
+mod plan;
 mod remark;
 mod scope;
 mod search;
@@ -23,6 +24,7 @@ mod thread;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub use plan::MOST_BYTES as MOST_PLAN_BYTES;
 pub use seen_before::MOST_PASTED_BYTES;
 
 use crate::arguments::Parameter;
@@ -47,6 +49,7 @@ pub(crate) static TOOLS: &[&Tool] = &[
     &activity::TOOL,
     &seen_before::TOOL,
     &count::TOOL,
+    &plan::TOOL,
 ];
 
 pub(crate) fn named(name: &str) -> Option<&'static Tool> {

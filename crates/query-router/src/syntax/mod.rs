@@ -5,12 +5,14 @@ mod lexer;
 mod parser;
 mod prefix;
 pub(crate) mod range;
+mod template;
 
 pub use arguments::join_arguments;
 pub(crate) use lexer::has_regex_syntax;
 pub(crate) use parser::parse;
 pub(crate) use prefix::Meaning;
 pub use prefix::{PREFIXES, Prefix};
+pub use template::QueryTemplate;
 
 /// A boolean expression over leaves: terms as typed, and later predicates.
 #[derive(Debug)]

@@ -1,0 +1,157 @@
+//! One step of a plan, as it is written.
+
+use serde_json::{Map, Value, json};
+
+use super::argument::{Argument, Reference};
+use super::path::{self, Part};
+use super::refuse;
+use crate::ToolError;
+use crate::arguments::{Arguments, Kind, Parameter};
+use crate::tools::{self, TOOLS, Tool};
+
+/// What a reference calls the current item of a for-each.
+pub(super) const ITEM: &str = "item";
+const LONGEST_ID: usize = 32;
+const MOST_SELECTED: usize = 64;
+
+pub(super) struct Step {
+    pub(super) id: String,
+    pub(super) tool: &'static Tool,
+    pub(super) arguments: Vec<Argument>,
+    pub(super) for_each: Option<ForEach>,
+    pub(super) select: Option<Vec<Vec<Part>>>,
+    pub(super) may_fail: bool,
+}
+
+pub(super) enum ForEach {
+    Found(Reference),
+    Given(Vec<Value>),
+}
+
+pub(super) fn schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "id": { "type": "string" },
+            "tool": { "type": "string" },
+            "args": { "type": "object" },
+            "for_each": { "type": "string" },
+            "select": { "type": "array", "items": { "type": "string" } },
+            "on_error": { "type": "string", "enum": ["stop", "continue"] },
+        },
+        "required": ["tool", "args"],
+    })
+}
+
+impl Step {
+    /// A step without an id is called by its `number`.
+    pub(super) fn parse(number: usize, written: &Value) -> Result<Self, ToolError> {
+        let Value::Object(mut fields) = decoded(written.clone()) else {
+            return refuse("a step is an object with `tool` and `args`");
+        };
+        let mut take =
+            |name: &str| fields.remove(name).map(decoded).filter(|value| !is_blank(value));
+        let id: String = take("id").map_or(Ok(format!("step{number}")), |id| name(&id))?;
+        let tool: &'static Tool = tool(&take("tool").unwrap_or_default())?;
+        // `next_actions` spells it out.
+        let arguments: Vec<Argument> = match take("args").or_else(|| take("arguments")) {
+            Some(Value::Object(given)) => arguments(tool, &given)?,
+            None => arguments(tool, &Map::new())?,
+            Some(_) => return refuse("`args` is an object, as the tool takes it"),
+        };
+        let for_each: Option<ForEach> = match take("for_each") {
+            Some(Value::Array(items)) => Some(ForEach::Given(items)),
+            Some(Value::String(text)) => {
+                let inside: &str = text.trim().trim_start_matches(['$', '{']).trim_end_matches('}');
+                Some(ForEach::Found(Reference::parse(inside)))
+            }
+            Some(_) => return refuse("`for_each` is a reference to a list, such as ${found.hits}"),
+            None => None,
+        };
+        let select: Option<Vec<Vec<Part>>> = take("select").as_ref().map(selection).transpose()?;
+        let may_fail: bool = match take("on_error") {
+            Some(choice) if choice == "continue" => true,
+            Some(choice) if choice != "stop" => return refuse("`on_error` is stop or continue"),
+            _ => false,
+        };
+        if let Some(unknown) = fields.keys().next() {
+            return refuse(format!(
+                "`{unknown}` does not belong here; a step has id, tool, args, for_each, select and on_error"
+            ));
+        }
+        Ok(Self { id, tool, arguments, for_each, select, may_fail })
+    }
+
+    /// Every reference in it.
+    pub(super) fn references(&self) -> impl Iterator<Item = &Reference> {
+        let list: Option<&Reference> = match &self.for_each {
+            Some(ForEach::Found(list)) => Some(list),
+            _ => None,
+        };
+        list.into_iter().chain(self.arguments.iter().flat_map(|argument| &argument.references))
+    }
+}
+
+/// Some clients send a list or an object as JSON text.
+fn decoded(value: Value) -> Value {
+    let json: Option<&str> =
+        value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
+    json.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_str().is_some_and(|text| ["", "null"].contains(&text.trim()))
+}
+
+fn name(id: &Value) -> Result<String, ToolError> {
+    let id: String = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+    let is_word: bool =
+        id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if !is_word || id.len() > LONGEST_ID || id == ITEM {
+        return refuse(format!(
+            "`id` is up to {LONGEST_ID} letters, digits, _ and -, and not `{ITEM}`"
+        ));
+    }
+    Ok(id)
+}
+
+fn tool(name: &Value) -> Result<&'static Tool, ToolError> {
+    match name.as_str().and_then(tools::named) {
+        Some(tool) if tool.name == super::TOOL.name => refuse("a plan cannot hold a plan"),
+        Some(tool) => Ok(tool),
+        None => {
+            let names = TOOLS.iter().map(|tool| tool.name).filter(|&name| name != super::TOOL.name);
+            refuse(format!("`tool` is one of {}", Vec::from_iter(names).join(", ")))
+        }
+    }
+}
+
+/// Checks all that can be checked without the values of the references.
+fn arguments(tool: &Tool, given: &Map<String, Value>) -> Result<Vec<Argument>, ToolError> {
+    let is_required = |name: &str| {
+        let mut named = tool.parameters.iter().filter(|parameter| parameter.name == name);
+        named.any(|Parameter { kind, .. }| matches!(kind, Kind::RequiredText))
+    };
+    let mut known: Map<String, Value> = given.clone();
+    for (name, value) in &mut known {
+        if !is_required(name) && value.as_str().is_some_and(|text| text.contains("${")) {
+            *value = Value::Null;
+        }
+    }
+    Arguments::read(tool.parameters, &known.into())?;
+    given.iter().map(|(name, value)| Argument::parse(name, value)).collect()
+}
+
+fn selection(written: &Value) -> Result<Vec<Vec<Part>>, ToolError> {
+    let texts: Option<Vec<&str>> = match written {
+        Value::String(text) => Some(text.split(',').collect()),
+        Value::Array(items) => items.iter().map(Value::as_str).collect(),
+        _ => None,
+    };
+    match texts.filter(|texts| texts.len() <= MOST_SELECTED) {
+        Some(texts) => Ok(texts.into_iter().map(path::parse).collect()),
+        None => {
+            refuse(format!("`select` lists up to {MOST_SELECTED} fields, such as hits.subject"))
+        }
+    }
+}
