@@ -60,6 +60,11 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
         ({"function": "larkfs_truncate"}, "truncate"),
         ({"person": "Ada Voss"}, "extent"),
     ],
+    "lore_patch_status": [
+        ({"message_id": "truncate-fix.devi@example.org"}, "ccfcb26f1ff1"),
+        ({"commit": "ccfcb26f1ff1"}, "truncate-fix.backport"),
+        ({"message_id": "extent-cache-v1-0@example.org"}, "superseded"),
+    ],
     "lore_seen_before": [
         ({"text": "larkfs_truncate+0x9/0x70\nlarkfs_setattr+0x1/0x40"}, REPORT),
     ],

@@ -4,6 +4,7 @@ mod b4;
 mod bench;
 mod corpus;
 mod docs;
+mod fate;
 mod grow;
 mod kill;
 mod layers;
@@ -49,6 +50,8 @@ enum Job {
     Kill(kill::Options),
     /// Measure how often `lore_seen_before` finds a mirror's own crash reports and patches
     Seen(seen::Options),
+    /// Measure how often `lore_patch_status` agrees with a mirror's own notices
+    Fate(fate::Options),
     /// For the other jobs, which run it as a child
     #[command(hide = true)]
     Klmcp(Forwarded),
@@ -72,6 +75,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::B4(options) => b4::compare(&options)?,
         Job::Bench(options) => bench::run(&options)?,
         Job::Docs => docs::write()?,
+        Job::Fate(options) => fate::run(&options)?,
         Job::Grow(options) => grow::run(&options)?,
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,

@@ -58,6 +58,13 @@ pub(crate) enum Tool {
     },
     /// Show who worked on a file or function, or what a person sent
     Activity(Activity),
+    /// Show what became of a patch, a series or a commit
+    Fate {
+        /// A commit id, Message-ID, lore URL or cite key
+        id: String,
+        #[command(flatten)]
+        print: Print,
+    },
 }
 
 #[derive(Args)]
@@ -168,6 +175,14 @@ impl Tool {
                 json!({ "old": old, "new": new, "series": series, "view": view }),
                 print,
             ),
+            Self::Fate { id, print } => {
+                let is_commit: bool = id.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+                (
+                    "lore_patch_status",
+                    json!({ if is_commit { "commit" } else { "message_id" }: id }),
+                    print,
+                )
+            }
             Self::Activity(Activity {
                 file,
                 path,

@@ -32,7 +32,7 @@ impl Service {
     /// A service with a deadline of five seconds, capped replies, and a cursor key of its own.
     pub fn new(archive: Archive) -> Result<Self, ServeError> {
         Ok(Self {
-            archive,
+            archive: archive.with_fates(&klmcp_research::Verdicts),
             maintainers: None,
             signer: Signer::random()?,
             deadline: DEFAULT_DEADLINE,

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, FileEntry, Stamp};
 
-use crate::{Error, Result, Snapshot};
+use crate::{Error, Fates, Result, Snapshot};
 
 /// What to do with a quoted phrase of prose, which the index alone cannot answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub enum Phrases {
 pub(crate) struct Settings {
     pub(crate) phrases: Phrases,
     pub(crate) now: Option<Timestamp>,
+    pub(crate) fates: Option<&'static dyn Fates>,
 }
 
 /// So many files are checked for each request, in turn: all of a small archive's.
@@ -51,6 +52,11 @@ impl Archive {
     /// Sets how phrases are treated.
     pub fn with_phrases(self, phrases: Phrases) -> Self {
         self.with_settings(|settings| settings.phrases = phrases)
+    }
+
+    /// Lets queries ask what became of a patch. Without it, those terms are refused.
+    pub fn with_fates(self, fates: &'static dyn Fates) -> Self {
+        self.with_settings(|settings| settings.fates = Some(fates))
     }
 
     /// Stops the clock that relative dates and the default window count from, at a Unix time.

@@ -17,6 +17,14 @@ impl Snapshot {
         self.with_word(word, Scope::Subject)
     }
 
+    /// The mail of all years that has the words of `phrase` in a row, and some that has not: in its
+    /// subject, and in its prose.
+    pub fn maybe_with_phrase(&self, phrase: &str) -> Result<(RoaringBitmap, RoaringBitmap)> {
+        let Some(text) = Text::parse(phrase) else { return Ok(Default::default()) };
+        let find = |scope: Scope| self.bm25.phrase_candidates(&text, scope, self.metadata.live());
+        Ok((find(Scope::Subject)?, find(Scope::Prose)?))
+    }
+
     /// The mail of all years that has `code` within a line of a diff, and some that has not.
     pub fn maybe_with_code(&self, code: &str) -> Result<RoaringBitmap> {
         let pattern: Pattern = Pattern::substring(code, b"")?;

@@ -1,5 +1,7 @@
 //! Trailers that were given in replies, and the patches that they count for.
 
+use std::sync::Arc;
+
 use klmcp_mail::{Person, Trailer};
 use klmcp_query_router::Message;
 
@@ -17,7 +19,7 @@ pub struct Credit<'a> {
     /// The trailer.
     pub trailer: &'a Trailer,
     /// The reply that gives it.
-    pub reply: &'a Message,
+    pub reply: &'a Arc<Message>,
     /// How it comes to count for the patch.
     pub route: Route,
 }

@@ -24,6 +24,7 @@ mod assemble;
 mod changelog;
 mod citation;
 mod credit;
+mod fate;
 mod link;
 mod maintainers;
 mod pairing;
@@ -41,6 +42,10 @@ mod trim;
 
 pub use activity::{Activity, Contributor, Topic};
 pub use credit::{Credit, Route};
+pub use fate::{
+    Cause, Confidence, Evidence, FEWEST_DIGITS, Fate, Relation, Resolved, Sequel, Sign, Stage,
+    Verdicts,
+};
 pub use link::Link;
 pub use maintainers::{Maintainers, MaintainersError, Section};
 pub use pairing::{Pair, pair_patches};

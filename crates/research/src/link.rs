@@ -67,7 +67,7 @@ pub(crate) struct Features {
     /// The names and addresses of its sender and of its first patch's author.
     hands: BTreeSet<String>,
     /// In the order of the patches.
-    titles: Vec<String>,
+    pub(crate) titles: Vec<String>,
     patch_titles: HashSet<String>,
     is_backport: bool,
     pub(crate) files: BTreeSet<String>,

@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use crate::Member;
 
 /// Patches with other titles are one patch if they share this much of their changed lines.
-const SAME_PATCH: f32 = 0.4;
+pub(crate) const SAME_PATCH: f32 = 0.4;
 
 /// A patch before and after. With no `old` it was added, with no `new` dropped.
 #[derive(Clone, Copy, Debug)]

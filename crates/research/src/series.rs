@@ -207,7 +207,7 @@ impl Research<'_> {
     }
 
     /// Those of `docs` that were sent closest to a posting. The others are reached through them.
-    fn nearest(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
+    pub(crate) fn nearest(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
         if docs.len() <= 2 * MOST_CANDIDATES as u64 {
             return docs;
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use klmcp_datadir::DocId;
 use klmcp_metadata::ThreadId;
 use klmcp_query_router::Message;
 
@@ -73,6 +74,14 @@ impl Thread {
             }
         }
         Self { nodes: forest.flatten() }
+    }
+
+    /// The discussion below a message, in reading order.
+    pub(crate) fn below(&self, doc: DocId) -> impl Iterator<Item = &Arc<Message>> {
+        let is_other = move |node: &&Node| node.message.as_ref().is_none_or(|one| one.doc != doc);
+        let mut rest = self.nodes.iter().skip_while(is_other);
+        let depth: usize = rest.next().map_or(0, |node| node.depth);
+        rest.take_while(move |node| node.depth > depth).filter_map(|node| node.message.as_ref())
     }
 
     /// The messages that are held.

@@ -3,6 +3,7 @@
 mod activity;
 mod comparison;
 mod count;
+mod fate;
 mod hit;
 mod lookup;
 mod member;
@@ -19,6 +20,7 @@ mod search;
 mod seen_before;
 mod series;
 mod sighting;
+mod status;
 mod thread;
 
 use serde::Serialize;
@@ -47,6 +49,7 @@ pub(crate) static TOOLS: &[&Tool] = &[
     &series::TOOL,
     &patch_diff::TOOL,
     &activity::TOOL,
+    &status::TOOL,
     &seen_before::TOOL,
     &count::TOOL,
     &plan::TOOL,

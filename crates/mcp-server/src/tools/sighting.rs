@@ -129,7 +129,11 @@ impl Entry {
         let thread: [(&str, &str); 1] = [("message_id", &self.hit.cite_key)];
         common.suggest("lore_thread", &thread, "for the first hit's discussion");
         if let Some(fix) = self.fixes.iter().find(|fix| fix.absent_title.is_none()) {
-            common.suggest("lore_patch", &[("message_id", &fix.message.cite_key)], "for its fix");
+            common.suggest(
+                "lore_patch_status",
+                &[("message_id", &fix.message.cite_key)],
+                "for what became of its fix",
+            );
         }
     }
 

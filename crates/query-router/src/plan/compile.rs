@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use klmcp_metadata::{CommitRole, Kind, Lookup, Measure};
 use klmcp_trigram::Pattern;
 
+use super::state::states_named;
 use super::{Compiled, Plan, Predicate};
 use crate::error::malformed;
 use crate::syntax::{self, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
@@ -14,7 +15,7 @@ const DEFAULT_WINDOW: &str = "5y";
 
 pub(super) struct Compiler<'a> {
     pub(super) snapshot: &'a Snapshot,
-    budget: &'a Budget,
+    pub(super) budget: &'a Budget,
     now: Timestamp,
     /// The query has a date term, or looks something up by id.
     pub(super) lifts_window: bool,
@@ -143,6 +144,11 @@ impl Compiler<'_> {
             Meaning::AnyTrailer => {
                 let (name, value): (&str, &str) = value.split_once(':').unwrap_or((&value, ""));
                 return self.trailer(&name.to_lowercase(), value.trim(), term);
+            }
+            Meaning::Applied => self.applied(term)?,
+            Meaning::State => self.in_state(states_named(&value), term)?,
+            Meaning::Kind if !states_named(&value).is_empty() => {
+                self.in_state(states_named(&value), term)?
             }
             Meaning::Kind => {
                 match Kind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(&value)) {

@@ -55,6 +55,7 @@ impl Matches<'_> {
                 Ok(has_words(candidate.mail()?, text, Scope::Subject))
             }
             Node::Leaf(Predicate::Line(line)) => Ok(line.is_in(candidate.mail()?)),
+            Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc),
             Node::Leaf(Predicate::Found(lookup, _)) => Ok(lookup.confirm(candidate.mail()?)),
             // The other leaves are sure of all that is possible.
             Node::Leaf(_) => Ok(true),

@@ -117,6 +117,7 @@ impl<'a> Matches<'a> {
                 (snapshot.bm25.phrase_candidates(text, Scope::Subject, &(tagged & within))?, false)
             }
             Predicate::Line(line) => (line.candidates(snapshot, within)?, false),
+            Predicate::State(state) => (&state.patches & within, false),
             Predicate::Diff(pattern) => {
                 let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
                 let possible: RoaringBitmap = candidates.docs() & within;
@@ -139,7 +140,7 @@ impl<'a> Matches<'a> {
 }
 
 /// An order for the parts of an AND: what is already known, then what an index answers or proposes,
-/// then ranges, which cost by what is left, then what takes parsing a mail.
+/// then ranges, which cost by what is left, then what takes parsing a mail, then many.
 fn cost(tree: &Tree<Compiled>) -> u8 {
     let of_predicate = |predicate: &Predicate| match predicate {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
@@ -149,6 +150,7 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Predicate::Words(..) => 1,
         Predicate::Diff(_) => 2,
         Predicate::Range(..) => 3,
+        Predicate::State(_) => 5,
     };
     match tree {
         Tree::Leaf(term) => term.any_of.iter().map(of_predicate).max().unwrap_or(0),

@@ -6,6 +6,7 @@ mod confirm;
 mod evaluate;
 mod evidence;
 mod hints;
+mod state;
 mod trailer;
 mod words;
 
@@ -19,6 +20,7 @@ use roaring::RoaringBitmap;
 pub(crate) use confirm::Candidate;
 pub(crate) use evaluate::Matches;
 pub(crate) use evidence::Evidence;
+use state::InState;
 use trailer::Line;
 
 use crate::Note;
@@ -38,6 +40,7 @@ pub(crate) enum Predicate {
     Title(Text, RoaringBitmap),
     /// A trailer of a name that is indexed only beside a known one.
     Line(Line),
+    State(InState),
 }
 
 /// A typed term, and what it stands for.

@@ -40,6 +40,8 @@ pub(crate) enum Meaning {
     AnyTrailer,
     Tag,
     Kind,
+    Applied,
+    State,
 }
 
 const fn prefix(
@@ -99,6 +101,8 @@ pub static PREFIXES: &[Prefix] = {
         prefix(&["cherry"], M::Object(&[Cherry]), "backport of a commit", "cherry:1da177e4c3f4"),
         prefix(&["tag"], M::Tag, "subject tag", "tag:RFC"),
         prefix(&["is"], M::Kind, "patch, cover, reply, pull, backport or bot", "is:patch"),
+        prefix(&["applied"], M::Applied, "patch that became this commit, or yes", "applied:1da177e4c3f4"),
+        prefix(&["state"], M::State, "patch's state, or unreviewed", "state:unanswered"),
     ]
 };
 
@@ -143,6 +147,11 @@ pub(crate) enum Name {
 /// `value` is the rest of the query, from after the colon.
 pub(crate) fn classify(typed: &str, value: &str) -> Name {
     let name: String = typed.to_ascii_lowercase();
+    // Every hung task's report has `state:D`, and every timer's `state:0x1`.
+    let letters = value.trim_start_matches('"').bytes().take_while(u8::is_ascii_alphabetic);
+    if name == "state" && letters.count() < 2 {
+        return Name::Word;
+    }
     if let Some(prefix) = PREFIXES.iter().find(|prefix| prefix.names.contains(&name.as_str())) {
         return Name::Known(prefix);
     }
@@ -159,12 +168,6 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
             "find the original with `b:`, and its replies with `thread:{b:...}`",
         );
     }
-    if name == "applied" {
-        return refusal(
-            "`applied:` is not supported",
-            "search for the commit id, or for `thread:{...} b:applied`",
-        );
-    }
     if let Some((_, right)) = GUESSES.iter().find(|(guesses, _)| guesses.contains(&name.as_str())) {
         return instead(right);
     }
@@ -175,6 +178,8 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
         .iter()
         .filter(|_| !is_counter)
         .flat_map(|prefix| prefix.names)
+        // Logs are full of `stat:`, `states:` and `stage:`.
+        .filter(|known| **known != "state")
         .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
         .map(|known| (strsim::osa_distance(known, &name), *known))
         // Of equals, the one as long: `dnf:` is `dfn:` with two letters swapped, not `df:`.

@@ -4,6 +4,7 @@ mod activity;
 mod bounds;
 mod builders;
 mod cursors;
+mod fate;
 mod grouping;
 mod ids;
 mod maintainers;

@@ -25,7 +25,9 @@ impl TestArchive {
     pub(crate) fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let dir = DataDir::new(folder.path().join("data"));
-        let reader = Archive::new(dir.root()).with_clock(time("2025-07-01") as u32);
+        let reader = Archive::new(dir.root())
+            .with_clock(time("2025-07-01") as u32)
+            .with_fates(&klmcp_research::Verdicts);
         Self { dir, mirror: folder.path().join("mirror"), reader, _folder: folder }
     }
 

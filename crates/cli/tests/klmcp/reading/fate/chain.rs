@@ -1,0 +1,154 @@
+//! From a commit to its patch, and from there to the report, the fixes and the backports.
+
+use serde_json::json;
+
+use super::super::builders::{BO, CY, assert_says, day, name, patch, reply};
+use super::{A, B, brief, check, of_commit, status, thanks};
+use crate::support::{Draft, TestArchive, mail};
+
+fn later(name: &str, days: i64, subject: &str, text: &str) -> Draft {
+    mail(name)
+        .at(day(days))
+        .from(BO)
+        .subject(subject)
+        .text(text)
+        .diff("fs/lark/x.c", &[format!("+{name}();")])
+}
+
+/// `fix` is thanked for as commit A, and reaches mainline as commit B.
+fn story() -> Vec<Draft> {
+    let trailers = "Fixes: c3c3c3c3c3c3 (\"lark: culprit\")\nCloses: https://lore.kernel.org/r/report@example.org";
+    let fixes = format!("Fixes: {B} (\"lark: fix\")");
+    let stable = |name: &str, subject: &str| {
+        later(name, 30, subject, &format!("commit {B} upstream.\n\n{trailers}"))
+    };
+    let cve = format!(
+        "Issue introduced in 6.1 with commit c3c3c3c3c3c3 and fixed in 6.9 with commit {B}"
+    );
+    vec![
+        patch("culprit", "PATCH", -90, "culprit"),
+        mail("report").at(day(-1)).from(BO).subject("it hangs").text("Help."),
+        mail("fix")
+            .at(day(0))
+            .subject("[PATCH] lark: fix")
+            .text(trailers)
+            .diff("fs/lark/x.c", &["+fix();"]),
+        thanks("ty", 1, &["fix"], &[("[1/1] lark: fix", A)]),
+        later("refix", 20, "[PATCH] lark: fix the fix", &fixes),
+        mail("hint").at(day(21)).subject("Re: other").text(&fixes),
+        later(
+            "undo",
+            25,
+            "[PATCH] Revert \"lark: fix\"",
+            &format!("This reverts commit {B}.\n\n{fixes}"),
+        ),
+        stable("s61", "[PATCH 6.1 17/90] lark: fix"),
+        stable("s612", "Patch \"lark: fix\" has been added to the 6.12-stable tree"),
+        later(
+            "s54",
+            30,
+            "FAILED: patch \"[PATCH] lark: fix\" failed to apply to 5.4-stable tree",
+            "It does not apply.",
+        ),
+        mail("cve").at(day(60)).from(CY).subject("CVE-2025-12345: lark: fix").text(cve),
+    ]
+}
+
+#[test]
+fn the_chain_is_followed_both_ways_across_a_rebase() {
+    let archive = TestArchive::of(&story());
+    let mut client = archive.serve();
+    let fate = status(&mut client, "fix");
+    assert_eq!(
+        (&fate["commit"], &fate["other_commits"], &fate["confidence"]),
+        (&json!(A), &json!([B]), &json!("high"))
+    );
+    let lists = ["closes", "fixes", "later_fixes", "reverts", "backports", "cves"];
+    assert_eq!(
+        lists.map(|list| brief(&fate[list], &["branch", "kind"])),
+        [
+            "report",
+            "culprit",
+            "refix",
+            "undo",
+            "6.12/queued/s612 6.1/posted/s61 5.4/failed/s54",
+            "CVE-2025-12345/cve"
+        ]
+    );
+    for typed in [
+        A,
+        "B2B2B2B",
+        &format!("Fixes: {B} (\"x\")"),
+        &format!("https://git.example.org/c/{A}00ff"),
+    ] {
+        assert_eq!(of_commit(&mut client, typed), fate, "{typed}");
+    }
+    assert_eq!(name(&status(&mut client, "report")["patch"]), "fix");
+    let text = client.text("lore_patch_status", &json!({ "commit": A }));
+    assert_says(text, &["state: applied (confidence: high)", "failed, 5.4", "CVE-2025-12345"]);
+}
+
+#[test]
+fn a_commit_that_only_a_fixes_line_names_is_found_by_its_title() {
+    check(&story(), &[("culprit", "applied c3c3c3c3c3c3 cited_as_commit/fix")]);
+    let archive = TestArchive::of(&story());
+    assert_eq!(name(&of_commit(&mut archive.serve(), "c3c3c3c3")["patch"]), "culprit");
+
+    let archive = TestArchive::of(&story()[1..]);
+    let fate = of_commit(&mut archive.serve(), "c3c3c3c3");
+    assert_eq!((name(&fate["patch"]), brief(&fate["later_fixes"], &[])), ("-", "fix".to_owned()));
+    assert_says(&fate["notes"], &["no posting"]);
+}
+
+#[test]
+fn a_commit_that_is_cited_in_prose_counts_unless_its_author_or_a_robot_does() {
+    let text = format!("Thanks, this is now commit {A}\n(\"lark: one\") in next.");
+    for (from, expected) in [
+        (BO, "applied a1a1a1a1a1a1 cited_as_commit/r"),
+        ("Ada Voss <ada@example.org>", "unanswered"),
+        ("kernel test robot <lkp@example.org>", "unanswered"),
+    ] {
+        check(
+            &[patch("p", "PATCH", 0, "one"), reply("r", from, &["p"], &text)],
+            &[("p", expected)],
+        );
+    }
+}
+
+#[test]
+fn a_title_that_recurs_means_its_last_patch() {
+    let bump =
+        |name: &str, days: i64| later(name, days, "[PATCH] lark: raise the version", "Time.");
+    let fix = later(
+        "fix",
+        310,
+        "[PATCH] lark: a typo",
+        &format!("Fixes: {A} (\"lark: raise the version\")"),
+    );
+    check(
+        &[bump("old", 0), bump("new", 300), bump("next", 600), fix],
+        &[
+            ("old", "unanswered"),
+            ("new", "applied a1a1a1a1a1a1 cited_as_commit/fix"),
+            ("next", "unanswered"),
+        ],
+    );
+}
+
+#[test]
+fn a_short_id_of_two_commits_is_refused_with_both() {
+    let twin = "a1a1a1a1ffff";
+    let archive = TestArchive::of(&[
+        patch("one", "PATCH", 0, "one"),
+        patch("two", "PATCH", 0, "two"),
+        thanks("ty1", 1, &["one"], &[("[1/1] lark: one", A)]),
+        thanks("ty2", 1, &["two"], &[("[1/1] lark: two", twin)]),
+    ]);
+    let refusal = archive.serve().refusal(
+        "lore_patch_status",
+        &json!({ "commit": "a1a1a1a1" }),
+        "bad_argument",
+    );
+    assert_says(refusal, &["ambiguous", A, twin]);
+    archive.check(&[("applied:a1a1a1a1", "one two"), ("applied:a1a1a1a1f", "two")]);
+}

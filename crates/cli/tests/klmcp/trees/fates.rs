@@ -1,0 +1,60 @@
+//! What a tree adds to `lore_patch_status`.
+
+use serde_json::{Value, json};
+
+use super::Repository;
+use crate::support::{Draft, TestArchive, mail, time};
+
+/// The last commit, as it was posted before it was made.
+fn posted(repository: &Repository, name: &str, subject: &str) -> Draft {
+    let diff = repository.git(&["show", "--format=", "HEAD"]);
+    mail(name)
+        .at(time("2024-12-01") + name.len() as i64)
+        .subject(subject)
+        .text("Why.\n---")
+        .text(diff)
+}
+
+#[test]
+fn a_tree_makes_it_certain_and_leads_from_any_commit_to_its_mail() {
+    let repository = Repository::new();
+    repository.write("a.c", "one\n").commit("start");
+    let first = repository.write("a.c", "one\ntwo\n").commit("lark: as the maintainer puts it");
+    let mut mails = vec![
+        posted(&repository, "v1", "[PATCH] lark: two"),
+        posted(&repository, "v2-", "[PATCH v2] lark: two"),
+    ];
+    let second = repository
+        .write("b.c", "b\n")
+        .commit("lark: b\n\nLink: https://lore.kernel.org/r/b1@example.org");
+    mails.extend([
+        posted(&repository, "b1", "[PATCH] lark: b"),
+        posted(&repository, "b2-", "[PATCH v2] lark: b"),
+    ]);
+    let fix = repository
+        .write("c.c", "c\n")
+        .commit(&format!("lark: c\n\nFixes: {} (\"x\")", &first[..12]));
+    let undo = repository
+        .remove("b.c")
+        .commit(&format!("Revert \"lark: b\"\n\nThis reverts commit {second}."));
+    let archive = TestArchive::of(&mails);
+    archive.check(&[("applied:yes", "")]);
+
+    repository.add_to(&archive, "linux");
+    archive.check_with_reindex(&[("applied:yes", "v2- b1"), (&format!("applied:{first}"), "v2-")]);
+    let mut client = archive.serve();
+    let mut fate =
+        |commit: &str| client.call("lore_patch_status", &json!({ "commit": &commit[..10] }));
+    let one = fate(&first);
+    assert_eq!(
+        [&one["confidence"], &one["commit"], &one["later_fixes"][0]["commit"]],
+        ["certain", &first, &fix]
+    );
+    assert_eq!(one["patch"]["message_id"], "v2-@example.org");
+    assert_eq!(fate(&second)["reverts"][0]["commit"], undo);
+    let unposted = fate(&fix);
+    assert_eq!(
+        (&unposted["patch"], &unposted["evidence"][0]["branch"]),
+        (&Value::Null, &json!("linux"))
+    );
+}

@@ -1,0 +1,249 @@
+//! A patch's fate, as `lore_patch_status` shows it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use klmcp_query_router::Message;
+use klmcp_research::{Cause, Evidence, Fate, Relation, Sequel, Stage};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::day;
+use super::parts::{Brief, write_lines, write_list};
+use crate::reply::Common;
+use crate::text::MailText;
+
+/// Together these leave room for the notes. A series has `patches` in place of the chain.
+const EVIDENCE_BYTES: usize = 3000;
+const BACKPORTS_BYTES: usize = 5000;
+const LIST_BYTES: usize = 1400;
+const PATCHES_BYTES: usize = 16_000;
+const QUOTE_BYTES: usize = 200;
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Output {
+    /// applied, superseded, rejected, reviewed, discussed or unanswered.
+    state: &'static str,
+    /// How sure `applied` is: certain, high, medium or low.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confidence: Option<&'static str>,
+    /// By the surest evidence that names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<String>,
+    /// Its other ids, as after a rebase.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_commits: Vec<String>,
+    /// The posting that this is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<Brief>,
+    /// What shows the state, the surest first.
+    evidence: Vec<Item>,
+    /// Another posting of this patch, which was applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    applied_instead: Option<Brief>,
+    /// What no longer holds: it was dropped or replaced, or went on despite a NAK.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    history: Vec<Item>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reviews: Vec<Item>,
+    /// The reports that it closes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    closes: Vec<Item>,
+    /// The commits that it fixes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixes: Vec<Item>,
+    /// Patches and commits that fix it, with every revision.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    later_fixes: Vec<Item>,
+    /// A revert that was only posted may not have been applied.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reverts: Vec<Item>,
+    /// By branch. `kind` is posted, queued, failed or committed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    backports: Vec<Item>,
+    /// `kind` is the CVE id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cves: Vec<Item>,
+    /// For a cover letter. `kind` is each one's state.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    patches: Vec<Item>,
+    #[serde(flatten)]
+    pub(super) common: Common,
+}
+
+/// A mail or a commit, and what it says.
+#[derive(Default, Serialize, JsonSchema)]
+struct Item {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<String>,
+    /// A tree or branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    branch: Option<MailText>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<String>,
+    #[serde(flatten)]
+    message: Option<Brief>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from_addr: Option<MailText>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quote: Option<MailText>,
+}
+
+fn short(text: &str) -> MailText {
+    MailText::clipped(text, QUOTE_BYTES)
+}
+
+impl Item {
+    fn of(message: Option<&Arc<Message>>) -> Self {
+        Self {
+            message: message.map(|message| Brief::new(message)),
+            date: message.map(|message| day(message.row.date)),
+            from_addr: message.map(|message| short(&message.mail.sender.address)),
+            ..Self::default()
+        }
+    }
+
+    fn evidence(Evidence { sign, message, commit, tree, quote, .. }: &Evidence) -> Self {
+        Self {
+            kind: Some(sign.name().to_owned()),
+            branch: tree.as_deref().map(short),
+            commit: commit.clone(),
+            quote: quote.as_deref().map(short),
+            ..Self::of(message.as_ref())
+        }
+    }
+
+    fn cause(Cause { named, message, .. }: &Cause) -> Self {
+        Self { quote: Some(short(named)), ..Self::of(message.as_ref()) }
+    }
+
+    fn sequel(Sequel { relation, message, commit, .. }: &Sequel) -> Self {
+        let (kind, branch): (Option<&str>, Option<&String>) = match relation {
+            Relation::Backport { branch, stage } => (Some(stage_name(*stage)), branch.as_ref()),
+            Relation::Cve(id) => (Some(id), None),
+            _ => (None, None),
+        };
+        Self {
+            kind: kind.map(str::to_owned),
+            branch: branch.or(commit.as_ref().map(|commit| &commit.tree)).map(|name| short(name)),
+            commit: commit.as_ref().map(|commit| commit.id.clone()),
+            quote: commit.as_ref().map(|commit| short(&commit.subject)),
+            ..Self::of(message.as_ref())
+        }
+    }
+
+    fn part(fate: &Fate) -> Self {
+        Self {
+            kind: Some(fate.state.name().to_owned()),
+            commit: fate.commits.first().cloned(),
+            message: fate.patch.as_deref().map(Brief::new),
+            ..Self::default()
+        }
+    }
+}
+
+fn stage_name(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Queued => "queued",
+        Stage::Failed => "failed",
+        Stage::Committed => "committed",
+        _ => "posted",
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, branch, commit, message, date, from_addr, quote } = self;
+        let facts =
+            [kind.clone(), branch.as_ref().map(MailText::to_string), commit.clone(), date.clone()];
+        let source =
+            [from_addr.as_ref().map(MailText::to_string), message.as_ref().map(Brief::to_string)];
+        let line: Vec<String> = facts.into_iter().chain(source).flatten().collect();
+        let gap: &str = if line.is_empty() { "" } else { "\n    " };
+        write!(out, "{}", line.join(", "))?;
+        quote.iter().try_for_each(|quote| write!(out, "{gap}| {quote}"))
+    }
+}
+
+impl Output {
+    pub(super) fn new(fate: &Fate, mut common: Common) -> Self {
+        let sequels = |is_wanted: fn(&Relation) -> bool| -> Vec<Item> {
+            fate.sequels.iter().filter(|one| is_wanted(&one.relation)).map(Item::sequel).collect()
+        };
+        let mut backports: Vec<Item> =
+            sequels(|relation| matches!(relation, Relation::Backport { .. }));
+        backports.sort_by_cached_key(|one| {
+            let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
+            std::cmp::Reverse(Vec::from_iter(numbers.map(|number| number.parse::<u32>().ok())))
+        });
+        let reviews = fate.reviews.iter().map(|review| Item {
+            kind: None,
+            date: None,
+            from_addr: None,
+            ..Item::evidence(review)
+        });
+        Self {
+            state: fate.state.name(),
+            confidence: fate.confidence().map(|confidence| confidence.name()),
+            commit: fate.commits.first().cloned(),
+            other_commits: common.fit(
+                "other_commits",
+                fate.commits.iter().skip(1).cloned(),
+                QUOTE_BYTES,
+            ),
+            patch: fate.patch.as_deref().map(Brief::new),
+            evidence: common.fit(
+                "evidence",
+                fate.evidence.iter().map(Item::evidence),
+                EVIDENCE_BYTES,
+            ),
+            applied_instead: fate.applied_instead.as_deref().map(Brief::new),
+            history: common.fit("history", fate.history.iter().map(Item::evidence), LIST_BYTES),
+            reviews: common.fit("reviews", reviews, LIST_BYTES),
+            closes: common.fit("closes", fate.reports.iter().map(Item::cause), LIST_BYTES / 2),
+            fixes: common.fit("fixes", fate.culprits.iter().map(Item::cause), LIST_BYTES),
+            later_fixes: common.fit(
+                "later_fixes",
+                sequels(|one| *one == Relation::Fix),
+                EVIDENCE_BYTES,
+            ),
+            reverts: common.fit("reverts", sequels(|one| *one == Relation::Revert), LIST_BYTES),
+            backports: common.fit("backports", backports, BACKPORTS_BYTES),
+            cves: common.fit(
+                "cves",
+                sequels(|one| matches!(one, Relation::Cve(_))),
+                LIST_BYTES / 2,
+            ),
+            patches: common.fit("patches", fate.parts.iter().map(Item::part), PATCHES_BYTES),
+            common,
+        }
+    }
+
+    pub(super) fn text(&self) -> String {
+        let mut out: String = self.patch.iter().map(|patch| format!("{patch}\n")).collect();
+        let sure: String =
+            self.confidence.iter().map(|how| format!(" (confidence: {how})")).collect();
+        out.push_str(&format!("state: {}{sure}\n", self.state));
+        write_list("commit", &self.commit, &mut out);
+        write_list("other ids", &self.other_commits, &mut out);
+        write_list("applied instead", &self.applied_instead, &mut out);
+        for (heading, items) in [
+            ("evidence", &self.evidence),
+            ("no longer holds", &self.history),
+            ("patches", &self.patches),
+            ("reviews", &self.reviews),
+            ("closes", &self.closes),
+            ("fixes", &self.fixes),
+            ("later fixes", &self.later_fixes),
+            ("reverts", &self.reverts),
+            ("backports", &self.backports),
+            ("CVEs", &self.cves),
+        ] {
+            out.extend(items.first().map(|_| format!("{heading}:\n")));
+            write_lines("  ", items, &mut out);
+        }
+        out
+    }
+}

@@ -1,0 +1,177 @@
+//! `lore_patch_status`.
+
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::{Direction, Kind as MailKind, Lookup};
+use klmcp_query_router::{Message, State};
+use klmcp_research::{Confidence, FEWEST_DIGITS, Fate, Research, Resolved, Sign};
+use roaring::RoaringBitmap;
+
+use super::fate::Output;
+use super::{Tool, reply};
+use crate::arguments::{Kind, Parameter};
+use crate::reply::Common;
+use crate::schema::output_schema;
+use crate::service::Call;
+use crate::{ErrorCode, Reply, ToolError};
+
+/// That of SHA-256.
+const MOST_DIGITS: usize = 64;
+
+pub(super) static TOOL: Tool = Tool {
+    name: "lore_patch_status",
+    description: || {
+        "What became of a patch, series, pull request or commit. state is the first that holds of applied, \
+         superseded, rejected, reviewed, discussed, unanswered; with the mail that shows it, the commit, and later \
+         fixes, reverts, stable backports and CVEs. Give message_id or commit. Example: commit=\"1da177e4c3f4\"."
+            .to_owned()
+    },
+    parameters: &[
+        Parameter {
+            name: "message_id",
+            kind: Kind::Text,
+            description: "A Message-ID, lore URL or cite_key.",
+        },
+        Parameter { name: "commit", kind: Kind::Text, description: "7 or more hex digits." },
+    ],
+    output_schema: output_schema::<Output>,
+    run,
+};
+
+fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
+    let mut common: Common = call.common();
+    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let fate: Fate = match ["message_id", "commit"].map(|name| call.arguments.optional(name)) {
+        [Some(_), None] => of_message(call, &research, &mut common)?,
+        [None, Some(typed)] => of_commit(call, &research, typed)?,
+        _ => {
+            return Err(ToolError::new(
+                ErrorCode::BadArgument,
+                "give either `message_id` or `commit`",
+            ));
+        }
+    };
+    add_notes(call, &fate, &mut common);
+    let output: Output = Output::new(&fate, common);
+    reply(&output, output.text(), output.common.remarks())
+}
+
+fn of_message(
+    call: &Call<'_>,
+    research: &Research<'_>,
+    common: &mut Common,
+) -> Result<Fate, ToolError> {
+    let message: Message = call.message("message_id", common)?;
+    if let Some(fate) = research.fate(message.doc)? {
+        return Ok(fate);
+    }
+    let posting = research.posting(message.doc)?;
+    let answered = posting.as_ref().and_then(|posting| posting.member_for(message.doc));
+    let (doc, how): (Option<DocId>, &str) = match answered {
+        Some(member) => (Some(member.message.doc), "that it answers"),
+        None => (
+            pull_or_fix(call, research, &message)?,
+            "in its thread, or the latest that links to it",
+        ),
+    };
+    common.note(format!("that mail is no patch, so this is about the one {how}"));
+    let remedy: &str = "this mail is no patch or pull request, answers none, and no patch links to it; \
+                        for a crash, lore_seen_before also finds fixes that only quote it";
+    let fate: Option<Fate> = doc.map(|doc| research.fate(doc)).transpose()?.flatten();
+    fate.ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))
+}
+
+/// The pull request in the thread of `message`, else the latest patch that links to it.
+fn pull_or_fix(
+    call: &Call<'_>,
+    research: &Research<'_>,
+    message: &Message,
+) -> Result<Option<DocId>, ToolError> {
+    if let Some(pull) = research.thread(message.doc)?.messages().find(|one| one.mail.is_pull()) {
+        return Ok(Some(pull.doc));
+    }
+    let find = |lookup: Lookup| call.snapshot.metadata().lookup(&lookup);
+    let linking: RoaringBitmap = find(Lookup::Linked(message.mail.message_id.clone()))?;
+    let fixes: RoaringBitmap =
+        (linking & find(Lookup::Kind(MailKind::Patch))?) - find(Lookup::Kind(MailKind::Backport))?;
+    Ok(call.snapshot.metadata().by_date(&fixes, Direction::Newest, None).next().map(|(_, doc)| doc))
+}
+
+fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fate, ToolError> {
+    // As it is pasted: after `commit` or `Fixes:`, before its title, or at the end of a URL.
+    let is_id = |word: &&str| {
+        (FEWEST_DIGITS..=MOST_DIGITS).contains(&word.len())
+            && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let Some(id) = klmcp_mail::identifiers(typed).find(is_id) else {
+        let remedy: String =
+            format!("`commit` is no git id; give {FEWEST_DIGITS} or more hex digits");
+        return Err(ToolError::new(ErrorCode::BadArgument, remedy));
+    };
+    match research.resolve(id)? {
+        Resolved::Commit(fate) => Ok(*fate),
+        Resolved::Ambiguous(ids) => {
+            let remedy: String = format!("{id} is ambiguous; give one of {}", ids.join(", "));
+            Err(ToolError::new(ErrorCode::BadArgument, remedy))
+        }
+        _ => {
+            let remedy: String = format!(
+                "no git tree here has {id}, and no notice, Fixes line or backport names it; search for its title \
+                 with s:\"...\", or have the operator run `klmcp tree add`. {}",
+                call.holdings()?
+            );
+            Err(ToolError::new(ErrorCode::NotFound, remedy))
+        }
+    }
+}
+
+fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
+    let key = |message: &Arc<Message>| message.row.key.to_string();
+    let applied: usize = fate.parts.iter().filter(|part| part.state == State::Applied).count();
+    if fate.patch.is_none() {
+        common.note("the archive has no posting that is known to have become this commit");
+    }
+    if fate.is_truncated {
+        common.note(
+            "more mail names this patch than one call reads, so later evidence may be missing",
+        );
+    }
+    if applied > 0 && applied < fate.parts.len() {
+        common.note(format!(
+            "{applied} of its {} patches here are applied; the state is that of the others",
+            fate.parts.len()
+        ));
+    }
+    if fate.confidence() == Some(Confidence::Low) {
+        common.note("the bot found no commit that matches; it may have been changed, or left out");
+    }
+    if fate.commits.len() > 1 {
+        common.note("it is known by several ids, as after a rebase; later mail most often has the lasting one");
+    }
+    if fate.evidence.iter().any(|one| one.sign == Sign::LeftOut) {
+        common.note("the later revision lacks this patch here: it was dropped, folded, taken already, or sent to other lists");
+    }
+    if let Some(other) = &fate.applied_instead {
+        common.suggest(
+            "lore_patch_status",
+            &[("message_id", &key(other))],
+            "for the posting that was applied",
+        );
+    } else if fate.state != State::Applied {
+        common.note(match call.snapshot.trees().len() {
+            0 => "nothing here says that it was applied, which is no proof: many maintainers send no notice, \
+                  and the archive has no git tree",
+            _ => "nothing here says that it was applied, and the archive's git trees do not have it; another tree may",
+        });
+    }
+    if let Some(patch) =
+        fate.patch.as_ref().filter(|_| [State::Rejected, State::Discussed].contains(&fate.state))
+    {
+        common.suggest(
+            "lore_thread",
+            &[("message_id", &key(patch)), ("view", "text")],
+            "for what was said",
+        );
+    }
+}

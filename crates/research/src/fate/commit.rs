@@ -1,0 +1,176 @@
+//! From a commit id to the patch that became it.
+
+use std::sync::Arc;
+
+use klmcp_mail::Subject;
+use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
+use klmcp_query_router::{CommitLookup, Message, Result, TreeCommit};
+use roaring::RoaringBitmap;
+
+use super::mention::{self, Mention, is_same_commit};
+use super::notice::Notice;
+use super::{Evidence, Fate, Sign};
+use crate::Research;
+
+/// Of the mail that names an id, so much is read to learn its title. Linux's first commit is in
+/// thousands of Fixes lines.
+const MOST_READ: usize = 64;
+/// No mail abbreviates an id further.
+pub const FEWEST_DIGITS: usize = 7;
+
+/// What a typed commit id stands for.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Resolved {
+    /// No tree has it, and no mail names it as a commit.
+    Unknown,
+    /// These commits start with it.
+    Ambiguous(Vec<String>),
+    /// One commit, whose posting the archive may lack.
+    Commit(Box<Fate>),
+}
+
+/// A place where the commit is named.
+struct Sighting {
+    /// It has the commit.
+    evidence: Evidence,
+    title: String,
+    date: u32,
+    /// Mail that it points to: what a notice answers, or a commit links to or has the patch-id of.
+    leads: RoaringBitmap,
+}
+
+impl Research<'_> {
+    /// What became of the patch behind a commit. `id` is [`FEWEST_DIGITS`] or more hex digits.
+    pub fn resolve(&self, id: &str) -> Result<Resolved> {
+        let id: String = id.to_ascii_lowercase();
+        let mut sightings: Vec<Sighting> = self.in_trees(&id)?;
+        sightings.extend(self.in_mail(&id)?);
+        sightings.sort_by_key(|one| one.evidence.sign);
+        let ids: Vec<String> =
+            super::distinct(sightings.iter().filter_map(|one| one.evidence.commit.as_ref()));
+        // A shorter id in a mail may be that of another commit than the one typed in full.
+        let rivals: Vec<String> =
+            ids.iter().filter(|known| known.len() > id.len()).cloned().collect();
+        if rivals.len() > 1 {
+            return Ok(Resolved::Ambiguous(rivals));
+        }
+        let Some(longest) = ids.into_iter().max_by_key(String::len) else {
+            return Ok(Resolved::Unknown);
+        };
+        let longest: String = if longest.len() < id.len() { id } else { longest };
+        let mut tried: RoaringBitmap = RoaringBitmap::new();
+        for Sighting { title, date, leads, .. } in &sightings {
+            let mut candidates: Vec<Arc<Message>> = self.messages(leads)?;
+            candidates.retain(|one| {
+                one.mail.is_pull() || (one.mail.is_patch() && !one.mail.is_backport())
+            });
+            candidates.sort_by_key(|one| std::cmp::Reverse(one.row.date));
+            candidates.extend(self.last_titled(title, *date)?);
+            for candidate in candidates.into_iter().filter(|one| tried.insert(one.doc.0)) {
+                if let Some(fate) = self.fate_as(&candidate, &longest)? {
+                    return Ok(Resolved::Commit(Box::new(fate)));
+                }
+            }
+        }
+        let titles: Vec<String> = Vec::from_iter(
+            sightings.iter().map(|one| one.title.clone()).find(|title| !title.is_empty()),
+        );
+        let evidence: Vec<Evidence> = sightings.into_iter().map(|one| one.evidence).collect();
+        Ok(Resolved::Commit(Box::new(self.fate_unposted(longest, &titles, evidence)?)))
+    }
+
+    /// The fate of that posting of `patch` which became the commit `id`, if one did.
+    fn fate_as(&self, patch: &Arc<Message>, id: &str) -> Result<Option<Fate>> {
+        let mut fate: Option<Fate> = self.fate(patch.doc)?;
+        if let Some(applied) = fate.as_ref().and_then(|fate| fate.applied_instead.clone()) {
+            fate = self.fate(applied.doc)?;
+        }
+        Ok(fate.filter(|fate| fate.commits.iter().any(|known| is_same_commit(known, id))))
+    }
+
+    fn in_trees(&self, id: &str) -> Result<Vec<Sighting>> {
+        let sighting = |TreeCommit { tree, id, time, subject, patch_id, links, .. }: TreeCommit| {
+            let mut leads: RoaringBitmap = RoaringBitmap::new();
+            let twin = patch_id.map(|id| Lookup::Commit(CommitRole::PatchId, id));
+            for lookup in links.into_iter().map(Lookup::MessageId).chain(twin) {
+                leads |= self.index().lookup(&lookup)?;
+            }
+            Ok(Sighting {
+                evidence: Evidence {
+                    sign: Sign::Tree,
+                    message: None,
+                    commit: Some(id),
+                    tree: Some(tree),
+                    quote: Some(subject.clone()),
+                },
+                title: Subject::parse(&subject).title_words(),
+                date: u32::try_from(time).unwrap_or(u32::MAX),
+                leads,
+            })
+        };
+        self.snapshot.commits(&CommitLookup::Id(id.to_owned()))?.into_iter().map(sighting).collect()
+    }
+
+    fn in_mail(&self, id: &str) -> Result<Vec<Sighting>> {
+        let mut docs: RoaringBitmap = self.snapshot.with_word_in_prose(&format!("{id}*"))?;
+        for shorter in (FEWEST_DIGITS..id.len()).filter_map(|length| id.get(..length)) {
+            docs |= self.snapshot.with_word_in_prose(shorter)?;
+        }
+        // Crash reports name the commit that they ran on, and must not crowd out the rest.
+        let fixes: RoaringBitmap =
+            self.index().lookup(&Lookup::Commit(CommitRole::Fixes, id.to_owned()))?;
+        let backports: RoaringBitmap =
+            &docs & self.index().lookup(&Lookup::Kind(Kind::Backport))?;
+        let oldest = |docs: &RoaringBitmap| -> RoaringBitmap {
+            self.index()
+                .by_date(docs, Direction::Oldest, None)
+                .take(MOST_READ)
+                .map(|(_, doc)| doc.0)
+                .collect()
+        };
+        let mut sightings: Vec<Sighting> = Vec::new();
+        for message in self.messages(&(oldest(&docs) | oldest(&fixes) | oldest(&backports)))? {
+            let mut add =
+                |sign: Sign, commit: Option<String>, subject: &Subject, leads: RoaringBitmap| {
+                    if commit.as_ref().is_some_and(|commit| is_same_commit(commit, id)) {
+                        let title: Option<&str> =
+                            Some(subject.title.as_str()).filter(|title| !title.is_empty());
+                        let evidence: Evidence =
+                            Evidence { commit, ..Evidence::new(sign, &message) }.quoting(title);
+                        sightings.push(Sighting {
+                            evidence,
+                            title: subject.title_words(),
+                            date: message.row.date,
+                            leads,
+                        });
+                    }
+                };
+            let Some(Notice { sign, entries, .. }) = Notice::read(&message.mail) else {
+                for Mention { commit, subject, .. } in Mention::all(&message.mail) {
+                    let sign: Sign =
+                        if message.mail.is_backport() { Sign::Backport } else { Sign::Citation };
+                    add(sign, commit, &subject, RoaringBitmap::new());
+                }
+                // A robot cites the commit that it made of a posted patch.
+                for (commit, subject) in
+                    mention::cited(&message.mail).into_iter().filter(|_| !message.mail.is_bot())
+                {
+                    add(Sign::Citation, Some(commit), &subject, RoaringBitmap::new());
+                }
+                continue;
+            };
+            let thread: RoaringBitmap = self.snapshot.thread_of(message.doc)?;
+            let parent: Lookup = Lookup::MessageId(message.mail.parent.clone().unwrap_or_default());
+            for entry in entries {
+                let mut leads: RoaringBitmap =
+                    self.index().lookup(&Lookup::Title(entry.subject.title_words()))? & &thread;
+                if leads.is_empty() {
+                    leads = self.index().lookup(&parent)?;
+                }
+                add(sign, entry.commit, &entry.subject, leads);
+            }
+        }
+        Ok(sightings)
+    }
+}

@@ -1,0 +1,186 @@
+//! All postings of one patch: its like in each revision of its series, and in other series.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use klmcp_metadata::{CommitRole, Lookup};
+use klmcp_query_router::{Message, Result};
+use roaring::RoaringBitmap;
+
+use crate::credit::is_same_person;
+use crate::pairing::{Changes, SAME_PATCH};
+use crate::{Member, Posting, Research, Series};
+
+/// One posting of a patch.
+#[derive(Clone)]
+pub(super) struct Sending {
+    pub(super) posting: Arc<Posting>,
+    /// Its place among the posting's patches.
+    at: usize,
+}
+
+impl Sending {
+    pub(super) fn new(posting: &Arc<Posting>, at: usize) -> Self {
+        Self { posting: Arc::clone(posting), at }
+    }
+
+    pub(super) fn patch(&self) -> &Member {
+        &self.posting.patches[self.at]
+    }
+
+    pub(super) fn message(&self) -> &Arc<Message> {
+        &self.patch().message
+    }
+
+    /// The replies to it and to its cover, each with the number of what it answers.
+    pub(super) fn replies(&self) -> impl Iterator<Item = (u32, &Arc<Message>)> {
+        let members = self.posting.cover.iter().chain([self.patch()]);
+        members.flat_map(|member| member.replies.iter().map(|reply| (member.index, reply)))
+    }
+
+    /// Its own title; for an attached patch, also the one in the attachment.
+    pub(super) fn titles(&self) -> impl Iterator<Item = String> {
+        let mail: &klmcp_mail::Mail = self.patch().mail();
+        let inner = mail.patches.first().and_then(|patch| patch.title.as_deref());
+        let inner = inner.map(|title| klmcp_mail::Subject::parse(title).title_words());
+        inner.into_iter().chain([mail.subject.title_words()]).filter(|title| !title.is_empty())
+    }
+
+    /// The same patch in another revision of its series.
+    fn counterpart(&self, other: &Arc<Posting>) -> Option<Self> {
+        let (ours, title): (&Member, String) =
+            (self.patch(), self.patch().mail().subject.title_words());
+        let titles: &[String] = &other.features().titles;
+        // Those that have a namesake here are taken.
+        let free = || {
+            let taken: &[String] = &self.posting.features().titles;
+            other.patches.iter().enumerate().filter(|&(at, _)| !taken.contains(&titles[at]))
+        };
+        let changes: LazyCell<Changes, _> = LazyCell::new(|| Changes::of([ours.mail()]));
+        let likest = || {
+            let rated =
+                free().map(|(at, patch)| (changes.likeness(&Changes::of([patch.mail()])), at));
+            let (likeness, at): (f32, usize) =
+                rated.max_by(|one, other| one.0.total_cmp(&other.0))?;
+            (likeness >= SAME_PATCH || (self.posting.total, other.total) == (1, 1)).then_some(at)
+        };
+        let namesakes = (0..titles.len()).filter(|&at| titles[at] == title);
+        let nearest = namesakes.min_by_key(|&at| other.patches[at].index.abs_diff(ours.index));
+        nearest.or_else(likest).map(|at| Self::new(other, at))
+    }
+}
+
+/// The postings of one patch.
+pub(super) struct Lineage {
+    /// Oldest first.
+    pub(super) sendings: Vec<Sending>,
+    /// Which of them was asked about.
+    pub(super) asked: usize,
+    pub(super) series: Arc<Series>,
+    /// Other work under one of its titles, such as the last release's "update the version".
+    pub(super) namesakes: Vec<Arc<Message>>,
+}
+
+impl Lineage {
+    pub(super) fn of(research: &Research<'_>, asked: &Sending) -> Result<Self> {
+        let series: Arc<Series> = research.series(&asked.posting)?;
+        let postings: Vec<&Arc<Posting>> =
+            series.revisions.iter().map(|one| &one.posting).collect();
+        let is_own = |posting: &&Arc<Posting>| posting.lead().doc == asked.posting.lead().doc;
+        let (earlier, later) = postings.split_at(postings.iter().position(is_own).unwrap_or(0));
+        let mut sendings: Vec<Sending> = vec![asked.clone()];
+        // Step by step, as a patch drifts from one revision to the next.
+        for side in [Vec::from_iter(earlier.iter().rev()), Vec::from_iter(later.iter().skip(1))] {
+            let mut last: Sending = asked.clone();
+            for posting in side {
+                if let Some(found) = last.counterpart(posting) {
+                    sendings.extend(found.patch().carried_from.is_none().then(|| found.clone()));
+                    last = found;
+                }
+            }
+        }
+        let namesakes: Vec<Arc<Message>> = match asked.posting.is_backport() {
+            true => Vec::new(),
+            false => add_strays(research, &mut sendings)?,
+        };
+        let order =
+            |one: &Sending| (one.message().row.date, one.posting.version, one.message().row.key);
+        sendings.sort_by_key(order);
+        sendings.dedup_by_key(|one| one.message().doc);
+        let asked: usize = sendings.partition_point(|one| order(one) < order(asked));
+        Ok(Self { asked: asked.min(sendings.len() - 1), sendings, series, namesakes })
+    }
+
+    pub(super) fn titles(&self) -> Vec<String> {
+        let mut titles: Vec<String> = self.sendings.iter().flat_map(Sending::titles).collect();
+        titles.sort();
+        titles.dedup();
+        titles
+    }
+
+    pub(super) fn places(&self, is_it: impl Fn(&Sending) -> bool) -> Vec<usize> {
+        let sendings = self.sendings.iter().enumerate();
+        sendings.filter(|(_, sending)| is_it(sending)).map(|(place, _)| place).collect()
+    }
+
+    /// The postings that a title can mean at `date`, unless other work has taken it since.
+    pub(super) fn titled(&self, title: &str, date: u32) -> Vec<usize> {
+        let mut places: Vec<usize> = self
+            .places(|one| one.message().row.date <= date && one.titles().any(|own| own == title));
+        let last: u32 = places.last().map_or(0, |&last| self.sendings[last].message().row.date);
+        let is_newer = |other: &Arc<Message>| {
+            (last..=date).contains(&other.row.date) && other.mail.subject.title_words() == title
+        };
+        places.retain(|_| !self.namesakes.iter().any(is_newer));
+        places
+    }
+
+    /// The lead of a later revision of its series, if that does not have the very same mail.
+    pub(super) fn left_out_of(&self) -> Option<&Arc<Message>> {
+        let asked: &Sending = &self.sendings[self.asked];
+        let is_later = |other: &&Arc<Posting>| {
+            other.version > asked.posting.version
+                && other.lead().row.date > asked.message().row.date
+        };
+        let last: &Posting =
+            self.series.revisions.iter().map(|one| &one.posting).rfind(is_later)?;
+        let lead: &Member = last.sent().next()?;
+        last.member_for(asked.message().doc).is_none().then_some(&lead.message)
+    }
+}
+
+/// Adds what the same author sent outside the series, and returns the other mail with its titles.
+fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Vec<Arc<Message>>> {
+    let mut docs: RoaringBitmap = RoaringBitmap::new();
+    for sending in sendings.iter() {
+        let id: Option<&str> = sending.patch().patch_id();
+        let ids = id.map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
+        for sign in sending.titles().map(Lookup::Title).chain(ids) {
+            docs |= research.index().lookup(&sign)?;
+        }
+    }
+    docs -= sendings.iter().map(|known| known.message().doc.0).collect::<RoaringBitmap>();
+    let docs: RoaringBitmap = research.originals(research.submissions(docs)?)?;
+    let mut namesakes: Vec<Arc<Message>> = Vec::new();
+    for message in research.messages(&research.nearest(&sendings[0].posting, docs))? {
+        let stray: Member = Member::alone(Arc::clone(&message));
+        let changes: Changes = Changes::of([stray.mail()]);
+        let is_same = |known: &Sending| {
+            is_same_person(known.patch().author(), stray.author())
+                && changes.likeness(&Changes::of([known.patch().mail()])) >= SAME_PATCH
+        };
+        let posting: Option<Arc<Posting>> = match sendings.iter().any(is_same) {
+            true => research.posting(message.doc)?,
+            false => None,
+        };
+        let place = |posting: &Arc<Posting>| {
+            let at = posting.patches.iter().position(|patch| patch.message.doc == message.doc)?;
+            Some(Sending::new(posting, at))
+        };
+        match posting.as_ref().and_then(place) {
+            Some(sending) => sendings.push(sending),
+            None => namesakes.extend(message.mail.is_patch().then_some(message)),
+        }
+    }
+    Ok(namesakes)
+}

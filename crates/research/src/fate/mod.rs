@@ -1,0 +1,238 @@
+//! What became of a patch.
+//!
+//! Notices, words and later mail are gathered for all postings of the patch together, since a
+//! title cannot tell them apart. Then one posting at most is found applied. Silence is no verdict:
+//! a patch that nothing is known of may well be in a tree.
+
+mod chain;
+mod claims;
+mod commit;
+mod evidence;
+mod lineage;
+mod mention;
+mod notice;
+mod prefix;
+mod scope;
+mod spoken;
+mod verdict;
+
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::Lookup;
+use klmcp_query_router::{Message, Result, State};
+use roaring::RoaringBitmap;
+
+pub use chain::{Cause, Sequel};
+pub use commit::{FEWEST_DIGITS, Resolved};
+pub use evidence::{Confidence, Evidence, Sign};
+pub use mention::{Relation, Stage};
+pub use prefix::Verdicts;
+
+use crate::{Posting, Research};
+use chain::Reading;
+use claims::Claims;
+use lineage::{Lineage, Sending};
+use verdict::Outcome;
+
+/// What is known of one posting of a patch, or of a pull request.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Fate {
+    /// `None` for a commit whose posting the archive lacks.
+    pub patch: Option<Arc<Message>>,
+    /// The first state that holds.
+    pub state: State,
+    /// What shows that, the surest first.
+    pub evidence: Vec<Evidence>,
+    /// What was said of it and no longer holds, and NAKs that its state passes over.
+    pub history: Vec<Evidence>,
+    /// The ids that it was applied as, the surest first. A rebase gives a commit a new one.
+    pub commits: Vec<String>,
+    /// The other posting of this patch that was applied.
+    pub applied_instead: Option<Arc<Message>>,
+    /// Its Reviewed-by, Acked-by and Tested-by trailers.
+    pub reviews: Vec<Evidence>,
+    /// The reports that it closes.
+    pub reports: Vec<Cause>,
+    /// The commits that it fixes.
+    pub culprits: Vec<Cause>,
+    /// The fixes, reverts, backports and CVEs of its commit.
+    pub sequels: Vec<Sequel>,
+    /// For a cover letter, the fates of its patches, without what came before and after them.
+    pub parts: Vec<Fate>,
+    /// More mail names it than was read.
+    pub is_truncated: bool,
+}
+
+impl Fate {
+    /// A series is applied once all its patches are. Until then it has the state of the others.
+    fn of_series(cover: &Arc<Message>, parts: Vec<Self>) -> Self {
+        let open = parts.iter().map(|part| part.state).filter(|&state| state != State::Applied);
+        let state: State = match open.clone().min() {
+            // One review is not that of the series.
+            Some(State::Reviewed) if open.clone().any(|state| state > State::Reviewed) => {
+                State::Discussed
+            }
+            first => first.unwrap_or(State::Applied),
+        };
+        let mut evidence: Vec<Evidence> = Vec::new();
+        let telling = parts.iter().filter(|part| {
+            part.state <= state && (part.state == State::Applied) == (state == State::Applied)
+        });
+        for one in telling.filter_map(|part| part.evidence.first()) {
+            let doc = |one: &Evidence| one.message.as_ref().map(|message| message.doc);
+            if evidence.iter().all(|known| (known.sign, doc(known)) != (one.sign, doc(one))) {
+                evidence.push(Evidence { commit: None, ..one.clone() });
+            }
+        }
+        evidence.sort_by_key(|one| one.sign);
+        let is_truncated: bool = parts.iter().any(|part| part.is_truncated);
+        Self {
+            patch: Some(Arc::clone(cover)),
+            state,
+            evidence,
+            parts,
+            is_truncated,
+            ..Self::default()
+        }
+    }
+
+    /// How sure it is that it was applied; a series no more than its least sure patch.
+    pub fn confidence(&self) -> Option<Confidence> {
+        let own: Option<Confidence> = self.evidence.first()?.sign.confidence();
+        self.parts
+            .iter()
+            .map(Self::confidence)
+            .fold(own, Option::max)
+            .filter(|_| self.state == State::Applied)
+    }
+}
+
+impl Research<'_> {
+    /// The fate of a patch, a series or a pull request; `None` for other mail.
+    pub fn fate(&self, doc: DocId) -> Result<Option<Fate>> {
+        if let Some(posting) = self.posting(doc)?.filter(|posting| !posting.patches.is_empty())
+            && let Some(cover) = posting.cover.as_ref().filter(|cover| cover.message.doc == doc)
+        {
+            return Ok(Some(Fate::of_series(&cover.message, self.states_around(doc)?)));
+        }
+        let Some(sending) = self.sending(doc)? else { return Ok(None) };
+        let lineage: Lineage = Lineage::of(self, &sending)?;
+        let (mut fate, naming): (Fate, RoaringBitmap) = self.judge(&lineage)?;
+        fate.reports = self.reports(sending.patch().mail())?;
+        fate.culprits = self.culprits(sending.message())?;
+        if fate.state == State::Applied && sending.patch().mail().has_patch() {
+            let titled = |title: &str, date: u32| !lineage.titled(title, date).is_empty();
+            let (sequels, is_cut): (Vec<Sequel>, bool) =
+                self.sequels(&fate.commits, titled, naming)?;
+            (fate.sequels, fate.is_truncated) = (sequels, fate.is_truncated || is_cut);
+        }
+        Ok(Some(fate))
+    }
+
+    /// The fates of the patches in the posting of `doc`, without what came before and after them.
+    fn states_around(&self, doc: DocId) -> Result<Vec<Fate>> {
+        let posting: Option<Arc<Posting>> = self.posting(doc)?;
+        let mut fates: Vec<Fate> = Vec::new();
+        for patch in posting.iter().flat_map(|posting| &posting.patches) {
+            self.budget.check_time()?;
+            if let Some(sending) = self.sending(patch.message.doc)? {
+                fates.push(self.judge(&Lineage::of(self, &sending)?)?.0);
+            }
+        }
+        Ok(fates)
+    }
+
+    fn sending(&self, doc: DocId) -> Result<Option<Sending>> {
+        if let Some(posting) = self.posting(doc)?
+            && let Some(at) = posting.patches.iter().position(|patch| patch.message.doc == doc)
+        {
+            return Ok(Some(Sending::new(&posting, at)));
+        }
+        let thread: Arc<crate::Thread> = self.thread(doc)?;
+        let is_offered = |message: &&Arc<Message>| {
+            let is_signed = || message.mail.trailers.iter().any(|one| one.name == "signed-off-by");
+            message.doc == doc
+                && (message.mail.is_pull()
+                    || message.row.is_cover
+                    || (message.mail.has_patch() && !message.mail.is_bot() && is_signed()))
+        };
+        let Some(message) = thread.messages().find(is_offered) else { return Ok(None) };
+        let mut posting: Posting = Posting::alone(Arc::clone(message));
+        posting.patches[0].replies = thread.below(doc).cloned().collect();
+        Ok(Some(Sending::new(&Arc::new(posting), 0)))
+    }
+
+    /// Also gives the mail that may name the patch.
+    fn judge(&self, lineage: &Lineage) -> Result<(Fate, RoaringBitmap)> {
+        let asked: &Sending = &lineage.sendings[lineage.asked];
+        let mut naming: RoaringBitmap = match asked.patch().mail().is_pull() {
+            true => RoaringBitmap::new(),
+            false => self.naming(&lineage.titles(), lineage.sendings[0].message().row.date)?,
+        };
+        let mut threads: RoaringBitmap = RoaringBitmap::new();
+        for sending in &lineage.sendings {
+            naming |=
+                self.index().lookup(&Lookup::Linked(sending.patch().mail().message_id.clone()))?;
+            threads |= self.snapshot.thread_of(sending.message().doc)?;
+        }
+        let Reading { mut messages, is_cut } = self.reading(&(&naming - &threads))?;
+        messages.extend(self.messages(&threads)?.into_iter().filter(|one| !one.mail.is_patch()));
+
+        let Outcome { place, proof, undone } =
+            Outcome::of(lineage, Claims::gather(self, lineage, &messages)?);
+        let mut fate: Fate = Fate {
+            patch: Some(Arc::clone(asked.message())),
+            reviews: verdict::reviews(lineage),
+            history: undone,
+            is_truncated: is_cut || lineage.series.is_truncated,
+            ..Fate::default()
+        };
+        if place == Some(lineage.asked) {
+            fate.commits = distinct(proof.iter().filter_map(|one| one.commit.as_ref()));
+            (fate.state, fate.evidence) = (State::Applied, proof);
+        } else {
+            fate.applied_instead = place.map(|place| Arc::clone(lineage.sendings[place].message()));
+            (fate.state, fate.evidence) = verdict::short_of_applied(lineage, &fate.reviews);
+        }
+        if fate.state != State::Rejected {
+            fate.history.extend(verdict::naks(asked));
+        }
+        Ok((fate, naming))
+    }
+
+    /// The fate of a commit whose posting was not found.
+    fn fate_unposted(
+        &self,
+        id: String,
+        titles: &[String],
+        evidence: Vec<Evidence>,
+    ) -> Result<Fate> {
+        let commits: Vec<String> = vec![id];
+        // With no posting to date it by, a title may be that of another commit.
+        let (sequels, is_truncated) =
+            self.sequels(&commits, |_, _| false, self.naming(titles, 0)?)?;
+        Ok(Fate {
+            state: State::Applied,
+            evidence,
+            commits,
+            sequels,
+            is_truncated,
+            ..Fate::default()
+        })
+    }
+}
+
+/// Each commit once, in its longest spelling, in the order of their first.
+fn distinct<'a>(ids: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut commits: Vec<String> = Vec::new();
+    for id in ids {
+        match commits.iter_mut().find(|known| mention::is_same_commit(known, id)) {
+            Some(known) if known.len() < id.len() => id.clone_into(known),
+            Some(_) => {}
+            None => commits.push(id.clone()),
+        }
+    }
+    commits
+}

@@ -1,0 +1,33 @@
+//! Answers the `applied:` and `state:` terms of a query.
+
+use klmcp_datadir::DocId;
+use klmcp_query_router::{Budget, Fates, Result, Snapshot, State};
+
+use super::{Fate, Resolved};
+use crate::Research;
+
+/// What an [`Archive`](klmcp_query_router::Archive) needs for `applied:` and `state:`.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdicts;
+
+impl Fates for Verdicts {
+    fn became(&self, snapshot: &Snapshot, commit: &str, budget: &Budget) -> Result<Vec<DocId>> {
+        let research: Research<'_> = Research::new(snapshot, budget);
+        let mut resolved: Vec<Resolved> = vec![research.resolve(commit)?];
+        if let [Resolved::Ambiguous(ids)] = &resolved[..] {
+            resolved = ids.iter().map(|id| research.resolve(id)).collect::<Result<_>>()?;
+        }
+        let posting = |one: Resolved| match one {
+            Resolved::Commit(fate) => Some(fate.patch?.doc),
+            _ => None,
+        };
+        Ok(resolved.into_iter().filter_map(posting).collect())
+    }
+
+    fn states(&self, snapshot: &Snapshot, patch: DocId) -> Result<Vec<(DocId, State)>> {
+        // A search looks at its own clock between candidates, and can resume only there.
+        let budget: Budget = Budget::unlimited();
+        let fates: Vec<Fate> = Research::new(snapshot, &budget).states_around(patch)?;
+        Ok(fates.into_iter().filter_map(|fate| Some((fate.patch?.doc, fate.state))).collect())
+    }
+}

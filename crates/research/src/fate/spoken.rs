@@ -1,0 +1,243 @@
+//! Verdicts in people's own words: "Applied, thanks", "I dropped it", "NAK".
+//!
+//! The same words fill ordinary talk ("with this applied, it crashes"). So a verdict is a clause
+//! that holds nothing else: only known words may stand before its verb, and directly after it.
+
+use std::collections::BTreeSet;
+
+use klmcp_mail::Mail;
+
+use super::scope::{Scope, is_numbers};
+use crate::trim::passages;
+
+/// A verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verb {
+    Applied,
+    Dropped,
+    Nak,
+}
+
+/// A sentence that gives a verdict.
+#[derive(Debug)]
+pub(super) struct Statement<'a> {
+    pub(super) verb: Verb,
+    pub(super) sentence: &'a str,
+    pub(super) scope: Scope,
+    /// It names a tree, a branch or a release.
+    pub(super) names_tree: bool,
+    /// It is worded as a tester might: "I applied this".
+    pub(super) has_subject: bool,
+}
+
+/// Words that may open any verdict.
+const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
+                       again thanks thank you thx cheers hand tentatively directly manually finally";
+const SPEAKERS: &str = "i i've ive we we've have has";
+const PATCHES: &str = "this that these those it them both all the a one two three four five first \
+                       last whole entire your patch patches series patchset set fix fixes";
+const PASSIVES: &str = "it's is are was were been";
+const PLACES: &str = "to into for in on onto";
+const AFTER_APPLIED: &str = "up out with as too here pending except";
+const BEFORE_DROPPED: &str = "i'll will let me need to going had";
+const BEFORE_NAK: &str = "it's that's is gets hard strong big definite firm still honestly will";
+const AFTER_NAK: &str = "on to for from this it that again right until unless as because in by at";
+/// What runs on for longer is code or a log.
+const LONGEST_SENTENCE: usize = 400;
+/// After one of these, the rest of the sentence states nothing.
+const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
+
+fn is_among(word: &str, lists: &[&str]) -> bool {
+    lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
+}
+
+/// The verdicts in a mail, in order.
+pub(super) fn statements(mail: &Mail) -> Vec<Statement<'_>> {
+    let paragraphs = passages(mail).flat_map(|passage| passage.words.split("\n\n"));
+    paragraphs.flat_map(sentences).filter_map(Statement::read).collect()
+}
+
+/// A line that is short, as under a trailer or a greeting, also ends a sentence.
+fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
+    let mut start: usize = 0;
+    let ends = paragraph.char_indices().filter(|&(at, letter)| {
+        let (before, after): (&str, &str) =
+            (&paragraph[..at], &paragraph[at + letter.len_utf8()..]);
+        match letter {
+            '.' | '!' | '?' => after.starts_with(char::is_whitespace),
+            '\n' => before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase),
+            _ => false,
+        }
+    });
+    let ends = ends.map(|(at, _)| at + 1).chain([paragraph.len()]);
+    ends.map(move |end| paragraph[std::mem::replace(&mut start, end)..end].trim())
+}
+
+impl<'a> Statement<'a> {
+    fn read(sentence: &'a str) -> Option<Self> {
+        const VERBS: [&str; 9] =
+            ["applied", "merged", "queued", "picked", "pushed", "added", "drop", "revert", "na"];
+        let lower: String = sentence.to_lowercase().replace('’', "'");
+        if lower.ends_with('?')
+            || lower.len() > LONGEST_SENTENCE
+            || !VERBS.iter().any(|verb| lower.contains(verb))
+        {
+            return None;
+        }
+        let clauses: Vec<Vec<&str>> = clauses(&lower);
+        let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
+        let (number, at, verb) =
+            clauses.iter().take_while(is_stated).enumerate().find_map(|(number, clause)| {
+                (0..clause.len().min(12)).find_map(|at| Some((number, at, verdict(clause, at)?)))
+            })?;
+        let clause: &[&str] = &clauses[number];
+        // Maintainers apply to a tree, and testers on one.
+        let is_on: bool = clause[at] == "applied"
+            && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on");
+        Some(Self {
+            verb,
+            sentence,
+            scope: Scope::read(&clauses.concat(), clause),
+            names_tree: !is_on && names_tree(&clause[at..]),
+            has_subject: is_on
+                || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
+        })
+    }
+}
+
+/// The words of each clause, without punctuation. None is empty.
+fn clauses(sentence: &str) -> Vec<Vec<&str>> {
+    let mut clauses: Vec<Vec<&str>> = vec![Vec::new()];
+    let mut words = sentence.split_whitespace().peekable();
+    while let Some(written) = words.next() {
+        let word: &str = written.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let is_joint: bool = word.is_empty() || is_among(word, &["and but so then"]);
+        let is_in_list: bool = words.peek().is_some_and(|next| is_numbers(next));
+        if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
+            clause.extend((!word.is_empty()).then_some(word));
+        }
+        if (is_joint || written.ends_with([',', ';', ':'])) && !is_in_list {
+            clauses.push(Vec::new());
+        }
+    }
+    clauses.retain(|clause| !clause.is_empty());
+    clauses
+}
+
+/// The verdict that the word at `at` gives, if the rest of its clause allows that.
+fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
+    let (before, after): (&[&str], &[&str]) = (&clause[..at], &clause[at + 1..]);
+    let counts = |word: &str| is_numbers(word) || is_numbers(word.trim_start_matches('v'));
+    let opens_with = |lists: &[&str]| {
+        before
+            .iter()
+            .all(|word| is_among(word, lists) || is_among(word, &[OPENERS, "and"]) || counts(word))
+    };
+    // What stands after the patches that it speaks of.
+    let object: usize =
+        after.iter().take_while(|word| is_among(word, &[PATCHES, "and"]) || counts(word)).count();
+    let next: Option<&str> = after.get(object).copied();
+    let goes_on_with = |lists: &[&str]| next.is_none_or(|next| is_among(next, lists));
+    let is_passive: bool = before.iter().any(|word| is_among(word, &[PASSIVES]));
+    // "Applied the fix in the original patch" is about a suggestion.
+    let is_placed: bool = after[object..].iter().take(2).any(|word| is_among(word, &[PLACES]));
+    // "Applied the fix in the original patch" is about a suggestion.
+    let is_astray: bool = is_placed && !names_tree(after) && after[object..].contains(&"patch");
+    let is_near_tree: bool =
+        names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
+    let is_taken = || {
+        opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
+            && !is_astray
+            && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree)
+    };
+    let holds: Option<(Verb, bool)> = match clause[at] {
+        "applied" => {
+            Some((Verb::Applied, is_taken() && (!is_passive || !is_placed || is_near_tree)))
+        }
+        "merged" | "queued" => {
+            let is_joined: bool =
+                (is_passive || is_placed || next == Some("with")) && !is_near_tree;
+            Some((Verb::Applied, is_taken() && !is_joined))
+        }
+        "picked" => Some((Verb::Applied, is_taken() && (next == Some("up") || is_near_tree))),
+        "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
+        "dropped" | "dropping" | "drop" | "reverted" => {
+            // A bare "drop this" asks the author to.
+            let is_own: bool =
+                clause[at] != "drop" || before.iter().any(|word| is_among(word, &["i i'll me"]));
+            let is_of_patch: bool = goes_on_with(&["for from again now as since until because"]);
+            Some((
+                Verb::Dropped,
+                is_own && is_of_patch && opens_with(&[SPEAKERS, PATCHES, PASSIVES, BEFORE_DROPPED]),
+            ))
+        }
+        "nak" | "nack" | "naked-by" | "nacked-by" | "nak-by" | "nack-by" => {
+            let is_bare: bool = after.first().is_none_or(|next| is_among(next, &[AFTER_NAK]));
+            Some((Verb::Nak, is_bare && opens_with(&["i", PATCHES, BEFORE_NAK])))
+        }
+        _ => None,
+    };
+    holds.filter(|&(_, holds)| holds).map(|(verb, _)| verb)
+}
+
+/// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
+fn names_tree(words: &[&str]) -> bool {
+    const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
+    let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
+    let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
+    let is_branch = |word: &&str| {
+        is_among(word, &["tree branch queue master mainline upstream dev dev-test fixes"])
+            || [".git", "next", "for-"].iter().any(|sign| word.contains(sign))
+            || (word.contains('/') && !word.contains('.') && !is_numbers(word))
+    };
+    let is_release: bool = words[start] == "for"
+        && words.get(start + 1).is_some_and(|word| {
+            matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
+        });
+    let is_private: bool =
+        words[start + 1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
+    (is_release || place.iter().any(is_branch)) && !is_private
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Statement, Verb, sentences};
+
+    fn verb(text: &str) -> Option<Verb> {
+        sentences(text).find_map(Statement::read).map(|statement| statement.verb)
+    }
+
+    #[test]
+    fn verdicts_are_told_from_talk() {
+        let table = [
+            (
+                Some(Verb::Applied),
+                "Applied, thanks.|Thanks, applied!|Looks fine to me, applied|Merged.|\
+              tentatively merged into lark.git for-next pending tests|Queued up for 6.9.|Applied 1-3, thanks|\
+              I've picked this up.|With no objections, I merged these into lark/next.|Applied and pushed out to the master branch.|\
+              Added the tag and pushed to lark-next|Series applied to lark/dev.|\
+              Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
+            ),
+            (
+                Some(Verb::Dropped),
+                "I dropped it for now.|It breaks the build, so I'll drop this one.|\
+              Dropped from lark-next.",
+            ),
+            (Some(Verb::Nak), "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this."),
+            (
+                None,
+                "With this applied, it hangs.|Has it been applied?|Not applied.|Once that is in, applied.|\
+              This can't be applied.|I thought I had applied this.|The mask is applied to the flags.|\
+              Thanks, applied the fix in the original patch.|Both pages are merged into one.|\
+              I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
+              I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\
+              I'll drop the lock first.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.",
+            ),
+        ];
+        for (expected, texts) in table {
+            for text in texts.split('|') {
+                assert_eq!(verb(text), expected, "{text}");
+            }
+        }
+    }
+}

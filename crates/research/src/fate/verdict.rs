@@ -1,0 +1,200 @@
+//! From the evidence to a state.
+
+use std::sync::Arc;
+
+use klmcp_mail::{Mail, Trailer};
+use klmcp_query_router::{Message, State};
+
+use super::claims::Claim;
+use super::lineage::{Lineage, Sending};
+use super::spoken::{Verb, statements};
+use super::{Evidence, Sign};
+use crate::credit::is_same_person;
+use crate::gist;
+
+const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
+const NAKS: [&str; 4] = ["nacked-by", "naked-by", "nack-by", "nak-by"];
+
+/// Which posting was applied, and what shows it.
+pub(super) struct Outcome {
+    pub(super) place: Option<usize>,
+    /// For that posting, the surest first.
+    pub(super) proof: Vec<Evidence>,
+    /// What was said of the one asked about, and no longer holds.
+    pub(super) undone: Vec<Evidence>,
+}
+
+impl Outcome {
+    /// A patch becomes one commit, so one posting at most is applied: the last that was taken.
+    pub(super) fn of(lineage: &Lineage, claims: Vec<Claim>) -> Self {
+        let (drops, mut claims): (Vec<Claim>, Vec<Claim>) =
+            claims.into_iter().partition(|claim| claim.evidence.sign == Sign::Dropped);
+        let mut undone: Vec<Claim> = Vec::new();
+        for drop in drops {
+            let count: usize = undone.len();
+            undone.extend(claims.extract_if(.., |claim| undoes(&drop, claim)));
+            undone.extend((undone.len() > count).then_some(drop));
+        }
+        let place: Option<usize> = choose(lineage, &claims);
+        // What goes by a title is about the commit, whichever posting that came from.
+        let is_proof = |claim: &mut Claim| {
+            place.is_some_and(|place| claim.about.contains(&place) || !is_answer(claim))
+        };
+        let mut proof: Vec<Evidence> =
+            claims.extract_if(.., is_proof).map(|claim| claim.evidence).collect();
+        // A maintainer who thanks twice has applied it anew.
+        let age = |one: &Evidence| if one.sign <= Sign::Thanks { !one.date() } else { one.date() };
+        proof.sort_by_key(|one| (one.sign, age(one)));
+        undone.extend(claims);
+        undone.retain(|claim| claim.about == [lineage.asked]);
+        undone.sort_by_key(|claim| claim.evidence.date());
+        Self { place, proof, undone: undone.into_iter().map(|claim| claim.evidence).collect() }
+    }
+}
+
+/// Whether it is about a posting, and not about a commit that has its title.
+fn is_answer(claim: &Claim) -> bool {
+    !matches!(
+        claim.evidence.sign,
+        Sign::TreeTitle | Sign::Backport | Sign::PullRequest | Sign::Citation
+    )
+}
+
+/// Only who applied a patch can drop it. patchwork-bot speaks for them, and names them.
+fn undoes(drop: &Claim, claim: &Claim) -> bool {
+    let Some((dropped, taken)) =
+        drop.evidence.message.as_ref().zip(claim.evidence.message.as_ref())
+    else {
+        return false;
+    };
+    let is_theirs: bool = is_same_person(&dropped.mail.sender, &taken.mail.sender)
+        || (taken.mail.is_bot()
+            && taken.mail.text.contains(&format!("<{}>", dropped.mail.sender.address)));
+    is_answer(claim)
+        && is_theirs
+        && taken.row.date < dropped.row.date
+        && claim.about.iter().any(|place| drop.about.contains(place))
+}
+
+fn choose(lineage: &Lineage, claims: &[Claim]) -> Option<usize> {
+    let of =
+        |wanted: fn(Sign) -> bool| claims.iter().filter(move |claim| wanted(claim.evidence.sign));
+    let is_notice = |sign: Sign| {
+        sign > Sign::Tree && sign <= Sign::Mm && sign != Sign::TreeTitle && sign != Sign::Backport
+    };
+    let last = |claim: &Claim| claim.about.last().copied();
+    let answered = |wanted: fn(Sign) -> bool| {
+        of(wanted).filter(|claim| claim.about.len() == 1).filter_map(last).max()
+    };
+    let (noticed, said): (Option<usize>, Option<usize>) =
+        (answered(is_notice), answered(|sign| sign == Sign::Words));
+    // Of the postings that a claim cannot tell apart: the one that was answered, else the latest.
+    let narrowed = |claim: &Claim| {
+        [noticed, said]
+            .into_iter()
+            .flatten()
+            .find(|place| claim.about.contains(place))
+            .or(last(claim))
+    };
+    let likeliest = |wanted: fn(Sign) -> bool| of(wanted).filter_map(narrowed).max();
+    // Words are often tentative, so a revision that came after them may have taken its place.
+    let by_title = || {
+        let first: &Claim = claims
+            .iter()
+            .filter(|claim| !is_answer(claim))
+            .min_by_key(|claim| claim.evidence.date())?;
+        let is_same = |place: &usize| {
+            let id = |place: usize| lineage.sendings[place].patch().patch_id();
+            last(first).is_some_and(|last| id(last) == id(*place))
+        };
+        said.filter(is_same).or(last(first))
+    };
+    likeliest(|sign| sign == Sign::Tree)
+        .or_else(|| likeliest(is_notice).map(|place| place.max(said.unwrap_or(0))))
+        .or_else(|| {
+            likeliest(|sign| sign == Sign::Backport).map(|place| place.max(said.unwrap_or(0)))
+        })
+        .or_else(|| by_title().max(likeliest(|sign| sign == Sign::Words)))
+        .or_else(|| {
+            likeliest(|sign| sign == Sign::Unmatched)
+                .filter(|place| place + 1 == lineage.sendings.len())
+        })
+}
+
+/// The state of a posting that was not applied, and what shows it.
+pub(super) fn short_of_applied(lineage: &Lineage, reviews: &[Evidence]) -> (State, Vec<Evidence>) {
+    let sending: &Sending = &lineage.sendings[lineage.asked];
+    let is_remark = |reply: &&Arc<Message>| {
+        !reply.mail.is_bot() && !is_same_person(&reply.mail.sender, &sending.patch().mail().sender)
+    };
+    let successors = lineage.sendings[lineage.asked + 1..]
+        .iter()
+        .map(|next| Evidence::new(Sign::Revision, next.message()));
+    let mut successors: Vec<Evidence> = successors.collect();
+    successors.extend(
+        lineage
+            .left_out_of()
+            .filter(|_| successors.is_empty())
+            .map(|lead| Evidence::new(Sign::LeftOut, lead)),
+    );
+    let is_approval = |review: &&Evidence| {
+        let quote: String = review.quote.as_deref().unwrap_or_default().to_lowercase();
+        APPROVALS.iter().any(|name| quote.starts_with(name))
+    };
+    let replies = sending.replies().map(|(_, reply)| reply).filter(is_remark);
+    let replies = replies.map(|reply| Evidence::new(Sign::Reply, reply).quoting(gist(&reply.mail)));
+    [
+        (State::Superseded, successors),
+        (State::Rejected, naks(sending)),
+        (State::Reviewed, reviews.iter().filter(is_approval).cloned().collect()),
+        (State::Discussed, replies.collect()),
+    ]
+    .into_iter()
+    .find(|(_, evidence)| !evidence.is_empty())
+    .unwrap_or((State::Unanswered, Vec::new()))
+}
+
+/// The NAKs whose senders have not approved since.
+pub(super) fn naks(sending: &Sending) -> Vec<Evidence> {
+    fn own<'a>(mail: &'a Mail, names: &[&str]) -> Option<&'a Trailer> {
+        mail.trailers.iter().find(|Trailer { name, person, .. }| {
+            names.contains(&name.as_str())
+                && person.as_ref().is_some_and(|one| is_same_person(one, &mail.sender))
+        })
+    }
+    let nak = |(answered, reply): (u32, &Arc<Message>)| {
+        let mail: &Mail = &reply.mail;
+        let mut said = statements(mail).into_iter().filter(|one| one.verb == Verb::Nak);
+        let sentence = said
+            .find(|one| one.scope.covers(sending.patch().index, answered))
+            .map(|one| one.sentence);
+        let words: &str =
+            own(mail, &NAKS).map(|trailer| &mail.text[trailer.span.clone()]).or(sentence)?;
+        let is_withdrawn: bool = sending.replies().any(|(_, later)| {
+            later.row.date >= reply.row.date
+                && is_same_person(&later.mail.sender, &mail.sender)
+                && own(&later.mail, &APPROVALS).is_some()
+        });
+        let is_own: bool = is_same_person(&mail.sender, &sending.patch().mail().sender);
+        (!is_withdrawn && !is_own && !mail.is_bot())
+            .then(|| Evidence::new(Sign::Nak, reply).quoting(Some(words)))
+    };
+    sending.replies().filter_map(nak).collect()
+}
+
+/// The reviews, acks and tests that a posting has, from replies or in its own text.
+pub(super) fn reviews(lineage: &Lineage) -> Vec<Evidence> {
+    let sending: &Sending = &lineage.sendings[lineage.asked];
+    let given = lineage.series.credits(&sending.posting, sending.patch());
+    let given = given.into_iter().map(|credit| (credit.trailer, credit.reply));
+    let carried =
+        sending.patch().mail().trailers.iter().map(|trailer| (trailer, sending.message()));
+    let is_review = |(trailer, _): &(&Trailer, &Arc<Message>)| {
+        trailer.name == "tested-by" || APPROVALS.contains(&trailer.name.as_str())
+    };
+    let review = |(trailer, message): (&Trailer, &Arc<Message>)| {
+        Evidence::new(Sign::Review, message)
+            .quoting(Some(&format!("{}: {}", trailer.name, trailer.value)))
+    };
+    given.chain(carried).filter(is_review).map(review).collect()
+}
