@@ -53,6 +53,21 @@ fn each_series_is_listed_once_with_the_patches_asked_about() {
 }
 
 #[test]
+fn a_trailer_is_found_below_any_depth_of_discussion() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two");
+    mails.extend([
+        reply("why", CY, &["a-0", "a-2"], "Why?"),
+        reply("so", BO, &["why"], "That is why."),
+        reply("fine", CY, &["so"], &format!("Debugged-by: {CY}")),
+    ]);
+    let archive = TestArchive::of(&mails);
+    let found = archive.serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));
+    let given =
+        items(&found["series"][0]["patches"]).map(|patch| &patch["review_trailers"][0]["trailer"]);
+    assert_eq!(Vec::from_iter(given), [&Value::Null, &json!(format!("Debugged-by: {CY}"))]);
+}
+
+#[test]
 fn without_maintainers_people_are_counted_and_the_lack_is_named() {
     let reply = archive().serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));
     let people = json!([

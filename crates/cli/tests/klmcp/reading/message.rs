@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::builders::{BO, CY, about, assert_says, day, id, patch};
-use crate::support::{TestArchive, mail};
+use crate::support::{Draft, TestArchive, mail};
 
 const MESSAGE: &str = "lore_message";
 
@@ -27,6 +27,27 @@ fn each_view_shows_its_part_of_the_mail() {
     assert!(!reply["text"].to_string().contains("one_first"));
     assert_says(&view("decoded")["text"], &["Why.", "+one_first();"]);
     assert_eq!(view("raw")["text"], String::from_utf8(sent.bytes()).unwrap());
+}
+
+#[test]
+fn transport_headers_come_back_where_they_were_also_after_a_compaction() {
+    let hop = |draft: Draft, n: usize| draft.another("Received", &format!("by hop{n};\n\tlater"));
+    let relayed = |n: usize| {
+        let first = hop(mail(&format!("m{n}")), n).another("DKIM-Signature", &"x".repeat(n * 900));
+        hop(first.header("To", BO), n + 1).header("X-Spam", "no").text("text\n".repeat(n * 300 + 1))
+    };
+    let mails: Vec<_> = (0..30).map(relayed).collect();
+    let archive = TestArchive::of(&mails[..20]);
+    archive.add("dev", &mails[20..]);
+    for _ in 0..2 {
+        let snapshot = archive.snapshot();
+        for (n, sent) in mails.iter().enumerate() {
+            let hit = archive.only(&format!("mid:m{n}@example.org"));
+            assert!(snapshot.raw(hit.message.doc).unwrap() == sent.bytes(), "{n}");
+            assert_eq!(hit.message.mail, klmcp_mail::Mail::parse(&sent.bytes()));
+        }
+        archive.writer().compact().unwrap();
+    }
 }
 
 #[test]
