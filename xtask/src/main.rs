@@ -14,6 +14,7 @@ mod questions;
 mod seen;
 mod session;
 mod shard;
+mod snapshot;
 mod times;
 mod trickle;
 mod variant;
@@ -46,6 +47,8 @@ enum Job {
     Grow(grow::Options),
     /// Measure many small ingests, and searches after them
     Trickle(trickle::Options),
+    /// Measure publishing an archive, pulling it, and small updates of a replica
+    Snapshot(snapshot::Options),
     /// Kill ingests at random moments, and check what they leave
     Kill(kill::Options),
     /// Measure how often `lore_seen_before` finds a mirror's own crash reports and patches
@@ -80,6 +83,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
         Job::Seen(options) => seen::run(&options)?,
+        Job::Snapshot(options) => snapshot::run(&options)?,
         Job::Trickle(options) => trickle::run(&options)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::generation::serial_of;
-use crate::{Error, FileEntry, Generation, Result, Tier, Writer};
+use crate::{Bytes, Error, FileEntry, Generation, Result, Tier, Writer};
 
 /// The folder that holds an archive. It need not exist yet.
 #[derive(Clone, Debug)]
@@ -74,7 +74,22 @@ impl DataDir {
         }
     }
 
-    pub(crate) fn path(&self, file: &FileEntry) -> PathBuf {
+    /// The current generation with the contents of each of its files, which outlive any commit.
+    pub fn pin(&self) -> Result<(Generation, Vec<Bytes>)> {
+        loop {
+            let stamp: Stamp = self.stamp()?;
+            let generation: Generation = self.generation()?;
+            let contents: Result<Vec<Bytes>> =
+                generation.files.iter().map(|file| Bytes::map(&self.path(file))).collect();
+            // A commit in between may have deleted a file that it no longer lists.
+            if contents.is_ok() || self.stamp()? == stamp {
+                return Ok((generation, contents?));
+            }
+        }
+    }
+
+    /// Where a file is.
+    pub fn path(&self, file: &FileEntry) -> PathBuf {
         self.folder(file.tier).join(&file.name)
     }
 

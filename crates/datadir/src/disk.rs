@@ -19,6 +19,18 @@ impl NewFile {
         let file: File = change(path, || File::create_new(path))?;
         Ok(Self { path: path.to_owned(), file })
     }
+
+    /// Goes on with a file that no generation lists, or starts it.
+    pub fn append(path: &Path) -> Result<Self> {
+        let file: File = change(path, || File::options().append(true).create(true).open(path))?;
+        Ok(Self { path: path.to_owned(), file })
+    }
+
+    /// Makes it durable under another name.
+    pub fn finish_as(self, path: &Path) -> Result<()> {
+        sync(&self.path)?;
+        rename(&self.path, path)
+    }
 }
 
 impl Write for NewFile {
@@ -50,6 +62,17 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     sync(folder)
 }
 
+/// Gives a durable file a second name, or where the file system cannot, a copy.
+pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
+    change(to, || {
+        fs::hard_link(from, to).or_else(|_| {
+            let mut copy: File = File::create_new(to)?;
+            io::copy(&mut File::open(from)?, &mut copy)?;
+            copy.sync_all()
+        })
+    })
+}
+
 /// Makes a file's contents, or a folder's names, durable.
 pub(crate) fn sync(path: &Path) -> Result<()> {
     change(path, || File::open(path)?.sync_all())
@@ -60,6 +83,6 @@ pub fn remove(path: &Path) -> Result<()> {
     change(path, || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) })
 }
 
-fn change<T>(path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
+pub(crate) fn change<T>(path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
     failpoint::pass(path).and_then(|()| action()).map_err(Error::io(path))
 }

@@ -60,6 +60,30 @@ pub struct FileEntry {
     pub sha256: String,
 }
 
+impl FileEntry {
+    /// Whether `text` is spelled as a [`sha256`](Self::sha256) is, and so is safe as a file's name.
+    pub fn is_checksum(text: &str) -> bool {
+        text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    }
+}
+
+/// Where a generation was pulled from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The storage.
+    pub source: String,
+    /// When it was published there, in Unix milliseconds.
+    pub published: i64,
+}
+
+impl Origin {
+    /// The snapshot that `source` has had since `published`.
+    pub fn new(source: String, published: i64) -> Self {
+        Self { source, published }
+    }
+}
+
 /// How far one git shard has been read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -93,6 +117,9 @@ pub struct Generation {
     pub shards: BTreeMap<String, BTreeMap<u32, ShardPosition>>,
     /// Every file of the archive; within a tier, oldest first.
     pub files: Vec<FileEntry>,
+    /// Set by a pull and cleared by any other commit, so with it the archive has nothing of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 /// What every version of the generation file has, read before the rest is trusted.
@@ -112,7 +139,20 @@ impl Generation {
             next_file: 1,
             shards: BTreeMap::new(),
             files: Vec::new(),
+            origin: None,
         }
+    }
+
+    /// The version of the layout that it was written in.
+    pub fn format(&self) -> u32 {
+        self.format
+    }
+
+    /// Tells it from every other generation of any archive, and is the same on a replica.
+    pub fn id(&self) -> String {
+        let files: String =
+            self.files.iter().flat_map(|file| [&*file.name, &*file.sha256]).collect();
+        sha256(format!("{} {files}", self.number).as_bytes())
     }
 
     pub(crate) fn decode(path: &Path, json: &[u8]) -> Result<Self> {
@@ -138,7 +178,8 @@ impl Generation {
         }
     }
 
-    pub(crate) fn encode(&self) -> serde_json::Result<Vec<u8>> {
+    /// The contents of its file.
+    pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
         let mut fields: Map<String, Value> = serde_json::from_value(serde_json::to_value(self)?)?;
         fields.insert(CHECKSUM.to_owned(), checksum(&fields)?);
         serde_json::to_vec_pretty(&fields)

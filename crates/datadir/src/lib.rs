@@ -30,6 +30,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("klmcp's files are little-endian, and are read in place");
 
+mod adopt;
 mod bytes;
 mod dir;
 mod disk;
@@ -41,6 +42,7 @@ mod generation;
 mod id;
 mod lock;
 mod postings;
+mod replica;
 mod terms;
 mod verify;
 mod writer;
@@ -50,10 +52,11 @@ pub use dir::{DataDir, Stamp};
 pub use disk::{NewFile, remove, rename, replace_file};
 pub use error::{Error, Result};
 pub use file::{FileReader, FileWriter, Format};
-pub use generation::{FileEntry, Generation, ShardPosition, Tier};
+pub use generation::{FileEntry, Generation, Origin, ShardPosition, Tier};
 pub use id::{DocId, RecordId};
 pub use lock::Lock;
 pub use postings::Postings;
+pub use replica::{Replica, Stale, StaleCause};
 pub use terms::{Terms, TermsWriter};
 pub use verify::Verification;
 pub use writer::Writer;

@@ -1,7 +1,7 @@
 //! Comparing files with what the generation says of them.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::generation::sha256;
 use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result};
@@ -50,10 +50,21 @@ impl DataDir {
 
     pub(crate) fn check(&self, file: &FileEntry) -> Result<()> {
         self.check_size(file)?;
-        let bytes: Bytes = Bytes::map(&self.path(file))?;
-        if sha256(&bytes) != file.sha256 {
+        file.check_at(&self.path(file))
+    }
+}
+
+impl FileEntry {
+    /// Fails unless `bytes` are this file's.
+    pub fn check(&self, bytes: &Bytes) -> Result<()> {
+        if bytes.len() as u64 != self.size || sha256(bytes) != self.sha256 {
             return Err(bytes.corrupt("its checksum is wrong"));
         }
         Ok(())
+    }
+
+    /// Fails unless the file at `path`, which nobody may be writing to, is a copy of this one.
+    pub fn check_at(&self, path: &Path) -> Result<()> {
+        self.check(&Bytes::map(path)?)
     }
 }

@@ -12,10 +12,10 @@ use crate::{Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier, di
 /// After an error, drop it: that deletes the files that it has not committed.
 #[derive(Debug)]
 pub struct Writer {
-    dir: DataDir,
-    next: Generation,
+    pub(crate) dir: DataDir,
+    pub(crate) next: Generation,
     /// No generation on disk lists a file with this serial number or a higher one.
-    first_uncommitted: u64,
+    pub(crate) first_uncommitted: u64,
     is_salvaged: bool,
     _lock: Lock,
 }
@@ -129,19 +129,24 @@ impl Writer {
 
     /// Publishes the next generation, and deletes every file of ours that it does not list.
     pub fn commit(&mut self) -> Result<()> {
+        self.next.number += 1;
+        self.next.origin = None;
+        self.switch()
+    }
+
+    pub(crate) fn switch(&mut self) -> Result<()> {
         for &tier in Tier::ALL {
             disk::sync(&self.dir.folder(tier))?;
         }
-        self.next.number += 1;
         // From here on, even a failure may leave the new generation on disk.
-        self.first_uncommitted = self.next.next_file;
+        self.first_uncommitted = self.first_uncommitted.max(self.next.next_file);
         self.publish()?;
         self.sweep()
     }
 
     fn publish(&self) -> Result<()> {
         let path: PathBuf = self.dir.generation_path();
-        let json: Vec<u8> = self.next.encode().map_err(|cause| Error::io(&path)(cause.into()))?;
+        let json: Vec<u8> = self.next.to_json().map_err(|cause| Error::io(&path)(cause.into()))?;
         disk::replace_file(&path, &json)
     }
 

@@ -20,6 +20,15 @@ pub enum ServeError {
     /// The MAINTAINERS file is none.
     #[error("{0}: {1}")]
     Maintainers(std::path::PathBuf, klmcp_research::MaintainersError),
+    /// The lock file cannot be used.
+    #[error(transparent)]
+    Lock(#[from] klmcp_query_router::InventoryError),
+    /// There is nothing to be strict about.
+    #[error("--strict needs --lock FILE")]
+    NoLock,
+    /// The archive is not as its lock file says, and the lock is strict.
+    #[error("{0}")]
+    Drift(String),
     /// The client did not speak MCP.
     #[error("the MCP session failed: {0}")]
     Session(String),
@@ -47,6 +56,8 @@ pub enum ErrorCode {
     NoArchive,
     /// The archive's files cannot be read.
     BadArchive,
+    /// The archive is not as its lock file says, and the lock is strict.
+    Drift,
     /// A fault of ours.
     Internal,
 }
@@ -64,6 +75,7 @@ impl ErrorCode {
             Self::Deadline => "deadline",
             Self::NoArchive => "no_archive",
             Self::BadArchive => "bad_archive",
+            Self::Drift => "drift",
             Self::Internal => "internal",
         }
     }

@@ -20,6 +20,7 @@ mod cursor;
 mod error;
 mod handler;
 mod http;
+mod lock;
 mod metrics;
 mod options;
 mod prompts;

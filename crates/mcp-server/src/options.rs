@@ -81,6 +81,12 @@ pub struct ServeOptions {
     /// The secret that signs cursors; replicas share one. Prefer the variable, as arguments show in `ps` [default: random]
     #[arg(long, env = "KLMCP_CURSOR_KEY", value_name = "SECRET", hide_env_values = true)]
     pub(crate) cursor_key: Option<String>,
+    /// A file of `klmcp lock freeze`; if the archive drifts from it, the log and each reply say so
+    #[arg(long, env = "KLMCP_LOCK", value_name = "FILE")]
+    pub(crate) lock: Option<PathBuf>,
+    /// With --lock, refuse to start or to answer while the archive has drifted
+    #[arg(long, env = "KLMCP_STRICT", value_parser = FalseyValueParser::new())]
+    pub(crate) strict: bool,
     /// The least severe messages to log on stderr
     #[arg(long, env = "KLMCP_LOG", value_name = "LEVEL", default_value = "warn")]
     pub(crate) log: tracing::Level,

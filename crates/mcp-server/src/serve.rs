@@ -7,7 +7,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::handler::Handler;
 use crate::signals::Signals;
-use crate::{ServeError, ServeOptions, Service, http, stdio};
+use crate::{ErrorCode, ServeError, ServeOptions, Service, http, lock, stdio};
 
 /// Serves on stdin and stdout or over HTTP, as `options` say. The archive need not exist yet.
 ///
@@ -18,8 +18,13 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
     if let Some(secret) = options.cursor_key.as_ref().filter(|secret| !secret.is_empty()) {
         service = service.with_cursor_key(secret.as_bytes());
     }
-    if let Err(error) = service.archive().snapshot() {
-        tracing::warn!("{error}");
+    service = lock::apply(service, options)?;
+    match service.snapshot() {
+        Err(error) if error.code == ErrorCode::Drift => {
+            return Err(ServeError::Drift(error.message));
+        }
+        Err(error) => tracing::warn!("{}", error.message),
+        Ok(_) => {}
     }
 
     let mut builder: Builder = if options.http.is_on {

@@ -4,13 +4,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use klmcp_query_router::{Archive, Budget, Error as QueryError, Snapshot};
+use klmcp_query_router::{Archive, Budget, Error as QueryError, Inventory, Snapshot};
 use klmcp_research::Maintainers;
 use serde_json::Value;
 
 use crate::arguments::{Arguments, CURSOR};
 use crate::cursor::Signer;
-use crate::reply::REPLY_BYTES;
+use crate::lock::Lock;
+use crate::reply::{REPLY_BYTES, json_size};
 use crate::tools::{self, Tool};
 use crate::{ErrorCode, Reply, ServeError, ToolError};
 
@@ -23,6 +24,7 @@ const OUTDATED: &str = "the newest state of the archive cannot be read, so this 
 pub struct Service {
     archive: Archive,
     maintainers: Option<Maintainers>,
+    lock: Option<Lock>,
     signer: Signer,
     deadline: Duration,
     reply_bytes: usize,
@@ -34,6 +36,7 @@ impl Service {
         Ok(Self {
             archive: archive.with_fates(&klmcp_research::Verdicts),
             maintainers: None,
+            lock: None,
             signer: Signer::random()?,
             deadline: DEFAULT_DEADLINE,
             reply_bytes: REPLY_BYTES,
@@ -43,6 +46,11 @@ impl Service {
     /// Lets `lore_activity` say who maintains what.
     pub fn with_maintainers(self, maintainers: Maintainers) -> Self {
         Self { maintainers: Some(maintainers), ..self }
+    }
+
+    /// While the archive is not as `inventory` says, notes that in each reply, or refuses each call.
+    pub fn with_lock(self, inventory: Inventory, is_strict: bool) -> Self {
+        Self { lock: Some(Lock::new(inventory, is_strict)), ..self }
     }
 
     /// Sets the time that one call may take.
@@ -72,6 +80,16 @@ impl Service {
         self.run(tools::named(tool).ok_or_else(unknown)?, arguments, &self.budget())
     }
 
+    /// The newest generation, unless a strict lock refuses it.
+    pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>, ToolError> {
+        let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
+        self.drift(&snapshot).map(|_| snapshot)
+    }
+
+    fn drift(&self, snapshot: &Arc<Snapshot>) -> Result<Option<String>, ToolError> {
+        self.lock.as_ref().map_or(Ok(None), |lock| lock.check(snapshot))
+    }
+
     /// Starts the clock of one call.
     pub(crate) fn budget(&self) -> Budget {
         Budget::time(self.deadline)
@@ -87,7 +105,12 @@ impl Service {
         without_panic(|| {
             let (snapshot, trouble): (Arc<Snapshot>, Option<QueryError>) =
                 self.archive.snapshot_or_last()?;
-            let note_bytes: usize = if trouble.is_some() { OUTDATED.len() + 16 } else { 0 };
+            let mut warnings: Vec<String> = Vec::from_iter(self.drift(&snapshot)?);
+            if let Some(trouble) = trouble {
+                tracing::warn!("{trouble}");
+                warnings.push(OUTDATED.to_owned());
+            }
+            let note_bytes: usize = warnings.iter().map(|note| json_size(note) + 16).sum();
             let mut reply: Reply = (tool.run)(&Call {
                 tool: tool.name,
                 signer: &self.signer,
@@ -97,12 +120,11 @@ impl Service {
                 budget,
                 reply_bytes: self.reply_bytes - note_bytes,
             })?;
-            if let Some(trouble) = trouble {
-                tracing::warn!("{trouble}");
-                reply.remarks.insert_str(0, &format!("note: {OUTDATED}\n"));
+            for note in warnings {
+                reply.remarks.insert_str(0, &format!("note: {note}\n"));
                 match &mut reply.structured["notes"] {
-                    Value::Array(notes) => notes.insert(0, OUTDATED.into()),
-                    absent => *absent = [OUTDATED].into(),
+                    Value::Array(notes) => notes.insert(0, note.into()),
+                    absent => *absent = [note].into(),
                 }
             }
             Ok(reply)

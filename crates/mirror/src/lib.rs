@@ -5,6 +5,8 @@
 //! There is one connection at a time and nothing is retried: the caller keeps a [`Backoff`], which
 //! says when to come back. This crate knows neither queries nor what is in a shard.
 //!
+//! A [`Location`] opens the storage that snapshots are published to and pulled from.
+//!
 //! ```no_run
 //! use klmcp_mirror::{Choice, Clones, Remote};
 //!
@@ -33,6 +35,7 @@ mod process;
 mod refs;
 mod remote;
 mod repository;
+mod storage;
 mod upstream;
 
 pub use backoff::{Backoff, Pause};
@@ -43,4 +46,5 @@ pub use error::{Error, Result};
 pub use manifest::{Manifest, Shard, ShardId};
 pub use refs::Refs;
 pub use remote::Remote;
+pub use storage::{Downloads, Location, StorageError, StoredPointer, Uploads};
 pub use upstream::Upstream;

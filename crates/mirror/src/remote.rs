@@ -1,4 +1,4 @@
-//! Every request that klmcp makes: one for the manifest, and git's for the shards.
+//! Every request of a sync: one for the manifest, and git's for the shards.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,9 +16,10 @@ use crate::manifest::Validators;
 use crate::process::Finished;
 use crate::{Credential, Error, Manifest, Refs, Result, ShardId, Upstream};
 
-const USER_AGENT: &str = concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
+pub(crate) const USER_AGENT: &str =
+    concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
 const MANIFEST_TIMEOUT: Duration = Duration::from_secs(60);
-const MOST_REDIRECTS: u32 = 5;
+pub(crate) const MOST_REDIRECTS: u32 = 5;
 /// git gives up on a connection that is silent for this many seconds.
 const MOST_SILENCE: &str = "300";
 /// For how many seconds a 304 is believed. public-inbox's `Last-Modified` is the date of its newest

@@ -7,7 +7,7 @@ use klmcp_mirror::Pause;
 /// The result of an operator's job.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A failure to sync, or to report on an archive.
+/// A failure to sync, publish or pull, or to report on an archive.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -56,6 +56,79 @@ pub enum Error {
         path: PathBuf,
         /// What was found wrong.
         reason: String,
+    },
+    /// The storage of snapshots failed.
+    #[error(transparent)]
+    Storage(#[from] klmcp_mirror::StorageError),
+    /// Another process publishes this archive, or pulls to it.
+    #[error("another klmcp is publishing or pulling {0}; wait for it to finish")]
+    Transferring(PathBuf),
+    /// The archive has no files, and would empty every replica.
+    #[error("the archive is empty; sync or ingest before you publish")]
+    NothingToPublish,
+    /// The storage has a snapshot that is no earlier state of this archive.
+    #[error(
+        "{0} has a snapshot that this archive does not descend from, such as another writer's or \
+         a later one; --replace puts this archive in its place, on every replica too"
+    )]
+    ForeignSnapshot(String),
+    /// The pointer changed under every attempt to replace it.
+    #[error("other publishers keep changing {0}; stop them, and publish again")]
+    Contended(String),
+    /// The storage has no pointer.
+    #[error("{0} has no snapshot.json; check the URL, or run `klmcp publish` on the writer")]
+    NoSnapshot(String),
+    /// The pointer does not parse, or names what it must not.
+    #[error(
+        "the snapshot.json of {place} is unsound ({reason}); check the URL, or run `klmcp publish \
+         --replace` on the writer"
+    )]
+    BadPointer {
+        /// The storage.
+        place: String,
+        /// What was found wrong.
+        reason: String,
+    },
+    /// An object is not what the pointer says.
+    #[error(
+        "objects/{sha256} of {place} {fault}; delete it there if it exists, and run `klmcp publish` \
+         on the writer"
+    )]
+    BadObject {
+        /// The storage.
+        place: String,
+        /// The object's name.
+        sha256: String,
+        /// What was found wrong.
+        fault: &'static str,
+    },
+    /// The files are as published, and do not make an archive.
+    #[error(
+        "the snapshot at {place} does not open ({reason}); upgrade klmcp, or run `klmcp reindex` \
+         and `klmcp publish` on the writer"
+    )]
+    UnreadableSnapshot {
+        /// The storage.
+        place: String,
+        /// What was found wrong.
+        reason: String,
+    },
+    /// A later release published the snapshot.
+    #[error("the snapshot at {0} has a newer format than this klmcp reads; upgrade klmcp")]
+    NewerSnapshot(String),
+    /// The storage has gone back in time.
+    #[error(
+        "{0} offers an older snapshot than the one here, as a stale cache would; wait, or go back \
+         to it with --replace"
+    )]
+    OlderSnapshot(String),
+    /// A pull would destroy what the source cannot give back.
+    #[error("{dir} holds {what}; pull to another --data-dir, or give that up with --replace")]
+    NotReplica {
+        /// The data directory.
+        dir: PathBuf,
+        /// What is in it.
+        what: String,
     },
 }
 

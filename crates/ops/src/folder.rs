@@ -26,6 +26,14 @@ impl<'a> Folder<'a> {
         self.root.join("state.json")
     }
 
+    pub(crate) fn lineage_path(&self) -> PathBuf {
+        self.root.join("lineage.json")
+    }
+
+    pub(crate) fn incoming_path(&self) -> PathBuf {
+        self.root.join("incoming")
+    }
+
     /// In a folder of their own, so that no list's name can clash with one of our files.
     pub(crate) fn clones(&self) -> Clones {
         Clones::new(self.root.join("shards"))
@@ -39,6 +47,11 @@ impl<'a> Folder<'a> {
     /// Held between rounds too, when [`lock`](Self::lock) is free for other jobs.
     pub(crate) fn lock_for_watch(&self) -> Result<Lock> {
         self.take("watch.lock", Error::Watched)
+    }
+
+    /// Needed to publish or to pull.
+    pub(crate) fn lock_for_snapshots(&self) -> Result<Lock> {
+        self.take("snapshot.lock", Error::Transferring)
     }
 
     fn take(&self, name: &str, refusal: fn(PathBuf) -> Error) -> Result<Lock> {

@@ -1,4 +1,4 @@
-//! The operator's jobs on a klmcp archive: sync, status and takedowns.
+//! The operator's jobs on a klmcp archive: sync, snapshots, status and takedowns.
 //!
 //! [`sync()`] joins the mirror to the ingest, and remembers in `DATA_DIR/mirror/` what is followed
 //! and how upstream has behaved. That memory only ever saves requests: the archive's generation
@@ -22,6 +22,7 @@
 
 mod error;
 mod folder;
+mod snapshot;
 mod state;
 mod status;
 mod sync;
@@ -29,8 +30,9 @@ mod takedown;
 mod verify;
 
 pub use error::{Error, Result};
-pub use klmcp_mirror::{Credential, Scrubbed, ShardId, Upstream};
-pub use status::{Behind, Failure, Status, SyncStatus};
+pub use klmcp_mirror::{Credential, Location, Scrubbed, ShardId, StorageError, Upstream};
+pub use snapshot::{Moved, PublishOptions, PullOptions, Transfer, publish, pull};
+pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{
     CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync,
 };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, Generation, Tier};
+use klmcp_datadir::{DataDir, Error as FileError, Generation, Replica, Stale, StaleCause, Tier};
 use klmcp_mirror::{Clones, Pause, ShardId};
 use klmcp_query_router::{Archive, Budget, Coverage, Snapshot, Tree};
 use serde::{Serialize, Serializer};
@@ -30,6 +30,34 @@ pub struct Status {
     pub trees: Vec<Tree>,
     /// `None` if it was never synced.
     pub sync: Option<SyncStatus>,
+    /// `None` if it was never pulled to.
+    pub replica: Option<ReplicaStatus>,
+}
+
+/// What the last pull left.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct ReplicaStatus {
+    /// Where snapshots come from.
+    pub source: String,
+    /// When the archive was last found, or made, equal to the source.
+    #[serde(serialize_with = "rfc3339")]
+    pub last_pull: Option<Timestamp>,
+    /// Why it may have fallen behind since.
+    pub stale: Option<Staleness>,
+}
+
+/// A run of pulls that did not succeed.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Staleness {
+    /// The time of the first.
+    #[serde(serialize_with = "rfc3339")]
+    pub since: Timestamp,
+    /// What kind of trouble the last had.
+    pub cause: StaleCause,
+    /// Its error.
+    pub message: String,
 }
 
 /// What the last sync left.
@@ -86,10 +114,11 @@ impl Status {
     /// Takes no lock and makes no request.
     pub fn of(dir: &DataDir) -> Result<Self> {
         let sync: Option<SyncStatus> = SyncStatus::of(dir)?;
+        let replica: Option<ReplicaStatus> = dir.replica().map(ReplicaStatus::of);
         let generation: Generation = match dir.generation() {
-            // The first sync is under way, or has failed.
-            Err(FileError::NoArchive(_)) if sync.is_some() => {
-                return Ok(Self { sync, ..Self::default() });
+            // The first sync or pull is under way, or has failed.
+            Err(FileError::NoArchive(_)) if sync.is_some() || replica.is_some() => {
+                return Ok(Self { sync, replica, ..Self::default() });
             }
             other => other?,
         };
@@ -105,7 +134,16 @@ impl Status {
             bytes: Tier::ALL.iter().map(size).collect(),
             trees: snapshot.trees(),
             sync,
+            replica,
         })
+    }
+}
+
+impl ReplicaStatus {
+    fn of(Replica { source, last_success, stale, .. }: Replica) -> Self {
+        let describe =
+            |Stale { since, cause, message, .. }| Staleness { since: time(since), cause, message };
+        Self { source, last_pull: last_success.map(time), stale: stale.map(describe) }
     }
 }
 
@@ -116,7 +154,6 @@ impl SyncStatus {
         let Some(upstream) = state.upstream.clone() else { return Ok(None) };
         let positions: Positions = Positions::of(dir)?;
         let end = |trouble: Option<&Trouble>| trouble?.pause().map(|pause: Pause| pause.until);
-        let time = |second: i64| Timestamp::from_second(second).unwrap_or_default();
         let mut shards_behind: Vec<Behind> = Vec::new();
         for shard in state.followed()?.iter().filter(|shard| !state.is_current(shard, &positions)) {
             let trouble: Option<&Trouble> = state.trouble(&shard.id);
@@ -140,6 +177,10 @@ impl SyncStatus {
             clone_bytes: kept.iter().map(|shard| clones.bytes(shard)).sum(),
         }))
     }
+}
+
+fn time(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap_or_default()
 }
 
 fn rfc3339<S: Serializer>(

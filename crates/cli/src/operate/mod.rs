@@ -1,5 +1,7 @@
 //! The commands that keep an archive current, and say how that is going.
 
+mod lock;
+mod snapshot;
 mod status;
 mod sync;
 
@@ -13,6 +15,15 @@ pub(crate) enum Operate {
     /// Fetch lists from lore, or another upstream, and add what is new
     #[command(after_help = sync::CREDENTIAL_HELP)]
     Sync(sync::Arguments),
+    /// Write the archive to a folder or to S3, for replicas to pull
+    #[command(after_help = snapshot::S3_HELP)]
+    Publish(snapshot::Publish),
+    /// Make the archive a copy of a published one
+    #[command(after_help = snapshot::S3_HELP)]
+    Pull(snapshot::Pull),
+    /// Record what the archive holds, or check it against such a record
+    #[command(subcommand)]
+    Lock(lock::Job),
     /// Show what the archive holds, and how fresh it is
     Status(status::Arguments),
 }
@@ -20,6 +31,9 @@ pub(crate) enum Operate {
 pub(crate) fn run(dir: &DataDir, job: &Operate) -> anyhow::Result<Outcome> {
     match job {
         Operate::Sync(arguments) => sync::run(dir, arguments),
+        Operate::Publish(arguments) => snapshot::publish(dir, arguments),
+        Operate::Pull(arguments) => snapshot::pull(dir, arguments),
+        Operate::Lock(job) => lock::run(dir, job),
         Operate::Status(arguments) => status::run(dir, arguments),
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use indicatif::{HumanBytes, HumanCount, HumanDuration};
 use klmcp_datadir::DataDir;
-use klmcp_ops::{Status, SyncStatus};
+use klmcp_ops::{ReplicaStatus, Status, SyncStatus};
 use klmcp_server::printable;
 
 use crate::{Outcome, output};
@@ -34,6 +34,7 @@ pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
             row(&mut text, "archive", dir.root().display())?;
             archive(&mut text, &status)?;
             status.sync.iter().try_for_each(|status| sync(&mut text, status))?;
+            status.replica.iter().try_for_each(|status| replica(&mut text, status))?;
             lists(&mut text, &status)?;
             output::text(&printable(&text))?;
         }
@@ -96,6 +97,17 @@ fn sync(out: &mut String, sync: &SyncStatus) -> fmt::Result {
         writeln!(out, "  {}{pause}: {error}", behind.shard)?;
     }
     Ok(())
+}
+
+fn replica(out: &mut String, replica: &ReplicaStatus) -> fmt::Result {
+    row(out, "pulled from", &replica.source)?;
+    row(
+        out,
+        "last pull",
+        replica.last_pull.map_or("none in full".into(), |time| time.to_string()),
+    )?;
+    let Some(stale) = &replica.stale else { return Ok(()) };
+    row(out, "stale since", format_args!("{} {}", stale.since, stale.message))
 }
 
 fn lists(out: &mut String, status: &Status) -> fmt::Result {

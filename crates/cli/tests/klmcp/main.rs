@@ -21,6 +21,7 @@ mod removals;
 mod resources;
 mod seen_crashes;
 mod seen_input;
+mod snapshots;
 mod sources;
 mod stopping;
 mod support;

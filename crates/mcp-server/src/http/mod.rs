@@ -3,6 +3,7 @@
 mod guard;
 mod metrics;
 mod names;
+mod replica;
 mod status;
 
 use std::io::Write;

@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use klmcp_query_router::{Budget, Coverage, Snapshot};
 use serde::Serialize;
 
+use super::replica::ReplicaReport;
 use crate::{ErrorCode, Service, ToolError, blocking};
 
 const FRESH_FOR: Duration = Duration::from_secs(30);
@@ -24,6 +25,8 @@ pub(super) struct Status {
 struct Report<'a> {
     version: &'static str,
     state: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replica: Option<ReplicaReport>,
     #[serde(flatten)]
     coverage: Option<&'a Coverage>,
 }
@@ -40,13 +43,14 @@ impl Status {
         if let Some((_, coverage)) = cached.as_ref().filter(|(made, _)| now < *made + FRESH_FOR) {
             return Ok(Arc::clone(coverage));
         }
-        let snapshot: Arc<Snapshot> = self.service.archive().snapshot()?;
+        let snapshot: Arc<Snapshot> = self.service.snapshot()?;
         Ok(Arc::clone(&cached.insert((now, Arc::new(snapshot.coverage(budget)?))).1))
     }
 }
 
 pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
     let budget: Budget = status.service.budget();
+    let replica: Option<ReplicaReport> = ReplicaReport::of(status.service.archive().root());
     let outcome: Result<Arc<Coverage>, ToolError> =
         blocking::run(budget, move |budget| status.coverage(Instant::now(), budget)).await;
     let (code, state): (StatusCode, &str) = match &outcome {
@@ -59,7 +63,8 @@ pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
         }
     };
     let coverage: Option<&Coverage> = outcome.as_deref().ok();
-    (code, Json(Report { version: env!("CARGO_PKG_VERSION"), state, coverage })).into_response()
+    (code, Json(Report { version: env!("CARGO_PKG_VERSION"), state, replica, coverage }))
+        .into_response()
 }
 
 #[test]

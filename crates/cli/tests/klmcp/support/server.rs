@@ -2,14 +2,14 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStderr, Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
 /// It is killed when this is dropped, if it still runs.
 pub(crate) struct Server {
     process: Child,
-    log: BufReader<ChildStderr>,
+    log: Box<dyn BufRead + Send + Sync>,
     /// Empty on stdio.
     pub(crate) address: String,
 }
@@ -28,7 +28,7 @@ impl Server {
         command.arg("serve").envs([("KLMCP_DEADLINE", "3600"), ("KLMCP_LOG", "info")]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        let log = BufReader::new(process.stderr.take().unwrap());
+        let log = Box::new(BufReader::new(process.stderr.take().unwrap()));
         Self { process, log, address: String::new() }
     }
 
@@ -45,6 +45,12 @@ impl Server {
         let mut lines = (&mut self.log).lines().map(Result::unwrap);
         let rest = lines.find_map(|line| Some(line.split_once(text)?.1.to_owned()));
         rest.expect("the server ended first")
+    }
+
+    /// For a server under load, whose log would fill the pipe.
+    pub(crate) fn discard_log(&mut self) {
+        let mut log = std::mem::replace(&mut self.log, Box::new(std::io::empty()));
+        std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
     }
 
     pub(crate) fn write(&mut self, message: &Value) {

@@ -9,6 +9,7 @@ mod manifests;
 mod politeness;
 mod public_inbox;
 mod scrubbing;
+mod snapshots;
 mod status;
-mod support;
+pub(crate) mod support;
 mod watching;

@@ -3,6 +3,7 @@
 mod fates;
 mod lookups;
 mod patch_ids;
+mod snapshots;
 mod updates;
 mod upkeep;
 

@@ -13,9 +13,10 @@ use std::{fs, io::Write, thread};
 use serde_json::Value;
 
 use crate::support::{Draft, Run, Shard, TestArchive, mail, run};
-pub(super) use inboxes::{Inboxes, has_programs};
+pub(super) use inboxes::Inboxes;
+pub(crate) use inboxes::has_programs;
 pub(super) use mirror::gzip;
-pub(super) use site::{Reply, Request, Site};
+pub(crate) use site::{Reply, Request, Site};
 
 pub(super) const MANIFEST: &str = "/manifest.js.gz";
 
@@ -112,7 +113,7 @@ pub(super) fn pipe(command: &mut Command, input: &[u8]) -> Vec<u8> {
 }
 
 /// A program that knows nothing of the developer's configuration.
-pub(super) fn isolated(program: &str) -> Command {
+pub(crate) fn isolated(program: &str) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command
@@ -131,7 +132,7 @@ pub(super) fn has_letter(repository: &Path, name: &str) -> bool {
 }
 
 /// Every file below `folder`, and its content.
-pub(super) fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut found = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         match path.is_dir() {
@@ -144,7 +145,7 @@ pub(super) fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 
 /// The limit only keeps a broken test from hanging.
 #[track_caller]
-pub(super) fn wait_until(mut is_done: impl FnMut() -> bool) {
+pub(crate) fn wait_until(mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() {
         assert!(started.elapsed() < Duration::from_secs(120), "it never happened");

@@ -1,0 +1,63 @@
+//! `klmcp lock`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::Subcommand;
+use clap::builder::FalseyValueParser;
+use klmcp_datadir::DataDir;
+use klmcp_query_router::{Archive, Inventory};
+use klmcp_server::printable;
+
+use crate::{Outcome, output};
+
+#[derive(Subcommand)]
+pub(crate) enum Job {
+    /// Record what the archive holds
+    Freeze {
+        /// The lock file to write
+        file: PathBuf,
+    },
+    /// Say how the archive has drifted from a lock file
+    Verify {
+        /// The lock file to read
+        file: PathBuf,
+        /// Make drift an error, not a warning
+        #[arg(long, env = "KLMCP_STRICT", value_parser = FalseyValueParser::new())]
+        strict: bool,
+    },
+}
+
+pub(super) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
+    let archive: Archive = Archive::new(dir.root());
+    match job {
+        Job::Freeze { file } => freeze(&archive, file)?,
+        Job::Verify { file, strict } => verify(&archive, file, *strict)?,
+    }
+    Ok(Outcome::Done)
+}
+
+fn freeze(archive: &Archive, file: &Path) -> anyhow::Result<()> {
+    let inventory: Inventory = Inventory::of(&*archive.snapshot()?)?;
+    std::fs::write(file, inventory.to_json()?)
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(output::text(&format!("frozen: {}\n", summary(&inventory)))?)
+}
+
+fn verify(archive: &Archive, file: &Path, is_strict: bool) -> anyhow::Result<()> {
+    let inventory: Inventory = Inventory::read(file)?;
+    let drift: Vec<String> = inventory.drift(&*archive.snapshot()?)?;
+    if drift.is_empty() {
+        return Ok(output::text(&format!("no drift: {}\n", summary(&inventory)))?);
+    }
+    let printed: std::io::Result<()> = output::text(&printable(&(drift.join("\n") + "\n")));
+    // Before a closed pipe is reported, since that counts as success.
+    let complaint: String = format!("the archive has drifted from {}", file.display());
+    ensure!(!is_strict, complaint);
+    output::remark(&printable(&format!("klmcp: warning: {complaint}\n")));
+    Ok(printed?)
+}
+
+fn summary(inventory: &Inventory) -> String {
+    format!("{} messages, digest {}", inventory.messages, inventory.digest)
+}

@@ -1,0 +1,110 @@
+//! `klmcp publish` and `klmcp pull`.
+
+use std::time::Duration;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressStyle};
+use klmcp_datadir::DataDir;
+use klmcp_ops::{Error, Location, Moved, PublishOptions, PullOptions, Transfer};
+use klmcp_server::printable;
+
+use crate::{Outcome, output};
+
+pub(super) const S3_HELP: &str = "S3 is set up by AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID, \
+    AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN. Without keys, access is anonymous.";
+
+#[derive(Args)]
+pub(crate) struct Publish {
+    /// A folder, or s3://BUCKET/PREFIX
+    // Parsed later, since clap would quote a URL with a password in its complaint.
+    #[arg(env = "KLMCP_PUBLISH_URL", hide_env_values = true)]
+    url: String,
+    /// How long a file stays in storage after it has left the generation
+    #[arg(long, env = "KLMCP_GRACE", value_name = "SECONDS")]
+    #[arg(default_value_t = PublishOptions::default().grace.as_secs())]
+    grace: u64,
+    /// Publish even over a snapshot that this archive does not descend from
+    #[arg(long)]
+    replace: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Pull {
+    /// A folder, s3://BUCKET/PREFIX, or the URL at which a web server shows either
+    #[arg(env = "KLMCP_PULL_URL", hide_env_values = true)]
+    url: String,
+    /// Pull again and again, whatever fails
+    #[arg(long, env = "KLMCP_WATCH", value_parser = FalseyValueParser::new())]
+    watch: bool,
+    /// The wait between the pulls of --watch
+    #[arg(long, env = "KLMCP_INTERVAL", value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
+    interval: u64,
+    /// Give up what the archive holds, even if it is no replica of URL, or is newer or damaged
+    #[arg(long)]
+    replace: bool,
+}
+
+pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outcome> {
+    let place: Location = location(&arguments.url)?;
+    let mut options: PublishOptions = PublishOptions::default();
+    (options.grace, options.replace) = (Duration::from_secs(arguments.grace), arguments.replace);
+    let report: Transfer = shown(|progress| klmcp_ops::publish(dir, &place, options, progress))??;
+    output::text(&format!("{report}\n"))?;
+    Ok(Outcome::Done)
+}
+
+pub(super) fn pull(dir: &DataDir, arguments: &Pull) -> anyhow::Result<Outcome> {
+    let place: Location = location(&arguments.url)?;
+    let mut options: PullOptions = PullOptions::default();
+    options.replace = arguments.replace;
+    if !arguments.watch {
+        let report: Transfer = shown(|progress| klmcp_ops::pull(dir, &place, options, progress))??;
+        output::text(&format!("{report}\n"))?;
+        return Ok(Outcome::Done);
+    }
+    // Unknown before the first round.
+    let mut has_failed: Option<bool> = None;
+    loop {
+        match shown(|progress| klmcp_ops::pull(dir, &place, options, progress))? {
+            Ok(report) => {
+                if has_failed != Some(false) || report.is_new || report.files > 0 {
+                    // A log on a full disk is no reason to stop.
+                    output::text(&format!("{report}\n")).ok();
+                }
+                // It was leave to give up what was there at the start, not what is written later.
+                (options.replace, has_failed) = (false, Some(false));
+            }
+            // A mistake in how it was started, which waiting will not mend.
+            Err(error @ Error::NotReplica { .. }) if has_failed.is_none() => {
+                return Err(error.into());
+            }
+            Err(error) => {
+                output::remark(&printable(&format!("klmcp: {error}\n")));
+                has_failed = Some(true);
+            }
+        }
+        std::thread::sleep(Duration::from_secs(arguments.interval));
+    }
+}
+
+fn location(url: &str) -> anyhow::Result<Location> {
+    let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
+    // A configuration file has no shell to do this.
+    let expanded = klmcp_config::expand_home(url.as_ref()).filter(|_| url.starts_with('~'));
+    let url: String = expanded.map_or(url.to_owned(), |path| path.display().to_string());
+    Ok(Location::parse(&url, &variable)?)
+}
+
+/// Runs `job` under a bar, which draws itself only if stderr is a terminal.
+fn shown<T>(job: impl FnOnce(&dyn Fn(Moved)) -> T) -> anyhow::Result<T> {
+    let bar: ProgressBar = ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {elapsed}")?);
+    let outcome: T = job(&|moved| {
+        bar.set_length(moved.total);
+        bar.set_position(moved.done);
+    });
+    bar.finish_and_clear();
+    Ok(outcome)
+}

@@ -1,0 +1,121 @@
+//! A real S3 server on loopback.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::support::TestArchive;
+use crate::sync::support::{has_programs, isolated, wait_until};
+
+pub(super) const KEY_ID: &str = "AKIAINVENTEDKEYID";
+pub(super) const SECRET: &str = "an-invented-secret-key";
+
+/// It is killed when this is dropped.
+pub(super) struct Process(pub(super) Child);
+
+impl Process {
+    pub(super) fn start(command: &mut Command) -> Self {
+        Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+/// It has the bucket `lore`, which takes our keys to write to, and none to read.
+pub(super) struct Seaweed {
+    pub(super) endpoint: String,
+    _process: Process,
+    _folder: TempDir,
+}
+
+impl Seaweed {
+    /// `None` without seaweedfs.
+    pub(super) fn start() -> Option<Self> {
+        has_programs(&["weed"]).then_some(())?;
+        let folder = TempDir::new().unwrap();
+        let identities = json!({ "identities": [
+            { "name": "anonymous", "actions": ["Read"] },
+            {
+                "name": "writer",
+                "credentials": [{ "accessKey": KEY_ID, "secretKey": SECRET }],
+                "actions": ["Admin", "Read", "List", "Write"],
+            },
+        ] });
+        fs::write(folder.path().join("s3.json"), identities.to_string()).unwrap();
+        let mut weed = isolated("weed");
+        weed.current_dir(&folder).envs([("HOME", folder.path()), ("TMPDIR", folder.path())]);
+        weed.args([
+            "server",
+            "-dir=.",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            "-s3.ip.bind=127.0.0.1",
+        ])
+        .args(["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32"])
+        .args(["-master.raftHashicorp", "-master.electionTimeout=1s", "-volume.minFreeSpace=0"])
+        .args(["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"])
+        .args(["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]);
+        let ports: [u16; 8] = free_ports();
+        for (part, [http, grpc]) in
+            ["master", "volume", "filer", "s3"].iter().zip(ports.as_chunks().0)
+        {
+            weed.args([format!("-{part}.port={http}"), format!("-{part}.port.grpc={grpc}")]);
+        }
+        let process = Process::start(&mut weed);
+        // A folder of its filer is a bucket, and a file can be stored once a volume has joined.
+        let body = "x".repeat(4096);
+        wait_until(|| succeeds(ports[4], "PUT /buckets/lore/first", &body));
+        wait_until(|| succeeds(ports[6], "GET /lore/first", ""));
+        let endpoint = format!("http://127.0.0.1:{}", ports[6]);
+        Some(Self { endpoint, _process: process, _folder: folder })
+    }
+}
+
+/// The binary, pointed at `archive` and at the S3 server `endpoint`.
+pub(super) fn command(archive: &TestArchive, endpoint: &str, has_keys: bool) -> Command {
+    let mut command = archive.command();
+    command
+        .env("AWS_ENDPOINT_URL", endpoint)
+        .env_remove("AWS_SESSION_TOKEN")
+        .env_remove("AWS_REGION");
+    let keys = if has_keys { [KEY_ID, SECRET] } else { [""; 2] };
+    command.envs(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"].into_iter().zip(keys));
+    command
+}
+
+/// For programs that cannot pick their own. They are below the range that the system hands out, so
+/// no other test takes one before the program does.
+pub(super) fn free_ports<const N: usize>() -> [u16; N] {
+    use std::sync::atomic::{AtomicU16, Ordering};
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let first = 12_000 + (std::process::id() % 200) as u16 * 100;
+    let candidates = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::Relaxed));
+    let mut free = candidates.filter(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok());
+    [(); N].map(|()| free.next().unwrap())
+}
+
+fn succeeds(port: u16, request: &str, body: &str) -> bool {
+    exchange(port, request, body).is_ok_and(|response| response.get(9..10) == Some("2"))
+}
+
+/// The whole response to a request such as `GET /status`.
+pub(super) fn exchange(port: u16, request: &str, body: &str) -> std::io::Result<String> {
+    let mut stream = TcpStream::connect(("127.0.0.1", port))?;
+    let text = format!(
+        "{request} HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json\r\n\
+         Accept: application/json, text/event-stream\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.write_all(text.as_bytes())?;
+    let mut response = String::new();
+    stream.read_to_string(&mut response).map(|_| response)
+}

@@ -1,0 +1,101 @@
+//! Pulling from a static web server that misbehaves.
+
+use std::fs;
+use std::path::Path;
+use std::process::Stdio;
+
+use super::{Fleet, count, done, refused};
+use crate::sync::support::{Reply, Request, Site, wait_until};
+
+fn serve(root: &Path, request: &Request, has_ranges: bool) -> Reply {
+    let Ok(bytes) = fs::read(root.join(&request.path[1..])) else {
+        return Reply::new(404, &[], "");
+    };
+    let Some(range) = request.header("range").filter(|_| has_ranges) else {
+        return Reply::new(200, &[], bytes);
+    };
+    let from: usize = range.trim_start_matches("bytes=").trim_end_matches('-').parse().unwrap();
+    let range = format!("Content-Range: bytes {from}-{}/{}", bytes.len() - 1, bytes.len());
+    Reply::new(206, &[&range], &bytes[from..])
+}
+
+fn site(fleet: &Fleet, has_ranges: bool) -> Site {
+    fleet.publish(&[]);
+    let root = fleet.storage.clone();
+    Site::start(move |request| serve(&root, request, has_ranges))
+}
+
+fn stale_cause(fleet: &Fleet) -> serde_json::Value {
+    fleet.replica.run(&["status", "--format", "json"]).json()["replica"]["stale"]["cause"].take()
+}
+
+#[test]
+fn a_pull_that_is_killed_goes_on_within_the_file_with_or_without_ranges() {
+    for has_ranges in [true, false] {
+        let fleet = Fleet::of(0..3);
+        let site = site(&fleet, has_ranges);
+        let generation = fleet.writer.dir.generation().unwrap();
+        let (last, root) = (generation.files.last().unwrap(), fleet.storage.clone());
+        let path = format!("/objects/{}", last.sha256);
+        let cut = path.clone();
+        site.rule(move |request| {
+            (request.path == cut).then(|| {
+                match (request.header("range"), serve(&root, request, false)) {
+                    (None, Reply::Bytes(bytes)) => {
+                        Reply::Bytes(bytes[..bytes.len() - 100].to_vec())
+                    }
+                    _ => Reply::Silence,
+                }
+            })
+        });
+        let mut pull = fleet.replica.command();
+        let mut pull = pull.args(["pull", &site.url]).stderr(Stdio::null()).spawn().unwrap();
+        wait_until(|| site.waiting() == 1);
+        pull.kill().unwrap();
+        pull.wait().unwrap();
+        assert_eq!(stale_cause(&fleet), "unfinished");
+
+        site.behave();
+        site.requests();
+        done(fleet.replica.run(&["pull", &site.url]));
+        let requests = site.requests();
+        let asked = Vec::from_iter(requests.iter().map(|one| (&*one.path, one.header("range"))));
+        let rest = format!("bytes={}-", last.size - 100);
+        assert_eq!(asked, [("/snapshot.json", None), (&path, Some(&*rest))]);
+        assert_eq!(count(&fleet.replica), 3);
+    }
+}
+
+#[test]
+fn a_watch_outlasts_storage_that_is_down() {
+    let fleet = Fleet::of(0..2);
+    let site = site(&fleet, true);
+    done(fleet.replica.run(&["pull", &site.url]));
+    site.answer("/", Reply::new(503, &[], ""));
+    refused(fleet.replica.run(&["pull", &site.url]), "HTTP 503");
+    assert_eq!((stale_cause(&fleet), count(&fleet.replica)), ("unreachable".into(), 2));
+
+    site.requests();
+    let _watch = super::seaweed::Process::start(fleet.replica.command().args([
+        "pull",
+        "--watch",
+        "--interval=1",
+        &site.url,
+    ]));
+    wait_until(|| !site.requests().is_empty());
+    fleet.writer.add("dev", &crate::support::numbered(2..3));
+    fleet.publish(&[]);
+    site.behave();
+    wait_until(|| stale_cause(&fleet).is_null());
+    assert_eq!(count(&fleet.replica), 3);
+}
+
+#[test]
+fn a_web_server_is_not_published_to_and_gets_no_password() {
+    let fleet = Fleet::of(0..1);
+    let site = site(&fleet, true);
+    refused(fleet.writer.run(&["publish", &site.url]), "can only be pulled from");
+    let url = site.url.replace("//", "//ada:hunter2@");
+    assert!(!refused(fleet.replica.run(&["pull", &url]), "password").stderr.contains("hunter2"));
+    assert!(site.requests().is_empty());
+}

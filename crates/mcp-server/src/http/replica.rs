@@ -1,0 +1,34 @@
+//! The part of `/status` that says how pulling is going. It names no path, host or bucket.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use klmcp_datadir::{DataDir, Replica, Stale, StaleCause};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(super) struct ReplicaReport {
+    last_pull: Option<String>,
+    stale: Option<StaleReport>,
+}
+
+#[derive(Serialize)]
+struct StaleReport {
+    since: String,
+    cause: StaleCause,
+    reason: &'static str,
+}
+
+impl ReplicaReport {
+    /// `None` if the archive at `root` was never pulled to.
+    pub(super) fn of(root: &Path) -> Option<Self> {
+        let Replica { last_success, stale, .. } = DataDir::new(root).replica()?;
+        let time = |second: i64| Timestamp::from_second(second).unwrap_or_default().to_string();
+        let describe = |Stale { since, cause, .. }| StaleReport {
+            since: time(since),
+            cause,
+            reason: cause.reason(),
+        };
+        Some(Self { last_pull: last_success.map(time), stale: stale.map(describe) })
+    }
+}

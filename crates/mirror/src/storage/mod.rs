@@ -1,0 +1,123 @@
+//! Where snapshots are kept: a folder, S3-compatible storage, or for reading any web server.
+//!
+//! It holds one pointer, which is replaced, and objects, which are named by their checksum and so
+//! never change. This module does not know what is in either.
+
+mod error;
+mod folder;
+mod location;
+mod net;
+mod s3;
+mod web;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+pub use error::StorageError;
+pub use location::Location;
+
+type Result<T> = std::result::Result<T, StorageError>;
+
+const POINTER: &str = "snapshot.json";
+const OBJECTS: &str = "objects";
+/// That of all of lore is some hundred kilobytes.
+const MOST_POINTER_BYTES: u64 = 8 << 20;
+
+/// The pointer as it was read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct StoredPointer {
+    /// Its contents.
+    pub bytes: Vec<u8>,
+    version: Option<String>,
+}
+
+/// A stored file, from some offset on.
+struct Body<'a> {
+    bytes: Box<dyn Read + 'a>,
+    /// Its ETag.
+    version: Option<String>,
+}
+
+trait Readable {
+    /// `None` if there is no such file; no bytes if it ends before `from`.
+    fn open(&self, name: &str, from: u64) -> Result<Option<Body<'_>>>;
+}
+
+trait Writable: Readable {
+    /// The names and sizes in [`OBJECTS`].
+    fn list(&self) -> Result<BTreeMap<String, u64>>;
+    /// Stores a file, whole or not at all.
+    fn put(&self, name: &str, bytes: &[u8]) -> Result<()>;
+    /// Stores [`POINTER`], unless it is no longer `old`.
+    fn swap(&self, old: Option<&StoredPointer>, new: &[u8]) -> Result<bool>;
+    fn delete(&self, name: &str) -> Result<()>;
+}
+
+/// Storage that is open for reading.
+pub struct Downloads {
+    backend: Box<dyn Readable>,
+    place: String,
+}
+
+/// Storage that is open for publishing.
+pub struct Uploads {
+    backend: Box<dyn Writable>,
+    place: String,
+}
+
+impl Downloads {
+    /// `None` if nothing was published.
+    pub fn pointer(&self) -> Result<Option<StoredPointer>> {
+        pointer(&*self.backend, &self.place)
+    }
+
+    /// The object with this checksum, from the byte `from` on; `None` if it is missing. The caller
+    /// bounds what it reads. An error in reading holds no credential.
+    pub fn object(&self, sha256: &str, from: u64) -> Result<Option<Box<dyn Read + '_>>> {
+        Ok(self.backend.open(&object(sha256), from)?.map(|body| body.bytes))
+    }
+}
+
+impl Uploads {
+    /// `None` if nothing was published.
+    pub fn pointer(&self) -> Result<Option<StoredPointer>> {
+        pointer(&*self.backend, &self.place)
+    }
+
+    /// The checksum and size of each object. Files of other names are somebody else's.
+    pub fn objects(&self) -> Result<BTreeMap<String, u64>> {
+        let mut objects: BTreeMap<String, u64> = self.backend.list()?;
+        objects.retain(|name, _| klmcp_datadir::FileEntry::is_checksum(name));
+        Ok(objects)
+    }
+
+    /// Stores an object, whole or not at all. Only a few megabytes of `bytes` are copied at a time.
+    pub fn put(&self, sha256: &str, bytes: &[u8]) -> Result<()> {
+        self.backend.put(&object(sha256), bytes)
+    }
+
+    /// Replaces the pointer, unless another publisher has done so since `old` was read.
+    pub fn swap_pointer(&self, old: Option<&StoredPointer>, new: &[u8]) -> Result<bool> {
+        self.backend.swap(old, new)
+    }
+
+    /// Deletes an object.
+    pub fn delete(&self, sha256: &str) -> Result<()> {
+        self.backend.delete(&object(sha256))
+    }
+}
+
+fn object(sha256: &str) -> String {
+    format!("{OBJECTS}/{sha256}")
+}
+
+fn pointer(backend: &dyn Readable, place: &str) -> Result<Option<StoredPointer>> {
+    let Some(body) = backend.open(POINTER, 0)? else { return Ok(None) };
+    let mut bytes: Vec<u8> = Vec::new();
+    let read = body.bytes.take(MOST_POINTER_BYTES + 1).read_to_end(&mut bytes);
+    match read.map_err(|cause| StorageError::failed(place, &cause))? as u64 > MOST_POINTER_BYTES {
+        true => Err(StorageError::HugePointer(place.to_owned())),
+        false => Ok(Some(StoredPointer { bytes, version: body.version })),
+    }
+}

@@ -1,0 +1,78 @@
+//! The HTTP client of S3 and of web servers, and its replies as blocking readers.
+
+use std::io::{self, Cursor, Read};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::LocalBoxStream;
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder};
+use tokio::runtime::{Builder, Runtime};
+
+use super::{Result, StorageError};
+use crate::Upstream;
+use crate::remote::USER_AGENT;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A download has no deadline, as it may be of gigabytes, but it must not fall silent. This is also
+/// the time for sending one part of an upload.
+const MOST_SILENCE: Duration = Duration::from_secs(120);
+
+pub(super) struct Net {
+    pub(super) client: Client,
+    pub(super) runtime: Runtime,
+}
+
+impl Net {
+    #[allow(
+        deprecated,
+        reason = "ring lacks only post-quantum key exchange, and the mail is public"
+    )]
+    pub(super) fn new(place: &str, site: Option<&Upstream>, redirects: Policy) -> Result<Self> {
+        // It fails if there is one already, which serves as well.
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let mut client: ClientBuilder = Client::builder()
+            .user_agent(USER_AGENT)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(MOST_SILENCE)
+            .redirect(redirects);
+        // A proxy has a loopback of its own.
+        if site.is_some_and(Upstream::is_loopback) {
+            client = client.no_proxy();
+        }
+        let runtime: io::Result<Runtime> = Builder::new_current_thread().enable_all().build();
+        Ok(Self {
+            client: client.build().map_err(|cause| StorageError::failed(place, &cause))?,
+            runtime: runtime.map_err(|cause| StorageError::failed(place, &cause))?,
+        })
+    }
+
+    pub(super) fn reader<'a, B: AsRef<[u8]> + Default + 'a>(
+        &'a self,
+        chunks: LocalBoxStream<'a, io::Result<B>>,
+    ) -> Box<dyn Read + 'a> {
+        Box::new(Chunks {
+            runtime: &self.runtime,
+            rest: chunks.fuse().boxed_local(),
+            chunk: Cursor::default(),
+        })
+    }
+}
+
+struct Chunks<'a, B> {
+    runtime: &'a Runtime,
+    chunk: Cursor<B>,
+    rest: LocalBoxStream<'a, io::Result<B>>,
+}
+
+impl<B: AsRef<[u8]>> Read for Chunks<'_, B> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.position() == self.chunk.get_ref().as_ref().len() as u64 {
+            match self.runtime.block_on(self.rest.next()) {
+                Some(chunk) => self.chunk = Cursor::new(chunk?),
+                None => return Ok(0),
+            }
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,70 @@
+//! Storage behind any static web server, with or without ranges. It gets no credential.
+
+use std::io::{self, Read};
+
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::redirect::Policy;
+use reqwest::{RequestBuilder, Response, StatusCode, header};
+
+use super::error::root_cause;
+use super::net::Net;
+use super::{Body, POINTER, Readable, Result, StorageError};
+use crate::Upstream;
+use crate::remote::MOST_REDIRECTS;
+
+pub(super) struct Web {
+    site: Upstream,
+    net: Net,
+}
+
+impl Web {
+    pub(super) fn open(site: &Upstream) -> Result<Self> {
+        let redirects: Policy = Policy::limited(MOST_REDIRECTS as usize);
+        Ok(Self { site: site.clone(), net: Net::new(&site.to_string(), Some(site), redirects)? })
+    }
+
+    fn get(&self, name: &str, from: u64) -> io::Result<Option<Box<dyn Read + '_>>> {
+        let mut request: RequestBuilder = self.net.client.get(self.site.join(name));
+        if name == POINTER {
+            request = request.header(header::CACHE_CONTROL, "no-cache");
+        }
+        if from > 0 {
+            request = request.header(header::RANGE, format!("bytes={from}-"));
+        }
+        let response: Response =
+            self.net.runtime.block_on(async { request.send().await }).map_err(without_url)?;
+        let start: Option<u64> = match response.status() {
+            StatusCode::OK => Some(0),
+            StatusCode::PARTIAL_CONTENT => range_start(&response),
+            StatusCode::RANGE_NOT_SATISFIABLE => return Ok(Some(Box::new(io::empty()))),
+            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
+            status => return Err(io::Error::other(format!("HTTP {status} for {name}"))),
+        };
+        let known: u64 = start
+            .and_then(|start| from.checked_sub(start))
+            .ok_or_else(|| io::Error::other("it sent another range than was asked for"))?;
+        let mut bytes: Box<dyn Read + '_> =
+            self.net.reader(response.bytes_stream().map_err(without_url).boxed_local());
+        io::copy(&mut bytes.by_ref().take(known), &mut io::sink())?;
+        Ok(Some(bytes))
+    }
+}
+
+impl Readable for Web {
+    fn open(&self, name: &str, from: u64) -> Result<Option<Body<'_>>> {
+        match self.get(name, from) {
+            Ok(bytes) => Ok(bytes.map(|bytes| Body { bytes, version: None })),
+            Err(cause) => Err(StorageError::failed(&self.site.to_string(), &cause)),
+        }
+    }
+}
+
+fn range_start(response: &Response) -> Option<u64> {
+    let range: &str = response.headers().get(header::CONTENT_RANGE)?.to_str().ok()?;
+    range.strip_prefix("bytes ")?.split_once('-')?.0.parse().ok()
+}
+
+/// A redirect may have led to a signed URL.
+fn without_url(error: reqwest::Error) -> io::Error {
+    io::Error::other(root_cause(&error.without_url()))
+}

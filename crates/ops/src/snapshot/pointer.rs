@@ -1,0 +1,79 @@
+//! `snapshot.json`: the generation that is published, and the objects that wait to be deleted.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use klmcp_datadir::{Error as FileError, Generation};
+use klmcp_mirror::Location;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+const MAGIC: &str = "klmcp-snapshot";
+const FORMAT: u32 = 1;
+/// A reason may quote the pointer, which a stranger may have written.
+const MOST_REASON_LETTERS: usize = 200;
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Pointer {
+    /// In Unix milliseconds. It rises with each new generation, whatever the publisher's clock says.
+    pub(super) published: i64,
+    pub(super) generation: Generation,
+    /// By checksum, the Unix second at which each object was first seen to be in no generation.
+    pub(super) retired: BTreeMap<String, i64>,
+}
+
+/// What every version of the file has, read before the rest is trusted.
+#[derive(Serialize, Deserialize)]
+struct Preamble {
+    magic: String,
+    format: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fields {
+    #[serde(flatten)]
+    preamble: Preamble,
+    published: i64,
+    generation: Value,
+    retired: BTreeMap<String, i64>,
+}
+
+impl Pointer {
+    pub(super) fn decode(place: &Location, json: &[u8]) -> Result<Self> {
+        let unreadable = |cause: serde_json::Error| bad(place, &cause.to_string());
+        let Preamble { magic, format } = serde_json::from_slice(json).map_err(unreadable)?;
+        if magic != MAGIC {
+            return Err(bad(place, "its magic is wrong"));
+        }
+        if format > FORMAT {
+            return Err(Error::NewerSnapshot(place.to_string()));
+        }
+        let Fields { published, generation, retired, .. } =
+            serde_json::from_slice(json).map_err(unreadable)?;
+        match Generation::from_json(Path::new(""), generation.to_string().as_bytes()) {
+            Ok(generation) => Ok(Self { published, generation, retired }),
+            Err(FileError::NewerFormat { .. }) => Err(Error::NewerSnapshot(place.to_string())),
+            Err(FileError::Corrupt { reason, .. }) => Err(bad(place, &reason)),
+            Err(other) => Err(other.into()),
+        }
+    }
+
+    pub(super) fn encode(&self, place: &Location) -> Result<Vec<u8>> {
+        let encode = || {
+            serde_json::to_vec(&Fields {
+                preamble: Preamble { magic: MAGIC.to_owned(), format: FORMAT },
+                published: self.published,
+                generation: serde_json::from_slice(&self.generation.to_json()?)?,
+                retired: self.retired.clone(),
+            })
+        };
+        encode().map_err(|cause| bad(place, &cause.to_string()))
+    }
+}
+
+fn bad(place: &Location, reason: &str) -> Error {
+    let letters = reason.chars().filter(|letter| !letter.is_control()).take(MOST_REASON_LETTERS);
+    Error::BadPointer { place: place.to_string(), reason: letters.collect() }
+}
