@@ -78,8 +78,12 @@ impl<'a> Calls<'a> {
         }
     }
 
+    pub(super) fn is_made(&self, number: usize) -> bool {
+        self.calls[number].outcome.get().is_some()
+    }
+
     /// How many were made.
     pub(super) fn count(&self) -> usize {
-        self.calls.iter().filter(|call| call.outcome.get().is_some()).count()
+        (0..self.calls.len()).filter(|&number| self.is_made(number)).count()
     }
 }

@@ -81,7 +81,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let calls: Calls<'_> = Calls::new(call, less(FRAME_BYTES + ENTRY_BYTES));
     let run: Run<'_> = Run::new(&plan, calls, given, stopped_in)?;
     if !run.is_complete && run.rows.len() <= given {
-        let remedy: &str = "the deadline came before the plan had a new result; narrow its first steps, or make them as single calls";
+        let remedy: &str = "the deadline came before the plan had a new result; narrow its steps, make them as single calls, or let a slow one fail with on_error=continue";
         return Err(ToolError::new(ErrorCode::Deadline, remedy));
     }
     if resumed.is_some_and(|(.., expected)| run.rows.get(..given).map(digest) != Some(expected)) {
@@ -98,7 +98,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         Entry::new(row, reply, plan.needs(row.step)).within(less(FRAME_BYTES))
     };
     let entries: Vec<Entry> = run.rows.iter().map(entry).collect();
-    let is_cut_short: bool = entries.iter().any(|entry| entry.has_caveat("complete"));
+    let is_late = |row: &Row<'_>| matches!(&row.state, State::Failed(error) if error.code == ErrorCode::Deadline);
+    let is_cut_short: bool =
+        run.rows.iter().any(is_late) || entries.iter().any(|entry| entry.has_caveat("complete"));
     let mut common: Common = Common::new(run.is_complete && !is_cut_short);
     let mut paged: Vec<&str> = Vec::new();
     for (row, entry) in run.rows.iter().zip(&entries) {
@@ -151,4 +153,36 @@ fn digest(rows: &[Row<'_>]) -> String {
 
 fn refuse<T>(message: impl ToString) -> Result<T, ToolError> {
     Err(ToolError::new(ErrorCode::BadArgument, message))
+}
+
+#[test]
+fn a_plan_that_runs_out_of_budget_gets_further_with_each_page()
+-> Result<(), Box<dyn std::error::Error>> {
+    use klmcp_query_router::{Archive, Budget};
+    use serde_json::{Value, json};
+
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/format-1");
+    let service = crate::Service::new(Archive::new(root))?;
+    let limits: Vec<String> = (1..=MOST_CALLS).map(|limit| limit.to_string()).collect();
+    let mut arguments = json!({ "steps": [{
+        "tool": "lore_search", "for_each": limits, "select": ["total"],
+        "args": { "query": "rt:all", "limit": "${item}" },
+    }] });
+    let (mut given, mut calls, mut pages) = (Vec::<Value>::new(), 0, 0);
+    while pages == 0 || !arguments["cursor"].is_null() {
+        let page = service.run(&TOOL, &arguments, &Budget::messages(1))?.structured;
+        given.extend(
+            page["results"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|one| one["args"]["limit"].clone()),
+        );
+        (calls, pages) = (calls + page["calls"].as_u64().unwrap_or(0), pages + 1);
+        assert_eq!(page["complete"], given.len() == MOST_CALLS);
+        arguments["cursor"] = page["next_cursor"].clone();
+    }
+    assert_eq!((json!(given), calls), (json!(limits), MOST_CALLS as u64));
+    assert!(pages > 1);
+    Ok(())
 }

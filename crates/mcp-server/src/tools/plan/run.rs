@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
                 }
             }
             run.calls.make();
-            run.collect(plan, stage, start)?;
+            run.collect(plan, stage, start, given)?;
             if !run.is_complete {
                 break;
             }
@@ -123,7 +123,13 @@ impl<'a> Run<'a> {
     }
 
     /// Takes in the outcomes of the rows from `start` on.
-    fn collect(&mut self, plan: &Plan, stage: usize, start: usize) -> Result<(), ToolError> {
+    fn collect(
+        &mut self,
+        plan: &Plan,
+        stage: usize,
+        start: usize,
+        given: usize,
+    ) -> Result<(), ToolError> {
         for at in start..self.rows.len() {
             let Row { step, state, .. } = &mut self.rows[at];
             if let State::Called(number) = *state {
@@ -138,6 +144,12 @@ impl<'a> Run<'a> {
                     }
                     Ok(_) => {}
                     Err(error) => match error.code {
+                        // It was the first in line, so another page would only stop at it again.
+                        ErrorCode::Deadline
+                            if at == given && step.may_fail && self.calls.is_made(number) =>
+                        {
+                            *state = State::Failed(error);
+                        }
                         ErrorCode::Deadline => {
                             self.is_complete = false;
                             self.rows.truncate(at);
