@@ -46,7 +46,7 @@ impl<'a> Tally<'a> {
     pub(super) fn read(&mut self, docs: &[DocId]) -> Result<()> {
         let Snapshot { store, metadata, .. } = self.snapshot;
         let sender = |reader: &mut Reader<'_>, &doc: &DocId| -> Result<(String, DocId)> {
-            let raw: &[u8] = reader.read(metadata.row(doc)?.record)?.trim_ascii_start();
+            let raw: &[u8] = reader.skim(metadata.row(doc)?.record)?.trim_ascii_start();
             let header_end: Option<usize> = raw.windows(2).position(|pair| pair == b"\n\n");
             let Person { address, name, .. } =
                 Mail::parse(&raw[..header_end.map_or(raw.len(), |end| end + 2)]).sender;
