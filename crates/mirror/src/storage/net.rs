@@ -28,21 +28,32 @@ impl Net {
         deprecated,
         reason = "ring lacks only post-quantum key exchange, and the mail is public"
     )]
-    pub(super) fn new(place: &str, site: Option<&Upstream>, redirects: Policy) -> Result<Self> {
+    pub(super) fn new(
+        place: &str,
+        site: Option<&Upstream>,
+        redirects: fn() -> Policy,
+    ) -> Result<Self> {
         // It fails if there is one already, which serves as well.
         rustls::crypto::ring::default_provider().install_default().ok();
-        let mut client: ClientBuilder = Client::builder()
-            .user_agent(USER_AGENT)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(MOST_SILENCE)
-            .redirect(redirects);
-        // A proxy has a loopback of its own.
-        if site.is_some_and(Upstream::is_loopback) {
-            client = client.no_proxy();
-        }
+        let builder = || {
+            let builder: ClientBuilder = Client::builder()
+                .user_agent(USER_AGENT)
+                .connect_timeout(CONNECT_TIMEOUT)
+                .read_timeout(MOST_SILENCE)
+                .redirect(redirects());
+            // A proxy has a loopback of its own.
+            if site.is_some_and(Upstream::is_loopback) { builder.no_proxy() } else { builder }
+        };
+        let client: reqwest::Result<Client> = match builder().build() {
+            // A bare container has no root certificates, and plain HTTP needs none.
+            Err(_) if site.is_some_and(|site| site.to_string().starts_with("http:")) => {
+                builder().tls_certs_only([]).build()
+            }
+            other => other,
+        };
         let runtime: io::Result<Runtime> = Builder::new_current_thread().enable_all().build();
         Ok(Self {
-            client: client.build().map_err(|cause| StorageError::failed(place, &cause))?,
+            client: client.map_err(|cause| StorageError::failed(place, &cause))?,
             runtime: runtime.map_err(|cause| StorageError::failed(place, &cause))?,
         })
     }

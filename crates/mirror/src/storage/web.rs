@@ -19,7 +19,7 @@ pub(super) struct Web {
 
 impl Web {
     pub(super) fn open(site: &Upstream) -> Result<Self> {
-        let redirects: Policy = Policy::limited(MOST_REDIRECTS as usize);
+        let redirects = || Policy::limited(MOST_REDIRECTS as usize);
         Ok(Self { site: site.clone(), net: Net::new(&site.to_string(), Some(site), redirects)? })
     }
 

@@ -99,3 +99,12 @@ fn a_web_server_is_not_published_to_and_gets_no_password() {
     assert!(!refused(fleet.replica.run(&["pull", &url]), "password").stderr.contains("hunter2"));
     assert!(site.requests().is_empty());
 }
+
+#[test]
+fn plain_http_needs_no_root_certificates() {
+    let fleet = Fleet::of(0..1);
+    let (site, mut pull) = (site(&fleet, true), fleet.replica.command());
+    pull.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", &fleet.replica.mirror);
+    done(crate::support::run(pull.args(["pull", &site.url])));
+    assert_eq!(count(&fleet.replica), 1);
+}

@@ -48,7 +48,7 @@ impl HttpConnector for Connector {
 
 impl S3 {
     pub(super) fn open(bucket: &Bucket) -> Result<Self> {
-        let net: Net = Net::new(&bucket.to_string(), bucket.endpoint.as_ref(), Policy::none())?;
+        let net: Net = Net::new(&bucket.to_string(), bucket.endpoint.as_ref(), Policy::none)?;
         let retry: RetryConfig = RetryConfig {
             max_retries: RETRIES,
             retry_timeout: Duration::from_secs(180),
