@@ -44,7 +44,7 @@ const TRAILER_COLUMNS: [&str; 9] = [
 #[derive(Debug)]
 pub(crate) struct Record {
     message_id: String,
-    lists: BTreeSet<String>,
+    pub(crate) lists: BTreeSet<String>,
     from: Person,
     to: Texts,
     cc: Texts,
@@ -122,6 +122,15 @@ pub(crate) fn write_batches(
     path: &Path,
     fill: impl FnOnce(&mut ArrowWriter<NewFile>) -> std::result::Result<(), ParquetError>,
 ) -> Result<()> {
+    write_batches_like(path, || batch(&[]), fill)
+}
+
+/// With the columns of the batch that `model` makes.
+pub(crate) fn write_batches_like(
+    path: &Path,
+    model: impl FnOnce() -> std::result::Result<RecordBatch, ArrowError>,
+    fill: impl FnOnce(&mut ArrowWriter<NewFile>) -> std::result::Result<(), ParquetError>,
+) -> Result<()> {
     let file: NewFile = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
         let properties: WriterProperties = WriterProperties::builder()
@@ -130,7 +139,7 @@ pub(crate) fn write_batches(
             .set_max_row_group_row_count(Some(GROUP_ROWS))
             .build();
         let mut writer: ArrowWriter<NewFile> =
-            ArrowWriter::try_new(file, batch(&[])?.schema(), Some(properties))?;
+            ArrowWriter::try_new(file, model()?.schema(), Some(properties))?;
         fill(&mut writer)?;
         writer.close().map(drop)
     };
@@ -163,7 +172,7 @@ fn times(seconds: impl Iterator<Item = u32>) -> ArrayRef {
     Arc::new(TimestampMillisecondArray::from_iter_values(millis).with_timezone_utc())
 }
 
-fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowError> {
+pub(crate) fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowError> {
     let rows = || messages.iter().map(|&(_, row, _)| row);
     let records = || messages.iter().map(|&(_, _, record)| record);
     let text = |of: fn(&Record) -> Option<&String>| array::<StringArray, _>(records().map(of));
@@ -222,7 +231,7 @@ fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch, ArrowErro
 }
 
 /// Left to itself Arrow infers nullability from the values, and batches would differ in schema.
-fn nullable<N: AsRef<str>>(
+pub(crate) fn nullable<N: AsRef<str>>(
     columns: impl IntoIterator<Item = (N, ArrayRef)>,
 ) -> std::result::Result<RecordBatch, ArrowError> {
     let columns = columns.into_iter().map(|(name, values)| (name, values, true));
@@ -233,7 +242,9 @@ fn array<A: Array + FromIterator<T> + 'static, T>(values: impl Iterator<Item = T
     Arc::new(values.collect::<A>())
 }
 
-fn lists(rows: impl Iterator<Item = impl IntoIterator<Item = impl AsRef<str>>>) -> ArrayRef {
+pub(crate) fn lists(
+    rows: impl Iterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
+) -> ArrayRef {
     let mut builder: ListBuilder<StringBuilder> = ListBuilder::new(StringBuilder::new());
     for values in rows {
         builder.append_value(values.into_iter().map(Some));

@@ -21,6 +21,7 @@
 //! ```
 
 mod error;
+mod export;
 mod folder;
 mod snapshot;
 mod state;
@@ -30,6 +31,7 @@ mod takedown;
 mod verify;
 
 pub use error::{Error, Result};
+pub use export::{Export, export};
 pub use klmcp_mirror::{Credential, Location, Scrubbed, ShardId, StorageError, Upstream};
 pub use snapshot::{Moved, PublishOptions, PullOptions, Transfer, publish, pull};
 pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};

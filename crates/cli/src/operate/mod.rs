@@ -1,5 +1,6 @@
 //! The commands that keep an archive current, and say how that is going.
 
+mod export;
 mod lock;
 mod snapshot;
 mod status;
@@ -26,10 +27,13 @@ pub(crate) enum Operate {
     Lock(lock::Job),
     /// Show what the archive holds, and how fresh it is
     Status(status::Arguments),
+    /// Write the metadata of all messages as plain Parquet, for DuckDB, Polars or Spark
+    Export(export::Arguments),
 }
 
 pub(crate) fn run(dir: &DataDir, job: &Operate) -> anyhow::Result<Outcome> {
     match job {
+        Operate::Export(arguments) => export::run(dir, arguments),
         Operate::Sync(arguments) => sync::run(dir, arguments),
         Operate::Publish(arguments) => snapshot::publish(dir, arguments),
         Operate::Pull(arguments) => snapshot::pull(dir, arguments),

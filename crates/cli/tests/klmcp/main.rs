@@ -6,6 +6,7 @@ mod command_line;
 mod configuration;
 mod counting;
 mod demo;
+mod export;
 mod http;
 mod ingest;
 mod mcp;

@@ -1,0 +1,26 @@
+//! `klmcp export`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use klmcp_datadir::DataDir;
+use klmcp_ops::Export;
+
+use crate::{Outcome, output};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The folder for messages.parquet; an earlier one there is replaced
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let folder: PathBuf =
+        klmcp_config::expand_home(&arguments.folder).context("cannot find your home folder")?;
+    let Export { path, messages, generation, .. } = klmcp_ops::export(dir, &folder)?;
+    let path: std::path::Display<'_> = path.display();
+    output::text(&format!("wrote {messages} messages of generation {generation} to {path}\n"))?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,63 @@
+//! The current metadata, as plain Parquet for other engines.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use klmcp_datadir::{DataDir, Generation, RecordId, Tier};
+use klmcp_metadata::{Copies, Index};
+use klmcp_query_router::Error as ArchiveError;
+use klmcp_store::{Reader, Store};
+
+use crate::Result;
+
+const NAME: &str = "messages.parquet";
+
+/// What an export wrote.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Export {
+    /// The file.
+    pub path: PathBuf,
+    /// Its rows.
+    pub messages: u64,
+    /// The generation that they are of.
+    pub generation: u64,
+}
+
+/// Writes `messages.parquet` into `folder`, with one row for each message that searches show. An
+/// earlier export is replaced once the new one is whole. The archive is only read.
+pub fn export(dir: &DataDir, folder: &Path) -> Result<Export> {
+    let generation: Generation = dir.generation()?;
+    let paths = |tier: Tier, extension: &str| dir.paths(&generation, tier, extension);
+    let store: Store =
+        Store::open(&paths(Tier::Store, klmcp_store::EXTENSION)).map_err(ArchiveError::from)?;
+    let index: Index = Index::open(&paths(Tier::Metadata, klmcp_metadata::EXTENSION))
+        .map_err(ArchiveError::from)?;
+
+    std::fs::create_dir_all(folder).map_err(klmcp_datadir::Error::io(folder))?;
+    let draft: PathBuf = folder.join(format!(".{NAME}.{}.part", std::process::id()));
+    let path: PathBuf = folder.join(NAME);
+    let write = || -> Result<()> {
+        let copies = || Stored { store: &store, reader: store.reader() };
+        index.export(&draft, copies).map_err(ArchiveError::from)?;
+        let synced = File::open(&draft).and_then(|file| file.sync_all());
+        synced.map_err(klmcp_datadir::Error::io(&draft))?;
+        Ok(klmcp_datadir::rename(&draft, &path)?)
+    };
+    write().inspect_err(|_| drop(klmcp_datadir::remove(&draft)))?;
+    Ok(Export { path, messages: index.live().len(), generation: generation.number })
+}
+
+struct Stored<'a> {
+    store: &'a Store,
+    reader: Reader<'a>,
+}
+
+impl Copies for Stored<'_> {
+    fn read(
+        &mut self,
+        id: RecordId,
+    ) -> std::result::Result<(&str, &[u8]), Box<dyn std::error::Error + Send + Sync>> {
+        Ok((self.store.copy(id)?.list, self.reader.read(id)?))
+    }
+}
