@@ -5,6 +5,7 @@ mod bench;
 mod corpus;
 mod docs;
 mod fate;
+mod flood;
 mod grow;
 mod kill;
 mod layers;
@@ -12,6 +13,7 @@ mod lot;
 mod program;
 mod questions;
 mod seen;
+mod served;
 mod session;
 mod shard;
 mod snapshot;
@@ -43,6 +45,8 @@ enum Job {
     B4(b4::Options),
     /// Measure ingest and searches, beside git, ripgrep, public-inbox and notmuch
     Bench(bench::Options),
+    /// Measure searches over HTTP while another client floods the server with scans
+    Flood(flood::Options),
     /// Make a mirror many times as large, of new mail in the same shapes
     Grow(grow::Options),
     /// Measure many small ingests, and searches after them
@@ -79,6 +83,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Bench(options) => bench::run(&options)?,
         Job::Docs => docs::write()?,
         Job::Fate(options) => fate::run(&options)?,
+        Job::Flood(options) => flood::run(&options)?,
         Job::Grow(options) => grow::run(&options)?,
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,

@@ -1,5 +1,6 @@
 //! Failures, and the one place where the libraries' errors get their protocol codes.
 
+use klmcp_metadata::Error as MetadataError;
 use klmcp_query_router::Error as QueryError;
 
 use crate::text::abridge;
@@ -52,6 +53,8 @@ pub enum ErrorCode {
     BadCursor,
     /// The deadline came before there was anything to return.
     Deadline,
+    /// The server has no room for the call now; the message says when to retry.
+    Busy,
     /// Nothing has been ingested yet.
     NoArchive,
     /// The archive's files cannot be read.
@@ -73,6 +76,7 @@ impl ErrorCode {
             Self::NotFound => "not_found",
             Self::BadCursor => "bad_cursor",
             Self::Deadline => "deadline",
+            Self::Busy => "busy",
             Self::NoArchive => "no_archive",
             Self::BadArchive => "bad_archive",
             Self::Drift => "drift",
@@ -96,10 +100,14 @@ impl ToolError {
     pub(crate) fn new(code: ErrorCode, message: impl ToString) -> Self {
         Self { code, message: abridge(&message.to_string(), MOST_MESSAGE_BYTES) }
     }
+
+    pub(crate) fn stopping() -> Self {
+        Self::new(ErrorCode::Internal, "the server is stopping")
+    }
 }
 
-impl From<klmcp_metadata::Error> for ToolError {
-    fn from(error: klmcp_metadata::Error) -> Self {
+impl From<MetadataError> for ToolError {
+    fn from(error: MetadataError) -> Self {
         QueryError::from(error).into()
     }
 }
@@ -113,6 +121,10 @@ impl From<QueryError> for ToolError {
             QueryError::OutOfTime => ErrorCode::Deadline,
             QueryError::StaleCursor => ErrorCode::BadCursor,
             QueryError::File(klmcp_datadir::Error::NoArchive(_)) => ErrorCode::NoArchive,
+            // These quote the caller, and what is wrong with the archive is logged.
+            QueryError::Metadata(MetadataError::Glob(_) | MetadataError::UnknownList(_)) => {
+                ErrorCode::BadArgument
+            }
             _ => ErrorCode::BadArchive,
         };
         Self::new(code, error)

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use axum::http::request::Parts;
 use klmcp_query_router::Budget;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
@@ -15,10 +16,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use crate::arguments::input_schema;
-use crate::metrics::{Metrics, Timer};
+use crate::client::Caller;
+use crate::lanes::{Ended, Lanes, Limits};
+use crate::observe::{Observer, Timer};
 use crate::text::clip;
 use crate::tools::{self, TOOLS, Tool};
-use crate::{ErrorCode, Reply, Service, ToolError, blocking, prompts, resources};
+use crate::{ErrorCode, Reply, Service, ToolError, prompts, resources};
 
 /// An error repeats no more than this of the URI that caused it.
 const MOST_URI_BYTES: usize = 2_000;
@@ -38,30 +41,40 @@ static LISTED_TOOLS: LazyLock<Vec<rmcp::model::Tool>> = LazyLock::new(|| {
 #[derive(Clone)]
 pub(crate) struct Handler {
     pub(crate) service: Arc<Service>,
-    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) observer: Arc<Observer>,
+    pub(crate) lanes: Arc<Lanes>,
     /// Whether callers are strangers, and not the user who started the server.
     is_shared: bool,
 }
 
 impl Handler {
-    pub(crate) fn new(service: Service, is_shared: bool) -> Self {
-        Self { service: Arc::new(service), metrics: Arc::new(Metrics::new()), is_shared }
+    pub(crate) fn new(service: Service, observer: Arc<Observer>, limits: Limits) -> Self {
+        let lanes: Arc<Lanes> = Arc::new(Lanes::new(limits));
+        Self { service: Arc::new(service), observer, lanes, is_shared: limits.is_shared }
     }
 
-    /// Runs `work` within the deadline. The outer error is for a caller that cancelled or left.
+    /// Runs `work` within the limits, and records it under `name`. The outer error is for a caller
+    /// that cancelled or left.
     async fn run<T: Send + 'static>(
         &self,
         context: &RequestContext<RoleServer>,
-        work: impl FnOnce(&Service, &Budget) -> Result<T, ToolError> + Send + 'static,
+        name: &'static str,
+        arguments: Value,
+        work: impl Fn(&Service, &Value, &Budget) -> Result<T, ToolError> + Send + Sync + 'static,
     ) -> Result<Result<T, ToolError>, ErrorData> {
+        let caller: Caller = (context.extensions.get::<Parts>())
+            .and_then(|request| request.extensions.get::<Caller>().cloned())
+            .unwrap_or_else(Caller::owner);
+        let timer: Timer<'_> = self.observer.start(&caller, name, &arguments);
         let service: Arc<Service> = Arc::clone(&self.service);
-        let running = blocking::run(service.budget(), move |budget| work(&service, budget));
+        let running = self.lanes.run(&caller, move |budget| work(&service, &arguments, budget));
         let cancelled = || ErrorData::internal_error("the call was cancelled", None);
-        let outcome: Result<T, ToolError> =
+        let ended: Ended<T> =
             context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)?;
-        Ok(outcome.map_err(
-            |error| if self.is_shared { self.service.for_strangers(error) } else { error },
-        ))
+        timer.finish(&ended);
+        Ok(ended.outcome.map_err(|error| {
+            if self.is_shared { self.service.for_strangers(error) } else { error }
+        }))
     }
 }
 
@@ -94,11 +107,11 @@ impl ServerHandler for Handler {
             ErrorData::invalid_params("there is no tool of that name; see tools/list", None)
         })?;
         let arguments: Value = Value::Object(request.arguments.unwrap_or_default());
-        let timer: Timer<'_> = self.metrics.start(tool.name);
         let outcome: Result<Reply, ToolError> = self
-            .run(&context, move |service, budget| service.run(tool, &arguments, budget))
+            .run(&context, tool.name, arguments, |service, arguments, budget| {
+                service.run(tool, arguments, budget)
+            })
             .await?;
-        timer.finish(outcome.as_ref().err());
         Ok(to_result(outcome).into())
     }
 
@@ -125,7 +138,9 @@ impl ServerHandler for Handler {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri: String = request.uri.clone();
         let text: String = self
-            .run(&context, move |service, budget| resources::read(service, &uri, budget))
+            .run(&context, "resources/read", json!({ "uri": uri }), move |service, _, budget| {
+                resources::read(service, &uri, budget)
+            })
             .await?
             .map_err(|error| {
                 to_error(&error, Some(json!({ "uri": clip(&request.uri, MOST_URI_BYTES) })))

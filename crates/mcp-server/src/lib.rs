@@ -1,8 +1,9 @@
 //! An MCP server over an archive of the Linux kernel's mailing lists.
 //!
 //! A [`Service`] answers tool calls, whatever carries them: the `klmcp` command line calls the same
-//! tools as an MCP client does. No caller authenticates, no tool changes anything, and nothing here
-//! makes a request of its own. This crate knows neither git nor how to write an index.
+//! tools as an MCP client does. No caller authenticates, no tool changes anything, and the only request
+//! made from here is to the operator's collector of traces. This crate knows neither git nor how
+//! to write an index.
 //!
 //! ```
 //! use klmcp_query_router::Archive;
@@ -16,12 +17,14 @@
 
 mod arguments;
 mod blocking;
+mod client;
 mod cursor;
 mod error;
 mod handler;
 mod http;
+mod lanes;
 mod lock;
-mod metrics;
+mod observe;
 mod options;
 mod prompts;
 mod reply;

@@ -7,12 +7,13 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use klmcp_config::expand_home;
 use klmcp_query_router::{Archive, Phrases};
 use klmcp_research::Maintainers;
 
-use crate::http::{Host, Origin};
+use crate::http::{Host, Network, Origin};
+use crate::observe::{Endpoint, LogFormat};
 use crate::{ServeError, Service};
 
 /// Which archive to use, and how.
@@ -87,11 +88,29 @@ pub struct ServeOptions {
     /// With --lock, refuse to start or to answer while the archive has drifted
     #[arg(long, env = "KLMCP_STRICT", value_parser = FalseyValueParser::new())]
     pub(crate) strict: bool,
+    #[command(flatten)]
+    pub(crate) logs: LogOptions,
+    #[command(flatten)]
+    pub(crate) http: HttpOptions,
+    #[command(flatten)]
+    pub(crate) limits: LimitOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct LogOptions {
     /// The least severe messages to log on stderr
     #[arg(long, env = "KLMCP_LOG", value_name = "LEVEL", default_value = "warn")]
     pub(crate) log: tracing::Level,
-    #[command(flatten)]
-    pub(crate) http: HttpOptions,
+    /// How to write the log
+    #[arg(long, env = "KLMCP_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub(crate) log_format: LogFormat,
+    /// Add each call's address and arguments to this file; without it no query is ever logged
+    #[arg(long, env = "KLMCP_AUDIT_LOG", value_name = "PATH")]
+    pub(crate) audit_log: Option<PathBuf>,
+    /// Send a span for each call to this OpenTelemetry collector, such as http://localhost:4318
+    #[arg(long, env = "KLMCP_OTLP_ENDPOINT", value_name = "URL")]
+    #[allow(rustdoc::bare_urls, reason = "it is shown by --help")]
+    pub(crate) otlp_endpoint: Option<Endpoint>,
 }
 
 #[derive(Args)]
@@ -114,6 +133,37 @@ pub(crate) struct HttpOptions {
     /// With --http, show /metrics to everyone, not only to loopback
     #[arg(long, env = "KLMCP_PUBLIC_METRICS", value_parser = FalseyValueParser::new())]
     pub(crate) public_metrics: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct LimitOptions {
+    /// With --http, requests a minute from one address; 0 for no limit [default: 600, and no limit for loopback]
+    #[arg(long, env = "KLMCP_RATE_LIMIT", value_name = "N")]
+    pub(crate) rate_limit: Option<u32>,
+    /// With --http, the requests that a rested address may make at once
+    #[arg(long, env = "KLMCP_RATE_BURST", value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) rate_burst: u32,
+    /// With --http, an address or network whose X-Forwarded-For is believed; repeat it or use commas
+    #[arg(long = "trusted-proxy", env = "KLMCP_TRUSTED_PROXY", value_name = "NETWORK", value_delimiter = ',', value_parser = unless_blank::<Network>)]
+    pub(crate) trusted_proxies: Vec<Option<Network>>,
+    /// Cheap calls that run at once [default: two for each core, and two more]
+    #[arg(long, env = "KLMCP_MAX_CALLS", value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub(crate) max_calls: Option<u16>,
+    /// Scans that run at once [default: with --http one for each core, from 4 to 16; else 64]
+    #[arg(long, env = "KLMCP_MAX_SCANS", value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub(crate) max_scans: Option<u16>,
+    /// The processor time after which a call counts as a scan
+    #[arg(long, env = "KLMCP_ALLOWANCE", value_name = "SECONDS", default_value = "0.05", value_parser = seconds)]
+    pub(crate) allowance: Duration,
+    /// With --http, open connections
+    #[arg(long, env = "KLMCP_MAX_CONNECTIONS", value_name = "N", default_value_t = 960, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) max_connections: u32,
+    /// With --http, the size of a request's body
+    #[arg(long, env = "KLMCP_MAX_BODY", value_name = "BYTES", default_value_t = 2 << 20)]
+    pub(crate) max_body: u32,
+    /// With --http, the time to send a head, to send a body and to read a reply, each
+    #[arg(long, env = "KLMCP_CLIENT_TIMEOUT", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub(crate) client_timeout: Duration,
 }
 
 /// Service files often set a variable to nothing, or end a list with a comma.

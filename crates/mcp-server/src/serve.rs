@@ -1,19 +1,24 @@
 //! Starts a server, and runs it until its client leaves or a signal stops it.
 
+use std::sync::Arc;
+
 use tokio::runtime::{Builder, Runtime};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::handler::Handler;
+use crate::lanes::{Limits, cores};
+use crate::observe::{Observer, start_log};
 use crate::signals::Signals;
 use crate::{ErrorCode, ServeError, ServeOptions, Service, http, lock, stdio};
+
+/// On stdio there is nobody to protect, and this only keeps the threads within reason.
+const OWNERS_SCANS: usize = 64;
 
 /// Serves on stdin and stdout or over HTTP, as `options` say. The archive need not exist yet.
 ///
 /// It takes over SIGINT and SIGTERM for the rest of the process, and returns when one arrives.
 pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError> {
-    start_log(options.log);
+    start_log(&options.logs);
+    let observer: Arc<Observer> = Arc::new(Observer::new(&options.logs)?);
     let mut service: Service = service.with_deadline(options.deadline);
     if let Some(secret) = options.cursor_key.as_ref().filter(|secret| !secret.is_empty()) {
         service = service.with_cursor_key(secret.as_bytes());
@@ -38,7 +43,7 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
         .map_err(|cause| ServeError::Io("start the runtime".to_owned(), cause))?;
     let outcome: Result<(), ServeError> = runtime.block_on(async {
         let (handler, signals): (Handler, Signals) =
-            (Handler::new(service, options.http.is_on), Signals::catch()?);
+            (Handler::new(service, Arc::clone(&observer), limits(options)), Signals::catch()?);
         match options.http.is_on {
             true => http::serve(handler, options, signals).await,
             false => stdio::serve(handler, signals).await,
@@ -46,14 +51,18 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
     });
     // A read of stdin cannot be interrupted, and must not be waited for.
     runtime.shutdown_background();
+    observer.flush();
     outcome
 }
 
-fn start_log(level: Level) {
-    // rmcp warns of every caller's mistake, and quotes it, so it is heard only when debugging.
-    let protocol: Level = if level >= Level::DEBUG { level } else { Level::ERROR };
-    let filter: Targets = Targets::new().with_default(level).with_target("rmcp", protocol);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-    // A program that embeds the server may have its own subscriber, which then stays.
-    tracing_subscriber::registry().with(lines).with(filter).try_init().ok();
+fn limits(ServeOptions { deadline, http, limits, .. }: &ServeOptions) -> Limits {
+    let slots: usize = if http.is_on { cores().clamp(4, 16) } else { OWNERS_SCANS };
+    Limits {
+        // Half of these keep every core busy, with one to spare.
+        turns: limits.max_calls.map_or(2 * cores() + 2, usize::from),
+        slots: limits.max_scans.map_or(slots, usize::from),
+        allowance: limits.allowance,
+        deadline: *deadline,
+        is_shared: http.is_on,
+    }
 }

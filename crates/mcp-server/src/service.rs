@@ -86,7 +86,7 @@ impl Service {
         self.drift(&snapshot).map(|_| snapshot)
     }
 
-    fn drift(&self, snapshot: &Arc<Snapshot>) -> Result<Option<String>, ToolError> {
+    pub(crate) fn drift(&self, snapshot: &Arc<Snapshot>) -> Result<Option<String>, ToolError> {
         self.lock.as_ref().map_or(Ok(None), |lock| lock.check(snapshot))
     }
 

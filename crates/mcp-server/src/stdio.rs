@@ -37,6 +37,10 @@ async fn session(handler: Handler) -> Result<(), ServeError> {
             .map(drop)
             .map_err(|cause| ServeError::Session(cause.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        // rmcp's own words would quote the message, and with it perhaps a query.
+        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
+            Err(ServeError::Session("the client did not start with a request".to_owned()))
+        }
         Err(cause) => Err(ServeError::Session(cause.to_string())),
     }
 }

@@ -38,6 +38,7 @@ mod search;
 mod snapshot;
 mod snippet;
 mod syntax;
+mod tier;
 
 pub use archive::{Archive, Phrases};
 pub use budget::Budget;
@@ -52,3 +53,4 @@ pub use message::{Message, Named};
 pub use page::{Grouping, Hit, Note, Page, Request, Sort};
 pub use snapshot::Snapshot;
 pub use syntax::{PREFIXES, Prefix, QueryTemplate, join_arguments};
+pub use tier::dearest_tier;

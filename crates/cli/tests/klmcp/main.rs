@@ -7,6 +7,7 @@ mod configuration;
 mod counting;
 mod demo;
 mod export;
+mod hosting;
 mod http;
 mod ingest;
 mod mcp;

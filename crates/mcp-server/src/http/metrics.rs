@@ -1,37 +1,60 @@
 //! `/metrics`: for the operator's Prometheus, and by default for nobody else.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{ConnectInfo, State};
+use axum::Extension;
+use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use klmcp_query_router::Snapshot;
+use jiff::Timestamp;
+use klmcp_datadir::DataDir;
+use klmcp_query_router::{Budget, Snapshot};
 
+use super::connections::Peer;
 use crate::handler::Handler;
 use crate::{ErrorCode, ToolError, blocking};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) async fn get(
-    State((Handler { service, metrics, .. }, is_public)): State<(Handler, bool)>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    State((handler, is_public)): State<(Handler, bool)>,
+    Extension(peer): Extension<Peer>,
     headers: HeaderMap,
 ) -> Response {
-    if !is_public && !is_local(peer.ip(), &headers) {
+    if !is_public && !is_local(peer.address, &headers) {
         let remedy: &str = "metrics are for loopback only; --public-metrics lifts that\n";
         return (StatusCode::FORBIDDEN, remedy).into_response();
     }
-    let encoded = blocking::run(service.budget(), move |_| {
-        let snapshot: Option<Arc<Snapshot>> = service.archive().snapshot().ok();
-        metrics
-            .encode(snapshot.as_deref())
-            .map_err(|cause| ToolError::new(ErrorCode::Internal, cause))
-    });
+    let encoded = blocking::run(handler.service.budget(), move |budget| encode(&handler, budget));
     match encoded.await {
         Ok(text) => ([(header::CONTENT_TYPE, CONTENT_TYPE)], text).into_response(),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
+}
+
+/// The archive's gauges are those of the generation that answers, and absent if none does.
+fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
+    let (snapshot, is_newest): (Option<Arc<Snapshot>>, bool) =
+        match handler.service.archive().snapshot_or_last() {
+            Ok((snapshot, trouble)) => (Some(snapshot), trouble.is_none()),
+            Err(_) => (None, false),
+        };
+    let of = |read: &dyn Fn(&Snapshot) -> Option<u64>| snapshot.as_deref().and_then(read);
+    let lag = |snapshot: &Snapshot| snapshot.coverage(budget).ok()?.lag_seconds?.try_into().ok();
+    let pulled: Option<i64> = (DataDir::new(handler.service.archive().root()).replica())
+        .and_then(|replica| replica.last_success);
+    let pull_age: Option<u64> =
+        pulled.map(|second| (Timestamp::now().as_second() - second).try_into().unwrap_or(0));
+    let encoded = handler.observer.metrics.encode(&[
+        ("archive_readable", "Whether the newest generation opens", Some(is_newest.into())),
+        ("generation", "The number of the archive's last commit", of(&|it| Some(it.generation()))),
+        ("messages", "Distinct messages held", of(&|it| Some(it.metadata().live().len()))),
+        ("lag_seconds", "The age of the newest mail", of(&lag)),
+        ("pull_age_seconds", "The time since a pull last succeeded", pull_age),
+        ("scans_running", "Slots for scans in use", Some(handler.lanes.scans_running() as u64)),
+    ]);
+    encoded.map_err(|cause| ToolError::new(ErrorCode::Internal, cause))
 }
 
 /// A proxy on this machine connects from loopback on behalf of anyone.

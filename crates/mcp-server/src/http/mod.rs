@@ -1,30 +1,39 @@
 //! MCP over Streamable HTTP, with routes for operators beside it.
 
+mod admission;
+mod connections;
 mod guard;
+mod health;
+mod impatient;
 mod metrics;
 mod names;
+mod proxies;
+mod rate;
+mod refusal;
 mod replica;
 mod status;
 
-use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
-use tokio::sync::oneshot;
 
+use self::admission::Admission;
+use self::connections::Connections;
 use self::guard::Guard;
 pub(crate) use self::names::{Host, Origin};
+pub(crate) use self::proxies::Network;
 use self::status::Status;
 use crate::handler::Handler;
-use crate::options::HttpOptions;
+use crate::observe::{Observer, tell};
 use crate::signals::Signals;
-use crate::{ServeError, ServeOptions};
+use crate::{ServeError, ServeOptions, Service};
 
 /// For sending the reply of a call that ran to its deadline.
 const TIME_TO_SEND: Duration = Duration::from_secs(5);
@@ -45,31 +54,32 @@ pub(crate) async fn serve(
         tell(hint);
     }
 
-    let (stop, stopped): (oneshot::Sender<()>, oneshot::Receiver<()>) = oneshot::channel();
-    let routes: Router = routes(handler, guard, &options.http);
-    let server = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(async { stopped.await.unwrap_or_default() });
-    let patience = async {
-        signals.next().await;
-        stop.send(()).ok();
-        tell("stopping once the calls in flight are answered");
-        // A client that stalls halfway through its request must not keep us running.
-        let longest: Duration = options.deadline.saturating_add(TIME_TO_SEND);
-        tokio::time::timeout(longest, signals.next()).await.ok();
-    };
+    let observer: Arc<Observer> = Arc::clone(&handler.observer);
+    let connections: Connections =
+        Connections::new(routes(handler, guard, options), observer, &options.limits);
     tokio::select! {
-        outcome = server => outcome.map_err(failed),
-        () = patience => Ok(()),
+        () = connections.accept(listener) => {}
+        () = signals.next() => tell("stopping once the calls in flight are answered"),
     }
+    // A client that stalls halfway through its request must not keep us running.
+    let longest: Duration = options.deadline.saturating_add(TIME_TO_SEND);
+    tokio::select! {
+        () = connections.drain() => {}
+        _ = tokio::time::timeout(longest, signals.next()) => {}
+    }
+    Ok(())
 }
 
-fn routes(handler: Handler, guard: Guard, options: &HttpOptions) -> Router {
+fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
+    let service: Arc<Service> = Arc::clone(&handler.service);
     let status: Arc<Status> = Arc::new(Status::new(Arc::clone(&handler.service)));
-    let scrape: (Handler, bool) = (handler.clone(), options.public_metrics);
-    // rmcp's own checks would cover only its route; the guard covers all.
+    let scrape: (Handler, bool) = (handler.clone(), options.http.public_metrics);
+    let admission: Admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
+    // rmcp's own checks would cover only its route; the guard covers the others too.
     let config: StreamableHttpServerConfig = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
+        .with_max_request_body_bytes(options.limits.max_body as usize)
         .disable_allowed_hosts()
         .disable_allowed_origins();
     let mcp: StreamableHttpService<Handler, NeverSessionManager> =
@@ -79,10 +89,9 @@ fn routes(handler: Handler, guard: Guard, options: &HttpOptions) -> Router {
         .route("/status", get(status::get).with_state(status))
         .route("/metrics", get(metrics::get).with_state(scrape))
         .fallback(async || (axum::http::StatusCode::NOT_FOUND, "MCP is served at /mcp\n"))
-        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::check))
-}
-
-/// For the operator, at any log level. Unlike `eprintln!`, it survives a closed stderr.
-fn tell(line: &str) {
-    writeln!(std::io::stderr(), "{line}").ok();
+        .layer(from_fn_with_state(Arc::new(admission), admission::check))
+        .layer(from_fn_with_state(Arc::new(guard), guard::check))
+        // Outside the layers: probes ask by address and often, and learn nothing of the mail.
+        .route("/healthz", get(health::alive))
+        .route("/readyz", get(health::ready).with_state(service))
 }

@@ -25,7 +25,10 @@ pub(crate) struct Response {
 impl Server {
     /// Runs `command serve`, with a deadline that no loaded machine reaches.
     pub(crate) fn stdio(command: &mut Command) -> Self {
-        command.arg("serve").envs([("KLMCP_DEADLINE", "3600"), ("KLMCP_LOG", "info")]);
+        command.arg("serve").env("KLMCP_DEADLINE", "3600");
+        if command.get_envs().all(|(name, value)| name != "KLMCP_LOG" || value.is_none()) {
+            command.env("KLMCP_LOG", "info");
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let log = Box::new(BufReader::new(process.stderr.take().unwrap()));
@@ -35,7 +38,7 @@ impl Server {
     pub(crate) fn http(command: &mut Command) -> Self {
         let mut server = Self::stdio(command.envs([("KLMCP_HTTP", "1"), ("KLMCP_PORT", "0")]));
         let url = server.await_log("listening on http://");
-        server.address = url.trim_end().strip_suffix("/mcp").unwrap().to_owned();
+        server.address = url.split_once("/mcp").unwrap().0.to_owned();
         server
     }
 
@@ -51,6 +54,12 @@ impl Server {
     pub(crate) fn discard_log(&mut self) {
         let mut log = std::mem::replace(&mut self.log, Box::new(std::io::empty()));
         std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
+    }
+
+    /// All that was not yet read of it.
+    pub(crate) fn stop_and_read_log(&mut self) -> String {
+        self.signal("TERM");
+        std::io::read_to_string(&mut self.log).unwrap()
     }
 
     pub(crate) fn write(&mut self, message: &Value) {

@@ -1,0 +1,4 @@
+//! A server among strangers: its limits, and what its operator sees.
+
+mod limits;
+mod observing;

@@ -1,0 +1,167 @@
+//! Accepts connections, as many and as slow as the limits allow.
+
+use std::net::IpAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::Request;
+use hyper::body::Incoming;
+use hyper::server::conn::http1::Builder;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, watch};
+
+use super::impatient::Impatient;
+use super::proxies::Proxies;
+use super::refusal::Refusal;
+use crate::client::{Client, PerClient};
+use crate::observe::Observer;
+use crate::options::LimitOptions;
+
+/// A stranger's part of all connections is one in so many.
+const PARTS: usize = 8;
+const MOST_HEAD_BYTES: usize = 64 << 10;
+/// Beyond so many at once, a refused connection is closed without a word.
+const MOST_BEING_REFUSED: usize = 16;
+const TIME_TO_REFUSE: Duration = Duration::from_secs(1);
+/// For descriptors to come free, which is what a failed `accept` mostly lacks.
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// The other end of a connection. Every request has it as an extension.
+#[derive(Clone)]
+pub(super) struct Peer {
+    pub(super) address: IpAddr,
+    pub(super) was_cheap: Arc<AtomicBool>,
+}
+
+pub(super) struct Connections {
+    routes: TowerToHyperService<Router>,
+    observer: Arc<Observer>,
+    proxies: Proxies,
+    client_timeout: Duration,
+    most: usize,
+    places: Arc<Semaphore>,
+    own_places: PerClient<Semaphore>,
+    refusals: Arc<Semaphore>,
+    /// Each connection holds a receiver.
+    stop: watch::Sender<()>,
+}
+
+impl Connections {
+    pub(super) fn new(routes: Router, observer: Arc<Observer>, options: &LimitOptions) -> Self {
+        let most: usize = options.max_connections as usize;
+        Self {
+            routes: TowerToHyperService::new(routes),
+            observer,
+            proxies: Proxies::new(&options.trusted_proxies),
+            client_timeout: options.client_timeout,
+            most,
+            places: Arc::new(Semaphore::new(most)),
+            own_places: PerClient::new(),
+            refusals: Arc::new(Semaphore::new(MOST_BEING_REFUSED)),
+            stop: watch::Sender::new(()),
+        }
+    }
+
+    /// Never ends. Dropping the future closes `listener`, and leaves the connections open.
+    pub(super) async fn accept(&self, listener: TcpListener) {
+        loop {
+            match listener.accept().await {
+                Ok((stream, peer)) => match self.places_for(peer.ip()) {
+                    Ok(places) => self.serve(stream, peer.ip(), places),
+                    Err(refusal) => self.refuse(stream, refusal),
+                },
+                Err(cause) if cause.kind() == std::io::ErrorKind::ConnectionAborted => {}
+                Err(cause) => {
+                    tracing::warn!("cannot accept a connection: {cause}");
+                    tokio::time::sleep(PAUSE).await;
+                }
+            }
+        }
+    }
+
+    /// Closes each connection once it has no request to answer.
+    pub(super) async fn drain(&self) {
+        self.stop.send_replace(());
+        self.stop.closed().await;
+    }
+
+    fn places_for(&self, address: IpAddr) -> Result<Vec<Permit>, Refusal> {
+        let client: Client = Client::at(address);
+        let mut places: Vec<Permit> = Vec::new();
+        if !client.is_loopback() && !self.proxies.include(address) {
+            let own: Arc<Semaphore> =
+                self.own_places.get(client, || Semaphore::new(self.most.div_ceil(PARTS)));
+            places.push(own.try_acquire_owned().map_err(|_| Refusal::OwnConnections)?);
+        }
+        places
+            .push(Arc::clone(&self.places).try_acquire_owned().map_err(|_| Refusal::Connections)?);
+        Ok(places)
+    }
+
+    fn serve(&self, stream: TcpStream, address: IpAddr, places: Vec<Permit>) {
+        stream.set_nodelay(true).ok();
+        let peer: Peer = Peer { address, was_cheap: Arc::default() };
+        let routes: TowerToHyperService<Router> = self.routes.clone();
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            request.extensions_mut().insert(peer.clone());
+            routes.call(request)
+        });
+        // The time for a head also runs while a connection is idle.
+        let connection = Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(self.client_timeout)
+            .max_buf_size(MOST_HEAD_BYTES)
+            .serve_connection(TokioIo::new(Impatient::new(stream, self.client_timeout)), service);
+        let mut stop: watch::Receiver<()> = self.stop.subscribe();
+        tokio::spawn(async move {
+            let _until_the_end: Vec<Permit> = places;
+            let mut connection = pin!(connection);
+            tokio::select! {
+                // A request that has already come is to be read, and so answered.
+                biased;
+                _ = &mut connection => return,
+                _ = stop.changed() => connection.as_mut().graceful_shutdown(),
+            }
+            connection.await.ok();
+        });
+    }
+
+    fn refuse(&self, mut stream: TcpStream, refusal: Refusal) {
+        self.observer.metrics.count_refusal(refusal.reason());
+        let Ok(place) = Arc::clone(&self.refusals).try_acquire_owned() else { return };
+        tokio::spawn(tokio::time::timeout(TIME_TO_REFUSE, async move {
+            let _until_the_end: Permit = place;
+            stream.write_all(refusal.on_the_wire().as_bytes()).await?;
+            stream.shutdown().await?;
+            // Closing with a request unread would reset the connection, and lose the reply.
+            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        }));
+    }
+}
+
+#[test]
+fn a_stranger_gets_an_eighth_of_the_connections() {
+    #[derive(clap::Parser)]
+    struct Arguments {
+        #[command(flatten)]
+        serve: crate::ServeOptions,
+    }
+    let line = ["klmcp", "--max-connections=16", "--trusted-proxy=10.0.0.1"];
+    let options = <Arguments as clap::Parser>::parse_from(line).serve;
+    let observer = Arc::new(Observer::new(&options.logs).unwrap());
+    let connections = Connections::new(Router::new(), observer, &options.limits);
+    let open = |address: &str| -> Vec<_> {
+        std::iter::from_fn(|| connections.places_for(address.parse().unwrap()).ok()).collect()
+    };
+    let held = ["2001:db8::1", "2001:db8::2", "192.0.2.1", "10.0.0.1", "127.0.0.1"].map(open);
+    assert_eq!(held.each_ref().map(Vec::len), [2, 0, 2, 12, 0]);
+    drop(held);
+    assert_eq!(open("127.0.0.1").len(), 16);
+}

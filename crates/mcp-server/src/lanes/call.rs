@@ -1,0 +1,162 @@
+//! One call's way through the lanes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use klmcp_query_router::Budget;
+use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, oneshot};
+use tokio::time::timeout;
+
+use super::crew::Crew;
+use super::{Ended, Lanes, Share};
+use crate::blocking::CancelOnDrop;
+use crate::service::without_panic;
+use crate::{ErrorCode, ToolError};
+
+/// A call that waits for the disk uses no processor, and is a scan after so many allowances.
+const ALLOWANCES_OF_WAITING: u32 = 10;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+/// A very short deadline is not to turn every wait into a refusal.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+
+type Work<T> = Arc<dyn Fn(&Budget) -> Result<T, ToolError> + Send + Sync>;
+type Running<T> = oneshot::Receiver<Result<T, ToolError>>;
+
+/// Permits are held by tasks of their own, until the work has really ended. Otherwise a caller
+/// could pass the limits by hanging up.
+pub(super) struct Call<T> {
+    lanes: Arc<Lanes>,
+    share: Arc<Share>,
+    work: Work<T>,
+    came: Instant,
+}
+
+impl<T: Send + 'static> Call<T> {
+    pub(super) fn new(lanes: Arc<Lanes>, share: Arc<Share>, work: Work<T>) -> Arc<Self> {
+        Arc::new(Self { lanes, share, work, came: Instant::now() })
+    }
+
+    /// Nothing, if it was stopped for want of a slot.
+    pub(super) async fn as_cheap(
+        self: &Arc<Self>,
+        is_proven: bool,
+    ) -> Result<Option<Ended<T>>, ToolError> {
+        let Share { turns, unproven_turns, .. } = &*self.share;
+        let mut own: Vec<Permit> = Vec::new();
+        if !is_proven {
+            own.push(self.wait_for(unproven_turns, "calls").await?);
+        }
+        own.push(self.wait_for(turns, "calls").await?);
+        let turn: Permit = self.wait_for(&self.lanes.turns, "calls").await?;
+        let stop: CancelOnDrop = CancelOnDrop(self.budget());
+        let watched = Arc::clone(self).watch(stop.0.clone(), turn, own);
+        tokio::spawn(watched).await.map_err(|_| ToolError::stopping())?
+    }
+
+    async fn watch(
+        self: Arc<Self>,
+        budget: Budget,
+        turn: Permit,
+        own: Vec<Permit>,
+    ) -> Result<Option<Ended<T>>, ToolError> {
+        let Lanes { limits, turns, slots, crews, .. } = &*self.lanes;
+        let crew: Crew = crews.take(turns.available_permits() + 1 == limits.turns)?;
+        let before: Option<Duration> = crew.busy_time();
+        let mut running: Running<T> = self.start(&crew, budget.clone());
+        if let Some(outcome) = within(limits.allowance, &crew, before, &mut running).await {
+            crews.put_back(crew);
+            return Ok(Some(Ended { outcome, is_scan: false }));
+        }
+
+        let free = |slots: &Arc<Semaphore>| Arc::clone(slots).try_acquire_owned().ok();
+        let Some(_slot) = free(&self.share.slots).and_then(|own| Some((own, free(slots)?))) else {
+            budget.cancel();
+            drop(turn);
+            // Work that is slow to stop costs only its own client's turns.
+            let has_stopped: bool = timeout(SHORTEST_PAUSE, &mut running).await.is_ok();
+            if has_stopped {
+                crews.put_back(crew);
+            } else {
+                self.lower(&crew);
+                running.await.ok();
+            }
+            return Ok(None);
+        };
+        self.lower(&crew);
+        drop((turn, own));
+        Ok(Some(Ended { outcome: outcome_of(&mut running).await, is_scan: true }))
+    }
+
+    pub(super) async fn as_scan(self: Arc<Self>) -> Result<T, ToolError> {
+        let own: Permit = self.wait_for(&self.share.slots, "scans").await?;
+        let slot: Permit = self.wait_for(&self.lanes.slots, "scans").await?;
+        let crew: Crew = self.lanes.crews.take(true)?;
+        self.lower(&crew);
+        let stop: CancelOnDrop = CancelOnDrop(self.budget());
+        let mut running: Running<T> = self.start(&crew, stop.0.clone());
+        let held = async move {
+            let _until_the_end: (Permit, Permit, Crew, Arc<Self>) = (own, slot, crew, self);
+            outcome_of(&mut running).await
+        };
+        tokio::spawn(held).await.map_err(|_| ToolError::stopping())?
+    }
+
+    /// Waits while a quarter of the deadline is left to work in. Refusing at once would only bring
+    /// the call back sooner.
+    async fn wait_for(&self, places: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
+        let deadline: Duration = self.lanes.limits.deadline;
+        let patience: Duration = (deadline - deadline / 4).max(LEAST_PATIENCE);
+        let waiting = Arc::clone(places).acquire_owned();
+        let left: Duration = patience.saturating_sub(self.came.elapsed());
+        timeout(left, waiting).await.ok().and_then(Result::ok).ok_or_else(|| {
+            // By then, all that runs now has ended.
+            let seconds: f64 = deadline.as_secs_f64().ceil();
+            let remedy: String = format!("too many {what} are running; retry after {seconds} s");
+            ToolError::new(ErrorCode::Busy, remedy)
+        })
+    }
+
+    fn budget(&self) -> Budget {
+        Budget::time(self.lanes.limits.deadline.saturating_sub(self.came.elapsed()))
+    }
+
+    fn start(&self, crew: &Crew, budget: Budget) -> Running<T> {
+        let work: Work<T> = Arc::clone(&self.work);
+        crew.start(move || without_panic(|| work(&budget)))
+    }
+
+    fn lower(&self, crew: &Crew) {
+        if self.lanes.limits.is_shared {
+            crew.lower_priority();
+        }
+    }
+}
+
+/// The outcome, if it comes before `crew` has used `allowance` more than it had `before`.
+async fn within<T>(
+    allowance: Duration,
+    crew: &Crew,
+    before: Option<Duration>,
+    running: &mut Running<T>,
+) -> Option<Result<T, ToolError>> {
+    let started: Instant = Instant::now();
+    let mut used: Duration = Duration::ZERO;
+    while used < allowance {
+        // The soonest that the rest can be gone.
+        let pause: Duration = ((allowance - used) / crew.size() as u32).max(SHORTEST_PAUSE);
+        if let Ok(outcome) = timeout(pause, outcome_of(running)).await {
+            return Some(outcome);
+        }
+        used = match crew.busy_time().zip(before) {
+            Some((now, before)) => {
+                now.saturating_sub(before).max(started.elapsed() / ALLOWANCES_OF_WAITING)
+            }
+            None => started.elapsed(),
+        };
+    }
+    None
+}
+
+async fn outcome_of<T>(running: &mut Running<T>) -> Result<T, ToolError> {
+    running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
+}

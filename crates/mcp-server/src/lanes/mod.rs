@@ -1,0 +1,105 @@
+//! Keeps cheap calls quick while others scan.
+//!
+//! What a call costs cannot be told from its text, so each starts as a cheap one, in one of a few
+//! *turns*. One that uses up its *allowance* of processor time is a scan. If a *slot* for scans is
+//! free, it gives up its turn and goes on at a lower priority, having lost nothing. If not, it is
+//! stopped, waits for a slot and starts again: a call only reads, so that is safe. No client gets
+//! more than half of the turns or of the slots.
+
+mod call;
+mod crew;
+#[cfg(test)]
+mod tests;
+mod thread;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use klmcp_query_router::Budget;
+use tokio::sync::Semaphore;
+
+use self::call::Call;
+use self::crew::Crews;
+pub(crate) use self::crew::cores;
+use crate::ToolError;
+use crate::client::{Caller, PerClient};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) turns: usize,
+    pub(crate) slots: usize,
+    pub(crate) allowance: Duration,
+    pub(crate) deadline: Duration,
+    /// Whether callers are strangers. The owner's scans do not yield to the rest of the machine.
+    pub(crate) is_shared: bool,
+}
+
+pub(crate) struct Lanes {
+    limits: Limits,
+    turns: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
+    shares: PerClient<Share>,
+    crews: Crews,
+}
+
+/// What one client may have at once.
+struct Share {
+    turns: Arc<Semaphore>,
+    /// All turns but one, which is kept for connections whose last call was cheap. So a flood does
+    /// not shut out those who share its address.
+    unproven_turns: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
+}
+
+/// How a call ended, and whether it was a scan.
+pub(crate) struct Ended<T> {
+    pub(crate) outcome: Result<T, ToolError>,
+    pub(crate) is_scan: bool,
+}
+
+impl Lanes {
+    pub(crate) fn new(limits: Limits) -> Self {
+        let (turns, slots): (Arc<Semaphore>, Arc<Semaphore>) =
+            (semaphore(limits.turns), semaphore(limits.slots));
+        if limits.is_shared {
+            // Only threads that a call starts by itself, as a plan does, end up in the global pool.
+            rayon::spawn_broadcast(|_| thread::Thread::current().lower_priority());
+        }
+        Self { limits, turns, slots, shares: PerClient::new(), crews: Crews::new() }
+    }
+
+    pub(crate) fn scans_running(&self) -> usize {
+        self.limits.slots - self.slots.available_permits()
+    }
+
+    /// Runs `work` within the deadline, perhaps twice. Dropping the future cancels it.
+    pub(crate) async fn run<T: Send + 'static>(
+        self: &Arc<Self>,
+        caller: &Caller,
+        work: impl Fn(&Budget) -> Result<T, ToolError> + Send + Sync + 'static,
+    ) -> Ended<T> {
+        let share: Arc<Share> = self.shares.get(caller.client, || self.share());
+        let call: Arc<Call<T>> = Call::new(Arc::clone(self), share, Arc::new(work));
+        let ended: Ended<T> = match call.as_cheap(caller.was_cheap.load(Ordering::Relaxed)).await {
+            Ok(Some(ended)) => ended,
+            Ok(None) => Ended { outcome: call.as_scan().await, is_scan: true },
+            Err(error) => return Ended { outcome: Err(error), is_scan: false },
+        };
+        caller.was_cheap.store(!ended.is_scan, Ordering::Relaxed);
+        ended
+    }
+
+    fn share(&self) -> Share {
+        let part = |all: usize| if self.limits.is_shared { all.div_ceil(2) } else { all };
+        Share {
+            turns: semaphore(part(self.limits.turns)),
+            unproven_turns: semaphore((part(self.limits.turns) - 1).max(1)),
+            slots: semaphore(part(self.limits.slots)),
+        }
+    }
+}
+
+fn semaphore(permits: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(permits))
+}

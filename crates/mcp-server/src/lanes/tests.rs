@@ -1,0 +1,129 @@
+//! The lanes, with work that ends when the test says so.
+
+use std::sync::atomic::AtomicBool;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::*;
+use crate::ErrorCode;
+use crate::client::Client;
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+fn lanes(slots: usize, deadline: Duration) -> Arc<Lanes> {
+    let allowance = Duration::from_millis(100);
+    Arc::new(Lanes::new(Limits { turns: 4, slots, allowance, deadline, is_shared: true }))
+}
+
+fn caller(host: u8) -> Caller {
+    Caller { client: Client::at([192, 0, 2, host].into()), ..Caller::owner() }
+}
+
+/// A call that keeps a core busy until it is released or cancelled.
+struct Scan {
+    starts: mpsc::UnboundedReceiver<Budget>,
+    is_released: Arc<AtomicBool>,
+    call: JoinHandle<Ended<&'static str>>,
+}
+
+impl Scan {
+    fn start(lanes: &Arc<Lanes>, host: u8, heeds_its_budget: bool) -> Self {
+        let (start, starts) = mpsc::unbounded_channel();
+        let is_released = Arc::new(AtomicBool::new(false));
+        let (lanes, release) = (Arc::clone(lanes), Arc::clone(&is_released));
+        let work = move |budget: &Budget| {
+            start.send(budget.clone()).ok();
+            while !release.load(Ordering::Relaxed) {
+                if heeds_its_budget && budget.is_spent() {
+                    return Ok("cut short");
+                }
+                std::hint::spin_loop();
+            }
+            Ok("whole")
+        };
+        let call = tokio::spawn(async move { lanes.run(&caller(host), work).await });
+        Self { starts, is_released, call }
+    }
+
+    /// Its answer, and how many more times it was started.
+    async fn finish(self) -> (&'static str, usize) {
+        self.is_released.store(true, Ordering::Relaxed);
+        let ended = self.call.await.unwrap();
+        assert!(ended.is_scan);
+        (ended.outcome.unwrap(), self.starts.len())
+    }
+}
+
+async fn until(holds: impl Fn() -> bool) {
+    while !holds() {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_client_gets_half_of_the_slots_and_a_scan_without_one_starts_again() {
+    let lanes = lanes(2, HOUR);
+    let first = Scan::start(&lanes, 1, true);
+    until(|| lanes.scans_running() == 1).await;
+    let mut second = Scan::start(&lanes, 1, true);
+    let attempt = second.starts.recv().await.unwrap();
+    until(|| attempt.is_spent()).await;
+
+    let other = Scan::start(&lanes, 2, true);
+    until(|| lanes.scans_running() == 2).await;
+    assert_eq!(lanes.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
+    assert_eq!(other.finish().await, ("whole", 1));
+    assert_eq!(first.finish().await, ("whole", 1));
+    assert_eq!(second.finish().await, ("whole", 1));
+}
+
+#[tokio::test]
+async fn a_scan_that_gets_no_slot_in_time_is_told_when_to_retry() {
+    let lanes = lanes(1, Duration::from_secs(2));
+    let first = Scan::start(&lanes, 1, false);
+    until(|| lanes.scans_running() == 1).await;
+    let slow = |_: &Budget| {
+        std::thread::sleep(Duration::from_secs(3));
+        Ok(())
+    };
+    let error = lanes.run(&caller(2), slow).await.outcome.unwrap_err();
+    assert_eq!(error.to_string(), "busy: too many scans are running; retry after 2 s");
+    first.finish().await;
+}
+
+#[tokio::test]
+async fn a_caller_that_leaves_cancels_its_scan_but_frees_no_slot_before_it_ends() {
+    let lanes = lanes(1, HOUR);
+    let mut scan = Scan::start(&lanes, 1, false);
+    let budget = scan.starts.recv().await.unwrap();
+    until(|| lanes.scans_running() == 1).await;
+    assert!(!budget.is_spent());
+    scan.call.abort();
+    until(|| budget.is_spent()).await;
+    assert_eq!(lanes.scans_running(), 1);
+    scan.is_released.store(true, Ordering::Relaxed);
+    until(|| lanes.scans_running() == 0).await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_lone_scan_has_every_core_at_a_lower_priority_and_the_next_call_does_not_inherit_that() {
+    fn niceness() -> i32 {
+        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').nth(16).unwrap().parse().unwrap()
+    }
+    let (lanes, own) = (lanes(1, HOUR), niceness());
+    let lowered = (own + 10).min(19);
+    let scan = move |_: &Budget| Ok(rayon::broadcast(|_| while niceness() != lowered {}).len());
+    assert_eq!(lanes.run(&caller(1), scan).await.outcome.unwrap(), cores());
+    assert_eq!(lanes.run(&caller(1), |_| Ok(niceness())).await.outcome.unwrap(), own);
+}
+
+#[tokio::test]
+async fn a_panic_fails_its_call_alone() {
+    let lanes = lanes(1, HOUR);
+    let ended = lanes.run::<()>(&caller(1), |_| panic!()).await;
+    assert_eq!(ended.outcome.unwrap_err().code, ErrorCode::Internal);
+    assert_eq!(lanes.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
+}

@@ -1,0 +1,113 @@
+//! What the operator learns of each call: in the log, in metrics and in traces.
+//!
+//! What someone searches for can give away an embargoed bug. So a [`Record`] has nothing that the
+//! caller wrote, and only the audit log is ever handed the arguments.
+
+mod audit;
+mod log;
+mod metrics;
+mod otlp;
+mod request_id;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use klmcp_datadir::Tier;
+use serde_json::Value;
+
+use self::audit::AuditLog;
+pub(crate) use self::log::{LogFormat, start_log, tell};
+use self::metrics::Metrics;
+pub(crate) use self::otlp::Endpoint;
+use self::otlp::Exporter;
+pub(crate) use self::request_id::RequestId;
+use crate::ServeError;
+use crate::client::Caller;
+use crate::lanes::Ended;
+use crate::options::LogOptions;
+
+pub(crate) struct Observer {
+    pub(crate) metrics: Metrics,
+    audit: Option<AuditLog>,
+    traces: Option<Exporter>,
+}
+
+/// One call that has ended.
+#[derive(Clone, Copy)]
+struct Record {
+    request: RequestId,
+    tool: &'static str,
+    tier: Option<Tier>,
+    came: SystemTime,
+    time: Duration,
+    error: Option<&'static str>,
+    is_scan: bool,
+}
+
+impl Observer {
+    pub(crate) fn new(options: &LogOptions) -> Result<Self, ServeError> {
+        Ok(Self {
+            metrics: Metrics::new(),
+            audit: options.audit_log.as_deref().map(AuditLog::open).transpose()?,
+            traces: options.otlp_endpoint.clone().map(Exporter::start).transpose()?,
+        })
+    }
+
+    pub(crate) fn start(
+        &self,
+        caller: &Caller,
+        tool: &'static str,
+        arguments: &Value,
+    ) -> Timer<'_> {
+        if let Some(audit) = &self.audit {
+            audit.write(caller, tool, arguments);
+        }
+        let record: Record = Record {
+            request: caller.request,
+            tool,
+            tier: arguments["query"].as_str().and_then(klmcp_query_router::dearest_tier),
+            came: SystemTime::now(),
+            time: Duration::ZERO,
+            error: Some("cancelled"),
+            is_scan: false,
+        };
+        Timer { observer: self, started: Instant::now(), record }
+    }
+
+    /// Sends what is still to be sent, before the process ends.
+    pub(crate) fn flush(&self) {
+        self.traces.iter().for_each(Exporter::flush);
+    }
+}
+
+/// One call. It is recorded when dropped, so that a call whose caller left counts too.
+pub(crate) struct Timer<'a> {
+    observer: &'a Observer,
+    started: Instant,
+    record: Record,
+}
+
+impl Timer<'_> {
+    pub(crate) fn finish<T>(mut self, ended: &Ended<T>) {
+        self.record.error = ended.outcome.as_ref().err().map(|error| error.code.name());
+        self.record.is_scan = ended.is_scan;
+    }
+}
+
+impl Drop for Timer<'_> {
+    fn drop(&mut self) {
+        let record: Record = Record { time: self.started.elapsed(), ..self.record };
+        let Record { request, tool, tier, time, is_scan, .. } = record;
+        let outcome: &str = record.error.unwrap_or("ok");
+        self.observer.metrics.count(&record);
+        self.observer.traces.iter().for_each(|traces| traces.add(record));
+        tracing::info!(
+            request_id = %request,
+            tool,
+            tier = tier.map(Tier::name),
+            outcome,
+            scan = is_scan,
+            seconds = time.as_secs_f64(),
+            "{tool}: {outcome} after {time:.1?}"
+        );
+    }
+}

@@ -1,0 +1,128 @@
+//! Sends a span for each call to an OpenTelemetry collector, as OTLP over HTTP in JSON.
+//!
+//! That is one small document, where the SDK would bring a second HTTP client and protobuf.
+
+use std::str::FromStr;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant, SystemTime};
+
+use axum::http::Uri;
+use serde_json::{Value, json};
+use ureq::Agent;
+
+use super::Record;
+use super::request_id::random;
+use crate::ServeError;
+
+/// Spans beyond these are dropped: no call waits for a collector.
+const MOST_QUEUED: usize = 4096;
+const MOST_IN_BATCH: usize = 512;
+const BATCH_TIME: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(3);
+const PATH: &str = "/v1/traces";
+/// The protocol's numbers.
+const SPAN_KIND_SERVER: u8 = 2;
+const STATUS_CODE_ERROR: u8 = 2;
+
+/// Where a collector takes traces.
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint(String);
+
+impl FromStr for Endpoint {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url: String = format!("{}{PATH}", text.trim_end_matches('/').trim_end_matches(PATH));
+        let is_plain = |uri: Uri| uri.scheme_str() == Some("http") && uri.query().is_none();
+        (url.parse().is_ok_and(is_plain) && !url.contains('@')).then_some(Self(url)).ok_or(
+            "give a collector's plain address, such as http://localhost:4318; it can add TLS and \
+             credentials on the way out",
+        )
+    }
+}
+
+enum Task {
+    Send(Record),
+    /// Its sender is dropped once all before it is sent.
+    Flush(SyncSender<()>),
+}
+
+pub(super) struct Exporter(SyncSender<Task>);
+
+impl Exporter {
+    pub(super) fn start(endpoint: Endpoint) -> Result<Self, ServeError> {
+        let (queue, tasks): (SyncSender<Task>, Receiver<Task>) = mpsc::sync_channel(MOST_QUEUED);
+        std::thread::Builder::new()
+            .spawn(move || export(&endpoint, &tasks))
+            .map_err(|cause| ServeError::Io("start a thread".to_owned(), cause))?;
+        Ok(Self(queue))
+    }
+
+    pub(super) fn add(&self, record: Record) {
+        self.0.try_send(Task::Send(record)).ok();
+    }
+
+    pub(super) fn flush(&self) {
+        let (flush, flushed): (SyncSender<()>, Receiver<()>) = mpsc::sync_channel(0);
+        self.0.try_send(Task::Flush(flush)).ok();
+        flushed.recv_timeout(TIMEOUT).ok();
+    }
+}
+
+fn export(Endpoint(url): &Endpoint, tasks: &Receiver<Task>) {
+    let config = Agent::config_builder().proxy(None).max_redirects(0);
+    let agent: Agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
+    let mut is_failing: bool = false;
+    while let Ok(first) = tasks.recv() {
+        let due: Instant = Instant::now() + BATCH_TIME;
+        let next = || tasks.recv_timeout(due.saturating_duration_since(Instant::now())).ok();
+        let (mut spans, mut _waiting): (Vec<Value>, Option<SyncSender<()>>) = Default::default();
+        for task in std::iter::once(first).chain(std::iter::from_fn(next)).take(MOST_IN_BATCH) {
+            match task {
+                Task::Send(record) => spans.push(span(&record)),
+                Task::Flush(sender) => {
+                    _waiting = Some(sender);
+                    break;
+                }
+            }
+        }
+        if spans.is_empty() {
+            continue;
+        }
+        let sent = agent.post(url).content_type("application/json").send(document(spans));
+        if let (Err(cause), false) = (&sent, is_failing) {
+            tracing::warn!("traces are lost until the collector answers again: {cause}");
+        }
+        is_failing = sent.is_err();
+    }
+}
+
+fn document(spans: Vec<Value>) -> String {
+    let service: [Value; 2] =
+        [text("service.name", "klmcp"), text("service.version", env!("CARGO_PKG_VERSION"))];
+    let scopes: Value = json!([{ "scope": { "name": "klmcp" }, "spans": spans }]);
+    json!({ "resourceSpans": [{ "resource": { "attributes": service }, "scopeSpans": scopes }] })
+        .to_string()
+}
+
+fn span(record: &Record) -> Value {
+    let start: Duration = record.came.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let mut attributes: Vec<Value> =
+        vec![json!({ "key": "klmcp.scan", "value": { "boolValue": record.is_scan } })];
+    attributes.extend(record.tier.map(|tier| text("klmcp.tier", tier.name())));
+    attributes.extend(record.error.map(|code| text("error.type", code)));
+    json!({
+        "traceId": record.request.to_string(),
+        "spanId": format!("{:016x}", random()),
+        "name": record.tool,
+        "kind": SPAN_KIND_SERVER,
+        "startTimeUnixNano": start.as_nanos().to_string(),
+        "endTimeUnixNano": (start + record.time).as_nanos().to_string(),
+        "attributes": attributes,
+        "status": { "code": record.error.map_or(0, |_| STATUS_CODE_ERROR) },
+    })
+}
+
+fn text(key: &str, value: &str) -> Value {
+    json!({ "key": key, "value": { "stringValue": value } })
+}
