@@ -6,10 +6,10 @@ use klmcp_datadir::{DocId, RecordId, Tier, Writer};
 use klmcp_mail::{EXTRACTION_VERSION, Mail};
 use klmcp_metadata::{CiteKey, Term, ThreadId};
 use klmcp_store::{Reader, Removals, Store, StoredCopy};
-use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use crate::parsed::Parsed;
+use crate::text_tiers::TextTiers;
 use crate::withdrawn::Withdrawn;
 use crate::{Report, Result, cover};
 
@@ -18,10 +18,9 @@ const REBUILD_BATCH: usize = 256;
 
 pub(crate) struct Indexer {
     metadata: klmcp_metadata::SegmentWriter,
-    trigram: klmcp_trigram::SegmentWriter,
-    bm25: klmcp_bm25::SegmentWriter,
-    trigram_path: PathBuf,
-    bm25_path: PathBuf,
+    index_path: PathBuf,
+    parquet_path: PathBuf,
+    text: TextTiers,
     /// Messages to index anew from their copies. This and the next need to read the store, and so
     /// wait until the store's own segment is complete.
     outdated: RoaringBitmap,
@@ -37,14 +36,11 @@ impl Indexer {
         let version: &mut u32 = &mut writer.pending().extraction_version;
         *version =
             if earlier.is_empty() { EXTRACTION_VERSION } else { EXTRACTION_VERSION.min(*version) };
-        let trigram_path: PathBuf = writer.new_file(Tier::Trigram, klmcp_trigram::EXTENSION);
-        let bm25_path: PathBuf = writer.new_file(Tier::Bm25, klmcp_bm25::EXTENSION);
         Ok(Self {
             metadata: klmcp_metadata::SegmentWriter::new(klmcp_metadata::Index::open(&earlier)?),
-            trigram: klmcp_trigram::SegmentWriter::create(&trigram_path)?,
-            bm25: klmcp_bm25::SegmentWriter::create(&bm25_path)?,
-            trigram_path,
-            bm25_path,
+            index_path: writer.new_file(Tier::Metadata, klmcp_metadata::EXTENSION),
+            parquet_path: writer.new_file(Tier::Metadata, klmcp_metadata::PARQUET_EXTENSION),
+            text: TextTiers::new(writer)?,
             outdated: RoaringBitmap::new(),
             late_covers: Vec::new(),
             copies: 0,
@@ -101,30 +97,36 @@ impl Indexer {
 
     /// Writes the segments and adds them to the next commit. `store` holds every copy given.
     pub(crate) fn finish(
-        mut self,
+        self,
         store: &Store,
         withdrawn: &Withdrawn,
         writer: &mut Writer,
     ) -> Result<()> {
+        Ok(self
+            .write(store, withdrawn)?
+            .iter()
+            .try_for_each(|(tier, path)| writer.add(*tier, path))?)
+    }
+
+    /// As [`finish`](Self::finish), but it leaves adding the files to the caller.
+    pub(crate) fn write(
+        mut self,
+        store: &Store,
+        withdrawn: &Withdrawn,
+    ) -> Result<Vec<(Tier, PathBuf)>> {
         self.rebuild_outdated(store, withdrawn)?;
         let mut reader: Reader<'_> = store.reader();
         for (doc, patch) in self.late_covers {
             self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.skim(patch)?)))?;
         }
 
-        let index: PathBuf = writer.new_file(Tier::Metadata, klmcp_metadata::EXTENSION);
-        let parquet: PathBuf = writer.new_file(Tier::Metadata, klmcp_metadata::PARQUET_EXTENSION);
-        let (metadata, (trigram, bm25)) = rayon::join(
-            || self.metadata.finish(&index, &parquet),
-            || rayon::join(|| self.trigram.finish(), || self.bm25.finish()),
+        let (metadata, text) = rayon::join(
+            || self.metadata.finish(&self.index_path, &self.parquet_path),
+            || self.text.finish(),
         );
         metadata?;
-        trigram?;
-        bm25?;
-        writer.add(Tier::Metadata, &index)?;
-        writer.add(Tier::Metadata, &parquet)?;
-        writer.add(Tier::Trigram, &self.trigram_path)?;
-        Ok(writer.add(Tier::Bm25, &self.bm25_path)?)
+        let own = [self.index_path, self.parquet_path].map(|path| (Tier::Metadata, path));
+        Ok(own.into_iter().chain(text?).collect())
     }
 
     /// Gives each outdated message a tombstone and, if a copy is left, a new id.
@@ -154,24 +156,8 @@ impl Indexer {
         for (record, parsed) in copies {
             new.extend(self.index_metadata(record, parsed)?);
         }
-        let documents: Vec<(DocId, klmcp_trigram::Document, klmcp_bm25::Document)> = new
-            .into_par_iter()
-            .map(|(doc, mail)| {
-                let mut diff: String = String::with_capacity(mail.text.len());
-                diff.extend(mail.diff_lines().flat_map(|(_, line)| [line, "\n"]));
-                let prose = mail.prose_runs().map(|(_, run)| run);
-                let words: klmcp_bm25::Document =
-                    klmcp_bm25::Document::new(&mail.subject.title, prose);
-                Ok((doc, klmcp_trigram::Document::new(diff.as_bytes())?, words))
-            })
-            .collect::<Result<_>>()?;
-        let (trigram, bm25) = rayon::join(
-            || documents.iter().try_for_each(|(doc, diff, _)| self.trigram.add(*doc, diff)),
-            || documents.iter().try_for_each(|(doc, _, words)| self.bm25.add(*doc, words)),
-        );
-        trigram?;
-        bm25?;
-        Ok(documents.len() as u64)
+        let count: u64 = new.len() as u64;
+        self.text.add(new).map(|()| count)
     }
 
     /// Returns the message if it is new, and so needs its text indexed.

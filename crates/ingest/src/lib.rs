@@ -38,6 +38,7 @@ mod run;
 mod segment;
 mod shard;
 mod source;
+mod text_tiers;
 mod threads;
 mod tree;
 mod withdrawn;

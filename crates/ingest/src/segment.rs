@@ -77,10 +77,17 @@ impl Segment {
 
     pub(crate) fn commit(mut self, withdrawn: &mut Withdrawn, writer: &mut Writer) -> Result<()> {
         self.store.finish()?;
-        writer.add(Tier::Store, &self.store_path)?;
-        let store: Store = open_store(writer)?;
+        let mut paths: Vec<PathBuf> = writer.paths(Tier::Store, klmcp_store::EXTENSION);
+        paths.push(self.store_path.clone());
+        let store: Store = Store::open(&paths)?;
         self.indexer.withdraw(&store, &self.new_removals)?;
-        self.indexer.finish(&store, withdrawn, writer)?;
+        // The cores write the tiers while the disk takes in the store's file.
+        let mut files: Result<Vec<(Tier, PathBuf)>> = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| files = self.indexer.write(&store, withdrawn));
+            writer.add(Tier::Store, &self.store_path)
+        })?;
+        files?.iter().try_for_each(|(tier, path)| writer.add(*tier, path))?;
         withdrawn.save(writer)?;
         Ok(writer.commit()?)
     }
