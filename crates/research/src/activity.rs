@@ -12,6 +12,9 @@ use roaring::RoaringBitmap;
 
 use crate::{Posting, Research, Series, paths};
 
+/// The series of so many patches are worked out together. Most pages need them all.
+const PATCHES_AHEAD: usize = 15;
+
 /// The patches of a subject, without the backports among them.
 pub struct Activity<'a> {
     research: &'a Research<'a>,
@@ -92,6 +95,12 @@ impl<'a> Activity<'a> {
     ) -> Result<Option<Topic>> {
         if shown.contains(doc.0) {
             return Ok(None);
+        }
+        if !self.research.is_linked(doc) {
+            let rest: RoaringBitmap = &self.patches - &*shown;
+            let next = self.research.index().by_date(&rest, Direction::Newest, Some(position));
+            let ahead = next.take(PATCHES_AHEAD).map(|(_, next)| next.0).chain([doc.0]);
+            self.research.link(self.research.postings(&ahead.collect())?)?;
         }
         let Some(posting) = self.research.posting(doc)? else { return Ok(None) };
         let series: Arc<Series> = self.research.series(&posting)?;

@@ -27,6 +27,7 @@ mod credit;
 mod fate;
 mod link;
 mod maintainers;
+mod neighbours;
 mod pairing;
 mod paths;
 mod posting;

@@ -69,7 +69,7 @@ pub(crate) struct Features {
     /// In the order of the patches.
     pub(crate) titles: Vec<String>,
     patch_titles: HashSet<String>,
-    is_backport: bool,
+    pub(crate) is_backport: bool,
     pub(crate) files: BTreeSet<String>,
     changes: OnceLock<Changes>,
     pub(crate) citations: Vec<Citation>,

@@ -8,12 +8,12 @@ use foldhash::HashMap;
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Index, Kind, Lookup, Measure, Role, Row, ThreadId};
 use klmcp_query_router::{Budget, Message, Result, Snapshot};
+use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::assemble::{self, ONE_SENDING};
-use crate::{Link, Member, Posting, Series, Thread};
-
-pub(crate) type Neighbours = Arc<[(Arc<Posting>, Link)]>;
+use crate::neighbours::Neighbours;
+use crate::{Member, Posting, Series, Thread};
 
 /// Answers questions about one snapshot within one budget. It keeps all that it has read, so make
 /// one for each request.
@@ -37,6 +37,7 @@ pub struct Research<'a> {
 struct Kinds {
     submissions: RoaringBitmap,
     backports: RoaringBitmap,
+    original_submissions: RoaringBitmap,
     /// Replies that neither give a trailer nor sign a patch.
     discussion: RoaringBitmap,
 }
@@ -91,6 +92,12 @@ impl<'a> Research<'a> {
         Ok(Some(whole))
     }
 
+    /// Whether the neighbours of the posting of `doc` are known already.
+    pub(crate) fn is_linked(&self, doc: DocId) -> bool {
+        let (in_thread, neighbours) = (self.in_thread.borrow(), self.neighbours.borrow());
+        in_thread.get(&doc).is_some_and(|posting| neighbours.contains_key(&posting.lead().doc))
+    }
+
     /// The postings of `docs`, each once.
     pub(crate) fn postings(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Posting>>> {
         self.read_threads(docs)?;
@@ -112,6 +119,11 @@ impl<'a> Research<'a> {
         Ok(docs - &self.kinds()?.backports)
     }
 
+    /// All covers and patches but the backports.
+    pub(crate) fn original_submissions(&self) -> Result<&RoaringBitmap> {
+        Ok(&self.kinds()?.original_submissions)
+    }
+
     fn kinds(&self) -> Result<&Kinds> {
         if let Some(kinds) = self.kinds.get() {
             return Ok(kinds);
@@ -121,7 +133,13 @@ impl<'a> Research<'a> {
         let backports: RoaringBitmap = of_kind(Kind::Backport)?;
         let discussion: RoaringBitmap =
             of_kind(Kind::Reply)? - self.index().lookup(&Lookup::AnyTrailer)?;
-        Ok(self.kinds.get_or_init(|| Kinds { submissions, backports, discussion }))
+        let original_submissions: RoaringBitmap = &submissions - &backports;
+        Ok(self.kinds.get_or_init(|| Kinds {
+            submissions,
+            backports,
+            original_submissions,
+            discussion,
+        }))
     }
 
     /// What the sender of `message` sent at these times, outside its thread.
@@ -140,7 +158,9 @@ impl<'a> Research<'a> {
     }
 
     fn posting_in_thread(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
-        self.read_threads(&RoaringBitmap::from([doc.0]))?;
+        if !self.threads.borrow().contains_key(&self.index().row(doc)?.thread) {
+            self.read_threads(&RoaringBitmap::from([doc.0]))?;
+        }
         Ok(self.in_thread.borrow().get(&doc).cloned())
     }
 
@@ -193,7 +213,7 @@ impl<'a> Research<'a> {
     }
 
     /// Reads in one go those threads of `docs` that were not read before.
-    fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
+    pub(crate) fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
         let mut unread: RoaringBitmap = RoaringBitmap::new();
         for id in docs {
             let thread: ThreadId = self.index().row(DocId(id))?.thread;
@@ -208,8 +228,11 @@ impl<'a> Research<'a> {
             true => unread.clone(),
             false => &unread - &self.kinds()?.discussion,
         };
-        for (id, thread) in Thread::all(self.with_ancestors(wanted, &unread)?) {
-            for posting in assemble::postings(&thread).into_iter().map(Arc::new) {
+        let assembled =
+            |(id, thread): (ThreadId, Thread)| (id, assemble::postings(&thread), thread);
+        let threads = Thread::all(self.with_ancestors(wanted, &unread)?).map(assembled);
+        for (id, postings, thread) in Vec::from_par_iter(threads) {
+            for posting in postings.into_iter().map(Arc::new) {
                 let docs = posting
                     .sent()
                     .flat_map(Member::discussion)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use klmcp_metadata::{Kind, Lookup};
 use klmcp_query_router::{Message, Result};
+use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::{Contributor, Posting, Research, Thread, assemble};
@@ -21,15 +22,16 @@ impl Research<'_> {
         let reviews: RoaringBitmap = (signed & &threads) - self.submissions(threads.clone())?;
 
         let mut postings: Vec<Arc<Posting>> = Vec::new();
-        for (_, thread) in Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?) {
-            for posting in assemble::postings(&thread) {
-                // Its cover may be in another thread, which only whole postings can tell.
-                let whole: Option<Arc<Posting>> = match self.strays(&posting)?.is_empty() {
-                    true => None,
-                    false => self.posting(posting.lead().doc)?,
-                };
-                postings.push(whole.unwrap_or_else(|| Arc::new(posting)));
-            }
+        let read = Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?);
+        for posting in
+            Vec::from_par_iter(read.flat_map_iter(|(_, thread)| assemble::postings(&thread)))
+        {
+            // Its cover may be in another thread, which only whole postings can tell.
+            let whole: Option<Arc<Posting>> = match self.strays(&posting)?.is_empty() {
+                true => None,
+                false => self.posting(posting.lead().doc)?,
+            };
+            postings.push(whole.unwrap_or_else(|| Arc::new(posting)));
         }
         Ok(Posting::in_order(postings))
     }

@@ -3,19 +3,15 @@
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
-use klmcp_metadata::{CommitRole, Direction, Lookup};
+use klmcp_metadata::Lookup;
 use klmcp_query_router::Result;
-use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::link::{SOON, Succession};
-use crate::research::Neighbours;
 use crate::{Link, Member, Posting, Research};
 
 /// The longest-lived kernel series have had about forty revisions.
-const MOST_REVISIONS: usize = 100;
-/// Of the mail with one title, patch-id or file, only so many are read on each side in time.
-const MOST_CANDIDATES: usize = 16;
+pub(crate) const MOST_REVISIONS: usize = 100;
 /// A tree-wide change is told by its first files as well as by all.
 const MOST_FILES: usize = 8;
 
@@ -77,6 +73,7 @@ impl Research<'_> {
         if let Some(known) = self.series.borrow().get(&posting.lead().doc) {
             return Ok(Arc::clone(known));
         }
+        self.link(vec![Arc::clone(posting)])?;
         let mut revisions: Vec<Revision> =
             vec![Revision { posting: Arc::clone(posting), link: None }];
         let mut visited: usize = 0;
@@ -121,54 +118,9 @@ impl Research<'_> {
         Ok(outside)
     }
 
-    /// The postings that are linked to this one directly.
-    fn neighbours(&self, posting: &Posting) -> Result<Neighbours> {
-        if let Some(known) = self.neighbours.borrow().get(&posting.lead().doc) {
-            return Ok(Arc::clone(known));
-        }
-        let mut others: Vec<Arc<Posting>> = self.postings(&self.candidates(posting)?)?;
-        others.retain(|other| other.lead().doc != posting.lead().doc);
-        let link = |other: Arc<Posting>| {
-            Some((Arc::clone(&other), Succession::of(posting, &other).link()?))
-        };
-        let linked: Neighbours = Vec::from_par_iter(others.into_par_iter().filter_map(link)).into();
-        self.neighbours.borrow_mut().insert(posting.lead().doc, Arc::clone(&linked));
-        Ok(linked)
-    }
-
-    /// The mail that has any sign in common with a posting.
-    fn candidates(&self, posting: &Posting) -> Result<RoaringBitmap> {
-        if posting.is_backport() {
-            return Ok(RoaringBitmap::new());
-        }
-        let mut signs: Vec<Lookup> =
-            Vec::from_iter(posting.change_id().map(|id| Lookup::ChangeId(id.to_owned())));
-        signs.extend(
-            posting
-                .features()
-                .citations
-                .iter()
-                .map(|citation| Lookup::MessageId(citation.id.clone())),
-        );
-        let own = |member: &Member| {
-            let patch_id =
-                member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
-            let title: Lookup = Lookup::Title(member.mail().subject.title_words());
-            [title, Lookup::Linked(member.mail().message_id.clone())].into_iter().chain(patch_id)
-        };
-        signs.par_extend(Vec::from_iter(posting.sent()).into_par_iter().flat_map_iter(own));
-        // Revisions sent with `Re:` are in the thread, and no submissions to the index.
-        let mut docs: RoaringBitmap = self.snapshot.thread_of(posting.lead().doc)?;
-        for sign in &signs {
-            let found: RoaringBitmap = self.submissions(self.index().lookup(sign)?)?;
-            docs |= self.nearest(posting, self.originals(found)?);
-        }
-        Ok(docs)
-    }
-
     /// The revisions just before and after a posting, where nothing else links it to one.
-    fn lookalikes(&self, posting: &Posting) -> Result<Vec<(Arc<Posting>, Link)>> {
-        let lacks = |posting: &Posting, version: u32| {
+    fn lookalikes(&self, posting: &Arc<Posting>) -> Result<Vec<(Arc<Posting>, Link)>> {
+        let lacks = |posting: &Arc<Posting>, version: u32| {
             Ok::<bool, klmcp_query_router::Error>(
                 self.neighbours(posting)?.iter().all(|(other, _)| other.version != version),
             )
@@ -204,19 +156,5 @@ impl Research<'_> {
             }
         }
         Ok(found)
-    }
-
-    /// Those of `docs` that were sent closest to a posting. The others are reached through them.
-    pub(crate) fn nearest(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
-        if docs.len() <= 2 * MOST_CANDIDATES as u64 {
-            return docs;
-        }
-        let klmcp_metadata::Row { date, key, .. } = posting.lead().row;
-        let side = |direction: Direction| {
-            self.index()
-                .by_date(&docs, direction, Some(direction.key(date, key)))
-                .take(MOST_CANDIDATES)
-        };
-        side(Direction::Newest).chain(side(Direction::Oldest)).map(|(_, doc)| doc.0).collect()
     }
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use klmcp_datadir::DocId;
 use klmcp_metadata::ThreadId;
 use klmcp_query_router::Message;
+use rayon::prelude::*;
 
 /// The messages of a thread in reading order: each is followed by its replies, oldest first.
 #[derive(Debug)]
@@ -31,12 +32,14 @@ pub struct Node {
 
 impl Thread {
     /// The threads that `messages` are in, each made of these messages alone.
-    pub(crate) fn all(messages: Vec<Arc<Message>>) -> impl Iterator<Item = (ThreadId, Self)> {
+    pub(crate) fn all(
+        messages: Vec<Arc<Message>>,
+    ) -> impl ParallelIterator<Item = (ThreadId, Self)> {
         let mut threads: HashMap<ThreadId, Vec<Arc<Message>>> = HashMap::default();
         for message in messages {
             threads.entry(message.row.thread).or_default().push(message);
         }
-        threads.into_iter().map(|(id, messages)| (id, Self::new(messages)))
+        Vec::from_iter(threads).into_par_iter().map(|(id, messages)| (id, Self::new(messages)))
     }
 
     fn new(mut messages: Vec<Arc<Message>>) -> Self {
