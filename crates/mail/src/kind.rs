@@ -81,6 +81,7 @@ impl Mail {
                 &["tip-bot", "tipbot@", "bugzilla-daemon@", "samba-bugs@"],
             )
             || (title.starts_with("patch \"") && title.contains("\" added to "))
+            || title.ends_with(".patch removed from -mm tree")
             || (title.starts_with("+ ") && title.contains(".patch added to "))
     }
 

@@ -80,7 +80,7 @@ pub use mail::Mail;
 pub use mbox::mboxrd;
 pub use person::Person;
 pub use subject::Subject;
-pub use text::identifiers;
+pub use text::{identifiers, is_object_id};
 pub use time::Times;
 pub use url::{lore_url, message_id_from_url};
 

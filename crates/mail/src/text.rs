@@ -91,7 +91,7 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether `word` can be a git object id, whole or abbreviated.
-pub(crate) fn is_object_id(word: &str) -> bool {
+pub fn is_object_id(word: &str) -> bool {
     (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

@@ -44,8 +44,7 @@ mod trim;
 pub use activity::{Activity, Contributor, Topic};
 pub use credit::{Credit, Route};
 pub use fate::{
-    Cause, Confidence, Evidence, FEWEST_DIGITS, Fate, Relation, Resolved, Sequel, Sign, Stage,
-    Verdicts,
+    Cause, Confidence, Evidence, Fate, Relation, Resolved, Sequel, Sign, Stage, Verdicts,
 };
 pub use link::Link;
 pub use maintainers::{Maintainers, MaintainersError, Section};

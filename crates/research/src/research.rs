@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::assemble::{self, ONE_SENDING};
+use crate::fate::Says;
 use crate::neighbours::Neighbours;
 use crate::{Member, Posting, Series, Thread};
 
@@ -31,6 +32,7 @@ pub struct Research<'a> {
     joined: RefCell<HashMap<DocId, Arc<Posting>>>,
     pub(crate) neighbours: RefCell<HashMap<DocId, Neighbours>>,
     pub(crate) series: RefCell<HashMap<DocId, Arc<Series>>>,
+    pub(crate) said: RefCell<HashMap<DocId, Arc<Says>>>,
 }
 
 /// Sets as large as the archive, which are too dear to look up for each posting.
@@ -56,6 +58,7 @@ impl<'a> Research<'a> {
             joined: RefCell::default(),
             neighbours: RefCell::default(),
             series: RefCell::default(),
+            said: RefCell::default(),
         }
     }
 

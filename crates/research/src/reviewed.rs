@@ -44,16 +44,28 @@ impl Research<'_> {
     ) -> Result<Vec<Arc<Message>>> {
         let mut messages: Vec<Arc<Message>> = Vec::new();
         let mut unread: RoaringBitmap = threads.clone();
-        let mut asked: foldhash::HashSet<String> = foldhash::HashSet::default();
+        let [mut held, mut asked]: [foldhash::HashSet<String>; 2] = Default::default();
         while !docs.is_empty() {
             unread -= &docs;
             let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
-            asked.extend(read.iter().map(|message| message.mail.message_id.clone()));
+            held.extend(read.iter().map(|message| message.mail.message_id.clone()));
             let answering = read.iter().filter(|_| !unread.is_empty());
             for id in answering.flat_map(|message| &message.mail.references) {
-                if !asked.contains(id) {
+                if !held.contains(id) && !asked.contains(id) {
                     asked.insert(id.clone());
                     docs |= self.index().lookup(&Lookup::MessageId(id.clone()))?;
+                }
+            }
+            // Only the References of other replies may tell where an absent parent belongs.
+            for id in read
+                .iter()
+                .filter(|one| one.mail.is_reply() && !unread.is_empty())
+                .flat_map(|one| &one.mail.parent)
+            {
+                if !held.contains(id)
+                    && self.index().lookup(&Lookup::MessageId(id.clone()))?.is_empty()
+                {
+                    docs |= self.index().lookup(&Lookup::Reference(id.clone()))?;
                 }
             }
             docs &= &unread;

@@ -12,7 +12,8 @@
 use bytemuck::{Pod, Zeroable};
 use klmcp_datadir::Format;
 
-pub(crate) const FORMAT: Format = Format::new(*b"MAIL", 1);
+/// Version 1 has no `aside` sections, and its reader would silently leave them out.
+pub(crate) const FORMAT: Format = Format::new(*b"MAIL", 2);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -46,9 +46,7 @@ fn reverted(text: &str) -> impl Iterator<Item = String> {
         let mut words = text[start + found.len()..].split_whitespace();
         let word: &str = words.find(|word| !["commit", "commit:"].contains(word))?;
         let id: &str = word.split(|letter: char| !letter.is_ascii_alphanumeric()).next()?;
-        let is_id: bool =
-            (7..=40).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_id.then(|| id.to_ascii_lowercase())
+        klmcp_mail::is_object_id(id).then(|| id.to_ascii_lowercase())
     })
 }
 

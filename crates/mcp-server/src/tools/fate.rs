@@ -1,5 +1,7 @@
 //! A patch's fate, as `lore_patch_status` shows it.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,14 +12,13 @@ use serde::Serialize;
 
 use super::day;
 use super::parts::{Brief, write_lines, write_list};
-use crate::reply::Common;
+use crate::reply::{Common, json_size};
 use crate::text::MailText;
 
-/// Together these leave room for the notes. A series has `patches` in place of the chain.
 const EVIDENCE_BYTES: usize = 3000;
-const BACKPORTS_BYTES: usize = 5000;
 const LIST_BYTES: usize = 1400;
-const PATCHES_BYTES: usize = 16_000;
+/// For the counts of what is left out.
+const SPARE_BYTES: usize = 400;
 const QUOTE_BYTES: usize = 200;
 
 #[derive(Serialize, JsonSchema)]
@@ -41,7 +42,7 @@ pub(super) struct Output {
     /// Another posting of this patch, which was applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     applied_instead: Option<Brief>,
-    /// What no longer holds: it was dropped or replaced, or went on despite a NAK.
+    /// Notices of a posting that was since dropped or replaced, and NAKs that the state passes over.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     history: Vec<Item>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -61,7 +62,7 @@ pub(super) struct Output {
     /// By branch. `kind` is posted, queued, failed or committed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     backports: Vec<Item>,
-    /// `kind` is the CVE id.
+    /// `kind` is the CVE id, and says if it was rejected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     cves: Vec<Item>,
     /// For a cover letter. `kind` is each one's state.
@@ -120,13 +121,17 @@ impl Item {
     }
 
     fn sequel(Sequel { relation, message, commit, .. }: &Sequel) -> Self {
-        let (kind, branch): (Option<&str>, Option<&String>) = match relation {
-            Relation::Backport { branch, stage } => (Some(stage_name(*stage)), branch.as_ref()),
-            Relation::Cve(id) => (Some(id), None),
+        let (kind, branch): (Option<String>, Option<&String>) = match relation {
+            Relation::Backport { branch, stage } => {
+                (Some(stage_name(*stage).to_owned()), branch.as_ref())
+            }
+            Relation::Cve { id, is_rejected } => {
+                (Some(if *is_rejected { format!("{id} (rejected)") } else { id.clone() }), None)
+            }
             _ => (None, None),
         };
         Self {
-            kind: kind.map(str::to_owned),
+            kind,
             branch: branch.or(commit.as_ref().map(|commit| &commit.tree)).map(|name| short(name)),
             commit: commit.as_ref().map(|commit| commit.id.clone()),
             quote: commit.as_ref().map(|commit| short(&commit.subject)),
@@ -168,23 +173,17 @@ impl fmt::Display for Item {
 }
 
 impl Output {
-    pub(super) fn new(fate: &Fate, mut common: Common) -> Self {
+    pub(super) fn new(fate: &Fate, mut common: Common, reply_bytes: usize) -> Self {
         let sequels = |is_wanted: fn(&Relation) -> bool| -> Vec<Item> {
             fate.sequels.iter().filter(|one| is_wanted(&one.relation)).map(Item::sequel).collect()
         };
-        let mut backports: Vec<Item> =
-            sequels(|relation| matches!(relation, Relation::Backport { .. }));
-        backports.sort_by_cached_key(|one| {
-            let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
-            std::cmp::Reverse(Vec::from_iter(numbers.map(|number| number.parse::<u32>().ok())))
-        });
         let reviews = fate.reviews.iter().map(|review| Item {
             kind: None,
             date: None,
             from_addr: None,
             ..Item::evidence(review)
         });
-        Self {
+        let mut output: Self = Self {
             state: fate.state.name(),
             confidence: fate.confidence().map(|confidence| confidence.name()),
             commit: fate.commits.first().cloned(),
@@ -204,21 +203,37 @@ impl Output {
             reviews: common.fit("reviews", reviews, LIST_BYTES),
             closes: common.fit("closes", fate.reports.iter().map(Item::cause), LIST_BYTES / 2),
             fixes: common.fit("fixes", fate.culprits.iter().map(Item::cause), LIST_BYTES),
-            later_fixes: common.fit(
-                "later_fixes",
-                sequels(|one| *one == Relation::Fix),
-                EVIDENCE_BYTES,
-            ),
+            later_fixes: Vec::new(),
             reverts: common.fit("reverts", sequels(|one| *one == Relation::Revert), LIST_BYTES),
-            backports: common.fit("backports", backports, BACKPORTS_BYTES),
+            backports: Vec::new(),
             cves: common.fit(
                 "cves",
-                sequels(|one| matches!(one, Relation::Cve(_))),
+                sequels(|one| matches!(one, Relation::Cve { .. })),
                 LIST_BYTES / 2,
             ),
-            patches: common.fit("patches", fate.parts.iter().map(Item::part), PATCHES_BYTES),
+            patches: Vec::new(),
             common,
-        }
+        };
+        // The long lists share what room is left. A series has only the first.
+        let room = |output: &Self| reply_bytes.saturating_sub(json_size(output) + SPARE_BYTES);
+        let left: usize = room(&output);
+        output.patches = output.common.fit("patches", fate.parts.iter().map(Item::part), left);
+        output.later_fixes =
+            output.common.fit("later_fixes", sequels(|one| *one == Relation::Fix), left / 2);
+        // Each branch and stage is shown once before any is shown twice.
+        let mut backports: Vec<Item> = sequels(|one| matches!(one, Relation::Backport { .. }));
+        let mut seen: BTreeSet<(Option<MailText>, Option<String>)> = BTreeSet::new();
+        let firsts =
+            backports.extract_if(.., |one| seen.insert((one.branch.clone(), one.kind.clone())));
+        let firsts: Vec<Item> = firsts.collect();
+        let left: usize = room(&output);
+        output.backports =
+            output.common.fit("backports", firsts.into_iter().chain(backports), left);
+        output.backports.sort_by_cached_key(|one| {
+            let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
+            Reverse(Vec::from_iter(numbers.map(|number| number.parse::<u32>().ok())))
+        });
+        output
     }
 
     pub(super) fn text(&self) -> String {
@@ -231,7 +246,7 @@ impl Output {
         write_list("applied instead", &self.applied_instead, &mut out);
         for (heading, items) in [
             ("evidence", &self.evidence),
-            ("no longer holds", &self.history),
+            ("history", &self.history),
             ("patches", &self.patches),
             ("reviews", &self.reviews),
             ("closes", &self.closes),

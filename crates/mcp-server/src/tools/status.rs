@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use klmcp_datadir::DocId;
-use klmcp_metadata::{Direction, Kind as MailKind, Lookup};
+use klmcp_mail::{identifiers, is_object_id};
 use klmcp_query_router::{Message, State};
-use klmcp_research::{Confidence, FEWEST_DIGITS, Fate, Research, Resolved, Sign};
-use roaring::RoaringBitmap;
+use klmcp_research::{Confidence, Fate, Relation, Research, Resolved, Sign};
 
 use super::fate::Output;
 use super::{Tool, reply};
@@ -15,9 +13,6 @@ use crate::reply::Common;
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::{ErrorCode, Reply, ToolError};
-
-/// That of SHA-256.
-const MOST_DIGITS: usize = 64;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_patch_status",
@@ -53,7 +48,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         }
     };
     add_notes(call, &fate, &mut common);
-    let output: Output = Output::new(&fate, common);
+    let output: Output = Output::new(&fate, common, call.reply_bytes);
     reply(&output, output.text(), output.common.remarks())
 }
 
@@ -63,50 +58,21 @@ fn of_message(
     common: &mut Common,
 ) -> Result<Fate, ToolError> {
     let message: Message = call.message("message_id", common)?;
-    if let Some(fate) = research.fate(message.doc)? {
-        return Ok(fate);
-    }
-    let posting = research.posting(message.doc)?;
-    let answered = posting.as_ref().and_then(|posting| posting.member_for(message.doc));
-    let (doc, how): (Option<DocId>, &str) = match answered {
-        Some(member) => (Some(member.message.doc), "that it answers"),
-        None => (
-            pull_or_fix(call, research, &message)?,
-            "in its thread, or the latest that links to it",
-        ),
-    };
-    common.note(format!("that mail is no patch, so this is about the one {how}"));
     let remedy: &str = "this mail is no patch or pull request, answers none, and no patch links to it; \
                         for a crash, lore_seen_before also finds fixes that only quote it";
-    let fate: Option<Fate> = doc.map(|doc| research.fate(doc)).transpose()?.flatten();
-    fate.ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))
-}
-
-/// The pull request in the thread of `message`, else the latest patch that links to it.
-fn pull_or_fix(
-    call: &Call<'_>,
-    research: &Research<'_>,
-    message: &Message,
-) -> Result<Option<DocId>, ToolError> {
-    if let Some(pull) = research.thread(message.doc)?.messages().find(|one| one.mail.is_pull()) {
-        return Ok(Some(pull.doc));
+    let fate: Fate = research
+        .fate_behind(&message)?
+        .ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))?;
+    if fate.patch.as_ref().is_none_or(|patch| patch.doc != message.doc) {
+        common.note("this is about the patch or commit that the mail answers, backports or announces, or that links to it");
     }
-    let find = |lookup: Lookup| call.snapshot.metadata().lookup(&lookup);
-    let linking: RoaringBitmap = find(Lookup::Linked(message.mail.message_id.clone()))?;
-    let fixes: RoaringBitmap =
-        (linking & find(Lookup::Kind(MailKind::Patch))?) - find(Lookup::Kind(MailKind::Backport))?;
-    Ok(call.snapshot.metadata().by_date(&fixes, Direction::Newest, None).next().map(|(_, doc)| doc))
+    Ok(fate)
 }
 
 fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fate, ToolError> {
     // As it is pasted: after `commit` or `Fixes:`, before its title, or at the end of a URL.
-    let is_id = |word: &&str| {
-        (FEWEST_DIGITS..=MOST_DIGITS).contains(&word.len())
-            && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-    };
-    let Some(id) = klmcp_mail::identifiers(typed).find(is_id) else {
-        let remedy: String =
-            format!("`commit` is no git id; give {FEWEST_DIGITS} or more hex digits");
+    let Some(id) = identifiers(typed).find(|word| is_object_id(word)) else {
+        let remedy: &str = "`commit` is no git id; give 7 or more hex digits";
         return Err(ToolError::new(ErrorCode::BadArgument, remedy));
     };
     match research.resolve(id)? {
@@ -143,22 +109,41 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
             fate.parts.len()
         ));
     }
+    if fate.absent > 0 {
+        common.note(format!(
+            "the archive lacks {} of its patches, and the state says nothing of those",
+            fate.absent
+        ));
+    }
+    if let Some(part) = fate.parts.iter().find_map(|part| part.patch.as_ref()) {
+        common.suggest(
+            "lore_patch_status",
+            &[("message_id", &key(part))],
+            "or another of its patches, for reviews, fixes and backports",
+        );
+    }
+    if fate.sequels.iter().any(|one| one.relation == Relation::Revert) {
+        common.note("there is a revert of it; the state says only that it was applied once");
+    }
     if fate.confidence() == Some(Confidence::Low) {
         common.note("the bot found no commit that matches; it may have been changed, or left out");
     }
     if fate.commits.len() > 1 {
-        common.note("it is known by several ids, as after a rebase; later mail most often has the lasting one");
+        common.note("it is known by several ids, as after a rebase or in stable trees; later mail most often has the lasting one");
     }
     if fate.evidence.iter().any(|one| one.sign == Sign::LeftOut) {
         common.note("the later revision lacks this patch here: it was dropped, folded, taken already, or sent to other lists");
     }
     if let Some(other) = &fate.applied_instead {
+        if fate.patch.as_ref().is_some_and(|patch| patch.row.date > other.row.date) {
+            common.note("an earlier posting was applied, and this one may have replaced it without a notice");
+        }
         common.suggest(
             "lore_patch_status",
             &[("message_id", &key(other))],
             "for the posting that was applied",
         );
-    } else if fate.state != State::Applied {
+    } else if fate.state != State::Applied && applied == 0 {
         common.note(match call.snapshot.trees().len() {
             0 => "nothing here says that it was applied, which is no proof: many maintainers send no notice, \
                   and the archive has no git tree",

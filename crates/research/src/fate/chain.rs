@@ -84,17 +84,20 @@ impl Research<'_> {
         let Reading { messages, is_cut } = self.reading(&docs)?;
         let mut sequels: Vec<Sequel> = Vec::new();
         for message in messages {
-            for Mention { relation, commit, subject } in Mention::all(&message.mail) {
-                let is_ours: bool = titled(&subject.title_words(), message.row.date)
+            for Mention { relation, commit, title, .. } in &self.says(&message).mentions {
+                let is_ours: bool = titled(title, message.row.date)
                     || commit
-                        .is_some_and(|commit| ids.iter().any(|id| is_same_commit(id, &commit)));
+                        .as_ref()
+                        .is_some_and(|commit| ids.iter().any(|id| is_same_commit(id, commit)));
                 // A reviewer who suggests a Fixes line has fixed nothing.
-                let is_done: bool = relation != Relation::Fix || message.mail.has_patch();
-                let is_new: bool = !matches!(relation, Relation::Cve(_))
-                    || sequels.iter().all(|known| known.relation != relation);
+                let is_done: bool = *relation != Relation::Fix || message.mail.has_patch();
+                let is_new: bool = sequels.iter().all(|known| !has_said(&known.relation, relation));
                 if is_ours && is_done && is_new {
+                    if let Relation::Cve { id, is_rejected: true } = relation {
+                        sequels.retain(|known| !matches!(&known.relation, Relation::Cve { id: other, .. } if other == id));
+                    }
                     sequels.push(Sequel {
-                        relation,
+                        relation: relation.clone(),
                         message: Some(Arc::clone(&message)),
                         commit: None,
                     });
@@ -163,5 +166,15 @@ impl Research<'_> {
         let docs: RoaringBitmap = self.index().in_range(Measure::Date, &(0..=date), &docs)?;
         let last = self.index().by_date(&docs, Direction::Newest, None).next();
         Ok(self.messages(&last.iter().map(|(_, doc)| doc.0).collect())?.pop())
+    }
+}
+
+/// Whether `known` leaves nothing new in the news of a CVE.
+fn has_said(known: &Relation, news: &Relation) -> bool {
+    match (known, news) {
+        (Relation::Cve { id, is_rejected }, Relation::Cve { id: other, is_rejected: is_news }) => {
+            id == other && is_rejected >= is_news
+        }
+        _ => false,
     }
 }

@@ -7,16 +7,16 @@ use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
 use klmcp_query_router::{CommitLookup, Message, Result, TreeCommit};
 use roaring::RoaringBitmap;
 
-use super::mention::{self, Mention, is_same_commit};
+use super::mention::{Mention, is_same_commit};
 use super::notice::Notice;
-use super::{Evidence, Fate, Sign};
+use super::{Evidence, Fate, Says, Sign};
 use crate::Research;
 
 /// Of the mail that names an id, so much is read to learn its title. Linux's first commit is in
 /// thousands of Fixes lines.
 const MOST_READ: usize = 64;
 /// No mail abbreviates an id further.
-pub const FEWEST_DIGITS: usize = 7;
+const FEWEST_DIGITS: usize = 7;
 
 /// What a typed commit id stands for.
 #[derive(Debug)]
@@ -41,9 +41,23 @@ struct Sighting {
 }
 
 impl Research<'_> {
-    /// What became of the patch behind a commit. `id` is [`FEWEST_DIGITS`] or more hex digits.
+    /// What became of the patch behind a commit. `id` is seven or more hex digits.
     pub fn resolve(&self, id: &str) -> Result<Resolved> {
         let id: String = id.to_ascii_lowercase();
+        if let [TreeCommit { upstream, id: own, .. }, rest @ ..] =
+            &self.snapshot.commits(&CommitLookup::Id(id.clone()))?[..]
+            && let [upstream, ..] = &upstream[..]
+            && rest.iter().all(|other| other.id == *own)
+            && let Resolved::Commit(fate) = self.resolve_itself(upstream.clone())?
+            && fate.patch.is_some()
+        {
+            return Ok(Resolved::Commit(fate));
+        }
+        self.resolve_itself(id)
+    }
+
+    /// As [`resolve`](Self::resolve), but a backport does not stand for its original.
+    fn resolve_itself(&self, id: String) -> Result<Resolved> {
         let mut sightings: Vec<Sighting> = self.in_trees(&id)?;
         sightings.extend(self.in_mail(&id)?);
         sightings.sort_by_key(|one| one.evidence.sign);
@@ -146,17 +160,15 @@ impl Research<'_> {
                         });
                     }
                 };
-            let Some(Notice { sign, entries, .. }) = Notice::read(&message.mail) else {
-                for Mention { commit, subject, .. } in Mention::all(&message.mail) {
+            let says: Arc<Says> = self.says(&message);
+            let Some(Notice { sign, entries, .. }) = &says.notice else {
+                for Mention { commit, subject, .. } in &says.mentions {
                     let sign: Sign =
                         if message.mail.is_backport() { Sign::Backport } else { Sign::Citation };
-                    add(sign, commit, &subject, RoaringBitmap::new());
+                    add(sign, commit.clone(), subject, RoaringBitmap::new());
                 }
-                // A robot cites the commit that it made of a posted patch.
-                for (commit, subject) in
-                    mention::cited(&message.mail).into_iter().filter(|_| !message.mail.is_bot())
-                {
-                    add(Sign::Citation, Some(commit), &subject, RoaringBitmap::new());
+                for (commit, subject) in &says.cited {
+                    add(Sign::Citation, Some(commit.clone()), subject, RoaringBitmap::new());
                 }
                 continue;
             };
@@ -164,11 +176,11 @@ impl Research<'_> {
             let parent: Lookup = Lookup::MessageId(message.mail.parent.clone().unwrap_or_default());
             for entry in entries {
                 let mut leads: RoaringBitmap =
-                    self.index().lookup(&Lookup::Title(entry.subject.title_words()))? & &thread;
+                    self.index().lookup(&Lookup::Title(entry.title.clone()))? & &thread;
                 if leads.is_empty() {
                     leads = self.index().lookup(&parent)?;
                 }
-                add(sign, entry.commit, &entry.subject, leads);
+                add(*sign, entry.commit.clone(), &entry.subject, leads);
             }
         }
         Ok(sightings)

@@ -24,6 +24,8 @@ pub enum Sign {
     Backport,
     /// patchwork-bot's summary for a list.
     PatchworkSummary,
+    /// A maintainer's `patch "TITLE" added to BRANCH`.
+    Added,
     /// A notice from the mm tree.
     Mm,
     /// A pull request's shortlog has its title.
@@ -44,6 +46,8 @@ pub enum Sign {
     Nak,
     /// A Reviewed-by or Acked-by.
     Review,
+    /// A notice for its series lists other patches only.
+    Unlisted,
     /// Another person's reply.
     Reply,
 }
@@ -85,6 +89,7 @@ impl Sign {
             Self::TreeTitle => "git_tree_title",
             Self::Backport => "backport",
             Self::PatchworkSummary => "patchwork_summary",
+            Self::Added => "added_notice",
             Self::Mm => "mm_commits",
             Self::PullRequest => "pull_request",
             Self::Citation => "cited_as_commit",
@@ -95,6 +100,7 @@ impl Sign {
             Self::LeftOut => "later_revision_without_it",
             Self::Nak => "nak",
             Self::Review => "review",
+            Self::Unlisted => "notice_for_other_patches",
             Self::Reply => "reply",
         }
     }

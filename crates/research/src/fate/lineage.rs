@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use klmcp_mail::{Mail, Subject};
 use klmcp_metadata::{CommitRole, Lookup};
 use klmcp_query_router::{Message, Result};
 use roaring::RoaringBitmap;
@@ -17,11 +18,23 @@ pub(super) struct Sending {
     pub(super) posting: Arc<Posting>,
     /// Its place among the posting's patches.
     at: usize,
+    /// The words of its title, and of others that its commit may have.
+    pub(super) titles: Vec<String>,
 }
 
 impl Sending {
     pub(super) fn new(posting: &Arc<Posting>, at: usize) -> Self {
-        Self { posting: Arc::clone(posting), at }
+        let mail: &Mail = posting.patches[at].mail();
+        let attached: Option<&str> = mail.patches.first().and_then(|patch| patch.title.as_deref());
+        // Maintainers cut `fs: lark: ...` down to `lark: ...`.
+        let is_prefixed =
+            |rest: &&str| rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
+        let shorter: Option<&str> =
+            mail.subject.title.split_once(": ").map(|(_, rest)| rest).filter(is_prefixed);
+        let others =
+            attached.into_iter().chain(shorter).map(|title| Subject::parse(title).title_words());
+        let titles = others.chain([mail.subject.title_words()]).filter(|title| !title.is_empty());
+        Self { titles: titles.collect(), posting: Arc::clone(posting), at }
     }
 
     pub(super) fn patch(&self) -> &Member {
@@ -33,17 +46,13 @@ impl Sending {
     }
 
     /// The replies to it and to its cover, each with the number of what it answers.
-    pub(super) fn replies(&self) -> impl Iterator<Item = (u32, &Arc<Message>)> {
+    pub(super) fn replies(&self) -> impl Iterator<Item = (u32, &Arc<Message>)> + Clone {
         let members = self.posting.cover.iter().chain([self.patch()]);
         members.flat_map(|member| member.replies.iter().map(|reply| (member.index, reply)))
     }
 
-    /// Its own title; for an attached patch, also the one in the attachment.
-    pub(super) fn titles(&self) -> impl Iterator<Item = String> {
-        let mail: &klmcp_mail::Mail = self.patch().mail();
-        let inner = mail.patches.first().and_then(|patch| patch.title.as_deref());
-        let inner = inner.map(|title| klmcp_mail::Subject::parse(title).title_words());
-        inner.into_iter().chain([mail.subject.title_words()]).filter(|title| !title.is_empty())
+    pub(super) fn is_titled(&self, title: &str) -> bool {
+        self.titles.iter().any(|own| own == title)
     }
 
     /// The same patch in another revision of its series.
@@ -112,7 +121,8 @@ impl Lineage {
     }
 
     pub(super) fn titles(&self) -> Vec<String> {
-        let mut titles: Vec<String> = self.sendings.iter().flat_map(Sending::titles).collect();
+        let mut titles: Vec<String> =
+            self.sendings.iter().flat_map(|one| one.titles.clone()).collect();
         titles.sort();
         titles.dedup();
         titles
@@ -125,8 +135,8 @@ impl Lineage {
 
     /// The postings that a title can mean at `date`, unless other work has taken it since.
     pub(super) fn titled(&self, title: &str, date: u32) -> Vec<usize> {
-        let mut places: Vec<usize> = self
-            .places(|one| one.message().row.date <= date && one.titles().any(|own| own == title));
+        let mut places: Vec<usize> =
+            self.places(|one| one.message().row.date <= date && one.is_titled(title));
         let last: u32 = places.last().map_or(0, |&last| self.sendings[last].message().row.date);
         let is_newer = |other: &Arc<Message>| {
             (last..=date).contains(&other.row.date) && other.mail.subject.title_words() == title
@@ -142,10 +152,13 @@ impl Lineage {
             other.version > asked.posting.version
                 && other.lead().row.date > asked.message().row.date
         };
-        let last: &Posting =
-            self.series.revisions.iter().map(|one| &one.posting).rfind(is_later)?;
-        let lead: &Member = last.sent().next()?;
-        last.member_for(asked.message().doc).is_none().then_some(&lead.message)
+        let has_it = |posting: &Posting| posting.member_for(asked.message().doc).is_some();
+        // Long series are split and joined, so only the one that revises this says anything of it.
+        let mut later = self.series.revisions.iter().map(|one| &one.posting).filter(is_later);
+        let next: &Posting = later.find(|next| {
+            !has_it(next) && self.series.before(next).is_some_and(|basis| has_it(basis))
+        })?;
+        Some(&next.sent().next()?.message)
     }
 }
 
@@ -155,7 +168,7 @@ fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Ve
     for sending in sendings.iter() {
         let id: Option<&str> = sending.patch().patch_id();
         let ids = id.map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
-        for sign in sending.titles().map(Lookup::Title).chain(ids) {
+        for sign in sending.titles.iter().cloned().map(Lookup::Title).chain(ids) {
             docs |= research.index().lookup(&sign)?;
         }
     }
@@ -178,7 +191,12 @@ fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Ve
             Some(Sending::new(posting, at))
         };
         match posting.as_ref().and_then(place) {
-            Some(sending) => sendings.push(sending),
+            // A series may have two patches of one title.
+            Some(new)
+                if sendings
+                    .iter()
+                    .any(|known| known.posting.lead().doc == new.posting.lead().doc) => {}
+            Some(new) => sendings.push(new),
             None => namesakes.extend(message.mail.is_patch().then_some(message)),
         }
     }

@@ -1,5 +1,6 @@
 //! How later mail names a commit: as what it fixes, reverts or backports, or gives a CVE id.
 
+use foldhash::HashSet;
 use klmcp_mail::{Mail, Subject, Trailer, identifiers};
 
 use super::notice::object_id;
@@ -20,7 +21,12 @@ pub enum Relation {
         stage: Stage,
     },
     /// It announces the CVE that the commit fixes.
-    Cve(String),
+    Cve {
+        /// As `CVE-2024-1234`.
+        id: String,
+        /// It takes the id back.
+        is_rejected: bool,
+    },
 }
 
 /// How far a backport has come.
@@ -43,11 +49,14 @@ pub(super) struct Mention {
     pub(super) relation: Relation,
     pub(super) commit: Option<String>,
     pub(super) subject: Subject,
+    /// The words of its title.
+    pub(super) title: String,
 }
 
 impl Mention {
     fn new(relation: Relation, commit: Option<String>, title: &str) -> Self {
-        Self { relation, commit, subject: Subject::parse(title) }
+        let subject: Subject = Subject::parse(title);
+        Self { relation, commit, title: subject.title_words(), subject }
     }
 
     pub(super) fn all(mail: &Mail) -> Vec<Self> {
@@ -57,11 +66,9 @@ impl Mention {
         }
         let reverts: Option<Self> = revert(mail);
         let mut all: Vec<Self> = cves(mail);
-        all.extend(fixes(mail).filter(|fix| {
-            reverts
-                .as_ref()
-                .is_none_or(|one| one.subject.title_words() != fix.subject.title_words())
-        }));
+        all.extend(
+            fixes(mail).filter(|fix| reverts.as_ref().is_none_or(|one| one.title != fix.title)),
+        );
         all.extend(reverts);
         all
     }
@@ -151,7 +158,10 @@ fn branch(word: &str) -> Option<String> {
 
 /// An announcement is titled `CVE-2024-1234: TITLE`, and gives the fix's id in each tree.
 fn cves(mail: &Mail) -> Vec<Mention> {
-    let Some((id, title)) = mail.subject.title.split_once(": ") else { return Vec::new() };
+    let rejected: Option<&str> = mail.subject.title.strip_prefix("REJECTED: ");
+    let Some((id, title)) = rejected.unwrap_or(&mail.subject.title).split_once(": ") else {
+        return Vec::new();
+    };
     let digits: Option<&str> = id.strip_prefix("CVE-");
     if !digits
         .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'))
@@ -164,15 +174,17 @@ fn cves(mail: &Mail) -> Vec<Mention> {
         object_id(identifiers(rest.split_once("with commit")?.1).next()?)
     });
     // The lines go by release, so the last is of mainline.
-    vec![Mention::new(Relation::Cve(id.to_owned()), fixed.last(), title)]
+    let mut commits: Vec<Option<String>> = fixed.map(Some).collect();
+    commits.resize(commits.len().max(1), None);
+    let relation: Relation =
+        Relation::Cve { id: id.to_owned(), is_rejected: rejected.is_some() && !mail.is_reply() };
+    commits.into_iter().rev().map(|commit| Mention::new(relation.clone(), commit, title)).collect()
 }
 
-/// Whether a pull request's shortlog has a line with these title words.
-pub(super) fn lists(pull: &Mail, title: &str) -> bool {
+/// The title words of each line of a pull request's shortlog, which a mail client may have wrapped.
+pub(super) fn shortlog(pull: &Mail) -> HashSet<String> {
     let lines: Vec<&str> = pull.prose_runs().flat_map(|(_, run)| run.lines()).collect();
-    // A mail client may have wrapped it.
-    (0..lines.len()).filter(|&at| lines[at].starts_with([' ', '\t', '\u{a0}'])).any(|at| {
-        (at + 1..=lines.len().min(at + 2))
-            .any(|end| Subject::parse(&lines[at..end].join(" ")).title_words() == title)
-    })
+    let starts = (0..lines.len()).filter(|&at| lines[at].starts_with([' ', '\t', '\u{a0}']));
+    let spans = starts.flat_map(|at| [at..at + 1, at..at + 2]).filter_map(|span| lines.get(span));
+    spans.map(|span| Subject::parse(&span.join(" ")).title_words()).collect()
 }

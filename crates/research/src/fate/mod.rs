@@ -4,6 +4,7 @@
 //! title cannot tell them apart. Then one posting at most is found applied. Silence is no verdict:
 //! a patch that nothing is known of may well be in a tree.
 
+mod about;
 mod chain;
 mod claims;
 mod commit;
@@ -12,10 +13,14 @@ mod lineage;
 mod mention;
 mod notice;
 mod prefix;
+mod says;
 mod scope;
 mod spoken;
+mod trees;
 mod verdict;
+mod whole;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
@@ -24,10 +29,11 @@ use klmcp_query_router::{Message, Result, State};
 use roaring::RoaringBitmap;
 
 pub use chain::{Cause, Sequel};
-pub use commit::{FEWEST_DIGITS, Resolved};
+pub use commit::Resolved;
 pub use evidence::{Confidence, Evidence, Sign};
 pub use mention::{Relation, Stage};
 pub use prefix::Verdicts;
+pub(crate) use says::Says;
 
 use crate::{Posting, Research};
 use chain::Reading;
@@ -61,43 +67,13 @@ pub struct Fate {
     pub sequels: Vec<Sequel>,
     /// For a cover letter, the fates of its patches, without what came before and after them.
     pub parts: Vec<Fate>,
+    /// How many more patches the cover letter announces.
+    pub absent: usize,
     /// More mail names it than was read.
     pub is_truncated: bool,
 }
 
 impl Fate {
-    /// A series is applied once all its patches are. Until then it has the state of the others.
-    fn of_series(cover: &Arc<Message>, parts: Vec<Self>) -> Self {
-        let open = parts.iter().map(|part| part.state).filter(|&state| state != State::Applied);
-        let state: State = match open.clone().min() {
-            // One review is not that of the series.
-            Some(State::Reviewed) if open.clone().any(|state| state > State::Reviewed) => {
-                State::Discussed
-            }
-            first => first.unwrap_or(State::Applied),
-        };
-        let mut evidence: Vec<Evidence> = Vec::new();
-        let telling = parts.iter().filter(|part| {
-            part.state <= state && (part.state == State::Applied) == (state == State::Applied)
-        });
-        for one in telling.filter_map(|part| part.evidence.first()) {
-            let doc = |one: &Evidence| one.message.as_ref().map(|message| message.doc);
-            if evidence.iter().all(|known| (known.sign, doc(known)) != (one.sign, doc(one))) {
-                evidence.push(Evidence { commit: None, ..one.clone() });
-            }
-        }
-        evidence.sort_by_key(|one| one.sign);
-        let is_truncated: bool = parts.iter().any(|part| part.is_truncated);
-        Self {
-            patch: Some(Arc::clone(cover)),
-            state,
-            evidence,
-            parts,
-            is_truncated,
-            ..Self::default()
-        }
-    }
-
     /// How sure it is that it was applied; a series no more than its least sure patch.
     pub fn confidence(&self) -> Option<Confidence> {
         let own: Option<Confidence> = self.evidence.first()?.sign.confidence();
@@ -115,7 +91,8 @@ impl Research<'_> {
         if let Some(posting) = self.posting(doc)?.filter(|posting| !posting.patches.is_empty())
             && let Some(cover) = posting.cover.as_ref().filter(|cover| cover.message.doc == doc)
         {
-            return Ok(Some(Fate::of_series(&cover.message, self.states_around(doc)?)));
+            let parts: Vec<Fate> = self.states(&posting, 0..posting.patches.len())?;
+            return Ok(Some(Fate::of_series(&cover.message, posting.missing().count(), parts)));
         }
         let Some(sending) = self.sending(doc)? else { return Ok(None) };
         let lineage: Lineage = Lineage::of(self, &sending)?;
@@ -131,17 +108,13 @@ impl Research<'_> {
         Ok(Some(fate))
     }
 
-    /// The fates of the patches in the posting of `doc`, without what came before and after them.
-    fn states_around(&self, doc: DocId) -> Result<Vec<Fate>> {
-        let posting: Option<Arc<Posting>> = self.posting(doc)?;
-        let mut fates: Vec<Fate> = Vec::new();
-        for patch in posting.iter().flat_map(|posting| &posting.patches) {
+    /// The fates of some patches of a posting, without what came before and after them.
+    fn states(&self, posting: &Arc<Posting>, places: Range<usize>) -> Result<Vec<Fate>> {
+        let state = |at: usize| {
             self.budget.check_time()?;
-            if let Some(sending) = self.sending(patch.message.doc)? {
-                fates.push(self.judge(&Lineage::of(self, &sending)?)?.0);
-            }
-        }
-        Ok(fates)
+            Ok(self.judge(&Lineage::of(self, &Sending::new(posting, at))?)?.0)
+        };
+        places.map(state).collect()
     }
 
     fn sending(&self, doc: DocId) -> Result<Option<Sending>> {
@@ -156,7 +129,9 @@ impl Research<'_> {
             message.doc == doc
                 && (message.mail.is_pull()
                     || message.row.is_cover
-                    || (message.mail.has_patch() && !message.mail.is_bot() && is_signed()))
+                    || (message.mail.has_patch()
+                        && (message.mail.is_reply() || message.mail.is_patch())
+                        && is_signed()))
         };
         let Some(message) = thread.messages().find(is_offered) else { return Ok(None) };
         let mut posting: Posting = Posting::alone(Arc::clone(message));
@@ -180,7 +155,7 @@ impl Research<'_> {
         let Reading { mut messages, is_cut } = self.reading(&(&naming - &threads))?;
         messages.extend(self.messages(&threads)?.into_iter().filter(|one| !one.mail.is_patch()));
 
-        let Outcome { place, proof, undone } =
+        let Outcome { place, mut proof, undone } =
             Outcome::of(lineage, Claims::gather(self, lineage, &messages)?);
         let mut fate: Fate = Fate {
             patch: Some(Arc::clone(asked.message())),
@@ -191,13 +166,16 @@ impl Research<'_> {
         };
         if place == Some(lineage.asked) {
             fate.commits = distinct(proof.iter().filter_map(|one| one.commit.as_ref()));
+            // A CVE announcement names a commit for each tree.
+            let source = |one: &Evidence| one.message.as_ref().map(|message| message.doc);
+            proof.dedup_by(|one, before| source(one).is_some() && source(one) == source(before));
             (fate.state, fate.evidence) = (State::Applied, proof);
         } else {
             fate.applied_instead = place.map(|place| Arc::clone(lineage.sendings[place].message()));
-            (fate.state, fate.evidence) = verdict::short_of_applied(lineage, &fate.reviews);
+            (fate.state, fate.evidence) = verdict::short_of_applied(self, lineage, &fate);
         }
         if fate.state != State::Rejected {
-            fate.history.extend(verdict::naks(asked));
+            fate.history.extend(verdict::naks(self, asked));
         }
         Ok((fate, naming))
     }

@@ -1,16 +1,16 @@
 //! The mail that programs send when a patch is applied. Each is told by its words, not by its
 //! sender, since lists rewrite senders and maintainers send b4's from their own address.
 
-use klmcp_mail::{Mail, Subject, identifiers};
+use klmcp_mail::{Mail, Subject, identifiers, is_object_id};
 
 use super::Sign;
 
 /// What a program says was applied.
 #[derive(Debug)]
-pub(super) struct Notice<'a> {
+pub(super) struct Notice {
     pub(super) sign: Sign,
     /// The tree or branch, as written.
-    pub(super) tree: Option<&'a str>,
+    pub(super) tree: Option<String>,
     pub(super) entries: Vec<Entry>,
 }
 
@@ -19,15 +19,28 @@ pub(super) struct Notice<'a> {
 pub(super) struct Entry {
     /// Without a title, it is the mail that the notice answers.
     pub(super) subject: Subject,
+    /// The words of its title.
+    pub(super) title: String,
     pub(super) commit: Option<String>,
 }
 
-impl<'a> Notice<'a> {
-    pub(super) fn read(mail: &'a Mail) -> Option<Self> {
+impl Entry {
+    fn new(subject: &str, commit: Option<String>) -> Self {
+        let subject: Subject = Subject::parse(subject);
+        Self { title: subject.title_words(), subject, commit }
+    }
+}
+
+impl Notice {
+    fn new(sign: Sign, tree: Option<&str>, entries: Vec<Entry>) -> Self {
+        Self { sign, tree: tree.map(|tree| tree.trim_end_matches(':').to_owned()), entries }
+    }
+
+    pub(super) fn read(mail: &Mail) -> Option<Self> {
         let lines: Vec<&str> = mail.prose_runs().flat_map(|(_, run)| run.lines()).collect();
         let lines: Vec<&str> =
             lines.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect();
-        let readers = [patchwork, summary, pull_request, tip, mm, thanks];
+        let readers = [patchwork, summary, pull_request, tip, mm, added, thanks];
         readers.into_iter().find_map(|read| read(mail, &lines))
     }
 }
@@ -42,56 +55,46 @@ fn below<'a, 'b>(lines: &'b [&'a str], opening: &str) -> Option<&'b [&'a str]> {
     Some(&lines[lines.iter().position(|line| line.starts_with(opening))? + 1..])
 }
 
-fn patchwork<'a>(_: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn patchwork(_: &Mail, lines: &[&str]) -> Option<Notice> {
     let tree: &str = ["This patch", "This series", "This pull request"]
         .into_iter()
         .find_map(|what| after(lines, what)?.strip_prefix("was applied to "))?;
     let entries: Vec<Entry> =
         listing(below(lines, "Here is the summary with links")?, |line| line.strip_prefix("- "));
-    Some(Notice { sign: Sign::Patchwork, tree: Some(tree.trim_end_matches(':')), entries })
+    Some(Notice::new(Sign::Patchwork, Some(tree), entries))
 }
 
-fn summary<'a>(_: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn summary(_: &Mail, lines: &[&str]) -> Option<Notice> {
     let rest: &[&str] = below(lines, "The following patches were marked \"accepted\"")?;
     let titles = rest.iter().filter_map(|line| {
         let labelled =
             ["Patch: ", "Patches: "].into_iter().find_map(|name| line.strip_prefix(name));
         labelled.or(line.starts_with('[').then_some(line))
     });
-    Some(Notice {
-        sign: Sign::PatchworkSummary,
-        tree: rest.first().map(|tree| tree.trim_end_matches(':')),
-        entries: titles
-            .map(|title| Entry { subject: Subject::parse(title), commit: None })
-            .collect(),
-    })
+    let entries: Vec<Entry> = titles.map(|title| Entry::new(title, None)).collect();
+    Some(Notice::new(Sign::PatchworkSummary, rest.first().copied(), entries))
 }
 
-fn pull_request<'a>(_: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn pull_request(_: &Mail, lines: &[&str]) -> Option<Notice> {
     let rest: &[&str] = below(lines, "The pull request you sent on")?;
-    let tree: &str = after(rest, "has been merged into")?.trim_end_matches(':');
+    let tree: &str = after(rest, "has been merged into")?;
     let commit: Option<String> = rest.iter().find_map(|line| commit_in(line));
-    let entries: Vec<Entry> = vec![Entry { subject: Subject::default(), commit }];
-    Some(Notice { sign: Sign::PullTracker, tree: Some(tree), entries })
+    Some(Notice::new(Sign::PullTracker, Some(tree), vec![Entry::new("", commit)]))
 }
 
-fn tip<'a>(mail: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn tip(mail: &Mail, lines: &[&str]) -> Option<Notice> {
     mail.subject.tags.first().filter(|tag| tag.starts_with("tip:") && !mail.is_reply())?;
     let commit: Option<String> = Some(object_id(after(lines, "Commit-ID:")?)?);
     let tree: Option<&str> = after(lines, "The following commit has been merged into the");
-    Some(Notice {
-        sign: Sign::Tip,
-        tree: tree.map(|tree| tree.trim_end_matches(':')),
-        entries: vec![Entry { subject: mail.subject.clone(), commit }],
-    })
+    Some(Notice::new(Sign::Tip, tree, vec![Entry::new(&mail.subject.raw, commit)]))
 }
 
 /// A patch leaves the mm queue when it is given up, but also when it moves on to a stable branch.
-fn mm<'a>(mail: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn mm(mail: &Mail, lines: &[&str]) -> Option<Notice> {
     let rest: &[&str] =
         below(lines, "The patch titled").or(below(lines, "The quilt patch titled"))?;
     let (title, rest): (&&str, &[&str]) = rest.split_first()?;
-    let subject: Subject = Subject::parse(title.trim_start_matches("Subject:"));
+    let entry: Entry = Entry::new(title.trim_start_matches("Subject:"), None);
     let (sign, tree): (Sign, Option<&str>) = match after(rest, "This patch was dropped because") {
         Some(why) => match why.strip_prefix("it was merged into") {
             Some(tree) => (Sign::Mm, Some(tree.trim().trim_start_matches("the "))),
@@ -100,27 +103,31 @@ fn mm<'a>(mail: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
         },
         None => (Sign::Mm, after(rest, "has been added to the")?.split(".  ").next()),
     };
-    (!mail.is_reply()).then(|| Notice {
-        sign,
-        tree,
-        entries: vec![Entry { subject, commit: None }],
-    })
+    (!mail.is_reply()).then(|| Notice::new(sign, tree, vec![entry]))
+}
+
+/// `patch "TITLE" added to BRANCH`. The stable queue's notice is worded alike, but is a backport.
+fn added(mail: &Mail, lines: &[&str]) -> Option<Notice> {
+    let (title, branch): (&str, &str) =
+        mail.subject.title.strip_prefix("patch \"")?.rsplit_once("\" added to ")?;
+    below(lines, "This is a note to let you know").filter(|_| !mail.is_reply())?;
+    Some(Notice::new(Sign::Added, Some(branch), vec![Entry::new(title, None)]))
 }
 
 /// Maintainers write b4's greeting themselves, so only its list is fixed.
-fn thanks<'a>(mail: &Mail, lines: &[&'a str]) -> Option<Notice<'a>> {
+fn thanks(mail: &Mail, lines: &[&str]) -> Option<Notice> {
     let mut entries: Vec<Entry> = listing(lines, |line| {
         let counter: &str = line.strip_prefix('[')?.split_once(']')?.0;
         let (index, total): (&str, &str) = counter.split_once('/')?;
         index.parse::<u32>().and(total.parse::<u32>()).ok().map(|_| line)
     });
     let merge: Option<String> = after(lines, "merge commit:").and_then(object_id);
-    entries.extend(merge.map(|id| Entry { subject: Subject::default(), commit: Some(id) }));
+    entries.extend(merge.map(|id| Entry::new("", Some(id))));
     let tree: Option<&str> = ["Applied to", "Merged to", "Merged into"]
         .into_iter()
         .find_map(|opening| after(lines, opening))
         .map(|tree| tree.trim_end_matches([' ', '.', '!']).trim_end_matches(", thanks"));
-    (mail.is_reply() && !entries.is_empty()).then_some(Notice { sign: Sign::Thanks, tree, entries })
+    (mail.is_reply() && !entries.is_empty()).then(|| Notice::new(Sign::Thanks, tree, entries))
 }
 
 /// The titles that `title_in` finds, where a line about the commit follows.
@@ -133,7 +140,7 @@ fn listing<'a>(lines: &[&'a str], title_in: fn(&'a str) -> Option<&'a str>) -> V
         for line in following.take(MOST_LINES) {
             let commit: Option<String> = commit_in(line);
             if commit.is_some() || line.starts_with("(no ") {
-                return Some(Entry { subject: Subject::parse(&title), commit });
+                return Some(Entry::new(&title, commit));
             }
             title.extend([" ", line]);
         }
@@ -152,7 +159,5 @@ fn commit_in(line: &str) -> Option<String> {
 
 /// `word` in lower case, if it can be a git id.
 pub(super) fn object_id(word: &str) -> Option<String> {
-    let is_id: bool =
-        (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_id.then(|| word.to_ascii_lowercase())
+    is_object_id(word).then(|| word.to_ascii_lowercase())
 }

@@ -6,6 +6,9 @@ use klmcp_query_router::{Budget, Fates, Result, Snapshot, State};
 use super::{Fate, Resolved};
 use crate::Research;
 
+/// The patches of a series share most of the work. This many keep a search near its deadline.
+const AT_ONCE: usize = 32;
+
 /// What an [`Archive`](klmcp_query_router::Archive) needs for `applied:` and `state:`.
 #[derive(Clone, Copy, Debug)]
 pub struct Verdicts;
@@ -27,7 +30,13 @@ impl Fates for Verdicts {
     fn states(&self, snapshot: &Snapshot, patch: DocId) -> Result<Vec<(DocId, State)>> {
         // A search looks at its own clock between candidates, and can resume only there.
         let budget: Budget = Budget::unlimited();
-        let fates: Vec<Fate> = Research::new(snapshot, &budget).states_around(patch)?;
+        let research: Research<'_> = Research::new(snapshot, &budget);
+        let Some(posting) = research.posting(patch)? else { return Ok(Vec::new()) };
+        let at: usize =
+            posting.patches.iter().position(|one| one.message.doc == patch).unwrap_or(0);
+        let first: usize = at - at % AT_ONCE;
+        let fates: Vec<Fate> =
+            research.states(&posting, first..posting.patches.len().min(first + AT_ONCE))?;
         Ok(fates.into_iter().filter_map(|fate| Some((fate.patch?.doc, fate.state))).collect())
     }
 }

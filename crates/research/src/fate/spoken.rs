@@ -20,9 +20,9 @@ pub(super) enum Verb {
 
 /// A sentence that gives a verdict.
 #[derive(Debug)]
-pub(super) struct Statement<'a> {
+pub(super) struct Statement {
     pub(super) verb: Verb,
-    pub(super) sentence: &'a str,
+    pub(super) sentence: String,
     pub(super) scope: Scope,
     /// It names a tree, a branch or a release.
     pub(super) names_tree: bool,
@@ -52,7 +52,7 @@ fn is_among(word: &str, lists: &[&str]) -> bool {
 }
 
 /// The verdicts in a mail, in order.
-pub(super) fn statements(mail: &Mail) -> Vec<Statement<'_>> {
+pub(super) fn statements(mail: &Mail) -> Vec<Statement> {
     let paragraphs = passages(mail).flat_map(|passage| passage.words.split("\n\n"));
     paragraphs.flat_map(sentences).filter_map(Statement::read).collect()
 }
@@ -73,8 +73,8 @@ fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
     ends.map(move |end| paragraph[std::mem::replace(&mut start, end)..end].trim())
 }
 
-impl<'a> Statement<'a> {
-    fn read(sentence: &'a str) -> Option<Self> {
+impl Statement {
+    fn read(sentence: &str) -> Option<Self> {
         const VERBS: [&str; 9] =
             ["applied", "merged", "queued", "picked", "pushed", "added", "drop", "revert", "na"];
         let lower: String = sentence.to_lowercase().replace('’', "'");
@@ -96,7 +96,7 @@ impl<'a> Statement<'a> {
             && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on");
         Some(Self {
             verb,
-            sentence,
+            sentence: sentence.to_owned(),
             scope: Scope::read(&clauses.concat(), clause),
             names_tree: !is_on && names_tree(&clause[at..]),
             has_subject: is_on
@@ -139,7 +139,6 @@ fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
     let next: Option<&str> = after.get(object).copied();
     let goes_on_with = |lists: &[&str]| next.is_none_or(|next| is_among(next, lists));
     let is_passive: bool = before.iter().any(|word| is_among(word, &[PASSIVES]));
-    // "Applied the fix in the original patch" is about a suggestion.
     let is_placed: bool = after[object..].iter().take(2).any(|word| is_among(word, &[PLACES]));
     // "Applied the fix in the original patch" is about a suggestion.
     let is_astray: bool = is_placed && !names_tree(after) && after[object..].contains(&"patch");

@@ -7,11 +7,13 @@ use klmcp_query_router::{Message, State};
 
 use super::claims::Claim;
 use super::lineage::{Lineage, Sending};
-use super::spoken::{Verb, statements};
-use super::{Evidence, Sign};
+use super::spoken::Verb;
+use super::{Evidence, Fate, Says, Sign};
 use crate::credit::is_same_person;
-use crate::gist;
+use crate::{Research, gist};
 
+/// Who sends a patch again this long after it was taken knows that it did not stay.
+const MONTH: u32 = 30 * 86_400;
 const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
 const NAKS: [&str; 4] = ["nacked-by", "naked-by", "nack-by", "nak-by"];
 
@@ -35,10 +37,20 @@ impl Outcome {
             undone.extend(claims.extract_if(.., |claim| undoes(&drop, claim)));
             undone.extend((undone.len() > count).then_some(drop));
         }
-        let place: Option<usize> = choose(lineage, &claims);
+        let last_sent: u32 = lineage.sendings.last().map_or(0, |last| last.message().row.date);
+        let has_lasted = |claim: &Claim| {
+            !is_answer(claim) || claim.evidence.date().saturating_add(MONTH) > last_sent
+        };
+        let place: Option<usize> =
+            choose(lineage, &claims).filter(|_| claims.iter().any(has_lasted));
         // What goes by a title is about the commit, whichever posting that came from.
         let is_proof = |claim: &mut Claim| {
-            place.is_some_and(|place| claim.about.contains(&place) || !is_answer(claim))
+            let is_of_commit: bool = !is_answer(claim) && claim.evidence.sign != Sign::PullRequest;
+            place.is_some_and(|place| {
+                claim.about.contains(&place)
+                    || is_of_commit
+                    || (!is_answer(claim) && claim.about[0] > place)
+            })
         };
         let mut proof: Vec<Evidence> =
             claims.extract_if(.., is_proof).map(|claim| claim.evidence).collect();
@@ -99,10 +111,11 @@ fn choose(lineage: &Lineage, claims: &[Claim]) -> Option<usize> {
     let likeliest = |wanted: fn(Sign) -> bool| of(wanted).filter_map(narrowed).max();
     // Words are often tentative, so a revision that came after them may have taken its place.
     let by_title = || {
-        let first: &Claim = claims
-            .iter()
-            .filter(|claim| !is_answer(claim))
-            .min_by_key(|claim| claim.evidence.date())?;
+        let date = |claim: &&Claim| claim.evidence.date();
+        // A title is in a second pull request only if the first was not merged.
+        let pull: Option<&Claim> = of(|sign| sign == Sign::PullRequest).max_by_key(date);
+        let first: &Claim =
+            pull.or(claims.iter().filter(|claim| !is_answer(claim)).min_by_key(date))?;
         let is_same = |place: &usize| {
             let id = |place: usize| lineage.sendings[place].patch().patch_id();
             last(first).is_some_and(|last| id(last) == id(*place))
@@ -122,7 +135,11 @@ fn choose(lineage: &Lineage, claims: &[Claim]) -> Option<usize> {
 }
 
 /// The state of a posting that was not applied, and what shows it.
-pub(super) fn short_of_applied(lineage: &Lineage, reviews: &[Evidence]) -> (State, Vec<Evidence>) {
+pub(super) fn short_of_applied(
+    research: &Research<'_>,
+    lineage: &Lineage,
+    fate: &Fate,
+) -> (State, Vec<Evidence>) {
     let sending: &Sending = &lineage.sendings[lineage.asked];
     let is_remark = |reply: &&Arc<Message>| {
         !reply.mail.is_bot() && !is_same_person(&reply.mail.sender, &sending.patch().mail().sender)
@@ -142,12 +159,24 @@ pub(super) fn short_of_applied(lineage: &Lineage, reviews: &[Evidence]) -> (Stat
         APPROVALS.iter().any(|name| quote.starts_with(name))
     };
     let replies = sending.replies().map(|(_, reply)| reply).filter(is_remark);
-    let replies = replies.map(|reply| Evidence::new(Sign::Reply, reply).quoting(gist(&reply.mail)));
+    let is_in = |known: &[Evidence], reply: &Message| {
+        known.iter().flat_map(|one| &one.message).any(|one| one.doc == reply.doc)
+    };
+    let remark = |reply: &Arc<Message>| match research.says(reply).notice.is_some() {
+        true if is_in(&fate.history, reply) => Evidence::new(Sign::Reply, reply),
+        true => Evidence::new(Sign::Unlisted, reply),
+        false => Evidence::new(Sign::Reply, reply).quoting(gist(&reply.mail)),
+    };
+    let mut approvals: Vec<Evidence> = fate.reviews.iter().filter(is_approval).cloned().collect();
+    // One review does not answer another person's objection.
+    if !approvals.is_empty() {
+        approvals.extend(replies.clone().filter(|reply| !is_in(&fate.reviews, reply)).map(remark));
+    }
     [
         (State::Superseded, successors),
-        (State::Rejected, naks(sending)),
-        (State::Reviewed, reviews.iter().filter(is_approval).cloned().collect()),
-        (State::Discussed, replies.collect()),
+        (State::Rejected, naks(research, sending)),
+        (State::Reviewed, approvals),
+        (State::Discussed, replies.map(remark).collect()),
     ]
     .into_iter()
     .find(|(_, evidence)| !evidence.is_empty())
@@ -155,7 +184,7 @@ pub(super) fn short_of_applied(lineage: &Lineage, reviews: &[Evidence]) -> (Stat
 }
 
 /// The NAKs whose senders have not approved since.
-pub(super) fn naks(sending: &Sending) -> Vec<Evidence> {
+pub(super) fn naks(research: &Research<'_>, sending: &Sending) -> Vec<Evidence> {
     fn own<'a>(mail: &'a Mail, names: &[&str]) -> Option<&'a Trailer> {
         mail.trailers.iter().find(|Trailer { name, person, .. }| {
             names.contains(&name.as_str())
@@ -164,10 +193,11 @@ pub(super) fn naks(sending: &Sending) -> Vec<Evidence> {
     }
     let nak = |(answered, reply): (u32, &Arc<Message>)| {
         let mail: &Mail = &reply.mail;
-        let mut said = statements(mail).into_iter().filter(|one| one.verb == Verb::Nak);
+        let says: Arc<Says> = research.says(reply);
+        let mut said = says.statements.iter().filter(|one| one.verb == Verb::Nak);
         let sentence = said
             .find(|one| one.scope.covers(sending.patch().index, answered))
-            .map(|one| one.sentence);
+            .map(|one| one.sentence.as_str());
         let words: &str =
             own(mail, &NAKS).map(|trailer| &mail.text[trailer.span.clone()]).or(sentence)?;
         let is_withdrawn: bool = sending.replies().any(|(_, later)| {

@@ -58,7 +58,8 @@ fn a_trailer_is_found_below_any_depth_of_discussion() {
     mails.extend([
         reply("why", CY, &["a-0", "a-2"], "Why?"),
         reply("so", BO, &["why"], "That is why."),
-        reply("fine", CY, &["so"], &format!("Debugged-by: {CY}")),
+        reply("aside", BO, &["so", "absent"], "Agreed."),
+        reply("fine", CY, &["absent"], &format!("Debugged-by: {CY}")).subject("Re: lark: two"),
     ]);
     let archive = TestArchive::of(&mails);
     let found = archive.serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));

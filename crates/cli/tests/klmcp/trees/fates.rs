@@ -58,3 +58,20 @@ fn a_tree_makes_it_certain_and_leads_from_any_commit_to_its_mail() {
         (&Value::Null, &json!("linux"))
     );
 }
+
+#[test]
+fn a_patch_id_counts_whoever_committed_it_but_not_for_what_is_sent_after_a_revert() {
+    let repository = Repository::new();
+    repository.write("a.c", "one\n").commit("start");
+    let first = repository
+        .write("a.c", "two\n")
+        .commit("lark: a\n\nLink: https://lore.kernel.org/r/report@example.org");
+    let early = posted(&repository, "early", "[PATCH] lark: a").from("Bo Lind <bo@example.org>");
+    let late = posted(&repository, "late", "[PATCH] lark: again").at(time("2025-06-01"));
+    repository.write("a.c", "one\n").commit(&format!("Revert it\n\nThis reverts commit {first}."));
+    let backport =
+        repository.write("s.c", "s\n").commit(&format!("lark: a\n\ncommit {first} upstream."));
+    let archive = TestArchive::of(&[early, late]);
+    repository.add_to(&archive, "linux");
+    archive.check(&[("applied:yes", "early"), (&format!("applied:{backport}"), "early")]);
+}

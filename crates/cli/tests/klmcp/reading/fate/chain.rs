@@ -83,7 +83,9 @@ fn the_chain_is_followed_both_ways_across_a_rebase() {
     ] {
         assert_eq!(of_commit(&mut client, typed), fate, "{typed}");
     }
-    assert_eq!(name(&status(&mut client, "report")["patch"]), "fix");
+    for other in ["report", "s61", "s54", "cve"] {
+        assert_eq!(name(&status(&mut client, other)["patch"]), "fix", "{other}");
+    }
     let text = client.text("lore_patch_status", &json!({ "commit": A }));
     assert_says(text, &["state: applied (confidence: high)", "failed, 5.4", "CVE-2025-12345"]);
 }
@@ -113,6 +115,38 @@ fn a_commit_that_is_cited_in_prose_counts_unless_its_author_or_a_robot_does() {
             &[("p", expected)],
         );
     }
+}
+
+#[test]
+fn a_rejected_cve_says_so_and_many_backports_crowd_out_no_branch() {
+    let mut mails = story();
+    mails.push(
+        mail("void")
+            .at(day(70))
+            .from(CY)
+            .subject("REJECTED: CVE-2025-12345: lark: fix")
+            .text("No bug."),
+    );
+    let again = |n: usize| {
+        later(&format!("s{n}x"), 29, "[PATCH 6.12] lark: fix", &format!("commit {B} upstream."))
+    };
+    mails.extend((0..150).map(again));
+    let archive = TestArchive::of(&mails);
+    let fate = status(&mut archive.serve(), "fix");
+    assert_eq!(brief(&fate["cves"], &["kind"]), "CVE-2025-12345 (rejected)/void");
+    assert!(
+        brief(&fate["backports"], &["branch", "kind"]).ends_with("6.1/posted/s61 5.4/failed/s54")
+    );
+    assert!(fate["truncated"]["backports"].is_u64());
+}
+
+#[test]
+fn a_commit_that_is_older_than_a_patch_is_not_that_patch() {
+    let mut mails = story();
+    mails.push(later("namesake", 40, "[PATCH] lark: fix", "Another matter."));
+    mails.push(later("late", 45, "[PATCH] lark: more", &format!("Fixes: {B} (\"lark: fix\")")));
+    mails.retain(|one| !String::from_utf8_lossy(&one.bytes()).contains("CVE-"));
+    check(&mails, &[("namesake", "unanswered")]);
 }
 
 #[test]

@@ -40,9 +40,9 @@ fn a_thank_you_for_a_subset_leaves_the_others_open() {
         &mails,
         &[
             ("s-1", "applied a1a1a1a1a1a1 b4_thanks/ty"),
-            ("s-2", "discussed reply/ty"),
+            ("s-2", "discussed notice_for_other_patches/ty"),
             ("s-3", "applied b2b2b2b2b2b2 b4_thanks/ty"),
-            ("s-0", "discussed reply/ty"),
+            ("s-0", "discussed notice_for_other_patches/ty"),
         ],
     );
     // The cover may have gone to other lists.
@@ -74,8 +74,10 @@ fn tip_bot_repeats_the_patch_and_is_no_revision() {
     );
     let notice =
         mail("tip").at(day(3)).from("tip-bot2 for Ada Voss <tip-bot2@example.org>").below(&["p"]);
-    let notice =
-        notice.subject("[tip: x86/core] lark: one").text(text).diff("fs/lark/one.c", &["+x();"]);
+    let notice = notice
+        .subject("[tip: x86/core] x86/lark: One, as edited")
+        .text(text)
+        .diff("fs/lark/one.c", &["+x();"]);
     check(&[patch("p", "PATCH", 0, "one"), notice], &[("p", "applied a1a1a1a1a1a1 tip_bot/tip")]);
 }
 
@@ -97,10 +99,12 @@ fn leaving_the_mm_queue_is_a_drop_unless_the_patch_was_merged() {
             5,
             &format!("has been removed from the -mm tree.\n\nThis patch was dropped because {why}"),
         )
+        .subject("[gone] lark-one.patch removed from -mm tree")
+        .diff("fs/lark/one.c", &["+one_first();"])
     };
     let added = notice("in", 1, "has been added to the -mm mm-unstable branch.  Its filename is");
     let mut mails = vec![patch("p", "PATCH", 0, "one"), added];
-    check(&mails, &[("p", "applied mm_commits/in")]);
+    check(&mails, &[("p", "applied mm_commits/in"), ("in", "applied mm_commits/in")]);
     mails.push(removed("an updated version will be issued"));
     check(&mails, &[("p", "unanswered")]);
     mails[2] = removed("it was merged into the mm-stable branch");
@@ -131,6 +135,51 @@ fn a_pull_request_is_merged_and_takes_its_shortlog_along() {
             ("other", "unanswered"),
         ],
     );
+}
+
+#[test]
+fn the_last_pull_request_counts_also_under_a_shortened_title() {
+    let long = |name: &str, tags: &str, days: i64, word: &str| {
+        patch(name, tags, days, word).subject(&format!("[{tags}] fs: lark: one"))
+    };
+    let pull = |name: &str, days: i64| {
+        mail(name)
+            .at(day(days))
+            .from(CY)
+            .subject("[GIT PULL] lark")
+            .text("Ada Voss (1):\n      lark: one")
+    };
+    let mails = [
+        long("v1", "PATCH", 0, "one"),
+        pull("refused", 10),
+        long("v2", "PATCH v2", 50, "one'"),
+        pull("again", 70),
+    ];
+    check(&mails, &[("v1", "superseded later_revision/v2"), ("v2", "applied pull_request/again")]);
+}
+
+#[test]
+fn a_note_that_it_was_added_to_a_branch_counts() {
+    let note = mail("note").at(day(2)).from(CY).subject("patch \"lark: one\" added to lark-linus");
+    let note = note.text("This is a note to let you know that I've just added the patch titled");
+    check(&[patch("p", "PATCH", 0, "one"), note], &[("p", "applied added_notice/note")]);
+}
+
+#[test]
+fn a_patch_that_is_sent_again_long_after_its_notice_did_not_stay() {
+    let mails = [
+        patch("v1", "PATCH", 0, "one"),
+        thanks("ty", 1, &["v1"], &[("[1/1] lark: one", A)]),
+        patch("v2", "PATCH v2", 90, "one"),
+    ];
+    check(&mails, &[("v1", "superseded later_revision/v2")]);
+}
+
+#[test]
+fn a_series_is_not_applied_on_a_notice_for_a_part_that_the_archive_lacks() {
+    let mut mails = series("s", "PATCH", 0, "tidy", "one two");
+    mails[1] = thanks("ty", 1, &["s-0"], &[("[1/2] lark: one", A)]);
+    check(&mails[..2], &[("s-0", "discussed notice_for_other_patches/ty")]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn a_patch_that_a_later_revision_lacks_is_superseded_and_one_that_was_kept_is_no
     check(
         &mails,
         &[
-            ("v1-2", "superseded later_revision_without_it/v3"),
+            ("v1-2", "superseded later_revision_without_it/v2-0"),
             ("v2-1", "unanswered"),
             ("v2-2", "superseded later_revision/v3"),
         ],
