@@ -30,6 +30,11 @@ fn each_fault_is_named_with_its_step() {
         (with("for_each", json!("${s.total}")), "bad_argument", "needs a list"),
         (with("for_each", json!(vec!["x"; 100])), "too_large", "101 calls, and 100 are allowed"),
         (show("${t.total}"), "bad_argument", "names no step's id"),
+        (
+            json!([{ "tool": "lore_count", "for_each": ["l:dev"], "args": { "query": "${item}" } }]),
+            "bad_argument",
+            "a step of its own",
+        ),
         (show("${item.cite_key}"), "bad_argument", "a step with for_each"),
         (show("${s.hits[0].id}"), "bad_argument", "no field `id`; use one of message_id"),
         (show("${s.total[0]}"), "bad_argument", "follows no list"),

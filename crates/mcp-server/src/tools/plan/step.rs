@@ -54,7 +54,10 @@ impl Step {
         let id: String = take("id").map_or(Ok(format!("step{number}")), |id| name(&id))?;
         let tool: &'static Tool = tool(&take("tool").unwrap_or_default())?;
         // `next_actions` spells it out.
-        let arguments: Vec<Argument> = match take("args").or_else(|| take("arguments")) {
+        let given: Option<Value> = take("args").or_else(|| take("arguments"));
+        let is_query_an_item: bool =
+            given.as_ref().is_some_and(|given| given["query"] == "${item}");
+        let arguments: Vec<Argument> = match given {
             Some(Value::Object(given)) => arguments(tool, &given)?,
             None => arguments(tool, &Map::new())?,
             Some(_) => return refuse("`args` is an object, as the tool takes it"),
@@ -68,6 +71,14 @@ impl Step {
             Some(_) => return refuse("`for_each` is a reference to a list, such as ${found.hits}"),
             None => None,
         };
+        if let Some(ForEach::Given(items)) = &for_each
+            && is_query_an_item
+            && items.iter().filter_map(Value::as_str).any(|item| item.contains([':', ' ']))
+        {
+            return refuse(
+                "a value in a query is quoted, so these would be taken for phrases; give each query a step of its own, or write \"${item}\" in quotes",
+            );
+        }
         let select: Option<Vec<Vec<Part>>> = take("select").as_ref().map(selection).transpose()?;
         let may_fail: bool = match take("on_error") {
             Some(choice) if choice == "continue" => true,
