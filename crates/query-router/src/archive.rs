@@ -119,17 +119,11 @@ impl Archive {
             return Ok(Arc::clone(snapshot));
         }
         loop {
-            match Snapshot::open(&self.dir, self.settings) {
-                Ok(snapshot) => {
-                    return Ok(Arc::clone(&current.insert((stamp, Arc::new(snapshot))).1));
-                }
-                Err(error) => {
-                    // A commit in between may have deleted the files that we were about to open.
-                    let before: Stamp = std::mem::replace(&mut stamp, self.dir.stamp()?);
-                    if before == stamp {
-                        return Err(error);
-                    }
-                }
+            let opened: Result<Snapshot> = Snapshot::open(&self.dir, self.settings);
+            // A commit in between may have deleted files, and a pull given their names to others.
+            let before: Stamp = std::mem::replace(&mut stamp, self.dir.stamp()?);
+            if before == stamp {
+                return Ok(Arc::clone(&current.insert((stamp, Arc::new(opened?))).1));
             }
         }
     }

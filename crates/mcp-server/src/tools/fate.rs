@@ -12,7 +12,9 @@ use serde::Serialize;
 
 use super::day;
 use super::parts::{Brief, write_lines, write_list};
+use crate::ToolError;
 use crate::reply::{Common, json_size};
+use crate::service::Call;
 use crate::text::MailText;
 
 const EVIDENCE_BYTES: usize = 3000;
@@ -173,7 +175,7 @@ impl fmt::Display for Item {
 }
 
 impl Output {
-    pub(super) fn new(fate: &Fate, mut common: Common, reply_bytes: usize) -> Self {
+    pub(super) fn new(call: &Call<'_>, fate: &Fate, mut common: Common) -> Result<Self, ToolError> {
         let sequels = |is_wanted: fn(&Relation) -> bool| -> Vec<Item> {
             fate.sequels.iter().filter(|one| is_wanted(&one.relation)).map(Item::sequel).collect()
         };
@@ -214,10 +216,12 @@ impl Output {
             patches: Vec::new(),
             common,
         };
-        // The long lists share what room is left. A series has only the first.
-        let room = |output: &Self| reply_bytes.saturating_sub(json_size(output) + SPARE_BYTES);
+        let parts: Vec<Item> = fate.parts.iter().map(Item::part).collect();
+        (output.patches, output.common.next_cursor) = call.page(parts, &output)?;
+        // The long lists share what room is left.
+        let room = |output: &Self| call.reply_bytes.saturating_sub(json_size(output) + SPARE_BYTES);
         let left: usize = room(&output);
-        output.patches = output.common.fit("patches", fate.parts.iter().map(Item::part), left);
+
         output.later_fixes =
             output.common.fit("later_fixes", sequels(|one| *one == Relation::Fix), left / 2);
         // Each branch and stage is shown once before any is shown twice.
@@ -233,7 +237,7 @@ impl Output {
             let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
             Reverse(Vec::from_iter(numbers.map(|number| number.parse::<u32>().ok())))
         });
-        output
+        Ok(output)
     }
 
     pub(super) fn text(&self) -> String {

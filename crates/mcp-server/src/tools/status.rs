@@ -8,7 +8,7 @@ use klmcp_research::{Confidence, Fate, Relation, Research, Resolved, Sign};
 
 use super::fate::Output;
 use super::{Tool, reply};
-use crate::arguments::{Kind, Parameter};
+use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::reply::Common;
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -29,6 +29,7 @@ pub(super) static TOOL: Tool = Tool {
             description: "A Message-ID, lore URL or cite_key.",
         },
         Parameter { name: "commit", kind: Kind::Text, description: "7 or more hex digits." },
+        CURSOR,
     ],
     output_schema: output_schema::<Output>,
     run,
@@ -48,7 +49,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         }
     };
     add_notes(call, &fate, &mut common);
-    let output: Output = Output::new(&fate, common, call.reply_bytes);
+    let output: Output = Output::new(call, &fate, common)?;
     reply(&output, output.text(), output.common.remarks())
 }
 

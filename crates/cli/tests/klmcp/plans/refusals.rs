@@ -31,7 +31,7 @@ fn each_fault_is_named_with_its_step() {
         (with("for_each", json!(vec!["x"; 100])), "too_large", "101 calls, and 100 are allowed"),
         (show("${t.total}"), "bad_argument", "names no step's id"),
         (
-            json!([{ "tool": "lore_count", "for_each": ["l:dev"], "args": { "query": "${item}" } }]),
+            json!({ "tool": "lore_count", "for_each": ["l:dev"], "args": { "query": "${item}" } }),
             "bad_argument",
             "a step of its own",
         ),

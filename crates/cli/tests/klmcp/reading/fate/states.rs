@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::super::builders::{BO, CY, about, assert_says, day, patch, reply, series};
+use super::super::builders::{BO, CY, about, assert_says, day, listed, patch, reply, series};
 use super::{A, check, status, thanks};
 use crate::support::{Draft, TestArchive, mail};
 
@@ -77,6 +77,15 @@ fn a_patch_that_a_later_revision_lacks_is_superseded_and_one_that_was_kept_is_no
             ("v2-2", "superseded later_revision/v3"),
         ],
     );
+}
+
+#[test]
+fn a_long_series_is_paged_and_says_how_much_of_it_is_absent() {
+    let words: Vec<_> = (0..200).map(|n| format!("word{n}")).collect();
+    let archive = TestArchive::of(&series("s", "PATCH", 0, "tidy", &words.join(" "))[..200]);
+    let pages = archive.serve().pages("lore_patch_status", &about("s-0"));
+    assert_eq!((pages.len(), listed(&pages, "patches").len()), (2, 199));
+    assert_says(&pages[0]["notes"], &["lacks 1 of its patches"]);
 }
 
 #[test]
