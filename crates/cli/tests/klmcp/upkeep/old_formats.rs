@@ -21,15 +21,34 @@ const ANSWERS: [(&str, &str); 7] = [
     ("mid:wren-leak.emeka@example.org", ""),
 ];
 
-fn format_1() -> TestArchive {
+fn fixture(name: &str) -> TestArchive {
     let archive = TestArchive::new();
-    copy_folder(&Path::new(FIXTURES).join("format-1"), archive.dir.root());
+    copy_folder(&Path::new(FIXTURES).join(name), archive.dir.root());
     archive
 }
 
 #[test]
 fn format_1_opens_whole_and_takes_every_job() {
-    let archive = format_1();
+    let archive = fixture("format-1");
+    let fate = archive.run(&["fate", "ccfcb26f1ff1"]).stdout;
+    assert!(fate.contains("state: applied"), "{fate}");
+    assert!(archive.run(&["search", "rt:all"]).stderr.contains("reindex"));
+    takes_every_job(&archive);
+}
+
+#[test]
+fn so_does_one_with_transport_headers_set_aside_and_a_git_tree() {
+    let archive = fixture("format-1-mail-2");
+    for _ in 0..2 {
+        let raw = archive.run(&["show", "--view=raw", "kept@example.org"]).stdout;
+        assert!(raw.contains("+0000\nDKIM-Signature: v=1\nMessage-ID"), "{raw}");
+        assert!(archive.run(&["fate", "kept@example.org"]).stdout.contains("confidence: certain"));
+        archive.writer().reindex().unwrap();
+    }
+    takes_every_job(&fixture("format-1-mail-2"));
+}
+
+fn takes_every_job(archive: &TestArchive) {
     assert!(archive.dir.verify().unwrap().faults.is_empty());
     archive.check(&ANSWERS);
     let status = archive.run(&["status", "--format", "json"]).json();
@@ -50,7 +69,7 @@ fn format_1_opens_whole_and_takes_every_job() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_and_left_as_it_is() {
-    let archive = format_1();
+    let archive = fixture("format-1");
     let path = archive.dir.root().join("generation.json");
     let newer = fs::read_to_string(&path).unwrap().replace("\"format\": 1", "\"format\": 999");
     fs::write(&path, &newer).unwrap();
