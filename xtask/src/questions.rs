@@ -78,8 +78,15 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         let tool: &str = kind.split_once(',').map_or(kind, |(tool, _)| tool);
         questions.push(Question { kind: kind.to_owned(), tool, arguments });
     };
-    for mail in patches(dir, PATCHES_DRAWN)? {
-        for tool in ["lore_message", "lore_thread", "lore_patch", "lore_series_versions"] {
+    let groupings = ["list", "sender", "file", "month", "reviewer"].into_iter().cycle();
+    for (mail, by) in patches(dir, PATCHES_DRAWN)?.into_iter().zip(groupings) {
+        for tool in [
+            "lore_message",
+            "lore_thread",
+            "lore_patch",
+            "lore_series_versions",
+            "lore_patch_status",
+        ] {
             ask(tool, json!({ "message_id": mail.message_id }));
         }
         if mail.subject.version > Some(1) {
@@ -88,6 +95,14 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         // The file of a drawn patch is most often a busy one.
         if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
             ask("lore_activity, busy", json!({ "file": path, "since": half_year_to(date)? }));
+            let query: String = format!("rt:all dfn:\"{path}\"");
+            ask("lore_count", json!({ "query": query, "by": by }));
+            let steps: Value = json!([
+                { "id": "s", "tool": "lore_search", "args": { "query": query, "limit": 5 } },
+                { "tool": "lore_thread", "for_each": "${s.hits}", "args": { "message_id": "${item.cite_key}" } },
+                { "tool": "lore_count", "args": { "query": "rt:all f:${s.hits[0].from_addr}" } },
+            ]);
+            ask("lore_plan", json!({ "steps": steps }));
         }
     }
     let mut files: BTreeMap<u64, (String, i64)> = BTreeMap::new();
