@@ -52,7 +52,7 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
     rename(&draft, path)
 }
 
-/// Moves a file or folder, durably. The folders above `to` are made if need be.
+/// Moves a file or folder, and syncs the folder that it is then in, which is made if need be.
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     let folder: &Path = to.parent().unwrap_or(to);
     if !folder.exists() {

@@ -73,9 +73,12 @@ impl Replica {
 }
 
 impl DataDir {
-    /// `None` if it was never pulled to, or the record is unreadable; the next pull writes it anew.
+    /// `None` if it was never pulled to, has been written to since the last pull, or the record is
+    /// unreadable; the next pull writes it anew.
     pub fn replica(&self) -> Option<Replica> {
-        serde_json::from_slice(&fs::read(self.replica_path()).ok()?).ok()
+        let replica: Replica = serde_json::from_slice(&fs::read(self.replica_path()).ok()?).ok()?;
+        let is_own: bool = self.generation().is_ok_and(|held| held.origin.is_none());
+        (replica.stale.is_some() || !is_own).then_some(replica)
     }
 
     /// Replaces the record. The caller keeps other pullers out.

@@ -24,6 +24,9 @@ pub enum ServeError {
     /// The lock file cannot be used.
     #[error(transparent)]
     Lock(#[from] klmcp_query_router::InventoryError),
+    /// The collector's address is of no use. It is not quoted, as it may hold a secret.
+    #[error("--otlp-endpoint: {0}")]
+    Collector(&'static str),
     /// There is nothing to be strict about.
     #[error("--strict needs --lock FILE")]
     NoLock,

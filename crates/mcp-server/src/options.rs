@@ -13,7 +13,7 @@ use klmcp_query_router::{Archive, Phrases};
 use klmcp_research::Maintainers;
 
 use crate::http::{Host, Network, Origin};
-use crate::observe::{Endpoint, LogFormat};
+use crate::observe::LogFormat;
 use crate::{ServeError, Service};
 
 /// Which archive to use, and how.
@@ -108,9 +108,10 @@ pub(crate) struct LogOptions {
     #[arg(long, env = "KLMCP_AUDIT_LOG", value_name = "PATH")]
     pub(crate) audit_log: Option<PathBuf>,
     /// Send a span for each call to this OpenTelemetry collector, such as http://localhost:4318
-    #[arg(long, env = "KLMCP_OTLP_ENDPOINT", value_name = "URL")]
+    #[arg(long, env = "KLMCP_OTLP_ENDPOINT", value_name = "URL", hide_env_values = true)]
     #[allow(rustdoc::bare_urls, reason = "it is shown by --help")]
-    pub(crate) otlp_endpoint: Option<Endpoint>,
+    // Not parsed by clap, whose error would repeat a password in it.
+    pub(crate) otlp_endpoint: Option<String>,
 }
 
 #[derive(Args)]

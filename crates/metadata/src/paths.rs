@@ -19,6 +19,11 @@ pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
     let rooted: String = format!("/{}", path.trim_start_matches('/').to_lowercase());
     keys.push(Field::Path, &[&rooted]);
     for (slash, _) in rooted.rmatch_indices('/').take(MOST_COMPONENTS) {
+        // After `//`, the rest would pass for a path from the root.
+        if rooted[slash + 1..].starts_with('/') {
+            continue;
+        }
+
         keys.push(Field::Path, &[&rooted[slash + 1..]]);
     }
 }

@@ -84,6 +84,10 @@ impl Archive {
     /// one is open, this gives that one, and the reason, which the caller must pass on.
     pub fn snapshot_or_last(&self) -> Result<(Arc<Snapshot>, Option<Error>)> {
         let error: Error = match self.newest() {
+            // A first ingest or pull has begun, and committed nothing. To answer would say "no match".
+            Ok(snapshot) if snapshot.generation() == 0 => {
+                return Err(klmcp_datadir::Error::NoArchive(self.root().to_owned()).into());
+            }
             Ok(snapshot) => return Ok((self.unless_truncated(snapshot)?, None)),
             // Somebody deleted it, and meant to.
             Err(error @ Error::File(klmcp_datadir::Error::NoArchive(_))) => return Err(error),

@@ -31,7 +31,7 @@ impl Snapshot {
         }
         let words: Vec<(Text, Scope)> = plan.words();
         let is_scored: bool = request.sort == Sort::Relevance && !words.is_empty();
-        let generation: u64 = if is_scored { self.generation() } else { 0 };
+        let generation: u64 = if is_scored { self.fingerprint() } else { 0 };
         if request.after.is_some_and(|cursor| cursor.generation != generation) {
             return Err(Error::StaleCursor);
         }

@@ -20,6 +20,7 @@ pub struct Snapshot {
     pub(crate) trigram: klmcp_trigram::Index,
     pub(crate) bm25: klmcp_bm25::Index,
     trees: Trees,
+    fingerprint: u64,
     pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
 
@@ -41,6 +42,7 @@ impl Snapshot {
                 Some(catalog) => Trees::open(catalog)?,
                 None => Trees::default(),
             },
+            fingerprint: u64::from_str_radix(&generation.id()[..10], 16).unwrap_or_default() | 1,
             lists: OnceLock::new(),
             generation,
             settings,
@@ -50,6 +52,12 @@ impl Snapshot {
     /// The number of the commit.
     pub fn generation(&self) -> u64 {
         self.generation.number
+    }
+
+    /// Tells this generation from others, also from one of the same number in an archive that was
+    /// built anew. It is the same on a replica, and never 0.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     /// The metadata tier, for look-ups that need no query.

@@ -24,6 +24,9 @@ const REQUEST_ID: &str = "x-request-id";
 /// Only a pasted log or diff is larger. Parsed, a body can take many times its size, so few large
 /// ones are let in at once.
 const SMALL_BODY_BYTES: usize = 32 << 10;
+/// A JSON value of two bytes takes over a hundred once it is parsed, and that is done before a call
+/// has a turn. An honest large body is one long string.
+const MOST_VALUES: usize = SMALL_BODY_BYTES / 2;
 const MOST_LARGE_BODIES: usize = 16;
 const MOST_LARGE_BODIES_OF_CLIENT: usize = 4;
 
@@ -87,10 +90,23 @@ impl Admission {
             .map_err(|_| if stated.is_none() { too_large } else { Refusal::Slow })?;
         if bytes.len() <= SMALL_BODY_BYTES {
             places.clear();
+        } else if values_in(&bytes) > MOST_VALUES {
+            return Err(Refusal::TooManyValues(MOST_VALUES));
         }
         parts.extensions.insert(caller);
         Ok(next.run(Request::from_parts(parts, bytes.into())).await)
     }
+}
+
+/// About how many values a JSON text has, told without building any.
+fn values_in(json: &[u8]) -> usize {
+    let (mut is_in_string, mut is_escaped): (bool, bool) = (false, false);
+    let starts_value = |&&byte: &&u8| {
+        is_in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        !is_in_string && matches!(byte, b',' | b'[' | b'{')
+    };
+    json.iter().filter(starts_value).count()
 }
 
 pub(super) async fn check(

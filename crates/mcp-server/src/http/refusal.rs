@@ -17,6 +17,8 @@ pub(super) enum Refusal {
     Bodies,
     #[error("too_large: a request may have {0} bytes")]
     TooLarge(usize),
+    #[error("too_large: a request may have {0} JSON values")]
+    TooManyValues(usize),
     #[error("the request did not arrive whole and in time")]
     Slow,
 }
@@ -28,7 +30,7 @@ impl Refusal {
             Self::Rate(_) => "rate",
             Self::OwnConnections | Self::Connections => "connections",
             Self::Bodies => "bodies",
-            Self::TooLarge(_) => "too_large",
+            Self::TooLarge(_) | Self::TooManyValues(_) => "too_large",
             Self::Slow => "slow",
         }
     }
@@ -37,7 +39,7 @@ impl Refusal {
         match self {
             Self::Rate(_) | Self::OwnConnections => StatusCode::TOO_MANY_REQUESTS,
             Self::Connections | Self::Bodies => StatusCode::SERVICE_UNAVAILABLE,
-            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooLarge(_) | Self::TooManyValues(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Slow => StatusCode::REQUEST_TIMEOUT,
         }
     }
@@ -46,7 +48,7 @@ impl Refusal {
         match self {
             Self::Rate(wait) => Some(wait.as_secs_f64().ceil() as u64),
             Self::OwnConnections | Self::Connections | Self::Bodies => Some(1),
-            Self::TooLarge(_) | Self::Slow => None,
+            Self::TooLarge(_) | Self::TooManyValues(_) | Self::Slow => None,
         }
     }
 

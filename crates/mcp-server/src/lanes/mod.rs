@@ -62,10 +62,6 @@ impl Lanes {
     pub(crate) fn new(limits: Limits) -> Self {
         let (turns, slots): (Arc<Semaphore>, Arc<Semaphore>) =
             (semaphore(limits.turns), semaphore(limits.slots));
-        if limits.is_shared {
-            // Only threads that a call starts by itself, as a plan does, end up in the global pool.
-            rayon::spawn_broadcast(|_| thread::Thread::current().lower_priority());
-        }
         Self { limits, turns, slots, shares: PerClient::new(), crews: Crews::new() }
     }
 

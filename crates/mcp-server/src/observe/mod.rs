@@ -17,7 +17,6 @@ use serde_json::Value;
 use self::audit::AuditLog;
 pub(crate) use self::log::{LogFormat, start_log, tell};
 use self::metrics::Metrics;
-pub(crate) use self::otlp::Endpoint;
 use self::otlp::Exporter;
 pub(crate) use self::request_id::RequestId;
 use crate::ServeError;
@@ -45,10 +44,11 @@ struct Record {
 
 impl Observer {
     pub(crate) fn new(options: &LogOptions) -> Result<Self, ServeError> {
+        let start = |url: &str| Exporter::start(url.parse().map_err(ServeError::Collector)?);
         Ok(Self {
             metrics: Metrics::new(),
             audit: options.audit_log.as_deref().map(AuditLog::open).transpose()?,
-            traces: options.otlp_endpoint.clone().map(Exporter::start).transpose()?,
+            traces: options.otlp_endpoint.as_deref().map(start).transpose()?,
         })
     }
 

@@ -26,7 +26,7 @@ const STATUS_CODE_ERROR: u8 = 2;
 
 /// Where a collector takes traces.
 #[derive(Clone, Debug)]
-pub(crate) struct Endpoint(String);
+pub(super) struct Endpoint(String);
 
 impl FromStr for Endpoint {
     type Err = &'static str;

@@ -113,7 +113,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     let shown: usize = given + output.hits.len();
     if shown < seen.sightings.len() {
-        let state: String = format!("{}.{shown}", call.snapshot.generation());
+        let state: String = format!("{}.{shown}", call.snapshot.fingerprint());
         output.common.next_cursor = Some(call.cursor(state));
     }
 
@@ -132,7 +132,7 @@ fn resume(call: &Call<'_>) -> Result<usize, ToolError> {
         generation.parse().ok().zip(given.parse().ok())
     })?;
     match state {
-        Some((generation, _)) if generation != call.snapshot.generation() => Err(ToolError::new(
+        Some((generation, _)) if generation != call.snapshot.fingerprint() => Err(ToolError::new(
             ErrorCode::BadCursor,
             "the archive has changed since this cursor was made; call again without it",
         )),

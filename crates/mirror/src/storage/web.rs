@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::redirect::Policy;
+use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{RequestBuilder, Response, StatusCode, header};
 
 use super::error::root_cause;
@@ -19,7 +19,7 @@ pub(super) struct Web {
 
 impl Web {
     pub(super) fn open(site: &Upstream) -> Result<Self> {
-        let redirects = || Policy::limited(MOST_REDIRECTS as usize);
+        let redirects = || Policy::custom(within_site);
         Ok(Self { site: site.clone(), net: Net::new(&site.to_string(), Some(site), redirects)? })
     }
 
@@ -55,6 +55,21 @@ impl Readable for Web {
         match self.get(name, from) {
             Ok(bytes) => Ok(bytes.map(|bytes| Body { bytes, version: None })),
             Err(cause) => Err(StorageError::failed(&self.site.to_string(), &cause)),
+        }
+    }
+}
+
+/// Snapshots are unsigned, so only the site that the operator named is believed, and contacted.
+fn within_site(attempt: Attempt<'_>) -> Action {
+    let is_same: bool =
+        attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+    match is_same {
+        true if attempt.previous().len() <= MOST_REDIRECTS as usize => attempt.follow(),
+        true => attempt.error("it redirects too often"),
+        false => {
+            let site: String = attempt.url().origin().ascii_serialization();
+            attempt
+                .error(format!("it redirects to {site}; if you trust that site, pull from there"))
         }
     }
 }

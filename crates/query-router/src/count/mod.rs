@@ -93,13 +93,13 @@ impl Snapshot {
     pub fn count(&self, request: &CountRequest<'_>, budget: &Budget) -> Result<Counts> {
         let mut page: CountCursor = request.after.unwrap_or_else(|| CountCursor {
             now: Timestamp::from_second(self.now().as_second()).unwrap_or_default(),
-            generation: self.generation(),
+            generation: self.fingerprint(),
             before: 0,
             from: 0,
             to: END,
             given: 0,
         });
-        if page.generation != self.generation() {
+        if page.generation != self.fingerprint() {
             return Err(Error::StaleCursor);
         }
         // A later page of groups must count the very same share again. That fitted a budget once.

@@ -79,6 +79,33 @@ fn a_large_body_is_refused_whether_or_not_it_states_its_length() {
 }
 
 #[test]
+fn a_body_of_countless_values_is_refused_and_one_long_string_is_not() {
+    let archive = TestArchive::of(&numbered(0..1));
+    let server = serve(&archive, &[]);
+    let status = |padding: serde_json::Value| {
+        let mut request = search_request(1, "rt:all common");
+        request["params"]["arguments"]["padding"] = padding;
+        Response::read(server.post(&request)).status
+    };
+    assert_eq!(
+        [status(vec![0; 20_000].into()), status("\"\\[,".repeat(20_000).into())],
+        [413, 200]
+    );
+}
+
+#[test]
+fn a_password_for_the_collector_is_refused_unquoted() {
+    let run =
+        TestArchive::new().run(&["serve", "--otlp-endpoint", "http://ada:hunter2@localhost:1"]);
+    assert!(
+        run.status == 2
+            && run.stderr.contains("--otlp-endpoint")
+            && !run.stderr.contains("hunter2"),
+        "{run:?}"
+    );
+}
+
+#[test]
 fn a_client_that_stalls_is_dropped() {
     let archive = TestArchive::new();
     let server = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "2")]);
@@ -138,6 +165,9 @@ fn a_server_is_ready_while_it_can_answer() {
     assert_eq!(probe("GET /healthz").status, 200);
     let Response { status, body, .. } = probe("GET /readyz");
     assert_eq!((status, &*body), (503, "no_archive\n"));
+    // What a first pull leaves if it is killed before its commit.
+    drop(archive.dir.lock().unwrap());
+    assert_eq!(probe("GET /readyz").status, 503);
 
     archive.add("dev", &numbered(0..1));
     assert_eq!(probe("GET /readyz").status, 200);

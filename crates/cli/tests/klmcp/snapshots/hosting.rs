@@ -137,6 +137,11 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
     wait_until(|| replicas.iter().all(has_pulled));
     let blue = replicas.each_ref().map(serve);
     let nginx = Nginx::start(&blue.each_ref());
+    let get = |path: &str| exchange(nginx.port, &format!("GET {path}"), "").unwrap();
+    assert!(
+        get("/robots.txt").ends_with("Disallow: /\n")
+            && get("/metrics").starts_with("HTTP/1.1 404")
+    );
 
     let (is_over, requests) = (AtomicBool::new(false), AtomicUsize::new(0));
     let load = || {

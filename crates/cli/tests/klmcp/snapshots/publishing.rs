@@ -5,6 +5,7 @@ use std::fs;
 
 use klmcp_datadir::Tier;
 use klmcp_ops::PublishOptions;
+use klmcp_query_router::{Budget, Error, Request};
 
 use super::{Fleet, checksums, count, done, refused, save};
 use crate::support::{TestArchive, numbered};
@@ -173,4 +174,25 @@ fn a_damaged_replica_is_mended_by_a_pull() {
     refused(fleet.replica.run(&["pull", fleet.url()]), "is damaged");
     fleet.pull(&["--replace"]);
     assert_eq!(count(&fleet.replica), 3);
+}
+
+#[test]
+fn a_cursor_by_relevance_is_stale_in_a_rebuilt_archive_of_the_same_generation() {
+    let page = |archive: &TestArchive, after| {
+        let mut request = Request::new("common");
+        (request.limit, request.after) = (2, after);
+        archive.snapshot().search(&request, &Budget::unlimited())
+    };
+    let cursor = page(&TestArchive::of(&numbered(0..5)), None).unwrap().next;
+    assert!(matches!(page(&TestArchive::of(&numbered(1..9)), cursor), Err(Error::StaleCursor)));
+}
+
+#[test]
+fn a_replica_that_is_written_to_reports_no_more_pulls() {
+    let fleet = Fleet::of(0..3);
+    fleet.publish(&[]);
+    fleet.pull(&[]);
+    assert!(fleet.replica.dir.replica().is_some());
+    fleet.replica.add("dev", &numbered([7]));
+    assert!(fleet.replica.dir.replica().is_none());
 }

@@ -108,3 +108,24 @@ fn plain_http_needs_no_root_certificates() {
     done(crate::support::run(pull.args(["pull", &site.url])));
     assert_eq!(count(&fleet.replica), 1);
 }
+
+#[test]
+fn a_redirect_is_followed_within_the_site_and_not_to_another() {
+    let fleet = Fleet::of(0..3);
+    let (site, other) = (site(&fleet, true), site(&fleet, true));
+    let moved = |to: &str| Reply::new(302, &[&format!("Location: {to}/snapshot.json")], "");
+    site.answer("/snapshot.json", moved(&other.url));
+    refused(
+        fleet.replica.run(&["pull", &site.url]),
+        &format!("redirects to {}", other.url.trim_end_matches('/')),
+    );
+    assert!(other.requests().is_empty());
+
+    site.behave();
+    site.rule(|request| {
+        let path = request.path.strip_prefix("/old")?;
+        Some(Reply::new(302, &[&format!("Location: {path}")], ""))
+    });
+    done(fleet.replica.run(&["pull", &format!("{}/old", site.url)]));
+    assert_eq!(count(&fleet.replica), 3);
+}

@@ -1,9 +1,8 @@
 //! The calls of a plan: each made once, several at a time.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, OnceLock};
 
 use klmcp_query_router::Error as QueryError;
 use serde_json::Value;
@@ -12,10 +11,6 @@ use crate::arguments::{Arguments, CURSOR};
 use crate::service::Call;
 use crate::tools::Tool;
 use crate::{Reply, ToolError};
-
-/// Finding this out reads several files.
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 /// The calls that were asked for so far, by number.
 pub(super) struct Calls<'a> {
@@ -62,11 +57,12 @@ impl<'a> Calls<'a> {
                 call.outcome.get_or_init(make);
             }
         };
-        // Not on rayon's threads: the calls use those, and would bury one another on their stacks.
-        std::thread::scope(|scope| {
-            (1..unmade.len().min(*CORES)).for_each(|_| _ = scope.spawn(work));
-            work();
-        });
+        // One loop on each thread of the caller's pool, so the server's limits hold for all. As
+        // jobs to steal, the calls would bury one another on their stacks.
+        match unmade.len() {
+            0 | 1 => work(),
+            _ => drop(rayon::broadcast(|_| work())),
+        }
         self.first_unmade = self.calls.len();
     }
 
