@@ -8,6 +8,27 @@ use klmcp_store::{NewCopy, Reader, Store};
 
 use crate::program::{Cost, klmcp};
 
+/// The archive that an evaluation asks about.
+#[derive(clap::Args)]
+pub(crate) struct Choice {
+    /// The mail to ingest and ask about
+    #[arg(required_unless_present = "data_dir", conflicts_with = "data_dir")]
+    mirror: Option<PathBuf>,
+    /// An archive to ask about instead
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl Choice {
+    /// Its data directory. A mirror is ingested into `scratch`.
+    pub(crate) fn prepare<'a>(&'a self, scratch: &'a Path) -> anyhow::Result<&'a Path> {
+        if let Some(mirror) = &self.mirror {
+            Corpus::ingest(mirror, scratch)?;
+        }
+        Ok(self.data_dir.as_deref().unwrap_or(scratch))
+    }
+}
+
 pub(crate) struct Corpus(Store);
 
 impl Corpus {

@@ -3,7 +3,7 @@
 //! What a notice says is read here by plain rules that share no code with the tool.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
@@ -12,7 +12,7 @@ use klmcp_query_router::{Archive, Budget, Message, Snapshot};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::corpus::Corpus;
+use crate::corpus::Choice;
 use crate::lot::shuffled;
 use crate::questions::Question;
 use crate::session::Session;
@@ -25,12 +25,8 @@ const PATCHES_DRAWN: usize = 2000;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The mail to ingest and ask about
-    #[arg(required_unless_present = "data_dir", conflicts_with = "data_dir")]
-    mirror: Option<PathBuf>,
-    /// An archive to ask about instead
-    #[arg(long, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    archive: Choice,
     /// The same seed draws the same patches
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -53,10 +49,7 @@ struct Listed {
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch: TempDir = TempDir::new()?;
-    let dir: &Path = options.data_dir.as_deref().unwrap_or(scratch.path());
-    if let Some(mirror) = &options.mirror {
-        Corpus::ingest(mirror, dir)?;
-    }
+    let dir: &Path = options.archive.prepare(scratch.path())?;
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     let mut session: Session = Session::start(dir)?;
     let (mut by_message, mut by_commit): (Times, Times) = Default::default();

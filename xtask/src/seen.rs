@@ -7,7 +7,7 @@ mod known;
 mod rebuild;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -17,7 +17,7 @@ use klmcp_query_router::{Archive, Snapshot};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::corpus::Corpus;
+use crate::corpus::Choice;
 use crate::lot::lot;
 use crate::questions::Question;
 use crate::session::Session;
@@ -29,12 +29,8 @@ const DIFFS_DRAWN: usize = 500;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The mail to ingest and ask about
-    #[arg(required_unless_present = "data_dir", conflicts_with = "data_dir")]
-    mirror: Option<PathBuf>,
-    /// An archive to ask about instead
-    #[arg(long, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    archive: Choice,
     /// The same seed alters the same traces in the same way
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -53,10 +49,7 @@ struct Trial<'a> {
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch: TempDir = TempDir::new()?;
-    let dir: &Path = options.data_dir.as_deref().unwrap_or(scratch.path());
-    if let Some(mirror) = &options.mirror {
-        Corpus::ingest(mirror, dir)?;
-    }
+    let dir: &Path = options.archive.prepare(scratch.path())?;
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     let known: Known = Known::read(&snapshot)?;
     let mut trial: Trial<'_> =

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -12,6 +13,7 @@ use crate::support::{Response, Server, TestArchive, klmcp, numbered, run, search
 /// A call that is in flight for as long as the test likes: its generation file is a FIFO.
 struct Stalled {
     fifo: File,
+    path: PathBuf,
     generation: Vec<u8>,
 }
 
@@ -23,10 +25,12 @@ impl Stalled {
         fs::remove_file(&path).unwrap();
         assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
         let started = start();
-        (Self { fifo: File::options().write(true).open(&path).unwrap(), generation }, started)
+        (Self { fifo: File::options().write(true).open(&path).unwrap(), path, generation }, started)
     }
 
     fn release(mut self) {
+        // A reader opens the generation again if it changed meanwhile.
+        klmcp_datadir::replace_file(&self.path, &self.generation).unwrap();
         self.fifo.write_all(&self.generation).unwrap();
     }
 }
