@@ -33,6 +33,8 @@ impl Sending {
             mail.subject.title.split_once(": ").map(|(_, rest)| rest).filter(is_prefixed);
         let others =
             attached.into_iter().chain(shorter).map(|title| Subject::parse(title).title_words());
+        // A shortened title may be that of a sibling.
+        let others = others.filter(|title| !posting.features().titles.contains(title));
         let titles = others.chain([mail.subject.title_words()]).filter(|title| !title.is_empty());
         Self { titles: titles.collect(), posting: Arc::clone(posting), at }
     }

@@ -159,6 +159,14 @@ fn the_last_pull_request_counts_also_under_a_shortened_title() {
 }
 
 #[test]
+fn a_shortened_title_does_not_take_the_commit_of_a_sibling() {
+    let mut mails = series("s", "PATCH", 0, "tidy", "one two");
+    mails[2] = mails[2].clone().subject("[PATCH 2/2] fs: lark: one");
+    mails.push(thanks("ty", 1, &["s-0"], &[("[1/2] lark: one", A), ("[2/2] fs: lark: one", B)]));
+    check(&mails, &[("s-2", "applied b2b2b2b2b2b2 b4_thanks/ty")]);
+}
+
+#[test]
 fn a_note_that_it_was_added_to_a_branch_counts() {
     let note = mail("note").at(day(2)).from(CY).subject("patch \"lark: one\" added to lark-linus");
     let note = note.text("This is a note to let you know that I've just added the patch titled");
