@@ -1,36 +1,49 @@
-//! Generates the manual's table of prefixes from the one that the parser uses.
+//! Writes the parts of the manual that come from the code.
+
+mod readme;
+mod tables;
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use klmcp_query_router::PREFIXES;
+use anyhow::{Context, ensure};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/queries.md");
+use crate::workspace::{self, ROOT};
+
 const START: &str = "<!-- from the code: cargo xtask docs -->\n";
 const END: &str = "<!-- end -->\n";
 
-pub(crate) fn write() -> anyhow::Result<()> {
-    Ok(fs::write(PAGE, updated(&fs::read_to_string(PAGE)?)?)?)
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Write nothing, and fail if a page is out of date
+    #[arg(long)]
+    check: bool,
 }
 
-fn updated(page: &str) -> anyhow::Result<String> {
-    let (before, rest): (&str, &str) =
-        page.split_once(START).context("the table's start is not marked")?;
-    let (_, after): (&str, &str) = rest.split_once(END).context("the table's end is not marked")?;
-    let rows = PREFIXES.iter().map(|prefix| {
-        format!(
-            "| `{}:` | {} | `{}` |\n",
-            prefix.names.join(":` `"),
-            prefix.summary,
-            prefix.example
-        )
-    });
-    let rows: String = rows.collect();
-    Ok(format!("{before}{START}| Prefix | Matches | Example |\n|---|---|---|\n{rows}{END}{after}"))
+pub(crate) fn write(options: &Options) -> anyhow::Result<()> {
+    let mut pages: Vec<(PathBuf, String)> = Vec::new();
+    for (name, part) in [("queries.md", tables::prefixes()), ("tools.md", tables::tools()?)] {
+        let path: PathBuf = Path::new(ROOT).join("docs").join(name);
+        let page: String = with_part(&fs::read_to_string(&path)?, &part).context(name)?;
+        pages.push((path, page));
+    }
+    for package in workspace::published(&workspace::metadata()?)? {
+        // The program's own is that of the project.
+        if package.name != "klmcp" {
+            let source: String = fs::read_to_string(package.folder.join("src/lib.rs"))?;
+            pages.push((package.folder.join("README.md"), readme::of(&package.name, &source)));
+        }
+    }
+    pages.retain(|(path, page)| fs::read_to_string(path).ok().as_ref() != Some(page));
+    for (path, page) in pages {
+        ensure!(!options.check, "{} is out of date; run `cargo xtask docs`", path.display());
+        fs::write(path, page)?;
+    }
+    Ok(())
 }
 
-#[test]
-fn the_manual_is_up_to_date() {
-    let page = fs::read_to_string(PAGE).unwrap();
-    assert_eq!(page, updated(&page).unwrap(), "run `cargo xtask docs`");
+fn with_part(page: &str, part: &str) -> anyhow::Result<String> {
+    let (before, rest): (&str, &str) = page.split_once(START).context("no start is marked")?;
+    let (_, after): (&str, &str) = rest.split_once(END).context("no end is marked")?;
+    Ok(format!("{before}{START}{part}{END}{after}"))
 }

@@ -1,7 +1,5 @@
 //! Checks that the crates depend strictly downward, and that none knows what it must not.
 
-use std::process::{Command, Output};
-
 use anyhow::ensure;
 use serde_json::Value;
 
@@ -29,11 +27,7 @@ const FORBIDDEN: &[(&str, &str)] = &[
 ];
 
 pub(crate) fn check() -> anyhow::Result<()> {
-    let cargo: Output = Command::new(env!("CARGO"))
-        .args(["metadata", "--no-deps", "--format-version=1"])
-        .output()?;
-    ensure!(cargo.status.success(), "{}", String::from_utf8_lossy(&cargo.stderr));
-    let faults: Vec<String> = faults(&serde_json::from_slice(&cargo.stdout)?);
+    let faults: Vec<String> = faults(&crate::workspace::metadata()?);
     ensure!(faults.is_empty(), "{}", faults.join("\n"));
     println!("every crate depends strictly downward");
     Ok(())

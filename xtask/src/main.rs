@@ -10,6 +10,7 @@ mod grow;
 mod kill;
 mod layers;
 mod lot;
+mod package;
 mod program;
 mod questions;
 mod seen;
@@ -20,6 +21,7 @@ mod snapshot;
 mod times;
 mod trickle;
 mod variant;
+mod workspace;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -40,7 +42,9 @@ enum Job {
     /// Check that every crate depends only on lower layers
     Layers,
     /// Rewrite the parts of the manual that come from the code
-    Docs,
+    Docs(docs::Options),
+    /// Install from git and from packages, and try the programs outside the checkout
+    Package(package::Options),
     /// Compare series and their trailers with what `b4 am` makes of the same threads
     B4(b4::Options),
     /// Measure ingest and searches, beside git, ripgrep, public-inbox and notmuch
@@ -81,12 +85,13 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Klmcp(arguments) => return Ok(forward(&["klmcp"], arguments)),
         Job::B4(options) => b4::compare(&options)?,
         Job::Bench(options) => bench::run(&options)?,
-        Job::Docs => docs::write()?,
+        Job::Docs(options) => docs::write(&options)?,
         Job::Fate(options) => fate::run(&options)?,
         Job::Flood(options) => flood::run(&options)?,
         Job::Grow(options) => grow::run(&options)?,
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
+        Job::Package(options) => package::run(&options)?,
         Job::Seen(options) => seen::run(&options)?,
         Job::Snapshot(options) => snapshot::run(&options)?,
         Job::Trickle(options) => trickle::run(&options)?,

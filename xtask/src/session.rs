@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
@@ -25,8 +25,13 @@ pub(crate) struct Session {
 
 impl Session {
     pub(crate) fn start(dir: &Path) -> anyhow::Result<Self> {
+        Self::with(klmcp(dir)?.arg("serve"))
+    }
+
+    /// With the server that `command` starts.
+    pub(crate) fn with(command: &mut Command) -> anyhow::Result<Self> {
         let mut server: Running =
-            Running::start(klmcp(dir)?.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+            Running::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (input, output): (ChildStdin, ChildStdout) =
             server.0.stdin.take().zip(server.0.stdout.take()).context("no pipes")?;
         let mut session: Self =
@@ -45,6 +50,14 @@ impl Session {
         let reply: String = times.measure(|| self.exchange(&call))?;
         self.megabytes = self.megabytes.max(self.server.megabytes().unwrap_or(f64::NAN));
         content(&reply).context(call)
+    }
+
+    /// The tools as a client is told of them.
+    pub(crate) fn tools(&mut self) -> anyhow::Result<Vec<Value>> {
+        let reply: String = self.exchange(&request("tools/list", &json!({})))?;
+        Ok(serde_json::from_value(
+            serde_json::from_str::<Value>(&reply)?["result"]["tools"].take(),
+        )?)
     }
 
     /// The times of each kind of question.

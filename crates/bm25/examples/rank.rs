@@ -10,9 +10,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use klmcp_bm25::{Document, EXTENSION, Index, Scope, SegmentWriter, Text};
-use klmcp_datadir::DocId;
-use roaring::RoaringBitmap;
+use klmcp_bm25::{DocId, Document, EXTENSION, Index, RoaringBitmap, Scope, SegmentWriter, Text};
 use tempfile::TempDir;
 
 fn main() -> Result<(), Box<dyn Error>> {

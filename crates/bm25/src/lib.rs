@@ -6,11 +6,10 @@
 //! [`Text::find`].
 //!
 //! This crate does not know mail, which documents are deleted, or which segments make up an
-//! archive. It neither syncs nor removes a file, and starts no thread.
+//! archive. It neither syncs nor removes a file.
 //!
 //! ```
-//! use klmcp_bm25::{Document, Index, Scope, SegmentWriter, Text};
-//! use klmcp_datadir::DocId;
+//! use klmcp_bm25::{DocId, Document, Index, Scope, SegmentWriter, Text};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! let path = folder.path().join("0.bm25");
@@ -62,6 +61,8 @@ mod writer;
 pub use document::Document;
 pub use error::{Error, Result};
 pub use index::Index;
+pub use klmcp_datadir::DocId;
+pub use roaring::RoaringBitmap;
 pub use schema::Scope;
 pub use text::Text;
 pub use words::words;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Tier};
 
 /// The version of the data directory's layout and of the generation file.
 const FORMAT_VERSION: u32 = 1;
@@ -15,36 +15,6 @@ const FORMAT_VERSION: u32 = 1;
 const MAGIC: &str = "klmcp-generation";
 /// The field that holds the SHA-256 of all the others, as compact JSON in the file's order.
 const CHECKSUM: &str = "sha256";
-
-/// A part of the archive, with a folder of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Tier {
-    /// The raw mail, from which the others are rebuilt.
-    Store,
-    /// Rows, columns and exact terms.
-    Metadata,
-    /// Substrings of diffs.
-    Trigram,
-    /// Words of subjects and prose.
-    Bm25,
-}
-
-impl Tier {
-    /// Every tier, the store first.
-    pub const ALL: &[Self] = &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25];
-
-    /// The name of the tier and of its folder.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Store => "store",
-            Self::Metadata => "metadata",
-            Self::Trigram => "trigram",
-            Self::Bm25 => "bm25",
-        }
-    }
-}
 
 /// One committed file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

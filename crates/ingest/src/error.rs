@@ -114,6 +114,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a file of ours is damaged or gone, as against unreadable for now or too new.
+    pub(crate) fn is_damage(&self) -> bool {
+        use klmcp_datadir::Error::{Corrupt, Missing};
+        matches!(
+            self,
+            Self::File(Corrupt { .. } | Missing(_))
+                | Self::Store(klmcp_store::Error::File(Corrupt { .. } | Missing(_)))
+        )
+    }
+
     pub(crate) fn git(cause: impl std::fmt::Display) -> Self {
         Self::Git(format!("{cause:#}"))
     }

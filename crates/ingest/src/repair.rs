@@ -1,37 +1,18 @@
 //! Makes sure of the store before the tiers are rebuilt from it.
 
 use std::collections::BTreeMap;
-use std::fmt;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use gix::objs::compute_hash;
 use klmcp_datadir::{RecordId, Tier, Writer};
 use klmcp_store::{NewCopy, Reader, Redactions, SegmentWriter, Store, StoredCopy};
 
-use crate::Result;
+use crate::loss::name;
+use crate::{Loss, Result, git};
 
 /// Salvaged copies are compressed this many at a time.
 const BATCH_COPIES: usize = 256;
-
-/// Something that a reindex had to give up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Loss {
-    /// The generation file, and with it how far each shard had been read.
-    Generation,
-    /// Copies in a damaged file of the store.
-    Mail {
-        /// The file.
-        path: PathBuf,
-        /// How many; `None` if nothing in the file could be read.
-        copies: Option<u64>,
-    },
-    /// The file of takedowns.
-    Takedowns,
-    /// The commits of all git trees.
-    Trees,
-}
 
 /// Fails on any damage to the store, unless `may_drop`. After a loss every shard is read anew,
 /// which brings back what the store lacks.
@@ -105,10 +86,6 @@ fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
     Ok(())
 }
 
-fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().display().to_string()
-}
-
 /// Writes the copies that still match their blob ids to `new`, and counts the others.
 fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
     let mut writer: SegmentWriter =
@@ -121,8 +98,7 @@ fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
     let mut reader: Reader<'_> = store.reader();
     let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
         let raw: &[u8] = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
-        let id = compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, raw).ok()?;
-        (copy.is_erased || id.as_bytes() == copy.blob.0).then(|| copy.with_bytes(raw.to_vec()))
+        (copy.is_erased || git::hash(raw).ok()? == copy.blob).then(|| copy.with_bytes(raw.to_vec()))
     };
     let described: Vec<StoredCopy<'_>> = store.copies().flatten().collect();
     for batch in described.chunk_by(|one, next| one.list == next.list) {
@@ -136,50 +112,4 @@ fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
     let lost: u64 = store.copies().count() as u64 - u64::from(writer.next_id().0 - first.0);
     writer.finish()?;
     Ok(Some(lost))
-}
-
-impl crate::Error {
-    /// Whether a file of ours is damaged or gone, as against unreadable for now or too new.
-    pub(crate) fn is_damage(&self) -> bool {
-        use klmcp_datadir::Error::{Corrupt, Missing};
-        matches!(
-            self,
-            Self::File(Corrupt { .. } | Missing(_))
-                | Self::Store(klmcp_store::Error::File(Corrupt { .. } | Missing(_)))
-        )
-    }
-}
-
-impl fmt::Display for Loss {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let remedy: &str = "sync or ingest the same sources again to bring it back";
-        match self {
-            Self::Generation => write!(
-                formatter,
-                "the generation file was made anew; the next sync or ingest compares every shard with the store"
-            ),
-            Self::Mail { path, copies: Some(copies) } => {
-                write!(
-                    formatter,
-                    "{} was damaged, and {copies} mails were dropped; {remedy}",
-                    name(path)
-                )
-            }
-            Self::Mail { path, copies: None } => {
-                write!(
-                    formatter,
-                    "{} was unreadable, and all its mail was dropped; {remedy}",
-                    name(path)
-                )
-            }
-            Self::Trees => write!(
-                formatter,
-                "a file of the git trees was damaged, and they are dropped; repeat each `klmcp tree add`"
-            ),
-            Self::Takedowns => write!(
-                formatter,
-                "the file of takedowns was damaged and is dropped; repeat each `klmcp redact` with --even-if-absent"
-            ),
-        }
-    }
 }

@@ -12,13 +12,12 @@ use klmcp_datadir::ShardPosition;
 use klmcp_store::{BlobId, NewCopy, Place};
 
 use crate::batch::{Batch, Sink};
+use crate::git::{self, blob_id, tree};
 use crate::reconcile::Past;
 use crate::source::twins::Twins;
 use crate::source::{Before, v1};
 use crate::{Error, Result};
 
-/// gix's default cache holds 64 objects, fewer than the delta chains of a pack of mail need.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=64m";
 /// 1980. An earlier commit time is a broken Date header passed on.
 const EARLIEST_TIME: u32 = 315_532_800;
 
@@ -59,11 +58,7 @@ pub(crate) enum Event {
 
 impl Shard {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        // Isolated: neither the user's git configuration nor the environment changes what we read.
-        let options: gix::open::Options =
-            gix::open::Options::isolated().config_overrides([DELTA_CACHE]);
-        let repository: gix::Repository = gix::open_opts(path, options).map_err(Error::git)?;
-        Ok(Self { repository, buffer: Vec::new() })
+        Ok(Self { repository: git::open(path).map_err(Error::Git)?, buffer: Vec::new() })
     }
 
     pub(crate) fn layout_at(path: &Path) -> Result<Layout> {
@@ -257,20 +252,4 @@ impl Shard {
 fn v2_file<'a>(entries: &[EntryRef<'a>], name: &str) -> Option<&'a gix::oid> {
     let is_it = |entry: &&EntryRef<'_>| entry.filename == name && entry.mode.is_blob();
     entries.iter().find(is_it).map(|entry| entry.oid)
-}
-
-/// The empty tree is known to every repository, and need not be stored in it.
-pub(crate) fn tree<'a>(
-    repository: &gix::Repository,
-    id: ObjectId,
-    buffer: &'a mut Vec<u8>,
-) -> Result<TreeRef<'a>> {
-    match id.is_empty_tree() {
-        true => Ok(TreeRef::empty()),
-        false => repository.objects.find_tree(&id, buffer).map_err(Error::git),
-    }
-}
-
-pub(crate) fn blob_id(id: &gix::oid) -> Result<BlobId> {
-    id.as_bytes().try_into().map(BlobId).map_err(|_| Error::git("its object ids are not SHA-1"))
 }

@@ -1,8 +1,9 @@
 //! Recognises the copies that several lists make of one message.
 
+use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
-use crate::text::{is_one_of, to_hex};
+use crate::text::is_one_of;
 use crate::{Mail, Subject};
 
 /// Tags that only the sender adds. Any other might be the name of a list that is not known here.
@@ -36,7 +37,7 @@ impl Mail {
         let mut hasher: Sha256 = Sha256::new();
         hasher.update(format!("{} {:?}\0", self.sender.address, self.date));
         self.hash_content(&mut hasher, true);
-        format!("{}@no-message-id.invalid", to_hex(&hasher.finalize()[..20]))
+        format!("{}@no-message-id.invalid", HEXLOWER.encode(&hasher.finalize()[..20]))
     }
 
     fn hash_content(&self, hasher: &mut Sha256, with_attachments: bool) {

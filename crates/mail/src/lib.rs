@@ -67,6 +67,7 @@ mod mail;
 mod mbox;
 mod patch_id;
 mod person;
+mod revert;
 mod subject;
 mod text;
 mod time;

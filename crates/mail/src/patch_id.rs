@@ -3,10 +3,11 @@
 //! An id is only of use if git computes the same one, so this follows git's reading of a patch
 //! line by line and shares nothing with the more forgiving reader in `diff`.
 
+use data_encoding::HEXLOWER;
 use sha1::{Digest, Sha1};
 
 use crate::Mail;
-use crate::text::{Lines, deduplicate, starts_with_any, to_hex};
+use crate::text::{Lines, deduplicate, starts_with_any};
 
 impl Mail {
     /// What `git patch-id --stable` prints for each decoded part: 40 hex digits an id, each once.
@@ -124,7 +125,7 @@ fn next_id(lines: &mut Lines<'_>) -> Option<String> {
     }
     sum.has_input.then(|| {
         sum.close_file();
-        to_hex(&sum.total)
+        HEXLOWER.encode(&sum.total)
     })
 }
 

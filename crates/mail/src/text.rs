@@ -126,8 +126,3 @@ pub(crate) fn deduplicate<T: Eq + Hash>(items: &mut Vec<T>) {
         items.retain(|_| firsts.next().unwrap_or(true));
     }
 }
-
-pub(crate) fn to_hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}

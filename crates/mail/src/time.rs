@@ -11,6 +11,7 @@ const SLACK: i64 = 2 * 24 * 60 * 60;
 
 /// Times fit to sort and filter by, in epoch seconds within `0..=u32::MAX`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Times {
     /// The Date header if it is plausible, else `received`.
     pub sent: i64,

@@ -22,6 +22,7 @@ Start from the question:
 - Which revisions exist, and who gave which trailer? lore_series_versions.
 - What changed between two revisions? lore_patch_diff.
 - The diff itself? lore_patch.
+- Was it applied, and later fixed or backported? Which posting became this commit? lore_patch_status.
 - How many, or who, where and when most? lore_count.
 - The same question of every hit, or a chain of calls? lore_plan.
 
@@ -130,6 +131,14 @@ pub(crate) fn text(name: &str, arguments: &JsonObject) -> Result<String, ToolErr
             abridge(&value.replace("\r\n", "\n"), MOST_ARGUMENT_BYTES)
         )),
     }
+}
+
+#[test]
+fn the_instructions_name_every_tool_and_are_not_cut() {
+    for tool in crate::tools::TOOLS {
+        assert!(INSTRUCTIONS.contains(tool.name), "{}", tool.name);
+    }
+    assert!(INSTRUCTIONS.len() <= 2_000);
 }
 
 #[test]

@@ -141,6 +141,11 @@ pub(crate) fn quoted(text: &str) -> String {
     safe
 }
 
+/// The outer errors of an HTTP client only repeat the request.
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
 fn when(until: Option<Timestamp>) -> String {
     until.map_or("later".to_owned(), |time| format!("after {time:.0}"))
 }

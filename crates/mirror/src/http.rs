@@ -1,7 +1,7 @@
 //! What the head of an HTTP reply means, whether we or git received it.
 
 use jiff::Timestamp;
-use ureq::http::Response;
+use reqwest::Response;
 
 use crate::Error;
 use crate::backoff::retry_after;
@@ -18,7 +18,7 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    pub(crate) fn of<T>(response: &Response<T>) -> Self {
+    pub(crate) fn of(response: &Response) -> Self {
         let mut head: Self = Self { status: response.status().as_u16(), ..Self::default() };
         for (name, value) in response.headers() {
             head.note(name.as_str(), value.to_str().unwrap_or_default());

@@ -31,6 +31,7 @@ mod error;
 mod git;
 mod http;
 mod manifest;
+mod net;
 mod process;
 mod refs;
 mod remote;

@@ -1,25 +1,23 @@
 //! Every request of a sync: one for the manifest, and git's for the shards.
 
+use std::io;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
-use jiff::Timestamp;
-use ureq::http::{Response, StatusCode, header};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy};
+use std::time::Duration;
 
 use crate::error::quoted;
 use crate::git::{self, Git};
 use crate::http::Head;
 use crate::manifest::Validators;
+use crate::net::{MOST_REDIRECTS, Net, USER_AGENT};
 use crate::process::Finished;
 use crate::{Credential, Error, Manifest, Refs, Result, ShardId, Upstream};
+use jiff::Timestamp;
+use reqwest::redirect::Policy;
+use reqwest::{RequestBuilder, Response, StatusCode, header};
 
-pub(crate) const USER_AGENT: &str =
-    concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
 const MANIFEST_TIMEOUT: Duration = Duration::from_secs(60);
-pub(crate) const MOST_REDIRECTS: u32 = 5;
+
 /// git gives up on a connection that is silent for this many seconds.
 const MOST_SILENCE: &str = "300";
 /// For how many seconds a 304 is believed. public-inbox's `Last-Modified` is the date of its newest
@@ -64,7 +62,14 @@ impl Remote {
         let known: Option<&Manifest> = known.filter(|known| {
             (0..VALIDATORS_LAST).contains(&now.saturating_sub(known.validators.received))
         });
-        let response: Response<Body> = self.get(&url, known.map(|known| &known.validators))?;
+        let unreachable = |cause: io::Error| Error::Unreachable {
+            url: url.clone(),
+            cause: quoted(&self.without_secret(&cause.to_string())),
+        };
+        let net: Net = self.net().map_err(unreachable)?;
+        let request: RequestBuilder =
+            self.request(&net, &url, known.map(|known| &known.validators));
+        let response: Response = net.send(request).map_err(unreachable)?;
         if let (StatusCode::NOT_MODIFIED, Some(known)) = (response.status(), known) {
             return Ok(known.clone());
         }
@@ -79,11 +84,11 @@ impl Remote {
             last_modified: value(header::LAST_MODIFIED),
             received: now,
         };
-        Manifest::read(&url, response.into_body().into_reader(), validators)
+        Manifest::read(&url, net.body(response), validators)
     }
 
-    fn get(&self, url: &str, known: Option<&Validators>) -> Result<Response<Body>> {
-        let mut request = self.agent().get(url);
+    fn request(&self, net: &Net, url: &str, known: Option<&Validators>) -> RequestBuilder {
+        let mut request: RequestBuilder = net.client.get(url).timeout(MANIFEST_TIMEOUT);
         for (name, value) in [
             (header::AUTHORIZATION, self.credential.as_ref().map(Credential::header)),
             (header::IF_NONE_MATCH, known.and_then(|known| known.etag.clone())),
@@ -93,31 +98,15 @@ impl Remote {
                 request = request.header(name, value);
             }
         }
-        request.call().map_err(|cause| Error::Unreachable {
-            url: url.to_owned(),
-            cause: quoted(&self.without_secret(&cause.to_string())),
-        })
+        request
     }
 
-    #[allow(
-        deprecated,
-        reason = "ring lacks only post-quantum key exchange, and the mail is public"
-    )]
-    fn agent(&self) -> Agent {
-        let tls: TlsConfig = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .build();
-        Agent::config_builder()
-            .tls_config(tls)
-            .user_agent(USER_AGENT)
-            .timeout_global(Some(MANIFEST_TIMEOUT))
-            .http_status_as_error(false)
-            .max_redirects(if self.credential.is_some() { 0 } else { MOST_REDIRECTS })
-            // A proxy has a loopback of its own, and would see the credential in the clear.
-            .proxy(Proxy::try_from_env().filter(|_| !self.upstream.is_loopback()))
-            .build()
-            .new_agent()
+    fn net(&self) -> io::Result<Net> {
+        let redirects: fn() -> Policy = match self.credential {
+            Some(_) => Policy::none,
+            None => || Policy::limited(MOST_REDIRECTS),
+        };
+        Net::new(Some(&self.upstream), redirects)
     }
 
     /// Where a shard's refs point, for the price of a fetch that finds nothing.

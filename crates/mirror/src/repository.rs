@@ -1,10 +1,11 @@
 //! One clone of ours, and what is done to it without the network.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use data_encoding::HEXLOWER;
 use klmcp_datadir::{remove, replace_file};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::git::Git;
 use crate::{Error, Refs, Result};
@@ -63,7 +64,9 @@ impl Repository {
 
     /// Deletes the locks and half-written packs of a git that was killed.
     pub(crate) fn sweep(&self) -> Result<()> {
-        for path in files(&self.path)? {
+        for file in self.files() {
+            let path: PathBuf =
+                file.map_err(|cause| Error::io(&self.path)(cause.into()))?.into_path();
             let name: String = path.file_name().unwrap_or_default().display().to_string();
             let is_litter: bool = ["tmp_", ".tmp-"].iter().any(|start| name.starts_with(start))
                 || [".lock", ".keep", ".pid", ".new"].iter().any(|end| name.ends_with(end));
@@ -120,19 +123,11 @@ impl Repository {
 
     /// A file that a running sync deletes meanwhile counts for nothing.
     pub(crate) fn bytes(&self) -> u64 {
-        let sizes = files(&self.path).into_iter().flatten().flat_map(fs::symlink_metadata);
-        sizes.map(|file| file.len()).sum()
+        self.files().flat_map(|file| file?.metadata()).map(|file| file.len()).sum()
     }
-}
 
-fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found: Vec<PathBuf> = Vec::new();
-    for entry in fs::read_dir(folder).map_err(Error::io(folder))? {
-        let entry: fs::DirEntry = entry.map_err(Error::io(folder))?;
-        match entry.file_type().map_err(Error::io(folder))?.is_dir() {
-            true => found.extend(files(&entry.path())?),
-            false => found.push(entry.path()),
-        }
+    fn files(&self) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+        let entries = WalkDir::new(&self.path).into_iter();
+        entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
     }
-    Ok(found)
 }

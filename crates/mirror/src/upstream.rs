@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use ureq::http::Uri;
+use http::Uri;
 
 use crate::{Error, Result};
 

@@ -42,7 +42,7 @@ impl Budget {
     }
 
     /// Counts messages that were examined.
-    pub fn spend(&self, messages: usize) {
+    pub(crate) fn spend(&self, messages: usize) {
         self.state.work.fetch_add(messages as u64, Ordering::Relaxed);
     }
 

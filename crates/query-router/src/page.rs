@@ -1,12 +1,11 @@
 //! What a search is asked, and what it answers.
 
-use std::fmt;
 use std::ops::Range;
 
 use klmcp_datadir::{DocId, Tier};
 use roaring::RoaringBitmap;
 
-use crate::{Cursor, Message, Result};
+use crate::{Cursor, Message, Note, Result};
 
 /// The order of results. Ties go by date, then by cite key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,92 +91,4 @@ pub struct Hit {
     pub is_exact_match: bool,
     /// Resumes after this hit, for a caller that has no room for the whole page.
     pub cursor: Cursor,
-}
-
-/// A remark on an answer. It quotes the query and names lists, but never quotes mail.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Note {
-    /// Mail before the default window matches, or may.
-    OlderMail {
-        /// How many messages.
-        count: u64,
-        /// Whether they are known to match.
-        is_exact: bool,
-    },
-    /// A piece of the query that has no word, and was left out.
-    Ignored(String),
-    /// A word that would be an operator in upper case.
-    LowerCaseOperator(String),
-    /// An operator of other languages, and ours for it.
-    ForeignOperator(&'static str, &'static str),
-    /// A prefix that does not touch its value, and so was taken as a word.
-    DetachedPrefix(String),
-    /// In an empty answer: a term that matches nothing even alone.
-    NoMatchFor(String),
-    /// A word that was sought in subjects, and that some have as a tag, where it does not match.
-    OnlyATag(String),
-    /// `Re:` was sought in subjects, which are indexed without it.
-    ReplyMarker,
-    /// A term that looks like a regex or a glob, and was taken as text.
-    NoPattern(String),
-    /// In an empty answer: the lists that were searched.
-    ListsHeld(Vec<String>),
-    /// An older mail parser built part of the index.
-    ReindexAdvised,
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// All of lore has 350, whose names would crowd out the answer.
-        const MOST_NAMES: usize = 40;
-        match self {
-            Self::OlderMail { count, is_exact } => {
-                let (bound, verb): (&str, &str) =
-                    if *is_exact { ("", "match") } else { ("up to ", "may match") };
-                write!(
-                    out,
-                    "older than the default window, {bound}{count} more {verb}; add rt:all to include them"
-                )
-            }
-            Self::Ignored(text) => write!(out, "`{text}` was left out of the search"),
-            Self::LowerCaseOperator(word) => {
-                write!(
-                    out,
-                    "`{word}` was taken as a word; the operator is `{}`",
-                    word.to_uppercase()
-                )
-            }
-            Self::ForeignOperator(theirs, ours) => {
-                write!(out, "`{theirs}` was taken as punctuation; the operator is `{ours}`")
-            }
-            Self::DetachedPrefix(word) => {
-                write!(out, "`{word}` was taken as a word; a prefix must touch its value")
-            }
-            Self::NoMatchFor(term) => write!(out, "`{term}` matches nothing, even alone"),
-            Self::OnlyATag(word) => {
-                let quote: &str = if word.contains(' ') { "\"" } else { "" };
-                write!(
-                    out,
-                    "bracketed tags are no part of the subject; try `tag:{quote}{word}{quote}`"
-                )
-            }
-            Self::ReplyMarker => write!(out, "`Re:` is no part of the subject; try `is:reply`"),
-            Self::NoPattern(term) => write!(
-                out,
-                "`{term}` was taken as text; `*` is a wildcard only at the end of a word, and a \
-                 regex stands alone, as in `/^\\+.*kfree/`"
-            ),
-            Self::ListsHeld(lists) if lists.is_empty() => write!(out, "the archive holds no mail"),
-            Self::ListsHeld(lists) if lists.len() > MOST_NAMES => {
-                write!(out, "the archive holds {} lists", lists.len())
-            }
-            Self::ListsHeld(lists) => {
-                write!(out, "the archive holds only these lists: {}", lists.join(", "))
-            }
-            Self::ReindexAdvised => {
-                write!(out, "an older klmcp built this index; `klmcp reindex` may find more")
-            }
-        }
-    }
 }

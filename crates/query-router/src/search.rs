@@ -20,11 +20,7 @@ const MOST_NOTES: usize = 8;
 impl Snapshot {
     /// One page of the messages that match.
     pub fn search(&self, request: &Request<'_>, budget: &Budget) -> Result<Page> {
-        let now: Timestamp = match request.after {
-            Some(cursor) => cursor.now,
-            // In whole seconds, as the cursor keeps it.
-            None => Timestamp::from_second(self.now().as_second()).unwrap_or_default(),
-        };
+        let now: Timestamp = request.after.map_or_else(|| self.this_second(), |cursor| cursor.now);
         let mut plan: Plan = Plan::new(self, request.query, now, budget)?;
         if request.whole_threads {
             plan.tree = Tree::Thread(Box::new(plan.tree));

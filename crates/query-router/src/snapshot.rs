@@ -81,6 +81,11 @@ impl Snapshot {
         self.settings.now.unwrap_or_else(Timestamp::now)
     }
 
+    /// [`now`](Self::now) in whole seconds, as a cursor keeps it.
+    pub(crate) fn this_second(&self) -> Timestamp {
+        Timestamp::from_second(self.now().as_second()).unwrap_or_default()
+    }
+
     /// Whether an older mail parser built part of the index, so that a reindex may find more.
     pub fn is_reindex_advised(&self) -> bool {
         !self.metadata.live().is_empty()

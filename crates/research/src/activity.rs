@@ -1,12 +1,12 @@
 //! Who has worked on a file, a function or anything else that a set of patches stands for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use globset::GlobSet;
 use klmcp_datadir::DocId;
-use klmcp_mail::{Person, Trailer};
-use klmcp_metadata::{DateKey, Direction, Kind, Lookup};
+
+use klmcp_metadata::{DateKey, Direction, Kind};
 use klmcp_query_router::{Message, Result};
 use roaring::RoaringBitmap;
 
@@ -17,7 +17,7 @@ const PATCHES_AHEAD: usize = 15;
 
 /// The patches of a subject, without the backports among them.
 pub struct Activity<'a> {
-    research: &'a Research<'a>,
+    pub(crate) research: &'a Research<'a>,
     patches: RoaringBitmap,
     backports: u64,
 }
@@ -34,37 +34,12 @@ pub struct Topic {
     pub position: DateKey,
 }
 
-/// What one person did. A patch counts once, however many revisions it had.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Contributor {
-    /// Their name and latest address.
-    pub person: Person,
-    /// The patches that they wrote.
-    pub patches: usize,
-    /// By a trailer's name, the patches that name them in it, or that they gave it in a reply.
-    pub trailers: BTreeMap<&'static str, usize>,
-}
-
-impl Contributor {
-    /// The trailers that are counted. Other names are free text.
-    pub const TRAILERS: [&str; 7] = [
-        "reviewed-by",
-        "acked-by",
-        "tested-by",
-        "reported-by",
-        "suggested-by",
-        "co-developed-by",
-        "nacked-by",
-    ];
-}
-
 impl<'a> Activity<'a> {
     /// The activity that the patches among `docs` make up.
     pub fn new(research: &'a Research<'a>, docs: &RoaringBitmap) -> Result<Self> {
-        let of_kind = |kind: Kind| research.index().lookup(&Lookup::Kind(kind));
-        let submitted: RoaringBitmap = (of_kind(Kind::Patch)? & docs) - of_kind(Kind::Bot)?;
-        let patches: RoaringBitmap = &submitted - of_kind(Kind::Backport)?;
+        let submitted: RoaringBitmap =
+            (research.of_kind(Kind::Patch)? & docs) - research.of_kind(Kind::Bot)?;
+        let patches: RoaringBitmap = &submitted - research.of_kind(Kind::Backport)?;
         Ok(Self { research, backports: submitted.len() - patches.len(), patches })
     }
 
@@ -121,12 +96,11 @@ impl<'a> Activity<'a> {
     /// The newest patch of a series that is part of this activity.
     fn newest_in(&self, series: &Series) -> Option<DocId> {
         let ours: RoaringBitmap = series.docs() & &self.patches;
-        self.research.index().by_date(&ours, Direction::Newest, None).next().map(|(_, doc)| doc)
+        self.research.first(1, Direction::Newest, &ours).min().map(DocId)
     }
 
-    fn newest(&self, most: usize) -> RoaringBitmap {
-        let newest_first = self.research.index().by_date(&self.patches, Direction::Newest, None);
-        newest_first.take(most).map(|(_, doc)| doc.0).collect()
+    pub(crate) fn newest(&self, most: usize) -> RoaringBitmap {
+        self.research.first(most, Direction::Newest, &self.patches)
     }
 
     /// The files that its newest `most` patches touch. With `like`, a path, folder or glob, only
@@ -137,68 +111,5 @@ impl<'a> Activity<'a> {
         let like: Option<GlobSet> = like.map(paths::matcher);
         let is_wanted = |path: &&str| like.as_ref().is_none_or(|like| like.is_match(path));
         Ok(files.flat_map(|file| file.paths()).filter(is_wanted).map(str::to_owned).collect())
-    }
-
-    /// The people of its newest `most` patches, the busiest first.
-    pub fn people(&self, most: usize) -> Result<Vec<Contributor>> {
-        let newest: RoaringBitmap = self.newest(most);
-        let mut tallies: Vec<Tally> = Vec::new();
-        for posting in self.research.reviewed(&newest)?.iter().rev() {
-            self.research.budget.check_time()?;
-            for patch in posting.sent().filter(|patch| newest.contains(patch.message.doc.0)) {
-                let title: String = patch.mail().subject.title_words();
-                Tally::of(patch.author(), &mut tallies).patches.insert(title.clone());
-                let given = posting.credits(patch).into_iter().map(|credit| credit.trailer);
-                for Trailer { name, person, .. } in patch.mail().trailers.iter().chain(given) {
-                    if let Some(person) = person
-                        && let Some(name) = Contributor::TRAILERS.into_iter().find(|it| it == name)
-                    {
-                        Tally::of(person, &mut tallies)
-                            .trailers
-                            .entry(name)
-                            .or_default()
-                            .insert(title.clone());
-                    }
-                }
-            }
-        }
-        let mut people: Vec<Contributor> = tallies.into_iter().map(Tally::finish).collect();
-        people.sort_by_key(|one| {
-            std::cmp::Reverse(one.patches + one.trailers.values().sum::<usize>())
-        });
-        Ok(people)
-    }
-}
-
-/// A contributor's patches, by title.
-#[derive(Default)]
-struct Tally {
-    person: Person,
-    patches: BTreeSet<String>,
-    trailers: BTreeMap<&'static str, BTreeSet<String>>,
-}
-
-impl Tally {
-    fn of<'a>(person: &Person, tallies: &'a mut Vec<Self>) -> &'a mut Self {
-        let is_named_so = |known: &Person| {
-            !person.name.is_empty() && known.name.eq_ignore_ascii_case(&person.name)
-        };
-        let is_them = |tally: &Self| {
-            (tally.person.address == person.address && !person.address.is_empty())
-                || is_named_so(&tally.person)
-        };
-        match tallies.iter().position(is_them) {
-            Some(known) => &mut tallies[known],
-            None => tallies.push_mut(Self { person: person.clone(), ..Self::default() }),
-        }
-    }
-
-    fn finish(self) -> Contributor {
-        let trailers = self.trailers.into_iter().map(|(name, titles)| (name, titles.len()));
-        Contributor {
-            person: self.person,
-            patches: self.patches.len(),
-            trailers: trailers.collect(),
-        }
     }
 }

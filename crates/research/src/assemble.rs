@@ -7,14 +7,13 @@ use std::sync::Arc;
 use klmcp_mail::{Mail, Subject};
 use klmcp_query_router::Message;
 
-use crate::credit::is_same_person;
-use crate::{Member, Node, Posting, Thread};
+use crate::person::is_same_person;
+use crate::{DAY, Member, Node, Posting, Thread};
 
 /// Mail that one run of `git send-email` sent is dated no further apart, even when throttled.
 pub(crate) const ONE_SENDING: u32 = 3600;
 /// Mail this close together was sent by one command, whatever its subjects say.
 const ONE_COMMAND: u32 = 60;
-const DAY: u32 = 86_400;
 
 /// A posting under construction. Members are positions in the thread.
 struct Draft<'a> {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use klmcp_mail::{Person, Trailer};
+use klmcp_mail::Trailer;
 use klmcp_query_router::Message;
 
+use crate::person::is_same_person;
 use crate::{Member, Posting, Series};
 
 /// The trailers without a person that b4 collects.
@@ -111,55 +112,4 @@ fn news<'a>(member: &'a Member, given: impl Iterator<Item = Credit<'a>>) -> Vec<
     let mut seen: foldhash::HashSet<(&str, String)> =
         member.mail().trailers.iter().map(identity).collect();
     given.filter(|credit| seen.insert(identity(credit.trailer))).collect()
-}
-
-/// By name in any order, or by address without its `+tag` and up to a subdomain.
-pub(crate) fn is_same_person(one: &Person, other: &Person) -> bool {
-    fn mailbox(address: &str) -> Option<(&str, &str)> {
-        let (local, host): (&str, &str) = address.rsplit_once('@')?;
-        Some((local.split('+').next()?, host))
-    }
-    let is_below =
-        |inner: &str, outer: &str| inner.split_once('.').is_some_and(|(_, rest)| rest == outer);
-    let is_same_mailbox: bool = mailbox(&one.address).zip(mailbox(&other.address)).is_some_and(
-        |((local, host), (other_local, other_host))| {
-            local == other_local
-                && (host == other_host || is_below(host, other_host) || is_below(other_host, host))
-        },
-    );
-    is_same_mailbox || (!name_words(one).is_empty() && name_words(one) == name_words(other))
-}
-
-/// `Voss, Ada (Lark Labs)` is `Ada Voss`.
-fn name_words(person: &Person) -> Vec<String> {
-    let name: &str = person.name.split('(').next().unwrap_or_default();
-    let words =
-        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-    let mut words: Vec<String> =
-        words.map(|word| word.to_lowercase().chars().map(unaccented).collect()).collect();
-    words.sort();
-    words
-}
-
-/// Many people have accents in their From header, and type their trailers without.
-fn unaccented(letter: char) -> char {
-    const LETTERS: [&str; 15] = [
-        "aàáâãäåāăą",
-        "cçćč",
-        "dďđ",
-        "eèéêëēėęě",
-        "gğ",
-        "iìíîïīı",
-        "lľł",
-        "nñńň",
-        "oòóôõöøōő",
-        "rř",
-        "sśşšș",
-        "tţťț",
-        "uùúûüūůű",
-        "yýÿ",
-        "zźżž",
-    ];
-    let family = || LETTERS.iter().find(|family| family.contains(letter))?.chars().next();
-    if letter.is_ascii() { letter } else { family().unwrap_or(letter) }
 }

@@ -23,25 +23,32 @@ mod activity;
 mod assemble;
 mod changelog;
 mod citation;
+mod contributor;
 mod credit;
 mod fate;
+mod features;
+mod likeness;
 mod link;
 mod maintainers;
 mod neighbours;
 mod pairing;
 mod paths;
+mod person;
 mod posting;
 mod range_diff;
 mod research;
 mod review;
 mod reviewed;
+mod scattered;
 mod seen;
 mod series;
+mod sets;
 mod standing;
 mod thread;
 mod trim;
 
-pub use activity::{Activity, Contributor, Topic};
+pub use activity::{Activity, Topic};
+pub use contributor::Contributor;
 pub use credit::{Credit, Route};
 pub use fate::{
     Cause, Confidence, Evidence, Fate, Relation, Resolved, Sequel, Sign, Stage, Verdicts,
@@ -58,3 +65,6 @@ pub use series::{Revision, Series};
 pub use standing::Standing;
 pub use thread::{Node, Thread};
 pub use trim::{gist, trimmed_text};
+
+/// In seconds, as all dates are.
+const DAY: u32 = 86_400;

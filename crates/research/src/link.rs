@@ -6,16 +6,14 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use klmcp_mail::Mail;
 
-use crate::citation::{Citation, citations};
-use crate::pairing::{Changes, overlap};
-use crate::{Member, Posting};
+use crate::citation::Citation;
+use crate::features::Features;
+use crate::likeness::{Changes, overlap};
+use crate::{DAY, Member, Posting};
 
-const DAY: u32 = 86_400;
 /// Within this time a higher version is taken on less evidence.
 pub(crate) const SOON: u32 = 60 * DAY;
 const SEASON: u32 = 180 * DAY;
@@ -56,46 +54,6 @@ impl fmt::Display for Link {
             Self::Alike => {
                 write!(out, "next version of a like change by the same sender (a guess)")
             }
-        }
-    }
-}
-
-/// What postings are compared by.
-#[derive(Debug)]
-pub(crate) struct Features {
-    title: String,
-    /// The names and addresses of its sender and of its first patch's author.
-    hands: BTreeSet<String>,
-    /// In the order of the patches.
-    pub(crate) titles: Vec<String>,
-    patch_titles: HashSet<String>,
-    pub(crate) is_backport: bool,
-    pub(crate) files: BTreeSet<String>,
-    changes: OnceLock<Changes>,
-    pub(crate) citations: Vec<Citation>,
-}
-
-impl Features {
-    pub(crate) fn of(posting: &Posting) -> Self {
-        let lead: &Mail = &posting.lead().mail;
-        let patches = || posting.patches.iter().map(Member::mail);
-        let people = std::iter::once(&lead.sender)
-            .chain(patches().take(1).flat_map(|patch| patch.authors.first()));
-        let hands = people.flat_map(|person| [person.address.clone(), person.name.to_lowercase()]);
-        let titles: Vec<String> = patches().map(|patch| patch.subject.title_words()).collect();
-        Self {
-            title: lead.subject.title_words(),
-            hands: hands.filter(|hand| !hand.is_empty()).collect(),
-            patch_titles: titles.iter().filter(|title| !title.is_empty()).cloned().collect(),
-            titles,
-            is_backport: posting.is_backport(),
-            files: patches()
-                .flat_map(Mail::files)
-                .flat_map(|file| file.paths())
-                .map(str::to_owned)
-                .collect(),
-            changes: OnceLock::new(),
-            citations: citations(lead),
         }
     }
 }

@@ -99,7 +99,7 @@ impl Maintainers {
 
 impl Section {
     /// Whether it covers every file, as `THE REST` does, and so says nothing of any one.
-    pub fn is_catch_all(&self) -> bool {
+    pub(crate) fn is_catch_all(&self) -> bool {
         self.files.iter().any(|pattern| pattern.text == "*/")
     }
 

@@ -1,16 +1,10 @@
 //! Which patch of one revision is which of the next.
 
-use std::hash::{BuildHasher, Hash};
-
 use foldhash::HashSet;
-use foldhash::fast::FixedState;
-use klmcp_mail::Mail;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use crate::Member;
-
-/// Patches with other titles are one patch if they share this much of their changed lines.
-pub(crate) const SAME_PATCH: f32 = 0.4;
+use crate::likeness::{Changes, SAME_PATCH};
 
 /// A patch before and after. With no `old` it was added, with no `new` dropped.
 #[derive(Clone, Copy, Debug)]
@@ -72,32 +66,4 @@ fn in_place(order: &[usize]) -> HashSet<usize> {
     let steps: Vec<DiffOp> = capture_diff_slices(Algorithm::Myers, &sorted, order);
     let equal = steps.iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
     equal.flat_map(|step| &order[step.new_range()]).copied().collect()
-}
-
-/// The lines that patches add and remove, wherever they stand.
-#[derive(Debug)]
-pub(crate) struct Changes(HashSet<u64>);
-
-impl Changes {
-    pub(crate) fn of<'a>(patches: impl IntoIterator<Item = &'a Mail>) -> Self {
-        let lines =
-            patches.into_iter().flat_map(Mail::diff_lines).map(|(_, line)| line.split_at(1));
-        // A lone brace is in every patch.
-        let changed =
-            lines.filter(|(marker, code)| *marker != " " && code.contains(char::is_alphanumeric));
-        Self(
-            changed
-                .map(|(marker, code)| FixedState::default().hash_one((marker, code.trim())))
-                .collect(),
-        )
-    }
-
-    pub(crate) fn likeness(&self, other: &Self) -> f32 {
-        overlap(&self.0, &other.0)
-    }
-}
-
-/// From 0 for sets with nothing in common, or nothing at all, to 1 for equal ones.
-pub(crate) fn overlap<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f32 {
-    2.0 * one.intersection(other).count() as f32 / (one.len() + other.len()).max(1) as f32
 }

@@ -7,7 +7,7 @@ use klmcp_mail::{Mail, Person};
 use klmcp_query_router::Message;
 
 use crate::changelog;
-use crate::link::Features;
+use crate::features::Features;
 
 /// A cover letter and its patches, or a lone patch. It has at least one of the two.
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use klmcp_mail::Mail;
 use klmcp_query_router::Message;
 
 use crate::Member;
-use crate::credit::is_same_person;
+use crate::person::is_same_person;
 use crate::trim::{Passage, passages};
 
 /// One remark in a review.

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use klmcp_metadata::{Kind, Lookup};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::Result;
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
@@ -18,7 +18,7 @@ impl Research<'_> {
         let named = |name: &str| Lookup::Trailer { name: name.to_owned(), value: String::new() };
         let signed: RoaringBitmap =
             Contributor::TRAILERS.map(|name| self.index().lookup(&named(name))).union()?;
-        let covers: RoaringBitmap = self.index().lookup(&Lookup::Kind(Kind::Cover))? & &threads;
+        let covers: RoaringBitmap = self.of_kind(Kind::Cover)? & &threads;
         let reviews: RoaringBitmap = (signed & &threads) - self.submissions(threads.clone())?;
 
         let mut postings: Vec<Arc<Posting>> = Vec::new();
@@ -34,43 +34,5 @@ impl Research<'_> {
             postings.push(whole.unwrap_or_else(|| Arc::new(posting)));
         }
         Ok(Posting::in_order(postings))
-    }
-
-    /// `docs`, and the mail among `threads` that they descend from.
-    pub(crate) fn with_ancestors(
-        &self,
-        mut docs: RoaringBitmap,
-        threads: &RoaringBitmap,
-    ) -> Result<Vec<Arc<Message>>> {
-        let mut messages: Vec<Arc<Message>> = Vec::new();
-        let mut unread: RoaringBitmap = threads.clone();
-        let [mut held, mut asked]: [foldhash::HashSet<String>; 2] = Default::default();
-        while !docs.is_empty() {
-            unread -= &docs;
-            let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
-            held.extend(read.iter().map(|message| message.mail.message_id.clone()));
-            let answering = read.iter().filter(|_| !unread.is_empty());
-            for id in answering.flat_map(|message| &message.mail.references) {
-                if !held.contains(id) && !asked.contains(id) {
-                    asked.insert(id.clone());
-                    docs |= self.index().lookup(&Lookup::MessageId(id.clone()))?;
-                }
-            }
-            // Only the References of other replies may tell where an absent parent belongs.
-            for id in read
-                .iter()
-                .filter(|one| one.mail.is_reply() && !unread.is_empty())
-                .flat_map(|one| &one.mail.parent)
-            {
-                if !held.contains(id)
-                    && self.index().lookup(&Lookup::MessageId(id.clone()))?.is_empty()
-                {
-                    docs |= self.index().lookup(&Lookup::Reference(id.clone()))?;
-                }
-            }
-            docs &= &unread;
-            messages.extend(read);
-        }
-        Ok(messages)
     }
 }

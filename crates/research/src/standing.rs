@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use klmcp_mail::Person;
 
-use crate::credit::is_same_person;
+use crate::person::is_same_person;
 use crate::{Maintainers, Section};
 
 /// What MAINTAINERS says of a person.

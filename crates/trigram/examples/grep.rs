@@ -8,8 +8,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use klmcp_datadir::DocId;
-use klmcp_trigram::{Candidates, Document, EXTENSION, Index, Pattern, SegmentWriter};
+use klmcp_trigram::{Candidates, DocId, Document, EXTENSION, Index, Pattern, SegmentWriter};
 use tempfile::TempDir;
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -10,8 +10,7 @@
 //! an archive. It neither syncs nor removes a file.
 //!
 //! ```
-//! use klmcp_datadir::DocId;
-//! use klmcp_trigram::{Document, Index, Pattern, SegmentWriter};
+//! use klmcp_trigram::{DocId, Document, Index, Pattern, SegmentWriter};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! let path = folder.path().join("0.tri");
@@ -34,6 +33,7 @@ mod document;
 mod error;
 mod evaluate;
 mod index;
+mod lists;
 mod merge;
 mod pattern;
 mod plan;
@@ -48,7 +48,9 @@ mod writer;
 pub use document::Document;
 pub use error::{Error, Result};
 pub use index::{Candidates, Index};
+pub use klmcp_datadir::DocId;
 pub use pattern::Pattern;
+pub use roaring::RoaringBitmap;
 pub use writer::SegmentWriter;
 
 /// The file name extension of a segment.

@@ -16,7 +16,7 @@ use std::path::Path;
 use klmcp_datadir::{DocId, FileWriter, Format, TermsWriter};
 use roaring::RoaringBitmap;
 
-use crate::trigram::Trigram;
+use crate::lists::Lists;
 use crate::{Document, Error, Result};
 
 pub(crate) const FORMAT: Format = Format::new(*b"TRIG", 1);
@@ -108,70 +108,5 @@ impl Chunks {
         let mut bytes: Vec<u8> = Vec::new();
         docs.serialize_into(&mut bytes).map_err(klmcp_datadir::Error::io(file.path()))?;
         Ok(file.section(DOCS, &bytes)?)
-    }
-}
-
-/// The growing posting lists, found by a two-level table: no hashing, and no room for the many
-/// pairs of bytes that never occur.
-struct Lists {
-    /// By a trigram's first two bytes and then its last: its place in `lists` plus one, or zero.
-    places: Vec<Option<Box<[u32; 256]>>>,
-    lists: Vec<List>,
-}
-
-impl Lists {
-    fn new() -> Self {
-        Self { places: vec![None; 1 << 16], lists: Vec::new() }
-    }
-
-    #[inline]
-    fn of(&mut self, trigram: Trigram) -> &mut List {
-        let [pair @ .., last]: [u8; 3] = trigram.key();
-        let page: &mut [u32; 256] = self.places[usize::from(u16::from_be_bytes(pair))]
-            .get_or_insert_with(|| Box::new([0; 256]));
-        let place: &mut u32 = &mut page[usize::from(last)];
-        if *place == 0 {
-            self.lists.push(List { trigram, last: 0, gaps: Vec::new() });
-            *place = self.lists.len() as u32;
-        }
-        &mut self.lists[*place as usize - 1]
-    }
-
-    fn into_sorted(mut self) -> Vec<List> {
-        self.lists.sort_unstable_by_key(|list| list.trigram);
-        self.lists
-    }
-}
-
-/// Ascending chunk numbers as varint gaps, in about a quarter of the memory of plain numbers.
-struct List {
-    trigram: Trigram,
-    last: u32,
-    gaps: Vec<u8>,
-}
-
-impl List {
-    #[inline]
-    fn push(&mut self, chunk: u32) {
-        let mut gap: u32 = chunk - self.last;
-        self.last = chunk;
-        while gap >= 0x80 {
-            self.gaps.push(gap as u8 | 0x80);
-            gap >>= 7;
-        }
-        self.gaps.push(gap as u8);
-    }
-
-    fn decode_into(&self, chunks: &mut Vec<u32>) {
-        chunks.clear();
-        let (mut chunk, mut shift): (u32, u32) = (0, 0);
-        for &byte in &self.gaps {
-            chunk += u32::from(byte & 0x7f) << shift;
-            shift += 7;
-            if byte < 0x80 {
-                chunks.push(chunk);
-                shift = 0;
-            }
-        }
     }
 }

@@ -10,6 +10,7 @@ mod export;
 mod hosting;
 mod http;
 mod ingest;
+mod manual;
 mod mcp;
 mod mcp_search;
 mod odd_mail;

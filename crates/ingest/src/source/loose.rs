@@ -1,14 +1,13 @@
 //! Mail that comes from no repository. It has no history to resume, so its content says what is new.
 
 use foldhash::HashSet;
-use gix::objs::compute_hash;
+
 use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
 
 use super::twins::Removed;
 use super::{Before, FILE_EPOCH};
 use crate::batch::{Batch, Sink};
-use crate::shard::blob_id;
-use crate::{Error, Result};
+use crate::{Result, git};
 
 /// Sends on the mails that one list does not have yet.
 pub(super) struct Loose<'a> {
@@ -32,8 +31,7 @@ impl<'a> Loose<'a> {
 
     /// Says whether the writer wants more.
     pub(super) fn add(&mut self, raw: Vec<u8>) -> Result<bool> {
-        let id = compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &raw);
-        let blob: BlobId = blob_id(&id.map_err(Error::git)?)?;
+        let blob: BlobId = git::hash(&raw)?;
         let place: Place = Place { epoch: FILE_EPOCH, position: self.known.len() as u32 };
         if self.known.insert(blob) {
             match self.removed.as_ref().is_some_and(|removed| removed.has(blob, &raw)) {

@@ -6,7 +6,8 @@ use gix::ObjectId;
 use gix::objs::TreeRef;
 use gix::objs::tree::EntryRef;
 
-use crate::shard::{Event, blob_id, tree};
+use crate::git::{blob_id, tree};
+use crate::shard::Event;
 use crate::{Error, Result};
 
 /// ssoma, which v1 grew out of, makes a folder of the mails that share a Message-ID.

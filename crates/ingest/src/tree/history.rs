@@ -9,10 +9,8 @@ use klmcp_trees::{Commit, Tree, Trees};
 use roaring::RoaringBitmap;
 
 use super::{changes, message, patch_id, unreadable};
-use crate::{Error, Result};
+use crate::{Error, Result, git};
 
-/// For each thread. gix's default holds too few objects for the delta chains of source files.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=64m";
 /// For each thread. A commit's trees are read again as those of its child's parent.
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
@@ -33,12 +31,8 @@ pub(super) struct Walk {
 
 impl History {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        // Isolated: neither the user's git configuration nor the environment changes what we read.
-        let options: gix::open::Options =
-            gix::open::Options::isolated().config_overrides([DELTA_CACHE]);
-        let repository: Repository = gix::open_opts(path, options).map_err(|cause| {
-            Error::NoRepository { path: path.to_owned(), cause: format!("{cause:#}") }
-        })?;
+        let repository: Repository = git::open(path)
+            .map_err(|cause| Error::NoRepository { path: path.to_owned(), cause })?;
         let shallow = repository.shallow_commits().map_err(unreadable)?;
         let cut_off: HashSet<ObjectId> =
             shallow.iter().flat_map(|ids| ids.iter().copied()).collect();

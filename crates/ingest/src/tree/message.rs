@@ -2,6 +2,7 @@
 
 use gix::bstr::ByteSlice;
 use gix::objs::CommitRef;
+use itertools::Itertools;
 use klmcp_mail::{Mail, Trailer, message_id_from_url};
 use klmcp_trees::Commit;
 
@@ -17,16 +18,15 @@ pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
     let linked = |link: &Trailer| {
         message_id_from_url(link.value.split_whitespace().next()?.trim_matches(['<', '>']))
     };
+    let links = named("link").filter_map(linked).chain(text.lines().filter_map(message_id));
     let author = commit.author().map(|author| author.email.to_str_lossy().trim().to_lowercase());
     Commit {
         time: commit.committer().map_or(0, |committer| committer.seconds()),
         author: author.unwrap_or_default(),
         subject: commit.message_summary().to_str_lossy().into_owned(),
-        links: distinct(
-            named("link").filter_map(linked).chain(text.lines().filter_map(message_id)),
-        ),
-        fixes: distinct(named("fixes").flat_map(|fixes| fixes.commits.iter().cloned())),
-        reverts: distinct(reverted(&text)),
+        links: links.unique().collect(),
+        fixes: named("fixes").flat_map(|fixes| &fixes.commits).unique().cloned().collect(),
+        reverts: mail.reverted_commits(),
         upstream: mail.upstream_commits.clone(),
         ..Commit::default()
     }
@@ -38,19 +38,4 @@ fn message_id(line: &str) -> Option<String> {
         line.split_once(':').filter(|(name, _)| name.eq_ignore_ascii_case("message-id"))?;
     let id: &str = value.split_whitespace().next()?.trim_matches(['<', '>']);
     message_id_from_url(id).or_else(|| (!id.is_empty()).then(|| id.to_owned()))
-}
-
-/// The ids in `git revert`'s own sentence, however it was wrapped.
-fn reverted(text: &str) -> impl Iterator<Item = String> {
-    text.match_indices("This reverts").filter_map(|(start, found)| {
-        let mut words = text[start + found.len()..].split_whitespace();
-        let word: &str = words.find(|word| !["commit", "commit:"].contains(word))?;
-        let id: &str = word.split(|letter: char| !letter.is_ascii_alphanumeric()).next()?;
-        klmcp_mail::is_object_id(id).then(|| id.to_ascii_lowercase())
-    })
-}
-
-fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen: foldhash::HashSet<String> = foldhash::HashSet::default();
-    values.filter(|value| seen.insert(value.clone())).collect()
 }

@@ -32,6 +32,7 @@ pub struct Patch {
 
 /// The size of a mail's diffs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DiffStats {
     /// Distinct files.
     pub files: u32,

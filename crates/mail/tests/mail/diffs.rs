@@ -31,7 +31,7 @@ fn an_ordinary_patch() {
         "static int demo_open(struct inode *inode)"
     );
     assert_eq!(diff_lines(&mail), [" {", "-\treturn 0;", "+\tkfree(buf);", "+\treturn 1;"]);
-    assert_eq!(mail.stats(), Some(DiffStats { files: 1, insertions: 2, deletions: 1 }));
+    assert!(matches!(mail.stats(), Some(DiffStats { files: 1, insertions: 2, deletions: 1, .. })));
     assert_eq!(with_body(&mail.text[file.span.clone()]).patch_ids(), mail.patch_ids());
 }
 

@@ -104,7 +104,8 @@ fn implausible_times_are_overruled() {
     ] {
         let mail = sample(name);
         assert_eq!(mail.date, date, "{name}");
-        assert_eq!(mail.times(ARCHIVED), Times { sent, received }, "{name}");
+        let times: Times = mail.times(ARCHIVED);
+        assert_eq!((times.sent, times.received), (sent, received), "{name}");
         assert_eq!(mail.defects, defects, "{name}");
     }
 }

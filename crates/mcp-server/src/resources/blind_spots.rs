@@ -24,7 +24,8 @@ pub(super) fn page(archive: &Archive, budget: &Budget) -> Result<String, ToolErr
     let held: String = match archive.snapshot().map_err(ToolError::from) {
         Ok(snapshot) => describe(&snapshot.coverage(budget)?),
         Err(error) if error.code == ErrorCode::NoArchive => {
-            "There is no archive yet; `klmcp ingest` makes one.\n".to_owned()
+            "There is no archive yet; `klmcp sync LIST` or `klmcp ingest PATH` makes one.\n"
+                .to_owned()
         }
         Err(error) => return Err(error),
     };

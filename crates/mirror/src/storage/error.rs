@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use crate::error::quoted;
+use crate::error::{quoted, root_cause};
 
 /// A failure of storage. No variant holds a credential, or a control character from a server.
 #[derive(Debug, thiserror::Error)]
@@ -51,9 +51,4 @@ impl StorageError {
     pub fn failed(place: &str, cause: &dyn Error) -> Self {
         Self::Failed { place: place.to_owned(), cause: quoted(&root_cause(cause)) }
     }
-}
-
-/// The outer errors of an HTTP client only repeat the request.
-pub(super) fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

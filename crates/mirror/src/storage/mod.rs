@@ -6,7 +6,7 @@
 mod error;
 mod folder;
 mod location;
-mod net;
+
 mod s3;
 mod web;
 

@@ -2,15 +2,12 @@
 
 use std::io::{self, Read};
 
-use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{RequestBuilder, Response, StatusCode, header};
 
-use super::error::root_cause;
-use super::net::Net;
 use super::{Body, POINTER, Readable, Result, StorageError};
 use crate::Upstream;
-use crate::remote::MOST_REDIRECTS;
+use crate::net::{MOST_REDIRECTS, Net};
 
 pub(super) struct Web {
     site: Upstream,
@@ -19,8 +16,9 @@ pub(super) struct Web {
 
 impl Web {
     pub(super) fn open(site: &Upstream) -> Result<Self> {
-        let redirects = || Policy::custom(within_site);
-        Ok(Self { site: site.clone(), net: Net::new(&site.to_string(), Some(site), redirects)? })
+        let net: Net = Net::new(Some(site), || Policy::custom(within_site))
+            .map_err(|cause| StorageError::failed(&site.to_string(), &cause))?;
+        Ok(Self { site: site.clone(), net })
     }
 
     fn get(&self, name: &str, from: u64) -> io::Result<Option<Box<dyn Read + '_>>> {
@@ -31,8 +29,7 @@ impl Web {
         if from > 0 {
             request = request.header(header::RANGE, format!("bytes={from}-"));
         }
-        let response: Response =
-            self.net.runtime.block_on(async { request.send().await }).map_err(without_url)?;
+        let response: Response = self.net.send(request)?;
         let start: Option<u64> = match response.status() {
             StatusCode::OK => Some(0),
             StatusCode::PARTIAL_CONTENT => range_start(&response),
@@ -43,8 +40,7 @@ impl Web {
         let known: u64 = start
             .and_then(|start| from.checked_sub(start))
             .ok_or_else(|| io::Error::other("it sent another range than was asked for"))?;
-        let mut bytes: Box<dyn Read + '_> =
-            self.net.reader(response.bytes_stream().map_err(without_url).boxed_local());
+        let mut bytes: Box<dyn Read + '_> = self.net.body(response);
         io::copy(&mut bytes.by_ref().take(known), &mut io::sink())?;
         Ok(Some(bytes))
     }
@@ -64,7 +60,7 @@ fn within_site(attempt: Attempt<'_>) -> Action {
     let is_same: bool =
         attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
     match is_same {
-        true if attempt.previous().len() <= MOST_REDIRECTS as usize => attempt.follow(),
+        true if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
         true => attempt.error("it redirects too often"),
         false => {
             let site: String = attempt.url().origin().ascii_serialization();
@@ -77,9 +73,4 @@ fn within_site(attempt: Attempt<'_>) -> Action {
 fn range_start(response: &Response) -> Option<u64> {
     let range: &str = response.headers().get(header::CONTENT_RANGE)?.to_str().ok()?;
     range.strip_prefix("bytes ")?.split_once('-')?.0.parse().ok()
-}
-
-/// A redirect may have led to a signed URL.
-fn without_url(error: reqwest::Error) -> io::Error {
-    io::Error::other(root_cause(&error.without_url()))
 }

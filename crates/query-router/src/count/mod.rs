@@ -7,7 +7,6 @@ mod by;
 mod cursor;
 mod tally;
 
-use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
 
@@ -92,7 +91,7 @@ impl Snapshot {
     /// Counts the messages that match. Mail is read only where the index cannot tell.
     pub fn count(&self, request: &CountRequest<'_>, budget: &Budget) -> Result<Counts> {
         let mut page: CountCursor = request.after.unwrap_or_else(|| CountCursor {
-            now: Timestamp::from_second(self.now().as_second()).unwrap_or_default(),
+            now: self.this_second(),
             generation: self.fingerprint(),
             before: 0,
             from: 0,

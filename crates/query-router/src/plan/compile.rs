@@ -233,8 +233,9 @@ fn check_value(prefix: &Prefix, term: &Term) -> Result<()> {
     Ok(())
 }
 
+/// Longer runs of hex digits are digests of other kinds: the kernel's trees use SHA-1.
 pub(super) fn is_object_id(text: &str) -> bool {
-    (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    klmcp_mail::is_object_id(text) && text.len() <= 40
 }
 
 /// `data.c` of `data.c:120`, `data.c:120-140` or `data.c:120:7`, as traces and compilers write a place.

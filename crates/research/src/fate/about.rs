@@ -60,8 +60,7 @@ impl Research<'_> {
     fn fix_for(&self, report: &Message) -> Result<Option<DocId>> {
         let linking: RoaringBitmap =
             self.index().lookup(&Lookup::Linked(report.mail.message_id.clone()))?;
-        let fixes: RoaringBitmap =
-            self.originals(linking & self.index().lookup(&Lookup::Kind(Kind::Patch))?)?;
-        Ok(self.index().by_date(&fixes, Direction::Newest, None).next().map(|(_, doc)| doc))
+        let fixes: RoaringBitmap = self.originals(linking & self.of_kind(Kind::Patch)?)?;
+        Ok(self.first(1, Direction::Newest, &fixes).min().map(DocId))
     }
 }

@@ -45,25 +45,23 @@ pub(super) struct Reading {
 impl Research<'_> {
     /// The mail from `since` on that may name a commit with one of `titles`.
     pub(super) fn naming(&self, titles: &[String], since: u32) -> Result<RoaringBitmap> {
-        let of_kind = |kind: Kind| self.index().lookup(&Lookup::Kind(kind));
         let mut docs: RoaringBitmap = RoaringBitmap::new();
         for title in titles {
             let (in_subject, in_prose) = self.snapshot.maybe_with_phrase(title)?;
             let cves: RoaringBitmap = &in_subject & self.snapshot.with_word_in_subject("cve")?;
-            docs |= in_prose | cves | (in_subject - of_kind(Kind::Reply)?);
+            docs |= in_prose | cves | (in_subject - self.of_kind(Kind::Reply)?);
         }
         Ok(self.index().in_range(
             Measure::Date,
             &(since..=u32::MAX),
-            &(docs - of_kind(Kind::Cover)?),
+            &(docs - self.of_kind(Kind::Cover)?),
         )?)
     }
 
     /// The oldest of `docs`.
     pub(super) fn reading(&self, docs: &RoaringBitmap) -> Result<Reading> {
-        let oldest = self.index().by_date(docs, Direction::Oldest, None).take(MOST_MENTIONS);
-        let mut messages: Vec<Arc<Message>> =
-            self.messages(&oldest.map(|(_, doc)| doc.0).collect())?;
+        let oldest: RoaringBitmap = self.first(MOST_MENTIONS, Direction::Oldest, docs);
+        let mut messages: Vec<Arc<Message>> = self.messages(&oldest)?;
         messages.sort_by_key(|message| (message.row.date, message.row.key));
         Ok(Reading { is_cut: docs.len() > messages.len() as u64, messages })
     }
@@ -162,10 +160,9 @@ impl Research<'_> {
         }
         let docs: RoaringBitmap = self
             .originals(self.index().lookup(&Lookup::Title(title.to_owned()))?)?
-            & self.index().lookup(&Lookup::Kind(Kind::Patch))?;
+            & self.of_kind(Kind::Patch)?;
         let docs: RoaringBitmap = self.index().in_range(Measure::Date, &(0..=date), &docs)?;
-        let last = self.index().by_date(&docs, Direction::Newest, None).next();
-        Ok(self.messages(&last.iter().map(|(_, doc)| doc.0).collect())?.pop())
+        Ok(self.messages(&self.first(1, Direction::Newest, &docs))?.pop())
     }
 }
 

@@ -12,11 +12,11 @@ use super::mention::{Mention, Relation};
 use super::notice::{Entry, Notice};
 use super::spoken::{Statement, Verb};
 use super::{Evidence, Says, Sign, trees};
-use crate::credit::is_same_person;
-use crate::{Member, Posting, Research};
+use crate::person::is_same_person;
+use crate::{DAY, Member, Posting, Research};
 
 /// A patch that is in no pull request within a year is not the one that a later one lists.
-const YEAR: u32 = 365 * 86_400;
+const YEAR: u32 = 365 * DAY;
 /// How long an id is in most mail.
 const USUAL_DIGITS: usize = 12;
 

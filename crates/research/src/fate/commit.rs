@@ -134,15 +134,8 @@ impl Research<'_> {
         // Crash reports name the commit that they ran on, and must not crowd out the rest.
         let fixes: RoaringBitmap =
             self.index().lookup(&Lookup::Commit(CommitRole::Fixes, id.to_owned()))?;
-        let backports: RoaringBitmap =
-            &docs & self.index().lookup(&Lookup::Kind(Kind::Backport))?;
-        let oldest = |docs: &RoaringBitmap| -> RoaringBitmap {
-            self.index()
-                .by_date(docs, Direction::Oldest, None)
-                .take(MOST_READ)
-                .map(|(_, doc)| doc.0)
-                .collect()
-        };
+        let backports: RoaringBitmap = &docs & self.of_kind(Kind::Backport)?;
+        let oldest = |docs: &RoaringBitmap| self.first(MOST_READ, Direction::Oldest, docs);
         let mut sightings: Vec<Sighting> = Vec::new();
         for message in self.messages(&(oldest(&docs) | oldest(&fixes) | oldest(&backports)))? {
             let mut add =

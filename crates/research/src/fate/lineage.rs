@@ -8,8 +8,8 @@ use klmcp_metadata::{CommitRole, Lookup};
 use klmcp_query_router::{Message, Result};
 use roaring::RoaringBitmap;
 
-use crate::credit::is_same_person;
-use crate::pairing::{Changes, SAME_PATCH};
+use crate::likeness::{Changes, SAME_PATCH};
+use crate::person::is_same_person;
 use crate::{Member, Posting, Research, Series};
 
 /// One posting of a patch.
@@ -175,7 +175,7 @@ fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Ve
         }
     }
     docs -= sendings.iter().map(|known| known.message().doc.0).collect::<RoaringBitmap>();
-    let docs: RoaringBitmap = research.originals(research.submissions(docs)?)?;
+    let docs: RoaringBitmap = docs & research.original_submissions()?;
     let mut namesakes: Vec<Arc<Message>> = Vec::new();
     for message in research.messages(&research.nearest(&sendings[0].posting, docs))? {
         let stray: Member = Member::alone(Arc::clone(&message));

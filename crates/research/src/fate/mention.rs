@@ -118,7 +118,7 @@ fn revert(mail: &Mail) -> Option<Mention> {
         .title
         .split_once("Revert \"")
         .and_then(|(_, rest)| Some(rest.rsplit_once('"')?.0));
-    let commit: Option<String> = id_after(mail, "This reverts commit");
+    let commit: Option<String> = mail.reverted_commits().into_iter().next();
     (mail.is_patch() && (title.is_some() || commit.is_some()))
         .then(|| Mention::new(Relation::Revert, commit, title.unwrap_or_default()))
 }

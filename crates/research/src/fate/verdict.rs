@@ -9,11 +9,11 @@ use super::claims::Claim;
 use super::lineage::{Lineage, Sending};
 use super::spoken::Verb;
 use super::{Evidence, Fate, Says, Sign};
-use crate::credit::is_same_person;
-use crate::{Research, gist};
+use crate::person::is_same_person;
+use crate::{DAY, Research, gist};
 
 /// Who sends a patch again this long after it was taken knows that it did not stay.
-const MONTH: u32 = 30 * 86_400;
+const MONTH: u32 = 30 * DAY;
 const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
 const NAKS: [&str; 4] = ["nacked-by", "naked-by", "nack-by", "nak-by"];
 

@@ -9,7 +9,7 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
 use super::{Sighting, lines_from};
-use crate::pairing::Changes;
+use crate::likeness::Changes;
 
 /// So many changed lines are looked up. A change with fewer makes up the number with context,
 /// without which a small one would be like many.

@@ -98,8 +98,7 @@ impl Research<'_> {
         let addressed: [Result<RoaringBitmap>; 2] =
             [self.snapshot.with_word_in_prose("syz"), self.snapshot.with_word_in_subject("syz")];
         // syzbot's own mail explains the command.
-        let commands: RoaringBitmap =
-            (thread & addressed.union()?) - self.index().lookup(&Lookup::Kind(Kind::Bot))?;
+        let commands: RoaringBitmap = (thread & addressed.union()?) - self.of_kind(Kind::Bot)?;
         let mut commands: Vec<Arc<Message>> = self.messages(&commands)?;
         commands.sort_by_key(|message| Reverse((message.row.date, message.row.key)));
         // A later command replaces an earlier one.
@@ -122,9 +121,8 @@ impl Research<'_> {
         let all: RoaringBitmap = self.submissions(self.index().lookup(lookup)?)?;
         let originals: RoaringBitmap = self.originals(all.clone())?;
         let docs: &RoaringBitmap = if originals.is_empty() { &all } else { &originals };
-        let newest = self.index().by_date(docs, Direction::Newest, None).take(MOST_READ);
-        let mut patches: Vec<Arc<Message>> =
-            self.messages(&newest.map(|(_, doc)| doc.0).collect())?;
+        let newest: RoaringBitmap = self.first(MOST_READ, Direction::Newest, docs);
+        let mut patches: Vec<Arc<Message>> = self.messages(&newest)?;
         patches.retain(|message| message.mail.is_patch());
         Ok(patches)
     }

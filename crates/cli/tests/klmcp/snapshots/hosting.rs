@@ -1,80 +1,32 @@
 //! A public site in small: a writer, S3, two replicas, and nginx as it is shipped.
 
 use std::path::Path;
-use std::process::Command;
+
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::{fs, thread};
+use std::thread;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use super::done;
-use super::seaweed::{Process, Seaweed, command, exchange, free_ports};
-use crate::support::{Server, TestArchive, hit_names, numbered, run, search_request};
-use crate::sync::support::{has_programs, isolated, wait_until};
+use super::seaweed::{Seaweed, command, exchange};
+use crate::support::{
+    Nginx, Process, Server, TestArchive, free_ports, hit_names, numbered, run, search_request,
+};
+use crate::sync::support::{has_programs, wait_until};
 
 const URL: &str = "s3://lore/all";
 const CLIENTS: usize = 4;
 
-struct Nginx {
-    port: u16,
-    folder: TempDir,
-    master: Process,
+/// The shipped configuration, in front of `servers`.
+fn proxy(port: u16, servers: &[&Server]) -> Nginx {
+    let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deploy/nginx/klmcp.conf");
+    let files = [("klmcp/site.conf", format!("listen 127.0.0.1:{port};")), upstream(servers)];
+    Nginx::start(port, &format!("include {shipped:?};"), &files)
 }
 
-impl Nginx {
-    fn start(upstream: &[&Server]) -> Self {
-        let (folder, [port]) = (TempDir::new().unwrap(), free_ports());
-        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
-        let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deploy/nginx/klmcp.conf");
-        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-            .map(|kind| format!("{kind}_temp_path temporary;"))
-            .concat();
-        fs::create_dir(folder.path().join("klmcp")).unwrap();
-        write("klmcp/site.conf", &format!("listen 127.0.0.1:{port};"));
-        write(
-            "nginx.conf",
-            &format!(
-                "daemon off; pid nginx.pid; error_log error.log notice; events {{}}\n\
-                 http {{ access_log off; {temporary} include {shipped:?}; }}"
-            ),
-        );
-        set_upstream(folder.path(), upstream);
-        let nginx = Self { port, master: Process::start(&mut nginx(folder.path())), folder };
-        wait_until(|| exchange(port, "GET /robots.txt", "").is_ok());
-        nginx
-    }
-
-    /// Returns when no worker has the old upstream any more.
-    fn switch_to(&self, upstream: &[&Server]) {
-        let log = || fs::read_to_string(self.folder.path().join("error.log")).unwrap();
-        let exits = || log().matches("exited with code 0").count();
-        let before = exits();
-        set_upstream(self.folder.path(), upstream);
-        done(run(nginx(self.folder.path()).args(["-s", "reload"])));
-        wait_until(|| exits() > before);
-    }
-}
-
-impl Drop for Nginx {
-    /// Killing the master would leave its worker.
-    fn drop(&mut self) {
-        if run(nginx(self.folder.path()).args(["-s", "stop"])).status == 0 {
-            self.master.0.wait().unwrap();
-        }
-    }
-}
-
-fn nginx(folder: &Path) -> Command {
-    let mut nginx = isolated("nginx");
-    nginx.arg("-p").arg(folder).args(["-c", "nginx.conf", "-e", "error.log"]);
-    nginx
-}
-
-fn set_upstream(folder: &Path, servers: &[&Server]) {
-    let lines: String =
-        servers.iter().flat_map(|server| ["server ", &server.address, ";\n"]).collect();
-    fs::write(folder.join("klmcp/upstream.conf"), lines).unwrap();
+fn upstream(servers: &[&Server]) -> (&'static str, String) {
+    let lines = servers.iter().flat_map(|server| ["server ", &server.address, ";\n"]);
+    ("klmcp/upstream.conf", lines.collect())
 }
 
 fn serve(replica: &TestArchive) -> Server {
@@ -136,7 +88,7 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
         |one: &TestArchive| one.dir.replica().is_some_and(|one| one.last_success.is_some());
     wait_until(|| replicas.iter().all(has_pulled));
     let blue = replicas.each_ref().map(serve);
-    let nginx = Nginx::start(&blue.each_ref());
+    let nginx = proxy(free_ports::<1>()[0], &blue.each_ref());
     let get = |path: &str| exchange(nginx.port, &format!("GET {path}"), "").unwrap();
     assert!(
         get("/robots.txt").ends_with("Disallow: /\n")
@@ -176,7 +128,7 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
         }
 
         let green = replicas.each_ref().map(serve);
-        nginx.switch_to(&green.each_ref());
+        nginx.reload(&[upstream(&green.each_ref())]);
         for server in blue {
             server.signal("TERM");
             server.finish();

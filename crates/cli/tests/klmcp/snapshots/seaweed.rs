@@ -2,33 +2,17 @@
 
 use std::fs;
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::net::TcpStream;
+use std::process::Command;
 
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::TestArchive;
+use crate::support::{Process, TestArchive, free_ports};
 use crate::sync::support::{has_programs, isolated, wait_until};
 
 pub(super) const KEY_ID: &str = "AKIAINVENTEDKEYID";
 pub(super) const SECRET: &str = "an-invented-secret-key";
-
-/// It is killed when this is dropped.
-pub(super) struct Process(pub(super) Child);
-
-impl Process {
-    pub(super) fn start(command: &mut Command) -> Self {
-        Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
-}
 
 /// It has the bucket `lore`, which takes our keys to write to, and none to read.
 pub(super) struct Seaweed {
@@ -90,17 +74,6 @@ pub(super) fn command(archive: &TestArchive, endpoint: &str, has_keys: bool) -> 
     let keys = if has_keys { [KEY_ID, SECRET] } else { [""; 2] };
     command.envs(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"].into_iter().zip(keys));
     command
-}
-
-/// For programs that cannot pick their own. They are below the range that the system hands out, so
-/// no other test takes one before the program does.
-pub(super) fn free_ports<const N: usize>() -> [u16; N] {
-    use std::sync::atomic::{AtomicU16, Ordering};
-    static TRIED: AtomicU16 = AtomicU16::new(0);
-    let first = 12_000 + (std::process::id() % 200) as u16 * 100;
-    let candidates = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::Relaxed));
-    let mut free = candidates.filter(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok());
-    [(); N].map(|()| free.next().unwrap())
 }
 
 fn succeeds(port: u16, request: &str, body: &str) -> bool {

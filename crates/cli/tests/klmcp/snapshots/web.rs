@@ -76,7 +76,7 @@ fn a_watch_outlasts_storage_that_is_down() {
     assert_eq!((stale_cause(&fleet), count(&fleet.replica)), ("unreachable".into(), 2));
 
     site.requests();
-    let _watch = super::seaweed::Process::start(fleet.replica.command().args([
+    let _watch = crate::support::Process::start(fleet.replica.command().args([
         "pull",
         "--watch",
         "--interval=1",

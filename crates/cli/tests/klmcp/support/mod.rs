@@ -6,6 +6,8 @@ mod archive;
 mod client;
 mod command;
 mod draft;
+mod nginx;
+mod process;
 mod server;
 mod shard;
 
@@ -15,6 +17,8 @@ pub(crate) use archive::{TestArchive, names, pages};
 pub(crate) use client::{Client, hit_names};
 pub(crate) use command::{Run, klmcp, run};
 pub(crate) use draft::{Draft, mail, numbered, time};
+pub(crate) use nginx::Nginx;
+pub(crate) use process::{Process, free_ports};
 pub(crate) use server::{Response, Server, search_request};
 pub(crate) use shard::Shard;
 

@@ -12,4 +12,5 @@ mod scrubbing;
 mod snapshots;
 mod status;
 pub(crate) mod support;
+mod tls;
 mod watching;

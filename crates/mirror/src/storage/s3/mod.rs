@@ -19,9 +19,9 @@ use reqwest::redirect::Policy;
 
 pub(super) use bucket::Bucket;
 
-use super::error::root_cause;
-use super::net::Net;
 use super::{Body, OBJECTS, POINTER, Readable, Result, StorageError, StoredPointer, Writable};
+use crate::error::root_cause;
+use crate::net::Net;
 
 const PART_BYTES: usize = 8 << 20;
 /// S3's limit for one object.
@@ -48,7 +48,8 @@ impl HttpConnector for Connector {
 
 impl S3 {
     pub(super) fn open(bucket: &Bucket) -> Result<Self> {
-        let net: Net = Net::new(&bucket.to_string(), bucket.endpoint.as_ref(), Policy::none)?;
+        let net: Net = Net::new(bucket.endpoint.as_ref(), Policy::none)
+            .map_err(|cause| StorageError::failed(&bucket.to_string(), &cause))?;
         let retry: RetryConfig = RetryConfig {
             max_retries: RETRIES,
             retry_timeout: Duration::from_secs(180),

@@ -1,26 +1,29 @@
-//! The HTTP client of S3 and of web servers, and its replies as blocking readers.
+//! The one HTTP client, and its replies as blocking readers.
 
 use std::io::{self, Cursor, Read};
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder};
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
 use tokio::runtime::{Builder, Runtime};
 
-use super::{Result, StorageError};
 use crate::Upstream;
-use crate::remote::USER_AGENT;
+use crate::error::root_cause;
+
+pub(crate) const USER_AGENT: &str =
+    concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
+pub(crate) const MOST_REDIRECTS: usize = 5;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// A download has no deadline, as it may be of gigabytes, but it must not fall silent. This is also
 /// the time for sending one part of an upload.
 const MOST_SILENCE: Duration = Duration::from_secs(120);
 
-pub(super) struct Net {
-    pub(super) client: Client,
-    pub(super) runtime: Runtime,
+pub(crate) struct Net {
+    pub(crate) client: Client,
+    pub(crate) runtime: Runtime,
 }
 
 impl Net {
@@ -28,11 +31,7 @@ impl Net {
         deprecated,
         reason = "ring lacks only post-quantum key exchange, and the mail is public"
     )]
-    pub(super) fn new(
-        place: &str,
-        site: Option<&Upstream>,
-        redirects: fn() -> Policy,
-    ) -> Result<Self> {
+    pub(crate) fn new(site: Option<&Upstream>, redirects: fn() -> Policy) -> io::Result<Self> {
         // It fails if there is one already, which serves as well.
         rustls::crypto::ring::default_provider().install_default().ok();
         let builder = || {
@@ -41,7 +40,7 @@ impl Net {
                 .connect_timeout(CONNECT_TIMEOUT)
                 .read_timeout(MOST_SILENCE)
                 .redirect(redirects());
-            // A proxy has a loopback of its own.
+            // A proxy has a loopback of its own, and would see a credential in the clear.
             if site.is_some_and(Upstream::is_loopback) { builder.no_proxy() } else { builder }
         };
         let client: reqwest::Result<Client> = match builder().build() {
@@ -51,14 +50,21 @@ impl Net {
             }
             other => other,
         };
-        let runtime: io::Result<Runtime> = Builder::new_current_thread().enable_all().build();
-        Ok(Self {
-            client: client.map_err(|cause| StorageError::failed(place, &cause))?,
-            runtime: runtime.map_err(|cause| StorageError::failed(place, &cause))?,
-        })
+        let runtime: Runtime = Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { client: client.map_err(without_url)?, runtime })
     }
 
-    pub(super) fn reader<'a, B: AsRef<[u8]> + Default + 'a>(
+    /// Waits for the head of the reply.
+    pub(crate) fn send(&self, request: RequestBuilder) -> io::Result<Response> {
+        // Its timers must be made inside the runtime.
+        self.runtime.block_on(async { request.send().await }).map_err(without_url)
+    }
+
+    pub(crate) fn body(&self, response: Response) -> Box<dyn Read + '_> {
+        self.reader(response.bytes_stream().map_err(without_url).boxed_local())
+    }
+
+    pub(crate) fn reader<'a, B: AsRef<[u8]> + Default + 'a>(
         &'a self,
         chunks: LocalBoxStream<'a, io::Result<B>>,
     ) -> Box<dyn Read + 'a> {
@@ -68,6 +74,11 @@ impl Net {
             chunk: Cursor::default(),
         })
     }
+}
+
+/// A redirect may have led to a signed URL.
+fn without_url(error: reqwest::Error) -> io::Error {
+    io::Error::other(root_cause(&error.without_url()))
 }
 
 struct Chunks<'a, B> {

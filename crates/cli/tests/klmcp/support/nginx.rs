@@ -1,0 +1,67 @@
+//! A real nginx on loopback.
+
+use std::fs;
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::{Process, run};
+use crate::sync::support::{isolated, wait_until};
+
+pub(crate) struct Nginx {
+    pub(crate) port: u16,
+    folder: TempDir,
+    master: Process,
+}
+
+impl Nginx {
+    /// `http` goes into the block of that name, must listen on `port`, and may include `files`.
+    pub(crate) fn start(port: u16, http: &str, files: &[(&str, String)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|kind| format!("{kind}_temp_path temporary;"))
+            .concat();
+        let main = format!(
+            "daemon off; pid nginx.pid; error_log error.log notice; events {{}}\n\
+             http {{ access_log off; {temporary} {http} }}"
+        );
+        write(folder.path(), &[files, &[("nginx.conf", main)]].concat());
+        let nginx = Self { port, master: Process::start(&mut nginx(folder.path())), folder };
+        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        nginx
+    }
+
+    /// Returns when no worker has the old `files` any more.
+    pub(crate) fn reload(&self, files: &[(&str, String)]) {
+        let log = || fs::read_to_string(self.folder.path().join("error.log")).unwrap();
+        let exits = || log().matches("exited with code 0").count();
+        let before = exits();
+        write(self.folder.path(), files);
+        assert_eq!(run(nginx(self.folder.path()).args(["-s", "reload"])).status, 0);
+        wait_until(|| exits() > before);
+    }
+}
+
+impl Drop for Nginx {
+    /// Killing the master would leave its worker.
+    fn drop(&mut self) {
+        if run(nginx(self.folder.path()).args(["-s", "stop"])).status == 0 {
+            self.master.0.wait().unwrap();
+        }
+    }
+}
+
+fn nginx(folder: &Path) -> Command {
+    let mut nginx = isolated("nginx");
+    nginx.arg("-p").arg(folder).args(["-c", "nginx.conf", "-e", "error.log"]);
+    nginx
+}
+
+fn write(folder: &Path, files: &[(&str, String)]) {
+    for (name, text) in files {
+        fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        fs::write(folder.join(name), text).unwrap();
+    }
+}
