@@ -2,7 +2,9 @@
 
 mod am;
 mod difference;
+mod inbox;
 mod series;
+pub(crate) mod stand_in;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -40,7 +42,7 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
     let service: Service = Service::new(Archive::new(&options.data_dir))?.unbounded();
     let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    for first in draw(&snapshot, options)? {
+    for first in draw(&snapshot, options.count, options.seed, options.lone)? {
         let id: &str = &first.mail.message_id;
         let mut thread: Vec<Message> =
             snapshot.messages(&snapshot.thread_of(first.doc)?, &Budget::unlimited())?;
@@ -80,16 +82,21 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
 
 /// The first patch of each series. Its subject alone decides, so that how we assemble series has
 /// no say in which of them are compared.
-fn draw(snapshot: &Snapshot, options: &Options) -> anyhow::Result<Vec<Message>> {
+fn draw(
+    snapshot: &Snapshot,
+    count: usize,
+    seed: u64,
+    are_lone: bool,
+) -> anyhow::Result<Vec<Message>> {
     let query: &str = "is:patch -is:backport -is:bot rt:all";
     let mut drawn: Vec<Message> = Vec::new();
-    for doc in shuffled(snapshot, query, options.seed)? {
-        if drawn.len() == options.count {
+    for doc in shuffled(snapshot, query, seed)? {
+        if drawn.len() == count {
             break;
         }
         let message: Message = snapshot.message(doc)?;
         let Subject { index, total, .. } = message.mail.subject;
-        if index.unwrap_or(1) == 1 && (total.unwrap_or(1) == 1) == options.lone {
+        if index.unwrap_or(1) == 1 && (total.unwrap_or(1) == 1) == are_lone {
             drawn.push(message);
         }
     }

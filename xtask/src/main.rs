@@ -47,6 +47,8 @@ enum Job {
     Package(package::Options),
     /// Compare series and their trailers with what `b4 am` makes of the same threads
     B4(b4::Options),
+    /// Compare what `b4 am` gets from our server and from public-inbox-httpd
+    StandIn(b4::stand_in::Options),
     /// Measure ingest and searches, beside git, ripgrep, public-inbox and notmuch
     Bench(bench::Options),
     /// Measure searches over HTTP while another client floods the server with scans
@@ -94,6 +96,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Package(options) => package::run(&options)?,
         Job::Seen(options) => seen::run(&options)?,
         Job::Snapshot(options) => snapshot::run(&options)?,
+        Job::StandIn(options) => b4::stand_in::compare(&options)?,
         Job::Trickle(options) => trickle::run(&options)?,
     }
     Ok(ExitCode::SUCCESS)

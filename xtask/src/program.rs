@@ -22,6 +22,14 @@ pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
     Ok(command)
 }
 
+/// A program that sees none of the developer's settings and mail.
+pub(crate) fn at_home(program: &str, home: &Path) -> Command {
+    let mut command: Command = Command::new(program);
+    command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
+    command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, home)));
+    command
+}
+
 /// A child that does not outlive its job.
 pub(crate) struct Running(pub(crate) Child);
 

@@ -35,6 +35,11 @@ impl Served {
         Ok(Self { process, url: url.to_owned(), _log: log })
     }
 
+    /// Its URL, without a path.
+    pub(crate) fn site(&self) -> &str {
+        self.url.trim_end_matches("/mcp")
+    }
+
     /// A client that passes for `address`, where the server takes loopback for a proxy.
     pub(crate) fn client<'a>(&'a self, address: &'a str) -> Client<'a> {
         let config = Agent::config_builder().proxy(None).http_status_as_error(false);

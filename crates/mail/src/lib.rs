@@ -76,7 +76,7 @@ mod url;
 pub use body::{Attachment, Trailer};
 pub use defect::Defect;
 pub use diff::{DiffStats, FileDiff, Hunk, Patch};
-pub use header::{Recipients, transport_fields};
+pub use header::{Recipients, stated_senders, transport_fields};
 pub use mail::Mail;
 pub use mbox::mboxrd;
 pub use person::Person;

@@ -65,7 +65,7 @@ impl Handler {
         let caller: Caller = (context.extensions.get::<Parts>())
             .and_then(|request| request.extensions.get::<Caller>().cloned())
             .unwrap_or_else(Caller::owner);
-        let timer: Timer<'_> = self.observer.start(&caller, name, &arguments);
+        let timer: Timer = self.observer.start(&caller, name, &arguments);
         let service: Arc<Service> = Arc::clone(&self.service);
         let running = self.lanes.run(&caller, move |budget| work(&service, &arguments, budget));
         let cancelled = || ErrorData::internal_error("the call was cancelled", None);

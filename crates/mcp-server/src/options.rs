@@ -134,6 +134,9 @@ pub(crate) struct HttpOptions {
     /// With --http, show /metrics to everyone, not only to loopback
     #[arg(long, env = "KLMCP_PUBLIC_METRICS", value_parser = FalseyValueParser::new())]
     pub(crate) public_metrics: bool,
+    /// With --http, also answer b4 and lei as lore does, below /all/ and each list's name
+    #[arg(long, env = "KLMCP_PUBLIC_INBOX", value_parser = FalseyValueParser::new())]
+    pub(crate) public_inbox: bool,
 }
 
 #[derive(Args)]
@@ -162,6 +165,9 @@ pub(crate) struct LimitOptions {
     /// With --http, the size of a request's body
     #[arg(long, env = "KLMCP_MAX_BODY", value_name = "BYTES", default_value_t = 2 << 20)]
     pub(crate) max_body: u32,
+    /// With --public-inbox, the messages in one reply
+    #[arg(long, env = "KLMCP_MAX_MBOX", value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) max_mbox: u32,
     /// With --http, the time to send a head, to send a body and to read a reply, each
     #[arg(long, env = "KLMCP_CLIENT_TIMEOUT", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub(crate) client_timeout: Duration,

@@ -29,6 +29,7 @@ mod fates;
 mod group;
 mod holders;
 mod inventory;
+mod lore;
 mod message;
 mod note;
 mod order;

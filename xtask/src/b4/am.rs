@@ -5,22 +5,44 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, ensure};
 use klmcp_mail::Mail;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::series::{Patch, plain};
 
-/// The patches of one version in `mbox`; none if b4 finds none, or refuses them.
+/// What b4 would hand to `git am`; nothing if it finds no patch, or refuses them.
+#[derive(Default)]
+pub(super) struct Applied {
+    pub(super) mbox: String,
+    pub(super) patches: Vec<Patch>,
+}
+
+/// The patches of one version in `mbox`.
 pub(super) fn run(b4: &Path, mbox: &[u8], id: &str, version: u32) -> anyhow::Result<Vec<Patch>> {
+    let file: NamedTempFile = NamedTempFile::new()?;
+    std::fs::write(&file, mbox)?;
+    let options: [&str; 2] = [
+        &format!("--use-local-mbox={}", file.path().display()),
+        &format!("--use-version={version}"),
+    ];
+    Ok(am(b4, "--offline-mode", &options, id)?.patches)
+}
+
+/// The series of `id`, as the server at `site` has it.
+pub(super) fn fetch(b4: &Path, site: &str, id: &str, newer: bool) -> anyhow::Result<Applied> {
+    let options: &[&str] = if newer { &["--check-newer-revisions"] } else { &[] };
+    am(b4, &format!("--config=b4.midmask={site}/all/%s"), options, id)
+}
+
+fn am(b4: &Path, source: &str, options: &[&str], id: &str) -> anyhow::Result<Applied> {
     // A home of its own keeps the developer's settings out, and b4's files out of theirs.
     let home: TempDir = TempDir::new()?;
-    std::fs::write(home.path().join("thread.mbox"), mbox)?;
     let output: Output = Command::new(b4)
-        .args(["--offline-mode", "--no-interactive", "--no-stdin"])
+        .args([source, "--no-interactive", "--no-stdin"])
         .args(["--config", "b4.attestation-policy=off"])
         .args(["am", "--no-cache", "--outdir=-", "--allow-unicode-control-chars"])
-        .arg("--use-local-mbox")
-        .arg(home.path().join("thread.mbox"))
-        .args([&format!("--use-version={version}"), "--", id])
+        .args(options)
+        .args(["--", id])
+        .env("no_proxy", "*")
         .envs(
             ["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
                 .map(|name| (name, home.path())),
@@ -32,9 +54,11 @@ pub(super) fn run(b4: &Path, mbox: &[u8], id: &str, version: u32) -> anyhow::Res
     let log: String = String::from_utf8_lossy(&output.stderr).into_owned();
     if !output.status.success() {
         eprintln!("{id}: b4 failed: {}", log.lines().last().unwrap_or_default());
-        return Ok(Vec::new());
+        return Ok(Applied::default());
     }
-    read(&String::from_utf8_lossy(&output.stdout), &log).with_context(|| format!("{id}:\n{log}"))
+    let mbox: String = String::from_utf8_lossy(&output.stdout).into_owned();
+    let patches: Vec<Patch> = read(&mbox, &log).with_context(|| format!("{id}:\n{log}"))?;
+    Ok(Applied { mbox, patches })
 }
 
 /// The mailbox names the patches. Only the log tells the added trailers from a patch's own.

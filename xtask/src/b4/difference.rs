@@ -10,7 +10,7 @@ pub(super) struct Difference {
 impl Difference {
     pub(super) fn all(ours: &[Patch], theirs: &[Patch]) -> Vec<Self> {
         let mut all: Vec<Self> = Self::only(ours, theirs, "patch only ours", "trailer only ours");
-        all.extend(Self::only(theirs, ours, "patch only b4's", "trailer only b4's"));
+        all.extend(Self::only(theirs, ours, "patch only theirs", "trailer only theirs"));
         if all.is_empty() && ours != theirs {
             all.push(Self { kind: "order of patches", what: String::new() });
         }
@@ -53,6 +53,6 @@ fn every_kind_of_difference_is_seen_and_none_between_equals() {
     let (a, b) = (("a", "x"), ("b", "x"));
     assert!(kinds(&[a, b], &[a, b]).is_empty());
     assert_eq!(kinds(&[a, b], &[b, a]), ["order of patches"]);
-    assert_eq!(kinds(&[a], &[b]), ["patch only ours", "patch only b4's"]);
-    assert_eq!(kinds(&[a], &[("a", "y")]), ["trailer only ours", "trailer only b4's"]);
+    assert_eq!(kinds(&[a], &[b]), ["patch only ours", "patch only theirs"]);
+    assert_eq!(kinds(&[a], &[("a", "y")]), ["trailer only ours", "trailer only theirs"]);
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 
 use super::chart::Comparison;
 use crate::corpus::Corpus;
-use crate::program::{Cost, klmcp, megabytes_on_disk};
+use crate::program::{Cost, at_home, klmcp, megabytes_on_disk};
 use crate::questions::{Options, Question};
 use crate::session::Session;
 use crate::times::Times;
@@ -139,14 +139,6 @@ fn for_notmuch(question: &Question) -> Option<String> {
     let respelled =
         |(ours, its): &(&str, &str)| Some(format!("{its}{}", question.query().strip_prefix(ours)?));
     NOTMUCH_PREFIXES.iter().find_map(respelled)
-}
-
-/// A program that sees none of the developer's settings and mail.
-fn at_home(program: &str, home: &Path) -> Command {
-    let mut command: Command = Command::new(program);
-    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-    command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, home)));
-    command
 }
 
 fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {

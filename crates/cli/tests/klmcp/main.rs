@@ -26,6 +26,7 @@ mod seen_crashes;
 mod seen_input;
 mod snapshots;
 mod sources;
+mod standing_in;
 mod stopping;
 mod support;
 mod sync;

@@ -4,11 +4,13 @@ mod fields;
 mod ids;
 mod recipients;
 mod stamp;
+mod stated;
 mod transport;
 
 pub(crate) use fields::{Field, Fields};
 pub(crate) use ids::Ancestry;
 pub use recipients::Recipients;
+pub use stated::stated_senders;
 pub use transport::transport_fields;
 
 use crate::Person;

@@ -1,10 +1,11 @@
-//! MCP over Streamable HTTP, with routes for operators beside it.
+//! MCP over Streamable HTTP, with routes for operators, b4 and lei beside it.
 
 mod admission;
 mod connections;
 mod guard;
 mod health;
 mod impatient;
+mod inbox;
 mod metrics;
 mod names;
 mod proxies;
@@ -18,7 +19,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::{StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -75,6 +78,10 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
     let status: Arc<Status> = Arc::new(Status::new(Arc::clone(&handler.service)));
     let scrape: (Handler, bool) = (handler.clone(), options.http.public_metrics);
     let admission: Admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
+    let inbox: Router = match options.http.public_inbox {
+        true => inbox::routes(handler.clone(), options.limits.max_mbox),
+        false => Router::new(),
+    };
     // rmcp's own checks would cover only its route; the guard covers the others too.
     let config: StreamableHttpServerConfig = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -88,10 +95,16 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
         .route_service("/mcp", mcp)
         .route("/status", get(status::get).with_state(status))
         .route("/metrics", get(metrics::get).with_state(scrape))
-        .fallback(async || (axum::http::StatusCode::NOT_FOUND, "MCP is served at /mcp\n"))
+        .merge(inbox)
+        .fallback(no_route)
         .layer(from_fn_with_state(Arc::new(admission), admission::check))
         .layer(from_fn_with_state(Arc::new(guard), guard::check))
         // Outside the layers: probes ask by address and often, and learn nothing of the mail.
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready).with_state(service))
+}
+
+async fn no_route(uri: Uri) -> Response {
+    let not_found = || (StatusCode::NOT_FOUND, "MCP is served at /mcp\n").into_response();
+    inbox::refuse_search(&uri).unwrap_or_else(not_found)
 }

@@ -17,13 +17,14 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use klmcp_query_router::Budget;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 
 use self::call::Call;
-use self::crew::Crews;
 pub(crate) use self::crew::cores;
+use self::crew::{Crew, Crews};
 use crate::ToolError;
 use crate::client::{Caller, PerClient};
+use crate::service::without_panic;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
@@ -84,6 +85,28 @@ impl Lanes {
         };
         caller.was_cheap.store(!ended.is_scan, Ordering::Relaxed);
         ended
+    }
+
+    /// Runs one short step of a long reply. The steps add up to a scan, so each runs as one. It waits
+    /// for its slot however long that takes, since it is too late to refuse.
+    pub(crate) async fn carry_on<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        step: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
+    ) -> Result<T, ToolError> {
+        let share: Arc<Share> = self.shares.get(caller.client, || self.share());
+        let mut slots: Vec<Permit> = Vec::new();
+        for places in [&share.slots, &self.slots] {
+            slots
+                .push(Arc::clone(places).acquire_owned().await.map_err(|_| ToolError::stopping())?);
+        }
+        let crew: Crew = self.crews.take(false)?;
+        crew.lower_priority();
+        let running = crew.start(move || {
+            let _until_the_end: (Vec<Permit>, Arc<Share>) = (slots, share);
+            without_panic(step)
+        });
+        running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
     }
 
     fn share(&self) -> Share {

@@ -106,6 +106,21 @@ async fn a_caller_that_leaves_cancels_its_scan_but_frees_no_slot_before_it_ends(
     until(|| lanes.scans_running() == 0).await;
 }
 
+#[tokio::test]
+async fn a_step_of_a_long_reply_waits_for_a_slot_and_holds_it() {
+    let lanes = lanes(1, HOUR);
+    let scan = Scan::start(&lanes, 1, false);
+    until(|| lanes.scans_running() == 1).await;
+    let (shared, is_released) = (Arc::clone(&lanes), Arc::clone(&scan.is_released));
+    let step = move || Ok((is_released.load(Ordering::Relaxed), shared.scans_running()));
+    let other = caller(2);
+    let (seen, _) = tokio::join!(biased; lanes.carry_on(&other, step), async {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        scan.finish().await
+    });
+    assert_eq!(seen.unwrap(), (true, 1));
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_lone_scan_has_every_core_at_a_lower_priority_and_the_next_call_does_not_inherit_that() {

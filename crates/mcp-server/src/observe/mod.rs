@@ -9,6 +9,7 @@ mod metrics;
 mod otlp;
 mod request_id;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use klmcp_datadir::Tier;
@@ -19,10 +20,10 @@ pub(crate) use self::log::{LogFormat, start_log, tell};
 use self::metrics::Metrics;
 use self::otlp::Exporter;
 pub(crate) use self::request_id::RequestId;
-use crate::ServeError;
 use crate::client::Caller;
 use crate::lanes::Ended;
 use crate::options::LogOptions;
+use crate::{ServeError, ToolError};
 
 pub(crate) struct Observer {
     pub(crate) metrics: Metrics,
@@ -53,11 +54,11 @@ impl Observer {
     }
 
     pub(crate) fn start(
-        &self,
+        self: &Arc<Self>,
         caller: &Caller,
         tool: &'static str,
         arguments: &Value,
-    ) -> Timer<'_> {
+    ) -> Timer {
         if let Some(audit) = &self.audit {
             audit.write(caller, tool, arguments);
         }
@@ -70,7 +71,7 @@ impl Observer {
             error: Some("cancelled"),
             is_scan: false,
         };
-        Timer { observer: self, started: Instant::now(), record }
+        Timer { observer: Arc::clone(self), started: Some(Instant::now()), record }
     }
 
     /// Sends what is still to be sent, before the process ends.
@@ -80,22 +81,35 @@ impl Observer {
 }
 
 /// One call. It is recorded when dropped, so that a call whose caller left counts too.
-pub(crate) struct Timer<'a> {
-    observer: &'a Observer,
-    started: Instant,
+pub(crate) struct Timer {
+    observer: Arc<Observer>,
+    /// Until the clock is stopped.
+    started: Option<Instant>,
     record: Record,
 }
 
-impl Timer<'_> {
+impl Timer {
     pub(crate) fn finish<T>(mut self, ended: &Ended<T>) {
-        self.record.error = ended.outcome.as_ref().err().map(|error| error.code.name());
-        self.record.is_scan = ended.is_scan;
+        self.stop_clock(ended.is_scan);
+        self.end(&ended.outcome);
+    }
+
+    /// For a call whose reply is yet to be sent: the time that this takes is up to the caller.
+    pub(crate) fn stop_clock(&mut self, is_scan: bool) {
+        if let Some(started) = self.started.take() {
+            (self.record.time, self.record.is_scan) = (started.elapsed(), is_scan);
+        }
+    }
+
+    pub(crate) fn end<T>(mut self, outcome: &Result<T, ToolError>) {
+        self.record.error = outcome.as_ref().err().map(|error| error.code.name());
     }
 }
 
-impl Drop for Timer<'_> {
+impl Drop for Timer {
     fn drop(&mut self) {
-        let record: Record = Record { time: self.started.elapsed(), ..self.record };
+        self.stop_clock(false);
+        let record: Record = self.record;
         let Record { request, tool, tier, time, is_scan, .. } = record;
         let outcome: &str = record.error.unwrap_or("ok");
         self.observer.metrics.count(&record);

@@ -7,7 +7,7 @@ use klmcp_trigram::Pattern;
 use super::state::states_named;
 use super::{Compiled, Plan, Predicate};
 use crate::error::malformed;
-use crate::syntax::{self, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
+use crate::syntax::{self, Dialect, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
 use crate::{Budget, Error, Named, Note, ParseError, Result, Snapshot};
 
 /// The span of the default window, as the value of `rt:`.
@@ -16,6 +16,7 @@ const DEFAULT_WINDOW: &str = "5y";
 pub(super) struct Compiler<'a> {
     pub(super) snapshot: &'a Snapshot,
     pub(super) budget: &'a Budget,
+    dialect: Dialect,
     now: Timestamp,
     /// The query has a date term, or looks something up by id.
     pub(super) lifts_window: bool,
@@ -29,9 +30,20 @@ impl Plan {
         now: Timestamp,
         budget: &Budget,
     ) -> Result<Self> {
+        Self::in_dialect(Dialect::Own, snapshot, query, now, budget)
+    }
+
+    pub(crate) fn in_dialect(
+        dialect: Dialect,
+        snapshot: &Snapshot,
+        query: &str,
+        now: Timestamp,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let lifts_window: bool = dialect == Dialect::Lore;
         let mut compiler: Compiler<'_> =
-            Compiler { snapshot, budget, now, lifts_window: false, notes: Vec::new() };
-        let Some(tree) = compiler.tree(syntax::parse(query)?)? else {
+            Compiler { snapshot, budget, dialect, now, lifts_window, notes: Vec::new() };
+        let Some(tree) = compiler.tree(syntax::parse_in(dialect, query)?)? else {
             return malformed(
                 1,
                 "the query has no word",
@@ -75,13 +87,21 @@ impl Compiler<'_> {
 
     fn term(&mut self, term: &Term) -> Result<Option<Tree<Compiled>>> {
         self.budget.check_time()?;
-        let any_of: Vec<Predicate> = match (term.prefix, term.form) {
-            (None, Form::Regex { ignore_case }) => vec![regex(term, ignore_case)?],
-            (None, _) => self.bare(term)?,
-            (Some(prefix), _) => self.prefixed(prefix, term)?,
+        let any_of: Vec<Predicate> = match self.dialect {
+            Dialect::Own => self.meaning(term)?,
+            Dialect::Lore => self.as_on_lore(term)?,
         };
         self.note_lookalikes(term)?;
         Ok((!any_of.is_empty()).then(|| Tree::Leaf(Compiled { typed: term.to_string(), any_of })))
+    }
+
+    /// Empty if the term is to be left out.
+    pub(super) fn meaning(&mut self, term: &Term) -> Result<Vec<Predicate>> {
+        match (term.prefix, term.form) {
+            (None, Form::Regex { ignore_case }) => Ok(vec![regex(term, ignore_case)?]),
+            (None, _) => self.bare(term),
+            (Some(prefix), _) => self.prefixed(prefix, term),
+        }
     }
 
     fn prefixed(&mut self, prefix: &Prefix, term: &Term) -> Result<Vec<Predicate>> {

@@ -56,6 +56,7 @@ impl Matches<'_> {
             }
             Node::Leaf(Predicate::Line(line)) => Ok(line.is_in(candidate.mail()?)),
             Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc),
+            Node::Leaf(Predicate::StatedSender(address, _)) => snapshot.states_sender(doc, address),
             Node::Leaf(Predicate::Found(lookup, _)) => Ok(lookup.confirm(candidate.mail()?)),
             // The other leaves are sure of all that is possible.
             Node::Leaf(_) => Ok(true),

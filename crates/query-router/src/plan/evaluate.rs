@@ -118,6 +118,7 @@ impl<'a> Matches<'a> {
             }
             Predicate::Line(line) => (line.candidates(snapshot, within)?, false),
             Predicate::State(state) => (&state.patches & within, false),
+            Predicate::StatedSender(_, docs) => (docs & within, false),
             Predicate::Diff(pattern) => {
                 let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
                 let possible: RoaringBitmap = candidates.docs() & within;
@@ -146,7 +147,7 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
         Predicate::Set(_) | Predicate::Found(..) => 0,
         Predicate::Words(text, _) if text.is_phrase() => 4,
-        Predicate::Title(..) | Predicate::Line(_) => 4,
+        Predicate::Title(..) | Predicate::Line(_) | Predicate::StatedSender(..) => 4,
         Predicate::Words(..) => 1,
         Predicate::Diff(_) => 2,
         Predicate::Range(..) => 3,

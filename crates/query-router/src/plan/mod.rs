@@ -6,6 +6,7 @@ mod confirm;
 mod evaluate;
 mod evidence;
 mod hints;
+mod lore;
 mod state;
 mod trailer;
 mod words;
@@ -41,6 +42,8 @@ pub(crate) enum Predicate {
     /// A trailer of a name that is indexed only beside a known one.
     Line(Line),
     State(InState),
+    /// A list's address in the From header, among the messages of that list.
+    StatedSender(String, RoaringBitmap),
 }
 
 /// A typed term, and what it stands for.

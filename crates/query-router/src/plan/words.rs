@@ -50,7 +50,7 @@ impl Compiler<'_> {
     }
 
     /// Subjects are indexed without `Re:` and tags, and pasted with them.
-    fn pasted_subject(&self, term: &Term) -> Result<Option<Predicate>> {
+    pub(super) fn pasted_subject(&self, term: &Term) -> Result<Option<Predicate>> {
         let subject: Subject = Subject::parse(&term.value);
         if subject.title == subject.raw {
             return Ok(None);

@@ -1,7 +1,7 @@
 //! Cuts a query into tokens. Its hard part is telling syntax from pasted text.
 
 use super::prefix::{Name, classify};
-use super::{Form, Meaning, Prefix, Term};
+use super::{Dialect, Form, Meaning, Prefix, Term};
 use crate::Result;
 use crate::error::malformed;
 
@@ -27,9 +27,9 @@ pub(super) struct Head {
 }
 
 /// The tokens of `query`, each with its column. Every group is closed, by the right bracket.
-pub(super) fn tokens(query: &str) -> Result<Vec<(usize, Token)>> {
+pub(super) fn tokens(query: &str, dialect: Dialect) -> Result<Vec<(usize, Token)>> {
     let mut lexer: Lexer<'_> =
-        Lexer { rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
+        Lexer { dialect, rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
     let mut tokens: Vec<(usize, Token)> = Vec::new();
     loop {
         lexer.take(lexer.rest.len() - lexer.rest.trim_start().len());
@@ -49,6 +49,7 @@ pub(super) fn tokens(query: &str) -> Result<Vec<(usize, Token)>> {
 }
 
 struct Lexer<'a> {
+    dialect: Dialect,
     rest: &'a str,
     column: usize,
     /// Where each open group began, and what closes it.
@@ -143,7 +144,8 @@ impl<'a> Lexer<'a> {
         let Some(value) = after_name.strip_prefix(':').filter(|value| touches_value(value)) else {
             return Ok(None);
         };
-        match classify(name, value) {
+        let is_list_id: bool = self.dialect == Dialect::Lore && name == "lid";
+        match classify(if is_list_id { "l" } else { name }, value) {
             Name::Known(prefix) => {
                 self.take(name.len() + 1);
                 Ok(Some(prefix))
@@ -180,9 +182,11 @@ impl<'a> Lexer<'a> {
     fn quoted(&mut self) -> Result<Option<String>> {
         let mut letters: std::str::Chars<'a> = self.rest.chars();
         let (opener, inside): (Option<char>, &str) = (letters.next(), letters.as_str());
+        // lore has no escapes, so b4 sends a subject that ends in a backslash as it is.
+        let has_escapes: bool = self.dialect == Dialect::Own;
         let closing = |closers: &[char]| {
             let mut ends = inside.match_indices(closers);
-            ends.find(|&(at, _)| !inside[..at].ends_with('\\'))
+            ends.find(|&(at, _)| !(has_escapes && inside[..at].ends_with('\\')))
                 .map(|(at, closer)| (at, closer.len()))
         };
         let (length, closer): (usize, usize) = match opener {

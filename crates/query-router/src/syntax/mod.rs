@@ -2,6 +2,7 @@
 
 mod arguments;
 mod lexer;
+mod lore;
 mod parser;
 mod prefix;
 pub(crate) mod range;
@@ -9,7 +10,8 @@ mod template;
 
 pub use arguments::join_arguments;
 pub(crate) use lexer::has_regex_syntax;
-pub(crate) use parser::parse;
+pub(crate) use lore::Dialect;
+pub(crate) use parser::{parse, parse_in};
 pub(crate) use prefix::Meaning;
 pub use prefix::{PREFIXES, Prefix};
 pub use template::QueryTemplate;

@@ -10,31 +10,43 @@ use std::iter::Peekable;
 use std::vec::IntoIter;
 
 use super::lexer::{Head, Token, tokens};
-use super::{Form, Term, Tree};
+use super::lore::or_repeated;
+use super::{Dialect, Form, Term, Tree};
 use crate::error::malformed;
 use crate::{Error, ParseError, Result};
 
-/// b4 asks for the patch-ids of a whole series in one query: 52 bytes and one term for each.
 const MOST_BYTES: usize = 32 << 10;
 const MOST_TERMS: usize = 512;
+/// b4 asks for the patch-ids of a whole thread in one query: 52 bytes and one term for each. These
+/// are as many as the longest URL holds.
+const MOST_BYTES_FOR_LORE: usize = 64 << 10;
+const MOST_TERMS_FOR_LORE: usize = 1_200;
 const MOST_DEPTH: usize = 32;
 /// Each is compiled to an automaton of its own.
 const MOST_REGEXES: usize = 16;
 
 pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
-    if query.len() > MOST_BYTES {
-        let column: usize = query[..query.floor_char_boundary(MOST_BYTES)].chars().count() + 1;
-        return too_large(column, format!("the query is longer than {MOST_BYTES} bytes"));
+    parse_in(Dialect::Own, query)
+}
+
+pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
+    let (most_bytes, most_terms): (usize, usize) = match dialect {
+        Dialect::Own => (MOST_BYTES, MOST_TERMS),
+        Dialect::Lore => (MOST_BYTES_FOR_LORE, MOST_TERMS_FOR_LORE),
+    };
+    if query.len() > most_bytes {
+        let column: usize = query[..query.floor_char_boundary(most_bytes)].chars().count() + 1;
+        return too_large(column, format!("the query is longer than {most_bytes} bytes"));
     }
-    let tokens: Vec<(usize, Token)> = tokens(query)?;
+    let tokens: Vec<(usize, Token)> = tokens(query, dialect)?;
     let terms = || {
         tokens.iter().filter_map(|(column, token)| match token {
             Token::Term(term) => Some((*column, term)),
             _ => None,
         })
     };
-    if let Some((column, _)) = terms().nth(MOST_TERMS) {
-        return too_large(column, format!("the query has more than {MOST_TERMS} terms"));
+    if let Some((column, _)) = terms().nth(most_terms) {
+        return too_large(column, format!("the query has more than {most_terms} terms"));
     }
     let mut regexes = terms().filter(|(_, term)| matches!(term.form, Form::Regex { .. }));
     if let Some((column, _)) = regexes.nth(MOST_REGEXES) {
@@ -48,7 +60,7 @@ pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
         );
     }
     let end: usize = query.trim_end().chars().count() + 1;
-    Parser { tokens: tokens.into_iter().peekable(), end }.any(None, 0)
+    Parser { dialect, tokens: tokens.into_iter().peekable(), end }.any(None, 0)
 }
 
 fn too_large<T>(column: usize, problem: String) -> Result<T> {
@@ -56,6 +68,7 @@ fn too_large<T>(column: usize, problem: String) -> Result<T> {
 }
 
 struct Parser {
+    dialect: Dialect,
     tokens: Peekable<IntoIter<(usize, Token)>>,
     /// The column after the last token.
     end: usize,
@@ -74,12 +87,21 @@ impl Parser {
     }
 
     fn all(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
-        let mut parts: Vec<Tree<Term>> = vec![self.unary(prefix, depth)?];
-        while !matches!(self.tokens.peek(), None | Some((_, Token::Or | Token::Close))) {
-            self.tokens.next_if(|(_, token)| matches!(token, Token::And));
-            parts.push(self.unary(prefix, depth)?);
+        let mut parts: Vec<Tree<Term>> = self.adjacent(prefix, depth)?;
+        while self.tokens.next_if(|(_, token)| matches!(token, Token::And)).is_some() {
+            parts.extend(self.adjacent(prefix, depth)?);
         }
         Ok(join(parts, Tree::And))
+    }
+
+    /// The parts of an AND that have no operator between them.
+    fn adjacent(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Vec<Tree<Term>>> {
+        let mut parts: Vec<Tree<Term>> = vec![self.unary(prefix, depth)?];
+        while !matches!(self.tokens.peek(), None | Some((_, Token::And | Token::Or | Token::Close)))
+        {
+            parts.push(self.unary(prefix, depth)?);
+        }
+        Ok(if self.dialect == Dialect::Lore { or_repeated(parts) } else { parts })
     }
 
     fn unary(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
@@ -114,7 +136,10 @@ impl Parser {
     }
 }
 
-fn join(children: Vec<Tree<Term>>, node: fn(Vec<Tree<Term>>) -> Tree<Term>) -> Tree<Term> {
+pub(super) fn join(
+    children: Vec<Tree<Term>>,
+    node: fn(Vec<Tree<Term>>) -> Tree<Term>,
+) -> Tree<Term> {
     match <[Tree<Term>; 1]>::try_from(children) {
         Ok([only]) => only,
         Err(children) => node(children),

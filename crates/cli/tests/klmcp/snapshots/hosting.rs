@@ -1,7 +1,5 @@
 //! A public site in small: a writer, S3, two replicas, and nginx as it is shipped.
 
-use std::path::Path;
-
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
@@ -10,24 +8,12 @@ use serde_json::{Value, json};
 use super::done;
 use super::seaweed::{Seaweed, command, exchange};
 use crate::support::{
-    Nginx, Process, Server, TestArchive, free_ports, hit_names, numbered, run, search_request,
+    Nginx, Process, Server, TestArchive, hit_names, numbered, run, search_request,
 };
 use crate::sync::support::{has_programs, wait_until};
 
 const URL: &str = "s3://lore/all";
 const CLIENTS: usize = 4;
-
-/// The shipped configuration, in front of `servers`.
-fn proxy(port: u16, servers: &[&Server]) -> Nginx {
-    let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deploy/nginx/klmcp.conf");
-    let files = [("klmcp/site.conf", format!("listen 127.0.0.1:{port};")), upstream(servers)];
-    Nginx::start(port, &format!("include {shipped:?};"), &files)
-}
-
-fn upstream(servers: &[&Server]) -> (&'static str, String) {
-    let lines = servers.iter().flat_map(|server| ["server ", &server.address, ";\n"]);
-    ("klmcp/upstream.conf", lines.collect())
-}
 
 fn serve(replica: &TestArchive) -> Server {
     let mut command = replica.command();
@@ -88,7 +74,7 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
         |one: &TestArchive| one.dir.replica().is_some_and(|one| one.last_success.is_some());
     wait_until(|| replicas.iter().all(has_pulled));
     let blue = replicas.each_ref().map(serve);
-    let nginx = proxy(free_ports::<1>()[0], &blue.each_ref());
+    let nginx = Nginx::shipped(&blue.each_ref(), "");
     let get = |path: &str| exchange(nginx.port, &format!("GET {path}"), "").unwrap();
     assert!(
         get("/robots.txt").ends_with("Disallow: /\n")
@@ -128,7 +114,7 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
         }
 
         let green = replicas.each_ref().map(serve);
-        nginx.reload(&[upstream(&green.each_ref())]);
+        nginx.switch_to(&green.each_ref());
         for server in blue {
             server.signal("TERM");
             server.finish();

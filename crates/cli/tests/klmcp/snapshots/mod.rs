@@ -4,6 +4,7 @@ mod crashes;
 mod faults;
 mod hosting;
 mod locks;
+
 mod publishing;
 mod s3;
 mod seaweed;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{Process, run};
+use super::{Process, Server, free_ports, run};
 use crate::sync::support::{isolated, wait_until};
 
 pub(crate) struct Nginx {
@@ -33,12 +33,20 @@ impl Nginx {
         nginx
     }
 
-    /// Returns when no worker has the old `files` any more.
-    pub(crate) fn reload(&self, files: &[(&str, String)]) {
+    /// The shipped configuration in front of `servers`, with `site` added to `site.conf`.
+    pub(crate) fn shipped(servers: &[&Server], site: &str) -> Self {
+        let [port] = free_ports();
+        let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deploy/nginx/klmcp.conf");
+        let site = ("klmcp/site.conf", format!("listen 127.0.0.1:{port}; {site}"));
+        Self::start(port, &format!("include {shipped:?};"), &[site, upstream(servers)])
+    }
+
+    /// Returns when no worker has the old upstream any more.
+    pub(crate) fn switch_to(&self, servers: &[&Server]) {
         let log = || fs::read_to_string(self.folder.path().join("error.log")).unwrap();
         let exits = || log().matches("exited with code 0").count();
         let before = exits();
-        write(self.folder.path(), files);
+        write(self.folder.path(), &[upstream(servers)]);
         assert_eq!(run(nginx(self.folder.path()).args(["-s", "reload"])).status, 0);
         wait_until(|| exits() > before);
     }
@@ -64,4 +72,9 @@ fn write(folder: &Path, files: &[(&str, String)]) {
         fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
         fs::write(folder.join(name), text).unwrap();
     }
+}
+
+fn upstream(servers: &[&Server]) -> (&'static str, String) {
+    let lines = servers.iter().flat_map(|server| ["server ", &server.address, ";\n"]);
+    ("klmcp/upstream.conf", lines.collect())
 }

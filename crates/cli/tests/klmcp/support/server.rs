@@ -23,11 +23,13 @@ pub(crate) struct Response {
 }
 
 impl Server {
-    /// Runs `command serve`, with a deadline that no loaded machine reaches.
+    /// Runs `command serve`, by default with a deadline that no loaded machine reaches.
     pub(crate) fn stdio(command: &mut Command) -> Self {
-        command.arg("serve").env("KLMCP_DEADLINE", "3600");
-        if command.get_envs().all(|(name, value)| name != "KLMCP_LOG" || value.is_none()) {
-            command.env("KLMCP_LOG", "info");
+        command.arg("serve");
+        for (option, default) in [("KLMCP_DEADLINE", "3600"), ("KLMCP_LOG", "info")] {
+            if command.get_envs().all(|(name, value)| name != option || value.is_none()) {
+                command.env(option, default);
+            }
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();

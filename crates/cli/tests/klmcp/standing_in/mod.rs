@@ -1,0 +1,121 @@
+//! `serve --public-inbox`: its routes by hand, and under the real b4 and lei.
+
+mod b4;
+mod lei;
+mod limits;
+mod queries;
+mod routes;
+mod streaming;
+
+use std::fs;
+use std::io::Read;
+
+use flate2::read::GzDecoder;
+use klmcp_datadir::Tier;
+use klmcp_mail::Mail;
+use sha2::{Digest, Sha256};
+use ureq::http::{Request, Response};
+use ureq::{Agent, Body};
+
+use crate::support::{Draft, Server, TestArchive, mail, time};
+
+fn serve(archive: &TestArchive, settings: &[(&str, &str)]) -> Server {
+    Server::http(archive.command().env("KLMCP_PUBLIC_INBOX", "1").envs(settings.iter().copied()))
+}
+
+/// Sends a request such as `GET /all/ID/raw`, and reads no more than the head of its reply.
+fn send(address: &str, request: &str, body: &str) -> Response<Body> {
+    let (method, path) = request.split_once(' ').unwrap();
+    let config = Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
+    let request = Request::builder().method(method).uri(format!("http://{address}{path}"));
+    let agent = config.build().new_agent();
+    match method {
+        "POST" => agent.run(request.body(body).unwrap()),
+        _ => agent.run(request.body(()).unwrap()),
+    }
+    .unwrap()
+}
+
+/// The text of a reply as far as it came, and whether both HTTP and gzip found it whole.
+fn read(response: Response<Body>) -> (String, [bool; 2]) {
+    let is_zipped = response.headers()["content-type"] == "application/gzip";
+    let (mut bytes, mut text) = (Vec::new(), Vec::new());
+    let is_whole = response.into_body().into_reader().read_to_end(&mut bytes).is_ok();
+    let is_valid = !is_zipped || GzDecoder::new(&bytes[..]).read_to_end(&mut text).is_ok();
+    (String::from_utf8(if is_zipped { text } else { bytes }).unwrap(), [is_whole, is_valid])
+}
+
+/// The short names of the mail in an mboxrd, in order.
+fn names_in(mbox: &str) -> String {
+    let mails = mbox.split("From mboxrd@z Thu Jan  1 00:00:00 1970\n").skip(1);
+    let id = |raw: &str| Mail::parse(raw.split("\n\n").next().unwrap().as_bytes()).message_id;
+    Vec::from_iter(mails.map(id)).join(" ").replace("@example.org", "")
+}
+
+/// The names of the mail in the reply, or else its status.
+fn answer(server: &Server, request: &str, body: &str) -> String {
+    let response = send(&server.address, request, body);
+    let status = response.status().as_u16();
+    let (text, is_whole) = read(response);
+    assert_eq!(is_whole, [true; 2], "{request}");
+    if status == 200 { names_in(&text) } else { status.to_string() }
+}
+
+/// Checks requests against their [`answer`]s, and reports all that differ.
+#[track_caller]
+fn check(server: &Server, table: &[(impl AsRef<str>, &str)]) {
+    let fault = |(request, expected): &(_, &str)| {
+        let request: &str = AsRef::as_ref(request);
+        let found = answer(server, request, "");
+        (found != *expected).then(|| format!("{request:.200}: expected {expected}, found {found}"))
+    };
+    let faults = Vec::from_iter(table.iter().filter_map(fault));
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+/// As Python's `quote_plus`, which b4 uses for ids and queries.
+fn quoted(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' ' => "+".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => char::from(byte).into(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(escape).collect()
+}
+
+fn search(query: &str) -> String {
+    format!("POST /all/?x=m&q={}", quoted(query))
+}
+
+/// `mails`, a minute apart, long before the default window.
+fn long_ago(mails: impl IntoIterator<Item = Draft>) -> Vec<Draft> {
+    let at = |(mail, minute): (Draft, i64)| mail.at(time("2012-03-01T12:00:00") + 60 * minute);
+    mails.into_iter().zip(0..).map(at).collect()
+}
+
+/// One thread of `big0`, `big1` ..., each with 200 KB that do not compress.
+fn long_thread(count: usize) -> Vec<Draft> {
+    long_ago((0..count).map(|number| {
+        let line = |line: usize| {
+            let noise = Sha256::digest(format!("{number} {line}"));
+            data_encoding::BASE64.encode(&[&noise[..], &Sha256::digest(noise)[..25]].concat())
+        };
+        mail(&format!("big{number}"))
+            .below(&["big0"][..number.min(1)])
+            .header("Content-Type", "application/gzip")
+            .header("Content-Transfer-Encoding", "base64")
+            .text(Vec::from_iter((0..2600).map(line)).join("\n"))
+    }))
+}
+
+/// Has a [`long_thread`] whose first piece can be read, and whose second cannot.
+fn damaged_halfway() -> TestArchive {
+    let archive = TestArchive::of(&long_thread(9));
+    let generation = archive.dir.generation().unwrap();
+    let path = &archive.dir.paths(&generation, Tier::Store, klmcp_store::EXTENSION)[0];
+    let mut bytes = fs::read(path).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 0x10;
+    fs::write(path, bytes).unwrap();
+    archive
+}

@@ -1,0 +1,138 @@
+//! The queries that b4 and lei send, and those that their users wrote for lore.
+
+use klmcp_mail::Mail;
+
+use super::{check, long_ago, search, serve};
+use crate::support::{Draft, Server, TestArchive, mail, time};
+
+#[track_caller]
+fn check_queries(server: &Server, table: &[(&str, &str)]) {
+    check(server, &Vec::from_iter(table.iter().map(|&(query, names)| (search(query), names))));
+}
+
+#[test]
+fn both_ends_of_a_date_range_count() {
+    let times = ["01T00:00:00", "02T23:59:59", "03T00:00:00"];
+    let at = |(name, at): (&str, &str)| mail(name).at(time(&format!("2012-03-{at}"))).text("lark");
+    let mails = Vec::from_iter(["a", "b", "c"].into_iter().zip(times).map(at));
+    let table = [
+        ("lark", "c b a"),
+        ("d:20120301..20120302", "b a"),
+        ("lark AND d:20120302..", "c b"),
+        ("lark AND d:..2012-03-02", "b a"),
+        ("f:\"ada@example.org\" AND dt:20120302235959..20120303000000", "c b"),
+        ("(lark OR wren) AND dt:20120303000000..", "c"),
+        ("rt:1330732799..1330732800", "c b"),
+        ("rt:0..", "c b a"),
+        ("rt:86400..1330560000", "a"),
+        ("d:20120304..", "404"),
+        ("d:garbage..", "400"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
+}
+
+#[test]
+fn a_change_id_is_found_wherever_it_stands_even_if_phrases_are_refused() {
+    let id = "20120301-lark-1a2b3c4d5e6f";
+    let mails = long_ago([
+        mail("prose").text(format!("---\nchange-id: {id}")),
+        mail("signature").text(format!("text\n-- \n2.39.5\n-- \nchange-id: {id}")),
+        mail("dependent").text(format!("prerequisite-change-id: {id}:v1")),
+        mail("gerrit").text("Change-Id: I1a2b3c"),
+        mail("other").text("change-id: 20120301-lark-ffffffffffff"),
+    ]);
+    let all = "dependent signature prose";
+    let table = [
+        (&*format!("(nq:\"change-id: {id}\") AND d:20120301.."), all),
+        (&*format!("nq:\"change-id:{id}\""), all),
+        (&*format!("\"change-id: {id}\""), all),
+        ("nq:\"change-id: I1a2b3c\"", "gerrit"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[("KLMCP_PROSE_PHRASES", "reject")]), &table);
+}
+
+#[test]
+fn any_subject_that_b4_pastes_finds_its_mail() {
+    let titles = [
+        r"lark: handle C:\",
+        r#"Revert "lark: don't free (twice)""#,
+        "lark: a OR b AND NOT -c",
+        "lark: fix /^a|b.*/ and {x} ) ( d:soon from:me",
+        "lark: 100% + $5 & more; #1?",
+        "lark: “größer” als 内核",
+        "lark: take struct page *",
+        "Re: lark: a[i] *ptr*",
+        "1a2b3c4d5e6f",
+        "...",
+        "",
+    ];
+    let draft = |(title, number)| {
+        let sender = format!("Bo <bo+{number}@example.org>");
+        mail(&format!("m{number}")).subject(&format!("[PATCH v2] {title}")).from(&sender)
+    };
+    let server = serve(&TestArchive::of(&long_ago(titles.iter().zip(0..).map(draft))), &[]);
+    for (title, number) in titles.iter().zip(0..) {
+        let title = title.replace('"', "");
+        let query = format!("((s:\"{title}\" AND f:\"bo+{number}@example.org\")) AND d:20120301..");
+        check_queries(&server, &[(&query, &format!("m{number}"))]);
+    }
+    check_queries(&server, &[(r#"s:"lark: handle C:\" AND f:"bo+1@example.org""#, "404")]);
+}
+
+#[test]
+fn a_sender_is_also_the_list_that_put_itself_in_from() {
+    let posted = |name: &str| mail(name).header("List-Id", "<dev.lists.example.org>");
+    let mails = long_ago([
+        posted("masked")
+            .from("Ada Voss via Dev <dev@lists.example.org>")
+            .header("Reply-To", "Ada Voss <ada@example.org>"),
+        posted("plain").text("From: dev@lists.example.org is us"),
+    ]);
+    let table = [
+        ("s:untitled AND f:\"Dev@lists.example.org\"", "masked"),
+        ("f:ada@example.org", "plain masked"),
+        ("f:nobody@example.org", "404"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
+}
+
+#[test]
+fn a_thousand_patch_ids_are_one_query() {
+    let mails = long_ago(["a", "b", "c"].map(|name| mail(name).diff("x.c", &[format!("+{name}")])));
+    let term = |mail: &Draft| format!("patchid:{}", Mail::parse(&mail.bytes()).patch_ids()[0]);
+    let (a, c) = (term(&mails[0]), term(&mails[2]));
+    let absent = Vec::from_iter((0..1000).map(|number| format!("patchid:{number:040x}")));
+    let table = [
+        (&*format!("{a} OR {} OR {c}", absent.join(" OR ")), "c a"),
+        (&*format!("{a} {c}"), "c a"),
+        (&*format!("{a} AND {c}"), "404"),
+        (&*format!("{a} dfb:c {c}"), "c"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
+}
+
+#[test]
+fn words_are_also_found_in_tags_diffs_and_senders() {
+    let mails = long_ago([
+        mail("patch").subject("[RFC PATCH v2] lark: sing").diff("x.c", &["+floppy->ready = größe"]),
+        mail("reply").subject("Re: lark").text("floppy").header("List-Id", "<dev.example.org>"),
+        mail("pull").subject("[GIT PULL] wren").from("Bo Lind <bo@example.org>"),
+        mail("near").diff("x.c", &["+nofloppy"]).header("List-Id", "<other.example.org>"),
+    ]);
+    let table = [
+        ("s:rfc", "patch"),
+        ("s:\"GIT PULL\"", "pull"),
+        ("s:\"PATCH v2 lark: sing\"", "patch"),
+        ("s:\"PATCH v3 lark: sing\"", "404"),
+        ("s:lark AND NOT s:Re:", "patch"),
+        ("nq:floppy", "reply patch"),
+        ("b:\"Floppy ready\"", "patch"),
+        ("bs:flop*", "reply patch"),
+        ("größe", "patch"),
+        ("s:floppy", "404"),
+        ("lind", "pull"),
+        ("lid:dev.example.org s:lark", "reply"),
+        ("q:floppy", "400"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
+}

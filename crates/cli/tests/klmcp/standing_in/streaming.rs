@@ -1,0 +1,88 @@
+//! Replies of many pieces, and the ways in which they end early.
+
+use std::io::Write;
+use std::net::TcpStream;
+use std::path::Path;
+
+use super::{damaged_halfway, long_thread, names_in, quoted, read, search, send, serve};
+use crate::support::Nginx;
+use crate::support::{Response, TestArchive, mail};
+use crate::sync::support::has_programs;
+
+const THREAD: &str = "GET /all/big0@example.org/t.mbox.gz";
+
+/// The thread is larger than the buffers of a socket, so most of it waits for the reader.
+#[test]
+fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redacted() {
+    const MAILS: usize = 56;
+    let archive = TestArchive::of(&long_thread(MAILS));
+    let mut server = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "3600")]);
+    let start = || send(&server.address, THREAD, "");
+    let (first, second) = (start(), start());
+    archive.add("dev", &[mail("late").below(&["big0"])]);
+    let (mbox, is_whole) = read(first);
+    let all = Vec::from_iter((0..MAILS).map(|number| format!("big{number}"))).join(" ");
+    assert_eq!((names_in(&mbox), is_whole), (all.clone(), [true; 2]));
+
+    assert_eq!(archive.run(&["redact", &format!("big{}@example.org", MAILS - 1)]).status, 0);
+    let (mbox, is_whole) = read(second);
+    assert_eq!(is_whole, [false; 2]);
+    assert!(all.starts_with(&format!("{} ", names_in(&mbox))));
+
+    drop(start());
+    let outcomes = [(); 3].map(|()| server.await_log("public-inbox/thread: "));
+    let outcomes = outcomes.each_ref().map(|line| line.split(' ').next().unwrap());
+    assert_eq!(outcomes, ["ok", "not_found", "cancelled"]);
+
+    let mut impatient = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "1")]);
+    let stalled = send(&impatient.address, THREAD, "");
+    assert!(impatient.await_log("public-inbox/thread: ").starts_with("cancelled"));
+    assert_eq!(read(stalled).1, [false; 2]);
+}
+
+#[test]
+fn a_reply_that_fails_stops_between_two_mails_and_lacks_its_end() {
+    let archive = damaged_halfway();
+    let mut server = serve(&archive, &[]);
+    let (mbox, is_whole) = read(send(&server.address, THREAD, ""));
+    assert_eq!(is_whole, [false; 2]);
+    let sent = long_thread(3).into_iter().flat_map(|mail| klmcp_mail::mboxrd(&mail.bytes()));
+    assert!(mbox.bytes().eq(sent), "{}", names_in(&mbox));
+    assert!(server.await_log("public-inbox/thread: ").starts_with("bad_archive"));
+
+    // There, the end of the connection would pass for the end of the reply.
+    let mut old = TcpStream::connect(&server.address).unwrap();
+    write!(old, "{THREAD} HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+    let refused = Response::read(old);
+    assert!(refused.status == 400 && refused.body.contains("needs HTTP/1.1"), "{refused:?}");
+}
+
+#[test]
+fn nginx_passes_these_routes_only_if_told_to_and_hides_no_failure() {
+    if !has_programs(&["nginx"]) {
+        return;
+    }
+    let (archive, odd) = (damaged_halfway(), "a//b+c%2Fd=$");
+    archive.add("dev", &[mail(odd).text("lark")]);
+    let server = serve(&archive, &[]);
+    let id = quoted(&format!("{odd}@example.org"));
+    let requests = [
+        format!("GET /all/{id}/raw"),
+        format!("HEAD /{id}/"),
+        search("b:lark"),
+        search(&(format!("patchid:{:040} OR ", 1).repeat(1000) + "b:lark")),
+        "HEAD /manifest.js.gz".to_owned(),
+        "GET /metrics".to_owned(),
+    ];
+    let ask =
+        |nginx: &Nginx, request: &str| send(&format!("127.0.0.1:{}", nginx.port), request, "");
+    let statuses =
+        |nginx: &Nginx| requests.each_ref().map(|request| ask(nginx, request).status().as_u16());
+    assert_eq!(statuses(&Nginx::shipped(&[&server], "")), [404, 404, 403, 414, 404, 404]);
+
+    let routes = "../../deploy/nginx/klmcp/public-inbox.conf";
+    let routes = Path::new(env!("CARGO_MANIFEST_DIR")).join(routes);
+    let nginx = Nginx::shipped(&[&server], &format!("include {routes:?};"));
+    assert_eq!(statuses(&nginx), [200, 307, 200, 200, 200, 404]);
+    assert_eq!(read(ask(&nginx, THREAD)).1, [false; 2]);
+}

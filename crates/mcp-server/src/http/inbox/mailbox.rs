@@ -1,0 +1,83 @@
+//! A reply's mail as mboxrd, made one piece at a time.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::vec::IntoIter;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use klmcp_datadir::DocId;
+use klmcp_metadata::Lookup;
+use klmcp_query_router::Snapshot;
+
+use super::question::{Question, Wanted};
+use crate::{ErrorCode, ToolError};
+
+/// A piece ends with the mail that brings it to this size, before compression. Most threads are one
+/// piece, and it is made well within a cheap call's allowance.
+const PIECE_BYTES: usize = 512 << 10;
+/// The default level takes twice the time, to save little.
+const LEVEL: Compression = Compression::new(3);
+
+/// The mail that is yet to be sent.
+pub(super) struct Mailbox {
+    snapshot: Arc<Snapshot>,
+    list: Option<String>,
+    docs: IntoIter<DocId>,
+    /// One stream for all pieces, so that none but the last ends a valid file.
+    gzip: Option<GzEncoder<Vec<u8>>>,
+}
+
+pub(super) struct Piece {
+    pub(super) bytes: Vec<u8>,
+    pub(super) rest: Option<Mailbox>,
+}
+
+impl Mailbox {
+    pub(super) fn new(snapshot: Arc<Snapshot>, question: &Question, docs: Vec<DocId>) -> Self {
+        let is_zipped: bool = matches!(question.wanted, Wanted::Thread(_) | Wanted::Search(_));
+        let gzip: Option<GzEncoder<Vec<u8>>> = is_zipped.then(|| GzEncoder::new(Vec::new(), LEVEL));
+        Self { snapshot, list: question.list.clone(), docs: docs.into_iter(), gzip }
+    }
+
+    /// The mail is that of the snapshot which the reply began with. But a download can take long,
+    /// and fails rather than send what `newest` no longer has.
+    pub(super) fn next_piece(mut self, newest: &Snapshot) -> Result<Piece, ToolError> {
+        let mut text: Vec<u8> = Vec::new();
+        while text.len() < PIECE_BYTES
+            && let Some(doc) = self.docs.next()
+        {
+            self.check_is_held(doc, newest)?;
+            let raw: Option<Vec<u8>> = match &self.list {
+                Some(list) => self.snapshot.raw_on(doc, list)?,
+                None => Some(self.snapshot.raw(doc)?),
+            };
+            text.append(&mut raw.map(|raw| klmcp_mail::mboxrd(&raw)).unwrap_or_default());
+        }
+        let is_last: bool = self.docs.len() == 0;
+        let bytes: Vec<u8> = match &mut self.gzip {
+            Some(gzip) => compress(gzip, &text, is_last)
+                .map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?,
+            None => text,
+        };
+        Ok(Piece { bytes, rest: (!is_last).then_some(self) })
+    }
+
+    fn check_is_held(&self, doc: DocId, newest: &Snapshot) -> Result<(), ToolError> {
+        if newest.fingerprint() == self.snapshot.fingerprint() {
+            return Ok(());
+        }
+        let same: Lookup = Lookup::Key(self.snapshot.metadata().row(doc)?.key);
+        match newest.metadata().lookup(&same)?.is_empty() {
+            true => Err(ToolError::new(ErrorCode::NotFound, "mail of this reply was withdrawn")),
+            false => Ok(()),
+        }
+    }
+}
+
+fn compress(gzip: &mut GzEncoder<Vec<u8>>, text: &[u8], is_last: bool) -> std::io::Result<Vec<u8>> {
+    gzip.write_all(text)?;
+    // Flushed, so that a reply which fails between two pieces stops between two mails.
+    if is_last { gzip.try_finish() } else { gzip.flush() }?;
+    Ok(std::mem::take(gzip.get_mut()))
+}

@@ -1,0 +1,114 @@
+//! What a term stands for on lore, where that is more than it does here.
+//!
+//! Elsewhere a note says that a word is only a tag, or is only in diffs. A mailbox has no room for
+//! notes, so here the term finds that mail too.
+
+use klmcp_bm25::{Scope, Text};
+use klmcp_mail::Subject;
+use klmcp_metadata::{Kind, Lookup, Role};
+use klmcp_trigram::Pattern;
+
+use super::Predicate;
+use super::compile::{Compiler, pattern};
+use crate::Result;
+use crate::syntax::{Form, Meaning, Term};
+
+/// So many words at the start of a phrase may be those in a subject's brackets.
+const MOST_TAGS: usize = 5;
+
+impl Compiler<'_> {
+    /// Empty if the term is to be left out.
+    pub(super) fn as_on_lore(&mut self, term: &Term) -> Result<Vec<Predicate>> {
+        match term.prefix.map(|prefix| prefix.meaning) {
+            _ if matches!(term.form, Form::Regex { .. }) => self.meaning(term),
+            None => self.text(term, Scope::Both),
+            Some(Meaning::Words(scope)) => self.text(term, scope),
+            Some(Meaning::People([Role::From])) => self.sender(term),
+            Some(Meaning::Received) => {
+                self.meaning(&Term { value: with_long_seconds(&term.value), ..*term })
+            }
+            Some(_) => self.meaning(term),
+        }
+    }
+
+    fn text(&mut self, term: &Term, scope: Scope) -> Result<Vec<Predicate>> {
+        // b4 pastes a subject whatever is in it, even nothing.
+        let Some(text) = Text::parse(&term.value) else { return Ok(Vec::new()) };
+        // The line is often in a signature, which is not prose. The phrase is so rare that it is
+        // matched even where phrases are refused, or b4 would find no other revision.
+        if let Some(id) = change_id(&term.value).filter(|_| scope != Scope::Subject) {
+            let own: Predicate = self.find(Lookup::ChangeId(id.to_owned()), term)?;
+            return Ok(vec![own, Predicate::Words(text, scope)]);
+        }
+        let mut any_of: Vec<Predicate> = self.meaning(term)?;
+        if scope != Scope::Prose {
+            any_of.extend(self.before_title(term)?);
+        }
+        if scope != Scope::Subject {
+            any_of.push(pattern(in_diffs(&term.value), term)?);
+        }
+        if term.prefix.is_none() {
+            any_of.push(self.find(Lookup::Person(Role::From, term.value.clone()), term)?);
+        }
+        Ok(any_of)
+    }
+
+    /// To lore, `Re:` and tags are words of the subject.
+    fn before_title(&self, term: &Term) -> Result<Vec<Predicate>> {
+        if term.value.trim_end_matches([':', ' ']).eq_ignore_ascii_case("re") {
+            return Ok(vec![self.find(Lookup::Kind(Kind::Reply), term)?]);
+        }
+        let words: Vec<&str> = term.value.split_whitespace().collect();
+        let mut any_of: Vec<Predicate> = Vec::new();
+        for (tags, title) in (1..=MOST_TAGS).filter_map(|count| words.split_at_checked(count)) {
+            let value: String = format!("[{}] {}", tags.join(" "), title.join(" "));
+            if !Subject::parse(&value).tags.is_empty() {
+                any_of.extend(self.pasted_subject(&Term { value, ..*term })?);
+            }
+        }
+        Ok(any_of)
+    }
+
+    /// b4 asks for the From header as it stands, where a list may have put its own address.
+    fn sender(&mut self, term: &Term) -> Result<Vec<Predicate>> {
+        if term.value.trim().is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut any_of: Vec<Predicate> = self.meaning(term)?;
+        if term.value.contains('@') {
+            match self.snapshot.metadata.lookup(&Lookup::List(term.value.clone())) {
+                Ok(docs) => any_of.push(Predicate::StatedSender(term.value.to_lowercase(), docs)),
+                Err(klmcp_metadata::Error::UnknownList(_)) => {}
+                Err(other) => return Err(other.into()),
+            }
+        }
+        Ok(any_of)
+    }
+}
+
+/// The X of `change-id: X`.
+fn change_id(phrase: &str) -> Option<&str> {
+    let (name, id): (&str, &str) = phrase.split_once(':')?;
+    Some(id.trim()).filter(|id| name.eq_ignore_ascii_case("change-id") && !id.is_empty())
+}
+
+/// The words of `phrase`, whole and in a row, within one line of a diff.
+fn in_diffs(phrase: &str) -> klmcp_trigram::Result<Pattern> {
+    // The edges of a regex's words are those of ASCII.
+    if !phrase.is_ascii() {
+        return Pattern::substring(phrase.trim_end_matches('*'), b"");
+    }
+    let words: Vec<&str> = klmcp_bm25::words(phrase).map(|(_, word)| word).collect();
+    let end: &str = if phrase.ends_with('*') { "" } else { r"\b" };
+    Pattern::regex(&format!(r"\b{}{end}", words.join(r"\W+")), true)
+}
+
+/// A range in which each Unix time has the nine digits by which we know one. A year and a day stay
+/// as they are.
+fn with_long_seconds(range: &str) -> String {
+    let widen = |end: &str| match end.parse::<u32>() {
+        Ok(second) if !matches!(end.len(), 4 | 8) => format!("{second:09}"),
+        _ => end.to_owned(),
+    };
+    range.split("..").map(widen).collect::<Vec<String>>().join("..")
+}
