@@ -130,6 +130,12 @@ pub enum Error {
         /// What is in it.
         what: String,
     },
+    /// Mail was to be put among other files.
+    #[error("{0} is no Maildir; name a Maildir, or a folder that is new or empty")]
+    NotMaildir(PathBuf),
+    /// A mail was to be delivered under a name that is not its cite key.
+    #[error("{0:?} is no cite key; give the `cite_key` of a hit")]
+    NotCiteKey(String),
 }
 
 fn why(pause: Pause, cause: &str) -> String {

@@ -23,6 +23,7 @@
 mod error;
 mod export;
 mod folder;
+mod maildir;
 mod snapshot;
 mod state;
 mod status;
@@ -33,6 +34,7 @@ mod verify;
 pub use error::{Error, Result};
 pub use export::{Export, export};
 pub use klmcp_mirror::{Credential, Location, Scrubbed, ShardId, StorageError, Upstream};
+pub use maildir::Maildir;
 pub use snapshot::{Moved, PublishOptions, PullOptions, Transfer, publish, pull};
 pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{

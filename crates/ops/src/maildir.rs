@@ -1,0 +1,87 @@
+//! Delivery to a Maildir, of each message once.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use klmcp_datadir::{Error as FileError, NewFile, create_private_folder, remove};
+use klmcp_metadata::CiteKey;
+
+use crate::{Error, Result};
+
+const PARTS: [&str; 3] = ["tmp", "new", "cur"];
+/// A mail's name is its cite key and this. Mail readers add to the end of a name, and keep the rest.
+const ENDING: &str = ".klmcp";
+
+/// A Maildir that is being delivered to.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let maildir = klmcp_ops::Maildir::create(&folder.path().join("inbox"))?;
+/// assert!(maildir.deliver("0123456789abcdef", b"Subject: hello\n\n")?);
+/// assert!(!maildir.deliver("0123456789abcdef", b"Subject: hello\n\n")?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Maildir {
+    root: PathBuf,
+    held: Mutex<HashSet<CiteKey>>,
+}
+
+impl Maildir {
+    /// Opens the Maildir at `path`, or makes one where there is nothing or an empty folder.
+    pub fn create(path: &Path) -> Result<Self> {
+        // Some of the parts alone are what a crash leaves, or a copy that skips empty folders.
+        let is_part = |name: &OsString| PARTS.iter().any(|part| name == part);
+        let is_maildir: bool = path.join("new").is_dir() && path.join("cur").is_dir();
+        if !is_maildir && path.exists() && !(path.is_dir() && names(path)?.iter().all(is_part)) {
+            return Err(Error::NotMaildir(path.to_owned()));
+        }
+        PARTS.iter().try_for_each(|part| create_private_folder(&path.join(part)))?;
+        let mut held: HashSet<CiteKey> = HashSet::new();
+        // In the order in which a reader moves mail, so that none slips between the two.
+        for part in ["new", "cur"] {
+            held.extend(names(&path.join(part))?.iter().filter_map(key_in));
+        }
+        Ok(Self { root: path.to_owned(), held: Mutex::new(held) })
+    }
+
+    /// Puts the mail with the cite key `key` into `new/`, whole and durably. False if it was in
+    /// `new/` or `cur/` when the Maildir was opened, or has been delivered since.
+    pub fn deliver(&self, key: &str, mail: &[u8]) -> Result<bool> {
+        let key: CiteKey = CiteKey::parse(key).ok_or_else(|| Error::NotCiteKey(key.to_owned()))?;
+        let mut held: MutexGuard<'_, HashSet<CiteKey>> =
+            self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        if held.contains(&key) {
+            return Ok(false);
+        }
+        let name: String = format!("{key}{ENDING}");
+        let draft: PathBuf = self.root.join("tmp").join(format!("{name}.{}", random()));
+        let write = || -> klmcp_datadir::Result<()> {
+            let mut file: NewFile = NewFile::create(&draft)?;
+            file.write_all(mail).map_err(FileError::io(&draft))?;
+            file.finish_as(&self.root.join("new").join(&name))
+        };
+        write().inspect_err(|_| drop(remove(&draft)))?;
+        Ok(held.insert(key))
+    }
+}
+
+/// Neither another writer's draft nor one that a crash has left may be in the way.
+fn random() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}
+
+fn key_in(name: &OsString) -> Option<CiteKey> {
+    CiteKey::parse(name.to_string_lossy().split_once(ENDING)?.0)
+}
+
+/// What is in a folder.
+pub(crate) fn names(folder: &Path) -> Result<Vec<OsString>> {
+    let list = || -> io::Result<Vec<OsString>> {
+        folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect()
+    };
+    Ok(list().map_err(FileError::io(folder))?)
+}
