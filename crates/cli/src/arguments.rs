@@ -84,7 +84,7 @@ impl Arguments {
         // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
         // `--limit` for a term too, so a space hides their hyphen from it.
         klmcp_config::parse(arguments.into_iter().map(|argument| {
-            is_search |= argument == "search" || argument == "count";
+            is_search |= argument == "search" || argument == "count" || argument == "watch";
             match argument.to_str() {
                 Some(term)
                     if is_search

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Subcommand;
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::HumanCount;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use klmcp_datadir::DataDir;
-use klmcp_ingest::{Ingest, Progress, TreeReport, TreeSource};
+use klmcp_ingest::{Ingest, TreeReport, TreeSource};
 use klmcp_query_router::{Archive, Tree};
 use klmcp_server::printable;
 
 use crate::tool::{Format, Print};
-use crate::{Outcome, output};
+use crate::{Outcome, operate, output, progress};
 
 #[derive(Subcommand)]
 pub(crate) enum Job {
@@ -45,7 +45,7 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
         Job::Add { name, path, branch, since } => {
             let mut source: TreeSource = TreeSource::new(name, path);
             (source.branch, source.since) = (branch.clone(), *since);
-            add(dir, &source)
+            operate::delivering(dir, || add(dir, &source))
         }
         Job::List(print) => list(dir, print.format),
         Job::Remove { name } if Ingest::new(dir).remove_tree(name)? => Ok(Outcome::Done),
@@ -58,18 +58,8 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
 
 fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
     let started: Instant = Instant::now();
-    let bar: ProgressBar = ProgressBar::new(0).with_style(ProgressStyle::with_template(
-        "{wide_bar} {human_pos}/{human_len} commits, {elapsed}",
-    )?);
-    let advance = |progress: Progress<'_>| match progress {
-        Progress::Found { steps, .. } => bar.inc_length(steps),
-        Progress::Done(steps) => bar.inc(steps),
-        _ => {}
-    };
-    let report: klmcp_ingest::Result<TreeReport> =
-        Ingest::new(dir).on_progress(&advance).add_tree(source);
-    bar.finish_and_clear();
-    output::text(&printable(&format!("{}\n", report?)))?;
+    let report: TreeReport = progress::commits(dir, |ingest| ingest.add_tree(source))??;
+    output::text(&printable(&format!("{report}\n")))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
     Ok(Outcome::Done)
 }

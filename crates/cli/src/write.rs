@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use clap::Subcommand;
 use klmcp_datadir::{DataDir, Verification};
 use klmcp_ingest::{Ingest, Redaction, Report, Source};
+use klmcp_ops::Findings;
 use klmcp_server::printable;
 
-use crate::{Outcome, output, progress, tree};
+use crate::{Outcome, operate, output, progress, tree};
 
 #[derive(Subcommand)]
 pub(crate) enum Write {
@@ -49,7 +50,7 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
     match job {
         Write::Ingest { paths, list } => {
             let sources: Vec<Source> = Source::discover_all(paths, list.as_deref())?;
-            index(dir, |ingest| ingest.run(&sources))
+            operate::delivering(dir, || index(dir, |ingest| ingest.run(&sources)))
         }
         Write::Reindex { drop_damaged: false } => index(dir, |ingest| ingest.reindex()),
         Write::Reindex { drop_damaged: true } => {
@@ -63,21 +64,26 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
 }
 
 fn verify(dir: &DataDir) -> anyhow::Result<Outcome> {
-    let Verification { generation, faults, .. } = dir.verify()?;
+    let Findings { archive, searches, other_faults, .. } = klmcp_ops::verify(dir)?;
+    let Verification { generation, faults, .. } = archive;
     for fault in &faults {
         output::text(&printable(&format!("{fault}\n")))?;
     }
-    klmcp_ops::check_sync_state(dir)?;
+    other_faults.iter().for_each(|fault| operate::remark(&format!("klmcp: {fault}")));
     let files: usize = generation.files.len();
     if !faults.is_empty() {
         bail!("{} of {files} files are damaged or missing", faults.len());
     }
+    ensure!(other_faults.is_empty(), "the archive is sound, but not all that is kept beside it");
     output::text(&format!("all {files} files of generation {} are sound\n", generation.number))?;
+    if searches > 0 {
+        output::text(&format!("watches that are sound: {searches}\n"))?;
+    }
     Ok(Outcome::Done)
 }
 
 fn compact(dir: &DataDir) -> anyhow::Result<Outcome> {
-    let (compaction, clones) = progress::shown(dir, |ingest| klmcp_ops::compact(dir, ingest))??;
+    let (compaction, clones) = progress::mails(dir, |ingest| klmcp_ops::compact(dir, ingest))??;
     output::text(&format!("{compaction}\n"))?;
     for (shard, _) in clones {
         output::text(&format!("erased from the clone of {shard} too\n"))?;
@@ -109,11 +115,11 @@ fn index(
     job: impl FnOnce(&Ingest<'_>) -> klmcp_ingest::Result<Report>,
 ) -> anyhow::Result<Outcome> {
     let started: Instant = Instant::now();
-    let report: Report = progress::shown(dir, job)??;
+    let report: Report = progress::mails(dir, job)??;
     output::text(&format!("{report}\n"))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
     for problem in &report.problems {
-        output::remark(&printable(&format!("klmcp: {problem}\n")));
+        operate::remark(&format!("klmcp: {problem}"));
     }
     if !report.problems.is_empty() {
         bail!("not every source could be read; what the others hold was added");

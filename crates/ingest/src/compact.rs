@@ -106,7 +106,7 @@ fn mark_removed(writer: &mut Writer, withdrawn: &Withdrawn) -> Result<()> {
 }
 
 fn measure(writer: &mut Writer) -> (usize, u64) {
-    let segments: usize = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION).len();
+    let segments: usize = klmcp_metadata::segment_files(writer.pending()).count();
     (segments, writer.pending().files.iter().map(|file| file.size).sum())
 }
 

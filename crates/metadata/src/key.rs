@@ -28,3 +28,15 @@ impl fmt::Display for CiteKey {
         BASE32_DNSSEC.encode_write(&self.0, formatter)
     }
 }
+
+impl From<[u8; 10]> for CiteKey {
+    fn from(bytes: [u8; 10]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl From<CiteKey> for [u8; 10] {
+    fn from(key: CiteKey) -> Self {
+        key.0
+    }
+}

@@ -29,6 +29,7 @@
 //! ```
 
 mod by_date;
+mod changes;
 mod columns;
 mod entry;
 mod error;
@@ -52,6 +53,7 @@ mod words;
 mod writer;
 
 pub use by_date::{ByDate, DateKey, Direction};
+pub use changes::segment_files;
 pub use entry::Entry;
 pub use error::{Error, Result};
 pub use facet::Facet;

@@ -45,6 +45,7 @@ pub use clones::{Clones, Scrubbed, Update};
 pub use credential::Credential;
 pub use error::{Error, Result};
 pub use manifest::{Manifest, Shard, ShardId};
+pub use process::ProcessGroup;
 pub use refs::Refs;
 pub use remote::Remote;
 pub use storage::{Downloads, Location, StorageError, StoredPointer, Uploads};

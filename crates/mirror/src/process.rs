@@ -22,12 +22,14 @@ pub(crate) struct Finished {
 /// git leaves the network to helpers, so killing git alone would leave a download running. But a
 /// group of its own is out of reach of Ctrl-C, and no handler of ours would run after `kill -9`.
 /// So the group's leader is a shell that waits for a pipe from us to close, and then kills it.
-struct Group {
+#[derive(Debug)]
+pub struct ProcessGroup {
     leader: Child,
 }
 
-impl Group {
-    fn new() -> io::Result<Self> {
+impl ProcessGroup {
+    /// Starts a group with no program in it yet.
+    pub fn new() -> io::Result<Self> {
         let leader: Child = Command::new("/bin/sh")
             // A member that touches the terminal stops the whole group, but for the trap.
             .args(["-c", "trap '' TTIN TTOU; read -r line; kill -s KILL 0"])
@@ -40,12 +42,13 @@ impl Group {
         Ok(Self { leader })
     }
 
-    fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+    /// Starts a program in the group.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         command.process_group(self.leader.id().cast_signed()).spawn()
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         // `wait` closes the pipe first.
         self.leader.wait().ok();
@@ -58,7 +61,7 @@ pub(crate) fn run(
     input: &[u8],
     timeout: Duration,
 ) -> io::Result<Option<Finished>> {
-    let group: Group = Group::new()?;
+    let group: ProcessGroup = ProcessGroup::new()?;
     let mut child: Child =
         group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     thread::scope(|scope| {

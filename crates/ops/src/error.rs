@@ -7,7 +7,7 @@ use klmcp_mirror::Pause;
 /// The result of an operator's job.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A failure to sync, publish or pull, or to report on an archive.
+/// A failure to sync, publish, pull or deliver, or to report on an archive.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -136,6 +136,79 @@ pub enum Error {
     /// A mail was to be delivered under a name that is not its cite key.
     #[error("{0:?} is no cite key; give the `cite_key` of a hit")]
     NotCiteKey(String),
+    /// A lock file could not be read.
+    #[error(transparent)]
+    Inventory(#[from] klmcp_query_router::InventoryError),
+    /// A lock file could not be written.
+    #[error("cannot write {path}: {cause}")]
+    CannotWrite {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        cause: std::io::Error,
+    },
+    /// A saved search's name would not do for a folder.
+    #[error(
+        "{0:?} is no name for a watch; give the name before the query, as up to 64 letters, \
+         digits, `-` and `_`"
+    )]
+    BadSearchName(String),
+    /// No saved search has that name.
+    #[error("there is no watch `{0}`; `klmcp watch list` names them")]
+    NoSuchSearch(String),
+    /// A saved search has that name already.
+    #[error("there is a watch `{0}` already; choose another name, or `klmcp watch remove` it")]
+    SearchExists(String),
+    /// Another process is running or changing the saved search.
+    #[error("another klmcp is at work on the watch `{0}`; wait for it to finish")]
+    SearchBusy(String),
+    /// Another user could have chosen the commands of the saved searches.
+    #[error(
+        "{0} is another user's, or open to others, so its watches are left alone; run klmcp as its \
+         owner, or check what it holds and `chmod 700` it"
+    )]
+    SearchesNotPrivate(PathBuf),
+    /// A file of a saved search is not what was written.
+    #[error(
+        "{path} is damaged ({reason}); restore its folder, or `klmcp watch remove` that watch and \
+         add it again, with --existing and `rt:` for the time that it has missed"
+    )]
+    DamagedSearch {
+        /// The file.
+        path: PathBuf,
+        /// What was found wrong.
+        reason: String,
+    },
+    /// A saved search had to look at old mail again, and ran out of time.
+    #[error(
+        "the search did not finish in {0} s, as a state or a moving date makes it look at old mail \
+         too; add the watch with a narrower query, or a longer --timeout"
+    )]
+    SearchTooSlow(u64),
+    /// A saved search was given nothing to run.
+    #[error("the command is empty; give one that reads a mail from its standard input")]
+    EmptyCommand,
+    /// A saved search's Maildir, or the folder that its command runs in, is not there.
+    #[error("the folder {0} is gone; put it back, or make it anew")]
+    DestinationGone(PathBuf),
+    /// A saved search's command did not take a mail.
+    #[error("the command failed on mail {key} ({reason}); the next run tries again")]
+    CommandFailed {
+        /// The mail's cite key.
+        key: String,
+        /// How it failed.
+        reason: String,
+    },
+    /// A saved search's command was killed for taking too long.
+    #[error(
+        "the command took over {seconds} s on mail {key}, and was killed; the next run tries again"
+    )]
+    CommandTimedOut {
+        /// The mail's cite key.
+        key: String,
+        /// Its time limit.
+        seconds: u64,
+    },
 }
 
 fn why(pause: Pause, cause: &str) -> String {

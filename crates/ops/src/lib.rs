@@ -1,4 +1,4 @@
-//! The operator's jobs on a klmcp archive: sync, snapshots, status and takedowns.
+//! The operator's jobs on a klmcp archive: sync, snapshots, saved searches, status and takedowns.
 //!
 //! [`sync()`] joins the mirror to the ingest, and remembers in `DATA_DIR/mirror/` what is followed
 //! and how upstream has behaved. That memory only ever saves requests: the archive's generation
@@ -23,22 +23,27 @@
 mod error;
 mod export;
 mod folder;
+mod lock_file;
 mod maildir;
+mod saved;
 mod snapshot;
 mod state;
 mod status;
 mod sync;
 mod takedown;
 mod verify;
+mod versioned;
 
 pub use error::{Error, Result};
 pub use export::{Export, export};
 pub use klmcp_mirror::{Credential, Location, Scrubbed, ShardId, StorageError, Upstream};
+pub use lock_file::{drift, freeze};
 pub use maildir::Maildir;
-pub use snapshot::{Moved, PublishOptions, PullOptions, Transfer, publish, pull};
+pub use saved::{Deliveries, Destination, SaveOptions, SavedSearch, SavedSearches};
+pub use snapshot::{Moved, PublishOptions, PullOptions, PullWatch, Transfer, publish, pull};
 pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{
-    CredentialSource, Problem, SyncOptions, SyncReport, Watch, available, forget, sync,
+    CredentialSource, Problem, SyncOptions, SyncReport, SyncWatch, available, forget, sync,
 };
 pub use takedown::{compact, redact};
-pub use verify::check_sync_state;
+pub use verify::{Findings, verify};

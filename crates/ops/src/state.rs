@@ -1,24 +1,22 @@
 //! What one sync leaves for the next: `mirror/state.json`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, ShardPosition, replace_file};
+use klmcp_datadir::{DataDir, Error as FileError, ShardPosition};
 use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
 use serde::{Deserialize, Serialize};
 
+use crate::versioned::{self, Kind, Refusal};
 use crate::{Error, Result};
 
-const MAGIC: &str = "klmcp-mirror";
-const FORMAT: u32 = 1;
+const KIND: Kind = Kind { magic: "klmcp-mirror", format: 1 };
 
 /// Times are in Unix seconds.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    #[serde(flatten)]
-    preamble: Preamble,
     pub(crate) upstream: Option<String>,
     pub(crate) lists: Choice,
     pub(crate) last_success: Option<i64>,
@@ -29,13 +27,6 @@ pub(crate) struct State {
     shards: BTreeMap<String, ShardState>,
     /// The last that `upstream` sent.
     pub(crate) manifest: Option<Manifest>,
-}
-
-/// What every version of the file has, read before the rest is trusted.
-#[derive(Serialize, Deserialize)]
-struct Preamble {
-    magic: String,
-    format: u32,
 }
 
 /// The failures of an upstream or a shard since it last worked.
@@ -61,34 +52,23 @@ pub(crate) struct ShardState {
 /// How far the archive has read each shard.
 pub(crate) struct Positions(BTreeMap<String, BTreeMap<u32, ShardPosition>>);
 
-impl Default for Preamble {
-    fn default() -> Self {
-        Self { magic: MAGIC.to_owned(), format: FORMAT }
-    }
-}
-
 impl State {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let json: Vec<u8> = match fs::read(path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(FileError::io(path))?,
         };
-        let bad = |reason: String| Error::BadState { path: path.to_owned(), reason };
-        let unreadable = |cause: serde_json::Error| bad(cause.to_string());
-        match serde_json::from_slice(&json).map_err(unreadable)? {
-            Preamble { magic, .. } if magic != MAGIC => Err(bad("its magic is wrong".to_owned())),
-            Preamble { format: found, .. } if found > FORMAT => {
-                Err(FileError::NewerFormat { path: path.to_owned(), found, supported: FORMAT }
-                    .into())
+        let path: PathBuf = path.to_owned();
+        KIND.decode(&json).map_err(|refusal| match refusal {
+            Refusal::Damaged(reason) => Error::BadState { path, reason },
+            Refusal::Newer(found) => {
+                FileError::NewerFormat { path, found, supported: KIND.format }.into()
             }
-            _ => serde_json::from_slice(&json).map_err(unreadable),
-        }
+        })
     }
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let json: Vec<u8> =
-            serde_json::to_vec_pretty(self).map_err(|cause| FileError::io(path)(cause.into()))?;
-        Ok(replace_file(path, &json)?)
+        versioned::save(path, &KIND.label(self))
     }
 
     /// The shards of the lists that are followed.

@@ -129,7 +129,7 @@ impl Status {
         };
         Ok(Self {
             coverage: snapshot.coverage(&Budget::unlimited())?,
-            segments: dir.paths(&generation, Tier::Metadata, klmcp_metadata::EXTENSION).len(),
+            segments: klmcp_metadata::segment_files(&generation).count(),
             reindex_advised: snapshot.is_reindex_advised(),
             bytes: Tier::ALL.iter().map(size).collect(),
             trees: snapshot.trees(),

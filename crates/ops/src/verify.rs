@@ -1,13 +1,33 @@
-//! The part of `verify` that the generation does not cover.
+//! Checking all that a data directory holds.
 
-use klmcp_datadir::DataDir;
+use klmcp_datadir::{DataDir, Verification};
 
-use crate::Result;
 use crate::folder::Folder;
 use crate::state::State;
+use crate::{Error, Result, SavedSearches};
 
-/// Fails, with the remedy, if the next sync could not read what the last one left. The clones are
-/// not checked: sync makes a damaged one anew by itself.
-pub fn check_sync_state(dir: &DataDir) -> Result<()> {
-    State::load(&Folder::of(dir).state_path()).map(drop)
+/// What [`verify()`] found. Each fault names its file and the remedy.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Findings {
+    /// On the files of the generation.
+    pub archive: Verification,
+    /// How many saved searches were read.
+    pub searches: usize,
+    /// The faults of those, and of what the last sync left for the next.
+    pub other_faults: Vec<Error>,
+}
+
+/// Reads every file, and takes no lock. The clones are not checked: sync makes a damaged one anew.
+pub fn verify(dir: &DataDir) -> Result<Findings> {
+    let archive: Verification = dir.verify()?;
+    let mut other_faults: Vec<Error> =
+        Vec::from_iter(State::load(&Folder::of(dir).state_path()).err());
+    let searches: SavedSearches = SavedSearches::of(dir);
+    let names: Vec<String> = searches.names().unwrap_or_else(|error| {
+        other_faults.push(error);
+        Vec::new()
+    });
+    other_faults.extend(names.iter().filter_map(|name| searches.verify(name).err()));
+    Ok(Findings { archive, searches: names.len(), other_faults })
 }

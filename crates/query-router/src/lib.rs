@@ -39,6 +39,7 @@ mod scan;
 mod search;
 mod snapshot;
 mod snippet;
+mod standing;
 mod syntax;
 mod tier;
 
@@ -55,5 +56,6 @@ pub use message::{Message, Named};
 pub use note::Note;
 pub use page::{Grouping, Hit, Page, Request, Sort};
 pub use snapshot::Snapshot;
+pub use standing::{Mark, StandingQuery};
 pub use syntax::{PREFIXES, Prefix, QueryTemplate, join_arguments};
 pub use tier::dearest_tier;

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Subcommand;
 use clap::builder::FalseyValueParser;
 use klmcp_datadir::DataDir;
-use klmcp_query_router::{Archive, Inventory};
+use klmcp_query_router::Inventory;
 use klmcp_server::printable;
 
 use crate::{Outcome, output};
@@ -29,24 +29,17 @@ pub(crate) enum Job {
 }
 
 pub(super) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
-    let archive: Archive = Archive::new(dir.root());
     match job {
-        Job::Freeze { file } => freeze(&archive, file)?,
-        Job::Verify { file, strict } => verify(&archive, file, *strict)?,
+        Job::Freeze { file } => {
+            output::text(&format!("frozen: {}\n", summary(&klmcp_ops::freeze(dir, file)?)))?;
+        }
+        Job::Verify { file, strict } => verify(dir, file, *strict)?,
     }
     Ok(Outcome::Done)
 }
 
-fn freeze(archive: &Archive, file: &Path) -> anyhow::Result<()> {
-    let inventory: Inventory = Inventory::of(&*archive.snapshot()?)?;
-    std::fs::write(file, inventory.to_json()?)
-        .with_context(|| format!("cannot write {}", file.display()))?;
-    Ok(output::text(&format!("frozen: {}\n", summary(&inventory)))?)
-}
-
-fn verify(archive: &Archive, file: &Path, is_strict: bool) -> anyhow::Result<()> {
-    let inventory: Inventory = Inventory::read(file)?;
-    let drift: Vec<String> = inventory.drift(&*archive.snapshot()?)?;
+fn verify(dir: &DataDir, file: &Path, is_strict: bool) -> anyhow::Result<()> {
+    let (inventory, drift): (Inventory, Vec<String>) = klmcp_ops::drift(dir, file)?;
     if drift.is_empty() {
         return Ok(output::text(&format!("no drift: {}\n", summary(&inventory)))?);
     }
@@ -54,7 +47,7 @@ fn verify(archive: &Archive, file: &Path, is_strict: bool) -> anyhow::Result<()>
     // Before a closed pipe is reported, since that counts as success.
     let complaint: String = format!("the archive has drifted from {}", file.display());
     ensure!(!is_strict, complaint);
-    output::remark(&printable(&format!("klmcp: warning: {complaint}\n")));
+    super::remark(&format!("klmcp: warning: {complaint}"));
     Ok(printed?)
 }
 

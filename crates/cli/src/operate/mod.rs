@@ -5,17 +5,24 @@ mod lock;
 mod snapshot;
 mod status;
 mod sync;
+mod watch;
 
 use clap::Subcommand;
 use klmcp_datadir::DataDir;
+use klmcp_server::printable;
 
-use crate::Outcome;
+pub(crate) use watch::delivering;
+
+use crate::{Outcome, output};
 
 #[derive(Subcommand)]
 pub(crate) enum Operate {
     /// Fetch lists from lore, or another upstream, and add what is new
     #[command(after_help = sync::CREDENTIAL_HELP)]
     Sync(sync::Arguments),
+    /// Save a search, and have its new matches delivered to a Maildir or a command
+    #[command(subcommand)]
+    Watch(watch::Job),
     /// Write the archive to a folder or to S3, for replicas to pull
     #[command(after_help = snapshot::S3_HELP)]
     Publish(snapshot::Publish),
@@ -35,9 +42,15 @@ pub(crate) fn run(dir: &DataDir, job: &Operate) -> anyhow::Result<Outcome> {
     match job {
         Operate::Export(arguments) => export::run(dir, arguments),
         Operate::Sync(arguments) => sync::run(dir, arguments),
+        Operate::Watch(job) => watch::run(dir, job),
         Operate::Publish(arguments) => snapshot::publish(dir, arguments),
         Operate::Pull(arguments) => snapshot::pull(dir, arguments),
         Operate::Lock(job) => lock::run(dir, job),
         Operate::Status(arguments) => status::run(dir, arguments),
     }
+}
+
+/// Prints a line to stderr that may quote a stranger.
+pub(crate) fn remark(line: &str) {
+    output::remark(&(printable(line) + "\n"));
 }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressStyle};
 use klmcp_datadir::DataDir;
-use klmcp_ops::{Error, Location, Moved, PublishOptions, PullOptions, Transfer};
-use klmcp_server::printable;
+use klmcp_ops::{Location, PublishOptions, PullOptions, PullWatch, Transfer};
 
-use crate::{Outcome, output};
+use super::{delivering, remark};
+use crate::{Outcome, output, progress};
 
 pub(super) const S3_HELP: &str = "S3 is set up by AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID, \
     AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN. Without keys, access is anonymous.";
@@ -50,7 +49,8 @@ pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outc
     let place: Location = location(&arguments.url)?;
     let mut options: PublishOptions = PublishOptions::default();
     (options.grace, options.replace) = (Duration::from_secs(arguments.grace), arguments.replace);
-    let report: Transfer = shown(|progress| klmcp_ops::publish(dir, &place, options, progress))??;
+    let report: Transfer =
+        progress::bytes(|moved| klmcp_ops::publish(dir, &place, options, moved))??;
     output::text(&format!("{report}\n"))?;
     Ok(Outcome::Done)
 }
@@ -59,33 +59,29 @@ pub(super) fn pull(dir: &DataDir, arguments: &Pull) -> anyhow::Result<Outcome> {
     let place: Location = location(&arguments.url)?;
     let mut options: PullOptions = PullOptions::default();
     options.replace = arguments.replace;
-    if !arguments.watch {
-        let report: Transfer = shown(|progress| klmcp_ops::pull(dir, &place, options, progress))??;
-        output::text(&format!("{report}\n"))?;
-        return Ok(Outcome::Done);
+    if arguments.watch {
+        let interval: Duration = Duration::from_secs(arguments.interval);
+        return watch(dir, PullWatch::new(dir, &place, options), interval);
     }
-    // Unknown before the first round.
-    let mut has_failed: Option<bool> = None;
+    delivering(dir, || {
+        let report: Transfer =
+            progress::bytes(|moved| klmcp_ops::pull(dir, &place, options, moved))??;
+        output::text(&format!("{report}\n"))?;
+        Ok(Outcome::Done)
+    })
+}
+
+fn watch(dir: &DataDir, mut watch: PullWatch<'_>, interval: Duration) -> anyhow::Result<Outcome> {
     loop {
-        match shown(|progress| klmcp_ops::pull(dir, &place, options, progress))? {
-            Ok(report) => {
-                if has_failed != Some(false) || report.is_new || report.files > 0 {
-                    // A log on a full disk is no reason to stop.
-                    output::text(&format!("{report}\n")).ok();
-                }
-                // It was leave to give up what was there at the start, not what is written later.
-                (options.replace, has_failed) = (false, Some(false));
-            }
-            // A mistake in how it was started, which waiting will not mend.
-            Err(error @ Error::NotReplica { .. }) if has_failed.is_none() => {
-                return Err(error.into());
-            }
-            Err(error) => {
-                output::remark(&printable(&format!("klmcp: {error}\n")));
-                has_failed = Some(true);
-            }
+        match progress::bytes(|moved| watch.round(moved))? {
+            // A log on a full disk is no reason to stop.
+            Ok(Some(report)) => output::text(&format!("{report}\n")).unwrap_or_default(),
+            Ok(None) => {}
+            Err(error) if watch.is_hopeless(&error) => return Err(error.into()),
+            Err(error) => remark(&format!("klmcp: {error}")),
         }
-        std::thread::sleep(Duration::from_secs(arguments.interval));
+        super::watch::deliver(dir);
+        std::thread::sleep(interval);
     }
 }
 
@@ -95,16 +91,4 @@ fn location(url: &str) -> anyhow::Result<Location> {
     let expanded = klmcp_config::expand_home(url.as_ref()).filter(|_| url.starts_with('~'));
     let url: String = expanded.map_or(url.to_owned(), |path| path.display().to_string());
     Ok(Location::parse(&url, &variable)?)
-}
-
-/// Runs `job` under a bar, which draws itself only if stderr is a terminal.
-fn shown<T>(job: impl FnOnce(&dyn Fn(Moved)) -> T) -> anyhow::Result<T> {
-    let bar: ProgressBar = ProgressBar::new(0)
-        .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {elapsed}")?);
-    let outcome: T = job(&|moved| {
-        bar.set_length(moved.total);
-        bar.set_position(moved.done);
-    });
-    bar.finish_and_clear();
-    Ok(outcome)
 }

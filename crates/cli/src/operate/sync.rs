@@ -8,9 +8,9 @@ use anyhow::ensure;
 use clap::builder::FalseyValueParser;
 use clap::{Args, value_parser};
 use klmcp_datadir::DataDir;
-use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, Watch};
-use klmcp_server::printable;
+use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, SyncWatch};
 
+use super::{delivering, remark};
 use crate::{Outcome, output, progress};
 
 /// It has no flag, since anyone on the machine can read a command line.
@@ -38,8 +38,8 @@ pub(crate) struct Arguments {
     #[arg(long, env = "KLMCP_WATCH", value_parser = FalseyValueParser::new())]
     watch: bool,
     /// The wait between the syncs of --watch; at least 60
-    #[arg(long, env = "KLMCP_INTERVAL", value_name = "SECONDS", default_value_t = Watch::INTERVAL.as_secs())]
-    #[arg(value_parser = value_parser!(u64).range(Watch::SHORTEST_INTERVAL.as_secs()..))]
+    #[arg(long, env = "KLMCP_INTERVAL", value_name = "SECONDS", default_value_t = SyncWatch::INTERVAL.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(SyncWatch::SHORTEST_INTERVAL.as_secs()..))]
     interval: u64,
     /// Keep the clones of closed epochs once they are ingested
     #[arg(long, env = "KLMCP_KEEP_SHARDS", value_parser = FalseyValueParser::new())]
@@ -89,23 +89,26 @@ pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
         return Ok(Outcome::Done);
     }
     if arguments.watch {
-        return watch(dir, Watch::new(dir, options, Duration::from_secs(arguments.interval))?);
+        return watch(dir, SyncWatch::new(dir, options, Duration::from_secs(arguments.interval))?);
     }
-    let report: SyncReport =
-        progress::shown(dir, |ingest| klmcp_ops::sync(dir, &options, ingest, &announce))??;
-    print(&report)?;
-    ensure!(report.problems.is_empty(), "not everything could be synced; the rest was");
-    Ok(Outcome::Done)
+    delivering(dir, || {
+        let report: SyncReport =
+            progress::mails(dir, |ingest| klmcp_ops::sync(dir, &options, ingest, &announce))??;
+        print(&report)?;
+        ensure!(report.problems.is_empty(), "not everything could be synced; the rest was");
+        Ok(Outcome::Done)
+    })
 }
 
-fn watch(dir: &DataDir, mut watch: Watch<'_>) -> anyhow::Result<Outcome> {
+fn watch(dir: &DataDir, mut watch: SyncWatch<'_>) -> anyhow::Result<Outcome> {
     loop {
-        match progress::shown(dir, |ingest| watch.round(ingest, &announce))? {
+        match progress::mails(dir, |ingest| watch.round(ingest, &announce))? {
             // A log on a full disk is no reason to stop.
             Ok(report) => print(&report).unwrap_or_default(),
             Err(error) if watch.is_hopeless(&error) => return Err(error.into()),
             Err(error) => remark(&format!("klmcp: {error}")),
         }
+        super::watch::deliver(dir);
         remark(&format!("next sync in {} s", watch.interval().as_secs()));
         std::thread::sleep(watch.interval());
     }
@@ -132,8 +135,4 @@ fn announce(shard: &ShardId) {
 fn print(report: &SyncReport) -> std::io::Result<()> {
     report.problems.iter().for_each(|problem| remark(&format!("klmcp: {problem}")));
     output::text(&format!("{report}\n"))
-}
-
-fn remark(line: &str) {
-    output::remark(&(printable(line) + "\n"));
 }

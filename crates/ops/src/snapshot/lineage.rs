@@ -4,13 +4,12 @@
 //! two copies of one archive that are both written to.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
-use klmcp_datadir::{Error as FileError, replace_file};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Result, versioned};
 
 /// Generations are named by their id.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,8 +28,7 @@ impl Lineage {
     }
 
     pub(super) fn save(&self, path: &Path) -> Result<()> {
-        let json = serde_json::to_vec_pretty(self).map_err(io::Error::from);
-        Ok(replace_file(path, &json.map_err(FileError::io(path))?)?)
+        versioned::save(path, self)
     }
 
     pub(super) fn has(&self, id: &str) -> bool {

@@ -6,11 +6,13 @@ mod pointer;
 mod publish;
 mod pull;
 mod switch;
+mod watch;
 
 use std::fmt;
 
 pub use publish::{PublishOptions, publish};
 pub use pull::{PullOptions, pull};
+pub use watch::PullWatch;
 
 /// How often a job starts over because a publisher got in between.
 const ATTEMPTS: usize = 5;

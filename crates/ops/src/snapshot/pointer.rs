@@ -8,10 +8,10 @@ use klmcp_mirror::Location;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::versioned::{Kind, Refusal};
 use crate::{Error, Result};
 
-const MAGIC: &str = "klmcp-snapshot";
-const FORMAT: u32 = 1;
+const KIND: Kind = Kind { magic: "klmcp-snapshot", format: 1 };
 /// A reason may quote the pointer, which a stranger may have written.
 const MOST_REASON_LETTERS: usize = 200;
 
@@ -24,17 +24,8 @@ pub(super) struct Pointer {
     pub(super) retired: BTreeMap<String, i64>,
 }
 
-/// What every version of the file has, read before the rest is trusted.
-#[derive(Serialize, Deserialize)]
-struct Preamble {
-    magic: String,
-    format: u32,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Fields {
-    #[serde(flatten)]
-    preamble: Preamble,
     published: i64,
     generation: Value,
     retired: BTreeMap<String, i64>,
@@ -42,16 +33,11 @@ struct Fields {
 
 impl Pointer {
     pub(super) fn decode(place: &Location, json: &[u8]) -> Result<Self> {
-        let unreadable = |cause: serde_json::Error| bad(place, &cause.to_string());
-        let Preamble { magic, format } = serde_json::from_slice(json).map_err(unreadable)?;
-        if magic != MAGIC {
-            return Err(bad(place, "its magic is wrong"));
-        }
-        if format > FORMAT {
-            return Err(Error::NewerSnapshot(place.to_string()));
-        }
-        let Fields { published, generation, retired, .. } =
-            serde_json::from_slice(json).map_err(unreadable)?;
+        let Fields { published, generation, retired } =
+            KIND.decode(json).map_err(|refusal| match refusal {
+                Refusal::Damaged(reason) => bad(place, &reason),
+                Refusal::Newer(_) => Error::NewerSnapshot(place.to_string()),
+            })?;
         match Generation::from_json(Path::new(""), generation.to_string().as_bytes()) {
             Ok(generation) => Ok(Self { published, generation, retired }),
             Err(FileError::NewerFormat { .. }) => Err(Error::NewerSnapshot(place.to_string())),
@@ -62,12 +48,11 @@ impl Pointer {
 
     pub(super) fn encode(&self, place: &Location) -> Result<Vec<u8>> {
         let encode = || {
-            serde_json::to_vec(&Fields {
-                preamble: Preamble { magic: MAGIC.to_owned(), format: FORMAT },
+            serde_json::to_vec(&KIND.label(&Fields {
                 published: self.published,
                 generation: serde_json::from_slice(&self.generation.to_json()?)?,
                 retired: self.retired.clone(),
-            })
+            }))
         };
         encode().map_err(|cause| bad(place, &cause.to_string()))
     }

@@ -14,7 +14,7 @@ use klmcp_mirror::{Error as MirrorError, Manifest, Pattern, Remote, ShardId};
 
 pub use options::{CredentialSource, SyncOptions};
 pub use report::{Problem, SyncReport};
-pub use watch::Watch;
+pub use watch::SyncWatch;
 
 use crate::state::Positions;
 use crate::{Error, Result};

@@ -14,7 +14,7 @@ use crate::{Error, Result, SyncOptions, SyncReport};
 /// Syncs one archive again and again. The caller sleeps for [`interval`](Self::interval) between
 /// rounds, during which other jobs may change the clones and the choice of lists.
 #[derive(Debug)]
-pub struct Watch<'a> {
+pub struct SyncWatch<'a> {
     dir: &'a DataDir,
     options: SyncOptions,
     interval: Duration,
@@ -23,7 +23,7 @@ pub struct Watch<'a> {
     _lock: Lock,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> SyncWatch<'a> {
     /// The usual time between rounds.
     pub const INTERVAL: Duration = Duration::from_secs(10 * 60);
     /// The shortest, which is what grokmirror's own example for lore uses.

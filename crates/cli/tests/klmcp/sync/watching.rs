@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
-use klmcp_ops::{SyncOptions, Watch};
+use klmcp_ops::{SyncOptions, SyncWatch};
 
 use super::support::{Reply, World, mails};
 
@@ -40,7 +40,7 @@ fn rounds_pick_up_after_a_failure_and_heed_commands_in_between() {
     let mut options = SyncOptions::default();
     options.upstream = Some(world.site.url.parse().unwrap());
     options.follow = vec!["dev".to_owned()];
-    let mut watch = Watch::new(&world.archive.dir, options, Duration::ZERO).unwrap();
+    let mut watch = SyncWatch::new(&world.archive.dir, options, Duration::ZERO).unwrap();
     assert_eq!(watch.interval(), Duration::from_secs(60));
     let mut round = || watch.round(&world.archive.writer(), &|_| {});
 

@@ -1,0 +1,81 @@
+//! Hands one mail to a program, and finds out whether it took it.
+
+use std::io::{self, PipeReader, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use klmcp_mirror::ProcessGroup;
+
+/// How much of what a program says is quoted.
+const MOST_QUOTED: u64 = 300;
+const LONGEST_NAP: Duration = Duration::from_millis(50);
+/// A daemon that it has started may keep its standard error open for ever.
+const WAIT_FOR_COMPLAINT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error("it cannot be run: {0}")]
+    Io(#[from] io::Error),
+    #[error("it took too long")]
+    Late,
+    /// What it says may quote the mail, and so is escaped.
+    #[error("{0}{}", if .1.is_empty() { String::new() } else { format!(", saying {:?}", .1) })]
+    Status(ExitStatus, String),
+    #[error("it did not read its standard input")]
+    Unread,
+}
+
+/// Neither the program nor its children outlive this call, or us. One that reads a part of `mail`,
+/// as `head` does, and succeeds, has taken it.
+pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Result<(), Fault> {
+    // A write to a pipe succeeds whether or not anybody reads, so we keep an end to see what is left.
+    let (mut left, mut input) = io::pipe()?;
+    let (complaints, stderr) = io::pipe()?;
+    let group: ProcessGroup = ProcessGroup::new()?;
+    command.stdin(left.try_clone()?).stdout(Stdio::null()).stderr(stderr);
+    let mut child: Child = group.spawn(&mut command)?;
+    // It has a copy of each end that it was given.
+    drop(command);
+    let size: u64 = mail.len() as u64;
+    thread::spawn(move || input.write_all(&mail));
+    let complaint: Receiver<String> = listen(complaints);
+
+    let status: Option<ExitStatus> = wait(&mut child, timeout)?;
+    drop(group);
+    let unread: u64 = io::copy(&mut left, &mut io::sink())?;
+    match status.ok_or(Fault::Late)? {
+        status if !status.success() => Err(Fault::Status(
+            status,
+            complaint.recv_timeout(WAIT_FOR_COMPLAINT).unwrap_or_default(),
+        )),
+        _ if unread == size && size > 0 => Err(Fault::Unread),
+        _ => Ok(()),
+    }
+}
+
+/// `None` if it had to be killed. That is not left to the group, which a program can leave.
+fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    let started: Instant = Instant::now();
+    while started.elapsed() < timeout {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        thread::sleep((started.elapsed() / 8).min(LONGEST_NAP));
+    }
+    child.kill()?;
+    child.wait().map(|_| None)
+}
+
+/// Gives the start of `stream`, and reads to its end, so that the writer never blocks.
+fn listen(mut stream: PipeReader) -> Receiver<String> {
+    let (sender, receiver) = channel::<String>();
+    thread::spawn(move || {
+        let mut start: Vec<u8> = Vec::new();
+        Read::by_ref(&mut stream).take(MOST_QUOTED).read_to_end(&mut start)?;
+        sender.send(String::from_utf8_lossy(&start).trim().to_owned()).ok();
+        io::copy(&mut stream, &mut io::sink())
+    });
+    receiver
+}

@@ -1,0 +1,106 @@
+//! Where a saved search's matches go.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fmt};
+
+use klmcp_datadir::Error as FileError;
+use klmcp_metadata::CiteKey;
+use serde::{Deserialize, Serialize};
+
+use super::command::{Fault, feed};
+use super::record::Definition;
+use crate::{Error, Maildir, Result};
+
+/// A Maildir or a command, named so that it means the same to every later process.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Destination {
+    /// A file in `new/` for each mail.
+    #[non_exhaustive]
+    Maildir {
+        /// Its absolute path.
+        path: PathBuf,
+    },
+    /// A run of `sh -c` for each mail, which is its standard input.
+    #[non_exhaustive]
+    Command {
+        /// What the user wrote. Nothing is ever put into it.
+        line: String,
+        /// Where it runs.
+        folder: PathBuf,
+        /// What `~` stands for.
+        home: Option<PathBuf>,
+    },
+}
+
+impl Destination {
+    /// The Maildir that is at `path`, as seen from the working directory, or is to be made there.
+    pub fn maildir(path: &Path) -> Result<Self> {
+        Ok(Self::Maildir { path: std::path::absolute(path).map_err(FileError::io(path))? })
+    }
+
+    /// A line for `sh`, to be run with the working directory and the home folder of now.
+    pub fn command(line: &str) -> Result<Self> {
+        if line.trim().is_empty() {
+            return Err(Error::EmptyCommand);
+        }
+        let folder: PathBuf = env::current_dir().map_err(FileError::io(Path::new(".")))?;
+        Ok(Self::Command { line: line.to_owned(), folder, home: env::home_dir() })
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Maildir { path } => write!(formatter, "the Maildir {}", path.display()),
+            Self::Command { line, folder, .. } => {
+                write!(formatter, "the command `{line}` in {}", folder.display())
+            }
+        }
+    }
+}
+
+/// Delivers the mail of one run.
+pub(super) struct Courier<'a> {
+    name: String,
+    definition: &'a Definition,
+    /// Opened for the first mail, since that lists all that it holds.
+    maildir: Option<Maildir>,
+}
+
+impl<'a> Courier<'a> {
+    pub(super) fn new(name: String, definition: &'a Definition) -> Self {
+        Self { name, definition, maildir: None }
+    }
+
+    pub(super) fn deliver(&mut self, key: CiteKey, mail: Vec<u8>) -> Result<()> {
+        let Definition { destination, timeout, .. } = self.definition;
+        match destination {
+            // Nobody would look into one that we made in the place of one that was moved.
+            Destination::Maildir { path: folder } | Destination::Command { folder, .. }
+                if !folder.is_dir() =>
+            {
+                Err(Error::DestinationGone(folder.clone()))
+            }
+            Destination::Maildir { path } => {
+                let maildir: Maildir =
+                    self.maildir.take().map_or_else(|| Maildir::create(path), Ok)?;
+                self.maildir.insert(maildir).deliver(&key.to_string(), &mail).map(drop)
+            }
+            Destination::Command { line, folder, home } => {
+                let mut command: Command = Command::new("/bin/sh");
+                command.arg("-c").arg(line).current_dir(folder);
+                command.envs(home.as_ref().map(|home| ("HOME", home)));
+                command.env("KLMCP_WATCH_NAME", &self.name).env("KLMCP_CITE_KEY", key.to_string());
+                let key: String = key.to_string();
+                feed(command, mail, Duration::from_secs(*timeout)).map_err(|fault| match fault {
+                    Fault::Late => Error::CommandTimedOut { key, seconds: *timeout },
+                    other => Error::CommandFailed { key, reason: other.to_string() },
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! One run of one saved search: find what is new, and deliver what is owed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use klmcp_datadir::{DataDir, DocId};
+use klmcp_metadata::{CiteKey, Lookup};
+use klmcp_query_router::{Archive, Error as SearchError, Snapshot};
+
+use super::destination::Courier;
+use super::ledger::Ledger;
+use super::record::Record;
+use crate::{Error, Result};
+
+/// After so many failures the trouble is the destination's, and not one mail's.
+const MOST_FAILURES: usize = 3;
+
+/// What one run of a saved search did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Deliveries {
+    /// The search.
+    pub name: String,
+    /// The mails that it delivered.
+    pub delivered: usize,
+    /// Those that it has found, and leaves to the next run.
+    pub waiting: usize,
+    /// Another process is running the search, and so this one did not.
+    pub is_left_to_another: bool,
+    /// What went wrong. The next run tries all of it again.
+    pub problems: Vec<Error>,
+}
+
+/// For a caller that has the search's lock.
+pub(super) fn run(
+    dir: &DataDir,
+    archive: &Archive,
+    folder: &Path,
+    done: &mut Deliveries,
+) -> Result<()> {
+    let outcome: Result<()> = catch_up(dir, archive, folder, &Record::load(folder)?, done);
+    done.problems.extend(outcome.err());
+
+    let mut record: Record = Record::load(folder)?;
+    done.waiting = record.waiting();
+    let error: Option<String> = done.problems.first().map(Error::to_string);
+    if record.last_error != error {
+        record.last_error = error;
+        record.save(folder)?;
+    }
+    Ok(())
+}
+
+fn catch_up(
+    dir: &DataDir,
+    archive: &Archive,
+    folder: &Path,
+    record: &Record,
+    done: &mut Deliveries,
+) -> Result<()> {
+    if record.waiting() == 0 && record.mark.is_of(&dir.generation()?) {
+        return Ok(());
+    }
+    let mut run: Run<'_> = Run {
+        archive,
+        ledger: Ledger::with(folder, record.clone())?,
+        courier: Courier::new(done.name.clone(), &record.definition),
+        failed: Vec::new(),
+        can_search: true,
+        can_deliver: true,
+        done,
+    };
+    run.finish()
+}
+
+struct Run<'a> {
+    archive: &'a Archive,
+    ledger: Ledger,
+    courier: Courier<'a>,
+    failed: Vec<CiteKey>,
+    /// No search has failed in this run.
+    can_search: bool,
+    can_deliver: bool,
+    done: &'a mut Deliveries,
+}
+
+impl Run<'_> {
+    /// Goes on until nothing is new, since a run that found us at work has left its mail to us.
+    fn finish(&mut self) -> Result<()> {
+        self.search(&*self.archive.snapshot()?)?;
+        while self.can_deliver {
+            // Anew for each mail, so that a takedown holds at once.
+            let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
+            let Some(key) = self.ledger.next().filter(|key| !self.failed.contains(key)) else {
+                if self.search(&snapshot)? {
+                    continue;
+                }
+                break;
+            };
+            match find(&snapshot, key)? {
+                Some(doc) => self.deliver(&snapshot, key, doc)?,
+                None => self.drop_absent(&snapshot, key)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// False if it had no cause to search, or failed. What is owed can be delivered all the same.
+    fn search(&mut self, snapshot: &Snapshot) -> Result<bool> {
+        if !self.can_search || self.ledger.record().mark == snapshot.mark() {
+            return Ok(false);
+        }
+        match self.ledger.search(snapshot) {
+            Ok(found) => self.ledger.owe(&found, snapshot.mark())?,
+            Err(error) => {
+                self.done.problems.push(error);
+                self.can_search = false;
+            }
+        }
+        Ok(self.can_search)
+    }
+
+    fn deliver(&mut self, snapshot: &Snapshot, key: CiteKey, doc: DocId) -> Result<()> {
+        let mail: Result<Vec<u8>> = snapshot.raw(doc).map_err(Error::from);
+        let Err(error) = mail.and_then(|mail| self.courier.deliver(key, mail)) else {
+            self.done.delivered += 1;
+            return self.ledger.tick_off();
+        };
+        // Only these may be one mail's fault. Others would be met, or sat out, again.
+        self.can_deliver = matches!(error, Error::CommandFailed { .. } | Error::Archive(_));
+        self.done.problems.push(error);
+        self.postpone(key)
+    }
+
+    fn postpone(&mut self, key: CiteKey) -> Result<()> {
+        self.failed.push(key);
+        self.can_deliver &= self.failed.len() < MOST_FAILURES;
+        self.ledger.postpone()
+    }
+
+    fn drop_absent(&mut self, snapshot: &Snapshot, key: CiteKey) -> Result<()> {
+        // If the mark stayed at an archive that has the mail, a return to that one would lose it.
+        self.search(snapshot)?;
+        if self.can_search {
+            return self.ledger.retain(|key| Ok(find(snapshot, key)?.is_some()));
+        }
+        self.postpone(key)
+    }
+}
+
+fn find(snapshot: &Snapshot, key: CiteKey) -> Result<Option<DocId>> {
+    let docs = snapshot.metadata().lookup(&Lookup::Key(key)).map_err(SearchError::from)?;
+    Ok(docs.min().map(DocId))
+}

@@ -1,0 +1,39 @@
+//! One pull after another.
+
+use klmcp_datadir::DataDir;
+use klmcp_mirror::Location;
+
+use super::{Moved, PullOptions, Transfer, pull};
+use crate::{Error, Result};
+
+/// Pulls to one archive again and again. The caller sleeps between rounds.
+pub struct PullWatch<'a> {
+    dir: &'a DataDir,
+    place: &'a Location,
+    options: PullOptions,
+    rounds: u64,
+    is_in_step: bool,
+}
+
+impl<'a> PullWatch<'a> {
+    /// Nothing is pulled until the first round.
+    pub fn new(dir: &'a DataDir, place: &'a Location, options: PullOptions) -> Self {
+        Self { dir, place, options, rounds: 0, is_in_step: false }
+    }
+
+    /// As [`pull()`]; `None` if all is as the last round left it.
+    pub fn round(&mut self, progress: &dyn Fn(Moved)) -> Result<Option<Transfer>> {
+        self.rounds += 1;
+        let was_in_step: bool = std::mem::take(&mut self.is_in_step);
+        let report: Transfer = pull(self.dir, self.place, self.options, progress)?;
+        // It was leave to give up what was there at the start, not what is written later.
+        self.options.replace = false;
+        self.is_in_step = true;
+        Ok((!was_in_step || report.is_new || report.files > 0).then_some(report))
+    }
+
+    /// Whether `error` is a mistake in how the watch was started, which waiting will not mend.
+    pub fn is_hopeless(&self, error: &Error) -> bool {
+        self.rounds == 1 && matches!(error, Error::NotReplica { .. })
+    }
+}

@@ -1,0 +1,170 @@
+//! A query that is asked again and again, and looks only at what has changed in between.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use klmcp_datadir::{DocId, Generation};
+use klmcp_metadata::{CiteKey, segment_files};
+use roaring::RoaringBitmap;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Compiled, Matches, Plan, Predicate};
+use crate::scan::Scan;
+use crate::syntax::Tree;
+use crate::{Budget, Result, Snapshot};
+
+/// A query that waits for mail. It has no default window, and a relative date never hides new mail
+/// from it: a range covers all that it has covered since the query was made.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct StandingQuery<'a> {
+    /// The query, as typed.
+    pub query: &'a str,
+    /// When it was made.
+    pub since: Timestamp,
+    /// How long it may take if it has to look at old mail again, as a state or a range with a
+    /// moving end makes it do. Other queries take less time than ingesting the changes did.
+    pub patience: Duration,
+}
+
+impl<'a> StandingQuery<'a> {
+    /// With no end to its patience.
+    pub fn new(query: &'a str, since: Timestamp) -> Self {
+        Self { query, since, patience: Duration::MAX }
+    }
+}
+
+/// A generation that was searched. It names contents and no ids, so it holds through a reindex and
+/// against any other archive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    generation: String,
+    extraction_version: u32,
+    /// The checksum of each.
+    segments: Vec<String>,
+}
+
+impl Mark {
+    /// Whether `generation` is the one that was searched.
+    pub fn is_of(&self, generation: &Generation) -> bool {
+        self.generation == generation.id()
+    }
+
+    /// How many segments both start with.
+    fn shared_with(&self, other: &Self) -> usize {
+        let is_alike: bool = self.extraction_version == other.extraction_version;
+        let pairs = self.segments.iter().zip(&other.segments);
+        pairs.take_while(|(ours, theirs)| is_alike && ours == theirs).count()
+    }
+}
+
+impl Snapshot {
+    /// The mark to give the next [`new_matches`](Self::new_matches), once this one's are dealt with.
+    pub fn mark(&self) -> Mark {
+        Mark {
+            generation: self.generation.id(),
+            extraction_version: self.generation.extraction_version,
+            segments: segment_files(&self.generation).map(|file| file.sha256.clone()).collect(),
+        }
+    }
+
+    /// The keys of the matches that are not known yet, oldest first. `is_known` must hold for all
+    /// that matched at `last`.
+    pub fn new_matches(
+        &self,
+        standing: &StandingQuery<'_>,
+        last: Option<&Mark>,
+        is_known: impl Fn(CiteKey) -> bool,
+    ) -> Result<Vec<CiteKey>> {
+        let patience: Budget = Budget::time(standing.patience);
+        let unlimited: Budget = Budget::unlimited();
+        let mut plan: Plan = Plan::new(self, standing.query, self.now(), &unlimited)?;
+        let first: Plan = Plan::new(self, standing.query, standing.since, &unlimited)?;
+        let mut reach: Reach = Reach::default();
+        reach.survey(&mut plan.tree, &first.tree, false);
+
+        let (within, budget): (RoaringBitmap, &Budget) = match last {
+            _ if reach.is_everything => (self.metadata.live().clone(), &patience),
+            None => (self.metadata.live().clone(), &unlimited),
+            Some(last) => {
+                let kept: usize = self.mark().shared_with(last);
+                let changed: RoaringBitmap = self.metadata.changed_after(kept) | reach.named;
+                match reach.has_threads {
+                    true => (self.metadata.whole_threads(&changed)?, &unlimited),
+                    false => (changed, &unlimited),
+                }
+            }
+        };
+        let matches: Matches<'_> = Matches::of(&plan.tree, &within, self, budget)?;
+        // Before any is confirmed, which costs far more.
+        let mut unknown: RoaringBitmap = RoaringBitmap::new();
+        for id in &matches.possible {
+            unknown.extend((!is_known(self.metadata.row(DocId(id))?.key)).then_some(id));
+        }
+        let found: RoaringBitmap = Scan::new(self, &matches, &unknown, budget).all()?;
+        let dated = |id: u32| self.metadata.row(DocId(id)).map(|row| (row.date, row.key));
+        let mut keys: Vec<(u32, CiteKey)> =
+            found.iter().map(dated).collect::<klmcp_metadata::Result<_>>()?;
+        keys.sort_by_key(|&(date, _)| date);
+        Ok(keys.into_iter().map(|(_, key)| key).collect())
+    }
+}
+
+/// The messages that may come to match a query without a change of their own.
+#[derive(Default)]
+struct Reach {
+    /// Those of a commit, a thread or an id.
+    named: RoaringBitmap,
+    has_threads: bool,
+    is_everything: bool,
+}
+
+impl Reach {
+    /// Also widens the ranges of `tree` by those of `first`: the same query at an earlier time.
+    fn survey(&mut self, tree: &mut Tree<Compiled>, first: &Tree<Compiled>, is_negated: bool) {
+        match (tree, first) {
+            (Tree::Leaf(term), Tree::Leaf(first)) => {
+                for (predicate, first) in term.any_of.iter_mut().zip(&first.any_of) {
+                    self.survey_predicate(predicate, first, is_negated);
+                }
+            }
+            (Tree::And(parts), Tree::And(firsts)) | (Tree::Or(parts), Tree::Or(firsts)) => {
+                for (part, first) in parts.iter_mut().zip(firsts) {
+                    self.survey(part, first, is_negated);
+                }
+            }
+            (Tree::Not(inner), Tree::Not(first)) => self.survey(inner, first, !is_negated),
+            (Tree::Thread(inner), Tree::Thread(first)) => {
+                self.has_threads = true;
+                self.survey(inner, first, is_negated);
+            }
+            // The time changes ranges, and never the shape.
+            _ => self.is_everything = true,
+        }
+    }
+
+    fn survey_predicate(&mut self, predicate: &mut Predicate, first: &Predicate, is_negated: bool) {
+        match (predicate, first) {
+            (Predicate::Range(_, range), Predicate::Range(_, first)) => {
+                *range = most_lenient(range, first, is_negated);
+                self.is_everything |= range != first;
+            }
+            (Predicate::Set(docs), _) => self.named |= &*docs,
+            (Predicate::State(_), _) => self.is_everything = true,
+            _ => {}
+        }
+    }
+}
+
+/// The range that lets through all that `one` or `other` does, and all between.
+fn most_lenient(
+    one: &RangeInclusive<u32>,
+    other: &RangeInclusive<u32>,
+    is_negated: bool,
+) -> RangeInclusive<u32> {
+    match is_negated {
+        false => *one.start().min(other.start())..=*one.end().max(other.end()),
+        true => *one.start().max(other.start())..=*one.end().min(other.end()),
+    }
+}
