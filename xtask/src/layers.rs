@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["klmcp-research", "klmcp-mirror"],
     &["klmcp-server", "klmcp-ops"],
     &["klmcp"],
-    &["xtask", "klmcp-benches"],
+    &["xtask", "klmcp-benches", "klmcp-fuzz"],
 ];
 
 /// Dependencies that point downward, and are wrong all the same.

@@ -6,6 +6,7 @@ mod corpus;
 mod docs;
 mod fate;
 mod flood;
+mod fuzz;
 mod grow;
 mod kill;
 mod layers;
@@ -53,6 +54,8 @@ enum Job {
     Bench(bench::Options),
     /// Measure searches over HTTP while another client floods the server with scans
     Flood(flood::Options),
+    /// Fuzz the parsers for panics, hangs and runaway memory
+    Fuzz(fuzz::Options),
     /// Make a mirror many times as large, of new mail in the same shapes
     Grow(grow::Options),
     /// Measure many small ingests, and searches after them
@@ -90,6 +93,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Docs(options) => docs::write(&options)?,
         Job::Fate(options) => fate::run(&options)?,
         Job::Flood(options) => flood::run(&options)?,
+        Job::Fuzz(options) => fuzz::run(&options)?,
         Job::Grow(options) => grow::run(&options)?,
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
