@@ -9,20 +9,18 @@
 //! ```
 
 mod arguments;
-mod count;
 mod demo;
+mod format;
+mod manual;
 mod operate;
 mod output;
-mod plan;
 mod progress;
-mod search;
-mod seen;
-mod tool;
+mod read;
+mod terminal;
 mod tree;
 mod write;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::bail;
@@ -31,6 +29,7 @@ use klmcp_server::{Service, printable};
 use tempfile::TempDir;
 
 use crate::arguments::{Arguments, Command};
+use crate::terminal::Screen;
 
 /// How a command ended, if not in an error.
 enum Outcome {
@@ -44,12 +43,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     match Arguments::read(arguments).map_err(anyhow::Error::from).and_then(dispatch) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NothingFound) => ExitCode::from(1),
-        // Whoever reads our output, such as `head`, has all that it wants.
-        Err(error)
-            if error.downcast_ref().map(std::io::Error::kind) == Some(ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if output::is_cut_off(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::remark(&format!("klmcp: {}\n", printable(&format!("{error:#}"))));
             ExitCode::from(2)
@@ -57,7 +51,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     }
 }
 
-fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow::Result<Outcome> {
+fn dispatch(arguments: Arguments) -> anyhow::Result<Outcome> {
+    let Arguments { archive: options, demo, terminal, command } = arguments;
     if demo && matches!(command, Command::Operate(_) | Command::Write(_)) {
         bail!("this command works on your own archive; leave out --demo");
     }
@@ -71,11 +66,8 @@ fn dispatch(Arguments { archive: options, demo, command }: Arguments) -> anyhow:
     match command {
         Command::Operate(job) => operate::run(&DataDir::new(options.data_dir()?), &job),
         Command::Write(job) => write::run(&DataDir::new(options.data_dir()?), &job),
-        Command::Search(search) => search::run(&service()?.unbounded(), &search),
-        Command::Seen(seen) => seen::run(&service()?.unbounded(), &seen),
-        Command::Count(count) => count::run(&service()?.unbounded(), &count),
-        Command::Plan(plan) => plan::run(&service()?.unbounded(), &plan),
-        Command::Tool(tool) => tool::run(&service()?.unbounded(), &tool),
+        Command::Read(job) => read::run(&service()?.unbounded(), Screen::new(&terminal), &job),
+        Command::Manual(job) => manual::run(&job),
         Command::Serve(serve) => {
             Ok(klmcp_server::serve(service()?, &serve).map(|()| Outcome::Done)?)
         }

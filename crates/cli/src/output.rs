@@ -1,12 +1,8 @@
 //! Results go to stdout and all else to stderr, and no control character to a terminal.
 
-use std::io::{self, IsTerminal, Write};
-use std::sync::Arc;
+use std::io::{self, ErrorKind, Write};
 
-use anyhow::Context;
-use klmcp_datadir::DocId;
-use klmcp_query_router::Snapshot;
-use klmcp_server::{Service, printable};
+use klmcp_server::printable;
 use serde_json::Value;
 
 /// Prints text that is free of control characters already.
@@ -16,30 +12,19 @@ pub(crate) fn text(text: &str) -> io::Result<()> {
 
 /// Prints JSON on one line.
 pub(crate) fn json(value: &Value) -> io::Result<()> {
-    text(&(printable(&value.to_string()) + "\n"))
+    text(&json_line(value))
 }
 
-/// Prints mail: byte for byte to a pipe or a file, and defused to a terminal.
-pub(crate) fn mail(bytes: &[u8]) -> io::Result<()> {
-    match is_terminal() {
-        true => text(&printable(&String::from_utf8_lossy(bytes))),
-        false => io::stdout().write_all(bytes),
-    }
-}
-
-/// The bytes of the message that a reply or a hit names, which JSON could not carry unchanged.
-pub(crate) fn raw_mail(service: &Service, named: &Value) -> anyhow::Result<Vec<u8>> {
-    let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
-    let doc: Option<u32> =
-        snapshot.named(named["cite_key"].as_str().unwrap_or_default())?.docs.min();
-    Ok(snapshot.raw(DocId(doc.context("the message has just been removed from the archive")?))?)
-}
-
-pub(crate) fn is_terminal() -> bool {
-    io::stdout().is_terminal()
+pub(crate) fn json_line(value: &Value) -> String {
+    printable(&value.to_string()) + "\n"
 }
 
 /// Prints to stderr, if anybody listens.
 pub(crate) fn remark(text: &str) {
     io::stderr().write_all(text.as_bytes()).ok();
+}
+
+/// Whether whoever reads our output, such as `head` or a pager, has all that it wants.
+pub(crate) fn is_cut_off(error: &anyhow::Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe)
 }

@@ -13,7 +13,7 @@ use klmcp_ingest::{Ingest, TreeReport, TreeSource};
 use klmcp_query_router::{Archive, Tree};
 use klmcp_server::printable;
 
-use crate::tool::{Format, Print};
+use crate::format::{Format, Print};
 use crate::{Outcome, operate, output, progress};
 
 #[derive(Subcommand)]

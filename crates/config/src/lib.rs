@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod command;
 mod defaults;
 mod error;
 mod file;
@@ -34,6 +35,7 @@ use std::ffi::OsString;
 
 use clap::{ArgMatches, Command, Parser};
 
+pub use command::command;
 pub use error::{Error, Fault, Result};
 pub use path::expand_home;
 
@@ -56,7 +58,7 @@ pub fn parse_as<P: Parser>(
 }
 
 fn parse_with<P: Parser>(own_table: Option<&str>, arguments: &[OsString]) -> Result<P> {
-    let mut command: Command = P::command().arg(file::option());
+    let mut command: Command = command::<P>();
     // Help is given here, before the file is read. Errors wait: it may supply what is missing.
     let typed: ArgMatches = command.clone().ignore_errors(true).get_matches_from(arguments);
     if let Some(file) = File::find(&typed)? {

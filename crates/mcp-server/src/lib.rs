@@ -17,6 +17,7 @@
 
 mod arguments;
 mod blocking;
+mod body;
 mod client;
 mod cursor;
 mod error;
@@ -35,12 +36,14 @@ mod service;
 mod signals;
 mod stdio;
 mod text;
+mod tones;
 mod tools;
 
+pub use body::{Mark, Tone};
 pub use error::{ErrorCode, ServeError, ToolError};
 pub use options::{ArchiveOptions, ServeOptions};
 pub use reply::Reply;
 pub use serve::serve;
 pub use service::Service;
 pub use text::printable;
-pub use tools::{MOST_PASTED_BYTES, MOST_PLAN_BYTES};
+pub use tools::{MOST_PASTED_BYTES, MOST_PLAN_BYTES, Mailbox, choices};

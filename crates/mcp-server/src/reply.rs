@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::body::Mark;
 use crate::text::{MailText, abridge, printable};
 
 /// The most bytes of compact JSON in one reply; the least generous client cuts not far above it.
@@ -22,6 +23,10 @@ pub struct Reply {
     pub structured: Value,
     /// The results as text, free of control characters.
     pub body: String,
+    /// What the parts of `body` are, in order and without overlap.
+    pub marks: Vec<Mark>,
+    /// For a search, a message, a thread or a series, the cite keys of its mail in reading order.
+    pub cite_keys: Vec<String>,
     /// Remarks on them, a line each: totals, notes.
     pub remarks: String,
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use klmcp_datadir::DocId;
 use klmcp_query_router::{Archive, Budget, Error as QueryError, Inventory, Snapshot};
 use klmcp_research::Maintainers;
 use serde_json::Value;
@@ -80,6 +81,15 @@ impl Service {
         self.run(tools::named(tool).ok_or_else(unknown)?, arguments, &self.budget())
     }
 
+    /// The bytes of the mail with one of a reply's [`cite_keys`](Reply::cite_keys), which JSON could
+    /// not carry unchanged.
+    pub fn raw(&self, cite_key: &str) -> Result<Vec<u8>, ToolError> {
+        let (snapshot, _): (Arc<Snapshot>, _) = self.archive.snapshot_or_last()?;
+        let gone =
+            || ToolError::new(ErrorCode::NotFound, format!("the archive no longer has {cite_key}"));
+        Ok(snapshot.raw(DocId(snapshot.named(cite_key)?.docs.min().ok_or_else(gone)?))?)
+    }
+
     /// The newest generation, unless a strict lock refuses it.
     pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>, ToolError> {
         let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
@@ -101,6 +111,25 @@ impl Service {
         arguments: &Value,
         budget: &Budget,
     ) -> Result<Reply, ToolError> {
+        let (mut reply, warnings) = self.with_call(tool, arguments, budget, tool.run)?;
+        for note in warnings {
+            reply.remarks.insert_str(0, &format!("note: {note}\n"));
+            match &mut reply.structured["notes"] {
+                Value::Array(notes) => notes.insert(0, note.into()),
+                absent => *absent = [note].into(),
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Does `work` with the arguments of `tool`. Its result comes with the warnings on the archive.
+    pub(crate) fn with_call<T>(
+        &self,
+        tool: &'static Tool,
+        arguments: &Value,
+        budget: &Budget,
+        work: impl FnOnce(&Call<'_>) -> Result<T, ToolError>,
+    ) -> Result<(T, Vec<String>), ToolError> {
         let arguments: Arguments = Arguments::read(tool.parameters, arguments)?;
         without_panic(|| {
             let (snapshot, trouble): (Arc<Snapshot>, Option<QueryError>) =
@@ -111,23 +140,19 @@ impl Service {
                 warnings.push(OUTDATED.to_owned());
             }
             let note_bytes: usize = warnings.iter().map(|note| json_size(note) + 16).sum();
-            let mut reply: Reply = (tool.run)(&Call {
+            let result: T = work(&Call {
                 tool: tool.name,
                 signer: &self.signer,
                 snapshot: &snapshot,
                 maintainers: self.maintainers.as_ref(),
                 arguments,
                 budget,
-                reply_bytes: self.reply_bytes - note_bytes,
+                reply_bytes: match self.reply_bytes {
+                    usize::MAX => usize::MAX,
+                    cap => cap - note_bytes,
+                },
             })?;
-            for note in warnings {
-                reply.remarks.insert_str(0, &format!("note: {note}\n"));
-                match &mut reply.structured["notes"] {
-                    Value::Array(notes) => notes.insert(0, note.into()),
-                    absent => *absent = [note].into(),
-                }
-            }
-            Ok(reply)
+            Ok((result, warnings))
         })
     }
 

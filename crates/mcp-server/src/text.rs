@@ -44,13 +44,6 @@ impl MailText {
     pub(crate) fn exact(text: impl Into<String>) -> Self {
         Self(text.into())
     }
-
-    /// Writes each line behind a bar, so that no mail can pass for a part of our own reply.
-    pub(crate) fn quote(&self, indent: &str, out: &mut String) {
-        for line in self.0.lines() {
-            out.extend([indent, if line.is_empty() { "|" } else { "| " }, &printable(line), "\n"]);
-        }
-    }
 }
 
 impl FromIterator<MailText> for MailText {

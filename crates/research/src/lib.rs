@@ -20,6 +20,7 @@
 //! ```
 
 mod activity;
+mod applicable;
 mod assemble;
 mod changelog;
 mod citation;
@@ -49,6 +50,8 @@ mod trim;
 
 pub use activity::{Activity, Topic};
 pub use contributor::Contributor;
+
+pub use applicable::{Applicable, Unappliable};
 pub use credit::{Credit, Route};
 pub use fate::{
     Cause, Confidence, Evidence, Fate, Relation, Resolved, Sequel, Sign, Stage, Verdicts,

@@ -72,7 +72,7 @@ fn options_and_terms_mix_as_the_shell_leaves_them() {
 #[test]
 fn limit_zero_prints_all_however_many_pages_that_takes() {
     let archive = TestArchive::of(&numbered(0..2010));
-    assert!(search(&archive, &[]).stderr.contains("20 shown; --limit 0 shows all"));
+    assert!(search(&archive, &[]).stderr.contains("there is more; --limit 0 shows all"));
     let all = search(&archive, &["--limit", "0", "--sort", "oldest", "--format", "json"]).json();
     assert_eq!(hit_names([&all]), Vec::from_iter((0..2010).map(|n| format!("m{n:03}"))));
 }

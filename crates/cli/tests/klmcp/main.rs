@@ -30,5 +30,6 @@ mod standing_in;
 mod stopping;
 mod support;
 mod sync;
+mod terminal;
 mod trees;
 mod upkeep;

@@ -13,10 +13,10 @@ use crate::text::{ends_lines_in_cr, starts_with_any};
 
 /// How many multiparts and attached mails may enclose a part. Each costs a few stack frames and
 /// one more pass over what it holds.
-const DEEPEST: usize = 32;
+pub(super) const DEEPEST: usize = 32;
 
-const PLAIN: &str = "text/plain";
-const MAIL: &str = "message/rfc822";
+pub(super) const PLAIN: &str = "text/plain";
+pub(super) const MAIL: &str = "message/rfc822";
 
 /// Types that are printable, yet no text that anybody wrote.
 const ARMOURED_TYPES: [&str; 4] =
@@ -206,7 +206,7 @@ fn is_text(bytes: &[u8]) -> bool {
 
 /// Undoes the space-stuffing of `format=flowed`, but only where a sender must have stuffed: some
 /// declare the format and do not, and their context lines would lose the marker.
-fn unstuff(line: &str) -> &str {
+pub(super) fn unstuff(line: &str) -> &str {
     line.strip_prefix(' ')
         .filter(|rest| starts_with_any(rest, &[" ", ">", "From "]))
         .unwrap_or(line)

@@ -1,5 +1,6 @@
 //! The body: decoded to one text, then divided into prose and patches.
 
+mod am;
 mod entity;
 mod footer;
 mod html;
@@ -13,6 +14,7 @@ mod transfer;
 
 use std::ops::Range;
 
+pub use am::patch_mails;
 pub use mime::Attachment;
 pub(crate) use mime::{Content, Part};
 pub(crate) use prose::is_version;

@@ -7,7 +7,7 @@ use crate::text::{Line, Lines, is_object_id, is_one_of, starts_with_any};
 use crate::{Person, Subject};
 
 /// The fields that a block of in-body headers can start with.
-const OPENING_FIELDS: [&str; 3] = ["From:", "Subject:", "Date:"];
+pub(super) const OPENING_FIELDS: [&str; 3] = ["From:", "Subject:", "Date:"];
 /// Other fields that such a block can hold.
 const OTHER_FIELDS: [&str; 12] = [
     "To",
@@ -137,14 +137,14 @@ fn continues_block(line: &str) -> bool {
 }
 
 /// Whether a line is `From <commit> <date>`, which opens the output of `git format-patch`.
-fn is_separator(line: &str) -> bool {
+pub(super) fn is_separator(line: &str) -> bool {
     let rest: Option<&str> = line.strip_prefix('>').unwrap_or(line).strip_prefix("From ");
     rest.and_then(|rest| rest.split(' ').next())
         .is_some_and(|id| id.len() >= 40 && is_object_id(id))
 }
 
 /// Whether a line is a variant of `-- >8 --`.
-fn is_scissors(line: &str) -> bool {
+pub(super) fn is_scissors(line: &str) -> bool {
     starts_with_any(line, &["-", "8<", ">8", " -"])
         && line.contains("--")
         && (line.contains(">8") || line.contains("8<"))

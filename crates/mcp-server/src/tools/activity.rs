@@ -16,6 +16,7 @@ use super::people::{Contribution, Subsystem, role};
 use super::scope::{files_concerned, select};
 use super::{Tool, day, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -230,8 +231,8 @@ impl Entry {
 }
 
 impl Output {
-    fn text(&self) -> String {
-        let mut out: String = String::new();
+    fn text(&self) -> Body {
+        let mut out: Body = Body::default();
         self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));
         self.people.iter().flatten().for_each(|one| one.write(&mut out));
         for Entry { latest, version, revisions, date, from, role, patches_from, patches } in
@@ -243,9 +244,10 @@ impl Output {
                 (1, 1) => String::new(),
                 _ => format!(", v{version}, revisions: {revisions}"),
             };
-            out.push_str(&format!("\n{date} {from}{role}{history}\n"));
+            out.push('\n').mark(Tone::Heading, date).push(' ').mark(Tone::Sender, from);
+            out.push(format!("{role}{history}\n"));
             if !patches.iter().any(|patch| patch.is(latest)) {
-                out.push_str(&format!("  {latest}\n"));
+                latest.write(None, out.push("  ")).push('\n');
             }
             out.extend(patches_from.map(|from| format!("  from an earlier revision, v{from}:\n")));
             Part::write_all(None, patches, &mut out);

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::Body;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -111,7 +112,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 
     let width: usize = counts.total.to_string().len();
     let line = |Group { key, count }: &Group| format!("{count:>width$} | {key}\n");
-    reply(&output, output.groups.iter().map(line).collect(), output.remarks())
+    let mut body: Body = Body::default();
+    body.extend(output.groups.iter().map(line));
+    reply(&output, body, output.remarks())
 }
 
 impl Output {

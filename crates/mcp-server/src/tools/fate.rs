@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
 
 use klmcp_query_router::Message;
@@ -11,8 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::day;
-use super::parts::{Brief, write_lines, write_list};
+use super::parts::{Brief, write_list};
 use crate::ToolError;
+use crate::body::{Body, Tone};
 use crate::reply::{Common, json_size};
 use crate::service::Call;
 use crate::text::MailText;
@@ -160,17 +160,28 @@ fn stage_name(stage: Stage) -> &'static str {
     }
 }
 
-impl fmt::Display for Item {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Item {
+    fn write(&self, out: &mut Body) {
         let Self { kind, branch, commit, message, date, from_addr, quote } = self;
-        let facts =
-            [kind.clone(), branch.as_ref().map(MailText::to_string), commit.clone(), date.clone()];
-        let source =
-            [from_addr.as_ref().map(MailText::to_string), message.as_ref().map(Brief::to_string)];
-        let line: Vec<String> = facts.into_iter().chain(source).flatten().collect();
-        let gap: &str = if line.is_empty() { "" } else { "\n    " };
-        write!(out, "{}", line.join(", "))?;
-        quote.iter().try_for_each(|quote| write!(out, "{gap}| {quote}"))
+        let facts: [(Option<Tone>, Option<String>); 5] = [
+            (kind.as_deref().and_then(Tone::of_state), kind.clone()),
+            (None, branch.as_ref().map(MailText::to_string)),
+            (Some(Tone::Key), commit.clone()),
+            (None, date.clone()),
+            (Some(Tone::Sender), from_addr.as_ref().map(MailText::to_string)),
+        ];
+        let mut is_first: bool = true;
+        let mut gap = |later| if std::mem::take(&mut is_first) { "  " } else { later };
+        for (tone, fact) in facts.into_iter().filter_map(|(tone, fact)| Some((tone, fact?))) {
+            out.push(gap(", ")).mark(tone, fact);
+        }
+        if let Some(message) = message {
+            message.write(None, out.push(gap(", ")));
+        }
+        if let Some(quote) = quote {
+            out.push(gap("\n    ")).mark(Tone::Aside, "|").push(' ').push(quote);
+        }
+        out.push('\n');
     }
 }
 
@@ -240,11 +251,14 @@ impl Output {
         Ok(output)
     }
 
-    pub(super) fn text(&self) -> String {
-        let mut out: String = self.patch.iter().map(|patch| format!("{patch}\n")).collect();
+    pub(super) fn text(&self) -> Body {
+        let mut out: Body = Body::default();
+        if let Some(patch) = &self.patch {
+            patch.write(Some(Tone::Heading), &mut out).push('\n');
+        }
         let sure: String =
             self.confidence.iter().map(|how| format!(" (confidence: {how})")).collect();
-        out.push_str(&format!("state: {}{sure}\n", self.state));
+        out.push("state: ").mark(Tone::of_state(self.state), self.state).push(sure).push('\n');
         write_list("commit", &self.commit, &mut out);
         write_list("other ids", &self.other_commits, &mut out);
         write_list("applied instead", &self.applied_instead, &mut out);
@@ -260,8 +274,10 @@ impl Output {
             ("backports", &self.backports),
             ("CVEs", &self.cves),
         ] {
-            out.extend(items.first().map(|_| format!("{heading}:\n")));
-            write_lines("  ", items, &mut out);
+            if !items.is_empty() {
+                out.mark(Tone::Heading, format!("{heading}:")).push('\n');
+            }
+            items.iter().for_each(|item| item.write(&mut out));
         }
         out
     }

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use klmcp_datadir::Tier;
 use klmcp_mail::{Mail, lore_url};
-use klmcp_query_router::Message;
+use klmcp_query_router::{Highlighter, Message};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::parts::Stats;
 use super::timestamp;
+use crate::body::{Body, Tone};
 use crate::text::MailText;
+use crate::tones::Tones;
 
 /// With these, and the bound on each field, one hit always fits in a reply.
 const MOST_TAGS: usize = 12;
@@ -44,6 +46,8 @@ pub(super) struct Hit {
     tier_provenance: Vec<&'static str>,
     /// False if only another message of its thread matches.
     is_exact_match: bool,
+    #[serde(skip)]
+    subject_matches: Vec<Range<usize>>,
 }
 
 /// `length` bytes at `offset` of the decoded text, and their SHA-256.
@@ -53,11 +57,23 @@ struct Snippet {
     length: usize,
     sha256: String,
     text: MailText,
+    /// Of each line.
+    #[serde(skip)]
+    tones: Vec<Option<Tone>>,
+    /// In `text`, in the order of their starts.
+    #[serde(skip)]
+    matches: Vec<Range<usize>>,
 }
 
 impl Hit {
-    pub(super) fn new(hit: &klmcp_query_router::Hit) -> Self {
-        Self::of(&hit.message, hit.snippet.clone(), &hit.tiers, hit.is_exact_match)
+    pub(super) fn new(found: &klmcp_query_router::Hit, highlighter: Option<&Highlighter>) -> Self {
+        let mut hit: Self =
+            Self::of(&found.message, found.snippet.clone(), &found.tiers, found.is_exact_match);
+        if let Some(highlighter) = highlighter {
+            hit.subject_matches = highlighter.in_subject(found);
+            hit.snippet.matches = highlighter.in_snippet(found);
+        }
+        hit
     }
 
     /// For a message that was found by other means than a query.
@@ -91,21 +107,23 @@ impl Hit {
             snippet: Snippet::new(mail, snippet),
             tier_provenance: tiers.iter().map(|tier| tier.name()).collect(),
             is_exact_match,
+            subject_matches: Vec::new(),
         }
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Body) {
         let Self { message_id, cite_key, from_addr, from_name, subject, date, list, .. } = self;
         let lists: String =
             self.cross_posted_to.iter().fold(list.clone(), |all, other| all + "," + other);
         let stats: String = self.patch_stats.map(|stats| format!(" ({stats})")).unwrap_or_default();
-        out.push_str(&format!(
-            "{subject}{stats}\n  {} {from_name} <{from_addr}> {lists}\n",
-            &date[..10]
-        ));
-        out.push_str(&format!("  {message_id} [{cite_key}]\n"));
-        self.snippet.text.quote("  ", out);
-        out.push('\n');
+        out.mark_matches(Some(Tone::Heading), (0, subject.as_str()), &self.subject_matches);
+        out.mark(Tone::Aside, stats).push(format!("\n  {} ", &date[..10]));
+        out.mark(Tone::Sender, format!("{from_name} <{from_addr}>")).push(format!(" {lists}\n  "));
+        out.mark(Tone::Aside, message_id).push(" [").mark(Tone::Key, cite_key).push("]\n");
+        let mut tones = self.snippet.tones.iter().copied();
+        out.quote_with("  ", &self.snippet.text, |out, line| {
+            out.mark_matches(tones.next().flatten(), line, &self.snippet.matches);
+        });
     }
 }
 
@@ -113,6 +131,13 @@ impl Snippet {
     fn new(mail: &Mail, range: Range<usize>) -> Self {
         let text: &str = &mail.text[range.clone()];
         let sha256: String = data_encoding::HEXLOWER.encode(&Sha256::digest(text));
-        Self { offset: range.start, length: range.len(), sha256, text: MailText::exact(text) }
+        Self {
+            offset: range.start,
+            length: range.len(),
+            sha256,
+            text: MailText::exact(text),
+            tones: Tones::of(mail).lines(range).collect(),
+            matches: Vec::new(),
+        }
     }
 }

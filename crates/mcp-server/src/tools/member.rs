@@ -7,7 +7,8 @@ use klmcp_research::{Credit, Member, Posting, Route, Series};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::parts::{Brief, is_default, trailer_line, write_lines};
+use super::parts::{Brief, is_default, trailer_line};
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::text::MailText;
 
@@ -61,7 +62,7 @@ impl Part {
     }
 
     /// Trailers that all of `patches` have are written only once.
-    pub(super) fn write_all(cover: Option<&Self>, patches: &[Self], out: &mut String) {
+    pub(super) fn write_all(cover: Option<&Self>, patches: &[Self], out: &mut Body) {
         let mut shared: Vec<String> = match patches {
             [first, _, ..] => first.trailer_lines().collect(),
             _ => Vec::new(),
@@ -77,18 +78,25 @@ impl Part {
             } else {
                 String::new()
             };
-            out.push_str(&format!("  {}{carried}{replies}\n", part.message));
-            write_lines("    ", part.trailer_lines().filter(|line| !shared.contains(line)), out);
+            part.message.write(None, out.push("  ")).push(format!("{carried}{replies}\n"));
+            write_trailers(part.trailer_lines().filter(|line| !shared.contains(line)), out);
         }
         if !shared.is_empty() {
-            out.push_str("  on each of these patches:\n");
-            write_lines("    ", shared, out);
+            out.push("  on each of these patches:\n");
+            write_trailers(shared, out);
         }
     }
 
     fn trailer_lines(&self) -> impl Iterator<Item = String> {
         let own = self.trailers.iter().map(|trailer| format!("  {trailer}"));
         own.chain(self.review_trailers.iter().map(|trailer| format!("+ {trailer}")))
+    }
+}
+
+fn write_trailers(lines: impl IntoIterator<Item = String>, out: &mut Body) {
+    for line in lines {
+        let tone: Option<Tone> = line.starts_with('+').then_some(Tone::Added);
+        out.push("    ").mark(tone, line).push('\n');
     }
 }
 

@@ -6,16 +6,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lookup::MESSAGE_ID;
-use super::paging::{TextPage, left_remark};
+use super::paging::{TextPage, left_remark, lines_before};
 use super::parts::{
     Brief, PatchSummary, is_default, person, trailer_line, write_lines, write_list,
 };
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::text::MailText;
+use crate::tones::Tones;
 use crate::{Reply, ToolError};
 
 /// For each list in the headers, so that together they leave a page room for text.
@@ -108,11 +110,19 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         next_cursor: output.common.next_cursor,
     } = call.page_text(&text, &output)?;
 
-    let mut body: String = format!("{}\n", output.message);
+    let mut body: Body = Body::default();
+    output.message.write(Some(Tone::Heading), &mut body).push('\n');
     output.details.iter().for_each(|details| details.write(&mut body));
     body.push('\n');
-    output.text.quote("", &mut body);
-    reply(&output, body, left_remark(output.bytes_left) + &output.common.remarks())
+    if view == "decoded" {
+        let tones: Tones<'_> = Tones::of(&message.mail);
+        let given: usize = lines_before(&text, &output.text, output.bytes_left);
+        body.quote_toned("", &output.text, tones.lines(0..text.len()).skip(given));
+    } else {
+        body.quote("", &output.text);
+    }
+    let remarks: String = left_remark(output.bytes_left) + &output.common.remarks();
+    Ok(Reply { cite_keys: vec![message.row.key.to_string()], ..reply(&output, body, remarks)? })
 }
 
 fn without_diffs(mail: &Mail) -> String {
@@ -148,11 +158,9 @@ impl Details {
         }
     }
 
-    fn write(&self, out: &mut String) {
-        out.push_str(&format!(
-            "From: {} <{}>\nDate: {}\n",
-            self.from_name, self.from_addr, self.date
-        ));
+    fn write(&self, out: &mut Body) {
+        out.push("From: ").mark(Tone::Sender, format!("{} <{}>", self.from_name, self.from_addr));
+        out.push(format!("\nDate: {}\n", self.date));
         write_list("To", &self.to, out);
         write_list("Cc", &self.cc, out);
         write_list("In-Reply-To", &self.in_reply_to, out);

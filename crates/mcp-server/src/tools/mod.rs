@@ -6,6 +6,7 @@ mod count;
 mod fate;
 mod hit;
 mod lookup;
+mod mailbox;
 mod member;
 mod message;
 mod paging;
@@ -26,10 +27,12 @@ mod thread;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub use mailbox::Mailbox;
 pub use plan::MOST_BYTES as MOST_PLAN_BYTES;
 pub use seen_before::MOST_PASTED_BYTES;
 
-use crate::arguments::Parameter;
+use crate::arguments::{Kind, Parameter};
+use crate::body::Body;
 use crate::service::Call;
 use crate::{ErrorCode, Reply, ToolError};
 
@@ -59,10 +62,23 @@ pub(crate) fn named(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().copied().find(|tool| tool.name == name)
 }
 
-fn reply(output: &impl Serialize, body: String, remarks: String) -> Result<Reply, ToolError> {
+/// The values that a tool's parameter takes, the default first; none if it is no such choice.
+///
+/// ```
+/// assert_eq!(klmcp_server::choices("lore_thread", "view"), ["outline", "text"]);
+/// ```
+pub fn choices(tool: &str, parameter: &str) -> &'static [&'static str] {
+    let mut parameters = named(tool).into_iter().flat_map(|tool| tool.parameters);
+    match parameters.find(|known| known.name == parameter) {
+        Some(Parameter { kind: Kind::Choice(choices), .. }) => choices,
+        _ => &[],
+    }
+}
+
+fn reply(output: &impl Serialize, body: Body, remarks: String) -> Result<Reply, ToolError> {
     let structured: Value =
         serde_json::to_value(output).map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?;
-    Ok(Reply { structured, body, remarks })
+    Ok(Reply { structured, body: body.text, marks: body.marks, cite_keys: Vec::new(), remarks })
 }
 
 /// The day of a Unix time.

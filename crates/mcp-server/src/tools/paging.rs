@@ -15,9 +15,14 @@ use crate::{ErrorCode, ToolError};
 const TEXT_PIECE_BYTES: usize = 1000;
 
 impl Call<'_> {
-    /// The start of a reply, which for the terminal has no size cap.
+    /// Whether the reply is for the terminal, and so has no size cap.
+    pub(super) fn is_uncapped(&self) -> bool {
+        self.reply_bytes == usize::MAX
+    }
+
+    /// The start of a reply.
     pub(super) fn common(&self) -> Common {
-        if self.reply_bytes == usize::MAX { Common::uncapped() } else { Common::new(true) }
+        if self.is_uncapped() { Common::uncapped() } else { Common::new(true) }
     }
 
     pub(super) fn is_first_page(&self) -> bool {
@@ -70,6 +75,11 @@ pub(super) struct TextPage {
     /// On the pages after it. By this a reader tells one more page from two hundred.
     pub(super) bytes_left: usize,
     pub(super) next_cursor: Option<String>,
+}
+
+/// How many lines of `whole` end before `page`, which has `bytes_left` after it.
+pub(super) fn lines_before(whole: &str, page: &MailText, bytes_left: usize) -> usize {
+    whole[..whole.len() - bytes_left - page.as_str().len()].matches('\n').count()
 }
 
 /// The remark on a text that goes on.

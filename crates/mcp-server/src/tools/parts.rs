@@ -7,6 +7,7 @@ use klmcp_query_router::Message;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::text::MailText;
 
@@ -26,6 +27,11 @@ impl Brief {
             subject: MailText::field(&mail.subject.raw),
         }
     }
+
+    /// As it is displayed, with the subject in `tone`.
+    pub(super) fn write<'a>(&self, tone: Option<Tone>, out: &'a mut Body) -> &'a mut Body {
+        out.mark(tone, &self.subject).push(' ').mark(Tone::Aside, format!("<{}>", self.message_id))
+    }
 }
 
 impl fmt::Display for Brief {
@@ -38,11 +44,8 @@ pub(super) fn person(person: &Person) -> MailText {
     MailText::field(&person.to_string())
 }
 
-/// A trailer as git writes it.
-pub(super) fn trailer_line(Trailer { name, value, note, .. }: &Trailer) -> MailText {
-    let (first, rest): (&str, &str) = name.split_at(name.ceil_char_boundary(1));
-    let note: String = note.iter().map(|note| format!(" # {note}")).collect();
-    MailText::field(&format!("{}{rest}: {value}{note}", first.to_uppercase()))
+pub(super) fn trailer_line(trailer: &Trailer) -> MailText {
+    MailText::field(&trailer.to_string())
 }
 
 /// What a mail's diffs touch.
@@ -79,11 +82,12 @@ impl PatchSummary {
         })
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Body) {
         let id: String = self.patch_id.iter().map(|id| format!(", patch-id {id}")).collect();
-        out.push_str(&format!("Patch: {}{id}\n", self.stats));
+        out.push(format!("Patch: {}", self.stats)).mark(Tone::Aside, id).push('\n');
         for TouchedFile { path, insertions, deletions } in &self.files {
-            out.push_str(&format!("  {path} +{insertions} -{deletions}\n"));
+            out.push(format!("  {path} ")).mark(Tone::Added, format!("+{insertions}"));
+            out.push(' ').mark(Tone::Removed, format!("-{deletions}")).push('\n');
         }
     }
 }
@@ -92,11 +96,11 @@ impl PatchSummary {
 pub(super) fn write_list<T: fmt::Display>(
     label: &str,
     items: impl IntoIterator<Item = T>,
-    out: &mut String,
+    out: &mut Body,
 ) {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if !items.is_empty() {
-        out.push_str(&format!("{label}: {}\n", items.join(", ")));
+        out.push(format!("{label}: {}\n", items.join(", ")));
     }
 }
 
@@ -104,7 +108,7 @@ pub(super) fn write_list<T: fmt::Display>(
 pub(super) fn write_lines<T: fmt::Display>(
     indent: &str,
     items: impl IntoIterator<Item = T>,
-    out: &mut String,
+    out: &mut Body,
 ) {
     out.extend(items.into_iter().map(|item| format!("{indent}{item}\n")));
 }

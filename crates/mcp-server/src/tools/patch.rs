@@ -6,14 +6,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lookup::MESSAGE_ID;
-use super::paging::{TextPage, left_remark};
+use super::paging::{TextPage, left_remark, lines_before};
 use super::parts::{Brief, PatchSummary, is_default, person};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::text::MailText;
+use crate::tones::Tones;
 use crate::{ErrorCode, Reply, ToolError};
 
 const COMMIT_MESSAGE_BYTES: usize = 10_000;
@@ -104,15 +106,19 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         next_cursor: output.common.next_cursor,
     } = call.page_text(&diff, &output)?;
 
-    let mut body: String = format!("{}\n", output.message);
+    let mut body: Body = Body::default();
+    output.message.write(Some(Tone::Heading), &mut body).push('\n');
     if let Some(Details { author, date, commit_message, summary }) = &output.details {
-        body.push_str(&format!("Author: {author}\nDate: {date}\n"));
+        body.push("Author: ").mark(Tone::Sender, author).push(format!("\nDate: {date}\n"));
         summary.write(&mut body);
         body.push('\n');
-        commit_message.quote("", &mut body);
+        body.quote("", commit_message);
     }
     body.push('\n');
-    output.diff.quote("", &mut body);
+    let tones: Tones<'_> = Tones::of(mail);
+    let lines = files.iter().flat_map(|file| tones.lines(file.span.clone()));
+    let given: usize = lines_before(&diff, &output.diff, output.bytes_left);
+    body.quote_toned("", &output.diff, lines.skip(given));
     reply(&output, body, left_remark(output.bytes_left) + &output.common.remarks())
 }
 

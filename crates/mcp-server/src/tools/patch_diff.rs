@@ -13,10 +13,12 @@ use super::remark::Remark;
 use super::series::CHANGELOG_BYTES;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::{Common, json_size};
 use crate::schema::output_schema;
 use crate::service::Call;
 use crate::text::MailText;
+use crate::tones::write_range_diff_line;
 use crate::{Reply, ToolError};
 
 /// With these, an entry always fits in a page.
@@ -198,14 +200,16 @@ fn changed_in(change: &PatchChange) -> impl Iterator<Item = &'static str> {
 }
 
 impl Output {
-    fn text(&self) -> String {
-        let mut out: String = format!("old: {}\nnew: {}\n", self.old.message, self.new.message);
+    fn text(&self) -> Body {
+        let mut out: Body = Body::default();
+        self.old.message.write(None, out.push("old: ")).push('\n');
+        self.new.message.write(Some(Tone::Heading), out.push("new: ")).push('\n');
         write_list(
             "patches",
             self.summary.iter().map(|(status, count)| format!("{count} {status}")),
             &mut out,
         );
-        self.changelog.quote("", &mut out);
+        out.quote("", &self.changelog);
         self.cover_review.iter().for_each(|remark| remark.write(&mut out));
         self.patches.iter().for_each(|entry| entry.write(&mut out));
         out
@@ -213,7 +217,7 @@ impl Output {
 }
 
 impl Entry {
-    fn write(&self, out: &mut String) {
+    fn write(&self, out: &mut Body) {
         if let Some(named) = self.new.as_ref().or(self.old.as_ref()) {
             let [from, to] = [&self.old, &self.new]
                 .map(|side| side.as_ref().map_or("-".to_owned(), |side| side.index.to_string()));
@@ -227,15 +231,13 @@ impl Entry {
             } else {
                 format!(" ({})", details.join(", "))
             };
-            out.push_str(&format!(
-                "\n{from} -> {to} {}{details}: {}\n",
-                self.status, named.message
-            ));
+            out.push(format!("\n{from} -> {to} ")).mark(Tone::of_state(self.status), self.status);
+            named.message.write(Some(Tone::Heading), out.push(details).push(": ")).push('\n');
         }
         self.review.iter().for_each(|remark| remark.write(out));
         if !self.diff.as_str().is_empty() && !self.review.is_empty() {
-            out.push_str("  diff:\n");
+            out.push("  diff:\n");
         }
-        self.diff.quote("  ", out);
+        out.quote_with("  ", &self.diff, |out, (_, line)| write_range_diff_line(out, line));
     }
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::parts::{is_default, person, write_list};
+use crate::body::{Body, Tone};
 use crate::text::MailText;
 
 /// No real section has half as many of anything.
@@ -62,7 +63,7 @@ impl Contribution {
         }
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Body) {
         let role = Some(self.role.to_owned()).filter(|role| !["", "none"].contains(&role.as_str()));
         let counts = std::iter::once((&"patches", &self.patches))
             .chain(&self.trailers)
@@ -87,8 +88,8 @@ impl Subsystem {
         }
     }
 
-    pub(super) fn write(&self, out: &mut String) {
-        out.push_str(&format!("MAINTAINERS: {}\n", self.section));
+    pub(super) fn write(&self, out: &mut Body) {
+        out.mark(Tone::Heading, format!("MAINTAINERS: {}", self.section)).push('\n');
         write_list("  status", &self.status, out);
         write_list("  maintainers", &self.maintainers, out);
         write_list("  reviewers", &self.reviewers, out);

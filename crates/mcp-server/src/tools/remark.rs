@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::parts::is_default;
+use crate::body::{Body, Tone};
 use crate::text::MailText;
 
 const COMMENT_BYTES: usize = 400;
@@ -37,18 +38,17 @@ impl Remark {
         }
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Body) {
         let answered: &str = if self.answered { "answered" } else { "not answered" };
         let code: &str = match self.quoted_code_changed {
             Some(true) => ", quoted code changed",
             Some(false) => ", quoted code unchanged",
             None => "",
         };
-        out.push_str(&format!(
-            "  review by {} ({}), {answered}{code}:\n",
-            self.from_addr, self.reply
-        ));
-        self.quoted.quote("  ", out);
-        self.text.quote("  ", out);
+        out.push("  review by ").mark(Tone::Sender, &self.from_addr);
+        out.push(" (").mark(Tone::Key, &self.reply).push("), ");
+        out.mark((!self.answered).then_some(Tone::Notable), answered).push(format!("{code}:\n"));
+        out.quote("  ", &self.quoted);
+        out.quote("  ", &self.text);
     }
 }

@@ -1,7 +1,7 @@
 //! `lore_search`.
 
 use klmcp_datadir::DocId;
-use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix, Request, Sort};
+use klmcp_query_router::{Cursor, Highlighter, Note, PREFIXES, Page, Prefix, Request, Sort};
 use klmcp_research::Research;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::hit::Hit;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::Body;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -128,14 +129,22 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut output: Output =
         Output { hits: Vec::new(), total, total_is_exact, default_applied, common };
     let mut room: Room = Room::beside(&output, call.reply_bytes);
-    output.hits = hits.iter().map(Hit::new).take_while(|hit| room.take(hit)).collect();
+    // A model is shown no marks, so it does not wait for these.
+    let highlighter: Option<Highlighter> = (call.is_uncapped())
+        .then(|| call.snapshot.highlighter(request.query, call.budget))
+        .transpose()?;
+    let shown = hits.iter().map(|hit| Hit::new(hit, highlighter.as_ref()));
+    output.hits = shown.take_while(|hit| room.take(hit)).collect();
     if output.hits.len() < hits.len() {
         next = Some(hits[output.hits.len() - 1].cursor);
     }
     output.common.next_cursor = next.map(|next| call.cursor(next));
 
-    let mut body: String = String::new();
-    output.hits.iter().for_each(|hit| hit.write(&mut body));
+    let mut body: Body = Body::default();
+    for hit in &output.hits {
+        hit.write(&mut body);
+        body.push('\n');
+    }
     let bound: &str = if total_is_exact { "" } else { "at most " };
     let window: String =
         output.default_applied.iter().map(|term| format!(" within the default {term}")).collect();
@@ -144,9 +153,8 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         Some(_) => format!(", of which one is shown for each {}", call.arguments.text("group")),
         None => String::new(),
     };
-    reply(
-        &output,
-        body,
-        format!("{bound}{total} {noun}{window}{grouped}\n{}", output.common.remarks()),
-    )
+    let remarks: String =
+        format!("{bound}{total} {noun}{window}{grouped}\n{}", output.common.remarks());
+    let cite_keys: Vec<String> = output.hits.iter().map(|hit| hit.cite_key.clone()).collect();
+    Ok(Reply { cite_keys, ..reply(&output, body, remarks)? })
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::sighting::{Entry, Sought};
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::Body;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -117,7 +118,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         output.common.next_cursor = Some(call.cursor(state));
     }
 
-    let mut body: String = String::new();
+    let mut body: Body = Body::default();
     output.hits.iter().for_each(|hit| hit.write(&mut body));
     // The cap on work has a note of its own, and the remarks would blame the deadline.
     let remarks: String = format!("{}\n{}", output.sought, output.common.remarks());

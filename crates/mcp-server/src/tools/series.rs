@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
-use klmcp_research::{Posting, Research, Revision, Series};
+use klmcp_research::{Member, Posting, Research, Revision, Series};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,6 +13,7 @@ use super::member::Part;
 use super::parts::{is_default, person, write_list};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::{Common, json_size};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -90,7 +91,8 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let series: Arc<Series> = research.series(&posting)?;
     add_notes(&series, &posting, &mut common);
 
-    let versions: Vec<Version> = wanted(&series, call.arguments.optional("version"))?
+    let revisions: Vec<&Revision> = wanted(&series, call.arguments.optional("version"))?.collect();
+    let versions: Vec<Version> = (revisions.iter())
         .flat_map(|revision| Version::entries(&series, revision, &mut common))
         .collect();
     if call.is_first_page() && json_size(&versions) > call.reply_bytes {
@@ -100,13 +102,23 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut output: Output = Output { versions: Vec::new(), total: series.revisions.len(), common };
     (output.versions, output.common.next_cursor) = call.page(versions, &output)?;
 
-    let mut body: String = String::new();
+    let mut body: Body = Body::default();
     output.versions.iter().for_each(|version| version.write(&mut body));
-    reply(&output, body, format!("revisions: {}\n{}", output.total, output.common.remarks()))
+    let remarks: String = format!("revisions: {}\n{}", output.total, output.common.remarks());
+    Ok(Reply { cite_keys: cite_keys(&revisions), ..reply(&output, body, remarks)? })
+}
+
+/// Of the covers, patches and replies. A patch that was not sent again is named once.
+fn cite_keys(revisions: &[&Revision]) -> Vec<String> {
+    let members = revisions.iter().flat_map(|revision| revision.posting.members());
+    let messages =
+        members.flat_map(|Member { message, replies, .. }| std::iter::once(message).chain(replies));
+    let mut seen: BTreeSet<DocId> = BTreeSet::new();
+    messages.filter(|one| seen.insert(one.doc)).map(|one| one.row.key.to_string()).collect()
 }
 
 /// The revisions that the `version` argument picks. Resends share a number.
-fn wanted<'a>(
+pub(super) fn wanted<'a>(
     series: &'a Series,
     typed: Option<&str>,
 ) -> Result<impl Iterator<Item = &'a Revision>, ToolError> {
@@ -210,14 +222,18 @@ impl Version {
         entries
     }
 
-    fn write(&self, out: &mut String) {
+    fn write(&self, out: &mut Body) {
         match &self.details {
-            None => out.push_str(&format!("v{}, continued\n", self.version)),
+            None => {
+                out.push(format!("v{}, continued\n", self.version));
+            }
             Some(Details { date, from, present, missing, linked_by, changelog, .. }) => {
-                out.push_str(&format!("v{} {} {from}, {present}\n", self.version, &date[..10]));
+                out.mark(Tone::Heading, format!("v{} {}", self.version, &date[..10]));
+                out.push(' ').mark(Tone::Sender, from).push(", ");
+                out.mark(missing.first().map(|_| Tone::Bad), present).push('\n');
                 write_list("  missing", missing, out);
                 write_list("  linked by", Some(linked_by).filter(|link| !link.is_empty()), out);
-                changelog.quote("  ", out);
+                out.quote("  ", changelog);
             }
         }
         let cover: Option<&Part> = self.details.as_ref().and_then(|details| details.cover.as_ref());

@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::day;
 use super::hit::Hit;
 use super::parts::{Brief, is_default};
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::text::MailText;
 
@@ -137,10 +138,8 @@ impl Entry {
         }
     }
 
-    pub(super) fn write(&self, out: &mut String) {
+    pub(super) fn write(&self, out: &mut Body) {
         self.hit.write(out);
-        // What follows belongs to the hit, which ends with an empty line.
-        out.pop();
         let Matched { bug_kind, frames, same_patch_id, lines } = &self.matched;
         let verdict: &str = if self.is_close { "close" } else { "not close" };
         let shared: String = match (same_patch_id, lines.is_empty()) {
@@ -148,13 +147,15 @@ impl Entry {
             (_, true) => format!("{}, shares {}", bug_kind.unwrap_or("trace"), joined(frames)),
             _ => "shares lines such as".to_owned(),
         };
-        out.push_str(&format!("  {verdict} ({:.2}): {shared}\n", self.score));
-        lines.iter().for_each(|line| line.quote("    ", out));
+        out.push("  ").mark(self.is_close.then_some(Tone::Notable), verdict);
+        out.push(format!(" ({:.2}): {shared}\n", self.score));
+        lines.iter().for_each(|line| out.quote("    ", line));
         for FixEntry { message, date, why, absent_title, .. } in &self.fixes {
             let absent: String = (absent_title.iter())
                 .map(|title| format!("\"{title}\", not in the archive, named in "))
                 .collect();
-            out.push_str(&format!("  fix ({why}): {date} {absent}{message}\n"));
+            out.push("  ").mark(Tone::Good, "fix").push(format!(" ({why}): {date} {absent}"));
+            message.write(None, out).push('\n');
         }
         out.push('\n');
     }

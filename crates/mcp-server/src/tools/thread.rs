@@ -14,6 +14,7 @@ use super::lookup::MESSAGE_ID;
 use super::parts::{Stats, is_default};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -120,13 +121,12 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         Output { messages: Vec::new(), total: thread.messages().count(), common };
     (output.messages, output.common.next_cursor) = call.page(entries, &output)?;
 
-    let mut body: String = String::new();
+    let mut body: Body = Body::default();
     output.messages.iter().for_each(|entry| entry.write(is_outline, &mut body));
-    reply(
-        &output,
-        body,
-        format!("messages in the thread: {}\n{}", output.total, output.common.remarks()),
-    )
+    let remarks: String =
+        format!("messages in the thread: {}\n{}", output.total, output.common.remarks());
+    let cite_keys = thread.messages().map(|message| message.row.key.to_string());
+    Ok(Reply { cite_keys: cite_keys.collect(), ..reply(&output, body, remarks)? })
 }
 
 impl Entry {
@@ -188,36 +188,41 @@ impl Entry {
         }
     }
 
-    fn write(&self, is_outline: bool, out: &mut String) {
+    fn write(&self, is_outline: bool, out: &mut Body) {
         let Self { depth, message_id, cite_key, from_addr, date, subject, text, .. } = self;
         let indent: String =
             if is_outline { " ".repeat(MOST_INDENT.min(*depth)) } else { String::new() };
         if self.absent {
-            return out.push_str(&format!("{indent}{depth} (absent) <{message_id}>\n"));
+            out.push(format!("{indent}{depth} (absent) <{message_id}>\n"));
+            return;
         }
         let stats: String = self.patch_stats.iter().map(|stats| format!("({stats})")).collect();
         let gives: String = self.gives.iter().map(|name| format!("+{name}")).collect();
-        let head: [String; 7] = [
-            date[..16].replace('T', " "),
-            from_addr.to_string(),
-            format!("<{message_id}>"),
-            cite_key.clone(),
-            subject.to_string(),
-            stats,
-            gives,
+        let head: [(Option<Tone>, String); 7] = [
+            (Some(Tone::Heading), date[..16].replace('T', " ")),
+            (Some(Tone::Sender), from_addr.to_string()),
+            (Some(Tone::Aside), format!("<{message_id}>")),
+            (Some(Tone::Key), cite_key.clone()),
+            (Some(Tone::Heading), subject.to_string()),
+            (Some(Tone::Aside), stats),
+            (None, gives),
         ];
-        let head: Vec<String> = head.into_iter().filter(|part| !part.is_empty()).collect();
-        out.push_str(&format!("{indent}{depth} {}", head.join(" ")));
+        out.push(format!("{indent}{depth}"));
+        for (tone, part) in head.into_iter().filter(|(_, part)| !part.is_empty()) {
+            out.push(' ').mark(tone, part);
+        }
         match is_outline {
             true if text.as_str().is_empty() => {}
-            true => out.push_str(&format!(" | {text}")),
+            true => {
+                out.push(format!(" | {text}"));
+            }
             false => {
                 out.push('\n');
-                text.quote("", out);
+                out.quote("", text);
             }
         }
         if self.truncated > 0 {
-            out.push_str(&format!("({} more bytes in lore_message)\n", self.truncated));
+            out.push(format!("({} more bytes in lore_message)\n", self.truncated));
         }
         out.push('\n');
     }

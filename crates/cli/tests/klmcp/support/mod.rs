@@ -8,6 +8,7 @@ mod command;
 mod draft;
 mod nginx;
 mod process;
+mod pty;
 mod server;
 mod shard;
 
@@ -19,6 +20,7 @@ pub(crate) use command::{Run, klmcp, run};
 pub(crate) use draft::{Draft, mail, numbered, time};
 pub(crate) use nginx::Nginx;
 pub(crate) use process::{Process, free_ports};
+pub(crate) use pty::Pty;
 pub(crate) use server::{Response, Server, search_request};
 pub(crate) use shard::Shard;
 

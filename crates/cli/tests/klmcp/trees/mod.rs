@@ -1,5 +1,6 @@
 //! Git trees, made and judged by git itself.
 
+mod am;
 mod fates;
 mod lookups;
 mod patch_ids;

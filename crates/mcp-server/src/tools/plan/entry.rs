@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::path::{self, Part};
 use super::run::{Row, State};
 use crate::Reply;
+use crate::body::{Body, Tone};
 use crate::reply::json_size;
 use crate::text::{MailText, abridge};
 
@@ -39,7 +40,7 @@ pub(super) struct Entry {
     caveats: Map<String, Value>,
     /// The tool's own text form, if all of its result is shown.
     #[serde(skip)]
-    whole: Option<(String, String)>,
+    whole: Option<(String, Body)>,
 }
 
 #[derive(JsonSchema)]
@@ -61,7 +62,7 @@ impl Entry {
             State::Skipped(reason) => entry.explain("skipped", reason),
             State::Called(_) | State::Given => {}
         }
-        let Some(Reply { structured, body, remarks }) = reply else { return entry };
+        let Some(Reply { structured, body, marks, remarks, .. }) = reply else { return entry };
         let fields = || structured.as_object().into_iter().flatten();
         let is_caveat = |(name, _): &(&String, &Value)| CAVEATS.contains(&name.as_str());
         let says_something = |(_, value): &(&String, &Value)| {
@@ -78,7 +79,8 @@ impl Entry {
             None => {
                 entry.result =
                     Some(fields().filter(|field| !is_caveat(field)).map(owned).collect());
-                entry.whole = Some((remarks.clone(), body.clone()));
+                let body: Body = Body { text: body.clone(), marks: marks.clone() };
+                entry.whole = Some((remarks.clone(), body));
             }
         }
         entry
@@ -102,11 +104,12 @@ impl Entry {
         self.caveats.contains_key(name)
     }
 
-    pub(super) fn write(&self, out: &mut String) {
-        let quote = |text: String, out: &mut String| MailText::exact(text).quote("", out);
-        out.push_str(&format!("== {}: {}\n", self.step, self.status));
+    pub(super) fn write(&self, out: &mut Body) {
+        let quote = |text: String, out: &mut Body| out.quote("", &MailText::exact(text));
+        out.mark(Tone::Heading, format!("== {}:", self.step)).push(' ');
+        out.mark(Tone::of_state(self.status), self.status).push('\n');
         self.args.iter().for_each(|(name, value)| quote(format!("for {name}: {value}"), out));
-        self.error.iter().for_each(|error| error.quote("", out));
+        self.error.iter().for_each(|error| out.quote("", error));
         let mut fields: Vec<(&String, &Value)> = self.caveats.iter().collect();
         match &self.whole {
             Some((remarks, _)) => {
@@ -131,6 +134,6 @@ impl Entry {
                 _ => quote(format!("{name}: {value}"), out),
             }
         }
-        out.extend(self.whole.iter().map(|(_, body)| body.as_str()));
+        self.whole.iter().for_each(|(_, body)| out.append(body));
     }
 }

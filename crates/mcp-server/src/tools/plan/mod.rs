@@ -18,6 +18,7 @@ use self::entry::Entry;
 use self::run::{Row, Run, State};
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::body::Body;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
 use crate::service::Call;
@@ -126,7 +127,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         call.cursor(format!("{given}.{stopped_in}.{}", digest(&run.rows[..given])))
     });
 
-    let mut body: String = String::new();
+    let mut body: Body = Body::default();
     output.results.iter().for_each(|entry| entry.write(&mut body));
     let stop: &str = if stopped { "; a failure stopped the plan" } else { "" };
     reply(&output, body, format!("calls made: {}{stop}\n{}", output.calls, output.common.remarks()))

@@ -1,0 +1,24 @@
+//! A text from a file or from standard input.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+/// `-` or no path stands for standard input. It reads no more than it takes for a tool to refuse
+/// what is above `most_bytes`.
+pub(super) fn text(path: Option<&Path>, most_bytes: usize, wanted: &str) -> anyhow::Result<String> {
+    let mut bytes: Vec<u8> = Vec::new();
+    let mut read =
+        |source: &mut dyn Read| source.take(most_bytes as u64 + 1).read_to_end(&mut bytes);
+    ensure!(path.is_some() || !io::stdin().is_terminal(), "give {wanted}, or pipe one in");
+    match path.filter(|path| *path != "-") {
+        Some(path) => File::open(path)
+            .and_then(|mut file| read(&mut file))
+            .with_context(|| format!("cannot read {}", path.display()))?,
+        None => read(&mut io::stdin())?,
+    };
+    // A serial console's noise is not UTF-8.
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

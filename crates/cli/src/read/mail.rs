@@ -1,0 +1,104 @@
+//! What the commands share whose results are mail: it can go out as JSON, an mbox or a Maildir.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+/*TMP*/
+struct Maildir;
+impl Maildir {
+    fn create(_: &std::path::Path) -> std::io::Result<Self> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
+    fn deliver(&self, _: &str, _: &[u8]) -> std::io::Result<bool> {
+        Ok(false)
+    }
+}
+use klmcp_server::{Reply, Service};
+
+use super::remarking;
+use crate::format::MailFormat;
+use crate::terminal::Screen;
+
+#[derive(Args)]
+pub(super) struct Destination {
+    /// How to print the results
+    #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
+    format: MailFormat,
+    /// Instead of printing, add the mail to this Maildir; what it has already is left out
+    #[arg(long, value_name = "DIR")]
+    maildir: Option<PathBuf>,
+}
+
+impl Destination {
+    /// Whether the results are printed, and in that format.
+    pub(super) fn prints(&self, format: MailFormat) -> bool {
+        self.maildir.is_none() && self.format == format
+    }
+
+    pub(super) fn outlet<'a>(&'a self, service: &'a Service) -> Outlet<'a> {
+        Outlet { destination: self, service, maildir: None, added: 0, known: 0 }
+    }
+}
+
+/// Takes the pages of one command's results.
+pub(super) struct Outlet<'a> {
+    destination: &'a Destination,
+    service: &'a Service,
+    /// Made for the first mail, so that a search in vain leaves no folder behind.
+    maildir: Option<Maildir>,
+    added: usize,
+    known: usize,
+}
+
+impl Outlet<'_> {
+    /// The lines of JSONL are the items of `field`; if there is no such list, the whole reply.
+    pub(super) fn send(
+        &mut self,
+        screen: &mut Screen,
+        reply: &Reply,
+        field: &str,
+    ) -> anyhow::Result<()> {
+        if self.destination.prints(MailFormat::Json) {
+            return Ok(screen.json(&reply.structured)?);
+        }
+        remarking(screen, reply);
+        match (&self.destination.maildir, self.destination.format) {
+            (Some(path), _) => {
+                let path: PathBuf =
+                    klmcp_config::expand_home(path).context("cannot find your home folder")?;
+                self.deliver(path, &reply.cite_keys)?;
+                let Self { added, known, .. } = self;
+                screen.remarks +=
+                    &format!("added to the Maildir: {added}; there already: {known}\n");
+            }
+            (None, MailFormat::Mboxrd) => {
+                for key in &reply.cite_keys {
+                    screen.mail(&klmcp_mail::mboxrd(&self.service.raw(key)?))?;
+                }
+            }
+            (None, MailFormat::Text) => screen.body(reply)?,
+            (None, MailFormat::Json | MailFormat::Jsonl) => {
+                match reply.structured[field].as_array() {
+                    Some(items) => items.iter().try_for_each(|item| screen.json(item))?,
+                    None => screen.json(&reply.structured)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, path: PathBuf, cite_keys: &[String]) -> anyhow::Result<()> {
+        for key in cite_keys {
+            let maildir: &mut Maildir = match &mut self.maildir {
+                Some(maildir) => maildir,
+                absent => absent.insert(Maildir::create(&path)?),
+            };
+            match maildir.deliver(key, &self.service.raw(key)?)? {
+                true => self.added += 1,
+                false => self.known += 1,
+            }
+        }
+        Ok(())
+    }
+}

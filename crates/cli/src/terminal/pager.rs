@@ -1,0 +1,62 @@
+//! The user's pager, chosen and started as git does it.
+
+use std::env;
+use std::io::{self, ErrorKind, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::SIGINT;
+
+/// A pager that is not there (127) or cannot be run (126) has read nothing, so `cat` can take its
+/// place. The trap keeps the shell waiting when Ctrl-C only ends a search in the pager.
+const SCRIPT: &str = r#"trap : INT; eval "$1"; case $? in 126|127) exec cat;; esac"#;
+/// For less and lv: show colours; and for less, leave at once if all fits, and keep it on screen.
+const DEFAULTS: [(&str, &str); 2] = [("LESS", "FRX"), ("LV", "-c")];
+
+/// It starts with the first text, and is waited for when dropped.
+pub(super) struct Pager {
+    command: String,
+    child: Option<Child>,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+impl Pager {
+    /// `None` if the user wants none.
+    pub(super) fn chosen(own: Option<String>) -> Option<Self> {
+        let command: String = own.or(env::var("PAGER").ok()).unwrap_or_else(|| "less".to_owned());
+        let is_wanted: bool = !["", "cat"].contains(&command.trim());
+        is_wanted.then(|| Self { command, child: None, is_interrupted: Arc::default() })
+    }
+
+    /// Fails as a closed pipe does once the user has left the pager, or pressed Ctrl-C.
+    pub(super) fn write(&mut self, text: &str) -> io::Result<()> {
+        if self.child.is_none() && !text.is_empty() {
+            self.child = Some(self.start()?);
+        }
+        match self.child.as_mut().and_then(|child| child.stdin.as_mut()) {
+            _ if self.is_interrupted.load(Ordering::Relaxed) => Err(ErrorKind::BrokenPipe.into()),
+            Some(input) => input.write_all(text.as_bytes()),
+            None => Ok(()),
+        }
+    }
+
+    fn start(&self) -> io::Result<Child> {
+        // To die of it would hand the terminal back to the shell while the pager still has it.
+        signal_hook::flag::register(SIGINT, Arc::clone(&self.is_interrupted))?;
+        Command::new("/bin/sh")
+            .args(["-c", SCRIPT, "klmcp", &self.command])
+            .envs(DEFAULTS.into_iter().filter(|(name, _)| env::var_os(name).is_none()))
+            .stdin(Stdio::piped())
+            .spawn()
+    }
+}
+
+impl Drop for Pager {
+    fn drop(&mut self) {
+        // This closes its input first. How it ended is between it and the user.
+        if let Some(child) = &mut self.child {
+            child.wait().ok();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Where each patch of a mail starts, where its message ends, and where new trailers go.
+
+use std::fmt;
+
+use super::lines::{Line, have_diff};
+use crate::Trailer;
+use crate::body::preamble::{OPENING_FIELDS, is_scissors, is_separator};
+use crate::text::starts_with_any;
+
+/// The body of a mail for each patch in `lines`.
+pub(super) fn bodies(lines: &[Line], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
+    let mut starts: Vec<usize> = (0..lines.len()).filter_map(|at| opening(lines, at)).collect();
+    starts.dedup();
+    let ends = starts.iter().copied().chain([lines.len()]);
+    let pieces = std::iter::once(0).chain(starts.iter().copied()).zip(ends).enumerate();
+    let patches = pieces.filter(|(_, (start, end))| have_diff(&lines[*start..*end]));
+    patches.map(|(number, (start, end))| body(&lines[start..end], number > 0, trailers)).collect()
+}
+
+/// If the line `at` announces a pasted or attached patch, where that one's headers start.
+fn opening(lines: &[Line], at: usize) -> Option<usize> {
+    let is_field = |at: &usize| starts_with_any(&lines[*at].text, &OPENING_FIELDS);
+    let Line { text, starts_part, .. } = &lines[at];
+    if is_separator(text) || is_scissors(text) {
+        return (at + 1..lines.len()).find(|&next| !is_blank(&lines[next])).filter(is_field);
+    }
+    Some(at).filter(|_| *starts_part && at > 0).filter(is_field)
+}
+
+fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
+    let (header, lines): (&[Line], &[Line]) =
+        lines.split_at(if is_pasted { header_length(lines) } else { 0 });
+    let (message, rest): (&[Line], &[Line]) = lines.split_at(message_length(lines));
+    let (message, gap): (&[Line], &[Line]) =
+        message.split_at(message.iter().rposition(|line| !is_blank(line)).map_or(0, |at| at + 1));
+
+    let mut body: Vec<u8> = Vec::new();
+    let mut add = |line: &[u8]| body.extend(line.iter().chain(b"\n"));
+    // git knows three fields in a body, and would take any other for the start of the message.
+    let mut is_kept: bool = false;
+    for line in header {
+        is_kept = starts_with_any(&line.text, &OPENING_FIELDS) || (is_kept && is_folded(line));
+        if is_kept {
+            add(in_utf8(line));
+        }
+    }
+    message.iter().for_each(|line| add(in_utf8(line)));
+    if !trailers.is_empty() && !ends_in_trailers(message) {
+        add(b"");
+    }
+    trailers.iter().for_each(|trailer| add(trailer.to_string().as_bytes()));
+    gap.iter().for_each(|_| add(b""));
+    if rest.first().is_some_and(|line| !is_patch_break(&line.text)) {
+        add(b"---");
+    }
+    rest.iter().for_each(|line| add(&line.bytes));
+    body
+}
+
+fn header_length(lines: &[Line]) -> usize {
+    let is_field = |line: &&Line| {
+        is_folded(line) || line.text.split_once(':').is_some_and(|(name, _)| !name.contains(' '))
+    };
+    lines.iter().take_while(is_field).count()
+}
+
+/// Up to where git ends it, or else to the signature above an attached diff.
+fn message_length(lines: &[Line]) -> usize {
+    let end: usize = lines.iter().take_while(|line| !is_patch_break(&line.text)).count();
+    let last_part: usize = lines.iter().take(end + 1).rposition(|l| l.starts_part).unwrap_or(0);
+    lines[..last_part].iter().position(|line| line.text == "-- ").unwrap_or(end)
+}
+
+/// `patchbreak` of `git mailinfo`.
+fn is_patch_break(line: &str) -> bool {
+    let names_file = |rest: &str| {
+        rest.strip_prefix(' ').is_some_and(|name| !name.starts_with(char::is_whitespace))
+    };
+    starts_with_any(line, &["diff -", "Index: "])
+        || line.strip_prefix("---").is_some_and(|rest| rest.trim().is_empty() || names_file(rest))
+}
+
+fn ends_in_trailers(message: &[Line]) -> bool {
+    let last_paragraph = message.iter().rev().take_while(|line| !is_blank(line));
+    let mut names = last_paragraph.filter_map(|line| Some(line.text.split_once(':')?.0));
+    names.any(|name| !name.contains(' ') && Trailer::is_known(&name.to_lowercase()))
+}
+
+/// Bytes that are not of the declared charset are left for git, which takes them for Latin-1.
+fn in_utf8(line: &Line) -> &[u8] {
+    if line.text.contains('\u{fffd}') { &line.bytes } else { line.text.as_bytes() }
+}
+
+fn is_blank(line: &Line) -> bool {
+    line.text.trim_ascii().is_empty()
+}
+
+fn is_folded(line: &Line) -> bool {
+    line.text.starts_with([' ', '\t']) && !is_blank(line)
+}
+
+/// As git writes it.
+impl fmt::Display for Trailer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (first, rest): (&str, &str) = self.name.split_at(self.name.ceil_char_boundary(1));
+        write!(out, "{}{rest}: {}", first.to_uppercase(), self.value)?;
+        self.note.iter().try_for_each(|note| write!(out, " # {note}"))
+    }
+}

@@ -1,0 +1,107 @@
+//! The lines that git is to see of a mail: its transfer encodings undone, and its bytes kept.
+//!
+//! [`Mail::text`](crate::Mail::text) will not do, as it has neither a diff's carriage returns nor
+//! its bytes that are not UTF-8.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use crate::body::entity::Entity;
+use crate::body::mime::{DEEPEST, MAIL, PLAIN, unstuff};
+use crate::body::multipart::Multipart;
+use crate::body::transfer;
+use crate::diff;
+use crate::header::{Field, Fields};
+
+/// The fields of an attached mail that become in-body headers.
+const IN_BODY: [&str; 3] = ["From", "Date", "Subject"];
+
+/// One line, without its line feed.
+#[derive(Debug)]
+pub(super) struct Line {
+    pub(super) bytes: Vec<u8>,
+    /// Read in its part's charset, and without a carriage return.
+    pub(super) text: String,
+    pub(super) starts_part: bool,
+}
+
+/// The parts with a diff, and the words before the first of them.
+pub(super) fn read(raw: &[u8]) -> Vec<Line> {
+    let mut reader: Reader = Reader::default();
+    reader.read(&Entity::parse(raw, PLAIN), 0);
+    reader.lines
+}
+
+/// Whether the parser finds a diff in `lines`.
+pub(super) fn have_diff(lines: &[Line]) -> bool {
+    let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
+    !diff::scan(&text, 0..text.len()).is_empty()
+}
+
+#[derive(Default)]
+struct Reader {
+    lines: Vec<Line>,
+    has_diff: bool,
+}
+
+impl Reader {
+    fn read(&mut self, entity: &Entity<'_>, depth: usize) {
+        let media_type: &str = &entity.media_type;
+        if depth > DEEPEST || media_type == "text/html" {
+            return;
+        }
+        let boundary: Option<&str> =
+            entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
+        if let Some(multipart) = boundary.and_then(|line| Multipart::split(entity.body, line)) {
+            let parts = multipart.parts.iter().map(|part| Entity::parse(part, PLAIN));
+            return parts.for_each(|part| self.read(&part, depth + 1));
+        }
+        let bytes: Cow<'_, [u8]> =
+            transfer::decode(entity.body, &entity.encoding).unwrap_or_else(Cow::Owned);
+        if media_type == MAIL {
+            let mail: Entity<'_> = Entity::parse(&bytes, PLAIN);
+            let mut inner: Reader = Reader::default();
+            inner.read(&mail, depth + 1);
+            if inner.has_diff {
+                inner.lines.iter_mut().take(1).for_each(|first| first.starts_part = false);
+                let is_read = |field: &Field<'_>| IN_BODY.iter().any(|name| field.is_named(name));
+                let fields = Fields::new(mail.header).filter(is_read);
+                let mut header: Vec<u8> =
+                    fields.flat_map(|field| [field.name, b":", field.value].concat()).collect();
+                header.push(b'\n');
+                self.lines.extend(split(&mail, &header).into_iter().chain(inner.lines));
+                self.has_diff = true;
+            }
+            return;
+        }
+        let lines: Vec<Line> = split(entity, &bytes);
+        let has_diff: bool = have_diff(&lines);
+        if has_diff || (!self.has_diff && media_type == PLAIN && !entity.is_file()) {
+            self.lines.extend(lines);
+        }
+        self.has_diff |= has_diff;
+    }
+}
+
+fn split(entity: &Entity<'_>, bytes: &[u8]) -> Vec<Line> {
+    let bytes: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let lines = || bytes.lines_with_terminator().map(|line| line.trim_end_with(|end| end == '\n'));
+    // A diff's own headers never end in CR. If they do here, the mail has given one to each line;
+    // if not, those of the other lines belong to the file.
+    let is_header = |line: &&[u8]| line.starts_with(b"diff --git ") || line.starts_with(b"+++ ");
+    let is_crlf: bool = lines().find(is_header).is_some_and(|line| line.ends_with(b"\r"));
+    let is_flowed: bool =
+        entity.parameter("format").is_some_and(|form| form.eq_ignore_ascii_case("flowed"));
+    let line = |(number, bytes): (usize, &[u8])| {
+        let bytes: &[u8] = bytes.strip_suffix(b"\r").filter(|_| is_crlf).unwrap_or(bytes);
+        let decoded: Cow<'_, str> = entity.decode_charset(bytes);
+        let text: &str = if is_flowed { unstuff(&decoded) } else { &decoded };
+        Line {
+            bytes: bytes.get(decoded.len() - text.len()..).unwrap_or_default().to_vec(),
+            text: text.trim_end_matches('\r').to_owned(),
+            starts_part: number == 0,
+        }
+    };
+    lines().enumerate().map(line).collect()
+}

@@ -1,0 +1,77 @@
+//! Rewrites a patch mail so that plain `git am` makes of it the commit that was meant.
+
+mod commit;
+mod lines;
+
+use bstr::ByteSlice;
+use data_encoding::BASE64;
+
+use crate::header::{Fields, Headers};
+use crate::{Person, Trailer};
+
+/// What git reads, and what it takes to answer the mail.
+const KEPT_FIELDS: [&str; 8] =
+    ["From", "Date", "Subject", "To", "Cc", "Message-ID", "In-Reply-To", "References"];
+/// They make a line of 76 letters.
+const BASE64_LINE_BYTES: usize = 57;
+
+/// A mail of one plain part for each patch that `raw` has in its body or attached, with `trailers`
+/// added to the commit message. The message is in UTF-8, and the diff keeps its bytes.
+///
+/// No line of such a mail needs quoting in an mbox or ends in CR: plain `git am` would neither undo
+/// the first nor keep the second. A body that has such a line is put into base64.
+///
+/// ```
+/// let diff = "---\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n";
+/// let raw = format!("Subject: [PATCH] x\n\nWhy.\n{diff}");
+/// let review = klmcp_mail::Mail::parse(b"Subject: Re: x\n\nAcked-by: Bo <bo@example.org>\n");
+///
+/// let mails = klmcp_mail::patch_mails(raw.as_bytes(), &[&review.trailers[0]]);
+/// let end = format!("\n\nWhy.\n\nAcked-by: Bo <bo@example.org>\n{diff}");
+/// assert!(mails.len() == 1 && mails[0].ends_with(end.as_bytes()));
+/// ```
+pub fn patch_mails(raw: &[u8], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
+    let raw: &[u8] = raw.trim_ascii_start();
+    let header: Vec<u8> = header(raw);
+    let bodies: Vec<Vec<u8>> = commit::bodies(&lines::read(raw), trailers);
+    bodies.into_iter().map(|body| [header.clone(), encoded(body)].concat()).collect()
+}
+
+fn header(raw: &[u8]) -> Vec<u8> {
+    // A list that has put its own address into From must not become the author.
+    let sender: Option<Person> = Headers::parse(raw).sender_behind_list();
+    let mut header: Vec<u8> = Vec::new();
+    if let Some(Person { name, address }) = &sender {
+        let is_syntax = |letter: char| letter.is_control() || "\"\\<>".contains(letter);
+        let [name, address] = [name, address].map(|text| text.replace(is_syntax, ""));
+        header.extend(format!("From: \"{name}\" <{address}>\n").bytes());
+    }
+    for field in Fields::new(raw) {
+        let Some(name) = KEPT_FIELDS.into_iter().find(|name| field.is_named(name)) else {
+            continue;
+        };
+        if name != "From" || sender.is_none() {
+            header.extend(name.bytes().chain([b':']));
+            header.extend(field.value.trim_ascii_end().iter().filter(|&&byte| byte != b'\r'));
+            header.push(b'\n');
+        }
+    }
+    header
+}
+
+/// The MIME fields, the empty line and the body.
+fn encoded(body: Vec<u8>) -> Vec<u8> {
+    let is_from = |line: &[u8]| line.trim_start_with(|letter| letter == '>').starts_with(b"From ");
+    let (encoding, body): (&str, Vec<u8>) =
+        if body.find_byteset(b"\r\0").is_some() || body.lines().any(is_from) {
+            let lines = body.chunks(BASE64_LINE_BYTES).map(|chunk| BASE64.encode(chunk) + "\n");
+            ("base64", lines.collect::<String>().into_bytes())
+        } else {
+            ("8bit", body)
+        };
+    let fields: String = format!(
+        "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n\
+         Content-Transfer-Encoding: {encoding}\n\n"
+    );
+    [fields.into_bytes(), body].concat()
+}
