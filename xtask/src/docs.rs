@@ -1,5 +1,6 @@
 //! Writes the parts of the manual that come from the code.
 
+mod commands;
 mod readme;
 mod tables;
 
@@ -22,7 +23,11 @@ pub(crate) struct Options {
 
 pub(crate) fn write(options: &Options) -> anyhow::Result<()> {
     let mut pages: Vec<(PathBuf, String)> = Vec::new();
-    for (name, part) in [("queries.md", tables::prefixes()), ("tools.md", tables::tools()?)] {
+    for (name, part) in [
+        ("commands.md", commands::reference()?),
+        ("queries.md", tables::prefixes()),
+        ("tools.md", tables::tools()?),
+    ] {
         let path: PathBuf = Path::new(ROOT).join("docs").join(name);
         let page: String = with_part(&fs::read_to_string(&path)?, &part).context(name)?;
         pages.push((path, page));
@@ -46,4 +51,14 @@ fn with_part(page: &str, part: &str) -> anyhow::Result<String> {
     let (before, rest): (&str, &str) = page.split_once(START).context("no start is marked")?;
     let (_, after): (&str, &str) = rest.split_once(END).context("no end is marked")?;
     Ok(format!("{before}{START}{part}{END}{after}"))
+}
+
+/// Plain text, such that Markdown shows it as it is.
+fn cell(text: &str) -> String {
+    let escaped = |(place, piece): (usize, &str)| match place % 2 {
+        0 => piece.replace('*', "\\*").replace('<', "\\<"),
+        _ => piece.to_owned(),
+    };
+    let pieces: Vec<String> = text.split('`').enumerate().map(escaped).collect();
+    pieces.join("`").replace('|', "\\|").replace('\n', " ")
 }

@@ -1,7 +1,9 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use clap::builder::FalseyValueParser;
 use clap::{Parser, Subcommand};
 use klmcp_server::{ArchiveOptions, ServeOptions};
@@ -63,4 +65,9 @@ impl Arguments {
             }
         }))
     }
+}
+
+/// A shell leaves the `~` of `--maildir=~/Mail` as it is.
+pub(crate) fn expanded(path: &Path) -> anyhow::Result<PathBuf> {
+    klmcp_config::expand_home(path).context("cannot find your home folder")
 }

@@ -51,6 +51,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     }
 }
 
+/// For `cargo xtask docs`, and no part of the crate's interface.
+#[doc(hidden)]
+pub fn command() -> clap::Command {
+    klmcp_config::command::<Arguments>()
+}
+
 fn dispatch(arguments: Arguments) -> anyhow::Result<Outcome> {
     let Arguments { archive: options, demo, terminal, command } = arguments;
     if demo && matches!(command, Command::Operate(_) | Command::Write(_)) {

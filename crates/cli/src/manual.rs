@@ -7,7 +7,6 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use crate::arguments::Arguments;
 use crate::read::{COMBINING_TERMS, terms};
 use crate::{Outcome, output};
 
@@ -39,7 +38,7 @@ pub(crate) enum Manual {
 }
 
 pub(crate) fn run(job: &Manual) -> anyhow::Result<Outcome> {
-    let mut command: Command = klmcp_config::command::<Arguments>();
+    let mut command: Command = crate::command();
     // Not straight to stdout, as the generator panics on a closed pipe.
     let mut text: Vec<u8> = Vec::new();
     match job {

@@ -18,6 +18,7 @@
 mod arguments;
 mod blocking;
 mod body;
+mod call;
 mod client;
 mod cursor;
 mod error;

@@ -9,7 +9,8 @@ use klmcp_query_router::{Archive, Budget, Error as QueryError, Inventory, Snapsh
 use klmcp_research::Maintainers;
 use serde_json::Value;
 
-use crate::arguments::{Arguments, CURSOR};
+use crate::arguments::Arguments;
+use crate::call::Call;
 use crate::cursor::Signer;
 use crate::lock::Lock;
 use crate::reply::{REPLY_BYTES, json_size};
@@ -175,51 +176,4 @@ pub(crate) fn without_panic<T>(
         let remedy: &str = "this call failed inside the server; if the index is damaged, `klmcp reindex` rebuilds it";
         Err(ToolError::new(ErrorCode::Internal, remedy))
     })
-}
-
-/// All that a tool has to work with. It sees one generation from start to end.
-pub(crate) struct Call<'a> {
-    tool: &'static str,
-    signer: &'a Signer,
-    pub(crate) snapshot: &'a Snapshot,
-    pub(crate) maintainers: Option<&'a Maintainers>,
-    pub(crate) arguments: Arguments,
-    pub(crate) budget: &'a Budget,
-    pub(crate) reply_bytes: usize,
-}
-
-impl Call<'_> {
-    /// The state in the caller's cursor, if it gave one.
-    pub(crate) fn resume<T>(
-        &self,
-        parse: impl FnOnce(&str) -> Option<T>,
-    ) -> Result<Option<T>, ToolError> {
-        let Some(cursor) = self.arguments.optional(CURSOR.name) else { return Ok(None) };
-        let state: Option<T> =
-            self.signer.open(self.binding(), cursor).and_then(|state| parse(&state));
-        state.map(Some).ok_or_else(|| {
-            let remedy: &str = "this cursor was altered, or comes from other arguments or an earlier server; \
-                                repeat the arguments exactly, or call again without it";
-            ToolError::new(ErrorCode::BadCursor, remedy)
-        })
-    }
-
-    /// A cursor for the same call, which will [resume](Self::resume) with `state`.
-    pub(crate) fn cursor(&self, state: impl ToString) -> String {
-        self.signer.seal(self.binding(), &state.to_string())
-    }
-
-    /// Calls another tool, on the same snapshot and within the same budget.
-    pub(crate) fn nested(
-        &self,
-        tool: &'static Tool,
-        arguments: Arguments,
-        reply_bytes: usize,
-    ) -> Result<Reply, ToolError> {
-        without_panic(|| (tool.run)(&Call { tool: tool.name, arguments, reply_bytes, ..*self }))
-    }
-
-    fn binding(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.tool).chain(self.arguments.binding())
-    }
 }

@@ -6,6 +6,7 @@ use klmcp_query_router::{PREFIXES, Prefix};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::cell;
 use crate::session::Session;
 
 pub(super) fn prefixes() -> String {
@@ -44,16 +45,6 @@ fn value(property: &Value) -> String {
         }
         _ => text(&property["type"]).to_owned(),
     }
-}
-
-/// Plain text, such that Markdown shows it as it is.
-fn cell(text: &str) -> String {
-    let escaped = |(place, piece): (usize, &str)| match place % 2 {
-        0 => piece.replace('*', "\\*").replace('<', "\\<"),
-        _ => piece.to_owned(),
-    };
-    let pieces: Vec<String> = text.split('`').enumerate().map(escaped).collect();
-    pieces.join("`").replace('|', "\\|").replace('\n', " ")
 }
 
 fn items(array: &Value) -> impl Iterator<Item = &Value> {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
 use klmcp_datadir::DataDir;
 use klmcp_ops::Export;
 
+use crate::arguments::expanded;
 use crate::{Outcome, output};
 
 #[derive(Args)]
@@ -17,8 +17,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let folder: PathBuf =
-        klmcp_config::expand_home(&arguments.folder).context("cannot find your home folder")?;
+    let folder: PathBuf = expanded(&arguments.folder)?;
     let Export { path, messages, generation, .. } = klmcp_ops::export(dir, &folder)?;
     let path: std::path::Display<'_> = path.display();
     output::text(&format!("wrote {messages} messages of generation {generation} to {path}\n"))?;

@@ -13,6 +13,7 @@ use klmcp_server::printable;
 
 pub(crate) use watch::delivering;
 
+use crate::format::Print;
 use crate::{Outcome, output};
 
 #[derive(Subcommand)]
@@ -33,7 +34,7 @@ pub(crate) enum Operate {
     #[command(subcommand)]
     Lock(lock::Job),
     /// Show what the archive holds, and how fresh it is
-    Status(status::Arguments),
+    Status(Print),
     /// Write the metadata of all messages as plain Parquet, for DuckDB, Polars or Spark
     Export(export::Arguments),
 }
@@ -46,7 +47,7 @@ pub(crate) fn run(dir: &DataDir, job: &Operate) -> anyhow::Result<Outcome> {
         Operate::Publish(arguments) => snapshot::publish(dir, arguments),
         Operate::Pull(arguments) => snapshot::pull(dir, arguments),
         Operate::Lock(job) => lock::run(dir, job),
-        Operate::Status(arguments) => status::run(dir, arguments),
+        Operate::Status(print) => status::run(dir, print),
     }
 }
 

@@ -4,30 +4,17 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Write};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
 use indicatif::{HumanBytes, HumanCount, HumanDuration};
 use klmcp_datadir::DataDir;
 use klmcp_ops::{ReplicaStatus, Status, SyncStatus};
 use klmcp_server::printable;
 
+use crate::format::{Format, Print};
 use crate::{Outcome, output};
 
-#[derive(Args)]
-pub(crate) struct Arguments {
-    /// For people, or for programs
-    #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-}
-
-pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(dir: &DataDir, print: &Print) -> anyhow::Result<Outcome> {
     let status: Status = Status::of(dir)?;
-    match arguments.format {
+    match print.format {
         Format::Json => output::json(&serde_json::to_value(&status)?)?,
         Format::Text => {
             let mut text: String = String::new();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::{ArgGroup, Args, Subcommand, value_parser};
 use klmcp_datadir::DataDir;
 use klmcp_ops::{Deliveries, Destination, Error, SaveOptions, SavedSearch, SavedSearches};
@@ -11,7 +11,8 @@ use klmcp_query_router::join_arguments;
 use klmcp_server::printable;
 
 use super::remark;
-use super::status::Format;
+use crate::arguments::expanded;
+use crate::format::{Format, Print};
 use crate::{Outcome, output};
 
 const NO_WATCH: &str =
@@ -22,11 +23,7 @@ pub(crate) enum Job {
     /// Save a search; after each sync, ingest or pull, its new matches are delivered once each
     Add(Add),
     /// List the saved searches, and how they are doing
-    List {
-        /// For people, or for programs
-        #[arg(long, env = "KLMCP_FORMAT", default_value = "text")]
-        format: Format,
-    },
+    List(Print),
     /// Forget a saved search; the mail that it has delivered stays
     Remove {
         /// Its name
@@ -67,7 +64,7 @@ pub(super) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
     let searches: SavedSearches = SavedSearches::of(dir);
     match job {
         Job::Add(arguments) => add(&searches, arguments),
-        Job::List { format } => list(&searches, *format),
+        Job::List(print) => list(&searches, print.format),
         Job::Remove { name } => match searches.remove(name) {
             Err(error @ Error::NoSuchSearch(_)) => {
                 remark(&format!("klmcp: {error}"));
@@ -105,9 +102,7 @@ pub(super) fn deliver(dir: &DataDir) {
 fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
     let Add { name, query, maildir, command, existing, timeout } = arguments;
     let destination: Destination = match maildir {
-        Some(path) => Destination::maildir(
-            &klmcp_config::expand_home(path).context("cannot find your home folder")?,
-        )?,
+        Some(path) => Destination::maildir(&expanded(path)?)?,
         None => Destination::command(command.as_deref().unwrap_or_default())?,
     };
     let mut options: SaveOptions = SaveOptions::default();

@@ -1,22 +1,13 @@
 //! What the commands share whose results are mail: it can go out as JSON, an mbox or a Maildir.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use clap::Args;
-/*TMP*/
-struct Maildir;
-impl Maildir {
-    fn create(_: &std::path::Path) -> std::io::Result<Self> {
-        Err(std::io::ErrorKind::Unsupported.into())
-    }
-    fn deliver(&self, _: &str, _: &[u8]) -> std::io::Result<bool> {
-        Ok(false)
-    }
-}
+use klmcp_ops::Maildir;
 use klmcp_server::{Reply, Service};
 
 use super::remarking;
+use crate::arguments::expanded;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
 
@@ -65,9 +56,7 @@ impl Outlet<'_> {
         remarking(screen, reply);
         match (&self.destination.maildir, self.destination.format) {
             (Some(path), _) => {
-                let path: PathBuf =
-                    klmcp_config::expand_home(path).context("cannot find your home folder")?;
-                self.deliver(path, &reply.cite_keys)?;
+                self.deliver(&expanded(path)?, &reply.cite_keys)?;
                 let Self { added, known, .. } = self;
                 screen.remarks +=
                     &format!("added to the Maildir: {added}; there already: {known}\n");
@@ -88,11 +77,11 @@ impl Outlet<'_> {
         Ok(())
     }
 
-    fn deliver(&mut self, path: PathBuf, cite_keys: &[String]) -> anyhow::Result<()> {
+    fn deliver(&mut self, path: &Path, cite_keys: &[String]) -> anyhow::Result<()> {
         for key in cite_keys {
             let maildir: &mut Maildir = match &mut self.maildir {
                 Some(maildir) => maildir,
-                absent => absent.insert(Maildir::create(&path)?),
+                absent => absent.insert(Maildir::create(path)?),
             };
             match maildir.deliver(key, &self.service.raw(key)?)? {
                 true => self.added += 1,

@@ -17,9 +17,9 @@ use super::scope::{files_concerned, select};
 use super::{Tool, day, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
+use crate::call::Call;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::text::MailText;
 use crate::{Reply, ToolError};
 

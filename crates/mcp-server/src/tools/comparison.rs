@@ -6,8 +6,8 @@ use klmcp_query_router::Message;
 use klmcp_research::{Member, Pair, Posting, Research, Series, pair_patches};
 
 use super::series::posting_of;
+use crate::call::Call;
 use crate::reply::Common;
-use crate::service::Call;
 use crate::{ErrorCode, ToolError};
 
 pub(super) struct Comparison {

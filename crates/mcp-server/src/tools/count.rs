@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::Body;
+use crate::call::Call;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::text::MailText;
 use crate::{ErrorCode, Reply, ToolError};
 

@@ -13,8 +13,8 @@ use super::day;
 use super::parts::{Brief, write_list};
 use crate::ToolError;
 use crate::body::{Body, Tone};
+use crate::call::Call;
 use crate::reply::{Common, json_size};
-use crate::service::Call;
 use crate::text::MailText;
 
 const EVIDENCE_BYTES: usize = 3000;

@@ -7,8 +7,8 @@ use klmcp_query_router::{Message, Named};
 
 use super::day;
 use crate::arguments::{Kind, Parameter};
+use crate::call::Call;
 use crate::reply::Common;
-use crate::service::Call;
 use crate::text::clip;
 use crate::{ErrorCode, ToolError};
 

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::lookup::MESSAGE_ID;
 use super::series::{TOOL, posting_of, wanted};
+use crate::call::Call;
 use crate::reply::Common;
-use crate::service::Call;
 use crate::{ErrorCode, Service, ToolError, printable};
 
 /// The patches of one revision, with the trailers that replies gave them.

@@ -13,9 +13,9 @@ use super::parts::{
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
+use crate::call::Call;
 use crate::reply::Common;
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::text::MailText;
 use crate::tones::Tones;
 use crate::{Reply, ToolError};

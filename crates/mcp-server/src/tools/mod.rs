@@ -33,7 +33,7 @@ pub use seen_before::MOST_PASTED_BYTES;
 
 use crate::arguments::{Kind, Parameter};
 use crate::body::Body;
-use crate::service::Call;
+use crate::call::Call;
 use crate::{ErrorCode, Reply, ToolError};
 
 pub(crate) struct Tool {

@@ -6,8 +6,8 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::call::Call;
 use crate::reply::{Common, Room};
-use crate::service::Call;
 use crate::text::MailText;
 use crate::{ErrorCode, ToolError};
 

@@ -8,7 +8,7 @@ use klmcp_research::{Activity, Maintainers};
 use roaring::RoaringBitmap;
 
 use crate::arguments::Arguments;
-use crate::service::Call;
+use crate::call::Call;
 use crate::{ErrorCode, ToolError};
 
 /// The patches that were asked about.

@@ -10,9 +10,9 @@ use super::hit::Hit;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::Body;
+use crate::call::Call;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::{Reply, ToolError};
 
 /// No hit is smaller, so reading more than a reply holds at this size would be in vain.

@@ -8,9 +8,9 @@ use super::sighting::{Entry, Sought};
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::Body;
+use crate::call::Call;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::{ErrorCode, Reply, ToolError};
 
 /// The longest text that `lore_seen_before` takes. The longest reports are a tenth of it.

@@ -14,9 +14,9 @@ use super::parts::{is_default, person, write_list};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
+use crate::call::Call;
 use crate::reply::{Common, json_size};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::text::MailText;
 use crate::{ErrorCode, Reply, ToolError};
 

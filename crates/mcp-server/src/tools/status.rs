@@ -9,9 +9,9 @@ use klmcp_research::{Confidence, Fate, Relation, Research, Resolved, Sign};
 use super::fate::Output;
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
+use crate::call::Call;
 use crate::reply::Common;
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::{ErrorCode, Reply, ToolError};
 
 pub(super) static TOOL: Tool = Tool {

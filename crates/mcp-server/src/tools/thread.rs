@@ -15,9 +15,9 @@ use super::parts::{Stats, is_default};
 use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
+use crate::call::Call;
 use crate::reply::Common;
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::text::MailText;
 use crate::{Reply, ToolError};
 

@@ -8,7 +8,7 @@ use klmcp_query_router::Error as QueryError;
 use serde_json::Value;
 
 use crate::arguments::{Arguments, CURSOR};
-use crate::service::Call;
+use crate::call::Call;
 use crate::tools::Tool;
 use crate::{Reply, ToolError};
 

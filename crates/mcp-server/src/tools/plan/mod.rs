@@ -19,9 +19,9 @@ use self::run::{Row, Run, State};
 use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::Body;
+use crate::call::Call;
 use crate::reply::{Common, Room};
 use crate::schema::output_schema;
-use crate::service::Call;
 use crate::{ErrorCode, Reply, ToolError};
 
 /// The longest plan, as JSON.
