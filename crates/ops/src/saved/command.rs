@@ -21,8 +21,8 @@ pub(super) enum Fault {
     #[error("it took too long")]
     Late,
     /// What it says may quote the mail, and so is escaped.
-    #[error("{0}{}", if .1.is_empty() { String::new() } else { format!(", saying {:?}", .1) })]
-    Status(ExitStatus, String),
+    #[error("{status}{}", if .said.is_empty() { String::new() } else { format!(", saying {:?}", .said) })]
+    Status { status: ExitStatus, said: String },
     #[error("it did not read its standard input")]
     Unread,
 }
@@ -46,10 +46,10 @@ pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Re
     drop(group);
     let unread: u64 = io::copy(&mut left, &mut io::sink())?;
     match status.ok_or(Fault::Late)? {
-        status if !status.success() => Err(Fault::Status(
+        status if !status.success() => Err(Fault::Status {
             status,
-            complaint.recv_timeout(WAIT_FOR_COMPLAINT).unwrap_or_default(),
-        )),
+            said: complaint.recv_timeout(WAIT_FOR_COMPLAINT).unwrap_or_default(),
+        }),
         _ if unread == size && size > 0 => Err(Fault::Unread),
         _ => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! A query from a command line, where the shell has eaten the quotes.
 
 use super::lexer::{Token, tokens};
-use super::{Form, Meaning, PREFIXES, Prefix, Term};
+use super::{Dialect, Form, Meaning, PREFIXES, Prefix, Term};
 
 /// Joins a command's arguments into one query.
 ///
@@ -46,7 +46,7 @@ fn split_code(argument: &str) -> Option<(&str, &str)> {
 
 /// The prefix, if any, and the value of an argument that is nothing but words.
 fn split_words(argument: &str) -> Option<(&str, &str)> {
-    let tokens: Vec<(usize, Token)> = tokens(argument).ok()?;
+    let tokens: Vec<(usize, Token)> = tokens(argument, Dialect::Own).ok()?;
     let unsigned: &[(usize, Token)] = match tokens.as_slice() {
         [(_, Token::Not), rest @ ..] if argument.starts_with('-') => rest,
         all => all,

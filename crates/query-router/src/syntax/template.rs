@@ -1,7 +1,7 @@
 //! A query with gaps for values that must not become syntax.
 
 use super::lexer::{Head, Token, tokens};
-use super::{Form, Meaning, Term, parse};
+use super::{Dialect, Form, Meaning, Term, parse};
 use crate::error::malformed;
 use crate::{Error, Result};
 
@@ -32,7 +32,7 @@ impl QueryTemplate {
         let query: String = pieces.join(GAP);
         parse(&query)?;
         let letters: Vec<char> = query.chars().collect();
-        let mut tokens = tokens(&query)?.into_iter().peekable();
+        let mut tokens = tokens(&query, Dialect::Own)?.into_iter().peekable();
         let mut terms: Vec<(String, Term, Option<Meaning>)> = Vec::new();
         // What the open groups make of a term without a prefix.
         let mut groups: Vec<Option<Meaning>> = Vec::new();
@@ -73,12 +73,13 @@ impl QueryTemplate {
             return Err(error);
         }
         // Quotes are not enough after an unclosed `/` or `'`, which a value could close.
-        let harmless: Vec<(usize, Token)> = tokens(&self.write(values, |_, _| GAP.to_owned())?)?;
+        let harmless: Vec<(usize, Token)> =
+            tokens(&self.write(values, |_, _| GAP.to_owned())?, Dialect::Own)?;
         let is_sound = |actual: Vec<(usize, Token)>| {
             actual.len() == harmless.len()
                 && actual.iter().zip(&harmless).all(|(one, other)| is_alike(&one.1, &other.1))
         };
-        match tokens(&query).is_ok_and(is_sound) {
+        match tokens(&query, Dialect::Own).is_ok_and(is_sound) {
             true => Ok(query),
             false => malformed(1, "a value would be read as syntax", "quote the terms around it"),
         }

@@ -60,7 +60,7 @@ pub(super) fn refuse_search(uri: &Uri) -> Option<Response> {
 }
 
 async fn help(visit: Visit, Path(inbox): Path<String>) -> Result<Response, Failure> {
-    visit.ask(inbox, Wanted::Nothing).await?;
+    visit.ask(inbox, Wanted::Nothing).await.map(drop)?;
     Ok(HELP.into_response())
 }
 
@@ -72,7 +72,7 @@ async fn page(visit: Visit, Path(place): Path<Place>, uri: Uri) -> Result<Respon
     match place {
         Place { inbox, id: Some(id) } => raw(visit, Path((inbox, id))).await,
         Place { inbox: id, id: None } => {
-            visit.ask(ALL.into(), Wanted::Message(id)).await?;
+            visit.ask(ALL.into(), Wanted::Message(id)).await.map(drop)?;
             Ok(Redirect::temporary(&format!("/{ALL}{}", uri.path())).into_response())
         }
     }
