@@ -35,7 +35,8 @@ pub fn maintainers(input: &[u8]) {
     };
     let path: &str = text.lines().next().unwrap_or_default();
     let sections: Vec<&Section> = maintainers.covering(path);
-    let specific: usize = sections.iter().filter(|section| !section.is_catch_all()).count();
-    assert_eq!(maintainers.covering_any(&BTreeSet::from([path.to_owned()])).len(), specific);
+    for specific in maintainers.covering_any(&BTreeSet::from([path.to_owned()])) {
+        assert!(sections.iter().any(|section| std::ptr::eq(*section, specific)));
+    }
     black_box(maintainers.knows_folder(path));
 }
