@@ -181,8 +181,8 @@ pub enum Error {
     },
     /// A saved search had to look at old mail again, and ran out of time.
     #[error(
-        "the search did not finish in {0} s, as a state or a moving date makes it look at old mail \
-         too; add the watch with a narrower query, or a longer --timeout"
+        "the search did not finish in {0} s, as a state, a moving date or an excluded thread \
+         makes it look at old mail too; add the watch with a narrower query, or a longer --timeout"
     )]
     SearchTooSlow(u64),
     /// A saved search was given nothing to run.

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::plan::{Compiled, Matches, Plan, Predicate};
 use crate::scan::Scan;
-use crate::syntax::Tree;
-use crate::{Budget, Result, Snapshot};
+use crate::syntax::{self, Meaning, Term, Tree, range};
+use crate::{Budget, Note, Result, Snapshot};
 
 /// A query that waits for mail. It has no default window, and a relative date never hides new mail
 /// from it: a range covers all that it has covered since the query was made.
@@ -23,8 +23,9 @@ pub struct StandingQuery<'a> {
     pub query: &'a str,
     /// When it was made.
     pub since: Timestamp,
-    /// How long it may take if it has to look at old mail again, as a state or a range with a
-    /// moving end makes it do. Other queries take less time than ingesting the changes did.
+    /// How long it may take if it has to look at old mail again, as a state, a range with a
+    /// moving end or an excluded thread makes it do. Other queries take less time than ingesting the
+    /// changes did.
     pub patience: Duration,
 }
 
@@ -32,6 +33,32 @@ impl<'a> StandingQuery<'a> {
     /// With no end to its patience.
     pub fn new(query: &'a str, since: Timestamp) -> Self {
         Self { query, since, patience: Duration::MAX }
+    }
+
+    /// Whether a range lets through more at `now` than it did at first, so that the query may have
+    /// new matches in an archive that has not changed. It needs no index.
+    pub fn has_grown(&self, now: Timestamp) -> bool {
+        // An error is for the search to report.
+        syntax::parse(self.query).map_or(true, |tree| self.grows(&tree, now, false))
+    }
+
+    fn grows(&self, tree: &Tree<Term>, now: Timestamp, is_negated: bool) -> bool {
+        match tree {
+            Tree::Leaf(term) => match term.prefix.map(|prefix| prefix.meaning) {
+                Some(meaning @ (Meaning::Day | Meaning::Date | Meaning::Received)) => {
+                    match [self.since, now].map(|time| range::times(term, meaning, time)) {
+                        [Ok(first), Ok(range)] => most_lenient(&range, &first, is_negated) != first,
+                        _ => true,
+                    }
+                }
+                _ => false,
+            },
+            Tree::And(parts) | Tree::Or(parts) => {
+                parts.iter().any(|part| self.grows(part, now, is_negated))
+            }
+            Tree::Not(inner) => self.grows(inner, now, !is_negated),
+            Tree::Thread(inner) => self.grows(inner, now, is_negated),
+        }
     }
 }
 
@@ -67,6 +94,11 @@ impl Snapshot {
             extraction_version: self.generation.extraction_version,
             segments: segment_files(&self.generation).map(|file| file.sha256.clone()).collect(),
         }
+    }
+
+    /// Where `query` may not mean what it seems to.
+    pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
+        Ok(Plan::new(self, query, self.now(), &Budget::unlimited())?.notes)
     }
 
     /// The keys of the matches that are not known yet, oldest first. `is_known` must hold for all
@@ -137,6 +169,8 @@ impl Reach {
             (Tree::Not(inner), Tree::Not(first)) => self.survey(inner, first, !is_negated),
             (Tree::Thread(inner), Tree::Thread(first)) => {
                 self.has_threads = true;
+                // The mail that kept a thread out may go, and leave the rest unchanged.
+                self.is_everything |= is_negated;
                 self.survey(inner, first, is_negated);
             }
             // The time changes ranges, and never the shape.
@@ -150,6 +184,8 @@ impl Reach {
                 *range = most_lenient(range, first, is_negated);
                 self.is_everything |= range != first;
             }
+            // Nothing names the messages that have left it.
+            (Predicate::Set(_), _) if is_negated => self.is_everything = true,
             (Predicate::Set(docs), _) => self.named |= &*docs,
             (Predicate::State(_), _) => self.is_everything = true,
             _ => {}

@@ -108,6 +108,7 @@ fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
     let mut options: SaveOptions = SaveOptions::default();
     (options.existing, options.timeout) = (*existing, Duration::from_secs(*timeout));
     let saved: SavedSearch = searches.add(name, &join_arguments(query), destination, options)?;
+    searches.notes_on(&saved.query)?.iter().for_each(|note| remark(&format!("note: {note}")));
     let fate: &str = match existing {
         true => "for `klmcp watch run` or the next sync to deliver",
         false => "which only --existing would deliver",

@@ -17,9 +17,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{panic, thread};
 
+use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Lock};
 use klmcp_metadata::CiteKey;
-use klmcp_query_router::{Archive, Snapshot};
+use klmcp_query_router::{Archive, Note, Snapshot};
 use serde::Serialize;
 
 pub use destination::Destination;
@@ -29,6 +30,9 @@ use crate::{Error, Maildir, Result};
 use ledger::Ledger;
 use record::{Definition, Record};
 use shelf::Shelf;
+
+/// A search at work takes a thread and some ten open files, of which macOS allows a process 256.
+const MOST_AT_ONCE: usize = 16;
 
 /// The saved searches of one archive.
 ///
@@ -48,6 +52,7 @@ pub struct SavedSearches {
     dir: DataDir,
     archive: Archive,
     shelf: Shelf,
+    clock: Option<Timestamp>,
 }
 
 /// How to save a search.
@@ -57,6 +62,7 @@ pub struct SaveOptions {
     /// Deliver the mail that matches already, too.
     pub existing: bool,
     /// How long the command may take for one mail, and a search that has to look at old mail again.
+    /// It is rounded up to whole seconds.
     pub timeout: Duration,
 }
 
@@ -90,12 +96,13 @@ impl SavedSearches {
     /// Nothing is read until it is asked for.
     pub fn of(dir: &DataDir) -> Self {
         let archive: Archive = Archive::new(dir.root()).with_fates(&klmcp_research::Verdicts);
-        Self { dir: dir.clone(), archive, shelf: Shelf::of(dir) }
+        Self { dir: dir.clone(), archive, shelf: Shelf::of(dir), clock: None }
     }
 
     /// Stops the clock that relative dates count from, at a Unix time.
     pub fn with_clock(self, now: u32) -> Self {
-        Self { archive: self.archive.with_clock(now), ..self }
+        let clock: Option<Timestamp> = Timestamp::from_second(now.into()).ok();
+        Self { archive: self.archive.with_clock(now), clock, ..self }
     }
 
     /// Their names, in alphabetical order.
@@ -122,7 +129,7 @@ impl SavedSearches {
             query: query.to_owned(),
             destination,
             added: snapshot.now().as_second(),
-            timeout: options.timeout.as_secs(),
+            timeout: options.timeout.as_secs_f64().ceil() as u64,
         };
         let found: Vec<CiteKey> = definition.search(&snapshot, None, |_| false)?;
         if let Destination::Maildir { path } = &definition.destination {
@@ -140,14 +147,24 @@ impl SavedSearches {
         self.get(name)
     }
 
+    /// Where `query` may not mean what it seems to. Show them when it is saved: nobody misses the
+    /// mail that a mistaken query never brings.
+    pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
+        Ok(self.archive.snapshot()?.notes_on(query)?)
+    }
+
     /// Forgets a search, damaged or not, and what it still owes. Delivered mail stays.
     pub fn remove(&self, name: &str) -> Result<()> {
         self.shelf.remove(name)
     }
 
-    /// Delivers what is new to the searches of these names, side by side, so that none waits for
-    /// another's command. With an unchanged archive and nothing owed, no index is opened.
+    /// Delivers what is new to the searches of these names, sixteen side by side, so that one
+    /// slow command does not hold up the rest. No index is opened if nothing can be new or is owed.
     pub fn run(&self, names: &[String]) -> Vec<Deliveries> {
+        names.chunks(MOST_AT_ONCE).flat_map(|names| self.run_side_by_side(names)).collect()
+    }
+
+    fn run_side_by_side(&self, names: &[String]) -> Vec<Deliveries> {
         thread::scope(|scope| {
             let runs: Vec<_> =
                 names.iter().map(|name| scope.spawn(|| self.run_one(name))).collect();
@@ -163,7 +180,8 @@ impl SavedSearches {
         let mut work = || -> Result<()> {
             let folder: PathBuf = self.shelf.existing(name)?;
             let _lock: Lock = self.shelf.lock(name)?;
-            run::run(&self.dir, &self.archive, &folder, &mut done)
+            let now: Timestamp = self.clock.unwrap_or_else(Timestamp::now);
+            run::run(&self.dir, &self.archive, now, &folder, &mut done)
         };
         match work() {
             Err(Error::SearchBusy(_)) => done.is_left_to_another = true,

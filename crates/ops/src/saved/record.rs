@@ -65,16 +65,20 @@ struct Sealed {
 }
 
 impl Definition {
+    pub(super) fn standing(&self) -> StandingQuery<'_> {
+        let since: Timestamp = Timestamp::from_second(self.added).unwrap_or_default();
+        let mut standing: StandingQuery<'_> = StandingQuery::new(&self.query, since);
+        standing.patience = Duration::from_secs(self.timeout);
+        standing
+    }
+
     pub(super) fn search(
         &self,
         snapshot: &Snapshot,
         last: Option<&Mark>,
         is_known: impl Fn(CiteKey) -> bool,
     ) -> Result<Vec<CiteKey>> {
-        let since: Timestamp = Timestamp::from_second(self.added).unwrap_or_default();
-        let mut standing: StandingQuery<'_> = StandingQuery::new(&self.query, since);
-        standing.patience = Duration::from_secs(self.timeout);
-        snapshot.new_matches(&standing, last, is_known).map_err(|error| match error {
+        snapshot.new_matches(&self.standing(), last, is_known).map_err(|error| match error {
             SearchError::OutOfTime => Error::SearchTooSlow(self.timeout),
             other => other.into(),
         })

@@ -1,8 +1,10 @@
 //! One run of one saved search: find what is new, and deliver what is owed.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use klmcp_datadir::{DataDir, DocId};
 use klmcp_metadata::{CiteKey, Lookup};
 use klmcp_query_router::{Archive, Error as SearchError, Snapshot};
@@ -12,7 +14,7 @@ use super::ledger::Ledger;
 use super::record::Record;
 use crate::{Error, Result};
 
-/// After so many failures the trouble is the destination's, and not one mail's.
+/// After so many failures in a row the trouble is the destination's, and not one mail's.
 const MOST_FAILURES: usize = 3;
 
 /// What one run of a saved search did.
@@ -35,10 +37,11 @@ pub struct Deliveries {
 pub(super) fn run(
     dir: &DataDir,
     archive: &Archive,
+    now: Timestamp,
     folder: &Path,
     done: &mut Deliveries,
 ) -> Result<()> {
-    let outcome: Result<()> = catch_up(dir, archive, folder, &Record::load(folder)?, done);
+    let outcome: Result<()> = catch_up(dir, archive, now, folder, &Record::load(folder)?, done);
     done.problems.extend(outcome.err());
 
     let mut record: Record = Record::load(folder)?;
@@ -54,18 +57,22 @@ pub(super) fn run(
 fn catch_up(
     dir: &DataDir,
     archive: &Archive,
+    now: Timestamp,
     folder: &Path,
     record: &Record,
     done: &mut Deliveries,
 ) -> Result<()> {
-    if record.waiting() == 0 && record.mark.is_of(&dir.generation()?) {
+    let has_grown: bool = record.definition.standing().has_grown(now);
+    if !has_grown && record.waiting() == 0 && record.mark.is_of(&dir.generation()?) {
         return Ok(());
     }
     let mut run: Run<'_> = Run {
         archive,
         ledger: Ledger::with(folder, record.clone())?,
         courier: Courier::new(done.name.clone(), &record.definition),
-        failed: Vec::new(),
+        failed: HashSet::new(),
+        failures_in_a_row: 0,
+        has_grown,
         can_search: true,
         can_deliver: true,
         done,
@@ -77,7 +84,10 @@ struct Run<'a> {
     archive: &'a Archive,
     ledger: Ledger,
     courier: Courier<'a>,
-    failed: Vec<CiteKey>,
+    failed: HashSet<CiteKey>,
+    failures_in_a_row: usize,
+    /// The clock alone may have brought matches, and they have not been looked for.
+    has_grown: bool,
     /// No search has failed in this run.
     can_search: bool,
     can_deliver: bool,
@@ -107,10 +117,13 @@ impl Run<'_> {
 
     /// False if it had no cause to search, or failed. What is owed can be delivered all the same.
     fn search(&mut self, snapshot: &Snapshot) -> Result<bool> {
-        if !self.can_search || self.ledger.record().mark == snapshot.mark() {
+        let has_changed: bool = self.ledger.record().mark != snapshot.mark();
+        let has_grown: bool = std::mem::take(&mut self.has_grown);
+        if !self.can_search || !(has_changed || has_grown) {
             return Ok(false);
         }
         match self.ledger.search(snapshot) {
+            Ok(found) if found.is_empty() && !has_changed => {}
             Ok(found) => self.ledger.owe(&found, snapshot.mark())?,
             Err(error) => {
                 self.done.problems.push(error);
@@ -124,17 +137,22 @@ impl Run<'_> {
         let mail: Result<Vec<u8>> = snapshot.raw(doc).map_err(Error::from);
         let Err(error) = mail.and_then(|mail| self.courier.deliver(key, mail)) else {
             self.done.delivered += 1;
+            self.failures_in_a_row = 0;
             return self.ledger.tick_off();
         };
-        // Only these may be one mail's fault. Others would be met, or sat out, again.
-        self.can_deliver = matches!(error, Error::CommandFailed { .. } | Error::Archive(_));
+        // Only these may be one mail's fault. Others would be met again.
+        self.can_deliver = matches!(
+            error,
+            Error::CommandFailed { .. } | Error::CommandTimedOut { .. } | Error::Archive(_)
+        );
         self.done.problems.push(error);
         self.postpone(key)
     }
 
     fn postpone(&mut self, key: CiteKey) -> Result<()> {
-        self.failed.push(key);
-        self.can_deliver &= self.failed.len() < MOST_FAILURES;
+        self.failed.insert(key);
+        self.failures_in_a_row += 1;
+        self.can_deliver &= self.failures_in_a_row < MOST_FAILURES;
         self.ledger.postpone()
     }
 
