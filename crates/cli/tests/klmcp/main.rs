@@ -22,6 +22,7 @@ mod random;
 mod reading;
 mod removals;
 mod resources;
+mod saved;
 mod seen_crashes;
 mod seen_input;
 mod snapshots;

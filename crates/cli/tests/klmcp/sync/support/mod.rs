@@ -20,14 +20,14 @@ pub(crate) use site::{Reply, Request, Site};
 
 pub(super) const MANIFEST: &str = "/manifest.js.gz";
 
-pub(super) struct World {
-    pub(super) archive: TestArchive,
+pub(crate) struct World {
+    pub(crate) archive: TestArchive,
     pub(super) site: Site,
 }
 
 impl World {
     /// Its site serves the shards that [`shard`](Self::shard) makes, as a grokmirror site does.
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let archive = TestArchive::new();
         let root = archive.mirror.clone();
         Self { archive, site: Site::start(move |request| mirror::serve(&root, request)) }
@@ -48,7 +48,7 @@ impl World {
 
     /// A sync that must succeed.
     #[track_caller]
-    pub(super) fn sync(&self, arguments: &[&str]) -> Run {
+    pub(crate) fn sync(&self, arguments: &[&str]) -> Run {
         let run = run(&mut self.command(arguments));
         assert_eq!(run.status, 0, "{run:?}");
         run

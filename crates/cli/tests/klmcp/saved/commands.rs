@@ -1,0 +1,97 @@
+//! Delivery to a command.
+
+use std::fs;
+
+use super::{beside, save, says, take, take_box, watch, zebras};
+use crate::support::{Draft, TestArchive, mail, numbered};
+
+/// With the watch `c`, which owes `mails` to the command `line`.
+fn owing(mails: &[Draft], line: &str, options: &[&str]) -> TestArchive {
+    let archive = TestArchive::of(mails);
+    let arguments = [&["add", "c", "rt:all", "--existing", "--command", line], options].concat();
+    says(watch(&archive, &arguments), 0, "");
+    archive
+}
+
+#[test]
+fn mail_is_standard_input_and_nothing_else() {
+    let trap = "`touch sprung` $(touch sprung) '; touch sprung; ' \"; touch sprung; \"";
+    let hostile = mail("$(touch${IFS}sprung)")
+        .from(&format!("{trap} <`touch${{IFS}}sprung`@example.org>"))
+        .subject(trap)
+        .text(format!("{trap}\nEOF\ntouch sprung\n\x1b[2J"));
+    let line = "cat > box; env > env; echo \"$0 $#\" > arguments; cat box";
+    let archive = owing(std::slice::from_ref(&hostile), line, &[]);
+    // From another folder than `add`.
+    assert_eq!(archive.run(&["watch", "run"]).stdout, "watch c: 1 delivered\n");
+    let read = |name: &str| fs::read_to_string(beside(&archive, name)).unwrap();
+    assert_eq!(read("box").as_bytes(), hostile.bytes());
+    assert_eq!(read("arguments"), "/bin/sh 0\n");
+    let (env, key) = (read("env"), archive.only("rt:all").message.row.key);
+    assert!(env.contains("KLMCP_WATCH_NAME=c\n") && env.contains(&format!("_CITE_KEY={key}\n")));
+    assert!(!env.contains("sprung") && !beside(&archive, "sprung").exists());
+}
+
+#[test]
+fn a_mail_that_is_not_taken_is_tried_again_and_keeps_no_other_waiting() {
+    for (fault, complaint) in [
+        ("cat > /dev/null; exit 3", "exit status: 3"),
+        ("printf 'no\\033[2J' >&2; exit 1", "saying \"no\\u{1b}[2J\""),
+        ("kill -9 $$", "signal: 9"),
+        ("exit 0", "did not read"),
+        ("sleep 600 | sleep 600", "took over 3 s"),
+    ] {
+        let line = format!("if [ -e \"$KLMCP_CITE_KEY\" ]; then {fault}; fi; cat >> box");
+        let timeout = if fault.starts_with("sleep") { "3" } else { "600" };
+        let archive = owing(&numbered(0..3), &line, &["--timeout", timeout]);
+        let key = archive.only("mid:m000@example.org").message.row.key;
+        let flag = beside(&archive, &key.to_string());
+        fs::write(&flag, "").unwrap();
+        says(watch(&archive, &["run"]), 2, complaint);
+        assert_eq!(take_box(&archive), "m001 m002", "{fault}");
+        says(watch(&archive, &["list"]), 0, "2 delivered, 1 waiting\n  last run: the command");
+
+        fs::remove_file(flag).unwrap();
+        says(watch(&archive, &["run"]), 0, "1 delivered\n");
+        assert_eq!(take_box(&archive), "m000", "{fault}");
+        assert!(!watch(&archive, &["list"]).stdout.contains("last run"));
+    }
+}
+
+#[test]
+fn only_three_failures_in_a_row_end_a_run_and_the_next_goes_on_behind_them() {
+    let marked = |(mail, mark): (Draft, char)| mail.text(if mark == 'x' { "bad" } else { "good" });
+    let mails = Vec::from_iter(numbered(0..10).into_iter().zip("x.x.x.xxx.".chars()).map(marked));
+    let archive = owing(&mails, "cat > one; grep -q good one && cat one >> box", &[]);
+    for (summary, expected) in [("3 delivered, 7 waiting", "m001 m003 m005"), ("6 waiting", "m009")]
+    {
+        says(watch(&archive, &["run"]), 2, summary);
+        assert_eq!(take_box(&archive), expected);
+    }
+}
+
+#[test]
+fn a_mail_larger_than_a_pipe_may_be_read_in_part_or_echoed_but_not_ignored() {
+    let large = [mail("large").text("a line of text\n".repeat(20_000))];
+    for (line, status) in [("head -n 1", 0), ("tee /dev/stderr", 0), ("true", 2)] {
+        says(watch(&owing(&large, line, &[]), &["run"]), status, "watch c: ");
+    }
+}
+
+#[test]
+fn a_failure_is_reported_by_ingest_and_fails_neither_that_nor_another_watch() {
+    let archive = owing(&zebras("old"), "no-such-program", &[]);
+    save(&archive, "z", "zebra");
+    archive.shard("dev", 0).add(&zebras("a"));
+    says(archive.run(&["ingest", archive.mirror.to_str().unwrap()]), 0, "exit status: 127");
+    assert_eq!(take(&archive, "z"), "a");
+}
+
+#[test]
+fn a_kill_repeats_only_the_mail_that_was_being_delivered() {
+    let line = "cat >> box; if grep -q m001 box && mkdir once; then kill -9 $PPID; fi; true";
+    let archive = owing(&numbered(0..3), line, &[]);
+    assert_eq!(archive.command().args(["watch", "run"]).status().unwrap().code(), None);
+    says(watch(&archive, &["run"]), 0, "2 delivered");
+    assert_eq!(take_box(&archive), "m000 m001 m001 m002");
+}

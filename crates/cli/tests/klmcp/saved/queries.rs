@@ -1,0 +1,118 @@
+//! Queries that old mail can come to match.
+
+use std::time::Duration;
+
+use klmcp_ops::{Destination, Error, SaveOptions};
+
+use super::{deliver, save, searches, take};
+use crate::support::{Draft, TestArchive, mail, time};
+
+const BO: &str = "Bo Lind <bo@example.org>";
+
+/// Big enough that later mail is not merged with it, which would have all of it searched again.
+fn archive(mails: &[Draft]) -> TestArchive {
+    let archive = TestArchive::new();
+    let filler = (0..60).map(|n| mail(&format!("filler{n}")).at(time("2025-01-01")));
+    archive.shard("dev", 0).add(&Vec::from_iter(filler.chain(mails.iter().cloned())));
+    archive.ingest();
+    archive
+}
+
+/// Saves each query, and after each step compares what it has delivered. `|` parts the steps.
+#[track_caller]
+fn check(archive: &TestArchive, steps: &[(&str, &dyn Fn())], table: &[(&str, &str)]) {
+    let name = |index: usize| format!("w{index}");
+    let mut found = vec![Vec::new(); table.len()];
+    table.iter().enumerate().for_each(|(index, (query, _))| save(archive, &name(index), query));
+    for (day, step) in steps {
+        step();
+        deliver(archive, day);
+        found.iter_mut().enumerate().for_each(|(index, all)| all.push(take(archive, &name(index))));
+    }
+    let found = Vec::from_iter(found.iter().map(|steps| steps.join("|")));
+    let found = table.iter().zip(&found).map(|((query, _), found)| (*query, found.as_str()));
+    assert_eq!(Vec::from_iter(found), table);
+}
+
+fn patch(name: &str, tags: &str, line: &str) -> Draft {
+    let subject = format!("[{tags}] lark: {name}");
+    mail(name).subject(&subject).text("Why.").diff(&format!("fs/{name}.c"), &[line])
+}
+
+#[test]
+fn threads_states_lists_and_diffs() {
+    let cover = mail("cover").subject("[PATCH 0/1] lark: a series");
+    let archive = archive(&[patch("p", "PATCH", "+kfree(old);"), cover, mail("root")]);
+    archive.add("mm", &[mail("first-of-mm")]);
+    let reply = |name: &str| mail(name).from(BO).subject("Re: it").below(&["p"]);
+    let first =
+        [reply("why").text("Why?"), patch("q", "PATCH 1/1", "+kfree(b);").below(&["cover"])];
+    let second = [reply("ack").text(format!("Acked-by: {BO}")), mail("join").below(&["root", "p"])];
+    check(
+        &archive,
+        &[
+            ("2025-07-01", &|| drop(archive.add("dev", &first))),
+            ("2025-07-01", &|| drop(archive.add("dev", &second))),
+            ("2025-07-01", &|| drop(archive.add("mm", &[mail("root")]))),
+        ],
+        &[
+            ("thread:{f:lind}", "p why|ack join root|"),
+            ("thread:p@example.org", "why|ack join root|"),
+            ("mid:join@example.org", "|join|"),
+            ("state:discussed", "p||"),
+            ("state:reviewed", "|p|"),
+            ("dfn:fs/q.c", "cover q||"),
+            (r"/^\+kfree\(.*\);/", "q||"),
+            ("l:mm OR b:\"acked by\"", "|ack|root"),
+        ],
+    );
+}
+
+#[test]
+fn a_removal_frees_the_rest_of_a_thread_that_was_excluded() {
+    let answer = mail("answer").from(BO).below(&["ask"]);
+    let archive = archive(&[mail("ask").text("zebra")]);
+    let mut shard = archive.shard("dev", 1);
+    shard.add(std::slice::from_ref(&answer));
+    archive.ingest();
+    shard.remove(&answer);
+    check(
+        &archive,
+        &[("2025-07-01", &|| drop(archive.ingest()))],
+        &[("zebra -thread:{f:lind}", "ask"), ("zebra -thread:answer@example.org", "ask")],
+    );
+}
+
+#[test]
+fn relative_dates_miss_nothing_between_runs_and_need_no_new_mail() {
+    let on = |day: &str| mail(&day[5..]).at(time(day) + 3600).text("zebra");
+    let archive = archive(&[on("2025-06-01"), on("2025-06-28")]);
+    let new = [on("2025-05-01"), on("2025-07-02"), on("2025-07-09")];
+    check(
+        &archive,
+        &[("2025-07-10", &|| drop(archive.add("dev", &new))), ("2025-08-01", &|| ())],
+        &[
+            ("zebra rt:1d", "07-02 07-09|"),
+            ("zebra d:today", "07-02 07-09|"),
+            ("zebra d:..1.week.ago", "05-01 06-28 07-02|07-09"),
+            ("zebra -rt:1w", "05-01 06-28 07-02|07-09"),
+            ("thread:{zebra d:2.weeks.ago}", "|06-28 07-02 07-09"),
+            ("zebra d:2025-05", "05-01|"),
+        ],
+    );
+}
+
+#[test]
+fn a_search_of_old_mail_has_a_time_limit_in_whole_seconds() {
+    let archive = TestArchive::of(&[patch("p", "PATCH", "+x")]);
+    let add = |name: &str, query: &str, timeout: Duration| {
+        let mut options = SaveOptions::default();
+        options.timeout = timeout;
+        let command = Destination::command("cat").unwrap();
+        searches(&archive, "2025-07-01").add(name, query, command, options)
+    };
+    assert!(matches!(add("a", "state:reviewed", Duration::ZERO), Err(Error::SearchTooSlow(0))));
+    add("b", "lark", Duration::from_millis(500)).unwrap();
+    let stored = std::fs::read_to_string(super::shelf(&archive).join("b/watch.json")).unwrap();
+    assert!(stored.contains("\"timeout\": 1\n"), "{stored}");
+}
