@@ -88,7 +88,8 @@ fn am_finds_a_series_its_newer_revision_and_the_reviews_of_both() {
     if !has_programs(&["b4"]) {
         return;
     }
-    let server = serve(&reviewed(), &[]);
+    let archive = reviewed();
+    let server = serve(&archive, &[]);
     let [one, two] = [1, 2].map(|n| format!("Subject: [PATCH v2 {n}/2] lark: add song {n}"));
     let expected = [&one, REVIEWED, ACKED, &two, ACKED];
     let id = format!("{V2}-2@example.org");

@@ -11,7 +11,8 @@ const SEARCH: &str = "POST /all/?x=m&q=common";
 #[test]
 fn host_origin_and_rate_are_checked() {
     let settings = [("KLMCP_RATE_LIMIT", "1"), ("KLMCP_RATE_BURST", "1")];
-    let server = serve(&TestArchive::of(&numbered(0..1)), &settings);
+    let archive = TestArchive::of(&numbered(0..1));
+    let server = serve(&archive, &settings);
     for request in [RAW, SEARCH] {
         assert_eq!(server.ask(request, &["Host: example.org"]).status, 403);
         assert_eq!(server.ask(request, &["Origin: https://example.org"]).status, 403);
@@ -22,7 +23,8 @@ fn host_origin_and_rate_are_checked() {
 #[test]
 fn a_reply_over_the_cap_is_refused_whole() {
     let mails = long_ago(["a", "b", "c"].map(|name| mail(name).below(&["root"]).text(name)));
-    let server = serve(&TestArchive::of(&mails), &[("KLMCP_MAX_MBOX", "2")]);
+    let archive = TestArchive::of(&mails);
+    let server = serve(&archive, &[("KLMCP_MAX_MBOX", "2")]);
     let table = [
         ("POST /all/?x=m&q=b:a+OR+b:b", "b a"),
         ("POST /all/?x=m&t=1&q=b:a", "400"),

@@ -70,7 +70,8 @@ fn any_subject_that_b4_pastes_finds_its_mail() {
         let sender = format!("Bo <bo+{number}@example.org>");
         mail(&format!("m{number}")).subject(&format!("[PATCH v2] {title}")).from(&sender)
     };
-    let server = serve(&TestArchive::of(&long_ago(titles.iter().zip(0..).map(draft))), &[]);
+    let archive = TestArchive::of(&long_ago(titles.iter().zip(0..).map(draft)));
+    let server = serve(&archive, &[]);
     for (title, number) in titles.iter().zip(0..) {
         let title = title.replace('"', "");
         let query = format!("((s:\"{title}\" AND f:\"bo+{number}@example.org\")) AND d:20120301..");

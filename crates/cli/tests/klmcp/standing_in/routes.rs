@@ -4,7 +4,7 @@ use super::{answer, check, long_ago, quoted, read, send, serve};
 use crate::support::{Server, TestArchive, mail};
 
 /// A thread across the lists `dev` and `fs`, and a stranger with its subject.
-fn archive() -> TestArchive {
+fn two_lists() -> TestArchive {
     let mails = long_ago([
         mail("root").subject("lark").text("alpha\nFrom here on\n>From there"),
         mail("twin").subject("lark").text("beta"),
@@ -18,7 +18,8 @@ fn archive() -> TestArchive {
 
 #[test]
 fn a_list_gives_only_its_own_mail_and_all_gives_each_message_once() {
-    let server = serve(&archive(), &[]);
+    let archive = two_lists();
+    let server = serve(&archive, &[]);
     let table = [
         ("GET /all/both@example.org/raw", "both"),
         ("GET /all/both@example.org/", "both"),
@@ -55,7 +56,8 @@ fn a_list_gives_only_its_own_mail_and_all_gives_each_message_once() {
 
 #[test]
 fn raw_is_the_lists_own_copy_as_mboxrd() {
-    let server = serve(&archive(), &[]);
+    let archive = two_lists();
+    let server = serve(&archive, &[]);
     let root = server.ask("GET /all/root@example.org/raw", &[]);
     assert!(root.body.ends_with("\n\nalpha\n>From here on\n>>From there\n\n"), "{root:?}");
     for header in ["content-type: text/plain", "content-length: ", "options: nosniff"] {
@@ -71,7 +73,8 @@ fn raw_is_the_lists_own_copy_as_mboxrd() {
 fn ids_may_hold_any_punctuation_and_be_used_twice() {
     let odd = "a/b+c%2Fd=e$f?#";
     let mails = [mail(odd), mail("a/b+c/d=e$f?#"), mail("x").text("one"), mail("x").text("two")];
-    let server = serve(&TestArchive::of(&mails), &[]);
+    let archive = TestArchive::of(&mails);
+    let server = serve(&archive, &[]);
     for id in [quoted(odd).as_str(), "a%2Fb+c%252Fd=e$f%3F%23"] {
         let table = [
             (format!("GET /all/{id}@example.org/raw"), odd),
@@ -88,7 +91,8 @@ fn ids_may_hold_any_punctuation_and_be_used_twice() {
 
 #[test]
 fn probes_are_answered_and_nothing_sends_liblore_upstream() {
-    let server = serve(&archive(), &[]);
+    let archive = two_lists();
+    let server = serve(&archive, &[]);
     let table = [
         ("HEAD /manifest.js.gz", 200),
         ("GET /manifest.js.gz", 405),
@@ -110,7 +114,8 @@ fn probes_are_answered_and_nothing_sends_liblore_upstream() {
 
 #[test]
 fn a_bad_query_is_told_why_in_plain_text() {
-    let server = serve(&archive(), &[]);
+    let archive = two_lists();
+    let server = serve(&archive, &[]);
     let response = send(&server.address, "POST /all/?x=m&q=from%3Aada", "");
     assert_eq!(response.status(), 400);
     assert_eq!(response.headers()["content-type"], "text/plain; charset=utf-8");
@@ -142,7 +147,7 @@ fn removed_and_redacted_mail_is_on_no_route() {
 
 #[test]
 fn the_routes_are_off_until_a_setting_turns_them_on() {
-    let archive = archive();
+    let archive = two_lists();
     let requests = ["GET /all/root@example.org/raw", "POST /all/?x=m&q=alpha"];
     let off = Server::http(&mut archive.command());
     assert_eq!(requests.map(|request| answer(&off, request, "")), ["404", "403"]);

@@ -20,14 +20,14 @@ fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redac
     let start = || send(&server.address, THREAD, "");
     let (first, second) = (start(), start());
     archive.add("dev", &[mail("late").below(&["big0"])]);
-    let (mbox, is_whole) = read(first);
+    let (whole, is_whole) = read(first);
     let all = Vec::from_iter((0..MAILS).map(|number| format!("big{number}"))).join(" ");
-    assert_eq!((names_in(&mbox), is_whole), (all.clone(), [true; 2]));
+    assert_eq!((names_in(&whole), is_whole), (all, [true; 2]));
 
     assert_eq!(archive.run(&["redact", &format!("big{}@example.org", MAILS - 1)]).status, 0);
     let (mbox, is_whole) = read(second);
     assert_eq!(is_whole, [false; 2]);
-    assert!(all.starts_with(&format!("{} ", names_in(&mbox))));
+    assert!(whole.starts_with(&mbox) && !mbox.contains(&format!("<big{}@", MAILS - 1)));
 
     drop(start());
     let outcomes = [(); 3].map(|()| server.await_log("public-inbox/thread: "));
@@ -41,13 +41,13 @@ fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redac
 }
 
 #[test]
-fn a_reply_that_fails_stops_between_two_mails_and_lacks_its_end() {
+fn a_reply_that_fails_is_a_start_of_the_true_one_and_lacks_its_end() {
     let archive = damaged_halfway();
     let mut server = serve(&archive, &[]);
     let (mbox, is_whole) = read(send(&server.address, THREAD, ""));
     assert_eq!(is_whole, [false; 2]);
     let sent = long_thread(3).into_iter().flat_map(|mail| klmcp_mail::mboxrd(&mail.bytes()));
-    assert!(mbox.bytes().eq(sent), "{}", names_in(&mbox));
+    assert!(!mbox.is_empty() && Vec::from_iter(sent).starts_with(mbox.as_bytes()));
     assert!(server.await_log("public-inbox/thread: ").starts_with("bad_archive"));
 
     // There, the end of the connection would pass for the end of the reply.

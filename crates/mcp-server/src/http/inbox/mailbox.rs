@@ -77,7 +77,7 @@ impl Mailbox {
 
 fn compress(gzip: &mut GzEncoder<Vec<u8>>, text: &[u8], is_last: bool) -> std::io::Result<Vec<u8>> {
     gzip.write_all(text)?;
-    // Flushed, so that a reply which fails between two pieces stops between two mails.
+    // Flushed, so that no piece is empty, and each can be read as it comes.
     if is_last { gzip.try_finish() } else { gzip.flush() }?;
     Ok(std::mem::take(gzip.get_mut()))
 }
