@@ -12,6 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use klmcp_ingest::Source;
 use klmcp_ops::{Deliveries, Destination, SaveOptions, SavedSearches};
 
 use crate::support::{Draft, Run, TestArchive, mail, run, time};
@@ -19,6 +20,28 @@ use crate::support::{Draft, Run, TestArchive, mail, run, time};
 /// A mail with the word `zebra` for each name.
 fn zebras(names: &str) -> Vec<Draft> {
     names.split_whitespace().map(|name| mail(name).text("zebra")).collect()
+}
+
+/// With a first segment that [`add`] and [`ingest`] never merge. A merged segment is searched whole,
+/// which would hide what a search of the changes alone misses.
+fn with_old_segment(mails: &[Draft]) -> TestArchive {
+    let filler = (0..40).map(|n| mail(&format!("filler{n}")));
+    TestArchive::of(&Vec::from_iter(filler.chain(mails.iter().cloned())))
+}
+
+fn add(archive: &TestArchive, list: &str, mails: &[Draft]) {
+    read(archive, &[Source::mails(list, mails.iter().map(Draft::bytes).collect())]);
+}
+
+fn ingest(archive: &TestArchive) {
+    read(archive, &Source::discover(&archive.mirror, None).unwrap());
+}
+
+fn read(archive: &TestArchive, sources: &[Source]) {
+    let segments = || archive.snapshot().metadata().segment_ids();
+    let first = segments().remove(0);
+    assert!(archive.writer().segment_copies(200).run(sources).unwrap().problems.is_empty());
+    assert_eq!(segments()[0], first);
 }
 
 /// A path beside the data directory.

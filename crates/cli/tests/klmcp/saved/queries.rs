@@ -4,19 +4,10 @@ use std::time::Duration;
 
 use klmcp_ops::{Destination, Error, SaveOptions};
 
-use super::{deliver, save, searches, take};
+use super::{add, deliver, ingest, save, searches, take, with_old_segment};
 use crate::support::{Draft, TestArchive, mail, time};
 
 const BO: &str = "Bo Lind <bo@example.org>";
-
-/// Big enough that later mail is not merged with it, which would have all of it searched again.
-fn archive(mails: &[Draft]) -> TestArchive {
-    let archive = TestArchive::new();
-    let filler = (0..60).map(|n| mail(&format!("filler{n}")).at(time("2025-01-01")));
-    archive.shard("dev", 0).add(&Vec::from_iter(filler.chain(mails.iter().cloned())));
-    archive.ingest();
-    archive
-}
 
 /// Saves each query, and after each step compares what it has delivered. `|` parts the steps.
 #[track_caller]
@@ -42,8 +33,8 @@ fn patch(name: &str, tags: &str, line: &str) -> Draft {
 #[test]
 fn threads_states_lists_and_diffs() {
     let cover = mail("cover").subject("[PATCH 0/1] lark: a series");
-    let archive = archive(&[patch("p", "PATCH", "+kfree(old);"), cover, mail("root")]);
-    archive.add("mm", &[mail("first-of-mm")]);
+    let archive = with_old_segment(&[patch("p", "PATCH", "+kfree(old);"), cover, mail("root")]);
+    add(&archive, "mm", &[mail("first-of-mm")]);
     let reply = |name: &str| mail(name).from(BO).subject("Re: it").below(&["p"]);
     let first =
         [reply("why").text("Why?"), patch("q", "PATCH 1/1", "+kfree(b);").below(&["cover"])];
@@ -51,9 +42,9 @@ fn threads_states_lists_and_diffs() {
     check(
         &archive,
         &[
-            ("2025-07-01", &|| drop(archive.add("dev", &first))),
-            ("2025-07-01", &|| drop(archive.add("dev", &second))),
-            ("2025-07-01", &|| drop(archive.add("mm", &[mail("root")]))),
+            ("2025-07-01", &|| add(&archive, "dev", &first)),
+            ("2025-07-01", &|| add(&archive, "dev", &second)),
+            ("2025-07-01", &|| add(&archive, "mm", &[mail("root")])),
         ],
         &[
             ("thread:{f:lind}", "p why|ack join root|"),
@@ -71,14 +62,14 @@ fn threads_states_lists_and_diffs() {
 #[test]
 fn a_removal_frees_the_rest_of_a_thread_that_was_excluded() {
     let answer = mail("answer").from(BO).below(&["ask"]);
-    let archive = archive(&[mail("ask").text("zebra")]);
-    let mut shard = archive.shard("dev", 1);
+    let archive = with_old_segment(&[mail("ask").text("zebra")]);
+    let mut shard = archive.shard("mm", 0);
     shard.add(std::slice::from_ref(&answer));
-    archive.ingest();
+    ingest(&archive);
     shard.remove(&answer);
     check(
         &archive,
-        &[("2025-07-01", &|| drop(archive.ingest()))],
+        &[("2025-07-01", &|| ingest(&archive))],
         &[("zebra -thread:{f:lind}", "ask"), ("zebra -thread:answer@example.org", "ask")],
     );
 }
@@ -86,11 +77,11 @@ fn a_removal_frees_the_rest_of_a_thread_that_was_excluded() {
 #[test]
 fn relative_dates_miss_nothing_between_runs_and_need_no_new_mail() {
     let on = |day: &str| mail(&day[5..]).at(time(day) + 3600).text("zebra");
-    let archive = archive(&[on("2025-06-01"), on("2025-06-28")]);
+    let archive = with_old_segment(&[on("2025-06-01"), on("2025-06-28")]);
     let new = [on("2025-05-01"), on("2025-07-02"), on("2025-07-09")];
     check(
         &archive,
-        &[("2025-07-10", &|| drop(archive.add("dev", &new))), ("2025-08-01", &|| ())],
+        &[("2025-07-10", &|| add(&archive, "dev", &new)), ("2025-08-01", &|| ())],
         &[
             ("zebra rt:1d", "07-02 07-09|"),
             ("zebra d:today", "07-02 07-09|"),

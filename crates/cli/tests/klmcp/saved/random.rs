@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use klmcp_ingest::Takedown;
 use proptest::prelude::*;
 
-use super::{deliver, save, take};
-use crate::support::{Draft, TestArchive, mail, names, numbered, seeded};
+use super::{deliver, ingest, save, take, with_old_segment};
+use crate::support::{Draft, mail, names, numbered, seeded};
 
 const LISTS: [&str; 2] = ["dev", "relay"];
 const MAILS: usize = 8;
@@ -59,14 +59,13 @@ fn copy(list: usize, n: usize) -> Draft {
 
 #[test]
 fn a_watch_delivers_what_a_search_finds_for_the_first_time() {
-    let outcome = seeded(4).run(&steps(), |steps| {
-        let archive = TestArchive::new();
+    let outcome = seeded(3).run(&steps(), |steps| {
+        let archive = with_old_segment(&[]);
         let mut shards = LISTS.map(|list| archive.shard(list, 0));
-        // Each list stays known, and the first segment is too big to be merged with the next.
+        // Each list stays known.
         shards[0].add(&numbered(0..1)).add(&[copy(0, 0), copy(0, 3), copy(0, 6)]);
         shards[1].add(&numbered(1..2));
-        archive.add("filler", &numbered(2..60));
-        archive.ingest();
+        ingest(&archive);
         let mut held = BTreeSet::from([(0, 0), (0, 3), (0, 6)]);
         let found = |query| BTreeSet::from_iter(names(&archive.search(query).unwrap().hits));
         let mut known = QUERIES.map(found);
@@ -79,7 +78,7 @@ fn a_watch_delivers_what_a_search_finds_for_the_first_time() {
                         true => shards[list].remove(&copy(list, n)),
                         false => shards[list].add(&[copy(list, n)]),
                     };
-                    archive.ingest();
+                    ingest(&archive);
                 }
                 Step::Redact(n) => {
                     let takedown = Takedown::MessageId(format!("n{n}@example.org"));
