@@ -102,7 +102,7 @@ fn a_file_saved_on_windows_is_read() {
 fn a_mistake_is_named_with_its_file_its_line_and_the_fix() {
     for (text, expected) in [
         ("\ndatadir = 'x'", "line 2: `datadir` is unknown; did you mean `data-dir`?"),
-        ("[search]\nzzz = 1", "line 2: `zzz` is unknown; use one of: query, format"),
+        ("[search]\nzzz = 1", "line 2: `zzz` is unknown; use one of: query, limit"),
         ("[server]", "line 1: `server` is unknown; did you mean `serve`?"),
         ("port = 1", "line 1: `port` is in the wrong place; move it below [serve]"),
         ("[serve]\ndata-dir = 'x'", "line 2: `data-dir` is in the wrong place; move it to the top"),

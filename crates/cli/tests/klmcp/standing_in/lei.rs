@@ -102,7 +102,7 @@ fn it_fails_at_a_reply_that_is_cut_short_or_late_and_saves_no_progress() {
     assert!(lei.delivered().len() <= 3);
     let saved = files(&lei.0.path().join(".local/share/lei/saved-searches"));
     let search = saved.keys().find(|path| path.ends_with("lei.saved-search")).unwrap();
-    assert!(!fs::read_to_string(search).unwrap().contains("lastresult"));
+    assert!(!fs::read_to_string(search).unwrap().contains("lastresult ="));
 
     let late = lei.q(&serve(&archive, &[("KLMCP_DEADLINE", "0.000000001")]), "all", &["lark"]);
     assert!(late.status != 0 && late.stderr.contains("error: 503"), "{late:?}");

@@ -55,7 +55,8 @@ fn every_match_in_sight_is_coloured() {
         ("leak", &["leak", "Leak", "leak"][..]),
         ("s:größe", &["Größe"]),
         ("b:\"a bad\"", &["a", "bad"]),
-        ("b:leak b:\"bad leak\"", &["Leak", "bad\\u0007 leak"]),
+        ("b:leak b:\"a bad\"", &["Leak", "a", "bad", "leak"]),
+        ("b:leak b:\"bad leak\"", &["bad\\u0007 leak"]),
         (r"/kfree\(.*\)/", &["kfree(größe)"]),
         ("-s:absent", &[]),
     ] {

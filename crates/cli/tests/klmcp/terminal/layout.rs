@@ -35,7 +35,7 @@ fn a_thread_is_a_tree_that_no_mail_can_add_to() {
         "│ ├─+acked-by─ a1",
         "│ └─ ??+acked-by? forged",
         "└─ (absent) <gone@example.org>",
-        "  └─ b1",
+        "  └─ Re: untitled | b1",
     ];
     assert_eq!(tree(&archive), expected);
 
