@@ -26,16 +26,20 @@ struct Scratch {
 static COPY: LazyLock<Scratch> = LazyLock::new(|| {
     let (fixture, folder): (DataDir, TempDir) =
         (DataDir::new(FIXTURE), TempDir::new().expect("a temporary folder"));
-    let generation: Generation = fixture.generation().expect("the fixture opens");
+    let mut generation: Generation = fixture.generation().expect("the fixture opens");
+    // Else a file that has shrunk would be refused for that, and never be read.
+    generation.files.iter_mut().for_each(|file| file.size = 0);
     let names = generation.files.iter().map(|file| Path::new(file.tier.name()).join(&file.name));
     // Only a merge reads Parquet, and it checks the file's checksum first.
     let names = names.filter(|name| name.extension().is_some_and(|found| found != "parquet"));
-    let copy = |name: PathBuf| {
-        let (path, bytes) = (folder.path().join(&name), fs::read(fixture.root().join(name))?);
+    let files = names.map(|name| (fs::read(fixture.root().join(&name)).expect("its file"), name));
+    let listing: Vec<u8> = generation.to_json().expect("it was read from JSON");
+    let copy = |(bytes, name): (Vec<u8>, PathBuf)| {
+        let path: PathBuf = folder.path().join(name);
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(&path, &bytes).map(|()| (path, bytes))
     };
-    let files = names.chain([GENERATION.into()]).map(copy).collect::<Result<_, _>>();
+    let files = files.chain([(listing, GENERATION.into())]).map(copy).collect::<Result<_, _>>();
     // libFuzzer's hook aborts, even where fst or tantivy panic and a tier makes an error of that.
     panic::set_hook(Box::new(|panic| {
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string();
