@@ -168,6 +168,9 @@ pub(crate) struct LimitOptions {
     /// With --public-inbox, the messages in one reply
     #[arg(long, env = "KLMCP_MAX_MBOX", value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
     pub(crate) max_mbox: u32,
+    /// With --public-inbox, how long a reply waits for its reader at a time
+    #[arg(long, env = "KLMCP_MBOX_TIMEOUT", value_name = "SECONDS", default_value = "300", value_parser = seconds)]
+    pub(crate) mbox_timeout: Duration,
     /// With --http, the time to send a head, to send a body and to read a reply, each
     #[arg(long, env = "KLMCP_CLIENT_TIMEOUT", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub(crate) client_timeout: Duration,

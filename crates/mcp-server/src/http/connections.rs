@@ -17,7 +17,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, watch};
 
-use super::impatient::Impatient;
+use super::impatient::{Impatient, Patience};
 use super::proxies::Proxies;
 use super::refusal::Refusal;
 use crate::client::{Client, PerClient};
@@ -45,6 +45,7 @@ pub(super) struct Connections {
     observer: Arc<Observer>,
     proxies: Proxies,
     client_timeout: Duration,
+    mbox_timeout: Duration,
     most: usize,
     places: Arc<Semaphore>,
     own_places: PerClient<Semaphore>,
@@ -61,6 +62,7 @@ impl Connections {
             observer,
             proxies: Proxies::new(&options.trusted_proxies),
             client_timeout: options.client_timeout,
+            mbox_timeout: options.mbox_timeout,
             most,
             places: Arc::new(Semaphore::new(most)),
             own_places: PerClient::new(),
@@ -109,7 +111,11 @@ impl Connections {
         stream.set_nodelay(true).ok();
         let peer: Peer = Peer { address, was_cheap: Arc::default() };
         let routes: TowerToHyperService<Router> = self.routes.clone();
+        let patience: Patience = Patience::new(self.client_timeout, self.mbox_timeout);
+        let stream: Impatient<TcpStream> = Impatient::new(stream, patience.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
+            patience.expect_mailbox(false);
+            request.extensions_mut().insert(patience.clone());
             request.extensions_mut().insert(peer.clone());
             routes.call(request)
         });
@@ -118,7 +124,7 @@ impl Connections {
             .timer(TokioTimer::new())
             .header_read_timeout(self.client_timeout)
             .max_buf_size(MOST_HEAD_BYTES)
-            .serve_connection(TokioIo::new(Impatient::new(stream, self.client_timeout)), service);
+            .serve_connection(TokioIo::new(stream), service);
         let mut stop: watch::Receiver<()> = self.stop.subscribe();
         tokio::spawn(async move {
             let _until_the_end: Vec<Permit> = places;

@@ -2,22 +2,50 @@
 
 use std::io::{self, ErrorKind};
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Sleep, sleep};
 
+/// How long one connection's peer may take to read.
+#[derive(Clone)]
+pub(super) struct Patience {
+    usual: Duration,
+    /// lei reads only as fast as it indexes, and the kernel wakes a writer only once about a third of
+    /// the socket's megabytes have drained.
+    for_mailbox: Duration,
+    is_mailbox: Arc<AtomicBool>,
+}
+
+impl Patience {
+    pub(super) fn new(usual: Duration, for_mailbox: Duration) -> Self {
+        Self { usual, for_mailbox, is_mailbox: Arc::default() }
+    }
+
+    /// Says what the reply now being made is.
+    pub(super) fn expect_mailbox(&self, is_mailbox: bool) {
+        self.is_mailbox.store(is_mailbox, Ordering::Relaxed);
+    }
+
+    fn timer(&self) -> Pin<Box<Sleep>> {
+        let is_mailbox: bool = self.is_mailbox.load(Ordering::Relaxed);
+        Box::pin(sleep(if is_mailbox { self.for_mailbox } else { self.usual }))
+    }
+}
+
 pub(super) struct Impatient<S> {
     stream: S,
-    patience: Duration,
+    patience: Patience,
     /// Runs from the first write that has to wait until the reply is flushed, so that reading a
     /// byte now and then buys no time.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl<S> Impatient<S> {
-    pub(super) fn new(stream: S, patience: Duration) -> Self {
+    pub(super) fn new(stream: S, patience: Patience) -> Self {
         Self { stream, patience, timer: None }
     }
 }
@@ -42,7 +70,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
         if let Poll::Ready(written) = Pin::new(stream).poll_write(context, bytes) {
             return Poll::Ready(written);
         }
-        ready!(timer.get_or_insert_with(|| Box::pin(sleep(*patience))).as_mut().poll(context));
+        ready!(timer.get_or_insert_with(|| patience.timer()).as_mut().poll(context));
         Poll::Ready(Err(ErrorKind::TimedOut.into()))
     }
 
@@ -66,6 +94,7 @@ async fn a_trickling_reader_is_given_up() {
             sleep(Duration::from_millis(1)).await;
         }
     });
-    let outcome = Impatient::new(ours, Duration::from_millis(50)).write_all(&[0; 1000]).await;
+    let patience = Patience::new(Duration::from_millis(50), Duration::from_secs(3600));
+    let outcome = Impatient::new(ours, patience).write_all(&[0; 1000]).await;
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::TimedOut);
 }

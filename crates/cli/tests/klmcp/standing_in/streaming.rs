@@ -16,9 +16,11 @@ const THREAD: &str = "GET /all/big0@example.org/t.mbox.gz";
 fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redacted() {
     const MAILS: usize = 56;
     let archive = TestArchive::of(&long_thread(MAILS));
-    let mut server = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "3600")]);
+    let mut server = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "2")]);
     let start = || send(&server.address, THREAD, "");
     let (first, second) = (start(), start());
+    // Longer than the reader of any other reply may take.
+    std::thread::sleep(std::time::Duration::from_secs(4));
     archive.add("dev", &[mail("late").below(&["big0"])]);
     let (whole, is_whole) = read(first);
     let all = Vec::from_iter((0..MAILS).map(|number| format!("big{number}"))).join(" ");
@@ -34,7 +36,7 @@ fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redac
     let outcomes = outcomes.each_ref().map(|line| line.split(' ').next().unwrap());
     assert_eq!(outcomes, ["ok", "not_found", "cancelled"]);
 
-    let mut impatient = serve(&archive, &[("KLMCP_CLIENT_TIMEOUT", "1")]);
+    let mut impatient = serve(&archive, &[("KLMCP_MBOX_TIMEOUT", "1")]);
     let stalled = send(&impatient.address, THREAD, "");
     assert!(impatient.await_log("public-inbox/thread: ").starts_with("cancelled"));
     assert_eq!(read(stalled).1, [false; 2]);

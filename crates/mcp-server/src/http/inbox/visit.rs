@@ -17,6 +17,7 @@ use super::question::{Question, Wanted};
 use super::selection::select;
 use crate::client::Caller;
 use crate::handler::Handler;
+use crate::http::impatient::Patience;
 use crate::lanes::Ended;
 use crate::observe::Timer;
 use crate::{ErrorCode, Service, ToolError};
@@ -45,6 +46,8 @@ impl FromRequestParts<Site> for Visit {
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Self::Rejection> {
         let Extension(caller) = Extension::from_request_parts(parts, site).await?;
+        let Extension(patience) = Extension::<Patience>::from_request_parts(parts, site).await?;
+        patience.expect_mailbox(true);
         Ok(Self { site: site.clone(), caller, version: parts.version })
     }
 }
