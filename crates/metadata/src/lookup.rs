@@ -31,6 +31,8 @@ pub enum Lookup {
     Person(Role, String),
     /// Whole components of a touched path, or a glob; from the root if it starts with `/`.
     Path(String),
+    /// Words next to each other in a touched path; the last may end in `*`.
+    PathWords(String),
     /// Identifiers next to each other in a hunk header; the last may end in `*`.
     Function(String),
     /// A git object id, of which either side may be the other's prefix.
@@ -39,6 +41,8 @@ pub enum Lookup {
     ChangeId(String),
     /// A subject tag; it may end in `*`.
     Tag(String),
+    /// Words next to each other in a subject tag; the last may end in `*`.
+    TagWords(String),
     /// A kind of mail.
     Kind(Kind),
     /// Words of an attachment's name, or a glob.
@@ -160,10 +164,12 @@ impl Index {
             Lookup::List(typed) => self.list(typed),
             Lookup::Person(role, typed) => self.people(role, typed),
             Lookup::Path(typed) => self.paths(typed),
+            Lookup::PathWords(typed) => self.with_words(&Field::Path.key(&["/"]), typed),
             Lookup::Function(typed) => self.function(&typed.to_lowercase()),
             Lookup::Commit(role, typed) => self.commit(*role, &typed.to_lowercase()),
             Lookup::ChangeId(typed) => self.starred(Field::ChangeId, &typed.to_lowercase()),
             Lookup::Tag(typed) => self.starred(Field::Tag, &typed.to_lowercase()),
+            Lookup::TagWords(typed) => self.with_words(&Field::Tag.key(&[]), typed),
             Lookup::Kind(kind) => self.with_key(&Field::Kind.key(&[kind.name()])),
             Lookup::Attachment(typed) => self.attachments(typed),
             Lookup::Trailer { name, value } => self.trailer(name, &trailer_words(value)),
@@ -198,6 +204,16 @@ impl Index {
 
     fn word(&self, key: &[u8], is_prefix: bool) -> Result<RoaringBitmap> {
         if is_prefix { self.with_prefix(key, |_| true) } else { self.with_key(key) }
+    }
+
+    /// It reads every key that starts with `prefix`.
+    fn with_words(&self, prefix: &[u8], typed: &str) -> Result<RoaringBitmap> {
+        let wanted: Sequence = Sequence::new(typed);
+        let Some((first, _)) = wanted.words().next() else { return Ok(RoaringBitmap::new()) };
+        // Few keys pass the first test, which is much the cheaper.
+        self.with_prefix(prefix, |key| {
+            parts(key).any(|text| text.contains(first) && wanted.is_in(text))
+        })
     }
 
     fn starred(&self, field: Field, typed: &str) -> Result<RoaringBitmap> {

@@ -54,6 +54,9 @@ impl Matches<'_> {
             Node::Leaf(Predicate::Title(text, _)) => {
                 Ok(has_words(candidate.mail()?, text, Scope::Subject))
             }
+            Node::Leaf(Predicate::WholeSubject(text, _)) => {
+                Ok(text.find(&candidate.mail()?.subject.raw).is_some())
+            }
             Node::Leaf(Predicate::Line(line)) => Ok(line.is_in(candidate.mail()?)),
             Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc),
             Node::Leaf(Predicate::StatedSender(address, _)) => snapshot.states_sender(doc, address),

@@ -118,7 +118,9 @@ impl<'a> Matches<'a> {
             }
             Predicate::Line(line) => (line.candidates(snapshot, within)?, false),
             Predicate::State(state) => (&state.patches & within, false),
-            Predicate::StatedSender(_, docs) => (docs & within, false),
+            Predicate::StatedSender(_, docs) | Predicate::WholeSubject(_, docs) => {
+                (docs & within, false)
+            }
             Predicate::Diff(pattern) => {
                 let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
                 let possible: RoaringBitmap = candidates.docs() & within;
@@ -147,7 +149,8 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
         Predicate::Set(_) | Predicate::Found(..) => 0,
         Predicate::Words(text, _) if text.is_phrase() => 4,
-        Predicate::Title(..) | Predicate::Line(_) | Predicate::StatedSender(..) => 4,
+        Predicate::Title(..) | Predicate::WholeSubject(..) => 4,
+        Predicate::Line(_) | Predicate::StatedSender(..) => 4,
         Predicate::Words(..) => 1,
         Predicate::Diff(_) => 2,
         Predicate::Range(..) => 3,

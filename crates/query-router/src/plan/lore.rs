@@ -7,9 +7,10 @@ use klmcp_bm25::{Scope, Text};
 use klmcp_mail::Subject;
 use klmcp_metadata::{Kind, Lookup, Role};
 use klmcp_trigram::Pattern;
+use roaring::RoaringBitmap;
 
 use super::Predicate;
-use super::compile::{Compiler, pattern};
+use super::compile::{Compiler, is_object_id, pattern};
 use crate::Result;
 use crate::syntax::{Form, Meaning, Term};
 
@@ -24,6 +25,12 @@ impl Compiler<'_> {
             None => self.text(term, Scope::Both),
             Some(Meaning::Words(scope)) => self.text(term, scope),
             Some(Meaning::People([Role::From])) => self.sender(term),
+            Some(Meaning::People(_)) => self.addressed(term),
+            Some(Meaning::Path) => {
+                let by_words: Predicate = self.find(Lookup::PathWords(term.value.clone()), term)?;
+                Ok(self.meaning(term)?.into_iter().chain([by_words]).collect())
+            }
+            Some(Meaning::Diff(markers, _)) => self.diff(term, markers),
             Some(Meaning::Received) => {
                 self.meaning(&Term { value: with_long_seconds(&term.value), ..*term })
             }
@@ -43,9 +50,13 @@ impl Compiler<'_> {
         let mut any_of: Vec<Predicate> = self.meaning(term)?;
         if scope != Scope::Prose {
             any_of.extend(self.before_title(term)?);
+            any_of.push(self.starting_before_title(term, text)?);
         }
         if scope != Scope::Subject {
-            any_of.push(pattern(in_diffs(&term.value), term)?);
+            any_of.push(pattern(in_diffs(&term.value, b""), term)?);
+            if term.value.is_ascii() {
+                any_of.push(self.find(Lookup::Function(term.value.clone()), term)?);
+            }
         }
         if term.prefix.is_none() {
             any_of.push(self.find(Lookup::Person(Role::From, term.value.clone()), term)?);
@@ -69,12 +80,60 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
+    /// What whole tags do not make up: `PULL fscrypt`, `next`, `0/6`.
+    fn starting_before_title(&self, term: &Term, text: Text) -> Result<Predicate> {
+        let metadata: &klmcp_metadata::Index = &self.snapshot.metadata;
+        if !text.is_phrase() {
+            return self.find(Lookup::TagWords(term.value.clone()), term);
+        }
+        let has_counter: bool = term.value.split([' ', '[', ']']).any(|word| {
+            word.split_once('/').is_some_and(|(index, total)| is_number(index) && is_number(total))
+        });
+        let mut docs: RoaringBitmap = metadata.live().clone();
+        for (place, (_, word)) in klmcp_bm25::words(&term.value).enumerate() {
+            // A counter is not indexed, and so narrows nothing.
+            if docs.is_empty() || (has_counter && is_number(word)) {
+                continue;
+            }
+            let is_open: bool =
+                term.value.trim_end_matches('*').ends_with(word) && term.value.ends_with('*');
+            let word: String = format!("{word}{}", if is_open { "*" } else { "" });
+            let mut holders: RoaringBitmap = metadata.lookup(&Lookup::TagWords(word.clone()))?;
+            if Subject::parse(&format!("{word}: [")).is_reply {
+                holders |= metadata.lookup(&Lookup::Kind(Kind::Reply))?;
+            }
+            if let Some(word) = Text::parse(&word).filter(|_| place > 0) {
+                holders |= self.snapshot.bm25.matching(&word, Scope::Subject)?;
+            }
+            docs &= holders;
+        }
+        Ok(Predicate::WholeSubject(text, docs))
+    }
+
+    /// To lore, an address is a phrase, and so is also found in a longer one.
+    fn addressed(&mut self, term: &Term) -> Result<Vec<Predicate>> {
+        let mut any_of: Vec<Predicate> = self.meaning(term)?;
+        if term.value.contains('@') {
+            any_of.extend(self.meaning(&Term { value: term.value.replace('@', "."), ..*term })?);
+        }
+        Ok(any_of)
+    }
+
+    /// To lore, the value is words, whatever stands between them.
+    fn diff(&mut self, term: &Term, markers: &[u8]) -> Result<Vec<Predicate>> {
+        let mut any_of: Vec<Predicate> = self.meaning(term)?;
+        if Text::parse(&term.value).is_some() && !is_object_id(&term.value) {
+            any_of.push(pattern(in_diffs(&term.value, markers), term)?);
+        }
+        Ok(any_of)
+    }
+
     /// b4 asks for the From header as it stands, where a list may have put its own address.
     fn sender(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         if term.value.trim().is_empty() {
             return Ok(Vec::new());
         }
-        let mut any_of: Vec<Predicate> = self.meaning(term)?;
+        let mut any_of: Vec<Predicate> = self.addressed(term)?;
         if term.value.contains('@') {
             match self.snapshot.metadata.lookup(&Lookup::List(term.value.clone())) {
                 Ok(docs) => any_of.push(Predicate::StatedSender(term.value.to_lowercase(), docs)),
@@ -92,15 +151,22 @@ fn change_id(phrase: &str) -> Option<&str> {
     Some(id.trim()).filter(|id| name.eq_ignore_ascii_case("change-id") && !id.is_empty())
 }
 
-/// The words of `phrase`, whole and in a row, within one line of a diff.
-fn in_diffs(phrase: &str) -> klmcp_trigram::Result<Pattern> {
+fn is_number(word: &str) -> bool {
+    word.parse::<u32>().is_ok()
+}
+
+/// The words of `phrase`, whole and in a row, within one line of a diff. If there are `markers`, the
+/// line has one of them.
+fn in_diffs(phrase: &str, markers: &[u8]) -> klmcp_trigram::Result<Pattern> {
     // The edges of a regex's words are those of ASCII.
     if !phrase.is_ascii() {
-        return Pattern::substring(phrase.trim_end_matches('*'), b"");
+        return Pattern::substring(phrase.trim_end_matches('*'), markers);
     }
     let words: Vec<&str> = klmcp_bm25::words(phrase).map(|(_, word)| word).collect();
     let end: &str = if phrase.ends_with('*') { "" } else { r"\b" };
-    Pattern::regex(&format!(r"\b{}{end}", words.join(r"\W+")), true)
+    let class: String = markers.iter().map(|marker| format!(r"\x{marker:02x}")).collect();
+    let start: String = if markers.is_empty() { class } else { format!("^[{class}].*") };
+    Pattern::regex(&format!(r"{start}\b{}{end}", words.join(r"\W+")), true)
 }
 
 /// A range in which each Unix time has the nine digits by which we know one. A year and a day stay

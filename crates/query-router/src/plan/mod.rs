@@ -39,6 +39,8 @@ pub(crate) enum Predicate {
     Diff(Pattern),
     /// A title in the subject, among the messages that have the tags it was pasted with.
     Title(Text, RoaringBitmap),
+    /// A phrase in the subject as it was sent, among the messages that have its words there.
+    WholeSubject(Text, RoaringBitmap),
     /// A trailer of a name that is indexed only beside a known one.
     Line(Line),
     State(InState),

@@ -1,7 +1,7 @@
 //! Cuts a query into tokens. Its hard part is telling syntax from pasted text.
 
 use super::prefix::{Name, classify};
-use super::{Dialect, Form, Meaning, Prefix, Term};
+use super::{Dialect, Form, Meaning, Prefix, Term, lore};
 use crate::Result;
 use crate::error::malformed;
 
@@ -99,6 +99,15 @@ impl<'a> Lexer<'a> {
             {
                 self.take(operator.len());
                 return Ok(token);
+            }
+        }
+        if self.dialect == Dialect::Lore {
+            lore::check_token(self.rest, self.column)?;
+            // It makes a term required, as all are.
+            if self.rest.strip_prefix('+').is_some_and(|term| {
+                term.starts_with(|first: char| first.is_alphanumeric() || first == '"')
+            }) {
+                self.take(1);
             }
         }
         if is_negation(self.rest) {

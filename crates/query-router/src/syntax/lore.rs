@@ -2,6 +2,8 @@
 
 use super::parser::join;
 use super::{Meaning, Prefix, Term, Tree};
+use crate::Result;
+use crate::error::malformed;
 
 /// Whose reading of a query is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +11,22 @@ pub(crate) enum Dialect {
     Own,
     /// For programs that were written against lore, and can be told nothing but the hits.
     Lore,
+}
+
+/// Refuses what lore has and we lack, if `text` starts with it. Taken for a term of ours, it would
+/// quietly find nothing.
+pub(super) fn check_token(text: &str, column: usize) -> Result<()> {
+    let word: &str = text.split([' ', '(', ')']).next().unwrap_or_default();
+    let operator: &str = word.split_once('/').map_or(word, |(operator, _)| operator);
+    if ["NEAR", "ADJ", "XOR"].contains(&operator) {
+        let problem: String = format!("this server has no `{operator}`");
+        return malformed(column, problem, "use AND, OR and NOT, or quote a phrase");
+    }
+    if word.strip_prefix("m:").is_some_and(|id| !id.is_empty() && !id.contains('@')) {
+        let fix: &str = "give the whole id, or `thread:ID` for a series";
+        return malformed(column, "this server does not find a part of a Message-ID", fix);
+    }
+    Ok(())
 }
 
 /// Of terms that stand side by side, lore takes those with the same id or range prefix for

@@ -87,7 +87,7 @@ fn a_sender_is_also_the_list_that_put_itself_in_from() {
         posted("masked")
             .from("Ada Voss via Dev <dev@lists.example.org>")
             .header("Reply-To", "Ada Voss <ada@example.org>"),
-        posted("plain").text("From: dev@lists.example.org is us"),
+        posted("plain").text("We are\nFrom: dev@lists.example.org"),
     ]);
     let table = [
         ("s:untitled AND f:\"Dev@lists.example.org\"", "masked"),
@@ -134,6 +134,39 @@ fn words_are_also_found_in_tags_diffs_and_senders() {
         ("lind", "pull"),
         ("lid:dev.example.org s:lark", "reply"),
         ("q:floppy", "400"),
+    ];
+    check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
+}
+
+#[test]
+fn subjects_paths_addresses_and_diff_lines_are_words() {
+    let mails = long_ago([
+        mail("pull").subject("[GIT PULL] wren updates").header("Cc", "linux-wren@example.org"),
+        mail("cover").subject("[PATCH net-next v2 0/6] lark: sing"),
+        mail("reply").subject("Re: [PATCH v2 1/6] lark: fly"),
+        mail("patch").diff("fs/lark/blk-key.c", &["-struct nest *egg;", "+struct Lark *lark;"]),
+        mail("hunk").text("--- a/x\n+++ b/x\n@@ -1 +1 @@ int lark_sing(void)\n-a\n+b"),
+    ]);
+    let table = [
+        ("s:PULL", "pull"),
+        ("s:\"PULL wren\"", "pull"),
+        ("s:\"PULL wren upd\"*", "pull"),
+        ("s:\"PULL updates\"", "404"),
+        ("s:next", "cover"),
+        ("s:\"0/6\"", "cover"),
+        ("s:\"Re: [PATCH v2\"", "reply"),
+        ("nq:lark_sing", "hunk"),
+        ("dfn:key", "patch"),
+        ("dfn:lark/blk", "patch"),
+        ("dfn:ke", "404"),
+        ("c:wren@example.org", "pull"),
+        ("dfb:\"struct lark lark\"", "patch"),
+        ("dfb:\"struct nest egg\"", "404"),
+        ("s:lark +s:fly", "reply"),
+        ("m:pull@example.org", "pull"),
+        ("m:pull", "400"),
+        ("s:lark NEAR/3 s:fly", "400"),
+        ("s:lark XOR s:wren", "400"),
     ];
     check_queries(&serve(&TestArchive::of(&mails), &[]), &table);
 }
