@@ -73,7 +73,7 @@ mod text;
 mod time;
 mod url;
 
-pub use body::{Attachment, Trailer, patch_mails};
+pub use body::{Attachment, Trailer, diff_as_sent, patch_mails};
 pub use defect::Defect;
 pub use diff::{DiffStats, FileDiff, Hunk, Patch};
 pub use header::{Recipients, stated_senders, transport_fields};

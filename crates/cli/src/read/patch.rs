@@ -30,7 +30,9 @@ pub(super) fn run(
         service.call("lore_patch", &json!({ "message_id": message_id, "file": file }))?;
     if *format == Format::Text && !screen.is_watched() {
         let diff: &str = reply.structured["diff"].as_str().unwrap_or_default();
-        remarking(screen, &reply).mail(diff.as_bytes())?;
+        let raw: Vec<u8> = service.raw(reply.cite_keys.first().unwrap_or(message_id))?;
+        let sent: Option<Vec<u8>> = klmcp_mail::diff_as_sent(&raw, diff);
+        remarking(screen, &reply).mail(sent.as_deref().unwrap_or(diff.as_bytes()))?;
     } else {
         print(screen, *format, &reply)?;
     }

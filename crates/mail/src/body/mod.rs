@@ -14,7 +14,7 @@ mod transfer;
 
 use std::ops::Range;
 
-pub use am::patch_mails;
+pub use am::{diff_as_sent, patch_mails};
 pub use mime::Attachment;
 pub(crate) use mime::{Content, Part};
 pub(crate) use prose::is_version;

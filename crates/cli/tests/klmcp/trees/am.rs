@@ -102,6 +102,12 @@ fn every_encoding_gives_the_message_in_utf8_and_the_diff_its_bytes() {
         latin("base64").text(base64(&in_crlf)),
         latin("quoted-printable").text(printable),
     ] {
+        let alone = TestArchive::of(std::slice::from_ref(&sent));
+        let piped = alone.command().args(["patch", "p@example.org"]).output().unwrap();
+        assert_eq!(piped.stdout, body[body.len() - piped.stdout.len()..]);
+        assert!(piped.stdout.starts_with(HEAD.as_bytes()));
+        assert!(String::from_utf8_lossy(&piped.stderr).contains("lacks carriage returns"));
+
         let files: [&[u8]; 2] = [b"a=\r\n", b"a=\r\n\xe9 \r\n"];
         check(sent, ADA, &format!("x: add\n\nGrüße.\n\n{ACKED}"), files);
     }
@@ -127,6 +133,26 @@ fn an_attached_or_pasted_patch_leaves_the_chat_behind() {
     }
     let bare = patch().text(format!("Why.\n\n{SIGNED}\n-- \nAda")).attach("x.diff", &diff());
     check(bare, ADA, &format!("x: add\n\nWhy.\n\n{SIGNED}\n{ACKED}"), PLAIN);
+}
+
+#[test]
+fn an_excerpt_between_scissors_is_not_taken_for_the_patch() {
+    for excerpt in [format!("From: {BO}\nSubject: hello\n\nwords"), "Date: soon\noops".to_owned()] {
+        let message = format!("See:\n\n-- >8 --\n{excerpt}\n-- >8 --\n\nSo.\n\n{SIGNED}");
+        let sent = patch().text(format!("{message}\n---\n{}", diff()));
+        check(sent, ADA, &format!("x: add\n\n{message}\n{ACKED}"), PLAIN);
+
+        let sent = patch().text(format!("{SIGNED}\n---\n-- >8 --\n{excerpt}\n\n{}", diff()));
+        check(sent, ADA, &format!("x: add\n\n{SIGNED}\n{ACKED}"), PLAIN);
+    }
+}
+
+#[test]
+fn a_patch_that_is_also_attached_is_applied_once_from_the_attachment() {
+    let rest = format!("Why.\n\n{SIGNED}\n---\n{}", diff());
+    let sent = patch().text(rest.replace("+b", "+ b"));
+    let sent = sent.attach("0001.patch", &format!("Subject: [PATCH] x: add\n\n{rest}"));
+    check(sent, ADA, &format!("x: add\n\nWhy.\n\n{SIGNED}\n{ACKED}"), PLAIN);
 }
 
 /// A cover and three patches, each of which adds a line; the last is sent first.

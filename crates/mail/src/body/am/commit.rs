@@ -1,30 +1,20 @@
-//! Where each patch of a mail starts, where its message ends, and where new trailers go.
+//! Where the message of each patch in a mail ends, and where new trailers go.
 
 use std::fmt;
 
-use super::lines::{Line, have_diff};
+use super::lines::{Line, have_diff, is_blank};
+use super::openings::openings;
 use crate::Trailer;
-use crate::body::preamble::{OPENING_FIELDS, is_scissors, is_separator};
+use crate::body::preamble::OPENING_FIELDS;
 use crate::text::starts_with_any;
 
 /// The body of a mail for each patch in `lines`.
 pub(super) fn bodies(lines: &[Line], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
-    let mut starts: Vec<usize> = (0..lines.len()).filter_map(|at| opening(lines, at)).collect();
-    starts.dedup();
+    let starts: Vec<usize> = openings(lines);
     let ends = starts.iter().copied().chain([lines.len()]);
     let pieces = std::iter::once(0).chain(starts.iter().copied()).zip(ends).enumerate();
     let patches = pieces.filter(|(_, (start, end))| have_diff(&lines[*start..*end]));
     patches.map(|(number, (start, end))| body(&lines[start..end], number > 0, trailers)).collect()
-}
-
-/// If the line `at` announces a pasted or attached patch, where that one's headers start.
-fn opening(lines: &[Line], at: usize) -> Option<usize> {
-    let is_field = |at: &usize| starts_with_any(&lines[*at].text, &OPENING_FIELDS);
-    let Line { text, starts_part, .. } = &lines[at];
-    if is_separator(text) || is_scissors(text) {
-        return (at + 1..lines.len()).find(|&next| !is_blank(&lines[next])).filter(is_field);
-    }
-    Some(at).filter(|_| *starts_part && at > 0).filter(is_field)
 }
 
 fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
@@ -89,10 +79,6 @@ fn ends_in_trailers(message: &[Line]) -> bool {
 /// Bytes that are not of the declared charset are left for git, which takes them for Latin-1.
 fn in_utf8(line: &Line) -> &[u8] {
     if line.text.contains('\u{fffd}') { &line.bytes } else { line.text.as_bytes() }
-}
-
-fn is_blank(line: &Line) -> bool {
-    line.text.trim_ascii().is_empty()
 }
 
 fn is_folded(line: &Line) -> bool {

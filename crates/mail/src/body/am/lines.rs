@@ -39,6 +39,10 @@ pub(super) fn have_diff(lines: &[Line]) -> bool {
     !diff::scan(&text, 0..text.len()).is_empty()
 }
 
+pub(super) fn is_blank(line: &Line) -> bool {
+    line.text.trim_ascii().is_empty()
+}
+
 #[derive(Default)]
 struct Reader {
     lines: Vec<Line>,

@@ -2,12 +2,17 @@
 
 mod commit;
 mod lines;
+mod openings;
+mod sent;
+
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 use data_encoding::BASE64;
 
+pub use self::sent::diff_as_sent;
 use crate::header::{Fields, Headers};
-use crate::{Person, Trailer};
+use crate::{Mail, Person, Trailer};
 
 /// What git reads, and what it takes to answer the mail.
 const KEPT_FIELDS: [&str; 8] =
@@ -34,7 +39,20 @@ pub fn patch_mails(raw: &[u8], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
     let raw: &[u8] = raw.trim_ascii_start();
     let header: Vec<u8> = header(raw);
     let bodies: Vec<Vec<u8>> = commit::bodies(&lines::read(raw), trailers);
-    bodies.into_iter().map(|body| [header.clone(), encoded(body)].concat()).collect()
+    let mails = bodies.into_iter().map(|body| [header.clone(), encoded(body)].concat());
+    without_repeats(mails.collect())
+}
+
+/// Who fears that a mail program spoils a diff attaches it as well, so the later copy is kept.
+fn without_repeats(mut mails: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    let mut seen: BTreeSet<Vec<String>> = BTreeSet::new();
+    mails.reverse();
+    mails.retain(|mail| {
+        let ids: Vec<String> = Mail::parse(mail).patch_ids();
+        ids.is_empty() || seen.insert(ids)
+    });
+    mails.reverse();
+    mails
 }
 
 fn header(raw: &[u8]) -> Vec<u8> {
