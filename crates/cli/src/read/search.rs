@@ -1,7 +1,7 @@
 //! `klmcp search`: the pages of `lore_search`, printed as they come.
 
 use clap::Args;
-use clap::builder::FalseyValueParser;
+use clap::builder::{ArgPredicate, FalseyValueParser};
 use klmcp_query_router::{PREFIXES, join_arguments};
 use klmcp_server::{Reply, Service, choices};
 use serde_json::{Value, json};
@@ -25,7 +25,8 @@ pub(crate) struct Arguments {
     /// Words and prefix:value terms; all must match
     #[arg(required = true)]
     query: Vec<String>,
-    /// The most hits to print; 0 for all
+    /// The most hits to print; 0 for all, which is the default with --maildir
+    #[arg(default_value_if("maildir", ArgPredicate::IsPresent, "0"))]
     #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value = "20", value_parser = limit)]
     limit: usize,
     /// The order of the hits

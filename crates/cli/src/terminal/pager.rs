@@ -8,9 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::SIGINT;
 
+use crate::output;
+
 /// A pager that is not there (127) or cannot be run (126) has read nothing, so `cat` can take its
 /// place. The trap keeps the shell waiting when Ctrl-C only ends a search in the pager.
-const SCRIPT: &str = r#"trap : INT; eval "$1"; case $? in 126|127) exec cat;; esac"#;
+const SCRIPT: &str =
+    r#"trap : INT; eval "$1"; set -- $?; case $1 in 126|127) exec cat;; esac; exit $1"#;
 /// For less and lv: show colours; and for less, leave at once if all fits, and keep it on screen.
 const DEFAULTS: [(&str, &str); 2] = [("LESS", "FRX"), ("LV", "-c")];
 
@@ -54,9 +57,14 @@ impl Pager {
 
 impl Drop for Pager {
     fn drop(&mut self) {
-        // This closes its input first. How it ended is between it and the user.
-        if let Some(child) = &mut self.child {
-            child.wait().ok();
+        // This closes its input first.
+        if let Some(Ok(status)) = self.child.as_mut().map(Child::wait)
+            && !status.success()
+            && !self.is_interrupted.load(Ordering::Relaxed)
+        {
+            output::remark(&format!(
+                "note: the pager failed ({status}); --no-pager shows the results without it\n"
+            ));
         }
     }
 }

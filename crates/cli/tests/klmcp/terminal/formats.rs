@@ -66,6 +66,15 @@ fn a_maildir_gets_each_mail_once() {
 }
 
 #[test]
+fn a_maildir_gets_all_hits_unless_a_limit_is_given() {
+    for (query, count) in [(&["rt:all"][..], 27), (&["rt:all", "--limit=3"], 3)] {
+        let folder = TempDir::new().unwrap();
+        run(demo(&["search"]).args(query).arg("--maildir").arg(folder.path()));
+        assert_eq!(delivered(folder.path()).len(), count);
+    }
+}
+
+#[test]
 fn jsonl_has_a_line_for_each_message_or_revision() {
     for (command, lines) in [("show", 1), ("thread", 6), ("series", 3)] {
         let text = run(&mut demo(&[command, COVER, "--format=jsonl"])).stdout;

@@ -70,6 +70,14 @@ fn a_missing_pager_loses_nothing() {
 }
 
 #[test]
+fn a_pager_that_fails_is_named_as_the_cause() {
+    for pager in ["false", "less 'unclosed"] {
+        let (_, text) = on_terminal(demo(&["count", "rt:all"]).env("PAGER", pager));
+        assert!(text.contains("the pager failed") && text.ends_with("27 matches\n"), "{text}");
+    }
+}
+
+#[test]
 fn less_keeps_the_terminal_through_ctrl_c_until_it_is_left() {
     if !has_programs(&["less"]) {
         return;
