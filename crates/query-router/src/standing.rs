@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use klmcp_datadir::{DocId, Generation};
-use klmcp_metadata::{CiteKey, segment_files};
+use klmcp_metadata::{CiteKey, Lookup, segment_files};
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
+use crate::error::malformed;
 use crate::plan::{Compiled, Matches, Plan, Predicate};
 use crate::scan::Scan;
 use crate::syntax::{self, Meaning, Term, Tree, range};
@@ -98,7 +99,39 @@ impl Snapshot {
 
     /// Where `query` may not mean what it seems to.
     pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
-        Ok(Plan::new(self, query, self.now(), &Budget::unlimited())?.notes)
+        let plan: Plan = Plan::new(self, query, self.now(), &Budget::unlimited())?;
+        let mut notes: Vec<Note> = plan.notes.clone();
+        notes.extend(self.is_reindex_advised().then_some(Note::ReindexAdvised));
+        for term in plan.wanted_terms() {
+            if Matches::of_term(term, self.metadata.live(), self)?.possible.is_empty() {
+                notes.push(Note::NoMatchFor(term.typed.clone()));
+            }
+        }
+        Ok(notes)
+    }
+
+    /// Refuses a query that names a mail by its cite key. Were that mail removed, nothing would lead
+    /// from the key to its thread, and the query would match no more.
+    pub fn check_can_stand(&self, query: &str) -> Result<()> {
+        let mut rest: Vec<Tree<Term>> = vec![syntax::parse(query)?];
+        while let Some(tree) = rest.pop() {
+            match tree {
+                Tree::And(parts) | Tree::Or(parts) => rest.extend(parts),
+                Tree::Not(inner) | Tree::Thread(inner) => rest.push(*inner),
+                Tree::Leaf(term) => {
+                    if let Some(key) = CiteKey::parse(term.value.trim())
+                        && !self.metadata.lookup(&Lookup::Key(key))?.is_empty()
+                    {
+                        return malformed(
+                            term.column,
+                            "a cite key means nothing once its mail is removed",
+                            format!("give the Message-ID, which `klmcp show {key}` prints"),
+                        );
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The keys of the matches that are not known yet, oldest first. `is_known` must hold for all

@@ -13,6 +13,15 @@ use super::command::{Fault, feed};
 use super::record::Definition;
 use crate::{Error, Maildir, Result};
 
+/// Those of a sync, a pull or a server. A command reads strangers' mail, and may be an agent.
+const SECRETS: [&str; 5] = [
+    "KLMCP_CREDENTIAL",
+    "KLMCP_CURSOR_KEY",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+];
+
 /// A Maildir or a command, named so that it means the same to every later process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -93,6 +102,9 @@ impl<'a> Courier<'a> {
             Destination::Command { line, folder, home } => {
                 let mut command: Command = Command::new("/bin/sh");
                 command.arg("-c").arg(line).current_dir(folder);
+                for secret in SECRETS {
+                    command.env_remove(secret);
+                }
                 command.envs(home.as_ref().map(|home| ("HOME", home)));
                 command.env("KLMCP_WATCH_NAME", &self.name).env("KLMCP_CITE_KEY", key.to_string());
                 let key: String = key.to_string();

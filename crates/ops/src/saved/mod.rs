@@ -124,7 +124,12 @@ impl SavedSearches {
         options: SaveOptions,
     ) -> Result<SavedSearch> {
         self.shelf.check_free(name)?;
-        let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
+        // Unlike `snapshot`, this refuses a first ingest that has committed nothing.
+        let snapshot: Arc<Snapshot> = match self.archive.snapshot_or_last()? {
+            (snapshot, None) => snapshot,
+            (_, Some(trouble)) => return Err(trouble.into()),
+        };
+        snapshot.check_can_stand(query)?;
         let definition: Definition = Definition {
             query: query.to_owned(),
             destination,

@@ -23,7 +23,9 @@ fn mail_is_standard_input_and_nothing_else() {
     let line = "cat > box; env > env; echo \"$0 $#\" > arguments; cat box";
     let archive = owing(std::slice::from_ref(&hostile), line, &[]);
     // From another folder than `add`.
-    assert_eq!(archive.run(&["watch", "run"]).stdout, "watch c: 1 delivered\n");
+    let secrets = ["KLMCP_CREDENTIAL", "AWS_SECRET_ACCESS_KEY"].map(|name| (name, "u:sprung"));
+    let ran = crate::support::run(archive.command().args(["watch", "run"]).envs(secrets));
+    assert_eq!(ran.stdout, "watch c: 1 delivered\n");
     let read = |name: &str| fs::read_to_string(beside(&archive, name)).unwrap();
     assert_eq!(read("box").as_bytes(), hostile.bytes());
     assert_eq!(read("arguments"), "/bin/sh 0\n");

@@ -44,8 +44,12 @@ fn a_watch_from_add_to_remove() {
 fn a_mistake_is_refused_and_leaves_nothing() {
     let archive = TestArchive::new();
     says(watch(&archive, &["add", "a", "x", "--maildir", "m"]), 2, "there is no archive");
+    fs::write(beside(&archive, "junk"), "no mail").unwrap();
+    archive.run(&["ingest", beside(&archive, "junk").to_str().unwrap()]);
+    says(watch(&archive, &["add", "a", "x", "--maildir", "m"]), 2, "there is no archive");
     archive.add("dev", &zebras("old"));
     save(&archive, "z", "zebra");
+    let key = archive.only("rt:all").message.row.key;
     for (line, complaint) in [
         ("add z x --maildir m", "there is a watch `z` already"),
         ("add ../a x --maildir m", "no name for a watch"),
@@ -60,6 +64,7 @@ fn a_mistake_is_refused_and_leaves_nothing() {
         ("add a x --maildir data", "Maildir"),
         ("add a from:ada --maildir m", "f:"),
         ("add a l:dve --maildir m", "no list `dve`"),
+        (&format!("add a thread:{key} --maildir m"), "give the Message-ID"),
         ("run a", "there is no watch `a`"),
         ("remove ..", "no name for a watch"),
     ] {
@@ -75,6 +80,8 @@ fn a_query_that_may_not_mean_what_it_seems_to_is_remarked_on() {
     let archive = TestArchive::of(&zebras("old"));
     says(watch(&archive, &["add", "a", "dfb:a.*b", "--maildir", "a"]), 0, "was taken as text");
     says(watch(&archive, &["add", "b", "x or y", "--maildir", "b"]), 0, "the operator is `OR`");
+    let typo = ["add", "c", "thread:odl@example.org", "--maildir", "c"];
+    says(watch(&archive, &typo), 0, "matches nothing, even alone");
 }
 
 #[test]
