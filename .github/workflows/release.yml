@@ -11,8 +11,8 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest systems on offer, as a binary needs the C library that it was built with.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-14]
+        # Old Linux systems, as a binary needs the C library that it was built with.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4

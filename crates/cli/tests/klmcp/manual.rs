@@ -42,7 +42,12 @@ fn examples(block: &str) -> Vec<Example> {
     let block = block.replace("\\\n", " ");
     let (mut lines, mut found) = (block.lines().peekable(), Vec::new());
     while let Some(line) = lines.next() {
-        let Some(typed) = line.trim_start_matches("$ ").strip_prefix("klmcp ") else { continue };
+        let starts = ["klmcp ", "cargo run --bin klmcp -- "];
+        let Some(typed) =
+            starts.iter().find_map(|start| line.trim_start_matches("$ ").strip_prefix(start))
+        else {
+            continue;
+        };
         let words = shlex::split(typed).unwrap_or_else(|| panic!("no shell would take {line}"));
         let is_argument = |word: &String| {
             !word.starts_with(['|', '>', '&']) && !word.starts_with("<<") && word != "<"
@@ -90,6 +95,10 @@ fn commands_on_the_demo_do_what_is_shown_and_all_others_are_understood() {
                 _ if is_demo => (call(&mut command, input), 0),
                 // The demo may have no such mail.
                 "search" | "count" => (call(command.arg("--demo"), input), 1),
+                "watch" if arguments[1] == "add" => {
+                    assert_eq!(call(command.arg("--help"), "").status, 0, "{arguments:?}");
+                    (call(klmcp().args(["count", "--demo", &arguments[3]]), ""), 1)
+                }
                 // It would ask lore, or serve for ever. Arguments are checked up to `--help`.
                 _ => (call(command.arg("--help"), ""), 0),
             };
