@@ -3,7 +3,9 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use klmcp_mail::{Mail, Subject, lore_url, message_id_from_url, transport_fields};
+use klmcp_mail::{
+    Mail, Subject, diff_as_sent, lore_url, message_id_from_url, patch_mails, transport_fields,
+};
 
 /// Parses a raw mail. Every range is whole lines of its text, and no line is both prose and diff.
 pub fn diff(raw: &[u8]) {
@@ -30,6 +32,8 @@ pub fn diff(raw: &[u8]) {
     assert!(mail.patch_ids().iter().all(|id| id.len() == 40));
     black_box((mail.identity(), mail.stats(), mail.times(1_700_000_000)));
     black_box((mail.is_patch(), mail.is_backport()));
+    let diff: String = mail.files().map(|file| &text[file.span.clone()]).collect();
+    black_box((patch_mails(raw, &[]), diff_as_sent(raw, &diff)));
 
     // The store keeps these fields apart, and what is searched is parsed without them.
     let mut bare: Vec<u8> = Vec::new();

@@ -26,6 +26,8 @@ pub fn query(input: &[u8]) {
         return pieces(&Vec::from_iter(query.split('\0')));
     }
     black_box(dearest_tier(query));
+    black_box(SNAPSHOT.select_as_lore(query, SNAPSHOT.metadata().live(), &Budget::unlimited()))
+        .ok();
     let mut request: Request<'_> = Request::new(query);
     request.limit = 3;
     let page: Page = match SNAPSHOT.search(&request, &Budget::unlimited()) {

@@ -1,5 +1,7 @@
 //! A sorted dictionary from byte strings to sets of ids: an fst over posting lists.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use fst::map::{IndexedValue, OpBuilder, Union};
 use fst::{IntoStreamer, Map, MapBuilder, Streamer};
 
@@ -35,6 +37,10 @@ impl<'a> TermsWriter<'a> {
         renumber: impl Fn(usize, u32) -> Option<u32>,
         mut is_kept: impl FnMut(&[u8], &[u32]) -> bool,
     ) -> Result<()> {
+        // A union could not say whose dictionary it has failed on.
+        inputs.iter().try_for_each(|one| {
+            one.guard(|| one.keys.as_fst().verify())?.map_err(|cause| one.lists.corrupt(cause))
+        })?;
         let mut union: Union<'_> = OpBuilder::from_iter(inputs.iter().map(|one| &one.keys)).union();
         let (mut holders, mut ids): (Vec<IndexedValue>, Vec<u32>) = (Vec::new(), Vec::new());
         while let Some((key, found)) = union.next() {
@@ -79,8 +85,8 @@ impl Terms {
     }
 
     /// The ids of a term.
-    pub fn get(&self, key: &[u8]) -> Option<Postings<'_>> {
-        self.keys.get(key).map(|value| Postings { lists: &self.lists, value })
+    pub fn get(&self, key: &[u8]) -> Result<Option<Postings<'_>>> {
+        Ok(self.guard(|| self.keys.get(key))?.map(|value| Postings { lists: &self.lists, value }))
     }
 
     /// Visits, in order, every term that starts with `prefix`.
@@ -89,10 +95,20 @@ impl Terms {
         prefix: &[u8],
         mut visit: impl FnMut(&[u8], Postings<'a>) -> Result<()>,
     ) -> Result<()> {
-        let mut stream: fst::map::Stream<'_> = self.keys.range().ge(prefix).into_stream();
-        while let Some((key, value)) = stream.next().filter(|(key, _)| key.starts_with(prefix)) {
+        let mut stream: fst::map::Stream<'_> =
+            self.guard(|| self.keys.range().ge(prefix).into_stream())?;
+        while let Some((key, value)) = self.guard(|| stream.next())?
+            && key.starts_with(prefix)
+        {
             visit(key, Postings { lists: &self.lists, value })?;
         }
         Ok(())
+    }
+
+    /// Blames this file if `read` panics, as `fst` does on damaged nodes. Ruling that out beforehand
+    /// would mean reading every dictionary at every start.
+    fn guard<T>(&self, read: impl FnOnce() -> T) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(read))
+            .map_err(|_| self.lists.corrupt("its dictionary cannot be read"))
     }
 }

@@ -66,7 +66,7 @@ fn terms_keep_their_ids_in_every_encoding() {
 
     let terms = Terms::open(&FileReader::open(&path, FORMAT).unwrap(), "terms").unwrap();
     for (key, ids) in &lists {
-        let postings = terms.get(key).unwrap();
+        let postings = terms.get(key).unwrap().unwrap();
         assert_eq!(postings.count().unwrap(), ids.len() as u64);
         assert_eq!(&postings.to_bitmap().unwrap().iter().collect::<Vec<_>>(), ids);
         let mut visited = Vec::new();
@@ -84,6 +84,39 @@ fn terms_keep_their_ids_in_every_encoding() {
     };
     terms.scan(b"a-", visit).unwrap();
     assert_eq!(keys, [b"a-dense".as_slice(), b"a-gaps", b"a-none"]);
+}
+
+#[test]
+fn no_damaged_byte_of_a_dictionary_is_a_panic() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    let mut file = FileWriter::create(&path, FORMAT).unwrap();
+    let mut terms = TermsWriter::new(&mut file);
+    let keys = ["lark", "larks", "nest", "wren"];
+    (0..).zip(keys).for_each(|(id, key)| terms.insert(key.as_bytes(), &[id]).unwrap());
+    terms.finish("terms").unwrap();
+    file.finish().unwrap();
+
+    let (sound, mut refused) = (fs::read(&path).unwrap(), [0; 3]);
+    for at in 0..sound.len() {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 0x7f;
+        let (damaged, merged) =
+            (path.with_extension(at.to_string()), folder.path().join(at.to_string()));
+        fs::write(&damaged, bytes).unwrap();
+        let open = FileReader::open(&damaged, FORMAT).and_then(|file| Terms::open(&file, "terms"));
+        let Ok(terms) = open else { continue };
+        let mut file = FileWriter::create(&merged, FORMAT).unwrap();
+        let outcomes = [
+            keys.iter().try_for_each(|key| terms.get(key.as_bytes()).map(drop)),
+            terms.scan(b"", |_, _| Ok(())),
+            TermsWriter::new(&mut file).merge(&[&terms], |_, id| Some(id), |_, _| true),
+        ];
+        for (count, outcome) in refused.iter_mut().zip(outcomes) {
+            *count += usize::from(matches!(outcome, Err(Error::Corrupt { .. })));
+        }
+    }
+    assert!(!refused.contains(&0), "{refused:?}");
 }
 
 #[test]

@@ -111,7 +111,8 @@ impl Index {
     /// The postings of one key, tombstones included.
     pub(crate) fn with_key(&self, key: &[u8]) -> Result<RoaringBitmap> {
         let mut docs: RoaringBitmap = RoaringBitmap::new();
-        for postings in self.segments.iter().filter_map(|segment| segment.terms.get(key)) {
+        for segment in &self.segments {
+            let Some(postings) = segment.terms.get(key)? else { continue };
             docs |= postings.to_bitmap()?;
         }
         Ok(docs)

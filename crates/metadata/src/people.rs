@@ -99,7 +99,7 @@ impl Index {
                 let Some((address, name)) = address_and_name(key) else { return Ok(()) };
                 if pieces.iter().all(|piece| piece.is_in(name) || piece.is_in(address))
                     && let Some(postings) =
-                        terms.get(&Field::Person.key(&[role.name(), address, name]))
+                        terms.get(&Field::Person.key(&[role.name(), address, name]))?
                 {
                     docs |= postings.to_bitmap()?;
                 }

@@ -72,6 +72,10 @@ impl Held {
         let start: usize = block.offset as usize;
         let packed: &[u8] =
             segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
+        // Or one damaged number would have gigabytes set aside.
+        if zstd_safe::get_frame_content_size(packed).ok() != Some(Some(block.length.into())) {
+            return Err(segment.data.corrupt("a block is not of its stated length").into());
+        }
         let dictionary = segment.dictionary(block)?.map(Dictionary::decoder).transpose()?;
         self.bytes.clear();
         self.bytes.reserve(block.length as usize);

@@ -138,3 +138,18 @@ fn a_flipped_bit_is_an_error() {
     let error = store.reader().read(RecordId(0)).unwrap_err();
     assert!(matches!(error, Error::File(klmcp_datadir::Error::Corrupt { .. })), "{error}");
 }
+
+#[test]
+fn a_damaged_length_is_refused_before_room_is_made_for_it() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
+    drop(write(folder.path(), &mut paths, |writer| drop(writer.append("netdev", &[copy(9)]))));
+    let mut bytes = fs::read(&paths[0]).unwrap();
+    let contents = String::from_utf8_lossy(&bytes).into_owned();
+    let (_, place) = contents.rsplit_once("\"blocks\":[").unwrap();
+    let first_row: usize = place.split(',').next().unwrap().parse().unwrap();
+    // The highest byte of its length.
+    bytes[first_row + 15] = 0x80;
+    fs::write(&paths[0], bytes).unwrap();
+    let error = Store::open(&paths).unwrap().reader().read(RecordId(0)).unwrap_err();
+    assert!(error.to_string().contains("not of its stated length"), "{error}");
+}

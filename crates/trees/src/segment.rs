@@ -70,7 +70,7 @@ impl Segment {
     /// The last record of a commit, and whether it is cut off.
     pub(crate) fn find(&self, id: &[u8; 20]) -> Result<Option<(u32, bool)>> {
         let mut found: Option<(u32, bool)> = None;
-        if let Some(postings) = self.keys.get(&id_key(id)) {
+        if let Some(postings) = self.keys.get(&id_key(id))? {
             postings.for_each(|record| {
                 if let Some(row) = self.rows.get(record as usize).filter(|row| row.id == *id) {
                     found = Some((record, row.is_cut_off != 0));

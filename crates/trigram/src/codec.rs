@@ -13,6 +13,8 @@ const LEVEL: i32 = 1;
 
 /// A buffer that one huge line has grown beyond this size is not kept.
 const MOST_KEPT_BYTES: usize = 1 << 20;
+/// A zstd block takes four bytes at least, and stands for 128 KiB at most.
+const MOST_EXPANSION: u64 = (128 << 10) / 4;
 
 thread_local! {
     static COMPRESSOR: Cell<Option<Compressor<'static>>> = const { Cell::new(None) };
@@ -36,7 +38,8 @@ fn new_compressor() -> io::Result<Compressor<'static>> {
 
 /// Lends the text of `frame` to `read`.
 pub(crate) fn with_text<T>(frame: &[u8], read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
-    let Ok(Some(size)) = zstd_safe::get_frame_content_size(frame) else {
+    let size: Option<u64> = zstd_safe::get_frame_content_size(frame).ok().flatten();
+    let Some(size) = size.filter(|size| size / MOST_EXPANSION <= frame.len() as u64) else {
         return Err(io::Error::other("a chunk has no valid header"));
     };
     let mut text: Vec<u8> = TEXT.take();
@@ -51,4 +54,13 @@ pub(crate) fn with_text<T>(frame: &[u8], read: impl FnOnce(&[u8]) -> T) -> io::R
         TEXT.set(text);
     }
     Ok(value)
+}
+
+#[test]
+fn only_a_size_that_a_frame_could_hold_is_believed() {
+    let densest = compress(&vec![0; 8 << 20]).unwrap();
+    assert_eq!(with_text(&densest, <[u8]>::len).unwrap(), 8 << 20);
+    // The magic, a header that states 2 GiB, and an empty last block.
+    let boast = [0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0x80, 1, 0, 0];
+    assert!(with_text(&boast, <[u8]>::len).unwrap_err().to_string().contains("no valid header"));
 }

@@ -42,7 +42,7 @@ impl<'a> Node<'a> {
     fn resolve(plan: &Plan, trigrams: &'a Terms) -> Result<Self> {
         let mut nodes: Vec<Self> = Vec::new();
         Ok(match plan {
-            Plan::Has(trigram) => match trigrams.get(&trigram.key()) {
+            Plan::Has(trigram) => match trigrams.get(&trigram.key())? {
                 Some(list) => Self { most: list.count()?, step: Step::List(list) },
                 None => Self::NOTHING,
             },

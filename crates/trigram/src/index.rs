@@ -49,8 +49,7 @@ impl Index {
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
         let mut found: Candidates = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
         for segment in &self.segments {
-            let chunks: Option<Vec<u32>> =
-                segment.guard(|| evaluate::chunks(pattern.plan(), &segment.trigrams))?;
+            let chunks: Option<Vec<u32>> = evaluate::chunks(pattern.plan(), &segment.trigrams)?;
             found.docs |= match &chunks {
                 Some(chunks) => segment.docs_of(chunks)?,
                 None => segment.all_docs()?,

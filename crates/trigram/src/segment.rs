@@ -77,11 +77,4 @@ impl Segment {
         let offsets: &[u64] = &self.chunk_offsets[chunk as usize..];
         Ok(self.text.part(offsets[0] as usize..offsets[1] as usize)?)
     }
-
-    /// Runs `look_up`, and blames this file if it panics, as `fst` does on damaged nodes. Ruling
-    /// that out beforehand would mean reading every dictionary at every start.
-    pub(crate) fn guard<T>(&self, look_up: impl FnOnce() -> Result<T>) -> Result<T> {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(look_up))
-            .unwrap_or_else(|_| Err(self.text.corrupt("its dictionary cannot be read").into()))
-    }
 }
