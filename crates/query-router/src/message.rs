@@ -103,6 +103,14 @@ impl Snapshot {
         Ok(Named { id, docs, replies })
     }
 
+    /// The [bytes](klmcp_mail::diff_as_sent) that a message has for `diff`, a part of its text.
+    pub fn diff_as_sent(&self, doc: DocId, diff: &str) -> Result<Option<Vec<u8>>> {
+        Ok(klmcp_mail::diff_as_sent(
+            self.store.reader().skim(self.metadata.row(doc)?.record)?,
+            diff,
+        ))
+    }
+
     pub(crate) fn mail(&self, doc: DocId) -> Result<Mail> {
         Ok(Mail::parse(self.store.reader().skim(self.metadata.row(doc)?.record)?))
     }

@@ -94,7 +94,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
     let diff: String = files.iter().map(|file| &mail.text[file.span.clone()]).collect();
     if call.is_first_page()
-        && klmcp_mail::diff_as_sent(&call.snapshot.raw(message.doc)?, &diff)
+        && call
+            .snapshot
+            .diff_as_sent(message.doc, &diff)?
             .is_some_and(|sent| sent.trim_ascii_end() != diff.as_bytes().trim_ascii_end())
     {
         common.note("as text, this diff lacks carriage returns or bytes that are not UTF-8; `klmcp patch` into a pipe keeps them, as b4 does");

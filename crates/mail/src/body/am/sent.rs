@@ -1,5 +1,7 @@
 //! A diff's own bytes.
 
+use bstr::ByteSlice;
+
 use super::lines::{self, Line};
 
 /// The bytes in `raw` of `diff`, which is the text of some of its files' diffs. Unlike that text,
@@ -12,6 +14,10 @@ use super::lines::{self, Line};
 /// assert!(bytes.is_some_and(|bytes| bytes.ends_with(b"-a\n+b\r\n")));
 /// ```
 pub fn diff_as_sent(raw: &[u8], diff: &str) -> Option<Vec<u8>> {
+    // Nearly always so, and far quicker to tell.
+    if raw.contains_str(diff) {
+        return Some(diff.into());
+    }
     let mut sent = lines::read(raw.trim_ascii_start()).into_iter();
     let mut bytes: Vec<u8> = Vec::with_capacity(diff.len());
     for text in diff.lines() {
