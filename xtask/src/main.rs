@@ -105,3 +105,8 @@ fn main() -> anyhow::Result<ExitCode> {
     }
     Ok(ExitCode::SUCCESS)
 }
+
+#[test]
+fn every_job_has_sound_options() {
+    <Job as clap::CommandFactory>::command().debug_assert();
+}

@@ -19,6 +19,7 @@ const PATCHES_DRAWN: usize = 100;
 const PATCHES_FOR_FILES: usize = 50_000;
 
 #[derive(clap::Args, Default)]
+#[group(skip)]
 pub(crate) struct Options {
     /// Lines of JSON with `kind` and `query`, to search for instead of drawing queries
     #[arg(long, value_name = "FILE")]
