@@ -45,6 +45,9 @@ pub fn patch_mails(raw: &[u8], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
 
 /// Who fears that a mail program spoils a diff attaches it as well, so the later copy is kept.
 fn without_repeats(mut mails: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    if mails.len() < 2 {
+        return mails;
+    }
     let mut seen: BTreeSet<Vec<String>> = BTreeSet::new();
     mails.reverse();
     mails.retain(|mail| {
