@@ -56,7 +56,7 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
     let (owner, mut quiet): (Client<'_>, Times) = (server.client("127.0.0.1"), Times::default());
     let mut finding: Vec<String> = Vec::new();
     for call in calls {
-        // A drawn query may rightly find nothing.
+        // A query from a file may rightly find nothing.
         finding.extend(is_whole(&quiet.measure(|| owner.post(call))?).then(|| call.clone()));
     }
     ensure!(!finding.is_empty(), "no search finds anything");

@@ -158,6 +158,26 @@ fn queries(mail: &Mail) -> [(&'static str, Option<String>); 11] {
         ("fragment", name.map(|name| format!("df:\"{}(\"", &name[2..]))),
         ("regex", name.map(|name| format!(r"/^\+.*{name}\(/"))),
         ("and", path.zip(name).map(|(path, name)| format!("dfn:{path} df:{name}"))),
-        ("not", name.map(|name| format!("dfb:{name} NOT f:{from}"))),
+        ("not", name.map(|name| format!("dfb:{name} NOT is:reply"))),
     ]
+}
+
+#[test]
+fn every_drawn_query_finds_the_patch_that_it_is_drawn_from() -> anyhow::Result<()> {
+    let scratch = tempfile::TempDir::new()?;
+    let (file, dir) = (scratch.path().join("lark.eml"), scratch.path().join("data"));
+    let raw = "From: Devi Rao <devi@example.org>\nSubject: [PATCH] larkfs: take the lock\n\
+        Message-ID: <lock@example.org>\nDate: Mon, 5 Jan 2026 10:00:00 +0000\n\n\
+        Truncate races with writeback here.\n---\n\
+        diff --git a/fs/lark.c b/fs/lark.c\n--- a/fs/lark.c\n+++ b/fs/lark.c\n\
+        @@ -1 +1,2 @@\n int size;\n+lark_lock_inode(inode);\n";
+    std::fs::write(&file, raw)?;
+    let start = ["klmcp", "--config=/dev/null", "ingest", "--list=lark"].map(Into::into);
+    klmcp::run(start.into_iter().chain([file.into(), "--data-dir".into(), dir.clone().into()]));
+    let snapshot = Archive::new(&dir).snapshot()?;
+    for (kind, query) in queries(&Mail::parse(raw.as_bytes())) {
+        let query = format!("rt:all {}", query.context(kind)?);
+        assert_eq!(shuffled(&snapshot, &query, 1)?.len(), 1, "{query}");
+    }
+    Ok(())
 }
