@@ -40,11 +40,12 @@ impl FromStr for Pattern {
 }
 
 impl Choice {
-    /// Adds a name or a glob, which must match a list in `manifest`.
+    /// Adds a name or a glob, which must match a list in `manifest` unless it is followed already.
+    /// Then it is one of the [`faults`](Self::faults), and holds up no other list.
     pub fn follow(&mut self, name: &str, manifest: &Manifest) -> Result<()> {
         let pattern: Pattern = name.parse()?;
         let lists: BTreeMap<String, usize> = manifest.lists();
-        if !lists.keys().any(|list| pattern.matches(list)) {
+        if !self.follow.contains(name) && !lists.keys().any(|list| pattern.matches(list)) {
             return Err(match manifest.has_repository(name) {
                 true => Error::NotV2(quoted(name)),
                 false => Error::UnknownList { name: quoted(name), similar: similar(name, lists) },

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::builder::FalseyValueParser;
-use clap::{Args, value_parser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches, value_parser};
 use klmcp_datadir::DataDir;
 use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, SyncWatch};
 
@@ -20,6 +21,9 @@ pub(super) const CREDENTIAL_HELP: &str = "The credential for a private upstream 
 
 #[derive(Args)]
 pub(crate) struct Arguments {
+    // Above `lists`, as clap forgets where a value came from once it is taken.
+    #[command(flatten)]
+    origin: Origin,
     /// Lists to follow from now on, by name or glob; those followed already are synced too
     #[arg(env = "KLMCP_LISTS", value_name = "LIST", value_delimiter = ',')]
     lists: Vec<String>,
@@ -59,11 +63,38 @@ pub(crate) struct Arguments {
     credential_helper: bool,
 }
 
+/// Where the lists come from. Those that are configured must not hide what else upstream offers.
+struct Origin {
+    is_typed: bool,
+}
+
+impl FromArgMatches for Origin {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self { is_typed: matches.value_source("lists") == Some(ValueSource::CommandLine) })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|origin| *self = origin)
+    }
+}
+
+impl Args for Origin {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
 impl Arguments {
     fn options(&self) -> anyhow::Result<SyncOptions> {
         let mut options: SyncOptions = SyncOptions::default();
         options.upstream = self.upstream.as_deref().map(str::parse).transpose()?;
-        options.follow.clone_from(&self.lists);
+        if self.origin.is_typed || !self.available {
+            options.follow.clone_from(&self.lists);
+        }
         options.forget.clone_from(&self.forget);
         options.keep_shards = self.keep_shards;
         options.retry_now = self.retry_now;

@@ -48,7 +48,7 @@ fn sync_in(
         session.connect()
     })?;
     let manifest: Manifest = session.recording(|session| session.manifest(&remote))?;
-    session.choose(&manifest)?;
+    session.recording(|session| session.choose(&manifest))?;
     let report: SyncReport = session
         .recording(|session| Round::new(session, &remote, ingest, on_fetch).run(&manifest))?;
     session.conclude(&report)?;
@@ -75,5 +75,11 @@ pub fn forget(dir: &DataDir, options: &SyncOptions) -> Result<()> {
         session.state.lists.forget(name, manifest)?;
     }
     session.save()?;
-    session.delete_spent_clones()
+    // Those of other lists may have been kept on purpose.
+    for clone in session.clones.all()? {
+        if !options.keep_shards && !session.state.lists.includes(clone.list())? {
+            session.clones.delete(&clone)?;
+        }
+    }
+    Ok(())
 }

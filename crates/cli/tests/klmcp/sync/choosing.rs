@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::support::{MANIFEST, World, mails};
+use crate::support::run;
 
 fn three_lists() -> World {
     let world = World::new();
@@ -93,4 +94,30 @@ fn a_list_that_upstream_drops_is_reported_and_its_clone_kept() {
     assert!(world.clone_of("netdev", 0).exists());
     world.sync(&["--forget", "netdev"]);
     world.check_nothing_new_costs_one_request();
+}
+
+#[test]
+fn a_configured_list_holds_up_no_other_and_narrows_no_offer() {
+    let world = three_lists();
+    let mut dev = world.shard("Dev", 0, "a");
+    let configured = |lists, arguments| run(world.command(arguments).env("KLMCP_LISTS", lists));
+    assert_eq!(configured("Dev,netdev", &[]).status, 0);
+    world.check_nothing_new_costs_one_request();
+    assert_eq!(configured("Dev,netdev", &["--available"]).stdout.lines().count(), 4);
+
+    fs::remove_dir_all(world.archive.mirror.join("netdev")).unwrap();
+    dev.add(&mails("b"));
+    assert!(configured("Dev,netdev", &[]).stderr.contains("upstream no longer has `netdev`"));
+    world.holds("a b net");
+    assert_eq!(configured("Dev,gardening", &[]).status, 2);
+    assert!(world.status()["sync"].to_string().contains("no list `gardening`"));
+}
+
+#[test]
+fn forgetting_a_list_leaves_the_kept_clones_of_others() {
+    let world = three_lists();
+    world.shard("netdev", 1, "more");
+    world.sync(&["netdev", "linux-nfs", "--keep-shards"]);
+    world.sync(&["--forget", "linux-nfs"]);
+    assert!(world.clone_of("netdev", 0).exists() && !world.clone_of("linux-nfs", 0).exists());
 }
