@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::{Tier, Writer};
+use klmcp_mail::Mail;
 use klmcp_store::{BlobId, Place, Reader, SegmentWriter, Store, StoredCopy};
 
 use crate::merge::{index_sizes, merge_index, merge_store, open_metadata, store_sizes};
 use crate::segment::open_store;
 use crate::source::twins;
 use crate::withdrawn::Withdrawn;
-use crate::{Ingest, Progress, Result};
+use crate::{Ingest, Progress, Result, Takedown};
 
 /// What a compaction did. Each pair is before and after.
 #[derive(Clone, Debug, Default)]
@@ -84,7 +85,8 @@ impl Ingest<'_> {
     }
 }
 
-/// Adds to the next commit what will recognise a removed mail in a file, once its bytes are gone.
+/// Adds to the next commit what will recognise a removed mail once its bytes are gone: in a file, or
+/// in a takedown.
 fn mark_removed(writer: &mut Writer, withdrawn: &Withdrawn) -> Result<()> {
     let store: Store = open_store(writer)?;
     let mut reader: Reader<'_> = store.reader();
@@ -92,7 +94,8 @@ fn mark_removed(writer: &mut Writer, withdrawn: &Withdrawn) -> Result<()> {
     for copy in store.copies() {
         let StoredCopy { id, list, blob, place, is_erased, .. } = copy?;
         if !is_erased && withdrawn.removals.is_removed_by_inbox(list, blob, place) {
-            marks.push((list, twins::mark(reader.read(id)?), place));
+            let mail: Mail = Mail::parse(reader.read(id)?);
+            marks.extend(Takedown::each_of(&mail).map(|name| (list, twins::mark_of(&name), place)));
         }
     }
     if marks.is_empty() {

@@ -50,14 +50,14 @@ pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
 
     let mut sources: Vec<Source> = Vec::new();
     for Repository { list: own, path, epoch } in repositories {
-        let Some(list) = list.map(name::composed).or(own) else {
+        let Some(list) = list.or(own.as_deref()).map(name::normal) else {
             return Err(Error::UnnamedList(path));
         };
         let content: Content = Content::Shard { path, epoch, has_files_beside: false };
         sources.push(Source { list, content });
     }
     sources.extend(files.into_iter().map(|(own, file)| Source {
-        list: list.map_or(own, name::composed),
+        list: list.map_or(own, name::normal),
         content: Content::Files(vec![file]),
     }));
     Ok(sources)
@@ -153,7 +153,7 @@ impl Found {
             // `public-inbox-convert` makes epoch 0 of a v1 inbox, which is then not stored twice.
             Some(Layout::V1) => (Some(name::list_of(path)), None),
             _ if layout == Some(Layout::V2) || epoch(path).is_some() => {
-                (inbox.map(file_name), epoch(path))
+                (inbox.map(file_name), epoch(path).or_else(|| epoch_after_name(path)))
             }
             _ => (Some(name::list_of(path)), None),
         };
@@ -225,6 +225,12 @@ fn is_hidden(path: &Path) -> bool {
 /// The number in `3.git`, or in `3`, as a plain `git clone` names it.
 fn epoch(shard: &Path) -> Option<u32> {
     file_name(shard).trim_end_matches(".git").parse::<u16>().ok().map(u32::from)
+}
+
+/// The number in `netdev-3.git`.
+fn epoch_after_name(shard: &Path) -> Option<u32> {
+    let name: String = file_name(shard);
+    epoch(Path::new(name.trim_end_matches(".git").rsplit_once(['-', '_', '.'])?.1))
 }
 
 fn file_name(path: &Path) -> String {

@@ -88,6 +88,9 @@ pub enum Error {
         /// What the reader met.
         cause: io::Error,
     },
+    /// A gzipped file does not match its checksum, or cannot be unpacked.
+    #[error("it is damaged ({0}), so none of its mail was read; get it again")]
+    Garbled(io::Error),
     /// A folder lies too far below the path given to be searched.
     #[error("this folder lies too deep to be searched; give it as a path of its own")]
     TooDeep,

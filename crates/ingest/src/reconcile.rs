@@ -11,6 +11,7 @@ use klmcp_store::{BlobId, Place, StoredCopy};
 
 use crate::shard::{Event, Layout};
 use crate::source::Before;
+use crate::withdrawn::confined;
 use crate::{Error, Result};
 
 /// The copies that were stored from one shard.
@@ -49,7 +50,10 @@ impl Past {
         }
         for removal in before.store.each_removal() {
             let (on, blob, place): (&str, BlobId, Place) = removal?;
-            past.removed_at.extend((on == list && place.epoch == epoch).then_some((blob, place)));
+            let here: Place = Place { epoch, ..place };
+            if on == list && [here, confined(here)].contains(&place) {
+                past.removed_at.insert((blob, here));
+            }
         }
         Ok(past)
     }
@@ -169,15 +173,18 @@ impl Past {
             !self.removed_at.contains(&(blob, copy.place))
                 && rival_of(copy).is_some_and(|rival| !rival.was_rewritten)
         });
-        let has_any_in_common: bool = present.iter().any(|blob| self.copies.contains_key(blob));
-        let is_only_source: bool = has_any_in_common && !is_one_of_several;
-
         // Neither a purge nor an edit shortens history, and dropping a commit moves the mail after it.
-        let ends = self.each().map(|(_, copy)| copy.place.position.saturating_add(1));
-        let reach: usize = ends.fold(read, u32::max) as usize;
         let has_moved: bool = self.each().any(|(blob, copy)| {
             !copy.is_removed && present.contains(&blob) && added_at(copy.place) != Some(blob)
         });
+        // So does another repository that merely shares some mail, but that lacks most of ours.
+        let in_common: usize = present.iter().filter(|blob| self.copies.contains_key(blob)).count();
+        let lacking: usize = self.absent(present).filter(|(_, copy)| !copy.is_removed).count();
+        let is_related: bool = in_common > 0 && (!has_moved || in_common >= lacking);
+        let is_only_source: bool = is_related && !is_one_of_several;
+
+        let ends = self.each().map(|(_, copy)| copy.place.position.saturating_add(1));
+        let reach: usize = ends.fold(read, u32::max) as usize;
         let is_behind: bool = is_only_source && events.len() < reach && !has_moved;
         let lacks_a_rewrite: bool =
             self.removed_at.iter().any(|&(blob, place)| added_at(place) == Some(blob));
@@ -186,15 +193,16 @@ impl Past {
             return Err(Error::StaleShard);
         }
 
-        let is_gone = |blob: BlobId, copy: &Known| match event_at(copy.place) {
-            Some(Event::Purged(Some(named))) if named == blob => true,
-            Some(Event::Purged(None)) => !is_one_of_several,
+        let removal = |(blob, copy): (BlobId, &Known)| match event_at(copy.place)? {
+            Event::Purged(Some(named)) if named == blob => Some((blob, copy.place)),
+            Event::Purged(None) if !has_moved => (!is_one_of_several).then_some((blob, copy.place)),
             // A rival here is the text from before an edit, which stays hidden.
-            Some(_) => is_only_source && rival_of(copy).is_none(),
-            None => false,
+            _ if !is_only_source || rival_of(copy).is_some() => None,
+            // An inbox that is imported anew ends its epochs elsewhere, so the mail may be in another.
+            _ if has_moved => Some((blob, confined(copy.place))),
+            _ => Some((blob, copy.place)),
         };
-        let absent = self.absent(present).filter(|&(blob, copy)| is_gone(blob, copy));
-        Ok(absent.map(|(blob, copy)| (blob, copy.place)).collect())
+        Ok(self.absent(present).filter_map(removal).collect())
     }
 
     fn each(&self) -> impl Iterator<Item = (BlobId, &Known)> {

@@ -3,13 +3,14 @@
 use klmcp_datadir::{DocId, Generation, Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_metadata::{CiteKey, Lookup};
-use klmcp_store::{Reader, Redactions, Store, StoredCopy};
+use klmcp_store::{BlobId, Place, Reader, Redactions, Store, StoredCopy};
 use roaring::RoaringBitmap;
 use sha2::{Digest, Sha256};
 
 use crate::indexer::Indexer;
 use crate::merge::open_metadata;
 use crate::segment::open_store;
+use crate::source::twins;
 use crate::withdrawn::Withdrawn;
 use crate::{Ingest, Result};
 
@@ -36,6 +37,12 @@ pub struct Redaction {
 }
 
 impl Takedown {
+    /// Every name that `mail` can be taken down by.
+    pub(crate) fn each_of(mail: &Mail) -> impl Iterator<Item = Self> {
+        let ids = std::iter::once(&mail.message_id).chain(&mail.other_ids);
+        ids.cloned().map(Self::MessageId).chain([Self::Key(CiteKey::of(mail))])
+    }
+
     /// All that is kept of it. This is part of the file format.
     pub(crate) fn hash(&self) -> [u8; 32] {
         Sha256::digest(match self {
@@ -65,12 +72,19 @@ impl Ingest<'_> {
         withdrawn.forbid(takedown);
 
         let mut copies: u64 = 0;
-        // The index does not know of copies that their lists have removed, but their bytes are here.
+        // The index does not know of copies that their lists have removed, but their bytes are here,
+        // or after a compaction at least in the clones.
+        let erased: Vec<(&str, Place)> = marked(&store, takedown)?;
         let mut reader: Reader<'_> = store.reader();
         for copy in store.copies() {
             let copy: StoredCopy<'_> = copy?;
-            let is_hidden: bool = !copy.is_erased && withdrawn.hides(&copy);
-            if is_hidden && withdrawn.forbids(&Mail::parse(reader.skim(copy.id)?)) {
+            let is_named: bool = match copy.is_erased {
+                true => erased.contains(&(copy.list, copy.place)),
+                false => {
+                    withdrawn.hides(&copy) && withdrawn.forbids(&Mail::parse(reader.skim(copy.id)?))
+                }
+            };
+            if is_named {
                 copies += u64::from(withdrawn.redact(copy.blob));
             }
         }
@@ -105,4 +119,15 @@ impl Ingest<'_> {
             Redactions::open(&self.dir.paths(&generation, Tier::Store, Redactions::EXTENSION))?;
         Ok(all.blobs.iter().map(|blob| blob.0).collect())
     }
+}
+
+/// Where the copies were that had this name when `compact` erased them.
+fn marked<'a>(store: &'a Store, name: &Takedown) -> Result<Vec<(&'a str, Place)>> {
+    let mark: BlobId = twins::mark_of(name);
+    let mut places: Vec<(&str, Place)> = Vec::new();
+    for removal in store.each_removal() {
+        let (list, blob, place): (&str, BlobId, Place) = removal?;
+        places.extend((blob == mark).then_some((list, place)));
+    }
+    Ok(places)
 }

@@ -2,14 +2,21 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use klmcp_datadir::{Tier, Writer};
 use klmcp_mail::Mail;
-use klmcp_metadata::CiteKey;
 use klmcp_store::{BlobId, Place, Redactions, Removals, Store, StoredCopy};
 
 use crate::source::FILE_EPOCH;
 use crate::{Result, Takedown};
+
+/// Added to the epoch of a removal that is to reach no other epoch. This is part of the file format.
+const CONFINED: u32 = 1 << 16;
+
+/// The place to record for a removal that is to reach only the epoch of `place`.
+pub(crate) fn confined(place: Place) -> Place {
+    Place { epoch: CONFINED + place.epoch, ..place }
+}
 
 #[derive(Clone)]
 pub(crate) struct Withdrawn {
@@ -22,6 +29,8 @@ pub(crate) struct Withdrawn {
 #[derive(Clone, Default)]
 pub(crate) struct Cancelled {
     by_inboxes: Removals,
+    /// By the epoch that they are recorded under.
+    confined: HashMap<u32, Removals>,
     /// Kept apart, or their late places would cancel a mail that its inbox adds again.
     of_files: Removals,
     taken_down: HashSet<BlobId>,
@@ -31,6 +40,7 @@ impl Cancelled {
     pub(crate) fn insert(&mut self, list: &str, blob: BlobId, place: Place) {
         match place.epoch {
             FILE_EPOCH => self.of_files.insert(list, blob, place),
+            CONFINED.. => self.confined.entry(place.epoch).or_default().insert(list, blob, place),
             _ => self.by_inboxes.insert(list, blob, place),
         }
     }
@@ -39,18 +49,23 @@ impl Cancelled {
         self.taken_down.contains(&blob)
             || match place.epoch {
                 FILE_EPOCH => self.of_files.cancels(list, blob, place),
-                _ => self.by_inboxes.cancels(list, blob, place),
+                _ => self.is_removed_by_inbox(list, blob, place),
             }
     }
 
     /// Never so for a copy from a file, whose place is beyond every inbox's.
     pub(crate) fn is_removed_by_inbox(&self, list: &str, blob: BlobId, place: Place) -> bool {
+        let in_its_epoch = |place: Place| {
+            self.confined.get(&place.epoch).is_some_and(|all| all.cancels(list, blob, place))
+        };
         self.by_inboxes.cancels(list, blob, place)
+            || (place.epoch != FILE_EPOCH && in_its_epoch(confined(place)))
     }
 
     /// Whether the inbox of `list` has removed anything.
     pub(crate) fn has_any_on(&self, list: &str) -> bool {
-        self.by_inboxes.lists().any(|other| other == list)
+        let all = self.confined.values().chain([&self.by_inboxes]);
+        all.flat_map(Removals::lists).any(|other| other == list)
     }
 }
 
@@ -79,11 +94,7 @@ impl Withdrawn {
 
     /// Whether `mail`, from whichever list and however altered, has been taken down.
     pub(crate) fn forbids(&self, mail: &Mail) -> bool {
-        let is_named = |name: Takedown| self.redactions.names.contains(&name.hash());
-        !self.redactions.names.is_empty()
-            && (is_named(Takedown::Key(CiteKey::of(mail)))
-                || (std::iter::once(&mail.message_id).chain(&mail.other_ids))
-                    .any(|id| is_named(Takedown::MessageId(id.clone()))))
+        !self.redactions.names.is_empty() && Takedown::each_of(mail).any(|name| self.has(&name))
     }
 
     pub(crate) fn has(&self, takedown: &Takedown) -> bool {

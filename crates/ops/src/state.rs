@@ -146,6 +146,7 @@ impl Positions {
     }
 
     pub(crate) fn commit(&self, shard: &ShardId) -> Option<&str> {
-        Some(&self.0.get(shard.list())?.get(&shard.epoch())?.commit)
+        // The archive has its lists in lower case.
+        Some(&self.0.get(&shard.list().to_lowercase())?.get(&shard.epoch())?.commit)
     }
 }

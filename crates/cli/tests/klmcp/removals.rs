@@ -168,6 +168,59 @@ fn a_rewrite_that_drops_a_commit_removes_its_mail() {
 }
 
 #[test]
+fn mail_that_a_new_import_moves_to_another_epoch_stays() {
+    let mails = |names: &str| Vec::from_iter(names.split(' ').map(mail));
+    for (now, all) in
+        [(["a b c", "d e f"], "a b c d e f"), (["x a spam", "b c d e"], "x a spam b c d e")]
+    {
+        let archive = TestArchive::new();
+        let mut epochs = [archive.shard("dev", 0), archive.shard("dev", 1)];
+        for history in [["a spam b", "c d e"], now] {
+            for (shard, names) in epochs.iter_mut().zip(history) {
+                shard.rewind(0).add(&mails(names));
+            }
+            archive.ingest();
+        }
+        archive.check(&[("rt:all", all)]);
+        assert_eq!(archive.writer().compact().unwrap().erased, 1 + u64::from(now[0] == "a b c"));
+        archive.check_with_reindex(&[("rt:all", all)]);
+
+        epochs.iter_mut().for_each(|shard| _ = shard.purge_and_say_so(&mail("c")));
+        archive.ingest();
+        archive.check_with_reindex(&[("rt:all", &all.replace("c ", ""))]);
+    }
+}
+
+#[test]
+fn a_repository_that_shares_only_a_little_mail_removes_none() {
+    let archive = TestArchive::new();
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&["a", "b", "c"].map(mail));
+    archive.ingest();
+    shard.rewind(0).add(&["c", "x", "y", "z"].map(mail));
+    assert_eq!(archive.ingest().removals, 0);
+    archive.check(&[("rt:all", "a b c x y z")]);
+}
+
+#[test]
+fn a_removal_holds_however_the_list_and_its_shards_are_spelled() {
+    let archive = TestArchive::new();
+    archive.shard("NetDev", 0).add(&[mail("a"), mail("spam")]).remove(&mail("spam"));
+    archive.ingest();
+    archive.add("netdev", &[mail("spam")]);
+    archive.check(&[("rt:all", "a")]);
+
+    let (mut old, mut new) = (archive.shard("old", 0), archive.shard("new", 0));
+    old.add(&[mail("b"), mail("junk")]);
+    new.remove(&mail("junk"));
+    let clones = ["mm-0.git", "mm-1.git"].map(|name| archive.mirror.with_file_name(name));
+    std::fs::rename(old.path, &clones[0]).unwrap();
+    std::fs::rename(new.path, &clones[1]).unwrap();
+    archive.writer().run(&Source::discover_all(&clones, Some("MM")).unwrap()).unwrap();
+    archive.check(&[("l:mm", "b")]);
+}
+
+#[test]
 fn two_repositories_under_one_name_remove_none_of_each_others_mail() {
     let archive = TestArchive::new();
     let (mut one, mut other) = (archive.shard("one", 0), archive.shard("other", 0));

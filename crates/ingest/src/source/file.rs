@@ -76,6 +76,9 @@ impl MailFile {
         if self.path.is_dir() {
             return refuse(Error::TooDeep);
         }
+        if let Some(cause) = damage(&self.path) {
+            return refuse(Error::Garbled(cause));
+        }
         let mut mails = match open(&self.path) {
             Ok(input) => Mails::new(input, self.form).peekable(),
             Err(cause) => return refuse(Error::Unreadable(cause)),
@@ -88,6 +91,15 @@ impl MailFile {
         }
         Box::new(mails)
     }
+}
+
+/// What is wrong with a gzipped file, other than an early end. Its checksum comes last, when garbled
+/// mail would be stored for good, so it is read twice. A pipe cannot be.
+fn damage(path: &Path) -> Option<io::Error> {
+    let mut file: BufReader<File> = BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
+    file.fill_buf().ok()?.first().filter(|&&first| first == GZIP_MAGIC)?;
+    let cause: io::Error = io::copy(&mut MultiGzDecoder::new(file), &mut io::sink()).err()?;
+    (cause.kind() != io::ErrorKind::UnexpectedEof).then_some(cause)
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {

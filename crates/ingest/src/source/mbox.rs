@@ -1,6 +1,6 @@
 //! Cuts a stream into mails, holding no more than one at a time.
 
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
 
 use super::separator::Separator;
 use super::sniff;
@@ -26,6 +26,8 @@ pub(super) struct Mails<R> {
     input: R,
     form: Form,
     line: Vec<u8>,
+    /// The line after `line`, if it has been looked at.
+    ahead: Vec<u8>,
     line_number: u64,
     first_separator: Option<Separator>,
     /// The one above the next mail.
@@ -39,6 +41,7 @@ impl<R: BufRead> Mails<R> {
             input,
             form,
             line: Vec::new(),
+            ahead: Vec::new(),
             line_number: 0,
             first_separator: None,
             separator: None,
@@ -57,11 +60,15 @@ impl<R: BufRead> Mails<R> {
         let start: u64 = self.line_number.max(1);
         let mut entry: Entry = Entry::new(above.filter(|_| self.form == Form::Mbox));
         let mut refusal: Option<&'static str> = None;
-        while self.read_line().map_err(|cause| Error::CutShort { line: start, cause })? {
+        let cut_short = |cause: io::Error| Error::CutShort { line: start, cause };
+        while self.read_line().map_err(cut_short)? {
             let unmarked: &[u8] = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line);
             let is_at_top: bool = entry.is_empty() && refusal.is_none();
-            self.separator =
-                Separator::parse(unmarked).filter(|&found| self.is_cut_at(found, above, is_at_top));
+            let found: Option<Separator> = Separator::parse(unmarked);
+            if found.is_some() && above == Some(Separator::Patch) {
+                next_line(&mut self.input, &mut self.ahead).map_err(cut_short)?;
+            }
+            self.separator = found.filter(|&found| self.is_cut_at(found, above, is_at_top));
             if self.separator.is_some() {
                 self.first_separator = self.first_separator.or(self.separator);
                 if self.form == Form::Either {
@@ -97,23 +104,32 @@ impl<R: BufRead> Mails<R> {
         }
     }
 
-    /// False at the end. A line longer than any mail comes in pieces.
-    fn read_line(&mut self) -> std::io::Result<bool> {
+    /// False at the end.
+    fn read_line(&mut self) -> io::Result<bool> {
         self.line.clear();
         self.line_number += 1;
-        let mut bounded = self.input.by_ref().take(MOST_MAIL_BYTES as u64 + 1);
-        Ok(bounded.read_until(b'\n', &mut self.line)? > 0)
+        std::mem::swap(&mut self.line, &mut self.ahead);
+        Ok(!self.line.is_empty() || next_line(&mut self.input, &mut self.line)? > 0)
     }
 
     fn is_cut_at(&self, found: Separator, above: Option<Separator>, is_at_top: bool) -> bool {
         match found {
             _ if is_at_top => true,
             _ if self.form != Form::Mbox => false,
+            // git escapes nothing, so this may be a commit message that names a time.
+            Separator::Dated if above == Some(Separator::Patch) => {
+                sniff::check_first_line(&self.ahead).is_ok()
+            }
             Separator::Dated | Separator::Patch => true,
             Separator::Bare => above != Some(Separator::Patch),
             Separator::Undated => self.first_separator == Some(Separator::Undated),
         }
     }
+}
+
+/// A line longer than any mail comes in pieces.
+fn next_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
+    input.take(MOST_MAIL_BYTES as u64 + 1).read_until(b'\n', line)
 }
 
 impl<R: BufRead> Iterator for Mails<R> {

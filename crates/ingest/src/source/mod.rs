@@ -88,7 +88,7 @@ impl Source {
 
     /// Raw mails. Those that `list` already has from no shard are skipped.
     pub fn mails(list: &str, mails: Vec<Vec<u8>>) -> Self {
-        Self { list: list.to_owned(), content: Content::Mails(mails) }
+        Self { list: name::normal(list), content: Content::Mails(mails) }
     }
 
     /// As [`mails`](Self::mails), from mboxrd text, all of which is held in memory.

@@ -19,7 +19,7 @@ pub(super) fn is_fit(name: &str) -> bool {
 /// The list that a file or folder is named after: `Net Dev (1).mbox.gz` gives `net-dev-1`.
 pub(crate) fn list_of(path: &Path) -> String {
     let (stem, _): (String, _) = split(path);
-    let stem: String = composed(&stem);
+    let stem: String = normal(&stem);
     let words = stem.split(|letter| !is_plain(letter)).filter(|word| !word.is_empty());
     let joined: String = Vec::from_iter(words).join("-");
     match joined[..joined.floor_char_boundary(MOST_BYTES)].trim_matches(['.', '-']) {
@@ -28,9 +28,10 @@ pub(crate) fn list_of(path: &Path) -> String {
     }
 }
 
-/// With accents as a keyboard types them. macOS stores them as letters of their own.
-pub(crate) fn composed(name: &str) -> String {
-    gix::utils::str::precompose(name.into()).into_owned()
+/// The one spelling of a name, so that a list's removals reach all its mail: in lower case, and with
+/// accents as a keyboard types them. macOS stores them as letters of their own.
+pub(crate) fn normal(name: &str) -> String {
+    gix::utils::str::precompose(name.into()).to_lowercase()
 }
 
 pub(crate) fn says_mbox(path: &Path) -> bool {

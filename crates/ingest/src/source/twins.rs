@@ -10,15 +10,23 @@ use klmcp_store::{BlobId, Place, Reader, StoredCopy};
 use sha2::{Digest, Sha256};
 
 use super::{Before, FILE_EPOCH};
-use crate::Result;
+use crate::{Result, Takedown};
 
 /// Any removal that an inbox makes cancels a copy here.
 const START: Place = Place { epoch: 0, position: 0 };
 
 /// Stands for the cite key of `raw` in a removal, where it outlasts the mail's bytes. This is part
 /// of the file format.
-pub(crate) fn mark(raw: &[u8]) -> BlobId {
-    let hash = Sha256::digest(format!("removed:{}", CiteKey::of(&Mail::parse(raw))));
+fn mark(raw: &[u8]) -> BlobId {
+    mark_of(&Takedown::Key(CiteKey::of(&Mail::parse(raw))))
+}
+
+/// As [`mark`], for any name that a mail may later be taken down by.
+pub(crate) fn mark_of(name: &Takedown) -> BlobId {
+    let hash: [u8; 32] = match name {
+        Takedown::Key(key) => Sha256::digest(format!("removed:{key}")).into(),
+        Takedown::MessageId(_) => name.hash(),
+    };
     BlobId(std::array::from_fn(|index| hash[index]))
 }
 

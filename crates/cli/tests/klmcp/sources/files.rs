@@ -84,11 +84,13 @@ fn every_writers_separator_cuts_and_prose_does_not() {
 fn a_series_from_git_keeps_every_line_of_its_patches() {
     let patch = |title: &str| {
         let draft = mail(title).without("Message-ID").subject(&format!("[PATCH] {title}"));
-        text(draft.text("From now on\n>From before").diff("dos.txt", &["+line\r"]).bytes())
+        let prose = "From now on\n>From before\n\nFrom 10:15:02 on, 512 requests time out.";
+        text(draft.text(prose).diff("dos.txt", &["+line\r"]).bytes())
     };
     let archive = TestArchive::new();
-    write(&archive, "series", format!("{GIT}\n{}\n{GIT}\n{}\n", patch("one"), patch("two")));
-    assert_eq!(archive.ingest().copies, 2);
+    let series = format!("{GIT}\n{}\n{GIT}\n{}\n", patch("one"), patch("two"));
+    write(&archive, "series", series + &text(mbox(&[mail("appended")])));
+    assert_eq!(archive.ingest().copies, 3);
     assert_eq!(stored(&archive, "l:local s:one"), patch("one"));
 }
 
@@ -142,6 +144,21 @@ fn a_truncated_gzip_keeps_its_whole_mails_and_says_so() {
 
     write(&archive, "dev.mbox.gz", whole);
     assert_eq!(archive.ingest().copies, 1);
+}
+
+#[test]
+fn a_gzip_with_a_flipped_bit_stores_no_garbled_mail() {
+    let whole = gzip(&mbox(&numbered(0..3)));
+    let mut flipped = whole.clone();
+    flipped[whole.windows(6).position(|word| word == b"common").unwrap()] ^= 1;
+    let archive = TestArchive::new();
+    write(&archive, "dev.mbox.gz", flipped);
+    let run = ingest(&archive, "dev.mbox.gz");
+    assert!(run.status == 2 && run.stderr.contains("none of its mail was read"), "{run:?}");
+
+    write(&archive, "dev.mbox.gz", whole);
+    archive.ingest();
+    archive.check(&[("rt:all", "m000 m001 m002")]);
 }
 
 #[test]

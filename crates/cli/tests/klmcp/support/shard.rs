@@ -1,5 +1,6 @@
 //! Public-inbox v2 shards, written by git itself.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -11,12 +12,14 @@ pub(crate) struct Shard {
     pub(crate) path: PathBuf,
     /// Each commit's one file, `m` or `d`, and its content.
     history: Vec<(char, Vec<u8>)>,
+    /// Commit messages, by their place in the history.
+    messages: HashMap<usize, String>,
 }
 
 impl Shard {
     pub(super) fn create(path: PathBuf) -> Self {
         std::fs::create_dir_all(&path).unwrap();
-        let shard = Self { path, history: Vec::new() };
+        let shard = Self { path, history: Vec::new(), messages: HashMap::new() };
         shard.git(&["init", "--quiet", "--bare", "--template=", "--initial-branch=master"], b"");
         shard
     }
@@ -44,9 +47,18 @@ impl Shard {
         self.write()
     }
 
+    /// As [`Self::purge`], with the commit message in which public-inbox names the blob.
+    pub(crate) fn purge_and_say_so(&mut self, mail: &Draft) -> &mut Self {
+        let blob = self.git(&["hash-object", "--stdin"], &mail.bytes());
+        let places = (0..self.history.len()).filter(|&at| self.history[at].1 == mail.bytes());
+        self.messages.extend(places.map(|at| (at, format!("purged {blob}"))));
+        self.purge(mail)
+    }
+
     /// Goes back to the first `commits`, as a stale mirror would have it.
     pub(crate) fn rewind(&mut self, commits: usize) -> &mut Self {
         self.history.truncate(commits);
+        self.messages.retain(|&at, _| at < commits);
         self.write()
     }
 
@@ -54,8 +66,10 @@ impl Shard {
     fn write(&mut self) -> &mut Self {
         let committer = format!("inbox <inbox@example.org> {} +0000", time("2025-06-30"));
         let mut stream = b"reset refs/heads/master\n".to_vec();
-        for (file, raw) in &self.history {
-            writeln!(stream, "commit refs/heads/master\ncommitter {committer}\ndata 0").unwrap();
+        for (at, (file, raw)) in self.history.iter().enumerate() {
+            let message = self.messages.get(&at).map_or("", String::as_str);
+            writeln!(stream, "commit refs/heads/master\ncommitter {committer}").unwrap();
+            write!(stream, "data {}\n{message}", message.len()).unwrap();
             writeln!(stream, "deleteall\nM 100644 inline {file}\ndata {}", raw.len()).unwrap();
             stream.extend(raw);
             stream.push(b'\n');
@@ -64,16 +78,19 @@ impl Shard {
         self
     }
 
-    fn git(&self, arguments: &[&str], input: &[u8]) {
+    fn git(&self, arguments: &[&str], input: &[u8]) -> String {
         let mut git = Command::new("git")
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .env("GIT_DIR", &self.path)
             .args(arguments)
             .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
             .spawn()
             .expect("the tests need git");
         git.stdin.take().unwrap().write_all(input).unwrap();
-        assert!(git.wait().unwrap().success(), "git {arguments:?}");
+        let output = git.wait_with_output().unwrap();
+        assert!(output.status.success(), "git {arguments:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 }

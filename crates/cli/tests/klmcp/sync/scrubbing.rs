@@ -83,3 +83,13 @@ fn a_later_copy_is_erased_by_the_sync_that_fetches_it() {
     assert!(world.sync(&["other"]).stdout.contains("1 kept out by takedowns"));
     assert!(!has_letter(&world.clone_of("other", 0), "secret"));
 }
+
+#[test]
+fn mail_that_its_list_removed_and_compact_erased_can_still_be_taken_out_of_the_clone() {
+    let world = World::new();
+    world.shard("dev", 0, "a secret").remove(&letter("secret")).add(&mails("b"));
+    world.sync(&["dev"]);
+    assert_eq!(world.archive.writer().compact().unwrap().erased, 1);
+    assert_eq!(scrub(&world, "secret"), [("dev".to_owned(), Scrubbed::Cut)]);
+    assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
+}
