@@ -79,6 +79,20 @@ fn a_thread_is_one_hit_and_its_first_report_stands_for_it() {
 }
 
 #[test]
+fn a_trace_in_a_reply_has_the_fix_of_the_report_above_it_but_not_of_a_patch() {
+    let proposal = patch("opening", "[PATCH] lark: new", "2025-03-01", "");
+    for (opening, expected) in [(mail("opening"), &["closes fix"][..]), (proposal, &[])] {
+        let closes = "Closes: https://lore.kernel.org/r/opening@example.org";
+        let archive = TestArchive::of(&[
+            opening,
+            report("trace", UAF, STACK).at(time("2025-03-02")).below(&["opening"]),
+            patch("fix", "[PATCH] lark: mend", "2025-03-03", closes),
+        ]);
+        assert_eq!(fixes(&ask(&mut archive.serve(), &trace(UAF, STACK))["hits"][0]), expected);
+    }
+}
+
+#[test]
 fn each_sign_names_a_fix_and_revisions_are_one() {
     let url = "https://lore.kernel.org/r/bug@example.org";
     let credit = format!("Reported-by: {SYZBOT}");

@@ -198,7 +198,15 @@ fn a_diff_finds_its_patch_id_first_and_then_what_is_nearly_the_same() {
     let clean = String::from_utf8(patch("new", "2025-01-01", "fs/lark.c", &ours).bytes()).unwrap();
     let behind =
         |margin: &str| clean.lines().flat_map(|line| [margin, line, "\r\n"]).collect::<String>();
-    for text in [clean.clone(), behind("> "), behind("    "), clean.replace('\t', "        ")] {
+    let counts = clean.lines().find(|line| line.starts_with("@@")).unwrap();
+    for text in [
+        clean.clone(),
+        behind("> "),
+        behind("    "),
+        clean.replace('\t', "        "),
+        clean.replace(['\t', ' '], "\u{a0}"),
+        clean.replace(counts, "@@ -1,0 +1,1 @@"),
+    ] {
         let page = ask(&mut client, &text);
         assert_eq!(hit_names([&page]), ["same", "moved", "near", "elsewhere"], "{text}");
         assert_eq!(page["hits"][0]["matched"], json!({ "same_patch_id": true }));

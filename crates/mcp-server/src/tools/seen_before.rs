@@ -1,5 +1,6 @@
 //! `lore_seen_before`.
 
+use klmcp_query_router::Note;
 use klmcp_research::{Change, Crash, Pasted, Research, Seen, Sighting};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -209,6 +210,9 @@ fn explain(
             );
         }
         _ => {}
+    }
+    if call.snapshot.is_reindex_advised() {
+        common.note(Note::ReindexAdvised);
     }
     if seen.unread > 0 {
         common.note(format!(

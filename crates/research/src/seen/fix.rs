@@ -78,8 +78,13 @@ impl Research<'_> {
             // What links to a patch or answers it is its next revision, or its neighbour.
             add(FixSign::CarriesTrace, Arc::new(report.clone()));
         } else if !report.mail.is_cover() {
-            for patch in self.patches(&Lookup::Linked(id.clone()))? {
-                add(if closes(&patch.mail, id) { FixSign::Closes } else { FixSign::Links }, patch);
+            for id in self.opening_of(report)?.into_iter().chain([id]) {
+                for patch in self.patches(&Lookup::Linked(id.clone()))? {
+                    add(
+                        if closes(&patch.mail, id) { FixSign::Closes } else { FixSign::Links },
+                        patch,
+                    );
+                }
             }
             for patch in self.patches(&Lookup::Reference(id.clone()))? {
                 if patch.mail.parent.as_ref() == Some(id) {
@@ -91,6 +96,16 @@ impl Research<'_> {
             add(FixSign::CarriesTrace, Arc::new(patch.clone()));
         }
         Ok(by_title(found))
+    }
+
+    /// The id of the report that a trace was sent in reply to. A fix names that, and not the reply.
+    fn opening_of<'m>(&self, reply: &'m Message) -> Result<Option<&'m String>> {
+        let Some(id) = reply.mail.references.first() else { return Ok(None) };
+        let mut opening: RoaringBitmap = self.index().lookup(&Lookup::MessageId(id.clone()))?;
+        for kind in [Kind::Patch, Kind::Cover, Kind::Pull] {
+            opening -= self.of_kind(kind)?;
+        }
+        Ok((!opening.is_empty()).then_some(id))
     }
 
     fn named_to_syzbot(&self, report: &Message) -> Result<Vec<Fix>> {

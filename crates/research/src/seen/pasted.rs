@@ -36,14 +36,39 @@ impl Pasted {
         let mut known: HashSet<Vec<String>> = HashSet::default();
         crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));
 
-        let headers: &str = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
-        let mail: Mail = Mail::parse((headers.to_owned() + &unquoted(&text)).as_bytes());
+        let mut mail: Mail = as_mail(&unquoted(&text));
+        if is_miscounted(&mail) {
+            mail = as_mail(&uncounted(&mail.text));
+        }
         Self { crashes, change: mail.has_patch().then(|| Change(Box::new(mail))) }
     }
 }
 
-/// Without a byte order mark, a terminal's colours, or any line end but LF.
+fn as_mail(text: &str) -> Mail {
+    let headers: &str = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
+    Mail::parse((headers.to_owned() + text).as_bytes())
+}
+
+/// Whether a hunk goes on beyond its counts, as in a diff that was written by hand or by a model.
+fn is_miscounted(mail: &Mail) -> bool {
+    mail.files().flat_map(|file| &file.hunks).any(|hunk| {
+        let rest: &str = mail.text[hunk.lines.end..].trim_start_matches('\n');
+        rest.starts_with([' ', '+', '-']) && !rest.starts_with("--")
+    })
+}
+
+/// With counts so high that only a line without a marker ends a hunk.
+fn uncounted(text: &str) -> String {
+    let lines = text.lines().map(|line| match line.starts_with("@@ -") {
+        true => "@@ -1,999999 +1,999999 @@",
+        false => line,
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Without a byte order mark, a browser's no-break spaces, a terminal's colours, or any line end but LF.
 fn plain(text: &str) -> String {
+    let text: String = text.replace('\u{a0}', " ");
     let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
     let mut plain: String = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
