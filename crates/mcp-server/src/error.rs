@@ -121,6 +121,7 @@ impl From<QueryError> for ToolError {
             QueryError::QueryParse(_) => ErrorCode::QueryParse,
             QueryError::RegexComplexity(_) => ErrorCode::RegexComplexity,
             QueryError::TooLarge(_) => ErrorCode::TooLarge,
+            QueryError::AmbiguousCommit { .. } => ErrorCode::BadArgument,
             QueryError::OutOfTime => ErrorCode::Deadline,
             QueryError::StaleCursor => ErrorCode::BadCursor,
             QueryError::File(klmcp_datadir::Error::NoArchive(_)) => ErrorCode::NoArchive,

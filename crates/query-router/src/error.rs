@@ -16,6 +16,14 @@ pub enum Error {
     /// The query is past a limit on length, nesting or terms.
     #[error(transparent)]
     TooLarge(ParseError),
+    /// Several commits start with a short id.
+    #[error("{id} is ambiguous; give one of {}", ids.join(", "))]
+    AmbiguousCommit {
+        /// As it was given.
+        id: String,
+        /// The commits.
+        ids: Vec<String>,
+    },
     /// The budget ran out before there was a first result to resume from.
     #[error("the deadline came before there was anything to return; ask for less at once")]
     OutOfTime,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use klmcp_mail::{identifiers, is_object_id};
-use klmcp_query_router::{Message, State};
+use klmcp_query_router::{Error, Message, Note, State};
 use klmcp_research::{Confidence, Fate, Relation, Research, Resolved, Sign};
 
 use super::fate::Output;
@@ -78,16 +78,16 @@ fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fa
     };
     match research.resolve(id)? {
         Resolved::Commit(fate) => Ok(*fate),
-        Resolved::Ambiguous(ids) => {
-            let remedy: String = format!("{id} is ambiguous; give one of {}", ids.join(", "));
-            Err(ToolError::new(ErrorCode::BadArgument, remedy))
-        }
+        Resolved::Ambiguous(ids) => Err(Error::AmbiguousCommit { id: id.to_owned(), ids }.into()),
         _ => {
-            let remedy: String = format!(
+            let mut remedy: String = format!(
                 "no git tree here has {id}, and no notice, Fixes line or backport names it; search for its title \
                  with s:\"...\", or have the operator run `klmcp tree add`. {}",
                 call.holdings()?
             );
+            if call.snapshot.is_reindex_advised() {
+                remedy += &format!(" Also, {}", Note::ReindexAdvised);
+            }
             Err(ToolError::new(ErrorCode::NotFound, remedy))
         }
     }
@@ -96,6 +96,9 @@ fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fa
 fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
     let key = |message: &Arc<Message>| message.row.key.to_string();
     let applied: usize = fate.parts.iter().filter(|part| part.state == State::Applied).count();
+    if call.snapshot.is_reindex_advised() {
+        common.note(Note::ReindexAdvised);
+    }
     if fate.patch.is_none() {
         common.note("the archive has no posting that is known to have become this commit");
     }

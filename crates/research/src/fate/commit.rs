@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use klmcp_mail::Subject;
 use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
-use klmcp_query_router::{CommitLookup, Message, Result, TreeCommit};
+use klmcp_query_router::{CommitLookup, Message, Result, State, TreeCommit};
 use roaring::RoaringBitmap;
 
 use super::mention::{Mention, is_same_commit};
@@ -87,6 +87,9 @@ impl Research<'_> {
                 }
             }
         }
+        if let Some(fate) = self.applied_namesake(&sightings)? {
+            return Ok(Resolved::Commit(Box::new(Fate { commits: vec![longest], ..fate })));
+        }
         let titles: Vec<String> = Vec::from_iter(
             sightings.iter().map(|one| one.title.clone()).find(|title| !title.is_empty()),
         );
@@ -95,12 +98,27 @@ impl Research<'_> {
     }
 
     /// The fate of that posting of `patch` which became the commit `id`, if one did.
-    fn fate_as(&self, patch: &Arc<Message>, id: &str) -> Result<Option<Fate>> {
-        let mut fate: Option<Fate> = self.fate(patch.doc)?;
-        if let Some(applied) = fate.as_ref().and_then(|fate| fate.applied_instead.clone()) {
-            fate = self.fate(applied.doc)?;
-        }
+    fn fate_as(&self, patch: &Message, id: &str) -> Result<Option<Fate>> {
+        let fate: Option<Fate> = self.fate_of_applied(patch)?;
         Ok(fate.filter(|fate| fate.commits.iter().any(|known| is_same_commit(known, id))))
+    }
+
+    fn fate_of_applied(&self, patch: &Message) -> Result<Option<Fate>> {
+        match self.fate(patch.doc)? {
+            Some(Fate { applied_instead: Some(applied), .. }) => self.fate(applied.doc),
+            fate => Ok(fate.filter(|fate| fate.state == State::Applied)),
+        }
+    }
+
+    /// The patch that had the commit's title when mail first cited it, if that is applied and has no
+    /// id. A citation in the patch's own thread proves no verdict, but it does give the id.
+    fn applied_namesake(&self, sightings: &[Sighting]) -> Result<Option<Fate>> {
+        let first: Option<&Sighting> = sightings.iter().min_by_key(|one| one.date);
+        let Some(first) = first.filter(|one| one.evidence.sign == Sign::Citation) else {
+            return Ok(None);
+        };
+        let Some(patch) = self.last_titled(&first.title, first.date)? else { return Ok(None) };
+        Ok(self.fate_of_applied(&patch)?.filter(|fate| fate.commits.is_empty()))
     }
 
     fn in_trees(&self, id: &str) -> Result<Vec<Sighting>> {
@@ -123,7 +141,17 @@ impl Research<'_> {
                 leads,
             })
         };
-        self.snapshot.commits(&CommitLookup::Id(id.to_owned()))?.into_iter().map(sighting).collect()
+        let mut commits: Vec<TreeCommit> =
+            self.snapshot.commits(&CommitLookup::Id(id.to_owned()))?;
+        // The original of a cherry-pick may be in no tree here.
+        if commits.is_empty() {
+            for mut copy in self.snapshot.commits(&CommitLookup::Backports(id.to_owned()))? {
+                let original = copy.upstream.iter().find(|one| is_same_commit(one, id));
+                copy.id = original.map_or(id, String::as_str).to_owned();
+                commits.push(copy);
+            }
+        }
+        commits.into_iter().map(sighting).collect()
     }
 
     fn in_mail(&self, id: &str) -> Result<Vec<Sighting>> {

@@ -18,6 +18,8 @@ pub enum Sign {
     PullTracker,
     /// A maintainer's list of commits, as `b4 ty` writes it.
     Thanks,
+    /// A commit by its author links to it, but has another title and another diff.
+    TreeLink,
     /// A commit in a git tree has its title and author.
     TreeTitle,
     /// A backport of a commit with its title.
@@ -86,6 +88,7 @@ impl Sign {
             Self::Tip => "tip_bot",
             Self::PullTracker => "pr_tracker_bot",
             Self::Thanks => "b4_thanks",
+            Self::TreeLink => "git_tree_link",
             Self::TreeTitle => "git_tree_title",
             Self::Backport => "backport",
             Self::PatchworkSummary => "patchwork_summary",

@@ -1,7 +1,7 @@
 //! Answers the `applied:` and `state:` terms of a query.
 
 use klmcp_datadir::DocId;
-use klmcp_query_router::{Budget, Fates, Result, Snapshot, State};
+use klmcp_query_router::{Budget, Error, Fates, Result, Snapshot, State};
 
 use super::{Fate, Resolved};
 use crate::Research;
@@ -15,16 +15,11 @@ pub struct Verdicts;
 
 impl Fates for Verdicts {
     fn became(&self, snapshot: &Snapshot, commit: &str, budget: &Budget) -> Result<Vec<DocId>> {
-        let research: Research<'_> = Research::new(snapshot, budget);
-        let mut resolved: Vec<Resolved> = vec![research.resolve(commit)?];
-        if let [Resolved::Ambiguous(ids)] = &resolved[..] {
-            resolved = ids.iter().map(|id| research.resolve(id)).collect::<Result<_>>()?;
+        match Research::new(snapshot, budget).resolve(commit)? {
+            Resolved::Commit(fate) => Ok(fate.patch.iter().map(|patch| patch.doc).collect()),
+            Resolved::Ambiguous(ids) => Err(Error::AmbiguousCommit { id: commit.to_owned(), ids }),
+            Resolved::Unknown => Ok(Vec::new()),
         }
-        let posting = |one: Resolved| match one {
-            Resolved::Commit(fate) => Some(fate.patch?.doc),
-            _ => None,
-        };
-        Ok(resolved.into_iter().filter_map(posting).collect())
     }
 
     fn states(&self, snapshot: &Snapshot, patch: DocId) -> Result<Vec<(DocId, State)>> {

@@ -21,7 +21,7 @@ pub(super) fn is_numbers(word: &str) -> bool {
 }
 
 fn numbers(word: &str) -> Option<Vec<RangeInclusive<u32>>> {
-    let word: &str = word.trim_matches(['#', ',', '.', '[', ']']);
+    let word: &str = word.trim_matches(['#', ',', '.', ';', ':', '!', '[', ']', '(', ')']);
     let range = |part: &str| {
         let part: &str = part.split('/').next()?;
         let (first, last) = part.split_once("..").or(part.split_once('-')).unwrap_or((part, part));
@@ -30,15 +30,62 @@ fn numbers(word: &str) -> Option<Vec<RangeInclusive<u32>>> {
     word.split([',', '+', '&']).map(range).collect()
 }
 
+/// With `1 to 3` as `1-3`.
+pub(super) fn with_ranges(sentence: &str) -> String {
+    let mut words: Vec<String> = Vec::new();
+    for word in sentence.split_whitespace() {
+        match &mut words[..] {
+            [.., first, joint]
+                if matches!(joint.as_str(), "to" | "through" | "thru")
+                    && is_numbers(first)
+                    && is_numbers(word) =>
+            {
+                *first = format!("{}-{word}", first.split('/').next().unwrap_or_default());
+                words.pop();
+            }
+            _ => words.push(word.to_owned()),
+        }
+    }
+    words.join(" ")
+}
+
+fn listed(words: &[&str]) -> Vec<RangeInclusive<u32>> {
+    words.iter().filter_map(|word| numbers(word)).flatten().collect()
+}
+
+fn is_exception(word: &str) -> bool {
+    matches!(word.trim_start_matches('('), "except" | "excluding" | "apart" | "minus")
+}
+
+/// Where the words of a sentence, with their punctuation, start to leave patches out.
+fn exception(words: &[&str]) -> Option<usize> {
+    let picks = |word: &&str| is_numbers(word) || matches!(*word, "first" | "last" | "final");
+    (0..words.len()).find(|&at| match words[at..] {
+        // "Applied them all, but 3 needed a fix" has a comma, and "but not pushed" picks nothing.
+        ["all" | "everything", "but", ..] => true,
+        ["but", "not", ref rest @ ..] => rest.iter().take(2).any(picks),
+        _ => is_exception(words[at]),
+    })
+}
+
+/// The numbers after "patch" in a clause that puts them elsewhere than by its verb: "NAK for patch 3".
+fn set_apart(clause: &[&str]) -> Vec<RangeInclusive<u32>> {
+    let is_aside = |word: &&str| {
+        is_exception(word)
+            || matches!(*word, "but" | "with" | "as" | "top" | "after" | "before")
+            || matches!(*word, "because" | "until" | "unless" | "pending")
+    };
+    let words: &[&str] = clause.split(is_aside).next().unwrap_or_default();
+    let mut after = words.split(|word| matches!(*word, "patch" | "patches")).skip(1);
+    let after: &[&str] = after.next().unwrap_or_default();
+    listed(after.split(|word| !is_numbers(word) && *word != "and").next().unwrap_or_default())
+}
+
 impl Scope {
-    /// Reads the `clause` that has the verb, and what its `sentence` takes exception to.
-    pub(super) fn read(sentence: &[&str], clause: &[&str]) -> Self {
+    /// Reads the `clause` that has the verb, the one `before` it, and what their `sentence` takes
+    /// exception to.
+    pub(super) fn read(sentence: &str, before: &[&str], clause: &[&str]) -> Self {
         const COUNTS: [&str; 5] = ["one", "two", "three", "four", "five"];
-        let is_exception =
-            |word: &&str| matches!(*word, "except" | "excluding" | "apart" | "minus");
-        let listed = |words: &[&str]| -> Vec<RangeInclusive<u32>> {
-            words.iter().filter_map(|word| numbers(word)).flatten().collect()
-        };
         let is_past = |word: &&str| {
             is_exception(word)
                 || matches!(*word, "but" | "to" | "into" | "for" | "with" | "as" | "on")
@@ -63,11 +110,16 @@ impl Scope {
             scope.is_unclear = false;
             scope.named = vec![1..=object.get(at + 1).and_then(count).unwrap_or(1)];
         }
-        let is_but: bool = has(&["all"]) && clause.contains(&"but");
-        let exception =
-            sentence.iter().position(|word| is_exception(word) || (is_but && *word == "but"));
-        if let Some(at) = exception {
-            scope.excepted = listed(&sentence[at..]);
+        let is_heading = |word: &&str| {
+            is_numbers(word) || matches!(*word, "for" | "on" | "patch" | "patches" | "and")
+        };
+        if scope.named.is_empty() {
+            scope.named = set_apart(if before.iter().all(is_heading) { before } else { &[] });
+            scope.named.extend(set_apart(clause));
+        }
+        let words: Vec<&str> = sentence.split(' ').collect();
+        if let Some(at) = exception(&words) {
+            scope.excepted = listed(&words[at..]);
             scope.is_unclear |= scope.excepted.is_empty();
         }
         scope
@@ -82,33 +134,5 @@ impl Scope {
             [] => self.is_whole || answered == 0 || answered == index,
             _ => is_in(&self.named),
         }
-    }
-}
-
-#[test]
-fn a_sentence_names_its_patches() {
-    let covered = |sentence: &str, answered: u32| -> String {
-        let words: Vec<&str> = sentence.split(' ').collect();
-        let scope = Scope::read(&words, &words);
-        (1..=4)
-            .filter(|&index| scope.covers(index, answered))
-            .map(|index| index.to_string())
-            .collect()
-    };
-    for (sentence, answered, expected) in [
-        ("applied", 0, "1234"),
-        ("applied", 2, "2"),
-        ("series applied", 2, "1234"),
-        ("applied 1-2 and 4/4", 3, "124"),
-        ("applied the first two", 0, "12"),
-        ("applied all except 0002", 0, "134"),
-        ("applied all but 3", 0, "124"),
-        ("applied all except the big one", 0, ""),
-        ("applied the rest", 0, ""),
-        ("applied two of these", 0, ""),
-        ("applied the first 3 of these", 0, "123"),
-        ("applied for 6", 0, "1234"),
-    ] {
-        assert_eq!(covered(sentence, answered), expected, "{sentence}");
     }
 }

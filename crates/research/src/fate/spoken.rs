@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use klmcp_mail::Mail;
 
-use super::scope::{Scope, is_numbers};
+use super::scope::{Scope, is_numbers, with_ranges};
 use crate::trim::passages;
 
 /// A verdict.
@@ -84,6 +84,7 @@ impl Statement {
         {
             return None;
         }
+        let lower: String = with_ranges(&lower);
         let clauses: Vec<Vec<&str>> = clauses(&lower);
         let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
         let (number, at, verb) =
@@ -91,13 +92,14 @@ impl Statement {
                 (0..clause.len().min(12)).find_map(|at| Some((number, at, verdict(clause, at)?)))
             })?;
         let clause: &[&str] = &clauses[number];
+        let before: &[&str] = clauses[..number].last().map_or(&[], Vec::as_slice);
         // Maintainers apply to a tree, and testers on one.
         let is_on: bool = clause[at] == "applied"
             && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on");
         Some(Self {
             verb,
             sentence: sentence.to_owned(),
-            scope: Scope::read(&clauses.concat(), clause),
+            scope: Scope::read(&lower, before, clause),
             names_tree: !is_on && names_tree(&clause[at..]),
             has_subject: is_on
                 || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
@@ -144,10 +146,11 @@ fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
     let is_astray: bool = is_placed && !names_tree(after) && after[object..].contains(&"patch");
     let is_near_tree: bool =
         names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
+    let is_all_but: bool = next == Some("but") && after[..object].ends_with(&["all"]);
     let is_taken = || {
         opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
             && !is_astray
-            && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree)
+            && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree || is_all_but)
     };
     let holds: Option<(Verb, bool)> = match clause[at] {
         "applied" => {
@@ -204,6 +207,41 @@ mod tests {
 
     fn verb(text: &str) -> Option<Verb> {
         sentences(text).find_map(Statement::read).map(|statement| statement.verb)
+    }
+
+    #[test]
+    fn a_sentence_names_its_patches() {
+        for (sentence, answered, expected) in [
+            ("Applied.", 0, "1234"),
+            ("Applied.", 2, "2"),
+            ("Series applied.", 2, "1234"),
+            ("Applied 1-2 and 4/4.", 3, "124"),
+            ("Applied patches 1 to 3, thanks.", 0, "123"),
+            ("Applied 2/4 through 3/4.", 0, "23"),
+            ("Applied the first two.", 0, "12"),
+            ("Applied the first 3 of these to lark-next.", 0, "123"),
+            ("Applied all except 0002.", 0, "134"),
+            ("Applied to lark-next (except 2).", 0, "134"),
+            ("Applied all but 3.", 0, "124"),
+            ("Applied, but not patch 3.", 0, "124"),
+            ("Applied all but the last one.", 0, ""),
+            ("Applied all except the big one.", 0, ""),
+            ("Applied the rest to lark-next.", 0, ""),
+            ("Applied two of these to lark-next.", 0, ""),
+            ("Applied to for-next patches 1-2.", 0, "12"),
+            ("For patches 1 and 2: applied, thanks.", 0, "12"),
+            ("NAK for patch 3.", 0, "3"),
+            ("NAK on patch 2, the rest is fine.", 0, "2"),
+            ("Applied for 6.", 0, "1234"),
+            ("Applied, but not pushed yet.", 0, "1234"),
+            ("Applied them all, but patch 3 needed a fix.", 0, "1234"),
+            ("Applied to lark-next with a fix to patch 2.", 0, "1234"),
+            ("Patch 2 looks odd, applied anyway.", 0, "1234"),
+        ] {
+            let scope = Statement::read(sentence).expect(sentence).scope;
+            let covered = (1..=4).filter(|&index| scope.covers(index, answered));
+            assert_eq!(String::from_iter(covered.map(|n| n.to_string())), expected, "{sentence}");
+        }
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! The commits in git trees that are a patch.
 
-use klmcp_mail::Subject;
+use klmcp_mail::{Mail, Subject};
 use klmcp_metadata::{CommitRole, Lookup};
 use klmcp_query_router::{CommitLookup, Result, TreeCommit};
 use roaring::RoaringBitmap;
 
 use super::claims::Claim;
 use super::lineage::{Lineage, Sending};
+use super::mention::is_same_commit;
 use super::{Evidence, Sign};
 use crate::Research;
 
@@ -82,5 +83,22 @@ fn postings_of(
     }
     let mut titled: Vec<usize> = lineage.titled(&title, u32::try_from(*time).unwrap_or(0));
     titled.retain(|&place| is_by(&lineage.sendings[place]));
-    Ok((Sign::TreeTitle, titled))
+    let like: RoaringBitmap = twins | research.index().lookup(&Lookup::Title(title))?;
+    let has_posting: bool = !(like & research.original_submissions()?).is_empty();
+    Ok(match has_posting || !titled.is_empty() {
+        true => (Sign::TreeTitle, titled),
+        false => (Sign::TreeLink, lineage.places(|one| is_by(one) && is_source(one, commit))),
+    })
+}
+
+/// Whether a commit that was both edited and retitled gives this posting as its source. Whoever
+/// applies a patch adds the last link; a follow-up or a revert names a commit that the patch does not.
+fn is_source(sending: &Sending, commit: &TreeCommit) -> bool {
+    let mail: &Mail = sending.patch().mail();
+    let is_its_own = |id: &String| {
+        mail.trailers.iter().flat_map(|trailer| &trailer.commits).any(|own| is_same_commit(own, id))
+    };
+    commit.links.last() == Some(&mail.message_id)
+        && commit.reverts.is_empty()
+        && commit.fixes.iter().all(is_its_own)
 }

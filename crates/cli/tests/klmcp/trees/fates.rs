@@ -75,3 +75,36 @@ fn a_patch_id_counts_whoever_committed_it_but_not_for_what_is_sent_after_a_rever
     repository.add_to(&archive, "linux");
     archive.check(&[("applied:yes", "early"), (&format!("applied:{backport}"), "early")]);
 }
+
+#[test]
+fn a_cherry_pick_leads_to_its_posting_though_its_original_is_in_no_tree() {
+    let (repository, original) = (Repository::new(), "0123456789abcdef0123456789abcdef01234567");
+    repository.write("a.c", "one\n").commit("start");
+    let copy = repository
+        .write("a.c", "two\n")
+        .commit(&format!("lark: a\n\n(cherry picked from commit {original})"));
+    let archive = TestArchive::of(&[posted(&repository, "a", "[PATCH] lark: a")]);
+    repository.add_to(&archive, "stable");
+    archive.check(&[(&format!("applied:{copy}"), "a"), ("applied:0123456789ab", "a")]);
+}
+
+#[test]
+fn a_link_ties_an_edited_and_retitled_commit_to_its_posting_but_not_a_follow_up() {
+    let repository = Repository::new();
+    let start = repository.write("a.c", "one\n").commit("start");
+    let author = format!("Ada <{}>", repository.git(&["show", "-s", "--format=%ae"]).trim());
+    let patch = |name: &str| {
+        let draft = mail(name).at(time("2024-12-01")).from(&author);
+        draft.subject(&format!("[PATCH] lark: {name}")).diff("a.c", &[format!("+{name}();")])
+    };
+    let link = |name: &str| format!("Link: https://patch.msgid.link/{name}@example.org");
+    let edited = repository.write("a.c", "2\n").commit(&format!("lark: 2\n\n{}", link("edited")));
+    let fixes = format!("Fixes: {} (\"start\")", &start[..12]);
+    repository.write("a.c", "3\n").commit(&format!("lark: 3\n\n{fixes}\n{}", link("fixed")));
+    repository.write("a.c", "4\n").commit(&format!("lark: 4\n\n{}\n{}", link("cited"), link("x")));
+    let archive = TestArchive::of(&["edited", "fixed", "cited"].map(patch));
+    repository.add_to(&archive, "linux");
+    archive.check(&[("applied:yes", "edited")]);
+    let fate = archive.serve().call("lore_patch_status", &json!({ "commit": edited }));
+    assert_eq!([&fate["confidence"], &fate["evidence"][0]["kind"]], ["high", "git_tree_link"]);
+}

@@ -32,7 +32,15 @@ fn format_1_opens_whole_and_takes_every_job() {
     let archive = fixture("format-1");
     let fate = archive.run(&["fate", "ccfcb26f1ff1"]).stdout;
     assert!(fate.contains("state: applied"), "{fate}");
-    assert!(archive.run(&["search", "rt:all"]).stderr.contains("reindex"));
+    for question in [
+        ["search", "rt:all"],
+        ["count", "rt:all"],
+        ["fate", "ccfcb26f1ff1"],
+        ["fate", "0123456789ab"],
+        ["seen", "KASAN: use-after-free in larkfs_truncate"],
+    ] {
+        assert!(archive.run(&question).stderr.contains("`klmcp reindex`"), "{question:?}");
+    }
     takes_every_job(&archive);
 }
 

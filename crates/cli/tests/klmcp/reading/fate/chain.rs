@@ -184,5 +184,24 @@ fn a_short_id_of_two_commits_is_refused_with_both() {
         "bad_argument",
     );
     assert_says(refusal, &["ambiguous", A, twin]);
-    archive.check(&[("applied:a1a1a1a1", "one two"), ("applied:a1a1a1a1f", "two")]);
+    let query = json!({ "query": "applied:a1a1a1a1" });
+    assert_says(archive.serve().refusal("lore_count", &query, "bad_argument"), &[A, twin]);
+    archive.check(&[("applied:a1a1a1a1f", "two")]);
+}
+
+#[test]
+fn a_fix_in_its_own_thread_gives_an_applied_patch_its_id() {
+    let fix = |of: &str, id: &str| {
+        let fixes = format!("Fixes: {id} (\"lark: {of}\")");
+        later(&format!("fix-{of}"), 9, &format!("[PATCH] lark: mend {of}"), &fixes).below(&[of])
+    };
+    let archive = TestArchive::of(&[
+        patch("taken", "PATCH", 0, "taken"),
+        reply("ty", CY, &["taken"], "Applied, thanks.").at(day(1)),
+        fix("taken", A),
+        patch("waiting", "PATCH", 0, "waiting"),
+        fix("waiting", B),
+    ]);
+    archive.check(&[(&format!("applied:{A}"), "taken"), (&format!("applied:{B}"), "")]);
+    assert_eq!(of_commit(&mut archive.serve(), A)["commit"], A);
 }
