@@ -9,7 +9,8 @@ use zstd::zstd_safe::CParameter;
 
 use crate::{Aside, NewCopy, aside};
 
-pub(crate) const LEVEL: i32 = 3;
+/// The next level takes a third longer, and saves 3% of the store.
+pub(crate) const LEVEL: i32 = 2;
 /// Larger blocks compress better, but every hit that is shown decompresses a whole one.
 const BLOCK_BYTES: usize = 20 << 10;
 /// So much mail shares one block for what is set aside.
