@@ -33,6 +33,7 @@ mod document;
 mod error;
 mod evaluate;
 mod index;
+mod lanes;
 mod lists;
 mod merge;
 mod pattern;

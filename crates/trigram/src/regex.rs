@@ -12,7 +12,7 @@ use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{Anchored, Input, MatchKind, Span};
 use regex_syntax::hir::{Hir, HirKind, Repetition};
 
-use crate::{Error, Result};
+use crate::{Error, Result, lanes};
 
 const MOST_NFA_BYTES: usize = 128 << 10;
 const MOST_DFA_BYTES: usize = 512 << 10;
@@ -43,6 +43,8 @@ pub(crate) struct Regex {
 enum Scanner {
     /// One pass over the text.
     Unanchored(Dfa),
+    /// The same in [`lanes`], where no byte can be skipped.
+    Lanes(Dfa),
     /// One try at each position that `starts` does not rule out. A one-pass DFA for `a.{0,40}b`
     /// must remember each `a` of the last 40 bytes, and is huge; this one only counts to 40.
     Anchored { dfa: Dfa, starts: Option<Prefilter> },
@@ -63,6 +65,7 @@ impl Regex {
         let input: Input<'_> = Input::new(text).earliest(true);
         match &self.scanner {
             Scanner::Unanchored(dfa) => accepts(dfa, &input),
+            Scanner::Lanes(dfa) => lanes::accept(dfa, text).unwrap_or_else(|| accepts(dfa, &input)),
             Scanner::Anchored { dfa, starts } => {
                 let mut input: Input<'_> = input.anchored(Anchored::Yes);
                 while !input.is_done() {
@@ -99,7 +102,7 @@ impl Scanner {
         let starts: Option<Prefilter> = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir);
         let fast_starts: Option<Prefilter> = starts.clone().filter(Prefilter::is_fast);
         if let Some(dfa) = build(nfa, StartKind::Unanchored, fast_starts) {
-            return Some(Self::Unanchored(dfa));
+            return Some(if lanes::suit(&dfa) { Self::Lanes(dfa) } else { Self::Unanchored(dfa) });
         }
         if hir.properties().maximum_len().is_some_and(|len| len <= MOST_RETRIED_BYTES)
             && let Some(dfa) = build(nfa, StartKind::Anchored, None)
@@ -156,4 +159,23 @@ fn too_big() -> Error {
          or split it into several"
             .to_owned(),
     )
+}
+
+#[test]
+fn lanes_find_a_match_at_either_end_of_any_line_and_none_across_lines() {
+    for (source, hit, miss) in [
+        ("[0-9]{2}[a-z]", "12a", "a12"),
+        (r"[0-9][a-z]$|\b[A-Z]{3}", "--1a", "1a-"),
+        (r"[0-9]\s[a-z]|^$", "", "a-1"),
+    ] {
+        let regex = Regex::new(&crate::syntax::parse(source, false).unwrap()).unwrap();
+        assert!(matches!(regex.scanner, Scanner::Lanes(_)), "{source}");
+        for count in 1..20 {
+            for place in 0..=count {
+                let lines = (0..count).map(|at| if at == place { hit } else { miss });
+                let text = Vec::from_iter(lines).join("\n");
+                assert_eq!(regex.is_match(text.as_bytes()), place < count, "{source}: {text:?}");
+            }
+        }
+    }
 }
