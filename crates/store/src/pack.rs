@@ -5,12 +5,11 @@ use std::ops::Range;
 
 use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, DictAttachPref};
 
 use crate::{Aside, NewCopy, aside};
 
-/// The next level takes a third longer, and saves 3% of the store.
-pub(crate) const LEVEL: i32 = 2;
+pub(crate) const LEVEL: i32 = 3;
 /// Larger blocks compress better, but every hit that is shown decompresses a whole one.
 const BLOCK_BYTES: usize = 20 << 10;
 /// So much mail shares one block for what is set aside.
@@ -88,6 +87,8 @@ impl Pack<Vec<u8>> {
             Some(dictionary) => checked(Compressor::with_prepared_dictionary(dictionary)?)?,
             None => plain,
         };
+        // Left to itself, zstd copies the dictionary's tables for each block, and they are far larger.
+        compressor.set_parameter(CParameter::ForceAttachDict(DictAttachPref::ForceAttach))?;
         let blocks = self.blocks.into_iter().map(|Block { content, ends, pieces }| {
             Ok(Block { content: Frame::of(&content, &mut compressor)?, ends, pieces })
         });
