@@ -50,6 +50,6 @@ fn is_opening(line: &str) -> bool {
 }
 
 fn is_rule(line: &str) -> bool {
-    matches!(line.trim_end(), "-" | "--")
-        || (line.len() >= 20 && line.bytes().all(|byte| byte == b'_'))
+    let line: &str = line.trim_end();
+    matches!(line, "-" | "--") || (line.len() >= 20 && line.bytes().all(|byte| byte == b'_'))
 }

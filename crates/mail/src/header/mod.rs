@@ -99,7 +99,8 @@ impl Headers {
             return Some(original.clone());
         }
         let from: &Person = self.from.first()?;
-        let name: String = Person::new(from.name.rsplit_once(" via ")?.0, "").name;
+        let spaced = |name: &str| name.replace('\u{a0}', " ");
+        let name: String = Person::new(spaced(&from.name).rsplit_once(" via ")?.0, "").name;
         let is_other =
             |person: &&Person| !person.address.is_empty() && person.address != from.address;
         // Mailman moves the sender to Cc when Reply-To is taken by the list or by the sender's choice.
@@ -108,7 +109,7 @@ impl Headers {
             .iter()
             .chain(std::iter::once(&self.cc).flat_map(|cc| cc.iter()))
             .filter(is_other)
-            .find(|person| person.name == name);
+            .find(|person| spaced(&person.name) == name);
         named.or_else(|| self.reply_to.iter().find(is_other)).cloned()
     }
 

@@ -36,6 +36,9 @@ fn notes_under_the_message_are_prose() {
 #[test]
 fn a_footer_leaves_no_trace() {
     assert_eq!(sample("patch-via-mailman").text, sample("patch").text);
+    let padded =
+        format!("From: ada@example.org\n\nHi.\n{}  \nDemo mailing list  \n", "_".repeat(47));
+    assert_eq!(Mail::parse(padded.as_bytes()).text, "Hi.\n");
 }
 
 #[test]

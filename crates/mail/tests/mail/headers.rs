@@ -73,6 +73,9 @@ fn rewritten_senders_are_restored() {
     for name in ["patch-via-mailman", "b4-relay"] {
         assert_eq!(sample(name).sender.to_string(), "Ada Quill <ada@example.org>", "{name}");
     }
+    let pasted =
+        String::from_utf8(raw("patch-via-mailman")).unwrap().replace(" via ", "\u{a0}via\u{a0}");
+    assert_eq!(Mail::parse(pasted.as_bytes()).sender.address, "ada@example.org");
 }
 
 #[test]
