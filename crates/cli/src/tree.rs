@@ -86,7 +86,7 @@ pub(crate) fn describe(tree: &Tree) -> String {
         "{name}: {branch} at {head:.12}, {} commits{}{}",
         HumanCount(*count),
         since.map(|time| format!(" since {}", time.strftime("%F"))).unwrap_or_default(),
-        if tree.is_shallow { " of a shallow clone" } else { "" },
+        tree.lacks().map(|what| format!("; it lacks {what}")).unwrap_or_default(),
     )
 }
 

@@ -22,6 +22,9 @@ pub(crate) enum Write {
         /// The list's name, where the path does not give it
         #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
         list: Option<String>,
+        /// Take a shard's text of a mail even where nothing shows that it is the later one
+        #[arg(long)]
+        accept_edits: bool,
     },
     /// Add, list or remove the git trees that show which patches were applied
     #[command(subcommand)]
@@ -34,9 +37,9 @@ pub(crate) enum Write {
     },
     /// Check every file against its checksum
     Verify,
-    /// Merge the index's segments, and erase mail that was removed or redacted
+    /// Merge the index's segments, and erase the mail that lists have removed
     Compact,
-    /// Take a mail down: hide it now, keep it out for good, and erase it at the next `compact`
+    /// Take a mail down: erase it from every file, and keep it out for good
     Redact {
         /// A Message-ID or lore URL; or a cite key, to spare other mail with the same Message-ID
         id: String,
@@ -48,15 +51,20 @@ pub(crate) enum Write {
 
 pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
     match job {
-        Write::Ingest { paths, list } => {
-            let sources: Vec<Source> = Source::discover_all(paths, list.as_deref())?;
+        Write::Ingest { paths, list, accept_edits } => {
+            let found = Source::discover_all(paths, list.as_deref())?.into_iter();
+            let sources: Vec<Source> =
+                found.map(|one| one.accepting_edits(*accept_edits)).collect();
             operate::delivering(dir, || index(dir, |ingest| ingest.run(&sources)))
         }
         Write::Reindex { drop_damaged: false } => index(dir, |ingest| ingest.reindex()),
         Write::Reindex { drop_damaged: true } => {
             index(dir, |ingest| ingest.reindex_dropping_damage())
         }
-        Write::Tree(job) => tree::run(dir, job),
+        Write::Tree(job @ tree::Job::List(_)) => tree::run(dir, job),
+        Write::Tree(job) => {
+            tree::run(dir, job).and_then(|done| scrub_clones(dir, &[]).map(|()| done))
+        }
         Write::Verify => verify(dir),
         Write::Compact => compact(dir),
         Write::Redact { id, even_if_absent } => redact(dir, id, *even_if_absent),
@@ -102,9 +110,9 @@ fn redact(dir: &DataDir, id: &str, even_if_absent: bool) -> anyhow::Result<Outco
         Redaction { copies: 0, .. } => {
             "the archive shows no such mail, and keeps it out".to_owned()
         }
-        Redaction { messages, copies, .. } => format!(
-            "messages hidden and kept out: {messages}; stored copies for `klmcp compact` to erase: {copies}"
-        ),
+        Redaction { messages, copies, .. } => {
+            format!("messages taken down and kept out: {messages}; stored copies erased: {copies}")
+        }
     };
     output::text(&format!("{text}\n"))?;
     Ok(Outcome::Done)
@@ -121,6 +129,7 @@ fn index(
     for problem in &report.problems {
         operate::remark(&format!("klmcp: {problem}"));
     }
+    scrub_clones(dir, &report.erased)?;
     if !report.problems.is_empty() {
         bail!("not every source could be read; what the others hold was added");
     }
@@ -128,4 +137,13 @@ fn index(
         bail!("the archive is damaged; `klmcp verify` checks all of it");
     }
     Ok(Outcome::Done)
+}
+
+/// A `redact` that was killed may have left its mail in the clones.
+fn scrub_clones(dir: &DataDir, purged: &[[u8; 20]]) -> anyhow::Result<()> {
+    match klmcp_ops::scrub_clones(dir, purged) {
+        // That sync ends by doing the same.
+        Ok(_) | Err(klmcp_ops::Error::Syncing(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, Tier};
+use crate::{Error, Gaps, Result, ShardNotes, Tier};
 
 /// The version of the data directory's layout and of the generation file.
 const FORMAT_VERSION: u32 = 1;
@@ -85,6 +85,13 @@ pub struct Generation {
     pub(crate) next_file: u64,
     /// For each list and epoch, where the next ingest resumes.
     pub shards: BTreeMap<String, BTreeMap<u32, ShardPosition>>,
+    /// For each list and epoch, its gaps and the copy that was last read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub shard_notes: BTreeMap<String, BTreeMap<u32, ShardNotes>>,
+    /// The commit that finished the last erasure of purged, edited or redacted mail. `None` while
+    /// files may still hold such mail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clean_since: Option<u64>,
     /// Every file of the archive; within a tier, oldest first.
     pub files: Vec<FileEntry>,
     /// Set by a pull and cleared by any other commit, so with it the archive has nothing of its own.
@@ -108,6 +115,8 @@ impl Generation {
             extraction_version: 0,
             next_file: 1,
             shards: BTreeMap::new(),
+            shard_notes: BTreeMap::new(),
+            clean_since: Some(0),
             files: Vec::new(),
             origin: None,
         }
@@ -116,6 +125,14 @@ impl Generation {
     /// The version of the layout that it was written in.
     pub fn format(&self) -> u32 {
         self.format
+    }
+
+    /// The list, epoch and gaps of each shard that has any.
+    pub fn gaps(&self) -> impl Iterator<Item = (&str, u32, &Gaps)> {
+        let all = self.shard_notes.iter().flat_map(|(list, epochs)| {
+            epochs.iter().map(move |(&epoch, notes)| (list.as_str(), epoch, &notes.gaps))
+        });
+        all.filter(|(_, _, gaps)| !gaps.is_empty())
     }
 
     /// Tells it from every other generation of any archive, and is the same on a replica.

@@ -1,22 +1,34 @@
 //! What a source's reader hands to the writer.
 
-use klmcp_datadir::ShardPosition;
+use klmcp_datadir::{ShardNotes, ShardPosition};
 use klmcp_store::{BlobId, NewCopy, Place};
 
 /// Large enough to spread over many cores, small enough that a queue of them is no burden.
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_STEPS: u64 = 2048;
 
-/// A stretch of one list's history.
+/// A stretch of one list's history. It is committed whole or not at all.
 #[derive(Default)]
 pub(crate) struct Batch {
     pub(crate) copies: Vec<NewCopy>,
     pub(crate) removals: Vec<(BlobId, Place)>,
-    /// The epoch, and where to resume it once this batch is committed.
-    pub(crate) position: Option<(u32, ShardPosition)>,
+    /// Stored as removals are, but not counted; see `marks.rs`.
+    pub(crate) marks: Vec<(BlobId, Place)>,
+    /// Its removals include a purge or an edit, so their mail must be erased at once.
+    pub(crate) must_erase: bool,
+    /// How many mails were left out because they have been purged or edited since.
+    pub(crate) outdated: u64,
+    pub(crate) bookmark: Option<Bookmark>,
     /// How many commits or mails were looked at.
     pub(crate) steps: u64,
     bytes: usize,
+}
+
+/// Where to resume a shard once a batch is committed.
+pub(crate) struct Bookmark {
+    pub(crate) epoch: u32,
+    pub(crate) position: ShardPosition,
+    pub(crate) notes: ShardNotes,
 }
 
 impl Batch {
@@ -27,6 +39,11 @@ impl Batch {
 
     pub(crate) fn is_full(&self) -> bool {
         self.bytes >= BATCH_BYTES || self.steps >= BATCH_STEPS
+    }
+
+    /// Whether it adds anything to the store.
+    pub(crate) fn has_rows(&self) -> bool {
+        !(self.copies.is_empty() && self.removals.is_empty() && self.marks.is_empty())
     }
 }
 

@@ -2,17 +2,14 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
 
-use klmcp_datadir::{Tier, Writer};
-use klmcp_mail::Mail;
-use klmcp_store::{BlobId, Place, Reader, SegmentWriter, Store, StoredCopy};
+use klmcp_datadir::Writer;
+use klmcp_store::Store;
 
-use crate::merge::{index_sizes, merge_index, merge_store, open_metadata, store_sizes};
+use crate::merge::{erasable, index_sizes, merge_index, merge_store, open_metadata, store_sizes};
 use crate::segment::open_store;
-use crate::source::twins;
 use crate::withdrawn::Withdrawn;
-use crate::{Ingest, Progress, Result, Takedown};
+use crate::{Ingest, Progress, Result};
 
 /// What a compaction did. Each pair is before and after.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +32,11 @@ impl Ingest<'_> {
         (done.segments[0], done.bytes[0]) = measure(&mut writer);
         self.compact_index(&mut writer)?;
         done.erased = self.compact_store(&mut writer)?;
+        if done.erased > 0 {
+            // So that the next publish keeps no older file for a grace period.
+            writer.pending().clean_since = None;
+        }
+        self.erase(&mut writer)?;
         crate::tree::compact(&mut writer)?;
         (done.segments[1], done.bytes[1]) = measure(&mut writer);
         Ok(done)
@@ -59,53 +61,25 @@ impl Ingest<'_> {
     }
 
     fn compact_store(&self, writer: &mut Writer) -> Result<u64> {
-        let withdrawn: Withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
-        mark_removed(writer, &withdrawn)?;
         let store: Store = open_store(writer)?;
-        let is_due = |copy: &StoredCopy<'_>| !copy.is_erased && withdrawn.hides(copy);
+        let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
+        let ids = store.segment_ids();
         let runs: Vec<Range<usize>> = self.store_policy().fewest(&store_sizes(&store));
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
         drop(store);
         let mut erased: u64 = 0;
         for run in runs.into_iter().rev() {
-            let paths: Vec<PathBuf> = writer.paths(Tier::Store, klmcp_store::EXTENSION);
-            let (mut steps, mut due): (u64, u64) = (0, 0);
-            for copy in Store::open(&paths[run.clone()])?.copies() {
-                steps += 1;
-                due += u64::from(is_due(&copy?));
-            }
-            if run.len() > 1 || due > 0 {
-                merge_store(writer, run, is_due)?;
+            let steps: usize = ids[run.clone()].iter().map(Range::len).sum();
+            let due = erasable(writer, run.clone(), &withdrawn)?;
+            if run.len() > 1 || !due.is_empty() {
+                merge_store(writer, run, &withdrawn, &due)?;
                 writer.commit()?;
-                erased += due;
+                erased += due.len() as u64;
             }
-            (self.progress)(Progress::Done(steps));
+            (self.progress)(Progress::Done(steps as u64));
         }
         Ok(erased)
     }
-}
-
-/// Adds to the next commit what will recognise a removed mail once its bytes are gone: in a file, or
-/// in a takedown.
-fn mark_removed(writer: &mut Writer, withdrawn: &Withdrawn) -> Result<()> {
-    let store: Store = open_store(writer)?;
-    let mut reader: Reader<'_> = store.reader();
-    let mut marks: Vec<(&str, BlobId, Place)> = Vec::new();
-    for copy in store.copies() {
-        let StoredCopy { id, list, blob, place, is_erased, .. } = copy?;
-        if !is_erased && withdrawn.removals.is_removed_by_inbox(list, blob, place) {
-            let mail: Mail = Mail::parse(reader.read(id)?);
-            marks.extend(Takedown::each_of(&mail).map(|name| (list, twins::mark_of(&name), place)));
-        }
-    }
-    if marks.is_empty() {
-        return Ok(());
-    }
-    let path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-    let mut segment: SegmentWriter = SegmentWriter::create(&path, store.next_id())?;
-    marks.into_iter().for_each(|(list, mark, place)| segment.remove(list, mark, place));
-    segment.finish()?;
-    Ok(writer.add(Tier::Store, &path)?)
 }
 
 fn measure(writer: &mut Writer) -> (usize, u64) {

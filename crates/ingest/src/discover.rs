@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use klmcp_datadir::Error as FileError;
 
-use crate::shard::{Layout, Shard};
+use crate::shard::{Layout, Shard, layout_at};
 use crate::source::{Content, Form, Holding, MailFile, glance, name};
 use crate::{Error, Result, Source};
 
@@ -53,7 +53,8 @@ pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
         let Some(list) = list.or(own.as_deref()).map(name::normal) else {
             return Err(Error::UnnamedList(path));
         };
-        let content: Content = Content::Shard { path, epoch, has_files_beside: false };
+        let content: Content =
+            Content::Shard { shard: Shard::new(path, epoch), has_files_beside: false };
         sources.push(Source { list, content });
     }
     sources.extend(files.into_iter().map(|(own, file)| Source {
@@ -81,7 +82,7 @@ impl Found {
             found.add_maildir_part(parent, &path)?;
         } else if is_git_dir(&path) {
             // Even if it holds no mail: reading it will say what it holds instead.
-            found.add_repository(&path, Shard::layout_at(&path).ok());
+            found.add_repository(&path, layout_at(&path).ok());
         } else {
             found.search(&path, MOST_DEPTH)?;
         }
@@ -93,7 +94,7 @@ impl Found {
             return Ok(());
         }
         if is_git_dir(folder) || is_git_dir(&folder.join(".git")) {
-            match Shard::layout_at(folder) {
+            match layout_at(folder) {
                 Ok(Layout::Other | Layout::Empty) if is_git_dir(folder) => return Ok(()),
                 // A folder of patches may be kept in git.
                 Ok(Layout::Other | Layout::Empty) => {}

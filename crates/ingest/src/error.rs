@@ -43,7 +43,7 @@ pub enum Error {
     #[error("{0:?} is no list name; use --list with letters, digits, `.`, `_`, `+` and `-`")]
     BadListName(String),
     /// A git repository could not be read.
-    #[error("cannot read the shard: {0}")]
+    #[error("cannot read the shard ({0}); fetch or clone it again")]
     Git(String),
     /// A git repository holds something other than public-inbox mail.
     #[error(
@@ -51,9 +51,39 @@ pub enum Error {
          patches, write them with `git format-patch`"
     )]
     NotAShard(String),
-    /// A shard has less history than was read from it before.
+    /// A shard has less history than was read from it before, or mail that was purged since.
     #[error("it is older than the copy that was ingested before, and was left alone; update it")]
     StaleShard,
+    /// A shard has a text that an edit has replaced.
+    #[error(
+        "it is older than the copy that was ingested before, as it has text that was edited out \
+         since, and was left alone; update it, or give --accept-edits if it is the current one"
+    )]
+    OutdatedText,
+    /// A shard has another text of a mail than the archive, and nothing shows which is the later.
+    #[error(
+        "it has another text than the archive of {}, and nothing shows which is the edited one, so \
+         the archive keeps its own; use a mirror with newer mail, or give --accept-edits if this \
+         one is current",
+        name_mails(.message_id, *.mails)
+    )]
+    UnknownOrder {
+        /// That of the first such mail; empty if it cannot be read.
+        message_id: String,
+        /// How many there are.
+        mails: usize,
+    },
+    /// A file has text in a mail that the list's inbox does not have in it.
+    #[error(
+        "<{message_id}> has text that the inbox of {list} lacks, as if it was edited out there, and \
+         was left out; to keep both texts, ingest the file under another --list"
+    )]
+    OtherText {
+        /// The mail.
+        message_id: String,
+        /// The list.
+        list: String,
+    },
     /// A file could not be opened.
     #[error("{0}; make it readable, and ingest it again")]
     Unreadable(io::Error),
@@ -108,8 +138,8 @@ pub enum Error {
     /// A tree's repository has no commit of that name.
     #[error("the repository has no {0:?}; give --branch a branch, a tag or a full commit id")]
     NoBranch(String),
-    /// An object of a tree could not be read.
-    #[error("cannot read the tree ({0}); it must pass `git fsck`, and be cloned without --filter")]
+    /// The head or the refs of a tree could not be read.
+    #[error("cannot read the tree ({0}); fetch it again")]
     Tree(String),
     /// Some files, or some mails in them, could not be read. All others were.
     #[error("all was read but this:{}", indented(.0))]
@@ -127,11 +157,20 @@ impl Error {
         )
     }
 
-    pub(crate) fn git(cause: impl std::fmt::Display) -> Self {
-        Self::Git(format!("{cause:#}"))
+    pub(crate) fn git(cause: impl Into<gix::Error>) -> Self {
+        Self::Git(crate::git::describe(cause))
     }
 }
 
 fn indented(problems: &[SourceProblem]) -> String {
     problems.iter().map(|problem| format!("\n  {problem}")).collect()
+}
+
+fn name_mails(first_id: &str, count: usize) -> String {
+    match (first_id, count) {
+        ("", 1) => "a mail".to_owned(),
+        ("", _) => format!("{count} mails"),
+        (_, 1) => format!("<{first_id}>"),
+        _ => format!("<{first_id}> and {} more", count - 1),
+    }
 }

@@ -4,18 +4,32 @@ use std::path::Path;
 
 use gix::ObjectId;
 use gix::objs::{FindExt, TreeRef};
+use itertools::Itertools;
 use klmcp_store::BlobId;
 
 use crate::{Error, Result};
 
-/// For each thread. gix's default holds 64 objects, fewer than the delta chains of a pack need.
-const DELTA_CACHE: &str = "core.deltaBaseCacheLimit=64m";
+const SETTINGS: [&str; 2] = [
+    // For each thread. gix's default holds 64 objects, fewer than the delta chains of a pack need.
+    "core.deltaBaseCacheLimit=64m",
+    // Or gix refuses every object over 16 MiB in a repository that another user owns.
+    "gitoxide.objects.allocLimitIfReducedTrust=0",
+];
 
-/// Isolated: neither the user's git configuration nor the environment changes what we read.
-pub(crate) fn open(path: &Path) -> std::result::Result<gix::Repository, String> {
-    let options: gix::open::Options =
-        gix::open::Options::isolated().config_overrides([DELTA_CACHE]);
-    gix::open_opts(path, options).map_err(|cause| format!("{cause:#}"))
+/// Opens a repository with these further settings. Neither the user's git configuration nor the
+/// environment changes what we read.
+pub(crate) fn open(path: &Path, settings: &[&str]) -> gix::Result<gix::Repository> {
+    let settings = SETTINGS.iter().chain(settings).copied();
+    gix::open_opts(path, gix::open::Options::isolated().config_overrides(settings))
+}
+
+/// The causes of an error, in words. gix's own text adds source locations and raw values.
+pub(crate) fn describe(error: impl Into<gix::Error>) -> String {
+    let words = |cause: &(dyn std::error::Error + 'static)| {
+        let message = cause.downcast_ref::<gix::error::Message>();
+        message.map_or_else(|| cause.to_string(), |message| message.message.to_string())
+    };
+    error.into().iter_errors().map(words).dedup().join(": ")
 }
 
 /// The id that git gives to a file with this content.
@@ -29,13 +43,14 @@ pub(crate) fn tree<'a>(
     repository: &gix::Repository,
     id: ObjectId,
     buffer: &'a mut Vec<u8>,
-) -> Result<TreeRef<'a>> {
-    match id.is_empty_tree() {
-        true => Ok(TreeRef::empty()),
-        false => repository.objects.find_tree(&id, buffer).map_err(Error::git),
+) -> Option<TreeRef<'a>> {
+    if id.is_empty_tree() {
+        return Some(TreeRef::empty());
     }
+    repository.objects.find_tree(&id, buffer).ok()
 }
 
 pub(crate) fn blob_id(id: &gix::oid) -> Result<BlobId> {
-    id.as_bytes().try_into().map(BlobId).map_err(|_| Error::git("its object ids are not SHA-1"))
+    let not_sha1 = |_| Error::Git("its object ids are not SHA-1".to_owned());
+    id.as_bytes().try_into().map(BlobId).map_err(not_sha1)
 }

@@ -1,5 +1,6 @@
 //! Builds one segment of each tier from parsed copies. Ingest and reindex share it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use klmcp_datadir::{DocId, RecordId, Tier, Writer};
@@ -11,7 +12,7 @@ use roaring::RoaringBitmap;
 use crate::parsed::Parsed;
 use crate::text_tiers::TextTiers;
 use crate::withdrawn::Withdrawn;
-use crate::{Report, Result, cover};
+use crate::{Report, Result, cover, cut};
 
 /// How many messages are parsed at a time when they are indexed anew.
 const REBUILD_BATCH: usize = 256;
@@ -26,6 +27,8 @@ pub(crate) struct Indexer {
     outdated: RoaringBitmap,
     /// Covers that came after a patch of theirs, with that patch.
     late_covers: Vec<(DocId, RecordId)>,
+    /// The Message-IDs that several messages have, of which one may be another cut short.
+    shared_ids: BTreeSet<String>,
     copies: usize,
     bytes: usize,
 }
@@ -43,6 +46,7 @@ impl Indexer {
             text: TextTiers::new(writer)?,
             outdated: RoaringBitmap::new(),
             late_covers: Vec::new(),
+            shared_ids: BTreeSet::new(),
             copies: 0,
             bytes: 0,
         })
@@ -115,6 +119,9 @@ impl Indexer {
         withdrawn: &Withdrawn,
     ) -> Result<Vec<(Tier, PathBuf)>> {
         self.rebuild_outdated(store, withdrawn)?;
+        for id in std::mem::take(&mut self.shared_ids) {
+            self.fold_cut_messages(store, &id)?;
+        }
         let mut reader: Reader<'_> = store.reader();
         for (doc, patch) in self.late_covers {
             self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.skim(patch)?)))?;
@@ -150,6 +157,24 @@ impl Indexer {
         Ok(())
     }
 
+    /// Makes each message with this id that is cut short a copy of the whole one. Its cite key then
+    /// names that.
+    fn fold_cut_messages(&mut self, store: &Store, id: &str) -> Result<()> {
+        let docs = self.metadata.all_with(Term::message_id(id))?.into_iter().map(DocId);
+        let candidates: Vec<cut::Candidate> =
+            docs.map(|doc| Ok((doc, self.metadata.copies(doc)?))).collect::<Result<_>>()?;
+        for (cut, whole) in cut::find(store, &candidates)? {
+            let copies = self.metadata.copies(cut)?.into_iter().map(|record| store.copy(record));
+            let copies: Vec<StoredCopy<'_>> = copies.collect::<klmcp_store::Result<_>>()?;
+            self.metadata.remove(cut);
+            for (record, Parsed { entry, .. }) in Parsed::from_store(store, &copies)? {
+                self.metadata.add_term(whole, Term::key(entry.key()));
+                self.metadata.add_copy(whole, entry, record)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Returns how many of the copies are new messages.
     fn index(&mut self, copies: Vec<(RecordId, Parsed)>) -> Result<u64> {
         let mut new: Vec<(DocId, Mail)> = Vec::with_capacity(copies.len());
@@ -169,13 +194,18 @@ impl Indexer {
         let Parsed { mail, entry, links, offers, claims, .. } = parsed;
         let thread: ThreadId = links.join(&mut self.metadata)?;
         if let Some(doc) = self.metadata.any_with(Term::key(entry.key()))? {
-            if entry.rank() < self.metadata.row(doc)?.rank {
+            let row = self.metadata.row(doc)?;
+            // With another key, it is like a cut copy that was folded in, and is judged anew.
+            if entry.rank() < row.rank || entry.key() != row.key {
                 self.outdated.insert(doc.0);
             }
             self.metadata.add_copy(doc, entry, record)?;
             return Ok(None);
         }
 
+        if self.metadata.any_with(Term::message_id(&mail.message_id))?.is_some() {
+            self.shared_ids.insert(mail.message_id.clone());
+        }
         let doc: DocId = self.metadata.add(entry, record, thread)?;
         for patch in self.holders(offers.iter().map(|tie| tie.claim))? {
             self.late_covers.push((doc, self.metadata.row(DocId(patch))?.record));

@@ -21,21 +21,26 @@
 //! ```
 
 mod batch;
+mod before;
 mod compact;
+mod compare;
 mod cover;
+mod cut;
 mod discover;
+mod erase;
 mod error;
 mod git;
 mod indexer;
 mod loss;
+mod marks;
 mod merge;
 mod merge_policy;
 mod parsed;
-mod reconcile;
 mod redact;
 mod reindex;
 mod repair;
 mod report;
+mod rivals;
 mod run;
 mod segment;
 mod shard;
@@ -43,9 +48,11 @@ mod source;
 mod text_tiers;
 mod threads;
 mod tree;
+mod twins;
 mod withdrawn;
 
 pub use compact::Compaction;
+pub use erase::holds_condemned_mail;
 pub use error::{Error, Result};
 pub use loss::Loss;
 pub use redact::{Redaction, Takedown};
@@ -53,3 +60,6 @@ pub use report::{Progress, Report, SourceProblem};
 pub use run::Ingest;
 pub use source::Source;
 pub use tree::{TreeReport, TreeSource};
+
+/// Well above what any list, or any large mail provider, lets through.
+const MAX_MAIL_BYTES: usize = 64 << 20;

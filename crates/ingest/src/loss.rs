@@ -16,6 +16,8 @@ pub enum Loss {
         /// How many; `None` if nothing in the file could be read.
         copies: Option<u64>,
     },
+    /// The removals in a damaged file of the store, as the index was lost with it.
+    Removals,
     /// The file of takedowns.
     Takedowns,
     /// The commits of all git trees.
@@ -44,6 +46,10 @@ impl fmt::Display for Loss {
                     name(path)
                 )
             }
+            Self::Removals => write!(
+                formatter,
+                "the index was lost too, so mail that a list removed may show; sync or ingest before you serve the archive"
+            ),
             Self::Trees => write!(
                 formatter,
                 "a file of the git trees was damaged, and they are dropped; repeat each `klmcp tree add`"

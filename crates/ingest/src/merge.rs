@@ -1,14 +1,18 @@
 //! Replaces a run of segments with one. Ids stay as they are, and readers keep their old files.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use klmcp_datadir::{Tier, Writer};
+use klmcp_datadir::{RecordId, Tier, Writer};
+use klmcp_mail::Mail;
 use klmcp_store::{Store, StoredCopy};
 
+use crate::erase::segments_with_traces;
 use crate::merge_policy::Policy;
 use crate::segment::open_store;
-use crate::{Ingest, Result};
+use crate::withdrawn::Withdrawn;
+use crate::{Ingest, Result, marks};
 
 /// A merge holds a dictionary and tantivy's postings in memory, so an index segment has a limit:
 /// this many times what an ingest writes, or a million messages.
@@ -44,11 +48,13 @@ impl Ingest<'_> {
         Ok(has_merged)
     }
 
-    /// The same for the store. It erases nothing.
+    /// The same for the store. On the way it erases the removed mail that the index has let go of.
     pub(crate) fn merge_store_if_due(&self, writer: &mut Writer) -> Result<bool> {
         let mut has_merged: bool = false;
         while let Some(run) = self.store_policy().due(&store_sizes(&open_store(writer)?)) {
-            merge_store(writer, run, |_| false)?;
+            let withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
+            let erased = erasable(writer, run.clone(), &withdrawn)?;
+            merge_store(writer, run, &withdrawn, &erased)?;
             has_merged = true;
         }
         Ok(has_merged)
@@ -102,14 +108,50 @@ pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> 
     Ok(())
 }
 
+/// The hidden copies in a run of the store's segments of which the index has no trace. The others
+/// keep their bytes, by which a takedown finds those traces.
+pub(crate) fn erasable(
+    writer: &Writer,
+    run: Range<usize>,
+    withdrawn: &Withdrawn,
+) -> Result<BTreeSet<RecordId>> {
+    let store = Store::open(&writer.paths(Tier::Store, klmcp_store::EXTENSION)[run])?;
+    let metadata = open_metadata(writer)?;
+    let mut records = BTreeSet::new();
+    for copy in store.copies() {
+        let copy = copy?;
+        if !copy.is_erased
+            && withdrawn.hides(&copy)
+            && segments_with_traces(&store, &metadata, &[copy])?.is_empty()
+        {
+            records.insert(copy.id);
+        }
+    }
+    Ok(records)
+}
+
+/// The copies in `erased` lose their bytes. Of those that a list removed, marks are kept.
 pub(crate) fn merge_store(
     writer: &mut Writer,
     run: Range<usize>,
-    is_erased: impl Fn(&StoredCopy<'_>) -> bool,
+    withdrawn: &Withdrawn,
+    erased: &BTreeSet<RecordId>,
 ) -> Result<()> {
     let old: &[PathBuf] = &writer.paths(Tier::Store, klmcp_store::EXTENSION)[run];
     old.iter().try_for_each(|path| writer.check(path))?;
     let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-    Store::open(old)?.merge(&new, klmcp_mail::transport_fields, is_erased)?;
+    let store = Store::open(old)?;
+    let is_erased = |copy: &StoredCopy<'_>| erased.contains(&copy.id);
+    let mut segment = store.start_merge(&new, klmcp_mail::transport_fields, is_erased)?;
+    let mut reader = store.reader();
+    for copy in store.copies() {
+        let copy @ StoredCopy { id, list, blob, place, .. } = copy?;
+        if is_erased(&copy) && withdrawn.removals.is_removed_by_inbox(list, blob, place) {
+            for mark in marks::of_removed(&Mail::parse(reader.skim(id)?)) {
+                segment.remove(list, mark, place);
+            }
+        }
+    }
+    segment.finish()?;
     Ok(writer.replace(Tier::Store, old, &new)?)
 }

@@ -10,9 +10,8 @@ use sha2::{Digest, Sha256};
 use crate::indexer::Indexer;
 use crate::merge::open_metadata;
 use crate::segment::open_store;
-use crate::source::twins;
 use crate::withdrawn::Withdrawn;
-use crate::{Ingest, Result};
+use crate::{Ingest, Result, marks};
 
 /// What to take down.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +29,7 @@ pub enum Takedown {
 pub struct Redaction {
     /// The distinct messages that are no longer shown.
     pub messages: u64,
-    /// The stored copies that the next [`compact`](Ingest::compact) erases.
+    /// The stored copies that were taken down.
     pub copies: u64,
     /// Whether the archive now keeps such mail out.
     pub is_in_force: bool,
@@ -61,19 +60,27 @@ impl Takedown {
 }
 
 impl Ingest<'_> {
-    /// Hides mail at once, and refuses its every later copy. There is no way back. If the archive
-    /// has no such mail this does nothing, as the name may be mistyped, unless `even_if_absent`.
+    /// Erases mail from every file, and refuses its every later copy. There is no way back. If the
+    /// archive has no such mail this does nothing, as the name may be mistyped, unless
+    /// `even_if_absent`.
     pub fn redact(&self, takedown: &Takedown, even_if_absent: bool) -> Result<Redaction> {
         let mut writer: Writer = self.lock_existing()?;
-        let store: Store = open_store(&writer)?;
-        let metadata: klmcp_metadata::Index = open_metadata(&writer)?;
-        let mut withdrawn: Withdrawn = Withdrawn::load(&writer, &store)?;
+        let redaction = Self::hide(&mut writer, takedown, even_if_absent)?;
+        self.erase(&mut writer)?;
+        Ok(redaction)
+    }
+
+    /// Commits the takedown, so that readers need not wait for the erasure.
+    fn hide(writer: &mut Writer, takedown: &Takedown, even_if_absent: bool) -> Result<Redaction> {
+        let store: Store = open_store(writer)?;
+        let metadata: klmcp_metadata::Index = open_metadata(writer)?;
+        let mut withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
         let was_in_force: bool = withdrawn.has(takedown);
         withdrawn.forbid(takedown);
 
         let mut copies: u64 = 0;
         // The index does not know of copies that their lists have removed, but their bytes are here,
-        // or after a compaction at least in the clones.
+        // or once erased at least in the clones.
         let erased: Vec<(&str, Place)> = marked(&store, takedown)?;
         let mut reader: Reader<'_> = store.reader();
         for copy in store.copies() {
@@ -90,9 +97,9 @@ impl Ingest<'_> {
         }
         let docs: RoaringBitmap = metadata.lookup(&takedown.lookup())?;
         for doc in docs.iter().map(DocId) {
-            // Its other copies may have lost the Message-ID that was named.
-            withdrawn.forbid(&Takedown::Key(metadata.row(doc)?.key));
             for record in metadata.copies(doc)? {
+                // Later copies may lack the Message-ID that was named.
+                withdrawn.forbid(&Takedown::Key(CiteKey::of(&Mail::parse(reader.skim(record)?))));
                 withdrawn.redact(store.copy(record)?.blob);
                 copies += 1;
             }
@@ -101,10 +108,10 @@ impl Ingest<'_> {
             return Ok(Redaction { messages: 0, copies, is_in_force: was_in_force });
         }
 
-        let mut indexer: Indexer = Indexer::new(&mut writer)?;
+        let mut indexer: Indexer = Indexer::new(writer)?;
         docs.iter().try_for_each(|doc| indexer.outdate_thread_of(DocId(doc)))?;
-        indexer.finish(&store, &withdrawn, &mut writer)?;
-        withdrawn.save(&mut writer)?;
+        indexer.finish(&store, &withdrawn, writer)?;
+        withdrawn.save(writer)?;
         writer.commit()?;
         Ok(Redaction { messages: docs.len(), copies, is_in_force: true })
     }
@@ -121,9 +128,9 @@ impl Ingest<'_> {
     }
 }
 
-/// Where the copies were that had this name when `compact` erased them.
+/// Where the copies were that had this name when they were erased.
 fn marked<'a>(store: &'a Store, name: &Takedown) -> Result<Vec<(&'a str, Place)>> {
-    let mark: BlobId = twins::mark_of(name);
+    let mark: BlobId = marks::of_name(name);
     let mut places: Vec<(&str, Place)> = Vec::new();
     for removal in store.each_removal() {
         let (list, blob, place): (&str, BlobId, Place) = removal?;

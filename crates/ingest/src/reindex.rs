@@ -1,6 +1,6 @@
 //! Rebuilds the tiers from the store alone.
 
-use klmcp_datadir::{Tier, Writer};
+use klmcp_datadir::Writer;
 use klmcp_store::{Store, StoredCopy};
 
 use crate::indexer::Indexer;
@@ -27,7 +27,6 @@ impl Ingest<'_> {
 
     fn rebuild(&self, may_drop: bool) -> Result<Report> {
         let mut writer: Writer = self.dir.lock_to_rebuild()?;
-        writer.pending().files.retain(|file| file.tier == Tier::Store);
         let mut report: Report =
             Report { losses: repair(&mut writer, may_drop)?, ..Report::default() };
         let store: Store = open_store(&writer)?;
@@ -50,7 +49,11 @@ impl Ingest<'_> {
             indexer.finish(&store, &withdrawn, &mut writer)?;
             self.merge_index_if_due(&mut writer)?;
         }
+        // Its mappings would keep the room of each file that the erasure replaces.
+        drop(copies);
+        drop(store);
         writer.commit()?;
+        report.erased = self.erase(&mut writer)?;
         Ok(report)
     }
 }

@@ -1,23 +1,31 @@
 //! Makes sure of the store before the tiers are rebuilt from it.
 
-use std::collections::BTreeMap;
-
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use klmcp_datadir::{RecordId, Tier, Writer};
+use klmcp_datadir::{DocId, RecordId, Tier, Writer};
 use klmcp_store::{NewCopy, Reader, Redactions, SegmentWriter, Store, StoredCopy};
+use roaring::RoaringBitmap;
 
 use crate::loss::name;
+use crate::merge::{merge_store, open_metadata};
+use crate::segment::open_store;
+use crate::withdrawn::Withdrawn;
 use crate::{Loss, Result, git};
 
 /// Salvaged copies are compressed this many at a time.
 const BATCH_COPIES: usize = 256;
 
-/// Fails on any damage to the store, unless `may_drop`. After a loss every shard is read anew,
-/// which brings back what the store lacks.
+/// Leaves only the store's files in the next commit. Fails on any damage to them, unless
+/// `may_drop`. After a loss every shard is read anew, which brings back what the store lacks.
 pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
+    // A damaged file may take removals with it. The old index still knows what they hid.
+    let has_index = may_drop && !writer.is_salvaged();
+    let shown: Option<RoaringBitmap> = has_index.then(|| shown_records(writer).ok()).flatten();
+    writer.pending().files.retain(|file| file.tier == Tier::Store);
     let mut losses: Vec<Loss> = Vec::new();
+    let mut salvaged: Vec<PathBuf> = Vec::new();
     if writer.is_salvaged() {
         sort_out(writer, &mut losses)?;
     }
@@ -40,7 +48,8 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
         };
         if is_suspect {
             let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-            let copies: Option<u64> = salvage(&path, &new, next_id)?;
+            let copies: Option<u64> = salvage(&path, &new, next_id, shown.as_ref())?;
+            salvaged.push(new.clone());
             writer.replace(Tier::Store, std::slice::from_ref(&path), &new)?;
             let old: PathBuf = std::mem::replace(&mut path, new);
             if copies != Some(0) || !writer.is_salvaged() {
@@ -49,11 +58,50 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
         }
         next_id = Store::open(&[path])?.next_id();
     }
+    if let Some(shown) = shown.as_ref().filter(|_| !salvaged.is_empty()) {
+        erase_all_but(writer, shown, &salvaged)?;
+    }
     if !losses.is_empty() {
+        if shown.is_none()
+            && losses.iter().any(|loss| matches!(loss, Loss::Mail { .. }))
+            && may_drop
+        {
+            losses.push(Loss::Removals);
+        }
         writer.pending().shards.clear();
+        writer.pending().clean_since = None;
     }
     losses.extend(crate::tree::repair(writer, may_drop)?);
     Ok(losses)
+}
+
+/// The copies of all messages that the index shows. Fails unless that is sound.
+fn shown_records(writer: &Writer) -> Result<RoaringBitmap> {
+    let paths = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
+    paths.iter().try_for_each(|path| writer.check(path))?;
+    let metadata = open_metadata(writer)?;
+    let mut records = RoaringBitmap::new();
+    for doc in metadata.live() {
+        records.extend(metadata.copies(DocId(doc))?.iter().map(|record| record.0));
+    }
+    Ok(records)
+}
+
+/// Erases the copies that are not `shown`. The `salvaged` files are rid of them already, and have
+/// new record ids.
+fn erase_all_but(writer: &mut Writer, shown: &RoaringBitmap, salvaged: &[PathBuf]) -> Result<()> {
+    let withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
+    for (number, path) in writer.paths(Tier::Store, klmcp_store::EXTENSION).iter().enumerate() {
+        let mut hidden = BTreeSet::new();
+        for copy in Store::open(std::slice::from_ref(path))?.copies() {
+            let StoredCopy { id, is_erased, .. } = copy?;
+            hidden.extend((!is_erased && !shown.contains(id.0)).then_some(id));
+        }
+        if !hidden.is_empty() && !salvaged.contains(path) {
+            merge_store(writer, number..number + 1, &withdrawn, &hidden)?;
+        }
+    }
+    Ok(())
 }
 
 /// Without a generation, the folder may also hold what a crash left: the inputs of a merge beside
@@ -86,8 +134,14 @@ fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
     Ok(())
 }
 
-/// Writes the copies that still match their blob ids to `new`, and counts the others.
-fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
+/// Writes the copies that still match their blob ids to `new`, and counts the others. Those that
+/// are not `shown` lose their bytes.
+fn salvage(
+    damaged: &Path,
+    new: &Path,
+    first: RecordId,
+    shown: Option<&RoaringBitmap>,
+) -> Result<Option<u64>> {
     let mut writer: SegmentWriter =
         SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
     let store: Store = match Store::open(&[damaged.to_owned()]).map_err(crate::Error::from) {
@@ -98,7 +152,9 @@ fn salvage(damaged: &Path, new: &Path, first: RecordId) -> Result<Option<u64>> {
     let mut reader: Reader<'_> = store.reader();
     let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
         let raw: &[u8] = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
-        (copy.is_erased || git::hash(raw).ok()? == copy.blob).then(|| copy.with_bytes(raw.to_vec()))
+        let is_hidden = shown.is_some_and(|shown| !shown.contains(copy.id.0));
+        let kept = if is_hidden { Vec::new() } else { raw.to_vec() };
+        (copy.is_erased || git::hash(raw).ok()? == copy.blob).then(|| copy.with_bytes(kept))
     };
     let described: Vec<StoredCopy<'_>> = store.copies().flatten().collect();
     for batch in described.chunk_by(|one, next| one.list == next.list) {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::{Error, Loss};
+use klmcp_datadir::{Gaps, Generation};
+
+use crate::{Error, Loss, Source};
 
 /// A step forward, for a progress bar.
 #[derive(Clone, Copy, Debug)]
@@ -32,11 +34,18 @@ pub struct Report {
     pub removals: u64,
     /// The copies that were not stored, as their mail has been taken down.
     pub redacted: u64,
+    /// The mails that were not stored, as they were purged or edited after their source was made.
+    pub outdated: u64,
+    /// The git blob id of each copy that was erased from the archive's files.
+    pub erased: Vec<[u8; 20]>,
+    /// What the shards that were read still lack, by list and epoch.
+    pub gaps: BTreeMap<(String, u32), Gaps>,
     /// For each kind of defect, the copies that have it. They are all stored and indexed.
     pub defects: BTreeMap<&'static str, u64>,
     /// The sources that could not be read to their end. The others were.
     pub problems: Vec<SourceProblem>,
-    /// The damaged file that kept segments from being merged. The new mail was added all the same.
+    /// The damaged file that kept segments from being merged, or mail from being erased. The
+    /// new mail was added all the same.
     pub damage: Option<Error>,
     /// What a reindex had to give up.
     pub losses: Vec<Loss>,
@@ -53,6 +62,16 @@ pub struct SourceProblem {
     pub error: Error,
 }
 
+impl Report {
+    pub(crate) fn count_gaps(&mut self, generation: &Generation, sources: &[Source]) {
+        for (list, epoch, gaps) in generation.gaps() {
+            if sources.iter().any(|source| source.is_shard(list, epoch)) {
+                self.gaps.insert((list.to_owned(), epoch), gaps.clone());
+            }
+        }
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} mails read, {} distinct messages added", self.copies, self.messages)?;
@@ -62,11 +81,20 @@ impl fmt::Display for Report {
         if self.redacted > 0 {
             write!(formatter, ", {} kept out by takedowns", self.redacted)?;
         }
+        if self.outdated > 0 {
+            write!(formatter, ", {} left out as purged or edited since", self.outdated)?;
+        }
+        if !self.erased.is_empty() {
+            write!(formatter, ", {} erased", self.erased.len())?;
+        }
+        for ((list, epoch), gaps) in &self.gaps {
+            write!(formatter, "\n  epoch {epoch} of {list} lacks {gaps}")?;
+        }
         for loss in &self.losses {
             write!(formatter, "\n  {loss}")?;
         }
         if let Some(damage) = &self.damage {
-            write!(formatter, "\n  segments were not merged: {damage}")?;
+            write!(formatter, "\n  segments were not merged or erased: {damage}")?;
         }
         for (defect, count) in &self.defects {
             write!(formatter, "\n  {count} indexed despite: {}", defect.replace('_', " "))?;

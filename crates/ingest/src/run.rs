@@ -5,16 +5,17 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use foldhash::HashSet;
-use klmcp_datadir::{DataDir, Writer};
+use klmcp_datadir::{DataDir, Generation, Writer};
 use klmcp_store::{NewCopy, Store};
 use rayon::prelude::*;
 
-use crate::batch::{Batch, Sink};
+use crate::batch::{Batch, Bookmark, Sink};
+use crate::before::Before;
+use crate::merge::open_metadata;
 use crate::parsed::Parsed;
 use crate::segment::{Segment, open_store};
-use crate::source::Before;
 use crate::withdrawn::Withdrawn;
-use crate::{Progress, Report, Result, Source, SourceProblem};
+use crate::{Error, Progress, Report, Result, Source, SourceProblem, rivals};
 
 /// Bounds the memory of an ingest, and the work that an interruption loses.
 const SEGMENT_COPIES: usize = 25_000;
@@ -69,6 +70,9 @@ impl<'a> Ingest<'a> {
         let mut writer: Writer = self.dir.lock()?;
         let mut report: Report = Report::default();
         let mut waiting: Vec<&Source> = sources.iter().collect();
+        if waiting.is_empty() {
+            self.tidy(&mut writer, &mut report)?;
+        }
         while !waiting.is_empty() {
             // A second source for one shard must see what the first has stored.
             let mut slots: HashSet<(&str, u32)> = HashSet::default();
@@ -76,6 +80,7 @@ impl<'a> Ingest<'a> {
                 waiting.extract_if(.., |source| slots.insert(source.slot())).collect();
             self.run_round(&round, &mut writer, &mut report)?;
         }
+        report.count_gaps(writer.pending(), sources);
         Ok(report)
     }
 
@@ -90,6 +95,8 @@ impl<'a> Ingest<'a> {
         let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
         let before: Before = Before {
             generation: writer.pending().clone(),
+            folder: self.dir.root().to_owned(),
+            metadata: open_metadata(writer)?,
             removals: withdrawn.removals.clone(),
             store,
             now,
@@ -105,7 +112,7 @@ impl<'a> Ingest<'a> {
                 scope.spawn(move || {
                     while let Some(source) = next_source() {
                         let queue: Queue<'_, '_> =
-                            Queue { source, sender: &sender, progress: self.progress };
+                            Queue { source, before, sender: &sender, progress: self.progress };
                         if let Err(error) = source.read(before, &queue) {
                             // Nobody is left to tell if the writer has failed.
                             sender.send((source, Err(error))).ok();
@@ -137,7 +144,8 @@ impl<'a> Ingest<'a> {
                     continue;
                 }
             };
-            if !batch.copies.is_empty() || !batch.removals.is_empty() {
+            report.outdated += batch.outdated;
+            if batch.has_rows() {
                 let segment: Segment = open.take().map_or_else(|| Segment::new(writer), Ok)?;
                 open.insert(segment).add(
                     &source.list,
@@ -147,14 +155,8 @@ impl<'a> Ingest<'a> {
                     report,
                 )?;
             }
-            if let Some((epoch, position)) = batch.position {
-                writer
-                    .pending()
-                    .shards
-                    .entry(source.list.clone())
-                    .or_default()
-                    .insert(epoch, position);
-                has_moved = true;
+            if let Some(bookmark) = batch.bookmark {
+                has_moved |= set_bookmark(writer.pending(), &source.list, bookmark);
             }
             if let Some(full) = open.take_if(|segment| segment.is_full(self.segment_copies)) {
                 full.commit(&mut withdrawn, writer)?;
@@ -171,8 +173,13 @@ impl<'a> Ingest<'a> {
         self.tidy(writer, report)
     }
 
-    /// Does the merges that are due, in a commit of their own: new mail does not wait for them.
+    /// Erases and merges what is due, in commits of their own: new mail does not wait for that.
     fn tidy(&self, writer: &mut Writer, report: &mut Report) -> Result<()> {
+        match self.erase(writer) {
+            Ok(erased) => report.erased.extend(erased),
+            Err(error) if error.is_damage() => report.damage = Some(error),
+            Err(error) => return Err(error),
+        }
         let mut has_changed: bool = false;
         for merge in [Self::merge_index_if_due, Self::merge_store_if_due] {
             match merge(self, writer) {
@@ -189,11 +196,25 @@ impl<'a> Ingest<'a> {
     }
 }
 
+/// Says whether that changes anything.
+fn set_bookmark(generation: &mut Generation, list: &str, bookmark: Bookmark) -> bool {
+    let Bookmark { epoch, position, notes } = bookmark;
+    let old_position =
+        generation.shards.entry(list.to_owned()).or_default().insert(epoch, position.clone());
+    let old_notes =
+        generation.shard_notes.entry(list.to_owned()).or_default().insert(epoch, notes.clone());
+    old_position != Some(position)
+        || old_notes.is_none_or(|old| {
+            old.gaps != notes.gaps || old.source.map(|it| it.id) != notes.source.map(|it| it.id)
+        })
+}
+
 type Delivery<'a> = (&'a Source, Result<(Batch, Vec<Parsed>)>);
 
 /// One source's end of the queue.
 struct Queue<'a, 'b> {
     source: &'a Source,
+    before: &'b Before,
     sender: &'b SyncSender<Delivery<'a>>,
     progress: &'b (dyn Fn(Progress<'_>) + Sync),
 }
@@ -203,10 +224,21 @@ impl Sink for Queue<'_, '_> {
         (self.progress)(Progress::Found { name: &self.source.list, steps });
     }
 
-    fn send(&self, batch: Batch) -> bool {
+    fn send(&self, mut batch: Batch) -> bool {
+        let list = &self.source.list;
         // Here, it fills the cores that the writer's serial steps leave idle.
-        let parse = |copy: &NewCopy| Parsed::new(&copy.raw, &self.source.list, copy.archived);
-        let parsed: Vec<Parsed> = batch.copies.par_iter().map(parse).collect();
-        self.sender.send((self.source, Ok((batch, parsed)))).is_ok()
+        let parse = |copy: &NewCopy| Parsed::new(&copy.raw, list, copy.archived);
+        let mut parsed: Vec<Parsed> = batch.copies.par_iter().map(parse).collect();
+        let deliver = |delivery| self.sender.send((self.source, delivery)).is_ok();
+        match rivals::settle(self.before, list, &mut batch, &mut parsed) {
+            Ok(left_out) => {
+                let refuse = |id| Err(Error::OtherText { message_id: id, list: list.clone() });
+                left_out.into_iter().map(refuse).chain([Ok((batch, parsed))]).all(deliver)
+            }
+            Err(error) => {
+                deliver(Err(error));
+                false
+            }
+        }
     }
 }

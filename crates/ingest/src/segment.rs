@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use klmcp_datadir::{RecordId, Tier, Writer};
-use klmcp_store::{Removals, SegmentWriter, Store};
+use klmcp_store::{BlobId, Place, Removals, SegmentWriter, Store};
 use rayon::prelude::*;
 
 use crate::batch::Batch;
 use crate::indexer::Indexer;
 use crate::parsed::Parsed;
-use crate::withdrawn::Withdrawn;
-use crate::{Report, Result};
+use crate::withdrawn::{FILE_EPOCH, Withdrawn};
+use crate::{Report, Result, marks};
 
 pub(crate) struct Segment {
     store: SegmentWriter,
@@ -18,6 +18,8 @@ pub(crate) struct Segment {
     indexer: Indexer,
     /// The removals that this segment brings, which may cancel copies that are indexed already.
     new_removals: Removals,
+    /// Some of them call for an erasure.
+    must_erase: bool,
 }
 
 impl Segment {
@@ -27,15 +29,21 @@ impl Segment {
         let store: SegmentWriter =
             SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
                 .setting_aside(klmcp_mail::transport_fields);
-        Ok(Self { store, store_path, indexer, new_removals: Removals::default() })
+        Ok(Self {
+            store,
+            store_path,
+            indexer,
+            new_removals: Removals::default(),
+            must_erase: false,
+        })
     }
 
     pub(crate) fn is_full(&self, most_copies: usize) -> bool {
         self.indexer.is_full(most_copies)
     }
 
-    /// Stores the batch, and indexes the copies that are not withdrawn. Of mail that was taken
-    /// down, no byte is stored.
+    /// Stores the batch, and indexes the copies that are not withdrawn. Of the others, no byte is
+    /// stored.
     pub(crate) fn add(
         &mut self,
         list: &str,
@@ -45,10 +53,15 @@ impl Segment {
         report: &mut Report,
     ) -> Result<()> {
         for &(blob, place) in &batch.removals {
-            self.store.remove(list, blob, place);
+            self.record(list, blob, place, withdrawn);
             self.new_removals.insert(list, blob, place);
-            withdrawn.removals.insert(list, blob, place);
+            // Whether a file's copy went with a purge or with a `d` commit is not recorded.
+            self.must_erase |= place.epoch == FILE_EPOCH;
         }
+        for &(mark, place) in &batch.marks {
+            self.record(list, mark, place, withdrawn);
+        }
+        self.must_erase |= batch.must_erase;
         report.removals += batch.removals.len() as u64;
         report.copies += batch.copies.len() as u64;
 
@@ -58,7 +71,14 @@ impl Segment {
         let ids = (self.store.next_id().0..=u32::MAX).map(RecordId);
         for ((copy, parsed), id) in batch.copies.iter_mut().zip(allowed).zip(ids) {
             match parsed {
-                Some(_) if withdrawn.cancels(list, copy.blob, copy.place) => {}
+                Some(parsed) if withdrawn.cancels(list, copy.blob, copy.place) => {
+                    if withdrawn.removals.is_removed_by_inbox(list, copy.blob, copy.place) {
+                        for mark in marks::of_removed(&parsed.mail) {
+                            self.record(list, mark, copy.place, withdrawn);
+                        }
+                    }
+                    copy.raw.clear();
+                }
                 Some(parsed) => live.push((id, parsed)),
                 None => {
                     withdrawn.redact(copy.blob);
@@ -75,6 +95,11 @@ impl Segment {
         indexed
     }
 
+    fn record(&mut self, list: &str, id: BlobId, place: Place, withdrawn: &mut Withdrawn) {
+        self.store.remove(list, id, place);
+        withdrawn.removals.insert(list, id, place);
+    }
+
     pub(crate) fn commit(mut self, withdrawn: &mut Withdrawn, writer: &mut Writer) -> Result<()> {
         self.store.finish()?;
         let mut paths: Vec<PathBuf> = writer.paths(Tier::Store, klmcp_store::EXTENSION);
@@ -89,6 +114,9 @@ impl Segment {
         })?;
         files?.iter().try_for_each(|(tier, path)| writer.add(*tier, path))?;
         withdrawn.save(writer)?;
+        if self.must_erase {
+            writer.pending().clean_since = None;
+        }
         Ok(writer.commit()?)
     }
 }

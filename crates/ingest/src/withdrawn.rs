@@ -7,9 +7,10 @@ use klmcp_datadir::{Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_store::{BlobId, Place, Redactions, Removals, Store, StoredCopy};
 
-use crate::source::FILE_EPOCH;
 use crate::{Result, Takedown};
 
+/// The epoch of mail that comes from no repository.
+pub(crate) const FILE_EPOCH: u32 = u32::MAX;
 /// Added to the epoch of a removal that is to reach no other epoch. This is part of the file format.
 const CONFINED: u32 = 1 << 16;
 
@@ -46,11 +47,21 @@ impl Cancelled {
     }
 
     pub(crate) fn cancels(&self, list: &str, blob: BlobId, place: Place) -> bool {
-        self.taken_down.contains(&blob)
+        self.is_taken_down(blob)
             || match place.epoch {
                 FILE_EPOCH => self.of_files.cancels(list, blob, place),
                 _ => self.is_removed_by_inbox(list, blob, place),
             }
+    }
+
+    pub(crate) fn is_taken_down(&self, blob: BlobId) -> bool {
+        self.taken_down.contains(&blob)
+    }
+
+    /// Whether the inbox of `list` has recorded this blob id or mark, at any place.
+    pub(crate) fn has_mark(&self, list: &str, mark: BlobId) -> bool {
+        let mut all = self.confined.values().chain([&self.by_inboxes]);
+        all.any(|removals| removals.cancels(list, mark, Place { epoch: 0, position: 0 }))
     }
 
     /// Never so for a copy from a file, whose place is beyond every inbox's.
@@ -74,7 +85,10 @@ impl Withdrawn {
         let paths: Vec<PathBuf> = writer.paths(Tier::Store, Redactions::EXTENSION);
         // One flipped bit would let a mail back in.
         paths.iter().try_for_each(|path| writer.check(path))?;
-        let redactions: Redactions = Redactions::open(&paths)?;
+        Self::new(Redactions::open(&paths)?, store)
+    }
+
+    pub(crate) fn new(redactions: Redactions, store: &Store) -> Result<Self> {
         let mut removals: Cancelled = Cancelled::default();
         for removal in store.each_removal() {
             let (list, blob, place): (&str, BlobId, Place) = removal?;
@@ -113,13 +127,14 @@ impl Withdrawn {
         is_new
     }
 
-    /// Adds any change of the takedowns to the next commit.
+    /// Adds any change of the takedowns to the next commit, which then has an erasure to follow.
     pub(crate) fn save(&mut self, writer: &mut Writer) -> Result<()> {
         if std::mem::take(&mut self.has_unsaved_redactions) {
             let old: Vec<PathBuf> = writer.paths(Tier::Store, Redactions::EXTENSION);
             let new: PathBuf = writer.new_file(Tier::Store, Redactions::EXTENSION);
             self.redactions.write(&new)?;
             writer.replace(Tier::Store, &old, &new)?;
+            writer.pending().clean_since = None;
         }
         Ok(())
     }

@@ -140,6 +140,7 @@ impl Service {
                 tracing::warn!("{trouble}");
                 warnings.push(OUTDATED.to_owned());
             }
+            warnings.extend(snapshot.gap_warning());
             let note_bytes: usize = warnings.iter().map(|note| json_size(note) + 16).sum();
             let result: T = work(&Call {
                 tool: tool.name,

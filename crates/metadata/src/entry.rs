@@ -1,6 +1,6 @@
 //! What is indexed from one copy of a message.
 
-use klmcp_mail::{Attachment, Mail, Times, identifiers};
+use klmcp_mail::{Attachment, Defect, Mail, Times, identifiers};
 
 use crate::lookup::trailer_text;
 use crate::parquet_file::Record;
@@ -75,6 +75,11 @@ fn rank(mail: &Mail, date: u32, body_sha256: &[u8], keys: &KeyList) -> Rank {
     let is_named = |attachment: &Attachment| !attachment.name.is_empty();
     let lacks_files: bool = !mail.attachments.iter().any(is_named);
     rank[0] = u8::from(!mail.has_patch()) << 3 | u8::from(lacks_files) << 2 | mail.alteration();
+    // Attachments are no part of the key, so a copy that was cut inside one is the same message.
+    // It counts as more altered than any whole copy.
+    if mail.defects.contains(&Defect::UndecodablePart) {
+        (rank[0], rank[1]) = (rank[0] | 3, u8::MAX);
+    }
     Rank(u64::from_be_bytes(rank))
 }
 

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use klmcp_datadir::{DocId, FileWriter, Terms, TermsWriter};
+use klmcp_mail::Mail;
 use roaring::RoaringBitmap;
 
 use crate::columns::Columns;
 use crate::layout::{FORMAT, Header};
 use crate::segment::Segment;
-use crate::term::Field;
-use crate::{Index, Result, Row};
+use crate::term::{Field, KeyList};
+use crate::{Index, Kind, Result, Row, Term, paths};
 
 impl Index {
     /// The ids of each segment, those with a tombstone included.
@@ -27,6 +28,46 @@ impl Index {
         removed -= self.live();
         removed.iter().any(|id| segment.row(id) != Row::ERASED)
             || segment.overlaid.iter().any(|&id| !self.live().contains(id))
+    }
+
+    /// The numbers of the segments that still have anything of `mail` under a tombstone: its own
+    /// terms, or the paths that it gave to a cover letter.
+    pub fn segments_with_traces(&self, mail: &Mail) -> Result<Vec<usize>> {
+        let mut own = KeyList::default();
+        own.push_term(Term::message_id(&mail.message_id));
+        let mut of_cover = KeyList::default();
+        of_cover.push(Field::Kind, &[Kind::Cover.name()]);
+        let mut paths = mail.files().flat_map(|file| file.paths()).peekable();
+        let has_paths = paths.peek().is_some();
+        paths.for_each(|path| paths::push_keys(path, &mut of_cover));
+
+        let mut numbers = Vec::new();
+        for (number, segment) in self.segments.iter().enumerate() {
+            if self.has_removed_with(segment, &own)?
+                || (has_paths && self.has_removed_with(segment, &of_cover)?)
+            {
+                numbers.push(number);
+            }
+        }
+        Ok(numbers)
+    }
+
+    /// Whether a message with a tombstone has all of `keys` in `segment`.
+    fn has_removed_with(&self, segment: &Segment, keys: &KeyList) -> Result<bool> {
+        let mut holders: Option<RoaringBitmap> = None;
+        for key in keys.iter() {
+            let Some(postings) = segment.terms.get(key)? else { return Ok(false) };
+            let docs = postings.to_bitmap()?;
+            let left = match holders {
+                Some(earlier) => docs & earlier,
+                None => docs - self.live(),
+            };
+            if left.is_empty() {
+                return Ok(false);
+            }
+            holders = Some(left);
+        }
+        Ok(true)
     }
 
     /// Writes one index file to take the place of the segments with these numbers. A message with

@@ -102,6 +102,11 @@ impl SegmentWriter {
         Ok(())
     }
 
+    /// Lets one more term find a message.
+    pub fn add_term(&mut self, doc: DocId, term: Term) {
+        self.post(doc, [term.as_bytes()]);
+    }
+
     /// Moves every message of the thread `from` into the thread `to`.
     pub fn merge_threads(&mut self, from: ThreadId, to: ThreadId) -> Result<()> {
         for doc in self.all_with(Term::thread(from))?.iter().map(DocId) {

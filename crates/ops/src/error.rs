@@ -73,8 +73,14 @@ pub enum Error {
     )]
     ForeignSnapshot(String),
     /// The pointer changed under every attempt to replace it.
-    #[error("other publishers keep changing {0}; stop them, and publish again")]
+    #[error("other publishers keep changing {0}, or takedowns keep coming; publish again")]
     Contended(String),
+    /// A replica was to pass on mail that its writer has not erased.
+    #[error(
+        "this replica of {0} holds mail that was purged or taken down; upgrade klmcp on its writer, \
+         publish there, and pull again"
+    )]
+    UnerasedReplica(String),
     /// The storage has no pointer.
     #[error("{0} has no snapshot.json; check the URL, or run `klmcp publish` on the writer")]
     NoSnapshot(String),

@@ -45,5 +45,5 @@ pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{
     CredentialSource, Problem, SyncOptions, SyncReport, SyncWatch, available, forget, sync,
 };
-pub use takedown::{compact, redact};
+pub use takedown::{compact, redact, scrub_clones};
 pub use verify::{Findings, verify};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, ShardPosition};
+use klmcp_datadir::{DataDir, Error as FileError, Generation};
 use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,9 @@ pub(crate) struct ShardState {
     fingerprint: Option<String>,
     /// Where that left the archive.
     commit: Option<String>,
+    /// Where it was fetched from.
+    #[serde(default)]
+    upstream: Option<String>,
     /// A fetch has matched the manifest, so upstream's fingerprints can be checked.
     is_checkable: bool,
     /// A fingerprint in the manifest that the last fetch did not bring.
@@ -50,7 +53,7 @@ pub(crate) struct ShardState {
 }
 
 /// How far the archive has read each shard.
-pub(crate) struct Positions(BTreeMap<String, BTreeMap<u32, ShardPosition>>);
+pub(crate) struct Positions(Option<Generation>);
 
 impl State {
     pub(crate) fn load(path: &Path) -> Result<Self> {
@@ -59,12 +62,17 @@ impl State {
             other => other.map_err(FileError::io(path))?,
         };
         let path: PathBuf = path.to_owned();
-        KIND.decode(&json).map_err(|refusal| match refusal {
+        let mut state: Self = KIND.decode(&json).map_err(|refusal| match refusal {
             Refusal::Damaged(reason) => Error::BadState { path, reason },
             Refusal::Newer(found) => {
                 FileError::NewerFormat { path, found, supported: KIND.format }.into()
             }
-        })
+        })?;
+        // Files of format 1 may name only the last upstream.
+        for shard in state.shards.values_mut().filter(|shard| shard.upstream.is_none()) {
+            shard.upstream.clone_from(&state.upstream);
+        }
+        Ok(state)
     }
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
@@ -85,6 +93,21 @@ impl State {
         })
     }
 
+    /// Whether the archive got `shard`, as it has it, from the present upstream.
+    pub(crate) fn is_from_upstream(&self, shard: &ShardId, positions: &Positions) -> bool {
+        self.shards.get(&shard.to_string()).is_some_and(|known| {
+            known.upstream == self.upstream && known.commit.as_deref() == positions.commit(shard)
+        })
+    }
+
+    /// Records that the archive has read all of what was fetched of `shard`.
+    pub(crate) fn ingested(&mut self, shard: &Shard, fetched: &str, positions: &Positions) {
+        let upstream = self.upstream.clone();
+        let known = self.shard(&shard.id);
+        known.ingested(&shard.fingerprint, fetched, positions.commit(&shard.id));
+        known.upstream = upstream;
+    }
+
     pub(crate) fn trouble(&self, shard: &ShardId) -> Option<&Trouble> {
         self.shards.get(&shard.to_string())?.trouble.as_ref()
     }
@@ -99,7 +122,7 @@ impl ShardState {
     ///
     /// The server that we fetched from may lag behind the one that wrote the manifest, so a
     /// mismatch earns a second fetch. Only one, lest a hidden ref cost a fetch at every sync.
-    pub(crate) fn ingested(&mut self, advertised: &str, fetched: &str, commit: Option<&str>) {
+    fn ingested(&mut self, advertised: &str, fetched: &str, commit: Option<&str>) {
         let is_doubted: bool = advertised != fetched
             && self.is_checkable
             && self.doubted.as_deref() != Some(advertised);
@@ -108,7 +131,7 @@ impl ShardState {
             commit: commit.map(str::to_owned),
             is_checkable: self.is_checkable || advertised == fetched,
             doubted: is_doubted.then(|| advertised.to_owned()),
-            trouble: None,
+            ..Self::default()
         };
     }
 }
@@ -139,14 +162,23 @@ impl Trouble {
 impl Positions {
     pub(crate) fn of(dir: &DataDir) -> Result<Self> {
         match dir.generation() {
-            Ok(generation) => Ok(Self(generation.shards)),
-            Err(FileError::NoArchive(_)) => Ok(Self(BTreeMap::new())),
+            Ok(generation) => Ok(Self(Some(generation))),
+            Err(FileError::NoArchive(_)) => Ok(Self(None)),
             Err(error) => Err(error.into()),
         }
     }
 
     pub(crate) fn commit(&self, shard: &ShardId) -> Option<&str> {
         // The archive has its lists in lower case.
-        Some(&self.0.get(&shard.list().to_lowercase())?.get(&shard.epoch())?.commit)
+        Some(
+            &self.0.as_ref()?.shards.get(&shard.list().to_lowercase())?.get(&shard.epoch())?.commit,
+        )
+    }
+
+    /// Whether the archive lacks anything of `shard` that a complete clone has.
+    pub(crate) fn has_gap(&self, shard: &ShardId) -> bool {
+        let list = shard.list().to_lowercase();
+        let mut gaps = self.0.iter().flat_map(Generation::gaps);
+        gaps.any(|(on, epoch, gaps)| on == list && epoch == shard.epoch() && gaps.can_be_filled())
     }
 }

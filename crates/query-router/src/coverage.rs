@@ -1,6 +1,9 @@
 //! What an archive holds: its lists, their dates, and how fresh it is.
 
+use std::fmt;
+
 use jiff::Timestamp;
+use klmcp_datadir::Gaps;
 use klmcp_metadata::{Direction, Index, Lookup};
 use roaring::RoaringBitmap;
 use serde::{Serialize, Serializer};
@@ -20,6 +23,32 @@ pub struct Coverage {
     pub lag_seconds: Option<i64>,
     /// The lists that have any mail, in alphabetical order.
     pub lists: Vec<ListCoverage>,
+    /// The shards that could not be read in full.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<ShardGaps>,
+}
+
+/// What an archive lacks of one shard. No search finds it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ShardGaps {
+    /// The shard's list.
+    pub list: String,
+    /// Its number.
+    pub epoch: u32,
+    /// How many single mails are lacking.
+    pub mails: u64,
+    /// Whether a stretch of its history is lacking, with an unknown number of mails.
+    pub lacks_history: bool,
+    /// The git objects in question.
+    #[serde(flatten)]
+    pub objects: Gaps,
+}
+
+impl fmt::Display for ShardGaps {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "epoch {} of {} lacks {}", self.epoch, self.list, self.objects)
+    }
 }
 
 /// What an archive holds of one list.
@@ -54,7 +83,31 @@ impl Snapshot {
             messages: self.metadata.live().len(),
             lag_seconds: lists.iter().map(age).min(),
             lists: lists.to_vec(),
+            gaps: self.gaps(),
         })
+    }
+
+    /// The shards that could not be read in full.
+    pub fn gaps(&self) -> Vec<ShardGaps> {
+        let describe = |(list, epoch, gaps): (&str, u32, &Gaps)| ShardGaps {
+            list: list.to_owned(),
+            epoch,
+            mails: gaps.mails(),
+            lacks_history: gaps.lacks_history(),
+            objects: gaps.clone(),
+        };
+        self.generation.gaps().map(describe).collect()
+    }
+
+    /// A warning for every answer, if any shard has a gap.
+    pub fn gap_warning(&self) -> Option<String> {
+        let mut gaps = self.generation.gaps();
+        let (list, epoch, first) = gaps.next()?;
+        let others = match gaps.count() {
+            0 => String::new(),
+            more => format!(", and there are gaps in {more} more"),
+        };
+        Some(format!("epoch {epoch} of {list} lacks {first}{others}; such mail is in no answer"))
     }
 
     fn count_lists(&self, budget: &Budget) -> Result<Vec<ListCoverage>> {

@@ -47,7 +47,7 @@ mod tier;
 pub use archive::{Archive, Phrases};
 pub use budget::Budget;
 pub use count::{By, CountCursor, CountRequest, Counts};
-pub use coverage::{Coverage, ListCoverage};
+pub use coverage::{Coverage, ListCoverage, ShardGaps};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};
 pub use fates::{Fates, State};

@@ -25,6 +25,16 @@ impl Store {
         pick: Aside,
         is_erased: impl Fn(&StoredCopy<'_>) -> bool,
     ) -> Result<()> {
+        self.start_merge(path, pick, is_erased)?.finish()
+    }
+
+    /// As [`merge`](Self::merge), but leaves the new segment open for more removals.
+    pub fn start_merge(
+        &self,
+        path: &Path,
+        pick: Aside,
+        is_erased: impl Fn(&StoredCopy<'_>) -> bool,
+    ) -> Result<SegmentWriter> {
         let first: u32 = self.copies().next().transpose()?.map_or(self.next_id(), |one| one.id).0;
         let mut by_list: BTreeMap<&str, Vec<StoredCopy<'_>>> = BTreeMap::new();
         for (copy, id) in self.copies().zip(first..=u32::MAX) {
@@ -56,6 +66,6 @@ impl Store {
             let (list, blob, place): (&str, BlobId, Place) = removal?;
             writer.remove(list, blob, place);
         }
-        writer.finish()
+        Ok(writer)
     }
 }

@@ -7,7 +7,7 @@ use klmcp_datadir::RecordId;
 pub struct BlobId(pub [u8; 20]);
 
 /// A point in a list's history. Additions and removals take effect in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     /// The number of the git shard.
     pub epoch: u32,

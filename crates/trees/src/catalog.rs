@@ -29,14 +29,28 @@ pub struct Tree {
     pub count: u64,
     /// Commits from before this Unix time were left out.
     pub since: Option<i64>,
-    /// The clone was shallow, and so lacked the older commits.
+    /// The clone lacked the older commits, as a shallow one does.
     pub is_shallow: bool,
+    /// How many commits have no patch-id because the clone lacked their files.
+    #[serde(default)]
+    pub gaps: u64,
 }
 
 impl Tree {
     /// A tree with all of its history.
     pub fn new(name: &str, branch: &str, head: &str) -> Self {
         Self { name: name.into(), branch: branch.into(), head: head.into(), ..Self::default() }
+    }
+
+    /// What could not be read of it, to complete the sentence "it lacks ...".
+    pub fn lacks(&self) -> Option<String> {
+        let changes = match self.gaps {
+            0 => None,
+            1 => Some("the changes of 1 commit".to_owned()),
+            count => Some(format!("the changes of {count} commits")),
+        };
+        let history = self.is_shallow.then(|| "its older history".to_owned());
+        changes.into_iter().chain(history).reduce(|one, other| format!("{one} and {other}"))
     }
 }
 

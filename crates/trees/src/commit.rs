@@ -16,7 +16,7 @@ pub struct Commit {
     pub subject: String,
     /// `None` for a merge, for a commit that changes nothing, and if it [`is_cut_off`](Self::is_cut_off).
     pub patch_id: Option<[u8; 20]>,
-    /// It was read at the edge of a shallow clone, without its parents.
+    /// Its changes could not be read: the clone lacked its parent or its files.
     pub is_cut_off: bool,
     /// The Message-IDs in its `Link:` and `Message-ID:` trailers.
     pub links: Vec<String>,

@@ -47,6 +47,9 @@ fn archive(out: &mut String, status: &Status) -> fmt::Result {
     for tree in &status.trees {
         row(out, "tree", crate::tree::describe(tree))?;
     }
+    for gaps in &status.coverage.gaps {
+        row(out, "gap", gaps)?;
+    }
     if status.reindex_advised {
         row(out, "advice", "an older mail parser built the index; run `klmcp reindex`")?;
     }

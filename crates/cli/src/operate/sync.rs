@@ -51,6 +51,9 @@ pub(crate) struct Arguments {
     /// Do not wait out the pause after repeated failures
     #[arg(long, env = "KLMCP_RETRY_NOW", value_parser = FalseyValueParser::new())]
     retry_now: bool,
+    /// Take upstream's text of a mail even where nothing shows that it is the later one
+    #[arg(long)]
+    accept_edits: bool,
     /// How long one clone or fetch may take
     #[arg(long, env = "KLMCP_GIT_TIMEOUT", value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
     #[arg(default_value_t = SyncOptions::default().git_timeout.as_secs())]
@@ -98,6 +101,7 @@ impl Arguments {
         options.forget.clone_from(&self.forget);
         options.keep_shards = self.keep_shards;
         options.retry_now = self.retry_now;
+        options.accept_edits = self.accept_edits;
         options.git_timeout = Duration::from_secs(self.git_timeout);
         let variable = std::env::var_os(CREDENTIAL_VARIABLE).filter(|text| !text.is_empty());
         options.credential = match (&self.credential_file, variable) {

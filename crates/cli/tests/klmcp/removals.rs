@@ -175,14 +175,15 @@ fn mail_that_a_new_import_moves_to_another_epoch_stays() {
     {
         let archive = TestArchive::new();
         let mut epochs = [archive.shard("dev", 0), archive.shard("dev", 1)];
+        let mut erased = 0;
         for history in [["a spam b", "c d e"], now] {
             for (shard, names) in epochs.iter_mut().zip(history) {
                 shard.rewind(0).add(&mails(names));
             }
-            archive.ingest();
+            erased += archive.ingest().erased.len();
         }
         archive.check(&[("rt:all", all)]);
-        assert_eq!(archive.writer().compact().unwrap().erased, 1 + u64::from(now[0] == "a b c"));
+        assert_eq!(erased, 1 + usize::from(now[0] == "a b c"));
         archive.check_with_reindex(&[("rt:all", all)]);
 
         epochs.iter_mut().for_each(|shard| _ = shard.purge_and_say_so(&mail("c")));
@@ -270,11 +271,10 @@ fn a_removal_reaches_the_copy_from_a_file_and_the_list_can_still_add_it_again() 
         let archive = TestArchive::of(&Vec::from_iter(mails.iter().map(as_saved)));
         let mut shard = archive.shard("dev", 0);
         shard.add(&mails).remove(&mails[0]);
-        archive.ingest();
+        assert_eq!(archive.ingest().erased.len(), 1);
         shard.purge(&mails[1]);
-        archive.ingest();
+        assert_eq!(archive.ingest().erased.len(), 2);
         archive.check_with_reindex(&[("common", "m002 m003")]);
-        assert_eq!(archive.writer().compact().unwrap().erased, 4);
 
         shard.add(&mails[..1]);
         archive.ingest();

@@ -1,7 +1,7 @@
 //! A file of mail, gzipped or not.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -33,7 +33,11 @@ pub(crate) enum Holding {
 
 /// Looks at the start of a file. A pipe is left alone, as it can be read only once.
 pub(crate) fn glance(path: &Path) -> Holding {
-    let Some(Ok(input)) = path.is_file().then(|| open(path)) else { return Holding::Other };
+    let Some(Ok(input)) =
+        path.is_file().then(|| File::open(path).and_then(|file| unzipped(BufReader::new(file))))
+    else {
+        return Holding::Other;
+    };
     let mut mails: Mails<_> = Mails::new(input.take(GLANCE_BYTES), Form::Either);
     let is_mail: bool = matches!(mails.next(), Some(Ok(_)));
     match mails.first_separator() {
@@ -44,11 +48,12 @@ pub(crate) fn glance(path: &Path) -> Holding {
     }
 }
 
-/// Reads all that can be read of `files`, and then reports the rest.
-pub(super) fn read(files: &[MailFile], mut loose: Loose<'_>) -> Result<()> {
+/// Reads all that can be read of `files`, and then reports the rest. A gzipped pipe is first copied
+/// to a nameless file in `scratch`.
+pub(super) fn read(files: &[MailFile], scratch: &Path, mut loose: Loose<'_>) -> Result<()> {
     let mut problems: Vec<SourceProblem> = Vec::new();
     for file in files {
-        for mail in file.mails() {
+        for mail in file.mails(scratch) {
             match mail {
                 Ok(raw) => {
                     if !loose.add(raw)? {
@@ -70,18 +75,15 @@ pub(super) fn read(files: &[MailFile], mut loose: Loose<'_>) -> Result<()> {
 }
 
 impl MailFile {
-    fn mails(&self) -> Box<dyn Iterator<Item = Result<Vec<u8>>>> {
+    fn mails(&self, scratch: &Path) -> Box<dyn Iterator<Item = Result<Vec<u8>>>> {
         let refuse = |error: Error| Box::new(std::iter::once(Err(error)));
         // The search for files passes on the folders that it did not enter.
         if self.path.is_dir() {
             return refuse(Error::TooDeep);
         }
-        if let Some(cause) = damage(&self.path) {
-            return refuse(Error::Garbled(cause));
-        }
-        let mut mails = match open(&self.path) {
+        let mut mails = match open(&self.path, scratch) {
             Ok(input) => Mails::new(input, self.form).peekable(),
-            Err(cause) => return refuse(Error::Unreadable(cause)),
+            Err(error) => return refuse(error),
         };
         // A mailbox may well be empty, but a download is not.
         let may_be_empty: bool =
@@ -93,19 +95,40 @@ impl MailFile {
     }
 }
 
-/// What is wrong with a gzipped file, other than an early end. Its checksum comes last, when garbled
-/// mail would be stored for good, so it is read twice. A pipe cannot be.
-fn damage(path: &Path) -> Option<io::Error> {
-    let mut file: BufReader<File> = BufReader::new(path.is_file().then(|| File::open(path))?.ok()?);
-    file.fill_buf().ok()?.first().filter(|&&first| first == GZIP_MAGIC)?;
-    let cause: io::Error = io::copy(&mut MultiGzDecoder::new(file), &mut io::sink()).err()?;
-    (cause.kind() != io::ErrorKind::UnexpectedEof).then_some(cause)
+/// gzip's checksum comes last, when garbled mail would be stored for good, so it is read twice.
+fn open(path: &Path, scratch: &Path) -> Result<Box<dyn BufRead>> {
+    let mut file = BufReader::new(File::open(path).map_err(Error::Unreadable)?);
+    if is_gzipped(&mut file).map_err(Error::Unreadable)? {
+        let is_pipe = !path.is_file();
+        if is_pipe {
+            let spooled = spool(file, scratch).map_err(klmcp_datadir::Error::io(scratch))?;
+            file = BufReader::new(spooled);
+        }
+        match io::copy(&mut MultiGzDecoder::new(&mut file), &mut io::sink()) {
+            // A download that broke off is still good for its whole mails.
+            Err(cause) if is_pipe || cause.kind() != io::ErrorKind::UnexpectedEof => {
+                return Err(Error::Garbled(cause));
+            }
+            _ => file.rewind().map_err(Error::Unreadable)?,
+        }
+    }
+    unzipped(file).map_err(Error::Unreadable)
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
-    let mut file: BufReader<File> = BufReader::new(File::open(path)?);
-    Ok(match file.fill_buf()?.first() {
-        Some(&GZIP_MAGIC) => Box::new(BufReader::new(MultiGzDecoder::new(file))),
-        _ => Box::new(file),
-    })
+fn spool(mut pipe: impl Read, scratch: &Path) -> io::Result<File> {
+    let mut copy = tempfile::tempfile_in(scratch)?;
+    io::copy(&mut pipe, &mut copy)?;
+    copy.rewind()?;
+    Ok(copy)
+}
+
+fn unzipped(mut file: BufReader<File>) -> io::Result<Box<dyn BufRead>> {
+    if is_gzipped(&mut file)? {
+        return Ok(Box::new(BufReader::new(MultiGzDecoder::new(file))));
+    }
+    Ok(Box::new(file))
+}
+
+fn is_gzipped(file: &mut BufReader<File>) -> io::Result<bool> {
+    Ok(file.fill_buf()?.first() == Some(&GZIP_MAGIC))
 }

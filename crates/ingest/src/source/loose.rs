@@ -4,9 +4,10 @@ use foldhash::HashSet;
 
 use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
 
-use super::twins::Removed;
-use super::{Before, FILE_EPOCH};
 use crate::batch::{Batch, Sink};
+use crate::before::Before;
+use crate::twins::Removed;
+use crate::withdrawn::FILE_EPOCH;
 use crate::{Result, git};
 
 /// Sends on the mails that one list does not have yet.

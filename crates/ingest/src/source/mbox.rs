@@ -4,11 +4,8 @@ use std::io::{self, BufRead, Read};
 
 use super::separator::Separator;
 use super::sniff;
-use crate::{Error, Result};
+use crate::{Error, MAX_MAIL_BYTES, Result};
 
-/// Well above what any list, or any large mail provider, lets through.
-const MOST_MAIL_MIB: usize = 64;
-const MOST_MAIL_BYTES: usize = MOST_MAIL_MIB << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// How many mails a stream may hold.
@@ -33,6 +30,8 @@ pub(super) struct Mails<R> {
     /// The one above the next mail.
     separator: Option<Separator>,
     is_done: bool,
+    /// The line of a separator in which the stream has ended.
+    cut_at: Option<u64>,
 }
 
 impl<R: BufRead> Mails<R> {
@@ -46,6 +45,7 @@ impl<R: BufRead> Mails<R> {
             first_separator: None,
             separator: None,
             is_done: false,
+            cut_at: None,
         }
     }
 
@@ -62,6 +62,11 @@ impl<R: BufRead> Mails<R> {
         let mut refusal: Option<&'static str> = None;
         let cut_short = |cause: io::Error| Error::CutShort { line: start, cause };
         while self.read_line().map_err(cut_short)? {
+            // A file that ends within a separator would add that line to a whole mail.
+            if above.is_some() && entry.raw.ends_with(b"\n\n") && is_cut_separator(&self.line) {
+                self.cut_at = Some(self.line_number);
+                break;
+            }
             let unmarked: &[u8] = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line);
             let is_at_top: bool = entry.is_empty() && refusal.is_none();
             let found: Option<Separator> = Separator::parse(unmarked);
@@ -98,7 +103,7 @@ impl<R: BufRead> Mails<R> {
             Some(cause) if self.is_done => Err(Error::NotMail(cause)),
             Some(_) => Err(Error::TextAboveMail { line: self.line_number }),
             None if entry.is_too_large => {
-                Err(Error::MailTooLarge { line: start, most_mib: MOST_MAIL_MIB })
+                Err(Error::MailTooLarge { line: start, most_mib: MAX_MAIL_BYTES >> 20 })
             }
             None => Ok(entry.finish()),
         }
@@ -127,9 +132,15 @@ impl<R: BufRead> Mails<R> {
     }
 }
 
+/// Whether the last line of a stream is the start of a separator. An mbox escapes any other line
+/// that starts so.
+fn is_cut_separator(line: &[u8]) -> bool {
+    !line.ends_with(b"\n") && (line.starts_with(b"From ") || b"From ".starts_with(line))
+}
+
 /// A line longer than any mail comes in pieces.
 fn next_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
-    input.take(MOST_MAIL_BYTES as u64 + 1).read_until(b'\n', line)
+    input.take(MAX_MAIL_BYTES as u64 + 1).read_until(b'\n', line)
 }
 
 impl<R: BufRead> Iterator for Mails<R> {
@@ -143,7 +154,8 @@ impl<R: BufRead> Iterator for Mails<R> {
                 return Some(mail);
             }
         }
-        None
+        let cause = || io::Error::new(io::ErrorKind::UnexpectedEof, "it ends in a `From ` line");
+        self.cut_at.take().map(|line| Err(Error::CutShort { line, cause: cause() }))
     }
 }
 
@@ -180,7 +192,7 @@ impl Entry {
         if is_escaping && quotes > 0 && text[quotes..].starts_with(b"From ") {
             text = &text[1..];
         }
-        self.is_too_large |= self.raw.len() + text.len() > MOST_MAIL_BYTES;
+        self.is_too_large |= self.raw.len() + text.len() > MAX_MAIL_BYTES;
         // Its start is kept even so: whether it is mail at all is still to be told.
         if !self.is_too_large {
             self.raw.extend_from_slice(text);

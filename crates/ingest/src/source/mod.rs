@@ -6,27 +6,20 @@ mod mbox;
 pub(crate) mod name;
 mod separator;
 mod sniff;
-pub(crate) mod twins;
-pub(crate) mod v1;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead};
-use std::path::{Path, PathBuf};
-
-use klmcp_datadir::Generation;
-use klmcp_store::Store;
+use std::path::Path;
 
 pub(crate) use self::file::{Holding, MailFile, glance};
 use self::loose::Loose;
 pub(crate) use self::mbox::Form;
 use self::mbox::Mails;
 use crate::batch::Sink;
+use crate::before::Before;
 use crate::shard::Shard;
-use crate::withdrawn::Cancelled;
+use crate::withdrawn::FILE_EPOCH;
 use crate::{Error, Result, discover};
-
-/// The epoch of mail that comes from no repository.
-pub(crate) const FILE_EPOCH: u32 = u32::MAX;
 
 /// Mail of one list: a public-inbox repository, files, or mails in memory.
 #[derive(Clone, Debug)]
@@ -38,21 +31,12 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
     Shard {
-        path: PathBuf,
-        epoch: u32,
+        shard: Shard,
         /// The run has files of the same list, which must wait for this shard's removals.
         has_files_beside: bool,
     },
     Files(Vec<MailFile>),
     Mails(Vec<Vec<u8>>),
-}
-
-/// The archive as it was when the run began, from which a reader learns what is new.
-pub(crate) struct Before {
-    pub(crate) generation: Generation,
-    pub(crate) store: Store,
-    pub(crate) removals: Cancelled,
-    pub(crate) now: u32,
 }
 
 impl Source {
@@ -97,9 +81,32 @@ impl Source {
         Ok(Self::mails(list, mails.map_err(io::Error::other)?))
     }
 
+    /// Takes a shard for the list's current state, even where it has another text of a mail than the
+    /// archive and nothing shows which is the later. Purged mail stays out all the same.
+    pub fn accepting_edits(mut self, accepts_edits: bool) -> Self {
+        if let Content::Shard { shard, .. } = &mut self.content {
+            shard.accepts_edits = accepts_edits;
+        }
+        self
+    }
+
+    /// Says whether a shard is a later state of the copy that was last ingested, for a caller that
+    /// fetched both. By default it is if it has the same path, and its branch has moved since.
+    pub fn same_source(mut self, is_same_source: bool) -> Self {
+        if let Content::Shard { shard, .. } = &mut self.content {
+            shard.is_same_source = Some(is_same_source);
+        }
+        self
+    }
+
+    pub(crate) fn is_shard(&self, list: &str, epoch: u32) -> bool {
+        self.list == list
+            && matches!(&self.content, Content::Shard { shard, .. } if shard.epoch == epoch)
+    }
+
     pub(crate) fn name(&self) -> String {
         match &self.content {
-            Content::Shard { path, .. } => path.display().to_string(),
+            Content::Shard { shard, .. } => shard.path.display().to_string(),
             Content::Files(files) if files.len() == 1 => files[0].path.display().to_string(),
             Content::Files(_) | Content::Mails(_) => self.list.clone(),
         }
@@ -107,8 +114,8 @@ impl Source {
 
     /// Two sources with one slot would each be taken for the other's past.
     pub(crate) fn slot(&self) -> (&str, u32) {
-        match self.content {
-            Content::Shard { epoch, has_files_beside: false, .. } => (&self.list, epoch),
+        match &self.content {
+            Content::Shard { shard, has_files_beside: false } => (&self.list, shard.epoch),
             _ => (&self.list, FILE_EPOCH),
         }
     }
@@ -122,10 +129,10 @@ impl Source {
 
     pub(crate) fn read(&self, before: &Before, sink: &dyn Sink) -> Result<()> {
         match &self.content {
-            Content::Shard { path, epoch, .. } => {
-                Shard::open(path)?.read(&self.list, *epoch, before, sink)
+            Content::Shard { shard, .. } => shard.read(&self.list, before, sink),
+            Content::Files(files) => {
+                file::read(files, &before.folder, Loose::new(&self.list, before, sink)?)
             }
-            Content::Files(files) => file::read(files, Loose::new(&self.list, before, sink)?),
             Content::Mails(mails) => {
                 let mut loose: Loose<'_> = Loose::new(&self.list, before, sink)?;
                 for raw in mails {

@@ -61,7 +61,7 @@ pub(super) fn between(
     let (old, new) = (entries(repository, old, &mut one)?, entries(repository, new, &mut other)?);
     let mut recorder: Recorder = Recorder::default();
     gix::diff::tree(old, new, State::default(), &repository.objects, &mut recorder)
-        .map_err(unreadable)?;
+        .map_err(|cause| unreadable(gix::Error::from_error(cause)))?;
 
     let file = |path: BString, mode: EntryMode, id: ObjectId| {
         (!mode.is_tree()).then(|| File { path, kind: mode.kind(), id })

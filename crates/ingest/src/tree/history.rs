@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::HashSet;
-use gix::objs::{CommitRef, CommitRefIter, FindExt};
+use gix::objs::{CommitRef, FindExt};
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use klmcp_trees::{Commit, Tree, Trees};
 use roaring::RoaringBitmap;
@@ -27,12 +27,16 @@ pub(super) struct Walk {
     pub(super) members: RoaringBitmap,
     /// The others, each mostly followed by its parent.
     pub(super) unread: Vec<ObjectId>,
+    /// A commit could not be read, and so neither could its ancestors.
+    pub(super) is_cut_short: bool,
 }
 
 impl History {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let repository: Repository = git::open(path)
-            .map_err(|cause| Error::NoRepository { path: path.to_owned(), cause })?;
+        let repository: Repository = git::open(path, &[]).map_err(|cause| Error::NoRepository {
+            path: path.to_owned(),
+            cause: git::describe(cause),
+        })?;
         let shallow = repository.shallow_commits().map_err(unreadable)?;
         let cut_off: HashSet<ObjectId> =
             shallow.iter().flat_map(|ids| ids.iter().copied()).collect();
@@ -41,6 +45,11 @@ impl History {
 
     pub(super) fn is_shallow(&self) -> bool {
         !self.cut_off.is_empty()
+    }
+
+    /// Whether a shallow clone ends at this commit.
+    pub(super) fn is_edge(&self, id: &[u8; 20]) -> bool {
+        self.cut_off.contains(&ObjectId::from(*id))
     }
 
     /// The name and the head of `branch`, or of what is checked out.
@@ -66,7 +75,7 @@ impl History {
 
     /// The commits that `tree` has if its head is `head`.
     pub(super) fn walk(&self, head: ObjectId, tree: &Tree, known: &Trees) -> Result<Walk> {
-        let is_alike = |old: &Tree| old.since == tree.since && !old.is_shallow;
+        let is_alike = |old: &Tree| old.since == tree.since && !old.is_shallow && old.gaps == 0;
         if let Some((old, members)) = known.catalog().get(&tree.name).filter(|old| is_alike(&old.0))
         {
             // If the branch has only grown, the way down to what it had passes its old head.
@@ -97,8 +106,10 @@ impl History {
             if number.is_some_and(|number| stops.contains(number)) {
                 continue;
             }
-            let commit: CommitRefIter<'_> =
-                repository.objects.find_commit_iter(&id, &mut buffer).map_err(unreadable)?;
+            let Ok(commit) = repository.objects.find_commit_iter(&id, &mut buffer) else {
+                walk.is_cut_short = true;
+                continue;
+            };
             if since.is_some_and(|since| commit.committer().is_ok_and(|by| by.seconds() < since)) {
                 continue;
             }
@@ -124,24 +135,29 @@ impl History {
         let mut buffer: Vec<u8> = Vec::new();
         let commit: CommitRef<'_> =
             repository.objects.find_commit(&id, &mut buffer).map_err(unreadable)?;
-        let is_cut_off: bool = self.cut_off.contains(&id);
-        let mut patch_id: Option<[u8; 20]> = None;
-        if !is_cut_off && commit.parents.len() <= 1 {
-            let old: ObjectId = match commit.parents().next() {
-                Some(parent) => {
-                    let parent: gix::Commit<'_> =
-                        repository.find_commit(parent).map_err(unreadable)?;
-                    parent.tree_id().map_err(unreadable)?.detach()
-                }
-                None => ObjectId::empty_tree(id.kind()),
-            };
-            patch_id =
-                patch_id::of(repository, &changes::between(repository, old, commit.tree())?)?;
-        }
+        // `None` if an object is missing, as in a filtered clone. The rest is still worth having.
+        let patch_id =
+            if self.cut_off.contains(&id) { None } else { patch_id_of(repository, &commit).ok() };
+        let (is_cut_off, patch_id) = (patch_id.is_none(), patch_id.flatten());
         Ok(Commit { id: sha1(id)?, patch_id, is_cut_off, ..message::describe(&commit) })
     }
 }
 
+/// `None` for a merge, and for a commit that changes nothing.
+fn patch_id_of(repository: &Repository, commit: &CommitRef<'_>) -> Result<Option<[u8; 20]>> {
+    if commit.parents.len() > 1 {
+        return Ok(None);
+    }
+    let old: ObjectId = match commit.parents().next() {
+        Some(parent) => {
+            let parent = repository.find_commit(parent).map_err(unreadable)?;
+            parent.tree_id().map_err(unreadable)?.detach()
+        }
+        None => ObjectId::empty_tree(repository.object_hash()),
+    };
+    patch_id::of(repository, &changes::between(repository, old, commit.tree())?)
+}
+
 fn sha1(id: ObjectId) -> Result<[u8; 20]> {
-    id.as_bytes().try_into().map_err(|_| unreadable("its object ids are not SHA-1"))
+    id.as_bytes().try_into().map_err(|_| Error::Tree("its object ids are not SHA-1".to_owned()))
 }

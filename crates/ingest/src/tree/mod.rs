@@ -68,6 +68,7 @@ impl Ingest<'_> {
         // Before the lock, so that a wrong path makes no archive.
         let history: History = History::open(&source.path)?;
         let mut writer: Writer = self.dir.lock()?;
+        self.erase(&mut writer)?;
         let known: Trees = files::open(&writer)?;
         let old: Option<&(Tree, RoaringBitmap)> = known.catalog().get(&source.name);
         let branch: Option<&str> =
@@ -75,17 +76,30 @@ impl Ingest<'_> {
         let (branch, head): (String, ObjectId) = history.resolve(branch)?;
         let mut tree: Tree = Tree::new(&source.name, &branch, &head.to_string());
         tree.since = source.since.or(old.and_then(|(old, _)| old.since)).filter(|&time| time > 0);
-        tree.is_shallow = history.is_shallow();
 
-        let Walk { mut members, unread } = history.walk(head, &tree, &known)?;
+        let Walk { mut members, unread, is_cut_short } = history.walk(head, &tree, &known)?;
+        tree.is_shallow = history.is_shallow() || is_cut_short;
         (self.progress)(Progress::Found { name: &source.name, steps: unread.len() as u64 });
         let mut catalog: Catalog = known.catalog().clone();
         let first: u32 = known.segment_numbers().last().map_or(0, |last| last.end);
-        members.insert_range(first..first + unread.len() as u32);
+        let mut next = first;
         for ids in unread.chunks(self.segment_copies) {
-            catalog.segments.push(self.write_commits(&history, ids, &mut writer)?);
-            files::commit(&mut writer, &catalog)?;
+            let mut new = Vec::new();
+            for commit in self.read_commits(&history, ids)? {
+                tree.gaps += u64::from(commit.is_cut_off && !history.is_edge(&commit.id));
+                // One that still cannot be read keeps the record that it has.
+                match known.number_of(&commit.id, true)?.filter(|_| commit.is_cut_off) {
+                    Some(number) => _ = members.insert(number),
+                    None => new.push(commit),
+                }
+            }
+            if !new.is_empty() {
+                next += new.len() as u32;
+                catalog.segments.push(write_commits(&new, &mut writer)?);
+                files::commit(&mut writer, &catalog)?;
+            }
         }
+        members.insert_range(first..next);
 
         let none: RoaringBitmap = RoaringBitmap::new();
         let before: &RoaringBitmap = old.map_or(&none, |(_, members)| members);
@@ -94,7 +108,7 @@ impl Ingest<'_> {
             tree: tree.clone(),
             added: members.difference_len(before),
             dropped: before.difference_len(&members),
-            read: unread.len() as u64,
+            read: (next - first).into(),
         };
         if old.is_none_or(|old| (&old.0, &old.1) != (&tree, &members)) {
             catalog.set(tree, members);
@@ -108,6 +122,7 @@ impl Ingest<'_> {
     /// gives back the room of the commits that no other tree has.
     pub fn remove_tree(&self, name: &str) -> Result<bool> {
         let mut writer: Writer = self.lock_existing()?;
+        self.erase(&mut writer)?;
         let mut catalog: Catalog = files::open(&writer)?.catalog().clone();
         if catalog.get(name).is_none() {
             return Ok(false);
@@ -120,12 +135,7 @@ impl Ingest<'_> {
         Ok(true)
     }
 
-    fn write_commits(
-        &self,
-        history: &History,
-        ids: &[ObjectId],
-        writer: &mut Writer,
-    ) -> Result<PathBuf> {
+    fn read_commits(&self, history: &History, ids: &[ObjectId]) -> Result<Vec<Commit>> {
         let run: usize = ids.len().div_ceil(rayon::current_num_threads() * 4).min(RUN_COMMITS);
         let read = |repository: &mut gix::Repository, ids: &[ObjectId]| -> Result<Vec<Commit>> {
             let commits = ids.iter().map(|&id| history.read(repository, id)).collect();
@@ -134,13 +144,17 @@ impl Ingest<'_> {
         };
         let runs: Vec<Vec<Commit>> =
             ids.par_chunks(run).map_init(|| history.reader(), read).collect::<Result<_>>()?;
-        let path: PathBuf = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
-        let mut segment: SegmentWriter = SegmentWriter::create(&path)?;
-        runs.iter().flatten().try_for_each(|commit| segment.append(commit))?;
-        segment.finish()?;
-        writer.add(Tier::Store, &path)?;
-        Ok(path)
+        Ok(runs.into_iter().flatten().collect())
     }
+}
+
+fn write_commits(commits: &[Commit], writer: &mut Writer) -> Result<PathBuf> {
+    let path: PathBuf = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
+    let mut segment: SegmentWriter = SegmentWriter::create(&path)?;
+    commits.iter().try_for_each(|commit| segment.append(commit))?;
+    segment.finish()?;
+    writer.add(Tier::Store, &path)?;
+    Ok(path)
 }
 
 fn check_name(name: &str) -> Result<()> {
@@ -150,8 +164,8 @@ fn check_name(name: &str) -> Result<()> {
     if is_name { Ok(()) } else { Err(Error::BadTreeName(name.to_owned())) }
 }
 
-fn unreadable(cause: impl fmt::Display) -> Error {
-    Error::Tree(format!("{cause:#}"))
+fn unreadable(cause: impl Into<gix::Error>) -> Error {
+    Error::Tree(crate::git::describe(cause))
 }
 
 impl fmt::Display for TreeReport {
@@ -160,6 +174,7 @@ impl fmt::Display for TreeReport {
         write!(
             formatter,
             "{name}: {branch} at {head:.12} has {count} commits; {added} added, {dropped} dropped, {read} read"
-        )
+        )?;
+        self.tree.lacks().map_or(Ok(()), |what| write!(formatter, "\n  it lacks {what}"))
     }
 }

@@ -1,10 +1,13 @@
 //! The page to read before concluding anything from an empty search.
 
-use klmcp_query_router::{Archive, Budget, Coverage, ListCoverage};
+use klmcp_query_router::{Archive, Budget, Coverage, ListCoverage, Tree};
 
 use crate::reply::REPLY_BYTES;
 use crate::text::printable;
 use crate::{ErrorCode, ToolError};
+
+/// More would crowd out the lists.
+const MAX_GAPS: usize = 50;
 
 const UNSEEN: &str = "\
 Finding nothing here does not show that nobody knows. No public archive has:
@@ -22,7 +25,7 @@ Quoted lines are not indexed.
 
 pub(super) fn page(archive: &Archive, budget: &Budget) -> Result<String, ToolError> {
     let held: String = match archive.snapshot().map_err(ToolError::from) {
-        Ok(snapshot) => describe(&snapshot.coverage(budget)?),
+        Ok(snapshot) => describe(&snapshot.coverage(budget)?, &snapshot.trees()),
         Err(error) if error.code == ErrorCode::NoArchive => {
             "There is no archive yet; `klmcp sync LIST` or `klmcp ingest PATH` makes one.\n"
                 .to_owned()
@@ -32,8 +35,21 @@ pub(super) fn page(archive: &Archive, budget: &Budget) -> Result<String, ToolErr
     Ok(format!("{UNSEEN}{held}"))
 }
 
-fn describe(Coverage { messages, lag_seconds, lists, .. }: &Coverage) -> String {
+fn describe(
+    Coverage { messages, lag_seconds, lists, gaps, .. }: &Coverage,
+    trees: &[Tree],
+) -> String {
     let mut text: String = format!("Messages held: {messages}.\n");
+    let of_trees = trees
+        .iter()
+        .filter_map(|tree| Some(format!("the git tree {} lacks {}", tree.name, tree.lacks()?)));
+    let gaps: Vec<String> = gaps.iter().map(ToString::to_string).chain(of_trees).collect();
+    for gap in gaps.iter().take(MAX_GAPS) {
+        text.push_str(&format!("Gap: {}.\n", printable(gap)));
+    }
+    if gaps.len() > MAX_GAPS {
+        text.push_str(&format!("There are {} more gaps.\n", gaps.len() - MAX_GAPS));
+    }
     if let Some(seconds) = lag_seconds {
         let (days, hours, minutes): (i64, i64, i64) =
             (seconds / 86_400, seconds / 3_600 % 24, seconds / 60 % 60);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use klmcp_datadir::{Bytes, DataDir, FileEntry, Generation, Lock};
+use klmcp_ingest::{Ingest, holds_condemned_mail};
 use klmcp_mirror::{Location, StoredPointer, Uploads};
 
 use super::lineage::Lineage;
@@ -14,11 +15,15 @@ use super::{ATTEMPTS, Moved, Transfer};
 use crate::folder::Folder;
 use crate::{Error, Result};
 
+/// Stands in the pointer for the time at which an object was retired, if it must go at once.
+const NO_GRACE: i64 = 0;
+
 /// How to publish.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PublishOptions {
     /// How long a file stays in storage after it has left the generation, for the pulls under way.
+    /// After an erasure, none stays.
     pub grace: Duration,
     /// Publish even over a snapshot that this archive does not descend from.
     pub replace: bool,
@@ -34,6 +39,9 @@ impl Default for PublishOptions {
 ///
 /// However it ends, `place` has a whole snapshot: the old one or the new. With nothing new, it
 /// still restores the objects that are missing there, and deletes those whose time has come.
+///
+/// Mail that was purged, edited out or taken down is never uploaded: an erasure that was left
+/// unfinished is finished first.
 pub fn publish(
     dir: &DataDir,
     place: &Location,
@@ -46,40 +54,61 @@ pub fn publish(
     let folder: Folder<'_> = Folder::of(dir);
     // Before the generation is read, so that an older one cannot overtake a newer.
     let _lock: Lock = folder.lock_for_snapshots()?;
-    let (mut generation, contents): (Generation, Vec<Bytes>) = dir.pin()?;
-    generation.origin = None;
-    let mut job: Publish<'_> = Publish {
-        storage: place.uploads()?,
-        lineage: folder.lineage_path(),
-        report: Transfer { generation: generation.number, ..Transfer::default() },
-        place,
-        options,
-        progress,
-        generation,
-        contents,
-    };
+    let storage = place.uploads()?;
+    let mut report = Transfer::default();
     for _ in 0..ATTEMPTS {
+        let (mut generation, contents) = pin_erased(dir)?;
+        generation.origin = None;
+        report.generation = generation.number;
+        let mut job = Publish {
+            storage: &storage,
+            lineage: folder.lineage_path(),
+            report: &mut report,
+            dir,
+            place,
+            options,
+            progress,
+            generation,
+            contents,
+        };
         if job.attempt()? {
-            return Ok(job.report);
+            return Ok(report);
         }
     }
     Err(Error::Contended(place.to_string()))
 }
 
+/// As [`DataDir::pin`], for a generation that holds no mail that is to be erased.
+fn pin_erased(dir: &DataDir) -> Result<(Generation, Vec<Bytes>)> {
+    loop {
+        let (generation, contents) = dir.pin()?;
+        if !holds_condemned_mail(dir, &generation)? {
+            return Ok((generation, contents));
+        }
+        // Writing to a replica would end its pulls.
+        if let Some(origin) = generation.origin {
+            return Err(Error::UnerasedReplica(origin.source));
+        }
+        drop(contents);
+        Ingest::new(dir).finish_erasure()?;
+    }
+}
+
 struct Publish<'a> {
+    dir: &'a DataDir,
     place: &'a Location,
     options: PublishOptions,
     progress: &'a dyn Fn(Moved),
-    storage: Uploads,
+    storage: &'a Uploads,
     lineage: PathBuf,
     generation: Generation,
     /// Of each of its files.
     contents: Vec<Bytes>,
-    report: Transfer,
+    report: &'a mut Transfer,
 }
 
 impl Publish<'_> {
-    /// False if another publisher replaced the pointer first.
+    /// False if another publisher replaced the pointer first, or mail was taken down meanwhile.
     fn attempt(&mut self) -> Result<bool> {
         let stored: Option<StoredPointer> = self.storage.pointer()?;
         let old: Option<Pointer> =
@@ -88,15 +117,22 @@ impl Publish<'_> {
                 other => other.transpose()?,
             };
         self.report.is_new = old.as_ref().is_none_or(|old| old.generation != self.generation);
-        self.claim(old.as_ref().filter(|_| self.report.is_new).map(|old| &old.generation))?;
+        let descends =
+            self.claim(old.as_ref().filter(|_| self.report.is_new).map(|old| &old.generation))?;
         let mut objects: BTreeMap<String, u64> = self.storage.objects()?;
-        self.upload(&objects)?;
+        if !self.upload(&objects)? {
+            return Ok(false);
+        }
 
         for file in &self.generation.files {
             objects.remove(&file.sha256);
         }
         let now: Timestamp = Timestamp::now();
-        let new: Pointer = self.pointer(old.as_ref(), objects.into_keys(), now);
+        // Which of the old objects held the erased mail is not recorded, so all of them go.
+        let clean_since = old.as_ref().and_then(|old| old.generation.clean_since);
+        let has_grace =
+            descends && clean_since.is_some() && clean_since == self.generation.clean_since;
+        let new: Pointer = self.pointer(old.as_ref(), objects.into_keys(), now, has_grace);
         if old.as_ref() != Some(&new) {
             let json: Vec<u8> = new.encode(self.place)?;
             if !self.storage.swap_pointer(stored.as_ref(), &json)? {
@@ -106,7 +142,8 @@ impl Publish<'_> {
         }
         // They stay in the pointer until they are seen to be gone, so a failure here restarts no clock.
         for (sha256, &since) in &new.retired {
-            if now.as_second().abs_diff(since) >= self.options.grace.as_secs() {
+            if since == NO_GRACE || now.as_second().abs_diff(since) >= self.options.grace.as_secs()
+            {
                 self.storage.delete(sha256)?;
                 self.report.collected += 1;
             }
@@ -115,23 +152,25 @@ impl Publish<'_> {
         Ok(true)
     }
 
-    /// Refuses to undo another writer's work, which may be a takedown.
-    fn claim(&self, theirs: Option<&Generation>) -> Result<()> {
+    /// Refuses to undo another writer's work, which may be a takedown. False if it is undone by force.
+    fn claim(&self, theirs: Option<&Generation>) -> Result<bool> {
         let mut lineage: Lineage = Lineage::load(&self.lineage);
         let is_ancestor = |theirs: &Generation| {
             lineage.has(&theirs.id()) && theirs.number < self.generation.number
         };
-        if !self.options.replace && !theirs.is_none_or(is_ancestor) {
+        let descends = theirs.is_none_or(is_ancestor);
+        if !self.options.replace && !descends {
             return Err(Error::ForeignSnapshot(self.place.to_string()));
         }
         // What is being replaced by force does not become an ancestor.
         let ids = theirs.filter(|theirs| is_ancestor(theirs)).into_iter().chain([&self.generation]);
         let ids: Vec<String> = ids.map(Generation::id).collect();
         lineage.published.insert(self.place.to_string(), ids);
-        lineage.save(&self.lineage)
+        lineage.save(&self.lineage).map(|()| descends)
     }
 
-    fn upload(&mut self, present: &BTreeMap<String, u64>) -> Result<()> {
+    /// False if it stopped because the files may hold mail that has been taken down since.
+    fn upload(&mut self, present: &BTreeMap<String, u64>) -> Result<bool> {
         let lacking: BTreeMap<&str, (&FileEntry, &Bytes)> = (self.generation.files.iter())
             .zip(&self.contents)
             .filter(|(file, _)| present.get(&file.sha256) != Some(&file.size))
@@ -142,12 +181,23 @@ impl Publish<'_> {
         for (file, bytes) in lacking.into_values() {
             (self.progress)(moved);
             file.check(bytes)?;
+            if self.is_overtaken()? {
+                return Ok(false);
+            }
             self.storage.put(&file.sha256, bytes)?;
             moved.done += file.size;
             self.report.files += 1;
             self.report.bytes += file.size;
         }
-        Ok(())
+        Ok(!self.is_overtaken()?)
+    }
+
+    fn is_overtaken(&self) -> Result<bool> {
+        let newest = self.dir.generation()?;
+        Ok(match self.generation.clean_since {
+            Some(_) => newest.clean_since != self.generation.clean_since,
+            None => newest.number != self.generation.number,
+        })
     }
 
     /// `unused` are the objects that have left the generation, and those of a publish cut off.
@@ -156,10 +206,12 @@ impl Publish<'_> {
         old: Option<&Pointer>,
         unused: impl Iterator<Item = String>,
         now: Timestamp,
+        has_grace: bool,
     ) -> Pointer {
         let retire = |sha256: String| {
             let since: Option<i64> = old.and_then(|old| old.retired.get(&sha256).copied());
-            (sha256, since.unwrap_or(i64::MAX).min(now.as_second()))
+            let latest = if has_grace { now.as_second() } else { NO_GRACE };
+            (sha256, since.map_or(latest, |since| since.min(latest)))
         };
         let published: i64 = match old {
             Some(old) if !self.report.is_new => old.published,

@@ -17,6 +17,7 @@ pub use report::{Problem, SyncReport};
 pub use watch::SyncWatch;
 
 use crate::state::Positions;
+use crate::takedown::scrub;
 use crate::{Error, Result};
 use round::Round;
 use session::Session;
@@ -45,6 +46,9 @@ fn sync_in(
     // An archive that cannot take the mail is no reason to trouble upstream.
     let remote: Remote = session.recording(|session| {
         Positions::of(session.dir)?;
+        // Upstream may be down, or have nothing new, for a long time.
+        ingest.finish_erasure()?;
+        scrub(&session.clones, &session.clones.all()?, &ingest.redacted_blobs()?)?;
         session.connect()
     })?;
     let manifest: Manifest = session.recording(|session| session.manifest(&remote))?;

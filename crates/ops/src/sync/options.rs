@@ -19,6 +19,8 @@ pub struct SyncOptions {
     pub keep_shards: bool,
     /// Ignores a pause after repeated failures, but not one that upstream asked for.
     pub retry_now: bool,
+    /// Takes upstream's text of a mail even where nothing shows that it is the later one.
+    pub accept_edits: bool,
     /// How long one clone or fetch may take.
     pub git_timeout: Duration,
     /// For a private upstream.
@@ -45,6 +47,7 @@ impl Default for SyncOptions {
             forget: Vec::new(),
             keep_shards: false,
             retry_now: false,
+            accept_edits: false,
             git_timeout: Remote::GIT_TIMEOUT,
             credential: None,
         }

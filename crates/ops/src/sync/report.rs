@@ -36,6 +36,9 @@ impl SyncReport {
         self.mail.messages += batch.messages;
         self.mail.removals += batch.removals;
         self.mail.redacted += batch.redacted;
+        self.mail.outdated += batch.outdated;
+        self.mail.erased.extend(&batch.erased);
+        self.mail.gaps.extend(batch.gaps.clone());
         for (defect, copies) in &batch.defects {
             *self.mail.defects.entry(defect).or_default() += copies;
         }

@@ -70,7 +70,7 @@ impl<'a, 'b> Round<'a, 'b> {
         for shard in owed {
             match state
                 .trouble(&shard.id)
-                .map_or(Ok(()), |trouble| trouble.check(options.retry_now))
+                .map_or(Ok(()), |trouble| trouble.check(options.retry_now || options.accept_edits))
             {
                 Ok(()) => self.owed.push_back(shard),
                 Err(error) => self.report.problems.push(Problem { shard: Some(shard.id), error }),
@@ -97,7 +97,7 @@ impl<'a, 'b> Round<'a, 'b> {
             && let Some(shard) = self.owed.pop_front()
         {
             (self.on_fetch)(&shard.id);
-            match self.fetch(&shard, positions.commit(&shard.id)) {
+            match self.fetch(&shard, &positions) {
                 Ok(fetched) => {
                     self.failures_in_a_row = 0;
                     batch.extend(fetched);
@@ -110,7 +110,10 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     /// `None` if there turns out to be nothing to read.
-    fn fetch(&mut self, shard: &Shard, read_up_to: Option<&str>) -> Result<Option<Fetched>> {
+    fn fetch(&mut self, shard: &Shard, positions: &Positions) -> Result<Option<Fetched>> {
+        // To fill a gap, or to judge an edit, all of the history is needed.
+        let needs_all = positions.has_gap(&shard.id) || self.session.options.accept_edits;
+        let read_up_to = positions.commit(&shard.id).filter(|_| !needs_all);
         let Session { options, clones, state, .. } = &mut *self.session;
         // Asking first saves a gigabyte where only `refs/meta` has moved, the state file was lost,
         // or the mail came from the user's own mirror.
@@ -118,11 +121,7 @@ impl<'a, 'b> Round<'a, 'b> {
         {
             let refs: Refs = self.remote.refs(&shard.id)?;
             if refs.master() == read_up_to {
-                state.shard(&shard.id).ingested(
-                    &shard.fingerprint,
-                    &refs.fingerprint(),
-                    read_up_to,
-                );
+                state.ingested(shard, &refs.fingerprint(), positions);
                 return Ok(None);
             }
         }
@@ -155,10 +154,16 @@ impl<'a, 'b> Round<'a, 'b> {
     fn read(&mut self, batch: Vec<Fetched>) -> Result<()> {
         let mut sources: Vec<Source> = Vec::new();
         let mut readable: Vec<Fetched> = Vec::new();
+        let positions: Positions = Positions::of(self.session.dir)?;
         for fetched in batch {
+            // Upstream decides what the text of a mail is, but another upstream may be stale.
+            let is_same = self.session.state.is_from_upstream(&fetched.shard.id, &positions);
+            let accept_edits = self.session.options.accept_edits;
+            let trusted =
+                |source: Source| source.same_source(is_same).accepting_edits(accept_edits);
             match Source::discover(&fetched.path, Some(fetched.shard.id.list())) {
                 Ok(found) => {
-                    sources.extend(found);
+                    sources.extend(found.into_iter().map(trusted));
                     readable.push(fetched);
                 }
                 Err(error) => self.read_failed(fetched, error.into())?,
@@ -179,25 +184,39 @@ impl<'a, 'b> Round<'a, 'b> {
             }
         }
         let positions: Positions = Positions::of(self.session.dir)?;
-        for Fetched { shard: Shard { id, fingerprint, .. }, update, .. } in readable {
-            let fetched: String = update.refs.fingerprint();
-            self.session.state.shard(&id).ingested(&fingerprint, &fetched, positions.commit(&id));
-            self.report.shards.push(id);
+        for fetched in readable {
+            if positions.has_gap(&fetched.shard.id) && self.fetches_anew(&fetched)? {
+                self.report
+                    .mail
+                    .gaps
+                    .remove(&(fetched.shard.id.list().to_lowercase(), fetched.shard.id.epoch()));
+                continue;
+            }
+            let Fetched { shard, update, .. } = fetched;
+            self.session.state.ingested(&shard, &update.refs.fingerprint(), &positions);
+            self.report.shards.push(shard.id);
         }
         Ok(())
     }
 
-    fn read_failed(&mut self, Fetched { shard, update, .. }: Fetched, error: Error) -> Result<()> {
-        if !update.is_new && self.session.clones.is_damaged(&shard.id)? {
-            self.session.clones.delete(&shard.id)?;
-            // Unless upstream has just told us to go away.
-            if !self.session.is_troubled {
-                self.owed.push_front(shard);
-                return Ok(());
-            }
+    fn read_failed(&mut self, fetched: Fetched, error: Error) -> Result<()> {
+        if !self.fetches_anew(&fetched)? || self.session.is_troubled {
+            self.blame(fetched.shard.id, error);
         }
-        self.blame(shard.id, error);
         Ok(())
+    }
+
+    /// Deletes a clone that has been damaged since it was made, and queues it again.
+    fn fetches_anew(&mut self, Fetched { shard, update, .. }: &Fetched) -> Result<bool> {
+        if update.is_new || !self.session.clones.is_damaged(&shard.id)? {
+            return Ok(false);
+        }
+        self.session.clones.delete(&shard.id)?;
+        // Unless upstream has just told us to go away.
+        if !self.session.is_troubled {
+            self.owed.push_front(shard.clone());
+        }
+        Ok(true)
     }
 
     fn tidy(&self, fetched: &[ShardId]) -> Result<()> {

@@ -51,7 +51,7 @@ impl<'a> SyncWatch<'a> {
         let outcome: Result<SyncReport> = sync_in(&mut session, ingest, on_fetch);
         let has_chosen: bool = session.has_chosen;
         drop(session);
-        self.options.retry_now = false;
+        (self.options.retry_now, self.options.accept_edits) = (false, false);
         if has_chosen {
             // Choosing them again would undo a `--forget` between two rounds.
             (self.options.follow, self.options.forget) = Default::default();

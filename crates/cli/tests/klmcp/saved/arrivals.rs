@@ -102,7 +102,7 @@ fn mail_that_is_taken_down_before_its_turn_is_not_delivered() {
     dev.add(&zebras("unseen")).remove(&zebras("removed")[0]);
     archive.ingest();
     for id in ["queued@example.org", "unseen@example.org"] {
-        says(archive.run(&["redact", id]), 0, "hidden");
+        says(archive.run(&["redact", id]), 0, "taken down");
     }
     says(watch(&archive, &["run"]), 0, "watch z: 1 delivered\n");
     assert_eq!(take(&archive, "z"), "kept");

@@ -1,6 +1,7 @@
 //! One writer, its storage and its replicas; and lock files.
 
 mod crashes;
+mod erasure;
 mod faults;
 mod hosting;
 mod locks;

@@ -28,27 +28,24 @@ fn only_new_files_move_and_the_replica_has_the_writers_generation() {
 }
 
 #[test]
-fn the_grace_period_starts_when_a_file_leaves_and_erased_mail_then_leaves_everywhere() {
+fn the_grace_period_starts_when_a_file_leaves_the_generation() {
     let fleet = Fleet::of(0..3);
     fleet.publish(&[]);
     fleet.pull(&[]);
     let old = fleet.objects();
     let mail = fleet.writer.dir.paths(&fleet.writer.dir.generation().unwrap(), Tier::Store, "mail");
-    let erased = fs::read(&mail[0]).unwrap();
+    let merged = fs::read(&mail[0]).unwrap();
     for name in &old {
         let file = fs::File::open(fleet.storage.join("objects").join(name)).unwrap();
         file.set_modified(std::time::UNIX_EPOCH).unwrap();
     }
 
-    done(fleet.writer.run(&["redact", "m001@example.org"]));
-    fleet.publish(&[]);
-    fleet.pull(&[]);
-    fleet.replica.check(&[("common", "m000 m002")]);
+    fleet.writer.add("dev", &numbered([3]));
     done(fleet.writer.run(&["compact"]));
     fleet.publish(&[]);
     fleet.pull(&[]);
     assert!(fleet.objects().is_superset(&old), "their age does not count");
-    assert!(!files(fleet.replica.dir.root()).into_values().any(|bytes| bytes == erased));
+    assert!(!files(fleet.replica.dir.root()).into_values().any(|bytes| bytes == merged));
 
     let mut pointer = fleet.pointer();
     for since in pointer["retired"].as_object_mut().unwrap().values_mut() {
@@ -57,7 +54,7 @@ fn the_grace_period_starts_when_a_file_leaves_and_erased_mail_then_leaves_everyw
     fs::write(fleet.pointer_path(), pointer.to_string()).unwrap();
     fs::write(fleet.storage.join("objects/README"), "not ours").unwrap();
     fleet.publish(&[]);
-    assert!(!files(&fleet.storage).into_values().any(|bytes| bytes == erased));
+    assert!(!files(&fleet.storage).into_values().any(|bytes| bytes == merged));
     assert_eq!(Vec::from_iter(&fleet.objects() - &checksums(&fleet.writer)), ["README"]);
 }
 

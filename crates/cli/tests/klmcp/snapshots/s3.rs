@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::net::TcpStream;
 
 use klmcp_datadir::Tier;
 use klmcp_ops::{Error, Location, PublishOptions};
@@ -27,6 +28,26 @@ fn with_a_real_server() {
     let Some(s3) = Seaweed::start() else { return };
     a_large_file_goes_in_parts_and_is_resumed(&s3);
     of_two_publishers_that_meet_the_slower_is_refused(&s3);
+    a_takedown_deletes_its_objects_without_the_bulk_call(&s3);
+}
+
+fn a_takedown_deletes_its_objects_without_the_bulk_call(s3: &Seaweed) {
+    let upstream = s3.endpoint.trim_start_matches("http://").to_owned();
+    let site = Site::start(move |request| {
+        if request.path.contains("?delete") {
+            return Reply::new(501, &[], "<Error><Code>NotImplemented</Code></Error>");
+        }
+        let mut server = TcpStream::connect(&upstream).unwrap();
+        request.forward(&mut server)
+    });
+    let writer = TestArchive::of(&numbered(0..2));
+    let publish =
+        || done(run(command(&writer, &site.url, true).args(["publish", "s3://lore/plain"])));
+    publish();
+    done(writer.run(&["redact", "m000@example.org"]));
+    publish();
+    let left = location(s3, "s3://lore/plain").uploads().unwrap().objects().unwrap();
+    assert!(left.into_keys().eq(checksums(&writer)));
 }
 
 fn a_large_file_goes_in_parts_and_is_resumed(s3: &Seaweed) {

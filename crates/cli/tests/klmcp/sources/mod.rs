@@ -1,5 +1,6 @@
 //! Everything that `klmcp ingest` takes besides v2 shards.
 
+mod cut;
 mod files;
 mod folders;
 mod v1;

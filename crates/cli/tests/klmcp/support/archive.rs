@@ -1,6 +1,6 @@
 //! A temporary archive, with the mirror that it is made from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -59,6 +59,21 @@ impl TestArchive {
 
     pub(crate) fn try_ingest(&self) -> klmcp_ingest::Result<Report> {
         self.writer().run(&Source::discover(&self.mirror, None)?)
+    }
+
+    /// Ingests a shard of the list `dev` that is not in the mirror.
+    pub(crate) fn ingest_shard(&self, path: &Path) -> Report {
+        self.writer().run(&Source::discover(path, Some("dev")).unwrap()).unwrap()
+    }
+
+    /// A path for a test's own file.
+    pub(crate) fn scratch(&self, name: &str) -> PathBuf {
+        self.mirror.with_file_name(name)
+    }
+
+    /// The kinds of place in the data directory that hold `word`.
+    pub(crate) fn traces(&self, word: &str) -> Vec<&'static str> {
+        super::traces(self.dir.root(), word)
     }
 
     pub(crate) fn writer(&self) -> Ingest<'_> {

@@ -11,6 +11,7 @@ mod process;
 mod pty;
 mod server;
 mod shard;
+mod traces;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -23,6 +24,7 @@ pub(crate) use process::{Process, free_ports};
 pub(crate) use pty::Pty;
 pub(crate) use server::{Response, Server, search_request};
 pub(crate) use shard::Shard;
+pub(crate) use traces::{Traces, traces};
 
 /// Tries the same cases on every machine, and writes no files.
 pub(crate) fn seeded(cases: u32) -> TestRunner {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Draft, time};
@@ -14,6 +14,15 @@ pub(crate) struct Shard {
     history: Vec<(char, Vec<u8>)>,
     /// Commit messages, by their place in the history.
     messages: HashMap<usize, String>,
+}
+
+/// An object that a shard lacks for a while.
+pub(crate) struct Missing(PathBuf);
+
+impl Drop for Missing {
+    fn drop(&mut self) {
+        std::fs::rename(self.0.with_extension("away"), &self.0).unwrap();
+    }
 }
 
 impl Shard {
@@ -53,6 +62,46 @@ impl Shard {
         let places = (0..self.history.len()).filter(|&at| self.history[at].1 == mail.bytes());
         self.messages.extend(places.map(|at| (at, format!("purged {blob}"))));
         self.purge(mail)
+    }
+
+    /// As `public-inbox-edit` does: the blob is swapped, and all later commits get new ids.
+    pub(crate) fn edit(&mut self, old: &Draft, new: &Draft) -> &mut Self {
+        let edited = self.history.iter_mut().filter(|(_, raw)| *raw == old.bytes());
+        edited.for_each(|(_, raw)| *raw = new.bytes());
+        self.write()
+    }
+
+    /// Whether its history holds `mail`, even if as a removal.
+    pub(crate) fn holds(&self, mail: &Draft) -> bool {
+        self.history.iter().any(|(_, raw)| *raw == mail.bytes())
+    }
+
+    pub(crate) fn commits(&self) -> usize {
+        self.history.len()
+    }
+
+    /// Names the blob of the commit so far below the head, unless it was purged.
+    pub(crate) fn file_at(&self, depth: usize) -> Option<String> {
+        let (file, raw) = &self.history[self.history.len() - 1 - depth];
+        (!raw.is_empty()).then(|| format!("master~{depth}:{file}"))
+    }
+
+    /// Makes `path` a clone of the shard as it is now, with these options of `git clone`.
+    pub(crate) fn clone_to(&self, path: &Path, options: &[&str]) {
+        self.git(&["config", "uploadpack.allowFilter", "true"], b"");
+        let url = format!("file://{}", self.path.display());
+        let clone = ["clone", "--quiet", "--bare", "--template=", &url, path.to_str().unwrap()];
+        std::fs::remove_dir_all(path).ok();
+        self.git(&[&clone, options].concat(), b"");
+    }
+
+    /// Takes an object such as `master~2:m` away until the result is dropped. git keeps a small
+    /// import as one file for each object.
+    pub(crate) fn without(&self, revision: &str) -> Missing {
+        let id = self.git(&["rev-parse", revision], b"");
+        let path = self.path.join("objects").join(&id[..2]).join(id[2..].trim());
+        std::fs::rename(&path, path.with_extension("away")).unwrap();
+        Missing(path)
     }
 
     /// Goes back to the first `commits`, as a stale mirror would have it.

@@ -3,6 +3,7 @@
 mod choosing;
 mod crashes;
 mod credentials;
+mod edits;
 mod epochs;
 mod faults;
 mod manifests;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::support::{Inboxes, MANIFEST, World, files, has_letter, has_programs, pipe};
+use super::support::{Inboxes, MANIFEST, World, files, has_letter, has_programs, letter, pipe};
+use crate::support::time;
 
 #[test]
 fn a_list_is_followed_through_new_mail_a_new_epoch_a_removal_and_purges() {
@@ -68,6 +69,40 @@ fn mail_that_is_purged_and_sent_again_between_two_syncs_stays() {
     inboxes.deliver("dev", "b");
     world.sync(&[]);
     world.holds("a b c");
+}
+
+#[test]
+fn an_edit_is_erased_by_the_sync_that_learns_of_it_and_an_old_mirror_does_not_undo_it() {
+    let Some((inboxes, world)) = Inboxes::serve(&["dev"]) else { return };
+    inboxes.deliver("dev", "a wombat c");
+    let (old, url) = (world.scratch("old.git"), format!("{}/dev/git/0.git", world.site.url));
+    pipe(inboxes.command("git").args(["clone", "--mirror", &url]).arg(&old), b"");
+    world.sync(&["dev"]);
+    inboxes.edit("dev", "wombat", "s/the text of wombat/edited/");
+    world.sync(&[]);
+    assert_eq!(world.archive.traces("the text of wombat"), [""; 0]);
+    assert!(!has_letter(&world.clone_of("dev", 0), "wombat"));
+
+    let run = world.archive.run(&["ingest", "--list", "dev", old.to_str().unwrap()]);
+    assert!(run.status == 2 && run.stderr.contains("was edited out"), "{run:?}");
+    world.archive.check(&[("b:edited", "wombat"), ("b:text", "a c")]);
+}
+
+#[test]
+fn an_old_download_does_not_bring_back_mail_that_was_purged_before_the_first_sync() {
+    for is_download_first in [false, true] {
+        let Some((inboxes, world)) = Inboxes::serve(&["dev"]) else { return };
+        inboxes.deliver("dev", "b");
+        inboxes.feed("public-inbox-purge", &["--all"], "b");
+        let later = letter("later").at(time("2025-04-01"));
+        let download =
+            || world.archive.add("dev", &[letter("b").header("Status", "RO"), later.clone()]);
+        is_download_first.then(download);
+        world.sync(&["dev"]);
+        download();
+        world.holds("later");
+        assert_eq!(world.archive.traces("the text of b"), [""; 0]);
+    }
 }
 
 fn two_epochs() -> Option<(Inboxes, World)> {

@@ -1,14 +1,20 @@
 //! Takedowns reach the clones.
 
+use klmcp_ingest::Takedown;
 use klmcp_ops::Scrubbed;
 
 use super::support::{World, git, has_letter, letter, mails};
 
+/// The two steps of `klmcp redact`, apart so that the second can say what it did.
 fn scrub(world: &World, name: &str) -> Vec<(String, Scrubbed)> {
-    let dir = &world.archive.dir;
-    klmcp_ops::redact(dir, &format!("{name}@example.org"), false).unwrap();
-    let (_, scrubbed) = klmcp_ops::compact(dir, &world.archive.writer()).unwrap();
+    take_down(world, name);
+    let scrubbed = klmcp_ops::scrub_clones(&world.archive.dir, &[]).unwrap();
     scrubbed.into_iter().map(|(shard, how)| (shard.list().to_owned(), how)).collect()
+}
+
+fn take_down(world: &World, name: &str) {
+    let takedown = Takedown::MessageId(format!("{name}@example.org"));
+    world.archive.writer().redact(&takedown, false).unwrap();
 }
 
 fn commits(world: &World, list: &str) -> usize {
@@ -85,11 +91,36 @@ fn a_later_copy_is_erased_by_the_sync_that_fetches_it() {
 }
 
 #[test]
-fn mail_that_its_list_removed_and_compact_erased_can_still_be_taken_out_of_the_clone() {
+fn mail_that_its_list_removed_and_the_store_erased_can_still_be_taken_out_of_the_clone() {
     let world = World::new();
     world.shard("dev", 0, "a secret").remove(&letter("secret")).add(&mails("b"));
     world.sync(&["dev"]);
-    assert_eq!(world.archive.writer().compact().unwrap().erased, 1);
+    assert_eq!(world.archive.traces("the text of secret"), [""; 0]);
     assert_eq!(scrub(&world, "secret"), [("dev".to_owned(), Scrubbed::Cut)]);
+    assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
+}
+
+#[test]
+fn redact_reaches_the_clones_and_so_does_the_next_writer_if_it_was_killed() {
+    for command in [&["redact", "secret@example.org"][..], &["reindex"], &["compact"]] {
+        let world = World::new();
+        world.shard("dev", 0, "secret a");
+        world.sync(&["dev"]);
+        if command[0] != "redact" {
+            take_down(&world, "secret");
+        }
+        assert!(has_letter(&world.clone_of("dev", 0), "secret"));
+        assert_eq!(world.archive.run(command).status, 0);
+        assert!(!has_letter(&world.clone_of("dev", 0), "secret"), "{command:?}");
+    }
+}
+
+#[test]
+fn a_purge_that_is_learnt_from_another_mirror_reaches_the_clone() {
+    let world = World::new();
+    let mut dev = world.shard("dev", 0, "secret a");
+    world.sync(&["dev"]);
+    dev.purge_and_say_so(&letter("secret"));
+    assert_eq!(world.archive.run(&["ingest", dev.path.to_str().unwrap()]).status, 0);
     assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
 }

@@ -89,3 +89,38 @@ fn a_shallow_clone_gains_what_it_lacked_when_it_is_deepened() {
     git.git(&["-C", "clone", "fetch", "--quiet", "--unshallow"]);
     assert_eq!(update(), ("t:a t:b t:c".into(), true));
 }
+
+#[test]
+fn a_filtered_clone_is_read_and_gains_its_patch_ids_with_its_files() {
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        let (git, archive) = (Repository::new(), TestArchive::new());
+        git.commit_each("a b c");
+        git.git(&["config", "uploadpack.allowFilter", "true"]);
+        git.git(&["clone", "--quiet", "--no-local", "--bare", filter, ".", "clone"]);
+        let clone = TreeSource::new("t", git.path.join("clone"));
+        let report = archive.writer().add_tree(&clone).unwrap();
+        assert_eq!((held(&archive), report.tree.gaps), ("t:a t:b t:c".into(), 3));
+        assert!(archive.run(&["status"]).stdout.contains("lacks the changes of 3 commits"));
+        let generation = archive.dir.generation().unwrap();
+        archive.writer().add_tree(&clone).unwrap();
+        assert_eq!(archive.dir.generation().unwrap(), generation);
+
+        assert_eq!(git.add_to(&archive, "t").tree.gaps, 0);
+        let commits = archive.snapshot().commits(&CommitLookup::Title("b".into())).unwrap();
+        assert!(matches!(&commits[..], [one] if one.patch_id.is_some()), "{commits:?}");
+    }
+}
+
+#[test]
+fn a_missing_commit_ends_the_history_until_it_turns_up() {
+    let (git, archive) = (Repository::new(), TestArchive::new());
+    git.commit_each("a b c d");
+    let id = git.git(&["rev-parse", "HEAD~2"]);
+    let object = git.path.join(".git/objects").join(&id[..2]).join(&id[2..]);
+    std::fs::rename(&object, git.path.join("away")).unwrap();
+    assert!(git.add_to(&archive, "t").tree.is_shallow);
+    assert_eq!(held(&archive), "t:c t:d");
+    std::fs::rename(git.path.join("away"), &object).unwrap();
+    assert_eq!(git.add_to(&archive, "t").tree.lacks(), None);
+    assert_eq!(held(&archive), "t:a t:b t:c t:d");
+}

@@ -3,6 +3,7 @@
 mod compaction;
 mod crashes;
 mod damage;
+mod erasure;
 mod history;
 mod live_readers;
 mod old_formats;

@@ -70,7 +70,9 @@ fn takes_every_job(archive: &TestArchive) {
     assert_eq!((report.messages, report.redacted), (0, 1));
     archive.add("new", &[mail("new")]);
     archive.check(&ANSWERS);
-    assert_eq!(archive.writer().compact().unwrap().erased, 2);
+    archive.writer().compact().unwrap();
+    let store = super::store(archive);
+    assert_eq!(store.copies().filter(|copy| copy.as_ref().unwrap().is_erased).count(), 3);
     archive.check_with_reindex(&ANSWERS);
     assert_eq!(archive.search("rt:all").unwrap().hits.len(), before + 1);
 }

@@ -86,6 +86,8 @@ impl Bucket {
         let mut builder: AmazonS3Builder = AmazonS3Builder::new()
             .with_credentials(Arc::new(StaticCredentialProvider::new(keys)))
             .with_skip_signature(self.key_id.is_none())
+            // Objects are deleted one at a time, and not every server has the bulk call.
+            .with_disable_bulk_delete(true)
             .with_bucket_name(&self.name);
         if let Some(endpoint) = &self.endpoint {
             builder = builder.with_endpoint(endpoint.to_string());

@@ -1,14 +1,14 @@
 //! Real public-inbox: inboxes made by its tools, and its server behind a [`Site`] that counts.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-use super::{Reply, Request, Site, World, git, isolated, letter, pipe, wait_until};
+use super::{Site, World, git, isolated, letter, pipe, wait_until};
 use crate::support::TestArchive;
 
 const CONFIG: &str = "[publicinbox]\ngrokManifest = all\n[publicinboxmda]\nspamcheck = none\n";
@@ -53,7 +53,8 @@ impl Inboxes {
             assert_eq!(server.try_wait().unwrap(), None, "public-inbox-httpd did not start");
             UnixStream::connect(&socket).is_ok()
         });
-        let site = Site::start(move |request| forward(&socket, request));
+        let site =
+            Site::start(move |request| request.forward(&mut UnixStream::connect(&socket).unwrap()));
         Some((inboxes, World { archive: TestArchive::new(), site }))
     }
 
@@ -80,6 +81,13 @@ impl Inboxes {
         pipe(self.command(tool).args(arguments), &letter(name).bytes());
     }
 
+    /// Runs `public-inbox-edit` on the mail of that name, with a `sed` script as the editor.
+    pub(crate) fn edit(&self, list: &str, name: &str, script: &str) {
+        let mut edit = self.command("public-inbox-edit");
+        edit.env("MAIL_EDITOR", format!("sed -i '{script}'")).arg("--force");
+        pipe(edit.arg(format!("-m{name}@example.org")).arg(self.path(list)), b"");
+    }
+
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = isolated(program);
         command.env("HOME", self.home.path()).env("PI_CONFIG", self.path("config"));
@@ -97,17 +105,4 @@ impl Drop for Inboxes {
             server.kill().and_then(|()| server.wait()).ok();
         }
     }
-}
-
-/// As HTTP/1.0, so that the reply ends with its connection.
-fn forward(socket: &Path, request: &Request) -> Reply {
-    let mut server = UnixStream::connect(socket).unwrap();
-    write!(server, "{} {} HTTP/1.0\r\n", request.method, request.path).unwrap();
-    for (name, value) in request.headers.iter().filter(|(name, _)| *name != "connection") {
-        write!(server, "{name}: {value}\r\n").unwrap();
-    }
-    server.write_all(&[b"\r\n", &request.body[..]].concat()).unwrap();
-    let mut reply = Vec::new();
-    server.read_to_end(&mut reply).unwrap();
-    Reply::Bytes(reply)
 }

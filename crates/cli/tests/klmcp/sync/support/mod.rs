@@ -15,7 +15,7 @@ use serde_json::Value;
 use crate::support::{Draft, Run, Shard, TestArchive, mail, run};
 pub(super) use inboxes::Inboxes;
 pub(crate) use inboxes::has_programs;
-pub(super) use mirror::gzip;
+pub(crate) use mirror::gzip;
 pub(crate) use site::{Reply, Request, Site};
 
 pub(super) const MANIFEST: &str = "/manifest.js.gz";

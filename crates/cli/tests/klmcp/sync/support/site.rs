@@ -42,6 +42,18 @@ impl Request {
         self.headers.get(name).map(String::as_str)
     }
 
+    /// Passes it on as HTTP/1.0, so that the reply ends with its connection.
+    pub(crate) fn forward(&self, server: &mut (impl Read + Write)) -> Reply {
+        write!(server, "{} {} HTTP/1.0\r\n", self.method, self.path).unwrap();
+        for (name, value) in self.headers.iter().filter(|(name, _)| *name != "connection") {
+            write!(server, "{name}: {value}\r\n").unwrap();
+        }
+        server.write_all(&[b"\r\n", &self.body[..]].concat()).unwrap();
+        let mut reply = Vec::new();
+        server.read_to_end(&mut reply).unwrap();
+        Reply::Bytes(reply)
+    }
+
     fn read(stream: &TcpStream) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader.by_ref().lines().map_while(Result::ok);

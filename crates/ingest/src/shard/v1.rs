@@ -6,15 +6,14 @@ use gix::ObjectId;
 use gix::objs::TreeRef;
 use gix::objs::tree::EntryRef;
 
+use super::repository::Event;
 use crate::git::{blob_id, tree};
-use crate::shard::Event;
-use crate::{Error, Result};
 
 /// ssoma, which v1 grew out of, makes a folder of the mails that share a Message-ID.
 const MOST_DEPTH: usize = 2;
 
 /// Whether a root tree is that of a v1 inbox. A file beside the folders, such as a README, is no mail.
-pub(crate) fn is_root(entries: &[EntryRef<'_>]) -> bool {
+pub(super) fn is_root(entries: &[EntryRef<'_>]) -> bool {
     entries.iter().any(is_mail_folder)
         && entries.iter().all(|entry| is_mail_folder(entry) || !entry.mode.is_tree())
 }
@@ -25,12 +24,13 @@ fn is_mail_folder(entry: &EntryRef<'_>) -> bool {
         && entry.filename.iter().all(u8::is_ascii_hexdigit)
 }
 
-/// What turns the root tree `old` into `new`: at least one event.
-pub(crate) fn events(
+/// What turns the root tree `old` into `new`: at least one event. `None` if a tree cannot be
+/// read, or holds something other than mail.
+pub(super) fn events(
     repository: &gix::Repository,
     old: Option<ObjectId>,
     new: ObjectId,
-) -> Result<Vec<Event>> {
+) -> Option<Vec<Event>> {
     let mut events: Vec<Event> = Vec::new();
     compare(repository, [old, Some(new)], 0, &mut events)?;
     // Removals first, so that a mail that only moved stays.
@@ -38,7 +38,7 @@ pub(crate) fn events(
     if events.is_empty() {
         events.push(Event::Nothing);
     }
-    Ok(events)
+    Some(events)
 }
 
 fn compare(
@@ -46,7 +46,7 @@ fn compare(
     [old, new]: [Option<ObjectId>; 2],
     depth: usize,
     events: &mut Vec<Event>,
-) -> Result<()> {
+) -> Option<()> {
     let (mut old_buffer, mut new_buffer): (Vec<u8>, Vec<u8>) = (Vec::new(), Vec::new());
     let empty: ObjectId = ObjectId::empty_tree(repository.object_hash());
     let old: TreeRef<'_> = tree(repository, old.unwrap_or(empty), &mut old_buffer)?;
@@ -60,15 +60,15 @@ fn compare(
         }
         if entry.mode.is_blob() {
             let mail = |id: Option<&gix::oid>| id.filter(|id| !id.is_empty_blob()).map(blob_id);
-            events.extend(mail(was).transpose()?.map(Event::Remove));
-            events.extend(mail(is).transpose()?.map(Event::Add));
+            events.extend(mail(was).transpose().ok()?.map(Event::Remove));
+            events.extend(mail(is).transpose().ok()?.map(Event::Add));
         } else if entry.mode.is_tree() && depth < MOST_DEPTH {
             compare(repository, [was, is].map(|id| id.map(ObjectId::from)), depth + 1, events)?;
         } else {
-            return Err(Error::git(format_args!("{:?} is no mail of a v1 inbox", entry.filename)));
+            return None;
         }
     }
-    Ok(())
+    Some(())
 }
 
 /// What `tree` has of the same name and kind as `entry`.

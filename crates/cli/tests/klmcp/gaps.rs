@@ -1,0 +1,168 @@
+//! Shards that lack objects: damaged copies, and shallow or filtered clones.
+
+use std::fs;
+
+use klmcp_ingest::Report;
+use serde_json::json;
+
+use crate::support::{Shard, TestArchive, mail, numbered};
+
+/// `a` to `e`, of which `d` is removed in the last commit.
+fn upstream(archive: &TestArchive) -> Shard {
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&["a", "b", "c", "d", "e"].map(mail)).remove(&mail("d"));
+    shard
+}
+
+#[track_caller]
+fn lacks(report: &Report) -> String {
+    assert!(report.problems.is_empty(), "{report:?}");
+    report.gaps.values().map(ToString::to_string).collect()
+}
+
+#[test]
+fn later_mail_and_removals_are_read_past_a_missing_object_which_is_read_when_it_turns_up() {
+    for (object, shown, gap) in [
+        ("master~4:m", "a c e", "1 mail that could not be read"),
+        ("master~4^{tree}", "a c e", "1 mail that could not be read"),
+        ("master~4", "c e", "part of its history"),
+        ("master~2:m", "a b c e", ""),
+    ] {
+        let archive = TestArchive::new();
+        let shard = upstream(&archive);
+        let missing = shard.without(object);
+        assert_eq!(lacks(&archive.ingest()), gap, "{object}");
+        archive.check_with_reindex(&[("rt:all", shown)]);
+        let generation = archive.dir.generation().unwrap();
+        assert_eq!(lacks(&archive.ingest()), gap, "{object}");
+        assert_eq!(archive.dir.generation().unwrap(), generation);
+
+        drop(missing);
+        let report = archive.ingest();
+        assert_eq!(
+            (lacks(&report), report.copies as usize),
+            (String::new(), 4 - shown.split(' ').count())
+        );
+        archive.check_with_reindex(&[("rt:all", "a b c e")]);
+    }
+}
+
+#[test]
+fn a_gap_shows_in_the_report_the_status_the_coverage_and_each_search() {
+    let archive = TestArchive::new();
+    let shard = upstream(&archive);
+    let missing = shard.without("master~4:m");
+    let mut client = archive.serve();
+    let mut views = || {
+        let ingest = archive.run(&["ingest", archive.mirror.to_str().unwrap()]);
+        assert_eq!(ingest.status, 0, "{ingest:?}");
+        let coverage = client.request("resources/read", json!({ "uri": "blind-spots://coverage" }));
+        let search = archive.run(&["search", "rt:all"]).stderr;
+        [ingest.stdout, archive.run(&["status"]).stdout, coverage.to_string(), search]
+    };
+    for view in views() {
+        assert!(view.contains("epoch 0 of dev lacks 1 mail that could not be read"), "{view}");
+    }
+    let status = archive.run(&["status", "--format", "json"]).json();
+    assert_eq!(status["gaps"][0]["listed"][0]["cause"], "unreadable");
+    drop(missing);
+    assert!(views().iter().all(|view| !view.contains("of dev lacks")));
+}
+
+#[test]
+fn a_shallow_clone_is_read_and_each_deepening_adds_the_rest() {
+    let archive = TestArchive::new();
+    let (shard, clone) = (upstream(&archive), archive.scratch("clone.git"));
+    for (depth, shown) in [(1, ""), (2, "e"), (4, "c e"), (2, "c e"), (5, "b c e"), (9, "a b c e")]
+    {
+        shard.clone_to(&clone, &[&format!("--depth={depth}")]);
+        assert_eq!(lacks(&archive.ingest_shard(&clone)).is_empty(), depth == 9, "{depth}");
+        archive.check(&[("rt:all", shown)]);
+    }
+    assert_eq!(archive.ingest().copies, 0);
+}
+
+#[test]
+fn shallow_clones_that_do_not_overlap_leave_a_gap_between_them() {
+    let archive = TestArchive::new();
+    let (mut shard, clone) = (upstream(&archive), archive.scratch("clone.git"));
+    archive.ingest();
+    shard.remove(&mail("a")).add(&["f", "g"].map(mail)).remove(&mail("b"));
+    shard.clone_to(&clone, &["--depth=2"]);
+    assert_eq!(lacks(&archive.ingest_shard(&clone)), "part of its history");
+    archive.check(&[("rt:all", "a c e g")]);
+    shard.clone_to(&clone, &["--depth=6"]);
+    assert_eq!(lacks(&archive.ingest_shard(&clone)), "");
+    archive.check_with_reindex(&[("rt:all", "c e f g")]);
+}
+
+#[test]
+fn a_shallow_clone_shows_purges_and_edits_and_removes_nothing_else() {
+    let archive = TestArchive::new();
+    let (mut shard, clone) = (upstream(&archive), archive.scratch("clone.git"));
+    shard.clone_to(&clone, &[]);
+    archive.ingest_shard(&clone);
+    shard.purge_and_say_so(&mail("e")).edit(&mail("c"), &mail("c").text("edited"));
+    shard.add(&[mail("f")]).clone_to(&clone, &["--depth=6"]);
+    assert_eq!(lacks(&archive.ingest_shard(&clone)), "");
+    archive.check_with_reindex(&[("rt:all", "a b c f"), ("edited", "c")]);
+}
+
+#[test]
+fn a_filtered_clone_is_read_and_a_full_one_adds_the_rest() {
+    let large = mail("large").text("word ".repeat(1000));
+    for (filter, read, gap) in [
+        ("blob:limit=2k", 110, "1 mail"),
+        ("blob:none", 0, "111 mails"),
+        ("tree:0", 0, "111 mails"),
+    ] {
+        let archive = TestArchive::new();
+        let (mut shard, clone) = (archive.shard("dev", 0), archive.scratch("clone.git"));
+        shard.add(std::slice::from_ref(&large)).add(&numbered(0..110));
+        shard.clone_to(&clone, &[&format!("--filter={filter}")]);
+        for copies in [read, 0] {
+            let report = archive.ingest_shard(&clone);
+            assert_eq!(
+                (report.copies, lacks(&report)),
+                (copies, format!("{gap} that could not be read"))
+            );
+        }
+        let report = archive.ingest();
+        assert_eq!((report.copies, lacks(&report)), (111 - read, String::new()));
+    }
+}
+
+#[test]
+fn a_mail_past_the_limit_is_a_gap_and_is_never_inflated() {
+    let archive = TestArchive::new();
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("a"), mail("huge").text(vec![b'x'; 65 << 20]), mail("b")]);
+    // Cut off after its header, it can be measured but not read.
+    let objects = crate::sync::support::files(&shard.path.join("objects"));
+    let (path, bytes) = objects.iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
+    fs::remove_file(path).and_then(|()| fs::write(path, &bytes[..4096])).unwrap();
+    assert_eq!(lacks(&archive.ingest()), "1 mail over the size limit");
+    archive.check(&[("rt:all", "a b")]);
+}
+
+#[test]
+fn what_stops_a_shard_or_a_tree_is_said_in_words() {
+    let archive = TestArchive::new();
+    let shard = upstream(&archive);
+    let path = shard.path.to_str().unwrap();
+    let check = || {
+        for command in [&["ingest", path][..], &["tree", "add", "t", path]] {
+            let run = archive.run(command);
+            assert_eq!(run.status, 2, "{run:?}");
+            let said = run.stderr.replace(path, "");
+            assert!(!said.contains(['{', '[', '=']) && !said.contains(".rs"), "{said}");
+        }
+    };
+    let missing = shard.without("master");
+    check();
+    drop(missing);
+    for file in ["refs/heads/master", "config", "HEAD"] {
+        fs::write(shard.path.join(file), "!?\n").unwrap();
+        check();
+    }
+}

@@ -1,0 +1,44 @@
+//! Edits and gaps, as a sync meets them.
+
+use super::support::{World, letter};
+use crate::support::{mail, run};
+
+#[test]
+fn an_edit_in_a_closed_epoch_is_followed() {
+    let world = World::new();
+    let mut closed = world.shard("dev", 0, "a wombat");
+    world.shard("dev", 1, "c");
+    world.sync(&["dev"]);
+    closed.edit(&letter("wombat"), &mail("wombat").text("edited"));
+    world.sync(&[]);
+    world.archive.check(&[("b:edited", "wombat"), ("b:text", "a c")]);
+    assert_eq!(world.archive.traces("the text of wombat"), [""; 0]);
+}
+
+#[test]
+fn another_upstream_changes_no_text_unless_told_to() {
+    let (world, other) = (World::new(), World::new());
+    world.shard("dev", 0, "a").add(&[mail("b").text("edited")]);
+    other.shard("dev", 0, "a b");
+    world.sync(&["dev"]);
+    let sync = |options: &[&str]| {
+        run(world.archive.command().args(["sync", "--upstream", &other.site.url]).args(options))
+    };
+    let refused = sync(&[]);
+    assert!(refused.status == 2 && refused.stderr.contains("<b@example.org>"), "{refused:?}");
+    world.archive.check(&[("b:edited", "b"), ("b:text", "a")]);
+    assert_eq!(sync(&["--accept-edits"]).status, 0);
+    world.archive.check(&[("b:edited", ""), ("b:text", "a b")]);
+}
+
+#[test]
+fn sync_fills_the_gaps_that_a_shallow_clone_left_even_in_a_closed_epoch() {
+    let world = World::new();
+    let clone = world.scratch("clone.git");
+    world.shard("dev", 0, "a b").clone_to(&clone, &["--depth=1"]);
+    world.shard("dev", 1, "c");
+    world.archive.ingest_shard(&clone);
+    world.sync(&["dev"]);
+    world.holds("a b c");
+    assert!(world.status()["gaps"].is_null());
+}

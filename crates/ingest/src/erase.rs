@@ -1,0 +1,115 @@
+//! Erases mail that was purged, edited out or taken down, from every file that holds it.
+//!
+//! A copy keeps its bytes in the store until the index has no trace of it. So the store itself
+//! lists the work that is left, and an erasure that was cut off is finished by the next writer.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::HashSet;
+use klmcp_datadir::{DataDir, Generation, RecordId, Tier, Writer};
+use klmcp_mail::Mail;
+use klmcp_metadata::Index;
+use klmcp_store::{BlobId, Place, Redactions, Store, StoredCopy};
+
+use crate::merge::{merge_index, merge_store, open_metadata};
+use crate::segment::open_store;
+use crate::withdrawn::{FILE_EPOCH, Withdrawn, confined};
+use crate::{Ingest, Progress, Result, marks};
+
+impl Ingest<'_> {
+    /// Finishes an erasure that was cut off, or that an earlier release left undone. Every job that
+    /// writes does this too. Returns the git blob id of each copy that it erased.
+    pub fn finish_erasure(&self) -> Result<Vec<[u8; 20]>> {
+        match self.dir.generation() {
+            Ok(generation) if generation.clean_since.is_some() => Ok(Vec::new()),
+            Err(klmcp_datadir::Error::NoArchive(_)) => Ok(Vec::new()),
+            _ => self.erase(&mut self.lock_existing()?),
+        }
+    }
+
+    /// Rewrites only the segments that hold such mail, and commits each as it is done.
+    pub(crate) fn erase(&self, writer: &mut Writer) -> Result<Vec<[u8; 20]>> {
+        if writer.pending().clean_since.is_some() {
+            return Ok(Vec::new());
+        }
+        let store = open_store(writer)?;
+        let withdrawn = Withdrawn::load(writer, &store)?;
+        let copies = condemned(&store, &withdrawn)?;
+        let in_index = segments_with_traces(&store, &open_metadata(writer)?, &copies)?;
+        let records: BTreeSet<RecordId> = copies.iter().map(|copy| copy.id).collect();
+        let holds_any = |ids: &Range<u32>| {
+            records.range(RecordId(ids.start)..RecordId(ids.end)).next().is_some()
+        };
+        let segments = store.segment_ids().into_iter().enumerate();
+        let in_store: Vec<usize> =
+            segments.filter(|(_, ids)| holds_any(ids)).map(|(number, _)| number).collect();
+        let blobs = copies.iter().map(|copy| copy.blob.0).collect();
+        // Its mappings would keep each replaced file's room taken.
+        drop(store);
+
+        let steps = (in_index.len() + in_store.len()) as u64;
+        (self.progress)(Progress::Found { name: "erasing", steps });
+        for number in in_index {
+            merge_index(writer, number..number + 1)?;
+            writer.commit()?;
+            (self.progress)(Progress::Done(1));
+        }
+        for number in in_store {
+            merge_store(writer, number..number + 1, &withdrawn, &records)?;
+            writer.commit()?;
+            (self.progress)(Progress::Done(1));
+        }
+        writer.pending().clean_since = Some(writer.pending().number + 1);
+        writer.commit()?;
+        Ok(blobs)
+    }
+}
+
+/// Whether the files of `generation` hold mail that was purged, edited out or taken down. It only
+/// reads, and needs no lock.
+pub fn holds_condemned_mail(dir: &DataDir, generation: &Generation) -> Result<bool> {
+    if generation.clean_since.is_some() {
+        return Ok(false);
+    }
+    let paths = |extension: &str| dir.paths(generation, Tier::Store, extension);
+    let store = Store::open(&paths(klmcp_store::EXTENSION))?;
+    let withdrawn = Withdrawn::new(Redactions::open(&paths(Redactions::EXTENSION))?, &store)?;
+    Ok(!condemned(&store, &withdrawn)?.is_empty())
+}
+
+/// The numbers of the index's segments that hold anything of these hidden copies.
+pub(crate) fn segments_with_traces(
+    store: &Store,
+    metadata: &Index,
+    copies: &[StoredCopy<'_>],
+) -> Result<BTreeSet<usize>> {
+    let mut reader = store.reader();
+    let mut numbers = BTreeSet::new();
+    for copy in copies {
+        numbers.extend(metadata.segments_with_traces(&Mail::parse(reader.skim(copy.id)?))?);
+    }
+    Ok(numbers)
+}
+
+/// The hidden copies that may not keep their bytes: all but those of an ordinary removal, which
+/// upstream keeps too.
+fn condemned<'a>(store: &'a Store, withdrawn: &Withdrawn) -> Result<Vec<StoredCopy<'a>>> {
+    let rows: HashSet<(&str, BlobId, Place)> =
+        store.each_removal().collect::<klmcp_store::Result<_>>()?;
+    // A `d` commit comes after its mail. Only a rewrite is recorded at the mail's very place.
+    let is_condemned = |&StoredCopy { list, blob, place, .. }: &StoredCopy<'_>| {
+        place.epoch == FILE_EPOCH
+            || withdrawn.removals.is_taken_down(blob)
+            || [place, confined(place)].iter().any(|&place| rows.contains(&(list, blob, place)))
+            || withdrawn.removals.has_mark(list, marks::condemned(blob))
+    };
+    let mut copies = Vec::new();
+    for copy in store.copies() {
+        let copy = copy?;
+        if !copy.is_erased && withdrawn.hides(&copy) && is_condemned(&copy) {
+            copies.push(copy);
+        }
+    }
+    Ok(copies)
+}

@@ -1,0 +1,63 @@
+//! Marks: hashes that a list records among its removals, in the place of a blob id.
+//!
+//! They recognise a mail after its bytes are gone, and say why it went. What is hashed is part of
+//! the file format.
+
+use klmcp_mail::Mail;
+use klmcp_metadata::CiteKey;
+use klmcp_store::BlobId;
+use sha2::{Digest, Sha256};
+
+use crate::Takedown;
+
+/// All that is kept of a removed mail: enough to know it in a file, and in a takedown.
+pub(crate) fn of_removed(mail: &Mail) -> Vec<BlobId> {
+    Takedown::each_of(mail).map(|name| of_name(&name)).chain([any_text_of(mail)]).collect()
+}
+
+/// The marks that keep `mail` out when it comes from a file.
+pub(crate) fn against(mail: &Mail) -> impl Iterator<Item = BlobId> + use<> {
+    let key = of_name(&Takedown::Key(CiteKey::of(mail)));
+    [key, any_text_of(mail)].into_iter().chain(mail.date.map(sent_at))
+}
+
+/// A name that a removed mail may later be taken down by.
+pub(crate) fn of_name(name: &Takedown) -> BlobId {
+    match name {
+        Takedown::Key(key) => mark(format!("removed:{key}")),
+        Takedown::MessageId(_) => leading(name.hash()),
+    }
+}
+
+/// A purged mail that the archive never had. Its commit keeps nothing else of it but the blob id.
+pub(crate) fn sent_at(second: i64) -> BlobId {
+    mark(format!("sent:{second}"))
+}
+
+/// The list has purged a mail at the place of this mark.
+pub(crate) fn purged_place() -> BlobId {
+    mark("purged")
+}
+
+/// `blob` was purged or edited out for certain, so no hidden copy of it may keep its bytes.
+pub(crate) fn condemned(blob: BlobId) -> BlobId {
+    mark([b"condemned:", &blob.0[..]].concat())
+}
+
+/// `blob` was edited out, and the only sign of the order was that one repository changed.
+pub(crate) fn tentative(blob: BlobId) -> BlobId {
+    mark([b"tentative:", &blob.0[..]].concat())
+}
+
+/// Fits the mail before and after an edit, and when it is cut short.
+fn any_text_of(mail: &Mail) -> BlobId {
+    mark(format!("mail:{} {}", mail.message_id.to_ascii_lowercase(), mail.date.unwrap_or(0)))
+}
+
+fn mark(text: impl AsRef<[u8]>) -> BlobId {
+    leading(Sha256::digest(text).into())
+}
+
+fn leading(hash: [u8; 32]) -> BlobId {
+    BlobId(std::array::from_fn(|index| hash[index]))
+}

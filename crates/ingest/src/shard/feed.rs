@@ -1,0 +1,107 @@
+//! Turns what happened in a shard into batches for the writer, and keeps track of the gaps.
+
+use gix::ObjectId;
+use klmcp_datadir::{Gap, GapCause, ShardNotes, ShardPosition};
+use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
+
+use super::repository::{Purge, Repository};
+use crate::batch::{Batch, Bookmark, Sink};
+use crate::before::Before;
+use crate::twins::Twins;
+use crate::{Result, marks};
+
+/// 1980. An earlier commit time is a broken Date header passed on.
+const EARLIEST_TIME: u32 = 315_532_800;
+
+pub(super) struct Feed<'a> {
+    pub(super) repository: Repository,
+    pub(super) list: &'a str,
+    pub(super) epoch: u32,
+    pub(super) before: &'a Before,
+    pub(super) notes: ShardNotes,
+    pub(super) batch: Batch,
+    pub(super) twins: Twins<'a>,
+    pub(super) sink: &'a dyn Sink,
+}
+
+impl Feed<'_> {
+    pub(super) fn place(&self, position: u32) -> Place {
+        Place { epoch: self.epoch, position }
+    }
+
+    /// Stores a mail that was committed at `time`, or notes the gap.
+    pub(super) fn add(&mut self, blob: BlobId, position: u32, time: u32) {
+        let (place, now) = (self.place(position), self.before.now);
+        let archived = if (EARLIEST_TIME..=now).contains(&time) { time } else { now };
+        match self.repository.mail(blob) {
+            Ok(raw) => self.batch.push(NewCopy { blob, place, archived, raw: raw.to_vec() }),
+            Err(_) if self.before.removals.cancels(self.list, blob, place) => {}
+            Err(cause) => self.lack(blob.0.into(), cause),
+        }
+    }
+
+    pub(super) fn lack(&mut self, object: ObjectId, cause: GapCause) {
+        self.notes.gaps.add(Gap { object: object.to_string(), cause });
+    }
+
+    /// Follows a `d` commit.
+    pub(super) fn remove(&mut self, blob: BlobId, position: u32) -> Result<()> {
+        self.record_removal(blob, position);
+        let raw = || self.repository.mail(blob).ok().map(<[u8]>::to_vec);
+        self.batch.removals.extend(self.twins.in_files(blob, raw, None)?);
+        Ok(())
+    }
+
+    /// Follows the purge of a mail that was never stored from this shard. An old mirror or an old
+    /// mbox may still have it.
+    pub(super) fn purge_unseen(
+        &mut self,
+        Purge { blob, sent }: Purge,
+        position: u32,
+    ) -> Result<()> {
+        self.record_removal(blob, position);
+        self.batch.removals.extend(self.twins.in_files(blob, || None, sent)?);
+        let marks = [marks::condemned(blob), marks::purged_place()];
+        marks.into_iter().chain(sent.map(marks::sent_at)).for_each(|it| self.mark(it, position));
+        self.batch.must_erase = true;
+        Ok(())
+    }
+
+    /// Removes a stored copy that a rewrite took out of the shard. `place` is where to record that.
+    pub(super) fn rewrite_out(&mut self, copy: &StoredCopy<'_>, place: Place) -> Result<()> {
+        self.batch.removals.push((copy.blob, place));
+        let raw = self.before.store.reader().skim(copy.id)?.to_vec();
+        let raw = Some(raw).filter(|_| !copy.is_erased);
+        self.batch.removals.extend(self.twins.in_files(copy.blob, || raw, None)?);
+        self.batch.must_erase = true;
+        Ok(())
+    }
+
+    pub(super) fn mark(&mut self, mark: BlobId, position: u32) {
+        self.batch.marks.push((mark, self.place(position)));
+    }
+
+    /// Sends the batch if it is full. Says whether the writer wants more.
+    pub(super) fn send_if_full(&mut self) -> bool {
+        !self.batch.is_full() || self.send()
+    }
+
+    /// Makes the next run resume at `position` once the batch is committed.
+    pub(super) fn set_bookmark(&mut self, position: ShardPosition) {
+        let (epoch, notes) = (self.epoch, self.notes.clone());
+        self.batch.bookmark = Some(Bookmark { epoch, position, notes });
+    }
+
+    pub(super) fn send(&mut self) -> bool {
+        self.sink.send(std::mem::take(&mut self.batch))
+    }
+
+    fn record_removal(&mut self, blob: BlobId, position: u32) {
+        let place = self.place(position);
+        if !self.before.removals.is_removed_by_inbox(self.list, blob, place) {
+            self.batch.removals.push((blob, place));
+        }
+        let object = ObjectId::from(blob.0).to_string();
+        self.notes.gaps.listed.retain(|gap| gap.object != object);
+    }
+}
