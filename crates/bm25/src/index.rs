@@ -14,6 +14,14 @@ use crate::segment::Segment;
 use crate::term::Lookup;
 use crate::{Error, Result, Scope, Text};
 
+/// So many words of a phrase are looked up. More would narrow its candidates no further.
+const MAX_PHRASE_WORDS: usize = 64;
+/// So many words are scored in one pass. A prefix holds a place for each of its terms meanwhile.
+const WORDS_PER_PASS: usize = 16;
+
+/// Says whether to give up. Once it has said so, it always does.
+pub(crate) type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
+
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
 pub struct Index {
     /// In the order of their documents.
@@ -42,11 +50,21 @@ impl Index {
     ///
     /// [`Error::Phrase`] if `text` [is a phrase](Text::is_phrase).
     pub fn matching(&self, text: &Text, scope: Scope) -> Result<RoaringBitmap> {
+        Ok(self.matching_until(text, scope, &|| false)?.unwrap_or_default())
+    }
+
+    /// As [`matching`](Self::matching), or `None` if `stop` comes to hold, which must then last.
+    pub fn matching_until(
+        &self,
+        text: &Text,
+        scope: Scope,
+        stop: Stop<'_>,
+    ) -> Result<Option<RoaringBitmap>> {
         let lookup: Lookup = match text.lookups().pop() {
             Some(lookup) if !text.is_phrase() => lookup,
             _ => return Err(Error::Phrase),
         };
-        self.union(scope, |segment, field| segment.matching(field, &lookup))
+        self.union(scope, stop, |segment, field| segment.matching(field, &lookup))
     }
 
     /// The documents of `within` that match `text`, and some that do not: [`Text::find`] decides.
@@ -59,9 +77,27 @@ impl Index {
         scope: Scope,
         within: &RoaringBitmap,
     ) -> Result<RoaringBitmap> {
-        let lookups: Vec<Lookup> = text.lookups();
-        let words: Vec<&str> = text.whole_words();
-        self.union(scope, |segment, field| {
+        Ok(self.phrase_candidates_until(text, scope, within, &|| false)?.unwrap_or_default())
+    }
+
+    /// As [`phrase_candidates`](Self::phrase_candidates), or `None` if `stop` comes to hold, which
+    /// must then last.
+    pub fn phrase_candidates_until(
+        &self,
+        text: &Text,
+        scope: Scope,
+        within: &RoaringBitmap,
+        stop: Stop<'_>,
+    ) -> Result<Option<RoaringBitmap>> {
+        let mut lookups: Vec<Lookup> = Vec::new();
+        for lookup in text.lookups().into_iter().take(MAX_PHRASE_WORDS) {
+            if !lookups.contains(&lookup) {
+                lookups.push(lookup);
+            }
+        }
+        let mut words: Vec<&str> = text.whole_words();
+        words.truncate(MAX_PHRASE_WORDS);
+        self.union(scope, stop, |segment, field| {
             segment.candidates(field, &lookups, &Pair::all_of(field, &words), within)
         })
     }
@@ -69,26 +105,45 @@ impl Index {
     fn union(
         &self,
         scope: Scope,
+        stop: Stop<'_>,
         find: impl Fn(&Segment, Field) -> Result<RoaringBitmap> + Sync,
-    ) -> Result<RoaringBitmap> {
-        let in_segment =
-            |segment: &Segment| scope.fields().iter().map(|&field| find(segment, field)).union();
-        Vec::from_par_iter(self.segments.par_iter().map(in_segment)).union()
+    ) -> Result<Option<RoaringBitmap>> {
+        let in_segment = |segment: &Segment| {
+            let fields = scope.fields().iter().take_while(|_| !stop());
+            fields.map(|&field| find(segment, field)).union()
+        };
+        let docs = Vec::from_par_iter(self.segments.par_iter().map(in_segment)).union()?;
+        Ok((!stop()).then_some(docs))
     }
 
     /// One score for each of `docs`, in ascending order of id: the sum of BM25 over the words of
     /// `texts`, with the subject counting three times. It is 0 where no word occurs, and for an id
     /// that the index lacks.
     pub fn scores(&self, texts: &[(Text, Scope)], docs: &RoaringBitmap) -> Result<Vec<f32>> {
-        let mut words: Vec<Word<'_>> = Vec::new();
+        Ok(self.scores_until(texts, docs, &|| false)?.unwrap_or_default())
+    }
+
+    /// As [`scores`](Self::scores), or `None` if `stop` comes to hold, which must then last.
+    pub fn scores_until(
+        &self,
+        texts: &[(Text, Scope)],
+        docs: &RoaringBitmap,
+        stop: Stop<'_>,
+    ) -> Result<Option<Vec<f32>>> {
+        let mut sought: Vec<(Field, Lookup)> = Vec::new();
         for (text, scope) in texts {
             for lookup in text.lookups() {
-                for &field in scope.fields() {
-                    words.push(Word::look_up(&self.segments, field, &lookup)?);
-                }
+                sought.extend(scope.fields().iter().map(|&field| (field, lookup.clone())));
             }
         }
-        score::scores(&self.segments, &words, docs)
+        let mut scores: Vec<f32> = vec![0.0; docs.len() as usize];
+        for pass in sought.chunks(WORDS_PER_PASS).take_while(|_| !stop()) {
+            let words = pass.iter().take_while(|_| !stop());
+            let words = words.map(|(field, lookup)| Word::look_up(&self.segments, *field, lookup));
+            let words: Vec<Word<'_>> = words.collect::<Result<_>>()?;
+            score::add_scores(&self.segments, &words, docs, &mut scores, stop)?;
+        }
+        Ok((!stop()).then_some(scores))
     }
 }
 

@@ -9,8 +9,12 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermStreamer;
 use tantivy::{InvertedIndexReader, SegmentReader};
 
+use crate::index::Stop;
 use crate::schema::Field;
 use crate::term::Lookup;
+
+/// Most terms of a prefix are rare, and cost little more than a look at the clock.
+const TERMS_PER_CHECK: usize = 32;
 
 pub(crate) struct FieldReader {
     inverted: Arc<InvertedIndexReader>,
@@ -81,8 +85,13 @@ impl Lists<'_> {
 
     /// For each of the ascending `rows`, how often the terms occur in it.
     pub(crate) fn frequencies(&self, rows: &[u32]) -> io::Result<Vec<u32>> {
+        self.frequencies_until(rows, &|| false)
+    }
+
+    /// As [`frequencies`](Self::frequencies), but the counts are too low once `stop` holds.
+    pub(crate) fn frequencies_until(&self, rows: &[u32], stop: Stop<'_>) -> io::Result<Vec<u32>> {
         let mut frequencies: Vec<u32> = vec![0; rows.len()];
-        for term in &self.terms {
+        for term in self.terms.chunks(TERMS_PER_CHECK).take_while(|_| !stop()).flatten() {
             add_frequencies(self.open(term, IndexRecordOption::WithFreqs)?, rows, &mut frequencies);
         }
         Ok(frequencies)

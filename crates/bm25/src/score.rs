@@ -10,6 +10,7 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::query::Bm25Weight;
 
 use crate::Result;
+use crate::index::Stop;
 use crate::postings::Lists;
 use crate::schema::Field;
 use crate::segment::Segment;
@@ -47,21 +48,23 @@ impl<'a> Word<'a> {
     }
 }
 
-/// For each of `docs`, the sum of the words' scores. Each segment is scored on a core of its own.
-pub(crate) fn scores(
+/// Adds the words' scores to `scores`, which has one for each of `docs`. Each segment is scored on a
+/// core of its own.
+pub(crate) fn add_scores(
     segments: &[Segment],
     words: &[Word<'_>],
     docs: &RoaringBitmap,
-) -> Result<Vec<f32>> {
-    let mut scores: Vec<f32> = vec![0.0; docs.len() as usize];
-    let mut rest: &mut [f32] = &mut scores;
+    scores: &mut [f32],
+    stop: Stop<'_>,
+) -> Result<()> {
+    let mut rest: &mut [f32] = scores;
     let mut shares: Vec<(usize, &mut [f32])> = Vec::new();
     for (number, segment) in segments.iter().enumerate().rev() {
         let before: u64 = docs.range_cardinality(..*segment.id_range.start());
         shares.extend(rest.split_off_mut(before as usize..).map(|share| (number, share)));
     }
     shares.retain(|(_, share)| !share.is_empty());
-    shares.into_par_iter().try_for_each(|(number, share)| -> Result<()> {
+    shares.into_par_iter().filter(|_| !stop()).try_for_each(|(number, share)| -> Result<()> {
         let segment: &Segment = &segments[number];
         let (rows, places): (Vec<u32>, Vec<u32>) =
             segment.rows_of(docs).map(|(row, place)| (row, place as u32)).unzip();
@@ -69,7 +72,8 @@ pub(crate) fn scores(
             words.iter().filter(|word| word.lists[number].len() > 0)
         {
             let lengths: &FieldNormReader = &segment.field(*field).lengths;
-            let frequencies: Vec<u32> = segment.read(|| lists[number].frequencies(&rows))?;
+            let frequencies: Vec<u32> =
+                segment.read(|| lists[number].frequencies_until(&rows, stop))?;
             for ((&row, &place), frequency) in rows.iter().zip(&places).zip(frequencies) {
                 if frequency > 0 {
                     share[place as usize] += weight.score(lengths.fieldnorm_id(row), frequency);
@@ -77,6 +81,5 @@ pub(crate) fn scores(
             }
         }
         Ok(())
-    })?;
-    Ok(scores)
+    })
 }

@@ -29,7 +29,7 @@ fn head(folded: &str) -> &str {
 }
 
 /// What to look up in a dictionary.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Lookup {
     Term(String),
     Prefix(String),

@@ -1,10 +1,12 @@
 //! Sorting a set of messages into groups by the dictionary alone.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
 
+use crate::lookup::{Stop, scan_until};
 use crate::segment::Segment;
 use crate::term::{Field, parts};
 use crate::{Index, Result, Role};
@@ -60,6 +62,22 @@ impl Index {
         facet: &Facet,
         docs: &RoaringBitmap,
     ) -> Result<BTreeMap<String, RoaringBitmap>> {
+        let mut groups: BTreeMap<String, RoaringBitmap> = BTreeMap::new();
+        self.visit_groups(facet, docs, &|| false, |name, ids| {
+            groups.entry(name.to_owned()).or_default().extend(ids);
+        })?;
+        Ok(groups)
+    }
+
+    /// Gives `visit` the [groups](Self::groups) in parts, each a name and some of its ids, until
+    /// `stop` holds.
+    pub fn visit_groups(
+        &self,
+        facet: &Facet,
+        docs: &RoaringBitmap,
+        stop: Stop<'_>,
+        mut visit: impl FnMut(&str, &[u32]),
+    ) -> Result<()> {
         // Every posting is tested, and a plain bit is far quicker than a roaring one.
         let mut bits: Vec<u64> = vec![0; docs.max().map_or(0, |last| last as usize / 64 + 1)];
         docs.iter().for_each(|id| bits[id as usize / 64] |= 1 << (id % 64));
@@ -70,18 +88,18 @@ impl Index {
                 || segment.overlaid.iter().any(|&id| is_wanted(id))
         };
 
-        let mut groups: BTreeMap<String, RoaringBitmap> = BTreeMap::new();
         let mut ids: Vec<u32> = Vec::new();
         for segment in self.segments.iter().filter(is_concerned) {
-            segment.terms.scan(&facet.prefix(), |key, postings| {
+            scan_until(&segment.terms, &facet.prefix(), stop, |key, postings| {
                 postings.for_each(|id| ids.extend(is_wanted(id).then_some(id)))?;
                 if !ids.is_empty() {
-                    groups.entry(facet.group(key).to_owned()).or_default().extend(ids.drain(..));
+                    visit(facet.group(key), &ids);
+                    ids.clear();
                 }
                 Ok(())
             })?;
         }
-        Ok(groups)
+        Ok(())
     }
 
     /// A message whose own diff touches a group of [`Facet::File`] or [`Facet::Directory`], and so
@@ -91,18 +109,15 @@ impl Index {
         let has_diff = |&doc: &DocId| {
             self.live().contains(doc.0) && self.row(doc).is_ok_and(|row| !row.is_cover)
         };
-        let mut first: Option<DocId> = None;
+        let first: Cell<Option<DocId>> = Cell::new(None);
         for segment in &self.segments {
-            segment.terms.scan(&prefix, |key, postings| {
-                if first.is_none() && (path.ends_with('/') || key == prefix) {
-                    first = postings.to_bitmap()?.iter().map(DocId).find(has_diff);
+            scan_until(&segment.terms, &prefix, &|| first.get().is_some(), |key, postings| {
+                if first.get().is_none() && (path.ends_with('/') || key == prefix) {
+                    first.set(postings.to_bitmap()?.iter().map(DocId).find(has_diff));
                 }
                 Ok(())
             })?;
-            if first.is_some() {
-                break;
-            }
         }
-        Ok(first)
+        Ok(first.get())
     }
 }

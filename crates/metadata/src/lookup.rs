@@ -1,8 +1,9 @@
 //! The questions that the dictionary answers.
 
+use klmcp_datadir::{Postings, Terms};
 use klmcp_mail::{Mail, Trailer, identifiers, message_id_from_url};
 use percent_encoding::percent_decode_str;
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 
 use crate::term::{Field, parts};
 use crate::words::Sequence;
@@ -10,6 +11,12 @@ use crate::{CiteKey, Error, Index, Result, Role, Term};
 
 /// The fewest hex digits that name a git object.
 const SHORTEST_ID: usize = 7;
+
+/// Most keys cost little more than a look at the clock.
+const KEYS_PER_CHECK: usize = 64;
+
+/// Says whether to give up. Once it has said so, it always does.
+pub(crate) type Stop<'a> = &'a dyn Fn() -> bool;
 
 /// A question about metadata. Text is matched without regard to case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,9 +158,34 @@ fn trailer_words(typed: &str) -> Sequence {
     }
 }
 
+/// Visits the terms that start with `prefix`, until `stop` holds.
+pub(crate) fn scan_until<'a>(
+    terms: &'a Terms,
+    prefix: &[u8],
+    stop: Stop<'_>,
+    mut visit: impl FnMut(&[u8], Postings<'a>) -> klmcp_datadir::Result<()>,
+) -> Result<()> {
+    let (mut visited, mut is_stopped) = (0_usize, false);
+    let outcome = terms.scan(prefix, |key, postings| {
+        is_stopped = visited.is_multiple_of(KEYS_PER_CHECK) && stop();
+        visited += 1;
+        if is_stopped {
+            // Only an error ends a scan early. This one goes no further.
+            return Err(klmcp_datadir::Error::NoArchive(Default::default()));
+        }
+        visit(key, postings)
+    });
+    if is_stopped { Ok(()) } else { Ok(outcome?) }
+}
+
 impl Index {
     /// The messages that match, or for a look-up that is not [exact](Lookup::is_exact), may match.
     pub fn lookup(&self, lookup: &Lookup) -> Result<RoaringBitmap> {
+        Ok(self.lookup_until(lookup, &|| false)?.unwrap_or_default())
+    }
+
+    /// As [`lookup`](Self::lookup), or `None` if `stop` comes to hold, which must then last.
+    pub fn lookup_until(&self, lookup: &Lookup, stop: Stop<'_>) -> Result<Option<RoaringBitmap>> {
         let with_term = |term: Term| self.with_key(term.as_bytes());
         let docs: RoaringBitmap = match lookup {
             Lookup::Key(key) => with_term(Term::key(*key)),
@@ -162,20 +194,20 @@ impl Index {
             Lookup::Linked(id) => with_term(Term::of_id(Field::Linked, id)),
             Lookup::Title(words) => with_term(Term::hashed(Field::Title, &[words])),
             Lookup::List(typed) => self.list(typed),
-            Lookup::Person(role, typed) => self.people(role, typed),
-            Lookup::Path(typed) => self.paths(typed),
-            Lookup::PathWords(typed) => self.with_words(&Field::Path.key(&["/"]), typed),
-            Lookup::Function(typed) => self.function(&typed.to_lowercase()),
+            Lookup::Person(role, typed) => self.people(role, typed, stop),
+            Lookup::Path(typed) => self.paths(typed, stop),
+            Lookup::PathWords(typed) => self.with_words(&Field::Path.key(&["/"]), typed, stop),
+            Lookup::Function(typed) => self.function(&typed.to_lowercase(), stop),
             Lookup::Commit(role, typed) => self.commit(*role, &typed.to_lowercase()),
-            Lookup::ChangeId(typed) => self.starred(Field::ChangeId, &typed.to_lowercase()),
-            Lookup::Tag(typed) => self.starred(Field::Tag, &typed.to_lowercase()),
-            Lookup::TagWords(typed) => self.with_words(&Field::Tag.key(&[]), typed),
+            Lookup::ChangeId(typed) => self.starred(Field::ChangeId, &typed.to_lowercase(), stop),
+            Lookup::Tag(typed) => self.starred(Field::Tag, &typed.to_lowercase(), stop),
+            Lookup::TagWords(typed) => self.with_words(&Field::Tag.key(&[]), typed, stop),
             Lookup::Kind(kind) => self.with_key(&Field::Kind.key(&[kind.name()])),
-            Lookup::Attachment(typed) => self.attachments(typed),
-            Lookup::Trailer { name, value } => self.trailer(name, &trailer_words(value)),
+            Lookup::Attachment(typed) => self.attachments(typed, stop),
+            Lookup::Trailer { name, value } => self.trailer(name, &trailer_words(value), stop),
             Lookup::AnyTrailer => self.with_key(&Field::Trailer.key(&[])),
         }?;
-        Ok(docs & self.live())
+        Ok((!stop()).then(|| docs & self.live()))
     }
 
     /// The names of the lists that were ingested, in alphabetical order.
@@ -202,32 +234,50 @@ impl Index {
         found.ok_or_else(|| Error::UnknownList(typed.to_owned()))
     }
 
-    fn word(&self, key: &[u8], is_prefix: bool) -> Result<RoaringBitmap> {
-        if is_prefix { self.with_prefix(key, |_| true) } else { self.with_key(key) }
+    /// As [`with_prefix`](Self::with_prefix), for a prefix that may cover much of the dictionary.
+    pub(crate) fn with_prefix_until(
+        &self,
+        prefix: &[u8],
+        stop: Stop<'_>,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<RoaringBitmap> {
+        let mut lists: Vec<Postings<'_>> = Vec::new();
+        for segment in &self.segments {
+            scan_until(&segment.terms, prefix, stop, |key, postings| {
+                lists.extend(wanted(key).then_some(postings));
+                Ok(())
+            })?;
+        }
+        let lists = lists.chunks(KEYS_PER_CHECK).take_while(|_| !stop()).flatten();
+        Ok(lists.map(Postings::to_bitmap).union()?)
+    }
+
+    fn word(&self, key: &[u8], is_prefix: bool, stop: Stop<'_>) -> Result<RoaringBitmap> {
+        if is_prefix { self.with_prefix_until(key, stop, |_| true) } else { self.with_key(key) }
     }
 
     /// It reads every key that starts with `prefix`.
-    fn with_words(&self, prefix: &[u8], typed: &str) -> Result<RoaringBitmap> {
+    fn with_words(&self, prefix: &[u8], typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let wanted: Sequence = Sequence::new(typed);
         let Some((first, _)) = wanted.words().next() else { return Ok(RoaringBitmap::new()) };
         // Few keys pass the first test, which is much the cheaper.
-        self.with_prefix(prefix, |key| {
+        self.with_prefix_until(prefix, stop, |key| {
             parts(key).any(|text| text.contains(first) && wanted.is_in(text))
         })
     }
 
-    fn starred(&self, field: Field, typed: &str) -> Result<RoaringBitmap> {
-        self.word(&field.key(&[typed.trim_end_matches('*')]), typed.ends_with('*'))
+    fn starred(&self, field: Field, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
+        self.word(&field.key(&[typed.trim_end_matches('*')]), typed.ends_with('*'), stop)
     }
 
-    fn function(&self, typed: &str) -> Result<RoaringBitmap> {
+    fn function(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let names: Vec<&str> = identifiers(typed).collect();
         let Some((last, others)) = names.split_last() else {
-            return self.starred(Field::Function, typed);
+            return self.starred(Field::Function, typed, stop);
         };
         let mut docs: RoaringBitmap =
-            self.word(&Field::Function.key(&[last]), typed.ends_with('*'))?;
-        for name in others {
+            self.word(&Field::Function.key(&[last]), typed.ends_with('*'), stop)?;
+        for name in others.iter().take_while(|_| !stop()) {
             docs &= self.with_key(&Field::Function.key(&[name]))?;
         }
         Ok(docs)
@@ -252,10 +302,10 @@ impl Index {
         Ok(docs)
     }
 
-    fn trailer(&self, name: &str, value: &Sequence) -> Result<RoaringBitmap> {
+    fn trailer(&self, name: &str, value: &Sequence, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let mut docs: RoaringBitmap = self.with_key(&Field::Trailer.key(&[name, ""]))?;
-        for (word, is_prefix) in value.words() {
-            docs &= self.word(&Field::Trailer.key(&[name, word]), is_prefix)?;
+        for (word, is_prefix) in value.words().take_while(|_| !stop()) {
+            docs &= self.word(&Field::Trailer.key(&[name, word]), is_prefix, stop)?;
         }
         Ok(docs)
     }

@@ -3,6 +3,7 @@
 use globset::{GlobBuilder, GlobSet};
 use roaring::RoaringBitmap;
 
+use crate::lookup::Stop;
 use crate::term::{Field, KeyList, parts};
 use crate::words::Sequence;
 use crate::{Error, Index, Result};
@@ -39,42 +40,42 @@ fn glob(pattern: &str) -> Result<GlobSet> {
 }
 
 impl Index {
-    pub(crate) fn paths(&self, typed: &str) -> Result<RoaringBitmap> {
+    pub(crate) fn paths(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let typed: String = typed.to_lowercase();
         let typed: &str = typed.trim_start_matches("./");
-        let mut docs: RoaringBitmap = self.paths_as_written(typed)?;
+        let mut docs: RoaringBitmap = self.paths_as_written(typed, stop)?;
         // A path copied from a diff header still has git's prefix.
         if let Some(rest) = typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/')) {
-            docs |= self.paths_as_written(rest)?;
+            docs |= self.paths_as_written(rest, stop)?;
         }
         Ok(docs)
     }
 
-    fn paths_as_written(&self, typed: &str) -> Result<RoaringBitmap> {
+    fn paths_as_written(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let stem: &str = typed.trim_end_matches('/');
         let may_be_a_file: bool = stem.len() == typed.len();
         let Some(wildcard) = stem.find(WILDCARDS) else {
             let below: Vec<u8> = Field::Path.key(&[&format!("{stem}/")]);
-            let mut docs: RoaringBitmap = self.with_prefix(&below, |_| true)?;
+            let mut docs: RoaringBitmap = self.with_prefix_until(&below, stop, |_| true)?;
             if may_be_a_file {
                 docs |= self.with_key(&Field::Path.key(&[stem]))?;
             }
             return Ok(docs);
         };
         let glob: GlobSet = glob(stem)?;
-        self.with_prefix(&Field::Path.key(&[&stem[..wildcard]]), |key| {
+        self.with_prefix_until(&Field::Path.key(&[&stem[..wildcard]]), stop, |key| {
             let path: &str = parts(key).next().unwrap_or_default();
             let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
             (may_be_a_file && glob.is_match(path)) || folders.any(|folder| glob.is_match(folder))
         })
     }
 
-    pub(crate) fn attachments(&self, typed: &str) -> Result<RoaringBitmap> {
+    pub(crate) fn attachments(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let glob: GlobSet = glob(&typed.to_lowercase())?;
         let words: Option<Sequence> = (!typed.trim_end_matches('*').contains(WILDCARDS)
             && typed.contains(char::is_alphanumeric))
         .then(|| Sequence::new(typed));
-        self.with_prefix(&Field::Attachment.key(&[]), |key| {
+        self.with_prefix_until(&Field::Attachment.key(&[]), stop, |key| {
             let name: &str = parts(key).next().unwrap_or_default();
             glob.is_match(name) || words.as_ref().is_some_and(|words| words.is_in(name))
         })

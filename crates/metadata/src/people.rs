@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use klmcp_mail::Person;
 use roaring::RoaringBitmap;
 
+use crate::lookup::{Stop, scan_until};
 use crate::segment::Segment;
 use crate::term::{Field, KeyList, parts};
 use crate::words::{Sequence, words};
@@ -76,7 +77,7 @@ fn whole_address(typed: &str) -> Option<&str> {
 impl Index {
     /// A whole address matches exactly. Otherwise every piece of `typed`, between spaces, must be
     /// in one person's name or address.
-    pub(crate) fn people(&self, role: &Role, typed: &str) -> Result<RoaringBitmap> {
+    pub(crate) fn people(&self, role: &Role, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let typed: String = typed.trim().to_lowercase();
         if let Some(address) = whole_address(&typed) {
             return self.with_prefix(&Field::Person.key(&[role.name(), address, ""]), |_| true);
@@ -89,13 +90,17 @@ impl Index {
             Some((word, true)) => Field::PersonWord.key(&[word]),
             Some((word, false)) => Field::PersonWord.key(&[word, ""]),
             None if typed == "*" => {
-                return self.with_prefix(&Field::Person.key(&[role.name(), ""]), |_| true);
+                return self.with_prefix_until(
+                    &Field::Person.key(&[role.name(), ""]),
+                    stop,
+                    |_| true,
+                );
             }
             None => return Ok(RoaringBitmap::new()),
         };
         let mut docs: RoaringBitmap = RoaringBitmap::new();
         for Segment { terms, .. } in &self.segments {
-            terms.scan(&prefix, |key, _| {
+            scan_until(terms, &prefix, stop, |key, _| {
                 let Some((address, name)) = address_and_name(key) else { return Ok(()) };
                 if pieces.iter().all(|piece| piece.is_in(name) || piece.is_in(address))
                     && let Some(postings) =

@@ -16,7 +16,13 @@ const MOST_PLANNED_CHARS: usize = 256;
 
 /// A compiled substring or regex, which matches within one line. Clones share it.
 #[derive(Clone)]
-pub struct Pattern(Arc<Compiled>);
+pub struct Pattern {
+    compiled: Arc<Compiled>,
+    stop: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+}
+
+/// Says whether to give up.
+pub(crate) type Stop<'a> = &'a dyn Fn() -> bool;
 
 struct Compiled {
     source: String,
@@ -65,38 +71,54 @@ impl Pattern {
 
     fn new(source: &str, required: &Hir, matcher: Matcher) -> Self {
         let plan: Plan = planner::plan(required);
-        Self(Arc::new(Compiled { source: source.to_owned(), plan, matcher }))
+        let compiled = Arc::new(Compiled { source: source.to_owned(), plan, matcher });
+        Self { compiled, stop: None }
+    }
+
+    /// The same pattern, which gives up once `stop` holds. From then on it takes every document for
+    /// a candidate and for a match, which ends a search at once. So a caller must ask `stop` itself
+    /// before it trusts a match.
+    pub fn until(self, stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { stop: Some(Arc::new(stop)), ..self }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop())
     }
 
     /// The leftmost match in `line`, which is given without its `\n`. As `.` is one byte, the
-    /// range of a regex may start or end inside a UTF-8 character.
+    /// range of a regex may start or end inside a UTF-8 character. In a line of over 4 KB, a
+    /// regex gives the place around the end of its first match.
     pub fn find(&self, line: &[u8]) -> Option<Range<usize>> {
-        match &self.0.matcher {
-            Matcher::Substring(substring) => substring.find(line),
-            Matcher::Regex(regex) => regex.find(line),
+        match &self.compiled.matcher {
+            Matcher::Substring(substring) => substring.find(line, &|| self.is_stopped()),
+            Matcher::Regex(regex) => regex.find(line, &|| self.is_stopped()),
         }
     }
 
     pub(crate) fn matches_any_line(&self, chunk: &[u8]) -> bool {
         // No line follows the last `\n`, though `^$` would see an empty one there.
         let lines: &[u8] = chunk.strip_suffix(b"\n").unwrap_or(chunk);
-        match &self.0.matcher {
-            Matcher::Substring(substring) => substring.find(lines).is_some(),
-            Matcher::Regex(regex) => regex.is_match(lines),
-        }
+        let stop = || self.is_stopped();
+        stop()
+            || match &self.compiled.matcher {
+                Matcher::Substring(substring) => substring.find(lines, &stop).is_some(),
+                Matcher::Regex(regex) => regex.is_match(lines, &stop),
+            }
     }
 
     pub(crate) fn plan(&self) -> &Plan {
-        &self.0.plan
+        static ANY: Plan = Plan::ANY;
+        if self.is_stopped() { &ANY } else { &self.compiled.plan }
     }
 }
 
 impl fmt::Debug for Pattern {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind: &str = match self.0.matcher {
+        let kind: &str = match self.compiled.matcher {
             Matcher::Substring(_) => "Substring",
             Matcher::Regex(_) => "Regex",
         };
-        formatter.debug_tuple(kind).field(&self.0.source).finish()
+        formatter.debug_tuple(kind).field(&self.compiled.source).finish()
     }
 }

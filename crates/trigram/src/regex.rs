@@ -6,12 +6,14 @@
 use std::ops::Range;
 
 use regex_automata::dfa::{Automaton, StartKind, dense};
+use regex_automata::hybrid;
 use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_automata::nfa::thompson::{self, NFA, WhichCaptures};
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{Anchored, Input, MatchKind, Span};
 use regex_syntax::hir::{Hir, HirKind, Repetition};
 
+use crate::pattern::Stop;
 use crate::{Error, Result, lanes};
 
 const MOST_NFA_BYTES: usize = 128 << 10;
@@ -30,6 +32,12 @@ const MOST_RETRIED_BYTES: usize = 256;
 
 /// The most states of an NFA that is run over whole lines, and so its steps for each byte.
 const MOST_SIMULATED_STATES: usize = 1024;
+
+/// The NFA cannot be interrupted, so it is given no more of a line than this.
+const MAX_SIMULATED_BYTES: usize = 4 << 10;
+
+/// Searches that may take hundreds of steps for a byte ask this often whether to stop.
+const BYTES_PER_CHECK: usize = 1024;
 
 type Dfa = dense::DFA<Vec<u32>>;
 
@@ -61,21 +69,24 @@ impl Regex {
         Ok(Self { scanner, locator: PikeVM::new_from_nfa(nfa).map_err(|_| too_big())? })
     }
 
-    pub(crate) fn is_match(&self, text: &[u8]) -> bool {
+    /// Once `stop` holds, any text may match.
+    pub(crate) fn is_match(&self, text: &[u8], stop: Stop<'_>) -> bool {
         let input: Input<'_> = Input::new(text).earliest(true);
         match &self.scanner {
             Scanner::Unanchored(dfa) => accepts(dfa, &input),
             Scanner::Lanes(dfa) => lanes::accept(dfa, text).unwrap_or_else(|| accepts(dfa, &input)),
             Scanner::Anchored { dfa, starts } => {
                 let mut input: Input<'_> = input.anchored(Anchored::Yes);
+                let mut tries: usize = 0;
                 while !input.is_done() {
+                    tries += 1;
                     if let Some(starts) = starts {
                         let Some(Span { start, .. }) = starts.find(text, input.get_span()) else {
                             return false;
                         };
                         input.set_start(start);
                     }
-                    if accepts(dfa, &input) {
+                    if accepts(dfa, &input) || (tries.is_multiple_of(BYTES_PER_CHECK) && stop()) {
                         return true;
                     }
                     input.set_start(input.start() + 1);
@@ -84,16 +95,51 @@ impl Regex {
             }
             Scanner::Loose(dfa) => text.split(|&byte| byte == b'\n').any(|line| {
                 accepts(dfa, &Input::new(line).earliest(true))
-                    && self.locator.is_match(&mut self.locator.create_cache(), line)
+                    && (stop() || self.simulate(line, stop))
             }),
         }
     }
 
-    pub(crate) fn find(&self, line: &[u8]) -> Option<Range<usize>> {
-        if !self.is_match(line) {
+    pub(crate) fn find(&self, line: &[u8], stop: Stop<'_>) -> Option<Range<usize>> {
+        if !self.is_match(line, stop) {
             return None;
         }
-        self.locator.find(&mut self.locator.create_cache(), line).map(|found| found.range())
+        let locate = |window: Range<usize>| {
+            let input: Input<'_> = Input::new(line).range(window);
+            self.locator.find(&mut self.locator.create_cache(), input).map(|found| found.range())
+        };
+        if line.len() <= MAX_SIMULATED_BYTES {
+            return locate(0..line.len());
+        }
+        let end: usize = self.first_end(line, stop)?;
+        let start: usize = end.saturating_sub(MAX_SIMULATED_BYTES / 2);
+        locate(start..line.len().min(start + MAX_SIMULATED_BYTES)).or(Some(start..end))
+    }
+
+    fn simulate(&self, line: &[u8], stop: Stop<'_>) -> bool {
+        if line.len() <= MAX_SIMULATED_BYTES {
+            self.locator.is_match(&mut self.locator.create_cache(), line)
+        } else {
+            self.first_end(line, stop).is_some()
+        }
+    }
+
+    /// Where the first match in `line` ends, or where `stop` came to hold. It steps a lazy DFA by
+    /// hand, which fails only on a quit byte or at a limit on clearing its cache, and has neither.
+    fn first_end(&self, line: &[u8], stop: Stop<'_>) -> Option<usize> {
+        let config = hybrid::dfa::Config::new().skip_cache_capacity_check(true);
+        let nfa: NFA = self.locator.get_nfa().clone();
+        let dfa = hybrid::dfa::Builder::new().configure(config).build_from_nfa(nfa).ok()?;
+        let mut cache = dfa.create_cache();
+        let mut state = dfa.start_state_forward(&mut cache, &Input::new(line)).ok()?;
+        for (at, &byte) in line.iter().enumerate() {
+            // A match shows one byte late.
+            state = dfa.next_state(&mut cache, state, byte).ok()?;
+            if state.is_match() || (at.is_multiple_of(BYTES_PER_CHECK) && stop()) {
+                return Some(at);
+            }
+        }
+        dfa.next_eoi_state(&mut cache, state).ok()?.is_match().then_some(line.len())
     }
 }
 
@@ -174,8 +220,28 @@ fn lanes_find_a_match_at_either_end_of_any_line_and_none_across_lines() {
             for place in 0..=count {
                 let lines = (0..count).map(|at| if at == place { hit } else { miss });
                 let text = Vec::from_iter(lines).join("\n");
-                assert_eq!(regex.is_match(text.as_bytes()), place < count, "{source}: {text:?}");
+                assert_eq!(
+                    regex.is_match(text.as_bytes(), &|| false),
+                    place < count,
+                    "{source}: {text:?}"
+                );
             }
         }
+    }
+}
+
+#[test]
+fn a_long_line_is_searched_to_its_end_unless_the_search_is_stopped() {
+    let line = "a-".repeat(20_000) + &"-".repeat(50) + "b";
+    for source in [".*a.{0,40}b", "a.{0,40}b"] {
+        let regex = Regex::new(&crate::syntax::parse(source, false).unwrap()).unwrap();
+        assert!(matches!(regex.scanner, Scanner::Loose(_) | Scanner::Anchored { .. }), "{source}");
+        assert_eq!(regex.find(line.as_bytes(), &|| false), None, "{source}");
+        let longer = line.clone() + "a-b";
+        assert_eq!(regex.find(longer.as_bytes(), &|| false).unwrap().end, longer.len(), "{source}");
+
+        let checks = std::cell::Cell::new(0);
+        assert!(regex.is_match(line.as_bytes(), &|| checks.replace(checks.get() + 1) == 5));
+        assert_eq!(checks.get(), 6, "{source}");
     }
 }

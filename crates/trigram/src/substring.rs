@@ -6,7 +6,13 @@ use memchr::memmem::Finder;
 use regex_automata::{Input, meta};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 
+use crate::pattern::Stop;
 use crate::{Error, Result};
+
+/// The search for a needle beyond ASCII may take a step for each of its letters at each byte.
+const MAX_LETTERS: usize = 2048;
+/// So that search goes by windows of this size, which overlap by the length of a match.
+const WINDOW_BYTES: usize = 16 << 10;
 
 pub(crate) struct Substring {
     needle: Needle,
@@ -44,6 +50,11 @@ impl Substring {
         let hir: Hir = to_hir(needle.chars());
         let needle: Needle = match hir.kind() {
             HirKind::Literal(bytes) => Needle::Bytes(Box::new(Finder::new(&bytes.0).into_owned())),
+            _ if needle.chars().count() > MAX_LETTERS => {
+                return Err(Error::RegexComplexity(format!(
+                    "text with letters beyond ASCII may have {MAX_LETTERS} characters; give a part of it"
+                )));
+            }
             _ => Needle::Letters(
                 meta::Builder::new()
                     .configure(meta::Config::new().utf8_empty(false))
@@ -54,14 +65,15 @@ impl Substring {
         Ok(Self { needle, markers: markers.to_vec() })
     }
 
-    /// The first match in `lines`, which are separated by `\n`.
-    pub(crate) fn find(&self, lines: &[u8]) -> Option<Range<usize>> {
+    /// The first match in `lines`, which are separated by `\n`. Once `stop` holds, any range may
+    /// come back.
+    pub(crate) fn find(&self, lines: &[u8], stop: Stop<'_>) -> Option<Range<usize>> {
         // Folding is vectorised, and leaves a plain search, which is too. Together they are
         // faster than one pass that ignores case.
         let folded: Vec<u8> = lines.to_ascii_lowercase();
         let mut from: usize = 0;
         loop {
-            let found: Range<usize> = self.needle.find(&folded, from)?;
+            let found: Range<usize> = self.needle.find(&folded, from, stop)?;
             if self.markers.is_empty() {
                 return Some(found);
             }
@@ -79,13 +91,32 @@ impl Substring {
 }
 
 impl Needle {
-    fn find(&self, folded: &[u8], from: usize) -> Option<Range<usize>> {
+    fn find(&self, folded: &[u8], mut from: usize, stop: Stop<'_>) -> Option<Range<usize>> {
         match self {
             Self::Bytes(finder) => {
                 let start: usize = from + finder.find(&folded[from..])?;
                 Some(start..start + finder.needle().len())
             }
-            Self::Letters(regex) => Some(regex.find(Input::new(folded).range(from..))?.range()),
+            Self::Letters(regex) => loop {
+                let end: usize = folded.len().min(from + WINDOW_BYTES);
+                let found = regex.find(Input::new(folded).range(from..end));
+                if found.is_some() || end == folded.len() {
+                    return Some(found?.range());
+                }
+                from = end - MAX_LETTERS * char::MAX_LEN_UTF8;
+                if stop() {
+                    return Some(from..from);
+                }
+            },
         }
+    }
+}
+
+#[test]
+fn a_needle_beyond_ascii_is_found_across_the_edge_of_a_window() {
+    let needle = Substring::new("CAFÉ", b"").unwrap();
+    for start in (WINDOW_BYTES - 6..WINDOW_BYTES + 2).chain([3 * WINDOW_BYTES]) {
+        let line = "x".repeat(start) + "café" + &"x".repeat(WINDOW_BYTES);
+        assert_eq!(needle.find(line.as_bytes(), &|| false), Some(start..start + 5));
     }
 }
