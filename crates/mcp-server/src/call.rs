@@ -2,9 +2,11 @@
 
 use klmcp_query_router::{Budget, Snapshot};
 use klmcp_research::Maintainers;
+use serde::Serialize;
 
 use crate::arguments::{Arguments, CURSOR};
 use crate::cursor::Signer;
+use crate::reply::{Room, json_size};
 use crate::service::without_panic;
 use crate::tools::Tool;
 use crate::{ErrorCode, Reply, ToolError};
@@ -48,7 +50,42 @@ impl Call<'_> {
         arguments: Arguments,
         reply_bytes: usize,
     ) -> Result<Reply, ToolError> {
-        without_panic(|| (tool.run)(&Call { tool: tool.name, arguments, reply_bytes, ..*self }))
+        let budget: &Budget = &self.budget.part();
+        let call = Call { tool: tool.name, arguments, reply_bytes, budget, ..*self };
+        // A long thread has megabytes of keys, which only a terminal needs.
+        Ok(Reply { cite_keys: Vec::new(), ..without_panic(|| call.run(tool))? })
+    }
+
+    /// Runs `tool`. Whichever it is, each cap that cut its work short is named in what comes back.
+    pub(crate) fn run(&self, tool: &Tool) -> Result<Reply, ToolError> {
+        let outcome: Result<Reply, ToolError> = (tool.run)(self);
+        let cuts = self.budget.cuts();
+        let mut reply: Reply = match outcome {
+            Err(error) if error.code == ErrorCode::NotFound && !cuts.is_empty() => {
+                return Err(ToolError::new(
+                    ErrorCode::TooLarge,
+                    format!("{cuts}; short of that, {}", error.message),
+                ));
+            }
+            outcome => outcome?,
+        };
+        cuts.notes().for_each(|note| reply.cut_short(note));
+        Ok(reply)
+    }
+
+    /// The bytes that the reply may have beside the notes on the caps that were met so far.
+    pub(crate) fn room(&self) -> usize {
+        let notes: usize = self.budget.cuts().notes().map(|note| json_size(&note) + 16).sum();
+        self.reply_bytes.saturating_sub(notes)
+    }
+
+    /// How many of `items` fit beside `frame`, now that all caps that made them have their notes.
+    pub(crate) fn fitting(&self, items: &[impl Serialize], frame: &impl Serialize) -> usize {
+        if self.room() == self.reply_bytes {
+            return items.len();
+        }
+        let mut room: Room = Room::beside(frame, self.room());
+        items.iter().take_while(|item| room.take(item)).count()
     }
 
     fn binding(&self) -> impl Iterator<Item = &str> {

@@ -120,7 +120,10 @@ impl From<QueryError> for ToolError {
         let code: ErrorCode = match &error {
             QueryError::QueryParse(_) => ErrorCode::QueryParse,
             QueryError::RegexComplexity(_) => ErrorCode::RegexComplexity,
-            QueryError::TooLarge(_) => ErrorCode::TooLarge,
+            QueryError::TooLarge(_)
+            | QueryError::OutOfMemory { .. }
+            | QueryError::TooManyPatches(_)
+            | QueryError::Incomplete(_) => ErrorCode::TooLarge,
             QueryError::AmbiguousCommit { .. } => ErrorCode::BadArgument,
             QueryError::OutOfTime => ErrorCode::Deadline,
             QueryError::StaleCursor => ErrorCode::BadCursor,

@@ -29,7 +29,7 @@ Start from the question:
 Any message_id may be a Message-ID, a lore URL or a hit's short cite_key. Cite mail to people by its lore_url.
 
 Replies are paged: pass next_cursor as cursor, with the same arguments. complete=false means that the \
-deadline stopped the call, not that there is no more. Read a reply's notes; next_actions names the usual next call.
+deadline or a cap stopped the call, not that there is no more. Read a reply's notes; next_actions names the usual next call.
 
 Words are not stemmed, and a search without a date covers five years; rt:all lifts that. Before you say that \
 something was never reported, read the resource blind-spots://coverage. The resource lore://query-syntax has \

@@ -29,9 +29,27 @@ pub struct Reply {
     pub cite_keys: Vec<String>,
     /// Remarks on them, a line each: totals, notes.
     pub remarks: String,
+    /// Those of its notes that name a cap which has left it incomplete.
+    pub cuts: Vec<String>,
 }
 
 impl Reply {
+    /// Marks it as incomplete, for the reason in `note`.
+    pub fn cut_short(&mut self, note: String) {
+        self.structured["complete"] = Value::Bool(false);
+        self.cuts.push(note.clone());
+        self.warn(note);
+    }
+
+    /// Puts a note before the others, in both forms.
+    pub(crate) fn warn(&mut self, note: String) {
+        self.remarks.insert_str(0, &format!("note: {note}\n"));
+        match &mut self.structured["notes"] {
+            Value::Array(notes) => notes.insert(0, note.into()),
+            absent => *absent = [note].into(),
+        }
+    }
+
     /// The text form for a model. Some clients show only this, so it is complete by itself.
     pub(crate) fn text(&self) -> String {
         let mut text: String = self.remarks.clone();
@@ -59,7 +77,7 @@ impl Reply {
 /// What every tool's output has.
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Common {
-    /// False if the deadline stopped the call; next_cursor then resumes it.
+    /// False if a cap cut it short, or the deadline; next_cursor then resumes it.
     pub(crate) complete: bool,
     /// Pass as `cursor` for the next page. Absent on the last.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,7 +128,12 @@ impl Common {
         let mut room: Room = Room { left: self.cap(bytes), is_empty: true };
         let mut items = items.into_iter().peekable();
         let kept: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
-        self.count_truncated(field, items.count());
+        // There may be very many left, which need not be made to be counted.
+        let left: usize = match items.size_hint() {
+            (least, Some(most)) if least == most => least,
+            _ => items.count(),
+        };
+        self.count_truncated(field, left);
         kept
     }
 
@@ -144,8 +167,8 @@ impl Common {
     }
 
     pub(crate) fn remarks(&self) -> String {
-        let stopped =
-            (!self.complete).then_some("the deadline stopped this call before it was complete");
+        let stopped = (!self.complete)
+            .then_some("the deadline or a cap stopped this call before it was complete");
         let cut = self
             .truncated
             .iter()
@@ -167,6 +190,10 @@ impl Room {
         Self { left: cap.saturating_sub(json_size(frame) + CURSOR_BYTES), is_empty: true }
     }
 
+    pub(crate) fn shrink(&mut self, bytes: usize) {
+        self.left = self.left.saturating_sub(bytes);
+    }
+
     /// Takes room for `item` if there is any. The first item always fits, or paging would never
     /// end, so each kind of item bounds its own size.
     pub(crate) fn take(&mut self, item: &impl Serialize) -> bool {
@@ -177,6 +204,12 @@ impl Room {
         }
         fits
     }
+}
+
+/// Whether `items` take at most `bytes` as a JSON list. It looks at no more of them than it must.
+pub(crate) fn fits(items: &[impl Serialize], bytes: usize) -> bool {
+    let left = |left: usize, item| left.checked_sub(json_size(item) + 1);
+    bytes == usize::MAX || items.iter().try_fold(bytes.saturating_sub(1), left).is_some()
 }
 
 pub(crate) fn json_size(value: &impl Serialize) -> usize {

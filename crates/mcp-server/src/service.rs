@@ -19,6 +19,9 @@ use crate::{ErrorCode, Reply, ServeError, ToolError};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
 
+/// What a call may hold where no other caller needs the memory.
+const MAX_UNBOUNDED_BYTES: usize = 2 << 30;
+
 const OUTDATED: &str = "the newest state of the archive cannot be read, so this answer is from an \
                         earlier one and may lack new mail; `klmcp verify` names the remedy";
 
@@ -65,7 +68,8 @@ impl Service {
         Self { signer: Signer::new(secret), ..self }
     }
 
-    /// Lifts the deadline and the caps on a reply, for a caller that is not a model.
+    /// Lifts the deadline and the caps on a reply and on one mail, and raises that on memory, for a
+    /// caller that is not a model.
     pub fn unbounded(self) -> Self {
         Self { deadline: Duration::MAX, reply_bytes: usize::MAX, ..self }
     }
@@ -77,9 +81,19 @@ impl Service {
 
     /// Calls a tool with a JSON object of arguments.
     pub fn call(&self, tool: &str, arguments: &Value) -> Result<Reply, ToolError> {
+        self.call_within(tool, arguments, &self.budget())
+    }
+
+    /// As [`call`](Self::call), within a budget of the caller's own, which another thread can cancel.
+    pub fn call_within(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        budget: &Budget,
+    ) -> Result<Reply, ToolError> {
         let unknown =
             || ToolError::new(ErrorCode::BadArgument, format!("there is no tool `{tool}`"));
-        self.run(tools::named(tool).ok_or_else(unknown)?, arguments, &self.budget())
+        self.run(tools::named(tool).ok_or_else(unknown)?, arguments, budget)
     }
 
     /// The bytes of the mail with one of a reply's [`cite_keys`](Reply::cite_keys), which JSON could
@@ -103,7 +117,12 @@ impl Service {
 
     /// Starts the clock of one call.
     pub(crate) fn budget(&self) -> Budget {
-        Budget::time(self.deadline)
+        let budget = Budget::time(self.deadline);
+        if self.reply_bytes == usize::MAX {
+            budget.with_max_bytes(MAX_UNBOUNDED_BYTES)
+        } else {
+            budget.capped()
+        }
     }
 
     pub(crate) fn run(
@@ -112,14 +131,9 @@ impl Service {
         arguments: &Value,
         budget: &Budget,
     ) -> Result<Reply, ToolError> {
-        let (mut reply, warnings) = self.with_call(tool, arguments, budget, tool.run)?;
-        for note in warnings {
-            reply.remarks.insert_str(0, &format!("note: {note}\n"));
-            match &mut reply.structured["notes"] {
-                Value::Array(notes) => notes.insert(0, note.into()),
-                absent => *absent = [note].into(),
-            }
-        }
+        let (mut reply, warnings) =
+            self.with_call(tool, arguments, &budget.part(), |call| call.run(tool))?;
+        warnings.into_iter().for_each(|note| reply.warn(note));
         Ok(reply)
     }
 

@@ -1,29 +1,57 @@
-//! How much work one call may do.
+//! How much one call may do: in time, in work and in memory.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use klmcp_metadata::CiteKey;
 
-/// A deadline, a cap on work and a way to cancel. Clones share the last two.
+use crate::{Cap, Cuts, Error, Reservation, Result};
+
+/// What a [capped](Budget::capped) call may hold.
+const MAX_CALL_BYTES: usize = 256 << 20;
+/// How long a call may go on after its deadline, to hand back what it has found.
+const GRACE: Duration = Duration::from_millis(150);
+const GRACE_CHECKS: u64 = 64;
+/// How many cheap items pass between two looks at the clock.
+const ITEMS_PER_CHECK: usize = 256;
+
+/// A deadline, caps on work and memory, and a way to cancel. Clones share all that is counted.
+///
+/// Once its time is up, it stays up. So a loop may just [end early](Self::each), as long as
+/// [`check_time`](Self::check_time) comes before its result is used.
 #[derive(Clone, Debug)]
 pub struct Budget {
     deadline: Option<Instant>,
-    most_work: u64,
+    max_checks: Option<u64>,
+    max_work: u64,
+    max_bytes: usize,
+    caps_mail_size: bool,
     state: Arc<State>,
+    cuts: Arc<Mutex<Cuts>>,
 }
 
 #[derive(Debug, Default)]
 struct State {
     work: AtomicU64,
+    checks: AtomicU64,
+    bytes: Arc<AtomicUsize>,
     is_cancelled: AtomicBool,
+    large_mail: Mutex<()>,
 }
 
 impl Budget {
     /// Ends only if it is cancelled.
     pub fn unlimited() -> Self {
-        Self { deadline: None, most_work: u64::MAX, state: Arc::default() }
+        Self {
+            deadline: None,
+            max_checks: None,
+            max_work: u64::MAX,
+            max_bytes: usize::MAX,
+            caps_mail_size: false,
+            state: Arc::default(),
+            cuts: Arc::default(),
+        }
     }
 
     /// Ends `time` from now.
@@ -33,7 +61,27 @@ impl Budget {
 
     /// Ends once this many messages were examined: a cap that is the same on every machine.
     pub fn messages(messages: u64) -> Self {
-        Self { most_work: messages, ..Self::unlimited() }
+        Self { max_work: messages, ..Self::unlimited() }
+    }
+
+    /// Its time is up once it was asked so many times: a deadline for tests, which needs no clock.
+    pub fn checks(checks: u64) -> Self {
+        Self { max_checks: Some(checks), ..Self::unlimited() }
+    }
+
+    /// With a server's caps: on memory, and on how much of one mail is read.
+    pub fn capped(self) -> Self {
+        Self { caps_mail_size: true, ..self.with_max_bytes(MAX_CALL_BYTES) }
+    }
+
+    /// With a cap on the bytes that are [reserved](Self::reserve) at once.
+    pub fn with_max_bytes(self, max_bytes: usize) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// The same budget for a part of the work, which has a record of [cuts](Self::cuts) of its own.
+    pub fn part(&self) -> Self {
+        Self { cuts: Arc::default(), ..self.clone() }
     }
 
     /// Ends it now, from any thread.
@@ -41,14 +89,9 @@ impl Budget {
         self.state.is_cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// Counts messages that were examined.
-    pub(crate) fn spend(&self, messages: usize) {
-        self.state.work.fetch_add(messages as u64, Ordering::Relaxed);
-    }
-
     /// Whether to stop, and hand back what there is.
     pub fn is_spent(&self) -> bool {
-        self.is_out_of_time() || self.state.work.load(Ordering::Relaxed) >= self.most_work
+        self.is_out_of_time() || self.state.work.load(Ordering::Relaxed) >= self.max_work
     }
 
     /// For work that cannot be resumed, and so must fail rather than stop.
@@ -56,8 +99,89 @@ impl Budget {
         if self.is_out_of_time() { Err(Error::OutOfTime) } else { Ok(()) }
     }
 
-    pub(crate) fn is_out_of_time(&self) -> bool {
+    /// Whether the deadline has passed, or it was cancelled.
+    pub fn is_out_of_time(&self) -> bool {
         self.state.is_cancelled.load(Ordering::Relaxed)
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || (self.max_checks)
+                .is_some_and(|max| self.state.checks.fetch_add(1, Ordering::Relaxed) >= max)
+    }
+
+    /// How often a budget of [checks](Self::checks) was asked.
+    pub fn checks_made(&self) -> u64 {
+        self.state.checks.load(Ordering::Relaxed)
+    }
+
+    /// `items`, until the time is up. Call [`check_time`](Self::check_time) afterwards.
+    pub fn each<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> {
+        items.into_iter().take_while(|_| !self.is_out_of_time())
+    }
+
+    /// As [`each`](Self::each), for items that cost little more than a look at the clock.
+    pub fn each_cheap<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> {
+        let mut count: usize = 0;
+        items.into_iter().take_while(move |_| {
+            count += 1;
+            !count.is_multiple_of(ITEMS_PER_CHECK) || !self.is_out_of_time()
+        })
+    }
+
+    /// Counts nothing yet, and can [grow](Reservation::grow).
+    pub fn reservation(&self) -> Reservation {
+        Reservation::new(&self.state.bytes, self.max_bytes)
+    }
+
+    /// Counts `bytes` as held for as long as the result lives, and fails if that passes the cap.
+    pub fn reserve(&self, bytes: usize) -> Result<Reservation> {
+        let reservation = self.reservation();
+        reservation.grow(bytes).map(|()| reservation)
+    }
+
+    /// Records that `cap` has left the answer incomplete, at the mail with that key.
+    pub fn cut(&self, cap: Cap, key: impl Into<Option<CiteKey>>) {
+        self.cuts.lock().unwrap_or_else(PoisonError::into_inner).add(cap, key.into());
+    }
+
+    /// The caps that were met so far. Unless there are none, the caller must pass them on.
+    pub fn cuts(&self) -> Cuts {
+        self.cuts.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Counts messages that were examined.
+    pub(crate) fn spend(&self, messages: usize) {
+        self.state.work.fetch_add(messages as u64, Ordering::Relaxed);
+    }
+
+    /// The same budget with a little more time, in which to hand back what was found.
+    pub(crate) fn with_grace(&self) -> Self {
+        Self {
+            deadline: self.deadline.map(|deadline| deadline.checked_add(GRACE).unwrap_or(deadline)),
+            max_checks: self.max_checks.map(|max| max.saturating_add(GRACE_CHECKS)),
+            ..self.clone()
+        }
+    }
+
+    /// The same budget with half of the time that is left.
+    pub(crate) fn with_half_the_time(&self) -> Self {
+        let (now, made) = (Instant::now(), self.checks_made());
+        Self {
+            deadline: self.deadline.map(|end| now + end.saturating_duration_since(now) / 2),
+            max_checks: self.max_checks.map(|max| made + max.saturating_sub(made) / 2),
+            ..self.clone()
+        }
+    }
+
+    /// The same budget, which only its time ends.
+    pub(crate) fn without_work_cap(&self) -> Self {
+        Self { max_work: u64::MAX, ..self.clone() }
+    }
+
+    pub(crate) fn caps_mail_size(&self) -> bool {
+        self.caps_mail_size
+    }
+
+    /// A call parses one large mail at a time, whatever the number of its threads.
+    pub(crate) fn large_mail_turn(&self) -> MutexGuard<'_, ()> {
+        self.state.large_mail.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -27,6 +27,24 @@ pub enum Error {
     /// The budget ran out before there was a first result to resume from.
     #[error("the deadline came before there was anything to return; ask for less at once")]
     OutOfTime,
+    /// The answer takes more memory than the budget allows.
+    #[error(
+        "this needs more than the {} MiB of memory that a call may hold; ask about less mail at \
+         once, or leave a huge thread out with -thread:ID",
+        max_bytes >> 20
+    )]
+    OutOfMemory {
+        /// The cap.
+        max_bytes: usize,
+    },
+    /// Two revisions have more patches than are paired.
+    #[error(
+        "revisions of over {0} patches are not compared; give `old` and `new` as single patches"
+    )]
+    TooManyPatches(usize),
+    /// A cap cut short an answer that has no way to say so.
+    #[error("{0}; narrow the query so that it leaves that mail out")]
+    Incomplete(crate::Cuts),
     /// The cursor ranks by the scores of an earlier generation, or belongs to another order.
     #[error(
         "the archive has changed since this cursor was made; search again without it, or sort by date"
@@ -47,6 +65,13 @@ pub enum Error {
     /// The BM25 tier failed.
     #[error(transparent)]
     Bm25(#[from] klmcp_bm25::Error),
+}
+
+impl Error {
+    /// Whether time or memory ran out, so that what was found before still holds.
+    pub fn is_over_budget(&self) -> bool {
+        matches!(self, Self::OutOfTime | Self::OutOfMemory { .. })
+    }
 }
 
 /// A fault in a query: where it is, what it is and what to write instead.

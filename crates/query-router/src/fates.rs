@@ -3,7 +3,7 @@
 
 use klmcp_datadir::DocId;
 
-use crate::{Budget, Result, Snapshot};
+use crate::{Budget, Cap, Result, Snapshot};
 
 /// What became of a patch: the first of these that holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,11 +48,22 @@ impl State {
     }
 }
 
+/// The state of one patch.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// The patch.
+    pub patch: DocId,
+    /// Its state.
+    pub state: State,
+    /// The caps that may have made that wrong.
+    pub caps: Vec<Cap>,
+}
+
 /// Answers `applied:` and `state:`. See [`Archive::with_fates`](crate::Archive::with_fates).
 pub trait Fates: std::fmt::Debug + Sync {
     /// The postings that became a commit whose id starts with the hex digits `commit`.
     fn became(&self, snapshot: &Snapshot, commit: &str, budget: &Budget) -> Result<Vec<DocId>>;
 
     /// The state of `patch`, and of any others that cost little more to tell.
-    fn states(&self, snapshot: &Snapshot, patch: DocId) -> Result<Vec<(DocId, State)>>;
+    fn states(&self, snapshot: &Snapshot, patch: DocId, budget: &Budget) -> Result<Vec<Verdict>>;
 }

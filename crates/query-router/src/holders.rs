@@ -1,10 +1,11 @@
 //! Which mail holds a word or a line of diff, by the indexes alone, for callers with their own ranking.
 
 use klmcp_bm25::{Scope, Text};
+use klmcp_metadata::Lookup;
 use klmcp_trigram::Pattern;
 use roaring::RoaringBitmap;
 
-use crate::{Result, Snapshot};
+use crate::{Budget, Error, Result, Snapshot};
 
 impl Snapshot {
     /// The mail of all years that has `word` in its prose. It is empty unless that is one word.
@@ -29,6 +30,30 @@ impl Snapshot {
     pub fn maybe_with_code(&self, code: &str) -> Result<RoaringBitmap> {
         let pattern: Pattern = Pattern::substring(code, b"")?;
         Ok(self.trigram.candidates(&pattern)?.docs() & self.metadata.live())
+    }
+
+    pub(crate) fn look_up(&self, lookup: &Lookup, budget: &Budget) -> Result<RoaringBitmap> {
+        self.metadata.lookup_until(lookup, &|| budget.is_out_of_time())?.ok_or(Error::OutOfTime)
+    }
+
+    pub(crate) fn matching(
+        &self,
+        text: &Text,
+        scope: Scope,
+        budget: &Budget,
+    ) -> Result<RoaringBitmap> {
+        self.bm25.matching_until(text, scope, &|| budget.is_out_of_time())?.ok_or(Error::OutOfTime)
+    }
+
+    pub(crate) fn phrase_candidates(
+        &self,
+        text: &Text,
+        scope: Scope,
+        within: &RoaringBitmap,
+        budget: &Budget,
+    ) -> Result<RoaringBitmap> {
+        let stop = || budget.is_out_of_time();
+        self.bm25.phrase_candidates_until(text, scope, within, &stop)?.ok_or(Error::OutOfTime)
     }
 
     fn with_word(&self, word: &str, scope: Scope) -> Result<RoaringBitmap> {

@@ -20,21 +20,26 @@
 //! ```
 
 mod archive;
+mod batch;
 mod budget;
+mod cap;
 mod count;
 mod coverage;
 mod cursor;
 mod error;
 mod fates;
+mod find;
 mod group;
 mod highlight;
 mod holders;
 mod inventory;
 mod lore;
+mod memory;
 mod message;
 mod note;
 mod order;
 mod page;
+mod parse;
 mod plan;
 mod scan;
 mod search;
@@ -46,14 +51,16 @@ mod tier;
 
 pub use archive::{Archive, Phrases};
 pub use budget::Budget;
+pub use cap::{Cap, Cuts};
 pub use count::{By, CountCursor, CountRequest, Counts};
 pub use coverage::{Coverage, ListCoverage, ShardGaps};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};
-pub use fates::{Fates, State};
+pub use fates::{Fates, State, Verdict};
 pub use highlight::Highlighter;
 pub use inventory::{Inventory, InventoryError};
 pub use klmcp_trees::{CommitLookup, Tree, TreeCommit};
+pub use memory::Reservation;
 pub use message::{Message, Named};
 pub use note::Note;
 pub use page::{Grouping, Hit, Page, Request, Sort};

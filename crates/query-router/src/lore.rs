@@ -11,7 +11,7 @@ use crate::{Budget, Result, Snapshot};
 impl Snapshot {
     /// Those of the messages `within` that match a query that was written for lore. There is no
     /// default window, an empty query matches all, and words are also found in tags and diffs.
-    /// It cannot be resumed, so it fails if the budget's time runs out.
+    /// It cannot be resumed, so it fails if the budget's time runs out, or a cap cuts it short.
     pub fn select_as_lore(
         &self,
         query: &str,
@@ -38,8 +38,9 @@ impl Snapshot {
     }
 
     /// Whether any copy of a message has `address`, which is in lower case, in its From header.
-    pub(crate) fn states_sender(&self, doc: DocId, address: &str) -> Result<bool> {
+    pub(crate) fn states_sender(&self, doc: DocId, address: &str, budget: &Budget) -> Result<bool> {
         for record in self.metadata.copies(doc)? {
+            budget.check_time()?;
             let is_it = |person: klmcp_mail::Person| person.address == address;
             if klmcp_mail::stated_senders(self.store.reader().skim(record)?).any(is_it) {
                 return Ok(true);

@@ -8,7 +8,8 @@ use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use crate::{Budget, Result, Snapshot};
+use crate::parse::{Extent, LARGE_MAIL_BYTES, Parsed, structure_bytes};
+use crate::{Budget, Reservation, Result, Snapshot};
 
 /// A distinct message, read from its shown copy.
 #[derive(Clone, Debug)]
@@ -22,6 +23,25 @@ pub struct Message {
     pub mail: Mail,
     /// Every list that has it, in alphabetical order; never empty.
     pub lists: Vec<String>,
+    /// Whether a [capped](Budget::capped) budget let only its start be read.
+    pub is_truncated: bool,
+    _memory: Reservation,
+}
+
+impl Message {
+    /// Whether it is so large that reading it takes a noticeable time.
+    pub fn is_large(&self) -> bool {
+        self.row.size as usize > LARGE_MAIL_BYTES
+    }
+
+    /// Keeps only what places it in a thread: its ids, sender, subject and references.
+    pub fn without_body(self, budget: &Budget) -> Result<Self> {
+        let Mail { message_id, other_ids, subject, sender, parent, references, .. } = self.mail;
+        let mut mail = Mail::default();
+        (mail.message_id, mail.other_ids, mail.subject) = (message_id, other_ids, subject);
+        (mail.sender, mail.parent, mail.references) = (sender, parent, references);
+        Ok(Self { _memory: budget.reserve(structure_bytes(&mail))?, mail, ..self })
+    }
 }
 
 /// What a typed name for a message stands for.
@@ -39,17 +59,50 @@ pub struct Named {
 impl Snapshot {
     /// Reads a message.
     pub fn message(&self, doc: DocId) -> Result<Message> {
-        self.message_with(doc, self.mail(doc)?)
+        self.message_within(doc, &Budget::unlimited())
+    }
+
+    /// Reads a message, which counts toward the budget's memory for as long as it lives.
+    pub fn message_within(&self, doc: DocId, budget: &Budget) -> Result<Message> {
+        self.message_with(doc, self.parsed(doc, Extent::Whole, budget)?)
+    }
+
+    /// Reads the header of a message, which for a large one takes far less time.
+    pub fn header_of(&self, doc: DocId, budget: &Budget) -> Result<Message> {
+        self.message_with(doc, self.parsed(doc, Extent::Header, budget)?)
     }
 
     /// Reads many messages on every core, in the order of their ids.
     pub fn messages(&self, docs: &RoaringBitmap, budget: &Budget) -> Result<Vec<Message>> {
+        self.read_all(docs, |_| Extent::Whole, budget, Ok)
+    }
+
+    /// As [`messages`](Self::messages), but keeps only what `keep` makes of each. Of a
+    /// [large](Message::is_large) one, it is given only the header.
+    pub fn skim_messages<T: Send>(
+        &self,
+        docs: &RoaringBitmap,
+        budget: &Budget,
+        keep: impl Fn(Message) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let extent = |row: &Row| {
+            if row.size as usize > LARGE_MAIL_BYTES { Extent::Header } else { Extent::Whole }
+        };
+        self.read_all(docs, extent, budget, keep)
+    }
+
+    fn read_all<T: Send>(
+        &self,
+        docs: &RoaringBitmap,
+        extent: impl Fn(&Row) -> Extent + Sync,
+        budget: &Budget,
+        keep: impl Fn(Message) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         /// Neighbours share blocks of the store, so each thread takes a few in a row.
         const RUN: usize = 4;
         let read = |reader: &mut Reader<'_>, id: u32| {
-            budget.check_time()?;
-            let mail: Mail = Mail::parse(reader.skim(self.metadata.row(DocId(id))?.record)?);
-            self.message_with(DocId(id), mail)
+            let row: Row = self.metadata.row(DocId(id))?;
+            keep(self.message_with(DocId(id), self.parse(reader, &row, extent(&row), budget)?)?)
         };
         Vec::from_iter(docs)
             .into_par_iter()
@@ -74,7 +127,10 @@ impl Snapshot {
         if let Some(key) = CiteKey::parse(typed)
             && let Some(doc) = self.metadata.lookup(&Lookup::Key(key))?.min()
         {
-            let id: String = self.mail(DocId(doc))?.message_id;
+            let id: String = self
+                .parsed(DocId(doc), Extent::Header, &Budget::unlimited().capped())?
+                .mail
+                .message_id;
             return Ok(Named { docs: RoaringBitmap::from([doc]), ..self.with_id(id)? });
         }
         let bare: &str =
@@ -111,17 +167,25 @@ impl Snapshot {
         ))
     }
 
-    pub(crate) fn mail(&self, doc: DocId) -> Result<Mail> {
-        Ok(Mail::parse(self.store.reader().skim(self.metadata.row(doc)?.record)?))
+    pub(crate) fn parsed(&self, doc: DocId, extent: Extent, budget: &Budget) -> Result<Parsed> {
+        self.parse(&mut self.store.reader(), &self.metadata.row(doc)?, extent, budget)
     }
 
-    pub(crate) fn message_with(&self, doc: DocId, mail: Mail) -> Result<Message> {
+    pub(crate) fn message_with(&self, doc: DocId, parsed: Parsed) -> Result<Message> {
+        let Parsed { mail, is_truncated, memory } = parsed;
         let mut lists: Vec<String> = Vec::new();
         for record in self.metadata.copies(doc)? {
             lists.push(self.store.copy(record)?.list.to_owned());
         }
         lists.sort();
         lists.dedup();
-        Ok(Message { doc, row: self.metadata.row(doc)?, mail, lists })
+        Ok(Message {
+            doc,
+            row: self.metadata.row(doc)?,
+            mail,
+            lists,
+            is_truncated,
+            _memory: memory,
+        })
     }
 }

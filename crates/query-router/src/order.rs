@@ -9,10 +9,12 @@ use klmcp_metadata::{ByDate, Direction, Index, Kind, Lookup, Row};
 use roaring::RoaringBitmap;
 
 use crate::cursor::Position;
-use crate::{Result, Snapshot};
+use crate::{Budget, Error, Result, Snapshot};
 
 /// A backport repeats its original word for word, and should come after it.
 const BACKPORT_WEIGHT: f32 = 0.5;
+/// Millions of messages may have one score.
+const TIES_PER_CHECK: usize = 1024;
 
 /// The places of a set of messages among the results.
 pub(crate) struct Ranking<'a> {
@@ -37,8 +39,11 @@ impl<'a> Ranking<'a> {
         snapshot: &'a Snapshot,
         docs: &'a RoaringBitmap,
         words: &[(Text, Scope)],
+        budget: &Budget,
     ) -> Result<Self> {
-        let mut scores: Vec<f32> = snapshot.bm25.scores(words, docs)?;
+        let mut scores: Vec<f32> = (snapshot.bm25)
+            .scores_until(words, docs, &|| budget.is_out_of_time())?
+            .ok_or(Error::OutOfTime)?;
         let backports: RoaringBitmap =
             snapshot.metadata.lookup(&Lookup::Kind(Kind::Backport))? & docs;
         let mut backports = backports.iter().peekable();
@@ -53,7 +58,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The messages that come later than `after`, in order.
-    pub(crate) fn after(&self, after: Option<Position>) -> Walk<'_> {
+    pub(crate) fn after<'w>(&'w self, after: Option<Position>, budget: &'w Budget) -> Walk<'w> {
         let Some(ranks) = &self.ranks else {
             return Walk::ByDate(self.metadata.by_date(
                 self.docs,
@@ -67,7 +72,8 @@ impl<'a> Ranking<'a> {
             ranking: self,
             after,
             unsorted: ranked.map(Reverse).collect(),
-            tied: Vec::new(),
+            tied: BinaryHeap::new(),
+            budget,
         }
     }
 
@@ -98,8 +104,9 @@ pub(crate) enum Walk<'a> {
         ranking: &'a Ranking<'a>,
         after: Option<Position>,
         unsorted: BinaryHeap<Reverse<(u32, u32)>>,
-        /// The rest of the messages that share the current rank, the next one last.
-        tied: Vec<(Position, DocId)>,
+        /// The rest of the messages that share the current rank.
+        tied: BinaryHeap<Reverse<(Position, DocId)>>,
+        budget: &'a Budget,
     },
 }
 
@@ -107,26 +114,37 @@ impl Iterator for Walk<'_> {
     type Item = Result<(Position, DocId)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (ranking, after, unsorted, tied) = match self {
+        let (ranking, after, unsorted, tied, budget) = match self {
             Self::ByDate(walk) => {
                 return walk.next().map(|(date, doc)| Ok((Position { rank: 0, date }, doc)));
             }
-            Self::ByRank { ranking, after, unsorted, tied } => (ranking, after, unsorted, tied),
+            Self::ByRank { ranking, after, unsorted, tied, budget } => {
+                (ranking, after, unsorted, tied, budget)
+            }
         };
         while tied.is_empty() {
             let Reverse((rank, _)) = *unsorted.peek()?;
+            let mut popped: usize = 0;
             while let Some(&Reverse((_, id))) =
                 unsorted.peek().filter(|Reverse((next, _))| *next == rank)
             {
                 unsorted.pop();
+                popped += 1;
+                if popped.is_multiple_of(TIES_PER_CHECK) && budget.is_out_of_time() {
+                    // Some of the ties are no order at all, so the walk ends here.
+                    unsorted.clear();
+                    tied.clear();
+                    return Some(Err(Error::OutOfTime));
+                }
                 match ranking.position_at(rank, DocId(id)) {
-                    Ok(position) if Some(position) > *after => tied.push((position, DocId(id))),
+                    Ok(position) if Some(position) > *after => {
+                        tied.push(Reverse((position, DocId(id))));
+                    }
                     Ok(_) => {}
                     Err(error) => return Some(Err(error)),
                 }
             }
-            tied.sort_unstable_by(|one, other| other.cmp(one));
         }
-        tied.pop().map(Ok)
+        tied.pop().map(|Reverse(next)| Ok(next))
     }
 }

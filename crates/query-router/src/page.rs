@@ -65,7 +65,8 @@ pub struct Page {
     pub total: u64,
     /// Whether every message that `total` counts is known to match.
     pub total_is_exact: bool,
-    /// False if the budget ran out before the page was full. `next` then resumes the work.
+    /// False if the budget ran out before the page was full. `next` then resumes the work. Also
+    /// false if a cap may have changed the answer; [`Budget::cuts`](crate::Budget::cuts) says which.
     pub complete: bool,
     /// Where the next page starts; `None` on the last.
     pub next: Option<Cursor>,

@@ -1,9 +1,9 @@
 //! Confirms candidates in the order of the results, on every core, until a page is full.
 
 use klmcp_datadir::DocId;
-use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
+use crate::batch::{self, Prefix};
 use crate::cursor::Position;
 use crate::group::Groups;
 use crate::order::Walk;
@@ -61,29 +61,30 @@ impl<'a> Scan<'a> {
         let mut found: Found<'a> = Found { hits: Vec::new(), resume: None };
         let mut misses: usize = 0;
         while walk.peek().is_some() {
-            // The first batch is never refused, so every call gets somewhere.
+            // The cap on work never refuses the first batch, so every call gets somewhere.
             if found.resume.is_some() && self.budget.is_spent() {
                 return Ok(found);
             }
             let wanted: usize = (limit - found.hits.len()).saturating_add(1);
             let batch = walk.by_ref().take(wanted.max(misses).min(LARGEST_BATCH));
-            let (positions, docs): (Vec<Position>, Vec<DocId>) = batch.collect::<Result<_>>()?;
-            for (position, verdict) in positions.into_iter().zip(self.decide(&docs)?) {
-                let is_hidden: Result<bool> = match (&verdict, groups) {
-                    (Verdict::Match(hit), Some(groups)) => groups.hide(hit.doc),
+            let Prefix { done: batch, stopped_by: walk_end } = batch::gather(batch)?;
+            let (positions, docs): (Vec<Position>, Vec<DocId>) = batch.into_iter().unzip();
+            let Prefix { done: verdicts, stopped_by } = self.decide(&docs)?;
+            for (position, hit) in positions.into_iter().zip(verdicts) {
+                let is_hidden: Result<bool> = match (&hit, groups) {
+                    (Some(hit), Some(groups)) => groups.hide(hit.doc),
                     _ => Ok(false),
                 };
-                if matches!(is_hidden, Err(Error::OutOfTime)) && found.resume.is_some() {
-                    return Ok(found);
-                }
-                match verdict {
-                    _ if is_hidden? => misses += 1,
-                    Verdict::Match(_) if found.hits.len() == limit => return Ok(found),
-                    Verdict::Match(hit) => found.hits.push((position, hit)),
-                    Verdict::Miss => misses += 1,
-                    Verdict::OutOfTime => return Ok(found),
+                match (hit, is_hidden) {
+                    (_, Err(error)) => return found.stopped_by(error),
+                    (Some(_), Ok(false)) if found.hits.len() == limit => return Ok(found),
+                    (Some(hit), Ok(false)) => found.hits.push((position, hit)),
+                    _ => misses += 1,
                 }
                 found.resume = Some(position);
+            }
+            if let Some(error) = stopped_by.or(walk_end) {
+                return found.stopped_by(error);
             }
         }
         Ok(Found { resume: None, ..found })
@@ -98,22 +99,20 @@ impl<'a> Scan<'a> {
         Ok((self.matching.len() + self.undecided.len(), self.undecided.is_empty()))
     }
 
-    /// All that match.
+    /// All that match. A set cannot say that it is incomplete, so any cap that is met fails this.
     pub(crate) fn all(mut self) -> Result<RoaringBitmap> {
         while !self.undecided.is_empty() {
-            self.budget.check_time()?;
-            self.decide(&Vec::from_iter(self.undecided.iter().take(LARGEST_BATCH).map(DocId)))?;
+            let batch: Vec<DocId> = self.undecided.iter().take(LARGEST_BATCH).map(DocId).collect();
+            self.decide(&batch)?.stopped_by.map_or(Ok(()), Err)?;
         }
-        Ok(self.matching)
+        let cuts = self.budget.cuts();
+        if cuts.is_empty() { Ok(self.matching) } else { Err(Error::Incomplete(cuts)) }
     }
 
-    /// Decides about the first of `docs`, and then as many as there is time for. Returns how many
-    /// those are, and which of them match.
-    pub(crate) fn sift(&mut self, docs: &[DocId]) -> Result<(usize, Vec<DocId>)> {
-        let verdicts: Vec<Verdict<'a>> = self.decide(docs)?;
-        let decided = verdicts.iter().take_while(|verdict| !matches!(verdict, Verdict::OutOfTime));
-        let docs: &[DocId] = &docs[..decided.count()];
-        Ok((docs.len(), docs.iter().copied().filter(|doc| self.matching.contains(doc.0)).collect()))
+    /// For as many of `docs` as the budget allows, whether they match.
+    pub(crate) fn sift(&mut self, docs: &[DocId]) -> Result<Prefix<bool>> {
+        let Prefix { done, stopped_by } = self.decide(docs)?;
+        Ok(Prefix { done: done.iter().map(Option::is_some).collect(), stopped_by })
     }
 
     /// Those that are known to match so far.
@@ -121,28 +120,22 @@ impl<'a> Scan<'a> {
         self.matching
     }
 
-    fn decide(&mut self, docs: &[DocId]) -> Result<Vec<Verdict<'a>>> {
-        let decide = |(index, &doc): (usize, &DocId)| -> Result<Verdict<'a>> {
-            if index > 0 && self.undecided.contains(doc.0) && self.budget.is_out_of_time() {
-                return Ok(Verdict::OutOfTime);
-            }
-            let mut candidate: Candidate<'a> = Candidate::new(self.snapshot, doc);
-            Ok(if self.matches.confirm(&mut candidate)? {
-                Verdict::Match(candidate)
-            } else {
-                Verdict::Miss
-            })
+    /// For as many of `docs` as the budget allows, the candidate if it matches.
+    fn decide(&mut self, docs: &[DocId]) -> Result<Prefix<Option<Candidate<'a>>>> {
+        let decide = |doc: &mut DocId| -> Result<Option<Candidate<'a>>> {
+            let mut candidate = Candidate::new(self.snapshot, *doc, self.budget);
+            let is_match: bool = self.matches.confirm(&mut candidate)?;
+            candidate.lighten();
+            Ok(is_match.then_some(candidate))
         };
-        let verdicts: Vec<Verdict<'a>> = match self.undecided.is_empty() {
-            true => docs.iter().enumerate().map(decide).collect::<Result<_>>()?,
-            false => docs.par_iter().enumerate().map(decide).collect::<Result<_>>()?,
+        let verdicts = if self.undecided.is_empty() {
+            batch::gather(docs.to_vec().iter_mut().map(decide))?
+        } else {
+            batch::prefix(&mut docs.to_vec(), decide)?
         };
         self.budget.spend(docs.len());
-        for (doc, verdict) in docs.iter().zip(&verdicts) {
-            if !matches!(verdict, Verdict::OutOfTime)
-                && self.undecided.remove(doc.0)
-                && matches!(verdict, Verdict::Match(_))
-            {
+        for (doc, hit) in docs.iter().zip(&verdicts.done) {
+            if self.undecided.remove(doc.0) && hit.is_some() {
                 self.matching.insert(doc.0);
             }
         }
@@ -150,8 +143,9 @@ impl<'a> Scan<'a> {
     }
 }
 
-enum Verdict<'a> {
-    Match(Candidate<'a>),
-    Miss,
-    OutOfTime,
+impl Found<'_> {
+    /// What there is, if the budget has ended and there is a place to resume from.
+    fn stopped_by(self, error: Error) -> Result<Self> {
+        if error.is_over_budget() && self.resume.is_some() { Ok(self) } else { Err(error) }
+    }
 }

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use klmcp_bm25::{Scope, Text};
 use klmcp_metadata::{Direction, Lookup, Measure};
-use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
+use crate::batch::{self, Prefix};
 use crate::cursor::Position;
 use crate::group::Groups;
 use crate::order::Ranking;
@@ -35,7 +35,7 @@ impl Snapshot {
         let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         let docs: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
         let ranking: Ranking<'_> = match request.sort {
-            _ if is_scored => Ranking::by_relevance(self, &docs, &words)?,
+            _ if is_scored => Ranking::by_relevance(self, &docs, &words, budget)?,
             Sort::Oldest => Ranking::by_date(self, &docs, Direction::Oldest),
             Sort::Newest | Sort::Relevance => Ranking::by_date(self, &docs, Direction::Newest),
         };
@@ -46,31 +46,41 @@ impl Snapshot {
             matches: &matches,
             ranking: &ranking,
             members,
+            budget,
         });
         let after: Option<Position> = request.after.map(|cursor| cursor.position);
-        let Found { hits, resume } = scan.page(ranking.after(after), limit, groups.as_ref())?;
+        let grace: Budget = budget.with_grace();
+        let Found { hits: mut found, mut resume } =
+            scan.page(ranking.after(after, budget), limit, groups.as_ref())?;
 
         let cursor = |position: Position| Cursor { now, generation, position };
-        let hits = hits
-            .into_par_iter()
-            .map(|(position, candidate)| hit(&matches, candidate, cursor(position)));
-        let hits: Vec<Hit> = hits.collect::<Result<_>>()?;
+        let Prefix { done: hits, stopped_by } =
+            batch::prefix(&mut found, |(position, candidate)| {
+                candidate.budget = &grace;
+                let hit: Result<Hit> = hit(&matches, candidate, cursor(*position));
+                candidate.lighten();
+                hit
+            })?;
+        if let Some(error) = stopped_by {
+            resume = Some(hits.last().ok_or(error)?.cursor.position);
+        }
         let (total, total_is_exact): (u64, bool) = scan.total()?;
 
         let notes: Vec<Note> = self.notes(&plan, &matches, &docs, total, budget)?;
+        let is_cut: bool = !budget.cuts().is_empty();
         Ok(Page {
-            complete: resume.is_none() || hits.len() == limit,
+            complete: !is_cut && (resume.is_none() || hits.len() == limit),
             next: resume.map(cursor),
             default_applied: plan.default_applied(),
             hits,
             total,
-            total_is_exact,
+            total_is_exact: total_is_exact && !is_cut,
             notes,
         })
     }
 
     /// Every message that matches, with relative dates counted from `now`. It cannot be resumed, so
-    /// it fails if the budget's time runs out.
+    /// it fails if the budget's time runs out, or a cap cuts it short.
     pub fn select(&self, query: &str, now: Timestamp, budget: &Budget) -> Result<RoaringBitmap> {
         let plan: Plan = Plan::new(self, query, now, budget)?;
         let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
@@ -88,8 +98,13 @@ impl Snapshot {
     ) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> =
             Vec::from_iter(self.is_reindex_advised().then_some(Note::ReindexAdvised));
-        let (count, is_exact): (u64, bool) =
-            Scan::new(self, matches, &(&matches.possible - docs), budget).total()?;
+        // A cap that is met here says nothing of the answer itself.
+        let budget: &Budget = &budget.part();
+        let older: RoaringBitmap = &matches.possible - docs;
+        let (mut count, mut is_exact) = Scan::new(self, matches, &older, budget).total()?;
+        if !budget.cuts().is_empty() {
+            (count, is_exact) = (older.len(), false);
+        }
         notes.extend((count > 0).then_some(Note::OlderMail { count, is_exact }));
         if total == 0 {
             notes.extend(self.why_empty(plan, budget)?);
@@ -109,8 +124,12 @@ impl Snapshot {
     fn why_empty(&self, plan: &Plan, budget: &Budget) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> = vec![Note::ListsHeld(self.metadata.lists()?)];
         for term in plan.wanted_terms().into_iter().take_while(|_| !budget.is_spent()) {
-            let alone: Matches<'_> = Matches::of_term(term, self.metadata.live(), self)?;
-            if Scan::new(self, &alone, &alone.possible, budget).total()?.0 > 0 {
+            let alone = match Matches::of_term(term, self.metadata.live(), self, budget) {
+                Err(error) if error.is_over_budget() => break,
+                alone => alone?,
+            };
+            let (total, _) = Scan::new(self, &alone, &alone.possible, budget).total()?;
+            if total > 0 || !budget.cuts().is_empty() {
                 continue;
             }
             notes.push(Note::NoMatchFor(term.typed.clone()));
@@ -123,11 +142,11 @@ impl Snapshot {
     }
 }
 
-fn hit(matches: &Matches<'_>, mut candidate: Candidate<'_>, cursor: Cursor) -> Result<Hit> {
+fn hit(matches: &Matches<'_>, candidate: &mut Candidate<'_>, cursor: Cursor) -> Result<Hit> {
     let mut evidence: Evidence<'_> = Evidence::default();
-    matches.explain(&mut candidate, &mut evidence)?;
-    let message: crate::Message = candidate.into_message()?;
-    let (snippet, highlight) = snippet::choose(&message.mail, &evidence);
+    matches.explain(candidate, &mut evidence)?;
+    let message: crate::Message = candidate.take_message()?;
+    let (snippet, highlight) = snippet::choose(&message.mail, &evidence, candidate.budget)?;
     let tiers = evidence.tiers.into_iter().collect();
     Ok(Hit { message, snippet, highlight, tiers, is_exact_match: !evidence.is_by_thread, cursor })
 }

@@ -1,5 +1,6 @@
 //! Picks the part of a hit's text that shows why it matched.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -8,7 +9,9 @@ use klmcp_mail::{Mail, Trailer};
 use klmcp_metadata::{CommitRole, Lookup, Role};
 use klmcp_trigram::Pattern;
 
+use crate::find::find_in_runs;
 use crate::plan::Evidence;
+use crate::{Budget, Result};
 
 const SNIPPET_BYTES: usize = 200;
 /// How much may come before the match.
@@ -17,20 +20,28 @@ const LEAD_BYTES: usize = 80;
 const MOST_WORDS: usize = 8;
 
 /// The range of `mail.text` to show, and the match within it if the text holds one.
-pub(crate) fn choose(mail: &Mail, evidence: &Evidence<'_>) -> (Range<usize>, Option<Range<usize>>) {
-    let found: Option<Range<usize>> =
-        (evidence.patterns.iter().find_map(|pattern| in_diff(mail, pattern)))
-            .or_else(|| in_prose(mail, &evidence.words))
-            .or_else(|| evidence.lookups.iter().find_map(|lookup| in_structure(mail, lookup)));
+pub(crate) fn choose(
+    mail: &Mail,
+    evidence: &Evidence<'_>,
+    budget: &Budget,
+) -> Result<(Range<usize>, Option<Range<usize>>)> {
+    let mut found: Option<Range<usize>> =
+        budget.each(&evidence.patterns).find_map(|pattern| in_diff(mail, pattern, budget));
+    if found.is_none() {
+        found = in_prose(mail, &evidence.words, budget)?.or_else(|| {
+            budget.each(&evidence.lookups).find_map(|lookup| in_structure(mail, lookup))
+        });
+    }
+    budget.check_time()?;
     let anchor: Range<usize> = found.clone().unwrap_or_else(|| opening(mail));
     let snippet: Range<usize> = around(mail, &anchor);
     let found: Option<Range<usize>> =
         found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
-    (snippet, found.filter(|found| !found.is_empty()))
+    Ok((snippet, found.filter(|found| !found.is_empty())))
 }
 
-fn in_diff(mail: &Mail, pattern: &Pattern) -> Option<Range<usize>> {
-    mail.diff_lines().find_map(|(offset, line)| {
+fn in_diff(mail: &Mail, pattern: &Pattern, budget: &Budget) -> Option<Range<usize>> {
+    budget.each_cheap(mail.diff_lines()).find_map(|(offset, line)| {
         let found: Range<usize> = pattern.find(line.as_bytes())?;
         Some(
             offset + line.floor_char_boundary(found.start)
@@ -40,29 +51,26 @@ fn in_diff(mail: &Mail, pattern: &Pattern) -> Option<Range<usize>> {
 }
 
 /// The match that has the most of the other words in sight; of equals, the longest.
-fn in_prose(mail: &Mail, words: &[&Text]) -> Option<Range<usize>> {
+fn in_prose(mail: &Mail, words: &[&Text], budget: &Budget) -> Result<Option<Range<usize>>> {
     let words: &[&Text] = &words[..words.len().min(MOST_WORDS)];
-    let firsts = words.iter().filter_map(|text| {
-        mail.prose_runs().find_map(|(offset, run)| {
-            text.find(run).map(|found| offset + found.start..offset + found.end)
-        })
-    });
-    firsts.max_by_key(|found| {
+    let firsts = words.iter().map(|text| find_in_runs(text, mail.prose_runs(), budget));
+    let firsts: Vec<Option<Range<usize>>> = firsts.collect::<Result<_>>()?;
+    Ok(firsts.into_iter().flatten().max_by_key(|found| {
         let shown: &str = &mail.text[around(mail, found)];
         (
             words.iter().filter(|text| text.find(shown).is_some()).count(),
             found.len(),
             Reverse(found.start),
         )
-    })
+    }))
 }
 
 /// The line that a look-up is about. This only aims the snippet, so a likely line will do.
 fn in_structure(mail: &Mail, lookup: &Lookup) -> Option<Range<usize>> {
+    let sought: OnceCell<String> = OnceCell::new();
     let mentions = |range: &Range<usize>, typed: &str| {
-        mail.text[range.clone()]
-            .to_lowercase()
-            .contains(&typed.trim_matches(['*', '/']).to_lowercase())
+        let sought: &str = sought.get_or_init(|| typed.trim_matches(['*', '/']).to_lowercase());
+        mail.text[range.clone()].to_lowercase().contains(sought)
     };
     let trailer = |name: &str, typed: &str| {
         let named = || mail.trailers.iter().filter(|trailer| trailer.name == name);

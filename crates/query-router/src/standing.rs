@@ -13,7 +13,7 @@ use crate::error::malformed;
 use crate::plan::{Compiled, Matches, Plan, Predicate};
 use crate::scan::Scan;
 use crate::syntax::{self, Meaning, Term, Tree, range};
-use crate::{Budget, Note, Result, Snapshot};
+use crate::{Budget, Error, Note, Result, Snapshot};
 
 /// A query that waits for mail. It has no default window, and a relative date never hides new mail
 /// from it: a range covers all that it has covered since the query was made.
@@ -103,7 +103,10 @@ impl Snapshot {
         let mut notes: Vec<Note> = plan.notes.clone();
         notes.extend(self.is_reindex_advised().then_some(Note::ReindexAdvised));
         for term in plan.wanted_terms() {
-            if Matches::of_term(term, self.metadata.live(), self)?.possible.is_empty() {
+            if Matches::of_term(term, self.metadata.live(), self, &Budget::unlimited())?
+                .possible
+                .is_empty()
+            {
                 notes.push(Note::NoMatchFor(term.typed.clone()));
             }
         }
@@ -146,6 +149,9 @@ impl Snapshot {
         let unlimited: Budget = Budget::unlimited();
         let mut plan: Plan = Plan::new(self, standing.query, self.now(), &unlimited)?;
         let first: Plan = Plan::new(self, standing.query, standing.since, &unlimited)?;
+        if !unlimited.cuts().is_empty() {
+            return Err(Error::Incomplete(unlimited.cuts()));
+        }
         let mut reach: Reach = Reach::default();
         reach.survey(&mut plan.tree, &first.tree, false);
 

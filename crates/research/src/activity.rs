@@ -71,6 +71,7 @@ impl<'a> Activity<'a> {
         if shown.contains(doc.0) {
             return Ok(None);
         }
+        self.research.budget.check_time()?;
         if !self.research.is_linked(doc) {
             let rest: RoaringBitmap = &self.patches - &*shown;
             let next = self.research.index().by_date(&rest, Direction::Newest, Some(position));
@@ -107,9 +108,12 @@ impl<'a> Activity<'a> {
     /// those that it stands for.
     pub fn files(&self, most: usize, like: Option<&str>) -> Result<BTreeSet<String>> {
         let patches: Vec<Arc<Message>> = self.research.messages(&self.newest(most))?;
-        let files = patches.iter().flat_map(|patch| patch.mail.files());
+        let budget = self.research.budget;
+        let files = budget.each_cheap(patches.iter().flat_map(|patch| patch.mail.files()));
         let like: Option<GlobSet> = like.map(paths::matcher);
         let is_wanted = |path: &&str| like.as_ref().is_none_or(|like| like.is_match(path));
-        Ok(files.flat_map(|file| file.paths()).filter(is_wanted).map(str::to_owned).collect())
+        let paths =
+            files.flat_map(|file| file.paths()).filter(is_wanted).map(str::to_owned).collect();
+        budget.check_time().map(|()| paths)
     }
 }

@@ -65,8 +65,11 @@ impl Research<'_> {
         let mut patches: Vec<Applicable<'a>> = Vec::new();
         for member in &posting.patches {
             let index: u32 = member.index;
-            let added: Vec<&Trailer> =
-                series.credits(posting, member).iter().map(|credit| credit.trailer).collect();
+            let added: Vec<&Trailer> = series
+                .credits(posting, member, self.budget)?
+                .iter()
+                .map(|credit| credit.trailer)
+                .collect();
             let mails: Vec<Vec<u8>> = patch_mails(&self.snapshot.raw(member.message.doc)?, &added);
             if mails.is_empty() {
                 return Err(Unappliable::NoDiff(index));

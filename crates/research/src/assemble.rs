@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use klmcp_mail::{Mail, Subject};
-use klmcp_query_router::Message;
+use klmcp_query_router::{Budget, Message, Reservation, Result};
 
 use crate::person::is_same_person;
 use crate::{DAY, Member, Node, Posting, Thread};
@@ -27,7 +27,12 @@ struct Draft<'a> {
     subject: Option<&'a Subject>,
 }
 
-pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
+/// The postings count toward `memory`.
+pub(crate) fn postings(
+    thread: &Thread,
+    budget: &Budget,
+    memory: &Reservation,
+) -> Result<Vec<Posting>> {
     let mut drafts: Vec<Draft<'_>> = Vec::new();
     let mut draft_of: Vec<Option<usize>> = vec![None; thread.nodes.len()];
     for (at, Node { message, parent, .. }) in thread.nodes.iter().enumerate() {
@@ -53,9 +58,8 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
                 })
             };
             let home = |wants_kin: bool| {
-                let mut numbers =
-                    (0..drafts.len()).rev().filter(|&number| is_kin(number) == wants_kin);
-                numbers.find_map(|number| {
+                let numbers = (0..drafts.len()).rev().filter(|&number| is_kin(number) == wants_kin);
+                budget.each(numbers).find_map(|number| {
                     Some((number, drafts[number].slot_for(message, wants_kin, thread)?))
                 })
             };
@@ -64,13 +68,14 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
                     drafts.push(open(*parent, None));
                     (drafts.len() - 1, message.mail.subject.index.unwrap_or(1))
                 });
+            budget.check_time()?;
             drafts[number].patches.insert(slot, at);
             drafts[number].subject.get_or_insert(&message.mail.subject);
             draft_of[at] = Some(number);
         }
     }
 
-    let answered: Vec<Option<usize>> = answered_members(thread, &draft_of);
+    let answered: Vec<Option<usize>> = answered_members(thread, &draft_of, budget)?;
     let mut replies: Vec<Vec<Arc<Message>>> = vec![Vec::new(); thread.nodes.len()];
     for (at, node) in thread.nodes.iter().enumerate().filter(|&(at, _)| draft_of[at].is_none()) {
         if let Some(member) = answered[at] {
@@ -81,6 +86,7 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
         drafts.iter().map(|draft| draft.amends(&answered, &draft_of, &drafts)).collect();
     let mut postings: Vec<Option<Posting>> = drafts.iter().map(|_| None).collect();
     for (number, basis) in bases(&drafts, &amended) {
+        budget.check_time()?;
         let draft: &Draft<'_> = &drafts[number];
         let mut member = |index: u32, at: usize| {
             let mut member: Member = Member::alone(thread.nodes[at].message.clone()?);
@@ -102,8 +108,9 @@ pub(crate) fn postings(thread: &Thread) -> Vec<Posting> {
         let version: u32 =
             draft.version(&patches).or(earlier.map(|earlier| earlier.version)).unwrap_or(1);
         postings[number] = Posting::new(cover, patches, version, draft.total());
+        memory.grow(postings[number].as_ref().map_or(0, Posting::bytes))?;
     }
-    postings.into_iter().flatten().collect()
+    Ok(postings.into_iter().flatten().collect())
 }
 
 /// Each draft in the order of sending, with the one that completes it. A new `2/5` answers the old
@@ -137,12 +144,17 @@ fn is_revision_in_reply(mail: &Mail, parent: Option<&Node>) -> bool {
 }
 
 /// For each node, the nearest cover or patch above it.
-fn answered_members(thread: &Thread, draft_of: &[Option<usize>]) -> Vec<Option<usize>> {
+fn answered_members(
+    thread: &Thread,
+    draft_of: &[Option<usize>],
+    budget: &Budget,
+) -> Result<Vec<Option<usize>>> {
     let title = |at: usize| {
         thread.nodes[at].message.as_ref().map(|message| message.mail.subject.title_words())
     };
     let mut answered: Vec<Option<usize>> = Vec::with_capacity(thread.nodes.len());
     for (at, node) in thread.nodes.iter().enumerate() {
+        budget.check_time()?;
         answered.push(node.parent.and_then(|parent| {
             match draft_of[parent] {
                 Some(_) => Some(parent),
@@ -153,7 +165,7 @@ fn answered_members(thread: &Thread, draft_of: &[Option<usize>]) -> Vec<Option<u
             }
         }));
     }
-    answered
+    Ok(answered)
 }
 
 impl Draft<'_> {

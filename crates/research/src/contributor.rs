@@ -37,17 +37,21 @@ impl Activity<'_> {
     /// The people of its newest `most` patches, the busiest first.
     pub fn people(&self, most: usize) -> Result<Vec<Contributor>> {
         let newest: RoaringBitmap = self.newest(most);
-        let mut tallies: Vec<Tally> = Vec::new();
+        let (budget, mut tallies) = (self.research.budget, Vec::<Tally>::new());
+        let memory = budget.reservation();
         for posting in self.research.reviewed(&newest)?.iter().rev() {
-            self.research.budget.check_time()?;
             for patch in posting.sent().filter(|patch| newest.contains(patch.message.doc.0)) {
+                budget.check_time()?;
                 let title: String = patch.mail().subject.title_words();
                 Tally::of(patch.author(), &mut tallies).patches.insert(title.clone());
-                let given = posting.credits(patch).into_iter().map(|credit| credit.trailer);
+                let given =
+                    posting.credits(patch, budget)?.into_iter().map(|credit| credit.trailer);
                 for Trailer { name, person, .. } in patch.mail().trailers.iter().chain(given) {
                     if let Some(person) = person
                         && let Some(name) = Contributor::TRAILERS.into_iter().find(|it| it == name)
                     {
+                        budget.check_time()?;
+                        memory.grow(title.len())?;
                         Tally::of(person, &mut tallies)
                             .trailers
                             .entry(name)

@@ -32,6 +32,7 @@ mod likeness;
 mod link;
 mod maintainers;
 mod neighbours;
+mod outline;
 mod pairing;
 mod paths;
 mod person;
@@ -58,6 +59,7 @@ pub use fate::{
 };
 pub use link::Link;
 pub use maintainers::{Maintainers, MaintainersError, Section};
+pub use outline::Outline;
 pub use pairing::{Pair, pair_patches};
 pub use posting::{Member, Posting};
 pub use range_diff::PatchChange;

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 use klmcp_mail::Mail;
+use klmcp_query_router::Budget;
 
 /// Patches with other titles are one patch if they share this much of their changed lines.
 pub(crate) const SAME_PATCH: f32 = 0.4;
@@ -14,9 +15,11 @@ pub(crate) const SAME_PATCH: f32 = 0.4;
 pub(crate) struct Changes(HashSet<u64>);
 
 impl Changes {
-    pub(crate) fn of<'a>(patches: impl IntoIterator<Item = &'a Mail>) -> Self {
-        let lines =
-            patches.into_iter().flat_map(Mail::diff_lines).map(|(_, line)| line.split_at(1));
+    /// It lacks lines if the time runs out.
+    pub(crate) fn of<'a>(patches: impl IntoIterator<Item = &'a Mail>, budget: &Budget) -> Self {
+        let lines = budget
+            .each_cheap(patches.into_iter().flat_map(Mail::diff_lines))
+            .map(|(_, line)| line.split_at(1));
         // A lone brace is in every patch.
         let changed =
             lines.filter(|(marker, code)| *marker != " " && code.contains(char::is_alphanumeric));

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use foldhash::HashSet;
+use klmcp_query_router::Budget;
 
 use crate::citation::Citation;
 use crate::features::Features;
@@ -58,26 +59,27 @@ impl fmt::Display for Link {
     }
 }
 
-/// Two postings, in the order in which they were sent.
+/// Two postings, in the order in which they were sent. Once the time is up, no answer on them holds.
 pub(crate) struct Succession<'a> {
     pub(crate) earlier: &'a Posting,
     pub(crate) later: &'a Posting,
+    budget: &'a Budget,
 }
 
 impl<'a> Succession<'a> {
-    pub(crate) fn of(one: &'a Posting, other: &'a Posting) -> Self {
+    pub(crate) fn of(one: &'a Posting, other: &'a Posting, budget: &'a Budget) -> Self {
         let sent =
             |posting: &Posting| (posting.lead().row.date, posting.version, posting.lead().row.key);
         if sent(one) <= sent(other) {
-            Self { earlier: one, later: other }
+            Self { earlier: one, later: other, budget }
         } else {
-            Self { earlier: other, later: one }
+            Self { earlier: other, later: one, budget }
         }
     }
 
     /// The surest link that needs no knowledge of other postings.
     pub(crate) fn link(&self) -> Option<Link> {
-        let Self { earlier, later } = *self;
+        let Self { earlier, later, budget } = *self;
         if earlier.features().is_backport || later.features().is_backport {
             return None;
         }
@@ -85,8 +87,8 @@ impl<'a> Succession<'a> {
             return Some(Link::ChangeId);
         }
         let shared: usize = self.shared_patches();
-        let is_reply: bool = earlier
-            .sent()
+        let is_reply: bool = budget
+            .each_cheap(earlier.sent())
             .any(|member| later.lead().mail.references.contains(&member.mail().message_id));
         if self.is_cited(shared) {
             Some(Link::Url)
@@ -116,7 +118,7 @@ impl<'a> Succession<'a> {
         let is_ours = |citation: &&Citation| {
             self.earlier.sent().any(|member| member.mail().message_id == citation.id)
         };
-        self.later.features().citations.iter().filter(is_ours).any(|citation| {
+        self.budget.each(&self.later.features().citations).filter(is_ours).any(|citation| {
             match citation.names(self.earlier.version) {
                 true => {
                     (self.rises() || shared > 0)
@@ -159,12 +161,17 @@ impl<'a> Succession<'a> {
 
     fn shared_patches(&self) -> usize {
         let titles: &HashSet<String> = &self.earlier.features().patch_titles;
-        let ids: LazyCell<HashSet<&str>, _> =
-            LazyCell::new(|| self.earlier.patches.iter().filter_map(Member::patch_id).collect());
+        let ids: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+            self.budget.each(&self.earlier.patches).filter_map(Member::patch_id).collect()
+        });
         let is_shared = |(patch, title): &(&Member, &String)| {
             titles.contains(*title) || patch.patch_id().is_some_and(|id| ids.contains(id))
         };
-        self.later.patches.iter().zip(&self.later.features().titles).filter(is_shared).count()
+        self.budget
+            .each(&self.later.patches)
+            .zip(&self.later.features().titles)
+            .filter(is_shared)
+            .count()
     }
 
     fn rises(&self) -> bool {
@@ -202,7 +209,7 @@ impl<'a> Succession<'a> {
     fn has_like_changes(&self) -> bool {
         let [old, new] = [self.earlier, self.later].map(|posting| {
             let patches = posting.patches.iter().map(Member::mail);
-            posting.features().changes.get_or_init(|| Changes::of(patches))
+            posting.features().changes.get_or_init(|| Changes::of(patches, self.budget))
         });
         old.likeness(new) >= ALIKE_LINES
     }

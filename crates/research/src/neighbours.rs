@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::{CommitRole, Direction, Index, Lookup, Row};
-use klmcp_query_router::Result;
+use klmcp_query_router::{Budget, Cap, Result};
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::link::Succession;
-use crate::series::MOST_REVISIONS;
+use crate::series::MAX_REVISIONS;
 use crate::{Link, Member, Posting, Research};
 
-/// Of the mail with one title, patch-id or file, only so many are read on each side in time.
-const MOST_CANDIDATES: usize = 16;
+/// Of the mail with one title, patch-id or link, only so many are compared on each side in time.
+const MAX_CANDIDATES: usize = MAX_REVISIONS;
 
 pub(crate) type Neighbours = Arc<[(Arc<Posting>, Link)]>;
 
@@ -30,7 +30,7 @@ impl Research<'_> {
 
     /// Finds the neighbours of `postings`, and theirs in turn, as far as a series can reach.
     pub(crate) fn link(&self, mut postings: Vec<Arc<Posting>>) -> Result<()> {
-        let mut allowance: usize = MOST_REVISIONS * postings.len();
+        let mut allowance: usize = MAX_REVISIONS * postings.len();
         loop {
             postings.retain(|posting| !self.neighbours.borrow().contains_key(&posting.lead().doc));
             postings = Posting::in_order(postings);
@@ -40,11 +40,11 @@ impl Research<'_> {
             }
             allowance -= postings.len();
             let found: Vec<Neighbours> = self.link_once(&postings)?;
-            postings = found
-                .iter()
-                .flat_map(|all| all.iter())
-                .map(|(other, _)| Arc::clone(other))
-                .collect();
+            let mut seen = RoaringBitmap::new();
+            let others =
+                self.budget.each(&found).flat_map(|all| all.iter()).map(|(other, _)| other);
+            postings = others.filter(|other| seen.insert(other.lead().doc.0)).cloned().collect();
+            self.budget.check_time()?;
         }
     }
 
@@ -52,28 +52,40 @@ impl Research<'_> {
         self.budget.check_time()?;
         let (index, originals): (&Index, &RoaringBitmap) =
             (self.index(), self.original_submissions()?);
-        let candidates = postings.par_iter().map(|posting| candidates(posting, index, originals));
+        let (budget, memory) = (self.budget, &self.memory);
+        let transient = budget.reservation();
+        let candidates = postings.par_iter().map(|posting| {
+            let docs: RoaringBitmap = candidates(posting, index, originals, budget)?;
+            transient.grow(docs.len() as usize * size_of::<Arc<Posting>>()).map(|()| docs)
+        });
         let candidates: Vec<RoaringBitmap> = candidates.collect::<Result<_>>()?;
         self.read_threads(&candidates.iter().union())?;
         let others: Vec<Vec<Arc<Posting>>> =
             candidates.iter().map(|docs| self.postings(docs)).collect::<Result<_>>()?;
-        let linked = |(posting, others): (&Arc<Posting>, Vec<Arc<Posting>>)| -> Neighbours {
+        let linked = |(posting, others): (&Arc<Posting>, Vec<Arc<Posting>>)| -> Result<Neighbours> {
             let others =
                 others.into_par_iter().filter(|other| other.lead().doc != posting.lead().doc);
             let link = |other: Arc<Posting>| {
-                Some((Arc::clone(&other), Succession::of(posting, &other).link()?))
+                let link =
+                    budget.check_time().map(|()| Succession::of(posting, &other, budget).link());
+                link.map(|link| Some((other, link?))).transpose()
             };
-            Vec::from_par_iter(others.filter_map(link)).into()
+            let linked: Vec<(Arc<Posting>, Link)> =
+                others.filter_map(link).collect::<Result<_>>()?;
+            memory.grow(size_of_val(&linked[..]))?;
+            Ok(linked.into())
         };
-        let found: Vec<Neighbours> = postings.par_iter().zip(others).map(linked).collect();
+        let found: Vec<Neighbours> =
+            postings.par_iter().zip(others).map(linked).collect::<Result<_>>()?;
+        budget.check_time()?;
         let leads = postings.iter().map(|posting| -> DocId { posting.lead().doc });
         self.neighbours.borrow_mut().extend(leads.zip(found.iter().cloned()));
         Ok(found)
     }
 
-    /// Those of `docs` that were sent closest to a posting. The others are reached through them.
-    pub(crate) fn nearest(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
-        nearest(posting, self.index(), docs)
+    /// As many of `docs` as are compared with a posting.
+    pub(crate) fn comparable(&self, posting: &Posting, docs: RoaringBitmap) -> RoaringBitmap {
+        comparable(posting, self.index(), docs, self.budget)
     }
 }
 
@@ -82,14 +94,18 @@ fn candidates(
     posting: &Posting,
     index: &Index,
     originals: &RoaringBitmap,
+    budget: &Budget,
 ) -> Result<RoaringBitmap> {
+    budget.check_time()?;
     if posting.features().is_backport {
         return Ok(RoaringBitmap::new());
     }
     let find = |sign: Lookup| -> Result<RoaringBitmap> {
-        Ok(nearest(posting, index, index.lookup(&sign)? & originals))
+        budget.check_time()?;
+        Ok(comparable(posting, index, index.lookup(&sign)? & originals, budget))
     };
     let of_member = |member: &Member| {
+        budget.check_time()?;
         let patch_id =
             member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
         let title: Lookup = Lookup::Title(member.mail().subject.title_words());
@@ -105,13 +121,33 @@ fn candidates(
         | own.into_iter().chain(shared.map(find)).union()?)
 }
 
-fn nearest(posting: &Posting, index: &Index, docs: RoaringBitmap) -> RoaringBitmap {
-    if docs.len() <= 2 * MOST_CANDIDATES as u64 {
+fn comparable(
+    posting: &Posting,
+    index: &Index,
+    docs: RoaringBitmap,
+    budget: &Budget,
+) -> RoaringBitmap {
+    let count: u64 = docs.len();
+    let kept: RoaringBitmap = nearest(MAX_CANDIDATES, posting, index, docs);
+    if kept.len() < count {
+        budget.cut(Cap::Candidates, posting.lead().row.key);
+    }
+    kept
+}
+
+/// Those of `docs` that were sent closest to a posting: `each_side` before it and after it.
+pub(crate) fn nearest(
+    each_side: usize,
+    posting: &Posting,
+    index: &Index,
+    docs: RoaringBitmap,
+) -> RoaringBitmap {
+    if docs.len() <= 2 * each_side as u64 {
         return docs;
     }
     let Row { date, key, .. } = posting.lead().row;
     let side = |direction: Direction| {
-        index.by_date(&docs, direction, Some(direction.key(date, key))).take(MOST_CANDIDATES)
+        index.by_date(&docs, direction, Some(direction.key(date, key))).take(each_side)
     };
     side(Direction::Newest).chain(side(Direction::Oldest)).map(|(_, doc)| doc.0).collect()
 }

@@ -1,10 +1,14 @@
 //! Which patch of one revision is which of the next.
 
 use foldhash::HashSet;
+use klmcp_query_router::{Budget, Error, Result};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use crate::Member;
 use crate::likeness::{Changes, SAME_PATCH};
+
+/// Each patch is compared with each. The longest real series are those for stable trees.
+const MAX_PATCHES: usize = 2000;
 
 /// A patch before and after. With no `old` it was added, with no `new` dropped.
 #[derive(Clone, Copy, Debug)]
@@ -20,28 +24,38 @@ pub struct Pair<'a> {
 
 /// Pairs by patch-id, then by title, then by likeness. The pairs come in the new order, and then
 /// the dropped patches.
-pub fn pair_patches<'a>(old: &'a [Member], new: &'a [Member]) -> Vec<Pair<'a>> {
+pub fn pair_patches<'a>(
+    old: &'a [Member],
+    new: &'a [Member],
+    budget: &Budget,
+) -> Result<Vec<Pair<'a>>> {
+    if old.len().max(new.len()) > MAX_PATCHES {
+        return Err(Error::TooManyPatches(MAX_PATCHES));
+    }
     let describe = |patch: &'a Member| {
-        (patch.patch_id(), patch.mail().subject.title_words(), Changes::of([patch.mail()]))
+        (patch.patch_id(), patch.mail().subject.title_words(), Changes::of([patch.mail()], budget))
     };
     let (before, after): (Vec<_>, Vec<_>) =
-        (old.iter().map(describe).collect(), new.iter().map(describe).collect());
-    let mut offers: Vec<(f32, usize, usize)> = Vec::new();
+        (budget.each(old).map(describe).collect(), budget.each(new).map(describe).collect());
+    let mut offers: Vec<(f32, u16, u16)> = Vec::new();
     for (to, (id, title, changes)) in after.iter().enumerate() {
         for (from, (old_id, old_title, old_changes)) in before.iter().enumerate() {
+            budget.check_time()?;
             let same_id: f32 = if id.is_some() && id == old_id { 4.0 } else { 0.0 };
             let same_title: f32 = if !title.is_empty() && title == old_title { 2.0 } else { 0.0 };
             let merit: f32 = same_id + same_title + changes.likeness(old_changes);
             // A lone patch has nothing else to be.
             if merit >= SAME_PATCH || (old.len(), new.len()) == (1, 1) {
-                offers.push((merit, from, to));
+                offers.push((merit, from as u16, to as u16));
             }
         }
     }
+    budget.check_time()?;
     offers.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut origin: Vec<Option<usize>> = vec![None; new.len()];
     let mut is_taken: Vec<bool> = vec![false; old.len()];
     for (_, from, to) in offers {
+        let (from, to) = (usize::from(from), usize::from(to));
         if origin[to].is_none() && !std::mem::replace(&mut is_taken[from], true) {
             origin[to] = Some(from);
         }
@@ -55,8 +69,9 @@ pub fn pair_patches<'a>(old: &'a [Member], new: &'a [Member]) -> Vec<Pair<'a>> {
         is_reordered: from.is_some_and(|from| !in_place.contains(&from)),
     });
     let dropped = old.iter().zip(is_taken).filter(|&(_, is_taken)| !is_taken);
-    kept.chain(dropped.map(|(patch, _)| Pair { old: Some(patch), new: None, is_reordered: false }))
-        .collect()
+    let dropped =
+        dropped.map(|(patch, _)| Pair { old: Some(patch), new: None, is_reordered: false });
+    Ok(kept.chain(dropped).collect())
 }
 
 /// The most of `order` that is still ascending.

@@ -67,6 +67,21 @@ impl Member {
         self.patch_id.get_or_init(|| self.mail().patch_ids().into_iter().next()).as_deref()
     }
 
+    /// About what it adds to the memory of a posting, with its [`Features`].
+    pub(crate) fn bytes(&self) -> usize {
+        /// What a string or a hash takes in a set, beside any text.
+        const ENTRY_BYTES: usize = 48;
+        const LINE_BYTES: usize = 16;
+        let files = self.mail().files().map(|file| {
+            let paths: usize = file.paths().map(|path| path.len() + ENTRY_BYTES).sum();
+            paths + LINE_BYTES * (file.insertions as usize + file.deletions as usize)
+        });
+        size_of::<Self>()
+            + size_of_val(&self.replies[..])
+            + 2 * (self.mail().subject.title.len() + ENTRY_BYTES)
+            + files.sum::<usize>()
+    }
+
     /// The mail and its replies.
     pub(crate) fn discussion(&self) -> impl Iterator<Item = &Arc<Message>> {
         std::iter::once(&self.message).chain(&self.replies)
@@ -146,10 +161,18 @@ impl Posting {
         changelog::find(&self.lead.mail, self.version)
     }
 
+    /// About the memory that it takes beside its mail.
+    pub(crate) fn bytes(&self) -> usize {
+        /// The first nodes of its sets.
+        const FEATURE_BYTES: usize = 1024;
+        size_of::<Self>() + FEATURE_BYTES + self.members().map(Member::bytes).sum::<usize>()
+    }
+
     /// Each of `postings` once, oldest first.
     pub(crate) fn in_order(mut postings: Vec<Arc<Self>>) -> Vec<Arc<Self>> {
-        postings.sort_by_key(|posting| (posting.lead.row.date, posting.lead.row.key));
-        postings.dedup_by_key(|posting| posting.lead.doc);
+        let mut seen: foldhash::HashSet<DocId> = Default::default();
+        postings.retain(|posting| seen.insert(posting.lead.doc));
+        postings.sort_by_cached_key(|posting| (posting.lead.row.date, posting.lead.row.key));
         postings
     }
 

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use klmcp_mail::Mail;
+use klmcp_query_router::{Budget, Cap, Message, Result};
 use similar::{DiffOp, TextDiff};
 
-/// After this the diff library settles for a longer diff, which is still a right one.
+/// The diff library cannot be interrupted. After this it settles for a longer diff.
 const EFFORT: Duration = Duration::from_millis(200);
+/// Even that takes time for each line, so it is given no more than this at once.
+const MAX_LINES: usize = 100_000;
 const CONTEXT_LINES: usize = 2;
 
 /// How a patch changed. Line numbers, blob ids, the order of files and the notes after `---` do
@@ -26,14 +29,37 @@ pub struct PatchChange {
 
 impl PatchChange {
     /// Compares two mails that have patches.
-    pub fn between(old: &Mail, new: &Mail) -> Self {
-        let deadline: Instant = Instant::now() + EFFORT;
-        let text: String = diff("commit message", &message(old), &message(new), deadline);
+    pub fn between(old: &Message, new: &Message, budget: &Budget) -> Result<Self> {
+        let key = new.row.key;
+        let (old, new): (&Mail, &Mail) = (&old.mail, &new.mail);
+        let mut effort_left: Duration = EFFORT;
+        let mut diff = |name: &str, old: &str, new: &str| -> Result<String> {
+            budget.check_time()?;
+            if old == new {
+                return Ok(String::new());
+            }
+            if old.lines().chain(new.lines()).nth(MAX_LINES).is_some() {
+                // A file that only one patch has needs no aligning.
+                if !old.is_empty() && !new.is_empty() {
+                    budget.cut(Cap::Diff, key);
+                }
+                return Ok(replacement(name, old, new));
+            }
+            let started = Instant::now();
+            let lines = TextDiff::configure().deadline(started + effort_left).diff_lines(old, new);
+            effort_left = effort_left.saturating_sub(started.elapsed());
+            if effort_left.is_zero() {
+                budget.cut(Cap::Diff, key);
+            }
+            unified(name, &lines, new, budget)
+        };
+        let text: String = diff("commit message", &message(old), &message(new))?;
         let mut change: Self = Self { in_message: !text.is_empty(), in_code: false, diff: text };
         // File by file, or lines of one would be matched with, and shown under the name of, another.
         let mut files: BTreeMap<String, [String; 2]> = BTreeMap::new();
         for (side, mail) in [old, new].into_iter().enumerate() {
             for (name, text) in code(mail) {
+                budget.check_time()?;
                 files.entry(name).or_default()[side].push_str(&text);
             }
         }
@@ -45,9 +71,9 @@ impl PatchChange {
                 _ => name,
             };
             change.in_code |= !old.lines().filter(is_change).eq(new.lines().filter(is_change));
-            change.diff += &diff(&name, &old, &new, deadline);
+            change.diff += &diff(&name, &old, &new)?;
         }
-        change
+        Ok(change)
     }
 }
 
@@ -81,10 +107,24 @@ fn code(mail: &Mail) -> impl Iterator<Item = (String, String)> {
     })
 }
 
-fn diff(name: &str, old: &str, new: &str, deadline: Instant) -> String {
+/// All of `old` as removed, and all of `new` as added.
+fn replacement(name: &str, old: &str, new: &str) -> String {
+    let mut text = format!("@@ {name}\n");
+    for (sign, side) in [("-", old), ("+", new)] {
+        text.extend(side.split_inclusive('\n').flat_map(|line| [sign, line]));
+    }
+    text
+}
+
+fn unified(
+    name: &str,
+    lines: &TextDiff<'_, '_, str>,
+    new: &str,
+    budget: &Budget,
+) -> Result<String> {
     let mut text: String = String::new();
-    let lines: TextDiff<'_, '_, str> =
-        TextDiff::configure().deadline(deadline).diff_lines(old, new);
+    // Each group repeats the names of the file and the function, however long those are.
+    let memory = budget.reservation();
     let new_lines: Vec<&str> = new.lines().collect();
     let (mut read, mut function): (usize, &str) = (0, "");
     for group in lines.grouped_ops(CONTEXT_LINES) {
@@ -92,10 +132,12 @@ fn diff(name: &str, old: &str, new: &str, deadline: Instant) -> String {
         let start: usize = group.first().map_or(read, |step: &DiffOp| step.new_range().start);
         let mut passed = new_lines[std::mem::replace(&mut read, start)..start].iter().rev();
         function = passed.find_map(|line| line.strip_prefix("@@ ")).unwrap_or(function);
+        budget.check_time()?;
+        memory.grow(name.len() + function.len())?;
         text.extend(["@@ ", name, if function.is_empty() { "" } else { ": " }, function, "\n"]);
         for change in group.iter().flat_map(|step| lines.iter_changes(step)) {
             text.push_str(&format!("{}{}", change.tag(), change.value()));
         }
     }
-    text
+    Ok(text)
 }

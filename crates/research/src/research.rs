@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Index, Lookup, ThreadId};
-use klmcp_query_router::{Budget, Message, Result, Snapshot};
+use klmcp_query_router::{Budget, Message, Reservation, Result, Snapshot};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
@@ -20,6 +20,8 @@ use crate::{Member, Posting, Series, Thread, assemble};
 pub struct Research<'a> {
     pub(crate) snapshot: &'a Snapshot,
     pub(crate) budget: &'a Budget,
+    /// What it keeps beside the mail, which counts by itself.
+    pub(crate) memory: Reservation,
     /// Whether threads are read whole.
     wants_discussion: bool,
     pub(crate) kinds: OnceCell<Kinds>,
@@ -35,11 +37,14 @@ pub struct Research<'a> {
 }
 
 impl<'a> Research<'a> {
-    /// Begins an enquiry. Any question fails with `OutOfTime` once the budget's time is up.
+    /// Begins an enquiry. Any question fails with `OutOfTime` once the budget's time is up, and
+    /// with `OutOfMemory` past its cap. A cap on work that leaves an answer incomplete is recorded
+    /// in [`Budget::cuts`].
     pub fn new(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
         Self {
             snapshot,
             budget,
+            memory: budget.reservation(),
             wants_discussion: true,
             kinds: OnceCell::new(),
             messages: RefCell::default(),
@@ -93,6 +98,7 @@ impl<'a> Research<'a> {
 
     /// Reads on every core those of `docs` that were not read before, and gives them all.
     pub(crate) fn messages(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Message>>> {
+        self.budget.check_time()?;
         let mut read: RefMut<'_, HashMap<DocId, Arc<Message>>> = self.messages.borrow_mut();
         let unread: RoaringBitmap =
             docs.iter().filter(|&id| !read.contains_key(&DocId(id))).collect();
@@ -105,12 +111,13 @@ impl<'a> Research<'a> {
     /// Reads in one go those threads of `docs` that were not read before.
     pub(crate) fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
         let mut unread: RoaringBitmap = RoaringBitmap::new();
-        for id in docs {
+        for id in self.budget.each_cheap(docs) {
             let thread: ThreadId = self.index().row(DocId(id))?.thread;
             if !unread.contains(id) && !self.threads.borrow().contains_key(&thread) {
                 unread |= self.index().thread(thread)?;
             }
         }
+        self.budget.check_time()?;
         if unread.is_empty() {
             return Ok(());
         }
@@ -118,10 +125,13 @@ impl<'a> Research<'a> {
             true => unread.clone(),
             false => &unread - self.mere_discussion()?,
         };
-        let assembled =
-            |(id, thread): (ThreadId, Thread)| (id, assemble::postings(&thread), thread);
+        let (budget, memory) = (self.budget, &self.memory);
+        let assembled = |(id, thread): (ThreadId, Thread)| {
+            memory.grow(thread.bytes())?;
+            Ok((id, assemble::postings(&thread, budget, memory)?, thread))
+        };
         let threads = Thread::all(self.with_ancestors(wanted, &unread)?).map(assembled);
-        for (id, postings, thread) in Vec::from_par_iter(threads) {
+        for (id, postings, thread) in threads.collect::<Result<Vec<_>>>()? {
             for posting in postings.into_iter().map(Arc::new) {
                 let docs = posting
                     .sent()
@@ -148,7 +158,8 @@ impl<'a> Research<'a> {
             let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
             held.extend(read.iter().map(|message| message.mail.message_id.clone()));
             let answering = read.iter().filter(|_| !unread.is_empty());
-            for id in answering.flat_map(|message| &message.mail.references) {
+            for id in self.budget.each_cheap(answering.flat_map(|message| &message.mail.references))
+            {
                 if !held.contains(id) && !asked.contains(id) {
                     asked.insert(id.clone());
                     docs |= self.index().lookup(&Lookup::MessageId(id.clone()))?;
@@ -160,12 +171,14 @@ impl<'a> Research<'a> {
                 .filter(|one| one.mail.is_reply() && !unread.is_empty())
                 .flat_map(|one| &one.mail.parent)
             {
+                self.budget.check_time()?;
                 if !held.contains(id)
                     && self.index().lookup(&Lookup::MessageId(id.clone()))?.is_empty()
                 {
                     docs |= self.index().lookup(&Lookup::Reference(id.clone()))?;
                 }
             }
+            self.budget.check_time()?;
             docs &= &unread;
             messages.extend(read);
         }

@@ -1,10 +1,11 @@
 //! What reviewers said about a patch, and whether the lines they spoke of are still there.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use klmcp_mail::Mail;
-use klmcp_query_router::Message;
+use klmcp_query_router::{Budget, Message, Result};
 
 use crate::Member;
 use crate::person::is_same_person;
@@ -29,20 +30,20 @@ pub struct Comment<'a> {
 
 impl Member {
     /// Other people's remarks on it, checked against `revised`, its next version if there is one.
-    pub fn comments(&self, revised: Option<&Mail>) -> Vec<Comment<'_>> {
-        let (before, after): (HashSet<String>, Option<HashSet<String>>) =
-            (changed_lines(self.mail()), revised.map(changed_lines));
-        let (own, others): (Vec<&Arc<Message>>, Vec<&Arc<Message>>) = self
-            .replies
-            .iter()
+    pub fn comments(&self, revised: Option<&Mail>, budget: &Budget) -> Result<Vec<Comment<'_>>> {
+        let (own, others): (Vec<&Arc<Message>>, Vec<&Arc<Message>>) = (budget.each(&self.replies))
             .partition(|reply| is_same_person(&reply.mail.sender, &self.mail().sender));
+        let changed = |patch: &Mail| changed_lines(patch, budget);
+        let before = LazyCell::new(|| changed(self.mail()));
+        let after = LazyCell::new(|| revised.map(changed));
+        let memory = budget.reservation();
         let mut comments: Vec<Comment<'_>> = Vec::new();
-        for reply in others {
+        for reply in budget.each(others) {
             let is_answered: bool = own
                 .iter()
                 .any(|answer| answer.mail.parent.as_ref() == Some(&reply.mail.message_id));
             for Passage { quoted, words, .. } in
-                passages(&reply.mail).filter(|passage| is_remark(&reply.mail, passage))
+                budget.each(passages(&reply.mail)).filter(|passage| is_remark(&reply.mail, passage))
             {
                 let lines = quoted.iter().map(|line| squeeze(line.trim_start_matches(['>', ' '])));
                 let code: Vec<String> = lines.filter(|line| before.contains(line)).collect();
@@ -50,6 +51,7 @@ impl Member {
                     .as_ref()
                     .filter(|_| !code.is_empty())
                     .map(|after| code.iter().any(|line| !after.contains(line)));
+                memory.grow(2 * size_of::<Comment<'_>>())?;
                 comments.push(Comment {
                     reply,
                     quoted: telling_end(&quoted).join("\n"),
@@ -59,7 +61,7 @@ impl Member {
                 });
             }
         }
-        comments
+        budget.check_time().map(|()| comments)
     }
 }
 
@@ -85,9 +87,9 @@ fn is_remark(reply: &Mail, passage: &Passage<'_>) -> bool {
     passage.words.split_whitespace().count() > trailer_words + allowance
 }
 
-fn changed_lines(patch: &Mail) -> HashSet<String> {
-    let changed = patch
-        .diff_lines()
+fn changed_lines(patch: &Mail, budget: &Budget) -> HashSet<String> {
+    let changed = budget
+        .each_cheap(patch.diff_lines())
         .filter(|(_, line)| !line.starts_with(' ') && line.contains(char::is_alphanumeric));
     changed.map(|(_, line)| squeeze(line)).collect()
 }

@@ -23,9 +23,10 @@ impl Research<'_> {
 
         let mut postings: Vec<Arc<Posting>> = Vec::new();
         let read = Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?);
-        for posting in
-            Vec::from_par_iter(read.flat_map_iter(|(_, thread)| assemble::postings(&thread)))
-        {
+        let (budget, memory) = (self.budget, &self.memory);
+        let assembled = read.map(|(_, thread)| assemble::postings(&thread, budget, memory));
+        for posting in assembled.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            budget.check_time()?;
             // Its cover may be in another thread, which only whole postings can tell.
             let whole: Option<Arc<Posting>> = match self.strays(&posting)?.is_empty() {
                 true => None,

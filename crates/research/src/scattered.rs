@@ -13,6 +13,7 @@ use crate::{Member, Posting, Research};
 impl Research<'_> {
     /// The posting that a message is part of, or a reply to.
     pub fn posting(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
+        self.budget.check_time()?;
         let Some(part) = self.posting_in_thread(doc)? else { return Ok(None) };
         if let Some(joined) = self.joined.borrow().get(&part.lead().doc) {
             return Ok(Some(Arc::clone(joined)));
@@ -22,6 +23,7 @@ impl Research<'_> {
         let patches: Vec<Member> = parts.iter().flat_map(|part| part.patches.clone()).collect();
         let whole: Option<Posting> =
             Posting::new(cover, patches, part.version, part.total).filter(|_| parts.len() > 1);
+        self.memory.grow(whole.as_ref().map_or(0, Posting::bytes))?;
         let whole: Arc<Posting> = whole.map_or(part, Arc::new);
         self.joined
             .borrow_mut()
@@ -47,19 +49,20 @@ impl Research<'_> {
         let Row { date, .. } = part.lead().row;
         let mut others: Vec<Arc<Posting>> = Vec::new();
         for id in self.strays(part)? {
+            self.budget.check_time()?;
             others.extend(self.posting_in_thread(DocId(id))?);
         }
         others.retain(|other| {
             other.may_be_scattered() && (other.total, other.version) == (part.total, part.version)
         });
         others.sort_by_key(|other| (other.lead().row.date.abs_diff(date), other.lead().row.key));
+        let mut taken: RoaringBitmap = part.members().map(|member| member.index).collect();
         for other in others {
-            let is_taken = |member: &Member| {
-                parts.iter().flat_map(|part| part.members()).any(|ours| ours.index == member.index)
-            };
-            if !other.members().any(is_taken)
+            self.budget.check_time()?;
+            if !other.members().any(|member| taken.contains(member.index))
                 && !self.joined.borrow().contains_key(&other.lead().doc)
             {
+                taken.extend(other.members().map(|member| member.index));
                 parts.push(other);
             }
         }

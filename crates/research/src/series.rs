@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::Lookup;
-use klmcp_query_router::Result;
+use klmcp_query_router::{Budget, Cap, Result};
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::link::{SOON, Succession};
+use crate::neighbours::nearest;
 use crate::{Link, Member, Posting, Research};
 
 /// The longest-lived kernel series have had about forty revisions.
-pub(crate) const MOST_REVISIONS: usize = 100;
+pub(crate) const MAX_REVISIONS: usize = 100;
 /// A tree-wide change is told by its first files as well as by all.
 const MOST_FILES: usize = 8;
+/// A guess is made only among so many of the sender's patches to those files, on each side in time.
+const NEAREST_LOOKALIKES: usize = 16;
 
 /// The revisions of one piece of work.
 #[derive(Debug)]
@@ -21,8 +24,6 @@ const MOST_FILES: usize = 8;
 pub struct Series {
     /// In the order in which they were sent; never empty.
     pub revisions: Vec<Revision>,
-    /// More postings are linked than one series can have, and the search for them was cut off.
-    pub is_truncated: bool,
 }
 
 /// A posting, and why it is part of a series.
@@ -38,31 +39,34 @@ pub struct Revision {
 impl Series {
     /// The revision that `posting` revises. A resend is compared with what it revised, not with
     /// itself; and where a series was split, a part not with its sibling of the same version.
-    pub fn before(&self, posting: &Posting) -> Option<&Arc<Posting>> {
+    pub fn before(&self, posting: &Posting, budget: &Budget) -> Result<Option<&Arc<Posting>>> {
         let all = self.revisions.iter().map(|revision| &revision.posting);
         let earlier: Vec<&Arc<Posting>> =
             all.take_while(|other| other.lead().doc != posting.lead().doc).collect();
-        let is_linked = |other: &Posting| Succession::of(other, posting).link().is_some();
+        let is_linked = |other: &Posting| Succession::of(other, posting, budget).link().is_some();
         let is_resent = |other: &Posting| {
-            other
-                .patches
-                .iter()
+            budget
+                .each(&other.patches)
                 .map(Member::patch_id)
                 .eq(posting.patches.iter().map(Member::patch_id))
         };
-        let Some(last) = earlier.iter().rfind(|other| {
+        let latest_first = || budget.each(earlier.iter().rev().copied());
+        let last = latest_first().find(|other| {
             other.version != posting.version || (is_linked(other) && !is_resent(other))
-        }) else {
-            return earlier.last().copied();
-        };
-        let is_peer =
-            |other: &Posting| other.version == last.version && last.version != posting.version;
-        Some(earlier.iter().rfind(|other| is_peer(other) && is_linked(other)).unwrap_or(last))
+        });
+        let peer = last.filter(|last| last.version != posting.version).and_then(|last| {
+            latest_first().find(|other| other.version == last.version && is_linked(other))
+        });
+        budget.check_time()?;
+        Ok(peer.or(last).or(earlier.last().copied()))
     }
 
     /// Every cover, patch and reply.
     pub(crate) fn docs(&self) -> RoaringBitmap {
+        // A patch that was not sent again is in many revisions.
+        let mut seen = RoaringBitmap::new();
         let members = self.revisions.iter().flat_map(|revision| revision.posting.members());
+        let members = members.filter(|member| seen.insert(member.message.doc.0));
         members.flat_map(Member::discussion).map(|message| message.doc.0).collect()
     }
 }
@@ -76,8 +80,9 @@ impl Research<'_> {
         self.link(vec![Arc::clone(posting)])?;
         let mut revisions: Vec<Revision> =
             vec![Revision { posting: Arc::clone(posting), link: None }];
+        let mut leads = RoaringBitmap::from([posting.lead().doc.0]);
         let mut visited: usize = 0;
-        while visited < revisions.len().min(MOST_REVISIONS) {
+        while visited < revisions.len().min(MAX_REVISIONS) {
             self.budget.check_time()?;
             let current: Arc<Posting> = Arc::clone(&revisions[visited].posting);
             let mut linked: Vec<(Arc<Posting>, Link)> = self.neighbours(&current)?.to_vec();
@@ -90,17 +95,20 @@ impl Research<'_> {
                 revisions[visited].link = Some((*link, Arc::clone(other)));
             }
             for (posting, link) in linked {
-                if revisions.iter().all(|known| known.posting.lead().doc != posting.lead().doc) {
+                if leads.insert(posting.lead().doc.0) {
                     revisions.push(Revision { posting, link: Some((link, Arc::clone(&current))) });
                 }
             }
             visited += 1;
         }
-        let is_truncated: bool = visited < revisions.len();
+        if visited < revisions.len() {
+            self.budget.cut(Cap::Revisions, posting.lead().row.key);
+        }
+        self.memory.grow(size_of_val(&revisions[..]))?;
         revisions.sort_by_key(|Revision { posting, .. }| {
             (posting.lead().row.date, posting.version, posting.lead().row.key)
         });
-        let series: Arc<Series> = Arc::new(Series { revisions, is_truncated });
+        let series: Arc<Series> = Arc::new(Series { revisions });
         self.series.borrow_mut().insert(posting.lead().doc, Arc::clone(&series));
         Ok(series)
     }
@@ -143,10 +151,14 @@ impl Research<'_> {
                 posting.features().files.iter().take(MOST_FILES).filter(|_| !docs.is_empty());
             docs &=
                 files.map(|path| self.index().lookup(&Lookup::Path(format!("/{path}")))).union()?;
-            let mut others: Vec<Arc<Posting>> = self.postings(&self.nearest(posting, docs))?;
+            let mut others: Vec<Arc<Posting>> =
+                self.postings(&nearest(NEAREST_LOOKALIKES, posting, self.index(), docs))?;
             others.retain(|other| {
-                other.version == wanted && Succession::of(posting, other).is_next_and_alike()
+                other.version == wanted
+                    && !self.budget.is_out_of_time()
+                    && Succession::of(posting, other, self.budget).is_next_and_alike()
             });
+            self.budget.check_time()?;
             others.sort_by_key(|other| other.lead().row.date.abs_diff(date));
             for other in others {
                 if lacks(&other, version)? {

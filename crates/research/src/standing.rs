@@ -1,7 +1,5 @@
 //! Who answers for a set of files, by MAINTAINERS.
 
-use std::collections::BTreeSet;
-
 use klmcp_mail::Person;
 
 use crate::person::is_same_person;
@@ -35,10 +33,10 @@ impl Standing {
 
 impl Maintainers {
     /// The sections that cover any of `paths`, those that cover most first; none that covers all files.
-    pub fn covering_any(&self, paths: &BTreeSet<String>) -> Vec<&Section> {
+    pub fn covering_any<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> Vec<&Section> {
         let mut counted: Vec<(usize, &Section)> = Vec::new();
         for section in paths
-            .iter()
+            .into_iter()
             .flat_map(|path| self.covering(path))
             .filter(|section| !section.is_catch_all())
         {

@@ -42,7 +42,7 @@ impl Thread {
         Vec::from_iter(threads).into_par_iter().map(|(id, messages)| (id, Self::new(messages)))
     }
 
-    fn new(mut messages: Vec<Arc<Message>>) -> Self {
+    pub(crate) fn new(mut messages: Vec<Arc<Message>>) -> Self {
         // git send-email may give several patches one second.
         messages
             .sort_by_key(|message| (message.row.date, message.mail.subject.index, message.row.key));
@@ -77,6 +77,11 @@ impl Thread {
             }
         }
         Self { nodes: forest.flatten() }
+    }
+
+    /// About the memory that it takes beside its mail, with what it takes to build it.
+    pub(crate) fn bytes(&self) -> usize {
+        self.nodes.iter().map(|node| 4 * size_of::<Node>() + 2 * node.id.len()).sum()
     }
 
     /// The discussion below a message, in reading order.

@@ -1,7 +1,9 @@
 //! A mail's text as one reads it in a thread: without the bulk of what it quotes.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use klmcp_mail::Mail;
 
 /// What is answered is nearly always the end of a quote.
@@ -73,10 +75,11 @@ pub fn trimmed_text(mail: &Mail) -> String {
 
 /// The first line that says something: no greeting, snip mark, trailer or bug tracker's preamble.
 pub fn gist(mail: &Mail) -> Option<&str> {
-    let is_trailer = |line: &str| {
-        let mut written = mail.trailers.iter().map(|trailer| &mail.text[trailer.span.clone()]);
-        written.any(|trailer| trailer.trim_end() == line)
-    };
+    let trailers = LazyCell::new(|| {
+        let written =
+            mail.trailers.iter().map(|trailer| mail.text[trailer.span.clone()].trim_end());
+        written.collect::<HashSet<&str>>()
+    });
     let says_little = |line: &str| {
         let is_greeting: bool = line.ends_with([',', '!'])
             && (line.split(' ').count() <= 3
@@ -89,7 +92,7 @@ pub fn gist(mail: &Mail) -> Option<&str> {
             || ["http", "---", "From: ", "(In reply to "]
                 .iter()
                 .any(|start| line.starts_with(start))
-            || is_trailer(line)
+            || trailers.contains(line)
     };
     // Bugzilla puts a table of changed fields above the comment.
     let comment: Option<&str> = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);

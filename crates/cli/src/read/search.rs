@@ -1,5 +1,7 @@
 //! `klmcp search`: the pages of `lore_search`, printed as they come.
 
+use std::collections::BTreeSet;
+
 use clap::Args;
 use clap::builder::{ArgPredicate, FalseyValueParser};
 use klmcp_query_router::{PREFIXES, join_arguments};
@@ -15,6 +17,8 @@ use crate::terminal::Screen;
 const TOOL: &str = "lore_search";
 /// Each hit of a page is in memory, as a parsed mail.
 const PAGE: usize = 2000;
+/// So many notes on caps are kept from one page to the next.
+const MAX_CUTS: usize = 8;
 
 pub(crate) const COMBINING_TERMS: &str = "Combine them with OR, NOT, -term and parentheses. Without \
     a date or an id, a query covers\nthe last five years; rt:all covers everything.";
@@ -55,9 +59,12 @@ pub(super) fn run(
     let mut outlet: Outlet<'_> = to.outlet(service);
     let mut gathered: Vec<Value> = Vec::new();
     let mut shown: usize = 0;
+    // The notes of pages that a cap cut short, which hold for the whole answer.
+    let mut cuts: BTreeSet<String> = BTreeSet::new();
     loop {
         request["limit"] = PAGE.min(limit - shown).into();
         let mut page: Reply = service.call(TOOL, &request)?;
+        carry_cuts(&mut page, &mut cuts);
         shown += page.cite_keys.len();
         request["cursor"] = page.structured.get("next_cursor").cloned().unwrap_or_default();
         let is_last: bool = shown == *limit || request["cursor"].is_null();
@@ -79,6 +86,15 @@ pub(super) fn run(
             return Ok(if shown == 0 { Outcome::NothingFound } else { Outcome::Done });
         }
     }
+}
+
+/// Only the last page's remarks are printed, so each takes over the cuts of those before it.
+fn carry_cuts(page: &mut Reply, earlier: &mut BTreeSet<String>) {
+    for note in earlier.iter().filter(|note| !page.cuts.contains(note)).cloned().collect::<Vec<_>>()
+    {
+        page.cut_short(note);
+    }
+    earlier.extend(page.cuts.iter().take(MAX_CUTS.saturating_sub(earlier.len())).cloned());
 }
 
 /// An example of each kind of term, and what it matches.

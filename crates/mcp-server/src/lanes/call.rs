@@ -18,6 +18,8 @@ const ALLOWANCES_OF_WAITING: u32 = 10;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
 /// A very short deadline is not to turn every wait into a refusal.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+/// But no wait goes further past the deadline than this.
+const MAX_LATE_WAIT: Duration = Duration::from_millis(400);
 
 type Work<T> = Arc<dyn Fn(&Budget) -> Result<T, ToolError> + Send + Sync>;
 type Running<T> = oneshot::Receiver<Result<T, ToolError>>;
@@ -105,7 +107,8 @@ impl<T: Send + 'static> Call<T> {
     /// the call back sooner.
     async fn wait_for(&self, places: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
         let deadline: Duration = self.lanes.limits.deadline;
-        let patience: Duration = (deadline - deadline / 4).max(LEAST_PATIENCE);
+        let patience: Duration = (deadline - deadline / 4)
+            .max(LEAST_PATIENCE.min(deadline.saturating_add(MAX_LATE_WAIT)));
         let waiting = Arc::clone(places).acquire_owned();
         let left: Duration = patience.saturating_sub(self.came.elapsed());
         timeout(left, waiting).await.ok().and_then(Result::ok).ok_or_else(|| {
@@ -117,7 +120,7 @@ impl<T: Send + 'static> Call<T> {
     }
 
     fn budget(&self) -> Budget {
-        Budget::time(self.lanes.limits.deadline.saturating_sub(self.came.elapsed()))
+        Budget::time(self.lanes.limits.deadline.saturating_sub(self.came.elapsed())).capped()
     }
 
     fn start(&self, crew: &Crew, budget: Budget) -> Running<T> {

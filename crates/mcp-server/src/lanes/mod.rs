@@ -16,8 +16,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use klmcp_query_router::Budget;
+use klmcp_query_router::{Budget, Error as QueryError};
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
+use tokio::time::timeout;
 
 use self::call::Call;
 pub(crate) use self::crew::cores;
@@ -25,6 +26,10 @@ use self::crew::{Crew, Crews};
 use crate::ToolError;
 use crate::client::{Caller, PerClient};
 use crate::service::without_panic;
+
+/// Work stops by itself well before this. But on a busy machine a scan may get no processor to stop
+/// with, and its caller is not to wait for that.
+const MAX_OVERRUN: Duration = Duration::from_millis(450);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
@@ -78,11 +83,18 @@ impl Lanes {
     ) -> Ended<T> {
         let share: Arc<Share> = self.shares.get(caller.client, || self.share());
         let call: Arc<Call<T>> = Call::new(Arc::clone(self), share, Arc::new(work));
-        let ended: Ended<T> = match call.as_cheap(caller.was_cheap.load(Ordering::Relaxed)).await {
-            Ok(Some(ended)) => ended,
-            Ok(None) => Ended { outcome: call.as_scan().await, is_scan: true },
-            Err(error) => return Ended { outcome: Err(error), is_scan: false },
+        let attempts = async {
+            match call.as_cheap(caller.was_cheap.load(Ordering::Relaxed)).await? {
+                Some(ended) => Ok(ended),
+                None => Ok(Ended { outcome: Arc::clone(&call).as_scan().await, is_scan: true }),
+            }
         };
+        let ended: Ended<T> =
+            match timeout(self.limits.deadline.saturating_add(MAX_OVERRUN), attempts).await {
+                Ok(Ok(ended)) => ended,
+                Ok(Err(error)) => return Ended { outcome: Err(error), is_scan: false },
+                Err(_) => Ended { outcome: Err(QueryError::OutOfTime.into()), is_scan: true },
+            };
         caller.was_cheap.store(!ended.is_scan, Ordering::Relaxed);
         ended
     }

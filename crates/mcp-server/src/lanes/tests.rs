@@ -83,13 +83,25 @@ async fn a_scan_that_gets_no_slot_in_time_is_told_when_to_retry() {
     let lanes = lanes(1, Duration::from_secs(2));
     let first = Scan::start(&lanes, 1, false);
     until(|| lanes.scans_running() == 1).await;
-    let slow = |_: &Budget| {
-        std::thread::sleep(Duration::from_secs(3));
+    let slow = |budget: &Budget| {
+        while !budget.is_spent() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
         Ok(())
     };
     let error = lanes.run(&caller(2), slow).await.outcome.unwrap_err();
     assert_eq!(error.to_string(), "busy: too many scans are running; retry after 2 s");
-    first.finish().await;
+    first.is_released.store(true, Ordering::Relaxed);
+}
+
+#[tokio::test]
+async fn work_that_does_not_stop_keeps_its_slot_but_not_its_caller() {
+    let lanes = lanes(1, Duration::from_millis(1));
+    let scan = Scan::start(&lanes, 1, false);
+    assert_eq!(scan.call.await.unwrap().outcome.unwrap_err().code, ErrorCode::Deadline);
+    until(|| lanes.scans_running() == 1).await;
+    scan.is_released.store(true, Ordering::Relaxed);
+    until(|| lanes.scans_running() == 0).await;
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use klmcp_metadata::{CiteKey, DateKey};
-use klmcp_query_router::Error as QueryError;
+use klmcp_query_router::{Budget, Error as QueryError};
 use klmcp_research::{Activity, Contributor, Posting, Research, Section, Topic};
 use roaring::RoaringBitmap;
 use schemars::JsonSchema;
@@ -115,7 +115,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         Some(maintainers) => {
             let touched: BTreeSet<String> =
                 files_concerned(call, maintainers, &activity, MOST_COUNTED)?;
-            Some(maintainers.covering_any(&touched))
+            let sections = maintainers.covering_any(call.budget.each(&touched));
+            call.budget.check_time()?;
+            Some(sections)
         }
         None => None,
     };
@@ -139,27 +141,39 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 
     // An entry may add to `truncated`.
     let mut room: Room = Room::beside(&output, call.reply_bytes - 100);
-    let mut last: Option<DateKey> = None;
+    let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
+    let mut has_more: bool = false;
     for topic in activity.topics(resumed.map(|(_, after)| after)) {
-        let entry: Option<(DateKey, Entry)> = match topic {
-            Err(QueryError::OutOfTime) if last.is_some() => {
+        has_more = true;
+        if topic.is_ok() && entries.len() == call.arguments.limit {
+            break;
+        }
+        let entry = topic.and_then(|topic| {
+            let entry = Entry::new(&topic, &activity, sections, &mut output.common, call.budget)?;
+            Ok((topic.position, entry))
+        });
+        let (position, entry): (DateKey, Entry) = match entry {
+            Err(error) if error.is_over_budget() && !entries.is_empty() => {
                 output.common.complete = false;
-                None
+                break;
             }
-            Ok(_) if output.series.len() == call.arguments.limit => None,
-            topic => topic.map(|topic| {
-                Some((topic.position, Entry::new(&topic, &activity, sections, &mut output.common)))
-            })?,
+            entry => entry?,
         };
-        let Some((position, entry)) = entry.filter(|(_, entry)| room.take(entry)) else {
-            output.common.next_cursor = last.map(|DateKey { distance, key }| {
+        if !room.take(&entry) {
+            break;
+        }
+        entries.push(entry);
+        positions.push(position);
+        has_more = false;
+    }
+    entries.truncate(call.fitting(&entries, &output));
+    if has_more || entries.len() < positions.len() {
+        output.common.next_cursor =
+            positions[..entries.len()].last().map(|DateKey { distance, key }| {
                 call.cursor(format!("{}.{distance}.{key}", now.as_second()))
             });
-            break;
-        };
-        output.series.push(entry);
-        last = Some(position);
     }
+    output.series = entries;
     reply(
         &output,
         output.text(),
@@ -209,15 +223,17 @@ impl Entry {
         activity: &Activity<'_>,
         sections: Option<&[&Section]>,
         common: &mut Common,
-    ) -> Self {
+        budget: &Budget,
+    ) -> Result<Self, QueryError> {
         let Topic { series, posting, .. } = topic;
         let latest: &Posting =
             series.revisions.last().map_or(posting, |revision| &revision.posting);
         let concerned =
             posting.patches.iter().filter(|patch| activity.patches().contains(patch.message.doc.0));
+        let parts = concerned.map(|patch| Part::new(series, posting, patch, common, budget));
         let patches: Vec<Part> =
-            concerned.map(|patch| Part::new(series, posting, patch, common).uncounted()).collect();
-        Self {
+            parts.map(|part| part.map(Part::uncounted)).collect::<Result<_, _>>()?;
+        Ok(Self {
             latest: Brief::new(latest.lead()),
             version: latest.version,
             revisions: series.revisions.len(),
@@ -226,7 +242,7 @@ impl Entry {
             role: role(&latest.lead().mail.sender, sections),
             patches_from: (latest.lead().doc != posting.lead().doc).then_some(posting.version),
             patches: common.fit("patches", patches, PATCHES_BYTES),
-        }
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use klmcp_query_router::Message;
+use klmcp_query_router::{Budget, Message};
 use klmcp_research::{Member, Pair, Posting, Research, Series, pair_patches};
 
 use super::series::posting_of;
@@ -44,7 +44,7 @@ impl Comparison {
                 let remedy: &str =
                     "no earlier revision was found; name one as `old`, or see lore_series_versions";
                 let earlier: &Arc<Posting> = series
-                    .before(&new.posting)
+                    .before(&new.posting, call.budget)?
                     .ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))?;
                 let is_ours = |pair: &Pair<'_>| {
                     pair.new.is_some_and(|patch| patch.message.doc == new.member.message.doc)
@@ -52,7 +52,7 @@ impl Comparison {
                 let pairs: Vec<Pair<'_>> = if wants_series {
                     Vec::new()
                 } else {
-                    pair_patches(&earlier.patches, &new.posting.patches)
+                    pair_patches(&earlier.patches, &new.posting.patches, call.budget)?
                 };
                 let predecessor: Option<&Member> =
                     pairs.into_iter().find(is_ours).and_then(|pair| pair.old);
@@ -76,16 +76,13 @@ impl Comparison {
         Ok(Self { old, new, is_series })
     }
 
-    /// Each patch before and after, and whether it was reordered.
-    pub(super) fn pairs(&self) -> Vec<(Option<&Member>, Option<&Member>, bool)> {
+    /// Each patch before and after.
+    pub(super) fn pairs(&self, budget: &Budget) -> Result<Vec<Pair<'_>>, ToolError> {
         let [old, new] = [&self.old, &self.new].map(|choice| match self.is_series {
             true => choice.posting.patches.as_slice(),
             false => std::slice::from_ref(&choice.member),
         });
-        pair_patches(old, new)
-            .into_iter()
-            .map(|pair| (pair.old, pair.new, pair.is_reordered))
-            .collect()
+        Ok(pair_patches(old, new, budget)?)
     }
 }
 

@@ -83,7 +83,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         })?;
 
     let mut common: Common = Common::new(counts.complete);
-    if !counts.complete {
+    if !counts.is_last {
         let at_most: u64 = counts.at_most;
         common.note(format!(
             "total is only the count so far, of at most {at_most}; next_cursor goes on"
@@ -104,7 +104,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         default_applied: counts.default_applied.clone(),
         common,
     };
-    let mut room: Room = Room::beside(&output, call.reply_bytes);
+    let mut room: Room = Room::beside(&output, call.room());
     let groups =
         counts.groups.iter().map(|(key, count)| Group { key: MailText::field(key), count: *count });
     output.groups = groups.take_while(|group| room.take(group)).collect();
@@ -114,12 +114,14 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let line = |Group { key, count }: &Group| format!("{count:>width$} | {key}\n");
     let mut body: Body = Body::default();
     body.extend(output.groups.iter().map(line));
-    reply(&output, body, output.remarks())
+    reply(&output, body, output.remarks(!call.budget.cuts().is_empty()))
 }
 
 impl Output {
-    fn remarks(&self) -> String {
-        let bound: &str = if self.common.complete { "" } else { "at least " };
+    /// A verdict that a cap has cut short may err either way.
+    fn remarks(&self, is_cut: bool) -> String {
+        let inexact: &str = if is_cut { "about " } else { "at least " };
+        let bound: &str = if self.common.complete { "" } else { inexact };
         let noun: &str = if self.total == 1 { "match" } else { "matches" };
         let mut text: String = format!("{bound}{} {noun}", self.total);
         text.extend(self.default_applied.iter().map(|term| format!(" within the default {term}")));

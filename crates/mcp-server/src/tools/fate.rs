@@ -230,7 +230,7 @@ impl Output {
         let parts: Vec<Item> = fate.parts.iter().map(Item::part).collect();
         (output.patches, output.common.next_cursor) = call.page(parts, &output)?;
         // The long lists share what room is left.
-        let room = |output: &Self| call.reply_bytes.saturating_sub(json_size(output) + SPARE_BYTES);
+        let room = |output: &Self| call.room().saturating_sub(json_size(output) + SPARE_BYTES);
         let left: usize = room(&output);
 
         output.later_fixes =

@@ -31,26 +31,38 @@ impl Call<'_> {
         argument: &str,
         common: &mut Common,
     ) -> Result<Message, ToolError> {
+        let message = self.snapshot.message_within(self.doc(argument, common)?, self.budget)?;
+        self.budget.check_time()?;
+        Ok(message)
+    }
+
+    fn doc(&self, argument: &str, common: &mut Common) -> Result<DocId, ToolError> {
         let named: Named = self.named(argument)?;
         let newest_first = self.snapshot.metadata().by_date(&named.docs, Direction::Newest, None);
-        let namesakes =
-            newest_first.take(MOST_NAMESAKES).map(|(_, doc)| self.snapshot.message(doc));
-        let mut namesakes: Vec<Message> = namesakes.collect::<Result<_, _>>()?;
-        if namesakes.is_empty() {
-            return Err(self.not_found(&named)?);
+        let namesakes: Vec<DocId> = newest_first.take(MOST_NAMESAKES).map(|(_, doc)| doc).collect();
+        let Some(&(mut chosen)) = namesakes.first() else { return Err(self.not_found(&named)?) };
+        if namesakes.len() == 1 {
+            return Ok(chosen);
         }
         // Ids are looked up without regard to case, but one that is spelled as asked goes first.
-        let message: Message = namesakes
-            .remove(namesakes.iter().position(|one| one.mail.message_id == named.id).unwrap_or(0));
-        if !namesakes.is_empty() {
-            let keys: Vec<String> =
-                namesakes.iter().map(|other| other.row.key.to_string()).collect();
-            common.note(format!(
-                "other mail has the same Message-ID; ask for it by cite_key: {}",
-                keys.join(", ")
-            ));
+        for &doc in &namesakes {
+            if self.snapshot.header_of(doc, self.budget)?.mail.message_id == named.id {
+                chosen = doc;
+                break;
+            }
         }
-        Ok(message)
+        let others = namesakes.iter().filter(|&&doc| doc != chosen);
+        let keys = others.map(|&doc| Ok(self.snapshot.metadata().row(doc)?.key.to_string()));
+        let keys: Vec<String> = keys.collect::<Result<_, ToolError>>()?;
+        let more: String = match named.docs.len() - namesakes.len() as u64 {
+            0 => String::new(),
+            count => format!(", and {count} more that a search with mid: lists"),
+        };
+        common.note(format!(
+            "other mail has the same Message-ID; ask for it by cite_key: {}{more}",
+            keys.join(", ")
+        ));
+        Ok(chosen)
     }
 
     /// The message that an argument names or, if the archive lacks that, one that refers to it.
@@ -65,7 +77,7 @@ impl Call<'_> {
                 common.note("the archive lacks that message, but has mail that refers to it");
                 Ok(reply)
             }
-            _ => Ok(self.message(argument, common)?.doc),
+            _ => self.doc(argument, common),
         }
     }
 

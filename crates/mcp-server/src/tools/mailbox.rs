@@ -49,6 +49,7 @@ fn make(call: &Call<'_>) -> Result<Mailbox, ToolError> {
     })?;
 
     add_notes(&series, posting, &mut common);
+    call.budget.cuts().notes().for_each(|note| common.note(note));
     let mut remarks: String = format!("v{}, patches: {}\n", posting.version, applicable.len());
     let mut bytes: Vec<u8> = Vec::new();
     for patch in applicable {

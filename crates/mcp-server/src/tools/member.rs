@@ -3,6 +3,7 @@
 use std::fmt;
 
 use klmcp_mail::{Mail, Trailer};
+use klmcp_query_router::{Budget, Result};
 use klmcp_research::{Credit, Member, Posting, Route, Series};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -40,16 +41,17 @@ impl Part {
         posting: &Posting,
         member: &Member,
         common: &mut Common,
-    ) -> Self {
-        let credits = series.credits(posting, member).into_iter().map(ReviewTrailer::new);
-        Self {
+        budget: &Budget,
+    ) -> Result<Self> {
+        let credits = series.credits(posting, member, budget)?.into_iter().map(ReviewTrailer::new);
+        Ok(Self {
             index: member.index,
             message: Brief::new(&member.message),
             carried_from: member.carried_from,
             replies: member.replies.len(),
             trailers: common.fit("trailers", telling_trailers(member.mail()), TRAILERS_BYTES),
             review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
-        }
+        })
     }
 
     /// For a member that was read without all its replies.

@@ -78,7 +78,14 @@ pub fn choices(tool: &str, parameter: &str) -> &'static [&'static str] {
 fn reply(output: &impl Serialize, body: Body, remarks: String) -> Result<Reply, ToolError> {
     let structured: Value =
         serde_json::to_value(output).map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?;
-    Ok(Reply { structured, body: body.text, marks: body.marks, cite_keys: Vec::new(), remarks })
+    Ok(Reply {
+        structured,
+        body: body.text,
+        marks: body.marks,
+        cite_keys: Vec::new(),
+        remarks,
+        cuts: Vec::new(),
+    })
 }
 
 /// The day of a Unix time.

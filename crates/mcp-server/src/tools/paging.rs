@@ -3,6 +3,7 @@
 //! The cursor holds how many items were given, and their digest. If new mail has changed those,
 //! the cursor is stale; what changes after them can be neither skipped nor repeated.
 
+use klmcp_query_router::Error as QueryError;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -35,23 +36,65 @@ impl Call<'_> {
         items: impl IntoIterator<Item = T>,
         frame: &impl Serialize,
     ) -> Result<(Vec<T>, Option<String>), ToolError> {
-        let resumed: Option<(usize, String)> = self.resume(parse_cursor)?;
-        let given: usize = resumed.as_ref().map_or(0, |(count, _)| *count);
         let mut items = items.into_iter().peekable();
-        let mut digest: Sha256 = Sha256::new();
-        items.by_ref().take(given).for_each(|item| absorb(&mut digest, &item));
-        if resumed.is_some_and(|(_, expected)| expected != short(&digest)) {
-            let remedy: &str = "new mail has changed the pages that were already given; call again without the cursor";
-            return Err(ToolError::new(ErrorCode::BadCursor, remedy));
-        }
-
-        let mut room: Room = Room::beside(frame, self.reply_bytes);
+        let (given, mut digest) = self.skip_given(&mut items)?;
+        let mut room: Room = Room::beside(frame, self.room());
         let page: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
         let next: Option<String> = items.peek().map(|_| {
             page.iter().for_each(|item| absorb(&mut digest, item));
             self.cursor(format!("{}.{}", given + page.len(), short(&digest)))
         });
         Ok((page, next))
+    }
+
+    /// As [`page`](Self::page), for items that are dear to `make`, and that `keys` stand for. If the
+    /// budget ends, so does the page, and the flag that it is complete is false.
+    pub(super) fn page_by_keys<K: Serialize, T: Serialize>(
+        &self,
+        keys: impl IntoIterator<Item = K>,
+        mut make: impl FnMut(usize) -> Result<T, QueryError>,
+        frame: &impl Serialize,
+    ) -> Result<(Vec<T>, Option<String>, bool), ToolError> {
+        let mut keys = keys.into_iter();
+        let (given, mut digest) = self.skip_given(&mut keys)?;
+        // Making an item may meet a cap, whose note needs room.
+        let mut room: Room = Room::beside(frame, self.room());
+        let mut page: Vec<T> = Vec::new();
+        for key in keys {
+            let before: usize = self.room();
+            let item = self.budget.check_time().and_then(|()| make(given + page.len()));
+            room.shrink(before - self.room());
+            match item {
+                Ok(item) if room.take(&item) => page.push(item),
+                Err(error) if page.is_empty() || !error.is_over_budget() => {
+                    return Err(error.into());
+                }
+                last => {
+                    let next = self.cursor(format!("{}.{}", given + page.len(), short(&digest)));
+                    return Ok((page, Some(next), last.is_ok()));
+                }
+            }
+            absorb(&mut digest, &key);
+        }
+        Ok((page, None, true))
+    }
+
+    /// Passes over the items of earlier pages, and gives their number and digest.
+    fn skip_given(
+        &self,
+        items: &mut impl Iterator<Item = impl Serialize>,
+    ) -> Result<(usize, Sha256), ToolError> {
+        let mut digest: Sha256 = Sha256::new();
+        let Some((given, expected)) = self.resume(parse_cursor)? else { return Ok((0, digest)) };
+        for item in items.take(given) {
+            self.budget.check_time()?;
+            absorb(&mut digest, &item);
+        }
+        if expected != short(&digest) {
+            let remedy: &str = "new mail has changed the pages that were already given; call again without the cursor";
+            return Err(ToolError::new(ErrorCode::BadCursor, remedy));
+        }
+        Ok((given, digest))
     }
 
     /// As [`page`](Self::page), for one long text. The pages joined are that text exactly.

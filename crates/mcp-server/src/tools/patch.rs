@@ -67,16 +67,22 @@ struct Details {
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut common: Common = call.common();
     let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
+    if message.is_truncated {
+        let remedy = "this mail is larger than a call reads, and a part of a diff is of no use; `klmcp patch` gives all of it";
+        return Err(ToolError::new(ErrorCode::TooLarge, remedy));
+    }
     let mail: &Mail = &message.mail;
     let Some(first) = mail.patches.first() else {
         let remedy: &str = "this mail has no diff of its own; lore_series_versions lists the patches that a cover letter or a reply belongs to";
         return Err(ToolError::new(ErrorCode::NotFound, remedy));
     };
     let wanted: Option<&str> = call.arguments.optional("file");
-    let files: Vec<&FileDiff> = mail
-        .files()
+    let files: Vec<&FileDiff> = call
+        .budget
+        .each_cheap(mail.files())
         .filter(|file| wanted.is_none_or(|wanted| file.paths().any(|path| is_within(path, wanted))))
         .collect();
+    call.budget.check_time()?;
     if files.is_empty() {
         return Err(ToolError::new(
             ErrorCode::NotFound,
@@ -93,6 +99,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let details: Option<Details> =
         call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
     let diff: String = files.iter().map(|file| &mail.text[file.span.clone()]).collect();
+    call.budget.check_time()?;
     if call.is_first_page()
         && call
             .snapshot

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use klmcp_research::{Member, PatchChange, Research};
+use klmcp_research::{Comment, Member, Pair, PatchChange, Research};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ use super::{Tool, reply};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
 use crate::call::Call;
-use crate::reply::{Common, json_size};
+use crate::reply::{Common, fits};
 use crate::schema::output_schema;
 use crate::text::MailText;
 use crate::tones::write_range_diff_line;
@@ -127,11 +127,17 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let is_summary: bool = call.arguments.text("view") == "summary";
     let mut summary: BTreeMap<&'static str, usize> = BTreeMap::new();
     let mut entries: Vec<Entry> = Vec::new();
-    for (before, after, reordered) in comparison.pairs() {
+    let memory = call.budget.reservation();
+    for Pair { old: before, new: after, is_reordered: reordered, .. } in
+        comparison.pairs(call.budget)?
+    {
         call.budget.check_time()?;
         let change: Option<PatchChange> = before
             .zip(after)
-            .map(|(before, after)| PatchChange::between(before.mail(), after.mail()));
+            .map(|(before, after)| {
+                PatchChange::between(&before.message, &after.message, call.budget)
+            })
+            .transpose()?;
         let status: &str = match (&change, before) {
             (Some(change), _) if change.diff.is_empty() => "unchanged",
             (Some(_), _) => "changed",
@@ -145,9 +151,11 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         let diff: &str = change.as_ref().map_or("", |change| &change.diff);
         let changed_lines: usize = diff.lines().filter(|line| line.starts_with(['+', '-'])).count();
         let diff: &str = if is_summary { "" } else { diff };
+        memory.grow(diff.len())?;
+        call.budget.check_time()?;
         let mut pieces = MailText::pieces(diff, common.cap(DIFF_BYTES));
-        let comments =
-            before.into_iter().flat_map(|before| before.comments(after.map(Member::mail)));
+        let comments = before.map(|before| before.comments(after.map(Member::mail), call.budget));
+        let comments: Vec<Comment<'_>> = comments.transpose()?.unwrap_or_default();
         entries.push(Entry {
             status,
             continued: false,
@@ -157,7 +165,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             changed_in: change.iter().flat_map(changed_in).collect(),
             changed_lines,
             diff: pieces.next().unwrap_or_default(),
-            review: common.fit("review", comments.map(Remark::new), REVIEW_BYTES),
+            review: common.fit("review", comments.into_iter().map(Remark::new), REVIEW_BYTES),
         });
         entries.extend(pieces.map(|diff| Entry {
             status,
@@ -167,13 +175,14 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         }));
     }
 
-    if !is_summary && call.is_first_page() && json_size(&entries) > call.reply_bytes {
+    if !is_summary && call.is_first_page() && !fits(&entries, call.reply_bytes) {
         common.note(
             "this takes several pages; view=summary has the pairs and the review comments alone",
         );
     }
     let on_cover =
-        old.posting.cover.iter().filter(|_| comparison.is_series && call.is_first_page());
+        old.posting.cover.as_ref().filter(|_| comparison.is_series && call.is_first_page());
+    let on_cover = on_cover.map(|cover| cover.comments(None, call.budget)).transpose()?;
     let changelog: Option<&str> = new.posting.changelog().filter(|_| call.is_first_page());
     let mut output: Output = Output {
         old: side(&old.posting, &old.member),
@@ -182,7 +191,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         changelog: common.fit_text("changelog", changelog.unwrap_or_default(), CHANGELOG_BYTES),
         cover_review: common.fit(
             "cover_review",
-            on_cover.flat_map(|cover| cover.comments(None)).map(Remark::new),
+            on_cover.unwrap_or_default().into_iter().map(Remark::new),
             REVIEW_BYTES / 2,
         ),
         patches: Vec::new(),

@@ -128,7 +128,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     let mut output: Output =
         Output { hits: Vec::new(), total, total_is_exact, default_applied, common };
-    let mut room: Room = Room::beside(&output, call.reply_bytes);
+    let mut room: Room = Room::beside(&output, call.room());
     // A model is shown no marks, so it does not wait for these.
     let highlighter: Option<Highlighter> = (call.is_uncapped())
         .then(|| call.snapshot.highlighter(request.query, call.budget))
@@ -145,7 +145,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         hit.write(&mut body);
         body.push('\n');
     }
-    let bound: &str = if total_is_exact { "" } else { "at most " };
+    // A verdict that was cut short may err either way.
+    let inexact: &str = if call.budget.cuts().is_empty() { "at most " } else { "about " };
+    let bound: &str = if total_is_exact { "" } else { inexact };
     let window: String =
         output.default_applied.iter().map(|term| format!(" within the default {term}")).collect();
     let noun: &str = if total == 1 { "match" } else { "matches" };

@@ -107,12 +107,16 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     // The frame has no count yet of the fixes that are left out.
     let mut room: Room =
         Room::beside(&(&output, "truncated", "fixes", usize::MAX), call.reply_bytes);
+    let mut hits: Vec<Entry> = Vec::new();
     for sighting in seen.sightings.iter().skip(given).take(limit) {
+        call.budget.check_time()?;
         match entry(sighting, &mut output.common)? {
-            entry if room.take(&entry) => output.hits.push(entry),
+            entry if room.take(&entry) => hits.push(entry),
             _ => break,
         }
     }
+    hits.truncate(call.fitting(&hits, &output));
+    output.hits = hits;
     let shown: usize = given + output.hits.len();
     if shown < seen.sightings.len() {
         let state: String = format!("{}.{shown}", call.snapshot.fingerprint());
@@ -216,7 +220,7 @@ fn explain(
     }
     if seen.unread > 0 {
         common.note(format!(
-            "the cap on work left {} mails unread that could score up to {:.2}, so a better match may \
+            "the cap on work or memory left {} mails unread that could score up to {:.2}, so a better match may \
              be missing; give more of the trace or diff, or narrow it down with lore_search",
             seen.unread, seen.best_unread
         ));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
+use klmcp_query_router::{Budget, Reservation};
 use klmcp_research::{Member, Posting, Research, Revision, Series};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,7 +16,7 @@ use super::{Tool, reply, timestamp};
 use crate::arguments::{CURSOR, Kind, Parameter};
 use crate::body::{Body, Tone};
 use crate::call::Call;
-use crate::reply::{Common, json_size};
+use crate::reply::{Common, fits, json_size};
 use crate::schema::output_schema;
 use crate::text::MailText;
 use crate::{ErrorCode, Reply, ToolError};
@@ -92,10 +93,12 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     add_notes(&series, &posting, &mut common);
 
     let revisions: Vec<&Revision> = wanted(&series, call.arguments.optional("version"))?.collect();
-    let versions: Vec<Version> = (revisions.iter())
-        .flat_map(|revision| Version::entries(&series, revision, &mut common))
-        .collect();
-    if call.is_first_page() && json_size(&versions) > call.reply_bytes {
+    let memory: Reservation = call.budget.reservation();
+    let mut versions: Vec<Version> = Vec::new();
+    for revision in &revisions {
+        versions.extend(Version::entries(&series, revision, &mut common, call.budget, &memory)?);
+    }
+    if call.is_first_page() && !fits(&versions, call.reply_bytes) {
         common
             .note(format!("this takes several pages; `version` picks one of {}", numbers(&series)));
     }
@@ -111,10 +114,11 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 /// Of the covers, patches and replies. A patch that was not sent again is named once.
 fn cite_keys(revisions: &[&Revision]) -> Vec<String> {
     let members = revisions.iter().flat_map(|revision| revision.posting.members());
+    let mut seen: BTreeSet<DocId> = BTreeSet::new();
+    let members = members.filter(|member| seen.insert(member.message.doc));
     let messages =
         members.flat_map(|Member { message, replies, .. }| std::iter::once(message).chain(replies));
-    let mut seen: BTreeSet<DocId> = BTreeSet::new();
-    messages.filter(|one| seen.insert(one.doc)).map(|one| one.row.key.to_string()).collect()
+    messages.map(|one| one.row.key.to_string()).collect()
 }
 
 /// The revisions that the `version` argument picks. Resends share a number.
@@ -156,13 +160,8 @@ fn add_notes(series: &Series, asked: &Posting, common: &mut Common) {
             .note("this is a backport to a stable tree, and so no revision of the original patch");
         return;
     }
-    if series.is_truncated {
-        common
-            .note("more postings are linked than a series can have, and not all of them are shown");
-    }
-    let highest: u32 = postings().map(|posting| posting.version).max().unwrap_or(1);
-    let unseen =
-        (1..highest).filter(|&version| postings().all(|posting| posting.version != version));
+    let seen: BTreeSet<u32> = postings().map(|posting| posting.version).collect();
+    let unseen = (1..seen.last().copied().unwrap_or(1)).filter(|version| !seen.contains(version));
     let unseen: Vec<String> =
         unseen.take(series.revisions.len() + 20).map(|version| format!("v{version}")).collect();
     if !unseen.is_empty() {
@@ -177,7 +176,14 @@ fn add_notes(series: &Series, asked: &Posting, common: &mut Common) {
 
 impl Version {
     /// One entry, or several if a page cannot hold all the patches.
-    fn entries(series: &Series, revision: &Revision, common: &mut Common) -> Vec<Self> {
+    fn entries(
+        series: &Series,
+        revision: &Revision,
+        common: &mut Common,
+        budget: &Budget,
+        memory: &Reservation,
+    ) -> Result<Vec<Self>, ToolError> {
+        budget.check_time()?;
         let posting: &Posting = &revision.posting;
         let link = revision.link.iter().map(|(link, other)| {
             format!("{link} (with v{}, {})", other.version, other.lead().row.key)
@@ -193,8 +199,13 @@ impl Version {
                 posting.changelog().unwrap_or_default(),
                 CHANGELOG_BYTES,
             ),
-            cover: posting.cover.as_ref().map(|cover| Part::new(series, posting, cover, common)),
+            cover: posting
+                .cover
+                .as_ref()
+                .map(|cover| Part::new(series, posting, cover, common, budget))
+                .transpose()?,
         };
+        memory.grow(size_of::<Self>() + 2 * json_size(&details))?;
         let mut entries: Vec<Self> = Vec::new();
         let mut entry: Self = Self {
             version: posting.version,
@@ -204,10 +215,12 @@ impl Version {
         };
         let mut bytes: usize = 0;
         for patch in &posting.patches {
-            let part: Part = Part::new(series, posting, patch, common);
-            bytes += json_size(&part);
+            let part: Part = Part::new(series, posting, patch, common, budget)?;
+            let size: usize = json_size(&part);
+            memory.grow(size_of::<Part>() + 2 * size)?;
+            bytes += size;
             if bytes > common.cap(PATCHES_BYTES) {
-                bytes = json_size(&part);
+                bytes = size;
                 let more: Self = Self {
                     version: posting.version,
                     continued: true,
@@ -219,7 +232,7 @@ impl Version {
             entry.patches.push(part);
         }
         entries.push(entry);
-        entries
+        Ok(entries)
     }
 
     fn write(&self, out: &mut Body) {

@@ -102,11 +102,6 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
     if fate.patch.is_none() {
         common.note("the archive has no posting that is known to have become this commit");
     }
-    if fate.is_truncated {
-        common.note(
-            "more mail names this patch than one call reads, so later evidence may be missing",
-        );
-    }
     if applied > 0 && applied < fate.parts.len() {
         common.note(format!(
             "{applied} of its {} patches here are applied; the state is that of the others",

@@ -1,12 +1,12 @@
 //! `lore_thread`.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use klmcp_mail::Mail;
-use klmcp_query_router::Message;
-use klmcp_research::{Node, Research, Thread, gist, trimmed_text};
+use klmcp_metadata::{Kind as MailKind, Lookup};
+use klmcp_query_router::{Error as QueryError, Message};
+use klmcp_research::{Node, Outline, Thread, gist, trimmed_text};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -89,13 +89,32 @@ struct Entry {
     truncated: usize,
 }
 
+/// All that an entry needs of a mail's body.
+#[derive(Clone)]
+struct Summary {
+    is_patch: bool,
+    is_reply: bool,
+    patch_stats: Option<Stats>,
+    gives: Vec<&'static str>,
+    text: MailText,
+    truncated: usize,
+}
+
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut common: Common = call.common();
     let doc: DocId = call.message_or_reply(MESSAGE_ID.name, &mut common)?;
-    let thread: Arc<Thread> = Research::new(call.snapshot, call.budget).thread(doc)?;
     let is_outline: bool = call.arguments.text("view") == "outline";
-    if let Some(patch) =
-        thread.messages().find(|message| message.mail.is_patch()).filter(|_| call.is_first_page())
+    let text_bytes: Option<usize> = (!is_outline).then(|| common.cap(TEXT_BYTES));
+    let memory = call.budget.reservation();
+    let summarize = |mail: &Mail| {
+        call.budget.check_time()?;
+        let summary = Summary::new(mail, text_bytes);
+        memory.grow(size_of::<Summary>() + summary.text.as_str().len()).map(|()| summary)
+    };
+    let outline: Outline<'_, Summary> = Outline::new(call.snapshot, doc, call.budget, &summarize)?;
+    let thread: &Thread = &outline.thread;
+    if call.is_first_page()
+        && let Some(patch) = first_patch(call, &outline)?
     {
         common.suggest(
             "lore_series_versions",
@@ -107,19 +126,28 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let mut seen: BTreeSet<&str> = BTreeSet::new();
     let reused: BTreeSet<&str> =
         thread.nodes.iter().map(|node| node.id.as_str()).filter(|id| !seen.insert(id)).collect();
-    let text_bytes: Option<usize> = (!is_outline).then(|| common.cap(TEXT_BYTES));
-    let mut above: Option<&Message> = None;
-    let entries = thread.nodes.iter().map(|node| {
+    let entry = |at: usize| -> Result<Entry, QueryError> {
+        let node: &Node = &thread.nodes[at];
         let parent: Option<&Message> =
             node.parent.and_then(|parent| thread.nodes[parent].message.as_deref());
         // A bug tracker hangs every comment below the report, even once that is retitled.
-        let known: [Option<&Message>; 2] = [parent, above];
-        above = node.message.as_deref().or(above);
-        Entry::new(node, known, text_bytes, reused.contains(node.id.as_str()))
+        let above = thread.nodes[..at].iter().rev().find_map(|node| node.message.as_deref());
+        let summary = node.message.as_ref().map(|one| outline.summary(one.doc)).transpose()?;
+        Ok(Entry::new(
+            node,
+            summary,
+            [parent, above],
+            is_outline,
+            reused.contains(node.id.as_str()),
+        ))
+    };
+    let keys = (thread.nodes.iter()).map(|node| {
+        (node.depth, &node.id, node.message.as_ref().map(|one| one.row.key.to_string()))
     });
     let mut output: Output =
         Output { messages: Vec::new(), total: thread.messages().count(), common };
-    (output.messages, output.common.next_cursor) = call.page(entries, &output)?;
+    (output.messages, output.common.next_cursor, output.common.complete) =
+        call.page_by_keys(keys, entry, &output)?;
 
     let mut body: Body = Body::default();
     output.messages.iter().for_each(|entry| entry.write(is_outline, &mut body));
@@ -129,29 +157,34 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     Ok(Reply { cite_keys: cite_keys.collect(), ..reply(&output, body, remarks)? })
 }
 
-impl Entry {
-    /// Without `text_bytes`, a line of an outline. The subjects of `known` are not repeated.
-    fn new(
-        node: &Node,
-        known: [Option<&Message>; 2],
-        text_bytes: Option<usize>,
-        is_reused: bool,
-    ) -> Self {
-        let bare: Self =
-            Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
-        let Some(Message { mail, row, .. }) = node.message.as_deref() else {
-            return Self { absent: true, ..bare };
+fn first_patch<'a>(
+    call: &Call<'_>,
+    outline: &'a Outline<'_, Summary>,
+) -> Result<Option<&'a Message>, ToolError> {
+    let mut indexed = None;
+    for message in outline.thread.messages() {
+        let is_patch: bool = match (outline.known_summary(message.doc), &mut indexed) {
+            (Some(summary), _) => summary.is_patch,
+            (None, None) => {
+                let patches = call.snapshot.metadata().lookup(&Lookup::Kind(MailKind::Patch))?;
+                indexed.insert(patches).contains(message.doc.0)
+            }
+            (None, Some(patches)) => patches.contains(message.doc.0),
         };
-        let is_same_subject: bool =
-            known.into_iter().flatten().any(|other| continues_subject(mail, &other.mail));
+        if is_patch {
+            return Ok(Some(message));
+        }
+    }
+    Ok(None)
+}
+
+impl Summary {
+    /// Without `text_bytes`, for a line of an outline.
+    fn new(mail: &Mail, text_bytes: Option<usize>) -> Self {
         let (text, truncated): (MailText, usize) = match text_bytes {
-            None => (
-                MailText::clipped(
-                    gist(mail).filter(|_| is_same_subject || mail.is_reply()).unwrap_or_default(),
-                    GIST_BYTES,
-                ),
-                0,
-            ),
+            // A patch is never shown by its gist.
+            None if mail.is_patch() && !mail.is_reply() => Default::default(),
+            None => (MailText::clipped(gist(mail).unwrap_or_default(), GIST_BYTES), 0),
             Some(bytes) => {
                 let whole: String = trimmed_text(mail);
                 let shown: MailText = MailText::pieces(&whole, bytes).next().unwrap_or_default();
@@ -164,6 +197,39 @@ impl Entry {
                 && !mail.is_patch()
                 && mail.trailers.iter().any(|trailer| trailer.name == *name)
         };
+        let verdicts = ["reviewed-by", "acked-by", "tested-by", "nacked-by"];
+        Self {
+            is_patch: mail.is_patch(),
+            is_reply: mail.is_reply(),
+            patch_stats: mail.stats().map(Stats::from),
+            gives: verdicts.into_iter().filter(is_given).collect(),
+            text,
+            truncated,
+        }
+    }
+}
+
+impl Entry {
+    /// The subjects of `known` are not repeated.
+    fn new(
+        node: &Node,
+        summary: Option<Summary>,
+        known: [Option<&Message>; 2],
+        is_outline: bool,
+        is_reused: bool,
+    ) -> Self {
+        let bare: Self =
+            Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
+        let Some((Message { mail, row, .. }, summary)) = node.message.as_deref().zip(summary)
+        else {
+            return Self { absent: true, ..bare };
+        };
+        let Summary { is_patch, is_reply, patch_stats, gives, mut text, truncated } = summary;
+        let is_same_subject: bool = !is_patch
+            && known.into_iter().flatten().any(|other| continues_subject(mail, &other.mail));
+        if is_outline && !is_same_subject && !is_reply {
+            text = MailText::default();
+        }
         Self {
             cite_key: if is_reused || bare.message_id.as_str() != node.id {
                 row.key.to_string()
@@ -177,11 +243,8 @@ impl Entry {
             } else {
                 MailText::field(&mail.subject.raw)
             },
-            patch_stats: mail.stats().map(Stats::from),
-            gives: ["reviewed-by", "acked-by", "tested-by", "nacked-by"]
-                .into_iter()
-                .filter(is_given)
-                .collect(),
+            patch_stats,
+            gives,
             text,
             truncated,
             ..bare
@@ -230,7 +293,6 @@ impl Entry {
 
 fn continues_subject(mail: &Mail, parent: &Mail) -> bool {
     let (ours, theirs) = (&mail.subject, &parent.subject);
-    !mail.is_patch()
-        && (ours.version, ours.index) == (theirs.version, theirs.index)
+    (ours.version, ours.index) == (theirs.version, theirs.index)
         && ours.title_words() == theirs.title_words()
 }

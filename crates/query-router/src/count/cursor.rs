@@ -18,13 +18,15 @@ pub struct CountCursor {
     pub(super) to: u32,
     /// The groups of this share that earlier pages had.
     pub(super) given: usize,
+    /// Whether a cap cut short an earlier share, and so the total.
+    pub(super) is_cut: bool,
 }
 
 impl CountCursor {
     /// Reads a cursor as it is displayed.
     pub fn parse(text: &str) -> Option<Self> {
         let parts: Vec<&str> = text.split('.').collect();
-        let [now, generation, before, from, to, given] = parts[..] else { return None };
+        let [now, generation, before, from, to, given, is_cut] = parts[..] else { return None };
         Some(Self {
             now: Timestamp::from_second(now.parse().ok()?).ok()?,
             generation: generation.parse().ok()?,
@@ -32,13 +34,15 @@ impl CountCursor {
             from: from.parse().ok()?,
             to: to.parse().ok()?,
             given: given.parse().ok()?,
+            is_cut: is_cut == "1",
         })
     }
 }
 
 impl fmt::Display for CountCursor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { now, generation, before, from, to, given } = self;
-        write!(formatter, "{}.{generation}.{before}.{from}.{to}.{given}", now.as_second())
+        let Self { now, generation, before, from, to, given, is_cut } = self;
+        let is_cut = u8::from(*is_cut);
+        write!(formatter, "{}.{generation}.{before}.{from}.{to}.{given}.{is_cut}", now.as_second())
     }
 }

@@ -14,9 +14,10 @@ pub use by::By;
 pub use cursor::CountCursor;
 use tally::Tally;
 
+use crate::batch::Prefix;
 use crate::plan::{Matches, Plan};
 use crate::scan::Scan;
-use crate::{Budget, Error, Note, Result, Snapshot};
+use crate::{Budget, Cap, Error, Note, Result, Snapshot};
 
 /// Batches double, so that a small budget is kept to and a large one keeps every core busy.
 const FIRST_BATCH: usize = 16;
@@ -53,8 +54,10 @@ pub struct Counts {
     pub total: u64,
     /// No more than this can match in the end.
     pub at_most: u64,
-    /// Whether this is the last share.
+    /// Whether this is the last share, and no [cap](Budget::cuts) has cut any short.
     pub complete: bool,
+    /// Whether this is the last share.
+    pub is_last: bool,
     /// Whether there are other shares, whose groups must be added to these.
     pub is_partial: bool,
     /// Names and counts: times in their order, and all else the largest first.
@@ -97,12 +100,14 @@ impl Snapshot {
             from: 0,
             to: END,
             given: 0,
+            is_cut: false,
         });
         if page.generation != self.fingerprint() {
             return Err(Error::StaleCursor);
         }
-        // A later page of groups must count the very same share again. That fitted a budget once.
-        let budget: &Budget = if page.given > 0 { &Budget::unlimited() } else { budget };
+        if page.is_cut {
+            budget.cut(Cap::EarlierCall, None);
+        }
         let plan: Plan = Plan::new(self, request.query, page.now, budget)?;
         let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         let possible: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
@@ -111,27 +116,40 @@ impl Snapshot {
         docs.remove_range(page.to..);
 
         let mut tally: Option<Tally<'_>> =
-            request.by.map(|by| Tally::new(self, by, &docs)).transpose()?;
+            request.by.map(|by| Tally::new(self, by, &docs, budget)).transpose()?;
+        // A later page of groups must count the very same share again. So a share that has groups
+        // takes only half the time, which also leaves some for grouping.
+        let for_share: Budget = match request.by {
+            None => budget.clone(),
+            Some(_) if page.given == 0 => budget.with_half_the_time(),
+            Some(_) => budget.without_work_cap(),
+        };
         let (matching, stop): (RoaringBitmap, Option<u32>) =
-            self.count_share(&matches, &docs, tally.as_mut(), budget)?;
+            self.count_share(&matches, &docs, tally.as_mut(), &for_share)?;
+        if page.given > 0 && stop.is_some() {
+            return Err(Error::OutOfTime);
+        }
+        page.is_cut = !budget.cuts().is_empty();
         page.to = stop.unwrap_or(page.to);
         let total: u64 = page.before + matching.len();
         let at_most: u64 = total + possible.range_cardinality(page.to..);
         let mut counts: Counts = Counts {
             total,
             at_most,
-            complete: page.to == END,
+            complete: page.to == END && !page.is_cut,
+            is_last: page.to == END,
             is_partial: (page.from, page.to) != (0, END),
             groups: Vec::new(),
             group_count: 0,
             ungrouped: 0,
             default_applied: plan.default_applied(),
-            notes: self.notes(&plan, &matches, &possible, at_most, budget)?,
+            notes: Vec::new(),
             page,
         };
         if let Some(tally) = tally {
             tally.finish(&matching, page.given, request.limit.max(1), &mut counts)?;
         }
+        counts.notes = self.notes(&plan, &matches, &possible, at_most, budget)?;
         Ok(counts)
     }
 
@@ -147,13 +165,20 @@ impl Snapshot {
         tally.iter().for_each(|tally| slow |= &tally.doubtful);
         let mut scan: Scan<'_> = Scan::new(self, matches, docs, budget);
         let mut size: usize = FIRST_BATCH;
+        let first: Option<u32> = slow.min();
         // The first batch is never refused, so every call gets somewhere.
         while !slow.is_empty() && (size == FIRST_BATCH || !budget.is_spent()) {
             let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
-            let (decided, found): (usize, Vec<DocId>) = scan.sift(&batch)?;
-            tally.iter_mut().try_for_each(|tally| tally.read(&found))?;
-            slow.remove_smallest(decided as u64);
-            size = (size * 2).min(LARGEST_BATCH);
+            let mut sifted: Prefix<bool> = scan.sift(&batch)?;
+            if let Some(tally) = &mut tally {
+                sifted = tally.read(&batch, sifted)?;
+            }
+            slow.remove_smallest(sifted.done.len() as u64);
+            match sifted.stopped_by {
+                Some(error) if slow.min() == first => return Err(error),
+                Some(_) => break,
+                None => size = (size * 2).min(LARGEST_BATCH),
+            }
         }
         let mut matching: RoaringBitmap = scan.into_matching();
         matching.remove_range(slow.min().unwrap_or(END)..);

@@ -1,12 +1,13 @@
 //! Sorts the matches of a count into groups.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
-use klmcp_mail::{Mail, Person};
+use klmcp_mail::Person;
 use klmcp_metadata::{Direction, Facet, Index, Role, Row, ThreadId};
 use klmcp_store::Reader;
 use rayon::prelude::*;
@@ -14,49 +15,79 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use super::by::Source;
 use super::{By, Counts};
-use crate::{Result, Snapshot};
+use crate::batch::{self, Prefix};
+use crate::parse::Extent;
+use crate::{Budget, Reservation, Result, Snapshot};
 
 const DAY_SECONDS: u32 = 86_400;
+/// What a group takes beside its name and its ids.
+const GROUP_BYTES: usize = 300;
+
+type Groups = BTreeMap<String, RoaringBitmap>;
 
 pub(super) struct Tally<'a> {
     snapshot: &'a Snapshot,
+    budget: &'a Budget,
+    memory: Reservation,
     source: Source,
     /// The messages whose group only the mail itself can tell. They are [read](Self::read).
     pub(super) doubtful: RoaringBitmap,
     /// The senders of the others, and of those that were read.
-    senders: BTreeMap<String, RoaringBitmap>,
+    senders: Groups,
 }
 
 impl<'a> Tally<'a> {
     /// Prepares for matches among `docs`.
-    pub(super) fn new(snapshot: &'a Snapshot, by: By, docs: &RoaringBitmap) -> Result<Self> {
+    pub(super) fn new(
+        snapshot: &'a Snapshot,
+        by: By,
+        docs: &RoaringBitmap,
+        budget: &'a Budget,
+    ) -> Result<Self> {
         let (mut seen, mut doubtful): (RoaringBitmap, RoaringBitmap) = Default::default();
-        let mut senders: BTreeMap<String, RoaringBitmap> = BTreeMap::new();
+        let (mut senders, memory) = (Groups::new(), budget.reservation());
         if let Source::Sender = by.source() {
-            senders = snapshot.metadata.groups(&Facet::Person(Role::From), docs)?;
-            doubtful.extend(senders.values().flatten().filter(|&id| !seen.insert(id)));
-            for own in senders.values_mut().filter(|own| !own.is_disjoint(&doubtful)) {
-                *own -= &doubtful;
+            senders =
+                groups(&snapshot.metadata, &Facet::Person(Role::From), docs, budget, &memory)?;
+            let ids = budget.each_cheap(senders.values().flatten());
+            doubtful.extend(ids.filter(|&id| !seen.insert(id)));
+            for own in budget.each_cheap(senders.values_mut()) {
+                if !own.is_disjoint(&doubtful) {
+                    *own -= &doubtful;
+                }
             }
+            budget.check_time()?;
         }
-        Ok(Self { snapshot, source: by.source(), doubtful, senders })
+        Ok(Self { snapshot, budget, memory, source: by.source(), doubtful, senders })
     }
 
-    /// Reads the doubtful ones of these matches.
-    pub(super) fn read(&mut self, docs: &[DocId]) -> Result<()> {
-        let Snapshot { store, metadata, .. } = self.snapshot;
-        let sender = |reader: &mut Reader<'_>, &doc: &DocId| -> Result<(String, DocId)> {
-            let raw: &[u8] = reader.skim(metadata.row(doc)?.record)?.trim_ascii_start();
-            let header_end: Option<usize> = raw.windows(2).position(|pair| pair == b"\n\n");
+    /// Reads the doubtful matches of a batch that was `sifted`. Gives back the start of that for
+    /// which there was time.
+    pub(super) fn read(
+        &mut self,
+        batch: &[DocId],
+        mut sifted: Prefix<bool>,
+    ) -> Result<Prefix<bool>> {
+        let sender = |reader: &mut Reader<'_>, (doc, &is_match): (&DocId, &bool)| {
+            if !is_match || !self.doubtful.contains(doc.0) {
+                return Ok(None);
+            }
+            let row: Row = self.snapshot.metadata.row(*doc)?;
             let Person { address, name, .. } =
-                Mail::parse(&raw[..header_end.map_or(raw.len(), |end| end + 2)]).sender;
-            Ok((if address.is_empty() { name.to_lowercase() } else { address }, doc))
+                self.snapshot.parse(reader, &row, Extent::Header, self.budget)?.mail.sender;
+            Ok(Some(if address.is_empty() { name.to_lowercase() } else { address }))
         };
-        let docs = docs.par_iter().filter(|doc| self.doubtful.contains(doc.0));
-        for (sender, doc) in docs.map_init(|| store.reader(), sender).collect::<Result<Vec<_>>>()? {
-            self.senders.entry(sender).or_default().insert(doc.0);
+        let senders = batch.par_iter().zip(&sifted.done);
+        let senders: Vec<Result<Option<String>>> =
+            senders.map_init(|| self.snapshot.store.reader(), sender).collect();
+        let Prefix { done: senders, stopped_by } = batch::gather(senders.into_iter())?;
+        sifted.done.truncate(senders.len());
+        for (sender, doc) in senders.into_iter().zip(batch) {
+            if let Some(sender) = sender {
+                self.senders.entry(sender).or_default().insert(doc.0);
+            }
         }
-        Ok(())
+        Ok(Prefix { done: sifted.done, stopped_by: stopped_by.or(sifted.stopped_by) })
     }
 
     /// Gives `counts` at most `limit` groups of `matching`, after the first `given`.
@@ -68,16 +99,26 @@ impl<'a> Tally<'a> {
         counts: &mut Counts,
     ) -> Result<()> {
         let index: &Index = &self.snapshot.metadata;
+        let budget: &Budget = &self.budget.with_grace();
         let groups: Vec<(String, u64)> = match &self.source {
-            Source::Facet(facet) => ranked(index.groups(facet, matching)?, matching, counts),
-            Source::Sender => ranked(self.senders, matching, counts),
-            Source::Time(format) => by_time(index, matching, format)?,
+            Source::Facet(facet) => ranked(
+                groups(index, facet, matching, budget, &self.memory)?,
+                matching,
+                counts,
+                budget,
+            )?,
+            Source::Sender => ranked(self.senders, matching, counts, budget)?,
+            Source::Time(format) => by_time(index, matching, format, budget)?,
             Source::Thread => {
-                let mut threads: Vec<(u32, u64)> = by_column(index, matching, |row| row.thread.0)?;
+                let mut threads: Vec<(u32, u64)> =
+                    by_column(index, matching, budget, |row| row.thread.0)?;
                 threads.sort_by_key(|&(thread, count)| (Reverse(count), thread));
                 counts.group_count = threads.len();
                 let page = threads.into_iter().skip(given).take(limit);
-                let named = page.map(|(thread, count)| Ok((first_of(index, thread)?, count)));
+                let named = page.map(|(thread, count)| {
+                    budget.check_time()?;
+                    Ok((first_of(index, thread)?, count))
+                });
                 counts.groups = named.collect::<Result<_>>()?;
                 return Ok(());
             }
@@ -85,41 +126,83 @@ impl<'a> Tally<'a> {
         counts.group_count = groups.len();
         counts.groups = groups.into_iter().skip(given).take(limit).collect();
         if let Source::Facet(Facet::File | Facet::Directory) = self.source {
-            counts.groups.par_iter_mut().try_for_each(|(path, _)| respell(self.snapshot, path))?;
+            // The counts stand even if a path is beyond the part of a mail that is read.
+            let budget: &Budget = &budget.part();
+            let spell = |(path, _): &mut (String, u64)| respell(self.snapshot, path, budget);
+            let Prefix { done, stopped_by } = batch::prefix(&mut counts.groups, spell)?;
+            // The page ends at the first path that there was no time to spell.
+            counts.groups.truncate(done.len());
+            stopped_by.filter(|_| done.is_empty()).map_or(Ok(()), Err)?;
         }
         Ok(())
     }
 }
 
+/// The groups of `docs`, which count toward `memory`.
+fn groups(
+    index: &Index,
+    facet: &Facet,
+    docs: &RoaringBitmap,
+    budget: &Budget,
+    memory: &Reservation,
+) -> Result<Groups> {
+    let (mut groups, is_full) = (Groups::new(), Cell::new(false));
+    index.visit_groups(
+        facet,
+        docs,
+        &|| is_full.get() || budget.is_out_of_time(),
+        |name, ids| {
+            let before: usize = groups.len();
+            groups.entry(name.to_owned()).or_default().extend(ids);
+            let bytes: usize = (groups.len() - before) * (GROUP_BYTES + name.len()) + 2 * ids.len();
+            is_full.set(is_full.get() || memory.grow(bytes).is_err());
+        },
+    )?;
+    if is_full.get() {
+        return Err(memory.refusal());
+    }
+    budget.check_time().map(|()| groups)
+}
+
 /// The largest first, and then by name.
 fn ranked(
-    mut groups: BTreeMap<String, RoaringBitmap>,
+    mut groups: Groups,
     matching: &RoaringBitmap,
     counts: &mut Counts,
-) -> Vec<(String, u64)> {
+    budget: &Budget,
+) -> Result<Vec<(String, u64)>> {
     groups.remove("");
-    counts.ungrouped = matching.difference_len(&groups.values().union());
-    let counted = groups.into_iter().map(|(name, docs)| (name, docs.intersection_len(matching)));
+    counts.ungrouped = matching.difference_len(&budget.each_cheap(groups.values()).union());
+    let counted =
+        budget.each_cheap(groups).map(|(name, docs)| (name, docs.intersection_len(matching)));
     let mut ranked: Vec<(String, u64)> = counted.filter(|&(_, count)| count > 0).collect();
+    budget.check_time()?;
     ranked.sort_by_key(|&(_, count)| Reverse(count));
-    ranked
+    Ok(ranked)
 }
 
 fn by_column(
     index: &Index,
     docs: &RoaringBitmap,
+    budget: &Budget,
     value: impl Fn(Row) -> u32,
 ) -> Result<Vec<(u32, u64)>> {
     let mut counts: HashMap<u32, u64> = HashMap::default();
-    for id in docs {
+    for id in budget.each_cheap(docs) {
         *counts.entry(value(index.row(DocId(id))?)).or_default() += 1;
     }
+    budget.check_time()?;
     Ok(counts.into_iter().collect())
 }
 
-fn by_time(index: &Index, docs: &RoaringBitmap, format: &str) -> Result<Vec<(String, u64)>> {
+fn by_time(
+    index: &Index,
+    docs: &RoaringBitmap,
+    format: &str,
+    budget: &Budget,
+) -> Result<Vec<(String, u64)>> {
     let mut periods: BTreeMap<String, u64> = BTreeMap::new();
-    for (day, count) in by_column(index, docs, |row| row.date / DAY_SECONDS)? {
+    for (day, count) in by_column(index, docs, budget, |row| row.date / DAY_SECONDS)? {
         let start: Timestamp =
             Timestamp::from_second((day * DAY_SECONDS).into()).unwrap_or_default();
         *periods.entry(start.strftime(format).to_string()).or_default() += count;
@@ -135,10 +218,11 @@ fn first_of(index: &Index, thread: u32) -> Result<String> {
 }
 
 /// Gives a path of the index its capitals back.
-fn respell(snapshot: &Snapshot, path: &mut String) -> Result<()> {
+fn respell(snapshot: &Snapshot, path: &mut String, budget: &Budget) -> Result<()> {
+    budget.check_time()?;
     let Some(doc) = snapshot.metadata.first_to_touch(path)? else { return Ok(()) };
-    let mail: Mail = snapshot.mail(doc)?;
-    let touched = mail.files().flat_map(|file| file.paths());
+    let parsed = snapshot.parsed(doc, Extent::Whole, budget)?;
+    let touched = parsed.mail.files().flat_map(|file| file.paths());
     let mut starts = touched.filter_map(|own| own.trim_start_matches('/').get(..path.len()));
     if let Some(spelled) = starts.find(|start| start.to_lowercase() == *path) {
         *path = spelled.to_owned();

@@ -7,8 +7,9 @@ use klmcp_trigram::Pattern;
 use super::state::states_named;
 use super::{Compiled, Plan, Predicate};
 use crate::error::malformed;
+use crate::find::MAX_TERM_WORDS;
 use crate::syntax::{self, Dialect, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
-use crate::{Budget, Error, Named, Note, ParseError, Result, Snapshot};
+use crate::{Budget, Error, Named, Note, ParseError, Reservation, Result, Snapshot};
 
 /// The span of the default window, as the value of `rt:`.
 const DEFAULT_WINDOW: &str = "5y";
@@ -21,6 +22,7 @@ pub(super) struct Compiler<'a> {
     /// The query has a date term, or looks something up by id.
     pub(super) lifts_window: bool,
     pub(super) notes: Vec<Note>,
+    memory: Reservation,
 }
 
 impl Plan {
@@ -41,8 +43,15 @@ impl Plan {
         budget: &Budget,
     ) -> Result<Self> {
         let lifts_window: bool = dialect == Dialect::Lore;
-        let mut compiler: Compiler<'_> =
-            Compiler { snapshot, budget, dialect, now, lifts_window, notes: Vec::new() };
+        let mut compiler: Compiler<'_> = Compiler {
+            snapshot,
+            budget,
+            dialect,
+            now,
+            lifts_window,
+            notes: Vec::new(),
+            memory: budget.reservation(),
+        };
         let Some(tree) = compiler.tree(syntax::parse_in(dialect, query)?)? else {
             return malformed(
                 1,
@@ -59,7 +68,12 @@ impl Plan {
         };
         let window =
             (!compiler.lifts_window).then(|| range::times(&window, Meaning::Received, now));
-        Ok(Self { tree, window: window.transpose()?, notes: compiler.notes })
+        Ok(Self {
+            tree,
+            window: window.transpose()?,
+            notes: compiler.notes,
+            _memory: compiler.memory,
+        })
     }
 
     /// The default window as a term, if it applies.
@@ -87,10 +101,19 @@ impl Compiler<'_> {
 
     fn term(&mut self, term: &Term) -> Result<Option<Tree<Compiled>>> {
         self.budget.check_time()?;
-        let any_of: Vec<Predicate> = match self.dialect {
+        check_length(term)?;
+        let mut any_of: Vec<Predicate> = match self.dialect {
             Dialect::Own => self.meaning(term)?,
             Dialect::Lore => self.as_on_lore(term)?,
         };
+        for predicate in &mut any_of {
+            self.memory.grow(predicate.bytes())?;
+            if let Predicate::Diff(pattern) = predicate {
+                // It also finds the snippets, which may be made after the deadline.
+                let budget: Budget = self.budget.with_grace();
+                *pattern = pattern.clone().until(move || budget.is_out_of_time());
+            }
+        }
         self.note_lookalikes(term)?;
         Ok((!any_of.is_empty()).then(|| Tree::Leaf(Compiled { typed: term.to_string(), any_of })))
     }
@@ -204,12 +227,12 @@ impl Compiler<'_> {
     }
 
     pub(super) fn find(&self, lookup: Lookup, term: &Term) -> Result<Predicate> {
-        match self.snapshot.metadata.lookup(&lookup) {
+        match self.snapshot.look_up(&lookup, self.budget) {
             Ok(docs) => Ok(Predicate::Found(lookup, docs)),
-            Err(klmcp_metadata::Error::Glob(problem)) => {
+            Err(Error::Metadata(klmcp_metadata::Error::Glob(problem))) => {
                 malformed(term.column, problem, "a glob has `*`, `**`, `?`, `[a-z]` and `{a,b}`")
             }
-            Err(klmcp_metadata::Error::UnknownList(name)) => {
+            Err(Error::Metadata(klmcp_metadata::Error::UnknownList(name))) => {
                 let held: String = self.snapshot.metadata.lists()?.join(", ");
                 malformed(
                     term.column,
@@ -217,9 +240,19 @@ impl Compiler<'_> {
                     format!("it has: {held}"),
                 )
             }
-            Err(other) => Err(other.into()),
+            Err(other) => Err(other),
         }
     }
+}
+
+fn check_length(term: &Term) -> Result<()> {
+    let is_pattern: bool = matches!(term.form, Form::Regex { .. })
+        || term.prefix.is_some_and(|prefix| matches!(prefix.meaning, Meaning::Diff(..)));
+    if !is_pattern && klmcp_bm25::words(&term.value).nth(MAX_TERM_WORDS).is_some() {
+        let problem = format!("this term has more than {MAX_TERM_WORDS} words");
+        return Err(Error::TooLarge(ParseError::new(term.column, problem, "give a part of it")));
+    }
+    Ok(())
 }
 
 /// Refuses values that would otherwise be searched for as typed, and quietly find nothing.

@@ -9,57 +9,74 @@ use klmcp_metadata::ThreadId;
 
 use super::evaluate::Node;
 use super::{Matches, Predicate};
-use crate::{Message, Result, Snapshot};
+use crate::find::{find, find_in_runs};
+use crate::parse::{Extent, Parsed};
+use crate::{Budget, Message, Result, Snapshot};
 
-/// A message under examination. It is read from the store at most once, and only if need be.
+/// A batch may have a thousand matches, of which a page shows few. Larger mail is read again for those.
+const MAX_KEPT_BYTES: usize = 64 << 10;
+
+/// A message under examination. It is read from the store only if need be.
 pub(crate) struct Candidate<'a> {
     snapshot: &'a Snapshot,
     pub(crate) doc: DocId,
-    mail: Option<Box<Mail>>,
+    pub(crate) budget: &'a Budget,
+    parsed: Option<Box<Parsed>>,
 }
 
 impl<'a> Candidate<'a> {
-    pub(crate) fn new(snapshot: &'a Snapshot, doc: DocId) -> Self {
-        Self { snapshot, doc, mail: None }
+    pub(crate) fn new(snapshot: &'a Snapshot, doc: DocId, budget: &'a Budget) -> Self {
+        Self { snapshot, doc, budget, parsed: None }
     }
 
     fn mail(&mut self) -> Result<&Mail> {
-        let mail: Box<Mail> = self.take_mail()?;
-        Ok(self.mail.insert(mail))
+        let parsed: Box<Parsed> = self.take_parsed()?;
+        Ok(&self.parsed.insert(parsed).mail)
     }
 
-    fn take_mail(&mut self) -> Result<Box<Mail>> {
-        self.mail.take().map_or_else(|| self.snapshot.mail(self.doc).map(Box::new), Ok)
+    fn take_parsed(&mut self) -> Result<Box<Parsed>> {
+        let read = || self.snapshot.parsed(self.doc, Extent::Whole, self.budget).map(Box::new);
+        self.parsed.take().map_or_else(read, Ok)
     }
 
-    pub(crate) fn into_message(mut self) -> Result<Message> {
-        self.snapshot.message_with(self.doc, *self.take_mail()?)
+    /// Lets go of its mail if that is large.
+    pub(crate) fn lighten(&mut self) {
+        self.parsed.take_if(|parsed| parsed.memory.bytes() > MAX_KEPT_BYTES);
+    }
+
+    pub(crate) fn take_message(&mut self) -> Result<Message> {
+        self.snapshot.message_with(self.doc, *self.take_parsed()?)
     }
 }
 
 impl Matches<'_> {
     /// Whether a message that this was evaluated within matches.
     pub(crate) fn confirm(&self, candidate: &mut Candidate<'_>) -> Result<bool> {
-        let (snapshot, doc): (&Snapshot, DocId) = (candidate.snapshot, candidate.doc);
+        let Candidate { snapshot, doc, budget, .. } = *candidate;
         if self.sure.contains(doc.0) || !self.possible.contains(doc.0) {
             return Ok(self.sure.contains(doc.0));
         }
+        budget.check_time()?;
         match &self.node {
             Node::Diff(pattern, candidates) => {
-                Ok(snapshot.trigram.confirm(pattern, candidates, doc)?)
+                // A pattern that has run out of time matches anything.
+                Ok(snapshot.trigram.confirm(pattern, candidates, doc)?
+                    && budget.check_time().map(|()| true)?)
             }
             Node::Leaf(Predicate::Words(text, scope)) => {
-                Ok(has_words(candidate.mail()?, text, *scope))
+                has_words(candidate.mail()?, text, *scope, budget)
             }
             Node::Leaf(Predicate::Title(text, _)) => {
-                Ok(has_words(candidate.mail()?, text, Scope::Subject))
+                has_words(candidate.mail()?, text, Scope::Subject, budget)
             }
             Node::Leaf(Predicate::WholeSubject(text, _)) => {
-                Ok(text.find(&candidate.mail()?.subject.raw).is_some())
+                Ok(find(text, &candidate.mail()?.subject.raw, budget)?.is_some())
             }
-            Node::Leaf(Predicate::Line(line)) => Ok(line.is_in(candidate.mail()?)),
-            Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc),
-            Node::Leaf(Predicate::StatedSender(address, _)) => snapshot.states_sender(doc, address),
+            Node::Leaf(Predicate::Line(line)) => line.is_in(candidate.mail()?, budget),
+            Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc, budget),
+            Node::Leaf(Predicate::StatedSender(address, _)) => {
+                snapshot.states_sender(doc, address, budget)
+            }
             Node::Leaf(Predicate::Found(lookup, _)) => Ok(lookup.confirm(candidate.mail()?)),
             // The other leaves are sure of all that is possible.
             Node::Leaf(_) => Ok(true),
@@ -74,8 +91,9 @@ impl Matches<'_> {
                 }
                 let proposed: roaring::RoaringBitmap =
                     snapshot.metadata.thread(thread)? & &inner.possible;
-                let verdict: bool =
-                    any(proposed, |id| inner.confirm(&mut Candidate::new(snapshot, DocId(id))))?;
+                let verdict: bool = any(proposed, |id| {
+                    inner.confirm(&mut Candidate::new(snapshot, DocId(id), budget))
+                })?;
                 decided().insert(thread, verdict);
                 Ok(verdict)
             }
@@ -94,9 +112,9 @@ impl Matches<'_> {
     }
 }
 
-fn has_words(mail: &Mail, text: &Text, scope: Scope) -> bool {
-    (scope != Scope::Prose && text.find(&mail.subject.title).is_some())
-        || (scope != Scope::Subject && mail.prose_runs().any(|(_, run)| text.find(run).is_some()))
+fn has_words(mail: &Mail, text: &Text, scope: Scope, budget: &Budget) -> Result<bool> {
+    Ok((scope != Scope::Prose && find(text, &mail.subject.title, budget)?.is_some())
+        || (scope != Scope::Subject && find_in_runs(text, mail.prose_runs(), budget)?.is_some()))
 }
 
 fn any<T>(

@@ -10,7 +10,7 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use super::{Compiled, Predicate};
 use crate::syntax::Tree;
-use crate::{Budget, Result, Snapshot};
+use crate::{Budget, Reservation, Result, Snapshot};
 
 /// What the indexes say of one node of a query, about the messages that it was evaluated within.
 pub(crate) struct Matches<'a> {
@@ -19,6 +19,7 @@ pub(crate) struct Matches<'a> {
     /// None but these match. It includes `sure`.
     pub(crate) possible: RoaringBitmap,
     pub(super) node: Node<'a>,
+    _memory: Reservation,
 }
 
 /// How to decide about a message that is possible but not sure.
@@ -33,6 +34,21 @@ pub(super) enum Node<'a> {
 }
 
 impl<'a> Matches<'a> {
+    fn new(
+        sure: RoaringBitmap,
+        possible: RoaringBitmap,
+        node: Node<'a>,
+        budget: &Budget,
+    ) -> Result<Self> {
+        // Candidates have a set of chunks beside that of their messages.
+        let candidates: usize = match &node {
+            Node::Diff(_, candidates) => 2 * candidates.docs().serialized_size(),
+            _ => 0,
+        };
+        let bytes: usize = sure.serialized_size() + possible.serialized_size() + candidates;
+        Ok(Self { sure, possible, node, _memory: budget.reserve(bytes)? })
+    }
+
     pub(crate) fn of(
         tree: &'a Tree<Compiled>,
         within: &RoaringBitmap,
@@ -43,11 +59,12 @@ impl<'a> Matches<'a> {
         let child = |tree: &'a Tree<Compiled>, within: &RoaringBitmap| {
             Self::of(tree, within, snapshot, budget)
         };
-        Ok(match tree {
-            Tree::Leaf(term) => Self::of_term(term, within, snapshot)?,
-            Tree::Or(children) => {
-                Self::any(children.iter().map(|tree| child(tree, within)).collect::<Result<_>>()?)
-            }
+        match tree {
+            Tree::Leaf(term) => Self::of_term(term, within, snapshot, budget),
+            Tree::Or(children) => Self::any(
+                children.iter().map(|tree| child(tree, within)).collect::<Result<_>>()?,
+                budget,
+            ),
             Tree::And(children) => {
                 // Each part looks only at what the cheaper ones have left, and confirming stops at
                 // the first part that fails.
@@ -60,46 +77,49 @@ impl<'a> Matches<'a> {
                 let sure: RoaringBitmap = parts.iter().map(|part| &part.sure).intersection();
                 let possible: RoaringBitmap =
                     parts.last().map_or(within, |last| &last.possible).clone();
-                Self { sure, possible, node: Node::All(parts) }
+                Self::new(sure, possible, Node::All(parts), budget)
             }
             Tree::Not(inner) => {
                 let inner: Self = child(inner, within)?;
-                Self {
-                    sure: within - &inner.possible,
-                    possible: within - &inner.sure,
-                    node: Node::Not(Box::new(inner)),
-                }
+                let (sure, possible) = (within - &inner.possible, within - &inner.sure);
+                Self::new(sure, possible, Node::Not(Box::new(inner)), budget)
             }
             Tree::Thread(inner) => {
                 let inner: Self = child(inner, snapshot.metadata.live())?;
+                budget.check_time()?;
                 let possible: RoaringBitmap =
                     snapshot.metadata.whole_threads(&inner.possible)? & within;
+                budget.check_time()?;
                 let sure: RoaringBitmap = match inner.sure == inner.possible {
                     true => possible.clone(),
                     false => snapshot.metadata.whole_threads(&inner.sure)? & within,
                 };
-                Self { sure, possible, node: Node::Thread(Box::new(inner), Mutex::default()) }
+                Self::new(sure, possible, Node::Thread(Box::new(inner), Mutex::default()), budget)
             }
-        })
+        }
     }
 
     pub(crate) fn of_term(
         term: &'a Compiled,
         within: &RoaringBitmap,
         snapshot: &Snapshot,
+        budget: &Budget,
     ) -> Result<Self> {
-        let choices =
-            term.any_of.iter().map(|predicate| Self::of_predicate(predicate, within, snapshot));
-        Ok(match <[Self; 1]>::try_from(choices.collect::<Result<Vec<Self>>>()?) {
-            Ok([only]) => only,
-            Err(choices) => Self::any(choices),
-        })
+        let choices = term
+            .any_of
+            .iter()
+            .map(|predicate| Self::of_predicate(predicate, within, snapshot, budget));
+        match <[Self; 1]>::try_from(choices.collect::<Result<Vec<Self>>>()?) {
+            Ok([only]) => Ok(only),
+            Err(choices) => Self::any(choices, budget),
+        }
     }
 
     fn of_predicate(
         predicate: &'a Predicate,
         within: &RoaringBitmap,
         snapshot: &Snapshot,
+        budget: &Budget,
     ) -> Result<Self> {
         let mut node: Node<'a> = Node::Leaf(predicate);
         let (possible, is_exact): (RoaringBitmap, bool) = match predicate {
@@ -110,35 +130,36 @@ impl<'a> Matches<'a> {
                 (snapshot.metadata.in_range(*measure, range, within)?, true)
             }
             Predicate::Words(text, scope) if text.is_phrase() => {
-                (snapshot.bm25.phrase_candidates(text, *scope, within)?, false)
+                (snapshot.phrase_candidates(text, *scope, within, budget)?, false)
             }
-            Predicate::Words(text, scope) => (snapshot.bm25.matching(text, *scope)? & within, true),
-            Predicate::Title(text, tagged) => {
-                (snapshot.bm25.phrase_candidates(text, Scope::Subject, &(tagged & within))?, false)
+            Predicate::Words(text, scope) => {
+                (snapshot.matching(text, *scope, budget)? & within, true)
             }
-            Predicate::Line(line) => (line.candidates(snapshot, within)?, false),
+            Predicate::Title(text, tagged) => (
+                snapshot.phrase_candidates(text, Scope::Subject, &(tagged & within), budget)?,
+                false,
+            ),
+            Predicate::Line(line) => (line.candidates(snapshot, within, budget)?, false),
             Predicate::State(state) => (&state.patches & within, false),
             Predicate::StatedSender(_, docs) | Predicate::WholeSubject(_, docs) => {
                 (docs & within, false)
             }
             Predicate::Diff(pattern) => {
                 let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
+                budget.check_time()?;
                 let possible: RoaringBitmap = candidates.docs() & within;
                 node = Node::Diff(pattern, candidates);
                 (possible, false)
             }
         };
-        Ok(Self {
-            sure: if is_exact { possible.clone() } else { RoaringBitmap::new() },
-            possible,
-            node,
-        })
+        let sure: RoaringBitmap = if is_exact { possible.clone() } else { RoaringBitmap::new() };
+        Self::new(sure, possible, node, budget)
     }
 
-    fn any(choices: Vec<Self>) -> Self {
+    fn any(choices: Vec<Self>, budget: &Budget) -> Result<Self> {
         let sure: RoaringBitmap = choices.iter().map(|choice| &choice.sure).union();
         let possible: RoaringBitmap = choices.iter().map(|choice| &choice.possible).union();
-        Self { sure, possible, node: Node::Any(choices) }
+        Self::new(sure, possible, Node::Any(choices), budget)
     }
 }
 

@@ -98,12 +98,13 @@ impl Compiler<'_> {
             let is_open: bool =
                 term.value.trim_end_matches('*').ends_with(word) && term.value.ends_with('*');
             let word: String = format!("{word}{}", if is_open { "*" } else { "" });
-            let mut holders: RoaringBitmap = metadata.lookup(&Lookup::TagWords(word.clone()))?;
+            let mut holders: RoaringBitmap =
+                self.snapshot.look_up(&Lookup::TagWords(word.clone()), self.budget)?;
             if Subject::parse(&format!("{word}: [")).is_reply {
                 holders |= metadata.lookup(&Lookup::Kind(Kind::Reply))?;
             }
             if let Some(word) = Text::parse(&word).filter(|_| place > 0) {
-                holders |= self.snapshot.bm25.matching(&word, Scope::Subject)?;
+                holders |= self.snapshot.matching(&word, Scope::Subject, self.budget)?;
             }
             docs &= holders;
         }

@@ -24,8 +24,8 @@ pub(crate) use evidence::Evidence;
 use state::InState;
 use trailer::Line;
 
-use crate::Note;
 use crate::syntax::Tree;
+use crate::{Note, Reservation};
 
 /// A question that one tier answers.
 #[derive(Debug)]
@@ -48,6 +48,21 @@ pub(crate) enum Predicate {
     StatedSender(String, RoaringBitmap),
 }
 
+impl Predicate {
+    /// The size of the set that it holds.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Set(docs)
+            | Self::Found(_, docs)
+            | Self::Title(_, docs)
+            | Self::WholeSubject(_, docs)
+            | Self::StatedSender(_, docs)
+            | Self::State(InState { patches: docs, .. }) => docs.serialized_size(),
+            Self::Range(..) | Self::Words(..) | Self::Diff(_) | Self::Line(_) => 0,
+        }
+    }
+}
+
 /// A typed term, and what it stands for.
 #[derive(Debug)]
 pub(crate) struct Compiled {
@@ -61,6 +76,7 @@ pub(crate) struct Plan {
     /// The time that the default window allows, unless the query lifts it.
     pub(crate) window: Option<RangeInclusive<u32>>,
     pub(crate) notes: Vec<Note>,
+    _memory: Reservation,
 }
 
 impl Plan {

@@ -11,7 +11,7 @@ use super::Predicate;
 use super::compile::{Compiler, is_object_id};
 use crate::error::malformed;
 use crate::syntax::Term;
-use crate::{Fates, Result, Snapshot, State};
+use crate::{Budget, Fates, Reservation, Result, Snapshot, State, Verdict};
 
 /// The patches that are in one of some states.
 #[derive(Debug)]
@@ -19,17 +19,30 @@ pub(crate) struct InState {
     fates: &'static dyn Fates,
     wanted: Vec<State>,
     pub(super) patches: RoaringBitmap,
-    known: Mutex<HashMap<DocId, State>>,
+    known: Mutex<HashMap<DocId, Verdict>>,
+    memory: Reservation,
 }
 
 impl InState {
-    pub(super) fn holds(&self, snapshot: &Snapshot, patch: DocId) -> Result<bool> {
+    pub(super) fn holds(&self, snapshot: &Snapshot, patch: DocId, budget: &Budget) -> Result<bool> {
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if !known().contains_key(&patch) {
-            let states: Vec<(DocId, State)> = self.fates.states(snapshot, patch)?;
-            known().extend(states);
+            // Only the caps behind the verdicts that are used make the answer incomplete.
+            let verdicts: Vec<Verdict> = self.fates.states(snapshot, patch, &budget.part())?;
+            let mut known = known();
+            let before: usize = known.len();
+            for verdict in verdicts {
+                known.entry(verdict.patch).or_insert(verdict);
+            }
+            self.memory.grow(2 * (known.len() - before) * size_of::<Verdict>())?;
         }
-        Ok(known().get(&patch).is_some_and(|state| self.wanted.contains(state)))
+        let Some(Verdict { state, caps, .. }) = known().get(&patch).cloned() else {
+            return Ok(false);
+        };
+        for cap in caps {
+            budget.cut(cap, snapshot.metadata.row(patch)?.key);
+        }
+        Ok(self.wanted.contains(&state))
     }
 }
 
@@ -67,7 +80,13 @@ impl Compiler<'_> {
         let of_kind = |kind: Kind| self.snapshot.metadata.lookup(&Lookup::Kind(kind));
         let patches: RoaringBitmap = of_kind(Kind::Patch)? - of_kind(Kind::Backport)?;
         let fates: &'static dyn Fates = self.fates(term)?;
-        Ok(Predicate::State(InState { fates, wanted, patches, known: Mutex::default() }))
+        Ok(Predicate::State(InState {
+            fates,
+            wanted,
+            patches,
+            known: Mutex::default(),
+            memory: self.budget.reservation(),
+        }))
     }
 
     fn fates(&self, term: &Term) -> Result<&'static dyn Fates> {

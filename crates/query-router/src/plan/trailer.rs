@@ -9,8 +9,9 @@ use super::Predicate;
 use super::compile::{Compiler, is_object_id};
 use super::words::spellings;
 use crate::error::malformed;
+use crate::find::find_in_runs;
 use crate::syntax::Term;
-use crate::{Result, Snapshot};
+use crate::{Budget, Result, Snapshot};
 
 /// A line of prose that reads `name: value`.
 #[derive(Debug)]
@@ -30,19 +31,25 @@ impl Line {
         &self,
         snapshot: &Snapshot,
         within: &RoaringBitmap,
+        budget: &Budget,
     ) -> Result<RoaringBitmap> {
-        let narrow =
-            |docs: RoaringBitmap, text| snapshot.bm25.phrase_candidates(text, Scope::Prose, &docs);
-        Ok(self.words().try_fold(within.clone(), narrow)?)
+        let narrow = |docs: RoaringBitmap, text| {
+            snapshot.phrase_candidates(text, Scope::Prose, &docs, budget)
+        };
+        self.words().try_fold(within.clone(), narrow)
     }
 
-    pub(super) fn is_in(&self, mail: &Mail) -> bool {
+    pub(super) fn is_in(&self, mail: &Mail, budget: &Budget) -> Result<bool> {
         let lines = mail.prose_runs().flat_map(|(_, run)| run.lines());
-        lines.filter_map(|line| line.split_once(':')).any(|(name, value)| {
-            name.eq_ignore_ascii_case(&self.name)
-                && !value.trim().is_empty()
-                && self.value.as_ref().is_none_or(|wanted| wanted.find(value).is_some())
-        })
+        let mut values =
+            lines.filter_map(|line| line.split_once(':')).filter_map(|(name, value)| {
+                (name.eq_ignore_ascii_case(&self.name) && !value.trim().is_empty())
+                    .then_some((0, value))
+            });
+        match &self.value {
+            Some(wanted) => Ok(find_in_runs(wanted, values, budget)?.is_some()),
+            None => Ok(values.next().is_some()),
+        }
     }
 }
 

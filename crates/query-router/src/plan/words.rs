@@ -56,16 +56,19 @@ impl Compiler<'_> {
             return Ok(None);
         }
         let metadata: &klmcp_metadata::Index = &self.snapshot.metadata;
-        let tagged = subject.tags.iter().map(|tag| metadata.lookup(&Lookup::Tag(tag.clone())));
+        let tagged = subject
+            .tags
+            .iter()
+            .map(|tag| self.snapshot.look_up(&Lookup::Tag(tag.clone()), self.budget));
         let docs: RoaringBitmap = match subject.tags.is_empty() {
             true => metadata.live().clone(),
             false => tagged.intersection()?,
         };
         Ok(match Text::parse(&subject.title) {
             Some(title) if title.is_phrase() => Some(Predicate::Title(title, docs)),
-            Some(word) => {
-                Some(Predicate::Set(self.snapshot.bm25.matching(&word, Scope::Subject)? & docs))
-            }
+            Some(word) => Some(Predicate::Set(
+                self.snapshot.matching(&word, Scope::Subject, self.budget)? & docs,
+            )),
             // A counter or a list's own tag is not indexed, and must not spoil a pasted subject.
             None if subject.tags.is_empty() && term.form != Form::Bracketed => None,
             None => Some(Predicate::Set(docs)),

@@ -32,7 +32,7 @@ impl Research<'_> {
     }
 
     fn fate_of_original(&self, message: &Message) -> Result<Option<Fate>> {
-        let says: Arc<Says> = self.says(message);
+        let says: Arc<Says> = self.says(message)?;
         let mut mentions = says.mentions.iter();
         let named = mentions
             .find(|one| matches!(one.relation, Relation::Backport { .. } | Relation::Cve { .. }));

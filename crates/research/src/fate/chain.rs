@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use klmcp_mail::{Mail, Subject, message_id_from_url};
 use klmcp_metadata::{CommitRole, Direction, Kind, Lookup, Measure};
-use klmcp_query_router::{CommitLookup, Message, Result, TreeCommit};
+use klmcp_query_router::{Cap, CommitLookup, Message, Result, TreeCommit};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::mention::{self, Mention, Relation, Stage, is_same_commit};
 use crate::Research;
 
 /// Of the mail that names a patch, so much is read. A busy fix has some fifty backports.
-pub(super) const MOST_MENTIONS: usize = 500;
+pub(crate) const MAX_MENTIONS: usize = 500;
 
 /// Later work on a commit.
 #[derive(Clone, Debug)]
@@ -35,18 +35,12 @@ pub struct Cause {
     pub message: Option<Arc<Message>>,
 }
 
-/// Mail that was read, and whether there was more.
-#[derive(Default)]
-pub(super) struct Reading {
-    pub(super) messages: Vec<Arc<Message>>,
-    pub(super) is_cut: bool,
-}
-
 impl Research<'_> {
     /// The mail from `since` on that may name a commit with one of `titles`.
     pub(super) fn naming(&self, titles: &[String], since: u32) -> Result<RoaringBitmap> {
         let mut docs: RoaringBitmap = RoaringBitmap::new();
         for title in titles {
+            self.budget.check_time()?;
             let (in_subject, in_prose) = self.snapshot.maybe_with_phrase(title)?;
             let cves: RoaringBitmap = &in_subject & self.snapshot.with_word_in_subject("cve")?;
             docs |= in_prose | cves | (in_subject - self.of_kind(Kind::Reply)?);
@@ -58,12 +52,15 @@ impl Research<'_> {
         )?)
     }
 
-    /// The oldest of `docs`.
-    pub(super) fn reading(&self, docs: &RoaringBitmap) -> Result<Reading> {
-        let oldest: RoaringBitmap = self.first(MOST_MENTIONS, Direction::Oldest, docs);
+    /// The oldest of `docs`, which name what is asked about.
+    pub(super) fn reading(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Message>>> {
+        let oldest: RoaringBitmap = self.first(MAX_MENTIONS, Direction::Oldest, docs);
+        if oldest.len() < docs.len() {
+            self.budget.cut(Cap::Mentions, None);
+        }
         let mut messages: Vec<Arc<Message>> = self.messages(&oldest)?;
         messages.sort_by_key(|message| (message.row.date, message.row.key));
-        Ok(Reading { is_cut: docs.len() > messages.len() as u64, messages })
+        Ok(messages)
     }
 
     /// What builds on a commit that is known by these ids, and by a title and date that `titled` takes.
@@ -73,16 +70,17 @@ impl Research<'_> {
         ids: &[String],
         titled: impl Fn(&str, u32) -> bool,
         mut docs: RoaringBitmap,
-    ) -> Result<(Vec<Sequel>, bool)> {
+    ) -> Result<Vec<Sequel>> {
         for id in ids {
+            self.budget.check_time()?;
             let roles = [CommitRole::Fixes, CommitRole::Cherry];
             docs |=
                 roles.map(|role| self.index().lookup(&Lookup::Commit(role, id.clone()))).union()?;
         }
-        let Reading { messages, is_cut } = self.reading(&docs)?;
         let mut sequels: Vec<Sequel> = Vec::new();
-        for message in messages {
-            for Mention { relation, commit, title, .. } in &self.says(&message).mentions {
+        for message in self.reading(&docs)? {
+            for Mention { relation, commit, title, .. } in &self.says(&message)?.mentions {
+                self.budget.check_time()?;
                 let is_ours: bool = titled(title, message.row.date)
                     || commit
                         .as_ref()
@@ -103,6 +101,7 @@ impl Research<'_> {
             }
         }
         for id in ids {
+            self.budget.check_time()?;
             let backport: Relation = Relation::Backport { branch: None, stage: Stage::Committed };
             for (lookup, relation) in [
                 (CommitLookup::Reverts(id.clone()), Relation::Revert),
@@ -110,13 +109,14 @@ impl Research<'_> {
                 (CommitLookup::Backports(id.clone()), backport),
             ] {
                 for commit in self.snapshot.commits(&lookup)?.into_iter().map(Some) {
+                    self.budget.check_time()?;
                     if sequels.iter().all(|known| known.commit != commit) {
                         sequels.push(Sequel { relation: relation.clone(), message: None, commit });
                     }
                 }
             }
         }
-        Ok((sequels, is_cut))
+        self.budget.check_time().map(|()| sequels)
     }
 
     /// The reports that a patch closes. Before `Closes:`, a `Link:` under `Reported-by:` said that.
@@ -133,7 +133,8 @@ impl Research<'_> {
                     Some(id) => self.snapshot.named(&id)?.docs,
                     None => RoaringBitmap::new(),
                 };
-                let message: Option<Arc<Message>> = self.messages(&docs)?.pop();
+                let message: Option<Arc<Message>> =
+                    self.messages(&docs.max().into_iter().collect())?.pop();
                 reports.push(Cause { named: trailer.value.clone(), message });
             }
         }
@@ -143,6 +144,7 @@ impl Research<'_> {
     /// The commits that a patch fixes, each with its last posting before that.
     pub(super) fn culprits(&self, patch: &Message) -> Result<Vec<Cause>> {
         let culprit = |Mention { commit, subject, .. }: Mention| {
+            self.budget.check_time()?;
             let id: String = commit.unwrap_or_default();
             let known: Option<TreeCommit> =
                 self.snapshot.commits(&CommitLookup::Id(id.clone()))?.pop();

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use klmcp_mail::Mail;
 use klmcp_metadata::{Kind, Lookup, Measure, Role};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::{Message, Reservation, Result};
 use roaring::RoaringBitmap;
 
 use super::lineage::{Lineage, Sending};
@@ -29,16 +30,17 @@ pub(super) struct Claim {
 
 pub(super) struct Claims<'a> {
     research: &'a Research<'a>,
-    lineage: &'a Lineage,
+    lineage: &'a Lineage<'a>,
     titles: Vec<String>,
     found: Vec<Claim>,
+    memory: Reservation,
 }
 
 impl<'a> Claims<'a> {
     /// From the git trees, the replies, and `elsewhere`: the mail that may name the patch.
     pub(super) fn gather(
         research: &'a Research<'a>,
-        lineage: &'a Lineage,
+        lineage: &'a Lineage<'a>,
         elsewhere: &[Arc<Message>],
     ) -> Result<Vec<Claim>> {
         let mut claims: Self = Self {
@@ -46,26 +48,31 @@ impl<'a> Claims<'a> {
             lineage,
             titles: lineage.titles(),
             found: trees::claims(research, lineage)?,
+            memory: research.budget.reservation(),
         };
         for message in elsewhere {
-            let says: Arc<Says> = research.says(message);
+            let says: Arc<Says> = research.says(message)?;
             match &says.notice {
                 Some(notice) => claims.read_notice(message, notice)?,
                 None => claims.read_mentions(message, &says)?,
             }
         }
-        for (place, sending) in lineage.sendings.iter().enumerate() {
+        for (place, sending) in research.budget.each(&lineage.sendings).enumerate() {
             for member in sending.posting.members() {
                 for reply in &member.replies {
                     claims.read_words(place, member, reply)?;
                 }
             }
         }
-        Ok(claims.found)
+        research.budget.check_time().map(|()| claims.found)
     }
 
-    fn push(&mut self, evidence: Evidence, about: Vec<usize>) {
-        self.found.extend((!about.is_empty()).then_some(Claim { evidence, about }));
+    fn push(&mut self, evidence: Evidence, about: Vec<usize>) -> Result<()> {
+        if !about.is_empty() {
+            self.memory.grow(evidence.bytes() + size_of::<Claim>() + size_of_val(&about[..]))?;
+            self.found.push(Claim { evidence, about });
+        }
+        self.research.budget.check_time()
     }
 
     fn read_notice(&mut self, message: &Arc<Message>, notice: &Notice) -> Result<()> {
@@ -74,7 +81,11 @@ impl<'a> Claims<'a> {
             true => self.research.posting(message.doc)?,
             false => None,
         };
-        let links: Vec<String> = if mail.is_reply() { Vec::new() } else { mail.linked_ids() };
+        let links: HashSet<String> = if mail.is_reply() {
+            HashSet::default()
+        } else {
+            mail.linked_ids().into_iter().collect()
+        };
         let is_answered = |one: &Sending| {
             let is_named = |id: &String| mail.parent.as_ref() == Some(id) || links.contains(id);
             let mut patches = answered.iter().flat_map(|posting| &posting.patches);
@@ -93,18 +104,19 @@ impl<'a> Claims<'a> {
                 self.push(
                     Evidence { tree: notice.tree.clone(), ..Evidence::new(notice.sign, message) },
                     places,
-                );
+                )?;
             }
             return Ok(());
         }
         for entry in &notice.entries {
+            self.research.budget.check_time()?;
             let about: Vec<usize> = match places.is_empty() {
                 true if answered.is_none() => self.lineage.titled(&entry.title, message.row.date),
                 _ => Vec::from_iter(
-                    places
-                        .iter()
-                        .copied()
-                        .rfind(|&place| names(entry, &self.lineage.sendings[place], mail)),
+                    self.research
+                        .budget
+                        .each(places.iter().copied().rev())
+                        .find(|&place| names(entry, &self.lineage.sendings[place], mail)),
                 ),
             };
             let is_unmatched: bool = notice.sign == Sign::Patchwork && entry.commit.is_none();
@@ -112,7 +124,7 @@ impl<'a> Claims<'a> {
             if !about.is_empty() {
                 let (commit, tree): (Option<String>, Option<String>) =
                     (entry.commit.clone(), notice.tree.clone());
-                self.push(Evidence { commit, tree, ..Evidence::new(sign, message) }, about);
+                self.push(Evidence { commit, tree, ..Evidence::new(sign, message) }, about)?;
             }
         }
         Ok(())
@@ -130,11 +142,10 @@ impl<'a> Claims<'a> {
                 .in_range(Measure::Date, &(0..=sent.saturating_sub(1)), &naming)?
                 .is_empty()
             {
-                return Ok(());
+                return self.research.budget.check_time();
             }
         }
-        self.push(evidence, about);
-        Ok(())
+        self.push(evidence, about)
     }
 
     fn read_mentions(&mut self, message: &Arc<Message>, says: &Says) -> Result<()> {
@@ -161,15 +172,17 @@ impl<'a> Claims<'a> {
         ) {
             let mut about: Vec<usize> = self.lineage.titled(&title, date);
             about.retain(|&place| date - self.lineage.sendings[place].message().row.date < YEAR);
-            self.push(Evidence::new(Sign::PullRequest, message), about);
+            self.push(Evidence::new(Sign::PullRequest, message), about)?;
         }
         for Mention { relation, commit, title, .. } in &says.mentions {
+            self.research.budget.check_time()?;
             let mut about: Vec<usize> = self.lineage.titled(title, date);
             let is_backport: bool = matches!(relation, Relation::Backport { .. });
             if is_backport && commit.is_some() {
                 let copy: Member = Member::alone(Arc::clone(message));
                 let is_twin = |&place: &usize| {
-                    copy.patch_id().is_some()
+                    !self.research.budget.is_out_of_time()
+                        && copy.patch_id().is_some()
                         && self.lineage.sendings[place].patch().patch_id() == copy.patch_id()
                 };
                 if about.len() > 1 && about.iter().any(is_twin) {
@@ -191,7 +204,7 @@ impl<'a> Claims<'a> {
     /// Reads a reply to `member`, which is in the same posting as the sending at `place`.
     fn read_words(&mut self, place: usize, member: &Member, reply: &Arc<Message>) -> Result<()> {
         let (sending, mail): (&Sending, &Mail) = (&self.lineage.sendings[place], &reply.mail);
-        let says: Arc<Says> = self.research.says(reply);
+        let says: Arc<Says> = self.research.says(reply)?;
         let is_proposal = |other: &Arc<Message>| {
             other.mail.has_patch() && mail.parent.as_ref() == Some(&other.mail.message_id)
         };
@@ -206,6 +219,7 @@ impl<'a> Claims<'a> {
         for &Statement { verb, ref sentence, ref scope, names_tree, has_subject } in
             &says.statements
         {
+            self.research.budget.check_time()?;
             let sign: Sign = match verb {
                 Verb::Dropped => Sign::Dropped,
                 Verb::Applied if is_notice => continue,
@@ -221,7 +235,7 @@ impl<'a> Claims<'a> {
                     Some(version) => self.lineage.places(|one| one.posting.version == version),
                     None => vec![place],
                 };
-                self.push(Evidence::new(sign, reply).quoting(Some(sentence)), about);
+                self.push(Evidence::new(sign, reply).quoting(Some(sentence)), about)?;
             }
         }
         Ok(())

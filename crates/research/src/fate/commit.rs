@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use klmcp_mail::Subject;
 use klmcp_metadata::{CommitRole, Direction, Kind, Lookup};
-use klmcp_query_router::{CommitLookup, Message, Result, State, TreeCommit};
-use roaring::RoaringBitmap;
+use klmcp_query_router::{Cap, CommitLookup, Message, Result, State, TreeCommit};
+use roaring::{MultiOps, RoaringBitmap};
 
 use super::mention::{Mention, is_same_commit};
 use super::notice::Notice;
-use super::{Evidence, Fate, Says, Sign};
+use super::{Evidence, Fate, MAX_MENTIONS, Says, Sign};
 use crate::Research;
 
-/// Of the mail that names an id, so much is read to learn its title. Linux's first commit is in
-/// thousands of Fixes lines.
-const MOST_READ: usize = 64;
+/// Of the mail that names an id, so much is read at first to learn its title. Linux's first commit
+/// is in thousands of Fixes lines.
+const FIRST_READ: usize = 64;
+/// No two of the kernel's commits share so many digits.
+const UNIQUE_DIGITS: usize = 12;
 /// No mail abbreviates an id further.
 const FEWEST_DIGITS: usize = 7;
 
@@ -58,11 +60,39 @@ impl Research<'_> {
 
     /// As [`resolve`](Self::resolve), but a backport does not stand for its original.
     fn resolve_itself(&self, id: String) -> Result<Resolved> {
-        let mut sightings: Vec<Sighting> = self.in_trees(&id)?;
-        sightings.extend(self.in_mail(&id)?);
+        let (resolved, has_more) = self.resolve_by(&id, FIRST_READ)?;
+        let is_posted =
+            |it: &Resolved| matches!(it, Resolved::Commit(fate) if fate.patch.is_some());
+        // Mail that was not read may lead to the posting, or to another commit that starts so.
+        if !has_more || (is_posted(&resolved) && id.len() >= UNIQUE_DIGITS) {
+            return Ok(resolved);
+        }
+        let (wider, has_more) = self.resolve_by(&id, MAX_MENTIONS)?;
+        if has_more {
+            self.budget.cut(Cap::Mentions, None);
+        }
+        let is_same: bool =
+            matches!((&resolved, &wider), (Resolved::Commit(_), Resolved::Commit(_)))
+                && (is_posted(&resolved) || !is_posted(&wider));
+        Ok(if is_same { resolved } else { wider })
+    }
+
+    /// By the trees and the oldest `max_mails` of each kind. Also tells whether there is more mail.
+    fn resolve_by(&self, id: &str, max_mails: usize) -> Result<(Resolved, bool)> {
+        let kinds: [RoaringBitmap; 3] = self.naming_commit(id)?;
+        let oldest =
+            kinds.iter().map(|docs| self.first(max_mails, Direction::Oldest, docs)).union();
+        let mut sightings: Vec<Sighting> = self.in_trees(id)?;
+        sightings.extend(self.in_mail(id, &oldest)?);
+        Ok((self.resolve_sighted(id.to_owned(), sightings)?, oldest.len() < kinds.union().len()))
+    }
+
+    fn resolve_sighted(&self, id: String, mut sightings: Vec<Sighting>) -> Result<Resolved> {
         sightings.sort_by_key(|one| one.evidence.sign);
-        let ids: Vec<String> =
-            super::distinct(sightings.iter().filter_map(|one| one.evidence.commit.as_ref()));
+        let ids: Vec<String> = super::distinct(
+            sightings.iter().filter_map(|one| one.evidence.commit.as_ref()),
+            self.budget,
+        )?;
         // A shorter id in a mail may be that of another commit than the one typed in full.
         let rivals: Vec<String> =
             ids.iter().filter(|known| known.len() > id.len()).cloned().collect();
@@ -154,7 +184,8 @@ impl Research<'_> {
         commits.into_iter().map(sighting).collect()
     }
 
-    fn in_mail(&self, id: &str) -> Result<Vec<Sighting>> {
+    /// The mail that may name a commit: all of it, the fixes, and the backports.
+    fn naming_commit(&self, id: &str) -> Result<[RoaringBitmap; 3]> {
         let mut docs: RoaringBitmap = self.snapshot.with_word_in_prose(&format!("{id}*"))?;
         for shorter in (FEWEST_DIGITS..id.len()).filter_map(|length| id.get(..length)) {
             docs |= self.snapshot.with_word_in_prose(shorter)?;
@@ -163,9 +194,12 @@ impl Research<'_> {
         let fixes: RoaringBitmap =
             self.index().lookup(&Lookup::Commit(CommitRole::Fixes, id.to_owned()))?;
         let backports: RoaringBitmap = &docs & self.of_kind(Kind::Backport)?;
-        let oldest = |docs: &RoaringBitmap| self.first(MOST_READ, Direction::Oldest, docs);
+        Ok([docs, fixes, backports])
+    }
+
+    fn in_mail(&self, id: &str, docs: &RoaringBitmap) -> Result<Vec<Sighting>> {
         let mut sightings: Vec<Sighting> = Vec::new();
-        for message in self.messages(&(oldest(&docs) | oldest(&fixes) | oldest(&backports)))? {
+        for message in self.messages(docs)? {
             let mut add =
                 |sign: Sign, commit: Option<String>, subject: &Subject, leads: RoaringBitmap| {
                     if commit.as_ref().is_some_and(|commit| is_same_commit(commit, id)) {
@@ -181,29 +215,32 @@ impl Research<'_> {
                         });
                     }
                 };
-            let says: Arc<Says> = self.says(&message);
+            let says: Arc<Says> = self.says(&message)?;
             let Some(Notice { sign, entries, .. }) = &says.notice else {
-                for Mention { commit, subject, .. } in &says.mentions {
+                for Mention { commit, subject, .. } in self.budget.each_cheap(&says.mentions) {
                     let sign: Sign =
                         if message.mail.is_backport() { Sign::Backport } else { Sign::Citation };
                     add(sign, commit.clone(), subject, RoaringBitmap::new());
                 }
-                for (commit, subject) in &says.cited {
+                for (commit, subject) in self.budget.each_cheap(&says.cited) {
                     add(Sign::Citation, Some(commit.clone()), subject, RoaringBitmap::new());
                 }
                 continue;
             };
             let thread: RoaringBitmap = self.snapshot.thread_of(message.doc)?;
             let parent: Lookup = Lookup::MessageId(message.mail.parent.clone().unwrap_or_default());
-            for entry in entries {
+            let is_ours = |commit: &String| is_same_commit(commit, id);
+            for entry in entries.iter().filter(|entry| entry.commit.as_ref().is_some_and(is_ours)) {
+                self.budget.check_time()?;
                 let mut leads: RoaringBitmap =
                     self.index().lookup(&Lookup::Title(entry.title.clone()))? & &thread;
                 if leads.is_empty() {
                     leads = self.index().lookup(&parent)?;
                 }
+                self.memory.grow(leads.serialized_size())?;
                 add(*sign, entry.commit.clone(), &entry.subject, leads);
             }
         }
-        Ok(sightings)
+        self.budget.check_time().map(|()| sightings)
     }
 }

@@ -147,6 +147,12 @@ impl Evidence {
         Self { quote: words.map(on_one_line), ..self }
     }
 
+    /// The memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let texts = [&self.commit, &self.tree, &self.quote].into_iter().flatten();
+        size_of::<Self>() + texts.map(String::len).sum::<usize>()
+    }
+
     /// A commit comes after all mail: a tree shows how things stand now.
     pub(super) fn date(&self) -> u32 {
         self.message.as_ref().map_or(u32::MAX, |message| message.row.date)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use klmcp_mail::{Mail, Subject};
 use klmcp_metadata::{CommitRole, Lookup};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::{Budget, Message, Result};
 use roaring::RoaringBitmap;
 
 use crate::likeness::{Changes, SAME_PATCH};
@@ -58,19 +58,19 @@ impl Sending {
     }
 
     /// The same patch in another revision of its series.
-    fn counterpart(&self, other: &Arc<Posting>) -> Option<Self> {
+    fn counterpart(&self, other: &Arc<Posting>, budget: &Budget) -> Option<Self> {
         let (ours, title): (&Member, String) =
             (self.patch(), self.patch().mail().subject.title_words());
         let titles: &[String] = &other.features().titles;
         // Those that have a namesake here are taken.
         let free = || {
             let taken: &[String] = &self.posting.features().titles;
-            other.patches.iter().enumerate().filter(|&(at, _)| !taken.contains(&titles[at]))
+            budget.each(&other.patches).enumerate().filter(|&(at, _)| !taken.contains(&titles[at]))
         };
-        let changes: LazyCell<Changes, _> = LazyCell::new(|| Changes::of([ours.mail()]));
+        let changes: LazyCell<Changes, _> = LazyCell::new(|| Changes::of([ours.mail()], budget));
         let likest = || {
-            let rated =
-                free().map(|(at, patch)| (changes.likeness(&Changes::of([patch.mail()])), at));
+            let rated = free()
+                .map(|(at, patch)| (changes.likeness(&Changes::of([patch.mail()], budget)), at));
             let (likeness, at): (f32, usize) =
                 rated.max_by(|one, other| one.0.total_cmp(&other.0))?;
             (likeness >= SAME_PATCH || (self.posting.total, other.total) == (1, 1)).then_some(at)
@@ -82,18 +82,22 @@ impl Sending {
 }
 
 /// The postings of one patch.
-pub(super) struct Lineage {
+pub(super) struct Lineage<'a> {
+    /// Once its time is up, [`places`](Self::places) and [`titled`](Self::titled) give too few.
+    pub(super) budget: &'a Budget,
     /// Oldest first.
     pub(super) sendings: Vec<Sending>,
     /// Which of them was asked about.
     pub(super) asked: usize,
     pub(super) series: Arc<Series>,
     /// Other work under one of its titles, such as the last release's "update the version".
-    pub(super) namesakes: Vec<Arc<Message>>,
+    /// Each is a date and the words of a title.
+    namesakes: Vec<(u32, String)>,
 }
 
-impl Lineage {
-    pub(super) fn of(research: &Research<'_>, asked: &Sending) -> Result<Self> {
+impl<'a> Lineage<'a> {
+    pub(super) fn of(research: &Research<'a>, asked: &Sending) -> Result<Self> {
+        let budget: &Budget = research.budget;
         let series: Arc<Series> = research.series(&asked.posting)?;
         let postings: Vec<&Arc<Posting>> =
             series.revisions.iter().map(|one| &one.posting).collect();
@@ -104,7 +108,8 @@ impl Lineage {
         for side in [Vec::from_iter(earlier.iter().rev()), Vec::from_iter(later.iter().skip(1))] {
             let mut last: Sending = asked.clone();
             for posting in side {
-                if let Some(found) = last.counterpart(posting) {
+                budget.check_time()?;
+                if let Some(found) = last.counterpart(posting, budget) {
                     sendings.extend(found.patch().carried_from.is_none().then(|| found.clone()));
                     last = found;
                 }
@@ -114,12 +119,20 @@ impl Lineage {
             true => Vec::new(),
             false => add_strays(research, &mut sendings)?,
         };
+        budget.check_time()?;
+        let namesakes = namesakes.iter().map(|one| (one.row.date, one.mail.subject.title_words()));
         let order =
             |one: &Sending| (one.message().row.date, one.posting.version, one.message().row.key);
         sendings.sort_by_key(order);
         sendings.dedup_by_key(|one| one.message().doc);
         let asked: usize = sendings.partition_point(|one| order(one) < order(asked));
-        Ok(Self { asked: asked.min(sendings.len() - 1), sendings, series, namesakes })
+        Ok(Self {
+            asked: asked.min(sendings.len() - 1),
+            sendings,
+            series,
+            namesakes: namesakes.collect(),
+            budget,
+        })
     }
 
     pub(super) fn titles(&self) -> Vec<String> {
@@ -131,7 +144,7 @@ impl Lineage {
     }
 
     pub(super) fn places(&self, is_it: impl Fn(&Sending) -> bool) -> Vec<usize> {
-        let sendings = self.sendings.iter().enumerate();
+        let sendings = self.budget.each(&self.sendings).enumerate();
         sendings.filter(|(_, sending)| is_it(sending)).map(|(place, _)| place).collect()
     }
 
@@ -140,15 +153,14 @@ impl Lineage {
         let mut places: Vec<usize> =
             self.places(|one| one.message().row.date <= date && one.is_titled(title));
         let last: u32 = places.last().map_or(0, |&last| self.sendings[last].message().row.date);
-        let is_newer = |other: &Arc<Message>| {
-            (last..=date).contains(&other.row.date) && other.mail.subject.title_words() == title
-        };
-        places.retain(|_| !self.namesakes.iter().any(is_newer));
+        if self.namesakes.iter().any(|(sent, own)| (last..=date).contains(sent) && own == title) {
+            places.clear();
+        }
         places
     }
 
     /// The lead of a later revision of its series, if that does not have the very same mail.
-    pub(super) fn left_out_of(&self) -> Option<&Arc<Message>> {
+    pub(super) fn left_out_of(&self) -> Result<Option<&Arc<Message>>> {
         let asked: &Sending = &self.sendings[self.asked];
         let is_later = |other: &&Arc<Posting>| {
             other.version > asked.posting.version
@@ -156,18 +168,24 @@ impl Lineage {
         };
         let has_it = |posting: &Posting| posting.member_for(asked.message().doc).is_some();
         // Long series are split and joined, so only the one that revises this says anything of it.
-        let mut later = self.series.revisions.iter().map(|one| &one.posting).filter(is_later);
-        let next: &Posting = later.find(|next| {
-            !has_it(next) && self.series.before(next).is_some_and(|basis| has_it(basis))
-        })?;
-        Some(&next.sent().next()?.message)
+        for next in self.series.revisions.iter().map(|one| &one.posting).filter(is_later) {
+            self.budget.check_time()?;
+            if !has_it(next)
+                && self.series.before(next, self.budget)?.is_some_and(|basis| has_it(basis))
+            {
+                return Ok(next.sent().next().map(|first| &first.message));
+            }
+        }
+        Ok(None)
     }
 }
 
 /// Adds what the same author sent outside the series, and returns the other mail with its titles.
 fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Vec<Arc<Message>>> {
+    let budget: &Budget = research.budget;
     let mut docs: RoaringBitmap = RoaringBitmap::new();
     for sending in sendings.iter() {
+        budget.check_time()?;
         let id: Option<&str> = sending.patch().patch_id();
         let ids = id.map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
         for sign in sending.titles.iter().cloned().map(Lookup::Title).chain(ids) {
@@ -177,14 +195,15 @@ fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Ve
     docs -= sendings.iter().map(|known| known.message().doc.0).collect::<RoaringBitmap>();
     let docs: RoaringBitmap = docs & research.original_submissions()?;
     let mut namesakes: Vec<Arc<Message>> = Vec::new();
-    for message in research.messages(&research.nearest(&sendings[0].posting, docs))? {
+    for message in research.messages(&research.comparable(&sendings[0].posting, docs))? {
+        budget.check_time()?;
         let stray: Member = Member::alone(Arc::clone(&message));
-        let changes: Changes = Changes::of([stray.mail()]);
+        let changes: Changes = Changes::of([stray.mail()], budget);
         let is_same = |known: &Sending| {
             is_same_person(known.patch().author(), stray.author())
-                && changes.likeness(&Changes::of([known.patch().mail()])) >= SAME_PATCH
+                && changes.likeness(&Changes::of([known.patch().mail()], budget)) >= SAME_PATCH
         };
-        let posting: Option<Arc<Posting>> = match sendings.iter().any(is_same) {
+        let posting: Option<Arc<Posting>> = match budget.each(sendings.iter()).any(is_same) {
             true => research.posting(message.doc)?,
             false => None,
         };

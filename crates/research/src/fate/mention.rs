@@ -1,6 +1,5 @@
 //! How later mail names a commit: as what it fixes, reverts or backports, or gives a CVE id.
 
-use foldhash::HashSet;
 use klmcp_mail::{Mail, Subject, Trailer, identifiers};
 
 use super::notice::object_id;
@@ -59,18 +58,15 @@ impl Mention {
         Self { relation, commit, title: subject.title_words(), subject }
     }
 
-    pub(super) fn all(mail: &Mail) -> Vec<Self> {
+    pub(super) fn all(mail: &Mail) -> Box<dyn Iterator<Item = Self> + '_> {
         if mail.is_backport() {
             // Its own Fixes line repeats that of the original.
-            return backport(mail);
+            return Box::new(backport(mail));
         }
         let reverts: Option<Self> = revert(mail);
-        let mut all: Vec<Self> = cves(mail);
-        all.extend(
-            fixes(mail).filter(|fix| reverts.as_ref().is_none_or(|one| one.title != fix.title)),
-        );
-        all.extend(reverts);
-        all
+        let reverted: Option<String> = reverts.as_ref().map(|one| one.title.clone());
+        let fixes = fixes(mail).filter(move |fix| reverted.as_ref() != Some(&fix.title));
+        Box::new(cves(mail).into_iter().flatten().chain(fixes).chain(reverts))
     }
 }
 
@@ -88,17 +84,14 @@ pub(super) fn fixes(mail: &Mail) -> impl Iterator<Item = Mention> {
 }
 
 /// The commits that the prose cites as `commit ID ("TITLE")`.
-pub(super) fn cited(mail: &Mail) -> Vec<(String, Subject)> {
+pub(super) fn cited(mail: &Mail) -> impl Iterator<Item = (String, Subject)> {
     let citation = |rest: &str| {
         let (id, rest): (&str, &str) = rest.trim_start().split_once(char::is_whitespace)?;
         let title: &str = rest.trim_start().strip_prefix("(\"")?.split_once("\")")?.0;
         Some((object_id(id)?, Subject::parse(title)))
     };
     // Either case of the `c` will do.
-    mail.prose_runs()
-        .flat_map(|(_, run)| run.split("ommit ").skip(1))
-        .filter_map(citation)
-        .collect()
+    mail.prose_runs().flat_map(|(_, run)| run.split("ommit ").skip(1)).filter_map(citation)
 }
 
 /// From the first `open` to the last `close`, as a title may hold either.
@@ -123,7 +116,7 @@ fn revert(mail: &Mail) -> Option<Mention> {
         .then(|| Mention::new(Relation::Revert, commit, title.unwrap_or_default()))
 }
 
-fn backport(mail: &Mail) -> Vec<Mention> {
+fn backport(mail: &Mail) -> impl Iterator<Item = Mention> {
     let Subject { title, tags, .. } = &mail.subject;
     let notice: Option<(Stage, &str)> = match title.split_once(' ') {
         Some(("FAILED:" | "WTF:", _)) => Some(Stage::Failed),
@@ -143,8 +136,8 @@ fn backport(mail: &Mail) -> Vec<Mention> {
     let commit: Option<String> =
         mail.upstream_commits.first().cloned().or_else(|| id_after(mail, "\nFrom "));
     let mention =
-        |branch| Mention::new(Relation::Backport { branch, stage }, commit.clone(), named);
-    branches.into_iter().map(mention).collect()
+        move |branch| Mention::new(Relation::Backport { branch, stage }, commit.clone(), named);
+    branches.into_iter().map(mention)
 }
 
 /// `6.1` of `v6.1`, `6.1.y`, `linux-6.1.y` or `6.1-stable`; a range such as `6.12-5.4` whole.
@@ -157,16 +150,14 @@ fn branch(word: &str) -> Option<String> {
 }
 
 /// An announcement is titled `CVE-2024-1234: TITLE`, and gives the fix's id in each tree.
-fn cves(mail: &Mail) -> Vec<Mention> {
+fn cves(mail: &Mail) -> Option<impl Iterator<Item = Mention>> {
     let rejected: Option<&str> = mail.subject.title.strip_prefix("REJECTED: ");
-    let Some((id, title)) = rejected.unwrap_or(&mail.subject.title).split_once(": ") else {
-        return Vec::new();
-    };
+    let (id, title) = rejected.unwrap_or(&mail.subject.title).split_once(": ")?;
     let digits: Option<&str> = id.strip_prefix("CVE-");
     if !digits
         .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'))
     {
-        return Vec::new();
+        return None;
     }
     let lines = mail.prose_runs().flat_map(|(_, run)| run.lines());
     let fixed = lines.filter_map(|line| {
@@ -178,13 +169,16 @@ fn cves(mail: &Mail) -> Vec<Mention> {
     commits.resize(commits.len().max(1), None);
     let relation: Relation =
         Relation::Cve { id: id.to_owned(), is_rejected: rejected.is_some() && !mail.is_reply() };
-    commits.into_iter().rev().map(|commit| Mention::new(relation.clone(), commit, title)).collect()
+    Some(commits.into_iter().rev().map(move |commit| Mention::new(relation.clone(), commit, title)))
 }
 
 /// The title words of each line of a pull request's shortlog, which a mail client may have wrapped.
-pub(super) fn shortlog(pull: &Mail) -> HashSet<String> {
-    let lines: Vec<&str> = pull.prose_runs().flat_map(|(_, run)| run.lines()).collect();
-    let starts = (0..lines.len()).filter(|&at| lines[at].starts_with([' ', '\t', '\u{a0}']));
-    let spans = starts.flat_map(|at| [at..at + 1, at..at + 2]).filter_map(|span| lines.get(span));
-    spans.map(|span| Subject::parse(&span.join(" ")).title_words()).collect()
+pub(super) fn shortlog(pull: &Mail) -> impl Iterator<Item = String> {
+    let lines = || pull.prose_runs().flat_map(|(_, run)| run.lines());
+    let pairs = lines().zip(lines().skip(1).map(Some).chain([None]));
+    let indented = pairs.filter(|(line, _)| line.starts_with([' ', '\t', '\u{a0}']));
+    let titles = indented.flat_map(|(line, next)| {
+        std::iter::once(line.to_owned()).chain(next.map(|next| format!("{line} {next}")))
+    });
+    titles.map(|title| Subject::parse(&title).title_words())
 }

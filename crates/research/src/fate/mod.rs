@@ -20,12 +20,11 @@ mod trees;
 mod verdict;
 mod whole;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::Lookup;
-use klmcp_query_router::{Message, Result, State};
+use klmcp_query_router::{Budget, Message, Result, State};
 use roaring::RoaringBitmap;
 
 pub use chain::{Cause, Sequel};
@@ -33,10 +32,9 @@ pub use commit::Resolved;
 pub use evidence::{Confidence, Evidence, Sign};
 pub use mention::{Relation, Stage};
 pub use prefix::Verdicts;
-pub(crate) use says::Says;
+pub(crate) use {chain::MAX_MENTIONS, says::Says};
 
 use crate::{Posting, Research};
-use chain::Reading;
 use claims::Claims;
 use lineage::{Lineage, Sending};
 use verdict::Outcome;
@@ -69,8 +67,6 @@ pub struct Fate {
     pub parts: Vec<Fate>,
     /// How many more patches the cover letter announces.
     pub absent: usize,
-    /// More mail names it than was read.
-    pub is_truncated: bool,
 }
 
 impl Fate {
@@ -91,30 +87,31 @@ impl Research<'_> {
         if let Some(posting) = self.posting(doc)?.filter(|posting| !posting.patches.is_empty())
             && let Some(cover) = posting.cover.as_ref().filter(|cover| cover.message.doc == doc)
         {
-            let parts: Vec<Fate> = self.states(&posting, 0..posting.patches.len())?;
+            let part = |at: usize| {
+                let fate: Fate = self.state(&posting, at)?;
+                let lists = [&fate.evidence, &fate.history, &fate.reviews].into_iter().flatten();
+                self.memory.grow(size_of::<Fate>() + lists.map(Evidence::bytes).sum::<usize>())?;
+                Ok(fate)
+            };
+            let parts: Vec<Fate> = (0..posting.patches.len()).map(part).collect::<Result<_>>()?;
             return Ok(Some(Fate::of_series(&cover.message, posting.missing().count(), parts)));
         }
         let Some(sending) = self.sending(doc)? else { return Ok(None) };
-        let lineage: Lineage = Lineage::of(self, &sending)?;
+        let lineage: Lineage<'_> = Lineage::of(self, &sending)?;
         let (mut fate, naming): (Fate, RoaringBitmap) = self.judge(&lineage)?;
         fate.reports = self.reports(sending.patch().mail())?;
         fate.culprits = self.culprits(sending.message())?;
         if fate.state == State::Applied && sending.patch().mail().has_patch() {
             let titled = |title: &str, date: u32| !lineage.titled(title, date).is_empty();
-            let (sequels, is_cut): (Vec<Sequel>, bool) =
-                self.sequels(&fate.commits, titled, naming)?;
-            (fate.sequels, fate.is_truncated) = (sequels, fate.is_truncated || is_cut);
+            fate.sequels = self.sequels(&fate.commits, titled, naming)?;
         }
         Ok(Some(fate))
     }
 
-    /// The fates of some patches of a posting, without what came before and after them.
-    fn states(&self, posting: &Arc<Posting>, places: Range<usize>) -> Result<Vec<Fate>> {
-        let state = |at: usize| {
-            self.budget.check_time()?;
-            Ok(self.judge(&Lineage::of(self, &Sending::new(posting, at))?)?.0)
-        };
-        places.map(state).collect()
+    /// The fate of the patch at a place in a posting, without what came before and after it.
+    fn state(&self, posting: &Arc<Posting>, at: usize) -> Result<Fate> {
+        self.budget.check_time()?;
+        Ok(self.judge(&Lineage::of(self, &Sending::new(posting, at))?)?.0)
     }
 
     fn sending(&self, doc: DocId) -> Result<Option<Sending>> {
@@ -140,7 +137,7 @@ impl Research<'_> {
     }
 
     /// Also gives the mail that may name the patch.
-    fn judge(&self, lineage: &Lineage) -> Result<(Fate, RoaringBitmap)> {
+    fn judge(&self, lineage: &Lineage<'_>) -> Result<(Fate, RoaringBitmap)> {
         let asked: &Sending = &lineage.sendings[lineage.asked];
         let mut naming: RoaringBitmap = match asked.patch().mail().is_pull() {
             true => RoaringBitmap::new(),
@@ -148,34 +145,37 @@ impl Research<'_> {
         };
         let mut threads: RoaringBitmap = RoaringBitmap::new();
         for sending in &lineage.sendings {
+            self.budget.check_time()?;
             naming |=
                 self.index().lookup(&Lookup::Linked(sending.patch().mail().message_id.clone()))?;
-            threads |= self.snapshot.thread_of(sending.message().doc)?;
+            if !threads.contains(sending.message().doc.0) {
+                threads |= self.snapshot.thread_of(sending.message().doc)?;
+            }
         }
-        let Reading { mut messages, is_cut } = self.reading(&(&naming - &threads))?;
+        let mut messages: Vec<Arc<Message>> = self.reading(&(&naming - &threads))?;
         messages.extend(self.messages(&threads)?.into_iter().filter(|one| !one.mail.is_patch()));
 
         let Outcome { place, mut proof, undone } =
-            Outcome::of(lineage, Claims::gather(self, lineage, &messages)?);
+            Outcome::of(lineage, Claims::gather(self, lineage, &messages)?)?;
         let mut fate: Fate = Fate {
             patch: Some(Arc::clone(asked.message())),
-            reviews: verdict::reviews(lineage),
+            reviews: verdict::reviews(lineage)?,
             history: undone,
-            is_truncated: is_cut || lineage.series.is_truncated,
             ..Fate::default()
         };
         if place == Some(lineage.asked) {
-            fate.commits = distinct(proof.iter().filter_map(|one| one.commit.as_ref()));
+            fate.commits =
+                distinct(proof.iter().filter_map(|one| one.commit.as_ref()), self.budget)?;
             // A CVE announcement names a commit for each tree.
             let source = |one: &Evidence| one.message.as_ref().map(|message| message.doc);
             proof.dedup_by(|one, before| source(one).is_some() && source(one) == source(before));
             (fate.state, fate.evidence) = (State::Applied, proof);
         } else {
             fate.applied_instead = place.map(|place| Arc::clone(lineage.sendings[place].message()));
-            (fate.state, fate.evidence) = verdict::short_of_applied(self, lineage, &fate);
+            (fate.state, fate.evidence) = verdict::short_of_applied(self, lineage, &fate)?;
         }
         if fate.state != State::Rejected {
-            fate.history.extend(verdict::naks(self, asked));
+            fate.history.extend(verdict::naks(self, asked)?);
         }
         Ok((fate, naming))
     }
@@ -189,28 +189,21 @@ impl Research<'_> {
     ) -> Result<Fate> {
         let commits: Vec<String> = vec![id];
         // With no posting to date it by, a title may be that of another commit.
-        let (sequels, is_truncated) =
-            self.sequels(&commits, |_, _| false, self.naming(titles, 0)?)?;
-        Ok(Fate {
-            state: State::Applied,
-            evidence,
-            commits,
-            sequels,
-            is_truncated,
-            ..Fate::default()
-        })
+        let sequels: Vec<Sequel> = self.sequels(&commits, |_, _| false, self.naming(titles, 0)?)?;
+        Ok(Fate { state: State::Applied, evidence, commits, sequels, ..Fate::default() })
     }
 }
 
 /// Each commit once, in its longest spelling, in the order of their first.
-fn distinct<'a>(ids: impl Iterator<Item = &'a String>) -> Vec<String> {
+fn distinct<'a>(ids: impl Iterator<Item = &'a String>, budget: &Budget) -> Result<Vec<String>> {
     let mut commits: Vec<String> = Vec::new();
     for id in ids {
+        budget.check_time()?;
         match commits.iter_mut().find(|known| mention::is_same_commit(known, id)) {
             Some(known) if known.len() < id.len() => id.clone_into(known),
             Some(_) => {}
             None => commits.push(id.clone()),
         }
     }
-    commits
+    Ok(commits)
 }

@@ -2,6 +2,7 @@
 //! sender, since lists rewrite senders and maintainers send b4's from their own address.
 
 use klmcp_mail::{Mail, Subject, identifiers, is_object_id};
+use klmcp_query_router::Budget;
 
 use super::Sign;
 
@@ -36,12 +37,13 @@ impl Notice {
         Self { sign, tree: tree.map(|tree| tree.trim_end_matches(':').to_owned()), entries }
     }
 
-    pub(super) fn read(mail: &Mail) -> Option<Self> {
+    /// It lacks entries if the time runs out.
+    pub(super) fn read(mail: &Mail, budget: &Budget) -> Option<Self> {
         let lines: Vec<&str> = mail.prose_runs().flat_map(|(_, run)| run.lines()).collect();
         let lines: Vec<&str> =
             lines.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect();
         let readers = [patchwork, summary, pull_request, tip, mm, added, thanks];
-        readers.into_iter().find_map(|read| read(mail, &lines))
+        readers.into_iter().find_map(|read| read(mail, &lines, budget))
     }
 }
 
@@ -55,34 +57,37 @@ fn below<'a, 'b>(lines: &'b [&'a str], opening: &str) -> Option<&'b [&'a str]> {
     Some(&lines[lines.iter().position(|line| line.starts_with(opening))? + 1..])
 }
 
-fn patchwork(_: &Mail, lines: &[&str]) -> Option<Notice> {
+fn patchwork(_: &Mail, lines: &[&str], budget: &Budget) -> Option<Notice> {
     let tree: &str = ["This patch", "This series", "This pull request"]
         .into_iter()
         .find_map(|what| after(lines, what)?.strip_prefix("was applied to "))?;
     let entries: Vec<Entry> =
-        listing(below(lines, "Here is the summary with links")?, |line| line.strip_prefix("- "));
+        listing(below(lines, "Here is the summary with links")?, budget, |line| {
+            line.strip_prefix("- ")
+        });
     Some(Notice::new(Sign::Patchwork, Some(tree), entries))
 }
 
-fn summary(_: &Mail, lines: &[&str]) -> Option<Notice> {
+fn summary(_: &Mail, lines: &[&str], budget: &Budget) -> Option<Notice> {
     let rest: &[&str] = below(lines, "The following patches were marked \"accepted\"")?;
     let titles = rest.iter().filter_map(|line| {
         let labelled =
             ["Patch: ", "Patches: "].into_iter().find_map(|name| line.strip_prefix(name));
         labelled.or(line.starts_with('[').then_some(line))
     });
-    let entries: Vec<Entry> = titles.map(|title| Entry::new(title, None)).collect();
+    let entries: Vec<Entry> =
+        budget.each_cheap(titles).map(|title| Entry::new(title, None)).collect();
     Some(Notice::new(Sign::PatchworkSummary, rest.first().copied(), entries))
 }
 
-fn pull_request(_: &Mail, lines: &[&str]) -> Option<Notice> {
+fn pull_request(_: &Mail, lines: &[&str], _: &Budget) -> Option<Notice> {
     let rest: &[&str] = below(lines, "The pull request you sent on")?;
     let tree: &str = after(rest, "has been merged into")?;
     let commit: Option<String> = rest.iter().find_map(|line| commit_in(line));
     Some(Notice::new(Sign::PullTracker, Some(tree), vec![Entry::new("", commit)]))
 }
 
-fn tip(mail: &Mail, lines: &[&str]) -> Option<Notice> {
+fn tip(mail: &Mail, lines: &[&str], _: &Budget) -> Option<Notice> {
     mail.subject.tags.first().filter(|tag| tag.starts_with("tip:") && !mail.is_reply())?;
     let commit: Option<String> = Some(object_id(after(lines, "Commit-ID:")?)?);
     let tree: Option<&str> = after(lines, "The following commit has been merged into the");
@@ -90,7 +95,7 @@ fn tip(mail: &Mail, lines: &[&str]) -> Option<Notice> {
 }
 
 /// A patch leaves the mm queue when it is given up, but also when it moves on to a stable branch.
-fn mm(mail: &Mail, lines: &[&str]) -> Option<Notice> {
+fn mm(mail: &Mail, lines: &[&str], _: &Budget) -> Option<Notice> {
     let rest: &[&str] =
         below(lines, "The patch titled").or(below(lines, "The quilt patch titled"))?;
     let (title, rest): (&&str, &[&str]) = rest.split_first()?;
@@ -107,7 +112,7 @@ fn mm(mail: &Mail, lines: &[&str]) -> Option<Notice> {
 }
 
 /// `patch "TITLE" added to BRANCH`. The stable queue's notice is worded alike, but is a backport.
-fn added(mail: &Mail, lines: &[&str]) -> Option<Notice> {
+fn added(mail: &Mail, lines: &[&str], _: &Budget) -> Option<Notice> {
     let (title, branch): (&str, &str) =
         mail.subject.title.strip_prefix("patch \"")?.rsplit_once("\" added to ")?;
     below(lines, "This is a note to let you know").filter(|_| !mail.is_reply())?;
@@ -115,8 +120,8 @@ fn added(mail: &Mail, lines: &[&str]) -> Option<Notice> {
 }
 
 /// Maintainers write b4's greeting themselves, so only its list is fixed.
-fn thanks(mail: &Mail, lines: &[&str]) -> Option<Notice> {
-    let mut entries: Vec<Entry> = listing(lines, |line| {
+fn thanks(mail: &Mail, lines: &[&str], budget: &Budget) -> Option<Notice> {
+    let mut entries: Vec<Entry> = listing(lines, budget, |line| {
         let counter: &str = line.strip_prefix('[')?.split_once(']')?.0;
         let (index, total): (&str, &str) = counter.split_once('/')?;
         index.parse::<u32>().and(total.parse::<u32>()).ok().map(|_| line)
@@ -131,7 +136,11 @@ fn thanks(mail: &Mail, lines: &[&str]) -> Option<Notice> {
 }
 
 /// The titles that `title_in` finds, where a line about the commit follows.
-fn listing<'a>(lines: &[&'a str], title_in: fn(&'a str) -> Option<&'a str>) -> Vec<Entry> {
+fn listing<'a>(
+    lines: &[&'a str],
+    budget: &Budget,
+    title_in: fn(&'a str) -> Option<&'a str>,
+) -> Vec<Entry> {
     /// A mail client may have wrapped the title.
     const MOST_LINES: usize = 3;
     let entry = |at: usize| {
@@ -146,7 +155,7 @@ fn listing<'a>(lines: &[&'a str], title_in: fn(&'a str) -> Option<&'a str>) -> V
         }
         None
     };
-    (0..lines.len()).filter_map(entry).collect()
+    budget.each_cheap(0..lines.len()).filter_map(entry).collect()
 }
 
 /// The id in `commit: ID`, or at the end of a URL.

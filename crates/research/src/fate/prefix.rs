@@ -1,12 +1,12 @@
 //! Answers the `applied:` and `state:` terms of a query.
 
 use klmcp_datadir::DocId;
-use klmcp_query_router::{Budget, Error, Fates, Result, Snapshot, State};
+use klmcp_query_router::{Budget, Error, Fates, Result, Snapshot, Verdict};
 
-use super::{Fate, Resolved};
+use super::Resolved;
 use crate::Research;
 
-/// The patches of a series share most of the work. This many keep a search near its deadline.
+/// The patches of a series share most of the work, so this many are judged together.
 const AT_ONCE: usize = 32;
 
 /// What an [`Archive`](klmcp_query_router::Archive) needs for `applied:` and `state:`.
@@ -22,16 +22,23 @@ impl Fates for Verdicts {
         }
     }
 
-    fn states(&self, snapshot: &Snapshot, patch: DocId) -> Result<Vec<(DocId, State)>> {
-        // A search looks at its own clock between candidates, and can resume only there.
-        let budget: Budget = Budget::unlimited();
-        let research: Research<'_> = Research::new(snapshot, &budget);
+    fn states(&self, snapshot: &Snapshot, patch: DocId, budget: &Budget) -> Result<Vec<Verdict>> {
+        let research: Research<'_> = Research::new(snapshot, budget);
         let Some(posting) = research.posting(patch)? else { return Ok(Vec::new()) };
-        let at: usize =
+        let asked: usize =
             posting.patches.iter().position(|one| one.message.doc == patch).unwrap_or(0);
-        let first: usize = at - at % AT_ONCE;
-        let fates: Vec<Fate> =
-            research.states(&posting, first..posting.patches.len().min(first + AT_ONCE))?;
-        Ok(fates.into_iter().filter_map(|fate| Some((fate.patch?.doc, fate.state))).collect())
+        let first: usize = asked - asked % AT_ONCE;
+        let others = (first..posting.patches.len().min(first + AT_ONCE)).filter(|&at| at != asked);
+        let mut verdicts: Vec<Verdict> = Vec::new();
+        // The one that was asked for goes first, so that a search gets on even if the budget ends.
+        for at in std::iter::once(asked).chain(others).filter(|&at| at < posting.patches.len()) {
+            let state = match research.state(&posting, at) {
+                Err(error) if error.is_over_budget() && at != asked => break,
+                fate => fate?.state,
+            };
+            let patch: DocId = posting.patches[at].message.doc;
+            verdicts.push(Verdict { patch, state, caps: budget.cuts().caps().collect() });
+        }
+        Ok(verdicts)
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use klmcp_mail::Mail;
+use klmcp_query_router::Budget;
 
 use super::scope::{Scope, is_numbers, with_ranges};
 use crate::trim::passages;
@@ -51,10 +52,10 @@ fn is_among(word: &str, lists: &[&str]) -> bool {
     lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
 }
 
-/// The verdicts in a mail, in order.
-pub(super) fn statements(mail: &Mail) -> Vec<Statement> {
+/// The verdicts in a mail, in order, until the time is up.
+pub(super) fn statements(mail: &Mail, budget: &Budget) -> impl Iterator<Item = Statement> {
     let paragraphs = passages(mail).flat_map(|passage| passage.words.split("\n\n"));
-    paragraphs.flat_map(sentences).filter_map(Statement::read).collect()
+    budget.each_cheap(paragraphs.flat_map(sentences)).filter_map(Statement::read)
 }
 
 /// A line that is short, as under a trailer or a greeting, also ends a sentence.

@@ -11,7 +11,7 @@ use super::mention::is_same_commit;
 use super::{Evidence, Sign};
 use crate::Research;
 
-pub(super) fn claims(research: &Research<'_>, lineage: &Lineage) -> Result<Vec<Claim>> {
+pub(super) fn claims(research: &Research<'_>, lineage: &Lineage<'_>) -> Result<Vec<Claim>> {
     let mut commits: Vec<TreeCommit> = Vec::new();
     for sending in &lineage.sendings {
         let id = sending.patch().patch_id().map(|id| CommitLookup::PatchId(id.to_owned()));
@@ -19,6 +19,7 @@ pub(super) fn claims(research: &Research<'_>, lineage: &Lineage) -> Result<Vec<C
         for lookup in
             sending.titles.iter().cloned().map(CommitLookup::Title).chain(id).chain([link])
         {
+            research.budget.check_time()?;
             let found: Vec<TreeCommit> = research.snapshot.commits(&lookup)?;
             commits.extend(Vec::from_iter(found.into_iter().filter(|one| !commits.contains(one))));
         }
@@ -27,6 +28,7 @@ pub(super) fn claims(research: &Research<'_>, lineage: &Lineage) -> Result<Vec<C
     commits.sort_by_key(|commit| (!commit.upstream.is_empty(), commit.time));
     let mut claims: Vec<Claim> = Vec::new();
     for commit in commits {
+        research.budget.check_time()?;
         let (sign, mut about): (Sign, Vec<usize>) = postings_of(&commit, research, lineage)?;
         // What is sent after a revert is a new attempt.
         if let Some(revert) =
@@ -53,7 +55,7 @@ pub(super) fn claims(research: &Research<'_>, lineage: &Lineage) -> Result<Vec<C
 fn postings_of(
     commit: &TreeCommit,
     research: &Research<'_>,
-    lineage: &Lineage,
+    lineage: &Lineage<'_>,
 ) -> Result<(Sign, Vec<usize>)> {
     let TreeCommit { time, author, subject, patch_id, links, .. } = commit;
     let title: String = Subject::parse(subject).title_words();

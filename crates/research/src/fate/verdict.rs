@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use klmcp_mail::{Mail, Trailer};
-use klmcp_query_router::{Message, State};
+use klmcp_query_router::{Message, Result, State};
 
 use super::claims::Claim;
 use super::lineage::{Lineage, Sending};
@@ -28,13 +28,16 @@ pub(super) struct Outcome {
 
 impl Outcome {
     /// A patch becomes one commit, so one posting at most is applied: the last that was taken.
-    pub(super) fn of(lineage: &Lineage, claims: Vec<Claim>) -> Self {
+    pub(super) fn of(lineage: &Lineage<'_>, claims: Vec<Claim>) -> Result<Self> {
         let (drops, mut claims): (Vec<Claim>, Vec<Claim>) =
             claims.into_iter().partition(|claim| claim.evidence.sign == Sign::Dropped);
         let mut undone: Vec<Claim> = Vec::new();
         for drop in drops {
             let count: usize = undone.len();
-            undone.extend(claims.extract_if(.., |claim| undoes(&drop, claim)));
+            let is_undone =
+                |claim: &mut Claim| !lineage.budget.is_out_of_time() && undoes(&drop, claim);
+            undone.extend(claims.extract_if(.., is_undone));
+            lineage.budget.check_time()?;
             undone.extend((undone.len() > count).then_some(drop));
         }
         let last_sent: u32 = lineage.sendings.last().map_or(0, |last| last.message().row.date);
@@ -60,7 +63,7 @@ impl Outcome {
         undone.extend(claims);
         undone.retain(|claim| claim.about == [lineage.asked]);
         undone.sort_by_key(|claim| claim.evidence.date());
-        Self { place, proof, undone: undone.into_iter().map(|claim| claim.evidence).collect() }
+        Ok(Self { place, proof, undone: undone.into_iter().map(|claim| claim.evidence).collect() })
     }
 }
 
@@ -85,10 +88,10 @@ fn undoes(drop: &Claim, claim: &Claim) -> bool {
     is_answer(claim)
         && is_theirs
         && taken.row.date < dropped.row.date
-        && claim.about.iter().any(|place| drop.about.contains(place))
+        && claim.about.iter().any(|place| drop.about.binary_search(place).is_ok())
 }
 
-fn choose(lineage: &Lineage, claims: &[Claim]) -> Option<usize> {
+fn choose(lineage: &Lineage<'_>, claims: &[Claim]) -> Option<usize> {
     let of =
         |wanted: fn(Sign) -> bool| claims.iter().filter(move |claim| wanted(claim.evidence.sign));
     let is_notice = |sign: Sign| {
@@ -137,9 +140,9 @@ fn choose(lineage: &Lineage, claims: &[Claim]) -> Option<usize> {
 /// The state of a posting that was not applied, and what shows it.
 pub(super) fn short_of_applied(
     research: &Research<'_>,
-    lineage: &Lineage,
+    lineage: &Lineage<'_>,
     fate: &Fate,
-) -> (State, Vec<Evidence>) {
+) -> Result<(State, Vec<Evidence>)> {
     let sending: &Sending = &lineage.sendings[lineage.asked];
     let is_remark = |reply: &&Arc<Message>| {
         !reply.mail.is_bot() && !is_same_person(&reply.mail.sender, &sending.patch().mail().sender)
@@ -148,59 +151,60 @@ pub(super) fn short_of_applied(
         .iter()
         .map(|next| Evidence::new(Sign::Revision, next.message()));
     let mut successors: Vec<Evidence> = successors.collect();
-    successors.extend(
-        lineage
-            .left_out_of()
-            .filter(|_| successors.is_empty())
-            .map(|lead| Evidence::new(Sign::LeftOut, lead)),
-    );
+    if successors.is_empty() {
+        successors.extend(lineage.left_out_of()?.map(|lead| Evidence::new(Sign::LeftOut, lead)));
+    }
+    if !successors.is_empty() {
+        return Ok((State::Superseded, successors));
+    }
     let is_approval = |review: &&Evidence| {
         let quote: String = review.quote.as_deref().unwrap_or_default().to_lowercase();
         APPROVALS.iter().any(|name| quote.starts_with(name))
     };
-    let replies = sending.replies().map(|(_, reply)| reply).filter(is_remark);
+    let replies =
+        || research.budget.each(sending.replies()).map(|(_, reply)| reply).filter(is_remark);
     let is_in = |known: &[Evidence], reply: &Message| {
         known.iter().flat_map(|one| &one.message).any(|one| one.doc == reply.doc)
     };
-    let remark = |reply: &Arc<Message>| match research.says(reply).notice.is_some() {
-        true if is_in(&fate.history, reply) => Evidence::new(Sign::Reply, reply),
-        true => Evidence::new(Sign::Unlisted, reply),
-        false => Evidence::new(Sign::Reply, reply).quoting(gist(&reply.mail)),
+    let remark = |reply: &Arc<Message>| -> Result<Evidence> {
+        Ok(match research.says(reply)?.notice {
+            Some(_) if is_in(&fate.history, reply) => Evidence::new(Sign::Reply, reply),
+            Some(_) => Evidence::new(Sign::Unlisted, reply),
+            None => Evidence::new(Sign::Reply, reply).quoting(gist(&reply.mail)),
+        })
     };
-    let mut approvals: Vec<Evidence> = fate.reviews.iter().filter(is_approval).cloned().collect();
-    // One review does not answer another person's objection.
-    if !approvals.is_empty() {
-        approvals.extend(replies.clone().filter(|reply| !is_in(&fate.reviews, reply)).map(remark));
+    let naks: Vec<Evidence> = naks(research, sending)?;
+    if !naks.is_empty() {
+        return Ok((State::Rejected, naks));
     }
-    [
-        (State::Superseded, successors),
-        (State::Rejected, naks(research, sending)),
-        (State::Reviewed, approvals),
-        (State::Discussed, replies.map(remark).collect()),
-    ]
-    .into_iter()
-    .find(|(_, evidence)| !evidence.is_empty())
-    .unwrap_or((State::Unanswered, Vec::new()))
+    let mut evidence: Vec<Evidence> = fate.reviews.iter().filter(is_approval).cloned().collect();
+    let is_reviewed: bool = !evidence.is_empty();
+    // One review does not answer another person's objection.
+    for reply in replies().filter(|reply| !is_reviewed || !is_in(&fate.reviews, reply)) {
+        evidence.push(remark(reply)?);
+    }
+    research.budget.check_time()?;
+    let short_of_reviewed = if evidence.is_empty() { State::Unanswered } else { State::Discussed };
+    Ok((if is_reviewed { State::Reviewed } else { short_of_reviewed }, evidence))
 }
 
 /// The NAKs whose senders have not approved since.
-pub(super) fn naks(research: &Research<'_>, sending: &Sending) -> Vec<Evidence> {
+pub(super) fn naks(research: &Research<'_>, sending: &Sending) -> Result<Vec<Evidence>> {
     fn own<'a>(mail: &'a Mail, names: &[&str]) -> Option<&'a Trailer> {
         mail.trailers.iter().find(|Trailer { name, person, .. }| {
             names.contains(&name.as_str())
                 && person.as_ref().is_some_and(|one| is_same_person(one, &mail.sender))
         })
     }
-    let nak = |(answered, reply): (u32, &Arc<Message>)| {
+    let nak = |answered: u32, reply: &Arc<Message>, says: &Says| {
         let mail: &Mail = &reply.mail;
-        let says: Arc<Says> = research.says(reply);
         let mut said = says.statements.iter().filter(|one| one.verb == Verb::Nak);
         let sentence = said
             .find(|one| one.scope.covers(sending.patch().index, answered))
             .map(|one| one.sentence.as_str());
         let words: &str =
             own(mail, &NAKS).map(|trailer| &mail.text[trailer.span.clone()]).or(sentence)?;
-        let is_withdrawn: bool = sending.replies().any(|(_, later)| {
+        let is_withdrawn: bool = research.budget.each(sending.replies()).any(|(_, later)| {
             later.row.date >= reply.row.date
                 && is_same_person(&later.mail.sender, &mail.sender)
                 && own(&later.mail, &APPROVALS).is_some()
@@ -209,13 +213,17 @@ pub(super) fn naks(research: &Research<'_>, sending: &Sending) -> Vec<Evidence> 
         (!is_withdrawn && !is_own && !mail.is_bot())
             .then(|| Evidence::new(Sign::Nak, reply).quoting(Some(words)))
     };
-    sending.replies().filter_map(nak).collect()
+    let mut naks: Vec<Evidence> = Vec::new();
+    for (answered, reply) in sending.replies() {
+        naks.extend(nak(answered, reply, &*research.says(reply)?));
+    }
+    research.budget.check_time().map(|()| naks)
 }
 
 /// The reviews, acks and tests that a posting has, from replies or in its own text.
-pub(super) fn reviews(lineage: &Lineage) -> Vec<Evidence> {
+pub(super) fn reviews(lineage: &Lineage<'_>) -> Result<Vec<Evidence>> {
     let sending: &Sending = &lineage.sendings[lineage.asked];
-    let given = lineage.series.credits(&sending.posting, sending.patch());
+    let given = lineage.series.credits(&sending.posting, sending.patch(), lineage.budget)?;
     let given = given.into_iter().map(|credit| (credit.trailer, credit.reply));
     let carried =
         sending.patch().mail().trailers.iter().map(|trailer| (trailer, sending.message()));
@@ -226,5 +234,7 @@ pub(super) fn reviews(lineage: &Lineage) -> Vec<Evidence> {
         Evidence::new(Sign::Review, message)
             .quoting(Some(&format!("{}: {}", trailer.name, trailer.value)))
     };
-    given.chain(carried).filter(is_review).map(review).collect()
+    let reviews =
+        lineage.budget.each_cheap(given.chain(carried)).filter(is_review).map(review).collect();
+    lineage.budget.check_time().map(|()| reviews)
 }

@@ -1,5 +1,6 @@
 //! The fate of a series, from those of its patches.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use klmcp_query_router::{Message, State};
@@ -21,22 +22,13 @@ impl Fate {
         let telling = parts.iter().filter(|part| {
             part.state <= state && (part.state == State::Applied) == (state == State::Applied)
         });
+        let mut seen = BTreeSet::new();
         for one in telling.filter_map(|part| part.evidence.first()) {
-            let doc = |one: &Evidence| one.message.as_ref().map(|message| message.doc);
-            if evidence.iter().all(|known| (known.sign, doc(known)) != (one.sign, doc(one))) {
+            if seen.insert((one.sign, one.message.as_ref().map(|message| message.doc))) {
                 evidence.push(Evidence { commit: None, ..one.clone() });
             }
         }
         evidence.sort_by_key(|one| one.sign);
-        let is_truncated: bool = parts.iter().any(|part| part.is_truncated);
-        Self {
-            patch: Some(Arc::clone(cover)),
-            state,
-            evidence,
-            parts,
-            absent,
-            is_truncated,
-            ..Self::default()
-        }
+        Self { patch: Some(Arc::clone(cover)), state, evidence, parts, absent, ..Self::default() }
     }
 }

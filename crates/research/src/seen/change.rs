@@ -1,9 +1,11 @@
 //! How alike two diffs are: by patch-id, else by the rare lines that they share.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use klmcp_mail::{FileDiff, Mail};
 use klmcp_metadata::{CommitRole, Lookup};
-use klmcp_query_router::{Message, Result, Snapshot};
+use klmcp_query_router::{Budget, Message, Result, Snapshot};
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
@@ -48,13 +50,18 @@ pub(super) struct Probes<'a> {
 }
 
 impl<'a> Probes<'a> {
-    pub(super) fn new(Change(mail): &'a Change, snapshot: &Snapshot) -> Result<Self> {
+    pub(super) fn new(
+        Change(mail): &'a Change,
+        snapshot: &Snapshot,
+        budget: &Budget,
+    ) -> Result<Self> {
         let mut lines: Vec<&str> = spread(&telling(mail, &['+', '-']), MOST_PROBES);
         let changed: usize = lines.len();
         if changed > 0 {
             lines.extend(spread(&telling(mail, &[' ']), MOST_PROBES - changed));
         }
         let clue = |line: &&str| -> Result<Clue> {
+            budget.check_time()?;
             let holders: RoaringBitmap = snapshot.maybe_with_code(needle(line))?;
             Ok(Clue { weight: rarity(&holders, snapshot), holders, is_optional: false })
         };
@@ -70,9 +77,9 @@ impl<'a> Probes<'a> {
             lines,
             clues,
             changed,
-            changes: Changes::of([&**mail]),
+            changes: Changes::of([&**mail], budget),
             files: file_names(mail).collect(),
-            same_patch_id: mail.patch_ids().into_iter().map(posted).union()?,
+            same_patch_id: budget.each(mail.patch_ids()).map(posted).union()?,
         })
     }
 }
@@ -92,11 +99,11 @@ impl Sought for Probes<'_> {
         Ok(self.same_patch_id.clone())
     }
 
-    fn compare(&self, message: Message) -> Option<Sighting> {
+    fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
         // For each of our lines, where the mail has it first.
         let mut offsets: Vec<Option<usize>> = vec![None; self.lines.len()];
-        for (offset, line) in mail.diff_lines() {
+        for (offset, line) in budget.each_cheap(mail.diff_lines()) {
             if let Some(&place) = self.places.get(&squeezed(line)) {
                 offsets[place].get_or_insert(offset);
             }
@@ -110,7 +117,7 @@ impl Sought for Probes<'_> {
             let held = self.clues.iter().zip(&offsets).filter(|(_, offset)| offset.is_some());
             let ours: f32 = held.map(|(clue, _)| clue.weight).sum::<f32>()
                 / self.clues.iter().map(|clue| clue.weight).sum::<f32>();
-            let whole: f32 = self.changes.likeness(&Changes::of([mail]));
+            let whole: f32 = self.changes.likeness(&Changes::of([mail], budget));
             let is_same_file: bool =
                 self.files.is_empty() || file_names(mail).any(|name| self.files.contains(name));
             let score: f32 = ours

@@ -1,5 +1,7 @@
 //! A crash, as far as two builds of a kernel agree on it.
 
+use klmcp_query_router::Budget;
+
 use super::{BugKind, trace};
 
 /// One report of the kernel's, without all that differs between two builds.
@@ -41,7 +43,7 @@ impl Crash {
     /// assert!(crashes[0].functions().eq(["lark_put", "sys_close"]));
     /// ```
     pub fn all_in(text: &str) -> Vec<Self> {
-        trace::crashes([(0, text)])
+        trace::crashes([(0, text)], &Budget::unlimited())
     }
 
     /// Its functions, innermost first, stack by stack.

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use klmcp_mail::{Mail, Subject, Trailer, message_id_from_url};
 use klmcp_metadata::{Direction, Kind, Lookup, Role};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::{Cap, Message, Result};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::{Seen, Sighting};
 use crate::Research;
+use crate::fate::MAX_MENTIONS;
 
-/// Of the patches with one sign, the newest so many are read. The others are earlier revisions.
-const MOST_READ: usize = 50;
 /// A mail that names more of syzbot's bugs is a digest.
 const MOST_SYZBOT_IDS: usize = 4;
 
@@ -76,7 +75,7 @@ impl Research<'_> {
         let id: &String = &report.mail.message_id;
         if report.mail.is_patch() {
             // What links to a patch or answers it is its next revision, or its neighbour.
-            add(FixSign::CarriesTrace, Arc::new(report.clone()));
+            add(FixSign::CarriesTrace, Arc::clone(&sighting.message));
         } else if !report.mail.is_cover() {
             for id in self.opening_of(report)?.into_iter().chain([id]) {
                 for patch in self.patches(&Lookup::Linked(id.clone()))? {
@@ -93,8 +92,9 @@ impl Research<'_> {
             }
         }
         for patch in seen.close_patches.iter().filter(|_| sighting.is_close) {
-            add(FixSign::CarriesTrace, Arc::new(patch.clone()));
+            add(FixSign::CarriesTrace, Arc::clone(patch));
         }
+        self.budget.check_time()?;
         Ok(by_title(found))
     }
 
@@ -136,7 +136,10 @@ impl Research<'_> {
         let all: RoaringBitmap = self.submissions(self.index().lookup(lookup)?)?;
         let originals: RoaringBitmap = self.originals(all.clone())?;
         let docs: &RoaringBitmap = if originals.is_empty() { &all } else { &originals };
-        let newest: RoaringBitmap = self.first(MOST_READ, Direction::Newest, docs);
+        let newest: RoaringBitmap = self.first(MAX_MENTIONS, Direction::Newest, docs);
+        if newest.len() < docs.len() {
+            self.budget.cut(Cap::Mentions, None);
+        }
         let mut patches: Vec<Arc<Message>> = self.messages(&newest)?;
         patches.retain(|message| message.mail.is_patch());
         Ok(patches)

@@ -16,6 +16,7 @@ mod stacks;
 mod trace;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use klmcp_query_router::{Message, Result};
 
@@ -33,12 +34,12 @@ use crate::Research;
 pub struct Seen {
     /// One for each thread, the best first.
     pub sightings: Vec<Sighting>,
-    /// How many mails that could have been among them were left unread at the cap on work.
+    /// How many mails that could have been among them were left unread at the cap on work or memory.
     pub unread: usize,
     /// The highest score that any of those could have.
     pub best_unread: f32,
     /// Every patch that was read and is close, whichever its thread.
-    close_patches: Vec<Message>,
+    close_patches: Vec<Arc<Message>>,
 }
 
 /// A mail that is like what was sought.
@@ -46,7 +47,7 @@ pub struct Seen {
 #[non_exhaustive]
 pub struct Sighting {
     /// The mail.
-    pub message: Message,
+    pub message: Arc<Message>,
     /// From 0 to 1; for a thread, that of its best mail.
     pub score: f32,
     /// Whether it is likely to be the same bug or change, and not only to pass through the same code.
@@ -64,12 +65,12 @@ pub struct Sighting {
 impl Research<'_> {
     /// The `limit` threads, of any year, whose traces are most like `crash`.
     pub fn seen_crash(&self, crash: &Crash, limit: usize) -> Result<Seen> {
-        self.rank(&stacks::Stacks::new(crash, self.snapshot)?, limit)
+        self.rank(&stacks::Stacks::new(crash, self.snapshot, self.budget)?, limit)
     }
 
     /// The `limit` threads, of any year, whose diffs are most like `change`.
     pub fn seen_change(&self, change: &Change, limit: usize) -> Result<Seen> {
-        self.rank(&change::Probes::new(change, self.snapshot)?, limit)
+        self.rank(&change::Probes::new(change, self.snapshot, self.budget)?, limit)
     }
 }
 

@@ -1,11 +1,12 @@
 //! Reads the mail that may be most alike, and stops when no other could be among the best.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use klmcp_datadir::DocId;
-use klmcp_metadata::{Row, ThreadId};
-use klmcp_query_router::{Message, Result, Snapshot};
+use klmcp_metadata::{CiteKey, Row, ThreadId};
+use klmcp_query_router::{Budget, Error, Message, Result, Snapshot};
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
@@ -17,7 +18,7 @@ const LEAST_SCORE: f32 = 0.2;
 /// From here on, it may be [close](Sighting::is_close).
 pub(super) const CLOSE_SCORE: f32 = 0.6;
 /// The cap on work: so many mails are read at most.
-const MOST_READ: usize = 2000;
+const MAX_READ: usize = 2000;
 const BATCH: usize = 32;
 
 /// A frame or a line, and the mail that may hold it.
@@ -42,8 +43,9 @@ pub(super) trait Sought: Sync {
     fn likeliest(&self, snapshot: &Snapshot) -> Result<RoaringBitmap>;
 
     /// Mail that is no suspect must score no more than the weight of the clues that it holds, as a share of
-    /// that and the weight of those that it should hold and does not.
-    fn compare(&self, message: Message) -> Option<Sighting>;
+    /// that and the weight of those that it should hold and does not. Once the time is up, no
+    /// result holds.
+    fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting>;
 }
 
 /// How much it says that two mails share what `holders` have: its inverse document frequency.
@@ -53,46 +55,80 @@ pub(super) fn rarity(holders: &RoaringBitmap, snapshot: &Snapshot) -> f32 {
     (2.0 + snapshot.metadata().live().len() as f32 / (holders.len() as f32 + FEW)).ln()
 }
 
-impl Research<'_> {
-    pub(super) fn rank<S: Sought>(&self, sought: &S, limit: usize) -> Result<Seen> {
-        let mut queue: Vec<(f32, Row, u32)> = Vec::new();
-        for (id, bound) in bounds(sought) {
-            queue.push((bound, self.index().row(DocId(id))?, id));
-        }
-        let likeliest: RoaringBitmap = match queue.len() > MOST_READ {
-            true => sought.likeliest(self.snapshot)?,
-            false => RoaringBitmap::new(),
-        };
-        // Floats that are not negative are in the order of their bits.
-        queue.sort_by_cached_key(|&(bound, row, id)| {
-            Reverse((bound.to_bits(), likeliest.contains(id), row.date, row.key))
-        });
+/// A mail's place in the queue: the greatest is read first. Floats that are not negative are in the
+/// order of their bits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Queued {
+    bound_bits: u32,
+    is_likeliest: bool,
+    date: u32,
+    key: CiteKey,
+    id: u32,
+}
 
-        let mut threads: HashMap<ThreadId, Vec<Sighting>> = HashMap::default();
-        let mut left: &[(f32, Row, u32)] = &queue;
-        loop {
-            // All that is close is read, since it may fix what is shown.
-            let needed: f32 = (last_score(&threads, limit) * S::AS_GOOD).min(CLOSE_SCORE);
-            let worthy: usize = left.partition_point(|&(bound, ..)| bound >= needed);
-            let room: usize = MOST_READ - (queue.len() - left.len());
-            let (batch, rest): (&[_], &[_]) = left.split_at(worthy.min(room).min(BATCH));
-            if batch.is_empty() {
-                let best_unread: f32 = left[..worthy].first().map_or(0.0, |&(bound, ..)| bound);
-                return Ok(Seen { unread: worthy, best_unread, ..best::<S>(threads, limit) });
-            }
-            left = rest;
-            let docs: RoaringBitmap = batch.iter().map(|&(.., id)| id).collect();
-            let read = self.snapshot.messages(&docs, self.budget)?.into_par_iter();
-            let found: Vec<Sighting> = read.filter_map(|message| sought.compare(message)).collect();
-            for sighting in found.into_iter().filter(|sighting| sighting.score >= LEAST_SCORE) {
-                threads.entry(sighting.message.row.thread).or_default().push(sighting);
-            }
-        }
+impl Queued {
+    fn bound(&self) -> f32 {
+        f32::from_bits(self.bound_bits)
     }
 }
 
-/// The highest score that each mail could have, for all that could reach [`LEAST_SCORE`].
-fn bounds(sought: &impl Sought) -> HashMap<u32, f32> {
+impl Research<'_> {
+    pub(super) fn rank<S: Sought>(&self, sought: &S, limit: usize) -> Result<Seen> {
+        let budget: &Budget = self.budget;
+        let bounds: HashMap<u32, f32> = bounds(sought, budget);
+        let likeliest: RoaringBitmap = if bounds.len() > MAX_READ {
+            sought.likeliest(self.snapshot)?
+        } else {
+            RoaringBitmap::new()
+        };
+        let mut queue: Vec<Queued> = Vec::with_capacity(bounds.len());
+        for (id, bound) in budget.each_cheap(bounds) {
+            let Row { date, key, .. } = self.index().row(DocId(id))?;
+            let is_likeliest: bool = likeliest.contains(id);
+            queue.push(Queued { bound_bits: bound.to_bits(), is_likeliest, date, key, id });
+        }
+        budget.check_time()?;
+        // The queue may be much of the archive, so only what can be read is sorted.
+        if queue.len() > MAX_READ {
+            queue.select_nth_unstable_by_key(MAX_READ, |&one| Reverse(one));
+        }
+        let readable: usize = queue.len().min(MAX_READ);
+        queue[..readable].sort_unstable_by_key(|&one| Reverse(one));
+
+        let mut threads: HashMap<ThreadId, Vec<Sighting>> = HashMap::default();
+        let (mut read, mut batch_size): (usize, usize) = (0, BATCH);
+        let needed: f32 = loop {
+            // All that is close is read, since it may fix what is shown.
+            let needed: f32 = (last_score(&threads, limit) * S::AS_GOOD).min(CLOSE_SCORE);
+            let worthy = queue[read..readable].iter().take_while(|one| one.bound() >= needed);
+            let docs: RoaringBitmap = worthy.take(batch_size).map(|one| one.id).collect();
+            let messages: Vec<Message> = match self.snapshot.messages(&docs, budget) {
+                Ok(messages) if messages.is_empty() => break needed,
+                Err(Error::OutOfMemory { .. }) if batch_size > 1 => {
+                    batch_size = 1;
+                    continue;
+                }
+                // What is left counts as unread, as at the cap on work.
+                Err(Error::OutOfMemory { .. }) if read > 0 => break needed,
+                messages => messages?,
+            };
+            read += messages.len();
+            let compare = |message: Message| sought.compare(Arc::new(message), budget);
+            let found: Vec<Sighting> = messages.into_par_iter().filter_map(compare).collect();
+            budget.check_time()?;
+            for sighting in found.into_iter().filter(|sighting| sighting.score >= LEAST_SCORE) {
+                threads.entry(sighting.message.row.thread).or_default().push(sighting);
+            }
+        };
+        let unread = || queue[read..].iter().map(Queued::bound).filter(|&bound| bound >= needed);
+        let best_unread: f32 = unread().fold(0.0, f32::max);
+        Ok(Seen { unread: unread().count(), best_unread, ..best::<S>(threads, limit) })
+    }
+}
+
+/// The highest score that each mail could have, for all that could reach [`LEAST_SCORE`]. Some are
+/// missing if the time runs out.
+fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
     let due = |clue: &Clue| if clue.is_optional { 0.0 } else { clue.weight };
     let all_due: f32 = sought.clues().iter().map(due).sum();
     // The slack keeps rounding from putting a bound below its score.
@@ -110,12 +146,12 @@ fn bounds(sought: &impl Sought) -> HashMap<u32, f32> {
 
     let mut held: HashMap<u32, (f32, f32)> = HashMap::default();
     for clue in clues {
-        for id in &clue.holders & &listed {
+        for id in budget.each_cheap(&clue.holders & &listed) {
             let sum: &mut (f32, f32) = held.entry(id).or_default();
             *sum = (sum.0 + clue.weight, sum.1 + due(clue));
         }
     }
-    let bounds = held.into_iter().map(|(id, sum)| (id, bound(sum).min(1.0)));
+    let bounds = budget.each_cheap(held).map(|(id, sum)| (id, bound(sum).min(1.0)));
     let suspects = sought.suspects().iter().map(|id| (id, 1.0));
     bounds.filter(|&(_, bound)| bound >= LEAST_SCORE).chain(suspects).collect()
 }
@@ -133,11 +169,11 @@ fn last_score(threads: &HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> f32 {
 
 fn best<S: Sought>(threads: HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> Seen {
     let age = |sighting: &Sighting| (sighting.message.row.date, sighting.message.row.key);
-    let mut close_patches: Vec<Message> = Vec::new();
+    let mut close_patches: Vec<Arc<Message>> = Vec::new();
     let mut sightings: Vec<Sighting> = Vec::new();
     for thread in threads.into_values() {
         let close = thread.iter().filter(|one| one.is_close && one.message.mail.is_patch());
-        close_patches.extend(close.map(|one| one.message.clone()));
+        close_patches.extend(close.map(|one| Arc::clone(&one.message)));
         let score: f32 = top_score(&thread);
         let is_close: bool = thread.iter().any(|one| one.is_close && one.score == score);
         let as_good = thread

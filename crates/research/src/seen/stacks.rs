@@ -1,9 +1,11 @@
 //! How alike two crashes are: by kind, and by the rare frames that they share, in order.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use klmcp_mail::Mail;
 use klmcp_metadata::{Index, Kind, Lookup};
-use klmcp_query_router::{Message, Result, Snapshot};
+use klmcp_query_router::{Budget, Message, Result, Snapshot};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::crash::Frame;
@@ -41,7 +43,7 @@ pub(super) struct Stacks<'a> {
 }
 
 impl<'a> Stacks<'a> {
-    pub(super) fn new(crash: &'a Crash, snapshot: &Snapshot) -> Result<Self> {
+    pub(super) fn new(crash: &'a Crash, snapshot: &Snapshot, budget: &Budget) -> Result<Self> {
         let mut kept: Vec<usize> = (0..crash.frames.len()).collect();
         kept.sort_by(|&one, &other| {
             prominence(&crash.frames[other]).total_cmp(&prominence(&crash.frames[one]))
@@ -53,6 +55,7 @@ impl<'a> Stacks<'a> {
         let is_all_inline: bool = frames.iter().all(|frame| frame.is_inline);
         let mut clues: Vec<Clue> = Vec::new();
         for frame in &frames {
+            budget.check_time()?;
             let spellings = frame::spellings(&frame.name).into_iter();
             let holders: RoaringBitmap =
                 spellings.map(|word| snapshot.with_word_in_prose(&word)).union()?;
@@ -131,14 +134,14 @@ impl Sought for Stacks<'_> {
         ["trace", "backtrace"].into_iter().map(|word| snapshot.with_word_in_prose(word)).union()
     }
 
-    fn compare(&self, message: Message) -> Option<Sighting> {
+    fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
         let crashes: Vec<Crash> = match self.orphans.contains(message.doc.0) {
-            true => Crash::all_in(&mail.text),
-            false => trace::crashes(mail.prose_runs()),
+            true => trace::crashes([(0, mail.text.as_str())], budget),
+            false => trace::crashes(mail.prose_runs(), budget),
         };
         // Of equals, `max_by` takes the last.
-        let compared = crashes.iter().rev().filter(|crash| crash.has_stack());
+        let compared = budget.each_cheap(crashes.iter().rev()).filter(|crash| crash.has_stack());
         let (crash, (score, is_close, places)) = compared
             .map(|crash| (crash, self.likeness(crash)))
             .filter(|(_, (.., places))| !places.is_empty())

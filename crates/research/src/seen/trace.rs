@@ -1,6 +1,7 @@
 //! Finds the crashes in a log or a mail. It is pure, and takes time in proportion to the text.
 
 use foldhash::HashSet;
+use klmcp_query_router::Budget;
 
 use super::crash::Frame;
 use super::frame::{self, Named};
@@ -47,16 +48,23 @@ enum Part {
     Unrelated,
 }
 
-/// The crashes in runs of whole lines, each with its offset.
-pub(super) fn crashes<'a>(runs: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<Crash> {
+/// The crashes in runs of whole lines, each with its offset. Some are missing if the time runs out.
+pub(super) fn crashes<'a>(
+    runs: impl IntoIterator<Item = (usize, &'a str)>,
+    budget: &Budget,
+) -> Vec<Crash> {
     let mut reader: Reader<'a> = Reader::default();
     let mut above: &str = "";
-    for (mut start, run) in runs {
-        for line in run.split_inclusive('\n') {
-            reader.line += 1;
-            reader.read(start, line, above);
-            (start, above) = (start + line.len(), line);
-        }
+    let lines = runs.into_iter().flat_map(|(start, run)| {
+        let with_start = |end: &mut usize, line: &'a str| {
+            Some((std::mem::replace(end, *end + line.len()), line))
+        };
+        run.split_inclusive('\n').scan(start, with_start)
+    });
+    for (start, line) in budget.each_cheap(lines) {
+        reader.line += 1;
+        reader.read(start, line, above);
+        above = line;
     }
     reader.close();
     reader.crashes

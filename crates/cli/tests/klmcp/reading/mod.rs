@@ -3,11 +3,15 @@
 mod activity;
 mod bounds;
 mod builders;
+mod caps;
+mod costly;
 mod cursors;
+mod deadlines;
 mod fate;
 mod grouping;
 mod ids;
 mod maintainers;
+mod memory;
 mod message;
 mod patch;
 mod patch_diff;

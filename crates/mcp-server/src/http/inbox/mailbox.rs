@@ -1,5 +1,6 @@
 //! A reply's mail as mboxrd, made one piece at a time.
 
+use std::collections::VecDeque;
 use std::io::Write;
 use std::sync::Arc;
 use std::vec::IntoIter;
@@ -16,6 +17,8 @@ use crate::{ErrorCode, ToolError};
 /// A piece ends with the mail that brings it to this size, before compression. Most threads are one
 /// piece, and it is made well within a cheap call's allowance.
 const PIECE_BYTES: usize = 512 << 10;
+/// A step compresses no more than this, so that one huge mail cannot keep a thread after a hang-up.
+const MAX_ZIPPED_BYTES: usize = 4 << 20;
 /// The default level takes twice the time, to save little.
 const LEVEL: Compression = Compression::new(3);
 
@@ -24,6 +27,10 @@ pub(super) struct Mailbox {
     snapshot: Arc<Snapshot>,
     list: Option<String>,
     docs: IntoIter<DocId>,
+    /// What the last piece had no room for.
+    unsent: VecDeque<u8>,
+    /// The mail that it ends with.
+    last: Option<DocId>,
     /// One stream for all pieces, so that none but the last ends a valid file.
     gzip: Option<GzEncoder<Vec<u8>>>,
 }
@@ -37,24 +44,42 @@ impl Mailbox {
     pub(super) fn new(snapshot: Arc<Snapshot>, question: &Question, docs: Vec<DocId>) -> Self {
         let is_zipped: bool = matches!(question.wanted, Wanted::Thread(_) | Wanted::Search(_));
         let gzip: Option<GzEncoder<Vec<u8>>> = is_zipped.then(|| GzEncoder::new(Vec::new(), LEVEL));
-        Self { snapshot, list: question.list.clone(), docs: docs.into_iter(), gzip }
+        Self {
+            snapshot,
+            list: question.list.clone(),
+            docs: docs.into_iter(),
+            unsent: VecDeque::new(),
+            last: None,
+            gzip,
+        }
     }
 
     /// The mail is that of the snapshot which the reply began with. But a download can take long,
     /// and fails rather than send what `newest` no longer has.
     pub(super) fn next_piece(mut self, newest: &Snapshot) -> Result<Piece, ToolError> {
         let mut text: Vec<u8> = Vec::new();
-        while text.len() < PIECE_BYTES
+        if let Some(doc) = self.last.filter(|_| !self.unsent.is_empty()) {
+            self.check_is_held(doc, newest)?;
+        }
+        while self.unsent.is_empty()
+            && text.len() < PIECE_BYTES
             && let Some(doc) = self.docs.next()
         {
             self.check_is_held(doc, newest)?;
+            self.last = Some(doc);
             let raw: Option<Vec<u8>> = match &self.list {
                 Some(list) => self.snapshot.raw_on(doc, list)?,
                 None => Some(self.snapshot.raw(doc)?),
             };
             text.append(&mut raw.map(|raw| klmcp_mail::mboxrd(&raw)).unwrap_or_default());
         }
-        let is_last: bool = self.docs.len() == 0;
+        if self.gzip.is_some() && text.len() > MAX_ZIPPED_BYTES {
+            self.unsent = std::mem::take(&mut text).into();
+        }
+        if !self.unsent.is_empty() {
+            text.extend(self.unsent.drain(..self.unsent.len().min(MAX_ZIPPED_BYTES)));
+        }
+        let is_last: bool = self.docs.len() == 0 && self.unsent.is_empty();
         let bytes: Vec<u8> = match &mut self.gzip {
             Some(gzip) => compress(gzip, &text, is_last)
                 .map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?,

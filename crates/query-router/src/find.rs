@@ -1,0 +1,70 @@
+//! Finds words in a text of any length, within a budget.
+
+use std::ops::Range;
+
+use klmcp_bm25::Text;
+
+use crate::{Budget, Result};
+
+/// The longest term. A phrase may be compared in full at each word of a text.
+pub(crate) const MAX_TERM_WORDS: usize = 512;
+/// So a longer text is searched in windows of this size, which overlap by the longest phrase.
+const WINDOW_BYTES: usize = 32 << 10;
+
+/// The first match of `text` in `run`.
+pub(crate) fn find(text: &Text, run: &str, budget: &Budget) -> Result<Option<Range<usize>>> {
+    if run.len() <= WINDOW_BYTES {
+        return Ok(text.find(run));
+    }
+    budget.check_time()?;
+    if !text.is_phrase() {
+        return Ok(text.find(run));
+    }
+    let mut window: Vec<usize> = Vec::new();
+    let search = |start: usize, end: usize| {
+        text.find(&run[start..end]).map(|found| start + found.start..start + found.end)
+    };
+    for (start, word) in klmcp_bm25::words(run) {
+        window.push(start);
+        if window.len() > 4 * MAX_TERM_WORDS && start - window[0] > WINDOW_BYTES {
+            if let Some(found) = search(window[0], start + word.len()) {
+                return Ok(Some(found));
+            }
+            budget.check_time()?;
+            window.drain(..window.len() - MAX_TERM_WORDS);
+        }
+    }
+    Ok(window.first().and_then(|&start| search(start, run.len())))
+}
+
+/// The first match of `text` in any of `runs`, which come with their offsets.
+pub(crate) fn find_in_runs<'a>(
+    text: &Text,
+    runs: impl Iterator<Item = (usize, &'a str)>,
+    budget: &Budget,
+) -> Result<Option<Range<usize>>> {
+    let mut unchecked: usize = 0;
+    for (offset, run) in runs {
+        if let Some(found) = find(text, run, budget)? {
+            return Ok(Some(offset + found.start..offset + found.end));
+        }
+        unchecked += run.len();
+        if unchecked > WINDOW_BYTES {
+            unchecked = 0;
+            budget.check_time()?;
+        }
+    }
+    Ok(None)
+}
+
+#[test]
+fn a_phrase_is_found_wherever_the_windows_end() {
+    let phrase = Text::parse("use after free").unwrap();
+    for words in (16_380..16_390).chain([0, 100_000]) {
+        let run = "a ".repeat(words) + "use after\nfree " + &"b ".repeat(20_000);
+        assert_eq!(find(&phrase, &run, &Budget::unlimited()).unwrap(), phrase.find(&run));
+    }
+    let run = "use ".repeat(100_000);
+    assert_eq!(find(&phrase, &run, &Budget::unlimited()).unwrap(), None);
+    assert!(find(&phrase, &run, &Budget::checks(5)).is_err());
+}
