@@ -17,13 +17,27 @@ pub(crate) fn find(text: &Text, run: &str, budget: &Budget) -> Result<Option<Ran
         return Ok(text.find(run));
     }
     budget.check_time()?;
-    if !text.is_phrase() {
-        return Ok(text.find(run));
-    }
-    let mut window: Vec<usize> = Vec::new();
     let search = |start: usize, end: usize| {
         text.find(&run[start..end]).map(|found| start + found.start..start + found.end)
     };
+    if !text.is_phrase() {
+        // An address spans several words, so these windows end at white space. A CVE id may span that.
+        let space_from = |at: usize| {
+            let rest: &[u8] = run.as_bytes().get(at..).unwrap_or_default();
+            rest.iter().position(u8::is_ascii_whitespace).map_or(run.len(), |space| at + space)
+        };
+        let mut start: usize = 0;
+        while start < run.len() {
+            let next: usize = space_from(start + WINDOW_BYTES);
+            if let Some(found) = search(start, space_from(next + WINDOW_BYTES / 8)) {
+                return Ok(Some(found));
+            }
+            budget.check_time()?;
+            start = next;
+        }
+        return Ok(None);
+    }
+    let mut window: Vec<usize> = Vec::new();
     for (start, word) in klmcp_bm25::words(run) {
         window.push(start);
         if window.len() > 4 * MAX_TERM_WORDS && start - window[0] > WINDOW_BYTES {
@@ -58,13 +72,16 @@ pub(crate) fn find_in_runs<'a>(
 }
 
 #[test]
-fn a_phrase_is_found_wherever_the_windows_end() {
-    let phrase = Text::parse("use after free").unwrap();
-    for words in (16_380..16_390).chain([0, 100_000]) {
-        let run = "a ".repeat(words) + "use after\nfree " + &"b ".repeat(20_000);
-        assert_eq!(find(&phrase, &run, &Budget::unlimited()).unwrap(), phrase.find(&run));
+fn a_term_is_found_wherever_the_windows_end() {
+    for typed in ["use after free", "CVE-2024-1234", "free"] {
+        let text = Text::parse(typed).unwrap();
+        for words in (16_380..16_390).chain([0, 100_000]) {
+            let run = "a ".repeat(words) + "cve 2024 1234 use after\nfree " + &"b ".repeat(20_000);
+            let found = find(&text, &run, &Budget::unlimited()).unwrap();
+            assert!(found.is_some() && found == text.find(&run), "{typed} after {words}");
+        }
+        let run = "use ".repeat(100_000);
+        assert_eq!(find(&text, &run, &Budget::unlimited()).unwrap(), None);
+        assert!(find(&text, &run, &Budget::checks(5)).is_err());
     }
-    let run = "use ".repeat(100_000);
-    assert_eq!(find(&phrase, &run, &Budget::unlimited()).unwrap(), None);
-    assert!(find(&phrase, &run, &Budget::checks(5)).is_err());
 }

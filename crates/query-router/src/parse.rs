@@ -9,8 +9,10 @@ use crate::{Budget, Cap, Message, Reservation, Result, Snapshot};
 /// One real mail in five thousand is larger.
 pub(crate) const LARGE_MAIL_BYTES: usize = 1 << 20;
 /// A capped budget reads so much of one mail.
-const MAX_MAIL_BYTES: usize = 16 << 20;
-const MAX_MAIL_LINES: usize = 400_000;
+const MAX_MAIL_BYTES: usize = 12 << 20;
+const MAX_MAIL_LINES: usize = 300_000;
+/// Trailers and hunks have an `@`, and cost many times what other lines do.
+const MAX_AT_SIGN_LINES: usize = 50_000;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 /// What a small string takes beside its text.
 const STRING_BYTES: usize = 40;
@@ -77,7 +79,7 @@ fn header(raw: &[u8]) -> &[u8] {
 
 /// As much of a mail as the caps allow.
 fn capped(raw: &[u8]) -> &[u8] {
-    if raw.len() <= MAX_MAIL_LINES {
+    if raw.len() <= 2 * MAX_AT_SIGN_LINES {
         return raw;
     }
     let raw: &[u8] = &raw[..raw.len().min(MAX_MAIL_BYTES)];
@@ -86,6 +88,11 @@ fn capped(raw: &[u8]) -> &[u8] {
     }
     let end: u8 = if raw.contains(&b'\n') { b'\n' } else { b'\r' };
     let lines = raw.split_inclusive(|&byte| byte == end).take(MAX_MAIL_LINES);
+    let mut at_sign_lines: usize = 0;
+    let lines = lines.take_while(|line| {
+        at_sign_lines += usize::from(line.contains(&b'@'));
+        at_sign_lines <= MAX_AT_SIGN_LINES
+    });
     &raw[..lines.map(<[u8]>::len).sum()]
 }
 

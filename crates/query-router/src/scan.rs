@@ -109,8 +109,9 @@ impl<'a> Scan<'a> {
         if cuts.is_empty() { Ok(self.matching) } else { Err(Error::Incomplete(cuts)) }
     }
 
-    /// For as many of `docs` as the budget allows, whether they match.
-    pub(crate) fn sift(&mut self, docs: &[DocId]) -> Result<Prefix<bool>> {
+    /// For as many of `docs` as `budget` allows, whether they match.
+    pub(crate) fn sift(&mut self, docs: &[DocId], budget: &'a Budget) -> Result<Prefix<bool>> {
+        self.budget = budget;
         let Prefix { done, stopped_by } = self.decide(docs)?;
         Ok(Prefix { done: done.iter().map(Option::is_some).collect(), stopped_by })
     }

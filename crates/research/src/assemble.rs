@@ -35,7 +35,7 @@ pub(crate) fn postings(
 ) -> Result<Vec<Posting>> {
     let mut drafts: Vec<Draft<'_>> = Vec::new();
     let mut draft_of: Vec<Option<usize>> = vec![None; thread.nodes.len()];
-    for (at, Node { message, parent, .. }) in thread.nodes.iter().enumerate() {
+    for (at, Node { message, parent, .. }) in budget.each_cheap(&thread.nodes).enumerate() {
         let Some(message) = message.as_deref().filter(|message| !message.mail.is_bot()) else {
             continue;
         };

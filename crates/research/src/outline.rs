@@ -38,8 +38,7 @@ impl<'a, T: Send> Outline<'a, T> {
             summaries.extend(summary.map(|summary| (message.doc, summary)));
             messages.push(message);
         }
-        budget.check_time()?;
-        Ok(Self { thread: Thread::new(messages), snapshot, budget, summarize, summaries })
+        Ok(Self { thread: Thread::new(messages, budget)?, snapshot, budget, summarize, summaries })
     }
 
     /// The summary of a message, if that is at hand.

@@ -102,9 +102,10 @@ impl<'a> Research<'a> {
         let mut read: RefMut<'_, HashMap<DocId, Arc<Message>>> = self.messages.borrow_mut();
         let unread: RoaringBitmap =
             docs.iter().filter(|&id| !read.contains_key(&DocId(id))).collect();
-        for message in self.snapshot.messages(&unread, self.budget)? {
+        for message in self.budget.each_cheap(self.snapshot.messages(&unread, self.budget)?) {
             read.insert(message.doc, Arc::new(message));
         }
+        self.budget.check_time()?;
         Ok(docs.iter().filter_map(|id| read.get(&DocId(id)).cloned()).collect())
     }
 
@@ -126,19 +127,21 @@ impl<'a> Research<'a> {
             false => &unread - self.mere_discussion()?,
         };
         let (budget, memory) = (self.budget, &self.memory);
-        let assembled = |(id, thread): (ThreadId, Thread)| {
+        let assembled = |thread: Result<(ThreadId, Thread)>| {
+            let (id, thread) = thread?;
             memory.grow(thread.bytes())?;
             Ok((id, assemble::postings(&thread, budget, memory)?, thread))
         };
-        let threads = Thread::all(self.with_ancestors(wanted, &unread)?).map(assembled);
+        let threads = Thread::all(self.with_ancestors(wanted, &unread)?, budget).map(assembled);
         for (id, postings, thread) in threads.collect::<Result<Vec<_>>>()? {
-            for posting in postings.into_iter().map(Arc::new) {
+            for posting in budget.each_cheap(postings).map(Arc::new) {
                 let docs = posting
                     .sent()
                     .flat_map(Member::discussion)
                     .map(|message| (message.doc, Arc::clone(&posting)));
                 self.in_thread.borrow_mut().extend(docs);
             }
+            budget.check_time()?;
             self.threads.borrow_mut().insert(id, Arc::new(thread));
         }
         Ok(())
@@ -156,7 +159,9 @@ impl<'a> Research<'a> {
         while !docs.is_empty() {
             unread -= &docs;
             let read: Vec<Arc<Message>> = self.messages(&std::mem::take(&mut docs))?;
-            held.extend(read.iter().map(|message| message.mail.message_id.clone()));
+            held.extend(
+                self.budget.each_cheap(&read).map(|message| message.mail.message_id.clone()),
+            );
             let answering = read.iter().filter(|_| !unread.is_empty());
             for id in self.budget.each_cheap(answering.flat_map(|message| &message.mail.references))
             {

@@ -22,9 +22,10 @@ impl Research<'_> {
         let reviews: RoaringBitmap = (signed & &threads) - self.submissions(threads.clone())?;
 
         let mut postings: Vec<Arc<Posting>> = Vec::new();
-        let read = Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?);
+        let read =
+            Thread::all(self.with_ancestors(reviews | covers | patches, &threads)?, self.budget);
         let (budget, memory) = (self.budget, &self.memory);
-        let assembled = read.map(|(_, thread)| assemble::postings(&thread, budget, memory));
+        let assembled = read.map(|thread| assemble::postings(&thread?.1, budget, memory));
         for posting in assembled.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             budget.check_time()?;
             // Its cover may be in another thread, which only whole postings can tell.

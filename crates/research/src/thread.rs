@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use klmcp_datadir::DocId;
 use klmcp_metadata::ThreadId;
-use klmcp_query_router::Message;
+use klmcp_query_router::{Budget, Message, Result};
 use rayon::prelude::*;
 
 /// The messages of a thread in reading order: each is followed by its replies, oldest first.
@@ -34,20 +34,25 @@ impl Thread {
     /// The threads that `messages` are in, each made of these messages alone.
     pub(crate) fn all(
         messages: Vec<Arc<Message>>,
-    ) -> impl ParallelIterator<Item = (ThreadId, Self)> {
+        budget: &Budget,
+    ) -> impl ParallelIterator<Item = Result<(ThreadId, Self)>> {
         let mut threads: HashMap<ThreadId, Vec<Arc<Message>>> = HashMap::default();
         for message in messages {
             threads.entry(message.row.thread).or_default().push(message);
         }
-        Vec::from_iter(threads).into_par_iter().map(|(id, messages)| (id, Self::new(messages)))
+        Vec::from_iter(threads)
+            .into_par_iter()
+            .map(|(id, messages)| Ok((id, Self::new(messages, budget)?)))
     }
 
-    pub(crate) fn new(mut messages: Vec<Arc<Message>>) -> Self {
+    pub(crate) fn new(mut messages: Vec<Arc<Message>>, budget: &Budget) -> Result<Self> {
+        budget.check_time()?;
         // git send-email may give several patches one second.
-        messages
-            .sort_by_key(|message| (message.row.date, message.mail.subject.index, message.row.key));
+        messages.sort_by_cached_key(|message| {
+            (message.row.date, message.mail.subject.index, message.row.key)
+        });
         let mut forest: Forest<'_> = Forest::default();
-        for message in &messages {
+        for message in budget.each_cheap(&messages) {
             let node: usize = forest.add(&message.mail.message_id, Some(message));
             message
                 .mail
@@ -55,8 +60,9 @@ impl Thread {
                 .iter()
                 .for_each(|id| forest.by_id.entry(id).or_default().push(node));
         }
+        budget.check_time()?;
         let mut absent: Vec<(usize, &Message)> = Vec::new();
-        for (node, message) in messages.iter().enumerate() {
+        for (node, message) in budget.each_cheap(&messages).enumerate() {
             if let Some(id) = &message.mail.parent {
                 let parent: usize = forest.find_or_add(id, node);
                 forest.adopt(parent, node);
@@ -65,7 +71,7 @@ impl Thread {
         }
         // Only its replies' References tell where an absent mail belongs. Their order is often
         // wrong, so they come last and never overrule an In-Reply-To.
-        for (node, reply) in absent {
+        for (node, reply) in budget.each_cheap(absent) {
             let earlier: &[String] =
                 reply.mail.references.split_last().map_or(&[], |(_, earlier)| earlier);
             let held: Option<&String> = earlier.iter().rfind(|id| {
@@ -76,7 +82,8 @@ impl Thread {
                 forest.adopt(parent, node);
             }
         }
-        Self { nodes: forest.flatten() }
+        budget.check_time()?;
+        Ok(Self { nodes: forest.flatten() })
     }
 
     /// About the memory that it takes beside its mail, with what it takes to build it.

@@ -220,7 +220,7 @@ fn explain(
     }
     if seen.unread > 0 {
         common.note(format!(
-            "the cap on work or memory left {} mails unread that could score up to {:.2}, so a better match may \
+            "the cap on work left {} mails unread that could score up to {:.2}, so a better match may \
              be missing; give more of the trace or diff, or narrow it down with lore_search",
             seen.unread, seen.best_unread
         ));

@@ -125,7 +125,7 @@ impl Snapshot {
             Some(_) => budget.without_work_cap(),
         };
         let (matching, stop): (RoaringBitmap, Option<u32>) =
-            self.count_share(&matches, &docs, tally.as_mut(), &for_share)?;
+            self.count_share(&matches, &docs, tally.as_mut(), budget, &for_share)?;
         if page.given > 0 && stop.is_some() {
             return Err(Error::OutOfTime);
         }
@@ -153,23 +153,25 @@ impl Snapshot {
         Ok(counts)
     }
 
-    /// The matches among `docs`, up to the id at which the budget ran out, if it did.
+    /// The matches among `docs`, up to the id at which `for_share` ran out, if it did.
     fn count_share(
         &self,
         matches: &Matches<'_>,
         docs: &RoaringBitmap,
         mut tally: Option<&mut Tally<'_>>,
         budget: &Budget,
+        for_share: &Budget,
     ) -> Result<(RoaringBitmap, Option<u32>)> {
         let mut slow: RoaringBitmap = docs - &matches.sure;
         tally.iter().for_each(|tally| slow |= &tally.doubtful);
         let mut scan: Scan<'_> = Scan::new(self, matches, docs, budget);
         let mut size: usize = FIRST_BATCH;
         let first: Option<u32> = slow.min();
-        // The first batch is never refused, so every call gets somewhere.
-        while !slow.is_empty() && (size == FIRST_BATCH || !budget.is_spent()) {
+        // The first batch is never refused, and has all of `budget`, so that a call gets somewhere.
+        while !slow.is_empty() && (size == FIRST_BATCH || !for_share.is_spent()) {
             let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
-            let mut sifted: Prefix<bool> = scan.sift(&batch)?;
+            let mut sifted: Prefix<bool> =
+                scan.sift(&batch, if size == FIRST_BATCH { budget } else { for_share })?;
             if let Some(tally) = &mut tally {
                 sifted = tally.read(&batch, sifted)?;
             }

@@ -110,13 +110,15 @@ fn a_notice_behind_many_mails_that_name_its_commit() {
 
 #[test]
 fn a_mail_that_is_larger_than_a_call_reads() {
-    let huge = patch("huge", "PATCH", 0, "cache").text("\n".repeat(400_000) + "the last words");
+    let huge = patch("huge", "PATCH", 0, "cache").text("\n".repeat(300_000) + "the last words");
     let tools = Tools::of(&[huge]);
     let phrase = query("b:\"the last words\"");
     assert_cut(&tools.call("lore_search", &phrase), "only its start");
     assert_cut(&tools.call("lore_message", &about("huge")), "only its start");
     let capped = Budget::unlimited().capped();
     assert_eq!(tools.within(&capped, "lore_patch", &about("huge")), Err(ErrorCode::TooLarge));
+    let trailers = Tools::of(&[mail("acks").text("@\n".repeat(50_001))]);
+    assert_cut(&trailers.call("lore_message", &about("acks")), "only its start");
     // The terminal reads all of it.
     assert_eq!(tools.archive.run(&["count", "b:\"the last words\" rt:all"]).stdout.trim(), "1");
 }
