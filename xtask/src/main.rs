@@ -3,6 +3,7 @@
 mod b4;
 mod bench;
 mod corpus;
+mod costly;
 mod docs;
 mod fate;
 mod flood;
@@ -54,6 +55,8 @@ enum Job {
     Bench(bench::Options),
     /// Measure searches over HTTP while another client floods the server with scans
     Flood(flood::Options),
+    /// Put every tool to costly mail, and check that it keeps its deadline and its cap on memory
+    Costly(costly::Options),
     /// Fuzz the parsers for panics, hangs and runaway memory
     Fuzz(fuzz::Options),
     /// Make a mirror many times as large, of new mail in the same shapes
@@ -90,6 +93,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Klmcp(arguments) => return Ok(forward(&["klmcp"], arguments)),
         Job::B4(options) => b4::compare(&options)?,
         Job::Bench(options) => bench::run(&options)?,
+        Job::Costly(options) => costly::run(&options)?,
         Job::Docs(options) => docs::write(&options)?,
         Job::Fate(options) => fate::run(&options)?,
         Job::Flood(options) => flood::run(&options)?,
