@@ -22,7 +22,7 @@ pub struct ShardNotes {
 /// One state of one repository. Two states of the same repository can be put in order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceStamp {
-    /// A hash of the repository's path. The path itself is private, and generations are published.
+    /// A hash of its folder's path, inode and age. The path is private, and generations are published.
     pub id: String,
     /// When its branch last moved, in Unix milliseconds.
     pub changed: i64,

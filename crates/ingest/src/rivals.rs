@@ -1,6 +1,7 @@
 //! A list's inbox decides what the text of a mail is. A file of that list may be from before an
 //! edit, so its copy may not say more than the inbox's, whichever of the two comes first.
 
+use foldhash::{HashMap, HashSet};
 use klmcp_mail::Mail;
 use klmcp_store::{NewCopy, StoredCopy};
 use rayon::prelude::*;
@@ -27,16 +28,26 @@ pub(crate) fn settle(
     batch: &mut Batch,
     parsed: &mut Vec<Parsed>,
 ) -> Result<Vec<String>> {
-    let new = || batch.copies.par_iter().zip(&parsed[..]);
-    if batch.copies.iter().all(|copy| copy.place.epoch != FILE_EPOCH) {
-        let found = new().map(|(copy, parsed)| contradicted_by(before, list, copy, &parsed.mail));
+    let is_from_files = batch.copies.iter().any(|copy| copy.place.epoch == FILE_EPOCH);
+    // Each id once, as thousands of mails may share one.
+    let ids: HashSet<&str> = parsed.iter().map(|parsed| parsed.mail.message_id.as_str()).collect();
+    let rivals = Vec::from_iter(ids).into_par_iter().map(|id| {
+        let mut copies = before.copies_with_id(list, id)?;
+        copies.retain(|copy| (copy.place.epoch == FILE_EPOCH) != is_from_files);
+        Ok((id, copies))
+    });
+    let rivals: HashMap<&str, Vec<StoredCopy<'_>>> = rivals.collect::<Result<_>>()?;
+    let rivals_of = |parsed: &Parsed| &rivals[parsed.mail.message_id.as_str()];
+
+    let new = batch.copies.par_iter().zip(&parsed[..]);
+    if !is_from_files {
+        let found = new.map(|(copy, new)| contradicted(before, rivals_of(new), copy, &new.mail));
         for StoredCopy { blob, place, .. } in found.collect::<Result<Vec<_>>>()?.concat() {
             batch.removals.push((blob, place));
         }
         return Ok(Vec::new());
     }
-
-    let found = new().map(|(copy, parsed)| excess_of(before, list, copy, &parsed.mail));
+    let found = new.map(|(copy, new)| excess_of(before, rivals_of(new), copy, &new.mail));
     let excesses: Vec<Excess> = found.collect::<Result<_>>()?;
     let with_other_text = parsed.iter().zip(&excesses).filter(|(_, it)| **it == Excess::Text);
     let ids = with_other_text.map(|(parsed, _)| parsed.mail.message_id.clone()).collect();
@@ -50,35 +61,36 @@ fn keep_agreeing<T>(items: &mut Vec<T>, excesses: &[Excess]) {
     items.retain(|_| excesses.next() == Some(&Excess::Nothing));
 }
 
-/// The stored copies from files that say more than the inbox's new `copy`.
-fn contradicted_by<'a>(
-    before: &'a Before,
-    list: &str,
+/// Those of the stored copies from `files` that say more than the inbox's new `copy`.
+fn contradicted<'a>(
+    before: &Before,
+    files: &[StoredCopy<'a>],
     copy: &NewCopy,
     mail: &Mail,
 ) -> Result<Vec<StoredCopy<'a>>> {
     let mut found = Vec::new();
     let mut reader = before.store.reader();
-    for stored in before.copies_with_id(list, &mail.message_id)? {
-        if stored.place.epoch == FILE_EPOCH && stored.blob != copy.blob {
-            let raw = reader.skim(stored.id)?;
-            if excess((raw, &Mail::parse(raw)), (&copy.raw, mail)) > Some(Excess::Nothing) {
-                found.push(stored);
-            }
+    for stored in files.iter().filter(|stored| stored.blob != copy.blob) {
+        let raw = reader.skim(stored.id)?;
+        if excess((raw, &Mail::parse(raw)), (&copy.raw, mail)) > Some(Excess::Nothing) {
+            found.push(*stored);
         }
     }
     Ok(found)
 }
 
-/// What a file's new `copy` has beyond the inbox's copy that is most like it.
-fn excess_of(before: &Before, list: &str, copy: &NewCopy, mail: &Mail) -> Result<Excess> {
+/// What a file's new `copy` has beyond that of the stored copies in the `inbox` that is most like it.
+fn excess_of(
+    before: &Before,
+    inbox: &[StoredCopy<'_>],
+    copy: &NewCopy,
+    mail: &Mail,
+) -> Result<Excess> {
     let mut excesses = Vec::new();
     let mut reader = before.store.reader();
-    for stored in before.copies_with_id(list, &mail.message_id)? {
-        if stored.place.epoch != FILE_EPOCH {
-            let raw = reader.skim(stored.id)?;
-            excesses.extend(excess((&copy.raw, mail), (raw, &Mail::parse(raw))));
-        }
+    for stored in inbox {
+        let raw = reader.skim(stored.id)?;
+        excesses.extend(excess((&copy.raw, mail), (raw, &Mail::parse(raw))));
     }
     Ok(excesses.into_iter().min().unwrap_or(Excess::Nothing))
 }

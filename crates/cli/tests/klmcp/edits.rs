@@ -87,16 +87,24 @@ fn a_stale_mirror_of_the_same_length_does_not_undo_an_edit() {
 }
 
 #[test]
-fn nor_does_an_old_backup_that_is_put_in_the_mirrors_place() {
-    let archive = TestArchive::new();
-    let shard = edited_upstream(&archive);
-    archive.ingest();
-    std::fs::remove_dir_all(&shard.path).unwrap();
-    std::fs::rename(archive.scratch("stale.git"), &shard.path).unwrap();
-    let refs = File::open(shard.path.join("packed-refs")).unwrap();
-    refs.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    assert!(matches!(only_problem(archive.try_ingest().unwrap()), Error::UnknownOrder { .. }));
-    check_edited(&archive);
+fn nor_does_an_old_copy_that_is_put_in_the_mirrors_place_or_restored_into_it() {
+    for is_restored in [false, true] {
+        let archive = TestArchive::new();
+        let mut shard = edited_upstream(&archive);
+        archive.ingest();
+        if is_restored {
+            shard.edit(&edited(), &private());
+            let branch = File::open(shard.path.join("refs/heads/master")).unwrap();
+            branch.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        } else {
+            std::fs::remove_dir_all(&shard.path).unwrap();
+            std::fs::rename(archive.scratch("stale.git"), &shard.path).unwrap();
+            let refs = File::open(shard.path.join("packed-refs")).unwrap();
+            refs.set_modified(SystemTime::now()).unwrap();
+        }
+        assert!(matches!(only_problem(archive.try_ingest().unwrap()), Error::UnknownOrder { .. }));
+        check_edited(&archive);
+    }
 }
 
 #[test]

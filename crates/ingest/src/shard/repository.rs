@@ -3,7 +3,9 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
@@ -173,11 +175,21 @@ impl Repository {
         let folder = folder.canonicalize().map_err(klmcp_datadir::Error::io(folder))?;
         let branch = self.git.head_name().ok().flatten().map(|name| name.to_string());
         let files = [branch.as_deref().unwrap_or("HEAD"), "refs/heads/master", "packed-refs"];
-        let written = |file: &&str| fs::metadata(folder.join(file)).ok()?.modified().ok();
-        let latest = files.iter().filter_map(written).max();
-        let changed = latest.and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default();
-        let id = ObjectId::from(git::hash(folder.as_os_str().as_bytes())?.0);
-        Ok(SourceStamp { id: id.to_string(), changed: changed.as_millisecond() })
+        let millisecond =
+            |time: SystemTime| Timestamp::try_from(time).ok().map(Timestamp::as_millisecond);
+        let written =
+            |file: &&str| millisecond(fs::metadata(folder.join(file)).ok()?.modified().ok()?);
+        // Another copy that is put in its place is another repository. It may get the same inode,
+        // and not every system knows a folder's age.
+        let found = fs::metadata(&folder).map_err(klmcp_datadir::Error::io(&folder))?;
+        let created = found.created().ok().and_then(millisecond).unwrap_or(0);
+        let name =
+            [folder.as_os_str().as_bytes(), &found.ino().to_le_bytes(), &created.to_le_bytes()]
+                .concat();
+        Ok(SourceStamp {
+            id: ObjectId::from(git::hash(&name)?.0).to_string(),
+            changed: files.iter().filter_map(written).max().unwrap_or(0),
+        })
     }
 
     /// `None` for an empty repository.

@@ -91,7 +91,7 @@ impl Source {
     }
 
     /// Says whether a shard is a later state of the copy that was last ingested, for a caller that
-    /// fetched both. By default it is if it has the same path, and its branch has moved since.
+    /// fetched both. By default it is if it is the same folder, and its branch has moved since.
     pub fn same_source(mut self, is_same_source: bool) -> Self {
         if let Content::Shard { shard, .. } = &mut self.content {
             shard.is_same_source = Some(is_same_source);
