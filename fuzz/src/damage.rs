@@ -1,10 +1,9 @@
 //! Damages a file, and mends its frame or checksum so that the damage gets to a reader.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use klmcp_datadir::{FileWriter, Format};
+use klmcp_datadir::{FileReader, FileWriter, Generation};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -13,24 +12,34 @@ pub(crate) type Edit = [u8; 7];
 
 /// Writes the container `sound` to `path` with `edits`. Its parts are its sections, so that a small
 /// one is hit as often as a large one, and lastly the whole file.
-pub(crate) fn container(sound: &[u8], edits: &[Edit], path: &Path) {
-    let (body, tail): (&[u8], &[u8; 16]) = sound.split_last_chunk().expect("a container");
-    let contents: &[u8] = &body[u64::from_le_bytes(tail.as_chunks().0[0]) as usize..];
-    let contents: BTreeMap<String, (usize, usize)> =
-        serde_json::from_slice(contents).expect("a table of contents");
-    let edits_of = |part: usize| edits_of(edits, part, contents.len() + 1);
+///
+/// Edited sections get a new frame, with checksums that hold. Otherwise the file keeps the frame of
+/// the fixture, which has none, so that edits to the table of sections get to its parser.
+pub(crate) fn container(sound: &FileReader, edits: &[Edit], path: &Path) {
+    let names: Vec<&str> = sound.section_names().collect();
+    let edits_of = |part: usize| edits_of(edits, part, names.len() + 1);
 
-    let header: &[[u8; 4]] = sound.as_chunks().0;
-    let format: Format = Format::new(header[1], u32::from_le_bytes(header[2]));
-    let mut file: FileWriter = FileWriter::create(path, format).expect("a new file");
-    for (part, (name, &(start, end))) in contents.iter().enumerate() {
-        file.section(name, &edited(&sound[start..end], edits_of(part))).expect("room for it");
+    let mut whole: Vec<u8> = sound.bytes().to_vec();
+    if edits_of(names.len()).count() < edits.len() {
+        let mut file = FileWriter::create(path, sound.format()).expect("a new file");
+        for (part, name) in names.iter().enumerate() {
+            let section = sound.section(name).expect("the fixture is sound");
+            file.section(name, &edited(&section, edits_of(part))).expect("room for it");
+        }
+        file.finish().expect("room for it");
+        whole = fs::read(path).expect("it was just written");
     }
-    file.finish().expect("room for it");
-    if edits_of(contents.len()).next().is_some() {
-        let whole: Vec<u8> = fs::read(path).expect("it was just written");
-        fs::write(path, edited(&whole, edits_of(contents.len()))).expect("room for it");
+    fs::write(path, edited(&whole, edits_of(names.len()))).expect("room for it");
+}
+
+/// Writes `generation` to `path`, with the size and checksum that the file `damaged` has now.
+pub(crate) fn vouch_for(damaged: &Path, mut generation: Generation, path: &Path) {
+    let bytes: Vec<u8> = fs::read(damaged).expect("it was just written");
+    for file in generation.files.iter_mut().filter(|file| damaged.ends_with(&file.name)) {
+        file.size = bytes.len() as u64;
+        file.sha256 = data_encoding::HEXLOWER.encode(&Sha256::digest(&bytes));
     }
+    fs::write(path, generation.to_json().expect("it was read from JSON")).expect("room for it");
 }
 
 /// Writes the generation file `sound` to `path` with `edits`. Its parts are its lines.

@@ -5,7 +5,7 @@ use std::panic;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use klmcp_datadir::{DataDir, Generation};
+use klmcp_datadir::{DataDir, FileReader, Generation};
 use klmcp_query_router::Budget;
 use klmcp_server::{ErrorCode, Service};
 use klmcp_store::Redactions;
@@ -20,15 +20,14 @@ const GENERATION: &str = "generation.json";
 /// A copy of the fixture, which is sound between inputs.
 struct Scratch {
     folder: TempDir,
+    generation: Generation,
     files: Vec<(PathBuf, Vec<u8>)>,
 }
 
 static COPY: LazyLock<Scratch> = LazyLock::new(|| {
     let (fixture, folder): (DataDir, TempDir) =
         (DataDir::new(FIXTURE), TempDir::new().expect("a temporary folder"));
-    let mut generation: Generation = fixture.generation().expect("the fixture opens");
-    // Else a file that has shrunk would be refused for that, and never be read.
-    generation.files.iter_mut().for_each(|file| file.size = 0);
+    let generation: Generation = fixture.generation().expect("the fixture opens");
     let names = generation.files.iter().map(|file| Path::new(file.tier.name()).join(&file.name));
     // Only a merge reads Parquet, and it checks the file's checksum first.
     let names = names.filter(|name| name.extension().is_some_and(|found| found != "parquet"));
@@ -44,7 +43,7 @@ static COPY: LazyLock<Scratch> = LazyLock::new(|| {
     panic::set_hook(Box::new(|panic| {
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string();
     }));
-    Scratch { files: files.expect("the fixture is copied"), folder }
+    Scratch { files: files.expect("the fixture is copied"), folder, generation }
 });
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -58,9 +57,14 @@ pub fn index(input: &[u8]) {
         let (path, sound): &(PathBuf, Vec<u8>) = &copy.files[usize::from(file) % copy.files.len()];
         let edits: &[Edit] = edits.as_chunks().0;
         fs::remove_file(path).expect("the file is there");
-        match path.ends_with(GENERATION) {
-            true => damage::generation(sound, edits, path),
-            false => damage::container(sound, edits, path),
+        if path.ends_with(GENERATION) {
+            damage::generation(sound, edits, path);
+        } else {
+            let name: &Path = path.strip_prefix(copy.folder.path()).expect("it is in the copy");
+            let original = FileReader::open_any(&Path::new(FIXTURE).join(name));
+            damage::container(&original.expect("the fixture opens"), edits, path);
+            // Else the file would be refused for its size or checksum, and never be read.
+            damage::vouch_for(path, copy.generation.clone(), &copy.folder.path().join(GENERATION));
         }
         let failure: Option<ErrorCode> = read(copy.folder.path(), path, calls::chosen(call));
         fs::write(path, sound).expect("room for it");

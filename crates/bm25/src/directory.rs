@@ -1,15 +1,20 @@
 //! Shows tantivy the sections of a mapped segment as a directory that cannot be changed.
 
 use std::io;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use klmcp_datadir::{Bytes, FileReader};
+use klmcp_datadir::{Bytes, FileReader, Paged};
 use stable_deref_trait::StableDeref;
-use tantivy::Directory;
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{FileHandle, OwnedBytes, WatchCallback, WatchHandle, WritePtr};
+use tantivy::{Directory, HasLen};
+
+/// The extension of tantivy's term dictionaries.
+pub(crate) const DICTIONARY: &str = ".term";
+/// Longer than any footer or header that tantivy reads around a dictionary.
+pub(crate) const MAX_FRAMING_BYTES: usize = 1024;
 
 /// The section that holds one of tantivy's files.
 pub(crate) fn section_name(file: &Path) -> String {
@@ -20,18 +25,17 @@ pub(crate) fn section_name(file: &Path) -> String {
 pub(crate) struct Sections(pub(crate) FileReader);
 
 impl Sections {
-    fn read(&self, path: &Path) -> Result<Bytes, OpenReadError> {
+    fn open(&self, path: &Path) -> Result<Section, OpenReadError> {
         if !self.exists(path)? {
             return Err(OpenReadError::FileDoesNotExist(path.to_owned()));
         }
-        (self.0.section(&section_name(path)))
-            .map_err(|cause| OpenReadError::wrap_io_error(io::Error::other(cause), path.to_owned()))
+        Section::open(&self.0, &section_name(path)).map_err(|cause| unreadable(path, cause))
     }
 }
 
 impl Directory for Sections {
     fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
-        Ok(Arc::new(OwnedBytes::new(Mapped(self.read(path)?))))
+        Ok(Arc::new(self.open(path)?))
     }
 
     fn exists(&self, path: &Path) -> Result<bool, OpenReadError> {
@@ -40,7 +44,7 @@ impl Directory for Sections {
     }
 
     fn atomic_read(&self, path: &Path) -> Result<Vec<u8>, OpenReadError> {
-        Ok(self.read(path)?.to_vec())
+        Ok(self.open(path)?.pages.all().map_err(|cause| unreadable(path, cause))?.to_vec())
     }
 
     fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
@@ -66,6 +70,42 @@ impl Directory for Sections {
 
 fn read_only() -> io::Error {
     io::ErrorKind::ReadOnlyFilesystem.into()
+}
+
+fn unreadable(path: &Path, cause: klmcp_datadir::Error) -> OpenReadError {
+    OpenReadError::wrap_io_error(io::Error::other(cause), path.to_owned())
+}
+
+/// One of tantivy's files, of which each part is checked as tantivy asks for it.
+#[derive(Debug)]
+pub(crate) struct Section {
+    pub(crate) pages: Paged<u8>,
+    bytes: OwnedBytes,
+    is_dictionary: bool,
+}
+
+impl Section {
+    pub(crate) fn open(file: &FileReader, name: &str) -> klmcp_datadir::Result<Self> {
+        let pages: Paged<u8> = file.paged(name)?;
+        let bytes = OwnedBytes::new(Mapped(pages.unchecked().clone()));
+        Ok(Self { pages, bytes, is_dictionary: name.ends_with(DICTIONARY) })
+    }
+}
+
+impl HasLen for Section {
+    fn len(&self) -> usize {
+        self.pages.len()
+    }
+}
+
+impl FileHandle for Section {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        // tantivy asks for all of a dictionary on opening. `dictionary.rs` checks what it then uses.
+        if !self.is_dictionary || range.len() <= MAX_FRAMING_BYTES {
+            self.pages.slice(range.clone()).map_err(io::Error::other)?;
+        }
+        Ok(self.bytes.slice(range))
+    }
 }
 
 /// A section that tantivy can borrow from without a copy.

@@ -43,6 +43,7 @@
 //! | `use-after-free` | `use after free` | `use_after_free`, `reuse after free` |
 
 mod compound;
+mod dictionary;
 mod directory;
 mod document;
 mod error;

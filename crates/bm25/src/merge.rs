@@ -9,6 +9,8 @@ use tantivy::fastfield::{AliveBitSet, write_alive_bitset};
 use tantivy::indexer::merge_filtered_segments;
 use tantivy_common::BitSet;
 
+use crate::dictionary::Dictionary;
+use crate::schema::Field;
 use crate::segment::Segment;
 use crate::writer::{FORMAT, Rows, failure, settings};
 use crate::{Index, Result, SegmentWriter};
@@ -17,8 +19,11 @@ impl Index {
     /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
     /// others is in it. The postings wait in memory until the end.
     pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
-        let has_any = |segment: &&Segment| segment.rows_of(keep).next().is_some();
-        let segments: Vec<&Segment> = self.segments.iter().filter(has_any).collect();
+        let mut segments: Vec<&Segment> = Vec::new();
+        for segment in &self.segments {
+            let has_any = segment.read(|| segment.rows_of(keep))?.next().is_some();
+            segments.extend(has_any.then_some(segment));
+        }
         if segments.is_empty() {
             return SegmentWriter::create(path)?.finish();
         }
@@ -27,10 +32,14 @@ impl Index {
         let mut alive: Vec<Option<AliveBitSet>> = Vec::new();
         for segment in &segments {
             let mut kept: BitSet = BitSet::with_max_value(segment.len() as u32);
-            for (row, _) in segment.rows_of(keep) {
+            for field in Field::ALL {
+                segment.field(field).dictionary.iter().try_for_each(Dictionary::check_all)?;
+            }
+            let ids: &[u32] = segment.read(|| segment.ids())?;
+            for (row, _) in segment.read(|| segment.rows_of(keep))? {
                 kept.insert(row);
                 let filter: &[u8] = segment.read(|| segment.pair_filter(row))?;
-                rows.push(&mut file, segment.ids[row as usize], filter)?;
+                rows.push(&mut file, ids[row as usize], filter)?;
             }
             let mut bytes: Vec<u8> = Vec::new();
             write_alive_bitset(&kept, &mut bytes).map_err(klmcp_datadir::Error::io(path))?;
@@ -44,7 +53,7 @@ impl Index {
         let memory: RamDirectory = RamDirectory::create();
         let merged: tantivy::Index =
             merge_filtered_segments(&inputs, settings(), alive, memory.clone())
-                .map_err(|cause| failure(path, cause))?;
+                .map_err(|cause| self.damage().map_or_else(|| failure(path, cause), Into::into))?;
         rows.finish(file, &merged, &memory)
     }
 }

@@ -5,51 +5,65 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::{fmt, io};
 
-use klmcp_datadir::{Bytes, Column, FileReader};
+use klmcp_datadir::{Bytes, FileReader, Paged};
 use roaring::RoaringBitmap;
 use tantivy::{SegmentReader, TantivyError};
 
-use crate::Result;
+use crate::dictionary::Dictionary;
 use crate::directory::Sections;
 use crate::pairs::Pair;
 use crate::postings::{FieldReader, Lists, count_below};
 use crate::schema::Field;
 use crate::term::Lookup;
 use crate::writer::{FORMAT, IDS, PAIR_OFFSETS, PAIRS};
+use crate::{Index, Result};
 
 /// A segment that has at least one document.
 pub(crate) struct Segment {
     pub(crate) id_range: RangeInclusive<u32>,
-    pub(crate) ids: Column<u32>,
+    ids: Paged<u32>,
     pub(crate) tantivy: tantivy::Segment,
-    pairs: Bytes,
-    pair_offsets: Column<u64>,
+    pairs: Paged<u8>,
+    pair_offsets: Paged<u64>,
     fields: [FieldReader; 2],
+}
+
+impl Index {
+    /// The first damage that a read has met.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        self.segments.iter().find_map(|segment| segment.pairs.unchecked().damage())
+    }
 }
 
 impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         let file: FileReader = FileReader::open(path, FORMAT)?;
-        let ids: Column<u32> = file.column(IDS)?;
-        let pair_offsets: Column<u64> = file.column(PAIR_OFFSETS)?;
+        let ids: Paged<u32> = file.paged(IDS)?;
+        let pair_offsets: Paged<u64> = file.paged(PAIR_OFFSETS)?;
         let (tantivy, fields): (tantivy::Segment, [FieldReader; 2]) =
-            guard(path, || open_tantivy(&file))?;
+            guard(file.bytes(), || open_tantivy(&file))?;
         if pair_offsets.len() != ids.len() + 1
             || fields.iter().any(|field| field.lengths.num_docs() as usize != ids.len())
         {
             return Err(file.corrupt("its columns differ in length").into());
         }
-        let (Some(&first), Some(&last)) = (ids.first(), ids.last()) else { return Ok(None) };
+        let Some(last_row) = ids.len().checked_sub(1) else { return Ok(None) };
+        let (first, last) = (*ids.get(0)?, *ids.get(last_row)?);
         if first > last {
             return Err(file.corrupt("its ids do not ascend").into());
         }
-        let pairs: Bytes = file.section(PAIRS)?;
+        let pairs: Paged<u8> = file.paged(PAIRS)?;
         Ok(Some(Self { id_range: first..=last, ids, tantivy, pairs, pair_offsets, fields }))
     }
 
     pub(crate) fn len(&self) -> u64 {
         self.ids.len() as u64
+    }
+
+    /// The id of each row.
+    pub(crate) fn ids(&self) -> io::Result<&[u32]> {
+        self.ids.all().map_err(io::Error::other)
     }
 
     pub(crate) fn field(&self, field: Field) -> &FieldReader {
@@ -58,7 +72,7 @@ impl Segment {
 
     /// Runs `read`, and blames this file for any failure.
     pub(crate) fn read<T>(&self, read: impl FnOnce() -> io::Result<T>) -> Result<T> {
-        guard(self.pairs.path(), read)
+        guard(self.pairs.unchecked(), read)
     }
 
     /// The documents whose `field` holds what `lookup` stands for.
@@ -85,7 +99,7 @@ impl Segment {
             words.sort_by_cached_key(Lists::len);
             let (mut rows, others): (Vec<u32>, &[Lists<'_>]) = match words.split_first() {
                 Some((rarest, others)) if rarest.len() < wanted => (rarest.rows()?, others),
-                _ => (self.rows_of(within).map(|(row, _)| row).collect(), &words),
+                _ => (self.rows_of(within)?.map(|(row, _)| row).collect(), &words),
             };
             for word in others {
                 let mut frequencies: std::vec::IntoIter<u32> = word.frequencies(&rows)?.into_iter();
@@ -108,25 +122,31 @@ impl Segment {
 
     #[inline]
     pub(crate) fn pair_filter(&self, row: u32) -> io::Result<&[u8]> {
-        (self.pair_offsets.get(row as usize..row as usize + 2))
-            .and_then(|ends| self.pairs.get(ends[0] as usize..ends[1] as usize))
-            .ok_or_else(|| io::Error::other("a filter lies outside its section"))
+        (self.pair_offsets.slice(row as usize..row as usize + 2))
+            .and_then(|ends| self.pairs.slice(ends[0] as usize..ends[1] as usize))
+            .map_err(io::Error::other)
     }
 
     /// For each of `docs` that is here, its row, and its place among those in [`Self::id_range`].
-    pub(crate) fn rows_of(&self, docs: &RoaringBitmap) -> impl Iterator<Item = (u32, usize)> {
-        let ids: &[u32] = &self.ids;
+    pub(crate) fn rows_of(
+        &self,
+        docs: &RoaringBitmap,
+    ) -> io::Result<impl Iterator<Item = (u32, usize)>> {
+        let ids: &[u32] = self.ids()?;
         let mut row: usize = 0;
-        docs.range(self.id_range.clone()).enumerate().filter_map(move |(place, id)| {
+        Ok(docs.range(self.id_range.clone()).enumerate().filter_map(move |(place, id)| {
             row += count_below(&ids[row..], id);
             (ids.get(row) == Some(&id)).then_some((row as u32, place))
-        })
+        }))
     }
 
     fn docs_at(&self, rows: &[u32]) -> io::Result<RoaringBitmap> {
-        let ids: &[u32] = &self.ids;
+        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
+            return Ok(RoaringBitmap::new());
+        };
+        let ids = self.ids.slice(first as usize..last as usize + 1).map_err(io::Error::other)?;
         RoaringBitmap::from_sorted_iter(
-            rows.iter().map_while(|&row| ids.get(row as usize).copied()),
+            rows.iter().map_while(|&row| ids.get(row.checked_sub(first)? as usize).copied()),
         )
         .ok()
         .filter(|docs| docs.len() == rows.len() as u64)
@@ -139,14 +159,13 @@ fn open_tantivy(file: &FileReader) -> tantivy::Result<(tantivy::Segment, [FieldR
     let [segment]: [tantivy::Segment; 1] = (index.searchable_segments()?.try_into())
         .map_err(|_| TantivyError::InternalError("it is not one segment".to_owned()))?;
     let reader: SegmentReader = SegmentReader::open(&segment)?;
-    let open = |field: Field| FieldReader::open(&reader, field);
+    let open = |field: Field| FieldReader::open(&reader, field, Dictionary::open(file, field)?);
     Ok((segment, [open(Field::Subject)?, open(Field::Prose)?]))
 }
 
-/// tantivy trusts its files, and panics on many kinds of damage. Ruling that out beforehand would
-/// mean reading every segment in full at every start.
+/// tantivy trusts its files, and panics on many kinds of damage that no checksum has caught.
 fn guard<T, E: fmt::Display>(
-    path: &Path,
+    file: &Bytes,
     read: impl FnOnce() -> std::result::Result<T, E>,
 ) -> Result<T> {
     let reason: String = match panic::catch_unwind(AssertUnwindSafe(read)) {
@@ -154,5 +173,5 @@ fn guard<T, E: fmt::Display>(
         Ok(Err(cause)) => cause.to_string(),
         Err(_) => "its postings cannot be decoded".to_owned(),
     };
-    Err(klmcp_datadir::Error::corrupt(path, reason).into())
+    Err(file.damage().unwrap_or_else(|| file.corrupt(reason)).into())
 }

@@ -6,7 +6,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use memmap2::Mmap;
@@ -16,13 +16,16 @@ use crate::{Error, Result};
 struct Mapping {
     path: PathBuf,
     map: Mmap,
+    /// The first checksum that did not hold.
+    damage: OnceLock<String>,
 }
 
 /// A stretch of a mapped file. Clones share the mapping, which outlives the file's deletion.
 #[derive(Clone)]
 pub struct Bytes {
     mapping: Arc<Mapping>,
-    range: Range<usize>,
+    /// Borrowed from `mapping`, and never lent for longer than `self`.
+    bytes: &'static [u8],
 }
 
 impl Bytes {
@@ -35,8 +38,12 @@ impl Bytes {
         // before any reader learns their name, and afterwards are only ever unlinked.
         #[allow(unsafe_code)]
         let map: Mmap = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
-        let range: Range<usize> = 0..map.len();
-        Ok(Self { mapping: Arc::new(Mapping { path: path.to_owned(), map }), range })
+        // SAFETY: the pages stay at this address until `map` is dropped, and every copy of the
+        // slice is kept beside an `Arc` of it. Finding them anew at each access slows columns down.
+        #[allow(unsafe_code)]
+        let bytes = unsafe { std::slice::from_raw_parts(map.as_ptr(), map.len()) };
+        let mapping = Mapping { path: path.to_owned(), map, damage: OnceLock::new() };
+        Ok(Self { mapping: Arc::new(mapping), bytes })
     }
 
     /// The file that these bytes belong to.
@@ -49,6 +56,20 @@ impl Bytes {
         Error::corrupt(self.path(), reason)
     }
 
+    /// As [`corrupt`](Self::corrupt), for a checksum that does not hold. The file is then known to
+    /// have [`damage`](Self::damage), whatever becomes of the error.
+    #[cold]
+    pub fn mark_damaged(&self, reason: impl ToString) -> Error {
+        let reason = reason.to_string();
+        self.mapping.damage.get_or_init(|| reason.clone());
+        self.corrupt(reason)
+    }
+
+    /// The first damage that any read of this mapping has met.
+    pub fn damage(&self) -> Option<Error> {
+        self.mapping.damage.get().map(|reason| self.corrupt(reason))
+    }
+
     /// The part at `range`, which was itself read from the file and so may be wrong.
     pub fn part(&self, range: Range<usize>) -> Result<&[u8]> {
         self.get(range).ok_or_else(|| self.corrupt("an offset points outside its section"))
@@ -56,8 +77,7 @@ impl Bytes {
 
     pub(crate) fn narrow(&self, range: Range<usize>) -> Result<Self> {
         self.part(range.clone())?;
-        let range: Range<usize> = self.range.start + range.start..self.range.start + range.end;
-        Ok(Self { mapping: Arc::clone(&self.mapping), range })
+        Ok(Self { mapping: Arc::clone(&self.mapping), bytes: &self.bytes[range] })
     }
 }
 
@@ -66,7 +86,7 @@ impl Deref for Bytes {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.mapping.map[self.range.clone()]
+        self.bytes
     }
 }
 
@@ -79,7 +99,8 @@ impl AsRef<[u8]> for Bytes {
 
 impl fmt::Debug for Bytes {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}[{:?}]", self.path().display(), self.range)
+        let start = self.as_ptr().addr() - self.mapping.map.as_ptr().addr();
+        write!(formatter, "{}[{:?}]", self.path().display(), start..start + self.len())
     }
 }
 

@@ -60,18 +60,32 @@ impl DataDir {
             .collect()
     }
 
-    /// Becomes the one writer, and creates the directory if it is new.
+    /// Becomes the one writer, and creates the directory if it is new. Files that
+    /// [lack checksums](Self::lacks_checksums) are first checked, and replaced with copies that
+    /// have them.
     pub fn lock(&self) -> Result<Writer> {
+        let mut writer = Writer::open(self, false)?;
+        writer.upgrade()?;
+        Ok(writer)
+    }
+
+    /// Like [`lock`](Self::lock), but leaves every file as it is: a replica's must stay those of
+    /// its source. It is for [`Writer::adopt`] alone.
+    pub fn lock_to_adopt(&self) -> Result<Writer> {
         Writer::open(self, false)
     }
 
     /// Like [`lock`](Self::lock), but does without a lost or damaged generation file; see
     /// [`Writer::is_salvaged`].
     pub fn lock_to_rebuild(&self) -> Result<Writer> {
-        match self.generation() {
-            Err(error @ Error::NoArchive(_)) => Err(error),
-            _ => Writer::open(self, true),
+        if let Err(error @ Error::NoArchive(_)) = self.generation() {
+            return Err(error);
         }
+        let mut writer = Writer::open(self, true)?;
+        if !writer.is_salvaged() {
+            writer.upgrade_sound_store()?;
+        }
+        Ok(writer)
     }
 
     /// The current generation with the contents of each of its files, which outlive any commit.

@@ -66,9 +66,10 @@ impl Error {
 
 fn remedy(damaged: &Path) -> &'static str {
     if damaged.parent().is_some_and(|folder| folder.ends_with(Tier::Store.name())) {
-        "restore it from a backup, or run `klmcp reindex --drop-damaged` and then sync or ingest again"
+        "restore it from a backup, or run `klmcp reindex --drop-damaged` and then sync or ingest \
+         again; on a replica, run `klmcp pull --replace`"
     } else {
-        "`klmcp reindex` rebuilds it from the store"
+        "`klmcp reindex` rebuilds it from the store; on a replica, run `klmcp pull --replace`"
     }
 }
 

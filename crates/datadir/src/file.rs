@@ -1,35 +1,30 @@
 //! The container that all our files share: magic, a format version and named sections.
 //!
-//! ```text
-//! "KLMC" kind:[u8;4] version:u32 zero:u32
-//! section bytes, each starting at a multiple of 8
-//! contents: JSON, {"name": [start, end], ...}
-//! offset of the contents:u64  "KLMC-END"
-//! ```
+//! `frame.rs` has the layout. Every byte that a [`FileReader`] hands out has been compared with a
+//! checksum, unless the caller asks for it [unchecked](FileReader::unchecked) or the file is too old
+//! to [have any](FileReader::has_checksums).
 
-use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
-use crate::{Bytes, Column, Error, NewFile, Result};
+use crate::frame::{self, Contents, Frame, Header};
+use crate::paged::{PAGE_BYTES, PageSums};
+use crate::{Bytes, Column, Error, NewFile, Paged, Result};
 
-const MAGIC: [u8; 4] = *b"KLMC";
-const END: [u8; 8] = *b"KLMC-END";
 const ALIGNMENT: usize = 8;
-
-type Contents = BTreeMap<String, (usize, usize)>;
 
 /// A kind of file, and the newest version of it that the caller knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
-    kind: [u8; 4],
-    version: u32,
+    pub(crate) kind: [u8; 4],
+    pub(crate) version: u32,
 }
 
 impl Format {
-    /// `kind` completes the magic, so that no file is ever taken for one of another kind.
+    /// `kind` completes the magic, so that no file is ever taken for one of another kind. A file
+    /// has 16 bits for its `version`.
     pub const fn new(kind: [u8; 4], version: u32) -> Self {
         Self { kind, version }
     }
@@ -40,8 +35,10 @@ impl Format {
 pub struct FileWriter {
     path: PathBuf,
     out: BufWriter<NewFile>,
+    header: Header,
     written: usize,
     section_start: usize,
+    sums: PageSums,
     contents: Contents,
 }
 
@@ -52,11 +49,13 @@ impl FileWriter {
         let mut writer: Self = Self {
             path: path.to_owned(),
             out: BufWriter::with_capacity(1 << 16, file),
+            header: frame::header(format),
             written: 0,
             section_start: 0,
+            sums: PageSums::default(),
             contents: Contents::new(),
         };
-        writer.append([MAGIC, format.kind, format.version.to_le_bytes(), [0; 4]].as_flattened())?;
+        writer.write(&frame::header(format))?;
         writer.section_start = writer.written;
         Ok(writer)
     }
@@ -75,59 +74,86 @@ impl FileWriter {
     /// Adds to a section that is written in pieces, and returns the piece's offset within it.
     pub fn append(&mut self, bytes: &[u8]) -> Result<u64> {
         let offset: usize = self.written - self.section_start;
-        self.out.write_all(bytes).map_err(Error::io(&self.path))?;
-        self.written += bytes.len();
+        self.write(bytes)?;
+        self.sums.update(bytes);
         Ok(offset as u64)
     }
 
     /// Names all that was appended since the last section ended.
     pub fn end_section(&mut self, name: &str) -> Result<()> {
         self.contents.insert(name.to_owned(), (self.section_start, self.written));
-        let padding: usize = self.written.next_multiple_of(ALIGNMENT) - self.written;
-        self.append(&[0; ALIGNMENT][..padding])?;
+        self.pad()?;
+        let sums = std::mem::take(&mut self.sums).finish();
+        self.write(bytemuck::cast_slice(&sums))?;
+        self.pad()?;
         self.section_start = self.written;
         Ok(())
     }
 
     /// Completes the file. [`Writer::add`](crate::Writer::add) makes it durable.
     pub fn finish(mut self) -> Result<()> {
-        let contents: Vec<u8> = serde_json::to_vec(&self.contents)
+        let trailer = frame::trailer(&self.header, &self.contents, self.written as u64)
             .map_err(|cause| Error::io(&self.path)(cause.into()))?;
-        let offset: u64 = self.written as u64;
-        self.append(&contents)?;
-        self.append([offset.to_le_bytes(), END].as_flattened())?;
+        self.write(&trailer)?;
         self.out.flush().map_err(Error::io(&self.path))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.out.write_all(bytes).map_err(Error::io(&self.path))?;
+        self.written += bytes.len();
+        Ok(())
+    }
+
+    fn pad(&mut self) -> Result<()> {
+        self.write(&[0; ALIGNMENT][..self.written.next_multiple_of(ALIGNMENT) - self.written])
     }
 }
 
-/// A finished file, mapped into memory. Opening checks its frame, never its checksum.
+/// A finished file, mapped into memory. Opening checks its header and its table of sections.
 #[derive(Clone, Debug)]
 pub struct FileReader {
     bytes: Bytes,
-    contents: Contents,
+    frame: Frame,
 }
 
 impl FileReader {
     /// Opens a file of `format`'s kind, in that version or an older one.
     pub fn open(path: &Path, format: Format) -> Result<Self> {
-        let bytes: Bytes = Bytes::map(path)?;
-        let header: &[[u8; 4]] = bytes.as_chunks().0;
-        let found: u32 = match header {
-            [MAGIC, kind, version, ..] if *kind == format.kind => u32::from_le_bytes(*version),
-            _ => return Err(bytes.corrupt("its magic is wrong")),
-        };
-        if found > format.version {
-            let supported: u32 = format.version;
-            return Err(Error::NewerFormat { path: path.to_owned(), found, supported });
+        let file = Self::open_any(path)?;
+        let Format { kind, version: found } = file.format();
+        if kind != format.kind {
+            return Err(file.corrupt("its magic is wrong"));
         }
-        let (body, offset): (&[u8], &[u8; 8]) = bytes
-            .strip_suffix(&END)
-            .and_then(<[u8]>::split_last_chunk)
-            .ok_or_else(|| bytes.corrupt("it is cut short"))?;
-        let contents: &[u8] = bytes.part(u64::from_le_bytes(*offset) as usize..body.len())?;
-        let contents: Contents =
-            serde_json::from_slice(contents).map_err(|cause| bytes.corrupt(cause))?;
-        Ok(Self { bytes, contents })
+        if found <= format.version {
+            Ok(file)
+        } else if file.has_checksums() {
+            Err(Error::NewerFormat { path: path.to_owned(), found, supported: format.version })
+        } else {
+            // Every later release writes checksums.
+            Err(file.corrupt("its version is wrong"))
+        }
+    }
+
+    /// Opens a file of whatever kind and version, to copy or inspect its sections.
+    pub fn open_any(path: &Path) -> Result<Self> {
+        let bytes = Bytes::map(path)?;
+        Ok(Self { frame: Frame::read(&bytes)?, bytes })
+    }
+
+    /// Its kind, and the version that it was written in.
+    pub fn format(&self) -> Format {
+        self.frame.format
+    }
+
+    /// Whether its sections have checksums. Those of release 0.1.0 have none, and only
+    /// [`FileEntry::check`](crate::FileEntry::check) can tell that they are sound.
+    pub fn has_checksums(&self) -> bool {
+        self.frame.has_checksums
+    }
+
+    /// The whole file, unchecked.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
     }
 
     /// An error that blames this file.
@@ -137,23 +163,47 @@ impl FileReader {
 
     /// The names of the sections, in alphabetical order.
     pub fn section_names(&self) -> impl Iterator<Item = &str> {
-        self.contents.keys().map(String::as_str)
+        self.frame.contents.keys().map(String::as_str)
     }
 
     /// Whether there is a section of that name.
     pub fn has(&self, name: &str) -> bool {
-        self.contents.contains_key(name)
+        self.frame.contents.contains_key(name)
     }
 
-    /// The section of that name.
+    /// The section of that name, all of which is checked now. Large ones are better
+    /// [`paged`](Self::paged).
     pub fn section(&self, name: &str) -> Result<Bytes> {
-        match self.contents.get(name) {
-            Some(&(start, end)) => self.bytes.narrow(start..end),
-            None => Err(self.corrupt(format_args!("it has no section `{name}`"))),
-        }
+        let section: Paged<u8> = self.paged(name)?;
+        section.all()?;
+        Ok(section.unchecked().clone())
     }
 
-    /// The section of that name, as an array.
+    /// The section of that name, as an array of which each page is checked when it is first read.
+    pub fn paged<T: Pod>(&self, name: &str) -> Result<Paged<T>> {
+        let (start, end) = self.place(name)?;
+        let bytes = self.bytes.narrow(start..end)?;
+        let sums = self.has_checksums().then(|| {
+            let first = end.next_multiple_of(ALIGNMENT);
+            let length = bytes.len().div_ceil(PAGE_BYTES) * size_of::<u32>();
+            Column::new(self.bytes.narrow(first..first + length)?)
+        });
+        let sums = sums.transpose()?;
+        Paged::new(bytes, sums)
+    }
+
+    /// The section of that name, for contents that have checksums of their own, as zstd frames do.
+    pub fn unchecked(&self, name: &str) -> Result<Bytes> {
+        let (start, end) = self.place(name)?;
+        self.bytes.narrow(start..end)
+    }
+
+    fn place(&self, name: &str) -> Result<(usize, usize)> {
+        let place = self.frame.contents.get(name).copied();
+        place.ok_or_else(|| self.corrupt(format_args!("it has no section `{name}`")))
+    }
+
+    /// The section of that name, as an array, all of which is checked now.
     pub fn column<T: Pod>(&self, name: &str) -> Result<Column<T>> {
         Column::new(self.section(name)?)
     }

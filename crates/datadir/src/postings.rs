@@ -12,7 +12,7 @@
 
 use roaring::RoaringBitmap;
 
-use crate::{Bytes, Error, FileWriter, Result};
+use crate::{Error, FileWriter, Paged, Result};
 
 const GAPS: u64 = 0;
 const ROARING: u64 = 1;
@@ -58,16 +58,18 @@ pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> R
 /// The ids of one term, not yet decoded.
 #[derive(Clone, Copy, Debug)]
 pub struct Postings<'a> {
-    pub(crate) lists: &'a Bytes,
+    pub(crate) lists: &'a Paged<u8>,
     pub(crate) value: u64,
 }
 
+/// A list does not say where it ends, so the bytes here are unchecked and run on to the end of the
+/// section. Whoever decodes them [checks what was read](Postings::check_up_to).
 enum Encoded<'a> {
     One(u32),
     Gaps(&'a [u8]),
     Roaring(&'a [u8]),
-    /// The id of the first bit, and the bits.
-    Bits(u32, &'a [u8]),
+    /// The id of the first bit, the number of bytes, and the bits.
+    Bits(u32, usize, &'a [u8]),
 }
 
 impl<'a> Postings<'a> {
@@ -81,22 +83,36 @@ impl<'a> Postings<'a> {
         let (count, encoded): (u64, Encoded<'a>) = self.encoded()?;
         let bitmap: Option<RoaringBitmap> = match encoded {
             Encoded::One(id) => Some(RoaringBitmap::from([id])),
-            Encoded::Gaps(bytes) => RoaringBitmap::from_sorted_iter(ungap(count, bytes)).ok(),
-            Encoded::Roaring(bytes) => RoaringBitmap::deserialize_from(bytes).ok(),
-            Encoded::Bits(first, bits) => Some(RoaringBitmap::from_lsb0_bytes(first, bits)),
+            Encoded::Gaps(mut bytes) => {
+                let bitmap = RoaringBitmap::from_sorted_iter(ungap(count, &mut bytes)).ok();
+                self.check_up_to(bytes)?;
+                bitmap
+            }
+            Encoded::Roaring(mut bytes) => {
+                let bitmap = RoaringBitmap::deserialize_from(&mut bytes).ok();
+                self.check_up_to(bytes)?;
+                bitmap
+            }
+            Encoded::Bits(first, length, bits) => {
+                self.check_up_to(&bits[length..])?;
+                Some(RoaringBitmap::from_lsb0_bytes(first, &bits[..length]))
+            }
         };
         bitmap.filter(|bitmap| bitmap.len() == count).ok_or_else(|| self.damaged())
     }
 
-    /// Visits the ids in order. Most lists are too short to be worth a bitmap.
+    /// Visits the ids in order. Most lists are too short to be worth a bitmap. After an error, the
+    /// ids that were visited may be wrong.
     pub fn for_each(&self, mut visit: impl FnMut(u32)) -> Result<()> {
         match self.encoded()? {
             (_, Encoded::One(id)) => visit(id),
             (_, Encoded::Roaring(_) | Encoded::Bits(..)) => {
                 self.to_bitmap()?.iter().for_each(visit)
             }
-            (count, Encoded::Gaps(bytes)) => {
-                if ungap(count, bytes).inspect(|&id| visit(id)).count() as u64 != count {
+            (count, Encoded::Gaps(mut bytes)) => {
+                let visited = ungap(count, &mut bytes).inspect(|&id| visit(id)).count();
+                self.check_up_to(bytes)?;
+                if visited as u64 != count {
                     return Err(self.damaged());
                 }
             }
@@ -107,11 +123,15 @@ impl<'a> Postings<'a> {
     /// Keeps those of the ascending `ids` that the term has.
     pub fn retain_in(&self, ids: &mut Vec<u32>) -> Result<()> {
         match self.encoded()?.1 {
-            Encoded::Bits(first, bits) => ids.retain(|id| {
-                let byte: Option<&u8> =
-                    id.checked_sub(first).and_then(|at| bits.get(at as usize / 8));
-                byte.is_some_and(|byte| byte >> (id % 8) & 1 == 1)
-            }),
+            Encoded::Bits(first, length, bits) => {
+                self.check_up_to(&bits[length..])?;
+                let bits = &bits[..length];
+                ids.retain(|id| {
+                    let byte: Option<&u8> =
+                        id.checked_sub(first).and_then(|at| bits.get(at as usize / 8));
+                    byte.is_some_and(|byte| byte >> (id % 8) & 1 == 1)
+                });
+            }
             Encoded::Roaring(_) => {
                 let bitmap: RoaringBitmap = self.to_bitmap()?;
                 ids.retain(|&id| bitmap.contains(id));
@@ -134,8 +154,9 @@ impl<'a> Postings<'a> {
         if self.value & 1 == 1 {
             return Ok((1, Encoded::One((self.value >> 1) as u32)));
         }
-        let mut bytes: &[u8] = self.lists.part((self.value >> 1) as usize..self.lists.len())?;
+        let mut bytes: &[u8] = self.lists.unchecked().part(self.offset()..self.lists.len())?;
         let head: u64 = take_varint(&mut bytes).ok_or_else(|| self.damaged())?;
+        self.check_up_to(bytes)?;
         let encoded: Option<Encoded<'a>> = match head & 3 {
             GAPS => Some(Encoded::Gaps(bytes)),
             ROARING => Some(Encoded::Roaring(bytes)),
@@ -145,24 +166,34 @@ impl<'a> Postings<'a> {
         Ok((head >> 2, encoded.ok_or_else(|| self.damaged())?))
     }
 
+    fn offset(&self) -> usize {
+        (self.value >> 1) as usize
+    }
+
+    /// Checks the list from its start to `unread`, which is the rest of the section.
+    #[inline]
+    fn check_up_to(&self, unread: &[u8]) -> Result<()> {
+        self.lists.slice(self.offset()..self.lists.len() - unread.len()).map(drop)
+    }
+
     fn damaged(&self) -> Error {
-        self.lists.corrupt("a posting list cannot be decoded")
+        self.lists.unchecked().corrupt("a posting list cannot be decoded")
     }
 }
 
 fn bits(mut bytes: &[u8]) -> Option<Encoded<'_>> {
     let (skipped, length): (u64, u64) = (take_varint(&mut bytes)?, take_varint(&mut bytes)?);
     // roaring panics on a bit beyond the last id that there can be.
-    (skipped.checked_add(length)? <= 1 << 29).then_some(())?;
-    Some(Encoded::Bits(u32::try_from(skipped * 8).ok()?, bytes.get(..length as usize)?))
+    (skipped.checked_add(length)? <= 1 << 29 && length <= bytes.len() as u64).then_some(())?;
+    Some(Encoded::Bits(u32::try_from(skipped * 8).ok()?, length as usize, bytes))
 }
 
 /// The ids of a list of gaps; fewer than `count` if it is damaged.
 #[inline]
-fn ungap(count: u64, mut bytes: &[u8]) -> impl Iterator<Item = u32> {
+fn ungap(count: u64, bytes: &mut &[u8]) -> impl Iterator<Item = u32> {
     let mut last: u32 = 0;
     (0..count).map_while(move |_| {
-        last = last.checked_add(u32::try_from(take_varint(&mut bytes)?).ok()?)?;
+        last = last.checked_add(u32::try_from(take_varint(bytes)?).ok()?)?;
         Some(last)
     })
 }

@@ -1,11 +1,9 @@
 //! A sorted dictionary from byte strings to sets of ids: an fst over posting lists.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use fst::raw::{IndexedValue, OpBuilder, Union};
+use fst::{MapBuilder, Streamer};
 
-use fst::map::{IndexedValue, OpBuilder, Union};
-use fst::{IntoStreamer, Map, MapBuilder, Streamer};
-
-use crate::{Bytes, Error, FileReader, FileWriter, Postings, Result, postings};
+use crate::{Error, FileReader, FileWriter, Keys, Paged, Postings, Result, postings};
 
 /// Writes a dictionary as two sections of a file.
 pub struct TermsWriter<'a> {
@@ -38,10 +36,8 @@ impl<'a> TermsWriter<'a> {
         mut is_kept: impl FnMut(&[u8], &[u32]) -> bool,
     ) -> Result<()> {
         // A union could not say whose dictionary it has failed on.
-        inputs.iter().try_for_each(|one| {
-            one.guard(|| one.keys.as_fst().verify())?.map_err(|cause| one.lists.corrupt(cause))
-        })?;
-        let mut union: Union<'_> = OpBuilder::from_iter(inputs.iter().map(|one| &one.keys)).union();
+        let keys = inputs.iter().map(|one| one.keys.whole());
+        let mut union: Union<'_> = keys.collect::<Result<OpBuilder<'_>>>()?.union();
         let (mut holders, mut ids): (Vec<IndexedValue>, Vec<u32>) = (Vec::new(), Vec::new());
         while let Some((key, found)) = union.next() {
             found.clone_into(&mut holders);
@@ -72,21 +68,21 @@ impl<'a> TermsWriter<'a> {
 /// A dictionary in a mapped file.
 #[derive(Clone)]
 pub struct Terms {
-    keys: Map<Bytes>,
-    lists: Bytes,
+    keys: Keys,
+    lists: Paged<u8>,
 }
 
 impl Terms {
     /// Opens the dictionary that was written under `name`.
     pub fn open(file: &FileReader, name: &str) -> Result<Self> {
-        let keys: Map<Bytes> =
-            Map::new(file.section(&format!("{name}.fst"))?).map_err(|cause| file.corrupt(cause))?;
-        Ok(Self { keys, lists: file.section(&format!("{name}.postings"))? })
+        let keys: Paged<u8> = file.paged(&format!("{name}.fst"))?;
+        let all = 0..keys.len();
+        Ok(Self { keys: Keys::open(keys, all)?, lists: file.paged(&format!("{name}.postings"))? })
     }
 
     /// The ids of a term.
     pub fn get(&self, key: &[u8]) -> Result<Option<Postings<'_>>> {
-        Ok(self.guard(|| self.keys.get(key))?.map(|value| Postings { lists: &self.lists, value }))
+        Ok(self.keys.get(key)?.map(|value| Postings { lists: &self.lists, value }))
     }
 
     /// Visits, in order, every term that starts with `prefix`.
@@ -95,20 +91,6 @@ impl Terms {
         prefix: &[u8],
         mut visit: impl FnMut(&[u8], Postings<'a>) -> Result<()>,
     ) -> Result<()> {
-        let mut stream: fst::map::Stream<'_> =
-            self.guard(|| self.keys.range().ge(prefix).into_stream())?;
-        while let Some((key, value)) = self.guard(|| stream.next())?
-            && key.starts_with(prefix)
-        {
-            visit(key, Postings { lists: &self.lists, value })?;
-        }
-        Ok(())
-    }
-
-    /// Blames this file if `read` panics, as `fst` does on damaged nodes. Ruling that out beforehand
-    /// would mean reading every dictionary at every start.
-    fn guard<T>(&self, read: impl FnOnce() -> T) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(read))
-            .map_err(|_| self.lists.corrupt("its dictionary cannot be read"))
+        self.keys.scan(prefix, |key, value| visit(key, Postings { lists: &self.lists, value }))
     }
 }

@@ -4,7 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::generation::sha256;
+use crate::reading::Reading;
 use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result};
+
+pub(crate) const WRONG_CHECKSUM: &str = "its checksum is wrong";
 
 /// What [`DataDir::verify`] found.
 #[derive(Debug)]
@@ -17,7 +20,8 @@ pub struct Verification {
 }
 
 impl DataDir {
-    /// Reads every file of the current generation, and checks its checksum. It takes no lock.
+    /// Reads every file of the current generation, and checks its checksum. It takes no lock,
+    /// and on Linux leaves the page cache alone.
     pub fn verify(&self) -> Result<Verification> {
         let mut sound: Vec<FileEntry> = Vec::new();
         loop {
@@ -25,7 +29,7 @@ impl DataDir {
             let mut faults: Vec<Error> = Vec::new();
             for file in &generation.files {
                 if !sound.contains(file) {
-                    match self.check(file) {
+                    match Reading::start(self.path(file), file.clone()).and_then(Reading::finish) {
                         Ok(()) => sound.push(file.clone()),
                         Err(fault) => faults.push(fault),
                     }
@@ -58,7 +62,7 @@ impl FileEntry {
     /// Fails unless `bytes` are this file's.
     pub fn check(&self, bytes: &Bytes) -> Result<()> {
         if bytes.len() as u64 != self.size || sha256(bytes) != self.sha256 {
-            return Err(bytes.corrupt("its checksum is wrong"));
+            return Err(bytes.mark_damaged(WRONG_CHECKSUM));
         }
         Ok(())
     }

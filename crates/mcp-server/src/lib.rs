@@ -32,6 +32,7 @@ mod prompts;
 mod reply;
 mod resources;
 mod schema;
+mod scrub;
 mod serve;
 mod service;
 mod signals;

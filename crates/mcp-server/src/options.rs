@@ -88,6 +88,9 @@ pub struct ServeOptions {
     /// With --lock, refuse to start or to answer while the archive has drifted
     #[arg(long, env = "KLMCP_STRICT", value_parser = FalseyValueParser::new())]
     pub(crate) strict: bool,
+    /// How many megabytes a second to read at most, checking the archive's files in the background; 0 turns that off
+    #[arg(long, env = "KLMCP_SCRUB_RATE", value_name = "MB", default_value_t = 32)]
+    pub(crate) scrub_rate: u32,
     #[command(flatten)]
     pub(crate) logs: LogOptions,
     #[command(flatten)]

@@ -7,6 +7,7 @@ use tokio::runtime::{Builder, Runtime};
 use crate::handler::Handler;
 use crate::lanes::{Limits, cores};
 use crate::observe::{Observer, start_log};
+use crate::scrub::ScrubThread;
 use crate::signals::Signals;
 use crate::{ErrorCode, ServeError, ServeOptions, Service, http, lock, stdio};
 
@@ -44,6 +45,8 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
     let outcome: Result<(), ServeError> = runtime.block_on(async {
         let (handler, signals): (Handler, Signals) =
             (Handler::new(service, Arc::clone(&observer), limits(options)), Signals::catch()?);
+        let scrub_rate = u64::from(options.scrub_rate) * 1_000_000;
+        let _scrub = ScrubThread::start(Arc::clone(&handler.service), scrub_rate)?;
         match options.http.is_on {
             true => http::serve(handler, options, signals).await,
             false => stdio::serve(handler, signals).await,

@@ -55,6 +55,9 @@ pub struct ByDate<'a> {
 
 impl Index {
     /// `docs` in date order, from the first that comes later than `after`.
+    ///
+    /// A message whose date or key is damaged is not left out. It comes as early as it may, reading
+    /// its [row](Self::row) fails, and the index has [`damage`](Self::damage).
     pub fn by_date<'a>(
         &'a self,
         docs: &'a RoaringBitmap,
@@ -87,8 +90,12 @@ impl Iterator for ByDate<'_> {
             let segment: &Segment = &self.segments[segment];
             for id in self.docs.range(start..end) {
                 let slot: usize = segment.slot(id);
-                let key: DateKey =
-                    self.direction.key(segment.date[slot], CiteKey(segment.key[slot]));
+                let (Ok(&date), Ok(&key)) = (segment.date.get(slot), segment.key.get(slot)) else {
+                    let earliest = DateKey { distance: least, key: CiteKey([0; 10]) };
+                    self.open.push(Reverse((earliest, DocId(id))));
+                    continue;
+                };
+                let key: DateKey = self.direction.key(date, CiteKey(key));
                 if Some(key) > self.after {
                     self.open.push(Reverse((key, DocId(id))));
                 }

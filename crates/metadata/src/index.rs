@@ -41,10 +41,15 @@ impl Index {
         &self.live
     }
 
+    /// The first damage that a read has met.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        self.segments.iter().find_map(|segment| segment.key.unchecked().damage())
+    }
+
     /// The row of a message.
     pub fn row(&self, doc: DocId) -> Result<Row> {
         let before: usize = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
-        let row: Row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0);
+        let row: Row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0)?;
         if !self.amended.contains(doc.0) {
             return Ok(row);
         }
@@ -59,9 +64,12 @@ impl Index {
     pub fn copies(&self, doc: DocId) -> Result<Vec<RecordId>> {
         let mut records: Vec<RecordId> = vec![self.row(doc)?.record];
         for Segment { copies, .. } in self.segments.iter().filter(|later| later.ids.end > doc.0) {
-            let from: &[[u32; 2]] = &copies[copies.partition_point(|&[id, _]| id < doc.0)..];
-            let own = from.iter().take_while(|&&[id, _]| id == doc.0);
-            records.extend(own.map(|&[_, record]| RecordId(record)));
+            for at in copies.partition_point(|&[id, _]| id < doc.0)?..copies.len() {
+                match *copies.get(at)? {
+                    [id, record] if id == doc.0 => records.push(RecordId(record)),
+                    _ => break,
+                }
+            }
         }
         Ok(records)
     }
@@ -95,7 +103,7 @@ impl Index {
         let current: RoaringBitmap = docs - &self.amended;
         for segment in &self.segments {
             for id in current.range(segment.ids.clone()) {
-                visit(id, ThreadId(segment.thread[segment.slot(id)]));
+                visit(id, ThreadId(*segment.thread.get(segment.slot(id))?));
             }
         }
         for id in docs & &self.amended {

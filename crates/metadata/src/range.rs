@@ -42,15 +42,16 @@ impl Index {
         }
         let mut found: RoaringBitmap = RoaringBitmap::new();
         for segment in &self.segments {
-            let values: &[u32] = measure.pick(&segment.date, &segment.received, &segment.size);
+            let column = measure.pick(&segment.date, &segment.received, &segment.size);
             for (block, ids) in segment.blocks_of(docs) {
                 let [least, most] = measure.pick(block.date, block.received, block.size);
                 if range.contains(&least) && range.contains(&most) {
                     found.insert_range(ids);
                 } else if least <= *range.end() && *range.start() <= most {
-                    found.extend(
-                        docs.range(ids).filter(|&id| range.contains(&values[segment.slot(id)])),
-                    );
+                    let first = ids.start;
+                    let values = column.slice(segment.slot(first)..segment.slot(ids.end))?;
+                    let is_within = |id: &u32| range.contains(&values[(id - first) as usize]);
+                    found.extend(docs.range(ids).filter(is_within));
                 }
             }
         }

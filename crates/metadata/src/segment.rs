@@ -3,25 +3,26 @@
 use std::ops::Range;
 use std::path::Path;
 
-use klmcp_datadir::{Column, FileReader, RecordId, Terms};
+use klmcp_datadir::{Column, FileReader, Paged, RecordId, Terms};
 
 use crate::layout::{Amendment, BLOCK_ROWS, Block, FORMAT, Header};
 use crate::{CiteKey, Rank, Result, Row, ThreadId};
 
+/// Each `Column` was checked on opening, and what is `Paged` is checked as it is read.
 pub(crate) struct Segment {
     pub(crate) ids: Range<u32>,
     pub(crate) next_thread: u32,
     pub(crate) terms: Terms,
-    pub(crate) key: Column<[u8; 10]>,
-    pub(crate) date: Column<u32>,
-    pub(crate) received: Column<u32>,
-    pub(crate) size: Column<u32>,
-    pub(crate) thread: Column<u32>,
-    record: Column<u32>,
-    rank: Column<u64>,
-    cover: Column<u8>,
+    pub(crate) key: Paged<[u8; 10]>,
+    pub(crate) date: Paged<u32>,
+    pub(crate) received: Paged<u32>,
+    pub(crate) size: Paged<u32>,
+    pub(crate) thread: Paged<u32>,
+    record: Paged<u32>,
+    rank: Paged<u64>,
+    cover: Paged<u8>,
     pub(crate) blocks: Column<Block>,
-    pub(crate) copies: Column<[u32; 2]>,
+    pub(crate) copies: Paged<[u32; 2]>,
     pub(crate) amendments: Column<Amendment>,
     pub(crate) overlaid: Column<u32>,
     pub(crate) tombstones: Column<u32>,
@@ -32,22 +33,22 @@ impl Segment {
     pub(crate) fn open(path: &Path, first_id: u32) -> Result<Self> {
         let file: FileReader = FileReader::open(path, FORMAT)?;
         let header: Header = file.value("header")?;
-        let key: Column<[u8; 10]> = file.column("key")?;
+        let key: Paged<[u8; 10]> = file.paged("key")?;
         let rows: usize = key.len();
         let segment: Self = Self {
             ids: first_id..first_id.saturating_add(rows as u32),
             next_thread: header.next_thread,
             terms: Terms::open(&file, "terms")?,
             key,
-            date: file.column("date")?,
-            received: file.column("received")?,
-            size: file.column("size")?,
-            thread: file.column("thread")?,
-            record: file.column("record")?,
-            rank: file.column("rank")?,
-            cover: file.column("cover")?,
+            date: file.paged("date")?,
+            received: file.paged("received")?,
+            size: file.paged("size")?,
+            thread: file.paged("thread")?,
+            record: file.paged("record")?,
+            rank: file.paged("rank")?,
+            cover: file.paged("cover")?,
             blocks: file.column("blocks")?,
-            copies: file.column("copies")?,
+            copies: file.paged("copies")?,
             amendments: file.column("amendments")?,
             overlaid: file.column("overlaid")?,
             tombstones: file.column("tombstones")?,
@@ -69,18 +70,18 @@ impl Segment {
     }
 
     /// The row of `id` as it was written.
-    pub(crate) fn row(&self, id: u32) -> Row {
+    pub(crate) fn row(&self, id: u32) -> Result<Row> {
         let slot: usize = self.slot(id);
-        Row {
-            key: CiteKey(self.key[slot]),
-            record: RecordId(self.record[slot]),
-            rank: Rank(self.rank[slot]),
-            date: self.date[slot],
-            received: self.received[slot],
-            size: self.size[slot],
-            thread: ThreadId(self.thread[slot]),
-            is_cover: self.cover[slot] != 0,
-        }
+        Ok(Row {
+            key: CiteKey(*self.key.get(slot)?),
+            record: RecordId(*self.record.get(slot)?),
+            rank: Rank(*self.rank.get(slot)?),
+            date: *self.date.get(slot)?,
+            received: *self.received.get(slot)?,
+            size: *self.size.get(slot)?,
+            thread: ThreadId(*self.thread.get(slot)?),
+            is_cover: *self.cover.get(slot)? != 0,
+        })
     }
 
     /// The blocks that hold any of `docs`, each with its ids.

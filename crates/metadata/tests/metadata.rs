@@ -131,3 +131,40 @@ fn date_order_and_ranges_equal_a_sort_across_blocks() {
         assert_eq!(index.in_range(Measure::Date, &range, &docs).unwrap(), expected);
     }
 }
+
+#[test]
+fn no_flipped_bit_lifts_a_tombstone_or_changes_a_row() {
+    let mut tier = Tier::new();
+    let mail = |id: u32| format!("Message-ID: <{id}@example.org>\n\n");
+    drop(tier.write(|writer| {
+        (0..3).for_each(|id| add(writer, &mail(id), T + id));
+        writer.add_copy(DocId(0), entry(&mail(0), "bpf", T), RecordId(7)).unwrap();
+        writer.remove(DocId(1));
+    }));
+    let questions: [fn(&Index) -> Option<String>; 7] = [
+        |index| Some(format!("{:?}", index.live())),
+        |index| Some(format!("{:?}", index.row(DocId(2)).ok()?)),
+        |index| Some(format!("{:?}", index.copies(DocId(0)).ok()?)),
+        |index| Some(format!("{:?}", index.lookup(&Lookup::List("netdev".into())).ok()?)),
+        |index| Some(format!("{:?}", index.whole_threads(&[2].into()).ok()?)),
+        |index| Some(format!("{:?}", index.in_range(Measure::Date, &(T..=T), index.live()).ok()?)),
+        |index| {
+            let order: Vec<_> = index.by_date(index.live(), Direction::Newest, None).collect();
+            assert_eq!(order.len(), 2);
+            let is_readable = order.iter().all(|&(_, doc)| index.row(doc).is_ok());
+            assert_eq!(is_readable, index.damage().is_none());
+            is_readable.then(|| format!("{order:?}"))
+        },
+    ];
+    let answers = || questions.map(|ask| ask(&Index::open(&tier.1).ok()?));
+    let (sound, expected) = (std::fs::read(&tier.1[0]).unwrap(), answers());
+    assert!(expected.iter().all(Option::is_some));
+    for at in 0..sound.len() {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 1 << (at % 8);
+        std::fs::write(&tier.1[0], bytes).unwrap();
+        for (answer, expected) in answers().iter().zip(&expected) {
+            assert!(answer.is_none() || answer == expected, "byte {at}: {answer:?}");
+        }
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use klmcp_datadir::{DataDir, Generation, RecordId, Tier};
+use klmcp_datadir::{DataDir, RecordId};
 use klmcp_metadata::{Copies, Index};
-use klmcp_query_router::Error as ArchiveError;
+use klmcp_query_router::{Archive, Error as ArchiveError, Snapshot};
 use klmcp_store::{Reader, Store};
 
 use crate::Result;
@@ -27,25 +28,23 @@ pub struct Export {
 /// Writes `messages.parquet` into `folder`, with one row for each message that searches show. An
 /// earlier export is replaced once the new one is whole. The archive is only read.
 pub fn export(dir: &DataDir, folder: &Path) -> Result<Export> {
-    let generation: Generation = dir.generation()?;
-    let paths = |tier: Tier, extension: &str| dir.paths(&generation, tier, extension);
-    let store: Store =
-        Store::open(&paths(Tier::Store, klmcp_store::EXTENSION)).map_err(ArchiveError::from)?;
-    let index: Index = Index::open(&paths(Tier::Metadata, klmcp_metadata::EXTENSION))
-        .map_err(ArchiveError::from)?;
+    let snapshot: Arc<Snapshot> = Archive::new(dir.root()).snapshot()?;
+    let (store, index): (&Store, &Index) = (snapshot.store(), snapshot.metadata());
 
     std::fs::create_dir_all(folder).map_err(klmcp_datadir::Error::io(folder))?;
     let draft: PathBuf = folder.join(format!(".{NAME}.{}.part", std::process::id()));
     let path: PathBuf = folder.join(NAME);
     let write = || -> Result<()> {
-        let copies = || Stored { store: &store, reader: store.reader() };
-        index.export(&draft, copies).map_err(ArchiveError::from)?;
+        let copies = || Stored { store, reader: store.reader() };
+        let exported = index.export(&draft, copies);
+        snapshot.damage().map_or(Ok(()), Err)?;
+        exported.map_err(ArchiveError::from)?;
         let synced = File::open(&draft).and_then(|file| file.sync_all());
         synced.map_err(klmcp_datadir::Error::io(&draft))?;
         Ok(klmcp_datadir::rename(&draft, &path)?)
     };
     write().inspect_err(|_| drop(klmcp_datadir::remove(&draft)))?;
-    Ok(Export { path, messages: index.live().len(), generation: generation.number })
+    Ok(Export { path, messages: index.live().len(), generation: snapshot.generation() })
 }
 
 struct Stored<'a> {

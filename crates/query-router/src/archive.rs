@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, FileEntry, Stamp};
+use klmcp_datadir::{DataDir, Fault, FileEntry, Stamp};
 
-use crate::{Error, Fates, Result, Snapshot};
+use crate::{Error, Fates, Result, Snapshot, hidden};
 
 /// What to do with a quoted phrase of prose, which the index alone cannot answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,12 +30,23 @@ pub(crate) struct Settings {
 /// So many files are checked for each request, in turn: all of a small archive's.
 const SIZES_CHECKED: usize = 64;
 
+/// What a [`Scrubber`](crate::Scrubber) has found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ScrubReport {
+    /// The files that are missing or damaged.
+    pub faults: Vec<Fault>,
+    /// How many files still wait for their first check. `None` if nothing scrubs.
+    pub unchecked_files: Option<usize>,
+}
+
 /// An archive that may be written to while it is read, or may not exist yet.
 pub struct Archive {
-    dir: DataDir,
+    pub(crate) dir: DataDir,
     settings: Settings,
     current: Mutex<Option<(Stamp, Arc<Snapshot>)>>,
     sizes_checked: AtomicUsize,
+    scrubbed: Mutex<ScrubReport>,
 }
 
 impl Archive {
@@ -46,6 +57,7 @@ impl Archive {
             settings: Settings::default(),
             current: Mutex::default(),
             sizes_checked: AtomicUsize::new(0),
+            scrubbed: Mutex::default(),
         }
     }
 
@@ -76,37 +88,85 @@ impl Archive {
 
     /// The newest generation. It costs a few `stat`s unless there has been a commit; hold it for
     /// the whole of one request, and no longer.
+    ///
+    /// It fails while a file that a search may read is known to be damaged.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        self.unless_truncated(self.newest()?)
+        self.unless_damaged(self.newest()?)
     }
 
     /// As [`snapshot`](Self::snapshot). But if the newest generation cannot be read and an earlier
-    /// one is open, this gives that one, and the reason, which the caller must pass on.
+    /// one is open, this gives that one, and the reason, which the caller must pass on. It does
+    /// not if mail may have been removed or taken down since.
     pub fn snapshot_or_last(&self) -> Result<(Arc<Snapshot>, Option<Error>)> {
         let error: Error = match self.newest() {
             // A first ingest or pull has begun, and committed nothing. To answer would say "no match".
             Ok(snapshot) if snapshot.generation() == 0 => {
                 return Err(klmcp_datadir::Error::NoArchive(self.root().to_owned()).into());
             }
-            Ok(snapshot) => return Ok((self.unless_truncated(snapshot)?, None)),
+            Ok(snapshot) => return Ok((self.unless_damaged(snapshot)?, None)),
             // Somebody deleted it, and meant to.
-            Err(error @ Error::File(klmcp_datadir::Error::NoArchive(_))) => return Err(error),
+            Err(error @ Error::File(klmcp_datadir::Error::NoArchive(_))) => {
+                self.close();
+                return Err(error);
+            }
             Err(error) => error,
         };
-        let last: Option<Arc<Snapshot>> = self.current().as_ref().map(|(_, last)| Arc::clone(last));
-        match last {
-            Some(last) => Ok((self.unless_truncated(last)?, Some(error))),
-            None => Err(error),
+        match self.held() {
+            Some(last) if hidden::is_nothing_withdrawn_since(&self.dir, &last) => {
+                Ok((self.unless_damaged(last)?, Some(error)))
+            }
+            _ => {
+                self.close();
+                Err(error)
+            }
         }
     }
 
-    fn unless_truncated(&self, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
+    /// What the scrub knows. Faults may be of a generation that was replaced in the last second.
+    pub fn scrub_report(&self) -> ScrubReport {
+        self.scrubbed().clone()
+    }
+
+    /// The first file of `snapshot` that the scrub has found damaged, whether or not searches read it.
+    pub fn fault_in(&self, snapshot: &Snapshot) -> Option<klmcp_datadir::Error> {
+        self.find_fault(snapshot, |_| true)
+    }
+
+    fn find_fault(
+        &self,
+        snapshot: &Snapshot,
+        is_wanted: impl Fn(&FileEntry) -> bool,
+    ) -> Option<klmcp_datadir::Error> {
+        let is_its = |fault: &&Fault| {
+            is_wanted(&fault.file) && snapshot.generation.files.contains(&fault.file)
+        };
+        self.scrubbed().faults.iter().find(is_its).map(Fault::to_error)
+    }
+
+    pub(crate) fn scrubbed(&self) -> MutexGuard<'_, ScrubReport> {
+        self.scrubbed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The snapshot that is open, whatever has become of the archive since.
+    pub(crate) fn held(&self) -> Option<Arc<Snapshot>> {
+        self.current().as_ref().map(|(_, held)| Arc::clone(held))
+    }
+
+    /// Lets go of the open files. The next request opens them anew.
+    pub(crate) fn close(&self) {
+        *self.current() = None;
+    }
+
+    /// A page is checked only when it is first read, so damage that the scrub finds later may be in
+    /// any answer.
+    fn unless_damaged(&self, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
+        if let Some(damage) = self.find_fault(&snapshot, is_mapped).or_else(|| snapshot.damage()) {
+            return Err(damage.into());
+        }
         let files: &[FileEntry] = &snapshot.generation.files;
         let start: usize = self.sizes_checked.fetch_add(SIZES_CHECKED, Ordering::Relaxed);
         let in_turn = files.iter().cycle().skip(start % files.len().max(1));
-        // No search maps a Parquet file.
-        let is_mapped = |file: &&FileEntry| !file.name.ends_with(klmcp_metadata::PARQUET_EXTENSION);
-        for file in in_turn.take(files.len().min(SIZES_CHECKED)).filter(is_mapped) {
+        for file in in_turn.take(files.len().min(SIZES_CHECKED)).filter(|file| is_mapped(file)) {
             self.dir.check_size(file)?;
         }
         Ok(snapshot)
@@ -131,4 +191,9 @@ impl Archive {
             }
         }
     }
+}
+
+/// No search maps a Parquet file.
+fn is_mapped(file: &FileEntry) -> bool {
+    !file.name.ends_with(klmcp_metadata::PARQUET_EXTENSION)
 }

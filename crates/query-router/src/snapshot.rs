@@ -9,7 +9,7 @@ use klmcp_store::Store;
 use klmcp_trees::{CommitLookup, Tree, TreeCommit, Trees};
 
 use crate::archive::Settings;
-use crate::{ListCoverage, Result};
+use crate::{ListCoverage, Result, hidden};
 
 /// The archive as of one commit. Nothing that a writer does changes what it answers.
 pub struct Snapshot {
@@ -30,8 +30,10 @@ impl Snapshot {
         let paths = |tier: Tier, extension: &str| -> Vec<PathBuf> {
             dir.paths(&generation, tier, extension)
         };
+        let mut store = Store::open(&paths(Tier::Store, klmcp_store::EXTENSION))?;
+        hidden::check(dir, &generation, &mut store)?;
         Ok(Self {
-            store: Store::open(&paths(Tier::Store, klmcp_store::EXTENSION))?,
+            store,
             metadata: klmcp_metadata::Index::open(&paths(
                 Tier::Metadata,
                 klmcp_metadata::EXTENSION,
@@ -63,6 +65,22 @@ impl Snapshot {
     /// The metadata tier, for look-ups that need no query.
     pub fn metadata(&self) -> &klmcp_metadata::Index {
         &self.metadata
+    }
+
+    /// The store. It also has the mail that is withdrawn but not yet erased, so read only the copies
+    /// that [`metadata`](Self::metadata) names.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The first damage that any read of this snapshot has met. Ask after making an answer: a few
+    /// readers, such as the walk in date order, have no way to return an error.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        (self.metadata.damage())
+            .or_else(|| self.store.damage())
+            .or_else(|| self.trigram.damage())
+            .or_else(|| self.bm25.damage())
+            .or_else(|| self.trees.damage())
     }
 
     /// The git trees whose commits are known, in the order in which they were first added.

@@ -28,6 +28,7 @@
 mod aside;
 mod dictionary;
 mod error;
+mod guard;
 mod layout;
 mod merge;
 mod pack;

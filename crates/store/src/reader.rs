@@ -58,6 +58,7 @@ struct Held {
 
 impl Held {
     fn copy(&mut self, segment: &Segment, row: &CopyRow) -> Result<&[u8]> {
+        segment.check_guard()?;
         let start: usize = row.offset as usize;
         let block: &[u8] = self.block(segment, segment.block(row)?)?;
         let copy: Option<&[u8]> = block.get(start..start + row.length as usize);
@@ -85,7 +86,7 @@ impl Held {
             }
             None => context.decompress(&mut self.bytes, packed),
         });
-        outcome.map_err(|code| segment.data.corrupt(zstd_safe::get_error_name(code)))?;
+        outcome.map_err(|code| segment.data.mark_damaged(zstd_safe::get_error_name(code)))?;
         self.name = Some((segment.first, block.offset));
         Ok(&self.bytes)
     }

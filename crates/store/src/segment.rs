@@ -3,23 +3,25 @@
 use std::ops::Range;
 use std::path::Path;
 
-use klmcp_datadir::{Bytes, Column, FileReader, RecordId};
+use klmcp_datadir::{Bytes, FileReader, Paged, RecordId};
 
 use crate::dictionary::Dictionary;
+use crate::guard::Guard;
 use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, SpanRow, dictionary_section};
 use crate::{BlobId, Place, Result, StoredCopy};
 
 pub(crate) struct Segment {
-    file: FileReader,
+    pub(crate) file: FileReader,
     pub(crate) first: u32,
     pub(crate) lists: Vec<String>,
     pub(crate) data: Bytes,
-    pub(crate) copies: Column<CopyRow>,
-    pub(crate) removals: Column<RemovalRow>,
-    blocks: Column<BlockRow>,
-    aside: Option<(Column<SpanRow>, Column<BlockRow>)>,
+    pub(crate) copies: Paged<CopyRow>,
+    pub(crate) removals: Paged<RemovalRow>,
+    blocks: Paged<BlockRow>,
+    aside: Option<(Paged<SpanRow>, Paged<BlockRow>)>,
     /// By the index of their list.
     dictionaries: Vec<Option<Dictionary>>,
+    pub(crate) guard: Option<Guard>,
 }
 
 impl Segment {
@@ -28,21 +30,24 @@ impl Segment {
         let lists: Bytes = file.section("lists")?;
         let lists: &str = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
         let lists: Vec<String> = lists.split_terminator('\0').map(str::to_owned).collect();
-        let dictionary = |list: usize| file.section(&dictionary_section(list)).ok();
+        // A frame's checksum is of what it unpacks to, so it covers the dictionary too.
+        let dictionary = |list: usize| file.unchecked(&dictionary_section(list)).ok();
         Ok(Self {
             dictionaries: (0..lists.len())
                 .map(|list| dictionary(list).map(Dictionary::new))
                 .collect(),
             first: file.value("first")?,
             lists,
-            data: file.section("data")?,
-            copies: file.column("copies")?,
-            removals: file.column("removals")?,
-            blocks: file.column("blocks")?,
-            aside: match file.has("aside.spans") || file.has("aside.blocks") {
-                true => Some((file.column("aside.spans")?, file.column("aside.blocks")?)),
-                false => None,
+            data: file.unchecked("data")?,
+            copies: file.paged("copies")?,
+            removals: file.paged("removals")?,
+            blocks: file.paged("blocks")?,
+            aside: if file.has("aside.spans") || file.has("aside.blocks") {
+                Some((file.paged("aside.spans")?, file.paged("aside.blocks")?))
+            } else {
+                None
             },
+            guard: None,
             file,
         })
     }
@@ -65,17 +70,14 @@ impl Segment {
     }
 
     pub(crate) fn block(&self, row: &CopyRow) -> Result<&BlockRow> {
-        let block: Option<&BlockRow> = self.blocks.get(row.block as usize);
-        Ok(block.ok_or_else(|| self.file.corrupt("a copy names an unknown block"))?)
+        Ok(self.blocks.get(row.block as usize)?)
     }
 
     /// Where the pieces are that were cut out of a copy's block, if any were.
     pub(crate) fn pieces(&self, row: &CopyRow) -> Result<Option<(&BlockRow, Range<usize>)>> {
         let Some((spans, blocks)) = &self.aside else { return Ok(None) };
-        let found = spans.get(row.block as usize).and_then(|&SpanRow { block, start, end }| {
-            Some((blocks.get(block as usize)?, start as usize..end as usize))
-        });
-        let found = found.ok_or_else(|| self.file.corrupt("a block's pieces are missing"))?;
+        let &SpanRow { block, start, end } = spans.get(row.block as usize)?;
+        let found = (blocks.get(block as usize)?, start as usize..end as usize);
         Ok(Some(found).filter(|(_, range)| !range.is_empty()))
     }
 
@@ -92,6 +94,6 @@ impl Segment {
 
     pub(crate) fn all_copies(&self) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
         let rows = self.copies.iter().zip(self.first..=u32::MAX);
-        rows.map(|(row, id)| self.describe(RecordId(id), row))
+        rows.map(|(row, id)| self.describe(RecordId(id), row?))
     }
 }

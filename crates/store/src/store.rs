@@ -12,7 +12,7 @@ use crate::{BlobId, Error, Place, Reader, Result, StoredCopy};
 /// The store as of one set of segment files. The default is the empty store.
 #[derive(Default)]
 pub struct Store {
-    segments: Vec<Segment>,
+    pub(crate) segments: Vec<Segment>,
 }
 
 impl Store {
@@ -54,10 +54,16 @@ impl Store {
     /// Every removal as it was [recorded](crate::SegmentWriter::remove).
     pub fn each_removal(&self) -> impl Iterator<Item = Result<(&str, BlobId, Place)>> {
         self.segments.iter().flat_map(|segment| {
-            segment.removals.iter().map(|&RemovalRow { blob, list, epoch, position }| {
+            segment.removals.iter().map(|row| {
+                let &RemovalRow { blob, list, epoch, position } = row?;
                 Ok((segment.list(list)?, BlobId(blob), Place { epoch, position }))
             })
         })
+    }
+
+    /// The first damage that a read has met.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        self.segments.iter().find_map(|segment| segment.data.damage())
     }
 
     /// Something to read mail with; each thread takes its own.
@@ -67,11 +73,8 @@ impl Store {
 
     pub(crate) fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
         let after: usize = self.segments.partition_point(|segment| segment.first <= id.0);
-        self.segments[..after]
-            .last()
-            .and_then(|segment| {
-                Some((segment, segment.copies.get((id.0 - segment.first) as usize)?))
-            })
-            .ok_or(Error::NoSuchRecord(id))
+        let segment = self.segments[..after].last().filter(|segment| segment.ids().contains(&id.0));
+        let segment = segment.ok_or(Error::NoSuchRecord(id))?;
+        Ok((segment, segment.copies.get((id.0 - segment.first) as usize)?))
     }
 }

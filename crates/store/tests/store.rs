@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use klmcp_datadir::RecordId;
+use klmcp_datadir::{FileReader, FileWriter, RecordId};
 use klmcp_store::{BlobId, Error, NewCopy, Place, SegmentWriter, Store};
 
 fn at(epoch: u32, position: u32) -> Place {
@@ -143,13 +143,47 @@ fn a_flipped_bit_is_an_error() {
 fn a_damaged_length_is_refused_before_room_is_made_for_it() {
     let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
     drop(write(folder.path(), &mut paths, |writer| drop(writer.append("netdev", &[copy(9)]))));
-    let mut bytes = fs::read(&paths[0]).unwrap();
-    let contents = String::from_utf8_lossy(&bytes).into_owned();
-    let (_, place) = contents.rsplit_once("\"blocks\":[").unwrap();
-    let first_row: usize = place.split(',').next().unwrap().parse().unwrap();
-    // The highest byte of its length.
-    bytes[first_row + 15] = 0x80;
-    fs::write(&paths[0], bytes).unwrap();
-    let error = Store::open(&paths).unwrap().reader().read(RecordId(0)).unwrap_err();
+    // It is written with sound checksums, as a file that has none would be read.
+    let (sound, damaged) = (FileReader::open_any(&paths[0]).unwrap(), folder.path().join("bad"));
+    let mut file = FileWriter::create(&damaged, sound.format()).unwrap();
+    for name in sound.section_names() {
+        let mut bytes = sound.section(name).unwrap().to_vec();
+        if name == "blocks" {
+            // The highest byte of the first one's length.
+            bytes[15] = 0x80;
+        }
+        file.section(name, &bytes).unwrap();
+    }
+    file.finish().unwrap();
+    let error = Store::open(&[damaged]).unwrap().reader().read(RecordId(0)).unwrap_err();
     assert!(error.to_string().contains("not of its stated length"), "{error}");
+}
+
+#[test]
+fn no_flipped_bit_changes_a_copy_or_a_removal() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), Vec::new());
+    drop(write(folder.path(), &mut paths, |writer| {
+        writer.append("netdev", &[copy(0), copy(1)]).unwrap();
+        writer.remove("netdev", copy(1).blob, at(0, 2));
+    }));
+    let answers = || -> Vec<Option<String>> {
+        let Ok(store) = Store::open(&paths) else { return Vec::new() };
+        let id = RecordId(0);
+        vec![
+            store.reader().read(id).ok().map(|raw| String::from_utf8_lossy(raw).into_owned()),
+            store.copy(id).ok().map(|copy| format!("{copy:?}")),
+            store.each_removal().collect::<Result<Vec<_>, _>>().ok().map(|all| format!("{all:?}")),
+        ]
+    };
+    let (sound, expected, mut refused) = (fs::read(&paths[0]).unwrap(), answers(), [0; 3]);
+    for at in 0..sound.len() {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 1 << (at % 8);
+        fs::write(&paths[0], bytes).unwrap();
+        for (kind, answer) in answers().into_iter().enumerate() {
+            assert!(answer.is_none() || answer == expected[kind], "byte {at}: {answer:?}");
+            refused[kind] += usize::from(answer.is_none());
+        }
+    }
+    assert!(!refused.contains(&0), "{refused:?}");
 }

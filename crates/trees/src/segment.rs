@@ -10,7 +10,7 @@
 use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
-use klmcp_datadir::{Bytes, Column, FileReader, Format, Result, Terms};
+use klmcp_datadir::{Bytes, FileReader, Format, Paged, Result, Terms};
 
 use crate::Commit;
 use crate::lookup::id_key;
@@ -39,9 +39,9 @@ impl Row {
 type Text = (i64, String, String, Vec<String>, Vec<String>, Vec<String>, Vec<String>);
 
 pub(crate) struct Segment {
-    rows: Column<Row>,
-    starts: Column<u64>,
-    texts: Bytes,
+    rows: Paged<Row>,
+    starts: Paged<u64>,
+    pub(crate) texts: Bytes,
     pub(crate) keys: Terms,
 }
 
@@ -55,12 +55,16 @@ pub(crate) struct Block {
 impl Segment {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file: FileReader = FileReader::open(path, FORMAT)?;
-        let (rows, starts): (Column<Row>, Column<u64>) =
-            (file.column("rows")?, file.column("starts")?);
+        let (rows, starts): (Paged<Row>, Paged<u64>) = (file.paged("rows")?, file.paged("starts")?);
         if starts.len() != rows.len().div_ceil(BLOCK_RECORDS) + 1 {
             return Err(file.corrupt("its sections differ in length"));
         }
-        Ok(Self { rows, starts, texts: file.section("texts")?, keys: Terms::open(&file, "keys")? })
+        Ok(Self {
+            rows,
+            starts,
+            texts: file.unchecked("texts")?,
+            keys: Terms::open(&file, "keys")?,
+        })
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -69,26 +73,26 @@ impl Segment {
 
     /// The last record of a commit, and whether it is cut off.
     pub(crate) fn find(&self, id: &[u8; 20]) -> Result<Option<(u32, bool)>> {
-        let mut found: Option<(u32, bool)> = None;
-        if let Some(postings) = self.keys.get(&id_key(id))? {
-            postings.for_each(|record| {
-                if let Some(row) = self.rows.get(record as usize).filter(|row| row.id == *id) {
-                    found = Some((record, row.is_cut_off != 0));
-                }
-            })?;
+        let Some(postings) = self.keys.get(&id_key(id))? else { return Ok(None) };
+        for record in postings.to_bitmap()?.iter().rev() {
+            let row: &Row = self.rows.get(record as usize)?;
+            if row.id == *id {
+                return Ok(Some((record, row.is_cut_off != 0)));
+            }
         }
-        Ok(found)
+        Ok(None)
     }
 
     /// `block` is new, or was last used with this segment.
     pub(crate) fn read(&self, record: u32, block: &mut Block) -> Result<Commit> {
         let lacking = || self.texts.corrupt("it lacks a record");
-        let row: &Row = self.rows.get(record as usize).ok_or_else(lacking)?;
+        let row: &Row = self.rows.get(record as usize)?;
         let number: usize = record as usize / BLOCK_RECORDS;
         if block.number != Some(number) {
-            let frame: &[u8] =
-                self.texts.part(self.starts[number] as usize..self.starts[number + 1] as usize)?;
-            block.lines = zstd::decode_all(frame).map_err(|cause| self.texts.corrupt(cause))?;
+            let ends: &[u64] = self.starts.slice(number..number + 2)?;
+            let frame: &[u8] = self.texts.part(ends[0] as usize..ends[1] as usize)?;
+            block.lines =
+                zstd::decode_all(frame).map_err(|cause| self.texts.mark_damaged(cause))?;
             block.number = Some(number);
         }
         let mut lines = block.lines.split(|&byte| byte == b'\n');

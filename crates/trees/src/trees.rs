@@ -39,6 +39,11 @@ impl Trees {
         &self.catalog
     }
 
+    /// The first damage that a read has met.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        self.segments.iter().find_map(|(_, segment)| segment.texts.damage())
+    }
+
     /// The numbers of each segment's commits.
     pub fn segment_numbers(&self) -> Vec<Range<u32>> {
         self.segments.iter().map(|(first, segment)| *first..first + segment.len()).collect()

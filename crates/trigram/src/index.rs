@@ -44,6 +44,11 @@ impl Index {
         }
     }
 
+    /// The first damage that a read has met.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        self.segments.iter().find_map(|segment| segment.text.damage())
+    }
+
     /// Finds where `pattern` may match, without reading any text. If it requires no three bytes in
     /// a row, that is every document.
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
@@ -66,7 +71,7 @@ impl Index {
         let Some(segment) = self.segments.get(place) else { return Ok(false) };
         let possible: Option<&RoaringBitmap> =
             candidates.chunks.get(place).and_then(Option::as_ref);
-        for chunk in segment.chunks_of(doc) {
+        for chunk in segment.chunks_of(doc)? {
             if possible.is_none_or(|possible| possible.contains(chunk))
                 && segment.with_text(chunk, |text| pattern.matches_any_line(text))?
             {

@@ -21,7 +21,7 @@ impl Index {
                 keep.contains(doc).then(push).transpose()
             };
             new_numbers
-                .push((0..).zip(segment.chunk_docs.iter()).map(copy).collect::<Result<_>>()?);
+                .push((0..).zip(segment.chunk_docs.all()?).map(copy).collect::<Result<_>>()?);
         }
         chunks.finish(&mut file)?;
 

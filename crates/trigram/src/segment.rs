@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use klmcp_datadir::{Bytes, Column, DocId, FileReader, Terms};
+use klmcp_datadir::{Bytes, DocId, FileReader, Paged, Terms};
 use roaring::RoaringBitmap;
 
 use crate::writer::{CHUNK_DOCS, CHUNK_OFFSETS, DOCS, FORMAT, TEXT, TRIGRAMS};
@@ -14,67 +14,67 @@ pub(crate) struct Segment {
     pub(crate) first_doc: DocId,
     pub(crate) last_doc: DocId,
     pub(crate) trigrams: Terms,
-    text: Bytes,
-    chunk_offsets: Column<u64>,
-    pub(crate) chunk_docs: Column<u32>,
-    docs: Bytes,
+    pub(crate) text: Bytes,
+    chunk_offsets: Paged<u64>,
+    pub(crate) chunk_docs: Paged<u32>,
+    docs: Paged<u8>,
 }
 
 impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         let file: FileReader = FileReader::open(path, FORMAT)?;
-        let chunk_offsets: Column<u64> = file.column(CHUNK_OFFSETS)?;
-        let chunk_docs: Column<u32> = file.column(CHUNK_DOCS)?;
+        let chunk_offsets: Paged<u64> = file.paged(CHUNK_OFFSETS)?;
+        let chunk_docs: Paged<u32> = file.paged(CHUNK_DOCS)?;
         if chunk_offsets.len() != chunk_docs.len() + 1 {
             return Err(file.corrupt("its columns differ in length").into());
         }
-        let (Some(&first), Some(&last)) = (chunk_docs.first(), chunk_docs.last()) else {
-            return Ok(None);
-        };
+        let Some(last) = chunk_docs.len().checked_sub(1) else { return Ok(None) };
         Ok(Some(Self {
-            first_doc: DocId(first),
-            last_doc: DocId(last),
+            first_doc: DocId(*chunk_docs.get(0)?),
+            last_doc: DocId(*chunk_docs.get(last)?),
             trigrams: Terms::open(&file, TRIGRAMS)?,
-            text: file.section(TEXT)?,
+            text: file.unchecked(TEXT)?,
             chunk_offsets,
             chunk_docs,
-            docs: file.section(DOCS)?,
+            docs: file.paged(DOCS)?,
         }))
     }
 
     pub(crate) fn all_docs(&self) -> Result<RoaringBitmap> {
-        Ok(RoaringBitmap::deserialize_from(&*self.docs)
-            .map_err(|cause| self.docs.corrupt(cause))?)
+        Ok(RoaringBitmap::deserialize_from(self.docs.all()?)
+            .map_err(|cause| self.text.corrupt(cause))?)
     }
 
     /// The documents that own `chunks`.
     pub(crate) fn docs_of(&self, chunks: &[u32]) -> Result<RoaringBitmap> {
-        let owners: &[u32] = &self.chunk_docs;
-        if chunks.last().is_some_and(|&chunk| chunk as usize >= owners.len()) {
-            return Err(self.text.corrupt("a posting list names a chunk that it lacks").into());
+        let mut docs: Vec<u32> = Vec::with_capacity(chunks.len());
+        for &chunk in chunks {
+            docs.push(*self.chunk_docs.get(chunk as usize)?);
         }
-        let mut docs: Vec<u32> = chunks.iter().map(|&chunk| owners[chunk as usize]).collect();
         docs.dedup();
         Ok(RoaringBitmap::from_sorted_iter(docs).map_err(|cause| self.text.corrupt(cause))?)
     }
 
     /// The chunks that `doc` owns.
-    pub(crate) fn chunks_of(&self, doc: DocId) -> Range<u32> {
-        let owners: &[u32] = &self.chunk_docs;
-        let first: usize = owners.partition_point(|&owner| owner < doc.0);
-        let count: usize = owners[first..].iter().take_while(|&&owner| owner == doc.0).count();
-        first as u32..(first + count) as u32
+    pub(crate) fn chunks_of(&self, doc: DocId) -> Result<Range<u32>> {
+        let first: usize = self.chunk_docs.partition_point(|&owner| owner < doc.0)?;
+        let mut end: usize = first;
+        while end < self.chunk_docs.len() && *self.chunk_docs.get(end)? == doc.0 {
+            end += 1;
+        }
+        Ok(first as u32..end as u32)
     }
 
     /// Lends the text of a chunk from [`Self::chunks_of`] to `read`.
     pub(crate) fn with_text<T>(&self, chunk: u32, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        Ok(codec::with_text(self.frame(chunk)?, read).map_err(|cause| self.text.corrupt(cause))?)
+        let outcome = codec::with_text(self.frame(chunk)?, read);
+        Ok(outcome.map_err(|cause| self.text.mark_damaged(cause))?)
     }
 
     /// One of its chunks, compressed.
     pub(crate) fn frame(&self, chunk: u32) -> Result<&[u8]> {
-        let offsets: &[u64] = &self.chunk_offsets[chunk as usize..];
+        let offsets: &[u64] = self.chunk_offsets.slice(chunk as usize..chunk as usize + 2)?;
         Ok(self.text.part(offsets[0] as usize..offsets[1] as usize)?)
     }
 }

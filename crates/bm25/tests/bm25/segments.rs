@@ -71,3 +71,35 @@ fn damage_never_panics() {
     }
     assert!(errors > 0);
 }
+
+/// The dictionary must span many pages, of which opening checks only the first and the last.
+#[test]
+fn no_flipped_bit_changes_a_match_or_a_score() {
+    let word = |number: u32| format!("w{:x}", number.wrapping_mul(0x9e37_79b9));
+    let prose = |id: u32| (id * 5..id * 5 + 7).map(word).collect::<Vec<_>>().join(" ");
+    let docs: Vec<_> = (0..300).map(|id| doc(id, &word(id % 9), &prose(id))).collect();
+    let Archive { paths, all, folder: _folder, .. } = Archive::of(&[&docs]);
+    let mut words: Vec<_> = (0..1500).step_by(29).map(|number| text(&word(number))).collect();
+    words.extend(["w1*", "wa*", "wf*"].map(text));
+    let phrase = text(&format!("{} {}", word(700), word(701)));
+    let answers = || -> Vec<Option<String>> {
+        let Ok(index) = Index::open(&paths) else { return Vec::new() };
+        let matches = words.iter().map(|word| index.matching(word, Scope::Both));
+        let sets = matches.chain([index.phrase_candidates(&phrase, Scope::Both, &all)]);
+        let scores = index.scores(&[(text(&word(3)), Scope::Both)], &all);
+        let sets = sets.map(|docs| Some(format!("{:?}", docs.ok()?.iter().collect::<Vec<_>>())));
+        sets.chain([scores.ok().map(|scores| format!("{scores:?}"))]).collect()
+    };
+    let (sound, expected, mut refused) = (fs::read(&paths[0]).unwrap(), answers(), 0);
+    assert!(!expected.is_empty() && expected.iter().all(Option::is_some));
+    for at in (0..sound.len()).step_by(131) {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 1 << (at % 8);
+        fs::write(&paths[0], bytes).unwrap();
+        for (answer, expected) in answers().iter().zip(&expected) {
+            assert!(answer.is_none() || answer == expected, "byte {at}: {answer:?}");
+            refused += usize::from(answer.is_none());
+        }
+    }
+    assert!(refused > 0);
+}

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use klmcp_datadir::DataDir;
-use klmcp_query_router::{Budget, Snapshot};
+use klmcp_query_router::{Budget, ScrubReport, Snapshot};
 
 use super::connections::Peer;
 use crate::handler::Handler;
@@ -46,8 +46,12 @@ fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
         .and_then(|replica| replica.last_success);
     let pull_age: Option<u64> =
         pulled.map(|second| (Timestamp::now().as_second() - second).try_into().unwrap_or(0));
+    let ScrubReport { faults, unchecked_files, .. } = handler.service.archive().scrub_report();
+    let unchecked: Option<u64> = unchecked_files.map(|count| count as u64);
     let encoded = handler.observer.metrics.encode(&[
         ("archive_readable", "Whether the newest generation opens", Some(is_newest.into())),
+        ("damaged_files", "Files that failed the scrub", unchecked.map(|_| faults.len() as u64)),
+        ("unscrubbed_files", "Files that wait for their first scrub", unchecked),
         ("generation", "The number of the archive's last commit", of(&|it| Some(it.generation()))),
         ("messages", "Distinct messages held", of(&|it| Some(it.metadata().live().len()))),
         ("lag_seconds", "The age of the newest mail", of(&lag)),

@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use klmcp_query_router::{Budget, Coverage, Snapshot};
 use serde::Serialize;
 
+use super::health::check_sound;
 use super::replica::ReplicaReport;
 use crate::{ErrorCode, Service, ToolError, blocking};
 
@@ -36,6 +37,12 @@ impl Status {
         Self { service, cached: Mutex::default() }
     }
 
+    /// Only the counts are kept: damage shows at once.
+    fn report(&self, budget: &Budget) -> Result<Arc<Coverage>, ToolError> {
+        check_sound(&self.service, &*self.service.snapshot()?)?;
+        self.coverage(Instant::now(), budget)
+    }
+
     /// The lock is held while counting, so that a crowd of callers counts once.
     fn coverage(&self, now: Instant, budget: &Budget) -> Result<Arc<Coverage>, ToolError> {
         let mut cached: MutexGuard<'_, Option<(Instant, Arc<Coverage>)>> =
@@ -52,7 +59,7 @@ pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
     let budget: Budget = status.service.budget();
     let replica: Option<ReplicaReport> = ReplicaReport::of(status.service.archive().root());
     let outcome: Result<Arc<Coverage>, ToolError> =
-        blocking::run(budget, move |budget| status.coverage(Instant::now(), budget)).await;
+        blocking::run(budget, move |budget| status.report(budget)).await;
     let (code, state): (StatusCode, &str) = match &outcome {
         Ok(_) => (StatusCode::OK, "ready"),
         // The server is sound, and restarting it would not help.

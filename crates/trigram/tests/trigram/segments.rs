@@ -72,7 +72,7 @@ fn ids_must_ascend() {
 }
 
 #[test]
-fn damage_never_panics() {
+fn damage_is_an_error_or_changes_no_answer() {
     let archive = Archive::of(&["+kfree(skb);\n", "-kfree(buf);\n"]);
     let sound = fs::read(&archive.paths[0]).unwrap();
     let patterns = [substring("kfree("), substring("k")];
@@ -83,7 +83,10 @@ fn damage_never_panics() {
         let path = archive.folder.path().join(format!("damaged-{at}.tri"));
         fs::write(&path, bytes).unwrap();
         let outcome = Index::open(&[path]).and_then(|index| {
-            patterns.iter().try_for_each(|pattern| search(&index, pattern).map(drop))
+            for pattern in &patterns {
+                assert_eq!(search(&index, pattern)?, [0, 1], "byte {at}");
+            }
+            Ok(())
         });
         assert!(matches!(outcome, Ok(()) | Err(Error::File(_))), "byte {at}: {outcome:?}");
         errors += usize::from(outcome.is_err());

@@ -3,9 +3,12 @@
 use std::fs;
 use std::path::Path;
 
+use klmcp_datadir::{DocId, FileEntry, FileWriter, Format, Tier};
 use klmcp_ingest::Source;
+use klmcp_query_router::Archive;
 
-use super::copy_folder;
+use super::damage::{flip, section};
+use super::{copy_folder, files};
 use crate::support::{TestArchive, mail};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
@@ -88,4 +91,109 @@ fn a_newer_format_is_refused_by_name_and_left_as_it_is() {
         assert!(run.status == 2 && run.stderr.contains("format 999"), "{command:?}: {run:?}");
     }
     assert_eq!(fs::read_to_string(path).unwrap(), newer);
+}
+
+fn lacking_checksums(archive: &TestArchive) -> Vec<FileEntry> {
+    let mut files = archive.dir.generation().unwrap().files;
+    files.retain(|file| archive.dir.lacks_checksums(file));
+    files
+}
+
+#[test]
+fn no_flipped_bit_in_files_without_checksums_shows_hidden_mail() {
+    let archive = fixture("format-1");
+    // Every mail that it shows when it is opened anew.
+    let shown = || -> Option<Vec<Vec<u8>>> {
+        let snapshot = Archive::new(archive.dir.root()).snapshot().ok()?;
+        snapshot.metadata().live().iter().map(|id| snapshot.raw(DocId(id)).ok()).collect()
+    };
+    let sound = shown().unwrap();
+    let hiding = [
+        (Tier::Metadata, "meta", &["tombstones", "record"][..]),
+        (Tier::Store, "mail", &["copies", "blocks", "first"]),
+        (Tier::Store, "redactions", &["blobs"]),
+    ];
+    for (tier, extension, names) in hiding {
+        for path in files(&archive, tier, extension) {
+            let length = fs::metadata(&path).unwrap().len() as usize;
+            let in_sections =
+                names.iter().flat_map(|name| section(&path, name).step_by(4).take(22));
+            let frame = (0..16).chain((length - 200.min(length)..length).step_by(9));
+            for at in in_sections.chain(frame).collect::<Vec<_>>() {
+                flip(&path, at);
+                assert!(shown().is_none_or(|found| found == sound), "{path:?}, byte {at}");
+                flip(&path, at);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_writer_gives_every_file_checksums_and_refuses_one_that_is_damaged() {
+    let archive = fixture("format-1-mail-2");
+    assert_eq!(lacking_checksums(&archive).len(), 10);
+    let path = &files(&archive, Tier::Trigram, "tri")[0];
+    flip(path, 100);
+    assert!(archive.dir.lock().unwrap_err().to_string().contains(path.to_str().unwrap()));
+    assert_eq!(lacking_checksums(&archive).len(), 10);
+    flip(path, 100);
+
+    drop(archive.dir.lock().unwrap());
+    assert_eq!(lacking_checksums(&archive), []);
+    assert!(archive.dir.verify().unwrap().faults.is_empty());
+    archive.check(&ANSWERS);
+    assert!(archive.run(&["fate", "kept@example.org"]).stdout.contains("confidence: certain"));
+
+    let archive = fixture("format-1-mail-2");
+    flip(&files(&archive, Tier::Trigram, "tri")[0], 100);
+    archive.writer().reindex().unwrap();
+    assert_eq!(lacking_checksums(&archive), []);
+}
+
+#[test]
+fn an_upgrade_that_is_cut_off_anywhere_leaves_a_whole_archive() {
+    for crash in 0.. {
+        let archive = fixture("format-1-mail-2");
+        let upgrade = || archive.dir.lock().is_ok();
+        let (is_done, _) =
+            klmcp_datadir::failpoint::with_failures(archive.dir.root(), crash..u64::MAX, upgrade);
+        archive.check(&ANSWERS[3..]);
+        assert!(upgrade() && lacking_checksums(&archive).is_empty());
+        if is_done {
+            return assert!(crash > 30);
+        }
+    }
+}
+
+#[test]
+fn a_replica_keeps_the_old_files_of_its_source() {
+    let (source, replica) = (fixture("format-1-mail-2"), TestArchive::new());
+    let storage = source.mirror.with_file_name("storage");
+    let generation = source.dir.generation().unwrap();
+    // As the release published it.
+    fs::create_dir_all(storage.join("objects")).unwrap();
+    for file in &generation.files {
+        fs::copy(source.dir.path(file), storage.join("objects").join(&file.sha256)).unwrap();
+    }
+    let listing: serde_json::Value =
+        serde_json::from_slice(&generation.to_json().unwrap()).unwrap();
+    for published in 1..3 {
+        let pointer = serde_json::json!({
+            "magic": "klmcp-snapshot", "format": 1, "published": published,
+            "generation": listing, "retired": {},
+        });
+        fs::write(storage.join("snapshot.json"), pointer.to_string()).unwrap();
+        let run = replica.run(&["pull", storage.to_str().unwrap()]);
+        assert_eq!(run.status, 0, "{run:?}");
+        assert_eq!(replica.dir.generation().unwrap().files, generation.files);
+    }
+    replica.check(&ANSWERS);
+}
+
+/// A container of the same kind as `file`, as a later release might write it.
+pub(crate) fn of_version(file: &[u8], version: u32) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, kind) = (folder.path().join("file"), file.as_chunks().0[1]);
+    FileWriter::create(&path, Format::new(kind, version)).unwrap().finish().unwrap();
+    fs::read(path).unwrap()
 }

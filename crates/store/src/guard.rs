@@ -1,0 +1,73 @@
+//! Keeps damage from uncovering mail that is withdrawn but still stored.
+//!
+//! One wrong number in a row makes it point at another copy. Rows have checksums against that, but
+//! not in the files of release 0.1.0. Those are too large to check at every start, so one is checked
+//! whole when mail is first read from it, and only if it holds a withdrawn copy.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
+use klmcp_datadir::{FileEntry, Generation};
+
+use crate::segment::Segment;
+use crate::{BlobId, Redactions, Result, Store};
+
+/// For a segment without checksums.
+pub(crate) struct Guard {
+    entry: FileEntry,
+    withdrawn: Arc<HashSet<BlobId>>,
+    is_safe: OnceLock<bool>,
+}
+
+impl Store {
+    /// Checks all removals now, and sees to it that no damage makes a [`Reader`](crate::Reader) give
+    /// the bytes of a withdrawn copy for another. `generation` lists the store's files. Returns
+    /// whether anything was ever withdrawn.
+    pub fn guard_withdrawn(
+        &mut self,
+        generation: &Generation,
+        redactions: &Redactions,
+    ) -> Result<bool> {
+        let mut removals = Vec::new();
+        for segment in &self.segments {
+            removals.push(segment.removals.all()?);
+        }
+        let has_withdrawn =
+            !redactions.blobs.is_empty() || removals.iter().any(|rows| !rows.is_empty());
+        if !has_withdrawn || self.segments.iter().all(|segment| segment.file.has_checksums()) {
+            return Ok(has_withdrawn);
+        }
+        let removed = removals.into_iter().flatten().map(|row| BlobId(row.blob));
+        let withdrawn: Arc<HashSet<BlobId>> =
+            Arc::new(removed.chain(redactions.blobs.iter().copied()).collect());
+        for segment in self.segments.iter_mut().filter(|segment| !segment.file.has_checksums()) {
+            let path = segment.data.path();
+            let name = path.file_name().and_then(|name| name.to_str());
+            let entry = generation.files.iter().find(|file| Some(&*file.name) == name).cloned();
+            segment.guard = Some(Guard {
+                entry: entry.ok_or_else(|| klmcp_datadir::Error::Missing(path.to_owned()))?,
+                withdrawn: Arc::clone(&withdrawn),
+                is_safe: OnceLock::new(),
+            });
+        }
+        Ok(true)
+    }
+}
+
+impl Segment {
+    /// Fails if its rows may point at withdrawn mail.
+    #[inline]
+    pub(crate) fn check_guard(&self) -> Result<()> {
+        let Some(Guard { entry, withdrawn, is_safe }) = &self.guard else { return Ok(()) };
+        let check = || {
+            let holds_none = self.copies.all().is_ok_and(|rows| {
+                rows.iter().all(|row| row.length == 0 || !withdrawn.contains(&BlobId(row.blob)))
+            });
+            holds_none || entry.check(self.file.bytes()).is_ok()
+        };
+        if *is_safe.get_or_init(check) {
+            return Ok(());
+        }
+        Err(self.file.corrupt("its checksum is wrong").into())
+    }
+}
