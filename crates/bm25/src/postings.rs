@@ -9,6 +9,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::termdict::TermStreamer;
 use tantivy::{InvertedIndexReader, SegmentReader};
 
+use crate::dictionary::Dictionary;
 use crate::index::Stop;
 use crate::schema::Field;
 use crate::term::Lookup;
@@ -19,11 +20,17 @@ const TERMS_PER_CHECK: usize = 32;
 pub(crate) struct FieldReader {
     inverted: Arc<InvertedIndexReader>,
     pub(crate) lengths: FieldNormReader,
+    pub(crate) dictionary: Option<Dictionary>,
 }
 
 impl FieldReader {
-    pub(crate) fn open(reader: &SegmentReader, field: Field) -> tantivy::Result<Self> {
+    pub(crate) fn open(
+        reader: &SegmentReader,
+        field: Field,
+        dictionary: Option<Dictionary>,
+    ) -> tantivy::Result<Self> {
         Ok(Self {
+            dictionary,
             inverted: reader.inverted_index(field.id())?,
             lengths: reader.get_fieldnorms_reader(field.id())?,
         })
@@ -36,6 +43,9 @@ impl FieldReader {
 
     /// The lists of all terms that `lookup` stands for, however many.
     pub(crate) fn lists(&self, lookup: &Lookup) -> io::Result<Lists<'_>> {
+        if let Some(dictionary) = &self.dictionary {
+            dictionary.check(lookup).map_err(io::Error::other)?;
+        }
         let mut terms: Vec<TermInfo> = Vec::new();
         match lookup {
             Lookup::Term(term) => terms.extend(self.inverted.terms().get(term)?),

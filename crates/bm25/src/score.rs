@@ -67,7 +67,7 @@ pub(crate) fn add_scores(
     shares.into_par_iter().filter(|_| !stop()).try_for_each(|(number, share)| -> Result<()> {
         let segment: &Segment = &segments[number];
         let (rows, places): (Vec<u32>, Vec<u32>) =
-            segment.rows_of(docs).map(|(row, place)| (row, place as u32)).unzip();
+            segment.read(|| segment.rows_of(docs))?.map(|(row, place)| (row, place as u32)).unzip();
         for Word { field, weight, lists } in
             words.iter().filter(|word| word.lists[number].len() > 0)
         {

@@ -25,6 +25,9 @@ const MAX_UNBOUNDED_BYTES: usize = 2 << 30;
 const OUTDATED: &str = "the newest state of the archive cannot be read, so this answer is from an \
                         earlier one and may lack new mail; `klmcp verify` names the remedy";
 
+const DAMAGED: &str = "the archive has a damaged file, which this answer does not rest on; \
+                       `klmcp verify` names it and the remedy";
+
 /// The tools, over one archive. Calls may come from many threads at once.
 pub struct Service {
     archive: Archive,
@@ -155,8 +158,9 @@ impl Service {
                 warnings.push(OUTDATED.to_owned());
             }
             warnings.extend(snapshot.gap_warning());
+            warnings.extend(self.archive.fault_in(&snapshot).map(|_| DAMAGED.to_owned()));
             let note_bytes: usize = warnings.iter().map(|note| json_size(note) + 16).sum();
-            let result: T = work(&Call {
+            let result: Result<T, ToolError> = work(&Call {
                 tool: tool.name,
                 signer: &self.signer,
                 snapshot: &snapshot,
@@ -167,8 +171,11 @@ impl Service {
                     usize::MAX => usize::MAX,
                     cap => cap - note_bytes,
                 },
-            })?;
-            Ok((result, warnings))
+            });
+            match snapshot.damage() {
+                Some(damage) => Err(QueryError::File(damage).into()),
+                None => Ok((result?, warnings)),
+            }
         })
     }
 

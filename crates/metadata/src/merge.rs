@@ -26,7 +26,7 @@ impl Index {
         let mut removed: RoaringBitmap = RoaringBitmap::new();
         removed.insert_range(segment.ids.clone());
         removed -= self.live();
-        removed.iter().any(|id| segment.row(id) != Row::ERASED)
+        removed.iter().any(|id| segment.row(id).ok() != Some(Row::ERASED))
             || segment.overlaid.iter().any(|&id| !self.live().contains(id))
     }
 
@@ -106,7 +106,7 @@ impl Index {
                 merged.tombstones.extend((!is_live(id)).then_some(id));
             }
             merged.tombstones.extend(segment.tombstones.iter());
-            merged.copies.extend(segment.copies.iter().filter(|&&[id, _]| is_live(id)));
+            merged.copies.extend(segment.copies.all()?.iter().filter(|&&[id, _]| is_live(id)));
             let is_still_overlay = |id: &u32| *id < first_id && is_live(*id);
             merged.overlaid.extend(segment.overlaid.iter().copied().filter(is_still_overlay));
             for id in segment.amendments.iter().map(|row| row.id).filter(is_still_overlay) {

@@ -169,7 +169,7 @@ impl Pull<'_> {
         let path = |file: &FileEntry| fetched(file).unwrap_or_else(|| self.dir.path(file));
         rehearse(&incoming.folder.join("trial"), self.place, generation, path)?;
         let writer: Writer = match self.dir.generation() {
-            Ok(_) | Err(FileError::NoArchive(_)) => self.dir.lock()?,
+            Ok(_) | Err(FileError::NoArchive(_)) => self.dir.lock_to_adopt()?,
             Err(_) if self.options.replace => self.dir.lock_to_rebuild()?,
             Err(error) => return Err(error.into()),
         };

@@ -30,7 +30,7 @@ fn a_watch_that_cannot_be_read_says_why_and_stops_no_other() {
         ("1.keys", |_| None, "is damaged (it is gone)"),
         ("1.keys", |_| Some(Vec::new()), "is damaged"),
         ("1.keys", flip_key, "is damaged (its checksum"),
-        ("1.keys", |keys| set(keys, 8, 9), "has format 9"),
+        ("1.keys", |keys| Some(crate::upkeep::old_formats::of_version(&keys, 9)), "has format 9"),
     ];
     for (file, harm, complaint) in table {
         let archive = TestArchive::of(&zebras("old"));

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Fleet, checksums, count, done, refused, save};
 use crate::support::{Response, Server, search_request};
+use crate::upkeep::old_formats::of_version;
 
 fn sha256(bytes: &[u8]) -> String {
     data_encoding::HEXLOWER.encode(&Sha256::digest(bytes))
@@ -38,12 +39,12 @@ fn every_fault_leaves_the_replica_serving_and_is_reported() {
     };
     let set_file = |field: &str, value: Value| edit(&fleet, |all| all["files"][0][field] = value);
     // Soundly published, with another start: its magic, kind and version.
-    let reissue = |at: usize, byte: u8| {
+    let reissue = |change: fn(&[u8]) -> Vec<u8>| {
         edit(&fleet, |generation| {
             let file = &mut generation["files"][0];
             let objects = fleet.storage.join("objects");
-            let mut bytes = fs::read(objects.join(file["sha256"].as_str().unwrap())).unwrap();
-            bytes[at] = byte;
+            let bytes = change(&fs::read(objects.join(file["sha256"].as_str().unwrap())).unwrap());
+            file["size"] = bytes.len().into();
             file["sha256"] = sha256(&bytes).into();
             fs::write(objects.join(sha256(&bytes)), bytes).unwrap();
         });
@@ -52,7 +53,7 @@ fn every_fault_leaves_the_replica_serving_and_is_reported() {
         ("bad_object", "is missing", &|| fs::remove_file(&object).unwrap()),
         ("bad_object", "is cut short", &|| put(&sound[..10])),
         ("bad_object", "wrong checksum", &|| put(&vec![7; sound.len() * 2])),
-        ("bad_object", "does not open", &|| reissue(0, 0)),
+        ("bad_object", "does not open", &|| reissue(|file| file[1..].to_vec())),
         ("bad_pointer", "has no snapshot.json", &|| fs::remove_file(fleet.pointer_path()).unwrap()),
         ("bad_pointer", "is unsound", &|| point("<html>".into())),
         ("bad_pointer", "over 8 MiB", &|| point(" ".repeat(9 << 20))),
@@ -63,7 +64,7 @@ fn every_fault_leaves_the_replica_serving_and_is_reported() {
         ("bad_pointer", "is wrong about", &|| set_file("size", json!(u64::MAX))),
         ("newer_format", "upgrade klmcp", &|| set("format", json!(2))),
         ("newer_format", "upgrade klmcp", &|| edit(&fleet, |all| all["format"] = json!(2))),
-        ("newer_format", "upgrade klmcp", &|| reissue(8, 99)),
+        ("newer_format", "upgrade klmcp", &|| reissue(|file| of_version(file, 99))),
         ("older_snapshot", "older snapshot", &|| set("published", json!(1))),
     ];
     let (restore, before) = (save(&fleet.storage), fleet.replica.dir.generation().unwrap());

@@ -6,7 +6,7 @@ mod damage;
 mod erasure;
 mod history;
 mod live_readers;
-mod old_formats;
+pub(crate) mod old_formats;
 mod takedowns;
 
 use std::fs;
