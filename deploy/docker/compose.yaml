@@ -37,6 +37,19 @@ services:
       interval: 30s
       timeout: 5s
 
+  # Checks every file once a day, and is unhealthy while one is damaged. Its log has the remedy.
+  verify:
+    <<: *common
+    entrypoint: [tini, -g, --, sh, -c]
+    command:
+      - while sleep 3600; do if klmcp verify; then rm -f /tmp/damaged; sleep 82800; else touch /tmp/damaged; fi; done
+    volumes: ["data:/data:ro"]
+    network_mode: none
+    cpu_shares: 100
+    healthcheck:
+      test: [CMD, test, "!", -e, /tmp/damaged]
+      interval: 1m
+
 networks:
   default:
     ipam:

@@ -41,6 +41,27 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+        # A replica's server scrubs its own copy. This checks the writer's once a day, and the pod is
+        # not ready while a file is damaged. A CronJob could not share the volume from another node.
+        - name: verify
+          image: registry.example.org/klmcp:0.1.0
+          command: [tini, -g, --, sh, -c]
+          args:
+            - while sleep 3600; do if klmcp verify; then rm -f /tmp/damaged; sleep 82800; else touch /tmp/damaged; fi; done
+          envFrom:
+            - configMapRef: {name: klmcp}
+          readinessProbe:
+            exec: {command: [test, "!", -e, /tmp/damaged]}
+            periodSeconds: 60
+          resources:
+            requests: {cpu: 50m, memory: 64Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: data, mountPath: /data, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:

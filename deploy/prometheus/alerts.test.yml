@@ -18,6 +18,8 @@ tests:
     input_series:
       - {series: 'klmcp_archive_readable{instance="a"}', values: 0+0x60}
       - {series: 'klmcp_archive_readable{instance="b"}', values: 1+0x60}
+      - {series: 'klmcp_damaged_files{instance="a"}', values: 1+0x60}
+      - {series: 'klmcp_damaged_files{instance="b"}', values: 0+0x60}
       - {series: 'klmcp_lag_seconds{instance="a"}', values: 7000+60x60}
       - {series: 'klmcp_lag_seconds{instance="b"}', values: 600+0x60}
       - {series: 'klmcp_generation{job="klmcp", instance="a"}', values: 7+0x60}
@@ -28,6 +30,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
             exp_annotations: {summary: "The newest generation does not open; run klmcp verify."}
+      - alertname: KlmcpDamaged
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "The scrub has found a damaged file; run klmcp verify."}
       - alertname: KlmcpStale
         eval_time: 1h
         exp_alerts:

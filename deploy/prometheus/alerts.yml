@@ -17,6 +17,12 @@ groups:
         annotations:
           summary: The newest generation does not open; run klmcp verify.
 
+      - alert: KlmcpDamaged
+        expr: klmcp_damaged_files > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The scrub has found a damaged file; run klmcp verify.
+
       # All of lore is never quiet for so long. Raise it for an archive of a few small lists.
       - alert: KlmcpStale
         expr: klmcp_lag_seconds > 2 * 3600
