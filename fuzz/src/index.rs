@@ -56,16 +56,7 @@ pub fn index(input: &[u8]) {
     let outcome = panic::catch_unwind(|| {
         let (path, sound): &(PathBuf, Vec<u8>) = &copy.files[usize::from(file) % copy.files.len()];
         let edits: &[Edit] = edits.as_chunks().0;
-        fs::remove_file(path).expect("the file is there");
-        if path.ends_with(GENERATION) {
-            damage::generation(sound, edits, path);
-        } else {
-            let name: &Path = path.strip_prefix(copy.folder.path()).expect("it is in the copy");
-            let original = FileReader::open_any(&Path::new(FIXTURE).join(name));
-            damage::container(&original.expect("the fixture opens"), edits, path);
-            // Else the file would be refused for its size or checksum, and never be read.
-            damage::vouch_for(path, copy.generation.clone(), &copy.folder.path().join(GENERATION));
-        }
+        replace(copy, path, sound, edits);
         let failure: Option<ErrorCode> = read(copy.folder.path(), path, calls::chosen(call));
         fs::write(path, sound).expect("room for it");
         assert!(failure.is_none() || !edits.is_empty(), "{failure:?} from a sound archive");
@@ -75,6 +66,20 @@ pub fn index(input: &[u8]) {
     if matches!(outcome, Err(_) | Ok(Some(ErrorCode::Internal))) {
         eprintln!("{}", LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner));
         std::process::abort();
+    }
+}
+
+/// Puts an edited `sound` at `path`.
+fn replace(copy: &Scratch, path: &Path, sound: &[u8], edits: &[Edit]) {
+    fs::remove_file(path).expect("the file is there");
+    if path.ends_with(GENERATION) {
+        damage::generation(sound, edits, path);
+    } else {
+        let name: &Path = path.strip_prefix(copy.folder.path()).expect("it is in the copy");
+        let original = FileReader::open_any(&Path::new(FIXTURE).join(name));
+        damage::container(&original.expect("the fixture opens"), edits, path);
+        // Else the file would be refused for its size or checksum, and never be read.
+        damage::vouch_for(path, copy.generation.clone(), &copy.folder.path().join(GENERATION));
     }
 }
 
@@ -92,4 +97,26 @@ fn read(root: &Path, damaged: &Path, call: &Call) -> Option<ErrorCode> {
         arguments["limit"] = 4.into();
     }
     service.call(call.0, &arguments).err().map(|error| error.code)
+}
+
+/// Were the checksums not mended, every input would end at them and find nothing.
+#[test]
+fn edits_get_past_the_checksums() {
+    let copy: &Scratch = &COPY;
+    drop(panic::take_hook());
+    let mut refusals: Vec<String> = Vec::new();
+    for (path, sound) in copy.files.iter().filter(|(path, _)| !path.ends_with(GENERATION)) {
+        let name = path.strip_prefix(copy.folder.path()).unwrap();
+        let original = FileReader::open_any(&Path::new(FIXTURE).join(name)).unwrap();
+        for part in 0..original.section_names().count() as u8 {
+            // Four bytes too many.
+            replace(copy, path, sound, &[[part, 7, 0, 0, 1, 2, 3]]);
+            let service = Service::new(archive(copy.folder.path())).unwrap();
+            let outcome = service.call("lore_count", &serde_json::json!({ "query": "is:patch" }));
+            refusals.extend(outcome.err().map(|error| error.message));
+        }
+        replace(copy, path, sound, &[]);
+    }
+    assert!(refusals.iter().any(|message| message.contains("its columns differ in length")));
+    assert!(refusals.iter().all(|message| !message.contains("checksum")), "{refusals:#?}");
 }
