@@ -6,6 +6,7 @@ mod corpus;
 mod costly;
 mod docs;
 mod fate;
+mod flip;
 mod flood;
 mod fuzz;
 mod grow;
@@ -53,6 +54,8 @@ enum Job {
     StandIn(b4::stand_in::Options),
     /// Measure ingest and searches, beside git, ripgrep, public-inbox and notmuch
     Bench(bench::Options),
+    /// Flip bits of an archive, and check that no hidden mail shows and no answer changes silently
+    Flip(flip::Options),
     /// Measure searches over HTTP while another client floods the server with scans
     Flood(flood::Options),
     /// Put every tool to costly mail, and check that it keeps its deadline and its cap on memory
@@ -96,6 +99,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Costly(options) => costly::run(&options)?,
         Job::Docs(options) => docs::write(&options)?,
         Job::Fate(options) => fate::run(&options)?,
+        Job::Flip(options) => flip::run(&options)?,
         Job::Flood(options) => flood::run(&options)?,
         Job::Fuzz(options) => fuzz::run(&options)?,
         Job::Grow(options) => grow::run(&options)?,
