@@ -63,14 +63,20 @@ impl<'a> StandingQuery<'a> {
     }
 }
 
-/// A generation that was searched. It names contents and no ids, so it holds through a reindex and
-/// against any other archive.
+/// A generation that was searched. It names contents, so it holds through a reindex and against
+/// any other archive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
     generation: String,
     extraction_version: u32,
     /// The checksum of each.
     segments: Vec<String>,
+    /// The generation's number.
+    #[serde(default)]
+    number: u64,
+    /// The id and the cite key of the message that was indexed last.
+    #[serde(default)]
+    last_message: Option<(u32, String)>,
 }
 
 impl Mark {
@@ -94,7 +100,25 @@ impl Snapshot {
             generation: self.generation.id(),
             extraction_version: self.generation.extraction_version,
             segments: segment_files(&self.generation).map(|file| file.sha256.clone()).collect(),
+            number: self.generation.number,
+            last_message: self.metadata.live().max().and_then(|id| Some((id, self.key_of(id)?))),
         }
+    }
+
+    /// Whether this generation does not follow from `last`, as after a pull of an older snapshot.
+    /// Segments that both have may then have lost tombstones and overlays.
+    fn is_rewound_from(&self, last: &Mark) -> bool {
+        let is_lost = |(id, key): &(u32, String)| match self.key_of(*id) {
+            Some(found) => found != *key && self.metadata.live().contains(*id),
+            None => true,
+        };
+        !last.is_of(&self.generation)
+            && (self.generation.number <= last.number
+                || last.last_message.as_ref().is_some_and(is_lost))
+    }
+
+    fn key_of(&self, id: u32) -> Option<String> {
+        Some(self.metadata.row(DocId(id)).ok()?.key.to_string())
     }
 
     /// Where `query` may not mean what it seems to.
@@ -158,6 +182,7 @@ impl Snapshot {
         let (within, budget): (RoaringBitmap, &Budget) = match last {
             _ if reach.is_everything => (self.metadata.live().clone(), &patience),
             None => (self.metadata.live().clone(), &unlimited),
+            Some(last) if self.is_rewound_from(last) => (self.metadata.live().clone(), &unlimited),
             Some(last) => {
                 let kept: usize = self.mark().shared_with(last);
                 let changed: RoaringBitmap = self.metadata.changed_after(kept) | reach.named;
@@ -196,6 +221,10 @@ impl Reach {
     fn survey(&mut self, tree: &mut Tree<Compiled>, first: &Tree<Compiled>, is_negated: bool) {
         match (tree, first) {
             (Tree::Leaf(term), Tree::Leaf(first)) => {
+                // A bare Message-ID is sought as text once its mail is gone.
+                let prefix = term.typed.split_once(':').map(|(prefix, _)| prefix);
+                self.is_everything |=
+                    term.typed.contains('@') && prefix.is_none_or(|prefix| prefix.contains('@'));
                 for (predicate, first) in term.any_of.iter_mut().zip(&first.any_of) {
                     self.survey_predicate(predicate, first, is_negated);
                 }

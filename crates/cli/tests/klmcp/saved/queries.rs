@@ -107,3 +107,25 @@ fn a_search_of_old_mail_has_a_time_limit_in_whole_seconds() {
     let stored = std::fs::read_to_string(super::shelf(&archive).join("b/watch.json")).unwrap();
     assert!(stored.contains("\"timeout\": 1\n"), "{stored}");
 }
+
+#[test]
+fn a_bare_message_id_finds_the_old_mail_that_names_it_once_its_own_mail_is_taken_down() {
+    let archive = with_old_segment(&[mail("mention").text("see gone@example.org")]);
+    add(&archive, "dev", &[mail("gone")]);
+    let take_down = || _ = klmcp_ops::redact(&archive.dir, "gone@example.org", false).unwrap();
+    check(&archive, &[("2025-07-01", &take_down)], &[("gone@example.org", "mention")]);
+}
+
+#[test]
+fn mail_that_an_older_snapshot_brings_back_is_new() {
+    let archive = with_old_segment(&[]);
+    let mut shard = archive.shard("dev", 0);
+    shard.add(&[mail("back").text("zebra")]).add(&crate::support::numbered(0..40));
+    ingest(&archive);
+    let storage = archive.scratch("storage");
+    assert_eq!(archive.run(&["publish", storage.to_str().unwrap()]).status, 0);
+    shard.remove(&mail("back").text("zebra"));
+    ingest(&archive);
+    let pull = || _ = archive.run(&["pull", "--replace", storage.to_str().unwrap()]);
+    check(&archive, &[("2025-07-01", &pull)], &[("zebra", "back")]);
+}
