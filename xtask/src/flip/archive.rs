@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::ensure;
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Tier};
+use klmcp_metadata::Index;
 use klmcp_store::Store;
 use serde_json::{Value, json};
 
@@ -25,7 +26,8 @@ const LATER: usize = 160;
 /// Each of so many topics is one page of hits, so that the questions read every mail.
 const TOPICS: usize = 16;
 const LISTS: [&str; 2] = ["lark", "wren"];
-const REDACTED: [usize; 3] = [9, 48, 131];
+/// Only one: each takedown adds a segment, and a merge would leave no row under a tombstone.
+const REDACTED: usize = 48;
 /// A list removes these after the first ingest, so they stay in the store.
 const REMOVED: [usize; 9] = [1, 6, 24, 35, 66, 100, 141, 166, 180];
 /// 1 March 2025.
@@ -49,9 +51,7 @@ pub(super) fn make(writer: Program<'_>, scratch: &Path) -> anyhow::Result<DataDi
         Cost::of(writer.on(&dir)?.arg("ingest").arg(&mirror))
     };
     ingest(false)?;
-    for number in REDACTED {
-        Cost::of(writer.on(&dir)?.args(["redact", &id(number)]))?;
-    }
+    Cost::of(writer.on(&dir)?.args(["redact", &id(REDACTED)]))?;
     ingest(true)?;
     let applied = (0..MAILS).step_by(4).filter(|&number| !is_hidden(number)).map(|number| {
         let message =
@@ -67,7 +67,12 @@ pub(super) fn make(writer: Program<'_>, scratch: &Path) -> anyhow::Result<DataDi
     for copy in store.copies() {
         is_stored |= String::from_utf8_lossy(store.reader().read(copy?.id)?).contains(SECRET);
     }
-    ensure!(is_stored, "the archive holds no hidden mail, so none could show");
+    let index =
+        Index::open(&dir.paths(&dir.generation()?, Tier::Metadata, klmcp_metadata::EXTENSION))?;
+    ensure!(
+        is_stored && index.holds_removed(0),
+        "the archive holds no hidden mail, so none could show"
+    );
     Ok(dir)
 }
 
@@ -91,7 +96,7 @@ pub(super) fn questions() -> Vec<Question> {
     questions.extend(["sender", "list", "file", "day", "thread"].map(count));
     questions.extend((0..TOPICS).map(|topic| Question::search("", &format!("s:topic{topic}"))));
     questions.extend(searches.map(|query| Question::search("", query)));
-    questions.extend([REDACTED[0], REMOVED[0], REMOVED[8]].map(|at| about("lore_message", at)));
+    questions.extend([REDACTED, REMOVED[0], REMOVED[8]].map(|at| about("lore_message", at)));
     questions.extend([0, 164].map(|number| about("lore_thread", number)));
     questions.extend([12, 172].map(|number| about("lore_patch_status", number)));
     questions.push(about("lore_patch", 20));
@@ -148,7 +153,7 @@ fn mail(number: usize) -> String {
 }
 
 fn is_hidden(number: usize) -> bool {
-    REDACTED.contains(&number) || REMOVED.contains(&number)
+    number == REDACTED || REMOVED.contains(&number)
 }
 
 fn id(number: usize) -> String {
