@@ -131,7 +131,7 @@ fn index(
     }
     scrub_clones(dir, &report.erased)?;
     if !report.problems.is_empty() {
-        bail!("not every source could be read; what the others hold was added");
+        bail!("all but the above was added");
     }
     if report.damage.is_some() {
         bail!("the archive is damaged; `klmcp verify` checks all of it");

@@ -18,6 +18,8 @@ pub(crate) struct Batch {
     pub(crate) must_erase: bool,
     /// How many mails were left out because they have been purged or edited since.
     pub(crate) outdated: u64,
+    /// The Message-IDs of the mail from files that gives way to what the inbox shows.
+    pub(crate) overruled: Vec<String>,
     pub(crate) bookmark: Option<Bookmark>,
     /// How many commits or mails were looked at.
     pub(crate) steps: u64,

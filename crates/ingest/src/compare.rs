@@ -1,6 +1,21 @@
 //! Compares two texts of one mail: two mails with the same Message-ID.
 
-use klmcp_mail::{Mail, Person};
+use foldhash::HashSet;
+use klmcp_mail::{Defect, Mail};
+
+/// What public-inbox's server adds to a mail, and what mail programs keep their flags in.
+const ADDED_FIELDS: [&str; 10] = [
+    "archived-at:",
+    "list-archive:",
+    "list-post:",
+    "content-length:",
+    "lines:",
+    "status:",
+    "x-status:",
+    "x-keywords:",
+    "x-uid:",
+    "x-mozilla-",
+];
 
 /// The body of a raw mail without its white space, which files and lists alter. `None` if the mail
 /// ends within its header.
@@ -16,10 +31,10 @@ pub(crate) fn header(raw: &[u8]) -> &[u8] {
     &raw[..fields.map(<[u8]>::len).sum()]
 }
 
-/// Whether `raw` is `whole` with its end cut off, or has the same body.
+/// Whether `raw` is `whole` with the end of its body cut off.
 pub(crate) fn is_start_of(raw: &[u8], whole: &[u8]) -> bool {
-    printing_body(raw)
-        .is_none_or(|body| printing_body(whole).unwrap_or_default().starts_with(&body))
+    let [start, whole] = [raw, whole].map(|raw| printing_body(raw).unwrap_or_default());
+    start.len() < whole.len() && whole.starts_with(&start)
 }
 
 /// Whether `mail` has a title, words or an attachment that `other` lacks.
@@ -34,14 +49,22 @@ pub(crate) fn adds_text(mail: &Mail, other: &Mail) -> bool {
         || named.any(|one| other.attachments.iter().all(|known| known.name != one.name))
 }
 
-/// Whether the header of `mail` names somebody whom that of `other` does not.
-pub(crate) fn adds_people(mail: &Mail, other: &Mail) -> bool {
-    fn people(mail: &Mail) -> impl Iterator<Item = (&str, &str)> {
-        let all = std::iter::once(&mail.sender).chain(mail.to.iter()).chain(mail.cc.iter());
-        all.map(|Person { name, address, .. }| (name.as_str(), address.as_str()))
+/// Whether the header of `raw` has a line that `other` lacks, other than those that a download or a
+/// mail program adds.
+pub(crate) fn adds_fields(raw: &[u8], other: &[u8]) -> bool {
+    fn lines(raw: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+        header(raw).split(|&byte| byte == b'\n').map(|line| printing(line).collect())
     }
-    let known: foldhash::HashSet<(&str, &str)> = people(other).collect();
-    people(mail).any(|person| !known.contains(&person))
+    let is_added = |line: &[u8]| {
+        ADDED_FIELDS.iter().any(|name| line.to_ascii_lowercase().starts_with(name.as_bytes()))
+    };
+    let known: HashSet<Vec<u8>> = lines(other).collect();
+    lines(raw).any(|line| !known.contains(&line) && !is_added(&line))
+}
+
+/// Whether a mail shows by itself that it may be cut short.
+pub(crate) fn is_damaged(mail: &Mail) -> bool {
+    mail.defects.iter().any(|it| matches!(it, Defect::DamagedHunk | Defect::UndecodablePart))
 }
 
 fn printing(text: &[u8]) -> impl Iterator<Item = u8> {

@@ -7,11 +7,12 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use klmcp_datadir::{DocId, RecordId};
-use klmcp_mail::{Defect, Mail};
+use klmcp_mail::Mail;
 use klmcp_metadata::CiteKey;
 use klmcp_store::Store;
 use sha2::{Digest, Sha256};
 
+use crate::compare::is_damaged;
 use crate::withdrawn::FILE_EPOCH;
 use crate::{Result, compare};
 
@@ -78,8 +79,4 @@ pub(crate) fn find(store: &Store, candidates: &[Candidate]) -> Result<Vec<(DocId
     pairs.retain(|(_, whole)| !wholes.contains_key(whole));
     pairs.sort();
     Ok(pairs)
-}
-
-fn is_damaged(mail: &Mail) -> bool {
-    mail.defects.iter().any(|it| matches!(it, Defect::DamagedHunk | Defect::UndecodablePart))
 }

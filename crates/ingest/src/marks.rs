@@ -10,15 +10,33 @@ use sha2::{Digest, Sha256};
 
 use crate::Takedown;
 
+/// A mail's times in Unix seconds, as public-inbox gives them to its commit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Sent {
+    pub(crate) date: i64,
+    pub(crate) received: i64,
+}
+
+impl Sent {
+    /// Each time stands in for the other, if that is missing.
+    pub(crate) fn of(mail: &Mail) -> Option<Self> {
+        Some(Self { date: mail.date.or(mail.received)?, received: mail.received.or(mail.date)? })
+    }
+}
+
 /// All that is kept of a removed mail: enough to know it in a file, and in a takedown.
 pub(crate) fn of_removed(mail: &Mail) -> Vec<BlobId> {
     Takedown::each_of(mail).map(|name| of_name(&name)).chain([any_text_of(mail)]).collect()
 }
 
 /// The marks that keep `mail` out when it comes from a file.
-pub(crate) fn against(mail: &Mail) -> impl Iterator<Item = BlobId> + use<> {
-    let key = of_name(&Takedown::Key(CiteKey::of(mail)));
-    [key, any_text_of(mail)].into_iter().chain(mail.date.map(sent_at))
+pub(crate) fn against(mail: &Mail) -> [BlobId; 2] {
+    [of_text(mail), any_text_of(mail)]
+}
+
+/// Fits every copy of one text of a mail.
+pub(crate) fn of_text(mail: &Mail) -> BlobId {
+    of_name(&Takedown::Key(CiteKey::of(mail)))
 }
 
 /// A name that a removed mail may later be taken down by.
@@ -30,8 +48,8 @@ pub(crate) fn of_name(name: &Takedown) -> BlobId {
 }
 
 /// A purged mail that the archive never had. Its commit keeps nothing else of it but the blob id.
-pub(crate) fn sent_at(second: i64) -> BlobId {
-    mark(format!("sent:{second}"))
+pub(crate) fn sent_at(Sent { date, received }: Sent) -> BlobId {
+    mark(format!("sent:{date} {received}"))
 }
 
 /// The list has purged a mail at the place of this mark.

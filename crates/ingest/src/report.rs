@@ -36,6 +36,9 @@ pub struct Report {
     pub redacted: u64,
     /// The mails that were not stored, as they were purged or edited after their source was made.
     pub outdated: u64,
+    /// The Message-IDs of the mail from files that was erased or left out although its list's inbox
+    /// does not name it: the inbox has another text of it, or has purged a mail with its times.
+    pub overruled: Vec<String>,
     /// The git blob id of each copy that was erased from the archive's files.
     pub erased: Vec<[u8; 20]>,
     /// What the shards that were read still lack, by list and epoch.
@@ -86,6 +89,13 @@ impl fmt::Display for Report {
         }
         if !self.erased.is_empty() {
             write!(formatter, ", {} erased", self.erased.len())?;
+        }
+        for id in &self.overruled {
+            let id = id.escape_default();
+            write!(
+                formatter,
+                "\n  a file's <{id}> is left out, as its list seems to have edited or purged it"
+            )?;
         }
         for ((list, epoch), gaps) in &self.gaps {
             write!(formatter, "\n  epoch {epoch} of {list} lacks {gaps}")?;

@@ -16,7 +16,7 @@ use crate::{Result, compare};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Excess {
     Nothing,
-    People,
+    Fields,
     Text,
 }
 
@@ -42,8 +42,11 @@ pub(crate) fn settle(
     let new = batch.copies.par_iter().zip(&parsed[..]);
     if !is_from_files {
         let found = new.map(|(copy, new)| contradicted(before, rivals_of(new), copy, &new.mail));
-        for StoredCopy { blob, place, .. } in found.collect::<Result<Vec<_>>>()?.concat() {
-            batch.removals.push((blob, place));
+        for (parsed, found) in parsed.iter().zip(found.collect::<Result<Vec<_>>>()?) {
+            if found.iter().any(|&(_, excess)| excess == Excess::Text) {
+                batch.overruled.push(parsed.mail.message_id.clone());
+            }
+            batch.removals.extend(found.iter().map(|(copy, _)| (copy.blob, copy.place)));
         }
         return Ok(Vec::new());
     }
@@ -67,14 +70,13 @@ fn contradicted<'a>(
     files: &[StoredCopy<'a>],
     copy: &NewCopy,
     mail: &Mail,
-) -> Result<Vec<StoredCopy<'a>>> {
+) -> Result<Vec<(StoredCopy<'a>, Excess)>> {
     let mut found = Vec::new();
     let mut reader = before.store.reader();
     for stored in files.iter().filter(|stored| stored.blob != copy.blob) {
-        let raw = reader.skim(stored.id)?;
-        if excess((raw, &Mail::parse(raw)), (&copy.raw, mail)) > Some(Excess::Nothing) {
-            found.push(*stored);
-        }
+        let raw = reader.read(stored.id)?;
+        let excess = excess((raw, &Mail::parse(raw)), (&copy.raw, mail));
+        found.extend(excess.filter(|&it| it != Excess::Nothing).map(|excess| (*stored, excess)));
     }
     Ok(found)
 }
@@ -89,7 +91,7 @@ fn excess_of(
     let mut excesses = Vec::new();
     let mut reader = before.store.reader();
     for stored in inbox {
-        let raw = reader.skim(stored.id)?;
+        let raw = reader.read(stored.id)?;
         excesses.extend(excess((&copy.raw, mail), (raw, &Mail::parse(raw))));
     }
     Ok(excesses.into_iter().min().unwrap_or(Excess::Nothing))
@@ -97,16 +99,23 @@ fn excess_of(
 
 /// `None` for two mails that only share their Message-ID, as senders do reuse one.
 fn excess((file_raw, file): (&[u8], &Mail), (inbox_raw, inbox): (&[u8], &Mail)) -> Option<Excess> {
-    if file.date != inbox.date {
+    if file.date != inbox.date && file.received.is_none_or(|time| Some(time) != inbox.received) {
         return None;
     }
-    // A cut in the middle of an encoded letter decodes to text that the whole mail lacks.
-    let is_cut =
-        file.subject.title == inbox.subject.title && compare::is_start_of(file_raw, inbox_raw);
-    Some(if compare::adds_text(file, inbox) && !is_cut {
+    // The index shows the whole one of the two. An edit may take off a mail's end as well, so the
+    // inbox's counts as cut only if it breaks off in a diff or an attachment.
+    let is_inbox_cut = compare::is_damaged(inbox)
+        && !compare::is_damaged(file)
+        && compare::is_start_of(inbox_raw, file_raw);
+    if file.subject.title == inbox.subject.title
+        && (is_inbox_cut || compare::is_start_of(file_raw, inbox_raw))
+    {
+        return Some(Excess::Nothing);
+    }
+    Some(if compare::adds_text(file, inbox) {
         Excess::Text
-    } else if compare::adds_people(file, inbox) {
-        Excess::People
+    } else if compare::adds_fields(file_raw, inbox_raw) {
+        Excess::Fields
     } else {
         Excess::Nothing
     })

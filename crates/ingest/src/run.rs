@@ -145,6 +145,7 @@ impl<'a> Ingest<'a> {
                 }
             };
             report.outdated += batch.outdated;
+            report.overruled.append(&mut batch.overruled);
             if batch.has_rows() {
                 let segment: Segment = open.take().map_or_else(|| Segment::new(writer), Ok)?;
                 open.insert(segment).add(

@@ -9,6 +9,7 @@ use klmcp_metadata::{CiteKey, Measure};
 use klmcp_store::{BlobId, Place, StoredCopy};
 
 use crate::before::Before;
+use crate::marks::Sent;
 use crate::withdrawn::FILE_EPOCH;
 use crate::{Result, marks};
 
@@ -37,9 +38,22 @@ impl<'a> Removed<'a> {
         Ok(Some(Self { list, before, marks }))
     }
 
-    pub(crate) fn has(&self, blob: BlobId, raw: &[u8]) -> bool {
-        let mut ids = marks::against(&Mail::parse(raw)).chain([blob]);
-        ids.any(|id| self.marks.contains(&id) || self.before.removals.has_mark(self.list, id))
+    pub(crate) fn has(&self, blob: BlobId, mail: &Mail) -> bool {
+        marks::against(mail).into_iter().chain([blob]).any(|id| self.has_mark(id))
+    }
+
+    /// Whether it has removed this very text, whatever the headers.
+    pub(crate) fn has_text(&self, raw: &[u8]) -> bool {
+        self.has_mark(marks::of_text(&Mail::parse(raw)))
+    }
+
+    /// Whether it has purged a mail with the times of `mail`, and nothing else is known of that.
+    pub(crate) fn may_have_purged(&self, mail: &Mail) -> bool {
+        Sent::of(mail).is_some_and(|sent| self.has_mark(marks::sent_at(sent)))
+    }
+
+    fn has_mark(&self, id: BlobId) -> bool {
+        self.marks.contains(&id) || self.before.removals.has_mark(self.list, id)
     }
 }
 
@@ -57,23 +71,16 @@ impl<'a> Twins<'a> {
     }
 
     /// The copies from files of the mail `blob`, each given once. `raw` fetches the mail if it can
-    /// be had; else `sent` is its date, if that is known.
+    /// be had.
     pub(crate) fn in_files(
         &mut self,
         blob: BlobId,
         raw: impl FnOnce() -> Option<Vec<u8>>,
-        sent: Option<i64>,
     ) -> Result<Vec<(BlobId, Place)>> {
         let (list, before) = (self.list, self.before);
-        let files = match &mut self.files {
-            Some(files) => files,
-            unread => unread.insert(shown_from_files(list, before)?),
-        };
-        if files.is_empty() {
-            return Ok(Vec::new());
-        }
+        let files = self.files()?;
         let mut blobs = vec![blob];
-        if let Some(raw) = raw() {
+        if let Some(raw) = (!files.is_empty()).then(raw).flatten() {
             let mail = Mail::parse(&raw);
             let mut reader = before.store.reader();
             for copy in before.copies_with_id(list, &mail.message_id)? {
@@ -82,12 +89,34 @@ impl<'a> Twins<'a> {
                     blobs.push(copy.blob);
                 }
             }
-        } else if let Some(sent) = sent.and_then(|sent| u32::try_from(sent).ok()) {
-            let index = &before.metadata;
-            let docs = index.in_range(Measure::Date, &(sent..=sent), index.live())?;
-            blobs.extend(before.copies_of(list, &docs)?.iter().map(|copy| copy.blob));
         }
         Ok(blobs.iter().filter_map(|blob| files.remove_entry(blob)).collect())
+    }
+
+    /// The copies from files that have these times, each with its Message-ID.
+    pub(crate) fn sent_at(&mut self, sent: Sent) -> Result<Vec<(String, (BlobId, Place))>> {
+        let (list, before) = (self.list, self.before);
+        let files = self.files()?;
+        let Some(date) = u32::try_from(sent.date).ok().filter(|_| !files.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let docs =
+            before.metadata.in_range(Measure::Date, &(date..=date), before.metadata.live())?;
+        let mut found = Vec::new();
+        for copy in before.copies_of(list, &docs)? {
+            let mail = Mail::parse(before.store.reader().read(copy.id)?);
+            if Sent::of(&mail) == Some(sent) {
+                found.extend(files.remove_entry(&copy.blob).map(|it| (mail.message_id, it)));
+            }
+        }
+        Ok(found)
+    }
+
+    fn files(&mut self) -> Result<&mut HashMap<BlobId, Place>> {
+        Ok(match &mut self.files {
+            Some(files) => files,
+            unread => unread.insert(shown_from_files(self.list, self.before)?),
+        })
     }
 
     /// The inbox's copies of the same message that were stored before `copy`. An import of the list

@@ -87,4 +87,4 @@ pub use url::{lore_url, message_id_from_url};
 
 /// Raised whenever the same bytes may parse to another [`Mail`], or more of it is indexed, so that an index built by an
 /// earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 3;
+pub const EXTRACTION_VERSION: u32 = 4;

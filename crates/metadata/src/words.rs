@@ -40,13 +40,10 @@ impl Sequence {
 
     /// Whether `text`, which is in lower case, holds the sequence.
     pub(crate) fn is_in(&self, text: &str) -> bool {
-        let held: Vec<&str> = words(text).collect();
-        let matches = |window: &[&str]| {
-            window.iter().zip(self.words()).all(|(held, (word, is_open))| match is_open {
-                true => held.starts_with(word),
-                false => *held == word,
-            })
-        };
-        self.words.is_empty() || held.windows(self.words.len()).any(matches)
+        // One search for a substring, which takes linear time however the words repeat.
+        let held: String = words(text).flat_map(|word| [" ", word]).chain([" "]).collect();
+        let wanted = self.words.iter().flat_map(|word| [" ", word]);
+        let wanted: String = wanted.chain((!self.is_open).then_some(" ")).collect();
+        held.contains(&wanted)
     }
 }

@@ -118,6 +118,12 @@ impl State {
 }
 
 impl ShardState {
+    /// Makes the shard due even if upstream goes back to what was last ingested. The clone has
+    /// something else now, which may hold purged mail.
+    pub(crate) fn doubt(&mut self) {
+        self.fingerprint = None;
+    }
+
     /// Records that the archive stands at `commit`, with all of what had the fingerprint `fetched`.
     ///
     /// The server that we fetched from may lag behind the one that wrote the manifest, so a

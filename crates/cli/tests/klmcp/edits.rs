@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use klmcp_ingest::{Error, Report};
 
 use crate::support::{Draft, Shard, TestArchive, mail, time};
+use crate::sync::support::isolated;
 
 fn private() -> Draft {
     mail("b").text("my number is wombat")
@@ -57,7 +58,7 @@ fn an_edit_erases_the_old_text_wherever_the_mail_stands() {
 
 #[test]
 fn an_edit_of_a_header_alone_erases_it_and_no_download_brings_it_back() {
-    let (old, new) = (mail("b").header("Cc", "wombat@example.org"), mail("b"));
+    let (old, new) = (mail("b").header("X-Originating-Host", "wombat"), mail("b"));
     let archive = TestArchive::new();
     let mut shard = archive.shard("dev", 0);
     shard.add(std::slice::from_ref(&old));
@@ -66,7 +67,9 @@ fn an_edit_of_a_header_alone_erases_it_and_no_download_brings_it_back() {
     archive.ingest();
     let late = TestArchive::new();
     late.ingest_shard(&shard.path);
-    for archive in [archive, late] {
+    let early = TestArchive::of(&[downloaded(old.clone())]);
+    early.ingest_shard(&shard.path);
+    for archive in [archive, late, early] {
         archive.add("dev", &[downloaded(old.clone())]);
         archive.check(&[("rt:all", "b")]);
         assert_eq!(archive.traces("wombat"), [""; 0]);
@@ -157,7 +160,52 @@ fn another_copy_that_goes_on_with_the_old_text_brings_only_its_new_mail() {
     fork.add(&[mail("a"), private(), mail("c")]);
     let report = archive.ingest_shard(&fork.path);
     assert_eq!((report.copies, report.outdated), (1, 1));
+    assert!(matches!(only_problem(report), Error::UnknownOrder { .. }));
     check_edited(&archive);
+    shard.add(&[mail("c")]);
+    assert_eq!(archive.ingest().copies, 0);
+}
+
+#[test]
+fn a_clone_takes_an_edit_from_the_mirror_that_it_follows_and_from_no_other() {
+    let archive = TestArchive::new();
+    let (mut shard, clone) = (archive.shard("dev", 0), archive.scratch("clone.git"));
+    let stale = archive.scratch("stale.git");
+    shard.add(&[mail("a"), private()]).clone_to(&stale, &[]);
+    shard.clone_to(&clone, &[]);
+    let fetch = |from: &str| {
+        let mut git = isolated("git");
+        git.env("GIT_DIR", &clone).args(["fetch", "--quiet", from, "+master:master"]);
+        assert!(git.status().unwrap().success());
+    };
+    archive.ingest_shard(&clone);
+    shard.edit(&private(), &edited());
+    fetch("origin");
+    assert!(archive.ingest_shard(&clone).problems.is_empty());
+    check_edited(&archive);
+
+    let late = TestArchive::new();
+    late.ingest_shard(&clone);
+    fetch(stale.to_str().unwrap());
+    assert!(matches!(only_problem(late.ingest_shard(&clone)), Error::UnknownOrder { .. }));
+    check_edited(&late);
+}
+
+#[test]
+fn another_import_brings_back_neither_purged_mail_nor_an_old_text() {
+    let mails = [mail("a"), private(), mail("purged").text("gone")];
+    for epoch in [0, 1] {
+        let (archive, other) = (TestArchive::new(), TestArchive::new());
+        let mut shard = archive.shard("dev", 0);
+        shard.add(&mails);
+        archive.ingest();
+        shard.edit(&private(), &edited()).purge_and_say_so(&mails[2]);
+        archive.ingest();
+        let alter = |mail: Draft| if epoch == 0 { mail.header("X-Import", "2") } else { mail };
+        archive.ingest_shard(&other.shard("dev", epoch).add(&mails.clone().map(alter)).path);
+        archive.check(&[("rt:all", "a b")]);
+        check_edited(&archive);
+    }
 }
 
 #[test]
@@ -222,7 +270,7 @@ fn an_mbox_from_before_an_edit_gives_way_to_the_inbox_whichever_comes_first() {
         archive.shard("dev", 0).add(&[mail("a"), new.clone()]);
         let download = [downloaded(old.clone()), downloaded(mail("a")), mail("extra")];
         is_file_first.then(|| archive.add("dev", &download));
-        archive.ingest();
+        assert_eq!(archive.ingest().overruled.len(), usize::from(is_file_first));
         if !is_file_first {
             let error = only_problem(archive.add("dev", &download));
             assert!(error.to_string().starts_with("<b@example.org> has text"), "{error}");

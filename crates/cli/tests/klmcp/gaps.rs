@@ -92,8 +92,9 @@ fn shallow_clones_that_do_not_overlap_leave_a_gap_between_them() {
     assert_eq!(lacks(&archive.ingest_shard(&clone)), "part of its history");
     archive.check(&[("rt:all", "a c e g")]);
     shard.clone_to(&clone, &["--depth=6"]);
-    assert_eq!(lacks(&archive.ingest_shard(&clone)), "");
+    archive.ingest_shard(&clone);
     archive.check_with_reindex(&[("rt:all", "c e f g")]);
+    assert_eq!(lacks(&archive.ingest()), "");
 }
 
 #[test]
@@ -104,8 +105,37 @@ fn a_shallow_clone_shows_purges_and_edits_and_removes_nothing_else() {
     archive.ingest_shard(&clone);
     shard.purge_and_say_so(&mail("e")).edit(&mail("c"), &mail("c").text("edited"));
     shard.add(&[mail("f")]).clone_to(&clone, &["--depth=6"]);
-    assert_eq!(lacks(&archive.ingest_shard(&clone)), "");
+    archive.ingest_shard(&clone);
     archive.check_with_reindex(&[("rt:all", "a b c f"), ("edited", "c")]);
+}
+
+#[test]
+fn a_rewrite_before_the_edge_of_a_shallow_clone_is_a_gap_until_all_history_is_read() {
+    for first in [&[][..], &["--depth=3"]] {
+        let archive = TestArchive::new();
+        let (mut shard, clone) = (upstream(&archive), archive.scratch("clone.git"));
+        shard.clone_to(&clone, first);
+        archive.ingest_shard(&clone);
+        shard.purge_and_say_so(&mail("a")).add(&[mail("f")]);
+        for depth in ["--depth=3", "--depth=5"] {
+            shard.clone_to(&clone, &[depth]);
+            assert_eq!(lacks(&archive.ingest_shard(&clone)), "part of its history");
+        }
+        assert_eq!(lacks(&archive.ingest()), "");
+        archive.check(&[("rt:all", "b c e f")]);
+    }
+}
+
+#[test]
+fn a_copy_that_is_behind_still_fills_the_gaps() {
+    let archive = TestArchive::new();
+    let (mut shard, clone) = (upstream(&archive), archive.scratch("clone.git"));
+    shard.clone_to(&clone, &[]);
+    let _missing = shard.add(&[mail("f")]).without("master~5:m");
+    archive.ingest();
+    assert!(archive.ingest_shard(&clone).gaps.is_empty());
+    archive.check(&[("rt:all", "a b c e f")]);
+    assert_eq!(archive.ingest().copies, 0);
 }
 
 #[test]

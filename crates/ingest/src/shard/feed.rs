@@ -7,7 +7,7 @@ use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
 use super::repository::{Purge, Repository};
 use crate::batch::{Batch, Bookmark, Sink};
 use crate::before::Before;
-use crate::twins::Twins;
+use crate::twins::{Removed, Twins};
 use crate::{Result, marks};
 
 /// 1980. An earlier commit time is a broken Date header passed on.
@@ -18,9 +18,13 @@ pub(super) struct Feed<'a> {
     pub(super) list: &'a str,
     pub(super) epoch: u32,
     pub(super) before: &'a Before,
+    /// Whether the list has removed anything before.
+    pub(super) has_removals: bool,
     pub(super) notes: ShardNotes,
     pub(super) batch: Batch,
     pub(super) twins: Twins<'a>,
+    /// Set for a history that has other blobs than the list's removals name.
+    pub(super) removed: Option<Removed<'a>>,
     pub(super) sink: &'a dyn Sink,
 }
 
@@ -33,7 +37,23 @@ impl Feed<'_> {
     pub(super) fn add(&mut self, blob: BlobId, position: u32, time: u32) {
         let (place, now) = (self.place(position), self.before.now);
         let archived = if (EARLIEST_TIME..=now).contains(&time) { time } else { now };
+        // Another import of the list may have the same mail in a later epoch. Mail that is sent
+        // again is another blob, as it has been received anew.
+        let is_of_earlier_epoch = |mark: BlobId| {
+            self.before.removals.has_mark(self.list, mark)
+                && !self.before.removals.is_removed_by_inbox(self.list, mark, self.place(0))
+        };
+        if place.epoch > 0
+            && self.has_removals
+            && [marks::condemned(blob), marks::tentative(blob)].into_iter().any(is_of_earlier_epoch)
+        {
+            self.batch.outdated += 1;
+            return;
+        }
         match self.repository.mail(blob) {
+            Ok(raw) if self.removed.as_ref().is_some_and(|removed| removed.has_text(raw)) => {
+                self.batch.outdated += 1;
+            }
             Ok(raw) => self.batch.push(NewCopy { blob, place, archived, raw: raw.to_vec() }),
             Err(_) if self.before.removals.cancels(self.list, blob, place) => {}
             Err(cause) => self.lack(blob.0.into(), cause),
@@ -48,7 +68,7 @@ impl Feed<'_> {
     pub(super) fn remove(&mut self, blob: BlobId, position: u32) -> Result<()> {
         self.record_removal(blob, position);
         let raw = || self.repository.mail(blob).ok().map(<[u8]>::to_vec);
-        self.batch.removals.extend(self.twins.in_files(blob, raw, None)?);
+        self.batch.removals.extend(self.twins.in_files(blob, raw)?);
         Ok(())
     }
 
@@ -60,7 +80,11 @@ impl Feed<'_> {
         position: u32,
     ) -> Result<()> {
         self.record_removal(blob, position);
-        self.batch.removals.extend(self.twins.in_files(blob, || None, sent)?);
+        self.batch.removals.extend(self.twins.in_files(blob, || None)?);
+        for (id, removal) in sent.map_or(Ok(Vec::new()), |sent| self.twins.sent_at(sent))? {
+            self.batch.overruled.push(id);
+            self.batch.removals.push(removal);
+        }
         let marks = [marks::condemned(blob), marks::purged_place()];
         marks.into_iter().chain(sent.map(marks::sent_at)).for_each(|it| self.mark(it, position));
         self.batch.must_erase = true;
@@ -72,7 +96,7 @@ impl Feed<'_> {
         self.batch.removals.push((copy.blob, place));
         let raw = self.before.store.reader().skim(copy.id)?.to_vec();
         let raw = Some(raw).filter(|_| !copy.is_erased);
-        self.batch.removals.extend(self.twins.in_files(copy.blob, || raw, None)?);
+        self.batch.removals.extend(self.twins.in_files(copy.blob, || raw)?);
         self.batch.must_erase = true;
         Ok(())
     }

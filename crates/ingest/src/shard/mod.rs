@@ -66,6 +66,8 @@ impl Shard {
             notes: notes.cloned().unwrap_or_default(),
             epoch: self.epoch,
             batch: Batch::default(),
+            has_removals: before.removals.has_any_on(list),
+            removed: None,
             twins: Twins::new(list, before),
             list,
             before,

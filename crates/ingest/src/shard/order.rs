@@ -38,8 +38,11 @@ pub(super) fn of(
     let any_is = |mark: fn(BlobId) -> BlobId| {
         edited_out.iter().any(|&blob| feed.before.removals.has_mark(feed.list, mark(blob)))
     };
-    if any_is(marks::condemned) || (any_is(marks::tentative) && !is_same_source) {
+    if any_is(marks::condemned) {
         Order::Earlier
+    } else if any_is(marks::tentative) && !is_same_source {
+        // Either the other repository fell back, or this one has gone on without the edit.
+        Order::Unknown
     } else if is_ahead || comparison.edits.is_empty() {
         Order::Later
     } else if is_same_source && edited_out.is_empty() {

@@ -15,8 +15,9 @@ use super::history::History;
 use super::order::{self, Order};
 use super::past::Past;
 use super::repository::{Event, Layout, Start, Walk};
+use crate::twins::Removed;
 use crate::withdrawn::confined;
-use crate::{Error, Result, marks};
+use crate::{Error, Result, git, marks};
 
 struct Reconciliation<'a, 'b> {
     feed: &'a mut Feed<'b>,
@@ -87,6 +88,9 @@ pub(super) fn run<'b>(
     job.purge(&purged)?;
     // One that is ahead all the same is read on, or the list would stand still for good.
     if !is_later && length != Length::Longer && (is_only_source || order == Order::Earlier) {
+        if let Some(last) = last {
+            job.fill(old_gaps, last);
+        }
         job.feed.send();
         return Err(refusal);
     }
@@ -101,23 +105,31 @@ pub(super) fn run<'b>(
         job.feed.batch.outdated += edits.len() as u64;
     }
     job.feed.batch.outdated += revived.len() as u64;
-    if job.feed.batch.has_rows() && order != Order::Unknown {
-        // Should the run be cut off, the next compares again, and does not find the history short.
+    let is_undecided = order == Order::Unknown;
+    if job.feed.batch.has_rows() || (is_undecided && length == Length::Longer) {
+        // The next run compares again if this one is cut off, or leaves a question open. It must
+        // not find the history short in the one case, and must find it long in the other.
+        let count = last.filter(|_| is_undecided).map_or(job.end, |last| last.count);
         let found = std::mem::replace(&mut job.feed.notes.gaps, old_gaps.clone());
-        job.feed.set_bookmark(ShardPosition::new(String::new(), job.end));
+        job.feed.set_bookmark(ShardPosition::new(String::new(), count));
         job.feed.notes.gaps = found;
+    }
+    if !is_only_source {
+        job.feed.removed = Removed::load(job.feed.list, job.feed.before)?;
     }
     if !job.catch_up()? {
         return Ok(());
     }
     let end = job.end;
-    if order == Order::Unknown {
+    if is_undecided {
         feed.send();
         return Err(refusal);
     }
 
-    let overlaps = alignment.last_anchor.is_some();
-    keep_gaps(feed, &old_gaps, walk, &history, past, overlaps);
+    let is_foreign = alignment.last_anchor.is_none() && past.blobs().next().is_some();
+    if !history.is_complete || is_foreign {
+        keep_gaps(feed, &old_gaps, walk, &history, last);
+    }
     if is_later {
         feed.notes.source = Some(feed.repository.stamp()?);
     }
@@ -163,6 +175,26 @@ impl Reconciliation<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Takes from a history that is refused only the blobs that a later one has named and lacked.
+    fn fill(&mut self, mut gaps: Gaps, last: &ShardPosition) {
+        if !gaps.can_be_filled() {
+            return;
+        }
+        for (index, blob) in self.history.additions() {
+            let object = ObjectId::from(blob.0).to_string();
+            if let Some(listed) = gaps.listed.iter().position(|gap| gap.object == object)
+                // The gap of a mail that was removed is where it was sent again.
+                && self.removed_up_to(blob).is_none()
+                && self.feed.repository.mail(blob).is_ok()
+            {
+                self.feed.add(blob, self.positions[index], self.history.times[index]);
+                gaps.listed.remove(listed);
+            }
+        }
+        self.feed.notes.gaps = gaps;
+        self.feed.set_bookmark(last.clone());
     }
 
     /// Removes a copy that was purged or edited out, with those that earlier imports left of it.
@@ -271,30 +303,27 @@ fn keep_gaps(
     old: &Gaps,
     walk: &Walk,
     history: &History,
-    past: &Past<'_>,
-    overlaps: bool,
+    last: Option<&ShardPosition>,
 ) {
-    let is_foreign = !overlaps && past.blobs().next().is_some();
-    if history.is_complete && !is_foreign {
-        return;
-    }
-    let commits: HashSet<ObjectId> = walk.commits.iter().map(|commit| commit.id).collect();
+    let edge = match walk.start {
+        Start::Missing(parent) if !history.is_complete => Some(parent),
+        _ => None,
+    };
     for gap in &old.listed {
-        let is_seen = |id: ObjectId| {
-            commits.contains(&id)
-                || crate::git::blob_id(&id).is_ok_and(|blob| history.occurrences(blob).is_some())
+        let blob = gap.object.parse().ok().and_then(|id: ObjectId| git::blob_id(&id).ok());
+        let is_seen = match gap.cause {
+            GapCause::History => edge.is_some(),
+            _ => blob.is_some_and(|blob| history.occurrences(blob).is_some()),
         };
-        if !gap.object.parse().is_ok_and(is_seen) {
+        if !is_seen {
             feed.notes.gaps.add(gap.clone());
         }
     }
-    let starts_with_known_mail =
-        matches!(history.events.first(), Some(&Event::Add(blob)) if past.has(blob));
-    let had_open_end = old.unlisted > 0 || (old.lacks_history() && !starts_with_known_mail);
-    if let Start::Missing(parent) = walk.start
-        && !history.is_complete
-        && (!overlaps || had_open_end)
-    {
-        feed.lack(parent, GapCause::History);
+    // Without the last commit read, history was rewritten, perhaps before the edge. Only all of it
+    // can show that no purge or edit is left to learn of.
+    let last = last.and_then(|last| last.commit.parse::<ObjectId>().ok());
+    let follows_last = walk.commits.iter().any(|commit| Some(commit.id) == last);
+    if let Some(edge) = edge.filter(|_| !follows_last || old.lacks_history() || old.unlisted > 0) {
+        feed.lack(edge, GapCause::History);
     }
 }

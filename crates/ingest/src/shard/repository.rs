@@ -17,6 +17,7 @@ use klmcp_store::BlobId;
 
 use super::v1;
 use crate::git::{self, blob_id};
+use crate::marks::Sent;
 use crate::{Error, MAX_MAIL_BYTES, Result};
 
 /// A mail within the limit may be stored as a delta against an object of any size.
@@ -82,8 +83,8 @@ pub(super) enum Event {
 #[derive(Clone, Copy)]
 pub(super) struct Purge {
     pub(super) blob: BlobId,
-    /// The commit's author date, which is the mail's Date.
-    pub(super) sent: Option<i64>,
+    /// The commit's times, which are the mail's.
+    pub(super) sent: Option<Sent>,
 }
 
 impl Repository {
@@ -169,7 +170,7 @@ impl Repository {
         hex.parse().is_ok_and(|id: ObjectId| self.git.objects.find(&id, &mut self.buffer).is_ok())
     }
 
-    /// Which repository this is, and when its branch last moved.
+    /// Which repository this is and whom it follows, and when its branch last moved.
     pub(super) fn stamp(&self) -> Result<SourceStamp> {
         let folder = self.git.common_dir();
         let folder = folder.canonicalize().map_err(klmcp_datadir::Error::io(folder))?;
@@ -183,13 +184,26 @@ impl Repository {
         // and not every system knows a folder's age.
         let found = fs::metadata(&folder).map_err(klmcp_datadir::Error::io(&folder))?;
         let created = found.created().ok().and_then(millisecond).unwrap_or(0);
+        let (inode, created) = (found.ino().to_le_bytes(), created.to_le_bytes());
         let name =
-            [folder.as_os_str().as_bytes(), &found.ino().to_le_bytes(), &created.to_le_bytes()]
-                .concat();
+            [folder.as_os_str().as_bytes(), &inode, &created, &self.fetched_from(&folder)].concat();
         Ok(SourceStamp {
             id: ObjectId::from(git::hash(&name)?.0).to_string(),
             changed: files.iter().filter_map(written).max().unwrap_or(0),
         })
+    }
+
+    /// The URL of the last fetch, or else of the clone, without the ending that git drops.
+    fn fetched_from(&self, folder: &Path) -> Vec<u8> {
+        let fetched = fs::read(folder.join("FETCH_HEAD")).unwrap_or_default();
+        // Its lines are `OID<tab>FLAG<tab>branch 'NAME' of URL`, or have the URL alone after the flag.
+        let url = fetched.lines().next().and_then(|line| line.rsplit_str("\t").next());
+        let url =
+            url.map(|text| text.split_once_str("' of ").map_or(text, |(_, url)| url).to_vec());
+        let origin = || Some(self.git.config_snapshot().string("remote.origin.url")?.to_vec());
+        let url = url.or_else(origin).unwrap_or_default();
+        let url = url.trim_end_with(|letter| letter == '/');
+        url.strip_suffix(b".git").unwrap_or(url).to_vec()
     }
 
     /// `None` for an empty repository.
@@ -216,6 +230,7 @@ impl Repository {
         // The author of such a commit is `<>`, so the line ends in a time and a zone.
         let author = data.lines().find(|line| line.starts_with(b"author "));
         let sent = author.and_then(|line| line.rsplit_str(" ").nth(1)?.to_str().ok()?.parse().ok());
+        let sent = sent.map(|date| Sent { date, received: commit.time.into() });
         Some(Purge { blob: blob_id(&ObjectId::from_hex(hex).ok()?).ok()?, sent })
     }
 

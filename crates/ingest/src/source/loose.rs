@@ -1,7 +1,7 @@
 //! Mail that comes from no repository. It has no history to resume, so its content says what is new.
 
 use foldhash::HashSet;
-
+use klmcp_mail::Mail;
 use klmcp_store::{BlobId, NewCopy, Place, StoredCopy};
 
 use crate::batch::{Batch, Sink};
@@ -35,10 +35,15 @@ impl<'a> Loose<'a> {
         let blob: BlobId = git::hash(&raw)?;
         let place: Place = Place { epoch: FILE_EPOCH, position: self.known.len() as u32 };
         if self.known.insert(blob) {
-            match self.removed.as_ref().is_some_and(|removed| removed.has(blob, &raw)) {
+            match self.removed.as_ref().map(|removed| (removed, Mail::parse(&raw))) {
                 // No byte of it is stored, and the report counts it.
-                true => self.batch.removals.push((blob, place)),
-                false => self.batch.push(NewCopy { blob, place, archived: self.now, raw }),
+                Some((removed, mail)) if removed.has(blob, &mail) => {
+                    self.batch.removals.push((blob, place));
+                }
+                Some((removed, mail)) if removed.may_have_purged(&mail) => {
+                    self.batch.overruled.push(mail.message_id);
+                }
+                _ => self.batch.push(NewCopy { blob, place, archived: self.now, raw }),
             }
         }
         self.batch.steps += 1;

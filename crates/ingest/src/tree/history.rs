@@ -85,7 +85,23 @@ impl History {
                 return Ok(walk);
             }
         }
-        Ok(self.descend(head, tree.since, known, &RoaringBitmap::new())?.0)
+        let (mut walk, seen) = self.descend(head, tree.since, known, &RoaringBitmap::new())?;
+        // A shallow clone lets go of old commits as it moves on, and they are still in the branch.
+        if let Some((old, members)) = known.catalog().get(&tree.name)
+            && (self.is_shallow() || walk.is_cut_short)
+            && old.since == tree.since
+            && old.head.parse().is_ok_and(|old_head: ObjectId| seen.contains(&old_head))
+        {
+            let mut earlier = members.clone();
+            for &id in &walk.unread {
+                // It is read again, and may get a better record.
+                if let Some(number) = known.number_of(&sha1(id)?, true)? {
+                    earlier.remove(number);
+                }
+            }
+            walk.members |= earlier;
+        }
+        Ok(walk)
     }
 
     /// Goes from `head` to its ancestors, but not past `stops`. Also returns all that it met.

@@ -37,6 +37,7 @@ impl SyncReport {
         self.mail.removals += batch.removals;
         self.mail.redacted += batch.redacted;
         self.mail.outdated += batch.outdated;
+        self.mail.overruled.extend_from_slice(&batch.overruled);
         self.mail.erased.extend(&batch.erased);
         self.mail.gaps.extend(batch.gaps.clone());
         for (defect, copies) in &batch.defects {

@@ -200,6 +200,7 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     fn read_failed(&mut self, fetched: Fetched, error: Error) -> Result<()> {
+        self.session.state.shard(&fetched.shard.id).doubt();
         if !self.fetches_anew(&fetched)? || self.session.is_troubled {
             self.blame(fetched.shard.id, error);
         }

@@ -65,6 +65,18 @@ fn so_does_the_copy_in_an_inbox_and_the_cut_ones_cite_key_then_names_it() {
 }
 
 #[test]
+fn a_sound_copy_from_a_file_replaces_a_patch_that_its_inbox_has_cut() {
+    for is_file_first in [false, true] {
+        let (archive, whole) = (TestArchive::new(), patch().bytes());
+        archive.shard("dev", 0).add_raw(&whole[..whole.len() - 9]);
+        is_file_first.then(|| archive.add("dev", &[patch()]));
+        archive.ingest();
+        assert!(archive.add("dev", &[patch()]).problems.is_empty());
+        check_whole(&archive, "from the file");
+    }
+}
+
+#[test]
 fn a_file_that_ends_in_a_separator_adds_nothing_to_its_last_mail() {
     for start in ["F", "From ", "From mboxrd@z Thu J"] {
         let archive = TestArchive::new();

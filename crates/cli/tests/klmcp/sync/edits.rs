@@ -1,6 +1,6 @@
 //! Edits and gaps, as a sync meets them.
 
-use super::support::{World, letter};
+use super::support::{World, has_letter, letter, mails};
 use crate::support::{mail, run};
 
 #[test]
@@ -41,4 +41,17 @@ fn sync_fills_the_gaps_that_a_shallow_clone_left_even_in_a_closed_epoch() {
     world.sync(&["dev"]);
     world.holds("a b c");
     assert!(world.status()["gaps"].is_null());
+}
+
+#[test]
+fn purged_mail_that_a_stale_upstream_sent_again_leaves_the_clone_when_it_recovers() {
+    let world = World::new();
+    let mut dev = world.shard("dev", 0, "secret a");
+    dev.purge_and_say_so(&letter("secret"));
+    world.sync(&["dev"]);
+    dev.rewind(0).add(&mails("secret a"));
+    world.fails(&[], "it is older");
+    dev.purge_and_say_so(&letter("secret"));
+    world.sync(&[]);
+    assert!(!has_letter(&world.clone_of("dev", 0), "secret"));
 }

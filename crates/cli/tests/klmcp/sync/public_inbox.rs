@@ -84,7 +84,7 @@ fn an_edit_is_erased_by_the_sync_that_learns_of_it_and_an_old_mirror_does_not_un
     assert!(!has_letter(&world.clone_of("dev", 0), "wombat"));
 
     let run = world.archive.run(&["ingest", "--list", "dev", old.to_str().unwrap()]);
-    assert!(run.status == 2 && run.stderr.contains("was edited out"), "{run:?}");
+    assert!(run.status == 2 && run.stderr.contains("keeps its own"), "{run:?}");
     world.archive.check(&[("b:edited", "wombat"), ("b:text", "a c")]);
 }
 
@@ -94,7 +94,7 @@ fn an_old_download_does_not_bring_back_mail_that_was_purged_before_the_first_syn
         let Some((inboxes, world)) = Inboxes::serve(&["dev"]) else { return };
         inboxes.deliver("dev", "b");
         inboxes.feed("public-inbox-purge", &["--all"], "b");
-        let later = letter("later").at(time("2025-04-01"));
+        let later = letter("later").received(time("2025-04-01"));
         let download =
             || world.archive.add("dev", &[letter("b").header("Status", "RO"), later.clone()]);
         is_download_first.then(download);

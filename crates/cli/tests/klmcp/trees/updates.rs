@@ -124,3 +124,17 @@ fn a_missing_commit_ends_the_history_until_it_turns_up() {
     assert_eq!(git.add_to(&archive, "t").tree.lacks(), None);
     assert_eq!(held(&archive), "t:a t:b t:c t:d");
 }
+
+#[test]
+fn a_shallow_clone_that_moves_on_loses_no_commit() {
+    let (git, archive) = (Repository::new(), TestArchive::new());
+    git.commit_each("a b c");
+    git.git(&["clone", "--quiet", "--no-local", "--bare", "--depth=2", ".", "clone"]);
+    let update =
+        || archive.writer().add_tree(&TreeSource::new("t", git.path.join("clone"))).unwrap();
+    update();
+    git.write("d", "d").git(&["add", "d"]);
+    git.commit_index("d");
+    git.git(&["-C", "clone", "fetch", "--quiet", "--depth=2", "origin", "master:master"]);
+    assert_eq!((update().dropped, held(&archive)), (0, "t:b t:c t:d".into()));
+}

@@ -97,6 +97,8 @@ struct Model {
     /// The text in which a mail is sent again to a list that has edited it.
     latest: BTreeMap<(usize, usize), Text>,
     edits: usize,
+    /// The epochs from which each list has purged the latest text of a mail.
+    purged_in: BTreeMap<(usize, usize), Vec<usize>>,
     ever: BTreeSet<Text>,
     redacted: BTreeSet<usize>,
     /// What the lists showed when they were last read in full, if nothing else was read since.
@@ -120,6 +122,16 @@ struct World {
 impl World {
     fn step(&mut self, step: &Step) {
         let model = &mut self.model;
+        // In another epoch the very same bytes would pass for a stale import.
+        if let Step::Add(list, n) = *step
+            && let Some(epochs) = model.purged_in.get(&(list, n))
+            && !model.upstream[list].iter().any(|text| text.0 == n)
+            && epochs.iter().any(|&epoch| epoch + 1 < self.shards[list].len())
+        {
+            model.edits += 1;
+            model.latest.insert((list, n), (n, model.edits));
+            model.purged_in.remove(&(list, n));
+        }
         let text_of = |list, n| model.latest.get(&(list, n)).copied().unwrap_or((n, 0));
         match *step {
             // public-inbox neither stores a mail twice nor removes or edits one that it lacks.
@@ -132,7 +144,10 @@ impl World {
             Step::Purge(list, n, says_so) => {
                 model.upstream[list].remove(&text_of(list, n));
                 let mail = copy(list, text_of(list, n));
-                for shard in self.shards[list].iter_mut().filter(|shard| shard.holds(&mail)) {
+                for (epoch, shard) in
+                    self.shards[list].iter_mut().enumerate().filter(|it| it.1.holds(&mail))
+                {
+                    model.purged_in.entry((list, n)).or_default().push(epoch);
                     _ = if says_so { shard.purge_and_say_so(&mail) } else { shard.purge(&mail) };
                 }
             }
