@@ -151,6 +151,13 @@ impl FileReader {
         self.frame.has_checksums
     }
 
+    /// Checks nothing from here on, for a caller that has its own proof of what it reads.
+    #[must_use]
+    pub fn without_checksums(mut self) -> Self {
+        self.frame.has_checksums = false;
+        self
+    }
+
     /// The whole file, unchecked.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes

@@ -54,6 +54,8 @@ impl Writer {
         // Readers may have to check old metadata whole, so it goes first.
         others.sort_by_key(|file| file.tier != Tier::Metadata);
 
+        // A commit ends a replica's pulls, so there it is left to a command that has more to write.
+        let may_commit: bool = self.next.origin.is_none();
         let mut uncommitted: u64 = 0;
         for group in others.chunks(1).chain([&*trees]) {
             if !group.iter().any(|file| self.dir.lacks_checksums(file))
@@ -67,12 +69,12 @@ impl Writer {
                 new_names.insert(file.name.clone(), name(&new));
                 uncommitted += file.size;
             }
-            if uncommitted >= COMMIT_BYTES {
+            if may_commit && uncommitted >= COMMIT_BYTES {
                 self.commit()?;
                 uncommitted = 0;
             }
         }
-        if uncommitted > 0 { self.commit() } else { Ok(()) }
+        if may_commit && uncommitted > 0 { self.commit() } else { Ok(()) }
     }
 
     fn copy_with_checksums(

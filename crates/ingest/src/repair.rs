@@ -144,7 +144,7 @@ fn salvage(
 ) -> Result<Option<u64>> {
     let mut writer: SegmentWriter =
         SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
-    let store: Store = match Store::open(&[damaged.to_owned()]).map_err(crate::Error::from) {
+    let store: Store = match Store::open_to_salvage(damaged).map_err(crate::Error::from) {
         Ok(store) => store,
         Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),
         Err(error) => return Err(error),

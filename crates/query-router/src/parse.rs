@@ -14,6 +14,11 @@ const MAX_MAIL_LINES: usize = 300_000;
 /// Trailers and hunks have an `@`, and cost many times what other lines do.
 const MAX_AT_SIGN_LINES: usize = 50_000;
 const MAX_HEADER_BYTES: usize = 1 << 20;
+/// A call parses one mail of this size at a time. Smaller ones are not worth the wait.
+const SERIAL_MAIL_BYTES: usize = 4 << 20;
+/// What a whole mail costs beyond what can be counted: spare capacity, the allocator's rounding and
+/// the callers' tables. Measured on a thread of 100,000 small patches.
+const MAIL_OVERHEAD_BYTES: usize = 3 << 10;
 /// What a small string takes beside its text.
 const STRING_BYTES: usize = 40;
 
@@ -39,9 +44,13 @@ impl Snapshot {
         extent: Extent,
         budget: &Budget,
     ) -> Result<Parsed> {
-        if row.size as usize <= LARGE_MAIL_BYTES {
+        if row.size as usize <= SERIAL_MAIL_BYTES {
             budget.check_time()?;
-            return parse(reader.skim(row.record)?, row, extent, budget);
+            let raw: &[u8] = reader.skim(row.record)?;
+            if raw.len() > LARGE_MAIL_BYTES {
+                budget.check_time()?;
+            }
+            return parse(raw, row, extent, budget);
         }
         let _turn = budget.large_mail_turn();
         budget.check_time()?;
@@ -65,7 +74,8 @@ fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parse
     if is_truncated {
         budget.cut(Cap::MailSize, row.key);
     }
-    let memory = budget.reserve(read.len().max(mail.text.len()) + structure_bytes(&mail))?;
+    let memory = budget
+        .reserve(read.len().max(mail.text.len()) + structure_bytes(&mail) + MAIL_OVERHEAD_BYTES)?;
     Ok(Parsed { mail, is_truncated, memory })
 }
 
@@ -87,6 +97,11 @@ fn capped(raw: &[u8]) -> &[u8] {
         return &raw[..MAX_HEADER_BYTES];
     }
     let end: u8 = if raw.contains(&b'\n') { b'\n' } else { b'\r' };
+    // Counting is many times quicker than cutting into lines.
+    let count = |byte: u8| memchr::memchr_iter(byte, raw).count();
+    if count(end) < MAX_MAIL_LINES && count(b'@') <= MAX_AT_SIGN_LINES {
+        return raw;
+    }
     let lines = raw.split_inclusive(|&byte| byte == end).take(MAX_MAIL_LINES);
     let mut at_sign_lines: usize = 0;
     let lines = lines.take_while(|line| {

@@ -18,6 +18,8 @@ pub(crate) struct Segment {
     pub(crate) copies: Paged<CopyRow>,
     pub(crate) removals: Paged<RemovalRow>,
     blocks: Paged<BlockRow>,
+    /// The same rows, in a segment that is opened for salvage.
+    unchecked_blocks: Option<Paged<BlockRow>>,
     aside: Option<(Paged<SpanRow>, Paged<BlockRow>)>,
     /// By the index of their list.
     dictionaries: Vec<Option<Dictionary>>,
@@ -42,6 +44,7 @@ impl Segment {
             copies: file.paged("copies")?,
             removals: file.paged("removals")?,
             blocks: file.paged("blocks")?,
+            unchecked_blocks: None,
             aside: if file.has("aside.spans") || file.has("aside.blocks") {
                 Some((file.paged("aside.spans")?, file.paged("aside.blocks")?))
             } else {
@@ -50,6 +53,17 @@ impl Segment {
             guard: None,
             file,
         })
+    }
+
+    /// Leaves the tables of blocks unchecked: one bad page of them would cost thousands of mails.
+    pub(crate) fn open_to_salvage(path: &Path) -> Result<Self> {
+        let mut segment: Self = Self::open(path)?;
+        let file: FileReader = FileReader::open(path, FORMAT)?.without_checksums();
+        segment.unchecked_blocks = Some(file.paged("blocks")?);
+        if segment.aside.is_some() {
+            segment.aside = Some((file.paged("aside.spans")?, file.paged("aside.blocks")?));
+        }
+        Ok(segment)
     }
 
     pub(crate) fn ids(&self) -> Range<u32> {
@@ -70,7 +84,11 @@ impl Segment {
     }
 
     pub(crate) fn block(&self, row: &CopyRow) -> Result<&BlockRow> {
-        Ok(self.blocks.get(row.block as usize)?)
+        // A blob id proves a mail's bytes. Its list is proved only by the dictionary that unpacks it.
+        let has_sure_list = |block: &&BlockRow| block.has_dictionary == 1 || self.lists.len() == 1;
+        let unchecked = || self.unchecked_blocks.as_ref()?.get(row.block as usize).ok();
+        let checked = self.blocks.get(row.block as usize);
+        Ok(checked.or_else(|error| unchecked().filter(has_sure_list).ok_or(error))?)
     }
 
     /// Where the pieces are that were cut out of a copy's block, if any were.

@@ -1,7 +1,7 @@
 //! All segments together, for reading.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use klmcp_datadir::RecordId;
 
@@ -19,6 +19,11 @@ impl Store {
     /// Opens segment files, in the order of their ids.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         Ok(Self { segments: paths.iter().map(|path| Segment::open(path)).collect::<Result<_>>()? })
+    }
+
+    /// Opens a damaged file. The caller must compare each mail that it reads with its blob id.
+    pub fn open_to_salvage(path: &Path) -> Result<Self> {
+        Ok(Self { segments: vec![Segment::open_to_salvage(path)?] })
     }
 
     /// The id that the next copy will get.

@@ -70,7 +70,7 @@ fn revisions_that_outgrow_their_mail_are_refused() {
     }
     // The mail itself fits.
     let snapshot = tools.archive.snapshot();
-    assert_eq!(snapshot.messages(snapshot.metadata().live(), &megabytes(1)).unwrap().len(), 201);
+    assert_eq!(snapshot.messages(snapshot.metadata().live(), &megabytes(2)).unwrap().len(), 201);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{damaged_halfway, long_ago, long_thread, serve};
+use super::{NO_SCRUB, damaged_halfway, long_ago, long_thread, serve};
 use crate::support::{Run, Server, TestArchive, mail, run};
 use crate::sync::support::{files, has_programs, isolated};
 
@@ -97,13 +97,18 @@ fn a_saved_search_fills_a_maildir_and_keeps_it_current() {
 fn it_fails_at_a_reply_that_is_cut_short_or_late_and_saves_no_progress() {
     let Some(lei) = Lei::new() else { return };
     let archive = damaged_halfway();
-    let cut = lei.q(&serve(&archive, &[]), "all", &["-t", "--output=out", "mid:big0@example.org"]);
+    let cut = lei.q(
+        &serve(&archive, &[NO_SCRUB]),
+        "all",
+        &["-t", "--output=out", "mid:big0@example.org"],
+    );
     assert!(cut.status != 0 && cut.stderr.contains("curl: (18)"), "{cut:?}");
     assert!(lei.delivered().len() <= 3);
     let saved = files(&lei.0.path().join(".local/share/lei/saved-searches"));
     let search = saved.keys().find(|path| path.ends_with("lei.saved-search")).unwrap();
     assert!(!fs::read_to_string(search).unwrap().contains("lastresult ="));
 
-    let late = lei.q(&serve(&archive, &[("KLMCP_DEADLINE", "0.000000001")]), "all", &["lark"]);
+    let hasty = serve(&archive, &[NO_SCRUB, ("KLMCP_DEADLINE", "0.000000001")]);
+    let late = lei.q(&hasty, "all", &["lark"]);
     assert!(late.status != 0 && late.stderr.contains("error: 503"), "{late:?}");
 }

@@ -108,6 +108,9 @@ fn long_thread(count: usize) -> Vec<Draft> {
     }))
 }
 
+/// A scrub would find the damage first, and no reply would start.
+const NO_SCRUB: (&str, &str) = ("KLMCP_SCRUB_RATE", "0");
+
 /// Has a [`long_thread`] whose first piece can be read, and whose second cannot.
 fn damaged_halfway() -> TestArchive {
     let archive = TestArchive::of(&long_thread(9));

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::path::Path;
 
-use super::{damaged_halfway, long_thread, names_in, quoted, read, search, send, serve};
+use super::{NO_SCRUB, damaged_halfway, long_thread, names_in, quoted, read, search, send, serve};
 use crate::support::Nginx;
 use crate::support::{Response, TestArchive, mail};
 use crate::sync::support::has_programs;
@@ -45,7 +45,7 @@ fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redac
 #[test]
 fn a_reply_that_fails_is_a_start_of_the_true_one_and_lacks_its_end() {
     let archive = damaged_halfway();
-    let mut server = serve(&archive, &[]);
+    let mut server = serve(&archive, &[NO_SCRUB]);
     let (mbox, is_whole) = read(send(&server.address, THREAD, ""));
     assert_eq!(is_whole, [false; 2]);
     let sent = long_thread(3).into_iter().flat_map(|mail| klmcp_mail::mboxrd(&mail.bytes()));
@@ -53,6 +53,7 @@ fn a_reply_that_fails_is_a_start_of_the_true_one_and_lacks_its_end() {
     assert!(server.await_log("public-inbox/thread: ").starts_with("bad_archive"));
 
     // There, the end of the connection would pass for the end of the reply.
+    let server = serve(&archive, &[NO_SCRUB]);
     let mut old = TcpStream::connect(&server.address).unwrap();
     write!(old, "{THREAD} HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
     let refused = Response::read(old);
@@ -66,7 +67,7 @@ fn nginx_passes_these_routes_only_if_told_to_and_hides_no_failure() {
     }
     let (archive, odd) = (damaged_halfway(), "a//b+c%2Fd=$");
     archive.add("dev", &[mail(odd).text("lark")]);
-    let server = serve(&archive, &[]);
+    let server = serve(&archive, &[NO_SCRUB]);
     let id = quoted(&format!("{odd}@example.org"));
     let requests = [
         format!("GET /all/{id}/raw"),

@@ -122,6 +122,19 @@ fn a_flipped_bit_costs_only_its_block() {
 }
 
 #[test]
+fn a_bad_page_in_the_table_of_blocks_costs_no_other_block() {
+    let archive = TestArchive::of(&patches(0..2));
+    archive.add("dev", &patches(2..4));
+    archive.writer().compact().unwrap();
+    let path = &files(&archive, Tier::Store, "mail")[0];
+    // The rows stay true, and their page's checksum does not.
+    flip(path, section(path, "blocks").end);
+    let losses = archive.writer().reindex_dropping_damage().unwrap().losses;
+    assert!(matches!(losses[..], [Loss::Mail { copies: Some(0), .. }]), "{losses:?}");
+    assert_eq!(count(&archive), 4);
+}
+
+#[test]
 fn a_merge_never_hides_damage_and_new_mail_still_comes_in() {
     let archive = TestArchive::of(&patches([0]));
     archive.add("dev", &patches([1]));
