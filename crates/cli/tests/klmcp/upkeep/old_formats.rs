@@ -185,6 +185,8 @@ fn a_replica_keeps_the_old_files_of_its_source() {
         fs::write(storage.join("snapshot.json"), pointer.to_string()).unwrap();
         let run = replica.run(&["pull", storage.to_str().unwrap()]);
         assert_eq!(run.status, 0, "{run:?}");
+        // A write that comes to nothing must not end its pulls.
+        assert_eq!(replica.run(&["redact", "unknown@example.org"]).status, 1);
         assert_eq!(replica.dir.generation().unwrap().files, generation.files);
     }
     replica.check(&ANSWERS);
