@@ -49,6 +49,10 @@ impl Ingest<'_> {
         drop(store);
 
         let steps = (in_index.len() + in_store.len()) as u64;
+        // To note that a replica is clean is not worth the commit, which would end its pulls.
+        if steps == 0 && writer.pending().origin.is_some() {
+            return Ok(Vec::new());
+        }
         (self.progress)(Progress::Found { name: "erasing", steps });
         for number in in_index {
             merge_index(writer, number..number + 1)?;

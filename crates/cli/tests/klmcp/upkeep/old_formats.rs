@@ -165,31 +165,46 @@ fn an_upgrade_that_is_cut_off_anywhere_leaves_a_whole_archive() {
     }
 }
 
-#[test]
-fn a_replica_keeps_the_old_files_of_its_source() {
-    let (source, replica) = (fixture("format-1-mail-2"), TestArchive::new());
+/// Publishes `source` as the release did, and lets `replica` pull it.
+fn pull_as_released(source: &TestArchive, replica: &TestArchive, published: i64) {
     let storage = source.mirror.with_file_name("storage");
     let generation = source.dir.generation().unwrap();
-    // As the release published it.
     fs::create_dir_all(storage.join("objects")).unwrap();
     for file in &generation.files {
         fs::copy(source.dir.path(file), storage.join("objects").join(&file.sha256)).unwrap();
     }
     let listing: serde_json::Value =
         serde_json::from_slice(&generation.to_json().unwrap()).unwrap();
+    let pointer = serde_json::json!({
+        "magic": "klmcp-snapshot", "format": 1, "published": published,
+        "generation": listing, "retired": {},
+    });
+    fs::write(storage.join("snapshot.json"), pointer.to_string()).unwrap();
+    let run = replica.run(&["pull", storage.to_str().unwrap()]);
+    assert_eq!(run.status, 0, "{run:?}");
+}
+
+#[test]
+fn a_replica_keeps_the_old_files_of_its_source() {
+    let (source, replica) = (fixture("format-1-mail-2"), TestArchive::new());
     for published in 1..3 {
-        let pointer = serde_json::json!({
-            "magic": "klmcp-snapshot", "format": 1, "published": published,
-            "generation": listing, "retired": {},
-        });
-        fs::write(storage.join("snapshot.json"), pointer.to_string()).unwrap();
-        let run = replica.run(&["pull", storage.to_str().unwrap()]);
-        assert_eq!(run.status, 0, "{run:?}");
-        // A write that comes to nothing must not end its pulls.
-        assert_eq!(replica.run(&["redact", "unknown@example.org"]).status, 1);
-        assert_eq!(replica.dir.generation().unwrap().files, generation.files);
+        pull_as_released(&source, &replica, published);
+        // As a write that fails does.
+        drop(replica.dir.lock().unwrap());
+        assert_eq!(replica.dir.generation().unwrap().files, source.dir.generation().unwrap().files);
     }
     replica.check(&ANSWERS);
+}
+
+#[test]
+fn a_replica_with_nothing_to_erase_is_not_written_to_by_a_takedown_that_fails() {
+    let (source, replica) = (TestArchive::of(&super::patches(0..2)), TestArchive::new());
+    let mut writer = source.dir.lock().unwrap();
+    writer.pending().clean_since = None;
+    writer.commit().unwrap();
+    pull_as_released(&source, &replica, 1);
+    assert_eq!(replica.run(&["redact", "unknown@example.org"]).status, 1);
+    assert!(replica.dir.generation().unwrap().origin.is_some());
 }
 
 /// A container of the same kind as `file`, as a later release might write it.
