@@ -49,7 +49,7 @@ impl Ingest<'_> {
         drop(store);
 
         let steps = (in_index.len() + in_store.len()) as u64;
-        // To note that a replica is clean is not worth the commit, which would end its pulls.
+        // A commit would end a replica's pulls, so none is made just to record that it is clean.
         if steps == 0 && writer.pending().origin.is_some() {
             return Ok(Vec::new());
         }

@@ -14,7 +14,7 @@ const MAX_MAIL_LINES: usize = 300_000;
 /// Trailers and hunks have an `@`, and cost many times what other lines do.
 const MAX_AT_SIGN_LINES: usize = 50_000;
 const MAX_HEADER_BYTES: usize = 1 << 20;
-/// A call parses one mail of this size at a time. Smaller ones are not worth the wait.
+/// A call parses mails larger than this one at a time, to bound its memory.
 const SERIAL_MAIL_BYTES: usize = 4 << 20;
 /// What a whole mail costs beyond what can be counted: spare capacity, the allocator's rounding and
 /// the callers' tables. Measured on a thread of 100,000 small patches.
