@@ -37,6 +37,13 @@ pub(crate) fn is_start_of(raw: &[u8], whole: &[u8]) -> bool {
     start.len() < whole.len() && whole.starts_with(&start)
 }
 
+/// Whether deleting from `whole` can give `raw`.
+pub(crate) fn is_excerpt_of(raw: &[u8], whole: &[u8]) -> bool {
+    let mut rest = printing(whole);
+    printing(raw).all(|byte| rest.any(|other| other == byte))
+        && printing(raw).count() < printing(whole).count()
+}
+
 /// Whether `mail` has a title, words or an attachment that `other` lacks.
 pub(crate) fn adds_text(mail: &Mail, other: &Mail) -> bool {
     let starts = |text: &str, whole: &str| {

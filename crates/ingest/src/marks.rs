@@ -69,7 +69,13 @@ pub(crate) fn tentative(blob: BlobId) -> BlobId {
 
 /// Fits the mail before and after an edit, and when it is cut short.
 fn any_text_of(mail: &Mail) -> BlobId {
-    mark(format!("mail:{} {}", mail.message_id.to_ascii_lowercase(), mail.date.unwrap_or(0)))
+    leading(hash_of_id_and_date(mail))
+}
+
+/// What every text of a mail has in common.
+pub(crate) fn hash_of_id_and_date(mail: &Mail) -> [u8; 32] {
+    let (id, date) = (mail.message_id.to_ascii_lowercase(), mail.date.unwrap_or(0));
+    Sha256::digest(format!("mail:{id} {date}")).into()
 }
 
 fn mark(text: impl AsRef<[u8]>) -> BlobId {

@@ -98,8 +98,12 @@ impl Ingest<'_> {
         let docs: RoaringBitmap = metadata.lookup(&takedown.lookup())?;
         for doc in docs.iter().map(DocId) {
             for record in metadata.copies(doc)? {
+                let mail = Mail::parse(reader.skim(record)?);
                 // Later copies may lack the Message-ID that was named.
-                withdrawn.forbid(&Takedown::Key(CiteKey::of(&Mail::parse(reader.skim(record)?))));
+                withdrawn.forbid(&Takedown::Key(CiteKey::of(&mail)));
+                if !spares_another_text(&store, &metadata, &mail, &docs)? {
+                    withdrawn.forbid_every_text(&mail);
+                }
                 withdrawn.redact(store.copy(record)?.blob);
                 copies += 1;
             }
@@ -126,6 +130,24 @@ impl Ingest<'_> {
             Redactions::open(&self.dir.paths(&generation, Tier::Store, Redactions::EXTENSION))?;
         Ok(all.blobs.iter().map(|blob| blob.0).collect())
     }
+}
+
+/// Whether a message that stays has the Message-ID and the date of `mail`, one of `taken_down`.
+fn spares_another_text(
+    store: &Store,
+    metadata: &klmcp_metadata::Index,
+    mail: &Mail,
+    taken_down: &RoaringBitmap,
+) -> Result<bool> {
+    let mut reader = store.reader();
+    for doc in metadata.lookup(&Lookup::MessageId(mail.message_id.clone()))? - taken_down {
+        for record in metadata.copies(DocId(doc))? {
+            if Mail::parse(reader.skim(record)?).date == mail.date {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// Where the copies were that had this name when they were erased.

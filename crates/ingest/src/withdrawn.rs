@@ -7,7 +7,7 @@ use klmcp_datadir::{Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_store::{BlobId, Place, Redactions, Removals, Store, StoredCopy};
 
-use crate::{Result, Takedown};
+use crate::{Result, Takedown, marks};
 
 /// The epoch of mail that comes from no repository.
 pub(crate) const FILE_EPOCH: u32 = u32::MAX;
@@ -108,7 +108,9 @@ impl Withdrawn {
 
     /// Whether `mail`, from whichever list and however altered, has been taken down.
     pub(crate) fn forbids(&self, mail: &Mail) -> bool {
-        !self.redactions.names.is_empty() && Takedown::each_of(mail).any(|name| self.has(&name))
+        !self.redactions.names.is_empty()
+            && (Takedown::each_of(mail).any(|name| self.has(&name))
+                || self.redactions.names.contains(&marks::hash_of_id_and_date(mail)))
     }
 
     pub(crate) fn has(&self, takedown: &Takedown) -> bool {
@@ -117,6 +119,12 @@ impl Withdrawn {
 
     pub(crate) fn forbid(&mut self, takedown: &Takedown) {
         self.has_unsaved_redactions |= self.redactions.names.insert(takedown.hash());
+    }
+
+    /// Also forbids the copies of `mail` that were edited or cut short, whose keys differ.
+    pub(crate) fn forbid_every_text(&mut self, mail: &Mail) {
+        let name = marks::hash_of_id_and_date(mail);
+        self.has_unsaved_redactions |= self.redactions.names.insert(name);
     }
 
     /// Notes a copy of mail that it [forbids](Self::forbids), and says whether that is news.

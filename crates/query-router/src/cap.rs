@@ -19,6 +19,8 @@ pub enum Cap {
     Mentions,
     /// Two patches were too long to be compared line by line.
     Diff,
+    /// An activity has more patches than its people are counted over.
+    People,
     /// One of the others cut short an earlier call of the same count.
     EarlierCall,
 }
@@ -40,6 +42,9 @@ impl fmt::Display for Cap {
             }
             Self::Diff => {
                 "two patches differ too much to be aligned, so equal lines may show as changed"
+            }
+            Self::People => {
+                "people are counted over the newest patch mails only; narrow `since` for the others"
             }
             Self::EarlierCall => "a cap cut short an earlier call of this count",
         })

@@ -148,6 +148,23 @@ fn a_mirror_that_fell_back_repairs_the_archive_once_it_has_caught_up() {
 }
 
 #[test]
+fn a_source_that_falls_back_does_not_bring_back_what_an_edit_deleted() {
+    let shortened = mail("b").text("my number is");
+    for whole in [private(), shortened.clone().header("X-Originating-Host", "wombat")] {
+        let archive = TestArchive::new();
+        let mut shard = archive.shard("dev", 0);
+        shard.add(&[mail("a"), shortened.clone()]);
+        archive.ingest();
+        shard.edit(&shortened, &whole);
+        assert!(matches!(only_problem(archive.try_ingest().unwrap()), Error::UnknownOrder { .. }));
+        assert_eq!(archive.traces("wombat"), [""; 0]);
+        shard.edit(&whole, &shortened).add(&[mail("c")]);
+        archive.ingest();
+        archive.check(&[("rt:all", "a b c"), ("number", "b")]);
+    }
+}
+
+#[test]
 fn another_copy_that_goes_on_with_the_old_text_brings_only_its_new_mail() {
     let archive = TestArchive::new();
     let mut shard = archive.shard("dev", 0);

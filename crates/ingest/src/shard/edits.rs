@@ -23,6 +23,9 @@ pub(super) struct Edit {
     pub(super) stored: Vec<BlobId>,
     /// What the history has in its stead.
     pub(super) offered: Vec<BlobId>,
+    /// Whether an offered text has all of a stored one and more. An edit that only took something
+    /// out, seen from its far side, looks like this.
+    pub(super) only_adds: bool,
 }
 
 /// Pairs the `absent` blobs with those of `history` that the store lacks or has taken out.
@@ -60,7 +63,12 @@ pub(super) fn by_message_id(
                 is_edit |= old.date == new.date && differs;
             }
         }
-        edit.offered.extend(is_edit.then_some(blob));
+        if is_edit {
+            edit.offered.push(blob);
+            for record in edit.stored.iter().filter_map(|&blob| record_of(blob)) {
+                edit.only_adds |= compare::is_excerpt_of(reader.read(record)?, raw);
+            }
+        }
     }
     edits.retain(|_, edit| !edit.offered.is_empty());
     Ok(edits.into_iter().map(|(message_id, edit)| Edit { message_id, ..edit }).collect())

@@ -38,6 +38,8 @@ pub(super) fn of(
     let any_is = |mark: fn(BlobId) -> BlobId| {
         edited_out.iter().any(|&blob| feed.before.removals.has_mark(feed.list, mark(blob)))
     };
+    // Waiting for proof costs nothing here, as the stored text has nothing that must be erased.
+    let may_undo_a_deletion = comparison.edits.iter().any(|edit| edit.only_adds);
     if any_is(marks::condemned) {
         Order::Earlier
     } else if any_is(marks::tentative) && !is_same_source {
@@ -45,7 +47,7 @@ pub(super) fn of(
         Order::Unknown
     } else if is_ahead || comparison.edits.is_empty() {
         Order::Later
-    } else if is_same_source && edited_out.is_empty() {
+    } else if is_same_source && edited_out.is_empty() && !may_undo_a_deletion {
         Order::ProbablyLater
     } else {
         Order::Unknown

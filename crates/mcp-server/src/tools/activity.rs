@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use klmcp_metadata::{CiteKey, DateKey};
-use klmcp_query_router::{Budget, Error as QueryError};
+use klmcp_query_router::{Budget, Cap, Error as QueryError};
 use klmcp_research::{Activity, Contributor, Posting, Research, Section, Topic};
 use roaring::RoaringBitmap;
 use schemars::JsonSchema;
@@ -201,8 +201,8 @@ fn add_notes(
     if activity.backports() > 0 {
         common.note(format!("backports to stable trees are left out: {}", activity.backports()));
     }
-    if activity.patches().len() > MOST_COUNTED as u64 {
-        common.note(format!("people are counted over the newest {MOST_COUNTED} patch mails only; narrow `since` for the others"));
+    if call.is_first_page() && activity.patches().len() > MOST_COUNTED as u64 {
+        call.budget.cut(Cap::People, None);
     }
     if activity.patches().is_empty() {
         let ever: RoaringBitmap = select(call, "all", call.snapshot.now())?;

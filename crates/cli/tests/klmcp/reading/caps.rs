@@ -135,6 +135,20 @@ fn diffs_that_are_too_long_to_align() {
 }
 
 #[test]
+fn more_patches_than_people_are_counted_over() {
+    let activity = |patches: i64| {
+        let one = |n| {
+            let head = mail(&format!("p{n}")).at(day(1) + n).subject(&format!("[PATCH] fix {n}"));
+            head.diff("busy.c", &[format!("+fix_{n}();")])
+        };
+        let tools = Tools::of(&Vec::from_iter((0..patches).map(one)));
+        tools.call("lore_activity", &json!({ "file": "busy.c", "since": "all", "limit": 1 }))
+    };
+    assert_eq!(activity(1000)["complete"], true);
+    assert_cut(&activity(1001), "people are counted over the newest");
+}
+
+#[test]
 fn a_term_of_too_many_words_is_refused() {
     let tools = Tools::of(&[mail("m").text("a ".repeat(600))]);
     let phrase = |words: usize| query(&format!("b:\"{}\"", "a ".repeat(words)));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Draft, TestArchive, mail};
+use crate::support::{Draft, TestArchive, mail, time};
 
 /// It has `wombat` wherever a tier might keep it.
 pub(crate) fn secret() -> Draft {
@@ -73,6 +73,19 @@ fn a_cite_key_spares_other_mail_with_the_same_id() {
     assert_eq!(archive.run(&["redact", &key]).status, 0);
     archive.add("other", &[mail("same").text("one").relayed_by("other")]);
     archive.check_with_reindex(&[("one", ""), ("two", "same")]);
+}
+
+#[test]
+fn a_cite_key_keeps_out_later_copies_that_were_edited_or_cut_short() {
+    let whole = || mail("same").text("wombat one\nwombat two");
+    let reused = mail("same").at(time("2025-03-02")).text("other");
+    let archive = TestArchive::of(&[whole(), reused]);
+    let key = archive.only("wombat").message.row.key.to_string();
+    assert_eq!(archive.run(&["redact", &key]).status, 0);
+    let later = [mail("same").text("wombat one"), whole().text("and a remark")];
+    assert_eq!(archive.add("other", &later).redacted, 2);
+    assert_eq!(archive.traces("wombat"), [""; 0]);
+    archive.check_with_reindex(&[("other", "same"), ("rt:all", "same")]);
 }
 
 #[test]
