@@ -4,7 +4,8 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use klmcp_mail::{
-    Mail, Subject, diff_as_sent, lore_url, message_id_from_url, patch_mails, transport_fields,
+    Defect, Mail, Subject, diff_as_sent, has_compressed_parts, lore_url, message_id_from_url,
+    normalize, patch_mails, transport_fields,
 };
 
 /// Parses a raw mail. Every range is whole lines of its text, and no line is both prose and diff.
@@ -15,6 +16,12 @@ pub fn diff(raw: &[u8]) {
     assert!(is_whole_lines(text, &(0..text.len())));
     assert!(mail.prose.iter().all(|run| !run.is_empty() && is_whole_lines(text, run)));
     assert!(mail.prose.is_sorted_by(|a, b| a.end < b.start));
+    for own in &mail.own_words {
+        let next: usize = mail.prose.partition_point(|run| run.end < own.end);
+        assert!(is_whole_lines(text, own) && mail.prose[next].start <= own.start);
+    }
+    // Ingest sizes its batches by this.
+    assert!(has_compressed_parts(raw) || !mail.defects.contains(&Defect::InflatedTooLarge));
     for patch in &mail.patches {
         assert!(is_whole_lines(text, &patch.span) && is_whole_lines(text, &patch.message));
         assert!(!patch.files.is_empty());
@@ -32,7 +39,11 @@ pub fn diff(raw: &[u8]) {
     assert!(mail.patch_ids().iter().all(|id| id.len() == 40));
     black_box((mail.identity(), mail.stats(), mail.times(1_700_000_000)));
     black_box((mail.is_patch(), mail.is_backport()));
-    let diff: String = mail.files().map(|file| &text[file.span.clone()]).collect();
+    let diff: String = mail.as_written(mail.files().map(|file| file.span.clone())).collect();
+    assert_eq!(
+        normalize(&diff),
+        mail.files().map(|file| &text[file.span.clone()]).collect::<String>()
+    );
     black_box((patch_mails(raw, &[]), diff_as_sent(raw, &diff)));
 
     // The store keeps these fields apart, and what is searched is parsed without them.

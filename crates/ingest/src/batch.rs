@@ -1,6 +1,7 @@
 //! What a source's reader hands to the writer.
 
 use klmcp_datadir::{ShardNotes, ShardPosition};
+use klmcp_mail::{MAX_INFLATED_BYTES, has_compressed_parts};
 use klmcp_store::{BlobId, NewCopy, Place};
 
 /// Large enough to spread over many cores, small enough that a queue of them is no burden.
@@ -35,7 +36,8 @@ pub(crate) struct Bookmark {
 
 impl Batch {
     pub(crate) fn push(&mut self, copy: NewCopy) {
-        self.bytes += copy.raw.len();
+        let inflated = if has_compressed_parts(&copy.raw) { MAX_INFLATED_BYTES } else { 0 };
+        self.bytes += copy.raw.len() + inflated;
         self.copies.push(copy);
     }
 

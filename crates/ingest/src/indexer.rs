@@ -140,7 +140,8 @@ impl Indexer {
     fn rebuild_outdated(&mut self, store: &Store, withdrawn: &Withdrawn) -> Result<()> {
         let docs: Vec<DocId> = self.outdated.iter().map(DocId).collect();
         docs.iter().for_each(|&doc| self.metadata.remove(doc));
-        for docs in docs.chunks(REBUILD_BATCH) {
+        let mut pending: Vec<&[DocId]> = docs.chunks(REBUILD_BATCH).rev().collect();
+        while let Some(docs) = pending.pop() {
             let mut copies: Vec<StoredCopy<'_>> = Vec::new();
             for &doc in docs {
                 for record in self.metadata.copies(doc)? {
@@ -149,7 +150,10 @@ impl Indexer {
             }
             copies.retain(|copy| !withdrawn.hides(copy));
             copies.sort_by_key(|copy| copy.id);
-            let mut parsed: Vec<(RecordId, Parsed)> = Parsed::from_store(store, &copies)?;
+            let Some(mut parsed) = Parsed::from_store(store, &copies, docs.len() > 1)? else {
+                pending.extend(docs.chunks(docs.len().div_ceil(2)).rev());
+                continue;
+            };
             // The first copy of a message is the one shown.
             parsed.sort_by_key(|(_, parsed)| parsed.entry.rank());
             self.index(parsed)?;
@@ -167,9 +171,11 @@ impl Indexer {
             let copies = self.metadata.copies(cut)?.into_iter().map(|record| store.copy(record));
             let copies: Vec<StoredCopy<'_>> = copies.collect::<klmcp_store::Result<_>>()?;
             self.metadata.remove(cut);
-            for (record, Parsed { entry, .. }) in Parsed::from_store(store, &copies)? {
+            let mut reader: Reader<'_> = store.reader();
+            for copy in copies {
+                let Parsed { entry, .. } = Parsed::read(&mut reader, &copy)?;
                 self.metadata.add_term(whole, Term::key(entry.key()));
-                self.metadata.add_copy(whole, entry, record)?;
+                self.metadata.add_copy(whole, entry, copy.id)?;
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! The part of indexing a copy that needs nothing but the copy, and so runs on every core.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use klmcp_datadir::RecordId;
 use klmcp_mail::Mail;
 use klmcp_metadata::Entry;
@@ -9,6 +11,9 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::cover::{self, Tie};
 use crate::threads::Links;
+
+/// A batch of ordinary mail takes a few megabytes, but attachments can inflate a thousandfold.
+const MAX_BATCH_BYTES: usize = 96 << 20;
 
 pub(crate) struct Parsed {
     pub(crate) mail: Mail,
@@ -26,15 +31,26 @@ impl Parsed {
         let (offers, claims): (Vec<Tie>, Vec<Tie>) = (cover::offers(&mail), cover::claims(&mail));
         offers.iter().for_each(|tie| entry.add_term(tie.offer));
         claims.iter().for_each(|tie| entry.add_term(tie.claim));
-        Self { links: Links::of(&mail), mail, entry, offers, claims, bytes: raw.len() }
+        let bytes: usize = raw.len().max(mail.text.len());
+        Self { links: Links::of(&mail), mail, entry, offers, claims, bytes }
     }
 
+    pub(crate) fn read(reader: &mut Reader<'_>, copy: &StoredCopy<'_>) -> Result<Self> {
+        Ok(Self::new(reader.read(copy.id)?, copy.list, copy.archived))
+    }
+
+    /// Returns `None` if the mails take too much memory together and `can_split`. The caller then
+    /// asks for half of them at a time.
     pub(crate) fn from_store(
         store: &Store,
         copies: &[StoredCopy<'_>],
-    ) -> Result<Vec<(RecordId, Self)>> {
+        can_split: bool,
+    ) -> Result<Option<Vec<(RecordId, Self)>>> {
+        let bytes = AtomicUsize::new(0);
         let parse = |reader: &mut Reader<'_>, copy: &StoredCopy<'_>| {
-            Ok((copy.id, Self::new(reader.read(copy.id)?, copy.list, copy.archived)))
+            let parsed = Self::read(reader, copy)?;
+            let fits = bytes.fetch_add(parsed.bytes, Ordering::Relaxed) < MAX_BATCH_BYTES;
+            Ok((fits || !can_split).then_some((copy.id, parsed)))
         };
         copies.par_iter().with_min_len(16).map_init(|| store.reader(), parse).collect()
     }

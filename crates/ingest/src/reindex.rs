@@ -43,7 +43,13 @@ impl Ingest<'_> {
                 batch.retain(|copy| !withdrawn.hides(copy));
                 report.copies += steps;
                 report.removals += steps - batch.len() as u64;
-                indexer.add(Parsed::from_store(&store, &batch)?, &mut report)?;
+                let mut pending: Vec<&[StoredCopy<'_>]> = vec![&batch];
+                while let Some(copies) = pending.pop() {
+                    match Parsed::from_store(&store, copies, copies.len() > 1)? {
+                        Some(parsed) => indexer.add(parsed, &mut report)?,
+                        None => pending.extend(copies.chunks(copies.len().div_ceil(2)).rev()),
+                    }
+                }
                 (self.progress)(Progress::Done(steps));
             }
             indexer.finish(&store, &withdrawn, &mut writer)?;

@@ -20,7 +20,7 @@ pub enum Defect {
     MissingSubject,
     /// A MIME part is cut short or wrongly encoded; what would not decode was kept as it stands.
     UndecodablePart,
-    /// The lines of a hunk do not add up to the counts in its header.
+    /// The lines of a hunk do not add up to the counts in its header, or a mail program has altered them.
     DamagedHunk,
     /// A multipart names no boundary, or no line has it; its body was taken as plain text.
     MissingBoundary,
@@ -30,6 +30,8 @@ pub enum Defect {
     UnterminatedWords,
     /// A Content-Type or Content-Disposition is over 8 KiB long; only that much was read.
     OverlongContentField,
+    /// Compressed attachments hold more than is inflated; the rest cannot be searched.
+    InflatedTooLarge,
 }
 
 impl Defect {
@@ -49,6 +51,7 @@ impl Defect {
             Defect::NestedTooDeep => "nested_too_deep",
             Defect::UnterminatedWords => "unterminated_words",
             Defect::OverlongContentField => "overlong_content_field",
+            Defect::InflatedTooLarge => "inflated_too_large",
         }
     }
 }

@@ -1,10 +1,47 @@
 //! Recognises the copies that several lists make of one message.
+//!
+//! People quote the start of an identity as a cite key, so it must never change. It is therefore
+//! made of the *literal* reading of a mail: charsets and encodings are decoded, and nothing else.
+//! A better way to read mail is a repair on top of that reading, and leaves it as it is.
+
+use std::ops::Range;
 
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
+use crate::header::{Headers, Reading};
 use crate::text::is_one_of;
 use crate::{Mail, Subject};
+
+/// The literal reading of a mail.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Literal {
+    pub(crate) subject: String,
+    pub(crate) parts: Vec<LiteralPart>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct LiteralPart {
+    pub(crate) text: LiteralText,
+    pub(crate) is_attached: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum LiteralText {
+    /// It needed no repair, and stands here in the mail's text as written.
+    Span(Range<usize>),
+    Replaced(String),
+}
+
+impl Literal {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let replaced = self.parts.iter().map(|part| match &part.text {
+            LiteralText::Span(_) => 0,
+            LiteralText::Replaced(text) => text.len(),
+        });
+        self.subject.len() + size_of_val(&self.parts[..]) + replaced.sum::<usize>()
+    }
+}
 
 /// Tags that only the sender adds. Any other might be the name of a list that is not known here.
 const SENDER_TAGS: [&str; 3] = ["patch", "rfc", "resend"];
@@ -33,18 +70,26 @@ impl Mail {
 
     /// An id for a mail that has none. Without an id to tell them apart, two mails with the same
     /// words differ only in sender, date and attachments, so these count here.
-    pub(crate) fn derive_message_id(&self) -> String {
+    pub(crate) fn derive_message_id(&self, raw: &[u8]) -> String {
+        let headers = Headers::parse(raw, Reading::Literal);
+        let sender =
+            headers.sender_behind_list().or(headers.from.first().cloned()).unwrap_or_default();
         let mut hasher: Sha256 = Sha256::new();
-        hasher.update(format!("{} {:?}\0", self.sender.address, self.date));
+        hasher.update(format!("{} {:?}\0", sender.address, headers.date));
         self.hash_content(&mut hasher, true);
         format!("{}@no-message-id.invalid", HEXLOWER.encode(&hasher.finalize()[..20]))
     }
 
     fn hash_content(&self, hasher: &mut Sha256, with_attachments: bool) {
-        hash_subject(&self.subject, hasher);
+        hash_subject(&Subject::parse_literally(&self.literal.subject), hasher);
         hasher.update([0]);
-        for part in self.parts.iter().filter(|part| with_attachments || !part.is_attached) {
-            hash_printing(self.text.get(part.span.clone()).unwrap_or_default(), hasher);
+        let written: &str = self.written.as_ref().unwrap_or(&self.text);
+        for part in self.literal.parts.iter().filter(|part| with_attachments || !part.is_attached) {
+            let text: &str = match &part.text {
+                LiteralText::Span(span) => written.get(span.clone()).unwrap_or_default(),
+                LiteralText::Replaced(text) => text,
+            };
+            hash_printing(text, hasher);
         }
     }
 }

@@ -112,7 +112,7 @@ impl Mail {
 
     /// Whether the prose holds what `git request-pull` writes, outside a series.
     fn has_request_pull_text(&self) -> bool {
-        let says = |words: &str| self.prose_runs().any(|(_, run)| run.contains(words));
+        let says = |words: &str| self.own_runs().any(|(_, run)| run.contains(words));
         self.subject.index.is_none()
             && says("The following changes since commit ")
             && says("for you to fetch changes up to ")

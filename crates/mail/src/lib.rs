@@ -35,7 +35,8 @@
 //!
 //! The decoded body is one string, [`Mail::text`]; prose, patches and trailers are byte ranges of
 //! it. Where a line is in doubt it is prose, because a line that is neither prose nor diff cannot
-//! be found.
+//! be found. Where it is in doubt whose a line is, it is not among the sender's
+//! [own words](Mail::own_words), because verdicts rest on those.
 //!
 //! Charsets, transfer encodings, encoded words and the syntax of fields are left to `mail-parser`.
 //! Half of all bytes in an archive are transport headers, so it is handed only the fields that
@@ -52,11 +53,13 @@
 //! | 32 levels of multiparts and attached mails | the rest is plain text, undecoded | [`Defect::NestedTooDeep`] |
 //! | 16 encoded words open at once in a field | the field stays encoded, with `= ?` for `=?` | [`Defect::UnterminatedWords`] |
 //! | 8 KiB of a Content-Type or Content-Disposition | later parameters are ignored | [`Defect::OverlongContentField`] |
+//! | 16 MiB, 250,000 lines or 1,000 files inflated, or archives 3 deep | the rest is not read | [`Defect::InflatedTooLarge`] |
 //!
 //! A multipart whose boundary never comes is plain text, with [`Defect::MissingBoundary`]. What
 //! stands before the first boundary or after the closing one is left out, as mail readers do.
 //! Line ends become LF, so a patch to a file with CRLF line ends applies only from the raw mail.
 
+mod address;
 mod body;
 mod defect;
 mod diff;
@@ -71,9 +74,13 @@ mod revert;
 mod subject;
 mod text;
 mod time;
+mod unicode;
 mod url;
+mod written;
 
-pub use body::{Attachment, Trailer, diff_as_sent, patch_mails};
+pub use body::{
+    Attachment, MAX_INFLATED_BYTES, Trailer, diff_as_sent, has_compressed_parts, patch_mails,
+};
 pub use defect::Defect;
 pub use diff::{DiffStats, FileDiff, Hunk, Patch};
 pub use header::{Recipients, stated_senders, transport_fields};
@@ -83,8 +90,9 @@ pub use person::Person;
 pub use subject::Subject;
 pub use text::{identifiers, is_object_id};
 pub use time::Times;
+pub use unicode::normalize;
 pub use url::{lore_url, message_id_from_url};
 
 /// Raised whenever the same bytes may parse to another [`Mail`], or more of it is indexed, so that an index built by an
 /// earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 4;
+pub const EXTRACTION_VERSION: u32 = 5;

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use crate::body::{self, Content, Layout, Part, lineage};
-use crate::header::{Ancestry, Headers};
+use crate::body::{self, Content, Envelope, Layout, lineage};
+use crate::header::{Ancestry, Headers, Reading};
+use crate::identity::Literal;
 use crate::text::{Lines, deduplicate, ends_lines_in_cr};
 use crate::time::is_plausible;
 use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Recipients, Subject, Trailer};
@@ -40,15 +41,19 @@ pub struct Mail {
     pub references: Vec<String>,
     /// What List-Id holds in brackets, in lower case.
     pub list_id: Option<String>,
-    /// All parts that are text, decoded and in order, without list footers. Lines end in LF, the
-    /// last of each part too. HTML is used only where there is no plain alternative.
+    /// All parts that are text, decoded, inflated and [normalized](crate::normalize), in order and
+    /// without list footers. Lines end in LF, the last of each part too. HTML is used only where
+    /// there is no plain alternative.
     pub text: String,
-    /// The runs of whole lines in `text` that are not quote, signature, diff or an attached kernel
-    /// configuration. They ascend and do not touch.
+    /// The runs of whole lines in `text` that are not marked quote, signature, diff or an attached
+    /// kernel configuration. They ascend and do not touch.
     pub prose: Vec<Range<usize>>,
+    /// The runs of `prose` that are surely the sender's own. The rest may be another mail, quoted
+    /// without marks: it can be searched, but no conclusion may be drawn from it.
+    pub own_words: Vec<Range<usize>>,
     /// The patches, in order.
     pub patches: Vec<Patch>,
-    /// The trailers in the prose, in order.
+    /// The trailers in the sender's own words, in order.
     pub trailers: Vec<Trailer>,
     /// The attachments, whether or not they are also in `text`.
     pub attachments: Vec<Attachment>,
@@ -60,7 +65,11 @@ pub struct Mail {
     pub upstream_commits: Vec<String>,
     /// What was wrong, each kind once, in ascending order.
     pub defects: Vec<Defect>,
-    pub(crate) parts: Vec<Part>,
+    /// Each part of `text`, up to where an unmarked quote starts.
+    pub(crate) own_parts: Vec<Range<usize>>,
+    /// `text` before it was normalized, if that has changed it.
+    pub(crate) written: Option<String>,
+    pub(crate) literal: Literal,
     pub(crate) had_footer: bool,
     pub(crate) had_sender_rewritten: bool,
 }
@@ -69,30 +78,36 @@ impl Mail {
     /// Parses a raw mail. Any bytes will do: what is wrong with them ends up in [`Mail::defects`].
     pub fn parse(raw: &[u8]) -> Mail {
         let raw: Cow<'_, [u8]> = tidy(raw);
-        let mut headers: Headers = Headers::parse(&raw);
-        let content: Content = match headers.mime_start {
-            Some(start) => Content::decode(&raw[start..]),
-            None => Content::verbatim(&raw),
-        };
-        let subject: Subject = Subject::parse(headers.subject.as_deref().unwrap_or_default());
-        let layout: Layout = Layout::of(&content, subject.is_reply);
-        let defects: Vec<Defect> = defects(&headers, &content, &layout);
+        let mut headers = Headers::parse(&raw, Reading::Repaired);
+        let subject = Subject::parse(headers.subject.as_deref().unwrap_or_default());
         let ancestry: Ancestry = headers.take_ancestry();
         let true_sender: Option<Person> = headers.sender_behind_list();
+        let had_sender_rewritten: bool = true_sender.is_some();
+        let sender: Person =
+            true_sender.or_else(|| headers.from.first().cloned()).unwrap_or_default();
+
+        let content: Content = match headers.mime_start {
+            Some(start) => body::decode(&raw[start..], subject.is_reply),
+            None => Content::verbatim(&raw),
+        };
+        // A patch of a series has a parent too, and answers nothing.
+        let is_answer =
+            subject.is_reply || (ancestry.parent.is_some() && !is_submission(&subject, &content));
+        let layout =
+            Layout::of(&content, Envelope { subject: &subject, sender: &sender, is_answer });
+        let defects: Vec<Defect> = defects(&headers, &content, &layout);
+        let own_parts = || layout.own_parts.iter().map(|part| &content.text[part.clone()]);
 
         let mut ids: Vec<String> = headers.message_ids;
         ids.append(&mut headers.alternative_ids);
         deduplicate(&mut ids);
-        let mut ids: std::vec::IntoIter<String> = ids.into_iter();
-        let mut from: std::vec::IntoIter<Person> = headers.from.into_iter();
-        let had_sender_rewritten: bool = true_sender.is_some();
-        let sender: Person = true_sender.or(from.next()).unwrap_or_default();
+        let mut ids = ids.into_iter();
         let mut mail: Mail = Mail {
             message_id: ids.next().unwrap_or_default(),
             other_ids: ids.collect(),
             subject,
             had_sender_rewritten,
-            authors: layout.authors.into_iter().chain(from).collect(),
+            authors: layout.authors.into_iter().chain(headers.from.into_iter().skip(1)).collect(),
             to: headers.to,
             cc: headers.cc,
             date: headers.date,
@@ -100,22 +115,28 @@ impl Mail {
             parent: ancestry.parent,
             references: ancestry.references,
             list_id: headers.list_id,
-            trailers: body::trailers(&content.text, &layout.prose, &sender),
+            trailers: body::trailers(&content.text, &layout.prose.own, &sender),
             sender,
-            change_id: lineage::change_id(&content.text).or(headers.change_id),
-            base_commit: lineage::base_commit(&content.text),
-            upstream_commits: lineage::upstream_commits(&content.text, &layout.prose),
-            prose: layout.prose,
+            change_id: lineage::change_id(own_parts()).or(headers.change_id),
+            base_commit: lineage::base_commit(own_parts()),
+            upstream_commits: lineage::upstream_commits(&content.text, &layout.prose.own),
+            prose: layout.prose.all,
+            own_words: layout.prose.own,
             patches: layout.patches,
             text: content.text,
-            parts: content.parts,
+            own_parts: layout.own_parts,
+            written: content.written,
+            literal: Literal {
+                subject: headers.literal_subject.unwrap_or_default(),
+                parts: content.literal_parts,
+            },
             attachments: content.attachments,
             had_footer: content.had_footer,
             defects,
         };
         deduplicate(&mut mail.authors);
         if mail.message_id.is_empty() {
-            mail.message_id = mail.derive_message_id();
+            mail.message_id = mail.derive_message_id(&raw);
         }
         mail
     }
@@ -123,6 +144,16 @@ impl Mail {
     /// Each run of prose, with its offset in [`Mail::text`].
     pub fn prose_runs(&self) -> impl Iterator<Item = (usize, &str)> {
         self.prose.iter().filter_map(|run| Some((run.start, self.text.get(run.clone())?)))
+    }
+
+    /// Each run of the sender's [own words](Mail::own_words), with its offset in [`Mail::text`].
+    pub fn own_runs(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.own_words.iter().filter_map(|run| Some((run.start, self.text.get(run.clone())?)))
+    }
+
+    /// How many bytes its text takes, with the other readings that are kept of it.
+    pub fn text_bytes(&self) -> usize {
+        self.text.len() + self.written.as_ref().map_or(0, String::len) + self.literal.heap_bytes()
     }
 
     /// Each added, removed or context line, with its offset in [`Mail::text`]. A line has its
@@ -155,7 +186,7 @@ impl Mail {
 
 /// Drops what precedes the first header, and supplies the newlines without which headers would be
 /// lost. A stray mbox `From ` line needs no care: it is no field that is read.
-fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw: &[u8] = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
     let mut raw: Cow<'_, [u8]> = Cow::Borrowed(raw);
     if ends_lines_in_cr(&raw) {
@@ -165,6 +196,11 @@ fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
         raw.to_mut().push(b'\n');
     }
     raw
+}
+
+/// Whether a mail without a reply prefix posts a patch or a cover letter.
+fn is_submission(subject: &Subject, content: &Content) -> bool {
+    subject.index == Some(0) || content.text.contains("\n@@ -")
 }
 
 fn defects(headers: &Headers, content: &Content, layout: &Layout) -> Vec<Defect> {

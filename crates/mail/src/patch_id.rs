@@ -16,10 +16,12 @@ impl Mail {
     pub fn patch_ids(&self) -> Vec<String> {
         let mut ids: Vec<String> = Vec::new();
         let mut starts = self.patches.iter().map(|patch| patch.span.start).peekable();
-        for part in &self.parts {
+        for (part, written) in
+            self.own_parts.iter().zip(self.as_written(self.own_parts.iter().cloned()))
+        {
             let patches: usize =
-                std::iter::from_fn(|| starts.next_if(|&start| start < part.span.end)).count();
-            let mut lines: Lines<'_> = Lines::new(&self.text, part.span.clone());
+                std::iter::from_fn(|| starts.next_if(|&start| start < part.end)).count();
+            let mut lines: Lines<'_> = Lines::new(written, 0..written.len());
             while patches > 0 && !lines.rest().is_empty() {
                 ids.extend(next_id(&mut lines));
             }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::normalize;
+
 /// A sender, recipient, author or reviewer. Either field may be empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Person {
@@ -15,13 +17,18 @@ impl Person {
     pub(crate) fn new(name: &str, address: &str) -> Person {
         let is_wrapping = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '<' | '>');
         Person {
-            name: name.trim_matches(is_wrapping).to_owned(),
+            name: normalize(name.trim_matches(is_wrapping)).into_owned(),
             address: address.trim_matches(is_wrapping).to_lowercase(),
         }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.name.is_empty() && self.address.is_empty()
+    }
+
+    /// Whether `text` has the name or the address.
+    pub(crate) fn is_named_in(&self, text: &str) -> bool {
+        [&self.name, &self.address].iter().any(|own| !own.is_empty() && text.contains(*own))
     }
 
     /// Adds this entry of an address field to `people`. A missing comma, quote or bracket leaves
@@ -53,7 +60,6 @@ impl Person {
         let name: &str = text[..at].trim_end_matches(|c: char| !is_address_edge(c));
         let end: usize = text[at..].find(is_address_edge).map_or(text.len(), |length| at + length);
         let address: &str = text[name.len()..end].trim_end_matches('.');
-        let name: &str = name.strip_suffix("mailto:").unwrap_or(name);
         let rest: &str = text[end..].trim_start();
         (
             Person::new(name.trim_end_matches(['(', '[']), address),

@@ -12,7 +12,7 @@ impl Mail {
     /// assert_eq!(mail.reverted_commits(), ["1a2b3c4d5e6f"]);
     /// ```
     pub fn reverted_commits(&self) -> Vec<String> {
-        let rests = self.prose_runs().flat_map(|(_, run)| run.split("This reverts").skip(1));
+        let rests = self.own_runs().flat_map(|(_, run)| run.split("This reverts").skip(1));
         let id = |rest: &str| {
             let word: &str =
                 rest.split_whitespace().find(|word| !["commit", "commit:"].contains(word))?;

@@ -1,11 +1,13 @@
 //! The Subject header: reply prefixes, bracketed tags, revision and counter.
 
+use crate::normalize;
 use crate::text::{is_one_of, strip_prefix_folded, strip_suffix_folded};
 
 /// Prefixes that can only mean a reply or a forward.
 const REPLY_WORDS: [&str; 9] = ["re", "aw", "fwd", "答复", "答覆", "回复", "回覆", "转发", "轉寄"];
 /// Prefixes that mean one too, unless written as a subsystem is: `rv: add a monitor`.
 const AMBIGUOUS_REPLY_WORDS: [&str; 9] = ["fw", "sv", "vs", "wg", "tr", "rv", "res", "odp", "antw"];
+const FORWARD_WORDS: [&str; 7] = ["fwd", "fw", "wg", "tr", "rv", "转发", "轉寄"];
 /// Tags that people glue a revision or a counter to. The longer spellings come first.
 const STEMS: [&str; 5] = ["patchset", "patches", "patch", "rfc", "resend"];
 
@@ -44,7 +46,7 @@ const LIST_NAMES: [&str; 14] = [
 pub struct Subject {
     /// The whole subject, decoded and unfolded.
     pub raw: String,
-    /// What follows the leading reply prefixes and bracket groups.
+    /// What follows the leading reply prefixes, bracket groups and counter.
     pub title: String,
     /// The words of the leading bracket groups, as written, without the counter and list names.
     /// `PATCHv2` is two tags and `GIT PULL` is one.
@@ -64,6 +66,15 @@ pub struct Subject {
 impl Subject {
     /// Takes a decoded subject apart.
     pub fn parse(subject: &str) -> Subject {
+        let mut subject: Subject = Subject::parse_literally(&normalize(subject));
+        if subject.index.is_none() && subject.tags.iter().any(|tag| is_one_of(tag, &STEMS)) {
+            subject.read_counter_in_title();
+        }
+        subject
+    }
+
+    /// The reading that [cite keys](crate::identity) are made of.
+    pub(crate) fn parse_literally(subject: &str) -> Subject {
         let raw: String = subject.trim().replace(['\t', '\r', '\n'], " ");
         let mut subject: Subject = Subject::default();
         let mut is_submission: bool = false;
@@ -86,6 +97,16 @@ impl Subject {
         Subject { raw, ..subject }
     }
 
+    /// Whether the first prefix is that of a forward.
+    pub(crate) fn is_forward(&self) -> bool {
+        let prefix: &str = self.raw.split([':', '：']).next().unwrap_or_default();
+        self.is_reply
+            && is_one_of(
+                prefix.rsplit([']', '[']).next().unwrap_or_default().trim(),
+                &FORWARD_WORDS,
+            )
+    }
+
     /// Whether one of the tags is `tag`, ignoring case.
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
@@ -100,6 +121,36 @@ impl Subject {
     pub fn title_words(&self) -> String {
         let words = self.title.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ").to_lowercase()
+    }
+
+    /// Reads `[PATCH] 1/2: title`, `[PATCH] v2 (1/2) title` and `[PATCH] title (1/2)`.
+    fn read_counter_in_title(&mut self) {
+        let title: &str = &self.title;
+        let (first, after_first) = title.split_once(' ').unwrap_or_default();
+        let version: Option<u32> = first.strip_prefix(['v', 'V']).and_then(number);
+        let (word, rest) =
+            if version.is_some() { after_first } else { title }.split_once(' ').unwrap_or_default();
+        let rest: &str = rest.trim_start();
+        let names_subsystem: bool = rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
+        // Without a mark, `10/100 Ethernet` and `32/64 bit` look like counters.
+        let is_counter = |&(index, total): &(u32, u32)| {
+            word.ends_with([':', ')', ']'])
+                || rest.starts_with("- ")
+                || names_subsystem
+                || (index < 8 && total < 32)
+        };
+        if let Some((index, total)) = counter(word.trim_end_matches([':', '.'])).filter(is_counter)
+        {
+            (self.index, self.total) = (Some(index), Some(total));
+            self.tags.extend(version.map(|_| first.to_owned()));
+            self.version = self.version.or(version);
+            self.title =
+                rest.strip_prefix("- ").or(rest.strip_prefix(": ")).unwrap_or(rest).to_owned();
+        } else if let Some((_, last)) = title.rsplit_once(' ')
+            && last.starts_with(['(', '['])
+        {
+            (self.index, self.total) = counter(last).unzip();
+        }
     }
 
     fn read_group(&mut self, group: &str) {
@@ -151,6 +202,12 @@ impl Subject {
         self.total.get_or_insert(total);
         true
     }
+}
+
+/// Reads `1/2`, also in brackets.
+fn counter(word: &str) -> Option<(u32, u32)> {
+    let (index, total) = word.trim_matches(['(', ')', '[', ']']).split_once('/')?;
+    Some((number(index)?, number(total)?)).filter(|(index, total)| index <= total && *total > 0)
 }
 
 fn number(word: &str) -> Option<u32> {

@@ -71,10 +71,10 @@ fn without_list(path: &str) -> Option<&str> {
 }
 
 impl Mail {
-    /// The Message-IDs that links in the prose name, each once, in order of appearance.
+    /// The Message-IDs that links in the sender's own words name, each once, in order of appearance.
     pub fn linked_ids(&self) -> Vec<String> {
         let mut ids: Vec<String> = self
-            .prose_runs()
+            .own_runs()
             .filter(|(_, run)| run.contains(".kernel.org/") || run.contains("msgid.link/"))
             .flat_map(|(_, run)| {
                 run.split(|c: char| {

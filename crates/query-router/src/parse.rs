@@ -74,8 +74,9 @@ fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parse
     if is_truncated {
         budget.cut(Cap::MailSize, row.key);
     }
-    let memory = budget
-        .reserve(read.len().max(mail.text.len()) + structure_bytes(&mail) + MAIL_OVERHEAD_BYTES)?;
+    let memory = budget.reserve(
+        read.len().max(mail.text_bytes()) + structure_bytes(&mail) + MAIL_OVERHEAD_BYTES,
+    )?;
     Ok(Parsed { mail, is_truncated, memory })
 }
 
@@ -123,5 +124,6 @@ pub(crate) fn structure_bytes(mail: &Mail) -> usize {
     size_of::<Message>()
         + 2 * (mail.subject.raw.len() + mail.message_id.len() + mail.sender.name.len())
         + size_of_val(&mail.prose[..])
+        + size_of_val(&mail.own_words[..])
         + strings.map(|text| text.len() + STRING_BYTES).chain(trailers).chain(files).sum::<usize>()
 }

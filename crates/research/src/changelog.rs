@@ -4,7 +4,7 @@ use klmcp_mail::Mail;
 
 /// The part of a changelog that is about `version` or, if that cannot be told, all of it.
 pub(crate) fn find(mail: &Mail, version: u32) -> Option<&str> {
-    mail.prose_runs().find_map(|(_, run)| {
+    mail.own_runs().find_map(|(_, run)| {
         let lines = run
             .split_inclusive('\n')
             .scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len()), line)));

@@ -25,7 +25,7 @@ pub(crate) fn citations(mail: &Mail) -> Vec<Citation> {
     let mut found: Vec<Citation> = Vec::new();
     let mut line_before: &str = "";
     for line in
-        mail.prose_runs().flat_map(|(_, run)| run.lines()).filter(|line| !line.trim().is_empty())
+        mail.own_runs().flat_map(|(_, run)| run.lines()).filter(|line| !line.trim().is_empty())
     {
         let above: &str = std::mem::replace(&mut line_before, line);
         let Some(start) = line.find("http") else { continue };

@@ -18,9 +18,38 @@ pub(crate) struct Passage<'a> {
     pub(crate) span: Range<usize>,
 }
 
+/// All that the sender may have written, for people to read.
 pub(crate) fn passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
+    passages_in(mail, mail.prose_runs()).filter(|passage| !is_rest_of_signature(mail, passage))
+}
+
+/// A signature's later paragraphs are prose, so that a postscript can be found. Most are mottos and
+/// addresses, which nobody needs to read again in every mail.
+fn is_rest_of_signature(mail: &Mail, Passage { words, span, .. }: &Passage<'_>) -> bool {
+    const MAX_BYTES: usize = 400;
+    let signature =
+        || mail.text[..span.start].rsplit_once("\n-- \n").map(|(_, signature)| signature);
+    span.end == mail.text.len()
+        && words.len() <= MAX_BYTES
+        && !words.contains('?')
+        && !["PS", "P.S", "p.s", "ps:", "["].iter().any(|start| words.starts_with(start))
+        && mail.trailers.last().is_none_or(|last| last.span.start < span.start)
+        && signature().is_some_and(|lines| {
+            !lines.trim().is_empty() && !lines.trim().contains("\n\n") && !lines.contains("\n>")
+        })
+}
+
+/// What the sender has surely written, to draw conclusions from.
+pub(crate) fn own_passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
+    passages_in(mail, mail.own_runs())
+}
+
+fn passages_in<'a>(
+    mail: &'a Mail,
+    runs: impl Iterator<Item = (usize, &'a str)>,
+) -> impl Iterator<Item = Passage<'a>> {
     let mut last_end: usize = 0;
-    mail.prose_runs().filter_map(move |(offset, run)| {
+    runs.filter_map(move |(offset, run)| {
         let words: &str = without_attribution(run, &mail.text[offset + run.len()..])
             .trim_matches('\n')
             .trim_end();
@@ -98,8 +127,17 @@ pub fn gist(mail: &Mail) -> Option<&str> {
     let comment: Option<&str> = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);
     let preamble: usize =
         comment.filter(|_| mail.is_bot()).map_or(0, |above| above.lines().count());
-    let lines = passages(mail).flat_map(|passage| passage.words.lines());
+    let lines = own_passages(mail).flat_map(|passage| passage.words.lines());
     lines.skip(preamble).map(str::trim).find(|line| !says_little(line))
+}
+
+#[test]
+fn a_motto_is_trimmed_and_a_postscript_is_not() {
+    let trimmed = |below: &str| {
+        trimmed_text(&Mail::parse(format!("Subject: x\n\nFine.\n-- \nBo\n\n{below}\n").as_bytes()))
+    };
+    assert_eq!(trimmed("Dig deep."), "Fine.");
+    assert_eq!(trimmed("PS: It hangs."), "Fine.\n\nPS: It hangs.");
 }
 
 #[test]

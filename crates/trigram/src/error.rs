@@ -22,6 +22,9 @@ pub enum Error {
     /// The regex is well formed, but over a size cap. The text says which, and what to change.
     #[error("the regex is too complex: {0}")]
     RegexComplexity(String),
+    /// Every match of the regex would have a line break in it, and lines are searched one by one.
+    #[error("the regex holds a line break, and so can never match")]
+    LineBreak,
     /// A document's id is not above all those before it, within a segment or across segments.
     #[error("document {} is out of order: ids must ascend", .0.0)]
     OutOfOrder(DocId),

@@ -61,7 +61,8 @@ impl Pattern {
     ///
     /// # Errors
     ///
-    /// [`RegexSyntax`](crate::Error::RegexSyntax) if it is malformed, and
+    /// [`RegexSyntax`](crate::Error::RegexSyntax) if it is malformed,
+    /// [`LineBreak`](crate::Error::LineBreak) if it needs one to match, and
     /// [`RegexComplexity`](crate::Error::RegexComplexity) if its DFA would be over the size cap.
     pub fn regex(source: &str, ignore_case: bool) -> Result<Self> {
         let hir: Hir = syntax::parse(source, ignore_case)?;

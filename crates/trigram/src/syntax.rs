@@ -46,7 +46,34 @@ pub(crate) fn parse(source: &str, ignore_case: bool) -> Result<Hir> {
             }
             kind => syntax_error(error.span(), kind),
         })?;
+    if needs_line_break(&hir) {
+        return Err(Error::LineBreak);
+    }
     Ok(confine(hir))
+}
+
+/// Whether every match would have `\n` in it.
+fn needs_line_break(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => false,
+        HirKind::Literal(literal) => literal.0.contains(&b'\n'),
+        // A mail's text has no CR at the end of a line, so `[\r\n]` is meant as a line break too.
+        HirKind::Class(class) => {
+            let [bytes, chars] = [
+                Class::Bytes(ClassBytes::new(
+                    [b'\n', b'\r'].map(|end| ClassBytesRange::new(end, end)),
+                )),
+                Class::Unicode(ClassUnicode::new(
+                    ['\n', '\r'].map(|end| ClassUnicodeRange::new(end, end)),
+                )),
+            ];
+            *class == bytes || *class == chars
+        }
+        HirKind::Repetition(repetition) => repetition.min > 0 && needs_line_break(&repetition.sub),
+        HirKind::Capture(capture) => needs_line_break(&capture.sub),
+        HirKind::Concat(parts) => parts.iter().any(needs_line_break),
+        HirKind::Alternation(parts) => parts.iter().all(needs_line_break),
+    }
 }
 
 fn syntax_error(span: &Span, message: impl ToString) -> Error {

@@ -7,11 +7,11 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 /// `-` or no path stands for standard input. It reads no more than it takes for a tool to refuse
-/// what is above `most_bytes`.
+/// what is above `most_bytes`, also in UTF-16.
 pub(super) fn text(path: Option<&Path>, most_bytes: usize, wanted: &str) -> anyhow::Result<String> {
     let mut bytes: Vec<u8> = Vec::new();
     let mut read =
-        |source: &mut dyn Read| source.take(most_bytes as u64 + 1).read_to_end(&mut bytes);
+        |source: &mut dyn Read| source.take(2 * (most_bytes as u64 + 2)).read_to_end(&mut bytes);
     ensure!(path.is_some() || !io::stdin().is_terminal(), "give {wanted}, or pipe one in");
     match path.filter(|path| *path != "-") {
         Some(path) => File::open(path)
@@ -19,6 +19,7 @@ pub(super) fn text(path: Option<&Path>, most_bytes: usize, wanted: &str) -> anyh
             .with_context(|| format!("cannot read {}", path.display()))?,
         None => read(&mut io::stdin())?,
     };
-    // A serial console's noise is not UTF-8.
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    // Stray bytes are replaced, as a serial console's noise is not UTF-8.
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }

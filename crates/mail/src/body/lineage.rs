@@ -5,13 +5,16 @@ use std::ops::Range;
 use crate::text::{Lines, deduplicate, is_object_id};
 
 /// The value of b4's `change-id:` line. Gerrit's `Change-Id:` is another thing.
-pub(crate) fn change_id(text: &str) -> Option<String> {
-    values(text, "change-id:").next().map(str::to_owned)
+pub(crate) fn change_id<'a>(parts: impl Iterator<Item = &'a str>) -> Option<String> {
+    parts.flat_map(|part| values(part, "change-id:")).next().map(str::to_owned)
 }
 
 /// The commit on the `base-commit:` line.
-pub(crate) fn base_commit(text: &str) -> Option<String> {
-    values(text, "base-commit:").find(|id| is_object_id(id)).map(str::to_ascii_lowercase)
+pub(crate) fn base_commit<'a>(parts: impl Iterator<Item = &'a str>) -> Option<String> {
+    parts
+        .flat_map(|part| values(part, "base-commit:"))
+        .find(|id| is_object_id(id))
+        .map(str::to_ascii_lowercase)
 }
 
 /// The first word after each `key` that starts a line. These lines are often in the signature,

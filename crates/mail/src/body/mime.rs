@@ -1,15 +1,17 @@
 //! Flattens the MIME tree into one text.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::ops::Range;
 
+use super::content::{Content, Decoded, Origin};
 use super::entity::Entity;
+use super::flowed::Flowed;
+use super::inflate::{Format, Inflater, MAGIC_BYTES};
 use super::multipart::Multipart;
-use super::{footer, html, transfer};
+use super::{html, sniff, transfer};
 use crate::Defect;
-use crate::header::Fields;
-use crate::text::{ends_lines_in_cr, starts_with_any};
+use crate::header::{Fields, Reading};
+use crate::mail::tidy;
+use crate::text::starts_with_any;
 
 /// How many multiparts and attached mails may enclose a part. Each costs a few stack frames and
 /// one more pass over what it holds.
@@ -34,25 +36,6 @@ pub struct Attachment {
     pub size: usize,
 }
 
-/// Where one MIME part lies in the text.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Part {
-    pub(crate) span: Range<usize>,
-    pub(crate) is_attached: bool,
-}
-
-/// The decoded content of a mail.
-#[derive(Debug, Default)]
-pub(crate) struct Content {
-    pub(crate) text: String,
-    pub(crate) parts: Vec<Part>,
-    pub(crate) attachments: Vec<Attachment>,
-    pub(crate) had_footer: bool,
-    pub(crate) defects: BTreeSet<Defect>,
-    /// Whether the last part is the headers of an attached mail, which its first text continues.
-    is_introduced: bool,
-}
-
 /// Where in the MIME tree a part stands.
 #[derive(Debug, Clone, Copy, Default)]
 struct Place {
@@ -62,40 +45,71 @@ struct Place {
     is_repeat: bool,
 }
 
-impl Content {
-    /// Decodes a MIME entity: its Content fields, an empty line and its body.
-    pub(crate) fn decode(raw: &[u8]) -> Content {
-        let mut content: Content = Content::default();
-        content.read(&Entity::parse(raw, PLAIN), Place::default());
-        content
-    }
+/// Decodes a MIME entity: its Content fields, an empty line and its body.
+pub(crate) fn decode(raw: &[u8], is_reply: bool) -> Content {
+    let mut walk = Walk { is_reply, ..Walk::default() };
+    walk.read(&Entity::parse(raw, PLAIN), Place::default());
+    walk.content.normalized()
+}
 
-    /// Takes input that is no mail as one plain part.
-    pub(crate) fn verbatim(raw: &[u8]) -> Content {
-        let mut content: Content = Content::default();
-        content.push_text(&String::from_utf8_lossy(raw), false, false);
-        content
-    }
+/// Whether [parsing](crate::Mail::parse) may inflate anything, so that a small mail can take up to
+/// [`MAX_INFLATED_BYTES`](crate::MAX_INFLATED_BYTES) more than its size suggests.
+pub fn has_compressed_parts(raw: &[u8]) -> bool {
+    is_compressed(&Entity::parse(&tidy(raw), PLAIN), 0)
+}
 
+fn is_compressed(entity: &Entity<'_>, depth: usize) -> bool {
+    let media_type: &str = &entity.media_type;
+    let boundary = entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
+    let any = |parts: &[&[u8]], default_type: &str| {
+        depth >= DEEPEST
+            || parts.iter().any(|part| is_compressed(&Entity::parse(part, default_type), depth + 1))
+    };
+    if let Some(multipart) = boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
+        return any(&multipart.parts, if media_type == "multipart/digest" { MAIL } else { PLAIN });
+    }
+    let decode = |body| transfer::decode(body, &entity.encoding).unwrap_or_else(Cow::Owned);
+    if matches!(media_type, MAIL | "message/global") {
+        return any(&[&decode(entity.body)], PLAIN);
+    }
+    // The first lines hold the magic number, unless the encoding is padded on purpose.
+    let length: usize =
+        entity.body.iter().skip(3 * MAGIC_BYTES).take_while(|&&byte| byte != b'\n').count();
+    let head = entity
+        .body
+        .get(..=3 * MAGIC_BYTES + length)
+        .map(decode)
+        .filter(|head| head.len() >= MAGIC_BYTES);
+    Format::of(&head.unwrap_or_else(|| decode(entity.body))).is_some()
+}
+
+#[derive(Default)]
+struct Walk {
+    content: Content,
+    inflater: Inflater,
+    is_reply: bool,
+}
+
+impl Walk {
     fn read(&mut self, entity: &Entity<'_>, place: Place) {
-        self.defects.extend(&entity.defects);
+        self.content.defects.extend(&entity.defects);
         let media_type: &str = &entity.media_type;
         let is_multipart: bool = media_type.starts_with("multipart/");
         let is_mail: bool = matches!(media_type, MAIL | "message/global");
         let is_too_deep: bool = (is_multipart || is_mail) && place.depth >= DEEPEST;
         if is_too_deep {
-            self.defects.insert(Defect::NestedTooDeep);
+            self.content.defects.insert(Defect::NestedTooDeep);
         } else if is_multipart {
             let boundary: Option<&str> = entity.parameter("boundary");
             match boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
                 Some(multipart) => return self.read_multipart(multipart, media_type, place),
-                None => self.defects.insert(Defect::MissingBoundary),
+                None => self.content.defects.insert(Defect::MissingBoundary),
             };
         }
 
         let bytes: Cow<'_, [u8]> =
             transfer::decode(entity.body, &entity.encoding).unwrap_or_else(|salvaged| {
-                self.defects.insert(Defect::UndecodablePart);
+                self.content.defects.insert(Defect::UndecodablePart);
                 Cow::Owned(salvaged)
             });
         // What could not be taken apart is searched as it stands. A type without a subtype is
@@ -105,31 +119,66 @@ impl Content {
             || media_type.starts_with("text/")
             || media_type.ends_with('/');
         let is_file: bool = !is_textual || entity.is_file();
-        self.attachments.extend(is_file.then(|| Attachment {
+        self.content.attachments.extend(is_file.then(|| Attachment {
             name: entity.file_name().unwrap_or_default().to_owned(),
             content_type: media_type.to_owned(),
             size: bytes.len(),
         }));
 
-        let is_attached: bool = is_file || place.is_in_attached_mail;
-        if media_type == "text/html" {
-            if is_file || !place.is_repeat {
-                self.push_text(&html::to_text(&entity.decode_charset(&bytes)), false, is_attached);
-            }
-        } else if is_textual {
-            let is_flowed: bool =
-                entity.parameter("format").is_some_and(|form| form.eq_ignore_ascii_case("flowed"));
-            self.push_text(&entity.decode_charset(&bytes), is_flowed, is_attached);
-        } else if is_mail {
+        let origin: Origin = if place.is_in_attached_mail {
+            Origin::AttachedMail
+        } else if is_file {
+            Origin::File
+        } else {
+            Origin::Body
+        };
+        if is_mail && !is_too_deep {
             self.read_attached_mail(&Entity::parse(&bytes, PLAIN), place);
-        } else if !starts_with_any(media_type, &ARMOURED_TYPES) && is_text(&bytes) {
-            // Clients label a patch or a log by its file name, so the type says little.
-            self.push_text(&String::from_utf8_lossy(&bytes), false, true);
+        } else if media_type == "text/html" {
+            if is_file || !place.is_repeat {
+                self.read_html(entity, &bytes, origin);
+            }
+        } else if Format::of(&bytes).is_some() {
+            let literal = literal_text(entity, &bytes, is_textual).unwrap_or_default();
+            let (repaired, flowed) =
+                (Some(Cow::Borrowed("")), Flowed::of(entity).filter(|_| is_textual));
+            self.content.push(Decoded { literal, repaired, flowed, origin });
+            self.read_compressed(&bytes);
+        } else if is_textual {
+            let (literal, repaired) = (entity.decode_charset(&bytes), sniff::text_by_mark(&bytes));
+            self.content.push(Decoded { literal, repaired, flowed: Flowed::of(entity), origin });
+        } else if let Some(literal) = literal_text(entity, &bytes, false) {
+            self.content.push(Decoded { literal, origin, ..Decoded::default() });
+        } else if !starts_with_any(media_type, &ARMOURED_TYPES) {
+            self.content.push(Decoded {
+                repaired: sniff::text(&bytes),
+                origin,
+                ..Decoded::default()
+            });
+        }
+    }
+
+    fn read_html(&mut self, entity: &Entity<'_>, bytes: &[u8], origin: Origin) {
+        let declared: Cow<'_, str> = entity.decode_charset(bytes);
+        let marked: Option<Cow<'_, str>> = sniff::text_by_mark(bytes);
+        let quoted = html::to_text_with_quotes(marked.as_ref().unwrap_or(&declared), self.is_reply);
+        let repaired =
+            quoted.or_else(|| marked.map(|marked| html::to_text(&marked))).map(Cow::Owned);
+        let literal = Cow::Owned(html::to_text(&declared));
+        self.content.push(Decoded { literal, repaired, flowed: None, origin });
+    }
+
+    fn read_compressed(&mut self, bytes: &[u8]) {
+        let inflated = self.inflater.inflate(bytes);
+        self.content.defects.extend(inflated.defects);
+        for file in inflated.files {
+            let repaired = sniff::text(&file).or_else(|| Some(String::from_utf8_lossy(&file)));
+            self.content.push(Decoded { repaired, origin: Origin::File, ..Decoded::default() });
         }
     }
 
     fn read_multipart(&mut self, multipart: Multipart<'_>, media_type: &str, place: Place) {
-        self.defects.extend((!multipart.is_closed).then_some(Defect::UndecodablePart));
+        self.content.defects.extend((!multipart.is_closed).then_some(Defect::UndecodablePart));
         let default_type: &str = if media_type == "multipart/digest" { MAIL } else { PLAIN };
         let is_alternative: bool = media_type == "multipart/alternative";
         let mut parts: Vec<&[u8]> = multipart.parts;
@@ -138,76 +187,49 @@ impl Content {
         }
         let mut place: Place = Place { depth: place.depth + 1, ..place };
         for part in parts {
-            let start: usize = self.text.len();
+            let before: usize = self.content.parts_with_words;
             self.read(&Entity::parse(part, default_type), place);
-            place.is_repeat |= is_alternative && !self.text[start..].trim_ascii_start().is_empty();
+            place.is_repeat |= is_alternative && self.content.parts_with_words > before;
         }
     }
 
     /// Its From and Subject become lines of text, so that they can be found.
     fn read_attached_mail(&mut self, mail: &Entity<'_>, place: Place) {
-        let mut introduction: String = String::new();
+        let mut fields = Vec::new();
         for field in Fields::new(mail.header) {
             if let Some(name) = ["From", "Subject"].into_iter().find(|name| field.is_named(name)) {
-                self.defects
-                    .extend(field.has_unterminated_words().then_some(Defect::UnterminatedWords));
-                introduction += &format!("{name}: {}\n", field.text());
+                let defect = field.has_unterminated_words().then_some(Defect::UnterminatedWords);
+                self.content.defects.extend(defect);
+                fields.push((name, field));
             }
         }
-        if !introduction.is_empty() {
-            self.push_text(&(introduction + "\n"), false, true);
-            self.is_introduced = true;
+        if !fields.is_empty() {
+            let [literal, repaired] = [Reading::Literal, Reading::Repaired].map(|reading| {
+                let lines =
+                    fields.iter().map(|(name, field)| format!("{name}: {}\n", reading.text(field)));
+                Cow::Owned(lines.collect::<String>() + "\n")
+            });
+            let origin = Origin::AttachedMail;
+            self.content.push(Decoded { literal, repaired: Some(repaired), flowed: None, origin });
+            self.content.is_introduced = true;
         }
         self.read(
             mail,
             Place { depth: place.depth + 1, is_in_attached_mail: true, is_repeat: false },
         );
-        self.is_introduced = false;
-    }
-
-    /// Appends a part with LF line ends, a final newline and no list footer.
-    fn push_text(&mut self, text: &str, is_flowed: bool, is_attached: bool) {
-        let text: &str = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let rewritten: Option<String> =
-            ends_lines_in_cr(text.as_bytes()).then(|| text.replace('\r', "\n"));
-        let text: &str = rewritten.as_deref().unwrap_or(text);
-        let start: usize = self.text.len();
-        self.text.reserve(text.len() + 1);
-        if is_flowed || memchr::memchr(b'\r', text.as_bytes()).is_some() {
-            for line in text.lines().map(|line| line.trim_end_matches('\r')) {
-                self.text.push_str(if is_flowed { unstuff(line) } else { line });
-                self.text.push('\n');
-            }
-        } else if !text.is_empty() {
-            self.text.push_str(text.strip_suffix('\n').unwrap_or(text));
-            self.text.push('\n');
-        }
-
-        let kept: usize = footer::strip(&self.text[start..]).len();
-        self.had_footer |= start + kept < self.text.len();
-        self.text.truncate(start + kept);
-        let span: Range<usize> = start..start + kept;
-        match self.parts.last_mut() {
-            _ if span.is_empty() => return,
-            Some(last) if self.is_introduced && is_attached => last.span.end = span.end,
-            _ => self.parts.push(Part { span, is_attached }),
-        }
-        self.is_introduced = false;
+        self.content.is_introduced = false;
     }
 }
 
-/// Whether bytes of unknown type are text. A log may hold a few stray bytes, and a patch counts
-/// whatever its charset.
-fn is_text(bytes: &[u8]) -> bool {
-    let stray = || bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
-    memchr::memchr(0, bytes).is_none()
-        && (stray() <= bytes.len() / 20 || memchr::memmem::find(bytes, b"\n@@ -").is_some())
-}
-
-/// Undoes the space-stuffing of `format=flowed`, but only where a sender must have stuffed: some
-/// declare the format and do not, and their context lines would lose the marker.
-pub(super) fn unstuff(line: &str) -> &str {
-    line.strip_prefix(' ')
-        .filter(|rest| starts_with_any(rest, &[" ", ">", "From "]))
-        .unwrap_or(line)
+/// The text of a part that is neither HTML nor a mail, if nothing is inflated or repaired.
+fn literal_text<'a>(
+    entity: &Entity<'_>,
+    bytes: &'a [u8],
+    is_textual: bool,
+) -> Option<Cow<'a, str>> {
+    if is_textual {
+        return Some(entity.decode_charset(bytes));
+    }
+    let is_text = !starts_with_any(&entity.media_type, &ARMOURED_TYPES) && sniff::is_text(bytes);
+    is_text.then(|| String::from_utf8_lossy(bytes))
 }

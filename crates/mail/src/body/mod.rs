@@ -1,82 +1,130 @@
 //! The body: decoded to one text, then divided into prose and patches.
 
 mod am;
+mod clearsign;
+mod content;
 mod entity;
+mod excerpt;
+mod flowed;
 mod footer;
 mod html;
+mod inflate;
 pub(crate) mod lineage;
 mod mime;
 mod multipart;
 mod preamble;
 mod prose;
+mod quote;
+mod signature;
+mod sniff;
 mod trailer;
 mod transfer;
 
 use std::ops::Range;
 
 pub use am::{diff_as_sent, patch_mails};
-pub use mime::Attachment;
-pub(crate) use mime::{Content, Part};
-pub(crate) use prose::is_version;
+pub(crate) use content::Content;
+pub use inflate::MAX_INFLATED_BYTES;
+pub(crate) use mime::decode;
+pub use mime::{Attachment, has_compressed_parts};
+pub(crate) use quote::Envelope;
+pub(crate) use signature::is_version;
 pub use trailer::Trailer;
 pub(crate) use trailer::trailers;
 
 use crate::diff::{self, FileDiff, Patch};
 use crate::person::Person;
+use crate::written::Written;
+use content::{Origin, Part};
 use preamble::Preamble;
+use prose::{Prose, Voices};
+use quote::{Marks, Unmarked};
 
 /// What the lines of a body are.
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
-    pub(crate) prose: Vec<Range<usize>>,
+    pub(crate) prose: Prose,
     pub(crate) patches: Vec<Patch>,
     pub(crate) authors: Vec<Person>,
+    /// Each part up to where an unmarked quote starts.
+    pub(crate) own_parts: Vec<Range<usize>>,
 }
 
 impl Layout {
-    pub(crate) fn of(content: &Content, is_reply: bool) -> Layout {
+    pub(crate) fn of(content: &Content, envelope: Envelope<'_>) -> Layout {
         let text: &str = &content.text;
-        let mut layout: Layout = Layout::default();
+        let mut layout = Layout::default();
+        let mut written = Written::new(text, content.written.as_deref());
         for (place, part) in content.parts.iter().enumerate() {
-            let files: Vec<FileDiff> = diff::scan(text, part.span.clone());
-            if files.is_empty()
-                && part.is_attached
-                && prose::is_kernel_config(&text[part.span.clone()])
+            let mut files: Vec<FileDiff> = diff::scan(text, part.span.clone());
+            let is_attached: bool = part.origin != Origin::Body;
+            if files.is_empty() && is_attached && sniff::is_kernel_config(&text[part.span.clone()])
             {
                 continue;
             }
-            layout.add_prose(text, part, &files);
+            // What a file holds was not quoted by a mail program.
+            let envelope = Envelope { is_answer: envelope.is_answer && !is_attached, ..envelope };
+            let unmarked: Unmarked = match part.origin {
+                Origin::Body => Unmarked::find(text, part.span.clone(), &files, envelope),
+                Origin::AttachedMail if files.is_empty() => {
+                    Unmarked { start: Some(part.span.start), indented_from: None }
+                }
+                Origin::AttachedMail | Origin::File => Unmarked::default(),
+            };
+            let own: Range<usize> = part.span.start..unmarked.start.unwrap_or(part.span.end);
+            if files.last().is_some_and(|file| file.span.end > own.end) {
+                files = diff::scan(text, own.clone());
+            }
+            if content.written.is_some() {
+                files.iter_mut().for_each(|file| file.find_padding(&mut written));
+            }
+
             // Some people open a reply with the `From:` of the mail they answer.
+            let is_reply: bool = envelope.subject.is_reply;
             let trust_top: bool = match files.first() {
                 Some(file) => {
-                    !is_reply
-                        || part.is_attached
-                        || !text[part.span.start..file.span.start].contains("\n>")
+                    !is_reply || is_attached || !text[own.start..file.span.start].contains("\n>")
                 }
                 None => !is_reply && place == 0,
             };
-            layout.add_patches(text, part, files, trust_top);
+            let marks = Marks::new(text, part.span.clone(), envelope);
+            let mut voices = Voices {
+                sender: envelope.sender,
+                marks,
+                unmarked,
+                excerpts: excerpts(text, own.clone(), &files),
+            };
+            layout.add_prose(text, part, &files, &mut voices);
+            layout.add_patches(text, own.clone(), files, trust_top, &voices.excerpts);
+            layout.own_parts.push(own);
         }
         layout
     }
 
     /// Whatever lies between file headers and hunks may be prose, also within a damaged diff.
-    fn add_prose(&mut self, text: &str, part: &Part, files: &[FileDiff]) {
+    fn add_prose(&mut self, text: &str, part: &Part, files: &[FileDiff], voices: &mut Voices<'_>) {
         let mut start: usize = part.span.start;
-        for piece in files.iter().flat_map(FileDiff::pieces) {
-            prose::collect(text, start..piece.start, true, &mut self.prose);
+        for piece in files.iter().flat_map(|file| file.pieces(text)) {
+            self.prose.collect(text, start..piece.start, voices);
             start = piece.end;
         }
-        prose::collect(text, start..part.span.end, false, &mut self.prose);
+        self.prose.collect(text, start..part.span.end, voices);
     }
 
     /// Groups the files of one part into patches, each with the headers and message before it.
-    fn add_patches(&mut self, text: &str, part: &Part, files: Vec<FileDiff>, trust_top: bool) {
-        let mut start: usize = part.span.start;
+    fn add_patches(
+        &mut self,
+        text: &str,
+        part: Range<usize>,
+        files: Vec<FileDiff>,
+        trust_top: bool,
+        excerpts: &[Range<usize>],
+    ) {
+        let mut start: usize = part.start;
         for file in files {
-            let is_first: bool = start == part.span.start;
+            let is_first: bool = start == part.start;
             let preamble: Preamble =
-                Preamble::read(text, start..file.span.start, is_first && trust_top, true);
+                Preamble::read(text, start..file.span.start, is_first && trust_top, true, excerpts);
             start = file.span.end;
             self.authors.extend(preamble.authors);
             match self.patches.last_mut() {
@@ -93,7 +141,18 @@ impl Layout {
                 }),
             }
         }
-        let is_top: bool = start == part.span.start && trust_top;
-        self.authors.extend(Preamble::read(text, start..part.span.end, is_top, false).authors);
+        let is_top: bool = start == part.start && trust_top;
+        self.authors.extend(Preamble::read(text, start..part.end, is_top, false, excerpts).authors);
     }
+}
+
+fn excerpts(text: &str, part: Range<usize>, files: &[FileDiff]) -> Vec<Range<usize>> {
+    let mut excerpts: Vec<Range<usize>> = Vec::new();
+    let mut start: usize = part.start;
+    for file in files {
+        excerpts.extend(excerpt::find(text, start..file.span.start, true));
+        start = file.span.end;
+    }
+    excerpts.extend(excerpt::find(text, start..part.end, false));
+    excerpts
 }

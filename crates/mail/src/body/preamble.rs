@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::header::{self, Field, Fields};
+use crate::header::{self, Field, Fields, Reading};
 use crate::text::{Line, Lines, is_object_id, is_one_of, starts_with_any};
 use crate::{Person, Subject};
 
@@ -47,12 +47,13 @@ pub(super) struct Block {
 
 impl Preamble {
     /// Reads `gap`. Headers count at its top if `trust_top`, after scissors or `format-patch`'s
-    /// first line, and anywhere if they hold a subject and `diff_follows`.
+    /// first line, and anywhere if they hold a subject and `diff_follows`; but not in `excerpts`.
     pub(super) fn read(
         text: &str,
         gap: Range<usize>,
         trust_top: bool,
         diff_follows: bool,
+        excerpts: &[Range<usize>],
     ) -> Preamble {
         let mut preamble: Preamble = Preamble::default();
         let mut start: usize = gap.start;
@@ -60,7 +61,10 @@ impl Preamble {
         let mut expects_headers: bool = trust_top;
         let mut lines: Lines<'_> = Lines::new(text, gap.clone());
         while let Some(line) = lines.next() {
-            if line.is_blank() {
+            let next: usize = excerpts.partition_point(|excerpt| excerpt.end <= line.start);
+            if line.is_blank()
+                || excerpts.get(next).is_some_and(|excerpt| excerpt.start <= line.start)
+            {
                 continue;
             }
             let is_expected: bool = std::mem::take(&mut expects_headers);
@@ -112,7 +116,7 @@ impl Block {
         for field in Fields::new(&text.as_bytes()[first.start..lines.offset()]) {
             match field.name {
                 b"From" => block.author = author(&field),
-                b"Subject" => block.title = Some(field.text()),
+                b"Subject" => block.title = Some(Reading::Repaired.text(&field)),
                 b"Sent" => block.is_attribution = true,
                 _ => {}
             }
@@ -124,7 +128,10 @@ impl Block {
 }
 
 fn author(field: &Field<'_>) -> Option<Person> {
-    header::senders(field).into_iter().next().filter(|person| person.address.contains('@'))
+    header::senders(field, Reading::Repaired)
+        .into_iter()
+        .next()
+        .filter(|person| person.address.contains('@'))
 }
 
 fn continues_block(line: &str) -> bool {

@@ -1,8 +1,10 @@
 //! `Name: value` lines such as `Reviewed-by:` and `Fixes:`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Person;
+use crate::address::{with_at_signs, without_link_targets};
 use crate::text::{Line, Lines, identifiers, is_object_id, is_one_of, strip_suffix_folded};
 
 /// Names that make a trailer wherever they stand, as does any that ends in `-by`.
@@ -42,7 +44,7 @@ impl Trailer {
     }
 }
 
-/// The trailers in the prose. Unknown names count only next to a known one. Indented ones count
+/// The trailers in the sender's own words. Unknown names count only next to a known one. Indented ones count
 /// only as a block of `sender`'s own verdicts: any other is a suggestion, or a pasted commit.
 pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> Vec<Trailer> {
     let mut trailers: Vec<Trailer> = Vec::new();
@@ -90,6 +92,24 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> V
     trailers
 }
 
+/// Whether a line starts a trailer of a known name.
+pub(super) fn is_trailer(line: &str) -> bool {
+    split_name(line).is_some_and(|(name, _)| Trailer::is_known(&name))
+}
+
+/// A trailer's line without what a mail program or an archive has done to its address or link.
+pub(super) fn repaired_line(line: &str) -> Option<String> {
+    let (name, _) = split_name(line).filter(|(name, _)| Trailer::is_known(name))?;
+    Some(repaired(&name, line).into_owned()).filter(|repaired| repaired != line)
+}
+
+fn repaired<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
+    match without_link_targets(value) {
+        Cow::Borrowed(value) if names_person(name) => with_at_signs(value),
+        value => value,
+    }
+}
+
 fn names_person(name: &str) -> bool {
     name.ends_with("-by") || name == "cc"
 }
@@ -131,6 +151,7 @@ fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: 
     if value.is_empty() {
         return;
     }
+    let value: Cow<'_, str> = repaired(name, &value);
     let trailer = |name: &str, value: &str, note: &str, person: Option<Person>| Trailer {
         name: name.to_owned(),
         value: value.trim().to_owned(),
@@ -176,7 +197,7 @@ fn continues(name: &str, value: &str, next: &str) -> bool {
     if names_person(name) {
         let is_address: bool = next.contains('@')
             && (next.ends_with('>') || next.starts_with('<') || !next.contains(' '));
-        is_address && !value.contains('@')
+        is_address && (!value.contains('@') || next.starts_with("<mailto:"))
     } else if name == "fixes" && !value.is_empty() {
         let is_open: bool =
             value.matches('(').count() > value.matches(')').count() && !value.ends_with("\")");

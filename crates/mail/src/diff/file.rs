@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::hunk::{CountedHunk, Hunk};
 use super::path::Names;
 use crate::text::{Lines, starts_with_any};
+use crate::unicode::NO_BREAK_SPACE;
+use crate::written::Written;
 
 /// What `diff`, quilt and CVS write before `---`.
 const LEAD_INS: [&str; 4] = ["diff -", "Index: ", "=========", "index "];
@@ -52,6 +54,7 @@ pub struct FileDiff {
     pub deletions: u32,
     /// Where the header, with any binary data, ends.
     header_end: usize,
+    has_damaged_header: bool,
 }
 
 impl FileDiff {
@@ -66,10 +69,33 @@ impl FileDiff {
         self.new_path.as_deref().or(self.old_path.as_deref())
     }
 
-    /// The header and each hunk, without any other text that stands between them.
-    pub(crate) fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
-        let hunks = self.hunks.iter().map(|hunk| hunk.start..hunk.lines.end);
+    /// Whether the diff shows by itself that it will not apply: a mail program has altered it, its
+    /// counts are wrong, or other text stands between its hunks.
+    pub fn is_damaged(&self) -> bool {
+        let ends =
+            std::iter::once(self.header_end).chain(self.hunks.iter().map(|hunk| hunk.lines.end));
+        self.has_damaged_header
+            || self.hunks.iter().zip(ends).any(|(hunk, end)| hunk.damaged || hunk.start != end)
+    }
+
+    /// The header and each hunk, without any other text that stands between or within them.
+    pub(crate) fn pieces<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
+        let hunks = self.hunks.iter().flat_map(|hunk| hunk.pieces(text));
         std::iter::once(self.span.start..self.header_end).chain(hunks)
+    }
+
+    /// Marks the hunks in which no-break spaces were written for the marker or the indentation.
+    pub(crate) fn find_padding(&mut self, written: &mut Written<'_>) {
+        let is_padded = |line: &str| {
+            let fixed: &str = match line.strip_prefix("@@") {
+                Some(ranges) => ranges.split("@@").next().unwrap_or_default(),
+                None => &line[..line.len() - line.trim_start().len()],
+            };
+            fixed.contains(NO_BREAK_SPACE)
+        };
+        for hunk in &mut self.hunks {
+            hunk.damaged |= written.get(hunk.start..hunk.lines.end).lines().any(is_padded);
+        }
     }
 
     /// A file of which nothing is known yet.
@@ -84,6 +110,7 @@ impl FileDiff {
             insertions: 0,
             deletions: 0,
             header_end: start,
+            has_damaged_header: false,
         }
     }
 
@@ -117,15 +144,17 @@ impl FileDiff {
             && let Some(line) = lines.next_if(is_wrapped_path)
         {
             command = format!("{command} {}", line.text.trim()).trim_start().to_owned();
+            self.has_damaged_header = true;
         }
         let mut names: Names = Names::from_git_command(&command);
         let command_end: usize = lines.offset();
         while names.new.is_none() {
+            self.skip_spacing(lines, &GIT_HEADERS);
             if names.old.is_none()
-                && let Some(old) = read_name(lines, "---")
+                && let Some(old) = self.read_name(lines, "---")
             {
                 names.old = Some(old);
-            } else if let Some(new) = read_name(lines, "+++") {
+            } else if let Some(new) = self.read_name(lines, "+++") {
                 names.new = Some(new);
             } else if let Some(line) = lines.next_if(|line| starts_with_any(line, &GIT_HEADERS)) {
                 self.read_index(line.text);
@@ -154,8 +183,11 @@ impl FileDiff {
             }
         }
         // People trim either of the two lines when they paste a sketch.
-        let old: Option<String> = read_name(lines, "---");
-        let new: Option<String> = read_name(lines, "+++");
+        let old: Option<String> = self.read_name(lines, "---");
+        if old.is_some() {
+            self.skip_spacing(lines, &["+++ "]);
+        }
+        let new: Option<String> = self.read_name(lines, "+++");
         let is_header: bool = match (&old, &new) {
             (None, None) => false,
             (Some(_), Some(new)) => {
@@ -166,6 +198,14 @@ impl FileDiff {
             }
         };
         is_header.then(|| Names::from_markers(old, new))
+    }
+
+    /// Skips an empty line that double-spacing has put before a line with one of these starts.
+    fn skip_spacing(&mut self, lines: &mut Lines<'_>, starts: &[&str]) {
+        if lines.rest().strip_prefix('\n').is_some_and(|rest| starts_with_any(rest, starts)) {
+            lines.next();
+            self.has_damaged_header = true;
+        }
     }
 
     /// Takes the blob ids from an `index 1a2b..3c4d 100644` line, and ignores any other line.
@@ -181,20 +221,22 @@ impl FileDiff {
             self.new_blob = rest.split(' ').next().and_then(blob);
         }
     }
-}
 
-/// Reads a `---` or `+++` line, also if its path or its time stamp was wrapped onto the next.
-fn read_name(lines: &mut Lines<'_>, marker: &str) -> Option<String> {
-    let mut ahead: Lines<'_> = lines.clone();
-    let rest: &str = ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
-    let name: &str = match rest.trim() {
-        "" => ahead.next_if(|line| line.starts_with(['a', 'b']) && is_wrapped_path(line))?.text,
-        name if rest.starts_with([' ', '\t']) => name,
-        _ => return None,
-    };
-    ahead.next_if(is_wrapped_time);
-    *lines = ahead;
-    Some(name.to_owned())
+    /// Reads a `---` or `+++` line, also if its path or its time stamp was wrapped onto the next.
+    fn read_name(&mut self, lines: &mut Lines<'_>, marker: &str) -> Option<String> {
+        let mut ahead: Lines<'_> = lines.clone();
+        let rest: &str =
+            ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
+        let name: &str = match rest.trim() {
+            "" => ahead.next_if(|line| line.starts_with(['a', 'b']) && is_wrapped_path(line))?.text,
+            name if rest.starts_with([' ', '\t']) => name,
+            _ => return None,
+        };
+        self.has_damaged_header |=
+            ahead.next_if(is_wrapped_time).is_some() || rest.trim().is_empty();
+        *lines = ahead;
+        Some(name.to_owned())
+    }
 }
 
 fn is_wrapped_path(line: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::salvage;
 use crate::body::is_version;
 use crate::text::{Line, Lines, identifiers};
 
@@ -22,12 +23,12 @@ const ATTRIBUTES: [&str; 5] = ["__attribute__", "__printf", "__aligned", "__sect
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hunk {
-    /// The text after the second `@@`, trimmed.
+    /// The text after the second `@@`, trimmed. It has a line break if a mail program wrapped it.
     pub heading: Range<usize>,
     /// The whole lines under the `@@` line.
     pub lines: Range<usize>,
-    /// Whether the lines miss the counts of the `@@` line, usually because a mail client wrapped
-    /// one. The hunk then ends there, and the rest of it is prose.
+    /// Whether the lines miss the counts of the `@@` line, or a mail program has altered them.
+    /// Those of them that have no marker, such as the rest of a wrapped line, are prose.
     pub damaged: bool,
     /// Where the `@@` line starts.
     pub(super) start: usize,
@@ -43,9 +44,9 @@ pub(super) struct CountedHunk {
 
 /// How many lines of each side are still due. Negative if there were too many.
 #[derive(Debug, Clone, Copy)]
-struct Due {
-    old: i64,
-    new: i64,
+pub(super) struct Due {
+    pub(super) old: i64,
+    pub(super) new: i64,
 }
 
 impl Due {
@@ -76,6 +77,7 @@ impl Hunk {
             lines.next_if(|line| counts.is_some() || (follows_diff && line.starts_with("@@")))?;
         let mut due: Due = counts.unwrap_or(Due::UNKNOWN);
         let (mut insertions, mut deletions): (u32, u32) = (0, 0);
+        let top: Lines<'_> = lines.clone();
 
         // Empty lines are context that lost its space, but only if the hunk goes on after them.
         let mut ahead: Lines<'_> = lines.clone();
@@ -103,14 +105,45 @@ impl Hunk {
             lines.next();
         }
 
-        let damaged: bool = !header.text.starts_with("@@@") && (due.old, due.new) != (0, 0);
-        let hunk: Hunk = Hunk {
-            heading: heading(header),
-            lines: header.end..lines.offset(),
-            damaged,
-            start: header.start,
-        };
+        let mut damaged: bool = !header.text.starts_with("@@@") && (due.old, due.new) != (0, 0);
+        let mut heading: Range<usize> = heading(header);
+        if let Some(counts) = counts {
+            let mut second: Lines<'_> = top.clone();
+            let is_spaced =
+                second.next_if(str::is_empty).is_some() && salvage::is_double_spaced(&second);
+            let end: usize = if damaged || is_spaced {
+                salvage::end_of_damaged(top.clone(), counts)
+            } else {
+                salvage::end_of_overrun(lines.clone())
+            };
+            if end > lines.offset() {
+                damaged = true;
+                heading.end = wrapped_heading_end(header, &top).unwrap_or(heading.end);
+                while lines.offset() < end
+                    && let Some(line) = lines.next()
+                {
+                    insertions = insertions.saturating_add(line.text.starts_with('+').into());
+                    deletions = deletions.saturating_add(line.text.starts_with('-').into());
+                }
+            }
+        }
+        let hunk =
+            Hunk { heading, lines: header.end..lines.offset(), damaged, start: header.start };
         Some(CountedHunk { hunk, insertions, deletions })
+    }
+
+    /// The `@@` line and the lines that have a marker, in runs.
+    pub(super) fn pieces<'a>(&self, text: &'a str) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let (mut start, end) = (Some(self.start), self.lines.end);
+        let lines = Lines::new(text, if self.damaged { self.lines.clone() } else { 0..0 });
+        let mut strays = lines
+            .filter(|line| !line.text.is_empty() && !line.text.starts_with(['+', '-', ' ', '\\']));
+        std::iter::from_fn(move || {
+            let stray: Option<Line<'_>> = strays.next();
+            let piece = start?..stray.map_or(end, |stray| stray.start);
+            start = stray.map(|stray| stray.end);
+            Some(piece)
+        })
     }
 
     /// The function, type or variable that the heading names. `text` is [`Mail::text`](crate::Mail::text).
@@ -146,8 +179,17 @@ fn heading(header: Line<'_>) -> Range<usize> {
     start..start + after.trim_end().len()
 }
 
+/// Where a heading ends whose name was wrapped onto the next line.
+fn wrapped_heading_end(header: Line<'_>, below: &Lines<'_>) -> Option<usize> {
+    let is_open = !heading(header).is_empty() && !header.text.contains(['(', '{', ':', ';']);
+    let next: Line<'_> = below.peek().filter(|_| is_open)?;
+    let is_rest =
+        next.text.starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '*'));
+    is_rest.then(|| next.start + next.text.trim_end().len())
+}
+
 /// Whether a line that starts with `-` is no removal, although the counts call for more lines.
-fn ends_hunk(line: &str, after: &Lines<'_>, due: Due) -> bool {
+pub(super) fn ends_hunk(line: &str, after: &Lines<'_>, due: Due) -> bool {
     if !line.starts_with("--") {
         return false;
     }

@@ -3,6 +3,7 @@
 mod file;
 mod hunk;
 mod path;
+mod salvage;
 
 use std::ops::Range;
 

@@ -70,8 +70,9 @@ impl Names {
             (Some(only), None) | (None, Some(only)) => without_prefixes(only, only),
             (None, None) => return (None, None),
         };
-        let path =
-            |name: &str, is_absent: bool| (!is_absent && !name.is_empty()).then(|| name.to_owned());
+        let path = |name: &str, is_absent: bool| {
+            (!is_absent && !name.is_empty()).then(|| crate::normalize(name).into_owned())
+        };
         (path(old, is_created), path(new, is_deleted))
     }
 }

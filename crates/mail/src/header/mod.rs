@@ -2,6 +2,7 @@
 
 mod fields;
 mod ids;
+mod reading;
 mod recipients;
 mod stamp;
 mod stated;
@@ -9,6 +10,7 @@ mod transport;
 
 pub(crate) use fields::{Field, Fields};
 pub(crate) use ids::Ancestry;
+pub(crate) use reading::Reading;
 pub use recipients::Recipients;
 pub use stated::stated_senders;
 pub use transport::transport_fields;
@@ -25,6 +27,7 @@ pub(crate) struct Headers {
     pub(crate) message_ids: Vec<String>,
     pub(crate) alternative_ids: Vec<String>,
     pub(crate) subject: Option<String>,
+    pub(crate) literal_subject: Option<String>,
     pub(crate) from: Vec<Person>,
     pub(crate) to: Recipients,
     pub(crate) cc: Recipients,
@@ -36,6 +39,7 @@ pub(crate) struct Headers {
     /// at the end of the block. `None` if no field was recognised, so that this is no mail.
     pub(crate) mime_start: Option<usize>,
     pub(crate) has_unterminated_words: bool,
+    reading: Reading,
     original_from: Vec<Person>,
     reply_to: Vec<Person>,
     references: Vec<String>,
@@ -44,8 +48,8 @@ pub(crate) struct Headers {
 
 impl Headers {
     /// Reads the header block at the start of `raw`.
-    pub(crate) fn parse(raw: &[u8]) -> Headers {
-        let mut headers: Headers = Headers::default();
+    pub(crate) fn parse(raw: &[u8], reading: Reading) -> Headers {
+        let mut headers = Headers { reading, ..Headers::default() };
         let mut fields: Fields<'_> = Fields::new(raw);
         let mut is_mail: bool = false;
         for field in &mut fields {
@@ -68,21 +72,27 @@ impl Headers {
         name.copy_from_slice(field.name);
         name.make_ascii_lowercase();
         let text = || Some(field.text()).filter(|text| !text.is_empty());
+        let reading: Reading = self.reading;
         match &*name {
             b"message-id" => self.message_ids.extend(ids::own_ids(field)),
             b"x-alt-message-id" => self.alternative_ids.extend(ids::own_ids(field)),
             b"references" => self.references.extend(ids::referenced_ids(field)),
             b"in-reply-to" => self.in_reply_to.extend(ids::referenced_ids(field)),
-            b"from" => self.from.extend(senders(field)),
-            b"x-original-from" => self.original_from.extend(senders(field)),
-            b"reply-to" => self.reply_to.extend(field.people()),
+            b"from" => self.from.extend(senders(field, reading)),
+            b"x-original-from" => self.original_from.extend(senders(field, reading)),
+            b"reply-to" => self.reply_to.extend(reading.people(field)),
             b"to" => self.to.push(field),
             b"cc" => self.cc.push(field),
-            b"subject" => fill(&mut self.subject, text),
+            b"subject" => {
+                fill(&mut self.literal_subject, text);
+                fill(&mut self.subject, || {
+                    Some(reading.text(field)).filter(|text| !text.is_empty())
+                });
+            }
             b"x-change-id" => fill(&mut self.change_id, text),
             b"list-id" => fill(&mut self.list_id, || list_id(&field.text())),
-            b"date" => fill(&mut self.date, || field.time()),
-            b"received" if self.received.is_none() => self.received = field.time(),
+            b"date" => fill(&mut self.date, || reading.time(field)),
+            b"received" if self.received.is_none() => self.received = reading.time(field),
             b"content-type" | b"content-transfer-encoding" | b"content-disposition" => {
                 fill(&mut self.mime_start, || Some(field.start));
             }
@@ -99,8 +109,7 @@ impl Headers {
             return Some(original.clone());
         }
         let from: &Person = self.from.first()?;
-        let spaced = |name: &str| name.replace('\u{a0}', " ");
-        let name: String = Person::new(spaced(&from.name).rsplit_once(" via ")?.0, "").name;
+        let name: String = Person::new(from.name.rsplit_once(" via ")?.0, "").name;
         let is_other =
             |person: &&Person| !person.address.is_empty() && person.address != from.address;
         // Mailman moves the sender to Cc when Reply-To is taken by the list or by the sender's choice.
@@ -109,7 +118,7 @@ impl Headers {
             .iter()
             .chain(std::iter::once(&self.cc).flat_map(|cc| cc.iter()))
             .filter(is_other)
-            .find(|person| spaced(&person.name) == name);
+            .find(|person| person.name == name);
         named.or_else(|| self.reply_to.iter().find(is_other)).cloned()
     }
 
@@ -133,8 +142,8 @@ fn fill<T>(slot: &mut Option<T>, read: impl FnOnce() -> Option<T>) {
 }
 
 /// The people in a From field, where the unquoted `Quill, Ada <ada@example.org>` is one person.
-pub(crate) fn senders(field: &Field<'_>) -> Vec<Person> {
-    let mut people: Vec<Person> = field.people();
+pub(crate) fn senders(field: &Field<'_>, reading: Reading) -> Vec<Person> {
+    let mut people: Vec<Person> = reading.people(field);
     if let Some(first) =
         people.iter().position(|person| !person.address.is_empty()).filter(|&first| first > 0)
     {

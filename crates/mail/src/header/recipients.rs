@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use super::Field;
+use super::{Field, Reading};
 use crate::Person;
 
 /// Beyond this many, searching the fields for each address costs more than parsing them.
@@ -37,7 +37,8 @@ impl Deref for Recipients {
     type Target = [Person];
 
     fn deref(&self) -> &[Person] {
-        let people = |value: &Vec<u8>| Field { name: b"", value, start: 0 }.people();
+        let people =
+            |value: &Vec<u8>| Reading::Repaired.people(&Field { name: b"", value, start: 0 });
         self.people.get_or_init(|| self.values.iter().flat_map(people).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! What a header says, before anything is made of it.
 
-use super::{Fields, senders};
+use super::{Fields, Reading, senders};
 use crate::Person;
 
 /// The people in the From header of a raw mail, even where a list has put itself there.
@@ -12,5 +12,7 @@ use crate::Person;
 /// assert_eq!(Vec::from_iter(stated), ["dev@example.org"]);
 /// ```
 pub fn stated_senders(raw: &[u8]) -> impl Iterator<Item = Person> {
-    Fields::new(raw).filter(|field| field.is_named("from")).flat_map(|field| senders(&field))
+    Fields::new(raw)
+        .filter(|field| field.is_named("from"))
+        .flat_map(|field| senders(&field, Reading::Repaired))
 }

@@ -9,7 +9,7 @@ fn prose_leaves_out_quotes_signatures_footers_and_diffs() {
     for (name, expected) in [
         (
             "reply-with-diff",
-            "From: Bo Tern <bo@example.org>\nSent: Tuesday\n\nRather:\n+ a list, not a line\nAgreed?\n",
+            "From: Bo Tern <bo@example.org>\nSent: Tuesday\n\nRather:\n+ a list, not a line\nAgreed?\n\nA motto.\n",
         ),
         ("quoted-diff", "Fine.\n\n>From what I see, it works.\n"),
         ("top-posted", "First.\n\nBo wrote:\nSecond.\n"),

@@ -84,8 +84,8 @@ fn a_damaged_hunk_loses_neither_its_file_nor_its_words() {
         mail.files().map(|file| (file.path(), file.hunks.len())).collect::<Vec<_>>(),
         [(Some("x"), 2)]
     );
-    assert_eq!(diff_lines(&mail), ["+call(first,", "-a", "+b"]);
-    assert_eq!(prose(&mail), "second);\n kept\n\u{a0}pasted\n");
+    assert_eq!(diff_lines(&mail), ["+call(first,", " kept", " pasted", "-a", "+b"]);
+    assert_eq!(prose(&mail), "second);\n");
     assert_eq!(mail.defects, [Defect::DamagedHunk]);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The sizes are such that quadratic work would take minutes.
 
-use klmcp_mail::{Defect, Mail};
+use klmcp_mail::{Defect, MAX_INFLATED_BYTES, Mail};
 
 use crate::{prose, shown};
 
@@ -20,15 +20,6 @@ fn parse(rest: &str) -> Mail {
     assert_eq!(mail.sender.address, "ada@example.org");
     assert_eq!(mail.subject.title, "demo");
     mail
-}
-
-fn base64(text: &str) -> String {
-    let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let groups = text.as_bytes().chunks(3).flat_map(|group| {
-        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(*group.get(at).unwrap_or(&0)));
-        (0..=group.len()).map(move |at| char::from(alphabet[bits >> (18 - 6 * at) & 63]))
-    });
-    groups.collect()
 }
 
 #[test]
@@ -53,7 +44,7 @@ fn what_nests_deeper_is_plain_text() {
     for (name, rest) in [
         ("plain", nest.clone()),
         ("quoted-printable", encoded("quoted-printable") + &nest),
-        ("base64", encoded("base64") + &base64(&nest)),
+        ("base64", encoded("base64") + &data_encoding::BASE64.encode(nest.as_bytes())),
         ("encoded at each level", encoded("quoted-printable").repeat(5_000) + "\nWords.\n"),
         ("multipart", format!("{opened}\nWords.\n{closed}")),
     ] {
@@ -114,4 +105,60 @@ fn a_patch_id_covers_no_more_of_a_blob_id_than_git_keeps() {
     };
     assert_eq!(ids(1 << 20), ids(64));
     assert_ne!(ids(63), ids(64));
+}
+
+fn attached(content: &[u8]) -> String {
+    let encoded = data_encoding::BASE64.encode(content);
+    format!(
+        "Content-Type: application/octet-stream\nContent-Transfer-Encoding: base64\n\n{encoded}\n"
+    )
+}
+
+#[test]
+fn inflating_stops_at_a_limit_and_keeps_what_came_before() {
+    let zstd = |text: &[u8]| zstd::encode_all(text, 1).unwrap();
+    // Frames in a row are one file: here, of 64 GiB.
+    let bomb = |unit: &str| {
+        [zstd(b"Words.\n"), zstd(unit.repeat(1 << 20).as_bytes()).repeat(1 << 15)].concat()
+    };
+    for unit in ["ab", "a\n", "a\r"] {
+        let mail = parse(&attached(&bomb(unit)));
+        assert!(
+            mail.text.starts_with("Words.\n") && mail.text.len() < MAX_INFLATED_BYTES + (64 << 10)
+        );
+        assert!(mail.text.lines().count() < 300_000);
+        assert_eq!(mail.defects, [Defect::InflatedTooLarge], "{unit}");
+    }
+
+    let nested =
+        |depth| parse(&attached(&(0..depth).fold(b"Words.\n".to_vec(), |inner, _| zstd(&inner))));
+    assert_eq!((nested(3).text.as_str(), &nested(3).defects[..]), ("Words.\n", &[][..]));
+    assert_eq!(nested(4).defects, [Defect::InflatedTooLarge]);
+}
+
+#[test]
+fn the_attachments_of_a_mail_share_the_limit() {
+    let part = attached(&zstd::encode_all(&vec![b'a'; 10 << 20][..], 1).unwrap());
+    let parts = format!("--b\n{part}").repeat(2_000);
+    let mail = parse(&format!("Content-Type: multipart/mixed; boundary=b\n\n{parts}--b--\n"));
+    assert!(mail.text.len() < MAX_INFLATED_BYTES + (64 << 10));
+    assert_eq!(mail.defects, [Defect::InflatedTooLarge]);
+}
+
+#[test]
+fn what_looks_like_a_quote_or_a_damaged_diff_takes_linear_time() {
+    for unit in [
+        "Bo wrote:\nHi,\n",
+        "From: bo@example.org\n",
+        "-- >8 --\nFrom: bo@example.org\n",
+        "-- \n\n",
+        "Cy> a\n",
+        "@@ -1,99999 +1,99999 @@\nstray\n+a\n",
+        "@@ -1 +1 @@\n-e\u{301}\n+\u{a0}\n",
+        "Cc: a@b.org<mailto:a@b.org> <mailto:",
+    ] {
+        let mail =
+            parse(&format!("In-Reply-To: <parent@example.org>\n\nWords.\n{}", unit.repeat(40_000)));
+        assert!(prose(&mail).starts_with("Words.\n"), "{unit}");
+    }
 }

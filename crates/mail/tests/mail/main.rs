@@ -1,11 +1,15 @@
 //! Odd mail, as files in `samples/`, and what must be read from it. All people in them are invented.
 
 mod bodies;
+mod damaged;
+mod decoding;
 mod diffs;
 mod headers;
+mod keys;
 mod kinds;
 mod limits;
 mod mime;
+mod quotes;
 mod robustness;
 mod subjects;
 mod trailers;
@@ -28,6 +32,10 @@ fn sample(name: &str) -> Mail {
 
 fn prose(mail: &Mail) -> String {
     mail.prose_runs().map(|(_, run)| run).collect()
+}
+
+fn own_words(mail: &Mail) -> String {
+    mail.own_runs().map(|(_, run)| run).collect()
 }
 
 fn diff_lines(mail: &Mail) -> Vec<&str> {

@@ -18,7 +18,15 @@ static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 /// Fragments that mean something to one of the scanners.
-const FRAGMENTS: [&str; 39] = [
+const FRAGMENTS: [&str; 47] = [
+    "\u{301}",
+    "\n-----Original Message-----\n",
+    "\nSent: ",
+    "\nOn 4 Mar 2025, Bo wrote:\n",
+    "\nBT> ",
+    "<mailto:",
+    " at ",
+    " \n",
     "\u{feff}",
     "X-Hop: 1\n",
     "\nReceived: by a\n",
@@ -77,6 +85,11 @@ fn check(raw: &[u8]) {
     assert!(mail.defects.is_sorted_by(|a, b| a < b));
     assert!(mail.prose.iter().all(|run| !run.is_empty() && is_whole_lines(run)));
     assert!(mail.prose.is_sorted_by(|a, b| a.end < b.start));
+    let is_prose = |own: &Range<usize>| {
+        mail.prose.iter().any(|run| run.start <= own.start && own.end <= run.end)
+    };
+    assert!(mail.own_words.iter().all(|own| is_whole_lines(own) && is_prose(own)));
+    assert_eq!(klmcp_mail::normalize(text), text);
     assert!(mail.trailers.iter().all(|trailer| is_whole_lines(&trailer.span)));
     assert!(
         mail.patches
@@ -133,7 +146,7 @@ proptest! {
 
     #[test]
     fn arbitrary_subjects_and_links(text in "(Re|PATCH|v|[0-9é：/:%@ \\[\\]]){0,16}") {
-        prop_assert!(text.contains(&Subject::parse(&text).title));
+        prop_assert!(klmcp_mail::normalize(&text).contains(&Subject::parse(&text).title));
         prop_assert_ne!(message_id_from_url(&format!("lore.kernel.org/{text}")), Some(String::new()));
     }
 }

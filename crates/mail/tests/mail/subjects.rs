@@ -35,6 +35,15 @@ fn subjects_are_taken_apart() {
         ("FW: t", "reply [] v- -/- t"),
         ("[PATCH] Re: t", "[PATCH] v- -/- t"),
         ("rv: add a monitor", "[] v- -/- rv: add a monitor"),
+        ("[PATCH] 1/2: t", "[PATCH] v- 1/2 t"),
+        ("Re: [RFC] (00/12) t", "reply [RFC] v- 0/12 t"),
+        ("[PATCH] v3 11/40 demo: t", "[PATCH|v3] v3 11/40 demo: t"),
+        ("[PATCH] 2/3 - t", "[PATCH] v- 2/3 t"),
+        ("[PATCH] t (2/3)", "[PATCH] v- 2/3 t (2/3)"),
+        ("[PATCH] 10/100 Ethernet", "[PATCH] v- -/- 10/100 Ethernet"),
+        ("[PATCH] 32/64 bit fixes", "[PATCH] v- -/- 32/64 bit fixes"),
+        ("[PATCH 4/5] 1/2: t", "[PATCH] v- 4/5 1/2: t"),
+        ("1/2: t", "[] v- -/- 1/2: t"),
         ("[PATCH unclosed", "[] v- -/- [PATCH unclosed"),
     ] {
         assert_eq!(parts(subject), expected, "{subject}");

@@ -19,7 +19,12 @@ Finding nothing here does not show that nobody knows. No public archive has:
 - talk off the lists: private mail, IRC, conferences
 
 This archive also lacks every list that is not named below, and mail since its last ingest.
-Quoted lines are not indexed.
+
+Within a mail, no search reaches:
+- quoted lines, a short signature and a list's footer
+- an attached kernel configuration (.config)
+- attachments that are not text, such as images, programs, PDF and office files, rar and winmail.dat
+- what compressed attachments hold past 16 MiB, 250,000 lines or 1,000 files
 
 ";
 

@@ -68,8 +68,8 @@ fn add_notes(series: &Series, posting: &Posting, common: &mut Common) {
         if let Some(version) = patch.carried_from {
             common.note(format!("patch {index} was not sent again, and is that of v{version}"));
         }
-        if patch.mail().files().flat_map(|file| &file.hunks).any(|hunk| hunk.damaged) {
-            common.note(format!("a mail program has damaged patch {index}, so it may not apply"));
+        if patch.mail().files().any(klmcp_mail::FileDiff::is_damaged) {
+            common.note(format!("patch {index} is damaged and will not apply, or not whole"));
         }
     }
     let latest: Option<&Arc<Posting>> = series.revisions.last().map(|last| &last.posting);

@@ -1,6 +1,6 @@
 //! `lore_patch`.
 
-use klmcp_mail::{FileDiff, Mail, Patch};
+use klmcp_mail::{Defect, FileDiff, Mail, Patch};
 use klmcp_query_router::Message;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -89,8 +89,14 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             "the patch touches no such file; without `file` the reply lists those that it does",
         ));
     }
-    if files.iter().any(|file| file.hunks.iter().any(|hunk| hunk.damaged)) {
-        common.note("a mail program has damaged this diff, so it may not apply; lore_message with view=decoded shows all of it");
+    if files.iter().any(|file| file.is_damaged()) {
+        common.note("this diff is damaged and will not apply, or not whole: a mail program has altered it, or its counts are wrong; lore_message with view=decoded shows all of it");
+    }
+    if files.iter().any(|file| file.path().is_none()) {
+        common.note("a hunk of this diff names no file, so it will not apply as it stands");
+    }
+    if mail.defects.contains(&Defect::InflatedTooLarge) {
+        common.note("the compressed attachments hold more than is inflated, so the end of the diff may be missing");
     }
     if mail.patches.len() > 1 {
         common.note(format!("the mail has {} patches; their diffs follow one another, and the other fields are the first's", mail.patches.len()));
@@ -98,7 +104,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 
     let details: Option<Details> =
         call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
-    let diff: String = files.iter().map(|file| &mail.text[file.span.clone()]).collect();
+    let diff: String = mail.as_written(files.iter().map(|file| file.span.clone())).collect();
     call.budget.check_time()?;
     if call.is_first_page()
         && call

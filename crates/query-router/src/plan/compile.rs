@@ -297,7 +297,16 @@ pub(super) fn without_line(word: &str) -> &str {
     &word[..word[stem.len()..].find(':').map_or(word.len(), |colon| stem.len() + colon)]
 }
 
+const ONE_LINE: &str = "each line of a diff is searched alone, so give each line a term of its own";
+
 fn substring(term: &Term, markers: &[u8]) -> Result<Predicate> {
+    if term.value.contains('\n') {
+        return malformed(
+            term.column,
+            "the text holds a line break, and so can never match",
+            ONE_LINE,
+        );
+    }
     // As on a word, an unquoted `*` leaves the end open, which a substring's is anyway.
     let open: Option<&str> = term.value.strip_suffix('*').filter(|rest| {
         let ends_word: bool = rest.ends_with(|last: char| last.is_alphanumeric() || last == '_');
@@ -321,6 +330,9 @@ pub(super) fn pattern(compiled: klmcp_trigram::Result<Pattern>, term: &Term) -> 
                 message,
                 "put `\\` before punctuation that is meant as text, or use `diff:\"...\"`",
             )
+        }
+        Err(error @ klmcp_trigram::Error::LineBreak) => {
+            malformed(term.column, error.to_string(), ONE_LINE)
         }
         Err(klmcp_trigram::Error::RegexComplexity(reason)) => Err(Error::RegexComplexity(
             ParseError::new(term.column, "the pattern is too complex", reason),

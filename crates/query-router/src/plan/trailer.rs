@@ -40,7 +40,7 @@ impl Line {
     }
 
     pub(super) fn is_in(&self, mail: &Mail, budget: &Budget) -> Result<bool> {
-        let lines = mail.prose_runs().flat_map(|(_, run)| run.lines());
+        let lines = mail.own_runs().flat_map(|(_, run)| run.lines());
         let mut values =
             lines.filter_map(|line| line.split_once(':')).filter_map(|(name, value)| {
                 (name.eq_ignore_ascii_case(&self.name) && !value.trim().is_empty())

@@ -38,7 +38,7 @@ pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
         let column: usize = query[..query.floor_char_boundary(most_bytes)].chars().count() + 1;
         return too_large(column, format!("the query is longer than {most_bytes} bytes"));
     }
-    let tokens: Vec<(usize, Token)> = tokens(query, dialect)?;
+    let tokens: Vec<(usize, Token)> = tokens(&klmcp_mail::normalize(query), dialect)?;
     let terms = || {
         tokens.iter().filter_map(|(column, token)| match token {
             Token::Term(term) => Some((*column, term)),

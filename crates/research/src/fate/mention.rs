@@ -91,7 +91,7 @@ pub(super) fn cited(mail: &Mail) -> impl Iterator<Item = (String, Subject)> {
         Some((object_id(id)?, Subject::parse(title)))
     };
     // Either case of the `c` will do.
-    mail.prose_runs().flat_map(|(_, run)| run.split("ommit ").skip(1)).filter_map(citation)
+    mail.own_runs().flat_map(|(_, run)| run.split("ommit ").skip(1)).filter_map(citation)
 }
 
 /// From the first `open` to the last `close`, as a title may hold either.
@@ -101,7 +101,7 @@ fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
 
 /// The id that follows `words` in the prose.
 fn id_after(mail: &Mail, words: &str) -> Option<String> {
-    let mut rests = mail.prose_runs().filter_map(|(_, run)| run.split_once(words));
+    let mut rests = mail.own_runs().filter_map(|(_, run)| run.split_once(words));
     rests.find_map(|(_, rest)| object_id(identifiers(rest).next()?))
 }
 
@@ -159,7 +159,7 @@ fn cves(mail: &Mail) -> Option<impl Iterator<Item = Mention>> {
     {
         return None;
     }
-    let lines = mail.prose_runs().flat_map(|(_, run)| run.lines());
+    let lines = mail.own_runs().flat_map(|(_, run)| run.lines());
     let fixed = lines.filter_map(|line| {
         let rest: &str = line.split_once("fixed in ").or(line.split_once("Fixed in "))?.1;
         object_id(identifiers(rest.split_once("with commit")?.1).next()?)
@@ -174,7 +174,7 @@ fn cves(mail: &Mail) -> Option<impl Iterator<Item = Mention>> {
 
 /// The title words of each line of a pull request's shortlog, which a mail client may have wrapped.
 pub(super) fn shortlog(pull: &Mail) -> impl Iterator<Item = String> {
-    let lines = || pull.prose_runs().flat_map(|(_, run)| run.lines());
+    let lines = || pull.own_runs().flat_map(|(_, run)| run.lines());
     let pairs = lines().zip(lines().skip(1).map(Some).chain([None]));
     let indented = pairs.filter(|(line, _)| line.starts_with([' ', '\t', '\u{a0}']));
     let titles = indented.flat_map(|(line, next)| {

@@ -39,7 +39,7 @@ impl Notice {
 
     /// It lacks entries if the time runs out.
     pub(super) fn read(mail: &Mail, budget: &Budget) -> Option<Self> {
-        let lines: Vec<&str> = mail.prose_runs().flat_map(|(_, run)| run.lines()).collect();
+        let lines: Vec<&str> = mail.own_runs().flat_map(|(_, run)| run.lines()).collect();
         let lines: Vec<&str> =
             lines.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect();
         let readers = [patchwork, summary, pull_request, tip, mm, added, thanks];

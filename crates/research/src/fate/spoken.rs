@@ -9,7 +9,7 @@ use klmcp_mail::Mail;
 use klmcp_query_router::Budget;
 
 use super::scope::{Scope, is_numbers, with_ranges};
-use crate::trim::passages;
+use crate::trim::own_passages;
 
 /// A verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ fn is_among(word: &str, lists: &[&str]) -> bool {
 
 /// The verdicts in a mail, in order, until the time is up.
 pub(super) fn statements(mail: &Mail, budget: &Budget) -> impl Iterator<Item = Statement> {
-    let paragraphs = passages(mail).flat_map(|passage| passage.words.split("\n\n"));
+    let paragraphs = own_passages(mail).flat_map(|passage| passage.words.split("\n\n"));
     budget.each_cheap(paragraphs.flat_map(sentences)).filter_map(Statement::read)
 }
 

@@ -199,7 +199,7 @@ fn syzbot_addresses(report: &Mail) -> Vec<String> {
 
 /// The title that `#syz fix` names, perhaps on the next line; an empty one for `#syz unfix`.
 fn syz_fix(mail: &Mail) -> Option<String> {
-    let prose = mail.prose_runs().flat_map(|(_, run)| run.lines());
+    let prose = mail.own_runs().flat_map(|(_, run)| run.lines());
     let mut lines = [mail.subject.title.as_str()].into_iter().chain(prose);
     let command: &str =
         lines.find(|line| line.starts_with("#syz fix") || line.starts_with("#syz unfix"))?;

@@ -66,9 +66,9 @@ fn uncounted(text: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// Without a byte order mark, a browser's no-break spaces, a terminal's colours, or any line end but LF.
+/// Normalized as mail is, and without a byte order mark, a terminal's colours, or any line end but LF.
 fn plain(text: &str) -> String {
-    let text: String = text.replace('\u{a0}', " ");
+    let text = klmcp_mail::normalize(text);
     let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
     let mut plain: String = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -90,15 +90,20 @@ impl Corpus {
 fn a_regex_finds_what_a_scan_finds() {
     let corpus = Corpus::new();
     let check = |(source, ignore_case): (String, bool)| {
-        let pattern = match Pattern::regex(&source, ignore_case) {
-            Err(Error::RegexComplexity(_)) => return Err(TestCaseError::reject("over the cap")),
-            pattern => pattern.unwrap(),
-        };
         let model = meta::Builder::new()
             .configure(meta::Config::new().utf8_empty(false))
             .syntax(syntax::Config::new().unicode(false).utf8(false).case_insensitive(ignore_case))
             .build(&source)
             .unwrap();
+        let pattern = match Pattern::regex(&source, ignore_case) {
+            Err(Error::RegexComplexity(_)) => return Err(TestCaseError::reject("over the cap")),
+            Err(Error::LineBreak) => {
+                let mut lines = corpus.docs.iter().flat_map(|(_, text)| text.lines());
+                assert!(!lines.any(|line| model.is_match(line)), "{source} can match");
+                return Ok(());
+            }
+            pattern => pattern.unwrap(),
+        };
         corpus.check(&pattern, |line| model.find(line).map(|found| found.range()));
         Ok(())
     };

@@ -9,9 +9,20 @@ fn regex(source: &str) -> Pattern {
 }
 
 #[test]
+fn a_regex_that_needs_a_line_break_is_refused() {
+    for source in [r"foo\nbar", "foo\nbar", r"foo\r?\n", r"a[\r\n]+b", r"(a\n|b\x0a){2}", r"a[\n]"]
+    {
+        let refusal = Pattern::regex(source, false).unwrap_err().to_string();
+        assert!(refusal.contains("line break"), "{source}: {refusal}");
+    }
+    assert_eq!(Archive::of(&["+foo\n"]).search(&regex(r"foo\n?")), [0]);
+}
+
+#[test]
 fn a_match_never_spans_lines() {
     let archive = Archive::of(&["+foo\n+bar\n"]);
-    for source in [r"foo\s\+bar", r"foo[^x]\+bar", r"(?s)foo.+bar", r"foo\n", r"foo[^é]", "^$"] {
+    for source in [r"foo\s\+bar", r"foo[^x]\+bar", r"(?s)foo.+bar", r"foo\n|baz", r"foo[^é]", "^$"]
+    {
         assert_eq!(archive.search(&regex(source)), [0; 0], "{source}");
     }
     assert_eq!(archive.search(&Pattern::substring("foo\n+bar", b"").unwrap()), [0; 0]);

@@ -5,7 +5,9 @@ use std::fmt;
 use super::lines::{Line, have_diff, is_blank};
 use super::openings::openings;
 use crate::Trailer;
+use crate::address::{with_at_signs, without_link_targets};
 use crate::body::preamble::OPENING_FIELDS;
+use crate::body::trailer::repaired_line;
 use crate::text::starts_with_any;
 
 /// The body of a mail for each patch in `lines`.
@@ -30,11 +32,16 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
     let mut is_kept: bool = false;
     for line in header {
         is_kept = starts_with_any(&line.text, &OPENING_FIELDS) || (is_kept && is_folded(line));
-        if is_kept {
+        if is_kept && line.text.starts_with("From:") {
+            add(repaired_author(&line.text).as_deref().map_or(in_utf8(line), str::as_bytes));
+        } else if is_kept {
             add(in_utf8(line));
         }
     }
-    message.iter().for_each(|line| add(in_utf8(line)));
+    for line in message {
+        let repaired = repaired_line(&line.text).or_else(|| repaired_author(&line.text));
+        add(repaired.as_deref().map_or(in_utf8(line), str::as_bytes));
+    }
     if !trailers.is_empty() && !ends_in_trailers(message) {
         add(b"");
     }
@@ -45,6 +52,13 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
     }
     rest.iter().for_each(|line| add(&line.bytes));
     body
+}
+
+/// An in-body `From:` without what a mail program or an archive has done to its address.
+fn repaired_author(line: &str) -> Option<String> {
+    let repaired: String =
+        with_at_signs(&without_link_targets(line.strip_prefix("From:")?)).into_owned();
+    Some(format!("From:{repaired}")).filter(|repaired| repaired != line)
 }
 
 fn header_length(lines: &[Line]) -> usize {

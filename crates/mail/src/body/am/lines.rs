@@ -8,11 +8,13 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::body::entity::Entity;
-use crate::body::mime::{DEEPEST, MAIL, PLAIN, unstuff};
+use crate::body::flowed::{Flowed, stuffing};
+use crate::body::inflate::{Format, Inflater};
+use crate::body::mime::{DEEPEST, MAIL, PLAIN};
 use crate::body::multipart::Multipart;
-use crate::body::transfer;
-use crate::diff;
+use crate::body::{clearsign, sniff, transfer};
 use crate::header::{Field, Fields};
+use crate::{diff, normalize};
 
 /// The fields of an attached mail that become in-body headers.
 const IN_BODY: [&str; 3] = ["From", "Date", "Subject"];
@@ -29,13 +31,13 @@ pub(super) struct Line {
 /// The parts with a diff, and the words before the first of them.
 pub(super) fn read(raw: &[u8]) -> Vec<Line> {
     let mut reader: Reader = Reader::default();
-    reader.read(&Entity::parse(raw, PLAIN), 0);
+    reader.read(&Entity::parse(raw, PLAIN), 0, &Inflater::default());
     reader.lines
 }
 
 /// Whether the parser finds a diff in `lines`.
 pub(super) fn have_diff(lines: &[Line]) -> bool {
-    let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
+    let text: String = lines.iter().flat_map(|line| [normalize(&line.text), "\n".into()]).collect();
     !diff::scan(&text, 0..text.len()).is_empty()
 }
 
@@ -50,7 +52,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&mut self, entity: &Entity<'_>, depth: usize) {
+    fn read(&mut self, entity: &Entity<'_>, depth: usize, inflater: &Inflater) {
         let media_type: &str = &entity.media_type;
         if depth > DEEPEST || media_type == "text/html" {
             return;
@@ -59,14 +61,14 @@ impl Reader {
             entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
         if let Some(multipart) = boundary.and_then(|line| Multipart::split(entity.body, line)) {
             let parts = multipart.parts.iter().map(|part| Entity::parse(part, PLAIN));
-            return parts.for_each(|part| self.read(&part, depth + 1));
+            return parts.for_each(|part| self.read(&part, depth + 1, inflater));
         }
         let bytes: Cow<'_, [u8]> =
             transfer::decode(entity.body, &entity.encoding).unwrap_or_else(Cow::Owned);
         if media_type == MAIL {
             let mail: Entity<'_> = Entity::parse(&bytes, PLAIN);
             let mut inner: Reader = Reader::default();
-            inner.read(&mail, depth + 1);
+            inner.read(&mail, depth + 1, inflater);
             if inner.has_diff {
                 inner.lines.iter_mut().take(1).for_each(|first| first.starts_part = false);
                 let is_read = |field: &Field<'_>| IN_BODY.iter().any(|name| field.is_named(name));
@@ -79,9 +81,18 @@ impl Reader {
             }
             return;
         }
-        let lines: Vec<Line> = split(entity, &bytes);
+        if Format::of(&bytes).is_some() {
+            for file in inflater.inflate(&bytes).files {
+                self.add(split(&Entity::default(), &file), false);
+            }
+        } else {
+            self.add(split(entity, &bytes), media_type == PLAIN && !entity.is_file());
+        }
+    }
+
+    fn add(&mut self, lines: Vec<Line>, is_body: bool) {
         let has_diff: bool = have_diff(&lines);
-        if has_diff || (!self.has_diff && media_type == PLAIN && !entity.is_file()) {
+        if has_diff || (!self.has_diff && is_body) {
             self.lines.extend(lines);
         }
         self.has_diff |= has_diff;
@@ -89,23 +100,35 @@ impl Reader {
 }
 
 fn split(entity: &Entity<'_>, bytes: &[u8]) -> Vec<Line> {
-    let bytes: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // A patch in UTF-8 keeps even its stray bytes.
+    let utf_8: Option<&[u8]> = bytes.strip_prefix("\u{feff}".as_bytes());
+    let converted: Option<Cow<'_, str>> = sniff::text_by_mark(bytes);
+    let bytes: Cow<'_, [u8]> =
+        unwrap(entity, utf_8.or(converted.as_deref().map(str::as_bytes)).unwrap_or(bytes));
     let lines = || bytes.lines_with_terminator().map(|line| line.trim_end_with(|end| end == '\n'));
     // A diff's own headers never end in CR. If they do here, the mail has given one to each line;
     // if not, those of the other lines belong to the file.
     let is_header = |line: &&[u8]| line.starts_with(b"diff --git ") || line.starts_with(b"+++ ");
     let is_crlf: bool = lines().find(is_header).is_some_and(|line| line.ends_with(b"\r"));
-    let is_flowed: bool =
-        entity.parameter("format").is_some_and(|form| form.eq_ignore_ascii_case("flowed"));
     let line = |(number, bytes): (usize, &[u8])| {
         let bytes: &[u8] = bytes.strip_suffix(b"\r").filter(|_| is_crlf).unwrap_or(bytes);
-        let decoded: Cow<'_, str> = entity.decode_charset(bytes);
-        let text: &str = if is_flowed { unstuff(&decoded) } else { &decoded };
+        let text =
+            if converted.is_some() { bytes.to_str_lossy() } else { entity.decode_charset(bytes) };
         Line {
-            bytes: bytes.get(decoded.len() - text.len()..).unwrap_or_default().to_vec(),
+            bytes: bytes.to_vec(),
             text: text.trim_end_matches('\r').to_owned(),
             starts_part: number == 0,
         }
     };
     lines().enumerate().map(line).collect()
+}
+
+/// Undoes `format=flowed` and inline PGP.
+fn unwrap<'a>(entity: &Entity<'_>, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    let Some(flowed) = Flowed::of(entity) else {
+        return clearsign::unwrap(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned);
+    };
+    let unstuffed: Vec<u8> =
+        bstr::concat(bytes.lines_with_terminator().map(|line| &line[stuffing(line)..]));
+    Cow::Owned(flowed.join(&clearsign::unwrap(&unstuffed).unwrap_or(unstuffed)))
 }

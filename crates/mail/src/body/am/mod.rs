@@ -11,8 +11,8 @@ use bstr::ByteSlice;
 use data_encoding::BASE64;
 
 pub use self::sent::diff_as_sent;
-use crate::header::{Fields, Headers};
-use crate::{Mail, Person, Trailer};
+use crate::header::{Fields, Headers, Reading};
+use crate::{Mail, Person, Subject, Trailer, normalize};
 
 /// What git reads, and what it takes to answer the mail.
 const KEPT_FIELDS: [&str; 8] =
@@ -60,18 +60,31 @@ fn without_repeats(mut mails: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 
 fn header(raw: &[u8]) -> Vec<u8> {
     // A list that has put its own address into From must not become the author.
-    let sender: Option<Person> = Headers::parse(raw).sender_behind_list();
+    let [repaired, literal] =
+        [Reading::Repaired, Reading::Literal].map(|reading| Headers::parse(raw, reading));
+    let garbled =
+        || repaired.from.first().filter(|&sender| Some(sender) != literal.from.first()).cloned();
+    let sender: Option<Person> = repaired.sender_behind_list().or_else(garbled);
+    // git would take a counter outside the brackets for a part of the title.
+    let title = Subject::parse(repaired.subject.as_deref().unwrap_or_default()).title;
+    let literal_title =
+        Subject::parse_literally(literal.subject.as_deref().unwrap_or_default()).title;
+    let title: Option<String> = Some(title).filter(|title| *title != normalize(&literal_title));
     let mut header: Vec<u8> = Vec::new();
     if let Some(Person { name, address }) = &sender {
         let is_syntax = |letter: char| letter.is_control() || "\"\\<>".contains(letter);
         let [name, address] = [name, address].map(|text| text.replace(is_syntax, ""));
         header.extend(format!("From: \"{name}\" <{address}>\n").bytes());
     }
+    header
+        .extend(title.iter().flat_map(|title| format!("Subject: [PATCH] {title}\n").into_bytes()));
     for field in Fields::new(raw) {
         let Some(name) = KEPT_FIELDS.into_iter().find(|name| field.is_named(name)) else {
             continue;
         };
-        if name != "From" || sender.is_none() {
+        let is_replaced =
+            (name == "From" && sender.is_some()) || (name == "Subject" && title.is_some());
+        if !is_replaced {
             header.extend(name.bytes().chain([b':']));
             header.extend(field.value.trim_ascii_end().iter().filter(|&&byte| byte != b'\r'));
             header.push(b'\n');

@@ -1,20 +1,21 @@
 //! Where a patch that is pasted or attached with its own headers starts.
 
 use super::lines::{Line, is_blank};
+use crate::body::excerpt::is_sign_off;
 use crate::body::preamble::{OPENING_FIELDS, is_scissors, is_separator};
-use crate::text::{starts_with_any, strip_prefix_folded};
+use crate::text::starts_with_any;
 
 /// The first line of each such patch's headers.
 pub(super) fn openings(lines: &[Line]) -> Vec<usize> {
     let mut starts: Vec<usize> = Vec::new();
     let mut offset: usize = 0;
     for before_hunk in lines.split_inclusive(|line| line.text.starts_with("@@ -")) {
-        let is_signed: bool = before_hunk.iter().any(is_sign_off);
+        let is_signed: bool = before_hunk.iter().any(|line| is_sign_off(&line.text));
         for (at, line) in before_hunk.iter().enumerate() {
             // Scissors also mark a log or a sample mail, and then the sign-off stands outside them.
             let is_excerpt = || {
                 let mut below = before_hunk[at + 1..].iter().take_while(|l| !is_scissors(&l.text));
-                is_signed && is_scissors(&line.text) && !below.any(is_sign_off)
+                is_signed && is_scissors(&line.text) && !below.any(|line| is_sign_off(&line.text))
             };
             starts.extend(opening(lines, offset + at).filter(|_| !is_excerpt()));
         }
@@ -32,8 +33,4 @@ fn opening(lines: &[Line], at: usize) -> Option<usize> {
         return (at + 1..lines.len()).find(|&next| !is_blank(&lines[next])).filter(is_field);
     }
     Some(at).filter(|_| *starts_part && at > 0).filter(is_field)
-}
-
-fn is_sign_off(line: &Line) -> bool {
-    strip_prefix_folded(&line.text, "signed-off-by:").is_some()
 }

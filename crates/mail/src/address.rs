@@ -1,0 +1,81 @@
+//! Undoes what archives and mail programs do to addresses and links.
+
+use std::borrow::Cow;
+
+use crate::text::{strip_prefix_folded, strip_suffix_folded};
+
+/// Turns Mailman's `ada at example.org` back into an address, in a text that has no other.
+pub(crate) fn with_at_signs(text: &str) -> Cow<'_, str> {
+    if text.contains('@') || !text.contains(" at ") {
+        return Cow::Borrowed(text);
+    }
+    let mut restored = String::with_capacity(text.len());
+    let mut pieces = text.split(" at ");
+    let mut before: &str = pieces.next().unwrap_or_default();
+    restored.push_str(before);
+    for after in pieces {
+        let lead: &str = before.trim_end_matches(is_address_char);
+        // Without this, `somebody at Example.com` in a sentence would become an address.
+        let stands_alone = lead.trim_end().is_empty() || lead.trim_end().ends_with(['<', ',', ':']);
+        let is_address = stands_alone && lead.len() < before.len() && starts_with_domain(after);
+        restored.extend([if is_address { "@" } else { " at " }, after]);
+        before = after;
+    }
+    Cow::Owned(restored)
+}
+
+fn is_address_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "._-+=%".contains(c)
+}
+
+fn starts_with_domain(text: &str) -> bool {
+    let domain: &str = text.split(|c| !is_address_char(c)).next().unwrap_or_default();
+    domain.rsplit_once('.').is_some_and(|(host, top)| {
+        !host.is_empty() && top.len() >= 2 && top.bytes().all(|byte| byte.is_ascii_alphabetic())
+    })
+}
+
+/// Drops the target that a mail program writes after a link when it turns HTML into text:
+/// `ada@example.org<mailto:ada@example.org>`.
+pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
+    if !text.contains("mailto:") && !text.contains("<http") {
+        return Cow::Borrowed(text);
+    }
+    let mut plain = String::with_capacity(text.len());
+    let mut starts = text.match_indices(['<', '[']).map(|(at, _)| at).chain([text.len()]);
+    let mut start: usize = starts.next().unwrap_or_default();
+    plain.push_str(&text[..start]);
+    for end in starts {
+        let piece: &str = &text[start..end];
+        start = end;
+        match piece[1..].split_once(['>', ']']).filter(|(target, _)| repeats(&plain, target)) {
+            Some((_, rest)) => {
+                plain.truncate(plain.trim_end().len());
+                plain.push_str(if rest.trim_start().starts_with('>') {
+                    rest.trim_start()
+                } else {
+                    rest
+                });
+            }
+            None => plain.push_str(piece),
+        }
+    }
+    Cow::Owned(plain.replace("mailto:", ""))
+}
+
+/// Whether `target` is that of the address or link which ends `text`.
+fn repeats(text: &str, target: &str) -> bool {
+    let text: &str = text.trim_end();
+    let text: &str = text.strip_suffix('>').unwrap_or(text);
+    match strip_prefix_folded(target, "mailto:") {
+        // Programs take only the tail of `a+b@example.org` for the address, or encode the `+`.
+        Some(address) => {
+            let domain: Option<&str> = address.rfind('@').map(|at| &address[at..]);
+            domain.is_some_and(|domain| strip_suffix_folded(text, domain).is_some())
+        }
+        None => {
+            let bare: &str = target.split_once("://").map_or("", |(_, bare)| bare);
+            !bare.is_empty() && text.trim_end_matches('/').ends_with(bare.trim_end_matches('/'))
+        }
+    }
+}

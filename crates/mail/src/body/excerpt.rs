@@ -1,0 +1,38 @@
+//! A mail or a commit that is cited between scissors, as opposed to a patch that starts at them.
+
+use std::ops::Range;
+
+use super::preamble::{OPENING_FIELDS, is_scissors};
+use crate::text::{Line, Lines, starts_with_any, strip_prefix_folded};
+
+/// The excerpts in `gap`, a stretch without diffs. Each starts at scissors above header fields.
+pub(super) fn find(text: &str, gap: Range<usize>, diff_follows: bool) -> Vec<Range<usize>> {
+    let lines = |range: Range<usize>| Lines::new(text, range);
+    if !text[gap.clone()].contains("8<") && !text[gap.clone()].contains(">8") {
+        return Vec::new();
+    }
+    let is_signed = |range: Range<usize>| lines(range).any(|line| is_sign_off(line.text));
+    let scissors: Vec<Line<'_>> =
+        lines(gap.clone()).filter(|line| is_scissors(line.text)).collect();
+    let is_gap_signed: bool = is_signed(gap.clone());
+    let is_signed_below: bool = scissors.last().is_some_and(|last| is_signed(last.end..gap.end));
+    let mut excerpts: Vec<Range<usize>> = Vec::new();
+    for (place, opening) in scissors.iter().enumerate() {
+        let closing: Option<&Line<'_>> = scissors.get(place + 1);
+        let end: usize = closing.map_or(gap.end, |closing| closing.start);
+        let first: Option<Line<'_>> = lines(opening.end..end).find(|line| !line.is_blank());
+        // Scissors also stand between a pasted message and its diff; but a patch is signed off at its end.
+        let starts_patch = diff_follows
+            && (closing.is_none()
+                || !is_gap_signed
+                || (!is_signed_below && is_signed(opening.end..end)));
+        if !starts_patch && first.is_some_and(|line| starts_with_any(line.text, &OPENING_FIELDS)) {
+            excerpts.push(opening.start..end);
+        }
+    }
+    excerpts
+}
+
+pub(super) fn is_sign_off(line: &str) -> bool {
+    strip_prefix_folded(line, "signed-off-by:").is_some()
+}

@@ -1,0 +1,82 @@
+//! `format=flowed` (RFC 3676): the sender's program has wrapped lines, and has marked where.
+
+use bstr::ByteSlice;
+
+use super::entity::Entity;
+use super::trailer::is_trailer;
+
+/// How a line of a diff starts, also after the mark of a quote.
+const DIFF_STARTS: [&[u8]; 7] = [b"+", b"-", b" ", b"\t", b"@@", b"diff -", b"index "];
+
+/// The parameters of a flowed part.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Flowed {
+    /// `DelSp=yes`: the space that marks a soft line break is no part of the text.
+    deletes_space: bool,
+}
+
+impl Flowed {
+    pub(super) fn of(entity: &Entity<'_>) -> Option<Flowed> {
+        let is = |name: &str, value: &str| {
+            entity.parameter(name).is_some_and(|own| own.eq_ignore_ascii_case(value))
+        };
+        is("format", "flowed").then(|| Flowed { deletes_space: is("delsp", "yes") })
+    }
+
+    /// Takes the soft line breaks out of a text that is [unstuffed](stuffing) already.
+    pub(super) fn join(self, text: &[u8]) -> Vec<u8> {
+        let mut joined: Vec<u8> = Vec::with_capacity(text.len());
+        let mut lines = text.lines_with_terminator().map(Line::new).peekable();
+        let mut is_continuation = false;
+        while let Some(line) = lines.next() {
+            let rest: &[u8] = &line.whole[if is_continuation { line.indent } else { 0 }..];
+            is_continuation = lines.peek().is_some_and(|next| self.flows(&line, next));
+            let line_end: usize = line.whole.len() - line.indent - line.words.len();
+            let dropped =
+                if is_continuation { line_end + usize::from(self.deletes_space) } else { 0 };
+            joined.extend(&rest[..rest.len() - dropped]);
+        }
+        joined
+    }
+
+    /// Some senders declare the format and do not apply it, so a space at the end of a line joins
+    /// nothing to it that evidently is a line of its own.
+    fn flows(self, line: &Line<'_>, next: &Line<'_>) -> bool {
+        let is_diff =
+            |line: &Line<'_>| DIFF_STARTS.iter().any(|start| line.words.starts_with(start));
+        // With `DelSp`, a break may also fall before a space.
+        let is_indented_on_purpose = self.deletes_space && next.words.starts_with(b" ");
+        line.words.ends_with(b" ")
+            && line.depth == next.depth
+            && [line, next]
+                .iter()
+                .all(|line| !matches!(line.words.trim_ascii(), b"" | b"--" | b"---"))
+            && (!is_diff(next) || (!is_diff(line) && is_indented_on_purpose))
+            && !is_trailer(&next.words.to_str_lossy())
+    }
+}
+
+struct Line<'a> {
+    whole: &'a [u8],
+    /// How many `>` quote it.
+    depth: usize,
+    /// The length of those, with the space after them.
+    indent: usize,
+    /// The rest, without the line end.
+    words: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    fn new(whole: &'a [u8]) -> Line<'a> {
+        let depth: usize = whole.iter().take_while(|&&byte| byte == b'>').count();
+        let indent: usize = depth + usize::from(depth > 0 && whole.get(depth) == Some(&b' '));
+        let words: &[u8] = whole[indent..].trim_end_with(|c| matches!(c, '\r' | '\n'));
+        Line { whole, depth, indent, words }
+    }
+}
+
+/// How many bytes of space-stuffing start `line`. It counts only where a sender must have stuffed:
+/// some declare the format and do not, and their context lines would lose the marker.
+pub(super) fn stuffing(line: &[u8]) -> usize {
+    usize::from([&b"  "[..], b" >", b" From "].iter().any(|start| line.starts_with(start)))
+}

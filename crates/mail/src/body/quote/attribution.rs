@@ -1,0 +1,53 @@
+//! The line with which a mail program names whom it quotes: `On Monday, Ada wrote:`.
+
+/// How the line ends, without its colon.
+#[rustfmt::skip]
+const LAST_WORDS: [&str; 22] = [
+    " wrote", " writes", " a écrit", " escribió", " va escriure", " ha scritto", " escreveu", " schrieb",
+    " geschrieben", " geschreven", " napisał", " napisał(a)", " pisze", " napsal(a)", " kirjoitti", " írta",
+    " пишет", " написал", " написал(а)", "写道", "寫道", "작성",
+];
+/// Verbs that stand before the name.
+const MIDDLE_WORDS: [&str; 3] = [" schrieb ", " schreef ", " skrev "];
+const MAX_BYTES: usize = 250;
+
+/// Whether `line` ends an attribution, which may have been wrapped after `previous`.
+pub(super) fn is_attribution(previous: &str, line: &str) -> bool {
+    let line: &str = line.trim_end_matches([' ', '\t', '-']);
+    let Some(end) = line.strip_suffix([':', '：']).filter(|_| line.len() <= MAX_BYTES) else {
+        return line.starts_with("---- On ") && line.ends_with(" wrote");
+    };
+    let is_wrapped =
+        (line.split(' ').count() <= 3) && previous.len() <= MAX_BYTES && has_date(previous);
+    let whole: String = format!("{} {}", if is_wrapped { previous } else { "" }, end.trim_end());
+    let names_mail = whole.contains('@') || has_date(&whole);
+    match LAST_WORDS.iter().find_map(|verb| whole.strip_suffix(verb)) {
+        Some(who) => names_mail || is_name(who),
+        None if MIDDLE_WORDS.iter().any(|verb| whole.contains(verb)) => names_mail,
+        // In many languages Gmail writes only the date and the sender.
+        None => whole.ends_with('>') && whole.contains('@') && has_date(&whole),
+    }
+}
+
+/// Whether `text` has a year or a time of day.
+pub(super) fn has_date(text: &str) -> bool {
+    text.as_bytes().windows(4).any(|digits| {
+        matches!(
+            digits,
+            [b'2', b'0', b'0'..=b'9', b'0'..=b'9']
+                | [b'1', b'9', b'8' | b'9', b'0'..=b'9']
+                | [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']
+        )
+    })
+}
+
+/// `As Ada wrote:` starts a sentence of the writer's own.
+fn is_name(text: &str) -> bool {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    (1..=4).contains(&words.len())
+        && !matches!(
+            words[0],
+            "As" | "I" | "You" | "But" | "And" | "Like" | "He" | "She" | "We" | "They" | "It"
+        )
+        && words.iter().all(|word| word.trim_start_matches('"').starts_with(char::is_uppercase))
+}

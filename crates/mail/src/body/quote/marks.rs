@@ -1,0 +1,146 @@
+//! The marks that start a quoted line.
+
+use std::ops::Range;
+
+use super::Envelope;
+use crate::text::Lines;
+
+const MAX_INDENT: usize = 8;
+const MAX_LABEL_BYTES: usize = 16;
+/// The kernel test robot says this above the findings that it marks like a quote.
+const ROBOT_LEGEND: &str = "prefixed by >>";
+
+/// Whose words a line holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::body) enum Voice {
+    Own,
+    InDoubt,
+    Quoted,
+}
+
+/// A start of a line that may mark a quote.
+#[derive(Debug, Clone, Copy)]
+enum Mark<'a> {
+    /// `>` in the first column.
+    Plain,
+    /// `>` after spaces, as shells and `diff` write it too; or `&gt;`, which some webmail leaves.
+    Indented,
+    /// `AQ>` or `Ada>`, as Supercite and The Bat! write. A prompt looks the same, and some people
+    /// mark their own answers so.
+    Label(&'a str),
+    /// `|`, which also draws tables.
+    Bar,
+}
+
+impl<'a> Mark<'a> {
+    fn of(line: &'a str) -> Option<Mark<'a>> {
+        let text: &str = line.trim_ascii_start();
+        let indent: usize = line.len() - text.len();
+        let length = text
+            .bytes()
+            .take(MAX_LABEL_BYTES)
+            .take_while(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+            .count();
+        match text.as_bytes()[length..] {
+            _ if indent > MAX_INDENT => None,
+            [b'>', ..] if length + indent == 0 => Some(Mark::Plain),
+            // Compilers and robots point at a numbered line so.
+            [b'>', ..] if length == 0 && is_numbered(&text[1..]) => None,
+            [b'>', b'=', ..] => None,
+            [b'&', b'g', b't', b';', ..] if length == 0 => Some(Mark::Indented),
+            [b'>', ..] if length == 0 => Some(Mark::Indented),
+            [b'>'] | [b'>', b' ' | b'\t' | b'>', ..] => Some(Mark::Label(&text[..length])),
+            [b'|'] | [b'|', b' ' | b'\t' | b'>' | b'|', ..] if length == 0 => Some(Mark::Bar),
+            _ => None,
+        }
+    }
+}
+
+fn is_numbered(text: &str) -> bool {
+    let text: &str = text.trim_ascii_start();
+    let rest: &str = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.len() < text.len()
+        && (rest.is_empty() || rest.starts_with(['\t', '|']) || rest.starts_with("  "))
+}
+
+pub(super) fn has_mark(line: &str) -> bool {
+    Mark::of(line).is_some()
+}
+
+/// Tells the voice of each line of one part, in order.
+#[derive(Debug)]
+pub(in crate::body) struct Marks<'a> {
+    part: &'a str,
+    envelope: Envelope<'a>,
+    /// Whether the part quotes with a plain `>`, so that other marks are likely something else.
+    has_plain_quotes: Option<bool>,
+    after_quote: bool,
+    after_legend: bool,
+}
+
+impl<'a> Marks<'a> {
+    pub(in crate::body) fn new(
+        text: &'a str,
+        part: Range<usize>,
+        envelope: Envelope<'a>,
+    ) -> Marks<'a> {
+        Marks {
+            part: &text[part],
+            envelope,
+            has_plain_quotes: None,
+            after_quote: false,
+            after_legend: false,
+        }
+    }
+
+    pub(in crate::body) fn voice(&mut self, line: &str) -> Voice {
+        let voice: Voice = match Mark::of(line) {
+            None => {
+                self.after_legend |= line.ends_with("):") && line.contains(ROBOT_LEGEND);
+                Voice::Own
+            }
+            // An mbox escapes `From ` with the very character that quotes.
+            Some(Mark::Plain) if line.starts_with(">From ") && !self.after_quote => Voice::Own,
+            Some(Mark::Plain) if self.after_legend && line.starts_with(">> ") => Voice::Own,
+            Some(Mark::Plain) => Voice::Quoted,
+            Some(_) if !self.envelope.is_answer => Voice::Own,
+            Some(Mark::Label(label)) if names(label, &self.envelope.sender.name) => Voice::Own,
+            Some(Mark::Label(label)) if self.is_attributed(label) => Voice::Quoted,
+            Some(Mark::Label(label)) if !is_initials(label) => Voice::InDoubt,
+            Some(Mark::Indented | Mark::Label(_)) if !self.has_plain_quotes() => Voice::Quoted,
+            Some(_) => Voice::InDoubt,
+        };
+        self.after_quote = voice == Voice::Quoted;
+        voice
+    }
+
+    fn has_plain_quotes(&mut self) -> bool {
+        let is_quote = |line: &str| {
+            line.starts_with('>') && !line.starts_with(">From ") && !line.starts_with(">>>>> \"")
+        };
+        *self
+            .has_plain_quotes
+            .get_or_insert_with(|| self.after_legend || self.part.lines().any(is_quote))
+    }
+
+    /// Whether one of the first lines says that the person with this label wrote something.
+    fn is_attributed(&self, label: &str) -> bool {
+        let top: &str = &self.part[..self.part.floor_char_boundary(1024)];
+        let lines = Lines::new(top, 0..top.len()).map(|line| line.text.trim_end());
+        let mut attributions =
+            lines.filter(|line| line.ends_with("wrote:") || line.ends_with("writes:"));
+        attributions.any(|line| line.split([' ', '"']).any(|word| word == label && word != "On"))
+    }
+}
+
+fn is_initials(label: &str) -> bool {
+    (1..=4).contains(&label.chars().count()) && label.chars().all(char::is_uppercase)
+}
+
+/// Whether `label` is a word of `name`, or is made of its initials.
+fn names(label: &str, name: &str) -> bool {
+    let words = || name.split([' ', ',', '-', '.']).filter(|word| !word.is_empty());
+    let is_initial = |letter: char| words().any(|word| word.starts_with(letter));
+    words().any(|word| word.eq_ignore_ascii_case(label))
+        || (is_initials(label) && label.chars().all(is_initial))
+}

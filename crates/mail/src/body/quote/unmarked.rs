@@ -1,0 +1,247 @@
+//! Finds where a quote starts that has no mark on its lines. It runs to the end of its part.
+
+use std::ops::Range;
+
+use super::Envelope;
+use super::attribution::{has_date, is_attribution};
+use super::header_block::{Banner, HeaderBlock};
+use super::marks::has_mark;
+use crate::FileDiff;
+use crate::body::preamble::{is_scissors, is_separator};
+use crate::body::trailer::is_trailer;
+use crate::text::{Line, Lines, is_one_of, starts_with_any};
+
+const GREETINGS: [&str; 4] = ["hi", "hello", "dear", "hey"];
+/// How many lines of a wrapped banner or attribution may stand between it and the first mark.
+const MAX_LEAD_LINES: usize = 2;
+
+/// The quotes of one part that no mark shows.
+#[derive(Debug, Default)]
+pub(in crate::body) struct Unmarked {
+    /// From here on, all may be quoted.
+    pub(in crate::body) start: Option<usize>,
+    /// From here on, indented lines may be quoted.
+    pub(in crate::body) indented_from: Option<usize>,
+}
+
+impl Unmarked {
+    /// `files` are the diffs in `part`.
+    pub(in crate::body) fn find(
+        text: &str,
+        part: Range<usize>,
+        files: &[FileDiff],
+        envelope: Envelope<'_>,
+    ) -> Unmarked {
+        let mut search = Search {
+            text,
+            part: part.clone(),
+            files,
+            envelope,
+            words: Words::None,
+            next_mark: None,
+            has_sought_trailers: false,
+        };
+        let mut unmarked = Unmarked::default();
+        let mut start: usize = part.start;
+        for diff in files
+            .iter()
+            .flat_map(|file| file.pieces(text))
+            .chain(std::iter::once(part.end..part.end))
+        {
+            let mut previous: &str = "";
+            let mut lead: &str = "";
+            let mut skipped_to: usize = 0;
+            for line in Lines::new(text, start..diff.start) {
+                if line.start >= skipped_to && !line.is_blank() && !line.text.starts_with('>') {
+                    match search.classify(line, previous, lead) {
+                        Opening::Unmarked => {
+                            return Unmarked { start: Some(line.start), ..unmarked };
+                        }
+                        Opening::Indented => drop(unmarked.indented_from.get_or_insert(line.end)),
+                        Opening::Harmless { end } => skipped_to = end,
+                        Opening::None => search.note_words(line),
+                    }
+                    lead = line.text;
+                }
+                previous = line.text;
+            }
+            start = diff.end;
+        }
+        unmarked
+    }
+}
+
+/// What a line opens.
+enum Opening {
+    None,
+    /// A quote whose lines are marked, or a patch that is passed on.
+    Harmless {
+        end: usize,
+    },
+    Indented,
+    Unmarked,
+}
+
+/// What the writer has said so far, beside greetings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Words<'a> {
+    None,
+    /// It may be the name of the one who is quoted.
+    One(&'a str),
+    More,
+}
+
+struct Search<'a> {
+    text: &'a str,
+    part: Range<usize>,
+    files: &'a [FileDiff],
+    envelope: Envelope<'a>,
+    words: Words<'a>,
+    /// The last result of [`Search::next_quote`], which keeps the search linear.
+    next_mark: Option<usize>,
+    has_sought_trailers: bool,
+}
+
+impl<'a> Search<'a> {
+    /// `previous` is the line above, and `lead` the last that was neither empty nor quoted.
+    fn classify(&mut self, line: Line<'a>, previous: &str, lead: &str) -> Opening {
+        if let Some(banner) = Banner::parse(line.text) {
+            let mut below: Lines<'a> = self.below(line.end);
+            let block =
+                below.next().and_then(|first| HeaderBlock::read(first, below, self.envelope));
+            return self.after_header(
+                Some(banner),
+                block.unwrap_or_else(|| HeaderBlock::ending_at(line.end)),
+            );
+        }
+        if let Some(block) =
+            HeaderBlock::read(line, Lines::new(self.text, line.end..self.part.end), self.envelope)
+        {
+            let is_pasted = !block.is_rendered && (is_scissors(lead) || is_separator(lead));
+            if line.text.starts_with("  ") || line.text.starts_with('\t') {
+                return Opening::Indented;
+            }
+            return if is_pasted {
+                Opening::Harmless { end: block.end }
+            } else {
+                self.after_header(None, block)
+            };
+        }
+        if self.envelope.is_answer && is_attribution(previous, line.text) {
+            if matches!(self.words, Words::One(word) if line.text.contains(word)) {
+                self.words = Words::None;
+            }
+            return self.after_attribution(line);
+        }
+        Opening::None
+    }
+
+    fn after_header(&self, banner: Option<Banner>, block: HeaderBlock) -> Opening {
+        let is_marked = self.below(block.end).take(1).any(|line| has_mark(line.text));
+        // A quoted reply may itself open with a quote. Then the writer's words are all above it.
+        let may_be_inner = block.is_of_reply && self.has_words();
+        let holds_patch = self.files.last().is_some_and(|file| file.span.end > block.end);
+        let is_forward = banner == Some(Banner::Forward) || self.envelope.subject.is_forward();
+        // A commit message may cite a mail, and the patch is below it.
+        let is_cited = !self.envelope.subject.is_reply
+            && !(block.repeats_title && (block.is_rendered || banner.is_some()))
+            && self.files.first().is_some_and(|file| file.span.start >= block.end);
+        if (is_marked && !may_be_inner) || (is_forward && holds_patch) || is_cited {
+            Opening::Harmless { end: block.end }
+        } else {
+            Opening::Unmarked
+        }
+    }
+
+    fn after_attribution(&mut self, line: Line<'a>) -> Opening {
+        let harmless = Opening::Harmless { end: line.end };
+        let below: Lines<'a> = self.below(line.end);
+        let Some(first) = below.peek() else { return harmless };
+        if below.clone().take(MAX_LEAD_LINES).any(|line| has_mark(line.text)) {
+            return harmless;
+        }
+        // People greet or answer between an attribution and its marked quote. If that quote has an
+        // attribution of its own, it is rather one within the unmarked mail.
+        let quote: usize = self.next_quote(line.end);
+        let is_plain_reply =
+            quote < self.part.end && !(self.has_words() && self.is_attributed(line.end..quote));
+        if is_plain_reply || !self.envelope.subject.is_reply && !self.files.is_empty() {
+            return harmless;
+        }
+        if first.text.starts_with("  ") || first.text.starts_with('\t') {
+            return Opening::Indented;
+        }
+        // With nothing said above it, either the writer has deleted the quote and all is own, or
+        // the answer follows the quote.
+        if self.has_words() || self.has_foreign_trailer(line.end) {
+            Opening::Unmarked
+        } else {
+            harmless
+        }
+    }
+
+    fn has_words(&self) -> bool {
+        self.words != Words::None
+    }
+
+    fn note_words(&mut self, line: Line<'a>) {
+        if self.words == Words::More || !says_something(line.text) {
+            return;
+        }
+        let next: Option<Line<'a>> = Lines::new(self.text, line.end..self.part.end).next();
+        let starts_attribution =
+            has_date(line.text) && next.is_some_and(|next| is_attribution(line.text, next.text));
+        let word: &str = line.text.trim_matches(|c: char| !c.is_alphanumeric());
+        self.words = match self.words {
+            words if starts_attribution => words,
+            Words::None if !word.contains(' ') => Words::One(word),
+            _ => Words::More,
+        };
+    }
+
+    /// The lines from the first after `offset` that is not empty.
+    fn below(&self, offset: usize) -> Lines<'a> {
+        let mut lines = Lines::new(self.text, offset..self.part.end);
+        lines.skip_blank();
+        lines
+    }
+
+    /// Where the next line that starts with `>` is, else the end of the part.
+    fn next_quote(&mut self, offset: usize) -> usize {
+        let search = || {
+            self.text[offset..self.part.end].find("\n>").map_or(self.part.end, |at| offset + at + 1)
+        };
+        let found: usize = self.next_mark.filter(|&known| known >= offset).unwrap_or_else(search);
+        *self.next_mark.insert(found)
+    }
+
+    /// Whether an attribution ends `gap`.
+    fn is_attributed(&self, gap: Range<usize>) -> bool {
+        let tail: usize = self.text.ceil_char_boundary(gap.end.saturating_sub(1024)).max(gap.start);
+        let mut lines = self.text[tail..gap.end].trim_end().rsplit('\n');
+        let (last, previous) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        is_attribution(previous, last)
+    }
+
+    /// What was not found below one attribution is not sought again below the next.
+    fn has_foreign_trailer(&mut self, offset: usize) -> bool {
+        if std::mem::replace(&mut self.has_sought_trailers, true) {
+            return false;
+        }
+        let lines = self.below(offset).map(|line| line.text);
+        lines
+            .filter(|line| line.contains("-by:"))
+            .any(|line| is_trailer(line) && !self.envelope.sender.is_named_in(line))
+    }
+}
+
+/// Whether a line is more than a greeting, a rule, or a note such as `[+cc Ada]`.
+fn says_something(line: &str) -> bool {
+    let text: &str = line.trim_ascii();
+    let first: &str = text.split([' ', ',', '!']).next().unwrap_or_default();
+    let is_greeting = text.split(' ').nth(4).is_none()
+        && (text.ends_with([',', ':']) || is_one_of(first, &GREETINGS));
+    !is_greeting
+        && !starts_with_any(text, &["[+", "+cc", "+Cc", "+CC"])
+        && text.contains(char::is_alphanumeric)
+}

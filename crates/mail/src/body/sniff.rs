@@ -1,0 +1,49 @@
+//! What the bytes of an attachment are. Mail programs label it by its file name, so its type says little.
+
+use std::borrow::Cow;
+
+use bstr::{ByteSlice, ByteVec};
+use encoding_rs::Encoding;
+
+/// Whether bytes of unknown type are text. A log may hold a few stray bytes, and a patch counts
+/// whatever its charset.
+pub(super) fn is_text(bytes: &[u8]) -> bool {
+    let stray = || bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
+    memchr::memchr(0, bytes).is_none()
+        && (stray() <= bytes.len() / 20 || bytes.contains_str("\n@@ -"))
+}
+
+/// The text of bytes that start with a byte-order mark, which overrules any declared charset.
+pub(super) fn text_by_mark(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (encoding, _) = Encoding::for_bom(bytes)?;
+    Some(encoding.decode_with_bom_removal(bytes).0)
+}
+
+/// The text of a file of unknown type, if it has any. A log from a serial line, or one that a crash
+/// cut short, has NULs in it.
+pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    if let Some(text) = text_by_mark(bytes) {
+        return Some(text);
+    }
+    if is_text(bytes) {
+        return Some(bytes.to_str_lossy());
+    }
+    let without_nuls = |bytes: &[u8]| {
+        let rest: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
+        let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\t\n\r\x1b\x08".contains(byte);
+        let gaps: usize = bytes.windows(2).filter(|pair| pair[0] != 0 && pair[1] == 0).count();
+        let noise: usize = gaps + rest.iter().filter(is_control).count();
+        (noise <= rest.len() / 100 + 1 && is_text(&rest)).then_some(rest)
+    };
+    // The start of an image or a program gives it away.
+    without_nuls(&bytes[..bytes.len().min(4096)])?;
+    let log: Vec<u8> = without_nuls(bytes).filter(|log| log.contains(&b'\n'))?;
+    Some(Cow::Owned(log.into_string_lossy()))
+}
+
+/// Whether an attachment is a `.config`, whose thousands of symbols would match every search.
+pub(super) fn is_kernel_config(text: &str) -> bool {
+    const SAMPLE: usize = 200;
+    let is_setting = |line: &&str| line.starts_with("CONFIG_") || line.starts_with("# CONFIG_");
+    text.lines().take(SAMPLE).filter(is_setting).count() > SAMPLE / 2
+}

@@ -1,0 +1,107 @@
+//! The intact lines of a hunk that a mail program has wrapped or double-spaced, or whose counts are wrong.
+
+use super::hunk::{Due, ends_hunk};
+use crate::text::{Lines, starts_with_any};
+
+/// How many lines in a row may lack a marker.
+const MAX_STRAY_LINES: usize = 12;
+/// What starts another hunk, another file or a quote.
+const ENDS: [&str; 6] = ["@@", "diff -", "Index: ", "> ", "-----Original", "-----BEGIN"];
+
+/// Where the hunk ends whose first line `lines` is at. A line without a marker may be context or
+/// the rest of a wrapped line, so `due` only bounds the lines that have one.
+pub(super) fn end_of_damaged(mut lines: Lines<'_>, mut due: Due) -> usize {
+    let mut end: usize = lines.offset();
+    let (mut strays, mut after_empty): (usize, bool) = (0, false);
+    let mut context: i64 = 0;
+    while strays <= MAX_STRAY_LINES
+        && let Some(line) = lines.next()
+    {
+        // The writer's own words may follow a hunk that was cut short.
+        if starts_with_any(line.text, &ENDS)
+            || (after_empty && (is_sentence(line.text) || is_capitalized(line.text)))
+        {
+            break;
+        }
+        let is_due: bool = match line.text.as_bytes().first() {
+            Some(b'+') => due.new > 0,
+            Some(b'-')
+                if ends_hunk(
+                    line.text,
+                    &lines,
+                    Due { old: due.old - context, new: due.new - context },
+                ) =>
+            {
+                break;
+            }
+            Some(b'-') => due.old > 0 && (strays == 0 || !is_signing(line.text)),
+            Some(b' ') => context < due.old.min(due.new),
+            _ => {
+                (strays, after_empty) =
+                    (strays + 1, line.text.is_empty() && !is_double_spaced(&lines));
+                continue;
+            }
+        };
+        if !is_due && line.text.starts_with(' ') && strays == 0 {
+            continue;
+        }
+        if !is_due {
+            break;
+        }
+        // The rest of a wrapped line may start with a space, so context must not use up the counts.
+        context += i64::from(line.text.starts_with(' '));
+        due.old -= i64::from(line.text.starts_with('-'));
+        due.new -= i64::from(line.text.starts_with('+'));
+        (end, strays, after_empty) = (line.end, 0, false);
+    }
+    end
+}
+
+/// Where the added lines end that follow a hunk whose counts are too low.
+pub(super) fn end_of_overrun(mut lines: Lines<'_>) -> usize {
+    let mut end: usize = lines.offset();
+    while let Some(line) = lines
+        .next_if(|line| line.starts_with(['+', '-', ' ']) && !starts_with_any(line, &["--", "+++"]))
+    {
+        if line.text.starts_with('+') {
+            if end == line.start && is_sentence(line.text) || line.text.trim_end() == "+1" {
+                break;
+            }
+            end = line.end;
+        }
+    }
+    end
+}
+
+/// Whether every other one of the next lines is empty.
+pub(super) fn is_double_spaced(lines: &Lines<'_>) -> bool {
+    let mut following = lines.clone().map(|line| line.text);
+    (0..2).all(|_| {
+        following.next().is_some_and(|line| line.starts_with(['+', '-', ' ']))
+            && following.next() == Some("")
+    })
+}
+
+/// Whether a line, also after a bullet, reads like prose rather than code.
+fn is_sentence(line: &str) -> bool {
+    let text: &str = line.trim_start_matches([' ', '+', '-', '*']);
+    let is_bullet_or_plain = !line.starts_with(['+', '-']) || line[1..].starts_with(' ');
+    is_bullet_or_plain
+        && !line[..line.len() - text.len()].contains('*')
+        && text.starts_with(char::is_alphabetic)
+        && text.split_whitespace().nth(3).is_some()
+        && !text.contains([';', '{', '}', '=', '*', '\t'])
+        && !text.trim_end().ends_with(['(', ')'])
+}
+
+/// Whether a line starts as a sentence or a heading does, and as code does not.
+fn is_capitalized(line: &str) -> bool {
+    let mut letters = line.chars();
+    letters.next().is_some_and(char::is_uppercase)
+        && letters.next().is_some_and(|c| c.is_lowercase() || c == ' ')
+}
+
+/// Whether a line is a name such as `-Ada`.
+fn is_signing(line: &str) -> bool {
+    line[1..].trim().chars().all(char::is_alphabetic) && line.len() > 1
+}
