@@ -32,6 +32,8 @@ pub enum Defect {
     OverlongContentField,
     /// Compressed attachments hold more than is inflated; the rest cannot be searched.
     InflatedTooLarge,
+    /// There are 100,000 trailers or more; later ones are plain prose.
+    TooManyTrailers,
 }
 
 impl Defect {
@@ -52,6 +54,7 @@ impl Defect {
             Defect::UnterminatedWords => "unterminated_words",
             Defect::OverlongContentField => "overlong_content_field",
             Defect::InflatedTooLarge => "inflated_too_large",
+            Defect::TooManyTrailers => "too_many_trailers",
         }
     }
 }

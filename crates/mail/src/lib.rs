@@ -54,6 +54,7 @@
 //! | 16 encoded words open at once in a field | the field stays encoded, with `= ?` for `=?` | [`Defect::UnterminatedWords`] |
 //! | 8 KiB of a Content-Type or Content-Disposition | later parameters are ignored | [`Defect::OverlongContentField`] |
 //! | 16 MiB, 250,000 lines or 1,000 files inflated, or archives 3 deep | the rest is not read | [`Defect::InflatedTooLarge`] |
+//! | 100,000 trailers | later ones are plain prose | [`Defect::TooManyTrailers`] |
 //!
 //! A multipart whose boundary never comes is plain text, with [`Defect::MissingBoundary`]. What
 //! stands before the first boundary or after the closing one is left out, as mail readers do.

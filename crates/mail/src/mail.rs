@@ -95,7 +95,9 @@ impl Mail {
             subject.is_reply || (ancestry.parent.is_some() && !is_submission(&subject, &content));
         let layout =
             Layout::of(&content, Envelope { subject: &subject, sender: &sender, is_answer });
-        let defects: Vec<Defect> = defects(&headers, &content, &layout);
+        let (trailers, has_more) = body::trailers(&content.text, &layout.prose.own, &sender);
+        let mut defects: Vec<Defect> = defects(&headers, &content, &layout);
+        defects.extend(has_more.then_some(Defect::TooManyTrailers));
         let own_parts = || layout.own_parts.iter().map(|part| &content.text[part.clone()]);
 
         let mut ids: Vec<String> = headers.message_ids;
@@ -115,7 +117,7 @@ impl Mail {
             parent: ancestry.parent,
             references: ancestry.references,
             list_id: headers.list_id,
-            trailers: body::trailers(&content.text, &layout.prose.own, &sender),
+            trailers,
             sender,
             change_id: lineage::change_id(own_parts()).or(headers.change_id),
             base_commit: lineage::base_commit(own_parts()),

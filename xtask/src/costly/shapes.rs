@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use data_encoding::BASE64_MIME;
 use jiff::Timestamp;
 
 pub(super) const COMMIT: &str = "1a2b3c4d5e6f";
@@ -30,6 +31,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape { name: "big-mails", size: 10, write: big_mails },
     Shape { name: "big-diffs", size: 29_000, write: big_diffs },
     Shape { name: "dense", size: 6, write: dense },
+    Shape { name: "bombs", size: 8, write: bombs },
 ];
 
 impl Shape {
@@ -55,6 +57,18 @@ impl Mbox {
         subject: &str,
         body: &str,
     ) -> io::Result<()> {
+        self.entity(id, parent, from, subject, &format!("\n{body}"))
+    }
+
+    /// `entity` is any Content fields, an empty line and the body.
+    fn entity(
+        &mut self,
+        id: &str,
+        parent: Option<&str>,
+        from: &str,
+        subject: &str,
+        entity: &str,
+    ) -> io::Result<()> {
         self.sent += 1;
         let time = Timestamp::from_second(START + self.sent).map_err(io::Error::other)?;
         let parent: String =
@@ -62,7 +76,7 @@ impl Mbox {
         write!(
             self.file,
             "From mboxrd@z Thu Jan  1 00:00:00 1970\nFrom: {from}\nDate: {}\n\
-             Message-ID: <{id}@example.org>\n{parent}Subject: {subject}\n\n{body}\n",
+             Message-ID: <{id}@example.org>\n{parent}Subject: {subject}\n{entity}\n",
             time.strftime("%a, %d %b %Y %T +0000")
         )
     }
@@ -201,4 +215,25 @@ fn dense(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     let line: String = fill(&|_| "a-".to_owned()) + &"-".repeat(50) + "00Z";
     let body: String = patch(1) + &diff("long.c", 1, |_| line.clone());
     mbox.mail("last", Some("first"), ADA, "[PATCH v2] lark: step", &body)
+}
+
+/// A thread of small mails that each inflate to a gigabyte of log, trailers, verdicts or files.
+fn bombs(mbox: &mut Mbox, size: usize) -> io::Result<()> {
+    let units = [
+        "the lark probe failed again again again, and is tried once more, again and again\n"
+            .to_owned(),
+        format!("Cc: {}\n", "a@b,".repeat(32)),
+        "Applied, thanks. NAK. ".to_owned(),
+        diff("d.c", 1, |_| "a".to_owned()),
+    ];
+    (1..=size).try_for_each(|n| {
+        let unit: &str = &units[n % units.len()];
+        let frame: Vec<u8> = zstd::encode_all(unit.repeat((8 << 20) / unit.len()).as_bytes(), 1)?;
+        let packed: Vec<u8> =
+            [zstd::encode_all(patch(n).as_bytes(), 1)?, frame.repeat(128)].concat();
+        let entity =
+            format!("Content-Transfer-Encoding: base64\n\n{}", BASE64_MIME.encode(&packed));
+        let subject: &str = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };
+        mbox.entity(&id(n, size), (n > 1).then_some("first"), &person(n), subject, &entity)
+    })
 }

@@ -12,6 +12,7 @@ mod gaps;
 mod hosting;
 mod http;
 mod ingest;
+mod mail_programs;
 mod manual;
 mod mcp;
 mod mcp_search;

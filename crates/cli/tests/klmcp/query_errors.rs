@@ -37,6 +37,8 @@ fn an_error_gives_its_column_and_a_fix() {
         ("f:\"\"", 3, "f:ada@example.org"),
         ("a /^kfree", 3, "end it with"),
         ("a /kfree(/", 9, "`\\`"),
+        ("a /kfree\\n.*goto/", 4, "a term of its own"),
+        ("dfb:\"kfree(a);\ngoto\"", 5, "a term of its own"),
         ("s:/^fix/", 3, "a regex stands alone"),
         ("dfb:\"a\nb\"", 5, "each line"),
         ("dfn:[a", 5, "a glob has"),

@@ -223,7 +223,7 @@ fn the_command_reads_a_file_its_arguments_or_standard_input() {
     let archive = TestArchive::of(&[report("a", UAF, "lark_put lark_close")]);
     let (text, path) =
         (trace(UAF, "lark_put lark_close"), archive.dir.root().with_file_name("log"));
-    fs::write(&path, [b"\xff\xfe noise\n", text.as_bytes()].concat()).unwrap();
+    fs::write(&path, [b"\xfd\xfe noise\n", text.as_bytes()].concat()).unwrap();
     let from_file = archive.run(&["seen", path.to_str().unwrap()]);
     assert!(from_file.stdout.contains("close (1.00): use-after-free, shares lark_put, lark_close"));
     assert_eq!(archive.run(&["seen", &text]).stdout, from_file.stdout);
@@ -235,6 +235,12 @@ fn the_command_reads_a_file_its_arguments_or_standard_input() {
         archive.run(&["seen", &text, "--format=json"]).json(),
         ask(&mut archive.serve(), &text)
     );
+
+    let marked = format!("\u{feff}{text}");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        fs::write(&path, marked.encode_utf16().flat_map(order).collect::<Vec<u8>>()).unwrap();
+        assert_eq!(archive.run(&["seen", path.to_str().unwrap()]).stdout, from_file.stdout);
+    }
 
     let statuses =
         [&["WARNING", "in", "lark_put"][..], &["wren+0x1/0x2"], &["no trace"], &["absent.log"]];

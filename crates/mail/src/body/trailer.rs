@@ -17,6 +17,8 @@ const LONGEST_NAME: usize = 64;
 const MOST_CONTINUATIONS: usize = 3;
 /// How many people are read from one line. Each becomes a trailer; any more stay in the note.
 const MOST_PEOPLE: usize = 32;
+/// A few bytes of text can make a trailer, which takes hundreds.
+const MAX_TRAILERS: usize = 100_000;
 
 /// A `Name: value` line in a mail's own prose.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,7 +48,12 @@ impl Trailer {
 
 /// The trailers in the sender's own words. Unknown names count only next to a known one. Indented ones count
 /// only as a block of `sender`'s own verdicts: any other is a suggestion, or a pasted commit.
-pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> Vec<Trailer> {
+/// Also returns whether reading stopped at the limit.
+pub(crate) fn trailers(
+    text: &str,
+    prose: &[Range<usize>],
+    sender: &Person,
+) -> (Vec<Trailer>, bool) {
     let mut trailers: Vec<Trailer> = Vec::new();
     let mut block: Vec<Trailer> = Vec::new();
     let mut close = |block: &mut Vec<Trailer>, is_indented: bool| {
@@ -69,10 +76,13 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> V
         }
         block.clear();
     };
+    let mut read_count: usize = 0;
     for run in prose {
         let mut lines: Lines<'_> = Lines::new(text, run.clone());
         let mut is_indented: bool = false;
-        while let Some(line) = lines.next() {
+        while read_count < MAX_TRAILERS
+            && let Some(line) = lines.next()
+        {
             let unindented: &str = line.text.trim_start_matches([' ', '\t']);
             match split_name(unindented) {
                 Some((name, value)) => {
@@ -80,7 +90,9 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> V
                         close(&mut block, is_indented);
                         is_indented = !is_indented;
                     }
+                    let before: usize = block.len();
                     read(&name, value, line, &mut lines, &mut block);
+                    read_count += block.len() - before;
                 }
                 // Maintainers note their changes between trailers: `[aq: rebased]`.
                 None if unindented.starts_with('[') => {}
@@ -89,7 +101,7 @@ pub(crate) fn trailers(text: &str, prose: &[Range<usize>], sender: &Person) -> V
         }
         close(&mut block, is_indented);
     }
-    trailers
+    (trailers, read_count >= MAX_TRAILERS)
 }
 
 /// Whether a line starts a trailer of a known name.

@@ -57,18 +57,19 @@ pub(super) fn end_of_damaged(mut lines: Lines<'_>, mut due: Due) -> usize {
     end
 }
 
-/// Where the added lines end that follow a hunk whose counts are too low.
+/// Where the changed lines end that follow a hunk whose counts are too low.
 pub(super) fn end_of_overrun(mut lines: Lines<'_>) -> usize {
-    let mut end: usize = lines.offset();
+    let start: usize = lines.offset();
+    let mut end: usize = start;
     while let Some(line) = lines
         .next_if(|line| line.starts_with(['+', '-', ' ']) && !starts_with_any(line, &["--", "+++"]))
     {
-        if line.text.starts_with('+') {
-            if end == line.start && is_sentence(line.text) || line.text.trim_end() == "+1" {
-                break;
-            }
-            end = line.end;
+        let is_words =
+            is_sentence(line.text) || is_signing(line.text) || line.text.trim_end() == "+1";
+        if is_words && end == start && !line.text.starts_with(' ') {
+            break;
         }
+        end = if line.text.starts_with(' ') { end } else { line.end };
     }
     end
 }
@@ -103,5 +104,7 @@ fn is_capitalized(line: &str) -> bool {
 
 /// Whether a line is a name such as `-Ada`.
 fn is_signing(line: &str) -> bool {
-    line[1..].trim().chars().all(char::is_alphabetic) && line.len() > 1
+    line.strip_prefix('-').is_some_and(|name| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphabetic() || " .".contains(c))
+    })
 }

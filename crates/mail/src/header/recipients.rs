@@ -4,8 +4,6 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use bstr::ByteSlice;
-
 use super::{Field, Reading};
 use crate::Person;
 
@@ -26,9 +24,15 @@ impl Recipients {
 
     /// False only if none of `addresses` is written in the fields.
     pub(super) fn may_hold_any<'a>(&self, addresses: impl Iterator<Item = &'a String>) -> bool {
-        let mut text: Vec<u8> = self.values.concat();
-        text.make_ascii_lowercase();
-        let is_written = |address: &String| text.contains_str(address.to_ascii_lowercase());
+        let text: Vec<u8> = self.values.concat();
+        let signs: Vec<usize> = memchr::memchr_iter(b'@', &text).collect();
+        let is_written = |address: &String| {
+            let Some(offset) = address.find('@') else { return true };
+            let mut around = signs
+                .iter()
+                .filter_map(|sign| text.get(sign.checked_sub(offset)?..)?.get(..address.len()));
+            around.any(|written| written.eq_ignore_ascii_case(address.as_bytes()))
+        };
         addresses.enumerate().any(|(count, address)| count == MOST_SOUGHT || is_written(address))
     }
 }

@@ -5,7 +5,7 @@ use klmcp_mail::{Defect, FileDiff, Mail, has_compressed_parts, patch_mails};
 use crate::{diff_lines, prose, raw, sample};
 
 fn for_git_am(name: &str) -> String {
-    String::from_utf8(patch_mails(&raw(name), &[]).concat()).unwrap()
+    String::from_utf8(patch_mails(&raw(name), &[]).concat()).expect("the sample is UTF-8")
 }
 
 #[test]

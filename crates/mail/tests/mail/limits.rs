@@ -162,3 +162,9 @@ fn what_looks_like_a_quote_or_a_damaged_diff_takes_linear_time() {
         assert!(prose(&mail).starts_with("Words.\n"), "{unit}");
     }
 }
+
+#[test]
+fn trailers_are_read_up_to_a_limit() {
+    let mail = parse(&format!("\n{}", "Reported-and-tested-by: bo@example.org\n".repeat(60_000)));
+    assert_eq!((mail.trailers.len(), &mail.defects[..]), (100_000, &[Defect::TooManyTrailers][..]));
+}

@@ -49,11 +49,11 @@ fn as_mail(text: &str) -> Mail {
     Mail::parse((headers.to_owned() + text).as_bytes())
 }
 
-/// Whether a hunk goes on beyond its counts, as in a diff that was written by hand or by a model.
+/// Whether a hunk misses its counts, as in a diff that was written by hand or by a model.
 fn is_miscounted(mail: &Mail) -> bool {
     mail.files().flat_map(|file| &file.hunks).any(|hunk| {
         let rest: &str = mail.text[hunk.lines.end..].trim_start_matches('\n');
-        rest.starts_with([' ', '+', '-']) && !rest.starts_with("--")
+        hunk.damaged || (rest.starts_with([' ', '+', '-']) && !rest.starts_with("--"))
     })
 }
 
