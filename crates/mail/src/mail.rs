@@ -65,7 +65,7 @@ pub struct Mail {
     pub upstream_commits: Vec<String>,
     /// What was wrong, each kind once, in ascending order.
     pub defects: Vec<Defect>,
-    /// Each part of `text`, up to where an unmarked quote starts.
+    /// Each part of `text`, up to where its diffs may be quoted ones.
     pub(crate) own_parts: Vec<Range<usize>>,
     /// `text` before it was normalized, if that has changed it.
     pub(crate) written: Option<String>,

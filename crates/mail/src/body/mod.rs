@@ -46,7 +46,7 @@ pub(crate) struct Layout {
     pub(crate) prose: Prose,
     pub(crate) patches: Vec<Patch>,
     pub(crate) authors: Vec<Person>,
-    /// Each part up to where an unmarked quote starts.
+    /// Each part, up to where its diffs may be quoted ones.
     pub(crate) own_parts: Vec<Range<usize>>,
 }
 
@@ -67,11 +67,12 @@ impl Layout {
             let unmarked: Unmarked = match part.origin {
                 Origin::Body => Unmarked::find(text, part.span.clone(), &files, envelope),
                 Origin::AttachedMail if files.is_empty() => {
-                    Unmarked { start: Some(part.span.start), indented_from: None }
+                    Unmarked { start: Some(part.span.start), ..Unmarked::default() }
                 }
                 Origin::AttachedMail | Origin::File => Unmarked::default(),
             };
-            let own: Range<usize> = part.span.start..unmarked.start.unwrap_or(part.span.end);
+            let doubt: usize = unmarked.start.unwrap_or(part.span.end);
+            let own = part.span.start..if unmarked.has_own_diffs { part.span.end } else { doubt };
             if files.last().is_some_and(|file| file.span.end > own.end) {
                 files = diff::scan(text, own.clone());
             }
@@ -87,12 +88,16 @@ impl Layout {
                 }
                 None => !is_reply && place == 0,
             };
+            let mut excerpts: Vec<Range<usize>> = excerpts(text, own.clone(), &files);
+            excerpts.retain(|excerpt| excerpt.start < doubt);
+            excerpts.iter_mut().for_each(|excerpt| excerpt.end = excerpt.end.min(doubt));
+            excerpts.push(doubt..part.span.end);
             let marks = Marks::new(text, part.span.clone(), envelope);
             let mut voices = Voices {
                 sender: envelope.sender,
                 marks,
-                unmarked,
-                excerpts: excerpts(text, own.clone(), &files),
+                indented_from: unmarked.indented_from,
+                excerpts,
             };
             layout.add_prose(text, part, &files, &mut voices);
             layout.add_patches(text, own.clone(), files, trust_top, &voices.excerpts);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::quote::{Marks, Unmarked, Voice};
+use super::quote::{Marks, Voice};
 use super::signature;
 use crate::Person;
 use crate::text::Lines;
@@ -19,8 +19,9 @@ pub(crate) struct Prose {
 pub(super) struct Voices<'a> {
     pub(super) sender: &'a Person,
     pub(super) marks: Marks<'a>,
-    pub(super) unmarked: Unmarked,
-    /// The mails that are cited between scissors, in order.
+    /// From here on, indented lines are in doubt.
+    pub(super) indented_from: Option<usize>,
+    /// The mails that are cited between scissors or quoted without marks, in order.
     pub(super) excerpts: Vec<Range<usize>>,
 }
 
@@ -37,8 +38,7 @@ impl Prose {
             let is_past = |start: Option<usize>| start.is_some_and(|start| start <= line.start);
             let next: usize = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             let is_in_doubt = voice == Voice::InDoubt
-                || is_past(voices.unmarked.start)
-                || (is_past(voices.unmarked.indented_from) && line.text.starts_with([' ', '\t']))
+                || (is_past(voices.indented_from) && line.text.starts_with([' ', '\t']))
                 || is_past(voices.excerpts.get(next).map(|excerpt| excerpt.start));
             if !is_in_doubt {
                 extend(&mut self.own, line.start..line.end);

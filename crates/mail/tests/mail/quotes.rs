@@ -63,6 +63,16 @@ fn what_stands_above_an_unmarked_quote_is_own() {
 }
 
 #[test]
+fn a_diff_that_answers_an_unmarked_report_is_own() {
+    let report = OUTLOOK.replace("[PATCH] demo: close the leak", "it hangs");
+    let body = format!("{report}\nIt hangs.\n\nTry this:\n{DIFF}");
+    let mail = with_subject("Re: it hangs", &body);
+    assert_eq!(diff_lines(&mail), ["-old", "+fresh"]);
+    assert!(mail.authors.is_empty() && mail.own_words.is_empty());
+    assert!(!with_subject("Re: it hangs", &format!("That helps.\n{body}")).has_patch());
+}
+
+#[test]
 fn a_quote_within_an_unmarked_quote_does_not_end_it() {
     let outlook = OUTLOOK.replace("Subject:", "Subject: Re:");
     for opening in [&outlook, "On 4 Mar 2025, Bo wrote:\nHi,\n\nAll.\n\nOn 3 Mar 2025, Cy wrote:"] {

@@ -20,6 +20,9 @@ const MAX_LEAD_LINES: usize = 2;
 pub(in crate::body) struct Unmarked {
     /// From here on, all may be quoted.
     pub(in crate::body) start: Option<usize>,
+    /// Whether the diffs below `start` are the writer's own: the whole answer is inside the quote,
+    /// and what it answers is no patch.
+    pub(in crate::body) has_own_diffs: bool,
     /// From here on, indented lines may be quoted.
     pub(in crate::body) indented_from: Option<usize>,
 }
@@ -55,7 +58,10 @@ impl Unmarked {
                 if line.start >= skipped_to && !line.is_blank() && !line.text.starts_with('>') {
                     match search.classify(line, previous, lead) {
                         Opening::Unmarked => {
-                            return Unmarked { start: Some(line.start), ..unmarked };
+                            let is_about_patch =
+                                ["patch", "rfc"].iter().any(|tag| envelope.subject.has_tag(tag));
+                            let has_own_diffs = !search.has_words() && !is_about_patch;
+                            return Unmarked { start: Some(line.start), has_own_diffs, ..unmarked };
                         }
                         Opening::Indented => drop(unmarked.indented_from.get_or_insert(line.end)),
                         Opening::Harmless { end } => skipped_to = end,
