@@ -38,27 +38,39 @@ fn starts_with_domain(text: &str) -> bool {
 /// Drops the target that a mail program writes after a link when it turns HTML into text:
 /// `ada@example.org<mailto:ada@example.org>`.
 pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
-    if !text.contains("mailto:") && !text.contains("<http") {
+    // No trailer is that long, and the work would not be linear.
+    if text.len() > 4096 || (!text.contains("mailto:") && !text.contains("<http")) {
         return Cow::Borrowed(text);
     }
     let mut plain = String::with_capacity(text.len());
-    let mut starts = text.match_indices(['<', '[']).map(|(at, _)| at).chain([text.len()]);
+    let mut starts = text.match_indices(['<', '[', '(']).map(|(at, _)| at).chain([text.len()]);
     let mut start: usize = starts.next().unwrap_or_default();
     plain.push_str(&text[..start]);
+    // A mail that went through two such programs has a target within the target.
+    let mut unclosed: usize = 0;
     for end in starts {
-        let piece: &str = &text[start..end];
-        start = end;
-        match piece[1..].split_once(['>', ']']).filter(|(target, _)| repeats(&plain, target)) {
-            Some((_, rest)) => {
-                plain.truncate(plain.trim_end().len());
-                plain.push_str(if rest.trim_start().starts_with('>') {
-                    rest.trim_start()
-                } else {
-                    rest
-                });
-            }
-            None => plain.push_str(piece),
+        let piece: &str = &text[std::mem::replace(&mut start, end)..end];
+        let (target, rest) = piece[1..]
+            .split_once(['>', ']', ')'])
+            .map_or((&piece[1..], None), |(target, rest)| (target, Some(rest)));
+        if !repeats(&plain, target.trim_end()) {
+            plain.push_str(piece);
+            continue;
         }
+        plain.truncate(plain.trim_end().len());
+        // Markdown: `[ada@example.org](mailto:ada@example.org)`.
+        if let Some(open) = plain.strip_suffix(']').and_then(|plain| plain.rfind('[')) {
+            plain.pop();
+            plain.remove(open);
+        }
+        let Some(mut rest) = rest else {
+            unclosed += 1;
+            continue;
+        };
+        for _ in 0..std::mem::take(&mut unclosed) {
+            rest = rest.trim_start().strip_prefix('>').unwrap_or(rest);
+        }
+        plain.push_str(if rest.trim_start().starts_with('>') { rest.trim_start() } else { rest });
     }
     Cow::Owned(plain.replace("mailto:", ""))
 }
@@ -66,7 +78,7 @@ pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
 /// Whether `target` is that of the address or link which ends `text`.
 fn repeats(text: &str, target: &str) -> bool {
     let text: &str = text.trim_end();
-    let text: &str = text.strip_suffix('>').unwrap_or(text);
+    let text: &str = text.strip_suffix(['>', ']']).unwrap_or(text);
     match strip_prefix_folded(target, "mailto:") {
         // Programs take only the tail of `a+b@example.org` for the address, or encode the `+`.
         Some(address) => {

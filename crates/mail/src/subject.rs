@@ -67,6 +67,16 @@ impl Subject {
     /// Takes a decoded subject apart.
     pub fn parse(subject: &str) -> Subject {
         let mut subject: Subject = Subject::parse_literally(&normalize(subject));
+        // `PATCH 1/2: title`.
+        if let Some((group, title)) = subject.title.split_once(": ")
+            && subject.tags.is_empty()
+            && group.split(' ').next().is_some_and(|stem| is_one_of(stem, &STEMS))
+            && group.rsplit(' ').next().and_then(counter).is_some()
+        {
+            let (group, title) = (group.to_owned(), title.trim_start().to_owned());
+            subject.read_group(&group);
+            subject.title = title;
+        }
         if subject.index.is_none() && subject.tags.iter().any(|tag| is_one_of(tag, &STEMS)) {
             subject.read_counter_in_title();
         }
@@ -125,7 +135,9 @@ impl Subject {
 
     /// Reads `[PATCH] 1/2: title`, `[PATCH] v2 (1/2) title` and `[PATCH] title (1/2)`.
     fn read_counter_in_title(&mut self) {
-        let title: &str = &self.title;
+        let is_spelt_out = self.title.split(' ').nth(1) == Some("of");
+        let title: &str =
+            &if is_spelt_out { self.title.replacen(" of ", "/", 1) } else { self.title.clone() };
         let (first, after_first) = title.split_once(' ').unwrap_or_default();
         let version: Option<u32> = first.strip_prefix(['v', 'V']).and_then(number);
         let (word, rest) =
@@ -137,7 +149,10 @@ impl Subject {
             word.ends_with([':', ')', ']'])
                 || rest.starts_with("- ")
                 || names_subsystem
-                || (index < 8 && total < 32)
+                || (index < 8
+                    && total < 32
+                    && !is_spelt_out
+                    && rest.starts_with(char::is_uppercase))
         };
         if let Some((index, total)) = counter(word.trim_end_matches([':', '.'])).filter(is_counter)
         {

@@ -7,10 +7,13 @@ use crate::text::is_one_of;
 /// Elements that start a line. `mail-parser` would join the words on either side into one.
 const BLOCKS: [&str; 14] =
     ["div", "p", "pre", "blockquote", "li", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6"];
-/// Lines that carry the bounds of a quote through the conversion. Unicode reserves these
-/// characters for such uses.
+/// Characters that carry through the conversion what it would lose. Unicode reserves them for such uses.
 const QUOTE_START: &str = "\u{fdd0}";
-const QUOTE_END: &str = "\u{fdd1}";
+const INDENT_START: &str = "\u{fdd1}";
+const QUOTE_END: &str = "\u{fdd2}";
+const LINE_END: &str = "\u{fdd3}";
+const SPACE: &str = "\u{fdd4}";
+const TAB: &str = "\u{fdd5}";
 /// Deeper quotes get no more marks, so that the text stays in proportion to the markup.
 const MAX_QUOTE_MARKS: usize = 4;
 
@@ -27,36 +30,60 @@ pub(super) fn to_text(html: &str) -> String {
     html_to_text(&broken).split_inclusive('\n').filter(|line| *line != "\n").collect()
 }
 
-/// The text with `>` before quoted lines, or `None` if the markup quotes nothing.
-pub(super) fn to_text_with_quotes(html: &str, is_reply: bool) -> Option<String> {
-    let mut marked = String::with_capacity(html.len());
-    let mut open: Vec<bool> = Vec::new();
-    let mut pieces = html.split('<');
-    marked.extend(pieces.next());
-    for piece in pieces {
-        if name(piece).eq_ignore_ascii_case("blockquote") {
-            if !piece.starts_with('/') {
-                open.push(is_quote(piece, is_reply));
-                marked.extend(["<br>", if open.ends_with(&[true]) { QUOTE_START } else { "" }]);
-            } else if open.pop() == Some(true) {
-                marked.extend(["<br>", QUOTE_END]);
-            }
-        }
-        marked.extend(["<", piece]);
-    }
-    if !marked.contains(QUOTE_START) {
+/// The text with `>` before quoted lines and with the white space of `pre`, or `None` if it has neither.
+pub(super) fn to_text_with_layout(html: &str, is_reply: bool) -> Option<String> {
+    let marked: String = mark_layout(html, is_reply);
+    if marked.len() == html.len() {
         return None;
     }
     let mut text = String::new();
-    let mut depth: usize = 0;
+    let mut marks: Vec<&str> = Vec::new();
     for line in to_text(&marked).lines() {
         match line.trim() {
-            QUOTE_START => depth += 1,
-            QUOTE_END => depth = depth.saturating_sub(1),
-            _ => text.extend([&"> ".repeat(depth.min(MAX_QUOTE_MARKS)), line, "\n"]),
+            QUOTE_START => marks.push("> "),
+            // An indented mark leaves it to the text around it whether this is a quote.
+            INDENT_START => marks.push(" > "),
+            QUOTE_END => drop(marks.pop()),
+            _ => {
+                text.extend(marks.iter().take(MAX_QUOTE_MARKS).copied());
+                text.extend([
+                    &line.replace(LINE_END, "").replace(SPACE, " ").replace(TAB, "\t"),
+                    "\n",
+                ]);
+            }
         }
     }
     Some(text)
+}
+
+fn mark_layout(html: &str, is_reply: bool) -> String {
+    let mut marked = String::with_capacity(html.len());
+    let mut open: Vec<Option<&str>> = Vec::new();
+    let mut is_preformatted = false;
+    let mut pieces = html.split('<');
+    marked.extend(pieces.next());
+    for piece in pieces {
+        let is_closing = piece.starts_with('/');
+        if name(piece).eq_ignore_ascii_case("pre") {
+            is_preformatted = !is_closing;
+        } else if name(piece).eq_ignore_ascii_case("blockquote") {
+            let mark = if is_closing {
+                open.pop().flatten().map(|_| QUOTE_END)
+            } else {
+                quote_start(piece, is_reply)
+            };
+            open.extend((!is_closing).then_some(mark));
+            marked.extend(mark.into_iter().flat_map(|mark| ["<br>", mark]));
+        }
+        match piece.split_once('>').filter(|_| is_preformatted) {
+            Some((tag, text)) => {
+                let text = text.replace('\r', "").replace(' ', SPACE).replace('\t', TAB);
+                marked.extend(["<", tag, ">", &text.replace('\n', &format!("{LINE_END}<br>"))]);
+            }
+            None => marked.extend(["<", piece]),
+        }
+    }
+    marked
 }
 
 /// The element's name in what follows a `<`.
@@ -68,10 +95,11 @@ fn name(tag: &str) -> &str {
 }
 
 /// Editors also indent the writer's own text with a `blockquote`, and then take its border away.
-fn is_quote(tag: &str, is_reply: bool) -> bool {
+fn quote_start(tag: &str, is_reply: bool) -> Option<&'static str> {
     let attributes: &str = tag["blockquote".len()..].split('>').next().unwrap_or_default();
     let attributes: String = attributes.to_ascii_lowercase().replace(' ', "");
-    attributes.contains("cite")
-        || attributes.contains("quote")
-        || (is_reply && !attributes.contains("border:none"))
+    if attributes.contains("cite") || attributes.contains("quote") {
+        return Some(QUOTE_START);
+    }
+    (is_reply && !attributes.contains("border:none")).then_some(INDENT_START)
 }

@@ -69,7 +69,7 @@ pub(super) struct Inflater {
 /// What an attachment holds.
 #[derive(Debug, Default)]
 pub(super) struct Inflated {
-    /// The text files, other than kernel configurations. One that is damaged or past a limit is cut short.
+    /// The text files. One that is damaged or past a limit is cut short.
     pub(super) files: Vec<Vec<u8>>,
     pub(super) defects: BTreeSet<Defect>,
 }
@@ -107,7 +107,7 @@ impl Inflater {
                 return Err(io::ErrorKind::OutOfMemory.into());
             }
             self.unpack(format, &mut head.as_slice().chain(file), depth + 1, inflated)?;
-        } else if sniff::text(&head).is_some_and(|text| !sniff::is_kernel_config(&text)) {
+        } else if sniff::text(&head).is_some() {
             outcome = outcome.and_then(|_| file.read_to_end(&mut head));
             inflated.files.push(head);
         }

@@ -161,7 +161,7 @@ impl Walk {
     fn read_html(&mut self, entity: &Entity<'_>, bytes: &[u8], origin: Origin) {
         let declared: Cow<'_, str> = entity.decode_charset(bytes);
         let marked: Option<Cow<'_, str>> = sniff::text_by_mark(bytes);
-        let quoted = html::to_text_with_quotes(marked.as_ref().unwrap_or(&declared), self.is_reply);
+        let quoted = html::to_text_with_layout(marked.as_ref().unwrap_or(&declared), self.is_reply);
         let repaired =
             quoted.or_else(|| marked.map(|marked| html::to_text(&marked))).map(Cow::Owned);
         let literal = Cow::Owned(html::to_text(&declared));
@@ -172,7 +172,11 @@ impl Walk {
         let inflated = self.inflater.inflate(bytes);
         self.content.defects.extend(inflated.defects);
         for file in inflated.files {
-            let repaired = sniff::text(&file).or_else(|| Some(String::from_utf8_lossy(&file)));
+            let text = sniff::text(&file).unwrap_or_else(|| String::from_utf8_lossy(&file));
+            // A configuration would make the mail many times larger for all who read it.
+            let config: usize =
+                if text.contains("\n@@ -") { 0 } else { sniff::config_length(&text) };
+            let repaired = Some(Cow::Borrowed(&text[config..]));
             self.content.push(Decoded { repaired, origin: Origin::File, ..Decoded::default() });
         }
     }

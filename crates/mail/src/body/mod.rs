@@ -58,10 +58,10 @@ impl Layout {
         for (place, part) in content.parts.iter().enumerate() {
             let mut files: Vec<FileDiff> = diff::scan(text, part.span.clone());
             let is_attached: bool = part.origin != Origin::Body;
-            if files.is_empty() && is_attached && sniff::is_kernel_config(&text[part.span.clone()])
-            {
-                continue;
-            }
+            let whole: &str = &text[part.span.clone()];
+            let config: usize =
+                if files.is_empty() && is_attached { sniff::config_length(whole) } else { 0 };
+            let part = &Part { span: part.span.start + config..part.span.end, ..*part };
             // What a file holds was not quoted by a mail program.
             let envelope = Envelope { is_answer: envelope.is_answer && !is_attached, ..envelope };
             let unmarked: Unmarked = match part.origin {
@@ -88,10 +88,10 @@ impl Layout {
                 }
                 None => !is_reply && place == 0,
             };
-            let mut excerpts: Vec<Range<usize>> = excerpts(text, own.clone(), &files);
-            excerpts.retain(|excerpt| excerpt.start < doubt);
-            excerpts.iter_mut().for_each(|excerpt| excerpt.end = excerpt.end.min(doubt));
-            excerpts.push(doubt..part.span.end);
+            let quotes =
+                unmarked.closed.iter().cloned().chain(std::iter::once(doubt..part.span.end));
+            let excerpts =
+                merged(excerpts(text, own.clone(), &files).into_iter().chain(quotes).collect());
             let marks = Marks::new(text, part.span.clone(), envelope);
             let mut voices = Voices {
                 sender: envelope.sender,
@@ -107,7 +107,13 @@ impl Layout {
     }
 
     /// Whatever lies between file headers and hunks may be prose, also within a damaged diff.
-    fn add_prose(&mut self, text: &str, part: &Part, files: &[FileDiff], voices: &mut Voices<'_>) {
+    fn add_prose<'a>(
+        &mut self,
+        text: &'a str,
+        part: &Part,
+        files: &[FileDiff],
+        voices: &mut Voices<'a>,
+    ) {
         let mut start: usize = part.span.start;
         for piece in files.iter().flat_map(|file| file.pieces(text)) {
             self.prose.collect(text, start..piece.start, voices);
@@ -160,4 +166,17 @@ fn excerpts(text: &str, part: Range<usize>, files: &[FileDiff]) -> Vec<Range<usi
     }
     excerpts.extend(excerpt::find(text, start..part.end, false));
     excerpts
+}
+
+/// The same lines as runs that ascend and do not overlap.
+fn merged(mut runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    runs.sort_by_key(|run| run.start);
+    runs.dedup_by(|next, last| {
+        let overlaps = next.start <= last.end;
+        if overlaps {
+            last.end = last.end.max(next.end);
+        }
+        overlaps
+    });
+    runs
 }

@@ -27,19 +27,24 @@ pub(super) struct Voices<'a> {
 
 impl Prose {
     /// Adds the prose in `gap`, a stretch of one part without diff lines.
-    pub(super) fn collect(&mut self, text: &str, gap: Range<usize>, voices: &mut Voices<'_>) {
+    pub(super) fn collect<'a>(
+        &mut self,
+        text: &'a str,
+        gap: Range<usize>,
+        voices: &mut Voices<'a>,
+    ) {
         let mut lines = Lines::new(text, gap);
         while let Some(line) = lines.next() {
-            let voice: Voice = voices.marks.voice(line.text);
+            let is_past = |start: Option<usize>| start.is_some_and(|start| start <= line.start);
+            let next: usize = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
+            let is_in_excerpt = is_past(voices.excerpts.get(next).map(|excerpt| excerpt.start));
+            let voice: Voice = voices.marks.voice(line.text, is_in_excerpt);
             if voice == Voice::Quoted || signature::skip(line.text, &mut lines, voices.sender) {
                 continue;
             }
             extend(&mut self.all, line.start..line.end);
-            let is_past = |start: Option<usize>| start.is_some_and(|start| start <= line.start);
-            let next: usize = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
-            let is_in_doubt = voice == Voice::InDoubt
-                || (is_past(voices.indented_from) && line.text.starts_with([' ', '\t']))
-                || is_past(voices.excerpts.get(next).map(|excerpt| excerpt.start));
+            let is_indented = is_past(voices.indented_from) && line.text.starts_with([' ', '\t']);
+            let is_in_doubt = voice == Voice::InDoubt || is_in_excerpt || is_indented;
             if !is_in_doubt {
                 extend(&mut self.own, line.start..line.end);
             }

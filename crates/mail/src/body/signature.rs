@@ -1,13 +1,14 @@
 //! Signatures, which are left out of the prose. A signature is short, so more than that is prose.
 
 use crate::Person;
-use crate::text::{Lines, strip_prefix_folded};
+use crate::text::{Lines, starts_with_any, strip_prefix_folded};
 
 /// Convention allows four lines, and some people take a few more.
 const MAX_LINES: usize = 6;
 const MAX_BYTES: usize = 400;
 /// Words of a kernel's log that no signature has.
-const LOG_WORDS: [&str; 6] = ["BUG:", "WARNING:", "Call Trace:", "Oops", "+0x", " kernel: "];
+const LOG_WORDS: [&str; 8] =
+    [" failed", " error -", "BUG:", "WARNING:", "Call Trace:", "Oops", "+0x", " kernel: "];
 
 /// If `line` opens a signature, moves `lines` past it and returns true.
 pub(super) fn skip(line: &str, lines: &mut Lines<'_>, sender: &Person) -> bool {
@@ -41,10 +42,11 @@ pub(super) fn skip(line: &str, lines: &mut Lines<'_>, sender: &Person) -> bool {
 /// Other trailers are part of some signatures, such as a standing `Reported-by`.
 fn is_verdict(line: &str, sender: &Person) -> bool {
     let names = ["reviewed-by:", "acked-by:", "tested-by:", "nacked-by:"];
-    names
-        .iter()
-        .find_map(|name| strip_prefix_folded(line, name))
-        .is_some_and(|value| sender.is_named_in(value))
+    starts_with_any(line, &["Applied,", "Applied.", "Applied to", "NAK", "NACK"])
+        || names
+            .iter()
+            .find_map(|name| strip_prefix_folded(line, name))
+            .is_some_and(|value| sender.is_named_in(value))
 }
 
 fn is_log(line: &str) -> bool {

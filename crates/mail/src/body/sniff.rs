@@ -41,9 +41,14 @@ pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     Some(Cow::Owned(log.into_string_lossy()))
 }
 
-/// Whether an attachment is a `.config`, whose thousands of symbols would match every search.
-pub(super) fn is_kernel_config(text: &str) -> bool {
+/// How much of an attachment's start is a `.config`, whose thousands of symbols would match every search.
+pub(super) fn config_length(text: &str) -> usize {
     const SAMPLE: usize = 200;
     let is_setting = |line: &&str| line.starts_with("CONFIG_") || line.starts_with("# CONFIG_");
-    text.lines().take(SAMPLE).filter(is_setting).count() > SAMPLE / 2
+    if text.lines().take(SAMPLE).filter(is_setting).count() <= SAMPLE / 2 {
+        return 0;
+    }
+    // Some people append a log.
+    let is_log = |line: &&str| !is_setting(line) && !line.starts_with("# end of");
+    text.len() - text.split_inclusive('\n').rev().take_while(is_log).map(str::len).sum::<usize>()
 }

@@ -116,6 +116,7 @@ impl Hunk {
             } else {
                 salvage::end_of_overrun(lines.clone())
             };
+            damaged |= salvage::is_last_line_wrapped(lines.clone());
             if end > lines.offset() {
                 damaged = true;
                 heading.end = wrapped_heading_end(header, &top).unwrap_or(heading.end);

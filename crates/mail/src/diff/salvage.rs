@@ -1,6 +1,7 @@
 //! The intact lines of a hunk that a mail program has wrapped or double-spaced, or whose counts are wrong.
 
 use super::hunk::{Due, ends_hunk};
+use crate::body::is_version;
 use crate::text::{Lines, starts_with_any};
 
 /// How many lines in a row may lack a marker.
@@ -72,6 +73,20 @@ pub(super) fn end_of_overrun(mut lines: Lines<'_>) -> usize {
         end = if line.text.starts_with(' ') { end } else { line.end };
     }
     end
+}
+
+/// Whether one stray line stands between a hunk and what git writes after it.
+pub(super) fn is_last_line_wrapped(mut lines: Lines<'_>) -> bool {
+    let is_stray = |line: &str| {
+        !line.is_empty()
+            && !line.starts_with(['-', '+', '@', '>', '='])
+            && !starts_with_any(line, &ENDS)
+            && !starts_with_any(line, &["base-commit:", "Only in "])
+    };
+    lines.next_if(is_stray).is_some()
+        && (lines.rest().starts_with("diff --git ")
+            || (lines.next_if(|line| line == "-- ").is_some()
+                && lines.next_if(is_version).is_some()))
 }
 
 /// Whether every other one of the next lines is empty.

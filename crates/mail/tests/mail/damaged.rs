@@ -22,6 +22,7 @@ fn the_intact_lines_stay_lines_of_the_diff() {
     assert!(!with_body(&diff).files().any(FileDiff::is_damaged));
     for (name, damaged) in [
         ("wrapped line", diff.replace("a, b", "a,\nb")),
+        ("wrapped last line", diff.replace(" }", " } /* a\nb */")),
         ("wrapped heading", diff.replace("int demo", "int\ndemo")),
         ("wrapped header", diff.replace(" b/x\nindex", "\nb/x\nindex")),
         ("double-spaced", diff.replace('\n', "\n\n")),

@@ -131,6 +131,11 @@ fn addresses_and_links_are_restored() {
         ("Cc: Bo <bo@example.org <mailto:bo@example.org> >", "Cc: Bo <bo@example.org>"),
         ("Cc: Bo <bo@example.org\n<mailto:bo@example.org>>", "Cc: Bo <bo@example.org>"),
         ("Cc: Bo <bo@example.org> [mailto:bo@example.org] # 6.1", "Cc: Bo <bo@example.org> # 6.1"),
+        (
+            "Cc: Bo <bo@example.org<mailto:bo@example.org<mailto:bo@example.org>>>",
+            "Cc: Bo <bo@example.org>",
+        ),
+        ("Cc: Bo <[bo@example.org](mailto:bo@example.org)>", "Cc: Bo <bo@example.org>"),
         ("Cc: Bo <mailto:bo@example.org>", "Cc: Bo <bo@example.org>"),
         ("Cc: stable at example.org", "Cc: stable@example.org"),
         ("Reported-by: a tester at Example.org", "Reported-by: a tester at Example.org"),
@@ -139,5 +144,29 @@ fn addresses_and_links_are_restored() {
     ] {
         let mail = Mail::parse(format!("Subject: t\n\n{written}\n").as_bytes());
         assert_eq!(mail.trailers[0].to_string(), meant);
+    }
+}
+
+#[test]
+fn a_wrapped_mailto_stays_out_of_the_commit() {
+    let raw = String::from_utf8(raw("pipermail")).unwrap().replace("<mailto", "\n<mailto");
+    assert_eq!(patch_mails(raw.as_bytes(), &[]).concat(), for_git_am("pipermail").into_bytes());
+}
+
+#[test]
+fn preformatted_html_keeps_its_lines() {
+    let html = "<p>So:</p><pre>--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n\n-\ta  &lt; b\n+b\n</pre>";
+    let mail = Mail::parse(format!("Content-Type: text/html\n\n{html}").as_bytes());
+    assert_eq!(diff_lines(&mail), ["-\ta  < b", "+b"]);
+    assert!(!mail.files().any(FileDiff::is_damaged));
+}
+
+#[test]
+fn a_log_below_a_kernel_configuration_is_read() {
+    let file = "CONFIG_DEMO=y\n".repeat(200) + "# end of Demo\nBUG: in demo_open\n";
+    for bytes in [zstd::encode_all(file.as_bytes(), 1).unwrap(), file.into_bytes()] {
+        let mail =
+            Mail::parse(&[&b"Content-Type: application/octet-stream\n\n"[..], &bytes].concat());
+        assert_eq!(prose(&mail), "BUG: in demo_open\n");
     }
 }

@@ -42,6 +42,12 @@ fn an_unmarked_quote_can_be_found_and_is_not_the_senders_own() {
         "On Tue, 4 Mar 2025, Bo Tern <bo@example.org> wrote:\n",
         "Am 04.03.2025 um 10:00 schrieb Bo Tern:\n",
         "Bo Tern writes:\n",
+        "Bo Tern <bo@example.org> wrote on 03/04/2025 10:00:00 AM:\n",
+        "Quoting Bo Tern <bo@example.org>:\n",
+        ">>> Bo Tern <bo@example.org> 03/04/25 10:00 AM >>>\n",
+        " ---- On Tue, 04 Mar 2025 Bo Tern <bo@example.org> wrote ----\n",
+        "-------- Original message --------From: Bo Tern Date: 3/4/25\n",
+        &format!("      {}", OUTLOOK.replace('\n', "\n ")),
     ] {
         let quoted =
             format!("Applied, thanks.\n\n{SIGN_OFF}---\n{DIFF}\nbase-commit: 1a2b3c4d5e6f\n");
@@ -75,7 +81,10 @@ fn a_diff_that_answers_an_unmarked_report_is_own() {
 #[test]
 fn a_quote_within_an_unmarked_quote_does_not_end_it() {
     let outlook = OUTLOOK.replace("Subject:", "Subject: Re:");
-    for opening in [&outlook, "On 4 Mar 2025, Bo wrote:\nHi,\n\nAll.\n\nOn 3 Mar 2025, Cy wrote:"] {
+    let attributed = format!("{OUTLOOK}\nOn 3 Mar 2025, Cy wrote:");
+    for opening in
+        [&outlook, &attributed, "On 4 Mar 2025, Bo wrote:\nHi,\n\nAll.\n\nOn 3 Mar 2025, Cy wrote:"]
+    {
         let mail = reply(&format!("Why?\n{opening}\n> Inner.\n\nNacked-by: Bo <bo@example.org>\n"));
         assert_eq!(own_words(&mail), "Why?\n", "{opening}");
     }
@@ -95,6 +104,10 @@ fn answers_to_a_marked_or_deleted_quote_are_own() {
             .to_owned(),
         "On Tue, 4 Mar 2025 10:00:00 +0000\nBo van Tern <bo@example.org> wrote:\n\n".to_owned(),
         "Bo!\n\nOn Tue, Mar 4 2025 at 10:00, Bo Tern wrote:\n\n".to_owned(),
+        format!("CAUTION: external.\n{OUTLOOK}\nExternal email: use caution\n\n> Quoted.\n"),
+        "Thanks for this.\nOn 4 Mar 2025, Bo wrote:\n[...]\n".to_owned(),
+        "I checked.\nIn 2019 the vendor wrote:\nit hangs\n".to_owned(),
+        "See this.\n----- Forwarded message from Cy -----\nCc: cy@example.org\n----- End forwarded message -----\n".to_owned(),
         "It is fine.\nAs Bo wrote:\nit hangs.\n".to_owned(),
         "From: Bo Tern <bo@example.org>\nDate: Tue, 4 Mar 2025\n\n> Quoted.\n".to_owned(),
         "I see this:\n\nName: @home\nUUID: 1\nSend time: never\n\n".to_owned(),
@@ -150,6 +163,8 @@ fn each_mark_has_its_voice() {
         ("BT> Applied.\n", false, false),
         (">>>>> \"Bo\" == Bo Tern <bo@example.org> writes:\n\n    Bo> Applied.\n", false, false),
         ("| Applied.\n", true, false),
+        (": Applied.\n", true, false),
+        ("I ran:\n\n  > Applied.\n", true, false),
         ("crash> Applied.\n", true, false),
         ("> Quoted.\n  > Applied.\n", true, false),
         ("> Quoted.\nAQ> Applied.\n", true, true),
@@ -166,8 +181,42 @@ fn each_mark_has_its_voice() {
 }
 
 #[test]
+fn an_answer_with_a_mark_inside_an_unmarked_quote_can_be_found() {
+    assert!(
+        prose(&reply(&format!("See inline.\n{OUTLOOK}\nWhy?\n  >> Because.\nXY> So.\n")))
+            .ends_with("Because.\nXY> So.\n")
+    );
+}
+
+#[test]
+fn lotus_notes_quotes_without_labels() {
+    for fields in [
+        "\nTo\nAda\ncc\nSubject\nRe: demo: close the leak",
+        "To: Ada\ncc:\nSubject: demo: close the leak",
+    ] {
+        let mail = reply(&format!("Why?\nBo Tern\n03/04/2025 10:00 AM\n{fields}\n\nApplied.\n"));
+        assert!(
+            !own_words(&mail).contains("Applied") && prose(&mail).contains("Applied"),
+            "{fields}"
+        );
+    }
+}
+
+#[test]
+fn the_senders_signed_patch_ends_an_unmarked_quote_at_its_scissors() {
+    let patch = format!(
+        "-- >8 --\nSubject: demo\n\nSigned-off-by: Ada Quill <ada@example.org>\n---\n{DIFF}"
+    );
+    let mail = reply(&format!("Like so?\n{OUTLOOK}\n{SIGN_OFF}{patch}"));
+    assert_eq!(
+        (trailers(&mail), diff_lines(&mail)),
+        (vec!["signed-off-by"], vec!["-old", "+fresh"])
+    );
+}
+
+#[test]
 fn html_quotes_with_its_markup() {
-    assert_eq!(sample("html-quote").text.trim_end(), "Why?\n> Applied.\n> > Deeper.\nIndented.");
+    assert_eq!(sample("html-quote").text.trim_end(), "Why?\n> Applied.\n>  > Deeper.\nIndented.");
 }
 
 #[test]

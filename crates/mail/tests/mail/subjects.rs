@@ -43,6 +43,10 @@ fn subjects_are_taken_apart() {
         ("[PATCH] 10/100 Ethernet", "[PATCH] v- -/- 10/100 Ethernet"),
         ("[PATCH] 32/64 bit fixes", "[PATCH] v- -/- 32/64 bit fixes"),
         ("[PATCH 4/5] 1/2: t", "[PATCH] v- 4/5 1/2: t"),
+        ("[PATCH] 1 of 2: t", "[PATCH] v- 1/2 t"),
+        ("PATCH v2 1/2: t", "[PATCH|v2] v2 1/2 t"),
+        ("[PATCH] 2/5 Fix t", "[PATCH] v- 2/5 Fix t"),
+        ("[PATCH] 1/2 duplex", "[PATCH] v- -/- 1/2 duplex"),
         ("1/2: t", "[] v- -/- 1/2: t"),
         ("[PATCH unclosed", "[] v- -/- [PATCH unclosed"),
     ] {

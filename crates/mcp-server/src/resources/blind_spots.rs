@@ -23,7 +23,8 @@ This archive also lacks every list that is not named below, and mail since its l
 Within a mail, no search reaches:
 - quoted lines, a short signature and a list's footer
 - an attached kernel configuration (.config)
-- attachments that are not text, such as images, programs, PDF and office files, rar and winmail.dat
+- attachments that are not text, such as images, programs, PDF and office files and winmail.dat
+- what is packed as rar, .lzma or uuencode, or zipped by a method other than deflate
 - what compressed attachments hold past 16 MiB, 250,000 lines or 1,000 files
 
 ";

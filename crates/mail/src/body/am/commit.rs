@@ -7,7 +7,7 @@ use super::openings::openings;
 use crate::Trailer;
 use crate::address::{with_at_signs, without_link_targets};
 use crate::body::preamble::OPENING_FIELDS;
-use crate::body::trailer::repaired_line;
+use crate::body::trailer::{is_trailer, repaired_line};
 use crate::text::starts_with_any;
 
 /// The body of a mail for each patch in `lines`.
@@ -38,8 +38,13 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
             add(in_utf8(line));
         }
     }
-    for line in message {
-        let repaired = repaired_line(&line.text).or_else(|| repaired_author(&line.text));
+    let mut message_lines = message.iter().peekable();
+    while let Some(line) = message_lines.next() {
+        let wrapped = message_lines.next_if(|next| {
+            next.text.trim_start().starts_with("<mailto:") && is_trailer(&line.text)
+        });
+        let text = [line.text.as_str(), wrapped.map_or("", |rest| &rest.text)].concat();
+        let repaired = repaired_line(&text).or_else(|| repaired_author(&text));
         add(repaired.as_deref().map_or(in_utf8(line), str::as_bytes));
     }
     if !trailers.is_empty() && !ends_in_trailers(message) {

@@ -7,15 +7,16 @@ const LAST_WORDS: [&str; 22] = [
     " geschrieben", " geschreven", " napisał", " napisał(a)", " pisze", " napsal(a)", " kirjoitti", " írta",
     " пишет", " написал", " написал(а)", "写道", "寫道", "작성",
 ];
-/// Verbs that stand before the name.
-const MIDDLE_WORDS: [&str; 3] = [" schrieb ", " schreef ", " skrev "];
+/// Verbs that stand before the name or the date.
+const MIDDLE_WORDS: [&str; 5] = [" wrote on ", " Quoting ", " schrieb ", " schreef ", " skrev "];
 const MAX_BYTES: usize = 250;
 
 /// Whether `line` ends an attribution, which may have been wrapped after `previous`.
 pub(super) fn is_attribution(previous: &str, line: &str) -> bool {
-    let line: &str = line.trim_end_matches([' ', '\t', '-']);
+    let line: &str = line.trim_ascii_start().trim_end_matches([' ', '\t', '-']);
     let Some(end) = line.strip_suffix([':', '：']).filter(|_| line.len() <= MAX_BYTES) else {
-        return line.starts_with("---- On ") && line.ends_with(" wrote");
+        let is_zoho = line.starts_with("---- On ") && line.ends_with(" wrote");
+        return is_zoho || (line.starts_with(">>> ") && line.ends_with(" >>>") && has_date(line));
     };
     let is_wrapped =
         (line.split(' ').count() <= 3) && previous.len() <= MAX_BYTES && has_date(previous);
@@ -29,16 +30,14 @@ pub(super) fn is_attribution(previous: &str, line: &str) -> bool {
     }
 }
 
-/// Whether `text` has a year or a time of day.
+/// Whether `text` has a time of day, or a year and another number.
 pub(super) fn has_date(text: &str) -> bool {
-    text.as_bytes().windows(4).any(|digits| {
-        matches!(
-            digits,
-            [b'2', b'0', b'0'..=b'9', b'0'..=b'9']
-                | [b'1', b'9', b'8' | b'9', b'0'..=b'9']
-                | [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']
-        )
-    })
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
+    let is_year =
+        |number: &str| number.len() == 4 && (number.starts_with("19") || number.starts_with("20"));
+    let is_time = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
+    (numbers.clone().any(is_year) && numbers.nth(1).is_some())
+        || text.as_bytes().windows(4).any(is_time)
 }
 
 /// `As Ada wrote:` starts a sentence of the writer's own.

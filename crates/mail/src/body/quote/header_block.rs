@@ -1,6 +1,7 @@
 //! The banner and the header fields that Outlook and its like put above the mail that they quote.
 
 use super::Envelope;
+use super::attribution::has_date;
 use crate::Subject;
 use crate::text::{Line, Lines, is_one_of};
 
@@ -48,6 +49,8 @@ impl Banner {
             return None;
         }
         let words: &str = line.trim_matches(['-', '—', '‐', ' ', ':']);
+        // Android's programs go on with the fields in the same line.
+        let words: &str = words.split_once("--").map_or(words, |(words, _)| words.trim_end());
         // mutt goes on: `Forwarded message from Ada`.
         let words: &str = words.split_once(" from ").map_or(words, |(words, _)| words);
         let banners =
@@ -65,6 +68,9 @@ pub(super) struct HeaderBlock {
     pub(super) is_of_reply: bool,
     /// Whether no raw mail and no output of `git format-patch` looks like it.
     pub(super) is_rendered: bool,
+    pub(super) is_from_sender: bool,
+    /// Whether there is only a banner, so that nothing is known of the quoted mail.
+    pub(super) is_bare: bool,
     has_recipients: bool,
     has_message_id: bool,
     fields: usize,
@@ -73,7 +79,7 @@ pub(super) struct HeaderBlock {
 impl HeaderBlock {
     /// For a banner that has no fields under it.
     pub(super) fn ending_at(end: usize) -> HeaderBlock {
-        HeaderBlock { end, ..HeaderBlock::default() }
+        HeaderBlock { end, is_bare: true, ..HeaderBlock::default() }
     }
 
     /// Reads the block that `first` opens, if it introduces a quoted mail.
@@ -98,7 +104,9 @@ impl HeaderBlock {
             return None;
         }
 
-        let mut block = HeaderBlock { end: first.end, fields: 1, ..HeaderBlock::default() };
+        let is_from_sender = envelope.sender.is_named_in(value);
+        let mut block =
+            HeaderBlock { end: first.end, fields: 1, is_from_sender, ..HeaderBlock::default() };
         let mut after_blank = false;
         for line in lines.by_ref().take(MAX_LINES).take_while(|line| !line.text.starts_with('>')) {
             match split_field(line.text) {
@@ -114,12 +122,39 @@ impl HeaderBlock {
         let is_quote: bool = if is_english {
             block.is_rendered
                 || block.is_of_reply
-                || (block.repeats_title && block.has_recipients && !block.has_message_id)
+                || (block.repeats_title
+                    && block.has_recipients
+                    && !block.has_message_id
+                    && !is_from_sender)
         } else {
             block.is_rendered = true;
             block.fields >= 3 && (is_foreign || block.repeats_title)
         };
         is_quote.then_some(block)
+    }
+
+    /// Lotus Notes writes the sender and the date without labels, above `To`.
+    pub(super) fn read_notes(
+        lead: &str,
+        first: Line<'_>,
+        lines: Lines<'_>,
+        envelope: Envelope<'_>,
+    ) -> Option<HeaderBlock> {
+        let is_to =
+            first.text.trim_ascii() == "To" || first.text.trim_ascii_start().starts_with("To:");
+        if !envelope.is_answer || !is_to || split_field(lead).is_some() || !has_date(lead) {
+            return None;
+        }
+        let mut block = HeaderBlock { is_rendered: true, ..HeaderBlock::default() };
+        let mut subject =
+            lines.take(12).skip_while(|line| !line.text.trim_ascii_start().starts_with("Subject"));
+        let line: Line<'_> = subject.find(|line| line.text.trim_ascii() != "Subject")?;
+        block.add(
+            "Subject",
+            line.text.trim_ascii().trim_start_matches("Subject:"),
+            envelope.subject,
+        );
+        block.repeats_title.then_some(HeaderBlock { end: line.end, ..block })
     }
 
     fn add(&mut self, label: &str, value: &str, own: &Subject) {

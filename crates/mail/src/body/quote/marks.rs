@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::Envelope;
+use super::attribution::is_attribution;
 use crate::text::Lines;
 
 const MAX_INDENT: usize = 8;
 const MAX_LABEL_BYTES: usize = 16;
 /// The kernel test robot says this above the findings that it marks like a quote.
 const ROBOT_LEGEND: &str = "prefixed by >>";
+const PROMPTS: [&str; 6] = ["PS", "DB", "SQL", "EFI", "UEFI", "RAID"];
 
 /// Whose words a line holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +30,7 @@ enum Mark<'a> {
     /// `AQ>` or `Ada>`, as Supercite and The Bat! write. A prompt looks the same, and some people
     /// mark their own answers so.
     Label(&'a str),
-    /// `|`, which also draws tables.
+    /// `|`, which also draws tables, or `:`.
     Bar,
 }
 
@@ -50,7 +52,9 @@ impl<'a> Mark<'a> {
             [b'&', b'g', b't', b';', ..] if length == 0 => Some(Mark::Indented),
             [b'>', ..] if length == 0 => Some(Mark::Indented),
             [b'>'] | [b'>', b' ' | b'\t' | b'>', ..] => Some(Mark::Label(&text[..length])),
-            [b'|'] | [b'|', b' ' | b'\t' | b'>' | b'|', ..] if length == 0 => Some(Mark::Bar),
+            [b'|' | b':'] | [b'|' | b':', b' ' | b'\t' | b'>' | b'|', ..] if length == 0 => {
+                Some(Mark::Bar)
+            }
             _ => None,
         }
     }
@@ -76,6 +80,8 @@ pub(in crate::body) struct Marks<'a> {
     has_plain_quotes: Option<bool>,
     after_quote: bool,
     after_legend: bool,
+    /// The last line of text without a mark, and the one above it.
+    leads: [&'a str; 2],
 }
 
 impl<'a> Marks<'a> {
@@ -90,13 +96,18 @@ impl<'a> Marks<'a> {
             has_plain_quotes: None,
             after_quote: false,
             after_legend: false,
+            leads: ["", ""],
         }
     }
 
-    pub(in crate::body) fn voice(&mut self, line: &str) -> Voice {
+    /// Within an unmarked quote, an unusual mark is rather that of an answer.
+    pub(in crate::body) fn voice(&mut self, line: &'a str, is_in_unmarked_quote: bool) -> Voice {
         let voice: Voice = match Mark::of(line) {
             None => {
                 self.after_legend |= line.ends_with("):") && line.contains(ROBOT_LEGEND);
+                if !line.trim_ascii().is_empty() {
+                    self.leads = [self.leads[1], line];
+                }
                 Voice::Own
             }
             // An mbox escapes `From ` with the very character that quotes.
@@ -105,13 +116,27 @@ impl<'a> Marks<'a> {
             Some(Mark::Plain) => Voice::Quoted,
             Some(_) if !self.envelope.is_answer => Voice::Own,
             Some(Mark::Label(label)) if names(label, &self.envelope.sender.name) => Voice::Own,
+            Some(_) if is_in_unmarked_quote || self.is_announced() => Voice::InDoubt,
             Some(Mark::Label(label)) if self.is_attributed(label) => Voice::Quoted,
-            Some(Mark::Label(label)) if !is_initials(label) => Voice::InDoubt,
+            Some(Mark::Label(label)) if !is_initials(label) || PROMPTS.contains(&label) => {
+                Voice::InDoubt
+            }
             Some(Mark::Indented | Mark::Label(_)) if !self.has_plain_quotes() => Voice::Quoted,
             Some(_) => Voice::InDoubt,
         };
         self.after_quote = voice == Voice::Quoted;
         voice
+    }
+
+    /// Whether the writer has announced something of their own, as with `I ran:`.
+    fn is_announced(&self) -> bool {
+        let [above, lead] = self.leads.map(str::trim_ascii_end);
+        // A long line is no attribution, and is not looked at again for each line below it.
+        lead.len() < 250
+            && lead.ends_with(':')
+            && !lead.ends_with("wrote:")
+            && !lead.ends_with("writes:")
+            && !is_attribution(above, lead)
     }
 
     fn has_plain_quotes(&mut self) -> bool {

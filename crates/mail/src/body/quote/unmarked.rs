@@ -1,4 +1,5 @@
-//! Finds where a quote starts that has no mark on its lines. It runs to the end of its part.
+//! Finds where a quote starts that has no mark on its lines. Unless something closes it, it runs to the
+//! end of its part.
 
 use std::ops::Range;
 
@@ -7,6 +8,7 @@ use super::attribution::{has_date, is_attribution};
 use super::header_block::{Banner, HeaderBlock};
 use super::marks::has_mark;
 use crate::FileDiff;
+use crate::body::excerpt::is_sign_off;
 use crate::body::preamble::{is_scissors, is_separator};
 use crate::body::trailer::is_trailer;
 use crate::text::{Line, Lines, is_one_of, starts_with_any};
@@ -18,10 +20,12 @@ const MAX_LEAD_LINES: usize = 2;
 /// The quotes of one part that no mark shows.
 #[derive(Debug, Default)]
 pub(in crate::body) struct Unmarked {
+    /// The quotes that have an end, in order.
+    pub(in crate::body) closed: Vec<Range<usize>>,
     /// From here on, all may be quoted.
     pub(in crate::body) start: Option<usize>,
-    /// Whether the diffs below `start` are the writer's own: the whole answer is inside the quote,
-    /// and what it answers is no patch.
+    /// Whether the diffs below `start` are the writer's own: the subject is that of no patch, and
+    /// the whole answer is inside the quote, or the quoted mail is the writer's too.
     pub(in crate::body) has_own_diffs: bool,
     /// From here on, indented lines may be quoted.
     pub(in crate::body) indented_from: Option<usize>,
@@ -42,34 +46,38 @@ impl Unmarked {
             envelope,
             words: Words::None,
             next_mark: None,
-            has_sought_trailers: false,
+            sought_to: 0,
         };
         let mut unmarked = Unmarked::default();
-        let mut start: usize = part.start;
-        for diff in files
-            .iter()
-            .flat_map(|file| file.pieces(text))
-            .chain(std::iter::once(part.end..part.end))
-        {
-            let mut previous: &str = "";
-            let mut lead: &str = "";
-            let mut skipped_to: usize = 0;
+        let (mut start, mut skipped_to): (usize, usize) = (part.start, 0);
+        let diffs = files.iter().flat_map(|file| file.pieces(text));
+        for diff in diffs.chain(std::iter::once(part.end..part.end)) {
+            let (mut previous, mut lead) = ("", "");
             for line in Lines::new(text, start..diff.start) {
-                if line.start >= skipped_to && !line.is_blank() && !line.text.starts_with('>') {
-                    match search.classify(line, previous, lead) {
-                        Opening::Unmarked => {
-                            let is_about_patch =
-                                ["patch", "rfc"].iter().any(|tag| envelope.subject.has_tag(tag));
-                            let has_own_diffs = !search.has_words() && !is_about_patch;
-                            return Unmarked { start: Some(line.start), has_own_diffs, ..unmarked };
-                        }
-                        Opening::Indented => drop(unmarked.indented_from.get_or_insert(line.end)),
-                        Opening::Harmless { end } => skipped_to = end,
-                        Opening::None => search.note_words(line),
-                    }
-                    lead = line.text;
+                let above: &str = std::mem::replace(&mut previous, line.text);
+                // GroupWise starts its attribution like a quote.
+                let is_quoted = line.text.starts_with('>')
+                    && (!line.text.starts_with(">>> ") || above.starts_with('>'));
+                if line.start < skipped_to || line.is_blank() || is_quoted {
+                    continue;
                 }
-                previous = line.text;
+                match search.classify(line, above, std::mem::replace(&mut lead, line.text)) {
+                    Opening::Unmarked { is_from_sender } => {
+                        if let Some(end) = search.closing(line.end, is_from_sender) {
+                            unmarked.closed.push(line.start..end);
+                            skipped_to = end;
+                            continue;
+                        }
+                        let is_about_patch =
+                            ["patch", "rfc"].iter().any(|tag| envelope.subject.has_tag(tag));
+                        let has_own_diffs =
+                            !is_about_patch && (is_from_sender || !search.has_words());
+                        return Unmarked { start: Some(line.start), has_own_diffs, ..unmarked };
+                    }
+                    Opening::Indented => drop(unmarked.indented_from.get_or_insert(line.end)),
+                    Opening::Harmless { end } => skipped_to = end,
+                    Opening::None => search.note_words(line),
+                }
             }
             start = diff.end;
         }
@@ -85,7 +93,9 @@ enum Opening {
         end: usize,
     },
     Indented,
-    Unmarked,
+    Unmarked {
+        is_from_sender: bool,
+    },
 }
 
 /// What the writer has said so far, beside greetings.
@@ -105,7 +115,8 @@ struct Search<'a> {
     words: Words<'a>,
     /// The last result of [`Search::next_quote`], which keeps the search linear.
     next_mark: Option<usize>,
-    has_sought_trailers: bool,
+    /// How far [`Search::has_foreign_trailer`] has looked, for the same reason.
+    sought_to: usize,
 }
 
 impl<'a> Search<'a> {
@@ -120,14 +131,16 @@ impl<'a> Search<'a> {
                 block.unwrap_or_else(|| HeaderBlock::ending_at(line.end)),
             );
         }
+        let below = Lines::new(self.text, line.end..self.part.end);
+        let block = HeaderBlock::read(line, below.clone(), self.envelope);
         if let Some(block) =
-            HeaderBlock::read(line, Lines::new(self.text, line.end..self.part.end), self.envelope)
+            block.or_else(|| HeaderBlock::read_notes(lead, line, below, self.envelope))
         {
-            let is_pasted = !block.is_rendered && (is_scissors(lead) || is_separator(lead));
-            if line.text.starts_with("  ") || line.text.starts_with('\t') {
-                return Opening::Indented;
-            }
-            return if is_pasted {
+            let has_indented_body =
+                self.below(block.end).next().is_some_and(|first| is_indented(first.text));
+            return if is_indented(line.text) && (has_indented_body || !block.is_rendered) {
+                Opening::Indented
+            } else if !block.is_rendered && (is_scissors(lead) || is_separator(lead)) {
                 Opening::Harmless { end: block.end }
             } else {
                 self.after_header(None, block)
@@ -143,7 +156,14 @@ impl<'a> Search<'a> {
     }
 
     fn after_header(&self, banner: Option<Banner>, block: HeaderBlock) -> Opening {
-        let is_marked = self.below(block.end).take(1).any(|line| has_mark(line.text));
+        // A reply may have quotes of its own near its top, and a first mail has none.
+        let top = self
+            .below(block.end)
+            .take(12)
+            .filter(|line| !line.is_blank() && !is_gateway_note(line.text));
+        let lead_lines: usize = if block.is_of_reply || block.is_bare { 1 } else { MAX_LEAD_LINES };
+        let is_marked =
+            is_marked(top.take_while(|line| !is_attribution("", line.text)), lead_lines);
         // A quoted reply may itself open with a quote. Then the writer's words are all above it.
         let may_be_inner = block.is_of_reply && self.has_words();
         let holds_patch = self.files.last().is_some_and(|file| file.span.end > block.end);
@@ -155,7 +175,7 @@ impl<'a> Search<'a> {
         if (is_marked && !may_be_inner) || (is_forward && holds_patch) || is_cited {
             Opening::Harmless { end: block.end }
         } else {
-            Opening::Unmarked
+            Opening::Unmarked { is_from_sender: block.is_from_sender }
         }
     }
 
@@ -163,27 +183,58 @@ impl<'a> Search<'a> {
         let harmless = Opening::Harmless { end: line.end };
         let below: Lines<'a> = self.below(line.end);
         let Some(first) = below.peek() else { return harmless };
-        if below.clone().take(MAX_LEAD_LINES).any(|line| has_mark(line.text)) {
+        let is_snipped = first.text.len() <= 12
+            && (first.text.contains("..")
+                || first.text.contains('…')
+                || first.text.to_lowercase().contains("snip"));
+        if is_snipped || first.text.starts_with(['"', '“']) || is_marked(below, MAX_LEAD_LINES) {
             return harmless;
         }
-        // People greet or answer between an attribution and its marked quote. If that quote has an
-        // attribution of its own, it is rather one within the unmarked mail.
+        if !self.envelope.subject.is_reply && !self.files.is_empty() {
+            return harmless;
+        }
+        let unmarked =
+            Opening::Unmarked { is_from_sender: self.envelope.sender.is_named_in(line.text) };
         let quote: usize = self.next_quote(line.end);
-        let is_plain_reply =
-            quote < self.part.end && !(self.has_words() && self.is_attributed(line.end..quote));
-        if is_plain_reply || !self.envelope.subject.is_reply && !self.files.is_empty() {
-            return harmless;
+        if quote < self.part.end {
+            // People greet or answer between an attribution and its marked quote. If that quote has an
+            // attribution of its own, it is rather one within the unmarked mail.
+            let is_inner = self.has_words()
+                && (self.is_attributed(line.end..quote)
+                    || self.has_foreign_trailer(line.end..quote));
+            return if is_inner { unmarked } else { harmless };
         }
-        if first.text.starts_with("  ") || first.text.starts_with('\t') {
+        if is_indented(first.text) {
             return Opening::Indented;
         }
         // With nothing said above it, either the writer has deleted the quote and all is own, or
         // the answer follows the quote.
-        if self.has_words() || self.has_foreign_trailer(line.end) {
-            Opening::Unmarked
+        if self.has_words() || self.has_foreign_trailer(line.end..quote) {
+            unmarked
         } else {
             harmless
         }
+    }
+
+    /// Where the quote that goes on at `offset` ends: below mutt's closing line, or at scissors above
+    /// a patch that the writer has signed off. A diff in the quote leaves it open, so that it stays quoted.
+    fn closing(&self, offset: usize, is_from_sender: bool) -> Option<usize> {
+        let next_diff = self.files.get(self.files.partition_point(|file| file.span.end <= offset));
+        let end: usize = next_diff.map_or(self.part.end, |file| file.span.start);
+        let mut scissors: Option<usize> = None;
+        for line in Lines::new(self.text, offset..end) {
+            if line.text.starts_with("----- End forwarded message") {
+                return Some(line.end);
+            } else if is_scissors(line.text) && next_diff.is_some() && !is_from_sender {
+                scissors = Some(line.start);
+            } else if scissors.is_some()
+                && is_sign_off(line.text)
+                && self.envelope.sender.is_named_in(line.text)
+            {
+                return scissors;
+            }
+        }
+        None
     }
 
     fn has_words(&self) -> bool {
@@ -229,16 +280,32 @@ impl<'a> Search<'a> {
         is_attribution(previous, last)
     }
 
-    /// What was not found below one attribution is not sought again below the next.
-    fn has_foreign_trailer(&mut self, offset: usize) -> bool {
-        if std::mem::replace(&mut self.has_sought_trailers, true) {
-            return false;
-        }
-        let lines = self.below(offset).map(|line| line.text);
+    fn has_foreign_trailer(&mut self, gap: Range<usize>) -> bool {
+        let start: usize = std::mem::replace(&mut self.sought_to, gap.end).max(gap.start);
+        let lines = Lines::new(self.text, start..gap.end).map(|line| line.text);
         lines
             .filter(|line| line.contains("-by:"))
             .any(|line| is_trailer(line) && !self.envelope.sender.is_named_in(line))
     }
+}
+
+/// Whether the first line has any mark, or one of the first `count` a plain `>`.
+fn is_marked<'a>(lines: impl Iterator<Item = Line<'a>>, count: usize) -> bool {
+    lines
+        .take(count)
+        .enumerate()
+        .any(|(place, line)| line.text.starts_with('>') || (place == 0 && has_mark(line.text)))
+}
+
+fn is_indented(line: &str) -> bool {
+    line.starts_with("  ") || line.starts_with('\t')
+}
+
+/// Whether a company's gateway has added the line: `[Internal Use Only]`, `CAUTION: external mail`.
+fn is_gateway_note(line: &str) -> bool {
+    let line: &str = line.trim_ascii();
+    (line.starts_with('[') && line.ends_with(']'))
+        || starts_with_any(line, &["CAUTION", "Caution:", "External email", "EXTERNAL"])
 }
 
 /// Whether a line is more than a greeting, a rule, or a note such as `[+cc Ada]`.
@@ -248,6 +315,8 @@ fn says_something(line: &str) -> bool {
     let is_greeting = text.split(' ').nth(4).is_none()
         && (text.ends_with([',', ':']) || is_one_of(first, &GREETINGS));
     !is_greeting
+        && !text.starts_with('>')
+        && !is_gateway_note(text)
         && !starts_with_any(text, &["[+", "+cc", "+Cc", "+CC"])
         && text.contains(char::is_alphanumeric)
 }
