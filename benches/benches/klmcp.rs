@@ -38,9 +38,9 @@ fn writing(criterion: &mut Criterion, mails: &[Vec<u8>]) {
     let mut group: BenchmarkGroup<'_, WallTime> = criterion.benchmark_group("write");
     group.throughput(Throughput::Bytes(mails.iter().map(|raw| raw.len() as u64).sum()));
     group.bench_function("parse", |run| {
-        run.iter(|| Vec::from_iter(mails.iter().map(|raw| Mail::parse(raw))))
+        run.iter(|| mails.iter().map(|raw| Mail::parse(raw)).collect::<Vec<_>>())
     });
-    let source: Source = Source::mails("list", mails.to_vec());
+    let source = Source::mails("list", mails.to_vec());
     group.bench_function("ingest", |run| run.iter(|| ingest(&source)));
 }
 
@@ -56,7 +56,7 @@ fn tiers(criterion: &mut Criterion, dir: &DataDir) {
 
     let metadata: klmcp_metadata::Index =
         klmcp_metadata::Index::open(&paths(Tier::Metadata, klmcp_metadata::EXTENSION)).unwrap();
-    let person: Lookup = Lookup::Person(Role::From, "developer n2".to_owned());
+    let person = Lookup::Person(Role::From, "developer n2".to_owned());
     criterion
         .bench_function("metadata/person", |run| run.iter(|| metadata.lookup(&person).unwrap()));
     criterion.bench_function("metadata/newest", |run| {
@@ -96,7 +96,7 @@ fn router(criterion: &mut Criterion, snapshot: &Arc<Snapshot>) {
         ("three tiers", "dfn:fs/w1/ w9 -/w1_w1\\(/"),
     ];
     for (name, query) in queries {
-        let query: String = format!("rt:all {query}");
+        let query = format!("rt:all {query}");
         let first_page = || snapshot.search(&Request::new(&query), &Budget::unlimited()).unwrap();
         assert!(!first_page().hits.is_empty(), "{query} measures nothing");
         criterion.bench_function(&format!("router/{name}"), |run| run.iter(first_page));

@@ -7,13 +7,13 @@ const VOCABULARY: f64 = 20_000.0;
 
 /// `count` raw mails, the same on every run. Word `wN` is about N times as rare as `w1`.
 pub fn mails(count: usize) -> Vec<Vec<u8>> {
-    let mut random: Random = Random(1);
+    let mut random = Random(1);
     (0..count).map(|number| mail(number, &mut random).unwrap_or_default().into_bytes()).collect()
 }
 
 fn mail(number: usize, random: &mut Random) -> Result<String, std::fmt::Error> {
     let root: usize = number - number % THREAD_LENGTH;
-    let mut mail: String = String::new();
+    let mut mail = String::new();
     for hop in 0..8 {
         writeln!(
             mail,
@@ -41,7 +41,7 @@ fn mail(number: usize, random: &mut Random) -> Result<String, std::fmt::Error> {
     writeln!(mail, "Subject: [PATCH] {}\n\n{}\n", random.words(6, " "), random.words(80, " "))?;
     writeln!(mail, "Signed-off-by: Developer N{sender} <dev{sender}@example.org>\n---")?;
     for _ in 0..3 {
-        let path: String = format!("fs/{}.c", random.words(2, "/"));
+        let path = format!("fs/{}.c", random.words(2, "/"));
         writeln!(mail, "diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}")?;
         writeln!(mail, "@@ -1,20 +1,20 @@ int {}(void)", random.words(2, "_"))?;
         for marker in " -+".chars().cycle().take(30) {

@@ -3,7 +3,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-const MOST_BYTES: usize = 512 << 20;
+const MAX_BYTES: usize = 512 << 20;
 
 #[global_allocator]
 static ALLOCATOR: Capped = Capped;
@@ -11,7 +11,7 @@ static ALLOCATOR: Capped = Capped;
 struct Capped;
 
 fn check(size: usize) {
-    if size > MOST_BYTES {
+    if size > MAX_BYTES {
         eprintln!("one allocation of {size} bytes");
         std::process::abort();
     }

@@ -51,7 +51,7 @@ pub fn cursor(input: &[u8]) {
         assert_eq!(CountCursor::parse(&cursor.to_string()), Some(cursor));
     }
 
-    let signer: Signer = Signer::new(KEY);
+    let signer = Signer::new(KEY);
     let sealed: String = signer.seal(["one"].into_iter(), text);
     assert_eq!(signer.open(["one"].into_iter(), &sealed).as_deref(), Some(text));
     assert_eq!(signer.open(["o", "ne"].into_iter(), &sealed), None);

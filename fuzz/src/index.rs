@@ -34,7 +34,7 @@ static COPY: LazyLock<Scratch> = LazyLock::new(|| {
     let files = names.map(|name| (fs::read(fixture.root().join(&name)).expect("its file"), name));
     let listing: Vec<u8> = generation.to_json().expect("it was read from JSON");
     let copy = |(bytes, name): (Vec<u8>, PathBuf)| {
-        let path: PathBuf = folder.path().join(name);
+        let path = folder.path().join(name);
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(&path, &bytes).map(|()| (path, bytes))
     };

@@ -10,7 +10,7 @@ use klmcp_mail::{
 
 /// Parses a raw mail. Every range is whole lines of its text, and no line is both prose and diff.
 pub fn diff(raw: &[u8]) {
-    let mail: Mail = Mail::parse(raw);
+    let mail = Mail::parse(raw);
     let text: &str = &mail.text;
     assert!(!mail.message_id.is_empty());
     assert!(is_whole_lines(text, &(0..text.len())));
@@ -61,16 +61,16 @@ pub fn diff(raw: &[u8]) {
 
 /// Parses the first line as a subject, and the rest as the body of a mail with that subject.
 pub fn subject(input: &[u8]) {
-    let input: String = String::from_utf8_lossy(input).into_owned();
-    let (line, body): (&str, &str) = input.split_once('\n').unwrap_or((&input, ""));
-    let subject: Subject = Subject::parse(line);
+    let input = String::from_utf8_lossy(input).into_owned();
+    let (line, body) = input.split_once('\n').unwrap_or((&input, ""));
+    let subject = Subject::parse(line);
     assert!(subject.raw.ends_with(&subject.title));
     assert_eq!(subject.index.is_some(), subject.total.is_some());
     assert_eq!(Subject::parse(&subject.raw), subject);
     black_box(subject.title_words());
 
-    let raw: String = format!("From: Ada Quill <ada@example.org>\nSubject: {line}\n\n{body}");
-    let mail: Mail = Mail::parse(raw.as_bytes());
+    let raw = format!("From: Ada Quill <ada@example.org>\nSubject: {line}\n\n{body}");
+    let mail = Mail::parse(raw.as_bytes());
     assert!(mail.trailers.is_sorted_by_key(|trailer| trailer.span.start));
     for trailer in &mail.trailers {
         assert!(is_whole_lines(&mail.text, &trailer.span));

@@ -23,12 +23,12 @@ static MESSAGES: LazyLock<Vec<Message>> = LazyLock::new(|| {
 pub fn query(input: &[u8]) {
     let query: &str = &String::from_utf8_lossy(input);
     if query.contains('\0') {
-        return pieces(&Vec::from_iter(query.split('\0')));
+        return pieces(&query.split('\0').collect::<Vec<_>>());
     }
     black_box(dearest_tier(query));
     black_box(SNAPSHOT.select_as_lore(query, SNAPSHOT.metadata().live(), &Budget::unlimited()))
         .ok();
-    let mut request: Request<'_> = Request::new(query);
+    let mut request = Request::new(query);
     request.limit = 3;
     let page: Page = match SNAPSHOT.search(&request, &Budget::unlimited()) {
         Ok(page) => page,
@@ -61,9 +61,9 @@ pub fn query(input: &[u8]) {
 
 /// The regex that `query` is, if the lexer can read it in no other way.
 fn lone_regex(query: &str) -> Option<Pattern> {
-    let (source, flags): (&str, &str) = query.strip_prefix('/')?.split_once('/')?;
-    let is_regex: bool = ["", "i"].contains(&flags) && !source.ends_with('\\');
-    let is_regex: bool = is_regex && dearest_tier(query) == Some(klmcp_datadir::Tier::Trigram);
+    let (source, flags) = query.strip_prefix('/')?.split_once('/')?;
+    let is_regex = ["", "i"].contains(&flags) && !source.ends_with('\\');
+    let is_regex = is_regex && dearest_tier(query) == Some(klmcp_datadir::Tier::Trigram);
     is_regex.then(|| Pattern::regex(source, flags == "i").expect("the search compiled it"))
 }
 

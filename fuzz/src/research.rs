@@ -9,7 +9,7 @@ use klmcp_research::{Crash, Maintainers, MaintainersError, Pasted, Section};
 pub fn trace(input: &[u8]) {
     let text: &str = &String::from_utf8_lossy(input);
     let crashes: Vec<Crash> = Crash::all_in(text);
-    let lines: usize = text.lines().count();
+    let lines = text.lines().count();
     assert!(crashes.is_sorted_by(|one, next| one.line < next.line));
     for crash in &crashes {
         assert!((1..=lines).contains(&crash.line));
@@ -19,7 +19,7 @@ pub fn trace(input: &[u8]) {
     if let Some(name) = crashes.first().and_then(|crash| crash.functions().next()) {
         assert!(text.contains(name.trim_start_matches("sys_")));
     }
-    let pasted: Pasted = Pasted::read(text);
+    let pasted = Pasted::read(text);
     assert!(pasted.crashes.iter().all(|crash| crash.functions().next().is_some()));
 }
 

@@ -51,11 +51,11 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
         for message in &thread {
             mbox.extend(mboxrd(&snapshot.raw(message.doc)?));
         }
-        let ours: Ours = Ours::ask(&service, &first, &thread)?;
+        let ours = Ours::ask(&service, &first, &thread)?;
         let version: u32 = first.mail.subject.version.unwrap_or(ours.version);
         let mut theirs: Vec<Patch> = am::run(&options.b4, &mbox, id, version)?;
         // Where only the cover has a version, b4 may file the patches under the first.
-        let is_renumbered: bool =
+        let is_renumbered =
             theirs.is_empty() && first.mail.subject.version.is_none() && version != 1;
         if is_renumbered {
             theirs = am::run(&options.b4, &mbox, id, 1)?;
@@ -88,13 +88,13 @@ fn draw(
     seed: u64,
     are_lone: bool,
 ) -> anyhow::Result<Vec<Message>> {
-    let query: &str = "is:patch -is:backport -is:bot rt:all";
+    let query = "is:patch -is:backport -is:bot rt:all";
     let mut drawn: Vec<Message> = Vec::new();
     for doc in shuffled(snapshot, query, seed)? {
         if drawn.len() == count {
             break;
         }
-        let message: Message = snapshot.message(doc)?;
+        let message = snapshot.message(doc)?;
         let Subject { index, total, .. } = message.mail.subject;
         if index.unwrap_or(1) == 1 && (total.unwrap_or(1) == 1) == are_lone {
             drawn.push(message);

@@ -39,8 +39,8 @@ pub(crate) struct Options {
 
 /// A missed target is printed, and is no failure: the machine may be the cause.
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let mut targets: Targets = Targets::new(options.tenfold.first_chunk().copied());
-    let scratch: TempDir = TempDir::new()?;
+    let mut targets = Targets::new(options.tenfold.first_chunk().copied());
+    let scratch = TempDir::new()?;
     let dir: &Path = &scratch.path().join("data");
     writing::ingest(&options.mirror, dir, options.runs, &mut targets)?;
     let questions: Vec<Question> = options.questions.gather(dir)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::{DataDir, Tier};
-use klmcp_store::{NewCopy, Reader, Store};
+use klmcp_store::{NewCopy, Store};
 
 use crate::program::{Cost, klmcp};
 
@@ -39,7 +39,7 @@ impl Corpus {
     }
 
     pub(crate) fn open(dir: &Path) -> anyhow::Result<Self> {
-        let dir: DataDir = DataDir::new(dir);
+        let dir = DataDir::new(dir);
         let paths: Vec<PathBuf> =
             dir.paths(&dir.generation()?, Tier::Store, klmcp_store::EXTENSION);
         Ok(Self(Store::open(&paths)?))
@@ -50,7 +50,7 @@ impl Corpus {
     }
 
     pub(crate) fn mails(&self, list: &str) -> impl Iterator<Item = anyhow::Result<NewCopy>> {
-        let mut reader: Reader<'_> = self.0.reader();
+        let mut reader = self.0.reader();
         self.0.copies_on(list).map(move |copy| {
             let copy = copy?;
             Ok(copy.with_bytes(reader.read(copy.id)?.to_vec()))

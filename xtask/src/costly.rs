@@ -82,7 +82,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     for shape in SHAPES.iter().filter(is_wanted) {
         for size in options.times.iter().map(|times| times * shape.size) {
             let name = format!("{}-{size}", shape.name);
-            let dir: PathBuf = folder.join(&name);
+            let dir = folder.join(&name);
             if !dir.exists() {
                 build(shape, size, &dir, options)?;
             }

@@ -28,7 +28,7 @@ pub(crate) fn write(options: &Options) -> anyhow::Result<()> {
         ("queries.md", tables::prefixes()),
         ("tools.md", tables::tools()?),
     ] {
-        let path: PathBuf = Path::new(ROOT).join("docs").join(name);
+        let path = Path::new(ROOT).join("docs").join(name);
         let page: String = with_part(&fs::read_to_string(&path)?, &part).context(name)?;
         pages.push((path, page));
     }
@@ -48,8 +48,8 @@ pub(crate) fn write(options: &Options) -> anyhow::Result<()> {
 }
 
 fn with_part(page: &str, part: &str) -> anyhow::Result<String> {
-    let (before, rest): (&str, &str) = page.split_once(START).context("no start is marked")?;
-    let (_, after): (&str, &str) = rest.split_once(END).context("no end is marked")?;
+    let (before, rest) = page.split_once(START).context("no start is marked")?;
+    let (_, after) = rest.split_once(END).context("no end is marked")?;
     Ok(format!("{before}{START}{part}{END}{after}"))
 }
 

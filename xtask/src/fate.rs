@@ -48,10 +48,10 @@ struct Listed {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let scratch: TempDir = TempDir::new()?;
+    let scratch = TempDir::new()?;
     let dir: &Path = options.archive.prepare(scratch.path())?;
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
-    let mut session: Session = Session::start(dir)?;
+    let mut session = Session::start(dir)?;
     let (mut by_message, mut by_commit): (Times, Times) = Default::default();
     let mut ask = |name: &str, value: String, times: &mut Times| {
         let arguments: Value = json!({ name: value });
@@ -72,17 +72,17 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     }
     for one @ Listed { by_bot, patch, commit, .. } in &listed {
         // Where two revisions each have a notice, both cannot be applied with no earlier one applied.
-        let is_last: bool = last[&work(one)] == rank(one);
-        let key: String = patch.row.key.to_string();
+        let is_last = last[&work(one)] == rank(one);
+        let key = patch.row.key.to_string();
         let reply: Value = ask("message_id", key.clone(), &mut Times::default())?;
-        let is_right: bool = reply["commit"]
+        let is_right = reply["commit"]
             .as_str()
             .is_some_and(|found| found.starts_with(commit) || commit.starts_with(found));
-        let mut is_alone: bool = true;
+        let mut is_alone = true;
         for other in earlier(&snapshot, patch)? {
             is_alone &= ask("message_id", other, &mut Times::default())?["state"] != "applied";
         }
-        let is_found: bool = ask("commit", commit.clone(), &mut by_commit)
+        let is_found = ask("commit", commit.clone(), &mut by_commit)
             .is_ok_and(|back| back["patch"]["cite_key"] == *key);
         for (measure, holds) in [
             ("applied, with that commit", reply["state"] == "applied" && is_right),
@@ -108,7 +108,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
     let mut states: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for doc in shuffled(&snapshot, PATCHES, options.seed)?.into_iter().take(PATCHES_DRAWN) {
-        let key: String = snapshot.metadata().row(doc)?.key.to_string();
+        let key = snapshot.metadata().row(doc)?.key.to_string();
         let reply: Value = ask("message_id", key.clone(), &mut by_message)?;
         states.entry(reply["state"].as_str().unwrap_or_default().to_owned()).or_default().push(key);
     }
@@ -125,7 +125,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
 /// Each entry of each notice, where the thread has one last patch of that title before it.
 fn listed(snapshot: &Snapshot) -> anyhow::Result<Vec<Listed>> {
-    let budget: Budget = Budget::unlimited();
+    let budget = Budget::unlimited();
     let mut all: Vec<Listed> = Vec::new();
     for doc in snapshot.select(NOTICES, snapshot.now(), &budget)?.iter().map(DocId) {
         let notice: Message = snapshot.message(doc)?;
@@ -158,7 +158,7 @@ fn entries(notice: &Mail) -> Vec<(Subject, String)> {
     let entry = |[title, below]: &[&str; 2]| {
         let title: &str = title.strip_prefix("  - ").or(title.starts_with('[').then_some(title))?;
         let id: &str = below.strip_prefix("  ")?.trim_end().rsplit([' ', '/']).next()?;
-        let is_id: bool = id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id = id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         is_id.then(|| (Subject::parse(title), id.to_owned()))
     };
     lines.array_windows().filter_map(entry).collect()

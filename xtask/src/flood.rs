@@ -16,9 +16,9 @@ const FLOODER: &str = "192.0.2.1";
 const READER: &str = "192.0.2.2";
 /// Just within the default rate limit.
 const SEARCH_EVERY: Duration = Duration::from_millis(101);
-const MOST_SECONDS_AT_P99: f64 = 0.1;
+const MAX_SECONDS_AT_P99: f64 = 0.1;
 /// Memory is flat if the last third of the time needs at most this much more than the first.
-const MOST_GROWTH: f64 = 1.25;
+const MAX_GROWTH: f64 = 1.25;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -42,7 +42,7 @@ type Outcomes = BTreeMap<&'static str, usize>;
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let calls: Vec<String> = options.questions.gather(&options.dir)?.iter().map(call).collect();
-    let mut is_met: bool = true;
+    let mut is_met = true;
     for limit in [None, Some("--rate-limit=0")].into_iter().skip(options.same_address.into()) {
         println!("# With {}", limit.unwrap_or("the default rate limit"));
         let flags: Vec<&str> = limit.into_iter().chain(["--trusted-proxy=127.0.0.1"]).collect();
@@ -60,7 +60,7 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
         finding.extend(is_whole(&quiet.measure(|| owner.post(call))?).then(|| call.clone()));
     }
     ensure!(!finding.is_empty(), "no search finds anything");
-    let mut lone: Times = Times::default();
+    let mut lone = Times::default();
     lone.measure(|| owner.post(&scan(0)))?;
     println!("before:   {quiet}; a lone scan takes {:.2} s", lone.median());
 
@@ -76,7 +76,7 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
         let floods = floods.into_iter().map(ScopedJoinHandle::join).collect::<Result<_, _>>();
         floods.map(|floods| (reading, floods)).map_err(|_| anyhow!("a client panicked"))
     })?;
-    let mut outcomes: Outcomes = Outcomes::new();
+    let mut outcomes = Outcomes::new();
     for (outcome, count) in floods.into_iter().flatten() {
         *outcomes.entry(outcome).or_default() += count;
     }
@@ -87,8 +87,8 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
     println!("during:   {times}; {} searches, {failures} failed", times.count());
     println!("memory:   at most {peaks:.0?} MB in each third of the time");
     println!("flooder:  {outcomes:?}\n");
-    let is_flat: bool = peaks.last().copied() <= peaks.first().map(|first| first * MOST_GROWTH);
-    Ok(failures == 0 && times.percentile(99) < MOST_SECONDS_AT_P99 && is_flat)
+    let is_flat = peaks.last().copied() <= peaks.first().map(|first| first * MAX_GROWTH);
+    Ok(failures == 0 && times.percentile(99) < MAX_SECONDS_AT_P99 && is_flat)
 }
 
 /// A regex with no literal and hardly a match, and a new one for each number.
@@ -99,7 +99,7 @@ fn scan(number: usize) -> String {
 
 /// It heeds no `Retry-After`.
 fn flooder(client: &Client<'_>, numbers: impl Iterator<Item = usize>, end: Instant) -> Outcomes {
-    let mut outcomes: Outcomes = Outcomes::new();
+    let mut outcomes = Outcomes::new();
     for number in numbers.take_while(|_| Instant::now() < end) {
         let outcome: &str = match client.post(&scan(number)) {
             Ok(reply) if reply.starts_with("busy: ") => "429",
@@ -123,8 +123,8 @@ struct Reading {
 
 /// A search is timed from when it was due, so a stall counts against all that it delays.
 fn reader(server: &Served, calls: &[String], end: Instant) -> Reading {
-    let client: Client<'_> = server.client(READER);
-    let mut reading: Reading = Reading::default();
+    let client = server.client(READER);
+    let mut reading = Reading::default();
     let due = std::iter::successors(Some(Instant::now()), |&last| Some(last + SEARCH_EVERY));
     for (due, call) in due.take_while(|&due| due < end).zip(calls.iter().cycle()) {
         thread::sleep(due.saturating_duration_since(Instant::now()));

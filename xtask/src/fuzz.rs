@@ -1,7 +1,7 @@
 //! Runs the targets of `fuzz/` under cargo-fuzz.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, ensure};
@@ -31,16 +31,16 @@ pub(crate) struct Options {
 
 pub(crate) fn run(Options { target, seconds }: &Options) -> anyhow::Result<()> {
     let root: &Path = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace")?;
-    let is_installed: bool = cargo_fuzz(root).arg("--version").output()?.status.success();
+    let is_installed = cargo_fuzz(root).arg("--version").output()?.status.success();
     ensure!(is_installed, "cargo-fuzz is missing; run `cargo install --locked cargo-fuzz`");
 
     for name in TARGETS.into_iter().filter(|name| target.as_deref().is_none_or(|one| one == *name))
     {
         // libFuzzer adds to the first folder that it is given, so the seeds stay as they are.
-        let corpus: PathBuf = root.join("fuzz/corpus").join(name);
+        let corpus = root.join("fuzz/corpus").join(name);
         fs::create_dir_all(&corpus)?;
         // A target has no chance to tidy up.
-        let scratch: TempDir = TempDir::new()?;
+        let scratch = TempDir::new()?;
         let mut command: Command = cargo_fuzz(root);
         command.env("TMPDIR", scratch.path()).arg("run").args(BUILD).arg(name).arg(corpus);
         command.arg(format!("fuzz/seeds/{name}/")).arg("--").args(LIMITS);
@@ -52,7 +52,7 @@ pub(crate) fn run(Options { target, seconds }: &Options) -> anyhow::Result<()> {
 }
 
 fn cargo_fuzz(root: &Path) -> Command {
-    let mut command: Command = Command::new(env!("CARGO"));
+    let mut command = Command::new(env!("CARGO"));
     command.current_dir(root).arg("fuzz");
     command
 }

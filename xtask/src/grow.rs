@@ -22,9 +22,9 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     std::fs::create_dir(&options.out)?;
-    let scratch: TempDir = TempDir::new()?;
-    let corpus: Corpus = Corpus::ingest(&options.mirror, scratch.path())?;
-    let variants: Variants = Variants::of(&corpus)?;
+    let scratch = TempDir::new()?;
+    let corpus = Corpus::ingest(&options.mirror, scratch.path())?;
+    let variants = Variants::of(&corpus)?;
     let lists = corpus.lists()?;
     let jobs = (0..options.times).flat_map(|round| lists.iter().map(move |&list| (round, list)));
     jobs.par_bridge().try_for_each(|(round, list)| {

@@ -44,7 +44,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         command.arg("ingest").arg(&options.mirror).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(command)
     };
-    let calm: PathBuf = options.out.join("undisturbed");
+    let calm = options.out.join("undisturbed");
     let seconds: f64 = Cost::of(&mut ingest(&calm)?)?.seconds;
     let expected: Summary = summary(&calm)?;
 
@@ -52,10 +52,10 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let mut draws = (0_u64..).map(|draw| (lot(options.seed, draw.to_le_bytes()) % 10_000) as f64);
     while kills < options.kills {
         archives += 1;
-        let dir: PathBuf = options.out.join(archives.to_string());
+        let dir = options.out.join(archives.to_string());
         let mut kept: Vec<u64> = Vec::new();
         while let Some(draw) = draws.next().filter(|_| kills < options.kills) {
-            let moment: Duration = Duration::from_secs_f64(seconds * LATEST * draw / 10_000.0);
+            let moment = Duration::from_secs_f64(seconds * LATEST * draw / 10_000.0);
             // Dropping the child is the SIGKILL.
             let ended = Running::start(&mut ingest(&dir)?)?.wait_at_most(moment)?;
             if let Some(status) = ended {

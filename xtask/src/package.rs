@@ -34,14 +34,14 @@ struct Trial<'a> {
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let (metadata, scratch): (Value, TempDir) = (workspace::metadata()?, TempDir::new()?);
     let target: &Path = Path::new(metadata["target_directory"].as_str().context("no target")?);
-    let trial: Trial<'_> = Trial { options, scratch: scratch.path(), target };
+    let trial = Trial { options, scratch: scratch.path(), target };
     trial.with_git()?;
     trial.with_packages(&workspace::published(&metadata)?)
 }
 
 impl Trial<'_> {
     fn with_git(&self) -> anyhow::Result<()> {
-        let url: String = format!("file://{}", Path::new(ROOT).canonicalize()?.display());
+        let url = format!("file://{}", Path::new(ROOT).canonicalize()?.display());
         succeed(self.install("git").args(["--locked", "--git", &url]).args(PROGRAMS))?;
         self.index_and_serve("git")
     }
@@ -58,16 +58,16 @@ impl Trial<'_> {
             patches.push(format!("--config=patch.crates-io.{}.path={folder:?}", package.name));
         }
         for package in packages.iter().filter(|package| PROGRAMS.contains(&&*package.name)) {
-            let folder: PathBuf = self.scratch.join(stem(package));
+            let folder = self.scratch.join(stem(package));
             succeed(self.install("packages").args(&patches).arg("--path").arg(folder))?;
         }
         self.index_and_serve("packages")
     }
 
     fn unpack(&self, package: &Package) -> anyhow::Result<PathBuf> {
-        let file: PathBuf = self.target.join(format!("package/{}.crate", stem(package)));
+        let file = self.target.join(format!("package/{}.crate", stem(package)));
         succeed(Command::new("tar").arg("-xzf").arg(file).current_dir(self.scratch))?;
-        let folder: PathBuf = self.scratch.join(stem(package));
+        let folder = self.scratch.join(stem(package));
         for name in ["LICENSE", "README.md"] {
             ensure!(folder.join(name).is_file(), "{} has no {name}", package.name);
         }
@@ -85,9 +85,9 @@ impl Trial<'_> {
     }
 
     fn index_and_serve(&self, source: &str) -> anyhow::Result<()> {
-        let home: PathBuf = self.scratch.join(source);
+        let home = self.scratch.join(source);
         let installed = |program: &str| {
-            let mut command: Command = Command::new(home.join("bin").join(program));
+            let mut command = Command::new(home.join("bin").join(program));
             command.current_dir(&home).env_clear().env("HOME", &home);
             command
         };
@@ -95,7 +95,7 @@ impl Trial<'_> {
         succeed(installed("klmcp").args(["ingest", "one.eml"]))?;
         succeed(installed("klmcp").args(["count", "--demo", "is:patch"]))?;
         for (program, arguments) in PROGRAMS.into_iter().zip([&["serve"][..], &[]]) {
-            let mut session: Session = Session::with(installed(program).args(arguments))?;
+            let mut session = Session::with(installed(program).args(arguments))?;
             let page: Value =
                 session.ask(&Question::search("", "quokka"), &mut Times::default())?;
             ensure!(page["hits"][0]["message_id"] == "1@example.org", "{program} answers {page}");

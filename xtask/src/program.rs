@@ -12,7 +12,7 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 /// `klmcp` on the archive in `dir`, deaf to the developer's own settings. It is this very program,
 /// which has all of klmcp in it, so no stale binary is ever measured.
 pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
-    let mut command: Command = Command::new(env::current_exe()?);
+    let mut command = Command::new(env::current_exe()?);
     for (name, _) in env::vars_os() {
         if name.as_encoded_bytes().starts_with(b"KLMCP_") {
             command.env_remove(name);
@@ -24,7 +24,7 @@ pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
 
 /// A program that sees none of the developer's settings and mail.
 pub(crate) fn at_home(program: &str, home: &Path) -> Command {
-    let mut command: Command = Command::new(program);
+    let mut command = Command::new(program);
     command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
     command.envs(["HOME", "XDG_RUNTIME_DIR"].map(|name| (name, home)));
     command
@@ -56,7 +56,7 @@ impl Running {
 
     /// Its status, unless it is still running after `limit`.
     pub(crate) fn wait_at_most(&mut self, limit: Duration) -> io::Result<Option<ExitStatus>> {
-        let started: Instant = Instant::now();
+        let started = Instant::now();
         while self.0.try_wait()?.is_none() && started.elapsed() < limit {
             thread::sleep(SAMPLE_EVERY.min(limit.saturating_sub(started.elapsed())));
         }
@@ -81,10 +81,9 @@ pub(crate) struct Cost {
 impl Cost {
     /// Runs `command`, which must succeed, and shows its output only if it does not.
     pub(crate) fn of(command: &mut Command) -> anyhow::Result<Self> {
-        let log: tempfile::NamedTempFile = tempfile::NamedTempFile::new()?;
-        let started: Instant = Instant::now();
-        let mut child: Running =
-            Running::start(command.stdout(Stdio::null()).stderr(log.reopen()?))?;
+        let log = tempfile::NamedTempFile::new()?;
+        let started = Instant::now();
+        let mut child = Running::start(command.stdout(Stdio::null()).stderr(log.reopen()?))?;
         let (mut megabytes, mut busy_seconds): (f64, f64) = (0.0, 0.0);
         let status: ExitStatus = loop {
             megabytes = megabytes.max(child.megabytes().unwrap_or_default());
@@ -113,8 +112,9 @@ impl fmt::Display for Cost {
 
 /// The size in MB of all files at or below `path`.
 pub(crate) fn megabytes_on_disk(path: &Path) -> io::Result<f64> {
-    match path.is_dir() {
-        true => fs::read_dir(path)?.map(|entry| megabytes_on_disk(&entry?.path())).sum(),
-        false => Ok(fs::symlink_metadata(path)?.len() as f64 / 1e6),
+    if path.is_dir() {
+        fs::read_dir(path)?.map(|entry| megabytes_on_disk(&entry?.path())).sum()
+    } else {
+        Ok(fs::symlink_metadata(path)?.len() as f64 / 1e6)
     }
 }

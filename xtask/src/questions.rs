@@ -96,7 +96,7 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         // The file of a drawn patch is most often a busy one.
         if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
             ask("lore_activity, busy", json!({ "file": path, "since": half_year_to(date)? }));
-            let query: String = format!("rt:all dfn:\"{path}\"");
+            let query = format!("rt:all dfn:\"{path}\"");
             ask("lore_count", json!({ "query": query, "by": by }));
             let steps: Value = json!([
                 { "id": "s", "tool": "lore_search", "args": { "query": query, "limit": 5 } },
@@ -124,10 +124,10 @@ fn half_year_to(date: i64) -> anyhow::Result<String> {
     Ok(format!("{}..{}", day(date - 182 * 86_400)?, day(date)?))
 }
 
-fn patches(dir: &Path, most: usize) -> anyhow::Result<Vec<Mail>> {
+fn patches(dir: &Path, limit: usize) -> anyhow::Result<Vec<Mail>> {
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     let drawn: Vec<DocId> = shuffled(&snapshot, "is:patch rt:all", 1)?;
-    drawn.into_iter().take(most).map(|doc| Ok(snapshot.message(doc)?.mail)).collect()
+    drawn.into_iter().take(limit).map(|doc| Ok(snapshot.message(doc)?.mail)).collect()
 }
 
 /// Queries that find `mail`, where it has what they need.

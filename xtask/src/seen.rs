@@ -48,11 +48,11 @@ struct Trial<'a> {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let scratch: TempDir = TempDir::new()?;
+    let scratch = TempDir::new()?;
     let dir: &Path = options.archive.prepare(scratch.path())?;
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
-    let known: Known = Known::read(&snapshot)?;
-    let mut trial: Trial<'_> =
+    let known = Known::read(&snapshot)?;
+    let mut trial =
         Trial { options, snapshot, session: Session::start(dir)?, counts: BTreeMap::new() };
     let (mut for_traces, mut for_diffs): (Times, Times) = Default::default();
     for trace in &known.traces {
@@ -86,7 +86,7 @@ impl Trial<'_> {
             self.count("patches with a trace: its thread is in the top 3", id, own.is_some());
             let mut alike: BTreeSet<ThreadId> = known.same_bug(trace, false);
             alike.extend(known.same_bug(trace, true).into_iter().chain([*thread]));
-            let is_found: bool = hits.iter().take(TOP).any(|hit| alike.contains(&hit.0));
+            let is_found = hits.iter().take(TOP).any(|hit| alike.contains(&hit.0));
             self.count(
                 "patches with a trace: a thread of the same bug is in the top 3",
                 id,
@@ -95,7 +95,7 @@ impl Trial<'_> {
             return Ok(());
         }
         self.count("reports: its thread is in the top 3", id, own.is_some());
-        let is_first: bool = hits.first().is_some_and(|hit| hit.0 == *thread);
+        let is_first = hits.first().is_some_and(|hit| hit.0 == *thread);
         self.count("reports: its thread is first", id, is_first);
         for (measure, are_reports) in [
             ("same bug: a report in another thread is in the top 3 of the others", true),
@@ -110,7 +110,7 @@ impl Trial<'_> {
             }
         }
         if known.is_fixed(trace) {
-            let is_named: bool = own.is_some_and(|hit| hit["fixes"].is_array());
+            let is_named = own.is_some_and(|hit| hit["fixes"].is_array());
             self.count(
                 "reports that a patch credits or links to: its hit names a fix",
                 id,
@@ -130,8 +130,7 @@ impl Trial<'_> {
         let diff: String = mail.files().map(|file| &mail.text[file.span.clone()]).collect();
         let hits: Vec<(ThreadId, Value)> =
             self.ask(&mail.message_id, json!({ "text": diff }), times)?;
-        let measure: &str =
-            "diffs: another thread's patch of that title is in the top 3 of the others";
+        let measure = "diffs: another thread's patch of that title is in the top 3 of the others";
         self.count(measure, &mail.message_id, is_among(&hits, row.thread, others));
         Ok(())
     }
@@ -143,8 +142,7 @@ impl Trial<'_> {
         arguments: Value,
         times: &mut Times,
     ) -> anyhow::Result<Vec<(ThreadId, Value)>> {
-        let question: Question =
-            Question { kind: String::new(), tool: "lore_seen_before", arguments };
+        let question = Question { kind: String::new(), tool: "lore_seen_before", arguments };
         let page: Value = self.session.ask(&question, times).unwrap_or_default();
         self.count("calls: not refused", id, page.is_object());
         self.count("calls: not stopped by the cap on work", id, page["complete"] != false);

@@ -25,13 +25,13 @@ pub(crate) struct Client<'a> {
 impl Served {
     pub(crate) fn start(dir: &Path, options: &[&str]) -> anyhow::Result<Self> {
         let serve: [&str; 3] = ["serve", "--http", "--port=0"];
-        let mut process: Running =
+        let mut process =
             Running::start(klmcp(dir)?.args(serve).args(options).stderr(Stdio::piped()))?;
         let mut log: BufReader<ChildStderr> =
             BufReader::new(process.0.stderr.take().context("no pipe")?);
-        let mut greeting: String = String::new();
+        let mut greeting = String::new();
         log.read_line(&mut greeting)?;
-        let url: &str = greeting.split_once("listening on ").context(greeting.clone())?.1.trim();
+        let url = greeting.split_once("listening on ").context(greeting.clone())?.1.trim();
         Ok(Self { process, url: url.to_owned(), _log: log })
     }
 

@@ -30,11 +30,10 @@ impl Session {
 
     /// With the server that `command` starts.
     pub(crate) fn with(command: &mut Command) -> anyhow::Result<Self> {
-        let mut server: Running =
-            Running::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        let mut server = Running::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (input, output): (ChildStdin, ChildStdout) =
             server.0.stdin.take().zip(server.0.stdout.take()).context("no pipes")?;
-        let mut session: Self =
+        let mut session =
             Self { server, megabytes: f64::NAN, input, output: BufReader::new(output) };
         let client: Value = json!({ "name": "xtask", "version": "1" });
         let hello: Value =
@@ -70,7 +69,7 @@ impl Session {
             let page: Value =
                 self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
             ensure!(page["complete"] != false, "{} met the deadline", question.arguments);
-            let is_all_years: bool = question.arguments["query"] != question.query();
+            let is_all_years = question.arguments["query"] != question.query();
             ensure!(page["total"] != 0 || !is_all_years, "{} finds nothing", question.arguments);
         }
         Ok(kinds)
@@ -78,7 +77,7 @@ impl Session {
 
     fn exchange(&mut self, request: &str) -> anyhow::Result<String> {
         self.input.write_all(request.as_bytes())?;
-        let mut reply: String = String::new();
+        let mut reply = String::new();
         ensure!(self.output.read_line(&mut reply)? > 0, "the server ended");
         Ok(reply)
     }

@@ -16,15 +16,15 @@ pub(crate) fn append(
     mails: impl Iterator<Item = anyhow::Result<NewCopy>>,
 ) -> anyhow::Result<()> {
     let path = mirror.join(list).join("git/0.git");
-    let mut parent: &str = "from refs/heads/master^0\n";
+    let mut parent = "from refs/heads/master^0\n";
     if !path.exists() {
         let init: [&str; 4] = ["init", "--bare", "--template=", "--initial-branch=master"];
         Cost::of(Command::new("git").args(init).arg(&path))?;
         parent = "";
     }
-    let mut import: Command = Command::new("git");
+    let mut import = Command::new("git");
     import.env("GIT_DIR", &path).args(["fast-import", "--quiet"]).stdin(Stdio::piped());
-    let mut git: Running = Running::start(&mut import)?;
+    let mut git = Running::start(&mut import)?;
     let mut stream: BufWriter<ChildStdin> = BufWriter::new(git.0.stdin.take().context("no pipe")?);
     for mail in mails {
         let NewCopy { archived, raw, .. } = mail?;

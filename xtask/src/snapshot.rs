@@ -1,7 +1,6 @@
 //! What it costs to publish an archive, to restore it, and to keep a replica current.
 
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 use anyhow::{Context, ensure};
 use klmcp_datadir::{DataDir, Generation};
@@ -14,7 +13,7 @@ use crate::shard;
 use crate::variant::Variants;
 
 /// What one update may move, unless it merges segments.
-const MOST_MEGABYTES: f64 = 5.0;
+const MAX_MEGABYTES: f64 = 5.0;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -31,7 +30,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let scratch: TempDir = TempDir::new()?;
+    let scratch = TempDir::new()?;
     let [writer, storage, replica, news, lock]: [PathBuf; 5] =
         ["writer", "storage", "replica", "news", "lock"].map(|name| scratch.path().join(name));
     Cost::of(std::process::Command::new("cp").arg("-R").args([&options.archive, &writer]))?;
@@ -42,8 +41,8 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     Cost::of(klmcp(&options.copy)?.args(["lock", "verify", "--strict"]).arg(&lock))?;
     moved(&replica, "pull", &storage)?;
 
-    let corpus: Corpus = Corpus::open(&options.archive)?;
-    let variants: Variants = Variants::of(&corpus)?;
+    let corpus = Corpus::open(&options.archive)?;
+    let variants = Variants::of(&corpus)?;
     let lists = corpus.lists()?;
     let mut fresh = (lists.iter().flat_map(|list| corpus.mails(list)))
         .map(|mail| -> anyhow::Result<NewCopy> { Ok(variants.make(1, mail?)) });
@@ -52,12 +51,12 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         shard::append(&news, "news", fresh.by_ref().take(options.mails))?;
         Cost::of(klmcp(&writer)?.arg("ingest").arg(&news))?;
         let after: Generation = DataDir::new(&writer).generation()?;
-        let has_merged: bool = before.files.iter().any(|file| !after.files.contains(file));
+        let has_merged = before.files.iter().any(|file| !after.files.contains(file));
         let up: f64 = moved(&writer, "publish", &storage)?;
         let down: f64 = moved(&replica, "pull", &storage)?;
         let remark: &str = if has_merged { ", with a merge" } else { "" };
         println!("update {update}: {up:.2} MB published, {down:.2} MB pulled{remark}");
-        ensure!(has_merged || up.max(down) < MOST_MEGABYTES, "that is over {MOST_MEGABYTES} MB");
+        ensure!(has_merged || up.max(down) < MAX_MEGABYTES, "that is over {MAX_MEGABYTES} MB");
     }
     Cost::of(klmcp(&writer)?.args(["lock", "freeze"]).arg(&lock))?;
     Cost::of(klmcp(&replica)?.args(["lock", "verify", "--strict"]).arg(&lock)).map(drop)
@@ -65,9 +64,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 
 /// The megabytes that `job` says it moved.
 fn moved(dir: &Path, job: &str, storage: &Path) -> anyhow::Result<f64> {
-    let output: Output = klmcp(dir)?.arg(job).arg(storage).output()?;
+    let output = klmcp(dir)?.arg(job).arg(storage).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let report: String = String::from_utf8(output.stdout)?;
+    let report = String::from_utf8(output.stdout)?;
     let bytes: Option<&str> =
         report.split([';', '\n']).find_map(|part| part.strip_prefix(" bytes moved: "));
     Ok(bytes.context("nothing was moved")?.parse::<f64>()? / 1e6)

@@ -13,7 +13,7 @@ impl Times {
     }
 
     pub(crate) fn measure<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let started: Instant = Instant::now();
+        let started = Instant::now();
         let outcome: T = work();
         self.push(started.elapsed().as_secs_f64());
         outcome

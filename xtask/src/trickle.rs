@@ -29,25 +29,25 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
-    let scratch: TempDir = TempDir::new()?;
+    let scratch = TempDir::new()?;
     let [dir, news]: [PathBuf; 2] = ["data", "news"].map(|name| scratch.path().join(name));
-    let corpus: Corpus = Corpus::ingest(&options.mirror, &dir)?;
+    let corpus = Corpus::ingest(&options.mirror, &dir)?;
     let questions: Vec<Question> = options.questions.gather(&dir)?;
-    let variants: Variants = Variants::of(&corpus)?;
+    let variants = Variants::of(&corpus)?;
     let (corpus, variants, lists) = (&corpus, &variants, &corpus.lists()?);
     let mut fresh = (1..=u8::MAX).flat_map(|round| {
         let old = lists.iter().flat_map(|list| corpus.mails(list));
         old.map(move |mail| -> anyhow::Result<NewCopy> { Ok(variants.make(round, mail?)) })
     });
 
-    let (mut times, mut most): (Times, usize) = Default::default();
+    let (mut times, mut max_segments): (Times, usize) = Default::default();
     for _ in 0..options.ingests {
         shard::append(&news, "news", fresh.by_ref().take(options.mails))?;
         times.push(Cost::of(klmcp(&dir)?.arg("ingest").args([&options.mirror, &news]))?.seconds);
-        most = most.max(segments(&dir)?);
+        max_segments = max_segments.max(segments(&dir)?);
     }
     println!("{} ingests of {} mails: {times}", options.ingests, options.mails);
-    println!("{} took a second or more; at most {most} segments", times.at_least(1.0));
+    println!("{} took a second or more; at most {max_segments} segments", times.at_least(1.0));
 
     let worn: f64 = search(&dir, &questions, "after them")?;
     Cost::of(klmcp(&dir)?.arg("reindex"))?;
@@ -56,7 +56,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 }
 
 fn segments(dir: &Path) -> anyhow::Result<usize> {
-    let dir: DataDir = DataDir::new(dir);
+    let dir = DataDir::new(dir);
     Ok(dir.paths(&dir.generation()?, Tier::Metadata, klmcp_metadata::EXTENSION).len())
 }
 

@@ -17,7 +17,7 @@ use crate::lot::lot;
 /// A word is common, and never changes, if at least one mail in so many has it.
 const COMMON: usize = 100;
 /// Shorter words include the escapes of quoted-printable, and the numbers in dates and hunks.
-const SHORTEST: usize = 6;
+const MIN_WORD_BYTES: usize = 6;
 /// So many letters at the end of a word change.
 const TAIL: usize = 3;
 const DAYS_EARLIER: i32 = 7;
@@ -39,7 +39,8 @@ impl Variants {
         for list in corpus.lists()? {
             for mail in corpus.mails(list).step_by(10) {
                 let raw: Vec<u8> = mail?.raw.to_ascii_lowercase();
-                for word in HashSet::from_iter(raw.split(|byte| !byte.is_ascii_alphanumeric())) {
+                for word in raw.split(|byte| !byte.is_ascii_alphanumeric()).collect::<HashSet<_>>()
+                {
                     *counts.entry(word.to_vec()).or_default() += 1;
                 }
                 sampled += 1;
@@ -75,7 +76,7 @@ impl Variants {
             if is_header || !is_base64(&line) {
                 let words = line.split_mut(|byte| !byte.is_ascii_alphanumeric());
                 words
-                    .filter(|word| word.len() >= SHORTEST)
+                    .filter(|word| word.len() >= MIN_WORD_BYTES)
                     .for_each(|word| self.rename(round, word));
             }
             raw.extend(line);
@@ -86,11 +87,12 @@ impl Variants {
     /// Every rare hex number changes, and every second rare word.
     fn rename(&self, round: u8, word: &mut [u8]) {
         let folded: Vec<u8> = word.to_ascii_lowercase();
-        let is_hex: bool = folded.iter().all(u8::is_ascii_hexdigit);
+        let is_hex = folded.iter().all(u8::is_ascii_hexdigit);
         // A commit id must still start as its abbreviations do.
-        let (seed, changing): (&[u8], &mut [u8]) = match is_hex {
-            true => (&folded[..SHORTEST], &mut word[1..SHORTEST]),
-            false => (&folded, &mut word[folded.len() - TAIL..]),
+        let (seed, changing): (&[u8], &mut [u8]) = if is_hex {
+            (&folded[..MIN_WORD_BYTES], &mut word[1..MIN_WORD_BYTES])
+        } else {
+            (&folded, &mut word[folded.len() - TAIL..])
         };
         let mut draw: u64 = lot(round.into(), seed);
         if self.common.contains(&folded) || (!is_hex && draw >> 63 == 0) {
@@ -118,7 +120,7 @@ fn earlier(line: &[u8], by: Span) -> Vec<u8> {
     let shifted = |day: &[u8]| Date::strptime(DAY, day).ok()?.checked_sub(by).ok();
     match DAYS.find(line).and_then(|found| Some((found, shifted(&line[found.range()])?))) {
         Some((found, day)) => {
-            let day: String = day.strftime(DAY).to_string();
+            let day = day.strftime(DAY).to_string();
             [&line[..found.start()], day.as_bytes(), &line[found.end()..]].concat()
         }
         None => line.to_vec(),
@@ -142,6 +144,6 @@ fn a_round_keeps_threads_and_common_words_and_shares_no_id() {
     assert_eq!(make(1, reply).parent, Some(one.message_id.clone()));
     assert!(old.message_id != one.message_id && one.message_id != two.message_id);
     assert_eq!(old.date.zip(two.date).map(|(old, new)| old - new), Some(14 * 86_400));
-    let words = Vec::from_iter(one.text.split(' '));
+    let words = one.text.split(' ').collect::<Vec<_>>();
     assert!(words[0] == "subject" && words[1] != "0123abcd" && words[2].starts_with(words[1]));
 }

@@ -16,7 +16,7 @@ pub(crate) struct Package {
 }
 
 pub(crate) fn cargo() -> Command {
-    let mut cargo: Command = Command::new(env!("CARGO"));
+    let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(ROOT);
     cargo
 }

@@ -7,7 +7,6 @@
 //! ```
 
 use std::error::Error;
-use std::path::PathBuf;
 use std::{env, fs, io};
 
 use klmcp_bm25::{DocId, Document, EXTENSION, Index, RoaringBitmap, Scope, SegmentWriter, Text};
@@ -20,15 +19,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let text: Text = Text::parse(typed).ok_or("the query holds no word")?;
 
     let folder: TempDir = tempfile::tempdir()?;
-    let segment: PathBuf = folder.path().join("files").with_extension(EXTENSION);
-    let mut writer: SegmentWriter = SegmentWriter::create(&segment)?;
+    let segment = folder.path().join("files").with_extension(EXTENSION);
+    let mut writer = SegmentWriter::create(&segment)?;
     for (id, file) in (0..).zip(files) {
         writer.add(DocId(id), &Document::new(file, [read(file)?.as_str()]))?;
     }
     writer.finish()?;
 
-    let index: Index = Index::open(&[segment])?;
-    let mut docs: RoaringBitmap = RoaringBitmap::new();
+    let index = Index::open(&[segment])?;
+    let mut docs = RoaringBitmap::new();
     if text.is_phrase() {
         let all: RoaringBitmap = (0..files.len() as u32).collect();
         for id in index.phrase_candidates(&text, Scope::Both, &all)? {

@@ -42,7 +42,7 @@ fn address(text: &str, at_sign: usize) -> Option<Compound> {
 fn chain_len(letters: impl Iterator<Item = char>, links: &[char]) -> usize {
     let (mut read, mut len): (usize, usize) = (0, 0);
     for letter in letters {
-        let follows_word: bool = len > 0 && read == len;
+        let follows_word = len > 0 && read == len;
         read += letter.len_utf8();
         if joins(letter) {
             len = read;

@@ -42,9 +42,9 @@ fn analyse(field: Field, run: &str, terms: &mut String, pairs: &mut Vec<Pair>) {
     pairs.reserve(run.len() / 6);
     let mut previous: Option<WordHash> = None;
     for word in Words::new(run) {
-        let start: usize = terms.len();
+        let start = terms.len();
         push_folded(word.text, terms);
-        let hash: WordHash = WordHash::new(without_emphasis(&terms[start..]));
+        let hash = WordHash::new(without_emphasis(&terms[start..]));
         end_term(terms, start);
         if let Some(previous) = previous.replace(hash) {
             pairs.push(Pair::new(field, previous, hash));
@@ -57,7 +57,7 @@ fn analyse(field: Field, run: &str, terms: &mut String, pairs: &mut Vec<Pair>) {
 }
 
 fn push_term(text: &str, terms: &mut String) {
-    let start: usize = terms.len();
+    let start = terms.len();
     push_folded(text, terms);
     end_term(terms, start);
 }

@@ -27,11 +27,11 @@ impl Index {
         if segments.is_empty() {
             return SegmentWriter::create(path)?.finish();
         }
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
-        let mut rows: Rows = Rows::new();
+        let mut file = FileWriter::create(path, FORMAT)?;
+        let mut rows = Rows::new();
         let mut alive: Vec<Option<AliveBitSet>> = Vec::new();
         for segment in &segments {
-            let mut kept: BitSet = BitSet::with_max_value(segment.len() as u32);
+            let mut kept = BitSet::with_max_value(segment.len() as u32);
             for field in Field::ALL {
                 segment.field(field).dictionary.iter().try_for_each(Dictionary::check_all)?;
             }
@@ -44,13 +44,13 @@ impl Index {
             let mut bytes: Vec<u8> = Vec::new();
             write_alive_bitset(&kept, &mut bytes).map_err(klmcp_datadir::Error::io(path))?;
             // Told of no deletion, tantivy keeps the exact count of words that scores depend on.
-            let has_lost_any: bool = (kept.len() as u64) < segment.len();
+            let has_lost_any = (kept.len() as u64) < segment.len();
             alive.push(has_lost_any.then(|| AliveBitSet::open(OwnedBytes::new(bytes))));
         }
 
         let inputs: Vec<tantivy::Segment> =
             segments.iter().map(|one| one.tantivy.clone()).collect();
-        let memory: RamDirectory = RamDirectory::create();
+        let memory = RamDirectory::create();
         let merged: tantivy::Index =
             merge_filtered_segments(&inputs, settings(), alive, memory.clone())
                 .map_err(|cause| self.damage().map_or_else(|| failure(path, cause), Into::into))?;

@@ -64,7 +64,7 @@ pub(crate) fn schema() -> Schema {
 }
 
 pub(crate) fn tokenizers() -> TokenizerManager {
-    let tokenizers: TokenizerManager = TokenizerManager::new();
+    let tokenizers = TokenizerManager::new();
     tokenizers.register(ANALYZER, Analysed::default());
     tokenizers
 }

@@ -37,8 +37,8 @@ impl<'a> Word<'a> {
         let docs: u64 = segments.iter().map(Segment::len).sum();
         let length: f64 =
             segments.iter().map(|segment| segment.field(field).total_length() as f64).sum();
-        let mean_length: f32 = (length / docs as f64) as f32;
-        let weight: Bm25Weight =
+        let mean_length = (length / docs as f64) as f32;
+        let weight =
             Bm25Weight::for_one_term_without_explain(postings.min(docs), docs, mean_length);
         let weight: Bm25Weight = match field {
             Field::Subject => weight.boost_by(SUBJECT_BOOST),

@@ -38,7 +38,7 @@ impl Index {
 impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let ids: Paged<u32> = file.paged(IDS)?;
         let pair_offsets: Paged<u64> = file.paged(PAIR_OFFSETS)?;
         let (tantivy, fields): (tantivy::Segment, [FieldReader; 2]) =
@@ -155,10 +155,10 @@ impl Segment {
 }
 
 fn open_tantivy(file: &FileReader) -> tantivy::Result<(tantivy::Segment, [FieldReader; 2])> {
-    let index: tantivy::Index = tantivy::Index::open(Sections(file.clone()))?;
+    let index = tantivy::Index::open(Sections(file.clone()))?;
     let [segment]: [tantivy::Segment; 1] = (index.searchable_segments()?.try_into())
         .map_err(|_| TantivyError::InternalError("it is not one segment".to_owned()))?;
-    let reader: SegmentReader = SegmentReader::open(&segment)?;
+    let reader = SegmentReader::open(&segment)?;
     let open = |field: Field| FieldReader::open(&reader, field, Dictionary::open(file, field)?);
     Ok((segment, [open(Field::Subject)?, open(Field::Prose)?]))
 }

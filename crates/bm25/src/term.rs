@@ -6,7 +6,7 @@
 use sha2::{Digest, Sha256};
 
 /// More than the longest identifiers and digests that people search for.
-const MOST_HEAD_BYTES: usize = 128;
+const MAX_HEAD_BYTES: usize = 128;
 
 /// Cuts down the term at `terms[start..]`, if it is too long.
 #[inline]
@@ -21,11 +21,11 @@ pub(crate) fn bound(terms: &mut String, start: usize) {
 
 /// Whether the dictionary keeps all of `folded`.
 pub(crate) fn is_whole(folded: &str) -> bool {
-    folded.len() <= MOST_HEAD_BYTES
+    folded.len() <= MAX_HEAD_BYTES
 }
 
 fn head(folded: &str) -> &str {
-    &folded[..folded.floor_char_boundary(MOST_HEAD_BYTES)]
+    &folded[..folded.floor_char_boundary(MAX_HEAD_BYTES)]
 }
 
 /// What to look up in a dictionary.
@@ -41,7 +41,7 @@ impl Lookup {
         if is_prefix {
             return Self::Prefix(head(folded).to_owned());
         }
-        let mut term: String = folded.to_owned();
+        let mut term = folded.to_owned();
         bound(&mut term, 0);
         Self::Term(term)
     }

@@ -27,8 +27,8 @@ impl Text {
         let words: Vec<Word<'_>> = Words::new(typed).collect();
         let (last, leading): (&Word<'_>, &[Word<'_>]) = words.split_last()?;
         let span: Range<usize> = words.first()?.start..last.range().end;
-        let tail: &str = typed[span.end..].trim_end();
-        let last_is_prefix: bool = !tail.is_empty() && tail.bytes().all(|byte| byte == b'*');
+        let tail = typed[span.end..].trim_end();
+        let last_is_prefix = !tail.is_empty() && tail.bytes().all(|byte| byte == b'*');
         if !leading.is_empty()
             && !last_is_prefix
             && let Some(compound) = compounds(typed).find(|compound| compound.range == span)
@@ -116,10 +116,10 @@ fn find_phrase(
     middle: &[String],
     is_last: impl Fn(&Word<'_>) -> bool,
 ) -> Option<Range<usize>> {
-    let mut words: Words<'_> = Words::new(text);
+    let mut words = Words::new(text);
     loop {
         let start: usize = words.find(|word| word.matches_in_phrase(first, false))?.start;
-        let mut rest: Words<'_> = words.clone();
+        let mut rest = words.clone();
         if middle
             .iter()
             .all(|wanted| rest.next().is_some_and(|word| word.matches_in_phrase(wanted, false)))

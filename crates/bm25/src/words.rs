@@ -50,7 +50,7 @@ impl<'a> Word<'a> {
     pub(crate) fn parts(self) -> impl Iterator<Item = Self> {
         let mut start: usize = self.start;
         self.text.split('_').filter_map(move |text| {
-            let part: Self = Self { start, text, kinds: self.kinds & !UNDERSCORE };
+            let part = Self { start, text, kinds: self.kinds & !UNDERSCORE };
             start += text.len() + 1;
             (!text.is_empty()).then_some(part)
         })
@@ -68,7 +68,7 @@ impl<'a> Word<'a> {
     #[inline]
     pub(crate) fn matches(self, folded: &str, is_prefix: bool) -> bool {
         if self.kinds & BEYOND_ASCII == 0 {
-            let bytes: &[u8] = self.text.as_bytes();
+            let bytes = self.text.as_bytes();
             let len: usize = if is_prefix { folded.len().min(bytes.len()) } else { bytes.len() };
             return bytes[..len].eq_ignore_ascii_case(folded.as_bytes());
         }
@@ -164,7 +164,7 @@ fn is_cjk(letter: char) -> bool {
 #[inline]
 pub(crate) fn push_folded(text: &str, out: &mut String) {
     if text.is_ascii() {
-        let start: usize = out.len();
+        let start = out.len();
         out.push_str(text);
         out[start..].make_ascii_lowercase();
     } else {

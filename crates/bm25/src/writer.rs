@@ -41,14 +41,14 @@ pub struct SegmentWriter {
 impl SegmentWriter {
     /// Starts a segment at `path`, where no file may exist.
     pub fn create(path: &Path) -> Result<Self> {
-        let memory: RamDirectory = RamDirectory::create();
+        let memory = RamDirectory::create();
         let inverter: SingleSegmentIndexWriter = tantivy::Index::builder()
             .schema(schema::schema())
             .tokenizers(schema::tokenizers())
             .settings(settings())
             .single_segment_index_writer(memory.clone(), MEMORY_HINT)
             .map_err(|cause| failure(path, cause))?;
-        let file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let file = FileWriter::create(path, FORMAT)?;
         Ok(Self { file, rows: Rows::new(), memory, inverter })
     }
 
@@ -57,7 +57,7 @@ impl SegmentWriter {
         if self.rows.ids.last() >= Some(&doc.0) {
             return Err(Error::OutOfOrder(doc));
         }
-        let mut fields: TantivyDocument = TantivyDocument::new();
+        let mut fields = TantivyDocument::new();
         for field in Field::ALL {
             fields.add_text(field.id(), document.terms(field));
         }

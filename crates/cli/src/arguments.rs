@@ -47,7 +47,7 @@ impl Arguments {
     pub(crate) fn read(
         arguments: impl IntoIterator<Item = OsString>,
     ) -> klmcp_config::Result<Self> {
-        let mut is_search: bool = false;
+        let mut is_search = false;
         // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
         // `--limit` for a term too, so a space hides their hyphen from it.
         klmcp_config::parse(arguments.into_iter().map(|argument| {

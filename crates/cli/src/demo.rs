@@ -16,7 +16,7 @@ const LISTS: [(&str, &[u8]); 3] = [
 
 /// A data directory that lasts as long as the value.
 pub(crate) fn build() -> anyhow::Result<TempDir> {
-    let folder: TempDir = TempDir::with_prefix("klmcp-demo-")?;
+    let folder = TempDir::with_prefix("klmcp-demo-")?;
     let sources: Vec<Source> =
         LISTS.iter().map(|&(list, mbox)| Source::mbox(list, mbox)).collect::<Result<_, _>>()?;
     match Ingest::new(&DataDir::new(folder.path())).run(&sources)?.problems.pop() {

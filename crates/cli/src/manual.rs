@@ -38,7 +38,7 @@ pub(crate) enum Manual {
 }
 
 pub(crate) fn run(job: &Manual) -> anyhow::Result<Outcome> {
-    let mut command: Command = crate::command();
+    let mut command = crate::command();
     // Not straight to stdout, as the generator panics on a closed pipe.
     let mut text: Vec<u8> = Vec::new();
     match job {
@@ -68,9 +68,9 @@ fn page(command: &Command, out: &mut Vec<u8>) -> io::Result<()> {
 /// All on one page, where `clap_mangen` would make one of each.
 fn subcommands(parent: &Command, prefix: &str, out: &mut Vec<u8>) -> io::Result<()> {
     for command in parent.get_subcommands() {
-        let name: String = format!("{prefix} {}", command.get_name());
+        let name = format!("{prefix} {}", command.get_name());
         Roff::new().control("SS", [name.as_str()]).to_writer(out)?;
-        let man: Man = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
+        let man = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
         let mut sections: Vec<u8> = Vec::new();
         man.render_description_section(&mut sections)?;
         if !command.has_subcommands() {
@@ -85,7 +85,7 @@ fn subcommands(parent: &Command, prefix: &str, out: &mut Vec<u8>) -> io::Result<
             out.extend(if line.starts_with(".SH") { ".PP" } else { line }.bytes().chain([b'\n']));
         }
         if let Some(more) = more {
-            let mut roff: Roff = Roff::new();
+            let mut roff = Roff::new();
             roff.control("PP", []).text([roman(more.to_string())]).to_writer(out)?;
         }
         subcommands(command, &name, out)?;
@@ -94,7 +94,7 @@ fn subcommands(parent: &Command, prefix: &str, out: &mut Vec<u8>) -> io::Result<
 }
 
 fn list<'a>(heading: &str, items: impl IntoIterator<Item = (&'a str, &'a str)>) -> Roff {
-    let mut roff: Roff = Roff::new();
+    let mut roff = Roff::new();
     roff.control("SH", [heading]);
     for (term, meaning) in items {
         roff.control("TP", []).text([bold(term)]).text([roman(meaning)]);

@@ -43,7 +43,7 @@ pub(crate) enum Job {
 pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
     match job {
         Job::Add { name, path, branch, since } => {
-            let mut source: TreeSource = TreeSource::new(name, path);
+            let mut source = TreeSource::new(name, path);
             (source.branch, source.since) = (branch.clone(), *since);
             operate::delivering(dir, || add(dir, &source))
         }
@@ -57,7 +57,7 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
 }
 
 fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
-    let started: Instant = Instant::now();
+    let started = Instant::now();
     let report: TreeReport = progress::commits(dir, |ingest| ingest.add_tree(source))??;
     output::text(&printable(&format!("{report}\n")))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));

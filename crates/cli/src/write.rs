@@ -78,7 +78,7 @@ fn verify(dir: &DataDir) -> anyhow::Result<Outcome> {
         output::text(&printable(&format!("{fault}\n")))?;
     }
     other_faults.iter().for_each(|fault| operate::remark(&format!("klmcp: {fault}")));
-    let files: usize = generation.files.len();
+    let files = generation.files.len();
     if !faults.is_empty() {
         bail!("{} of {files} files are damaged or missing", faults.len());
     }
@@ -122,7 +122,7 @@ fn index(
     dir: &DataDir,
     job: impl FnOnce(&Ingest<'_>) -> klmcp_ingest::Result<Report>,
 ) -> anyhow::Result<Outcome> {
-    let started: Instant = Instant::now();
+    let started = Instant::now();
     let report: Report = progress::mails(dir, job)??;
     output::text(&format!("{report}\n"))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));

@@ -31,7 +31,7 @@ pub(crate) fn apply(
         let subcommand: Option<&str> = keys.subcommand(table).map(Command::get_name);
         let running: Option<&ArgMatches> =
             subcommand.map_or(Some(typed), |name| typed.subcommand_matches(name));
-        let is_needed: bool =
+        let is_needed =
             running.is_some_and(|typed| !is_overruled(option, keys.command(table), typed));
         let values: Vec<OsString> = match value::arguments(value, option, file.folder()) {
             Ok(values) if is_needed && !values.is_empty() => values,
@@ -42,9 +42,8 @@ pub(crate) fn apply(
         };
         // Not `mut_arg`, which moves the argument to the end, and so renumbers positional ones.
         let set = |command: Command| {
-            command.mut_args(|other| match other.get_id() == option.get_id() {
-                true => with_default(other, &values),
-                false => other,
+            command.mut_args(|other| {
+                if other.get_id() == option.get_id() { with_default(other, &values) } else { other }
             })
         };
         command = match subcommand {
@@ -57,7 +56,7 @@ pub(crate) fn apply(
 
 fn with_default(option: Arg, values: &[OsString]) -> Arg {
     // Some errors print the help. A switch shows no default there, and clap refuses to hide it.
-    let is_shown: bool = option.get_action().takes_values();
+    let is_shown = option.get_action().takes_values();
     option.default_values(values).hide_default_value(is_shown).required(false)
 }
 

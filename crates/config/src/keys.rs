@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, Command};
 use crate::{Fault, file};
 
 /// How alike a name must be to the one written to be offered in its place, from 0 to 1.
-const LEAST_LIKENESS: f64 = 0.8;
+const MIN_LIKENESS: f64 = 0.8;
 
 /// The options of a program, by the table that they are set in. `None` is the top level.
 pub(crate) struct Keys<'a> {
@@ -68,7 +68,7 @@ impl<'a> Keys<'a> {
     }
 
     fn options(&self, table: Option<&str>) -> impl Iterator<Item = &Arg> {
-        let is_top: bool = table.is_none();
+        let is_top = table.is_none();
         let is_here = move |option: &&Arg| option.is_global_set() == is_top && is_setting(option);
         self.command(table).get_arguments().filter(is_here)
     }
@@ -94,10 +94,10 @@ fn spelling(written: &str) -> String {
 }
 
 fn nearest(written: &str, names: Vec<String>) -> Fault {
-    let written: String = spelling(written).to_lowercase();
+    let written = spelling(written).to_lowercase();
     let scored = names.iter().map(|name| (strsim::jaro_winkler(name, &written), name));
     match scored.max_by(|one, other| one.0.total_cmp(&other.0)) {
-        Some((likeness, name)) if likeness >= LEAST_LIKENESS => Fault::Misspelt(name.clone()),
+        Some((likeness, name)) if likeness >= MIN_LIKENESS => Fault::Misspelt(name.clone()),
         _ => Fault::Unknown(names),
     }
 }

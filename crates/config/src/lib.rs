@@ -62,7 +62,7 @@ fn parse_with<P: Parser>(own_table: Option<&str>, arguments: &[OsString]) -> Res
     // Help is given here, before the file is read. Errors wait: it may supply what is missing.
     let typed: ArgMatches = command.clone().ignore_errors(true).get_matches_from(arguments);
     if let Some(file) = File::find(&typed)? {
-        let keys: Keys = Keys::new(command.clone(), own_table);
+        let keys = Keys::new(command.clone(), own_table);
         command = defaults::apply(command, &keys, &file, &typed)?;
     }
     let matches: ArgMatches = command.clone().get_matches_from(arguments);

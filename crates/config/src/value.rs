@@ -11,7 +11,7 @@ use toml::de::DeValue;
 use crate::{Fault, path, variables};
 
 /// A shorter value is no secret, and masking it would garble the words around it.
-const SHORTEST_MASKED: usize = 3;
+const MIN_MASKED_BYTES: usize = 3;
 
 /// What `value` gives `option`. Relative paths start at `folder`.
 pub(crate) fn arguments(
@@ -39,7 +39,7 @@ fn switch(value: &DeValue<'_>) -> Result<bool, Fault> {
 }
 
 fn argument(value: &DeValue<'_>, option: &Arg, folder: &Path) -> Result<OsString, Fault> {
-    let is_path: bool = matches!(
+    let is_path = matches!(
         option.get_value_hint(),
         ValueHint::AnyPath | ValueHint::DirPath | ValueHint::FilePath
     );
@@ -79,7 +79,7 @@ fn check(text: &str, option: &Arg) -> Result<(), Fault> {
 }
 
 fn masked(reason: &str, value: &str) -> String {
-    if value.len() < SHORTEST_MASKED {
+    if value.len() < MIN_MASKED_BYTES {
         return reason.to_owned();
     }
     reason.replace(&format!("{value:?}"), "the value").replace(value, "the value")

@@ -8,12 +8,12 @@ pub(crate) fn from_environment(name: &str) -> Option<String> {
 
 /// `text` with its variables filled in. What a variable holds is not expanded again.
 pub(crate) fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<String, Fault> {
-    let mut expanded: String = String::new();
+    let mut expanded = String::new();
     // For each default that we are inside of, whether it is used.
     let mut defaults: Vec<bool> = Vec::new();
     let mut rest: &str = text;
     while let Some(letter) = rest.chars().next() {
-        let is_used: bool = defaults.last().copied().unwrap_or(true);
+        let is_used = defaults.last().copied().unwrap_or(true);
         let (piece, after): (String, &str) = if let Some(after) = rest.strip_prefix("$${") {
             ("${".to_owned(), after)
         } else if let Some(inside) = rest.strip_prefix("${") {

@@ -9,35 +9,36 @@ use crate::generation::serial_of;
 use crate::{DataDir, Error, FileEntry, Generation, Result, Tier, Writer, disk};
 
 /// File names have ten digits, and sort by them.
-const MOST_SERIAL: u64 = 10_000_000_000;
+const MAX_SERIAL: u64 = 10_000_000_000;
 /// All of lore has some hundreds.
-const MOST_LISTED: usize = 20_000;
+const MAX_LISTED: usize = 20_000;
 /// A petabyte, so that sizes can be added up.
-const MOST_BYTES: u64 = 1 << 50;
+const MAX_BYTES: u64 = 1 << 50;
 
 impl Generation {
     /// Reads a generation file that a stranger may have written. Errors name `path`.
     pub fn from_json(path: &Path, json: &[u8]) -> Result<Self> {
-        let generation: Self = Self::decode(path, json)?;
-        if generation.files.len() > MOST_LISTED {
-            return Err(Error::corrupt(path, format_args!("it lists over {MOST_LISTED} files")));
+        let generation = Self::decode(path, json)?;
+        if generation.files.len() > MAX_LISTED {
+            return Err(Error::corrupt(path, format_args!("it lists over {MAX_LISTED} files")));
         }
         let mut serials: BTreeSet<Option<u64>> = BTreeSet::new();
         let mut bytes: u64 = 0;
         for file in &generation.files {
             let serial: Option<u64> = serial_of(&file.name);
             bytes = bytes.saturating_add(file.size);
-            let is_sound: bool = FileEntry::is_checksum(&file.sha256)
+            let is_sound = FileEntry::is_checksum(&file.sha256)
                 && serial < Some(generation.next_file)
                 && serials.insert(serial)
-                && bytes < MOST_BYTES;
+                && bytes < MAX_BYTES;
             if !is_sound {
                 return Err(Error::corrupt(path, format_args!("it is wrong about {}", file.name)));
             }
         }
-        match generation.next_file.max(generation.number) < MOST_SERIAL {
-            true => Ok(generation),
-            false => Err(Error::corrupt(path, "its counters are out of range")),
+        if generation.next_file.max(generation.number) < MAX_SERIAL {
+            Ok(generation)
+        } else {
+            Err(Error::corrupt(path, "its counters are out of range"))
         }
     }
 }

@@ -91,8 +91,8 @@ impl DataDir {
     /// The current generation with the contents of each of its files, which outlive any commit.
     pub fn pin(&self) -> Result<(Generation, Vec<Bytes>)> {
         loop {
-            let stamp: Stamp = self.stamp()?;
-            let generation: Generation = self.generation()?;
+            let stamp = self.stamp()?;
+            let generation = self.generation()?;
             let contents: Result<Vec<Bytes>> =
                 generation.files.iter().map(|file| Bytes::map(&self.path(file))).collect();
             // A commit in between may have deleted a file that it no longer lists.
@@ -120,7 +120,7 @@ impl DataDir {
         let folder: PathBuf = self.folder(tier);
         let mut files: Vec<(u64, String)> = Vec::new();
         for entry in fs::read_dir(&folder).map_err(Error::io(&folder))? {
-            let name: String = entry.map_err(Error::io(&folder))?.file_name().display().to_string();
+            let name = entry.map_err(Error::io(&folder))?.file_name().display().to_string();
             files.extend(serial_of(&name).map(|serial| (serial, name)));
         }
         files.sort();

@@ -46,7 +46,7 @@ impl Write for NewFile {
 
 /// Gives `path` new contents: after any crash it has the old ones or the new.
 pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
-    let draft: PathBuf = path.with_extension("new");
+    let draft = path.with_extension("new");
     change(&draft, || fs::write(&draft, contents))?;
     sync(&draft)?;
     rename(&draft, path)
@@ -66,7 +66,7 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
     change(to, || {
         fs::hard_link(from, to).or_else(|_| {
-            let mut copy: File = File::create_new(to)?;
+            let mut copy = File::create_new(to)?;
             io::copy(&mut File::open(from)?, &mut copy)?;
             copy.sync_all()
         })

@@ -45,8 +45,8 @@ pub struct FileWriter {
 impl FileWriter {
     /// Starts a file at `path`, where none may exist: readers may have it mapped.
     pub fn create(path: &Path, format: Format) -> Result<Self> {
-        let file: NewFile = NewFile::create(path)?;
-        let mut writer: Self = Self {
+        let file = NewFile::create(path)?;
+        let mut writer = Self {
             path: path.to_owned(),
             out: BufWriter::with_capacity(1 << 16, file),
             header: frame::header(format),

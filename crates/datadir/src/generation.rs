@@ -187,9 +187,9 @@ pub(crate) fn file_name(serial: u64, extension: &str) -> String {
 
 /// The serial number in a name of [`file_name`]'s making; `None` for anybody else's file.
 pub(crate) fn serial_of(name: &str) -> Option<u64> {
-    let (serial, extension): (&str, &str) = name.split_once('.')?;
+    let (serial, extension) = name.split_once('.')?;
     let serial: u64 = serial.parse().ok()?;
-    let is_ours: bool = extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    let is_ours = extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && file_name(serial, extension) == name;
     is_ours.then_some(serial)
 }

@@ -18,7 +18,7 @@ const GAPS: u64 = 0;
 const ROARING: u64 = 1;
 const BITS: u64 = 2;
 /// Beyond this many ids, decoding gaps costs more than the bytes it saves.
-const MOST_GAPS: usize = 4096;
+const MAX_GAPS: usize = 4096;
 
 /// Appends the ascending `ids` to `file` if they need a list, and returns the dictionary's value.
 pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> Result<u64> {
@@ -29,7 +29,7 @@ pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> R
         list.clear();
         put_varint(list, (ids.len() as u64) << 2 | form);
     };
-    if ids.len() > MOST_GAPS {
+    if ids.len() > MAX_GAPS {
         start(list, ROARING);
         let mut bitmap: RoaringBitmap = ids.iter().collect();
         bitmap.optimize();
@@ -47,7 +47,7 @@ pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> R
         if length as usize + 4 < list.len() + list.len() / 8 {
             start(list, BITS);
             [skipped, length].into_iter().for_each(|value| put_varint(list, value.into()));
-            let head: usize = list.len();
+            let head = list.len();
             list.resize(head + length as usize, 0);
             ids.iter().for_each(|id| list[head + (id / 8 - skipped) as usize] |= 1 << (id % 8));
         }

@@ -77,7 +77,7 @@ impl DataDir {
     /// unreadable; the next pull writes it anew.
     pub fn replica(&self) -> Option<Replica> {
         let replica: Replica = serde_json::from_slice(&fs::read(self.replica_path()).ok()?).ok()?;
-        let is_own: bool = self.generation().is_ok_and(|held| held.origin.is_none());
+        let is_own = self.generation().is_ok_and(|held| held.origin.is_none());
         (replica.stale.is_some() || !is_own).then_some(replica)
     }
 

@@ -1,6 +1,6 @@
 //! A sorted dictionary from byte strings to sets of ids: an fst over posting lists.
 
-use fst::raw::{IndexedValue, OpBuilder, Union};
+use fst::raw::{IndexedValue, OpBuilder};
 use fst::{MapBuilder, Streamer};
 
 use crate::{Error, FileReader, FileWriter, Keys, Paged, Postings, Result, postings};
@@ -37,14 +37,14 @@ impl<'a> TermsWriter<'a> {
     ) -> Result<()> {
         // A union could not say whose dictionary it has failed on.
         let keys = inputs.iter().map(|one| one.keys.whole());
-        let mut union: Union<'_> = keys.collect::<Result<OpBuilder<'_>>>()?.union();
+        let mut union = keys.collect::<Result<OpBuilder<'_>>>()?.union();
         let (mut holders, mut ids): (Vec<IndexedValue>, Vec<u32>) = (Vec::new(), Vec::new());
         while let Some((key, found)) = union.next() {
             found.clone_into(&mut holders);
             holders.sort_unstable();
             ids.clear();
             for &IndexedValue { index, value } in &holders {
-                let postings: Postings<'_> = Postings { lists: &inputs[index].lists, value };
+                let postings = Postings { lists: &inputs[index].lists, value };
                 postings.for_each(|id| ids.extend(renumber(index, id)))?;
             }
             ids.sort();

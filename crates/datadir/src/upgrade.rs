@@ -55,7 +55,7 @@ impl Writer {
         others.sort_by_key(|file| file.tier != Tier::Metadata);
 
         // A commit ends a replica's pulls, so there it is left to a command that has more to write.
-        let may_commit: bool = self.next.origin.is_none();
+        let may_commit = self.next.origin.is_none();
         let mut uncommitted: u64 = 0;
         for group in others.chunks(1).chain([&*trees]) {
             if !group.iter().any(|file| self.dir.lacks_checksums(file))

@@ -25,7 +25,7 @@ impl DataDir {
     pub fn verify(&self) -> Result<Verification> {
         let mut sound: Vec<FileEntry> = Vec::new();
         loop {
-            let generation: Generation = self.generation()?;
+            let generation = self.generation()?;
             let mut faults: Vec<Error> = Vec::new();
             for file in &generation.files {
                 if !sound.contains(file) {

@@ -22,7 +22,7 @@ pub struct Writer {
 
 impl Writer {
     pub(crate) fn open(dir: &DataDir, may_salvage: bool) -> Result<Self> {
-        let mut writer: Self = Self {
+        let mut writer = Self {
             _lock: lock(dir)?,
             dir: dir.clone(),
             next: Generation::empty(),
@@ -105,8 +105,8 @@ impl Writer {
     /// As [`add`](Self::add), in the place of the files `old`.
     pub fn replace(&mut self, tier: Tier, old: &[PathBuf], path: &Path) -> Result<()> {
         disk::sync(path)?;
-        let bytes: Bytes = Bytes::map(path)?;
-        let name: String = path.file_name().unwrap_or_default().display().to_string();
+        let bytes = Bytes::map(path)?;
+        let name = path.file_name().unwrap_or_default().display().to_string();
         let files: &mut Vec<FileEntry> = &mut self.next.files;
         let place: Option<usize> = files.iter().position(|file| old.contains(&self.dir.path(file)));
         files.insert(

@@ -74,8 +74,9 @@ fn terms_keep_their_ids_in_every_encoding() {
         let mut visited = Vec::new();
         postings.for_each(|id| visited.push(id)).unwrap();
         assert_eq!(&visited, ids);
-        let mut asked = Vec::from_iter((0..80_000).step_by(7).chain([1 << 21, u32::MAX]));
-        let both = Vec::from_iter(asked.iter().copied().filter(|id| ids.binary_search(id).is_ok()));
+        let mut asked = (0..80_000).step_by(7).chain([1 << 21, u32::MAX]).collect::<Vec<_>>();
+        let both =
+            asked.iter().copied().filter(|id| ids.binary_search(id).is_ok()).collect::<Vec<_>>();
         postings.retain_in(&mut asked).unwrap();
         assert_eq!(asked, both);
     }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::Range;
 
 use klmcp_datadir::Writer;
-use klmcp_store::Store;
 
 use crate::merge::{erasable, index_sizes, merge_index, merge_store, open_metadata, store_sizes};
 use crate::segment::open_store;
@@ -28,7 +27,7 @@ impl Ingest<'_> {
     /// It commits a segment at a time, so it needs little room and may be interrupted.
     pub fn compact(&self) -> Result<Compaction> {
         let mut writer: Writer = self.lock_existing()?;
-        let mut done: Compaction = Compaction::default();
+        let mut done = Compaction::default();
         (done.segments[0], done.bytes[0]) = measure(&mut writer);
         self.compact_index(&mut writer)?;
         done.erased = self.compact_store(&mut writer)?;
@@ -61,8 +60,8 @@ impl Ingest<'_> {
     }
 
     fn compact_store(&self, writer: &mut Writer) -> Result<u64> {
-        let store: Store = open_store(writer)?;
-        let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
+        let store = open_store(writer)?;
+        let withdrawn = Withdrawn::load(writer, &store)?;
         let ids = store.segment_ids();
         let runs: Vec<Range<usize>> = self.store_policy().fewest(&store_sizes(&store));
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
@@ -83,7 +82,7 @@ impl Ingest<'_> {
 }
 
 fn measure(writer: &mut Writer) -> (usize, u64) {
-    let segments: usize = klmcp_metadata::segment_files(writer.pending()).count();
+    let segments = klmcp_metadata::segment_files(writer.pending()).count();
     (segments, writer.pending().files.iter().map(|file| file.size).sum())
 }
 

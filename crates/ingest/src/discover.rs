@@ -10,7 +10,7 @@ use crate::source::{Content, Form, Holding, MailFile, glance, name};
 use crate::{Error, Result, Source};
 
 /// Mail may sit a few folders below the path given; no more, lest a typo walk a whole disk.
-const MOST_DEPTH: usize = 3;
+const MAX_DEPTH: usize = 3;
 /// `lost+found` is unreadable, and tops every mirror that has a disk to itself. In `objstore`,
 /// grokmirror pools the objects of repositories that are read in their own right.
 const PASSED_OVER: [&str; 2] = ["lost+found", "objstore"];
@@ -66,7 +66,7 @@ pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
 
 impl Found {
     fn at(given: &Path) -> Result<Self> {
-        let mut found: Self = Self::default();
+        let mut found = Self::default();
         if !given.metadata().map_err(FileError::io(given))?.is_dir() {
             found.files.push(loose_file(given.to_owned(), glance(given)));
             return Ok(found);
@@ -84,7 +84,7 @@ impl Found {
             // Even if it holds no mail: reading it will say what it holds instead.
             found.add_repository(&path, layout_at(&path).ok());
         } else {
-            found.search(&path, MOST_DEPTH)?;
+            found.search(&path, MAX_DEPTH)?;
         }
         Ok(found)
     }
@@ -106,7 +106,7 @@ impl Found {
             }
         }
 
-        let is_maildir: bool = is_maildir(folder);
+        let is_maildir = is_maildir(folder);
         // `new` comes first: a mail that a reader moves to `cur` meanwhile is then not missed.
         for part in ["new", "cur"].map(|part| folder.join(part)) {
             if is_maildir && part.is_dir() {
@@ -117,7 +117,7 @@ impl Found {
             let is_any_of = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
             if !path.is_dir() {
                 // Mail programs keep their indexes in a Maildir, and desktops theirs in dot files.
-                let may_be_other: bool = is_maildir || is_hidden(&path);
+                let may_be_other = is_maildir || is_hidden(&path);
                 self.add_file(path, may_be_other);
             } else if is_any_of(&PASSED_OVER) || (is_maildir && is_any_of(&["cur", "new", "tmp"])) {
                 continue;
@@ -134,13 +134,13 @@ impl Found {
 
     /// Adds the shards of `inbox`, and says whether it is a v2 inbox.
     fn add_epochs(&mut self, inbox: &Path) -> Result<bool> {
-        let git: PathBuf = inbox.join("git");
+        let git = inbox.join("git");
         let candidates: Vec<PathBuf> = if git.is_dir() { entries(&git)? } else { Vec::new() };
         // Taken by name, not by content, so that a broken shard is reported instead of passed over.
         let numbered = candidates.into_iter().filter_map(|path| Some((epoch(&path)?, path)));
         let mut epochs: Vec<(u32, PathBuf)> = numbered.filter(|(_, path)| path.is_dir()).collect();
         epochs.sort();
-        let is_inbox: bool = !epochs.is_empty();
+        let is_inbox = !epochs.is_empty();
         let shard = |(epoch, path)| Repository { list: Some(file_name(inbox)), path, epoch };
         self.repositories.extend(epochs.into_iter().map(shard));
         Ok(is_inbox)
@@ -177,7 +177,7 @@ impl Found {
 
     fn add_file(&mut self, path: PathBuf, may_be_other: bool) {
         let holding: Holding = glance(&path);
-        let is_named_so: bool = name::says_mbox(&path) || name::says_mail(&path);
+        let is_named_so = name::says_mbox(&path) || name::says_mail(&path);
         if holding != Holding::Other || (is_named_so && !is_hidden(&path)) {
             self.files.push(loose_file(path, holding));
         } else if !may_be_other {
@@ -189,8 +189,7 @@ impl Found {
 /// A file outside a Maildir, and its list.
 fn loose_file(path: PathBuf, holding: Holding) -> (String, MailFile) {
     let form: Form = if name::says_mbox(&path) { Form::Mbox } else { Form::Either };
-    let is_mailbox: bool =
-        form == Form::Mbox || (holding == Holding::Mailbox && !name::says_mail(&path));
+    let is_mailbox = form == Form::Mbox || (holding == Holding::Mailbox && !name::says_mail(&path));
     let list: String = if is_mailbox { name::list_of(&path) } else { name::LOCAL.to_owned() };
     (list, MailFile { path, form })
 }

@@ -98,14 +98,14 @@ pub enum Error {
     },
     /// A mail was left out for its size. Those around it were read.
     #[error(
-        "the mail at line {line} is larger than {most_mib} MiB, and was left out; remove its \
+        "the mail at line {line} is larger than {max_mib} MiB, and was left out; remove its \
          attachments"
     )]
     MailTooLarge {
         /// Where it starts.
         line: u64,
         /// The limit.
-        most_mib: usize,
+        max_mib: usize,
     },
     /// A file, or its gzip stream, broke off. The mails before the break were read.
     #[error(

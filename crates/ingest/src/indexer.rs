@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use klmcp_datadir::{DocId, RecordId, Tier, Writer};
 use klmcp_mail::{EXTRACTION_VERSION, Mail};
 use klmcp_metadata::{CiteKey, Term, ThreadId};
-use klmcp_store::{Reader, Removals, Store, StoredCopy};
+use klmcp_store::{Removals, Store, StoredCopy};
 use roaring::RoaringBitmap;
 
 use crate::parsed::Parsed;
@@ -53,10 +53,10 @@ impl Indexer {
     }
 
     /// Whether the segment has reached the size that bounds our memory.
-    pub(crate) fn is_full(&self, most_copies: usize) -> bool {
+    pub(crate) fn is_full(&self, max_copies: usize) -> bool {
         /// Twice the mean size of a mail, so that this limit binds only where mail is large.
         const BYTES_PER_COPY: usize = 20 << 10;
-        self.copies >= most_copies || self.bytes >= most_copies.saturating_mul(BYTES_PER_COPY)
+        self.copies >= max_copies || self.bytes >= max_copies.saturating_mul(BYTES_PER_COPY)
     }
 
     /// Indexes copies that were never indexed before, and counts them in `report`.
@@ -78,13 +78,13 @@ impl Indexer {
 
     /// Notes the messages that lose a copy to `removals`.
     pub(crate) fn withdraw(&mut self, store: &Store, removals: &Removals) -> Result<()> {
-        let mut reader: Reader<'_> = store.reader();
+        let mut reader = store.reader();
         for copy in removals.lists().flat_map(|list| store.copies_on(list)) {
             let StoredCopy { id, list, blob, place, is_erased, .. } = copy?;
             if is_erased || !removals.cancels(list, blob, place) {
                 continue;
             }
-            let key: CiteKey = CiteKey::of(&Mail::parse(reader.skim(id)?));
+            let key = CiteKey::of(&Mail::parse(reader.skim(id)?));
             if let Some(doc) = self.metadata.any_with(Term::key(key))? {
                 self.outdate_thread_of(doc)?;
             }
@@ -122,7 +122,7 @@ impl Indexer {
         for id in std::mem::take(&mut self.shared_ids) {
             self.fold_cut_messages(store, &id)?;
         }
-        let mut reader: Reader<'_> = store.reader();
+        let mut reader = store.reader();
         for (doc, patch) in self.late_covers {
             self.metadata.add_to_cover(doc, &cover::files(&Mail::parse(reader.skim(patch)?)))?;
         }
@@ -171,7 +171,7 @@ impl Indexer {
             let copies = self.metadata.copies(cut)?.into_iter().map(|record| store.copy(record));
             let copies: Vec<StoredCopy<'_>> = copies.collect::<klmcp_store::Result<_>>()?;
             self.metadata.remove(cut);
-            let mut reader: Reader<'_> = store.reader();
+            let mut reader = store.reader();
             for copy in copies {
                 let Parsed { entry, .. } = Parsed::read(&mut reader, &copy)?;
                 self.metadata.add_term(whole, Term::key(entry.key()));
@@ -187,7 +187,7 @@ impl Indexer {
         for (record, parsed) in copies {
             new.extend(self.index_metadata(record, parsed)?);
         }
-        let count: u64 = new.len() as u64;
+        let count = new.len() as u64;
         self.text.add(new).map(|()| count)
     }
 

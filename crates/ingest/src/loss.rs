@@ -26,7 +26,7 @@ pub enum Loss {
 
 impl fmt::Display for Loss {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let remedy: &str = "sync or ingest the same sources again to bring it back";
+        let remedy = "sync or ingest the same sources again to bring it back";
         match self {
             Self::Generation => write!(
                 formatter,

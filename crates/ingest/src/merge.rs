@@ -16,7 +16,7 @@ use crate::{Ingest, Result, marks};
 
 /// A merge holds a dictionary and tantivy's postings in memory, so an index segment has a limit:
 /// this many times what an ingest writes, or a million messages.
-const MOST_INDEX_GROWTH: usize = 40;
+const MAX_INDEX_GROWTH: usize = 40;
 
 /// The files of one segment of the index. The n-th of each kind cover the same ids.
 const INDEX_FILES: [(Tier, &str); 4] = [
@@ -29,18 +29,18 @@ const INDEX_FILES: [(Tier, &str); 4] = [
 impl Ingest<'_> {
     pub(crate) fn index_policy(&self) -> Policy {
         let full: usize = self.segment_copies;
-        Policy { full, most: full.saturating_mul(MOST_INDEX_GROWTH) }
+        Policy { full, max_size: full.saturating_mul(MAX_INDEX_GROWTH) }
     }
 
     /// No read gets slower with the number of the store's segments, and erasing gets slower with
     /// their size. So only small ones merge.
     pub(crate) fn store_policy(&self) -> Policy {
-        Policy { full: self.segment_copies, most: self.segment_copies }
+        Policy { full: self.segment_copies, max_size: self.segment_copies }
     }
 
     /// Merges the index's segments while any merge is due, and says whether one was.
     pub(crate) fn merge_index_if_due(&self, writer: &mut Writer) -> Result<bool> {
-        let mut has_merged: bool = false;
+        let mut has_merged = false;
         while let Some(run) = self.index_policy().due(&index_sizes(&open_metadata(writer)?)) {
             merge_index(writer, run)?;
             has_merged = true;
@@ -50,7 +50,7 @@ impl Ingest<'_> {
 
     /// The same for the store. On the way it erases the removed mail that the index has let go of.
     pub(crate) fn merge_store_if_due(&self, writer: &mut Writer) -> Result<bool> {
-        let mut has_merged: bool = false;
+        let mut has_merged = false;
         while let Some(run) = self.store_policy().due(&store_sizes(&open_store(writer)?)) {
             let withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
             let erased = erasable(writer, run.clone(), &withdrawn)?;
@@ -86,8 +86,8 @@ pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> 
     });
     old.iter().flatten().try_for_each(|path| writer.check(path))?;
     let metadata: klmcp_metadata::Index = open_metadata(writer)?;
-    let trigram: klmcp_trigram::Index = klmcp_trigram::Index::open(&old[2])?;
-    let bm25: klmcp_bm25::Index = klmcp_bm25::Index::open(&old[3])?;
+    let trigram = klmcp_trigram::Index::open(&old[2])?;
+    let bm25 = klmcp_bm25::Index::open(&old[3])?;
 
     let new: [PathBuf; 4] = INDEX_FILES.map(|(tier, extension)| writer.new_file(tier, extension));
     // Paired so that the two which need much memory never run at once.

@@ -18,25 +18,25 @@ pub(crate) struct Policy {
     /// The size at which an ingest ends a segment.
     pub(crate) full: usize,
     /// No merge makes a larger one.
-    pub(crate) most: usize,
+    pub(crate) max_size: usize,
 }
 
 impl Policy {
     /// The longest run of segments whose merge is due.
     pub(crate) fn due(self, sizes: &[usize]) -> Option<Range<usize>> {
-        let least: usize = (self.full / SMALLEST_SHARE).max(1);
+        let min_size: usize = (self.full / SMALLEST_SHARE).max(1);
         let mut longest: Option<Range<usize>> = None;
         for start in 0..sizes.len() {
             let (mut total, mut largest): (usize, usize) = (0, 0);
             for (end, &size) in (start + 1..).zip(&sizes[start..]) {
-                total = total.saturating_add(size.max(least));
-                largest = largest.max(size.max(least));
-                if total > self.most {
+                total = total.saturating_add(size.max(min_size));
+                largest = largest.max(size.max(min_size));
+                if total > self.max_size {
                     break;
                 }
-                let is_large: bool = largest > self.full / 2;
+                let is_large = largest > self.full / 2;
                 let growth: usize = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
-                let is_longest: bool = longest.as_ref().is_none_or(|run| run.len() < end - start);
+                let is_longest = longest.as_ref().is_none_or(|run| run.len() < end - start);
                 if is_longest && total >= largest.saturating_mul(growth) {
                     longest = Some(start..end);
                 }
@@ -52,7 +52,7 @@ impl Policy {
         for (number, &size) in sizes.iter().enumerate() {
             total = total.saturating_add(size);
             match runs.last_mut() {
-                Some(run) if total <= self.most => run.end += 1,
+                Some(run) if total <= self.max_size => run.end += 1,
                 _ => {
                     runs.push(number..number + 1);
                     total = size;
@@ -65,7 +65,7 @@ impl Policy {
 
 #[test]
 fn segments_stay_few_and_rewrites_logarithmic() {
-    let policy = Policy { full: 25_000, most: 1_000_000 };
+    let policy = Policy { full: 25_000, max_size: 1_000_000 };
     let steps: [fn(usize) -> usize; 3] = [|_| 100, |_| 1, |n| [0, 7, 25_000, 300, 2][n % 5]];
     for step in steps {
         let (mut sizes, mut rewritten) = (vec![24_000; 4], 0);
@@ -80,12 +80,12 @@ fn segments_stay_few_and_rewrites_logarithmic() {
         }
         let added: usize = (0..1000).map(|n| step(n).max(100)).sum();
         assert!(rewritten <= 8 * added, "{rewritten} for {added}");
-        assert!(sizes.iter().all(|&size| size <= policy.most));
+        assert!(sizes.iter().all(|&size| size <= policy.max_size));
     }
 }
 
 #[test]
 fn the_fewest_runs_respect_the_cap() {
-    let policy = Policy { full: 5, most: 10 };
+    let policy = Policy { full: 5, max_size: 10 };
     assert_eq!(policy.fewest(&[4, 6, 0, 1, 12, 3, 3]), [0..3, 3..4, 4..5, 5..7]);
 }

@@ -26,8 +26,8 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     pub(crate) fn new(raw: &[u8], list: &str, archived: u32) -> Self {
-        let mail: Mail = Mail::parse(raw);
-        let mut entry: Entry = Entry::new(&mail, raw, list, archived);
+        let mail = Mail::parse(raw);
+        let mut entry = Entry::new(&mail, raw, list, archived);
         let (offers, claims): (Vec<Tie>, Vec<Tie>) = (cover::offers(&mail), cover::claims(&mail));
         offers.iter().for_each(|tie| entry.add_term(tie.offer));
         claims.iter().for_each(|tie| entry.add_term(tie.claim));

@@ -3,7 +3,7 @@
 use klmcp_datadir::{DocId, Generation, Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_metadata::{CiteKey, Lookup};
-use klmcp_store::{BlobId, Place, Reader, Redactions, Store, StoredCopy};
+use klmcp_store::{BlobId, Place, Redactions, Store, StoredCopy};
 use roaring::RoaringBitmap;
 use sha2::{Digest, Sha256};
 
@@ -72,24 +72,23 @@ impl Ingest<'_> {
 
     /// Commits the takedown, so that readers need not wait for the erasure.
     fn hide(writer: &mut Writer, takedown: &Takedown, even_if_absent: bool) -> Result<Redaction> {
-        let store: Store = open_store(writer)?;
+        let store = open_store(writer)?;
         let metadata: klmcp_metadata::Index = open_metadata(writer)?;
-        let mut withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
-        let was_in_force: bool = withdrawn.has(takedown);
+        let mut withdrawn = Withdrawn::load(writer, &store)?;
+        let was_in_force = withdrawn.has(takedown);
         withdrawn.forbid(takedown);
 
         let mut copies: u64 = 0;
         // The index does not know of copies that their lists have removed, but their bytes are here,
         // or once erased at least in the clones.
         let erased: Vec<(&str, Place)> = marked(&store, takedown)?;
-        let mut reader: Reader<'_> = store.reader();
+        let mut reader = store.reader();
         for copy in store.copies() {
             let copy: StoredCopy<'_> = copy?;
-            let is_named: bool = match copy.is_erased {
-                true => erased.contains(&(copy.list, copy.place)),
-                false => {
-                    withdrawn.hides(&copy) && withdrawn.forbids(&Mail::parse(reader.skim(copy.id)?))
-                }
+            let is_named = if copy.is_erased {
+                erased.contains(&(copy.list, copy.place))
+            } else {
+                withdrawn.hides(&copy) && withdrawn.forbids(&Mail::parse(reader.skim(copy.id)?))
             };
             if is_named {
                 copies += u64::from(withdrawn.redact(copy.blob));
@@ -112,7 +111,7 @@ impl Ingest<'_> {
             return Ok(Redaction { messages: 0, copies, is_in_force: was_in_force });
         }
 
-        let mut indexer: Indexer = Indexer::new(writer)?;
+        let mut indexer = Indexer::new(writer)?;
         docs.iter().try_for_each(|doc| indexer.outdate_thread_of(DocId(doc)))?;
         indexer.finish(&store, &withdrawn, writer)?;
         withdrawn.save(writer)?;
@@ -126,7 +125,7 @@ impl Ingest<'_> {
             Err(klmcp_datadir::Error::NoArchive(_)) => return Ok(Vec::new()),
             other => other?,
         };
-        let all: Redactions =
+        let all =
             Redactions::open(&self.dir.paths(&generation, Tier::Store, Redactions::EXTENSION))?;
         Ok(all.blobs.iter().map(|blob| blob.0).collect())
     }

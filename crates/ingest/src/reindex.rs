@@ -1,7 +1,7 @@
 //! Rebuilds the tiers from the store alone.
 
 use klmcp_datadir::Writer;
-use klmcp_store::{Store, StoredCopy};
+use klmcp_store::StoredCopy;
 
 use crate::indexer::Indexer;
 use crate::parsed::Parsed;
@@ -27,19 +27,18 @@ impl Ingest<'_> {
 
     fn rebuild(&self, may_drop: bool) -> Result<Report> {
         let mut writer: Writer = self.dir.lock_to_rebuild()?;
-        let mut report: Report =
-            Report { losses: repair(&mut writer, may_drop)?, ..Report::default() };
-        let store: Store = open_store(&writer)?;
-        let withdrawn: Withdrawn = Withdrawn::load(&writer, &store)?;
+        let mut report = Report { losses: repair(&mut writer, may_drop)?, ..Report::default() };
+        let store = open_store(&writer)?;
+        let withdrawn = Withdrawn::load(&writer, &store)?;
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
 
         let mut copies = store.copies().peekable();
         while copies.peek().is_some() {
-            let mut indexer: Indexer = Indexer::new(&mut writer)?;
+            let mut indexer = Indexer::new(&mut writer)?;
             while copies.peek().is_some() && !indexer.is_full(self.segment_copies) {
                 let batch = copies.by_ref().take(BATCH_COPIES.min(self.segment_copies));
                 let mut batch: Vec<StoredCopy<'_>> = batch.collect::<klmcp_store::Result<_>>()?;
-                let steps: u64 = batch.len() as u64;
+                let steps = batch.len() as u64;
                 batch.retain(|copy| !withdrawn.hides(copy));
                 report.copies += steps;
                 report.removals += steps - batch.len() as u64;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::{DocId, RecordId, Tier, Writer};
-use klmcp_store::{NewCopy, Reader, Redactions, SegmentWriter, Store, StoredCopy};
+use klmcp_store::{NewCopy, Redactions, SegmentWriter, Store, StoredCopy};
 use roaring::RoaringBitmap;
 
 use crate::loss::name;
@@ -39,10 +39,10 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
             other => drop(other?),
         }
     }
-    let mut next_id: RecordId = RecordId(0);
+    let mut next_id = RecordId(0);
     for mut path in writer.paths(Tier::Store, klmcp_store::EXTENSION) {
         // Checksums that were computed just now vouch for nothing.
-        let is_suspect: bool = match writer.check(&path).map_err(crate::Error::from) {
+        let is_suspect = match writer.check(&path).map_err(crate::Error::from) {
             Err(error) if !(may_drop && error.is_damage()) => return Err(error),
             checked => checked.is_err() || (may_drop && writer.is_salvaged()),
         };
@@ -149,7 +149,7 @@ fn salvage(
         Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),
         Err(error) => return Err(error),
     };
-    let mut reader: Reader<'_> = store.reader();
+    let mut reader = store.reader();
     let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
         let raw: &[u8] = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
         let is_hidden = shown.is_some_and(|shown| !shown.contains(copy.id.0));
@@ -159,7 +159,8 @@ fn salvage(
     let described: Vec<StoredCopy<'_>> = store.copies().flatten().collect();
     for batch in described.chunk_by(|one, next| one.list == next.list) {
         for batch in batch.chunks(BATCH_COPIES) {
-            writer.append(batch[0].list, &Vec::from_iter(batch.iter().filter_map(&mut read)))?;
+            writer
+                .append(batch[0].list, &batch.iter().filter_map(&mut read).collect::<Vec<_>>())?;
         }
     }
     for (list, blob, place) in store.each_removal().flatten() {

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use foldhash::HashSet;
 use klmcp_datadir::{DataDir, Generation, Writer};
-use klmcp_store::{NewCopy, Store};
+use klmcp_store::NewCopy;
 use rayon::prelude::*;
 
 use crate::batch::{Batch, Bookmark, Sink};
@@ -21,7 +21,7 @@ use crate::{Error, Progress, Report, Result, Source, SourceProblem, rivals};
 const SEGMENT_COPIES: usize = 25_000;
 const QUEUED_BATCHES: usize = 16;
 /// Each reader has a delta cache, and this many outrun the writer.
-const MOST_READERS: usize = 4;
+const MAX_READERS: usize = 4;
 
 /// Writes to one archive.
 pub struct Ingest<'a> {
@@ -68,7 +68,7 @@ impl<'a> Ingest<'a> {
 
     fn run_rounds(&self, sources: &[Source]) -> Result<Report> {
         let mut writer: Writer = self.dir.lock()?;
-        let mut report: Report = Report::default();
+        let mut report = Report::default();
         let mut waiting: Vec<&Source> = sources.iter().collect();
         if waiting.is_empty() {
             self.tidy(&mut writer, &mut report)?;
@@ -90,10 +90,10 @@ impl<'a> Ingest<'a> {
         writer: &mut Writer,
         report: &mut Report,
     ) -> Result<()> {
-        let store: Store = open_store(writer)?;
+        let store = open_store(writer)?;
         let now: u32 = u32::try_from(jiff::Timestamp::now().as_second()).unwrap_or(u32::MAX);
-        let withdrawn: Withdrawn = Withdrawn::load(writer, &store)?;
-        let before: Before = Before {
+        let withdrawn = Withdrawn::load(writer, &store)?;
+        let before = Before {
             generation: writer.pending().clone(),
             folder: self.dir.root().to_owned(),
             metadata: open_metadata(writer)?,
@@ -106,12 +106,12 @@ impl<'a> Ingest<'a> {
         let (sender, receiver) = sync_channel(QUEUED_BATCHES);
 
         std::thread::scope(|scope| {
-            for _ in 0..rayon::current_num_threads().min(MOST_READERS) {
+            for _ in 0..rayon::current_num_threads().min(MAX_READERS) {
                 let (sender, before): (SyncSender<Delivery<'_>>, &Before) =
                     (sender.clone(), &before);
                 scope.spawn(move || {
                     while let Some(source) = next_source() {
-                        let queue: Queue<'_, '_> =
+                        let queue =
                             Queue { source, before, sender: &sender, progress: self.progress };
                         if let Err(error) = source.read(before, &queue) {
                             // Nobody is left to tell if the writer has failed.
@@ -135,7 +135,7 @@ impl<'a> Ingest<'a> {
         report: &mut Report,
     ) -> Result<()> {
         let mut open: Option<Segment> = None;
-        let mut has_moved: bool = false;
+        let mut has_moved = false;
         for (source, batch) in deliveries {
             let (mut batch, parsed): (Batch, Vec<Parsed>) = match batch {
                 Ok(batch) => batch,
@@ -181,7 +181,7 @@ impl<'a> Ingest<'a> {
             Err(error) if error.is_damage() => report.damage = Some(error),
             Err(error) => return Err(error),
         }
-        let mut has_changed: bool = false;
+        let mut has_changed = false;
         for merge in [Self::merge_index_if_due, Self::merge_store_if_due] {
             match merge(self, writer) {
                 Ok(has_merged) => has_changed |= has_merged,

@@ -24,7 +24,7 @@ pub(crate) struct Segment {
 
 impl Segment {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
-        let indexer: Indexer = Indexer::new(writer)?;
+        let indexer = Indexer::new(writer)?;
         let store_path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
         let store: SegmentWriter =
             SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
@@ -38,8 +38,8 @@ impl Segment {
         })
     }
 
-    pub(crate) fn is_full(&self, most_copies: usize) -> bool {
-        self.indexer.is_full(most_copies)
+    pub(crate) fn is_full(&self, max_copies: usize) -> bool {
+        self.indexer.is_full(max_copies)
     }
 
     /// Stores the batch, and indexes the copies that are not withdrawn. Of the others, no byte is
@@ -104,7 +104,7 @@ impl Segment {
         self.store.finish()?;
         let mut paths: Vec<PathBuf> = writer.paths(Tier::Store, klmcp_store::EXTENSION);
         paths.push(self.store_path.clone());
-        let store: Store = Store::open(&paths)?;
+        let store = Store::open(&paths)?;
         self.indexer.withdraw(&store, &self.new_removals)?;
         // The cores write the tiers while the disk takes in the store's file.
         let mut files: Result<Vec<(Tier, PathBuf)>> = Ok(Vec::new());

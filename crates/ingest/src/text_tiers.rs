@@ -58,9 +58,9 @@ impl TextTiers {
 }
 
 fn analyse((doc, mail): (DocId, Mail)) -> Result<Analysed> {
-    let mut diff: String = String::with_capacity(mail.text.len());
+    let mut diff = String::with_capacity(mail.text.len());
     diff.extend(mail.diff_lines().flat_map(|(_, line)| [line, "\n"]));
     let prose = mail.prose_runs().map(|(_, run)| run);
-    let words: klmcp_bm25::Document = klmcp_bm25::Document::new(&mail.subject.title, prose);
+    let words = klmcp_bm25::Document::new(&mail.subject.title, prose);
     Ok((doc, klmcp_trigram::Document::new(diff.as_bytes())?, words))
 }

@@ -89,7 +89,7 @@ impl Withdrawn {
     }
 
     pub(crate) fn new(redactions: Redactions, store: &Store) -> Result<Self> {
-        let mut removals: Cancelled = Cancelled::default();
+        let mut removals = Cancelled::default();
         for removal in store.each_removal() {
             let (list, blob, place): (&str, BlobId, Place) = removal?;
             removals.insert(list, blob, place);
@@ -130,7 +130,7 @@ impl Withdrawn {
     /// Notes a copy of mail that it [forbids](Self::forbids), and says whether that is news.
     pub(crate) fn redact(&mut self, blob: BlobId) -> bool {
         self.removals.taken_down.insert(blob);
-        let is_new: bool = self.redactions.blobs.insert(blob);
+        let is_new = self.redactions.blobs.insert(blob);
         self.has_unsaved_redactions |= is_new;
         is_new
     }

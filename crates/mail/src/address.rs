@@ -14,7 +14,7 @@ pub(crate) fn with_at_signs(text: &str) -> Cow<'_, str> {
     let mut before: &str = pieces.next().unwrap_or_default();
     restored.push_str(before);
     for after in pieces {
-        let lead: &str = before.trim_end_matches(is_address_char);
+        let lead = before.trim_end_matches(is_address_char);
         // Without this, `somebody at Example.com` in a sentence would become an address.
         let stands_alone = lead.trim_end().is_empty() || lead.trim_end().ends_with(['<', ',', ':']);
         let is_address = stands_alone && lead.len() < before.len() && starts_with_domain(after);
@@ -77,7 +77,7 @@ pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
 
 /// Whether `target` is that of the address or link which ends `text`.
 fn repeats(text: &str, target: &str) -> bool {
-    let text: &str = text.trim_end();
+    let text = text.trim_end();
     let text: &str = text.strip_suffix(['>', ']']).unwrap_or(text);
     match strip_prefix_folded(target, "mailto:") {
         // Programs take only the tail of `a+b@example.org` for the address, or encode the `+`.

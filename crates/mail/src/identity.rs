@@ -53,7 +53,7 @@ impl Mail {
     /// without footer and white space. Lists rewrite From, To, Cc and Date and strip attachments,
     /// so those are left out.
     pub fn identity(&self) -> [u8; 32] {
-        let mut hasher: Sha256 = Sha256::new();
+        let mut hasher = Sha256::new();
         hasher.update(&self.message_id);
         hasher.update([0]);
         self.hash_content(&mut hasher, false);
@@ -74,7 +74,7 @@ impl Mail {
         let headers = Headers::parse(raw, Reading::Literal);
         let sender =
             headers.sender_behind_list().or(headers.from.first().cloned()).unwrap_or_default();
-        let mut hasher: Sha256 = Sha256::new();
+        let mut hasher = Sha256::new();
         hasher.update(format!("{} {:?}\0", sender.address, headers.date));
         self.hash_content(&mut hasher, true);
         format!("{}@no-message-id.invalid", HEXLOWER.encode(&hasher.finalize()[..20]))

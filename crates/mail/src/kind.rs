@@ -42,12 +42,12 @@ impl Mail {
 
     /// Whether this is a pull request.
     pub fn is_pull(&self) -> bool {
-        let is_tagged: bool = self
+        let is_tagged = self
             .subject
             .tags
             .iter()
             .any(|tag| is_one_of(tag, &["git pull", "git-pull", "pull", "pull-request"]));
-        let is_titled: bool = ["pull request", "pull-request", "git pull"]
+        let is_titled = ["pull request", "pull-request", "git pull"]
             .iter()
             .any(|opening| strip_prefix_folded(&self.subject.title, opening).is_some());
         !self.is_reply() && (is_tagged || is_titled || self.has_request_pull_text())

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use crate::body::{self, Content, Envelope, Layout, lineage};
-use crate::header::{Ancestry, Headers, Reading};
+use crate::header::{Headers, Reading};
 use crate::identity::Literal;
 use crate::text::{Lines, deduplicate, ends_lines_in_cr};
 use crate::time::is_plausible;
@@ -80,9 +80,9 @@ impl Mail {
         let raw: Cow<'_, [u8]> = tidy(raw);
         let mut headers = Headers::parse(&raw, Reading::Repaired);
         let subject = Subject::parse(headers.subject.as_deref().unwrap_or_default());
-        let ancestry: Ancestry = headers.take_ancestry();
+        let ancestry = headers.take_ancestry();
         let true_sender: Option<Person> = headers.sender_behind_list();
-        let had_sender_rewritten: bool = true_sender.is_some();
+        let had_sender_rewritten = true_sender.is_some();
         let sender: Person =
             true_sender.or_else(|| headers.from.first().cloned()).unwrap_or_default();
 
@@ -104,7 +104,7 @@ impl Mail {
         ids.append(&mut headers.alternative_ids);
         deduplicate(&mut ids);
         let mut ids = ids.into_iter();
-        let mut mail: Mail = Mail {
+        let mut mail = Mail {
             message_id: ids.next().unwrap_or_default(),
             other_ids: ids.collect(),
             subject,
@@ -189,7 +189,7 @@ impl Mail {
 /// Drops what precedes the first header, and supplies the newlines without which headers would be
 /// lost. A stray mbox `From ` line needs no care: it is no field that is read.
 pub(crate) fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
-    let raw: &[u8] = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
+    let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
     let mut raw: Cow<'_, [u8]> = Cow::Borrowed(raw);
     if ends_lines_in_cr(&raw) {
         raw.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');

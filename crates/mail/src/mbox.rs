@@ -9,9 +9,9 @@
 pub fn mboxrd(raw: &[u8]) -> Vec<u8> {
     let mut entry: Vec<u8> = b"From mboxrd@z Thu Jan  1 00:00:00 1970\n".to_vec();
     // Some archived mail still starts with the separator of the mbox that it came from.
-    let stray: usize = usize::from(raw.starts_with(b"From "));
+    let stray = usize::from(raw.starts_with(b"From "));
     for line in raw.split_inclusive(|&byte| byte == b'\n').skip(stray) {
-        let quotes: usize = line.iter().take_while(|&&byte| byte == b'>').count();
+        let quotes = line.iter().take_while(|&&byte| byte == b'>').count();
         if line[quotes..].starts_with(b"From ") {
             entry.push(b'>');
         }

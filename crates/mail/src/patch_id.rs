@@ -19,9 +19,8 @@ impl Mail {
         for (part, written) in
             self.own_parts.iter().zip(self.as_written(self.own_parts.iter().cloned()))
         {
-            let patches: usize =
-                std::iter::from_fn(|| starts.next_if(|&start| start < part.end)).count();
-            let mut lines: Lines<'_> = Lines::new(written, 0..written.len());
+            let patches = std::iter::from_fn(|| starts.next_if(|&start| start < part.end)).count();
+            let mut lines = Lines::new(written, 0..written.len());
             while patches > 0 && !lines.rest().is_empty() {
                 ids.extend(next_id(&mut lines));
             }
@@ -62,7 +61,7 @@ impl Sum {
             file[end] = byte;
             end += usize::from(IS_KEPT[usize::from(byte)]);
         }
-        let mut carry: bool = false;
+        let mut carry = false;
         for (total, byte) in self.total.iter_mut().zip(Sha1::digest(&file[..end])) {
             (*total, carry) = total.carrying_add(byte, carry);
         }
@@ -72,11 +71,11 @@ impl Sum {
 
 /// Reads up to where git sees the end of a patch, and returns its id if there was one.
 fn next_id(lines: &mut Lines<'_>) -> Option<String> {
-    let mut sum: Sum = Sum { file: Vec::with_capacity(4 << 10), ..Sum::default() };
+    let mut sum = Sum { file: Vec::with_capacity(4 << 10), ..Sum::default() };
     // The lines due on each side. A negative `old` means "in a file header", also by accident.
     let (mut old, mut new): (i64, i64) = (-1, -1);
     let mut blobs: (&str, &str) = ("", "");
-    let mut is_binary: bool = false;
+    let mut is_binary = false;
     for line in lines.map(|line| line.text) {
         if line.starts_with("\\ ") && line.len() >= 12 {
             continue;
@@ -150,10 +149,10 @@ fn counts(ranges: &str) -> (i64, i64) {
 
 /// The count of the range that starts `text`, and what follows the range.
 fn count(text: &str) -> (i64, &str) {
-    let rest: &str = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let Some(digits) = rest.strip_prefix(',') else {
         return (1, rest);
     };
-    let rest: &str = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
     (digits[..digits.len() - rest.len()].parse().unwrap_or(0), rest)
 }

@@ -57,10 +57,10 @@ impl Person {
             let end: usize = text.find(['#', '[']).unwrap_or(text.len());
             return (Person::new(&text[..end], ""), &text[end..]);
         };
-        let name: &str = text[..at].trim_end_matches(|c: char| !is_address_edge(c));
+        let name = text[..at].trim_end_matches(|c: char| !is_address_edge(c));
         let end: usize = text[at..].find(is_address_edge).map_or(text.len(), |length| at + length);
-        let address: &str = text[name.len()..end].trim_end_matches('.');
-        let rest: &str = text[end..].trim_start();
+        let address = text[name.len()..end].trim_end_matches('.');
+        let rest = text[end..].trim_start();
         (
             Person::new(name.trim_end_matches(['(', '[']), address),
             rest.trim_start_matches(['>', ')', ']']),

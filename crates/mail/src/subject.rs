@@ -66,7 +66,7 @@ pub struct Subject {
 impl Subject {
     /// Takes a decoded subject apart.
     pub fn parse(subject: &str) -> Subject {
-        let mut subject: Subject = Subject::parse_literally(&normalize(subject));
+        let mut subject = Subject::parse_literally(&normalize(subject));
         // `PATCH 1/2: title`.
         if let Some((group, title)) = subject.title.split_once(": ")
             && subject.tags.is_empty()
@@ -85,13 +85,13 @@ impl Subject {
 
     /// The reading that [cite keys](crate::identity) are made of.
     pub(crate) fn parse_literally(subject: &str) -> Subject {
-        let raw: String = subject.trim().replace(['\t', '\r', '\n'], " ");
-        let mut subject: Subject = Subject::default();
-        let mut is_submission: bool = false;
+        let raw = subject.trim().replace(['\t', '\r', '\n'], " ");
+        let mut subject = Subject::default();
+        let mut is_submission = false;
         let mut rest: &str = &raw;
         loop {
             if let Some((group, tail)) = split_group(rest) {
-                let known: usize = subject.tags.len();
+                let known = subject.tags.len();
                 subject.read_group(group);
                 is_submission |=
                     subject.tags[known..].iter().any(|tag| tag.eq_ignore_ascii_case("patch"));
@@ -142,8 +142,8 @@ impl Subject {
         let version: Option<u32> = first.strip_prefix(['v', 'V']).and_then(number);
         let (word, rest) =
             if version.is_some() { after_first } else { title }.split_once(' ').unwrap_or_default();
-        let rest: &str = rest.trim_start();
-        let names_subsystem: bool = rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
+        let rest = rest.trim_start();
+        let names_subsystem = rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
         // Without a mark, `10/100 Ethernet` and `32/64 bit` look like counters.
         let is_counter = |&(index, total): &(u32, u32)| {
             word.ends_with([':', ')', ']'])
@@ -226,7 +226,7 @@ fn counter(word: &str) -> Option<(u32, u32)> {
 }
 
 fn number(word: &str) -> Option<u32> {
-    let is_number: bool = word.len() <= 5 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = word.len() <= 5 && word.bytes().all(|byte| byte.is_ascii_digit());
     word.parse().ok().filter(|_| is_number)
 }
 
@@ -235,10 +235,9 @@ fn split_stem(word: &str) -> Option<(&str, &str)> {
     let tail: &str = STEMS.iter().find_map(|stem| strip_prefix_folded(word, stem))?;
     let stem: &str = &word[..word.len() - tail.len()];
     let tail: &str = tail.strip_prefix(['-', '_', '/', ':']).unwrap_or(tail);
-    let is_tag: bool =
-        STEMS.iter().chain(&["rft"]).any(|stem| strip_prefix_folded(tail, stem).is_some())
-            || tail.strip_prefix(['v', 'V']).and_then(number).is_some()
-            || tail.split_once('/').is_some_and(|(index, _)| number(index).is_some());
+    let is_tag = STEMS.iter().chain(&["rft"]).any(|stem| strip_prefix_folded(tail, stem).is_some())
+        || tail.strip_prefix(['v', 'V']).and_then(number).is_some()
+        || tail.split_once('/').is_some_and(|(index, _)| number(index).is_some());
     is_tag.then_some((stem, tail))
 }
 
@@ -263,12 +262,12 @@ fn split_group(text: &str) -> Option<(&str, &str)> {
 }
 
 fn strip_reply_prefix(text: &str, is_submission: bool) -> Option<&str> {
-    let rest: &str = text.trim_start_matches(char::is_alphabetic);
+    let rest = text.trim_start_matches(char::is_alphabetic);
     let word: &str = &text[..text.len() - rest.len()];
     // Some clients count the replies: `Re[2]:`, `Re(2):`.
-    let rest: &str = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "[]()^ ".contains(c));
+    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "[]()^ ".contains(c));
     let rest: &str = rest.strip_prefix([':', '：'])?;
-    let is_subsystem: bool = is_submission
+    let is_subsystem = is_submission
         || (word.starts_with(char::is_lowercase) && !rest.trim_start().starts_with('['));
     (is_one_of(word, &REPLY_WORDS) || (is_one_of(word, &AMBIGUOUS_REPLY_WORDS) && !is_subsystem))
         .then_some(rest)

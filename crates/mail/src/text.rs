@@ -76,7 +76,7 @@ impl<'a> Iterator for Lines<'a> {
 
 /// Whether CR alone ends the lines, as on old Macs. Where there are LFs too, a CR is content.
 pub(crate) fn ends_lines_in_cr(text: &[u8]) -> bool {
-    let text: &[u8] = text.trim_ascii_end();
+    let text = text.trim_ascii_end();
     memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', text).is_some()
 }
 
@@ -97,14 +97,13 @@ pub fn is_object_id(word: &str) -> bool {
 
 /// `str::strip_prefix`, ignoring ASCII case.
 pub(crate) fn strip_prefix_folded<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (head, tail): (&str, &str) = text.split_at_checked(prefix.len())?;
+    let (head, tail) = text.split_at_checked(prefix.len())?;
     head.eq_ignore_ascii_case(prefix).then_some(tail)
 }
 
 /// `str::strip_suffix`, ignoring ASCII case.
 pub(crate) fn strip_suffix_folded<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
-    let (head, tail): (&str, &str) =
-        text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+    let (head, tail) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
     tail.eq_ignore_ascii_case(suffix).then_some(head)
 }
 

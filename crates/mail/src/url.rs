@@ -36,16 +36,16 @@ pub fn lore_url(message_id: &str) -> String {
 /// assert_eq!(id.as_deref(), Some("a/b@example.org"));
 /// ```
 pub fn message_id_from_url(url: &str) -> Option<String> {
-    let url: &str = url.trim();
+    let url = url.trim();
     let url: &str = strip_any(url, &["https://", "http://"]).unwrap_or(url);
-    let url: &str = url.split(['#', '?']).next()?.trim_end_matches('/');
+    let url = url.split(['#', '?']).next()?.trim_end_matches('/');
     let url: &str = VIEWS.iter().find_map(|view| url.strip_suffix(view)).unwrap_or(url);
     let id: &str = match strip_any(url, &ARCHIVES) {
         Some(path) => without_list(path.trim_start_matches('/'))?,
         None => strip_any(url, &REDIRECTORS)?,
     };
-    let id: String = percent_decode_str(id).decode_utf8_lossy().into_owned();
-    let id: &str = id.trim_matches(['<', '>']);
+    let id = percent_decode_str(id).decode_utf8_lossy().into_owned();
+    let id = id.trim_matches(['<', '>']);
     (!id.is_empty()).then(|| id.to_owned())
 }
 

@@ -26,7 +26,7 @@ pub(crate) enum Kind {
     /// How many results a page may have. A cursor is not bound to it.
     PageSize {
         default: usize,
-        most: usize,
+        max: usize,
     },
 }
 
@@ -44,8 +44,8 @@ pub(crate) fn input_schema(parameters: &[Parameter]) -> Map<String, Value> {
             Kind::RequiredList(item) => json!({ "type": "array", "items": item() }),
             Kind::Choice(choices) => json!({ "type": "string", "enum": choices }),
             Kind::Flag => json!({ "type": "boolean" }),
-            Kind::PageSize { default, most } => {
-                json!({ "type": "integer", "minimum": 1, "maximum": most, "default": default })
+            Kind::PageSize { default, max } => {
+                json!({ "type": "integer", "minimum": 1, "maximum": max, "default": default })
             }
         };
         schema["description"] = parameter.description.into();
@@ -83,7 +83,7 @@ impl Arguments {
             ));
         }
 
-        let mut arguments: Self = Self { values: BTreeMap::new(), limit: usize::MAX };
+        let mut arguments = Self { values: BTreeMap::new(), limit: usize::MAX };
         for Parameter { name, kind, .. } in parameters {
             let text: Option<String> = match &given[name] {
                 Value::Null => None,
@@ -117,12 +117,12 @@ impl Arguments {
                         Err(_) => return refuse(format!("`{name}` is true or false")),
                     }
                 }
-                (Kind::PageSize { default, most }, text) => {
+                (Kind::PageSize { default, max }, text) => {
                     match text
                         .map_or(Ok(*default), |text| text.trim().trim_end_matches(".0").parse())
                     {
                         Ok(limit @ 1..) => arguments.limit = limit,
-                        _ => return refuse(format!("`{name}` is a whole number from 1 to {most}")),
+                        _ => return refuse(format!("`{name}` is a whole number from 1 to {max}")),
                     }
                     None
                 }

@@ -12,7 +12,7 @@ pub(crate) async fn run<T: Send + 'static>(
     budget: Budget,
     work: impl FnOnce(&Budget) -> Result<T, ToolError> + Send + 'static,
 ) -> Result<T, ToolError> {
-    let _stop: CancelOnDrop = CancelOnDrop(budget.clone());
+    let _stop = CancelOnDrop(budget.clone());
     let running = tokio::task::spawn_blocking(move || without_panic(|| work(&budget)));
     running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
 }

@@ -79,7 +79,7 @@ impl Body {
 
     /// Adds text that has no line break.
     pub(crate) fn mark(&mut self, tone: impl Into<Option<Tone>>, text: impl Display) -> &mut Self {
-        let start: usize = self.text.len();
+        let start = self.text.len();
         self.push(text);
         let range: Range<usize> = start..self.text.len();
         let tone: Option<Tone> = tone.into().filter(|_| !range.is_empty());
@@ -107,7 +107,7 @@ impl Body {
     }
 
     pub(crate) fn append(&mut self, other: &Self) {
-        let shift: usize = self.text.len();
+        let shift = self.text.len();
         self.text.push_str(&other.text);
         self.marks.extend(other.marks.iter().map(|Mark { range, tone }| Mark {
             range: range.start + shift..range.end + shift,

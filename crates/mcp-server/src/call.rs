@@ -32,7 +32,7 @@ impl Call<'_> {
         let state: Option<T> =
             self.signer.open(self.binding(), cursor).and_then(|state| parse(&state));
         state.map(Some).ok_or_else(|| {
-            let remedy: &str = "this cursor was altered, or comes from other arguments or an earlier server; \
+            let remedy = "this cursor was altered, or comes from other arguments or an earlier server; \
                                 repeat the arguments exactly, or call again without it";
             ToolError::new(ErrorCode::BadCursor, remedy)
         })
@@ -84,7 +84,7 @@ impl Call<'_> {
         if self.room() == self.reply_bytes {
             return items.len();
         }
-        let mut room: Room = Room::beside(frame, self.room());
+        let mut room = Room::beside(frame, self.room());
         items.iter().take_while(|item| room.take(item)).count()
     }
 

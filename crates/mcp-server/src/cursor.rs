@@ -41,13 +41,13 @@ impl Signer {
         cursor: &str,
     ) -> Option<String> {
         let bytes: Vec<u8> = BASE64URL_NOPAD.decode(cursor.trim().as_bytes()).ok()?;
-        let (tag, state): (&[u8], &[u8]) = bytes.split_at_checked(TAG_BYTES)?;
+        let (tag, state) = bytes.split_at_checked(TAG_BYTES)?;
         self.mac(binding, state).verify_truncated_left(tag).ok()?;
         String::from_utf8(state.to_vec()).ok()
     }
 
     fn mac<'a>(&self, binding: impl Iterator<Item = &'a str>, state: &[u8]) -> Hmac<Sha256> {
-        let mut mac: Hmac<Sha256> = self.keyed.clone();
+        let mut mac = self.keyed.clone();
         let mut add = |part: &[u8]| {
             mac.update(&(part.len() as u64).to_le_bytes());
             mac.update(part);

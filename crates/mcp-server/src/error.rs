@@ -6,7 +6,7 @@ use klmcp_query_router::Error as QueryError;
 use crate::text::abridge;
 
 /// A message quotes its cause, which may be a very long query.
-const MOST_MESSAGE_BYTES: usize = 8 << 10;
+const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 /// Why a server could not start, or stopped.
 #[derive(Debug, thiserror::Error)]
@@ -101,7 +101,7 @@ pub struct ToolError {
 
 impl ToolError {
     pub(crate) fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self { code, message: abridge(&message.to_string(), MOST_MESSAGE_BYTES) }
+        Self { code, message: abridge(&message.to_string(), MAX_MESSAGE_BYTES) }
     }
 
     pub(crate) fn stopping() -> Self {

@@ -24,7 +24,7 @@ use crate::tools::{self, TOOLS, Tool};
 use crate::{ErrorCode, Reply, Service, ToolError, prompts, resources};
 
 /// An error repeats no more than this of the URI that caused it.
-const MOST_URI_BYTES: usize = 2_000;
+const MAX_URI_BYTES: usize = 2_000;
 
 static LISTED_TOOLS: LazyLock<Vec<rmcp::model::Tool>> = LazyLock::new(|| {
     let annotations: ToolAnnotations =
@@ -106,7 +106,7 @@ impl ServerHandler for Handler {
         let tool: &Tool = tools::named(&request.name).ok_or_else(|| {
             ErrorData::invalid_params("there is no tool of that name; see tools/list", None)
         })?;
-        let arguments: Value = Value::Object(request.arguments.unwrap_or_default());
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
         let outcome: Result<Reply, ToolError> = self
             .run(&context, tool.name, arguments, |service, arguments, budget| {
                 service.run(tool, arguments, budget)
@@ -143,7 +143,7 @@ impl ServerHandler for Handler {
             })
             .await?
             .map_err(|error| {
-                to_error(&error, Some(json!({ "uri": clip(&request.uri, MOST_URI_BYTES) })))
+                to_error(&error, Some(json!({ "uri": clip(&request.uri, MAX_URI_BYTES) })))
             })?;
         let contents: ResourceContents =
             ResourceContents::text(text, request.uri).with_mime_type(resources::MIME_TYPE);
@@ -172,8 +172,7 @@ impl ServerHandler for Handler {
 fn to_result(outcome: Result<Reply, ToolError>) -> CallToolResult {
     match outcome {
         Ok(reply) => {
-            let mut result: CallToolResult =
-                CallToolResult::success(vec![ContentBlock::text(reply.text())]);
+            let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text())]);
             result.structured_content = Some(reply.structured);
             result
         }
@@ -184,7 +183,7 @@ fn to_result(outcome: Result<Reply, ToolError>) -> CallToolResult {
 
 /// Resources and prompts have no failed result, so their errors are the protocol's.
 fn to_error(error: &ToolError, data: Option<Value>) -> ErrorData {
-    let message: String = error.to_string();
+    let message = error.to_string();
     match error.code {
         ErrorCode::NotFound => ErrorData::resource_not_found(message, data),
         ErrorCode::BadArgument | ErrorCode::TooLarge => ErrorData::invalid_params(message, data),

@@ -48,4 +48,4 @@ pub use reply::Reply;
 pub use serve::serve;
 pub use service::Service;
 pub use text::printable;
-pub use tools::{MOST_PASTED_BYTES, MOST_PLAN_BYTES, Mailbox, choices};
+pub use tools::{MAX_PASTED_BYTES, MAX_PLAN_BYTES, Mailbox, choices};

@@ -8,7 +8,7 @@ use klmcp_query_router::{Inventory, Snapshot};
 use crate::text::{abridge, printable};
 use crate::{ErrorCode, ServeError, ServeOptions, Service, ToolError};
 
-const MOST_DRIFT_BYTES: usize = 400;
+const MAX_DRIFT_BYTES: usize = 400;
 
 pub(crate) struct Lock {
     inventory: Inventory,
@@ -23,7 +23,7 @@ pub(crate) fn apply(service: Service, options: &ServeOptions) -> Result<Service,
     let Some(given) = &options.lock else {
         return if options.strict { Err(ServeError::NoLock) } else { Ok(service) };
     };
-    let inventory: Inventory = Inventory::read(&expand_home(given).ok_or(ServeError::NoHome)?)?;
+    let inventory = Inventory::read(&expand_home(given).ok_or(ServeError::NoHome)?)?;
     Ok(service.with_lock(inventory, options.strict))
 }
 
@@ -40,7 +40,7 @@ impl Lock {
         if !compared.0.ptr_eq(&Arc::downgrade(snapshot)) {
             let found: Vec<String> = self.inventory.some_drift(snapshot)?;
             let drift: Option<String> = (!found.is_empty()).then(|| {
-                let found: String = abridge(&printable(&found.join("; ")), MOST_DRIFT_BYTES);
+                let found: String = abridge(&printable(&found.join("; ")), MAX_DRIFT_BYTES);
                 format!("the archive has drifted from its lock file ({})", found.replace('\n', " "))
             });
             drift.iter().for_each(|drift| tracing::warn!("{drift}"));

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use clap::Parser;
-use klmcp_server::{ArchiveOptions, ServeOptions, Service};
+use klmcp_server::{ArchiveOptions, ServeOptions};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,6 +31,6 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let Arguments { archive, serve } = klmcp_config::parse_as("serve", std::env::args_os())?;
-    let service: Service = archive.service(archive.open(archive.data_dir()?))?;
+    let service = archive.service(archive.open(archive.data_dir()?))?;
     Ok(klmcp_server::serve(service, &serve)?)
 }

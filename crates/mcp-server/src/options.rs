@@ -55,7 +55,7 @@ impl ArchiveOptions {
 
     /// The tools over `archive`, with the MAINTAINERS file if one was given.
     pub fn service(&self, archive: Archive) -> Result<Service, ServeError> {
-        let service: Service = Service::new(archive)?;
+        let service = Service::new(archive)?;
         let Some(given) = &self.maintainers else { return Ok(service) };
         let path: PathBuf = expand_home(given).ok_or(ServeError::NoHome)?;
         let bytes: Vec<u8> = std::fs::read(&path)

@@ -13,7 +13,7 @@ use crate::text::{MailText, abridge, printable};
 pub(crate) const REPLY_BYTES: usize = 24_000;
 /// Room for a cursor, which is made only after the page has been filled.
 const CURSOR_BYTES: usize = 200;
-const MOST_NOTE_BYTES: usize = 800;
+const MAX_NOTE_BYTES: usize = 800;
 
 /// What a tool returns.
 #[derive(Clone, Debug)]
@@ -125,12 +125,12 @@ impl Common {
         items: impl IntoIterator<Item = T>,
         bytes: usize,
     ) -> Vec<T> {
-        let mut room: Room = Room { left: self.cap(bytes), is_empty: true };
+        let mut room = Room { left: self.cap(bytes), is_empty: true };
         let mut items = items.into_iter().peekable();
         let kept: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
         // There may be very many left, which need not be made to be counted.
         let left: usize = match items.size_hint() {
-            (least, Some(most)) if least == most => least,
+            (lower, Some(upper)) if lower == upper => lower,
             _ => items.count(),
         };
         self.count_truncated(field, left);
@@ -152,7 +152,7 @@ impl Common {
 
     /// Adds a note, which must not quote mail.
     pub(crate) fn note(&mut self, note: impl ToString) {
-        self.notes.push(abridge(&note.to_string(), MOST_NOTE_BYTES));
+        self.notes.push(abridge(&note.to_string(), MAX_NOTE_BYTES));
     }
 
     /// Suggests a call. Messages are named by cite key, as a Message-ID is a stranger's text.
@@ -198,7 +198,7 @@ impl Room {
     /// end, so each kind of item bounds its own size.
     pub(crate) fn take(&mut self, item: &impl Serialize) -> bool {
         let size: usize = json_size(item) + 1;
-        let fits: bool = std::mem::take(&mut self.is_empty) || size <= self.left;
+        let fits = std::mem::take(&mut self.is_empty) || size <= self.left;
         if fits {
             self.left = self.left.saturating_sub(size);
         }

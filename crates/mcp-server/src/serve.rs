@@ -47,9 +47,10 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
             (Handler::new(service, Arc::clone(&observer), limits(options)), Signals::catch()?);
         let scrub_rate = u64::from(options.scrub_rate) * 1_000_000;
         let _scrub = ScrubThread::start(Arc::clone(&handler.service), scrub_rate)?;
-        match options.http.is_on {
-            true => http::serve(handler, options, signals).await,
-            false => stdio::serve(handler, signals).await,
+        if options.http.is_on {
+            http::serve(handler, options, signals).await
+        } else {
+            stdio::serve(handler, signals).await
         }
     });
     // A read of stdin cannot be interrupted, and must not be waited for.

@@ -148,7 +148,7 @@ impl Service {
         budget: &Budget,
         work: impl FnOnce(&Call<'_>) -> Result<T, ToolError>,
     ) -> Result<(T, Vec<String>), ToolError> {
-        let arguments: Arguments = Arguments::read(tool.parameters, arguments)?;
+        let arguments = Arguments::read(tool.parameters, arguments)?;
         without_panic(|| {
             let (snapshot, trouble): (Arc<Snapshot>, Option<QueryError>) =
                 self.archive.snapshot_or_last()?;
@@ -195,7 +195,7 @@ pub(crate) fn without_panic<T>(
     work: impl FnOnce() -> Result<T, ToolError>,
 ) -> Result<T, ToolError> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        let remedy: &str = "this call failed inside the server; if the index is damaged, `klmcp reindex` rebuilds it";
+        let remedy = "this call failed inside the server; if the index is damaged, `klmcp reindex` rebuilds it";
         Err(ToolError::new(ErrorCode::Internal, remedy))
     })
 }

@@ -86,7 +86,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
             JsonRpcMessage::Error(error) => error.id.clone(),
             _ => None,
         };
-        let unanswered: watch::Sender<HashSet<RequestId>> = self.unanswered.clone();
+        let unanswered = self.unanswered.clone();
         let sending = self.inner.send(message);
         async move {
             let outcome: Result<(), T::Error> = sending.await;

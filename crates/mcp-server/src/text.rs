@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Serialize;
 
 /// No real subject, name, address or Message-ID is this long.
-const MOST_FIELD_BYTES: usize = 500;
+const MAX_FIELD_BYTES: usize = 500;
 
 /// Text from a mail. The output schemas mark every field of this type.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -17,18 +17,18 @@ pub(crate) struct MailText(String);
 impl MailText {
     /// A header's value, or the like.
     pub(crate) fn field(text: &str) -> Self {
-        Self::clipped(text, MOST_FIELD_BYTES)
+        Self::clipped(text, MAX_FIELD_BYTES)
     }
 
-    /// As much of `text` as JSON writes in `most_bytes`.
-    pub(crate) fn clipped(text: &str, most_bytes: usize) -> Self {
-        Self(clip(text, most_bytes).into_owned())
+    /// As much of `text` as JSON writes in `max_bytes`.
+    pub(crate) fn clipped(text: &str, max_bytes: usize) -> Self {
+        Self(clip(text, max_bytes).into_owned())
     }
 
-    /// `text` in pieces that end with a line if they can, and that JSON writes in `most_bytes`.
-    pub(crate) fn pieces(mut text: &str, most_bytes: usize) -> impl Iterator<Item = Self> {
+    /// `text` in pieces that end with a line if they can, and that JSON writes in `max_bytes`.
+    pub(crate) fn pieces(mut text: &str, max_bytes: usize) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
-            let fits: usize = fitting(text.chars(), most_bytes);
+            let fits: usize = fitting(text.chars(), max_bytes);
             let line_end: Option<usize> = text[..fits].rfind('\n').filter(|_| fits < text.len());
             let piece: &str;
             (piece, text) = text.split_at(line_end.map_or(fits, |newline| newline + 1));
@@ -69,9 +69,9 @@ impl JsonSchema for MailText {
     }
 }
 
-/// `text`, or an ellipsis after as much of it as JSON writes in `most_bytes`.
-pub(crate) fn clip(text: &str, most_bytes: usize) -> Cow<'_, str> {
-    match fitting(text.chars(), most_bytes) {
+/// `text`, or an ellipsis after as much of it as JSON writes in `max_bytes`.
+pub(crate) fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    match fitting(text.chars(), max_bytes) {
         length if length == text.len() => Cow::Borrowed(text),
         length => Cow::Owned(format!("{}…", &text[..length])),
     }
@@ -79,15 +79,15 @@ pub(crate) fn clip(text: &str, most_bytes: usize) -> Cow<'_, str> {
 
 /// A message of ours, printable and bounded. It is cut in the middle, where it quotes the caller,
 /// since its end says what to do.
-pub(crate) fn abridge(message: &str, most_bytes: usize) -> String {
+pub(crate) fn abridge(message: &str, max_bytes: usize) -> String {
     let message: String = printable(message);
-    let head: usize = fitting(message.chars(), most_bytes / 2);
-    let tail: usize = message.len() - fitting(message.chars().rev(), most_bytes / 2);
+    let head: usize = fitting(message.chars(), max_bytes / 2);
+    let tail: usize = message.len() - fitting(message.chars().rev(), max_bytes / 2);
     if tail <= head { message } else { format!("{}…{}", &message[..head], &message[tail..]) }
 }
 
-/// The length of the first of `letters` that JSON writes in `most_bytes`, escapes included.
-fn fitting(letters: impl Iterator<Item = char>, most_bytes: usize) -> usize {
+/// The length of the first of `letters` that JSON writes in `max_bytes`, escapes included.
+fn fitting(letters: impl Iterator<Item = char>, max_bytes: usize) -> usize {
     let mut written: usize = 0;
     let fits = |letter: &char| {
         written += match letter {
@@ -95,7 +95,7 @@ fn fitting(letters: impl Iterator<Item = char>, most_bytes: usize) -> usize {
             '\0'..' ' => 6,
             _ => letter.len_utf8(),
         };
-        written <= most_bytes
+        written <= max_bytes
     };
     letters.take_while(fits).map(char::len_utf8).sum()
 }
@@ -115,12 +115,12 @@ fn is_active(letter: char) -> bool {
 /// assert_eq!(klmcp_server::printable("a\x1b[2J\tb\n"), "a\\u001b[2J\tb\n");
 /// ```
 pub fn printable(text: &str) -> String {
-    let mut safe: String = String::with_capacity(text.len());
+    let mut safe = String::with_capacity(text.len());
     for letter in text.chars() {
-        match is_active(letter) {
-            // Writing to a string cannot fail.
-            true => write!(safe, "\\u{:04x}", u32::from(letter)).unwrap_or_default(),
-            false => safe.push(letter),
+        if is_active(letter) {
+            write!(safe, "\\u{:04x}", u32::from(letter)).unwrap_or_default()
+        } else {
+            safe.push(letter)
         }
     }
     safe

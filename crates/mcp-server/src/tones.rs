@@ -20,7 +20,7 @@ fn of_hunk_line(line: &str) -> Option<Tone> {
 
 /// Writes a line of a diff of two patches: its own sign, then the patch's line in its own tone.
 pub(crate) fn write_range_diff_line(out: &mut Body, line: &str) {
-    let (sign, rest): (&str, &str) = line.split_at(line.ceil_char_boundary(1));
+    let (sign, rest) = line.split_at(line.ceil_char_boundary(1));
     match sign {
         "@" => out.mark(Tone::Hunk, line),
         "+" => out.mark(Tone::OnlyNew, sign).mark(of_hunk_line(rest), rest),

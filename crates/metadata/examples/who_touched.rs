@@ -2,7 +2,6 @@
 //! `cargo run --example who_touched -- fs/smb/ *.eml`
 
 use std::error::Error;
-use std::path::PathBuf;
 use std::{env, fs};
 
 use klmcp_datadir::RecordId;
@@ -15,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (path, files): (&String, &[String]) =
         arguments.split_first().ok_or("give a path and mail files")?;
 
-    let mut writer: SegmentWriter = SegmentWriter::new(Index::default());
+    let mut writer = SegmentWriter::new(Index::default());
     for (number, file) in (0..).zip(files) {
         let raw: Vec<u8> = fs::read(file)?;
         let thread: ThreadId = writer.new_thread();
@@ -26,10 +25,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         )?;
     }
     let folder: tempfile::TempDir = tempfile::tempdir()?;
-    let segment: PathBuf = folder.path().join("index");
+    let segment = folder.path().join("index");
     writer.finish(&segment, &folder.path().join("rows.parquet"))?;
 
-    let index: Index = Index::open(&[segment])?;
+    let index = Index::open(&[segment])?;
     let docs: RoaringBitmap = index.lookup(&Lookup::Path(path.clone()))?;
     for (_, doc) in index.by_date(&docs, Direction::Newest, None) {
         println!("{}", files[index.row(doc)?.record.0 as usize]);

@@ -82,8 +82,8 @@ impl Iterator for ByDate<'_> {
     type Item = (DateKey, DocId);
 
     fn next(&mut self) -> Option<Self::Item> {
-        while let Some(&Reverse((least, segment, start, end))) = self.closed.peek() {
-            if self.open.peek().is_some_and(|Reverse((next, _))| next.distance < least) {
+        while let Some(&Reverse((min_distance, segment, start, end))) = self.closed.peek() {
+            if self.open.peek().is_some_and(|Reverse((next, _))| next.distance < min_distance) {
                 break;
             }
             self.closed.pop();
@@ -91,7 +91,7 @@ impl Iterator for ByDate<'_> {
             for id in self.docs.range(start..end) {
                 let slot: usize = segment.slot(id);
                 let (Ok(&date), Ok(&key)) = (segment.date.get(slot), segment.key.get(slot)) else {
-                    let earliest = DateKey { distance: least, key: CiteKey([0; 10]) };
+                    let earliest = DateKey { distance: min_distance, key: CiteKey([0; 10]) };
                     self.open.push(Reverse((earliest, DocId(id))));
                     continue;
                 };

@@ -17,7 +17,7 @@ impl Index {
     /// The messages that are not as the first `segments` alone have them: the new ones, and those
     /// with an overlay.
     pub fn changed_after(&self, segments: usize) -> RoaringBitmap {
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        let mut docs = RoaringBitmap::new();
         for segment in self.segments.iter().skip(segments) {
             docs.insert_range(segment.ids.clone());
             docs.extend(segment.overlaid.iter());

@@ -31,10 +31,10 @@ impl Columns {
         self.write_column(file, "size", |row| row.size)?;
         self.write_column(file, "thread", |row| row.thread.0)?;
         self.write_column(file, "cover", |row| u8::from(row.is_cover))?;
-        file.section("blocks", &Vec::from_iter(self.rows.chunks(BLOCK_ROWS).map(Block::of)))?;
-        file.section("copies", &Vec::from_iter(self.copies.iter().copied()))?;
+        file.section("blocks", &self.rows.chunks(BLOCK_ROWS).map(Block::of).collect::<Vec<_>>())?;
+        file.section("copies", &self.copies.iter().copied().collect::<Vec<_>>())?;
         let amendments = self.amended.iter().map(|(&id, row)| Amendment::of(id, row));
-        file.section("amendments", &Vec::from_iter(amendments))?;
+        file.section("amendments", &amendments.collect::<Vec<_>>())?;
         file.section("overlaid", &Vec::from_iter(&self.overlaid))?;
         Ok(file.section("tombstones", &Vec::from_iter(&self.tombstones))?)
     }
@@ -45,6 +45,6 @@ impl Columns {
         name: &str,
         of: fn(&Row) -> T,
     ) -> Result<()> {
-        Ok(file.section(name, &Vec::from_iter(self.rows.iter().map(of)))?)
+        Ok(file.section(name, &self.rows.iter().map(of).collect::<Vec<_>>())?)
     }
 }

@@ -30,8 +30,8 @@ impl Entry {
     pub fn new(mail: &Mail, raw: &[u8], list: &str, archived: u32) -> Self {
         let Times { sent, received, .. } = mail.times(archived.into());
         let (key, date): (CiteKey, u32) = (CiteKey::of(mail), sent as u32);
-        let record: Record = Record::new(mail, raw, list);
-        let mut shown_keys: KeyList = KeyList::default();
+        let record = Record::new(mail, raw, list);
+        let mut shown_keys = KeyList::default();
         shown_keys.push_term(Term::key(key));
         push_header_keys(mail, &mut shown_keys);
         push_prose_keys(mail, &mut shown_keys);
@@ -73,7 +73,7 @@ fn rank(mail: &Mail, date: u32, body_sha256: &[u8], keys: &KeyList) -> Rank {
     // Only the shown copy's text is indexed, so one that a list stripped of an attached patch or
     // log must lose to any copy that kept it, whatever else was done to that.
     let is_named = |attachment: &Attachment| !attachment.name.is_empty();
-    let lacks_files: bool = !mail.attachments.iter().any(is_named);
+    let lacks_files = !mail.attachments.iter().any(is_named);
     rank[0] = u8::from(!mail.has_patch()) << 3 | u8::from(lacks_files) << 2 | mail.alteration();
     // Attachments are no part of the key, so a copy that was cut inside one is the same message.
     // It counts as more altered than any whole copy.
@@ -84,7 +84,7 @@ fn rank(mail: &Mail, date: u32, body_sha256: &[u8], keys: &KeyList) -> Rank {
 }
 
 fn copy_keys(mail: &Mail, list: &str) -> KeyList {
-    let mut keys: KeyList = KeyList::default();
+    let mut keys = KeyList::default();
     keys.push(Field::List, &[list]);
     if let Some(id) = &mail.list_id {
         keys.push(Field::ListId, &[id, list]);
@@ -157,7 +157,7 @@ fn push_diff_keys(mail: &Mail, patch_ids: &[String], keys: &mut KeyList) {
             blob.iter().for_each(|blob| keys.push(field, &[&blob.to_lowercase()]));
         }
         for hunk in &file.hunks {
-            let heading: String = mail.text[hunk.heading.clone()].to_lowercase();
+            let heading = mail.text[hunk.heading.clone()].to_lowercase();
             identifiers(&heading).for_each(|name| keys.push(Field::Function, &[name]));
         }
     }

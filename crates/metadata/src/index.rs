@@ -25,9 +25,9 @@ pub struct Index {
 impl Index {
     /// Opens index files, oldest first.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut index: Self = Self::default();
+        let mut index = Self::default();
         for path in paths {
-            let segment: Segment = Segment::open(path, index.next_id())?;
+            let segment = Segment::open(path, index.next_id())?;
             index.live.insert_range(segment.ids.clone());
             index.live -= segment.tombstones.iter().collect::<RoaringBitmap>();
             index.amended |= segment.amendments.iter().map(|row| row.id).collect::<RoaringBitmap>();
@@ -49,7 +49,7 @@ impl Index {
     /// The row of a message.
     pub fn row(&self, doc: DocId) -> Result<Row> {
         let before: usize = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
-        let row: Row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0)?;
+        let row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0)?;
         if !self.amended.contains(doc.0) {
             return Ok(row);
         }
@@ -81,12 +81,12 @@ impl Index {
 
     /// All messages of every thread that holds one of `docs`.
     pub fn whole_threads(&self, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
-        let mut threads: RoaringBitmap = RoaringBitmap::new();
+        let mut threads = RoaringBitmap::new();
         self.each_thread(docs, |_, thread| threads.extend([thread.0]))?;
         if threads.len() * ROWS_PER_LOOKUP * (self.segments.len() as u64) < self.live.len() {
             return threads.iter().map(|thread| self.thread(ThreadId(thread))).union();
         }
-        let mut members: RoaringBitmap = RoaringBitmap::new();
+        let mut members = RoaringBitmap::new();
         self.each_thread(&self.live, |id, thread| {
             if threads.contains(thread.0) {
                 members.insert(id);
@@ -118,7 +118,7 @@ impl Index {
 
     /// The postings of one key, tombstones included.
     pub(crate) fn with_key(&self, key: &[u8]) -> Result<RoaringBitmap> {
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        let mut docs = RoaringBitmap::new();
         for segment in &self.segments {
             let Some(postings) = segment.terms.get(key)? else { continue };
             docs |= postings.to_bitmap()?;

@@ -39,7 +39,7 @@ pub(crate) struct Block {
 impl Block {
     pub(crate) fn of(rows: &[Row]) -> Self {
         let bounds = |value: fn(&Row) -> u32| -> [u32; 2] {
-            let widen = |[least, most]: [u32; 2], value: u32| [least.min(value), most.max(value)];
+            let widen = |[min, max]: [u32; 2], value: u32| [min.min(value), max.max(value)];
             rows.iter().filter(|&row| *row != Row::ERASED).map(value).fold([u32::MAX, 0], widen)
         };
         Self {

@@ -10,7 +10,7 @@ use crate::words::Sequence;
 use crate::{CiteKey, Error, Index, Result, Role, Term};
 
 /// The fewest hex digits that name a git object.
-const SHORTEST_ID: usize = 7;
+const MIN_ID_DIGITS: usize = 7;
 
 /// Most keys cost little more than a look at the clock.
 const KEYS_PER_CHECK: usize = 64;
@@ -132,7 +132,7 @@ impl Lookup {
     pub fn confirm(&self, mail: &Mail) -> bool {
         match self {
             Self::Function(typed) => {
-                let wanted: Sequence = Sequence::new(typed);
+                let wanted = Sequence::new(typed);
                 let mut hunks = mail.files().flat_map(|file| &file.hunks);
                 hunks.any(|hunk| wanted.is_in(&mail.text[hunk.heading.clone()].to_lowercase()))
             }
@@ -219,7 +219,7 @@ impl Index {
     fn list(&self, typed: &str) -> Result<RoaringBitmap> {
         let inbox = |name: &str| self.with_key(&Field::List.key(&[name]));
         // People write a list's address where its List-Id has a dot.
-        let wanted: String = typed.trim_matches(['<', '>']).replace('@', ".").to_lowercase();
+        let wanted = typed.trim_matches(['<', '>']).replace('@', ".").to_lowercase();
         let mut found: Option<RoaringBitmap> = None;
         for name in self.lists()?.iter().filter(|name| name.eq_ignore_ascii_case(typed)) {
             *found.get_or_insert_default() |= inbox(name)?;
@@ -228,7 +228,7 @@ impl Index {
             let labelled: RoaringBitmap = self.with_key(&key)?;
             let all: RoaringBitmap = inbox(parts(&key).nth(1).unwrap_or_default())?;
             // The List-Id of most of an inbox stands for all of it, as some mail lacks the header.
-            let is_its_id: bool = labelled.len() * 2 > all.len();
+            let is_its_id = labelled.len() * 2 > all.len();
             *found.get_or_insert_default() |= if is_its_id { all } else { labelled };
         }
         found.ok_or_else(|| Error::UnknownList(typed.to_owned()))
@@ -258,7 +258,7 @@ impl Index {
 
     /// It reads every key that starts with `prefix`.
     fn with_words(&self, prefix: &[u8], typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
-        let wanted: Sequence = Sequence::new(typed);
+        let wanted = Sequence::new(typed);
         let Some((first, _)) = wanted.words().next() else { return Ok(RoaringBitmap::new()) };
         // Few keys pass the first test, which is much the cheaper.
         self.with_prefix_until(prefix, stop, |key| {
@@ -296,7 +296,7 @@ impl Index {
             return self.with_key(&field.key(&[hex]));
         }
         let mut docs: RoaringBitmap = self.with_prefix(&field.key(&[hex]), |_| true)?;
-        for shorter in (SHORTEST_ID..hex.len()).filter_map(|length| hex.get(..length)) {
+        for shorter in (MIN_ID_DIGITS..hex.len()).filter_map(|length| hex.get(..length)) {
             docs |= self.with_key(&field.key(&[shorter]))?;
         }
         Ok(docs)

@@ -23,7 +23,7 @@ impl Index {
     /// Whether the segment of this number still has anything of a message with a tombstone.
     pub fn holds_removed(&self, segment: usize) -> bool {
         let Some(segment) = self.segments.get(segment) else { return false };
-        let mut removed: RoaringBitmap = RoaringBitmap::new();
+        let mut removed = RoaringBitmap::new();
         removed.insert_range(segment.ids.clone());
         removed -= self.live();
         removed.iter().any(|id| segment.row(id).ok() != Some(Row::ERASED))
@@ -74,7 +74,7 @@ impl Index {
     /// a tombstone keeps its id and nothing else.
     pub fn merge(&self, segments: Range<usize>, path: &Path) -> Result<()> {
         let segments: &[Segment] = self.segments.get(segments).unwrap_or_default();
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let mut file = FileWriter::create(path, FORMAT)?;
         self.merged_columns(segments)?.write(&mut file)?;
 
         // The directory of people has no postings to go by, and follows their own terms.
@@ -88,7 +88,7 @@ impl Index {
             _ => !ids.is_empty(),
         };
         let inputs: Vec<&Terms> = segments.iter().map(|segment| &segment.terms).collect();
-        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut file);
+        let mut terms = TermsWriter::new(&mut file);
         terms.merge(&inputs, |_, id| self.live().contains(id).then_some(id), is_kept)?;
         terms.finish("terms")?;
         Ok(file.finish()?)
@@ -97,8 +97,7 @@ impl Index {
     fn merged_columns(&self, segments: &[Segment]) -> Result<Columns> {
         let first_id: u32 = segments.first().map_or(0, |first| first.ids.start);
         let next_thread: u32 = segments.last().map_or(0, |last| last.next_thread);
-        let mut merged: Columns =
-            Columns { header: Header { first_id, next_thread }, ..Columns::default() };
+        let mut merged = Columns { header: Header { first_id, next_thread }, ..Columns::default() };
         let is_live = |id: u32| self.live().contains(id);
         for segment in segments {
             for id in segment.ids.clone() {

@@ -44,7 +44,7 @@ impl Index {
             Kind::ALL.iter().map(of_kind).collect::<Result<_>>()?;
         let mut ids: roaring::bitmap::Iter<'_> = self.live().iter();
         let mut next = || -> std::result::Result<Vec<Exported>, Failure> {
-            let some = Vec::from_iter(ids.by_ref().take(BATCH_ROWS)).into_par_iter();
+            let some = ids.by_ref().take(BATCH_ROWS).collect::<Vec<_>>().into_par_iter();
             let read = some.with_min_len(RUN).map_init(&copies, |from, id| self.exported(id, from));
             let mut messages: Vec<Exported> = read.collect::<std::result::Result<_, _>>()?;
             self.complete_covers(&mut messages, &mut copies())?;
@@ -65,10 +65,10 @@ impl Index {
     }
 
     fn exported(&self, id: u32, from: &mut impl Copies) -> std::result::Result<Exported, Failure> {
-        let row: Row = self.row(DocId(id))?;
+        let row = self.row(DocId(id))?;
         let (list, raw): (&str, &[u8]) = from.read(row.record)?;
-        let mail: Mail = Mail::parse(raw);
-        let mut record: Record = Record::new(&mail, raw, list);
+        let mail = Mail::parse(raw);
+        let mut record = Record::new(&mail, raw, list);
         for other in self.copies(DocId(id))?.into_iter().skip(1) {
             let (list, raw): (&str, &[u8]) = from.read(other)?;
             record.add_copy(Record::new(&Mail::parse(raw), raw, list));

@@ -131,7 +131,7 @@ pub(crate) fn write_batches_like(
     model: impl FnOnce() -> std::result::Result<RecordBatch, ArrowError>,
     fill: impl FnOnce(&mut ArrowWriter<NewFile>) -> std::result::Result<(), ParquetError>,
 ) -> Result<()> {
-    let file: NewFile = NewFile::create(path)?;
+    let file = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
         let properties: WriterProperties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))

@@ -10,16 +10,16 @@ use crate::{Error, Index, Result};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// The kernel's deepest path has about a dozen.
-const MOST_COMPONENTS: usize = 64;
+const MAX_COMPONENTS: usize = 64;
 /// `globset` recurses into each.
-const MOST_BRACES: usize = 32;
+const MAX_BRACES: usize = 32;
 
 /// A path is indexed from each of its components on, which makes "by whole components" a matter
 /// of prefixes. The leading `/` marks the path from its root.
 pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
-    let rooted: String = format!("/{}", path.trim_start_matches('/').to_lowercase());
+    let rooted = format!("/{}", path.trim_start_matches('/').to_lowercase());
     keys.push(Field::Path, &[&rooted]);
-    for (slash, _) in rooted.rmatch_indices('/').take(MOST_COMPONENTS) {
+    for (slash, _) in rooted.rmatch_indices('/').take(MAX_COMPONENTS) {
         // After `//`, the rest would pass for a path from the root.
         if rooted[slash + 1..].starts_with('/') {
             continue;
@@ -31,8 +31,8 @@ pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
 
 /// A set of one, since `Glob::compile_matcher` panics where this fails.
 fn glob(pattern: &str) -> Result<GlobSet> {
-    if pattern.matches('{').count() > MOST_BRACES {
-        return Err(Error::Glob(format!("the glob has more than {MOST_BRACES} `{{`")));
+    if pattern.matches('{').count() > MAX_BRACES {
+        return Err(Error::Glob(format!("the glob has more than {MAX_BRACES} `{{`")));
     }
     let glob = GlobBuilder::new(pattern).literal_separator(true).build();
     glob.and_then(|glob| GlobSet::new([glob]))
@@ -41,8 +41,8 @@ fn glob(pattern: &str) -> Result<GlobSet> {
 
 impl Index {
     pub(crate) fn paths(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
-        let typed: String = typed.to_lowercase();
-        let typed: &str = typed.trim_start_matches("./");
+        let typed = typed.to_lowercase();
+        let typed = typed.trim_start_matches("./");
         let mut docs: RoaringBitmap = self.paths_as_written(typed, stop)?;
         // A path copied from a diff header still has git's prefix.
         if let Some(rest) = typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/')) {
@@ -52,8 +52,8 @@ impl Index {
     }
 
     fn paths_as_written(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
-        let stem: &str = typed.trim_end_matches('/');
-        let may_be_a_file: bool = stem.len() == typed.len();
+        let stem = typed.trim_end_matches('/');
+        let may_be_a_file = stem.len() == typed.len();
         let Some(wildcard) = stem.find(WILDCARDS) else {
             let below: Vec<u8> = Field::Path.key(&[&format!("{stem}/")]);
             let mut docs: RoaringBitmap = self.with_prefix_until(&below, stop, |_| true)?;

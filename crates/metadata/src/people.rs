@@ -67,8 +67,8 @@ fn whole_address(typed: &str) -> Option<&str> {
     let bracketed: Option<&str> =
         typed.strip_suffix('>').and_then(|rest| Some(rest.rsplit_once('<')?.1));
     let address: &str = bracketed.unwrap_or(typed);
-    let (local, host): (&str, &str) = address.rsplit_once('@')?;
-    let is_whole: bool = !local.is_empty()
+    let (local, host) = address.rsplit_once('@')?;
+    let is_whole = !local.is_empty()
         && (bracketed.is_some() || host.trim_end_matches('.').contains('.'))
         && !address.contains([' ', '*']);
     is_whole.then_some(address)
@@ -78,7 +78,7 @@ impl Index {
     /// A whole address matches exactly. Otherwise every piece of `typed`, between spaces, must be
     /// in one person's name or address.
     pub(crate) fn people(&self, role: &Role, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
-        let typed: String = typed.trim().to_lowercase();
+        let typed = typed.trim().to_lowercase();
         if let Some(address) = whole_address(&typed) {
             return self.with_prefix(&Field::Person.key(&[role.name(), address, ""]), |_| true);
         }
@@ -98,7 +98,7 @@ impl Index {
             }
             None => return Ok(RoaringBitmap::new()),
         };
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
+        let mut docs = RoaringBitmap::new();
         for Segment { terms, .. } in &self.segments {
             scan_until(terms, &prefix, stop, |key, _| {
                 let Some((address, name)) = address_and_name(key) else { return Ok(()) };

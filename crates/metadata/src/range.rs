@@ -40,14 +40,14 @@ impl Index {
         if *range == (0..=u32::MAX) {
             return Ok(docs.clone());
         }
-        let mut found: RoaringBitmap = RoaringBitmap::new();
+        let mut found = RoaringBitmap::new();
         for segment in &self.segments {
             let column = measure.pick(&segment.date, &segment.received, &segment.size);
             for (block, ids) in segment.blocks_of(docs) {
-                let [least, most] = measure.pick(block.date, block.received, block.size);
-                if range.contains(&least) && range.contains(&most) {
+                let [min, max] = measure.pick(block.date, block.received, block.size);
+                if range.contains(&min) && range.contains(&max) {
                     found.insert_range(ids);
-                } else if least <= *range.end() && *range.start() <= most {
+                } else if min <= *range.end() && *range.start() <= max {
                     let first = ids.start;
                     let values = column.slice(segment.slot(first)..segment.slot(ids.end))?;
                     let is_within = |id: &u32| range.contains(&values[(id - first) as usize]);

@@ -31,11 +31,11 @@ pub(crate) struct Segment {
 impl Segment {
     /// Opens the segment whose ids start at `first_id`. Every column then has a value for each id.
     pub(crate) fn open(path: &Path, first_id: u32) -> Result<Self> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let header: Header = file.value("header")?;
         let key: Paged<[u8; 10]> = file.paged("key")?;
-        let rows: usize = key.len();
-        let segment: Self = Self {
+        let rows = key.len();
+        let segment = Self {
             ids: first_id..first_id.saturating_add(rows as u32),
             next_thread: header.next_thread,
             terms: Terms::open(&file, "terms")?,
@@ -54,10 +54,9 @@ impl Segment {
             tombstones: file.column("tombstones")?,
         };
         let Self { date, received, size, thread, record, rank, cover, .. } = &segment;
-        let is_whole: bool =
-            [date, received, size, thread, record].iter().all(|of| of.len() == rows)
-                && [rank.len(), cover.len()] == [rows; 2]
-                && segment.blocks.len() == rows.div_ceil(BLOCK_ROWS);
+        let is_whole = [date, received, size, thread, record].iter().all(|of| of.len() == rows)
+            && [rank.len(), cover.len()] == [rows; 2]
+            && segment.blocks.len() == rows.div_ceil(BLOCK_ROWS);
         if header.first_id != first_id || !is_whole {
             return Err(file.corrupt("its rows do not follow on from the segment before").into());
         }
@@ -92,7 +91,7 @@ impl Segment {
         let mut ids: roaring::bitmap::Iter<'a> = docs.range(self.ids.clone());
         std::iter::from_fn(move || {
             let number: usize = self.slot(ids.next()?) / BLOCK_ROWS;
-            let start: u32 = self.ids.start + (number * BLOCK_ROWS) as u32;
+            let start = self.ids.start + (number * BLOCK_ROWS) as u32;
             let end: u32 = start.saturating_add(BLOCK_ROWS as u32).min(self.ids.end);
             ids.advance_to(end);
             Some((&self.blocks[number], start..end))

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::{CiteKey, ThreadId};
 
 /// Longer parts are cut, in the index and in look-ups alike. No real name or path comes close.
-const MOST_PART_BYTES: usize = 512;
+const MAX_PART_BYTES: usize = 512;
 
 /// The numbers are part of the file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Field {
             if index > 0 {
                 out.push(0);
             }
-            let part: &str = &part[..part.floor_char_boundary(MOST_PART_BYTES)];
+            let part: &str = &part[..part.floor_char_boundary(MAX_PART_BYTES)];
             out.extend(part.bytes().map(|byte| if byte == 0 { b' ' } else { byte }));
         }
     }
@@ -163,7 +163,7 @@ impl KeyList {
 
 /// SHA-256 of a sequence, with lengths, so that no two sequences run together.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 32] {
-    let mut hasher: Sha256 = Sha256::new();
+    let mut hasher = Sha256::new();
     for part in parts {
         hasher.update((part.len() as u32).to_le_bytes());
         hasher.update(part);

@@ -9,7 +9,7 @@ pub(crate) struct Texts {
 
 impl Texts {
     pub(crate) fn list<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> Self {
-        let mut joined: String = String::with_capacity(texts.clone().map(str::len).sum());
+        let mut joined = String::with_capacity(texts.clone().map(str::len).sum());
         let append = |text: &str| {
             joined.push_str(text);
             joined.len()

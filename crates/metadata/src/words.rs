@@ -7,11 +7,11 @@ pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = &text[text.find(char::is_alphanumeric)?..];
         let first: char = text.chars().next()?;
-        let end: usize = match is_ideograph(first) {
-            true => first.len_utf8(),
-            false => text
-                .find(|letter: char| !letter.is_alphanumeric() || is_ideograph(letter))
-                .unwrap_or(text.len()),
+        let end: usize = if is_ideograph(first) {
+            first.len_utf8()
+        } else {
+            text.find(|letter: char| !letter.is_alphanumeric() || is_ideograph(letter))
+                .unwrap_or(text.len())
         };
         let word: &str;
         (word, text) = text.split_at(end);

@@ -27,8 +27,8 @@ impl SegmentWriter {
     /// Starts the segment that follows those of `base`.
     pub fn new(base: Index) -> Self {
         let next_thread: u32 = base.segments.last().map_or(0, |last| last.next_thread);
-        let header: Header = Header { first_id: base.next_id(), next_thread };
-        let columns: Columns = Columns { header, ..Columns::default() };
+        let header = Header { first_id: base.next_id(), next_thread };
+        let columns = Columns { header, ..Columns::default() };
         Self { base, columns, records: Vec::new(), postings: HashMap::default() }
     }
 
@@ -79,7 +79,7 @@ impl SegmentWriter {
     pub fn add(&mut self, entry: Entry, record: RecordId, thread: ThreadId) -> Result<DocId> {
         let id: Option<u32> =
             self.columns.header.first_id.checked_add(self.columns.rows.len() as u32);
-        let doc: DocId = DocId(id.filter(|&id| id < u32::MAX).ok_or(Error::OutOfIds)?);
+        let doc = DocId(id.filter(|&id| id < u32::MAX).ok_or(Error::OutOfIds)?);
         let Entry { key, rank, date, received, size, is_cover, .. } = entry;
         self.columns.rows.push(Row { key, record, rank, date, received, size, thread, is_cover });
         self.post(doc, entry.shown_keys.iter().chain(entry.copy_keys.iter()));
@@ -119,7 +119,7 @@ impl SegmentWriter {
     /// Marks a message as the cover letter of a patch that touches `files`.
     pub fn add_to_cover(&mut self, doc: DocId, files: &[String]) -> Result<()> {
         self.amend(doc, |row| row.is_cover = true)?;
-        let mut keys: KeyList = KeyList::default();
+        let mut keys = KeyList::default();
         keys.push(Field::Kind, &[Kind::Cover.name()]);
         files.iter().for_each(|file| paths::push_keys(file, &mut keys));
         self.post(doc, keys.iter());
@@ -150,14 +150,14 @@ impl SegmentWriter {
     }
 
     fn write_index(&self, path: &Path, postings: HashMap<Box<[u8]>, Vec<u32>>) -> Result<()> {
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let mut file = FileWriter::create(path, FORMAT)?;
         self.columns.write(&mut file)?;
         let directory: BTreeSet<Vec<u8>> = people::directory(postings.keys().map(AsRef::as_ref));
         let directory = directory.into_iter().map(|key| (key.into_boxed_slice(), Vec::new()));
         let mut postings: Vec<(Box<[u8]>, Vec<u32>)> =
             postings.into_iter().chain(directory).collect();
         postings.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut file);
+        let mut terms = TermsWriter::new(&mut file);
         for (key, mut ids) in postings {
             ids.sort_unstable();
             ids.dedup();

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 /// This many failures in a row start a pause.
 const PATIENCE: u32 = 3;
 const FIRST_PAUSE: i64 = 10 * 60;
-const LONGEST_PAUSE: i64 = 6 * 60 * 60;
+const MAX_PAUSE: i64 = 6 * 60 * 60;
 /// So that one wrong header does not stop a mirror for good.
-const LONGEST_RETRY_AFTER: i64 = 7 * 24 * 60 * 60;
+const MAX_RETRY_AFTER: i64 = 7 * 24 * 60 * 60;
 
 /// A run of failures. Store it: a timer starts a new process each time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ impl Backoff {
     /// The pause in force at `now`: upstream's while it lasts, and then our own.
     pub fn pause(&self, now: Timestamp) -> Option<Pause> {
         let own: Option<i64> = self.failures.checked_sub(PATIENCE).map(|doublings| {
-            self.failed_at.saturating_add(LONGEST_PAUSE.min(FIRST_PAUSE << doublings.min(16)))
+            self.failed_at.saturating_add(MAX_PAUSE.min(FIRST_PAUSE << doublings.min(16)))
         });
         let pause = |end: Option<i64>, is_asked_for: bool, longest: i64| {
             // An end further off than any that we set comes of a clock that was wrong.
@@ -53,19 +53,19 @@ impl Backoff {
             let until: Timestamp = Timestamp::from_second(end?).ok()?;
             (1..=2 * longest).contains(&left).then_some(Pause { until, is_asked_for })
         };
-        pause(self.retry_after, true, LONGEST_RETRY_AFTER).or(pause(own, false, LONGEST_PAUSE))
+        pause(self.retry_after, true, MAX_RETRY_AFTER).or(pause(own, false, MAX_PAUSE))
     }
 }
 
 /// The time that a `Retry-After` header names, in seconds or as a date.
 pub(crate) fn retry_after(value: &str, now: Timestamp) -> Option<Timestamp> {
-    let value: &str = value.trim();
+    let value = value.trim();
     let seconds: i64 = match value.parse::<u64>() {
         // Rounded up, since `now` is about to lose its fraction.
         Ok(seconds) => i64::try_from(seconds.saturating_add(1)).unwrap_or(i64::MAX),
         Err(_) => DateTimeParser::new().parse_timestamp(value).ok()?.as_second() - now.as_second(),
     };
-    Timestamp::from_second(now.as_second() + seconds.clamp(0, LONGEST_RETRY_AFTER)).ok()
+    Timestamp::from_second(now.as_second() + seconds.clamp(0, MAX_RETRY_AFTER)).ok()
 }
 
 #[cfg(test)]
@@ -94,7 +94,7 @@ mod tests {
             (" 120", Some(121)),
             ("Thu, 01 Jan 1970 01:00:00 GMT", Some(3600)),
             ("Wed, 31 Dec 1969 23:00:00 GMT", Some(0)),
-            ("18446744073709551615", Some(LONGEST_RETRY_AFTER)),
+            ("18446744073709551615", Some(MAX_RETRY_AFTER)),
             ("soon", None),
         ] {
             assert_eq!(retry_after(value, at(0)), expected.map(at), "{value}");

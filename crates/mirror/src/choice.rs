@@ -46,9 +46,10 @@ impl Choice {
         let pattern: Pattern = name.parse()?;
         let lists: BTreeMap<String, usize> = manifest.lists();
         if !self.follow.contains(name) && !lists.keys().any(|list| pattern.matches(list)) {
-            return Err(match manifest.has_repository(name) {
-                true => Error::NotV2(quoted(name)),
-                false => Error::UnknownList { name: quoted(name), similar: similar(name, lists) },
+            return Err(if manifest.has_repository(name) {
+                Error::NotV2(quoted(name))
+            } else {
+                Error::UnknownList { name: quoted(name), similar: similar(name, lists) }
             });
         }
         self.except.remove(name);
@@ -60,7 +61,7 @@ impl Choice {
     pub fn forget(&mut self, name: &str, manifest: &Manifest) -> Result<()> {
         let pattern: Pattern = name.parse()?;
         let is_named = |followed: &String| followed == name || pattern.matches(followed);
-        let dropped: usize = self.follow.extract_if(.., is_named).count();
+        let dropped = self.follow.extract_if(.., is_named).count();
         if self.shards(manifest)?.iter().any(|shard| pattern.matches(shard.id.list())) {
             self.except.insert(name.to_owned());
         } else if dropped == 0 && !self.except.contains(name) {
@@ -109,7 +110,7 @@ fn patterns(names: &BTreeSet<String>) -> Result<Vec<Pattern>> {
 
 /// The nearest list that is a slip of the finger away, or has the name in it: `cifs`, `linux-cifs`.
 fn similar(name: &str, lists: BTreeMap<String, usize>) -> Option<String> {
-    let name: String = name.to_lowercase();
+    let name = name.to_lowercase();
     let scored = lists.into_keys().map(|list| (strsim::damerau_levenshtein(&name, &list), list));
     scored
         .filter(|(slips, list)| *slips <= 2 || list.contains(&name) || name.contains(list))

@@ -96,9 +96,10 @@ impl Clones {
             Some(refs) => Update { refs, is_new: false },
             None => Update { refs: self.clone_anew(remote, &shard.id)?, is_new: true },
         };
-        match update.refs.is_empty() {
-            true => Err(Error::EmptyShard(shard.id.to_string())),
-            false => Ok(update),
+        if update.refs.is_empty() {
+            Err(Error::EmptyShard(shard.id.to_string()))
+        } else {
+            Ok(update)
         }
     }
 
@@ -108,8 +109,8 @@ impl Clones {
         if let Err(error) = remote.clone_to(shard, &draft) {
             return self.sweep().and(Err(error));
         }
-        let clone: Repository = Repository::adopt(draft)?;
-        let refs: Refs = clone.refs()?;
+        let clone = Repository::adopt(draft)?;
+        let refs = clone.refs()?;
         rename(&clone.path, &path)?;
         Ok(refs)
     }
@@ -131,7 +132,7 @@ impl Clones {
 
     /// Deletes what a killed process left on its way in or out.
     pub fn sweep(&self) -> Result<()> {
-        let path: PathBuf = self.root.join(IN_TRANSIT);
+        let path = self.root.join(IN_TRANSIT);
         if path.exists() {
             remove(&path)?;
         }

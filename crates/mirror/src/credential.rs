@@ -28,7 +28,7 @@ impl Credential {
     /// What the user's git credential helper, and so the system's keychain, has for `upstream`.
     pub fn from_helper(upstream: &Upstream) -> Result<Self> {
         let nothing = || Error::NoCredential(upstream.to_string());
-        let fill: Git = Git::with_user_config(&["credential", "fill"]);
+        let fill = Git::with_user_config(&["credential", "fill"]);
         let reply: String = match fill.input(format!("url={upstream}\n\n")).run() {
             // Its complaint is left out: a helper may print anything.
             Err(Error::Git(_)) => return Err(nothing()),
@@ -56,8 +56,8 @@ impl FromStr for Credential {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let line: &str = text.trim_end_matches(['\r', '\n']);
-        let is_token: bool = !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_graphic());
+        let line = text.trim_end_matches(['\r', '\n']);
+        let is_token = !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_graphic());
         let (scheme, token, secret): (&str, String, &str) = match line.split_once(':') {
             Some((_, password)) if !line.contains(char::is_control) => {
                 ("Basic", BASE64.encode(line.as_bytes()), password)

@@ -130,9 +130,9 @@ impl Error {
 
 /// Upstream's text, made short and harmless to a terminal or a log.
 pub(crate) fn quoted(text: &str) -> String {
-    const MOST_LETTERS: usize = 300;
-    let mut safe: String = String::new();
-    for letter in text.chars().take(MOST_LETTERS) {
+    const MAX_LETTERS: usize = 300;
+    let mut safe = String::new();
+    for letter in text.chars().take(MAX_LETTERS) {
         match letter {
             ' '..='~' => safe.push(letter),
             _ => safe.extend(letter.escape_default()),

@@ -50,7 +50,7 @@ impl Git {
 
     /// Of git's variables, only those that start with one of `kept` get through.
     fn keeping(kept: &[&str], arguments: &[&str]) -> Self {
-        let mut command: Command = Command::new("git");
+        let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
             let starts_with = |start: &&str| name.as_encoded_bytes().starts_with(start.as_bytes());
             if starts_with(&"GIT_") && !kept.iter().any(starts_with) {

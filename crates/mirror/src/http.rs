@@ -19,7 +19,7 @@ pub(crate) struct Head {
 
 impl Head {
     pub(crate) fn of(response: &Response) -> Self {
-        let mut head: Self = Self { status: response.status().as_u16(), ..Self::default() };
+        let mut head = Self { status: response.status().as_u16(), ..Self::default() };
         for (name, value) in response.headers() {
             head.note(name.as_str(), value.to_str().unwrap_or_default());
         }

@@ -11,8 +11,8 @@ use crate::error::quoted;
 use crate::{Error, Result};
 
 /// Lore's has about 400 entries, of a few hundred bytes each.
-const MOST_BYTES: u64 = 4 << 20;
-const MOST_UNZIPPED_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 4 << 20;
+const MAX_UNZIPPED_BYTES: u64 = 16 << 20;
 
 /// What upstream offers. Store it, and hand it to the next [`Remote::manifest`](crate::Remote).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,10 +60,10 @@ struct Entry {
 impl Manifest {
     pub(crate) fn read(url: &str, body: impl Read, validators: Validators) -> Result<Self> {
         let bad = |reason: String| Error::BadManifest { url: url.to_owned(), reason };
-        let mut bytes: Vec<u8> = read_up_to(body, MOST_BYTES).map_err(bad)?;
+        let mut bytes: Vec<u8> = read_up_to(body, MAX_BYTES).map_err(bad)?;
         // A proxy may have unzipped it on the way.
         if bytes.starts_with(b"\x1f\x8b") {
-            bytes = read_up_to(MultiGzDecoder::new(&*bytes), MOST_UNZIPPED_BYTES).map_err(bad)?;
+            bytes = read_up_to(MultiGzDecoder::new(&*bytes), MAX_UNZIPPED_BYTES).map_err(bad)?;
         }
         if bytes.trim_ascii_start().starts_with(b"<") {
             return Err(Error::BotWall(url.to_owned()));
@@ -134,7 +134,7 @@ impl ShardId {
     pub(crate) fn of_path(path: &str) -> Option<Self> {
         let [list, "git", file] = parts(path).collect::<Vec<&str>>()[..] else { return None };
         let epoch: u16 = file.strip_suffix(".git")?.parse().ok()?;
-        let is_sound: bool = is_plain(list) && file == format!("{epoch}.git");
+        let is_sound = is_plain(list) && file == format!("{epoch}.git");
         is_sound.then(|| Self { list: list.to_owned(), epoch })
     }
 }
@@ -156,10 +156,12 @@ fn is_plain(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-".contains(&byte))
 }
 
-fn read_up_to(reader: impl Read, most: u64) -> std::result::Result<Vec<u8>, String> {
+fn read_up_to(reader: impl Read, max_bytes: u64) -> std::result::Result<Vec<u8>, String> {
     let mut bytes: Vec<u8> = Vec::new();
-    match reader.take(most + 1).read_to_end(&mut bytes) {
-        Ok(length) if length as u64 > most => Err(format!("it is over {} MiB", most >> 20)),
+    match reader.take(max_bytes + 1).read_to_end(&mut bytes) {
+        Ok(length) if length as u64 > max_bytes => {
+            Err(format!("it is over {} MiB", max_bytes >> 20))
+        }
         Ok(_) => Ok(bytes),
         Err(cause) => Err(quoted(&cause.to_string())),
     }

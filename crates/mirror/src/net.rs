@@ -14,12 +14,12 @@ use crate::error::root_cause;
 
 pub(crate) const USER_AGENT: &str =
     concat!("klmcp/", env!("CARGO_PKG_VERSION"), " (kernel-lore-mcp mirror)");
-pub(crate) const MOST_REDIRECTS: usize = 5;
+pub(crate) const MAX_REDIRECTS: usize = 5;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// A download has no deadline, as it may be of gigabytes, but it must not fall silent. This is also
 /// the time for sending one part of an upload.
-const MOST_SILENCE: Duration = Duration::from_secs(120);
+const MAX_SILENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Net {
     pub(crate) client: Client,
@@ -38,7 +38,7 @@ impl Net {
             let builder: ClientBuilder = Client::builder()
                 .user_agent(USER_AGENT)
                 .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(MOST_SILENCE)
+                .read_timeout(MAX_SILENCE)
                 .redirect(redirects());
             // A proxy has a loopback of its own, and would see a credential in the clear.
             if site.is_some_and(Upstream::is_loopback) { builder.no_proxy() } else { builder }

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Of each stream. The refs of a shard, or the headers of a fetch, come to a few kilobytes.
-const MOST_OUTPUT: u64 = 16 << 20;
+const MAX_OUTPUT: u64 = 16 << 20;
 
 /// What a program did in its time.
 pub(crate) struct Finished {
@@ -61,7 +61,7 @@ pub(crate) fn run(
     input: &[u8],
     timeout: Duration,
 ) -> io::Result<Option<Finished>> {
-    let group: ProcessGroup = ProcessGroup::new()?;
+    let group = ProcessGroup::new()?;
     let mut child: Child =
         group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     thread::scope(|scope| {
@@ -72,15 +72,15 @@ pub(crate) fn run(
         let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
         let (exited, exit) = channel::<()>();
         let watchdog = scope.spawn(move || {
-            let is_late: bool = exit.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout);
+            let is_late = exit.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout);
             drop(group);
             is_late
         });
-        let is_success: bool = child.wait()?.success();
+        let is_success = child.wait()?.success();
         drop(exited);
 
         let lost = |_| io::Error::other("a thread that watched it has failed");
-        let finished: Finished = Finished {
+        let finished = Finished {
             is_success,
             stdout: stdout.join().map_err(lost)??,
             stderr: stderr.join().map_err(lost)??,
@@ -93,7 +93,7 @@ pub(crate) fn run(
 fn drain(stream: Option<impl Read>) -> io::Result<String> {
     let mut bytes: Vec<u8> = Vec::new();
     if let Some(mut stream) = stream {
-        stream.by_ref().take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+        stream.by_ref().take(MAX_OUTPUT).read_to_end(&mut bytes)?;
         io::copy(&mut stream, &mut io::sink())?;
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())

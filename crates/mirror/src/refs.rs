@@ -18,7 +18,7 @@ impl Refs {
 
     /// As in a manifest: the SHA-1 of what `git show-ref` prints.
     pub fn fingerprint(&self) -> String {
-        let mut hash: Sha1 = Sha1::new();
+        let mut hash = Sha1::new();
         for (name, object) in &self.0 {
             hash.update(format!("{object} {name}\n"));
         }

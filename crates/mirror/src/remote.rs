@@ -9,7 +9,7 @@ use crate::error::quoted;
 use crate::git::{self, Git};
 use crate::http::Head;
 use crate::manifest::Validators;
-use crate::net::{MOST_REDIRECTS, Net, USER_AGENT};
+use crate::net::{MAX_REDIRECTS, Net, USER_AGENT};
 use crate::process::Finished;
 use crate::{Credential, Error, Manifest, Refs, Result, ShardId, Upstream};
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ use reqwest::{RequestBuilder, Response, StatusCode, header};
 const MANIFEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// git gives up on a connection that is silent for this many seconds.
-const MOST_SILENCE: &str = "300";
+const MAX_SILENCE: &str = "300";
 /// For how many seconds a 304 is believed. public-inbox's `Last-Modified` is the date of its newest
 /// commit, which neither a purge nor late mail need move.
 const VALIDATORS_LAST: i64 = 60 * 60;
@@ -43,9 +43,10 @@ impl Remote {
 
     /// Sends `credential` with every request, and so follows no redirect.
     pub fn with_credential(self, credential: Credential) -> Result<Self> {
-        match self.upstream.may_get_credential() {
-            true => Ok(Self { credential: Some(credential), ..self }),
-            false => Err(Error::CredentialWithheld(self.upstream.to_string())),
+        if self.upstream.may_get_credential() {
+            Ok(Self { credential: Some(credential), ..self })
+        } else {
+            Err(Error::CredentialWithheld(self.upstream.to_string()))
         }
     }
 
@@ -57,7 +58,7 @@ impl Remote {
     /// The current manifest, for one request. If upstream says that `known` still is, a copy of
     /// that: a caller sees no 304, and so cannot take it to mean that there is nothing to do.
     pub fn manifest(&self, known: Option<&Manifest>) -> Result<Manifest> {
-        let url: String = self.upstream.join("manifest.js.gz");
+        let url = self.upstream.join("manifest.js.gz");
         let now: i64 = Timestamp::now().as_second();
         let known: Option<&Manifest> = known.filter(|known| {
             (0..VALIDATORS_LAST).contains(&now.saturating_sub(known.validators.received))
@@ -79,7 +80,7 @@ impl Remote {
             return Err(refusal);
         }
         let value = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
-        let validators: Validators = Validators {
+        let validators = Validators {
             etag: value(header::ETAG),
             last_modified: value(header::LAST_MODIFIED),
             received: now,
@@ -104,30 +105,29 @@ impl Remote {
     fn net(&self) -> io::Result<Net> {
         let redirects: fn() -> Policy = match self.credential {
             Some(_) => Policy::none,
-            None => || Policy::limited(MOST_REDIRECTS),
+            None => || Policy::limited(MAX_REDIRECTS),
         };
         Net::new(Some(&self.upstream), redirects)
     }
 
     /// Where a shard's refs point, for the price of a fetch that finds nothing.
     pub fn refs(&self, shard: &ShardId) -> Result<Refs> {
-        let url: String = self.upstream.join(shard);
+        let url = self.upstream.join(shard);
         let git: Git = Git::new(&["ls-remote", "--refs", &url]).outside_any_repository();
         Ok(Refs::parse(&self.talk(git, &url)?))
     }
 
     pub(crate) fn clone_to(&self, shard: &ShardId, path: &Path) -> Result<()> {
-        let url: String = self.upstream.join(shard);
-        let git: Git = Git::new(&["clone", "--quiet", "--mirror", "--template=", "--", &url]);
+        let url = self.upstream.join(shard);
+        let git = Git::new(&["clone", "--quiet", "--mirror", "--template=", "--", &url]);
         self.talk(git.arg(path), &url).map(drop)
     }
 
     /// `held` are the refs of the clone at `path`.
     pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path, held: &Refs) -> Result<()> {
-        let url: String = self.upstream.join(shard);
+        let url = self.upstream.join(shard);
         // Forced, since a purge rewrites history; every ref, since the fingerprint covers them all.
-        let mut git: Git =
-            Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
+        let mut git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
         // To git a bot wall's page is a repository without refs, and it would prune all of ours.
         // A ref that is asked for by name makes it fail first.
         if held.master().is_some() {
@@ -146,7 +146,7 @@ impl Remote {
             .set("http.userAgent", &format!("git/2 {USER_AGENT}"))
             .set("http.maxRequests", "1")
             .set("http.lowSpeedLimit", "1")
-            .set("http.lowSpeedTime", MOST_SILENCE);
+            .set("http.lowSpeedTime", MAX_SILENCE);
         if self.upstream.is_loopback() {
             git = git.set("http.proxy", "");
         }

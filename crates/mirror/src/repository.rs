@@ -67,8 +67,8 @@ impl Repository {
         for file in self.files() {
             let path: PathBuf =
                 file.map_err(|cause| Error::io(&self.path)(cause.into()))?.into_path();
-            let name: String = path.file_name().unwrap_or_default().display().to_string();
-            let is_litter: bool = ["tmp_", ".tmp-"].iter().any(|start| name.starts_with(start))
+            let name = path.file_name().unwrap_or_default().display().to_string();
+            let is_litter = ["tmp_", ".tmp-"].iter().any(|start| name.starts_with(start))
                 || [".lock", ".keep", ".pid", ".new"].iter().any(|end| name.ends_with(end));
             // A ref may have any name but one that ends in `.lock`.
             if is_litter && (name.ends_with(".lock") || !path.starts_with(self.path.join("refs"))) {
@@ -80,7 +80,7 @@ impl Repository {
 
     /// To be called before a fetch, and [`prune_orphans`](Self::prune_orphans) after it.
     pub(crate) fn note_tips(&self, refs: &Refs) -> Result<()> {
-        let path: PathBuf = self.path.join(OLD_TIPS);
+        let path = self.path.join(OLD_TIPS);
         let earlier: String = fs::read_to_string(&path).unwrap_or_default();
         if !earlier.ends_with(&refs.tips()) {
             replace_file(&path, (earlier + &refs.tips()).as_bytes())?;
@@ -90,7 +90,7 @@ impl Repository {
 
     /// If history was rewritten since the tips were noted, erases the mail that was purged.
     pub(crate) fn prune_orphans(&self) -> Result<()> {
-        let path: PathBuf = self.path.join(OLD_TIPS);
+        let path = self.path.join(OLD_TIPS);
         if !path.exists() {
             return Ok(());
         }

@@ -50,8 +50,8 @@ impl FromStr for Upstream {
         let uri: Uri = text.parse().map_err(|_| Error::BadUpstream)?;
         match (uri.scheme_str(), uri.authority()) {
             (Some(scheme @ ("http" | "https")), Some(authority)) if !text.contains(['?', '#']) => {
-                let site: String = authority.as_str().to_ascii_lowercase();
-                let url: String = format!("{scheme}://{site}{}", uri.path().trim_end_matches('/'));
+                let site = authority.as_str().to_ascii_lowercase();
+                let url = format!("{scheme}://{site}{}", uri.path().trim_end_matches('/'));
                 Ok(Self { url, host: authority.host().to_ascii_lowercase() })
             }
             _ => Err(Error::BadUpstream),

@@ -218,8 +218,9 @@ pub enum Error {
 }
 
 fn why(pause: Pause, cause: &str) -> String {
-    match pause.is_asked_for {
-        true => "at upstream's request; sync again then".to_owned(),
-        false => format!("after repeated failures (the last: {cause}); --retry-now does not wait"),
+    if pause.is_asked_for {
+        "at upstream's request; sync again then".to_owned()
+    } else {
+        format!("after repeated failures (the last: {cause}); --retry-now does not wait")
     }
 }

@@ -32,8 +32,8 @@ pub fn export(dir: &DataDir, folder: &Path) -> Result<Export> {
     let (store, index): (&Store, &Index) = (snapshot.store(), snapshot.metadata());
 
     std::fs::create_dir_all(folder).map_err(klmcp_datadir::Error::io(folder))?;
-    let draft: PathBuf = folder.join(format!(".{NAME}.{}.part", std::process::id()));
-    let path: PathBuf = folder.join(NAME);
+    let draft = folder.join(format!(".{NAME}.{}.part", std::process::id()));
+    let path = folder.join(NAME);
     let write = || -> Result<()> {
         let copies = || Stored { store, reader: store.reader() };
         let exported = index.export(&draft, copies);

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// Writes the inventory of the archive to `file`.
 pub fn freeze(dir: &DataDir, file: &Path) -> Result<Inventory> {
-    let inventory: Inventory = Inventory::of(&*Archive::new(dir.root()).snapshot()?)?;
+    let inventory = Inventory::of(&*Archive::new(dir.root()).snapshot()?)?;
     let written = inventory.to_json().map_err(Into::into).and_then(|json| fs::write(file, json));
     written.map_err(|cause| Error::CannotWrite { path: file.to_owned(), cause })?;
     Ok(inventory)
@@ -18,7 +18,7 @@ pub fn freeze(dir: &DataDir, file: &Path) -> Result<Inventory> {
 
 /// The inventory in `file`, and a line for each way in which the archive differs from it.
 pub fn drift(dir: &DataDir, file: &Path) -> Result<(Inventory, Vec<String>)> {
-    let inventory: Inventory = Inventory::read(file)?;
+    let inventory = Inventory::read(file)?;
     let drift: Vec<String> = inventory.drift(&*Archive::new(dir.root()).snapshot()?)?;
     Ok((inventory, drift))
 }

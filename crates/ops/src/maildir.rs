@@ -35,7 +35,7 @@ impl Maildir {
     pub fn create(path: &Path) -> Result<Self> {
         // Some of the parts alone are what a crash leaves, or a copy that skips empty folders.
         let is_part = |name: &OsString| PARTS.iter().any(|part| name == part);
-        let is_maildir: bool = path.join("new").is_dir() && path.join("cur").is_dir();
+        let is_maildir = path.join("new").is_dir() && path.join("cur").is_dir();
         if !is_maildir && path.exists() && !(path.is_dir() && names(path)?.iter().all(is_part)) {
             return Err(Error::NotMaildir(path.to_owned()));
         }
@@ -57,10 +57,10 @@ impl Maildir {
         if held.contains(&key) {
             return Ok(false);
         }
-        let name: String = format!("{key}{ENDING}");
-        let draft: PathBuf = self.root.join("tmp").join(format!("{name}.{}", random()));
+        let name = format!("{key}{ENDING}");
+        let draft = self.root.join("tmp").join(format!("{name}.{}", random()));
         let write = || -> klmcp_datadir::Result<()> {
-            let mut file: NewFile = NewFile::create(&draft)?;
+            let mut file = NewFile::create(&draft)?;
             file.write_all(mail).map_err(FileError::io(&draft))?;
             file.finish_as(&self.root.join("new").join(&name))
         };

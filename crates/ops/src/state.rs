@@ -129,7 +129,7 @@ impl ShardState {
     /// The server that we fetched from may lag behind the one that wrote the manifest, so a
     /// mismatch earns a second fetch. Only one, lest a hidden ref cost a fetch at every sync.
     fn ingested(&mut self, advertised: &str, fetched: &str, commit: Option<&str>) {
-        let is_doubted: bool = advertised != fetched
+        let is_doubted = advertised != fetched
             && self.is_checkable
             && self.doubted.as_deref() != Some(advertised);
         *self = Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Error as FileError, Generation, Replica, Stale, StaleCause, Tier};
-use klmcp_mirror::{Clones, Pause, ShardId};
+use klmcp_mirror::{Pause, ShardId};
 use klmcp_query_router::{Archive, Budget, Coverage, Snapshot, Tree};
 use serde::{Serialize, Serializer};
 
@@ -149,10 +149,10 @@ impl ReplicaStatus {
 
 impl SyncStatus {
     fn of(dir: &DataDir) -> Result<Option<Self>> {
-        let folder: Folder<'_> = Folder::of(dir);
-        let state: State = State::load(&folder.state_path())?;
+        let folder = Folder::of(dir);
+        let state = State::load(&folder.state_path())?;
         let Some(upstream) = state.upstream.clone() else { return Ok(None) };
-        let positions: Positions = Positions::of(dir)?;
+        let positions = Positions::of(dir)?;
         let end = |trouble: Option<&Trouble>| trouble?.pause().map(|pause: Pause| pause.until);
         let mut shards_behind: Vec<Behind> = Vec::new();
         for shard in state.followed()?.iter().filter(|shard| !state.is_current(shard, &positions)) {
@@ -163,7 +163,7 @@ impl SyncStatus {
                 paused_until: end(trouble),
             });
         }
-        let clones: Clones = folder.clones();
+        let clones = folder.clones();
         let kept: Vec<ShardId> = clones.all()?;
         Ok(Some(Self {
             paused_until: end(state.troubles.get(&upstream)),

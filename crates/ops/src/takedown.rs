@@ -48,8 +48,8 @@ pub fn compact(
 /// changes. While a sync runs it fails with [`Error::Syncing`](crate::Error::Syncing); every sync
 /// ends by erasing what was taken down.
 pub fn scrub_clones(dir: &DataDir, purged: &[[u8; 20]]) -> Result<Vec<(ShardId, Scrubbed)>> {
-    let folder: Folder<'_> = Folder::of(dir);
-    let clones: Clones = folder.clones();
+    let folder = Folder::of(dir);
+    let clones = folder.clones();
     let blobs = [&Ingest::new(dir).redacted_blobs()?, purged].concat();
     if blobs.is_empty() || !folder.exists() {
         return Ok(Vec::new());

@@ -23,7 +23,7 @@ pub fn verify(dir: &DataDir) -> Result<Findings> {
     let archive: Verification = dir.verify()?;
     let mut other_faults: Vec<Error> =
         Vec::from_iter(State::load(&Folder::of(dir).state_path()).err());
-    let searches: SavedSearches = SavedSearches::of(dir);
+    let searches = SavedSearches::of(dir);
     let names: Vec<String> = searches.names().unwrap_or_else(|error| {
         other_faults.push(error);
         Vec::new()

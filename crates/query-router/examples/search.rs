@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // One snapshot for all pages, so that an ingest meanwhile changes nothing.
     let snapshot: Arc<Snapshot> = Archive::new(data_dir).snapshot()?;
-    let mut request: Request<'_> = Request::new(query);
+    let mut request = Request::new(query);
     loop {
         let page: Page = snapshot.search(&request, &Budget::time(Duration::from_secs(1)))?;
         for Hit { message, .. } in &page.hits {

@@ -177,7 +177,7 @@ impl Archive {
     }
 
     fn newest(&self) -> Result<Arc<Snapshot>> {
-        let mut stamp: Stamp = self.dir.stamp()?;
+        let mut stamp = self.dir.stamp()?;
         let mut current: MutexGuard<'_, Option<(Stamp, Arc<Snapshot>)>> = self.current();
         if let Some((_, snapshot)) = current.as_ref().filter(|(held, _)| *held == stamp) {
             return Ok(Arc::clone(snapshot));

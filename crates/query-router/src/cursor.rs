@@ -30,7 +30,7 @@ impl Cursor {
     pub fn parse(text: &str) -> Option<Self> {
         let parts: Vec<&str> = text.split('.').collect();
         let [now, generation, rank, distance, key] = parts[..] else { return None };
-        let date: DateKey = DateKey { distance: distance.parse().ok()?, key: CiteKey::parse(key)? };
+        let date = DateKey { distance: distance.parse().ok()?, key: CiteKey::parse(key)? };
         Some(Self {
             now: Timestamp::from_second(now.parse().ok()?).ok()?,
             generation: generation.parse().ok()?,

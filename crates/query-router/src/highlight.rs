@@ -8,7 +8,7 @@ use crate::plan::Plan;
 use crate::{Budget, Hit, Result, Snapshot};
 
 /// No real subject is this long.
-const MOST_SUBJECT_BYTES: usize = 500;
+const MAX_SUBJECT_BYTES: usize = 500;
 
 /// Finds the words of one query. The ranges that it gives are in the order of their starts, and
 /// may overlap.
@@ -28,7 +28,7 @@ impl Highlighter {
     /// The matches in the subject as it was written.
     pub fn in_subject(&self, hit: &Hit) -> Vec<Range<usize>> {
         let subject: &str = &hit.message.mail.subject.raw;
-        let start: &str = &subject[..subject.floor_char_boundary(MOST_SUBJECT_BYTES)];
+        let start: &str = &subject[..subject.floor_char_boundary(MAX_SUBJECT_BYTES)];
         self.find(start, |scope| scope != Scope::Prose, None)
     }
 

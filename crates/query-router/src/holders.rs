@@ -28,7 +28,7 @@ impl Snapshot {
 
     /// The mail of all years that has `code` within a line of a diff, and some that has not.
     pub fn maybe_with_code(&self, code: &str) -> Result<RoaringBitmap> {
-        let pattern: Pattern = Pattern::substring(code, b"")?;
+        let pattern = Pattern::substring(code, b"")?;
         Ok(self.trigram.candidates(&pattern)?.docs() & self.metadata.live())
     }
 

@@ -22,8 +22,8 @@ impl Snapshot {
         if query.trim().is_empty() {
             return Ok(within);
         }
-        let plan: Plan = Plan::in_dialect(Dialect::Lore, self, query, self.now(), budget)?;
-        let matches: Matches<'_> = Matches::of(&plan.tree, &within, self, budget)?;
+        let plan = Plan::in_dialect(Dialect::Lore, self, query, self.now(), budget)?;
+        let matches = Matches::of(&plan.tree, &within, self, budget)?;
         Scan::new(self, &matches, &matches.possible, budget).all()
     }
 

@@ -101,7 +101,7 @@ impl Snapshot {
         /// Neighbours share blocks of the store, so each thread takes a few in a row.
         const RUN: usize = 4;
         let read = |reader: &mut Reader<'_>, id: u32| {
-            let row: Row = self.metadata.row(DocId(id))?;
+            let row = self.metadata.row(DocId(id))?;
             keep(self.message_with(DocId(id), self.parse(reader, &row, extent(&row), budget)?)?)
         };
         Vec::from_iter(docs)
@@ -123,7 +123,7 @@ impl Snapshot {
 
     /// Looks up a Message-ID with or without brackets, a lore or msgid.link URL, or a cite key.
     pub fn named(&self, typed: &str) -> Result<Named> {
-        let typed: &str = typed.trim();
+        let typed = typed.trim();
         if let Some(key) = CiteKey::parse(typed)
             && let Some(doc) = self.metadata.lookup(&Lookup::Key(key))?.min()
         {

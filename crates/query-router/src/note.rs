@@ -38,7 +38,7 @@ pub enum Note {
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         /// All of lore has 350, whose names would crowd out the answer.
-        const MOST_NAMES: usize = 40;
+        const MAX_NAMES: usize = 40;
         match self {
             Self::OlderMail { count, is_exact } => {
                 let (bound, verb): (&str, &str) =
@@ -77,7 +77,7 @@ impl fmt::Display for Note {
                  regex stands alone, as in `/^\\+.*kfree/`"
             ),
             Self::ListsHeld(lists) if lists.is_empty() => write!(out, "the archive holds no mail"),
-            Self::ListsHeld(lists) if lists.len() > MOST_NAMES => {
+            Self::ListsHeld(lists) if lists.len() > MAX_NAMES => {
                 write!(out, "the archive holds {} lists", lists.len())
             }
             Self::ListsHeld(lists) => {

@@ -66,8 +66,8 @@ impl<'a> Ranking<'a> {
                 after.map(|after| after.date),
             ));
         };
-        let least: u32 = after.map_or(0, |after| after.rank);
-        let ranked = ranks.iter().copied().zip(self.docs).filter(|&(rank, _)| rank >= least);
+        let min_rank: u32 = after.map_or(0, |after| after.rank);
+        let ranked = ranks.iter().copied().zip(self.docs).filter(|&(rank, _)| rank >= min_rank);
         Walk::ByRank {
             ranking: self,
             after,

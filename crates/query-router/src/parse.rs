@@ -70,7 +70,7 @@ fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parse
     if extent == Extent::Header && mail.defects.contains(&Defect::MissingMessageId) {
         return parse(raw, row, Extent::Whole, budget);
     }
-    let is_truncated: bool = read.len() < wanted.len();
+    let is_truncated = read.len() < wanted.len();
     if is_truncated {
         budget.cut(Cap::MailSize, row.key);
     }
@@ -82,7 +82,7 @@ fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parse
 
 /// Up to the first empty line.
 fn header(raw: &[u8]) -> &[u8] {
-    let raw: &[u8] = raw.trim_ascii_start();
+    let raw = raw.trim_ascii_start();
     let lines = raw.split_inclusive(|&byte| byte == b'\n');
     let fields = lines.take_while(|line| !matches!(line, [b'\n'] | [b'\r', b'\n']));
     &raw[..fields.map(<[u8]>::len).sum()]

@@ -11,7 +11,7 @@ use crate::plan::{Candidate, Matches};
 use crate::{Budget, Error, Result, Snapshot};
 
 /// Batches double, so that a rare match costs few rounds and a common one little waste.
-const LARGEST_BATCH: usize = 1024;
+const MAX_BATCH: usize = 1024;
 /// A total is made exact when that takes much less time than the page: this many looks into a
 /// diff, or this many mails parsed.
 const CHEAP_DIFFS: u64 = 48;
@@ -58,7 +58,7 @@ impl<'a> Scan<'a> {
         groups: Option<&Groups<'_>>,
     ) -> Result<Found<'a>> {
         let mut walk: std::iter::Peekable<Walk<'_>> = walk.peekable();
-        let mut found: Found<'a> = Found { hits: Vec::new(), resume: None };
+        let mut found = Found { hits: Vec::new(), resume: None };
         let mut misses: usize = 0;
         while walk.peek().is_some() {
             // The cap on work never refuses the first batch, so every call gets somewhere.
@@ -66,7 +66,7 @@ impl<'a> Scan<'a> {
                 return Ok(found);
             }
             let wanted: usize = (limit - found.hits.len()).saturating_add(1);
-            let batch = walk.by_ref().take(wanted.max(misses).min(LARGEST_BATCH));
+            let batch = walk.by_ref().take(wanted.max(misses).min(MAX_BATCH));
             let Prefix { done: batch, stopped_by: walk_end } = batch::gather(batch)?;
             let (positions, docs): (Vec<Position>, Vec<DocId>) = batch.into_iter().unzip();
             let Prefix { done: verdicts, stopped_by } = self.decide(&docs)?;
@@ -94,7 +94,7 @@ impl<'a> Scan<'a> {
     pub(crate) fn total(mut self) -> Result<(u64, bool)> {
         let cheap: u64 = if self.matches.reads_mail() { CHEAP_MAILS } else { CHEAP_DIFFS };
         if self.undecided.len() <= cheap && !self.budget.is_spent() {
-            self.decide(&Vec::from_iter(self.undecided.iter().map(DocId)))?;
+            self.decide(&self.undecided.iter().map(DocId).collect::<Vec<_>>())?;
         }
         Ok((self.matching.len() + self.undecided.len(), self.undecided.is_empty()))
     }
@@ -102,7 +102,7 @@ impl<'a> Scan<'a> {
     /// All that match. A set cannot say that it is incomplete, so any cap that is met fails this.
     pub(crate) fn all(mut self) -> Result<RoaringBitmap> {
         while !self.undecided.is_empty() {
-            let batch: Vec<DocId> = self.undecided.iter().take(LARGEST_BATCH).map(DocId).collect();
+            let batch: Vec<DocId> = self.undecided.iter().take(MAX_BATCH).map(DocId).collect();
             self.decide(&batch)?.stopped_by.map_or(Ok(()), Err)?;
         }
         let cuts = self.budget.cuts();
@@ -125,7 +125,7 @@ impl<'a> Scan<'a> {
     fn decide(&mut self, docs: &[DocId]) -> Result<Prefix<Option<Candidate<'a>>>> {
         let decide = |doc: &mut DocId| -> Result<Option<Candidate<'a>>> {
             let mut candidate = Candidate::new(self.snapshot, *doc, self.budget);
-            let is_match: bool = self.matches.confirm(&mut candidate)?;
+            let is_match = self.matches.confirm(&mut candidate)?;
             candidate.lighten();
             Ok(is_match.then_some(candidate))
         };

@@ -15,24 +15,24 @@ use crate::syntax::Tree;
 use crate::{Budget, Cursor, Error, Hit, Note, Page, Request, Result, Snapshot, Sort, snippet};
 
 /// An answer is not buried under remarks, however many terms call for one.
-const MOST_NOTES: usize = 8;
+const MAX_NOTES: usize = 8;
 
 impl Snapshot {
     /// One page of the messages that match.
     pub fn search(&self, request: &Request<'_>, budget: &Budget) -> Result<Page> {
         let now: Timestamp = request.after.map_or_else(|| self.this_second(), |cursor| cursor.now);
-        let mut plan: Plan = Plan::new(self, request.query, now, budget)?;
+        let mut plan = Plan::new(self, request.query, now, budget)?;
         if request.whole_threads {
             plan.tree = Tree::Thread(Box::new(plan.tree));
         }
         let words: Vec<(Text, Scope)> = plan.words();
-        let is_scored: bool = request.sort == Sort::Relevance && !words.is_empty();
+        let is_scored = request.sort == Sort::Relevance && !words.is_empty();
         let generation: u64 = if is_scored { self.fingerprint() } else { 0 };
         if request.after.is_some_and(|cursor| cursor.generation != generation) {
             return Err(Error::StaleCursor);
         }
 
-        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         let docs: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
         let ranking: Ranking<'_> = match request.sort {
             _ if is_scored => Ranking::by_relevance(self, &docs, &words, budget)?,
@@ -40,7 +40,7 @@ impl Snapshot {
             Sort::Newest | Sort::Relevance => Ranking::by_date(self, &docs, Direction::Newest),
         };
         let limit: usize = request.limit.max(1);
-        let mut scan: Scan<'_> = Scan::new(self, &matches, &docs, budget);
+        let mut scan = Scan::new(self, &matches, &docs, budget);
         let groups: Option<Groups<'_>> = request.group.map(|members| Groups {
             snapshot: self,
             matches: &matches,
@@ -67,7 +67,7 @@ impl Snapshot {
         let (total, total_is_exact): (u64, bool) = scan.total()?;
 
         let notes: Vec<Note> = self.notes(&plan, &matches, &docs, total, budget)?;
-        let is_cut: bool = !budget.cuts().is_empty();
+        let is_cut = !budget.cuts().is_empty();
         Ok(Page {
             complete: !is_cut && (resume.is_none() || hits.len() == limit),
             next: resume.map(cursor),
@@ -82,8 +82,8 @@ impl Snapshot {
     /// Every message that matches, with relative dates counted from `now`. It cannot be resumed, so
     /// it fails if the budget's time runs out, or a cap cuts it short.
     pub fn select(&self, query: &str, now: Timestamp, budget: &Budget) -> Result<RoaringBitmap> {
-        let plan: Plan = Plan::new(self, query, now, budget)?;
-        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        let plan = Plan::new(self, query, now, budget)?;
+        let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         Scan::new(self, &matches, &self.in_window(&plan, &matches.possible)?, budget).all()
     }
 
@@ -110,7 +110,7 @@ impl Snapshot {
             notes.extend(self.why_empty(plan, budget)?);
         }
         notes.extend(plan.notes.iter().cloned());
-        notes.truncate(MOST_NOTES);
+        notes.truncate(MAX_NOTES);
         Ok(notes)
     }
 
@@ -133,7 +133,7 @@ impl Snapshot {
                 continue;
             }
             notes.push(Note::NoMatchFor(term.typed.clone()));
-            let word: &str = term.typed.trim_matches('"');
+            let word = term.typed.trim_matches('"');
             if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
                 notes.push(Note::OnlyATag(word.to_owned()));
             }
@@ -143,9 +143,9 @@ impl Snapshot {
 }
 
 fn hit(matches: &Matches<'_>, candidate: &mut Candidate<'_>, cursor: Cursor) -> Result<Hit> {
-    let mut evidence: Evidence<'_> = Evidence::default();
+    let mut evidence = Evidence::default();
     matches.explain(candidate, &mut evidence)?;
-    let message: crate::Message = candidate.take_message()?;
+    let message = candidate.take_message()?;
     let (snippet, highlight) = snippet::choose(&message.mail, &evidence, candidate.budget)?;
     let tiers = evidence.tiers.into_iter().collect();
     Ok(Hit { message, snippet, highlight, tiers, is_exact_match: !evidence.is_by_thread, cursor })

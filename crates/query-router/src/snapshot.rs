@@ -26,7 +26,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub(crate) fn open(dir: &DataDir, settings: Settings) -> Result<Self> {
-        let generation: Generation = dir.generation()?;
+        let generation = dir.generation()?;
         let paths = |tier: Tier, extension: &str| -> Vec<PathBuf> {
             dir.paths(&generation, tier, extension)
         };

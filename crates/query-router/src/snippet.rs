@@ -17,7 +17,7 @@ const SNIPPET_BYTES: usize = 200;
 /// How much may come before the match.
 const LEAD_BYTES: usize = 80;
 /// Each is looked for in the whole prose, and a snippet has no room for more.
-const MOST_WORDS: usize = 8;
+const MAX_WORDS: usize = 8;
 
 /// The range of `mail.text` to show, and the match within it if the text holds one.
 pub(crate) fn choose(
@@ -52,7 +52,7 @@ fn in_diff(mail: &Mail, pattern: &Pattern, budget: &Budget) -> Option<Range<usiz
 
 /// The match that has the most of the other words in sight; of equals, the longest.
 fn in_prose(mail: &Mail, words: &[&Text], budget: &Budget) -> Result<Option<Range<usize>>> {
-    let words: &[&Text] = &words[..words.len().min(MOST_WORDS)];
+    let words: &[&Text] = &words[..words.len().min(MAX_WORDS)];
     let firsts = words.iter().map(|text| find_in_runs(text, mail.prose_runs(), budget));
     let firsts: Vec<Option<Range<usize>>> = firsts.collect::<Result<_>>()?;
     Ok(firsts.into_iter().flatten().max_by_key(|found| {

@@ -87,7 +87,7 @@ impl Mark {
 
     /// How many segments both start with.
     fn shared_with(&self, other: &Self) -> usize {
-        let is_alike: bool = self.extraction_version == other.extraction_version;
+        let is_alike = self.extraction_version == other.extraction_version;
         let pairs = self.segments.iter().zip(&other.segments);
         pairs.take_while(|(ours, theirs)| is_alike && ours == theirs).count()
     }
@@ -123,7 +123,7 @@ impl Snapshot {
 
     /// Where `query` may not mean what it seems to.
     pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
-        let plan: Plan = Plan::new(self, query, self.now(), &Budget::unlimited())?;
+        let plan = Plan::new(self, query, self.now(), &Budget::unlimited())?;
         let mut notes: Vec<Note> = plan.notes.clone();
         notes.extend(self.is_reindex_advised().then_some(Note::ReindexAdvised));
         for term in plan.wanted_terms() {
@@ -169,14 +169,14 @@ impl Snapshot {
         last: Option<&Mark>,
         is_known: impl Fn(CiteKey) -> bool,
     ) -> Result<Vec<CiteKey>> {
-        let patience: Budget = Budget::time(standing.patience);
-        let unlimited: Budget = Budget::unlimited();
-        let mut plan: Plan = Plan::new(self, standing.query, self.now(), &unlimited)?;
-        let first: Plan = Plan::new(self, standing.query, standing.since, &unlimited)?;
+        let patience = Budget::time(standing.patience);
+        let unlimited = Budget::unlimited();
+        let mut plan = Plan::new(self, standing.query, self.now(), &unlimited)?;
+        let first = Plan::new(self, standing.query, standing.since, &unlimited)?;
         if !unlimited.cuts().is_empty() {
             return Err(Error::Incomplete(unlimited.cuts()));
         }
-        let mut reach: Reach = Reach::default();
+        let mut reach = Reach::default();
         reach.survey(&mut plan.tree, &first.tree, false);
 
         let (within, budget): (RoaringBitmap, &Budget) = match last {
@@ -186,15 +186,16 @@ impl Snapshot {
             Some(last) => {
                 let kept: usize = self.mark().shared_with(last);
                 let changed: RoaringBitmap = self.metadata.changed_after(kept) | reach.named;
-                match reach.has_threads {
-                    true => (self.metadata.whole_threads(&changed)?, &unlimited),
-                    false => (changed, &unlimited),
+                if reach.has_threads {
+                    (self.metadata.whole_threads(&changed)?, &unlimited)
+                } else {
+                    (changed, &unlimited)
                 }
             }
         };
-        let matches: Matches<'_> = Matches::of(&plan.tree, &within, self, budget)?;
+        let matches = Matches::of(&plan.tree, &within, self, budget)?;
         // Before any is confirmed, which costs far more.
-        let mut unknown: RoaringBitmap = RoaringBitmap::new();
+        let mut unknown = RoaringBitmap::new();
         for id in &matches.possible {
             unknown.extend((!is_known(self.metadata.row(DocId(id))?.key)).then_some(id));
         }
@@ -267,8 +268,9 @@ fn most_lenient(
     other: &RangeInclusive<u32>,
     is_negated: bool,
 ) -> RangeInclusive<u32> {
-    match is_negated {
-        false => *one.start().min(other.start())..=*one.end().max(other.end()),
-        true => *one.start().max(other.start())..=*one.end().min(other.end()),
+    if !is_negated {
+        *one.start().min(other.start())..=*one.end().max(other.end())
+    } else {
+        *one.start().max(other.start())..=*one.end().min(other.end())
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Activity<'a> {
     /// Its series, the most recently active first, from the one that follows `after`.
     pub fn topics(&self, after: Option<DateKey>) -> impl Iterator<Item = Result<Topic>> {
         let newest_first = self.research.index().by_date(&self.patches, Direction::Newest, after);
-        let mut shown: RoaringBitmap = RoaringBitmap::new();
+        let mut shown = RoaringBitmap::new();
         newest_first
             .filter_map(move |(position, doc)| self.topic(position, doc, &mut shown).transpose())
     }
@@ -100,14 +100,14 @@ impl<'a> Activity<'a> {
         self.research.first(1, Direction::Newest, &ours).min().map(DocId)
     }
 
-    pub(crate) fn newest(&self, most: usize) -> RoaringBitmap {
-        self.research.first(most, Direction::Newest, &self.patches)
+    pub(crate) fn newest(&self, limit: usize) -> RoaringBitmap {
+        self.research.first(limit, Direction::Newest, &self.patches)
     }
 
-    /// The files that its newest `most` patches touch. With `like`, a path, folder or glob, only
+    /// The files that its newest `limit` patches touch. With `like`, a path, folder or glob, only
     /// those that it stands for.
-    pub fn files(&self, most: usize, like: Option<&str>) -> Result<BTreeSet<String>> {
-        let patches: Vec<Arc<Message>> = self.research.messages(&self.newest(most))?;
+    pub fn files(&self, limit: usize, like: Option<&str>) -> Result<BTreeSet<String>> {
+        let patches: Vec<Arc<Message>> = self.research.messages(&self.newest(limit))?;
         let budget = self.research.budget;
         let files = budget.each_cheap(patches.iter().flat_map(|patch| patch.mail.files()));
         let like: Option<GlobSet> = like.map(paths::matcher);

@@ -5,7 +5,7 @@ use klmcp_mail::{Trailer, patch_mails};
 use crate::{Posting, Research, Series};
 
 /// A subject can announce any number of patches.
-const MOST_NAMED: usize = 100;
+const MAX_NAMED: usize = 100;
 
 /// One commit to be.
 #[derive(Debug)]
@@ -46,8 +46,8 @@ pub enum Unappliable {
 }
 
 fn listed(numbers: &[u32]) -> String {
-    let named: Vec<String> = numbers.iter().take(MOST_NAMED).map(u32::to_string).collect();
-    named.join(", ") + if numbers.len() > MOST_NAMED { " and more" } else { "" }
+    let named: Vec<String> = numbers.iter().take(MAX_NAMED).map(u32::to_string).collect();
+    named.join(", ") + if numbers.len() > MAX_NAMED { " and more" } else { "" }
 }
 
 impl Research<'_> {
@@ -57,7 +57,7 @@ impl Research<'_> {
         series: &'a Series,
         posting: &'a Posting,
     ) -> Result<Vec<Applicable<'a>>, Unappliable> {
-        let missing: Vec<u32> = posting.missing().take(MOST_NAMED + 1).collect();
+        let missing: Vec<u32> = posting.missing().take(MAX_NAMED + 1).collect();
         if !missing.is_empty() {
             let Posting { version, total, .. } = *posting;
             return Err(Unappliable::Incomplete { version, missing, total });

@@ -89,7 +89,7 @@ pub(crate) fn postings(
         budget.check_time()?;
         let draft: &Draft<'_> = &drafts[number];
         let mut member = |index: u32, at: usize| {
-            let mut member: Member = Member::alone(thread.nodes[at].message.clone()?);
+            let mut member = Member::alone(thread.nodes[at].message.clone()?);
             (member.index, member.replies) = (index, std::mem::take(&mut replies[at]));
             Some(member)
         };
@@ -174,15 +174,15 @@ impl Draft<'_> {
     fn slot_for(&self, patch: &Message, is_kin: bool, thread: &Thread) -> Option<u32> {
         let Subject { index, total, version, .. } = patch.mail.subject;
         let ours: &Subject = self.subject.unwrap_or(&self.first.mail.subject);
-        let is_same_sender: bool = patch.mail.sender.address == self.first.mail.sender.address
+        let is_same_sender = patch.mail.sender.address == self.first.mail.sender.address
             || is_same_person(&patch.mail.sender, &self.first.mail.sender);
         let apart: u32 = patch.row.date.abs_diff(self.first.row.date);
-        let is_sent_with: bool = is_same_sender && apart <= ONE_SENDING;
-        let awaits_first: bool = is_kin && self.subject.is_none();
-        let is_same_version: bool = version.unwrap_or(1) == ours.version.unwrap_or(1);
+        let is_sent_with = is_same_sender && apart <= ONE_SENDING;
+        let awaits_first = is_kin && self.subject.is_none();
+        let is_same_version = version.unwrap_or(1) == ours.version.unwrap_or(1);
 
         // Patch files that were made at different times keep their own versions and counters.
-        let is_same_command: bool = is_kin && is_same_sender && apart <= ONE_COMMAND;
+        let is_same_command = is_kin && is_same_sender && apart <= ONE_COMMAND;
 
         let slot: u32 = index.unwrap_or(self.patches.len() as u32 + 1);
         let claims_slot = |other: &Arc<Message>| {
@@ -190,7 +190,7 @@ impl Draft<'_> {
                 && other.row.date.abs_diff(patch.row.date) <= ONE_COMMAND
         };
 
-        let belongs: bool = match index {
+        let belongs = match index {
             None if is_same_command && ours.total > Some(1) && ours.index > Some(0) => {
                 !thread.messages().any(claims_slot)
             }
@@ -215,7 +215,7 @@ impl Draft<'_> {
             }
             Some(_) => is_sent_with && is_same_version,
         };
-        let has_room: bool =
+        let has_room =
             index.is_some() || self.first.mail.subject.total.is_none_or(|total| slot <= total);
         (belongs && has_room && !self.patches.contains_key(&slot)).then_some(slot)
     }

@@ -45,26 +45,26 @@ fn heading(line: &str) -> Option<Option<u32>> {
         "to",
         "vs",
     ];
-    let line: String = line.to_lowercase();
+    let line = line.to_lowercase();
     let (head, has_colon): (&str, bool) =
         line.split_once(':').map_or((&line, false), |(head, _)| (head, true));
     let words: Vec<&str> = words(head).filter(|word| !["rfc", "patch"].contains(word)).collect();
     let versions: Vec<u32> = words.iter().filter_map(|word| version(word)).collect();
-    let is_heading: bool = words.iter().all(|word| LEADS.contains(word) || version(word).is_some())
+    let is_heading = words.iter().all(|word| LEADS.contains(word) || version(word).is_some())
         && (!versions.is_empty() || words.iter().any(|word| word.starts_with("change") || *word == "history"))
         // The end of a wrapped sentence is none.
         && (has_colon || !head.trim_end().ends_with(['.', ',']));
-    let is_since: bool =
+    let is_since =
         versions.len() == 1 && words.iter().any(|word| ["since", "from", "vs"].contains(word));
     is_heading.then(|| versions.iter().max().map(|latest| latest.saturating_add(is_since.into())))
 }
 
 /// A shortlog, a diffstat or the like.
 fn ends_log(line: &str) -> bool {
-    let line: &str = line.trim_end();
-    let is_diffstat: bool = line.starts_with(' ')
+    let line = line.trim_end();
+    let is_diffstat = line.starts_with(' ')
         && line.split_once(" | ").is_some_and(|(path, _)| !path.trim().contains(' '));
-    let is_shortlog: bool = line
+    let is_shortlog = line
         .strip_suffix("):")
         .and_then(|rest| rest.rsplit_once(" ("))
         .is_some_and(|(_, count)| count.parse::<u32>().is_ok());

@@ -23,22 +23,21 @@ impl Citation {
 /// The links to lore in `mail`, but not those to what it builds on.
 pub(crate) fn citations(mail: &Mail) -> Vec<Citation> {
     let mut found: Vec<Citation> = Vec::new();
-    let mut line_before: &str = "";
+    let mut line_before = "";
     for line in
         mail.own_runs().flat_map(|(_, run)| run.lines()).filter(|line| !line.trim().is_empty())
     {
         let above: &str = std::mem::replace(&mut line_before, line);
         let Some(start) = line.find("http") else { continue };
-        let (url, after): (&str, &str) =
-            line[start..].split_once(' ').unwrap_or((&line[start..], ""));
+        let (url, after) = line[start..].split_once(' ').unwrap_or((&line[start..], ""));
         let Some(id) = message_id_from_url(url.trim_end_matches(['.', ',', ')', '>', ']'])) else {
             continue;
         };
-        let beside: String = format!("{} {after}", &line[..start]);
-        let is_alone: bool = !beside.contains(char::is_alphanumeric) && !above.contains("http");
+        let beside = format!("{} {after}", &line[..start]);
+        let is_alone = !beside.contains(char::is_alphanumeric) && !above.contains("http");
         let label: String = if is_alone { above.to_lowercase() } else { beside.to_lowercase() };
         if !["depend", "based on", "top of", "prereq"].iter().any(|sign| label.contains(sign)) {
-            let says_earlier: bool =
+            let says_earlier =
                 words(&label).any(|word| ["rfc", "previous", "prev"].contains(&word));
             found.push(Citation {
                 id,

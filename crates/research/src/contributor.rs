@@ -34,9 +34,9 @@ impl Contributor {
 }
 
 impl Activity<'_> {
-    /// The people of its newest `most` patches, the busiest first.
-    pub fn people(&self, most: usize) -> Result<Vec<Contributor>> {
-        let newest: RoaringBitmap = self.newest(most);
+    /// The people of its newest `limit` patches, the busiest first.
+    pub fn people(&self, limit: usize) -> Result<Vec<Contributor>> {
+        let newest: RoaringBitmap = self.newest(limit);
         let (budget, mut tallies) = (self.research.budget, Vec::<Tally>::new());
         let memory = budget.reservation();
         for posting in self.research.reviewed(&newest)?.iter().rev() {

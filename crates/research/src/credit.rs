@@ -43,7 +43,7 @@ impl Member {
         budget.each_cheap(&self.replies).flat_map(move |reply| {
             let counts = |trailer: &&Trailer| {
                 let name: &str = &trailer.name;
-                let is_own: bool = match &trailer.person {
+                let is_own = match &trailer.person {
                     Some(person) => {
                         name != "cc"
                             && person.address.contains('@')

@@ -87,7 +87,7 @@ impl<'a> Succession<'a> {
             return Some(Link::ChangeId);
         }
         let shared: usize = self.shared_patches();
-        let is_reply: bool = budget
+        let is_reply = budget
             .each_cheap(earlier.sent())
             .any(|member| later.lead().mail.references.contains(&member.mail().message_id));
         if self.is_cited(shared) {
@@ -119,12 +119,11 @@ impl<'a> Succession<'a> {
             self.earlier.sent().any(|member| member.mail().message_id == citation.id)
         };
         self.budget.each(&self.later.features().citations).filter(is_ours).any(|citation| {
-            match citation.names(self.earlier.version) {
-                true => {
-                    (self.rises() || shared > 0)
-                        && (self.is_same_hand() || shared > 0 || self.has_like_changes())
-                }
-                false => self.rises() && self.is_same_hand() && self.has_like_changes(),
+            if citation.names(self.earlier.version) {
+                (self.rises() || shared > 0)
+                    && (self.is_same_hand() || shared > 0 || self.has_like_changes())
+            } else {
+                self.rises() && self.is_same_hand() && self.has_like_changes()
             }
         })
     }
@@ -150,7 +149,7 @@ impl<'a> Succession<'a> {
     fn is_mostly_shared(&self, shared: usize) -> bool {
         let sizes: [usize; 2] = [self.earlier, self.later].map(|posting| posting.patches.len());
         let (fewer, more): (usize, usize) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));
-        let is_enough: bool = match (self.is_same_hand(), self.rises()) {
+        let is_enough = match (self.is_same_hand(), self.rises()) {
             (true, true) => shared * 2 >= more || (shared * 2 >= fewer && self.is_next_soon()),
             (true, false) => shared * 3 >= more * 2,
             (false, rises) => rises && shared * 2 > more,

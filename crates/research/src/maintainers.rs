@@ -53,7 +53,7 @@ impl Maintainers {
     /// ```
     pub fn parse(text: &str) -> Result<Self, MaintainersError> {
         let mut sections: Vec<Section> = Vec::new();
-        let mut follows_field: bool = false;
+        let mut follows_field = false;
         let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
         for (index, line) in lines.enumerate() {
             // Only in the first column: the preamble explains the fields in indented lines.
@@ -154,7 +154,7 @@ impl FilePattern {
 
     /// It is anchored only at the start, so `foo.c` covers `foo.conf` too.
     fn matches(&self, path: &str) -> bool {
-        let starts: bool = path.starts_with(&self.text[..self.literal])
+        let starts = path.starts_with(&self.text[..self.literal])
             && self.regex.as_ref().is_none_or(|regex| regex.is_match(path));
         // The script asks the source tree whether a pattern names a folder. The path tells us.
         let names_folder = || {
@@ -168,16 +168,17 @@ impl FilePattern {
     }
 
     fn depth(&self) -> usize {
-        match self.text.starts_with('*') {
-            true => 0,
-            false => self.text.trim_end_matches('/').split('/').count(),
+        if self.text.starts_with('*') {
+            0
+        } else {
+            self.text.trim_end_matches('/').split('/').count()
         }
     }
 }
 
 /// The name may be missing, and a remark such as `(moderated for non-subscribers)` may follow.
 fn person(value: &str) -> Person {
-    let (name, rest): (&str, &str) = value.split_once('<').unwrap_or(("", value));
+    let (name, rest) = value.split_once('<').unwrap_or(("", value));
     let address: &str = rest.split(['>', ' ', '\t']).next().unwrap_or_default();
     Person { name: name.trim().trim_matches('"').to_owned(), address: address.to_lowercase() }
 }

@@ -30,7 +30,7 @@ impl Research<'_> {
 
     /// Finds the neighbours of `postings`, and theirs in turn, as far as a series can reach.
     pub(crate) fn link(&self, mut postings: Vec<Arc<Posting>>) -> Result<()> {
-        let mut allowance: usize = MAX_REVISIONS * postings.len();
+        let mut allowance = MAX_REVISIONS * postings.len();
         loop {
             postings.retain(|posting| !self.neighbours.borrow().contains_key(&posting.lead().doc));
             postings = Posting::in_order(postings);
@@ -108,12 +108,12 @@ fn candidates(
         budget.check_time()?;
         let patch_id =
             member.patch_id().map(|id| Lookup::Commit(CommitRole::PatchId, id.to_owned()));
-        let title: Lookup = Lookup::Title(member.mail().subject.title_words());
+        let title = Lookup::Title(member.mail().subject.title_words());
         let signs = [title, Lookup::Linked(member.mail().message_id.clone())].into_iter();
         signs.chain(patch_id).map(find).union()
     };
     let own: Vec<Result<RoaringBitmap>> =
-        Vec::from_iter(posting.sent()).into_par_iter().map(of_member).collect();
+        posting.sent().collect::<Vec<_>>().into_par_iter().map(of_member).collect();
     let cited = posting.features().citations.iter().map(|one| Lookup::MessageId(one.id.clone()));
     let shared = cited.chain(posting.change_id().map(|id| Lookup::ChangeId(id.to_owned())));
     // Revisions sent with `Re:` are in the thread, and no submissions to the index.

@@ -5,7 +5,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 /// Matches as the `dfn:` of a query does: whole components in any case, from the root if `typed`
 /// starts with `/`, and with or without git's `a/` or `b/`. A malformed glob matches nothing.
 pub(crate) fn matcher(typed: &str) -> GlobSet {
-    let typed: &str = typed.trim().trim_start_matches("./").trim_end_matches('/');
+    let typed = typed.trim().trim_start_matches("./").trim_end_matches('/');
     let unprefixed: Option<&str> =
         typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/'));
     let stems = std::iter::once(typed)

@@ -8,12 +8,12 @@ const FIRST_GREEK: char = '\u{370}';
 /// By name in any order, or by address without its `+tag` and up to a subdomain.
 pub(crate) fn is_same_person(one: &Person, other: &Person) -> bool {
     fn mailbox(address: &str) -> Option<(&str, &str)> {
-        let (local, host): (&str, &str) = address.rsplit_once('@')?;
+        let (local, host) = address.rsplit_once('@')?;
         Some((local.split('+').next()?, host))
     }
     let is_below =
         |inner: &str, outer: &str| inner.split_once('.').is_some_and(|(_, rest)| rest == outer);
-    let is_same_mailbox: bool = mailbox(&one.address).zip(mailbox(&other.address)).is_some_and(
+    let is_same_mailbox = mailbox(&one.address).zip(mailbox(&other.address)).is_some_and(
         |((local, host), (other_local, other_host))| {
             local == other_local
                 && (host == other_host || is_below(host, other_host) || is_below(other_host, host))
@@ -34,7 +34,7 @@ fn name_words(person: &Person) -> Vec<String> {
 
 /// Many people have accents in their From header, and type their trailers without.
 fn unaccented(name: &str) -> String {
-    let mut plain: String = String::new();
+    let mut plain = String::new();
     for letter in name.chars() {
         match deunicode::deunicode_char(letter).filter(|_| letter < FIRST_GREEK) {
             Some(spelling) => plain.push_str(spelling),

@@ -113,7 +113,7 @@ impl Posting {
     pub fn alone(message: Arc<Message>) -> Self {
         let (version, lead): (u32, Arc<Message>) =
             (message.mail.subject.version.unwrap_or(1), Arc::clone(&message));
-        let patch: Member = Member { index: 1, ..Member::alone(message) };
+        let patch = Member { index: 1, ..Member::alone(message) };
         Self {
             cover: None,
             patches: vec![patch],

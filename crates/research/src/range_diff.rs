@@ -54,7 +54,7 @@ impl PatchChange {
             unified(name, &lines, new, budget)
         };
         let text: String = diff("commit message", &message(old), &message(new))?;
-        let mut change: Self = Self { in_message: !text.is_empty(), in_code: false, diff: text };
+        let mut change = Self { in_message: !text.is_empty(), in_code: false, diff: text };
         // File by file, or lines of one would be matched with, and shown under the name of, another.
         let mut files: BTreeMap<String, [String; 2]> = BTreeMap::new();
         for (side, mail) in [old, new].into_iter().enumerate() {
@@ -122,7 +122,7 @@ fn unified(
     new: &str,
     budget: &Budget,
 ) -> Result<String> {
-    let mut text: String = String::new();
+    let mut text = String::new();
     // Each group repeats the names of the file and the function, however long those are.
     let memory = budget.reservation();
     let new_lines: Vec<&str> = new.lines().collect();

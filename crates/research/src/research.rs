@@ -111,7 +111,7 @@ impl<'a> Research<'a> {
 
     /// Reads in one go those threads of `docs` that were not read before.
     pub(crate) fn read_threads(&self, docs: &RoaringBitmap) -> Result<()> {
-        let mut unread: RoaringBitmap = RoaringBitmap::new();
+        let mut unread = RoaringBitmap::new();
         for id in self.budget.each_cheap(docs) {
             let thread: ThreadId = self.index().row(DocId(id))?.thread;
             if !unread.contains(id) && !self.threads.borrow().contains_key(&thread) {
@@ -122,9 +122,10 @@ impl<'a> Research<'a> {
         if unread.is_empty() {
             return Ok(());
         }
-        let wanted: RoaringBitmap = match self.wants_discussion {
-            true => unread.clone(),
-            false => &unread - self.mere_discussion()?,
+        let wanted: RoaringBitmap = if self.wants_discussion {
+            unread.clone()
+        } else {
+            &unread - self.mere_discussion()?
         };
         let (budget, memory) = (self.budget, &self.memory);
         let assembled = |thread: Result<(ThreadId, Thread)>| {
@@ -154,7 +155,7 @@ impl<'a> Research<'a> {
         threads: &RoaringBitmap,
     ) -> Result<Vec<Arc<Message>>> {
         let mut messages: Vec<Arc<Message>> = Vec::new();
-        let mut unread: RoaringBitmap = threads.clone();
+        let mut unread = threads.clone();
         let [mut held, mut asked]: [foldhash::HashSet<String>; 2] = Default::default();
         while !docs.is_empty() {
             unread -= &docs;

@@ -39,7 +39,7 @@ impl Member {
         let memory = budget.reservation();
         let mut comments: Vec<Comment<'_>> = Vec::new();
         for reply in budget.each(others) {
-            let is_answered: bool = own
+            let is_answered = own
                 .iter()
                 .any(|answer| answer.mail.parent.as_ref() == Some(&reply.mail.message_id));
             for Passage { quoted, words, .. } in
@@ -67,10 +67,9 @@ impl Member {
 
 /// From the last line that says where in the patch it stands, as `}` and `#endif` do not.
 fn telling_end<'a, 'b>(quoted: &'b [&'a str]) -> &'b [&'a str] {
-    const LEAST_LETTERS: usize = 12;
-    let is_telling = |line: &&str| {
-        line.chars().filter(|letter| letter.is_alphanumeric()).count() >= LEAST_LETTERS
-    };
+    const MIN_LETTERS: usize = 12;
+    let is_telling =
+        |line: &&str| line.chars().filter(|letter| letter.is_alphanumeric()).count() >= MIN_LETTERS;
     &quoted[quoted.iter().rposition(is_telling).unwrap_or(0)..]
 }
 

@@ -29,9 +29,10 @@ impl Research<'_> {
         for posting in assembled.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             budget.check_time()?;
             // Its cover may be in another thread, which only whole postings can tell.
-            let whole: Option<Arc<Posting>> = match self.strays(&posting)?.is_empty() {
-                true => None,
-                false => self.posting(posting.lead().doc)?,
+            let whole: Option<Arc<Posting>> = if self.strays(&posting)?.is_empty() {
+                None
+            } else {
+                self.posting(posting.lead().doc)?
             };
             postings.push(whole.unwrap_or_else(|| Arc::new(posting)));
         }

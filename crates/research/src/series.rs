@@ -14,7 +14,7 @@ use crate::{Link, Member, Posting, Research};
 /// The longest-lived kernel series have had about forty revisions.
 pub(crate) const MAX_REVISIONS: usize = 100;
 /// A tree-wide change is told by its first files as well as by all.
-const MOST_FILES: usize = 8;
+const MAX_FILES: usize = 8;
 /// A guess is made only among so many of the sender's patches to those files, on each side in time.
 const NEAREST_LOOKALIKES: usize = 16;
 
@@ -148,7 +148,7 @@ impl Research<'_> {
                 docs &= self.index().lookup(&Lookup::Tag(format!("v{wanted}")))?;
             }
             let files =
-                posting.features().files.iter().take(MOST_FILES).filter(|_| !docs.is_empty());
+                posting.features().files.iter().take(MAX_FILES).filter(|_| !docs.is_empty());
             docs &=
                 files.map(|path| self.index().lookup(&Lookup::Path(format!("/{path}")))).union()?;
             let mut others: Vec<Arc<Posting>> =

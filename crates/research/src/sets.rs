@@ -48,9 +48,14 @@ impl Research<'_> {
         Ok(known.get_or_init(|| docs))
     }
 
-    /// At most `most` of `docs`, from one end of time.
-    pub(crate) fn first(&self, most: usize, end: Direction, docs: &RoaringBitmap) -> RoaringBitmap {
-        self.index().by_date(docs, end, None).take(most).map(|(_, doc)| doc.0).collect()
+    /// At most `limit` of `docs`, from one end of time.
+    pub(crate) fn first(
+        &self,
+        limit: usize,
+        end: Direction,
+        docs: &RoaringBitmap,
+    ) -> RoaringBitmap {
+        self.index().by_date(docs, end, None).take(limit).map(|(_, doc)| doc.0).collect()
     }
 
     /// What the sender of `message` sent at these times, outside its thread.

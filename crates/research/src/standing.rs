@@ -24,9 +24,10 @@ impl Standing {
                 .flat_map(|section| people(section))
                 .any(|listed| is_same_person(listed, person))
         };
-        match is_among(|section| &section.maintainers) {
-            true => Some(Self::Maintainer),
-            false => is_among(|section| &section.reviewers).then_some(Self::Reviewer),
+        if is_among(|section| &section.maintainers) {
+            Some(Self::Maintainer)
+        } else {
+            is_among(|section| &section.reviewers).then_some(Self::Reviewer)
         }
     }
 }

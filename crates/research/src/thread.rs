@@ -51,7 +51,7 @@ impl Thread {
         messages.sort_by_cached_key(|message| {
             (message.row.date, message.mail.subject.index, message.row.key)
         });
-        let mut forest: Forest<'_> = Forest::default();
+        let mut forest = Forest::default();
         for message in budget.each_cheap(&messages) {
             let node: usize = forest.add(&message.mail.message_id, Some(message));
             message
@@ -116,7 +116,7 @@ struct Forest<'a> {
 
 impl<'a> Forest<'a> {
     fn add(&mut self, id: &'a str, message: Option<&Arc<Message>>) -> usize {
-        let node: usize = self.nodes.len();
+        let node = self.nodes.len();
         self.nodes.push(Node {
             id: id.to_owned(),
             message: message.cloned(),

@@ -50,7 +50,7 @@ fn passages_in<'a>(
 ) -> impl Iterator<Item = Passage<'a>> {
     let mut last_end: usize = 0;
     runs.filter_map(move |(offset, run)| {
-        let words: &str = without_attribution(run, &mail.text[offset + run.len()..])
+        let words = without_attribution(run, &mail.text[offset + run.len()..])
             .trim_matches('\n')
             .trim_end();
         if words.is_empty() {
@@ -70,17 +70,17 @@ fn passages_in<'a>(
 
 /// Drops `On Monday, Ada wrote:` from the end of a run, if a quote follows.
 fn without_attribution<'a>(run: &'a str, after: &str) -> &'a str {
-    const MOST_BYTES: usize = 200;
-    let run: &str = run.trim_end();
+    const MAX_BYTES: usize = 200;
+    let run = run.trim_end();
     let last_line: usize = run.rfind('\n').map_or(0, |newline| newline + 1);
     let paragraph: usize = run.rfind("\n\n").map_or(0, |blank| blank + 2);
     // A long attribution is wrapped.
     let start: usize =
         if run[paragraph..].trim_start().starts_with("On ") { paragraph } else { last_line };
     let line: &str = &run[start..];
-    let names_a_mail: bool = line.contains('@') || line.contains("wrote") || line.contains("20");
-    let is_attribution: bool = line.ends_with([':', '：'])
-        && line.len() <= MOST_BYTES
+    let names_a_mail = line.contains('@') || line.contains("wrote") || line.contains("20");
+    let is_attribution = line.ends_with([':', '：'])
+        && line.len() <= MAX_BYTES
         && names_a_mail
         && after.starts_with('>');
     if is_attribution { &run[..start] } else { run }
@@ -92,8 +92,7 @@ pub fn trimmed_text(mail: &Mail) -> String {
     let spoken = passages(mail).map(|Passage { quoted, words, span }| {
         (span.start, [&quoted[..], &[words]].concat().join("\n"))
     });
-    let is_short: bool =
-        mail.files().map(|file| file.span.len()).sum::<usize>() <= INLINE_DIFF_BYTES;
+    let is_short = mail.files().map(|file| file.span.len()).sum::<usize>() <= INLINE_DIFF_BYTES;
     let diffs = mail.files().filter(|_| mail.is_reply() && is_short);
     let diffs =
         diffs.map(|file| (file.span.start, mail.text[file.span.clone()].trim_end().to_owned()));
@@ -110,11 +109,11 @@ pub fn gist(mail: &Mail) -> Option<&str> {
         written.collect::<HashSet<&str>>()
     });
     let says_little = |line: &str| {
-        let is_greeting: bool = line.ends_with([',', '!'])
+        let is_greeting = line.ends_with([',', '!'])
             && (line.split(' ').count() <= 3
                 || ["Hi ", "Hello ", "Dear "].iter().any(|hi| line.starts_with(hi)))
             && !line.starts_with("Applied");
-        let is_snip: bool = line.starts_with(['[', '<']) && line.ends_with([']', '>']);
+        let is_snip = line.starts_with(['[', '<']) && line.ends_with([']', '>']);
         !line.contains(char::is_alphanumeric)
             || is_greeting
             || is_snip

@@ -18,7 +18,7 @@ const DICTIONARY_BYTES: usize = 112 << 10;
 /// Less mail than this would not save a dictionary's own size, and more teaches little more.
 const SAMPLE_BYTES: usize = 900 << 10;
 /// One huge mail must not be all that is learnt.
-const MOST_BYTES_OF_A_MAIL: usize = 16 << 10;
+const MAX_BYTES_OF_A_MAIL: usize = 16 << 10;
 
 /// A stored dictionary.
 pub(crate) struct Dictionary {
@@ -48,7 +48,7 @@ pub(crate) fn train<'a>(mails: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>
     let mut samples: Vec<&[u8]> = Vec::new();
     let mut bytes: usize = 0;
     for mail in mails {
-        let sample: &[u8] = &mail[..mail.len().min(MOST_BYTES_OF_A_MAIL)];
+        let sample: &[u8] = &mail[..mail.len().min(MAX_BYTES_OF_A_MAIL)];
         bytes += sample.len();
         samples.push(sample);
         if bytes >= SAMPLE_BYTES {
@@ -62,7 +62,7 @@ pub(crate) fn train<'a>(mails: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>
 #[allow(unsafe_code, reason = "the zstd crate wraps only that search")]
 fn fast_cover(samples: &[&[u8]]) -> Option<Vec<u8>> {
     // The dictionary is made of passages of `k` bytes. Zero asks for a default.
-    let parameters: ZDICT_fastCover_params_t = ZDICT_fastCover_params_t {
+    let parameters = ZDICT_fastCover_params_t {
         k: 1000,
         d: 8,
         f: 18,

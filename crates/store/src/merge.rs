@@ -5,9 +5,7 @@ use std::path::Path;
 
 use klmcp_datadir::RecordId;
 
-use crate::{
-    Aside, BlobId, Error, NewCopy, Place, Reader, Result, SegmentWriter, Store, StoredCopy,
-};
+use crate::{Aside, BlobId, Error, NewCopy, Place, Result, SegmentWriter, Store, StoredCopy};
 
 /// Enough to train a dictionary on, and to spread over the cores.
 const BATCH_BYTES: usize = 4 << 20;
@@ -47,7 +45,7 @@ impl Store {
 
         let mut writer: SegmentWriter =
             SegmentWriter::create(path, RecordId(first))?.setting_aside(pick);
-        let mut reader: Reader<'_> = self.reader();
+        let mut reader = self.reader();
         for (list, copies) in by_list {
             let mut copies = copies.iter().peekable();
             while copies.peek().is_some() {

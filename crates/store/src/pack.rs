@@ -49,8 +49,7 @@ pub(crate) fn divide(copies: &[NewCopy]) -> Vec<&[NewCopy]> {
 
 impl Pack<Vec<u8>> {
     pub(crate) fn new(copies: &[NewCopy], pick: Aside) -> Self {
-        let mut pack: Self =
-            Self { blocks: Vec::new(), pieces: Vec::with_capacity(PACK_BYTES / 2) };
+        let mut pack = Self { blocks: Vec::new(), pieces: Vec::with_capacity(PACK_BYTES / 2) };
         for NewCopy { raw, .. } in copies {
             let ranges: Vec<Range<usize>> = pick(raw);
             let rest: usize = raw.len().saturating_sub(ranges.iter().map(Range::len).sum());
@@ -82,7 +81,7 @@ impl Pack<Vec<u8>> {
         dictionary: Option<&EncoderDictionary<'_>>,
     ) -> io::Result<Pack<Frame>> {
         let mut plain: Compressor<'_> = checked(Compressor::new(LEVEL)?)?;
-        let pieces: Frame = Frame::of(&self.pieces, &mut plain)?;
+        let pieces = Frame::of(&self.pieces, &mut plain)?;
         let mut compressor: Compressor<'_> = match dictionary {
             Some(dictionary) => checked(Compressor::with_prepared_dictionary(dictionary)?)?,
             None => plain,

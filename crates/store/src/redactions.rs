@@ -28,9 +28,9 @@ impl Redactions {
 
     /// All that the files at `paths` hold.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut all: Self = Self::default();
+        let mut all = Self::default();
         for path in paths {
-            let file: FileReader = FileReader::open(path, FORMAT)?;
+            let file = FileReader::open(path, FORMAT)?;
             all.names.extend(file.column::<[u8; 32]>("names")?.iter());
             all.blobs.extend(file.column::<[u8; 20]>("blobs")?.iter().copied().map(BlobId));
         }
@@ -39,9 +39,9 @@ impl Redactions {
 
     /// Writes them to a new file.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
-        file.section("names", &Vec::from_iter(self.names.iter().copied()))?;
-        file.section("blobs", &Vec::from_iter(self.blobs.iter().map(|blob| blob.0)))?;
+        let mut file = FileWriter::create(path, FORMAT)?;
+        file.section("names", &self.names.iter().copied().collect::<Vec<_>>())?;
+        file.section("blobs", &self.blobs.iter().map(|blob| blob.0).collect::<Vec<_>>())?;
         Ok(file.finish()?)
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Segment {
 
 impl Segment {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let lists: Bytes = file.section("lists")?;
         let lists: &str = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
         let lists: Vec<String> = lists.split_terminator('\0').map(str::to_owned).collect();
@@ -57,7 +57,7 @@ impl Segment {
 
     /// Leaves the tables of blocks unchecked: one bad page of them would cost thousands of mails.
     pub(crate) fn open_to_salvage(path: &Path) -> Result<Self> {
-        let mut segment: Self = Self::open(path)?;
+        let mut segment = Self::open(path)?;
         let file: FileReader = FileReader::open(path, FORMAT)?.without_checksums();
         segment.unchecked_blocks = Some(file.paged("blocks")?);
         if segment.aside.is_some() {

@@ -83,7 +83,7 @@ impl SegmentWriter {
             pack::divide(copies).into_par_iter().map(|some| Pack::new(some, self.pick)).collect();
         self.prepare_encoder(list, &packs)?;
         let dictionary = self.encoders.get(&list).map(|encoder| &encoder.dictionary);
-        let has_dictionary: bool = dictionary.is_some();
+        let has_dictionary = dictionary.is_some();
         let packs = packs.into_par_iter().map(|pack| pack.compress(dictionary));
         let packs: Vec<Pack<Frame>> =
             packs.collect::<io::Result<_>>().map_err(Error::Compression)?;
@@ -108,7 +108,7 @@ impl SegmentWriter {
                     offset = end;
                 }
                 self.blocks.push(write(&mut self.file, content, list, has_dictionary)?);
-                let block: u32 = self.aside_blocks.len() as u32;
+                let block = self.aside_blocks.len() as u32;
                 self.spans.push(SpanRow {
                     block,
                     start: pieces.start as u32,

@@ -66,7 +66,7 @@ pub struct Catalog {
 impl Catalog {
     /// Reads the catalog at `path`, and none of its segments.
     pub fn read(path: &Path) -> Result<Self> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let names: Vec<String> = json(&file, "segments")?;
         if names.iter().any(|name| name.contains('/')) {
             return Err(file.corrupt("it names a file in another folder"));
@@ -88,7 +88,7 @@ impl Catalog {
         let name = |path: &PathBuf| path.file_name().unwrap_or_default().display().to_string();
         let names: Vec<String> = self.segments.iter().map(name).collect();
         let trees: Vec<&Tree> = self.trees.iter().map(|(tree, _)| tree).collect();
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
+        let mut file = FileWriter::create(path, FORMAT)?;
         file.section("segments", &serde_json::to_vec(&names).map_err(failed)?)?;
         file.section("trees", &serde_json::to_vec(&trees).map_err(failed)?)?;
         for (tree, numbers) in &self.trees {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::Commit;
 
 /// As in git, fewer digits name nothing.
-const FEWEST_DIGITS: usize = 4;
+const MIN_ID_DIGITS: usize = 4;
 const KEY_DIGITS: usize = 7;
 
 pub(crate) type Key = [u8; 5];
@@ -57,8 +57,8 @@ impl Wanted {
     /// `None` if no commit can match.
     pub(crate) fn new(lookup: &CommitLookup) -> Option<Self> {
         let id = |kind: Kind, id: &str| {
-            let is_id: bool =
-                id.len() >= FEWEST_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_id =
+                id.len() >= MIN_ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());
             is_id.then(|| Self { kind, value: id.to_ascii_lowercase() })
         };
         let text = |kind: Kind, value: String| (!value.is_empty()).then_some(Self { kind, value });
@@ -75,17 +75,21 @@ impl Wanted {
 
     /// What the key of each match starts with.
     pub(crate) fn key_prefix(&self) -> Vec<u8> {
-        let key: Key = self.kind.key(&self.value);
-        match self.kind.is_text() || self.value.len() >= KEY_DIGITS {
-            true => key.to_vec(),
-            false => key[..=self.value.len() / 2].to_vec(),
+        let key = self.kind.key(&self.value);
+        if self.kind.is_text() || self.value.len() >= KEY_DIGITS {
+            key.to_vec()
+        } else {
+            key[..=self.value.len() / 2].to_vec()
         }
     }
 
     pub(crate) fn matches(&self, commit: &Commit) -> bool {
-        self.kind.values(commit).iter().any(|own| match self.kind.is_text() {
-            true => *own == self.value,
-            false => own.starts_with(&self.value) || self.value.starts_with(own),
+        self.kind.values(commit).iter().any(|own| {
+            if self.kind.is_text() {
+                *own == self.value
+            } else {
+                own.starts_with(&self.value) || self.value.starts_with(own)
+            }
         })
     }
 }

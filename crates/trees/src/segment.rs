@@ -54,7 +54,7 @@ pub(crate) struct Block {
 
 impl Segment {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let (rows, starts): (Paged<Row>, Paged<u64>) = (file.paged("rows")?, file.paged("starts")?);
         if starts.len() != rows.len().div_ceil(BLOCK_RECORDS) + 1 {
             return Err(file.corrupt("its sections differ in length"));

@@ -56,11 +56,11 @@ impl Trees {
         let prefix: Vec<u8> = wanted.key_prefix();
         let mut found: Vec<TreeCommit> = Vec::new();
         for (first, segment) in &self.segments {
-            let mut records: RoaringBitmap = RoaringBitmap::new();
+            let mut records = RoaringBitmap::new();
             segment.keys.scan(&prefix, |_, postings| {
                 postings.for_each(|record| _ = records.insert(record))
             })?;
-            let mut block: Block = Block::default();
+            let mut block = Block::default();
             for record in records {
                 let commit: Commit = segment.read(record, &mut block)?;
                 if wanted.matches(&commit) {
@@ -91,11 +91,11 @@ impl Trees {
     /// are in no tree. Returns the catalog that goes with it.
     pub fn merge(&self, start: usize, path: &Path) -> Result<Catalog> {
         let used: RoaringBitmap = self.catalog.used();
-        let mut writer: SegmentWriter = SegmentWriter::create(path)?;
+        let mut writer = SegmentWriter::create(path)?;
         let merged: &[(u32, Segment)] = self.segments.get(start..).unwrap_or_default();
         let base: u32 = merged.first().map_or(u32::MAX, |&(first, _)| first);
         for (first, segment) in merged {
-            let mut block: Block = Block::default();
+            let mut block = Block::default();
             for number in used.range(*first..first + segment.len()) {
                 writer.append(&segment.read(number - first, &mut block)?)?;
             }
@@ -104,7 +104,7 @@ impl Trees {
 
         let kept = self.catalog.segments.iter().take(start).cloned();
         let segments: Vec<PathBuf> = kept.chain([path.to_owned()]).collect();
-        let mut catalog: Catalog = Catalog { segments, trees: Vec::new() };
+        let mut catalog = Catalog { segments, trees: Vec::new() };
         for (tree, members) in &self.catalog.trees {
             let moved = used.range(base..).zip(base..=u32::MAX);
             let moved = moved.filter(|(old, _)| members.contains(*old)).map(|(_, new)| new);

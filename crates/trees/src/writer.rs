@@ -24,8 +24,7 @@ impl SegmentWriter {
     /// Starts a segment at `path`, where no file may exist.
     pub fn create(path: &Path) -> Result<Self> {
         let compressor = || -> io::Result<Compressor<'static>> {
-            let mut compressor: Compressor<'static> =
-                Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            let mut compressor = Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
             compressor.include_checksum(true)?;
             Ok(compressor)
         };
@@ -41,7 +40,7 @@ impl SegmentWriter {
 
     /// Adds the next record.
     pub fn append(&mut self, commit: &Commit) -> Result<()> {
-        let record: u32 = self.rows.len() as u32;
+        let record = self.rows.len() as u32;
         self.rows.push(Row::of(commit));
         self.keys.extend(keys(commit).map(|key| (key, record)));
         let Commit { time, author, subject, links, fixes, reverts, upstream, .. } = commit;
@@ -65,9 +64,10 @@ impl SegmentWriter {
         self.file.section("rows", &self.rows)?;
         self.keys.sort_unstable();
         self.keys.dedup();
-        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut self.file);
+        let mut terms = TermsWriter::new(&mut self.file);
         for same in self.keys.chunk_by(|one, next| one.0 == next.0) {
-            terms.insert(&same[0].0, &Vec::from_iter(same.iter().map(|&(_, record)| record)))?;
+            terms
+                .insert(&same[0].0, &same.iter().map(|&(_, record)| record).collect::<Vec<_>>())?;
         }
         terms.finish("keys")?;
         self.file.finish()

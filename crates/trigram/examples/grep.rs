@@ -5,28 +5,27 @@
 //! ```
 
 use std::error::Error;
-use std::path::PathBuf;
 use std::{env, fs};
 
-use klmcp_trigram::{Candidates, DocId, Document, EXTENSION, Index, Pattern, SegmentWriter};
+use klmcp_trigram::{DocId, Document, EXTENSION, Index, Pattern, SegmentWriter};
 use tempfile::TempDir;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let (regex, files): (&String, &[String]) =
         arguments.split_first().ok_or("usage: grep REGEX FILE...")?;
-    let pattern: Pattern = Pattern::regex(regex, false)?;
+    let pattern = Pattern::regex(regex, false)?;
 
     let folder: TempDir = tempfile::tempdir()?;
-    let segment: PathBuf = folder.path().join("files").with_extension(EXTENSION);
-    let mut writer: SegmentWriter = SegmentWriter::create(&segment)?;
+    let segment = folder.path().join("files").with_extension(EXTENSION);
+    let mut writer = SegmentWriter::create(&segment)?;
     for (id, file) in (0..).zip(files) {
         writer.add(DocId(id), &Document::new(&fs::read(file)?)?)?;
     }
     writer.finish()?;
 
-    let index: Index = Index::open(&[segment])?;
-    let candidates: Candidates = index.candidates(&pattern)?;
+    let index = Index::open(&[segment])?;
+    let candidates = index.candidates(&pattern)?;
     eprintln!("{} of {} files are candidates", candidates.docs().len(), files.len());
     for id in candidates.docs() {
         if !index.confirm(&pattern, &candidates, DocId(id))? {

@@ -12,9 +12,9 @@ use zstd::zstd_safe::{self, CParameter};
 const LEVEL: i32 = 1;
 
 /// A buffer that one huge line has grown beyond this size is not kept.
-const MOST_KEPT_BYTES: usize = 1 << 20;
+const MAX_KEPT_BYTES: usize = 1 << 20;
 /// A zstd block takes four bytes at least, and stands for 128 KiB at most.
-const MOST_EXPANSION: u64 = (128 << 10) / 4;
+const MAX_EXPANSION: u64 = (128 << 10) / 4;
 
 thread_local! {
     static COMPRESSOR: Cell<Option<Compressor<'static>>> = const { Cell::new(None) };
@@ -30,7 +30,7 @@ pub(crate) fn compress(text: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 fn new_compressor() -> io::Result<Compressor<'static>> {
-    let mut compressor: Compressor<'_> = Compressor::new(LEVEL)?;
+    let mut compressor = Compressor::new(LEVEL)?;
     // Without a checksum, a damaged chunk may decode to other text and hide a match.
     compressor.set_parameter(CParameter::ChecksumFlag(true))?;
     Ok(compressor)
@@ -39,7 +39,7 @@ fn new_compressor() -> io::Result<Compressor<'static>> {
 /// Lends the text of `frame` to `read`.
 pub(crate) fn with_text<T>(frame: &[u8], read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
     let size: Option<u64> = zstd_safe::get_frame_content_size(frame).ok().flatten();
-    let Some(size) = size.filter(|size| size / MOST_EXPANSION <= frame.len() as u64) else {
+    let Some(size) = size.filter(|size| size / MAX_EXPANSION <= frame.len() as u64) else {
         return Err(io::Error::other("a chunk has no valid header"));
     };
     let mut text: Vec<u8> = TEXT.take();
@@ -50,7 +50,7 @@ pub(crate) fn with_text<T>(frame: &[u8], read: impl FnOnce(&[u8]) -> T) -> io::R
     decompressor.decompress_to_buffer(frame, &mut text)?;
     DECOMPRESSOR.set(Some(decompressor));
     let value: T = read(&text);
-    if text.capacity() <= MOST_KEPT_BYTES {
+    if text.capacity() <= MAX_KEPT_BYTES {
         TEXT.set(text);
     }
     Ok(value)

@@ -27,9 +27,9 @@ struct Chunk {
 impl Document {
     /// Prepares lines that each end in `\n`; the last may lack it. They need not be UTF-8.
     pub fn new(mut text: &[u8]) -> Result<Self> {
-        let mut document: Self = Self::default();
+        let mut document = Self::default();
         while !text.is_empty() {
-            let (chunk, rest): (&[u8], &[u8]) = text.split_at(chunk_len(text));
+            let (chunk, rest) = text.split_at(chunk_len(text));
             document.push(chunk)?;
             text = rest;
         }

@@ -13,7 +13,7 @@ use crate::plan::Plan;
 const IDS_PER_CHUNK: u64 = 2048;
 
 /// After this many terms in a row that hardly narrow an AND, what is left is taken to match.
-const MOST_IDLE_TERMS: u32 = 16;
+const MAX_IDLE_TERMS: u32 = 16;
 
 /// A term hardly narrows an AND if it removes no more than one chunk in this many.
 const IDLE_SHARE: u64 = 64;
@@ -27,7 +27,7 @@ pub(crate) fn chunks(plan: &Plan, trigrams: &Terms) -> Result<Option<Vec<u32>>> 
 struct Node<'a> {
     step: Step<'a>,
     /// No more chunks than this satisfy the node.
-    most: u64,
+    max_matches: u64,
 }
 
 enum Step<'a> {
@@ -37,32 +37,33 @@ enum Step<'a> {
 }
 
 impl<'a> Node<'a> {
-    const NOTHING: Self = Self { step: Step::Or(Vec::new()), most: 0 };
+    const NOTHING: Self = Self { step: Step::Or(Vec::new()), max_matches: 0 };
 
     fn resolve(plan: &Plan, trigrams: &'a Terms) -> Result<Self> {
         let mut nodes: Vec<Self> = Vec::new();
         Ok(match plan {
             Plan::Has(trigram) => match trigrams.get(&trigram.key())? {
-                Some(list) => Self { most: list.count()?, step: Step::List(list) },
+                Some(list) => Self { max_matches: list.count()?, step: Step::List(list) },
                 None => Self::NOTHING,
             },
             Plan::And(terms) => {
                 for term in terms {
                     match Self::resolve(term, trigrams)? {
-                        Self { most: 0, .. } => return Ok(Self::NOTHING),
+                        Self { max_matches: 0, .. } => return Ok(Self::NOTHING),
                         node => nodes.push(node),
                     }
                 }
-                nodes.sort_by_key(|node| node.most);
-                let most: u64 = nodes.first().map_or(u64::MAX, |rarest| rarest.most);
-                Self { step: Step::And(nodes), most }
+                nodes.sort_by_key(|node| node.max_matches);
+                let max_matches: u64 = nodes.first().map_or(u64::MAX, |rarest| rarest.max_matches);
+                Self { step: Step::And(nodes), max_matches }
             }
             Plan::Or(terms) => {
                 for term in terms {
                     nodes.push(Self::resolve(term, trigrams)?);
                 }
-                let most: u64 = nodes.iter().map(|node| node.most).fold(0, u64::saturating_add);
-                Self { step: Step::Or(nodes), most }
+                let max_matches: u64 =
+                    nodes.iter().map(|node| node.max_matches).fold(0, u64::saturating_add);
+                Self { step: Step::Or(nodes), max_matches }
             }
         })
     }
@@ -81,7 +82,7 @@ impl<'a> Node<'a> {
             }
             (Step::And(nodes), within) => intersect(nodes, within),
             (Step::Or(nodes), within) => {
-                let mut union: RoaringBitmap = RoaringBitmap::new();
+                let mut union = RoaringBitmap::new();
                 for node in nodes {
                     let Some(chunks) = node.narrow(within.clone())? else { return Ok(None) };
                     union |= RoaringBitmap::from_iter(chunks);
@@ -98,11 +99,11 @@ fn intersect(rarest_first: &[Node<'_>], mut chunks: Option<Vec<u32>>) -> Result<
     let mut idle_terms: u32 = 0;
     for node in rarest_first {
         let before: u64 = count(&chunks);
-        if node.most > before.saturating_mul(IDS_PER_CHUNK) || idle_terms == MOST_IDLE_TERMS {
+        if node.max_matches > before.saturating_mul(IDS_PER_CHUNK) || idle_terms == MAX_IDLE_TERMS {
             break;
         }
         chunks = node.narrow(chunks)?;
-        let is_idle: bool = before - count(&chunks) <= before / IDLE_SHARE;
+        let is_idle = before - count(&chunks) <= before / IDLE_SHARE;
         idle_terms = if is_idle { idle_terms + 1 } else { 0 };
     }
     Ok(chunks)

@@ -52,7 +52,7 @@ impl Index {
     /// Finds where `pattern` may match, without reading any text. If it requires no three bytes in
     /// a row, that is every document.
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
-        let mut found: Candidates = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
+        let mut found = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
         for segment in &self.segments {
             let chunks: Option<Vec<u32>> = evaluate::chunks(pattern.plan(), &segment.trigrams)?;
             found.docs |= match &chunks {

@@ -40,7 +40,7 @@ pub(crate) fn accept(dfa: &impl Automaton, text: &[u8]) -> Option<bool> {
 
 /// The state after `text` or at the first match, and whether there was one.
 fn walk(dfa: &impl Automaton, mut state: StateID, text: &[u8]) -> (StateID, bool) {
-    let has_matched: bool = text.iter().any(|&byte| {
+    let has_matched = text.iter().any(|&byte| {
         state = dfa.next_state(state, byte);
         dfa.is_match_state(state)
     });

@@ -12,8 +12,8 @@ impl Index {
     /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
     /// others is in it.
     pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
-        let mut file: FileWriter = FileWriter::create(path, FORMAT)?;
-        let mut chunks: Chunks = Chunks::new();
+        let mut file = FileWriter::create(path, FORMAT)?;
+        let mut chunks = Chunks::new();
         let mut new_numbers: Vec<Vec<Option<u32>>> = Vec::new();
         for segment in &self.segments {
             let copy = |(chunk, &doc): (u32, &u32)| {
@@ -26,7 +26,7 @@ impl Index {
         chunks.finish(&mut file)?;
 
         let inputs: Vec<&Terms> = self.segments.iter().map(|segment| &segment.trigrams).collect();
-        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut file);
+        let mut terms = TermsWriter::new(&mut file);
         let renumber = |input: usize, chunk: u32| *new_numbers[input].get(chunk as usize)?;
         terms.merge(&inputs, renumber, |_, chunks| !chunks.is_empty())?;
         terms.finish(TRIGRAMS)?;

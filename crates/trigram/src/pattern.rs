@@ -12,7 +12,7 @@ use crate::substring::{self, Substring};
 use crate::{Result, planner, syntax};
 
 /// More of a needle than this narrows the candidates no further.
-const MOST_PLANNED_CHARS: usize = 256;
+const MAX_PLANNED_CHARS: usize = 256;
 
 /// A compiled substring or regex, which matches within one line. Clones share it.
 #[derive(Clone)]
@@ -49,8 +49,8 @@ impl Pattern {
     /// # Ok::<(), klmcp_trigram::Error>(())
     /// ```
     pub fn substring(needle: &str, markers: &[u8]) -> Result<Self> {
-        let matcher: Matcher = Matcher::Substring(Substring::new(needle, markers)?);
-        Ok(Self::new(needle, &substring::to_hir(needle.chars().take(MOST_PLANNED_CHARS)), matcher))
+        let matcher = Matcher::Substring(Substring::new(needle, markers)?);
+        Ok(Self::new(needle, &substring::to_hir(needle.chars().take(MAX_PLANNED_CHARS)), matcher))
     }
 
     /// Matches a regex, in the syntax of the `regex` crate, against each whole line.
@@ -66,12 +66,12 @@ impl Pattern {
     /// [`RegexComplexity`](crate::Error::RegexComplexity) if its DFA would be over the size cap.
     pub fn regex(source: &str, ignore_case: bool) -> Result<Self> {
         let hir: Hir = syntax::parse(source, ignore_case)?;
-        let matcher: Matcher = Matcher::Regex(Box::new(Regex::new(&hir)?));
+        let matcher = Matcher::Regex(Box::new(Regex::new(&hir)?));
         Ok(Self::new(source, &hir, matcher))
     }
 
     fn new(source: &str, required: &Hir, matcher: Matcher) -> Self {
-        let plan: Plan = planner::plan(required);
+        let plan = planner::plan(required);
         let compiled = Arc::new(Compiled { source: source.to_owned(), plan, matcher });
         Self { compiled, stop: None }
     }

@@ -59,7 +59,7 @@ impl Plan {
         // The strings mostly differ in a byte or two. What they share is asked for just once.
         let mut shared: BTreeSet<Trigram> = each.first().cloned().unwrap_or_default();
         shared.retain(|trigram| each.iter().all(|own| own.contains(trigram)));
-        let rest: Self = Self::or(
+        let rest = Self::or(
             each.iter().map(|own| Self::and(own.difference(&shared).copied().map(Self::Has))),
         );
         Self::and(shared.into_iter().map(Self::Has).chain([rest]))

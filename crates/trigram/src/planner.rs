@@ -12,16 +12,16 @@ use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 use crate::plan::Plan;
 
 /// The most strings in a set: enough for a hex digit.
-const MOST_STRINGS: usize = 16;
+const MAX_STRINGS: usize = 16;
 
 /// The most pairs of a suffix and a prefix that are looked up where two parts meet.
-const MOST_SEAMS: usize = 64;
+const MAX_SEAMS: usize = 64;
 
 /// Exact strings stop growing at this length, as each step copies them.
-const MOST_EXACT_BYTES: usize = 48;
+const MAX_EXACT_BYTES: usize = 48;
 
 /// Further copies of a repeated part hold no trigram that the first three lack.
-const MOST_COPIES: u32 = 3;
+const MAX_COPIES: u32 = 3;
 
 /// Byte strings, with ASCII letters in lower case.
 type Strings = BTreeSet<Vec<u8>>;
@@ -75,7 +75,7 @@ impl Summary {
             (0, Some(1)) => Self::of(&repetition.sub).or(Self::empty()),
             (0, _) => Self::unknown(),
             (min, max) => {
-                let copies: u32 = min.min(MOST_COPIES);
+                let copies: u32 = min.min(MAX_COPIES);
                 let run: Self = std::iter::repeat_n(Self::of(&repetition.sub), copies as usize)
                     .fold(Self::empty(), Self::then);
                 // A longer run still starts and ends with this one.
@@ -86,8 +86,8 @@ impl Summary {
 
     fn then(self, next: Self) -> Self {
         if let (Self::Exact(left), Self::Exact(right)) = (&self, &next)
-            && left.len() * right.len() <= MOST_STRINGS
-            && left.iter().all(|string| string.len() < MOST_EXACT_BYTES)
+            && left.len() * right.len() <= MAX_STRINGS
+            && left.iter().all(|string| string.len() < MAX_EXACT_BYTES)
         {
             return Self::Exact(cross(left, right));
         }
@@ -95,7 +95,7 @@ impl Summary {
             (self.exact(), next.exact());
         let (left, right): (Outline, Outline) = (self.into_outline(), next.into_outline());
         let seam: Plan = match left.suffixes.len() * right.prefixes.len() {
-            ..=MOST_SEAMS => Plan::one_of(&cross(&left.suffixes, &right.prefixes)),
+            ..=MAX_SEAMS => Plan::one_of(&cross(&left.suffixes, &right.prefixes)),
             _ => Plan::ANY,
         };
         Self::Outline(Outline {
@@ -110,7 +110,7 @@ impl Summary {
 
     fn or(self, other: Self) -> Self {
         if let (Self::Exact(left), Self::Exact(right)) = (&self, &other)
-            && left.len() + right.len() <= MOST_STRINGS
+            && left.len() + right.len() <= MAX_STRINGS
         {
             return Self::Exact(left | right);
         }
@@ -144,7 +144,7 @@ impl Summary {
 /// The members of a class, if they are few.
 fn members(class: &Class) -> Option<Strings> {
     // Folding case at most halves a class, so one more than twice the cap shows it to be too big.
-    const ENOUGH: usize = 2 * MOST_STRINGS + 1;
+    const ENOUGH: usize = 2 * MAX_STRINGS + 1;
     let members: Strings = match class {
         Class::Bytes(class) => (class.iter().flat_map(|range| range.start()..=range.end()))
             .take(ENOUGH)
@@ -155,7 +155,7 @@ fn members(class: &Class) -> Option<Strings> {
             .map(|letter| letter.to_ascii_lowercase().to_string().into_bytes())
             .collect(),
     };
-    (members.len() <= MOST_STRINGS).then_some(members)
+    (members.len() <= MAX_STRINGS).then_some(members)
 }
 
 fn cross(left: &Strings, right: &Strings) -> Strings {
@@ -169,7 +169,7 @@ fn trim(strings: &Strings, edge: fn(&[u8], usize) -> &[u8]) -> Strings {
     [2, 1]
         .into_iter()
         .map(|len| strings.iter().map(|string| edge(string, len).to_vec()).collect::<Strings>())
-        .find(|edges| edges.len() <= MOST_STRINGS)
+        .find(|edges| edges.len() <= MAX_STRINGS)
         .unwrap_or_else(|| [Vec::new()].into())
 }
 

@@ -16,22 +16,22 @@ use regex_syntax::hir::{Hir, HirKind, Repetition};
 use crate::pattern::Stop;
 use crate::{Error, Result, lanes};
 
-const MOST_NFA_BYTES: usize = 128 << 10;
-const MOST_DFA_BYTES: usize = 512 << 10;
+const MAX_NFA_BYTES: usize = 128 << 10;
+const MAX_DFA_BYTES: usize = 512 << 10;
 
 /// Building a DFA visits each of its sets of NFA states once for each class of bytes. Capping the
 /// product of their size and that count caps the time to a refusal.
-const MOST_BUILD_STEPS: usize = 1 << 20;
+const MAX_BUILD_STEPS: usize = 1 << 20;
 
 /// Room for about a thousand sets, however many classes there are. A regex that names a few
 /// identifiers has many classes, and is better answered some milliseconds late than refused.
-const LEAST_SET_BYTES: usize = 64 << 10;
+const MIN_SET_BYTES: usize = 64 << 10;
 
 /// The longest match of a regex that is tried at each position, and so its steps for each byte.
-const MOST_RETRIED_BYTES: usize = 256;
+const MAX_RETRIED_BYTES: usize = 256;
 
 /// The most states of an NFA that is run over whole lines, and so its steps for each byte.
-const MOST_SIMULATED_STATES: usize = 1024;
+const MAX_SIMULATED_STATES: usize = 1024;
 
 /// The NFA cannot be interrupted, so it is given no more of a line than this.
 const MAX_SIMULATED_BYTES: usize = 4 << 10;
@@ -150,13 +150,13 @@ impl Scanner {
         if let Some(dfa) = build(nfa, StartKind::Unanchored, fast_starts) {
             return Some(if lanes::suit(&dfa) { Self::Lanes(dfa) } else { Self::Unanchored(dfa) });
         }
-        if hir.properties().maximum_len().is_some_and(|len| len <= MOST_RETRIED_BYTES)
+        if hir.properties().maximum_len().is_some_and(|len| len <= MAX_RETRIED_BYTES)
             && let Some(dfa) = build(nfa, StartKind::Anchored, None)
         {
             return Some(Self::Anchored { dfa, starts });
         }
         let loose: Hir = Some(without_upper_bounds(hir))
-            .filter(|loose| loose != hir && nfa.states().len() <= MOST_SIMULATED_STATES)?;
+            .filter(|loose| loose != hir && nfa.states().len() <= MAX_SIMULATED_STATES)?;
         build(&compile(&loose)?, StartKind::Unanchored, None).map(Self::Loose)
     }
 }
@@ -179,17 +179,17 @@ fn compile(hir: &Hir) -> Option<NFA> {
     let config: thompson::Config = thompson::Config::new()
         .utf8(false)
         .which_captures(WhichCaptures::Implicit)
-        .nfa_size_limit(Some(MOST_NFA_BYTES));
+        .nfa_size_limit(Some(MAX_NFA_BYTES));
     thompson::Compiler::new().configure(config).build_from_hir(hir).ok()
 }
 
 fn build(nfa: &NFA, start_kind: StartKind, prefilter: Option<Prefilter>) -> Option<Dfa> {
-    let set_bytes: usize = MOST_BUILD_STEPS / nfa.byte_classes().alphabet_len();
+    let set_bytes: usize = MAX_BUILD_STEPS / nfa.byte_classes().alphabet_len();
     let config: dense::Config = dense::Config::new()
         .start_kind(start_kind)
         .prefilter(prefilter)
-        .dfa_size_limit(Some(MOST_DFA_BYTES))
-        .determinize_size_limit(Some(set_bytes.max(LEAST_SET_BYTES)));
+        .dfa_size_limit(Some(MAX_DFA_BYTES))
+        .determinize_size_limit(Some(set_bytes.max(MIN_SET_BYTES)));
     dense::Builder::new().configure(config).build_from_nfa(nfa).ok()
 }
 
@@ -219,7 +219,7 @@ fn lanes_find_a_match_at_either_end_of_any_line_and_none_across_lines() {
         for count in 1..20 {
             for place in 0..=count {
                 let lines = (0..count).map(|at| if at == place { hit } else { miss });
-                let text = Vec::from_iter(lines).join("\n");
+                let text = lines.collect::<Vec<_>>().join("\n");
                 assert_eq!(
                     regex.is_match(text.as_bytes(), &|| false),
                     place < count,

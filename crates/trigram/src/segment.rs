@@ -23,7 +23,7 @@ pub(crate) struct Segment {
 impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
-        let file: FileReader = FileReader::open(path, FORMAT)?;
+        let file = FileReader::open(path, FORMAT)?;
         let chunk_offsets: Paged<u64> = file.paged(CHUNK_OFFSETS)?;
         let chunk_docs: Paged<u32> = file.paged(CHUNK_DOCS)?;
         if chunk_offsets.len() != chunk_docs.len() + 1 {

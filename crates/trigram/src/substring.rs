@@ -37,8 +37,7 @@ fn any_case(letter: char) -> Hir {
         '\n' => Hir::fail(),
         _ if letter.is_ascii() => Hir::literal([letter.to_ascii_lowercase() as u8]),
         _ => {
-            let mut cases: ClassUnicode =
-                ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
+            let mut cases = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
             cases.case_fold_simple();
             Hir::class(Class::Unicode(cases))
         }
@@ -47,7 +46,7 @@ fn any_case(letter: char) -> Hir {
 
 impl Substring {
     pub(crate) fn new(needle: &str, markers: &[u8]) -> Result<Self> {
-        let hir: Hir = to_hir(needle.chars());
+        let hir = to_hir(needle.chars());
         let needle: Needle = match hir.kind() {
             HirKind::Literal(bytes) => Needle::Bytes(Box::new(Finder::new(&bytes.0).into_owned())),
             _ if needle.chars().count() > MAX_LETTERS => {

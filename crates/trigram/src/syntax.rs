@@ -13,19 +13,19 @@ use regex_syntax::hir::{
 use crate::{Error, Result};
 
 /// Bounds the time spent before the size of the automaton is known.
-const MOST_SOURCE_BYTES: usize = 4096;
+const MAX_SOURCE_BYTES: usize = 4096;
 
 /// Bounds the recursion here, in the planner and in the compiler.
-const MOST_DEPTH: u32 = 100;
+const MAX_DEPTH: u32 = 100;
 
 pub(crate) fn parse(source: &str, ignore_case: bool) -> Result<Hir> {
-    if source.len() > MOST_SOURCE_BYTES {
+    if source.len() > MAX_SOURCE_BYTES {
         return Err(Error::RegexComplexity(format!(
-            "it is longer than {MOST_SOURCE_BYTES} bytes; split it into several"
+            "it is longer than {MAX_SOURCE_BYTES} bytes; split it into several"
         )));
     }
     let mut ast: Ast =
-        ast::parse::ParserBuilder::new().nest_limit(MOST_DEPTH).build().parse(source).map_err(
+        ast::parse::ParserBuilder::new().nest_limit(MAX_DEPTH).build().parse(source).map_err(
             |error| match error.kind() {
                 ast::ErrorKind::NestLimitExceeded(_) => {
                     Error::RegexComplexity("it is nested too deeply; use fewer groups".to_owned())
@@ -90,7 +90,7 @@ fn settle_flags(ast: &mut Ast, source: &str) -> Result<()> {
         Ast::Literal(_) | Ast::ClassBracketed(_)
             if !source[span.start.offset..span.end.offset].is_ascii() =>
         {
-            let unicode: FlagsItem = FlagsItem { span, kind: FlagsItemKind::Flag(Flag::Unicode) };
+            let unicode = FlagsItem { span, kind: FlagsItemKind::Flag(Flag::Unicode) };
             *ast = Ast::group(ast::Group {
                 span,
                 kind: GroupKind::NonCapturing(Flags { span, items: vec![unicode] }),

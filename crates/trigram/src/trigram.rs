@@ -33,7 +33,7 @@ impl Trigram {
 
 /// Appends each trigram of the lines in `text` once.
 pub(crate) fn push_distinct(text: &[u8], out: &mut Vec<Trigram>) {
-    let first: usize = out.len();
+    let first = out.len();
     let mut end: usize = first;
     out.resize(first + text.len().min(COUNT + 1), Trigram(0));
     SEEN.with_borrow_mut(|seen| {
@@ -42,7 +42,7 @@ pub(crate) fn push_distinct(text: &[u8], out: &mut Vec<Trigram>) {
             let line: &[u8] = &text[line_start..line_end];
             line_start = line_end + 1;
             let [a, b, rest @ ..] = line else { continue };
-            let mut trigram: Trigram = Trigram::new([0, *a, *b]);
+            let mut trigram = Trigram::new([0, *a, *b]);
             for &byte in rest {
                 trigram = trigram.shift(byte);
                 let word: &mut u64 = &mut seen[trigram.0 as usize / 64];

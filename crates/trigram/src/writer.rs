@@ -63,7 +63,7 @@ impl SegmentWriter {
     /// Completes the file. Making it durable is left to the caller.
     pub fn finish(mut self) -> Result<()> {
         self.chunks.finish(&mut self.file)?;
-        let mut terms: TermsWriter<'_> = TermsWriter::new(&mut self.file);
+        let mut terms = TermsWriter::new(&mut self.file);
         let mut chunks: Vec<u32> = Vec::new();
         for list in self.lists.into_sorted() {
             list.decode_into(&mut chunks);

@@ -18,7 +18,7 @@ pub(super) struct Applied {
 
 /// The patches of one version in `mbox`.
 pub(super) fn run(b4: &Path, mbox: &[u8], id: &str, version: u32) -> anyhow::Result<Vec<Patch>> {
-    let file: NamedTempFile = NamedTempFile::new()?;
+    let file = NamedTempFile::new()?;
     std::fs::write(&file, mbox)?;
     let options: [&str; 2] = [
         &format!("--use-local-mbox={}", file.path().display()),
@@ -35,7 +35,7 @@ pub(super) fn fetch(b4: &Path, site: &str, id: &str, newer: bool) -> anyhow::Res
 
 fn am(b4: &Path, source: &str, options: &[&str], id: &str) -> anyhow::Result<Applied> {
     // A home of its own keeps the developer's settings out, and b4's files out of theirs.
-    let home: TempDir = TempDir::new()?;
+    let home = TempDir::new()?;
     let output: Output = Command::new(b4)
         .args([source, "--no-interactive", "--no-stdin"])
         .args(["--config", "b4.attestation-policy=off"])
@@ -51,12 +51,12 @@ fn am(b4: &Path, source: &str, options: &[&str], id: &str) -> anyhow::Result<App
         .stdin(Stdio::null())
         .output()
         .with_context(|| format!("cannot run {}; give --b4 PATH", b4.display()))?;
-    let log: String = String::from_utf8_lossy(&output.stderr).into_owned();
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
     if !output.status.success() {
         eprintln!("{id}: b4 failed: {}", log.lines().last().unwrap_or_default());
         return Ok(Applied::default());
     }
-    let mbox: String = String::from_utf8_lossy(&output.stdout).into_owned();
+    let mbox = String::from_utf8_lossy(&output.stdout).into_owned();
     let patches: Vec<Patch> = read(&mbox, &log).with_context(|| format!("{id}:\n{log}"))?;
     Ok(Applied { mbox, patches })
 }

@@ -47,8 +47,8 @@ fn every_kind_of_difference_is_seen_and_none_between_equals() {
             message_id: id.into(),
             trailers: [trailer.into()].into(),
         };
-        let [ours, theirs] = [ours, theirs].map(|side| Vec::from_iter(side.iter().map(patch)));
-        Vec::from_iter(Difference::all(&ours, &theirs).iter().map(|one| one.kind))
+        let [ours, theirs] = [ours, theirs].map(|side| side.iter().map(patch).collect::<Vec<_>>());
+        Difference::all(&ours, &theirs).iter().map(|one| one.kind).collect::<Vec<_>>()
     };
     let (a, b) = (("a", "x"), ("b", "x"));
     assert!(kinds(&[a, b], &[a, b]).is_empty());

@@ -1,7 +1,7 @@
 //! The real public-inbox, serving one list on loopback.
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub(super) struct Inbox {
 impl Inbox {
     /// Serves a copy of `list` as `/all/`. The copy and its index are kept in `home`, and used again.
     pub(super) fn serve(list: &Path, home: &Path) -> anyhow::Result<Self> {
-        let inbox: PathBuf = home.join("inbox");
+        let inbox = home.join("inbox");
         if !inbox.exists() {
             Cost::of(Command::new("cp").arg("-R").args([list, &inbox]))?;
         }
@@ -30,7 +30,7 @@ impl Inbox {
         let address: SocketAddr = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         let mut httpd: Command = at_home("public-inbox-httpd", home);
         httpd.args(["-W0", "-l", &address.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut httpd: Running = Running::start(&mut httpd)?;
+        let mut httpd = Running::start(&mut httpd)?;
         while TcpStream::connect(address).is_err() {
             if let Some(status) = httpd.wait_at_most(Duration::from_millis(50))? {
                 bail!("public-inbox-httpd did not start: {status}");

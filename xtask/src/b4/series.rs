@@ -29,7 +29,7 @@ impl Ours {
         patch: &Message,
         thread: &[Message],
     ) -> anyhow::Result<Self> {
-        let key: String = patch.row.key.to_string();
+        let key = patch.row.key.to_string();
         let reply: Value =
             service.call("lore_series_versions", &json!({ "message_id": key }))?.structured;
         let version: &Value = items(&reply["versions"])
@@ -37,7 +37,7 @@ impl Ours {
             .with_context(|| format!("{key} is in no revision of its own series"))?;
         let keys: BTreeSet<String> =
             thread.iter().map(|message| message.row.key.to_string()).collect();
-        let mut ours: Self = Self {
+        let mut ours = Self {
             version: serde_json::from_value(version["version"].clone())?,
             patches: Vec::new(),
             from_other_threads: 0,
@@ -66,7 +66,7 @@ fn text(string: &Value) -> &str {
 /// A trailer line without its note or the person's name, once for each role that it gives.
 /// A line that we would not take for a trailer stays as it is, and so shows as a difference.
 pub(super) fn plain(line: &str) -> Vec<String> {
-    let mail: Mail = Mail::parse(format!("Subject: x\n\n{line}\n").as_bytes());
+    let mail = Mail::parse(format!("Subject: x\n\n{line}\n").as_bytes());
     let spelled = mail.trailers.iter().map(|trailer| {
         let value: &str = trailer.person.as_ref().map_or(&trailer.value, |one| &one.address);
         format!("{}: {value}", trailer.name)

@@ -38,13 +38,13 @@ pub(crate) struct Options {
 
 /// Prints a line for each difference, and then the counts. It fails if there is any.
 pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
-    let scratch: TempDir = TempDir::new()?;
+    let scratch = TempDir::new()?;
     let home: PathBuf = std::path::absolute(options.keep.as_deref().unwrap_or(scratch.path()))?;
     std::fs::create_dir_all(&home)?;
-    let dir: PathBuf = scratch.path().join("data");
+    let dir = scratch.path().join("data");
     Corpus::ingest(&options.list, &dir)?;
-    let served: Served = Served::start(&dir, &["--public-inbox"])?;
-    let inbox: Inbox = Inbox::serve(&options.list, &home)?;
+    let served = Served::start(&dir, &["--public-inbox"])?;
+    let inbox = Inbox::serve(&options.list, &home)?;
 
     let snapshot: Arc<Snapshot> = Archive::new(&dir).snapshot()?;
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
@@ -67,7 +67,7 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
         count("series that are the same, byte for byte", differences.is_empty().into());
         count("series of which b4 makes nothing", theirs.patches.is_empty().into());
         count("series to which b4 adds trailers", (trailers > 0).into());
-        let is_other: bool = theirs.patches.first().is_some_and(|patch| patch.message_id != id);
+        let is_other = theirs.patches.first().is_some_and(|patch| patch.message_id != id);
         count("series for which b4 takes another revision", is_other.into());
         count("patches", theirs.patches.len());
         count("trailers added", trailers);

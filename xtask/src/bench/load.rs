@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{anyhow, ensure};
 
 use crate::questions::Question;
-use crate::served::{Client, Served, is_whole};
+use crate::served::{Served, is_whole};
 use crate::session::call;
 use crate::times::Times;
 
@@ -19,7 +19,7 @@ pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<f64> {
     let server: &Served = &Served::start(dir, &[])?;
     let calls: Vec<String> = questions.iter().map(call).collect();
 
-    let started: Instant = Instant::now();
+    let started = Instant::now();
     let clients: Vec<(Times, usize)> = thread::scope(|scope| {
         let start = |number: usize| {
             let calls = calls.iter().cycle().skip(number * calls.len() / CONNECTIONS);
@@ -40,7 +40,7 @@ pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<f64> {
 
 /// Its times, and how many of its calls failed or were cut short.
 fn client<'a>(server: &Served, calls: impl Iterator<Item = &'a String>) -> (Times, usize) {
-    let client: Client<'_> = server.client("127.0.0.1");
+    let client = server.client("127.0.0.1");
     let (mut times, mut errors): (Times, usize) = Default::default();
     for call in calls {
         errors += usize::from(!times.measure(|| client.post(call)).is_ok_and(|it| is_whole(&it)));

@@ -40,11 +40,11 @@ pub(super) fn ripgrep(
         [("fragment", "df:\"", "\"", "--fixed-strings"), ("regex", "/", "/", "--no-fixed-strings")];
     let mut all: Vec<Comparison> = Vec::new();
     for (kind, start, end, flag) in kinds {
-        let mut times: Times = Times::default();
+        let mut times = Times::default();
         for question in questions.iter().filter(|question| question.kind == kind) {
             let pattern =
                 question.query().strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-            let mut rg: Command = Command::new("rg");
+            let mut rg = Command::new("rg");
             rg.args(["--no-config", "--text", flag, "-e", pattern.context("not a pattern")?]);
             answer(rg.arg(&flat), &mut times)?;
         }
@@ -71,9 +71,9 @@ pub(super) fn indexers(
     );
     println!("{:<22}{:6.0} MB", "on disk", megabytes_on_disk(&dir)?);
     let questions: Vec<Question> = Options::default().gather(&dir)?;
-    let mut session: Session = Session::start(&dir)?;
+    let mut session = Session::start(&dir)?;
     let mut ours =
-        |asked: &[Question]| anyhow::Ok(Times::from_iter(session.time(asked)?.into_values()));
+        |asked: &[Question]| anyhow::Ok(session.time(asked)?.into_values().collect::<Times>());
 
     let mut asked: Vec<Question> = questions.clone();
     asked.retain(|question| LEI_KINDS.contains(&question.kind.as_str()));
@@ -85,13 +85,13 @@ pub(super) fn indexers(
 }
 
 fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::Result<Times> {
-    let inbox: PathBuf = home.join("inbox");
+    let inbox = home.join("inbox");
     Cost::of(Command::new("cp").arg("-R").args([source, &inbox]))?;
     let mut init: Command = at_home("public-inbox-init", home);
     Cost::of(
         init.args(["-V2", "list"]).arg(&inbox).args(["http://localhost/", "list@example.org"]),
     )?;
-    let index: Cost = Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
+    let index = Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
     // Its work is done by children, whose memory is not sampled.
     println!("{:<22}{:6.1} s", "public-inbox-index", index.seconds);
     println!("{:<22}{:6.0} MB", "on disk, with packs", megabytes_on_disk(&inbox)?);
@@ -101,7 +101,7 @@ fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::R
         // It makes a phrase of an argument with spaces.
         answer(lei.arg(&inbox).arg(question.query().replace('"', "")), times)
     };
-    let mut times: Times = Times::default();
+    let mut times = Times::default();
     // The first call starts its daemon.
     let asked = (questions.iter().take(1).try_for_each(|first| ask(first, &mut Times::default())))
         .and_then(|()| questions.iter().try_for_each(|question| ask(question, &mut times)));
@@ -116,7 +116,7 @@ fn notmuch(
     home: &Path,
 ) -> anyhow::Result<Times> {
     // Its default, where there is no configuration.
-    let maildir: PathBuf = home.join("mail");
+    let maildir = home.join("mail");
     fs::create_dir(&maildir)?;
     for (number, mail) in corpus.mails(list).enumerate() {
         fs::write(maildir.join(number.to_string()), mail?.raw)?;
@@ -128,7 +128,7 @@ fn notmuch(
     };
     println!("{:<22}{}", "notmuch new", Cost::of(&mut command("new"))?);
     println!("{:<22}{:6.0} MB", "on disk, with mail", megabytes_on_disk(&maildir)?);
-    let mut times: Times = Times::default();
+    let mut times = Times::default();
     for query in questions.iter().filter_map(for_notmuch) {
         answer(command("search").args(["--limit=20", "--format=json", &query]), &mut times)?;
     }
@@ -145,7 +145,7 @@ fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
     let output: Output =
         times.measure(|| command.output()).with_context(|| format!("{command:?}"))?;
     // ripgrep says 1 for a match that only decoding would show.
-    let found_nothing: bool = command.get_program() == "rg" && output.status.code() == Some(1);
+    let found_nothing = command.get_program() == "rg" && output.status.code() == Some(1);
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success() || found_nothing, "{command:?}: {complaint}");
     // Each spells "nothing" in under ten bytes.

@@ -28,14 +28,14 @@ pub(super) fn run(
 ) -> anyhow::Result<Kinds> {
     let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
     println!("\n# First page over MCP, of {} messages", snapshot.metadata().live().len());
-    let mut starts: Times = Times::default();
+    let mut starts = Times::default();
     for question in questions.iter().step_by(questions.len().div_ceil(10)) {
         starts.measure(|| Session::start(dir)?.ask(question, &mut Times::default()))?;
     }
     println!("{:<22}{starts}", "start to first answer");
     targets.hold("start to first answer, ms", starts.median() * 1e3, Limit::Most([50.0, 150.0]));
 
-    let mut session: Session = Session::start(dir)?;
+    let mut session = Session::start(dir)?;
     let kinds: Kinds = printed(session.time(questions)?);
     let (tail, name): (usize, &str) =
         if targets.is_tenfold() { (99, "p99") } else { (100, "worst") };
@@ -45,19 +45,18 @@ pub(super) fn run(
         slowest(&kinds, tail),
         Limit::Most([30.0, 100.0]),
     );
-    println!("{:<22}{}", "all of these", Times::from_iter(kinds.values().cloned()));
+    println!("{:<22}{}", "all of these", kinds.values().cloned().collect::<Times>());
     let windowed: Vec<Question> = questions.iter().map(Question::in_default_window).collect();
     println!(
         "{:<22}{}",
         "without rt:all",
-        Times::from_iter(session.time(&windowed)?.into_values())
+        session.time(&windowed)?.into_values().collect::<Times>()
     );
 
     let lists = snapshot.coverage(&Budget::unlimited())?.lists.into_iter();
-    let list: String =
-        format!("l:{}", lists.max_by_key(|list| list.messages).context("no mail")?.name);
+    let list = format!("l:{}", lists.max_by_key(|list| list.messages).context("no mail")?.name);
     let broad = BROAD.into_iter().chain([&*list]).map(|query| Question::search(query, query));
-    let broad: Kinds = printed(session.time(&Vec::from_iter(broad))?);
+    let broad: Kinds = printed(session.time(&broad.collect::<Vec<_>>())?);
     targets.hold("slowest broad query, ms", slowest(&broad, 50), Limit::Most([20.0, 60.0]));
     targets.hold("regex scan, MB/s", scan(&snapshot, &mut session)?, Limit::Least([400.0; 2]));
     targets.hold(
@@ -88,9 +87,9 @@ fn scan(snapshot: &Snapshot, session: &mut Session) -> anyhow::Result<f64> {
         bytes +=
             snapshot.message(doc)?.mail.diff_lines().map(|(_, line)| line.len()).sum::<usize>();
     }
-    let mut whole: Times = Times::default();
+    let mut whole = Times::default();
     for _ in 0..3 {
-        let mut question: Question = Question::search("", SCAN);
+        let mut question = Question::search("", SCAN);
         whole.measure(|| -> anyhow::Result<()> {
             loop {
                 let page: Value = session.ask(&question, &mut Times::default())?;

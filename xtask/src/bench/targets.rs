@@ -67,7 +67,7 @@ fn a_figure_is_held_to_the_limit_for_its_size_and_an_unmeasured_one_misses() {
         let mut targets = Targets::new(reference);
         targets.hold("a", 5.0, Limit::Most([4.0, 8.0]));
         targets.hold("b", f64::NAN, Limit::Least([1.0, 1.0]));
-        Vec::from_iter(targets.lines.iter().map(|line| line.starts_with("met")))
+        targets.lines.iter().map(|line| line.starts_with("met")).collect::<Vec<_>>()
     };
     assert_eq!([verdicts(None), verdicts(Some([1.0; 2]))], [[false, false], [true, false]]);
 }

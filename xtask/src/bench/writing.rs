@@ -28,7 +28,7 @@ pub(super) fn ingest(
     for _ in 0..runs {
         std::fs::remove_dir_all(dir).ok();
         let floor: f64 = shards.iter().map(|shard| read(shard)).sum::<anyhow::Result<f64>>()?;
-        let cost: Cost = Cost::of(klmcp(dir)?.arg("ingest").arg(mirror))?;
+        let cost = Cost::of(klmcp(dir)?.arg("ingest").arg(mirror))?;
         println!("{:<22}{floor:6.1} s\n{:<22}{cost}", "git cat-file", "ingest");
         floors.push(floor);
         ingests.push(cost.seconds);
@@ -41,8 +41,8 @@ pub(super) fn ingest(
     targets.ingest(ingests.median(), floors.median(), megabytes_on_disk(dir)?);
     targets.hold("memory of ingest, MB", megabytes, MEMORY);
 
-    let alone: TempDir = TempDir::new()?;
-    let cost: Cost = Cost::of(klmcp(alone.path())?.arg("ingest").arg(&shards[0]))?;
+    let alone = TempDir::new()?;
+    let cost = Cost::of(klmcp(alone.path())?.arg("ingest").arg(&shards[0]))?;
     println!("{:<22}{cost}", "largest shard alone");
     targets.hold("cores that one shard fills", cost.cores(), Limit::LeastAtFirst(1.6));
     Ok(())
@@ -51,7 +51,7 @@ pub(super) fn ingest(
 pub(super) fn upkeep(dir: &Path, targets: &mut Targets) -> anyhow::Result<()> {
     println!("\n# Upkeep");
     for job in ["reindex", "compact"] {
-        let cost: Cost = Cost::of(klmcp(dir)?.arg(job))?;
+        let cost = Cost::of(klmcp(dir)?.arg(job))?;
         println!("{job:<22}{cost}");
         targets.hold(&format!("memory of {job}, MB"), cost.megabytes, MEMORY);
     }

@@ -79,7 +79,7 @@ impl Server {
             }
         }
         drop(stream);
-        let answered: Duration = started.elapsed();
+        let answered = started.elapsed();
 
         let (mut idle, mut quiet) = (Duration::ZERO, 0);
         while quiet < IDLE_SAMPLES && idle <= max_busy && self.is_within_cap()? {

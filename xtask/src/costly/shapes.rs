@@ -171,8 +171,7 @@ fn crowd(mbox: &mut Mbox, size: usize) -> io::Result<()> {
 
 /// A thread of mails of 10 MB.
 fn big_mails(mbox: &mut Mbox, size: usize) -> io::Result<()> {
-    let log: String =
-        "the lark probe failed again again again, and is tried once more\n".repeat(156_000);
+    let log = "the lark probe failed again again again, and is tried once more\n".repeat(156_000);
     (1..=size).try_for_each(|n| {
         let body = format!("{log}again lark\n{}", patch(n));
         let subject: &str = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };

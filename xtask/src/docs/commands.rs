@@ -9,7 +9,7 @@ use super::cell;
 
 pub(super) fn reference() -> Result<String, fmt::Error> {
     let klmcp: Command = klmcp::command();
-    let mut page: String = "## With any command\n".to_owned();
+    let mut page = "## With any command\n".to_owned();
     options(&klmcp, &mut page)?;
     sections(&klmcp, "klmcp", &mut page)?;
     Ok(page)
@@ -17,7 +17,7 @@ pub(super) fn reference() -> Result<String, fmt::Error> {
 
 fn sections(parent: &Command, prefix: &str, page: &mut String) -> fmt::Result {
     for command in parent.get_subcommands() {
-        let name: String = format!("{prefix} {}", command.get_name());
+        let name = format!("{prefix} {}", command.get_name());
         if !command.has_subcommands() {
             writeln!(page, "\n## {name}\n\n{}.", text(command.get_about()))?;
             options(command, page)?;
@@ -45,7 +45,7 @@ fn options(command: &Command, page: &mut String) -> fmt::Result {
 
 fn usage(option: &Arg) -> String {
     let choices = option.get_possible_values().into_iter().map(|one| one.get_name().to_owned());
-    let value: String = match (Vec::from_iter(choices), option.get_value_names()) {
+    let value: String = match (choices.collect::<Vec<_>>(), option.get_value_names()) {
         _ if !option.get_action().takes_values() => String::new(),
         (choices, Some([name, ..])) if choices.is_empty() => name.to_string(),
         (choices, _) => choices.join("|"),

@@ -5,8 +5,8 @@ const FOOTER: &str = "\nIt is part of kernel-lore-mcp, whose program is the crat
 
 /// The crate's documentation in `source`, up to the end of its first example.
 pub(super) fn of(name: &str, source: &str) -> String {
-    let mut page: String = format!("# {name}\n\n");
-    let mut is_code: bool = false;
+    let mut page = format!("# {name}\n\n");
+    let mut is_code = false;
     for line in source.lines().map_while(|line| line.strip_prefix("//!")) {
         let line: &str = line.strip_prefix(' ').unwrap_or(line);
         match (line.starts_with("```"), is_code) {
@@ -23,9 +23,9 @@ pub(super) fn of(name: &str, source: &str) -> String {
 /// Only rustdoc can follow ``[`Index`]`` or `[merge](Index::merge)`.
 fn without_links(line: &str) -> String {
     let mut pieces: std::str::Split<'_, char> = line.split('[');
-    let mut plain: String = pieces.next().unwrap_or_default().to_owned();
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let (text, after): (&str, &str) = piece.split_once(']').unwrap_or((piece, ""));
+        let (text, after) = piece.split_once(']').unwrap_or((piece, ""));
         let past_target = after.strip_prefix('(').and_then(|target| target.split_once(')'));
         plain.extend([text, past_target.map_or(after, |(_, rest)| rest)]);
     }

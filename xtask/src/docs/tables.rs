@@ -19,13 +19,13 @@ pub(super) fn prefixes() -> String {
 
 /// Every argument but `cursor`, which all tools have.
 pub(super) fn tools() -> anyhow::Result<String> {
-    let mut table: String = "| Tool | Argument | Value | Meaning |\n|---|---|---|---|\n".to_owned();
+    let mut table = "| Tool | Argument | Value | Meaning |\n|---|---|---|---|\n".to_owned();
     for tool in Session::start(TempDir::new()?.path())?.tools()? {
-        let mut name: String = format!("`{}`", text(&tool["name"]));
+        let mut name = format!("`{}`", text(&tool["name"]));
         let schema: &Value = &tool["inputSchema"];
         let properties = schema["properties"].as_object().into_iter().flatten();
         for (argument, property) in properties.filter(|(argument, _)| *argument != "cursor") {
-            let is_required: bool = items(&schema["required"]).any(|one| one == argument);
+            let is_required = items(&schema["required"]).any(|one| one == argument);
             let need: &str = if is_required { ", required" } else { "" };
             let (name, meaning) = (std::mem::take(&mut name), cell(text(&property["description"])));
             writeln!(table, "| {name} | `{argument}` | {}{need} | {meaning} |", value(property))?;

@@ -9,7 +9,7 @@ use klmcp_query_router::{Budget, Message, Snapshot};
 use regex_automata::meta::Regex;
 
 /// A mail has a trace if so many of its lines have a frame.
-const LEAST_FRAMES: usize = 5;
+const MIN_FRAMES: usize = 5;
 /// A trace runs from so many lines above its first frame to a stretch as long without any.
 const MARGIN: usize = 30;
 const BATCH: usize = 2000;
@@ -38,9 +38,9 @@ pub(super) struct Known {
 
 impl Known {
     pub(super) fn read(snapshot: &Snapshot) -> anyhow::Result<Self> {
-        let frame: Regex = Regex::new(r"(?-u)\w\+0x[0-9a-f]+/0x[0-9a-f]+")?;
-        let syzbot: Regex = Regex::new(r"syzbot\+[0-9a-f]{20}")?;
-        let mut known: Self = Self::default();
+        let frame = Regex::new(r"(?-u)\w\+0x[0-9a-f]+/0x[0-9a-f]+")?;
+        let syzbot = Regex::new(r"syzbot\+[0-9a-f]{20}")?;
+        let mut known = Self::default();
         for ids in Vec::from_iter(snapshot.metadata().live()).chunks(BATCH) {
             for message in snapshot.messages(&ids.iter().collect(), &Budget::unlimited())? {
                 known.add(&message, &frame, &syzbot);
@@ -76,7 +76,7 @@ impl Known {
                 self.patches.entry(title.clone()).or_default().push((*doc, row.thread));
             }
         }
-        if frame.find_iter(&mail.text).count() < LEAST_FRAMES {
+        if frame.find_iter(&mail.text).count() < MIN_FRAMES {
             return;
         }
         let Some(text) = first_trace(mail, frame) else {
@@ -141,6 +141,6 @@ fn first_trace(mail: &Mail, frame: &Regex) -> Option<String> {
     let lines: Vec<&str> = mail.text.lines().filter(|line| !line.starts_with('>')).collect();
     let frames: Vec<usize> = (0..lines.len()).filter(|&at| frame.is_match(lines[at])).collect();
     let mut stretches = frames.chunk_by(|one, next| next - one <= MARGIN);
-    let stretch: &[usize] = stretches.find(|stretch| stretch.len() >= LEAST_FRAMES)?;
+    let stretch: &[usize] = stretches.find(|stretch| stretch.len() >= MIN_FRAMES)?;
     Some(lines[stretch.first()?.saturating_sub(MARGIN)..=*stretch.last()?].join("\n"))
 }

@@ -25,7 +25,7 @@ pub(super) fn altered(trace: &str, seed: u64) -> anyhow::Result<String> {
 
     let kept = (0..lines.len()).filter(|at| dropped.binary_search(at).is_err());
     let kept: String = kept.flat_map(|at| [lines[at], "\n"]).collect();
-    let mut bytes: Vec<u8> = kept.clone().into_bytes();
+    let mut bytes = kept.clone().into_bytes();
     for found in number.find_iter(&kept) {
         let start: usize =
             found.start() + if kept[found.range()].starts_with("0x") { 2 } else { 0 };

@@ -49,9 +49,10 @@ impl Archive {
 
     /// The matches of a word, or the candidates of a phrase.
     pub(crate) fn propose(&self, text: &Text, scope: Scope) -> RoaringBitmap {
-        match text.is_phrase() {
-            true => self.index.phrase_candidates(text, scope, &self.all).unwrap(),
-            false => self.index.matching(text, scope).unwrap(),
+        if text.is_phrase() {
+            self.index.phrase_candidates(text, scope, &self.all).unwrap()
+        } else {
+            self.index.matching(text, scope).unwrap()
         }
     }
 }

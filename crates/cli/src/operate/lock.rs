@@ -45,7 +45,7 @@ fn verify(dir: &DataDir, file: &Path, is_strict: bool) -> anyhow::Result<()> {
     }
     let printed: std::io::Result<()> = output::text(&printable(&(drift.join("\n") + "\n")));
     // Before a closed pipe is reported, since that counts as success.
-    let complaint: String = format!("the archive has drifted from {}", file.display());
+    let complaint = format!("the archive has drifted from {}", file.display());
     ensure!(!is_strict, complaint);
     super::remark(&format!("klmcp: warning: {complaint}"));
     Ok(printed?)

@@ -47,7 +47,7 @@ pub(crate) struct Pull {
 
 pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outcome> {
     let place: Location = location(&arguments.url)?;
-    let mut options: PublishOptions = PublishOptions::default();
+    let mut options = PublishOptions::default();
     (options.grace, options.replace) = (Duration::from_secs(arguments.grace), arguments.replace);
     let report: Transfer =
         progress::bytes(|moved| klmcp_ops::publish(dir, &place, options, moved))??;
@@ -57,10 +57,10 @@ pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outc
 
 pub(super) fn pull(dir: &DataDir, arguments: &Pull) -> anyhow::Result<Outcome> {
     let place: Location = location(&arguments.url)?;
-    let mut options: PullOptions = PullOptions::default();
+    let mut options = PullOptions::default();
     options.replace = arguments.replace;
     if arguments.watch {
-        let interval: Duration = Duration::from_secs(arguments.interval);
+        let interval = Duration::from_secs(arguments.interval);
         return watch(dir, PullWatch::new(dir, &place, options), interval);
     }
     delivering(dir, || {

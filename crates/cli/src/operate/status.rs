@@ -13,11 +13,11 @@ use crate::format::{Format, Print};
 use crate::{Outcome, output};
 
 pub(super) fn run(dir: &DataDir, print: &Print) -> anyhow::Result<Outcome> {
-    let status: Status = Status::of(dir)?;
+    let status = Status::of(dir)?;
     match print.format {
         Format::Json => output::json(&serde_json::to_value(&status)?)?,
         Format::Text => {
-            let mut text: String = String::new();
+            let mut text = String::new();
             row(&mut text, "archive", dir.root().display())?;
             archive(&mut text, &status)?;
             status.sync.iter().try_for_each(|status| sync(&mut text, status))?;
@@ -36,7 +36,7 @@ fn row(out: &mut String, label: &str, value: impl Display) -> fmt::Result {
 fn archive(out: &mut String, status: &Status) -> fmt::Result {
     row(out, "messages", HumanCount(status.coverage.messages))?;
     if let Some(lag) = status.coverage.lag_seconds {
-        let age: HumanDuration = HumanDuration(Duration::from_secs(lag.unsigned_abs()));
+        let age = HumanDuration(Duration::from_secs(lag.unsigned_abs()));
         row(out, "newest mail", format_args!("{age} old"))?;
     }
     row(out, "generation", status.coverage.generation)?;
@@ -57,7 +57,7 @@ fn archive(out: &mut String, status: &Status) -> fmt::Result {
 }
 
 fn sync(out: &mut String, sync: &SyncStatus) -> fmt::Result {
-    let joined = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(" ");
+    let joined = |names: &BTreeSet<String>| names.iter().cloned().collect::<Vec<_>>().join(" ");
     row(out, "clones", format_args!("{} in {}", HumanBytes(sync.clone_bytes), sync.clones))?;
     row(out, "upstream", &sync.upstream)?;
     row(
@@ -105,7 +105,7 @@ fn lists(out: &mut String, status: &Status) -> fmt::Result {
     let Some(width) = lists.iter().map(|list| list.name.len().max(4)).max() else { return Ok(()) };
     writeln!(out, "\n{:<width$}  {:>10}  {:<10}  newest", "list", "messages", "oldest")?;
     for list in lists {
-        let count: String = HumanCount(list.messages).to_string();
+        let count = HumanCount(list.messages).to_string();
         let (oldest, newest) = (list.oldest.strftime("%F"), list.newest.strftime("%F"));
         writeln!(out, "{:<width$}  {count:>10}  {oldest}  {newest}", list.name)?;
     }

@@ -43,7 +43,7 @@ pub(crate) struct Arguments {
     watch: bool,
     /// The wait between the syncs of --watch; at least 60
     #[arg(long, env = "KLMCP_INTERVAL", value_name = "SECONDS", default_value_t = SyncWatch::INTERVAL.as_secs())]
-    #[arg(value_parser = value_parser!(u64).range(SyncWatch::SHORTEST_INTERVAL.as_secs()..))]
+    #[arg(value_parser = value_parser!(u64).range(SyncWatch::MIN_INTERVAL.as_secs()..))]
     interval: u64,
     /// Keep the clones of closed epochs once they are ingested
     #[arg(long, env = "KLMCP_KEEP_SHARDS", value_parser = FalseyValueParser::new())]
@@ -93,7 +93,7 @@ impl Args for Origin {
 
 impl Arguments {
     fn options(&self) -> anyhow::Result<SyncOptions> {
-        let mut options: SyncOptions = SyncOptions::default();
+        let mut options = SyncOptions::default();
         options.upstream = self.upstream.as_deref().map(str::parse).transpose()?;
         if self.origin.is_typed || !self.available {
             options.follow.clone_from(&self.lists);

@@ -61,7 +61,7 @@ pub(crate) struct Add {
 }
 
 pub(super) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
-    let searches: SavedSearches = SavedSearches::of(dir);
+    let searches = SavedSearches::of(dir);
     match job {
         Job::Add(arguments) => add(&searches, arguments),
         Job::List(print) => list(&searches, print.format),
@@ -86,7 +86,7 @@ pub(crate) fn delivering<T>(dir: &DataDir, job: impl FnOnce() -> T) -> T {
 
 /// What fails is reported, and is no failure of the command that brought the mail.
 pub(super) fn deliver(dir: &DataDir) {
-    let searches: SavedSearches = SavedSearches::of(dir);
+    let searches = SavedSearches::of(dir);
     let names: Vec<String> = searches
         .names()
         .inspect_err(|error| remark(&format!("klmcp: {error}")))
@@ -105,7 +105,7 @@ fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
         Some(path) => Destination::maildir(&expanded(path)?)?,
         None => Destination::command(command.as_deref().unwrap_or_default())?,
     };
-    let mut options: SaveOptions = SaveOptions::default();
+    let mut options = SaveOptions::default();
     (options.existing, options.timeout) = (*existing, Duration::from_secs(*timeout));
     let saved: SavedSearch = searches.add(name, &join_arguments(query), destination, options)?;
     searches.notes_on(&saved.query)?.iter().for_each(|note| remark(&format!("note: {note}")));
@@ -114,7 +114,7 @@ fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
         false => "which only --existing would deliver",
     };
     let SavedSearch { destination, existing, .. } = saved;
-    let text: String = format!(
+    let text = format!(
         "watch {name}: new matches go to {destination}\nmatches so far, {fate}: {existing}\n"
     );
     output::text(&printable(&text))?;

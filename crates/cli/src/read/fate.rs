@@ -23,7 +23,7 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { id, print: Print { format } } = arguments;
-    let is_commit: bool = id.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_commit = id.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
     let request: Value = json!({ if is_commit { "commit" } else { "message_id" }: id });
     print(screen, *format, &service.call("lore_patch_status", &request)?)?;
     Ok(Outcome::Done)

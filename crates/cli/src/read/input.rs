@@ -7,11 +7,11 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 /// `-` or no path stands for standard input. It reads no more than it takes for a tool to refuse
-/// what is above `most_bytes`, also in UTF-16.
-pub(super) fn text(path: Option<&Path>, most_bytes: usize, wanted: &str) -> anyhow::Result<String> {
+/// what is above `max_bytes`, also in UTF-16.
+pub(super) fn text(path: Option<&Path>, max_bytes: usize, wanted: &str) -> anyhow::Result<String> {
     let mut bytes: Vec<u8> = Vec::new();
     let mut read =
-        |source: &mut dyn Read| source.take(2 * (most_bytes as u64 + 2)).read_to_end(&mut bytes);
+        |source: &mut dyn Read| source.take(2 * (max_bytes as u64 + 2)).read_to_end(&mut bytes);
     ensure!(path.is_some() || !io::stdin().is_terminal(), "give {wanted}, or pipe one in");
     match path.filter(|path| *path != "-") {
         Some(path) => File::open(path)

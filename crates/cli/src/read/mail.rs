@@ -83,9 +83,10 @@ impl Outlet<'_> {
                 Some(maildir) => maildir,
                 absent => absent.insert(Maildir::create(path)?),
             };
-            match maildir.deliver(key, &self.service.raw(key)?)? {
-                true => self.added += 1,
-                false => self.known += 1,
+            if maildir.deliver(key, &self.service.raw(key)?)? {
+                self.added += 1
+            } else {
+                self.known += 1
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use klmcp_server::{MOST_PLAN_BYTES, Reply, Service};
+use klmcp_server::{MAX_PLAN_BYTES, Reply, Service};
 use serde_json::{Value, json};
 
 use super::{input, print};
@@ -30,7 +30,7 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { file, print: Print { format } } = arguments;
-    let text: String = input::text(file.as_deref(), MOST_PLAN_BYTES, "a file with a plan")?;
+    let text: String = input::text(file.as_deref(), MAX_PLAN_BYTES, "a file with a plan")?;
     let request: Value = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(request @ Value::Object(_)) => request,
         // The tool reads a list from text too, and says what is wrong with any other.

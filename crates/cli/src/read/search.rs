@@ -9,7 +9,7 @@ use klmcp_server::{Reply, Service, choices};
 use serde_json::{Value, json};
 
 use super::limit;
-use super::mail::{Destination, Outlet};
+use super::mail::Destination;
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -56,7 +56,7 @@ pub(super) fn run(
     let Arguments { query, limit, sort, group, threads, to } = arguments;
     let mut request: Value =
         json!({ "query": join_arguments(query), "sort": sort, "group": group, "threads": threads });
-    let mut outlet: Outlet<'_> = to.outlet(service);
+    let mut outlet = to.outlet(service);
     let mut gathered: Vec<Value> = Vec::new();
     let mut shown: usize = 0;
     // The notes of pages that a cap cut short, which hold for the whole answer.
@@ -67,7 +67,7 @@ pub(super) fn run(
         carry_cuts(&mut page, &mut cuts);
         shown += page.cite_keys.len();
         request["cursor"] = page.structured.get("next_cursor").cloned().unwrap_or_default();
-        let is_last: bool = shown == *limit || request["cursor"].is_null();
+        let is_last = shown == *limit || request["cursor"].is_null();
         if to.prints(MailFormat::Json) {
             // It is one object, however many pages it takes.
             gathered.extend(

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
-use klmcp_server::{MOST_PASTED_BYTES, Reply, Service};
+use klmcp_server::{MAX_PASTED_BYTES, Reply, Service};
 use serde_json::{Value, json};
 
 use super::{input, limit, outcome, print};
@@ -47,5 +47,5 @@ fn read(words: &[String]) -> anyhow::Result<String> {
         [path] if is_path(path) => Some(Path::new(path)),
         words => return Ok(words.join(" ")),
     };
-    input::text(path, MOST_PASTED_BYTES, "a file or a text")
+    input::text(path, MAX_PASTED_BYTES, "a file or a text")
 }

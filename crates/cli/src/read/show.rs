@@ -30,7 +30,7 @@ pub(super) fn run(
 ) -> anyhow::Result<Outcome> {
     let Arguments { target: Target { message_id }, view, to } = arguments;
     let view: Option<&str> = view.as_deref();
-    let is_text: bool = to.prints(MailFormat::Text);
+    let is_text = to.prints(MailFormat::Text);
     // The tool leaves diffs out to spare a model; a person expects the whole mail.
     let asked: Option<&str> = view.or(is_text.then_some("decoded"));
     let reply: Reply = service.call(TOOL, &json!({ "message_id": message_id, "view": asked }))?;

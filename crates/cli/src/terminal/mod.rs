@@ -43,8 +43,8 @@ pub(crate) struct Screen {
 
 impl Screen {
     pub(crate) fn new(options: &TerminalOptions) -> Self {
-        let is_terminal: bool = io::stdout().is_terminal();
-        let is_coloured: bool = match options.color {
+        let is_terminal = io::stdout().is_terminal();
+        let is_coloured = match options.color {
             ColorChoice::Auto => AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
             choice => choice == ColorChoice::Always,
         };
@@ -81,15 +81,16 @@ impl Screen {
 
     /// Prints mail: byte for byte to a pipe or a file, and defused to a terminal.
     pub(crate) fn mail(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self.is_terminal {
-            true => self.text(&printable(&String::from_utf8_lossy(bytes))),
-            false => io::stdout().write_all(bytes),
+        if self.is_terminal {
+            self.text(&printable(&String::from_utf8_lossy(bytes)))
+        } else {
+            io::stdout().write_all(bytes)
         }
     }
 
     /// Waits for the pager, and only then shows the remarks, which it would draw over.
     pub(crate) fn close(self, is_cut_off: bool) {
-        let is_paged: bool = self.pager.is_some();
+        let is_paged = self.pager.is_some();
         drop(self.pager);
         if is_paged || !is_cut_off {
             output::remark(&self.remarks);

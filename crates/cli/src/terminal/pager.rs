@@ -28,7 +28,7 @@ impl Pager {
     /// `None` if the user wants none.
     pub(super) fn chosen(own: Option<String>) -> Option<Self> {
         let command: String = own.or(env::var("PAGER").ok()).unwrap_or_else(|| "less".to_owned());
-        let is_wanted: bool = !["", "cat"].contains(&command.trim());
+        let is_wanted = !["", "cat"].contains(&command.trim());
         is_wanted.then(|| Self { command, child: None, is_interrupted: Arc::default() })
     }
 

@@ -17,7 +17,7 @@ impl Palette {
     }
 
     pub(crate) fn body(self, Reply { body, marks, .. }: &Reply) -> String {
-        let mut painted: String = String::new();
+        let mut painted = String::new();
         let mut done: usize = 0;
         for Mark { range, tone, .. } in marks {
             painted.extend([&body[done..range.start], &self.paint(*tone, &body[range.clone()])]);

@@ -8,11 +8,11 @@ use serde::Deserialize;
 
 use super::{Palette, Screen};
 
-const MOST_SENDER_COLUMNS: usize = 40;
+const MAX_SENDER_COLUMNS: usize = 40;
 /// A deeper reply has its depth as a number, in place of the outer branches.
-const MOST_LEVELS: usize = 12;
+const MAX_LEVELS: usize = 12;
 /// If a narrow terminal leaves the text less, the line wraps.
-const LEAST_TEXT_COLUMNS: usize = 20;
+const MIN_TEXT_COLUMNS: usize = 20;
 const KEY_COLUMNS: usize = 16;
 const DAY_COLUMNS: usize = "2025-01-31".len();
 
@@ -34,14 +34,14 @@ pub(crate) struct Entry {
 pub(crate) fn draw(entries: &[Entry], cite_keys: &[String], screen: &Screen) -> String {
     let Screen { palette, width, .. } = *screen;
     let longest = entries.iter().map(|entry| measure_text_width(&cell(&entry.from_addr))).max();
-    let sender_columns: usize = (longest.unwrap_or(0).min(MOST_SENDER_COLUMNS))
+    let sender_columns: usize = (longest.unwrap_or(0).min(MAX_SENDER_COLUMNS))
         .min(width.map_or(usize::MAX, |width| (width / 6).max(1)));
     let mut cite_keys = cite_keys.iter();
-    let mut lines: String = String::new();
+    let mut lines = String::new();
     for (entry, branches) in entries.iter().zip(branches(entries)) {
         let key: Option<&String> = if entry.absent { None } else { cite_keys.next() };
         let day: &str = entry.date.get(..DAY_COLUMNS).unwrap_or_default();
-        let mut line: String = [
+        let mut line = [
             palette.paint(Tone::Key, &fitted(key.map_or("", String::as_str), KEY_COLUMNS)),
             fitted(day, DAY_COLUMNS),
             palette.paint(Tone::Sender, &fitted(&cell(&entry.from_addr), sender_columns)),
@@ -54,7 +54,7 @@ pub(crate) fn draw(entries: &[Entry], cite_keys: &[String], screen: &Screen) -> 
             line += &(palette.paint(tone, &format!("+{name}")) + &palette.paint(Tone::Aside, "─"));
         }
         let room = |width: usize| width.saturating_sub(measure_text_width(&line) + 1);
-        let room: usize = width.map_or(usize::MAX, room).max(LEAST_TEXT_COLUMNS);
+        let room: usize = width.map_or(usize::MAX, room).max(MIN_TEXT_COLUMNS);
         lines.extend([line.trim_end(), " ", &entry.words(palette, room), "\n"]);
     }
     lines
@@ -79,13 +79,14 @@ fn branches(entries: &[Entry]) -> Vec<String> {
     let mut goes_on: Vec<bool> = Vec::new();
     let draw = |&Entry { depth, .. }: &Entry| {
         goes_on.resize(depth + 1, false);
-        let has_sibling: bool = std::mem::replace(&mut goes_on[depth], true);
+        let has_sibling = std::mem::replace(&mut goes_on[depth], true);
         if depth == 0 {
             return "╶".to_owned();
         }
-        let (mut drawn, first): (String, usize) = match depth > MOST_LEVELS {
-            true => (format!("{depth:<4}"), depth + 3 - MOST_LEVELS),
-            false => (String::new(), 1),
+        let (mut drawn, first): (String, usize) = if depth > MAX_LEVELS {
+            (format!("{depth:<4}"), depth + 3 - MAX_LEVELS)
+        } else {
+            (String::new(), 1)
         };
         drawn.extend(goes_on[first..depth].iter().map(|&on| if on { "│ " } else { "  " }));
         drawn + if has_sibling { "├─" } else { "└─" }

@@ -38,7 +38,7 @@ fn each_format_holds_the_same_hits() {
     assert_eq!(hit_names([&json]), ["a", "b"]);
     let lines = print("jsonl").stdout;
     let hits = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    assert_eq!(Value::from_iter(hits), json["hits"]);
+    assert_eq!(hits.collect::<Value>(), json["hits"]);
 
     let text = print("text").stdout;
     assert!(text.starts_with("hello\n  2025-01-01 Ada Voss <ada@example.org> dev\n"), "{text}");
@@ -74,7 +74,7 @@ fn limit_zero_prints_all_however_many_pages_that_takes() {
     let archive = TestArchive::of(&numbered(0..2010));
     assert!(search(&archive, &[]).stderr.contains("there is more; --limit 0 shows all"));
     let all = search(&archive, &["--limit", "0", "--sort", "oldest", "--format", "json"]).json();
-    assert_eq!(hit_names([&all]), Vec::from_iter((0..2010).map(|n| format!("m{n:03}"))));
+    assert_eq!(hit_names([&all]), (0..2010).map(|n| format!("m{n:03}")).collect::<Vec<_>>());
 }
 
 #[test]

@@ -165,7 +165,7 @@ fn many_groups_are_paged_until_the_archive_changes() {
         draft.from(&format!("{}{}@example.org", "x".repeat(90), n % 300))
     };
     let archive =
-        TestArchive::of(&Vec::from_iter(numbered(0..310).into_iter().enumerate().map(sender)));
+        TestArchive::of(&numbered(0..310).into_iter().enumerate().map(sender).collect::<Vec<_>>());
     let mut client = archive.serve();
     let mut arguments = json!({ "query": "rt:all", "by": "sender", "limit": 1000 });
     let pages = client.pages(COUNT, &arguments);
@@ -176,8 +176,11 @@ fn many_groups_are_paged_until_the_archive_changes() {
             && pages.iter().all(|page| page["total"] == 310 && page["complete"] == true)
     );
     let counts = groups.iter().map(|group| group["count"].as_u64().unwrap());
-    assert_eq!(Vec::from_iter(counts), [vec![2; 10], vec![1; 290]].concat());
-    assert_eq!(BTreeSet::from_iter(groups.iter().map(|group| group["key"].as_str())).len(), 300);
+    assert_eq!(counts.collect::<Vec<_>>(), [vec![2; 10], vec![1; 290]].concat());
+    assert_eq!(
+        groups.iter().map(|group| group["key"].as_str()).collect::<BTreeSet<_>>().len(),
+        300
+    );
 
     archive.add("dev", &numbered([400]));
     arguments["cursor"] = pages[0]["next_cursor"].clone();

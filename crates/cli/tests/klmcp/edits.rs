@@ -47,7 +47,7 @@ fn an_edit_erases_the_old_text_wherever_the_mail_stands() {
         let archive = TestArchive::new();
         let mut shard = archive.shard("dev", 0);
         let letter = |name| if name == "b" { private() } else { mail(name) };
-        shard.add(&Vec::from_iter(names.split(' ').map(letter)));
+        shard.add(&names.split(' ').map(letter).collect::<Vec<_>>());
         archive.ingest();
         shard.edit(&private(), &edited());
         assert_eq!(archive.ingest().erased.len(), 1, "{names}");

@@ -83,7 +83,7 @@ fn duckdb_counts_what_lore_count_counts() {
         let column = |name: &str, column: &str| {
             let rows =
                 ask(&format!("SELECT {column} AS it FROM @ WHERE message_id LIKE '{name}%'"));
-            Value::from_iter(rows.into_iter().map(|mut row| row["it"].take()))
+            rows.into_iter().map(|mut row| row["it"].take()).collect::<Value>()
         };
         assert_eq!(
             column("cross", "array_to_string(\"to\", ' ')"),

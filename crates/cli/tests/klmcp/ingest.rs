@@ -12,7 +12,7 @@ use crate::support::{Draft, TestArchive, mail, names, numbered, pages, time};
 /// Archives of the same mails: forwards and backwards, each in one run and in a run for each mail.
 fn in_every_way(mails: &[(&str, Draft)]) -> Vec<TestArchive> {
     let mut archives = Vec::new();
-    for mails in [Vec::from_iter(mails), Vec::from_iter(mails.iter().rev())] {
+    for mails in [Vec::from_iter(mails), mails.iter().rev().collect::<Vec<_>>()] {
         let [piecemeal, at_once] = [(); 2].map(|()| TestArchive::new());
         for (list, mail) in &mails {
             piecemeal.add(list, std::slice::from_ref(mail));
@@ -20,7 +20,7 @@ fn in_every_way(mails: &[(&str, Draft)]) -> Vec<TestArchive> {
         let sources = mails
             .chunk_by(|a, b| a.0 == b.0)
             .map(|run| Source::mails(run[0].0, run.iter().map(|(_, mail)| mail.bytes()).collect()));
-        at_once.writer().run(&Vec::from_iter(sources)).unwrap();
+        at_once.writer().run(&sources.collect::<Vec<_>>()).unwrap();
         archives.extend([piecemeal, at_once]);
     }
     archives

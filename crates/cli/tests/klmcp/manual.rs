@@ -33,7 +33,7 @@ fn blocks(page: &str) -> Vec<String> {
     let is_code = |line: &str| line.is_empty() || line.starts_with("    ");
     let runs = lines.chunk_by(|one, next| is_code(one) == is_code(next));
     let unindented = |run: &[&str]| {
-        Vec::from_iter(run.iter().map(|line| line.get(4..).unwrap_or(""))).join("\n")
+        run.iter().map(|line| line.get(4..).unwrap_or("")).collect::<Vec<_>>().join("\n")
     };
     runs.filter(|run| is_code(run[0])).map(unindented).collect()
 }

@@ -114,7 +114,7 @@ fn servers_share_cursors_only_if_they_share_a_key() {
 #[test]
 fn across_generations_a_date_cursor_goes_on_and_a_relevance_cursor_is_stale() {
     let relayed = numbered([1, 3, 5, 7]).into_iter().map(|mail| mail.relayed_by("dev"));
-    let archive = TestArchive::of(&Vec::from_iter(relayed));
+    let archive = TestArchive::of(&relayed.collect::<Vec<_>>());
     let mut client = archive.serve();
     let [by_date, by_score] = ["oldest", "relevance"].map(|sort| {
         second_page(&mut client, json!({ "query": "common rt:all", "limit": 2, "sort": sort }))

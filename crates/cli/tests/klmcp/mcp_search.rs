@@ -84,7 +84,7 @@ fn the_size_cap_shortens_pages_and_loses_nothing() {
     assert_eq!(hit_names([&client.call(SEARCH, &json!({ "query": "rt:all" }))]).len(), 20);
     let pages = client.pages(SEARCH, &json!({ "query": "rt:all", "limit": 200, "sort": "oldest" }));
     assert!(pages.len() > 2 && pages.iter().all(|page| page["complete"] == true));
-    assert_eq!(hit_names(&pages), Vec::from_iter((0..120).map(|n| format!("m{n:03}"))));
+    assert_eq!(hit_names(&pages), (0..120).map(|n| format!("m{n:03}")).collect::<Vec<_>>());
 }
 
 #[test]
@@ -97,10 +97,10 @@ fn neither_huge_headers_nor_a_huge_query_break_the_size_cap() {
             .from(&format!("{junk} <{junk}@example.org>"))
             .text(&junk)
     };
-    let archive = TestArchive::of(&Vec::from_iter(numbered(0..5).into_iter().map(bloat)));
+    let archive = TestArchive::of(&numbered(0..5).into_iter().map(bloat).collect::<Vec<_>>());
     let mut client = archive.serve();
     let ignored =
-        |junk: &str| String::from_iter((0..9).map(|n| format!(" {}{junk}", "&".repeat(n))));
+        |junk: &str| (0..9).map(|n| format!(" {}{junk}", "&".repeat(n))).collect::<String>();
     for noise in [String::new(), ignored(&junk), ignored(&"\\".repeat(1000))] {
         let arguments = json!({ "query": format!("rt:all{noise}"), "limit": 200 });
         assert_eq!(hit_names(&client.pages(SEARCH, &arguments)).len(), 5);

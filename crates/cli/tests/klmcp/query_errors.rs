@@ -98,7 +98,7 @@ fn any_text_gets_an_answer_or_a_column_within_it() {
         dfhh: fixes: link: tag: trailer: thread: thread:{ thread:\"{ https://lore.kernel.org/r/";
     let archive =
         TestArchive::of(&[mail("a").text("a é İ a_b\nLink: a").diff("a/é", &["+İ é a_b"])]);
-    let piece = prop_oneof![4 => select(Vec::from_iter(PIECES.split(' '))), 1 => Just(" ")];
+    let piece = prop_oneof![4 => select(PIECES.split(' ').collect::<Vec<_>>()), 1 => Just(" ")];
     let answered = Cell::new(0);
     let outcome = seeded(CASES).run(&vec(piece, 1..9), |pieces| {
         let query = pieces.concat();

@@ -169,7 +169,7 @@ fn a_rewrite_that_drops_a_commit_removes_its_mail() {
 
 #[test]
 fn mail_that_a_new_import_moves_to_another_epoch_stays() {
-    let mails = |names: &str| Vec::from_iter(names.split(' ').map(mail));
+    let mails = |names: &str| names.split(' ').map(mail).collect::<Vec<_>>();
     for (now, all) in
         [(["a b c", "d e f"], "a b c d e f"), (["x a spam", "b c d e"], "x a spam b c d e")]
     {
@@ -255,7 +255,7 @@ fn an_old_mbox_does_not_bring_back_what_its_list_removed() {
         if is_erased {
             archive.writer().compact().unwrap();
         }
-        let report = archive.add("dev", &Vec::from_iter(mails.iter().map(downloaded)));
+        let report = archive.add("dev", &mails.iter().map(downloaded).collect::<Vec<_>>());
         assert_eq!((report.copies, report.removals), (1, 2));
         archive.check_with_reindex(&[("common", "m002")]);
 
@@ -268,7 +268,7 @@ fn an_old_mbox_does_not_bring_back_what_its_list_removed() {
 fn a_removal_reaches_the_copy_from_a_file_and_the_list_can_still_add_it_again() {
     for as_saved in [downloaded, Draft::clone] {
         let mails = numbered(0..4);
-        let archive = TestArchive::of(&Vec::from_iter(mails.iter().map(as_saved)));
+        let archive = TestArchive::of(&mails.iter().map(as_saved).collect::<Vec<_>>());
         let mut shard = archive.shard("dev", 0);
         shard.add(&mails).remove(&mails[0]);
         assert_eq!(archive.ingest().erased.len(), 1);

@@ -48,16 +48,16 @@ fn kind_site_and_order_rank_reports_of_all_years() {
     let page = ask(&mut archive.serve(), &trace(UAF, STACK));
     assert_eq!(hit_names([&page]), ["same", "reordered", "deeper", "other-kind"]);
     let close = page["hits"].as_array().unwrap().iter().map(|hit| hit["is_close"] == true);
-    assert_eq!(Vec::from_iter(close), [true, true, false, false]);
+    assert_eq!(close.collect::<Vec<_>>(), [true, true, false, false]);
     let matched =
-        json!({ "bug_kind": "use-after-free", "frames": Vec::from_iter(STACK.split(' ')) });
+        json!({ "bug_kind": "use-after-free", "frames": STACK.split(' ').collect::<Vec<_>>() });
     assert_eq!((&page["hits"][0]["matched"], &page["hits"][0]["score"]), (&matched, &json!(1.0)));
     assert!(page["hits"][0]["snippet"]["text"].as_str().unwrap().starts_with(UAF));
 }
 
 #[test]
 fn a_rare_frame_counts_for_more_than_a_common_one() {
-    let mut mails = Vec::from_iter((0..60).map(|n| mail(&format!("m{n}")).text("vfs_common")));
+    let mut mails = (0..60).map(|n| mail(&format!("m{n}")).text("vfs_common")).collect::<Vec<_>>();
     mails.push(report("common", UAF, "lark_put vfs_common wren_other"));
     mails.push(report("rare", UAF, "lark_put wren_other lark_rare").at(time("2025-04-01")));
     let page =
@@ -189,7 +189,7 @@ fn pages_join_to_the_whole_answer_until_new_mail_makes_them_stale() {
             format!("{STACK}{}", (0..n % 4).map(|k| format!(" wren_{k}")).collect::<String>());
         report(&format!("r{n}"), UAF, &stack).at(time("2025-01-01") + n)
     };
-    let archive = TestArchive::of(&Vec::from_iter((0..70).map(one)));
+    let archive = TestArchive::of(&(0..70).map(one).collect::<Vec<_>>());
     let text = trace(UAF, STACK);
     let whole = hit_names([&archive.run(&["seen", &text, "--limit=0", "--format=json"]).json()]);
     assert_eq!(whole.len(), 70);
@@ -205,7 +205,7 @@ fn pages_join_to_the_whole_answer_until_new_mail_makes_them_stale() {
 
 #[test]
 fn the_cap_on_work_is_reported_and_spent_on_traces_first() {
-    let mut mails = Vec::from_iter((0..2005).map(|n| mail(&format!("m{n}")).text(STACK)));
+    let mut mails = (0..2005).map(|n| mail(&format!("m{n}")).text(STACK)).collect::<Vec<_>>();
     mails.push(report("oldest", UAF, STACK).at(time("2020-01-01")));
     let page = ask(&mut TestArchive::of(&mails).serve(), &trace(UAF, STACK));
     assert_eq!(hit_names([&page]), ["oldest"]);

@@ -82,7 +82,7 @@ const FORMS: &[(&str, &str)] = &[
 fn sought(client: &mut Client, text: &str) -> String {
     let sought = ask(client, text)["sought"].take();
     let words = [&sought["bug_kind"]].into_iter().chain(sought["frames"].as_array().unwrap());
-    Vec::from_iter(words.map(|word| word.as_str().unwrap_or("-"))).join(" ")
+    words.map(|word| word.as_str().unwrap_or("-")).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn any_jumble_of_reports_and_diffs_is_answered_or_refused() {
         "\r",
     ];
     let words = FORMS.iter().flat_map(|(form, _)| form.split_inclusive([' ', '\n']));
-    let pieces = Vec::from_iter(words.chain(odd.repeat(20)));
+    let pieces = words.chain(odd.repeat(20)).collect::<Vec<_>>();
     let check = |pieces: Vec<&str>| {
         let outcome = service.call("lore_seen_before", &json!({ "text": pieces.concat() }));
         assert!(

@@ -10,7 +10,7 @@ use super::repository::Event;
 use crate::git::{blob_id, tree};
 
 /// ssoma, which v1 grew out of, makes a folder of the mails that share a Message-ID.
-const MOST_DEPTH: usize = 2;
+const MAX_DEPTH: usize = 2;
 
 /// Whether a root tree is that of a v1 inbox. A file beside the folders, such as a README, is no mail.
 pub(super) fn is_root(entries: &[EntryRef<'_>]) -> bool {
@@ -48,7 +48,7 @@ fn compare(
     events: &mut Vec<Event>,
 ) -> Option<()> {
     let (mut old_buffer, mut new_buffer): (Vec<u8>, Vec<u8>) = (Vec::new(), Vec::new());
-    let empty: ObjectId = ObjectId::empty_tree(repository.object_hash());
+    let empty = ObjectId::empty_tree(repository.object_hash());
     let old: TreeRef<'_> = tree(repository, old.unwrap_or(empty), &mut old_buffer)?;
     let new: TreeRef<'_> = tree(repository, new.unwrap_or(empty), &mut new_buffer)?;
     let gone = old.entries.iter().filter(|entry| namesake(&new, entry).is_none());
@@ -62,7 +62,7 @@ fn compare(
             let mail = |id: Option<&gix::oid>| id.filter(|id| !id.is_empty_blob()).map(blob_id);
             events.extend(mail(was).transpose().ok()?.map(Event::Remove));
             events.extend(mail(is).transpose().ok()?.map(Event::Add));
-        } else if entry.mode.is_tree() && depth < MOST_DEPTH {
+        } else if entry.mode.is_tree() && depth < MAX_DEPTH {
             compare(repository, [was, is].map(|id| id.map(ObjectId::from)), depth + 1, events)?;
         } else {
             return None;

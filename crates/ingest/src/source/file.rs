@@ -39,7 +39,7 @@ pub(crate) fn glance(path: &Path) -> Holding {
         return Holding::Other;
     };
     let mut mails: Mails<_> = Mails::new(input.take(GLANCE_BYTES), Form::Either);
-    let is_mail: bool = matches!(mails.next(), Some(Ok(_)));
+    let is_mail = matches!(mails.next(), Some(Ok(_)));
     match mails.first_separator() {
         Some(Separator::Patch) => Holding::Mail,
         Some(_) => Holding::Mailbox,
@@ -86,7 +86,7 @@ impl MailFile {
             Err(error) => return refuse(error),
         };
         // A mailbox may well be empty, but a download is not.
-        let may_be_empty: bool =
+        let may_be_empty =
             self.form == Form::Mbox && self.path.extension().is_none_or(|last| last != "gz");
         if !may_be_empty && mails.peek().is_none() {
             return refuse(Error::NotMail("it is empty; save or download it again"));

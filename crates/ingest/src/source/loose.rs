@@ -33,7 +33,7 @@ impl<'a> Loose<'a> {
     /// Says whether the writer wants more.
     pub(super) fn add(&mut self, raw: Vec<u8>) -> Result<bool> {
         let blob: BlobId = git::hash(&raw)?;
-        let place: Place = Place { epoch: FILE_EPOCH, position: self.known.len() as u32 };
+        let place = Place { epoch: FILE_EPOCH, position: self.known.len() as u32 };
         if self.known.insert(blob) {
             match self.removed.as_ref().map(|removed| (removed, Mail::parse(&raw))) {
                 // No byte of it is stored, and the report counts it.

@@ -58,7 +58,7 @@ impl<R: BufRead> Mails<R> {
     fn read_entry(&mut self) -> Result<Option<Vec<u8>>> {
         let above: Option<Separator> = self.separator.take();
         let start: u64 = self.line_number.max(1);
-        let mut entry: Entry = Entry::new(above.filter(|_| self.form == Form::Mbox));
+        let mut entry = Entry::new(above.filter(|_| self.form == Form::Mbox));
         let mut refusal: Option<&'static str> = None;
         let cut_short = |cause: io::Error| Error::CutShort { line: start, cause };
         while self.read_line().map_err(cut_short)? {
@@ -68,7 +68,7 @@ impl<R: BufRead> Mails<R> {
                 break;
             }
             let unmarked: &[u8] = self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line);
-            let is_at_top: bool = entry.is_empty() && refusal.is_none();
+            let is_at_top = entry.is_empty() && refusal.is_none();
             let found: Option<Separator> = Separator::parse(unmarked);
             if found.is_some() && above == Some(Separator::Patch) {
                 next_line(&mut self.input, &mut self.ahead).map_err(cut_short)?;
@@ -103,7 +103,7 @@ impl<R: BufRead> Mails<R> {
             Some(cause) if self.is_done => Err(Error::NotMail(cause)),
             Some(_) => Err(Error::TextAboveMail { line: self.line_number }),
             None if entry.is_too_large => {
-                Err(Error::MailTooLarge { line: start, most_mib: MAX_MAIL_BYTES >> 20 })
+                Err(Error::MailTooLarge { line: start, max_mib: MAX_MAIL_BYTES >> 20 })
             }
             None => Ok(entry.finish()),
         }
@@ -187,8 +187,8 @@ impl Entry {
             .strip_suffix(&self.line_end[..])
             .or_else(|| line.strip_suffix(b"\n"))
             .unwrap_or(line);
-        let quotes: usize = text.iter().take_while(|&&byte| byte == b'>').count();
-        let is_escaping: bool = self.separator.is_some_and(|above| above != Separator::Patch);
+        let quotes = text.iter().take_while(|&&byte| byte == b'>').count();
+        let is_escaping = self.separator.is_some_and(|above| above != Separator::Patch);
         if is_escaping && quotes > 0 && text[quotes..].starts_with(b"From ") {
             text = &text[1..];
         }

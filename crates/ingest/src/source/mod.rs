@@ -121,10 +121,7 @@ impl Source {
     }
 
     pub(crate) fn check_name(&self) -> Result<()> {
-        match name::is_fit(&self.list) {
-            true => Ok(()),
-            false => Err(Error::BadListName(self.list.clone())),
-        }
+        if name::is_fit(&self.list) { Ok(()) } else { Err(Error::BadListName(self.list.clone())) }
     }
 
     pub(crate) fn read(&self, before: &Before, sink: &dyn Sink) -> Result<()> {
@@ -134,7 +131,7 @@ impl Source {
                 file::read(files, &before.folder, Loose::new(&self.list, before, sink)?)
             }
             Content::Mails(mails) => {
-                let mut loose: Loose<'_> = Loose::new(&self.list, before, sink)?;
+                let mut loose = Loose::new(&self.list, before, sink)?;
                 for raw in mails {
                     if !loose.add(raw.clone())? {
                         return Ok(());

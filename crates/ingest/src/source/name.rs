@@ -5,7 +5,7 @@ use std::path::Path;
 /// The list of mail whose path names none.
 pub(crate) const LOCAL: &str = "local";
 
-const MOST_BYTES: usize = 128;
+const MAX_BYTES: usize = 128;
 const MBOX_EXTENSIONS: [&str; 4] = ["mbox", "mboxo", "mboxrd", "mbx"];
 const MAIL_EXTENSIONS: [&str; 2] = ["eml", "patch"];
 /// Only known ones are dropped, so that `linux-6.1.mbox` keeps its version.
@@ -13,7 +13,7 @@ const OTHER_EXTENSIONS: [&str; 5] = ["git", "gz", "mail", "maildir", "txt"];
 
 /// Whether `name` can be used in a query.
 pub(super) fn is_fit(name: &str) -> bool {
-    (1..=MOST_BYTES).contains(&name.len()) && name.chars().all(is_plain)
+    (1..=MAX_BYTES).contains(&name.len()) && name.chars().all(is_plain)
 }
 
 /// The list that a file or folder is named after: `Net Dev (1).mbox.gz` gives `net-dev-1`.
@@ -21,8 +21,8 @@ pub(crate) fn list_of(path: &Path) -> String {
     let (stem, _): (String, _) = split(path);
     let stem: String = normal(&stem);
     let words = stem.split(|letter| !is_plain(letter)).filter(|word| !word.is_empty());
-    let joined: String = Vec::from_iter(words).join("-");
-    match joined[..joined.floor_char_boundary(MOST_BYTES)].trim_matches(['.', '-']) {
+    let joined = words.collect::<Vec<_>>().join("-");
+    match joined[..joined.floor_char_boundary(MAX_BYTES)].trim_matches(['.', '-']) {
         "" => LOCAL.to_owned(),
         name => name.to_owned(),
     }
@@ -48,7 +48,7 @@ fn is_plain(letter: char) -> bool {
 
 /// The last part of `path` in lower case, and the known extensions that were taken off it.
 fn split(path: &Path) -> (String, Vec<&'static str>) {
-    let mut stem: String = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut stem = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let mut extensions: Vec<&str> = Vec::new();
     let known = || MBOX_EXTENSIONS.into_iter().chain(MAIL_EXTENSIONS).chain(OTHER_EXTENSIONS);
     while let Some((before, last)) = stem.rsplit_once('.').filter(|(before, _)| !before.is_empty())

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 /// The date that `git format-patch` always writes, so that its output can be recognised.
 const GIT_DATE: &str = " Mon Sep 17 00:00:00 2001";
 /// The longest line that mail allows.
-const MOST_BYTES: usize = 998;
+const MAX_BYTES: usize = 998;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Separator {
@@ -24,7 +24,7 @@ impl Separator {
         let rest: Cow<'_, str> = String::from_utf8_lossy(line.strip_prefix(b"From ")?);
         match rest.trim() {
             // Such as a whole file whose lines end in CR alone.
-            rest if rest.contains('\r') || rest.len() > MOST_BYTES => None,
+            rest if rest.contains('\r') || rest.len() > MAX_BYTES => None,
             "" | "-" => Some(Self::Bare),
             rest if rest.ends_with(GIT_DATE) => Some(Self::Patch),
             rest if is_dated(rest) => Some(Self::Dated),
@@ -39,7 +39,7 @@ impl Separator {
 fn is_dated(rest: &str) -> bool {
     let is_year = |word: &str| word.parse::<u16>().is_ok_and(|year| year > 90);
     rest.rmatch_indices(':').any(|(colon, _)| {
-        let (before, after): (&str, &str) = rest.split_at(colon);
+        let (before, after) = rest.split_at(colon);
         let ([.., a, _, b, c], [_, d, e, ..]) = (before.as_bytes(), after.as_bytes()) else {
             return false;
         };

@@ -26,11 +26,11 @@ const LOOKALIKES: [(&[u8], &str); 13] = [
 
 /// Why no mail starts with this line, if none does.
 pub(super) fn check_first_line(line: &[u8]) -> Result<(), &'static str> {
-    let is_run_together: bool = line.trim_ascii_end().contains(&b'\r');
+    let is_run_together = line.trim_ascii_end().contains(&b'\r');
     if field_name(line).is_some() && !is_run_together {
         return Ok(());
     }
-    let is_text: bool = str::from_utf8(line).is_ok();
+    let is_text = str::from_utf8(line).is_ok();
     Err(match LOOKALIKES.iter().find(|(start, _)| line.starts_with(start)) {
         _ if is_run_together && is_text => "its lines end in CR alone; save it with LF or CRLF",
         Some((_, cause)) => cause,
@@ -44,14 +44,15 @@ pub(super) fn check_headers(raw: &[u8]) -> Result<(), &'static str> {
     let is_telling = |name: &[u8]| {
         TELLING_FIELDS.iter().any(|telling| name.eq_ignore_ascii_case(telling.as_bytes()))
     };
-    match lines.filter_map(field_name).any(is_telling) {
-        true => Ok(()),
-        false => Err("it has no From, Subject or Message-ID header; give the mail's raw source"),
+    if lines.filter_map(field_name).any(is_telling) {
+        Ok(())
+    } else {
+        Err("it has no From, Subject or Message-ID header; give the mail's raw source")
     }
 }
 
 fn field_name(line: &[u8]) -> Option<&[u8]> {
-    let name: &[u8] = line[..line.iter().position(|&byte| byte == b':')?].trim_ascii_end();
+    let name = line[..line.iter().position(|&byte| byte == b':')?].trim_ascii_end();
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
     (!name.is_empty() && name.iter().all(is_plain)).then_some(name)
 }

@@ -59,7 +59,7 @@ pub(super) fn between(
 ) -> Result<Vec<Change>> {
     let (mut one, mut other): (Vec<u8>, Vec<u8>) = Default::default();
     let (old, new) = (entries(repository, old, &mut one)?, entries(repository, new, &mut other)?);
-    let mut recorder: Recorder = Recorder::default();
+    let mut recorder = Recorder::default();
     gix::diff::tree(old, new, State::default(), &repository.objects, &mut recorder)
         .map_err(|cause| unreadable(gix::Error::from_error(cause)))?;
 
@@ -110,8 +110,9 @@ fn entries<'a>(
     tree: ObjectId,
     buffer: &'a mut Vec<u8>,
 ) -> Result<TreeRefIter<'a>> {
-    match tree.is_empty_tree() {
-        true => Ok(TreeRefIter::from_bytes(&[], tree.kind())),
-        false => repository.objects.find_tree_iter(&tree, buffer).map_err(unreadable),
+    if tree.is_empty_tree() {
+        Ok(TreeRefIter::from_bytes(&[], tree.kind()))
+    } else {
+        repository.objects.find_tree_iter(&tree, buffer).map_err(unreadable)
     }
 }

@@ -117,7 +117,7 @@ impl History {
         let mut seen: HashSet<ObjectId> = HashSet::from_iter([head]);
         let mut waiting: Vec<ObjectId> = vec![head];
         while let Some(id) = waiting.pop() {
-            let is_cut_off: bool = self.cut_off.contains(&id);
+            let is_cut_off = self.cut_off.contains(&id);
             let number: Option<u32> = known.number_of(&sha1(id)?, is_cut_off)?;
             if number.is_some_and(|number| stops.contains(number)) {
                 continue;

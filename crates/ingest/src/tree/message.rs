@@ -12,8 +12,8 @@ const HEADER: &str = "Message-ID: <commit@invalid>\nContent-Type: text/plain; ch
 /// All of a record but its ids.
 pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
     // In a mail, this line would make a signature of the trailers below it.
-    let text: String = commit.message.to_str_lossy().replace("\n-- \n", "\n\n");
-    let mail: Mail = Mail::parse(format!("{HEADER}{text}").as_bytes());
+    let text = commit.message.to_str_lossy().replace("\n-- \n", "\n\n");
+    let mail = Mail::parse(format!("{HEADER}{text}").as_bytes());
     let named = |name: &'static str| mail.trailers.iter().filter(move |one| one.name == name);
     let linked = |link: &Trailer| {
         message_id_from_url(link.value.split_whitespace().next()?.trim_matches(['<', '>']))
@@ -36,6 +36,6 @@ pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
 fn message_id(line: &str) -> Option<String> {
     let (_, value) =
         line.split_once(':').filter(|(name, _)| name.eq_ignore_ascii_case("message-id"))?;
-    let id: &str = value.split_whitespace().next()?.trim_matches(['<', '>']);
+    let id = value.split_whitespace().next()?.trim_matches(['<', '>']);
     message_id_from_url(id).or_else(|| (!id.is_empty()).then(|| id.to_owned()))
 }

@@ -23,7 +23,7 @@ use crate::{Error, Ingest, Progress, Result};
 
 /// One thread reads at most so many neighbours in history, whose deltas share their bases.
 const RUN_COMMITS: usize = 256;
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 
 /// A branch to read, and the name that it gets in the archive.
 #[derive(Clone, Debug)]
@@ -66,7 +66,7 @@ impl Ingest<'_> {
     pub fn add_tree(&self, source: &TreeSource) -> Result<TreeReport> {
         check_name(&source.name)?;
         // Before the lock, so that a wrong path makes no archive.
-        let history: History = History::open(&source.path)?;
+        let history = History::open(&source.path)?;
         let mut writer: Writer = self.dir.lock()?;
         self.erase(&mut writer)?;
         let known: Trees = files::open(&writer)?;
@@ -74,7 +74,7 @@ impl Ingest<'_> {
         let branch: Option<&str> =
             source.branch.as_deref().or(old.map(|(tree, _)| tree.branch.as_str()));
         let (branch, head): (String, ObjectId) = history.resolve(branch)?;
-        let mut tree: Tree = Tree::new(&source.name, &branch, &head.to_string());
+        let mut tree = Tree::new(&source.name, &branch, &head.to_string());
         tree.since = source.since.or(old.and_then(|(old, _)| old.since)).filter(|&time| time > 0);
 
         let Walk { mut members, unread, is_cut_short } = history.walk(head, &tree, &known)?;
@@ -101,10 +101,10 @@ impl Ingest<'_> {
         }
         members.insert_range(first..next);
 
-        let none: RoaringBitmap = RoaringBitmap::new();
+        let none = RoaringBitmap::new();
         let before: &RoaringBitmap = old.map_or(&none, |(_, members)| members);
         tree.count = members.len();
-        let report: TreeReport = TreeReport {
+        let report = TreeReport {
             tree: tree.clone(),
             added: members.difference_len(before),
             dropped: before.difference_len(&members),
@@ -150,7 +150,7 @@ impl Ingest<'_> {
 
 fn write_commits(commits: &[Commit], writer: &mut Writer) -> Result<PathBuf> {
     let path: PathBuf = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
-    let mut segment: SegmentWriter = SegmentWriter::create(&path)?;
+    let mut segment = SegmentWriter::create(&path)?;
     commits.iter().try_for_each(|commit| segment.append(commit))?;
     segment.finish()?;
     writer.add(Tier::Store, &path)?;
@@ -158,7 +158,7 @@ fn write_commits(commits: &[Commit], writer: &mut Writer) -> Result<PathBuf> {
 }
 
 fn check_name(name: &str) -> Result<()> {
-    let is_name: bool = name.len() <= LONGEST_NAME
+    let is_name = name.len() <= MAX_NAME_BYTES
         && name.starts_with(|first: char| first.is_ascii_alphanumeric())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._+-/".contains(&byte));
     if is_name { Ok(()) } else { Err(Error::BadTreeName(name.to_owned())) }

@@ -17,8 +17,8 @@ const CONTEXT_LINES: u32 = 3;
 
 /// `None` if nothing changes.
 pub(super) fn of(repository: &Repository, changes: &[Change]) -> Result<Option<[u8; 20]>> {
-    let mut sum: Sum = Sum::default();
-    let mut last: Body = Body::None;
+    let mut sum = Sum::default();
+    let mut last = Body::None;
     for change in changes {
         // Two quirks of git's reader: a file without hunks shares its digest with the next one, and
         // the first line after a binary file is lost.
@@ -57,7 +57,7 @@ impl Sum {
     }
 
     fn close_file(&mut self) {
-        let mut carry: bool = false;
+        let mut carry = false;
         for (total, byte) in self.total.iter_mut().zip(self.file.finalize_reset()) {
             (*total, carry) = total.carrying_add(byte, carry);
         }
@@ -113,7 +113,7 @@ impl Sum {
     }
 
     fn add_hunks(&mut self, input: &InternedInput<&[u8]>) {
-        let mut diff: Diff = Diff::compute(Algorithm::Myers, input);
+        let mut diff = Diff::compute(Algorithm::Myers, input);
         diff.postprocess_lines(input);
         let mut add = |marker: &[u8], side: &[Token], lines: Range<u32>| {
             lines.for_each(|line| self.add(&[marker, input.interner[side[line as usize]]]));

@@ -10,13 +10,13 @@ use super::changes::{Change, File, is_binary};
 use crate::Result;
 
 const FULL_SCORE: u64 = 60_000;
-const LEAST_SCORE: u64 = FULL_SCORE / 2;
+const MIN_SCORE: u64 = FULL_SCORE / 2;
 /// A file that keeps its name needs this score to be paired ahead of all others.
-const LEAST_NAMESAKE_SCORE: u64 = FULL_SCORE * 3 / 4;
+const MIN_NAMESAKE_SCORE: u64 = FULL_SCORE * 3 / 4;
 /// `diff.renameLimit`, squared.
-const MOST_PAIRS: usize = 1000 * 1000;
+const MAX_PAIRS: usize = 1000 * 1000;
 const CANDIDATES_EACH: usize = 4;
-const LONGEST_SPAN: u64 = 64;
+const MAX_SPAN: u64 = 64;
 const SPAN_HASHES: u32 = 107_927;
 
 /// The files that are not yet paired, and the renames so far.
@@ -34,7 +34,7 @@ pub(super) fn pair(
     added: Vec<File>,
 ) -> Result<Vec<Change>> {
     let [deleted, added] = [deleted, added].map(|files| files.into_iter().map(Some).collect());
-    let mut pairing: Pairing<'_> = Pairing { repository, deleted, added, renames: Vec::new() };
+    let mut pairing = Pairing { repository, deleted, added, renames: Vec::new() };
     if !pairing.deleted.is_empty() && !pairing.added.is_empty() {
         pairing.pair_equals();
         pairing.pair_namesakes()?;
@@ -85,13 +85,13 @@ impl Pairing<'_> {
                 found.push((from, to, self.spans(old)?.score(&self.spans(new)?)));
             }
         }
-        found.retain(|&(.., score)| score >= LEAST_NAMESAKE_SCORE);
+        found.retain(|&(.., score)| score >= MIN_NAMESAKE_SCORE);
         found.into_iter().for_each(|(from, to, score)| self.rename(from, to, score));
         Ok(())
     }
 
     fn pair_the_rest(&mut self) -> Result<()> {
-        if !(1..=MOST_PAIRS).contains(&(left(&self.deleted).count() * left(&self.added).count())) {
+        if !(1..=MAX_PAIRS).contains(&(left(&self.deleted).count() * left(&self.added).count())) {
             return Ok(());
         }
         let sources = left(&self.deleted).map(|(from, old)| Ok((from, old, self.spans(old)?)));
@@ -99,11 +99,11 @@ impl Pairing<'_> {
         // The best first: by score, by having the same name, and then in order of path.
         let mut candidates: Vec<(Reverse<u64>, bool, usize, usize)> = Vec::new();
         for (to, new) in left(&self.added) {
-            let spans: Spans = self.spans(new)?;
-            let start: usize = candidates.len();
+            let spans = self.spans(new)?;
+            let start = candidates.len();
             for (from, old, old_spans) in &sources {
                 let score: u64 = old_spans.score(&spans);
-                if score >= LEAST_SCORE {
+                if score >= MIN_SCORE {
                     candidates.push((
                         Reverse(score),
                         old.base_name() != new.base_name(),
@@ -122,9 +122,10 @@ impl Pairing<'_> {
 
     /// Only regular files can be alike without being equal.
     fn spans(&self, file: &File) -> Result<Spans> {
-        Ok(match file.is_regular() {
-            true => Spans::of(&file.content(self.repository)?),
-            false => Spans::default(),
+        Ok(if file.is_regular() {
+            Spans::of(&file.content(self.repository)?)
+        } else {
+            Spans::default()
         })
     }
 }
@@ -142,7 +143,7 @@ struct Spans {
 
 impl Spans {
     fn of(content: &[u8]) -> Self {
-        let is_text: bool = !is_binary(content);
+        let is_text = !is_binary(content);
         let mut bytes: HashMap<u32, u64> = HashMap::default();
         let (mut state, mut length): (u64, u64) = (0, 0);
         for (place, &byte) in content.iter().enumerate() {
@@ -154,7 +155,7 @@ impl Spans {
             let (high, low): (u32, u32) = ((state >> 32) as u32, state as u32);
             let low: u32 = low.wrapping_add(byte.into());
             (state, length) = (u64::from(high) << 32 | u64::from(low), length + 1);
-            if byte == b'\n' || length == LONGEST_SPAN || next.is_none() {
+            if byte == b'\n' || length == MAX_SPAN || next.is_none() {
                 let hash: u32 = low.wrapping_add(high.wrapping_mul(0x61)) % SPAN_HASHES;
                 *bytes.entry(hash).or_default() += length;
                 (state, length) = (0, 0);
@@ -166,7 +167,7 @@ impl Spans {
     /// The share of the larger file that both have.
     fn score(&self, other: &Self) -> u64 {
         let larger: u64 = self.size.max(other.size);
-        if larger == 0 || self.size.min(other.size) * FULL_SCORE < larger * LEAST_SCORE {
+        if larger == 0 || self.size.min(other.size) * FULL_SCORE < larger * MIN_SCORE {
             return 0;
         }
         let shared =

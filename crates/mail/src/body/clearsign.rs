@@ -24,7 +24,7 @@ pub(super) fn unwrap(text: &[u8]) -> Option<Vec<u8>> {
     let mut plain: Vec<u8> = Vec::with_capacity(text.len());
     let mut section = Section::Outside;
     for line in text.lines_with_terminator() {
-        let trimmed: &[u8] = line.trim_ascii_end();
+        let trimmed = line.trim_ascii_end();
         let is_header = || {
             ["Hash:", "Charset:", "Version:", "Comment:"]
                 .iter()

@@ -66,7 +66,7 @@ impl Content {
     }
 
     pub(super) fn push(&mut self, Decoded { literal, repaired, flowed, origin }: Decoded<'_>) {
-        let start: usize = self.text.len();
+        let start = self.text.len();
         self.had_footer |= self.append(&literal, flowed.is_some());
         self.parts_with_words += usize::from(!self.text[start..].trim_ascii_start().is_empty());
         let mut replaced: Option<String> = None;
@@ -112,7 +112,7 @@ impl Content {
         let rewritten: Option<String> =
             ends_lines_in_cr(text.as_bytes()).then(|| text.replace('\r', "\n"));
         let text: &str = rewritten.as_deref().unwrap_or(text);
-        let start: usize = self.text.len();
+        let start = self.text.len();
         self.text.reserve(text.len() + 1);
         if is_flowed || memchr::memchr(b'\r', text.as_bytes()).is_some() {
             for line in text.lines().map(|line| line.trim_end_matches('\r')) {
@@ -124,8 +124,8 @@ impl Content {
             self.text.push('\n');
         }
 
-        let end: usize = start + footer::strip(&self.text[start..]).len();
-        let had_footer: bool = end < self.text.len();
+        let end = start + footer::strip(&self.text[start..]).len();
+        let had_footer = end < self.text.len();
         self.text.truncate(end);
         had_footer
     }

@@ -13,7 +13,7 @@ use crate::text::{is_one_of, strip_prefix_folded};
 
 /// How many bytes of a Content field are read. Joining its parameters takes `mail-parser`
 /// quadratic time.
-const LONGEST_FIELD: usize = 8 * 1024;
+const MAX_FIELD_BYTES: usize = 8 * 1024;
 
 /// A header block, and the body under it, still encoded.
 #[derive(Debug, Default)]
@@ -30,9 +30,9 @@ pub(super) struct Entity<'a> {
 
 impl<'a> Entity<'a> {
     pub(super) fn parse(raw: &'a [u8], default_type: &str) -> Entity<'a> {
-        let mut entity: Entity<'a> = Entity::default();
-        let mut fields: Fields<'a> = Fields::new(raw);
-        let mut has_fields: bool = false;
+        let mut entity = Entity::default();
+        let mut fields = Fields::new(raw);
+        let mut has_fields = false;
         for field in &mut fields {
             has_fields |= field.name.iter().all(u8::is_ascii_graphic);
             if field.is_named("content-type") {
@@ -46,8 +46,7 @@ impl<'a> Entity<'a> {
             }
         }
         // A part whose first paragraph holds no field has just left out the empty line.
-        let (header, rest): (&[u8], &[u8]) =
-            raw.split_at(if has_fields { fields.offset() } else { 0 });
+        let (header, rest) = raw.split_at(if has_fields { fields.offset() } else { 0 });
         entity.header = header;
         entity.body = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")).unwrap_or(rest);
         entity.media_type = entity.content_type.as_ref().map_or(default_type.to_owned(), |kind| {
@@ -78,7 +77,7 @@ impl<'a> Entity<'a> {
         // UTF-8 is a superset of ASCII, and what a mail that wrongly claims ASCII mostly holds.
         // UTF-16 has a NUL in each space and line end.
         let label: Option<&str> = self.parameter("charset").filter(|label| {
-            let is_doubtful: bool = is_one_of(label, &["us-ascii", "ascii"])
+            let is_doubtful = is_one_of(label, &["us-ascii", "ascii"])
                 || (strip_prefix_folded(label, "utf-16").is_some() && !bytes.contains(&0));
             !(is_doubtful && str::from_utf8(bytes).is_ok())
         });
@@ -91,9 +90,9 @@ impl<'a> Entity<'a> {
     fn read_parameters(&mut self, field: &Field<'a>) -> Option<ContentType<'a>> {
         let mut value: Cow<'a, [u8]> = field.decodable();
         self.defects.extend(field.has_unterminated_words().then_some(Defect::UnterminatedWords));
-        if value.len() > LONGEST_FIELD {
+        if value.len() > MAX_FIELD_BYTES {
             self.defects.push(Defect::OverlongContentField);
-            value = Cow::Owned([&value[..LONGEST_FIELD], b"\n"].concat());
+            value = Cow::Owned([&value[..MAX_FIELD_BYTES], b"\n"].concat());
         }
         match value {
             Cow::Borrowed(value) => MessageStream::new(value).parse_content_type(),

@@ -14,8 +14,8 @@ pub(super) fn find(text: &str, gap: Range<usize>, diff_follows: bool) -> Vec<Ran
     let is_signed = |range: Range<usize>| lines(range).any(|line| is_sign_off(line.text));
     let scissors: Vec<Line<'_>> =
         lines(gap.clone()).filter(|line| is_scissors(line.text)).collect();
-    let is_gap_signed: bool = is_signed(gap.clone());
-    let is_signed_below: bool = scissors.last().is_some_and(|last| is_signed(last.end..gap.end));
+    let is_gap_signed = is_signed(gap.clone());
+    let is_signed_below = scissors.last().is_some_and(|last| is_signed(last.end..gap.end));
     let mut excerpts: Vec<Range<usize>> = Vec::new();
     for (place, opening) in scissors.iter().enumerate() {
         let closing: Option<&Line<'_>> = scissors.get(place + 1);

@@ -31,7 +31,7 @@ impl Flowed {
         while let Some(line) = lines.next() {
             let rest: &[u8] = &line.whole[if is_continuation { line.indent } else { 0 }..];
             is_continuation = lines.peek().is_some_and(|next| self.flows(&line, next));
-            let line_end: usize = line.whole.len() - line.indent - line.words.len();
+            let line_end = line.whole.len() - line.indent - line.words.len();
             let dropped =
                 if is_continuation { line_end + usize::from(self.deletes_space) } else { 0 };
             joined.extend(&rest[..rest.len() - dropped]);
@@ -68,7 +68,7 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(whole: &'a [u8]) -> Line<'a> {
-        let depth: usize = whole.iter().take_while(|&&byte| byte == b'>').count();
+        let depth = whole.iter().take_while(|&&byte| byte == b'>').count();
         let indent: usize = depth + usize::from(depth > 0 && whole.get(depth) == Some(&b' '));
         let words: &[u8] = whole[indent..].trim_end_with(|c| matches!(c, '\r' | '\n'));
         Line { whole, depth, indent, words }

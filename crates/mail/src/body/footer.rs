@@ -3,7 +3,7 @@
 use crate::text::starts_with_any;
 
 /// No footer has more lines than this, counting its rule.
-const MOST_LINES: usize = 9;
+const MAX_LINES: usize = 9;
 
 /// How the first line under the rule starts, for the servers other than Mailman.
 const OPENINGS: [&str; 3] = [
@@ -19,7 +19,7 @@ const VOCABULARY: [&str; 5] = ["@", "http", "nsubscribe", "ajordomo", "%(web_pag
 pub(super) fn strip(mut text: &str) -> &str {
     while let Some(start) = find(text) {
         // Servers also add empty lines, and an unaltered copy need not have them.
-        let kept: usize = text[..start].trim_end_matches('\n').len();
+        let kept = text[..start].trim_end_matches('\n').len();
         text = if kept == 0 { "" } else { &text[..=kept] };
     }
     text
@@ -27,9 +27,9 @@ pub(super) fn strip(mut text: &str) -> &str {
 
 /// Where the last footer starts, if nothing follows it.
 fn find(text: &str) -> Option<usize> {
-    let mut rest: &str = text.trim_ascii_end();
-    for _ in 0..MOST_LINES {
-        let (before, line): (&str, &str) = rest.rsplit_once('\n')?;
+    let mut rest = text.trim_ascii_end();
+    for _ in 0..MAX_LINES {
+        let (before, line) = rest.rsplit_once('\n')?;
         if is_opening(line) {
             let start: usize = before.rfind('\n').map_or(0, |newline| newline + 1);
             return is_rule(&before[start..]).then_some(start);
@@ -43,13 +43,13 @@ fn find(text: &str) -> Option<usize> {
 }
 
 fn is_opening(line: &str) -> bool {
-    let is_mailman: bool = line.split_once(' ').is_some_and(|(_, rest)| {
+    let is_mailman = line.split_once(' ').is_some_and(|(_, rest)| {
         rest.trim_end() == "mailing list" || rest.starts_with("mailing list -- ")
     });
     is_mailman || starts_with_any(line, &OPENINGS)
 }
 
 fn is_rule(line: &str) -> bool {
-    let line: &str = line.trim_end();
+    let line = line.trim_end();
     matches!(line, "-" | "--") || (line.len() >= 20 && line.bytes().all(|byte| byte == b'_'))
 }

@@ -19,7 +19,7 @@ const MAX_QUOTE_MARKS: usize = 4;
 
 /// The text, with a line for each block and no empty lines.
 pub(super) fn to_text(html: &str) -> String {
-    let mut broken: String = String::with_capacity(html.len());
+    let mut broken = String::with_capacity(html.len());
     let mut pieces = html.split('<');
     broken.extend(pieces.next());
     for piece in pieces {
@@ -97,7 +97,7 @@ fn name(tag: &str) -> &str {
 /// Editors also indent the writer's own text with a `blockquote`, and then take its border away.
 fn quote_start(tag: &str, is_reply: bool) -> Option<&'static str> {
     let attributes: &str = tag["blockquote".len()..].split('>').next().unwrap_or_default();
-    let attributes: String = attributes.to_ascii_lowercase().replace(' ', "");
+    let attributes = attributes.to_ascii_lowercase().replace(' ', "");
     if attributes.contains("cite") || attributes.contains("quote") {
         return Some(QUOTE_START);
     }

@@ -35,11 +35,11 @@ pub(crate) fn upstream_commits(text: &str, prose: &[Range<usize>]) -> Vec<String
 
 /// Only a whole line counts, because reverts and reviews use the same words in sentences.
 fn upstream_commit(line: &str) -> Option<String> {
-    let line: &str = line.trim_ascii_start();
+    let line = line.trim_ascii_start();
     if !matches!(line.as_bytes().first()?, b'b' | b'B' | b'c' | b'C' | b'u' | b'U' | b'[' | b'(') {
         return None;
     }
-    let line: String = line.to_ascii_lowercase();
+    let line = line.to_ascii_lowercase();
     let words: Vec<&str> = line
         .split([' ', '\t', '[', ']', '(', ')', '.', ':', '-'])
         .filter(|word| !word.is_empty())

@@ -15,7 +15,7 @@ use crate::text::starts_with_any;
 
 /// How many multiparts and attached mails may enclose a part. Each costs a few stack frames and
 /// one more pass over what it holds.
-pub(super) const DEEPEST: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
 
 pub(super) const PLAIN: &str = "text/plain";
 pub(super) const MAIL: &str = "message/rfc822";
@@ -62,7 +62,7 @@ fn is_compressed(entity: &Entity<'_>, depth: usize) -> bool {
     let media_type: &str = &entity.media_type;
     let boundary = entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
     let any = |parts: &[&[u8]], default_type: &str| {
-        depth >= DEEPEST
+        depth >= MAX_DEPTH
             || parts.iter().any(|part| is_compressed(&Entity::parse(part, default_type), depth + 1))
     };
     if let Some(multipart) = boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
@@ -73,7 +73,7 @@ fn is_compressed(entity: &Entity<'_>, depth: usize) -> bool {
         return any(&[&decode(entity.body)], PLAIN);
     }
     // The first lines hold the magic number, unless the encoding is padded on purpose.
-    let length: usize =
+    let length =
         entity.body.iter().skip(3 * MAGIC_BYTES).take_while(|&&byte| byte != b'\n').count();
     let head = entity
         .body
@@ -94,9 +94,9 @@ impl Walk {
     fn read(&mut self, entity: &Entity<'_>, place: Place) {
         self.content.defects.extend(&entity.defects);
         let media_type: &str = &entity.media_type;
-        let is_multipart: bool = media_type.starts_with("multipart/");
-        let is_mail: bool = matches!(media_type, MAIL | "message/global");
-        let is_too_deep: bool = (is_multipart || is_mail) && place.depth >= DEEPEST;
+        let is_multipart = media_type.starts_with("multipart/");
+        let is_mail = matches!(media_type, MAIL | "message/global");
+        let is_too_deep = (is_multipart || is_mail) && place.depth >= MAX_DEPTH;
         if is_too_deep {
             self.content.defects.insert(Defect::NestedTooDeep);
         } else if is_multipart {
@@ -114,11 +114,11 @@ impl Walk {
             });
         // What could not be taken apart is searched as it stands. A type without a subtype is
         // malformed, which RFC 2045 reads as plain text.
-        let is_textual: bool = is_multipart
+        let is_textual = is_multipart
             || is_too_deep
             || media_type.starts_with("text/")
             || media_type.ends_with('/');
-        let is_file: bool = !is_textual || entity.is_file();
+        let is_file = !is_textual || entity.is_file();
         self.content.attachments.extend(is_file.then(|| Attachment {
             name: entity.file_name().unwrap_or_default().to_owned(),
             content_type: media_type.to_owned(),
@@ -184,12 +184,12 @@ impl Walk {
     fn read_multipart(&mut self, multipart: Multipart<'_>, media_type: &str, place: Place) {
         self.content.defects.extend((!multipart.is_closed).then_some(Defect::UndecodablePart));
         let default_type: &str = if media_type == "multipart/digest" { MAIL } else { PLAIN };
-        let is_alternative: bool = media_type == "multipart/alternative";
+        let is_alternative = media_type == "multipart/alternative";
         let mut parts: Vec<&[u8]> = multipart.parts;
         if is_alternative {
             parts.sort_by_cached_key(|part| Entity::parse(part, PLAIN).media_type != PLAIN);
         }
-        let mut place: Place = Place { depth: place.depth + 1, ..place };
+        let mut place = Place { depth: place.depth + 1, ..place };
         for part in parts {
             let before: usize = self.content.parts_with_words;
             self.read(&Entity::parse(part, default_type), place);

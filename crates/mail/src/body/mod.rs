@@ -57,7 +57,7 @@ impl Layout {
         let mut written = Written::new(text, content.written.as_deref());
         for (place, part) in content.parts.iter().enumerate() {
             let mut files: Vec<FileDiff> = diff::scan(text, part.span.clone());
-            let is_attached: bool = part.origin != Origin::Body;
+            let is_attached = part.origin != Origin::Body;
             let whole: &str = &text[part.span.clone()];
             let config: usize =
                 if files.is_empty() && is_attached { sniff::config_length(whole) } else { 0 };
@@ -81,8 +81,8 @@ impl Layout {
             }
 
             // Some people open a reply with the `From:` of the mail they answer.
-            let is_reply: bool = envelope.subject.is_reply;
-            let trust_top: bool = match files.first() {
+            let is_reply = envelope.subject.is_reply;
+            let trust_top = match files.first() {
                 Some(file) => {
                     !is_reply || is_attached || !text[own.start..file.span.start].contains("\n>")
                 }
@@ -133,8 +133,8 @@ impl Layout {
     ) {
         let mut start: usize = part.start;
         for file in files {
-            let is_first: bool = start == part.start;
-            let preamble: Preamble =
+            let is_first = start == part.start;
+            let preamble =
                 Preamble::read(text, start..file.span.start, is_first && trust_top, true, excerpts);
             start = file.span.end;
             self.authors.extend(preamble.authors);
@@ -152,7 +152,7 @@ impl Layout {
                 }),
             }
         }
-        let is_top: bool = start == part.start && trust_top;
+        let is_top = start == part.start && trust_top;
         self.authors.extend(Preamble::read(text, start..part.end, is_top, false, excerpts).authors);
     }
 }

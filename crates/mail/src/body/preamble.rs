@@ -55,11 +55,11 @@ impl Preamble {
         diff_follows: bool,
         excerpts: &[Range<usize>],
     ) -> Preamble {
-        let mut preamble: Preamble = Preamble::default();
+        let mut preamble = Preamble::default();
         let mut start: usize = gap.start;
         let mut end: Option<usize> = None;
-        let mut expects_headers: bool = trust_top;
-        let mut lines: Lines<'_> = Lines::new(text, gap.clone());
+        let mut expects_headers = trust_top;
+        let mut lines = Lines::new(text, gap.clone());
         while let Some(line) = lines.next() {
             let next: usize = excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             if line.is_blank()
@@ -67,10 +67,10 @@ impl Preamble {
             {
                 continue;
             }
-            let is_expected: bool = std::mem::take(&mut expects_headers);
+            let is_expected = std::mem::take(&mut expects_headers);
             if starts_with_any(line.text, &OPENING_FIELDS) {
-                let block: Block = Block::read(text, line, &mut lines);
-                let is_pasted: bool = diff_follows && block.title.is_some();
+                let block = Block::read(text, line, &mut lines);
+                let is_pasted = diff_follows && block.title.is_some();
                 if (is_expected || is_pasted) && !block.is_attribution {
                     // `git send-email` leaves an empty line between its From and pasted headers.
                     expects_headers = true;
@@ -101,7 +101,7 @@ impl Preamble {
                 end.get_or_insert(line.start);
             }
         }
-        let mut message: Lines<'_> = Lines::new(text, start..end.unwrap_or(gap.end));
+        let mut message = Lines::new(text, start..end.unwrap_or(gap.end));
         message.skip_blank();
         preamble.message = message.offset()..end.unwrap_or(gap.end);
         preamble
@@ -112,7 +112,7 @@ impl Block {
     /// Reads the block that `first` opens, and leaves `lines` after it.
     fn read(text: &str, first: Line<'_>, lines: &mut Lines<'_>) -> Block {
         while lines.next_if(continues_block).is_some() {}
-        let mut block: Block = Block::default();
+        let mut block = Block::default();
         for field in Fields::new(&text.as_bytes()[first.start..lines.offset()]) {
             match field.name {
                 b"From" => block.author = author(&field),
@@ -135,7 +135,7 @@ fn author(field: &Field<'_>) -> Option<Person> {
 }
 
 fn continues_block(line: &str) -> bool {
-    let is_folded: bool = line.starts_with([' ', '\t']) && !line.trim_start().is_empty();
+    let is_folded = line.starts_with([' ', '\t']) && !line.trim_start().is_empty();
     is_folded
         || starts_with_any(line, &OPENING_FIELDS)
         || line

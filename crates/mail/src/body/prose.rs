@@ -38,7 +38,7 @@ impl Prose {
             let is_past = |start: Option<usize>| start.is_some_and(|start| start <= line.start);
             let next: usize = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             let is_in_excerpt = is_past(voices.excerpts.get(next).map(|excerpt| excerpt.start));
-            let voice: Voice = voices.marks.voice(line.text, is_in_excerpt);
+            let voice = voices.marks.voice(line.text, is_in_excerpt);
             if voice == Voice::Quoted || signature::skip(line.text, &mut lines, voices.sender) {
                 continue;
             }

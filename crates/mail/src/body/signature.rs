@@ -21,7 +21,7 @@ pub(super) fn skip(line: &str, lines: &mut Lines<'_>, sender: &Person) -> bool {
     if line == "--" {
         return false;
     }
-    let mut ahead: Lines<'_> = lines.clone();
+    let mut ahead = lines.clone();
     ahead.skip_blank();
     let start: usize = ahead.offset();
     let is_text =

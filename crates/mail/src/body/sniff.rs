@@ -31,8 +31,8 @@ pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let without_nuls = |bytes: &[u8]| {
         let rest: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
         let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\t\n\r\x1b\x08".contains(byte);
-        let gaps: usize = bytes.windows(2).filter(|pair| pair[0] != 0 && pair[1] == 0).count();
-        let noise: usize = gaps + rest.iter().filter(is_control).count();
+        let gaps = bytes.windows(2).filter(|pair| pair[0] != 0 && pair[1] == 0).count();
+        let noise = gaps + rest.iter().filter(is_control).count();
         (noise <= rest.len() / 100 + 1 && is_text(&rest)).then_some(rest)
     };
     // The start of an image or a program gives it away.

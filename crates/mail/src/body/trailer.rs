@@ -12,11 +12,11 @@ const KNOWN_NAMES: [&str; 7] = ["fixes", "closes", "link", "buglink", "bugzilla"
 /// What may stand before `by` when spaces take the place of hyphens. `Caused by:` is a sentence.
 const KNOWN_ROLES: [&str; 7] =
     ["signed-off", "reviewed", "acked", "tested", "reported", "suggested", "co-developed"];
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 /// How many lines a mail client may have wrapped one value onto.
-const MOST_CONTINUATIONS: usize = 3;
+const MAX_CONTINUATIONS: usize = 3;
 /// How many people are read from one line. Each becomes a trailer; any more stay in the note.
-const MOST_PEOPLE: usize = 32;
+const MAX_PEOPLE: usize = 32;
 /// A few bytes of text can make a trailer, which takes hundreds.
 const MAX_TRAILERS: usize = 100_000;
 
@@ -67,9 +67,10 @@ pub(crate) fn trailers(
                 && name != "signed-off-by"
                 && person.as_ref().is_some_and(is_sender)
         };
-        let counts: bool = match is_indented {
-            true => block.iter().all(is_verdict),
-            false => block.iter().any(|trailer| Trailer::is_known(&trailer.name)),
+        let counts = if is_indented {
+            block.iter().all(is_verdict)
+        } else {
+            block.iter().any(|trailer| Trailer::is_known(&trailer.name))
         };
         if counts {
             trailers.append(block);
@@ -78,19 +79,19 @@ pub(crate) fn trailers(
     };
     let mut read_count: usize = 0;
     for run in prose {
-        let mut lines: Lines<'_> = Lines::new(text, run.clone());
-        let mut is_indented: bool = false;
+        let mut lines = Lines::new(text, run.clone());
+        let mut is_indented = false;
         while read_count < MAX_TRAILERS
             && let Some(line) = lines.next()
         {
-            let unindented: &str = line.text.trim_start_matches([' ', '\t']);
+            let unindented = line.text.trim_start_matches([' ', '\t']);
             match split_name(unindented) {
                 Some((name, value)) => {
                     if is_indented != (unindented.len() < line.text.len()) {
                         close(&mut block, is_indented);
                         is_indented = !is_indented;
                     }
-                    let before: usize = block.len();
+                    let before = block.len();
                     read(&name, value, line, &mut lines, &mut block);
                     read_count += block.len() - before;
                 }
@@ -131,15 +132,15 @@ fn split_name(line: &str) -> Option<(String, &str)> {
     if !line.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    let head: &[u8] = &line.as_bytes()[..line.len().min(LONGEST_NAME)];
+    let head: &[u8] = &line.as_bytes()[..line.len().min(MAX_NAME_BYTES)];
     let colon: usize = memchr::memchr(b':', head)?;
-    let name: &str = line[..colon].trim_end();
+    let name = line[..colon].trim_end();
     if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b' ' | b'_'))
     {
         return None;
     }
-    let is_name: bool = if name.contains([' ', '_']) {
-        let role: &str = strip_suffix_folded(name, "by")?.trim_end_matches([' ', '-', '_']);
+    let is_name = if name.contains([' ', '_']) {
+        let role = strip_suffix_folded(name, "by")?.trim_end_matches([' ', '-', '_']);
         is_one_of(&role.replace([' ', '_'], "-"), &KNOWN_ROLES)
     } else {
         name.contains('-') || is_one_of(name, &KNOWN_NAMES)
@@ -153,8 +154,8 @@ fn split_name(line: &str) -> Option<(String, &str)> {
 
 /// Reads the trailer that starts on `first`, and any lines it was wrapped onto, into `block`.
 fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: &mut Vec<Trailer>) {
-    let mut value: String = value.to_owned();
-    for _ in 0..MOST_CONTINUATIONS {
+    let mut value = value.to_owned();
+    for _ in 0..MAX_CONTINUATIONS {
         let Some(next) = lines.next_if(|next| continues(name, &value, next)) else {
             break;
         };
@@ -173,19 +174,19 @@ fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: 
         span: first.start..lines.offset(),
     };
     if !names_person(name) {
-        let (value, note): (&str, &str) = value.split_at(note_start(name, &value));
+        let (value, note) = value.split_at(note_start(name, &value));
         block.push(trailer(name, value, note, None));
         return;
     }
 
     let mut rest: &str = &value;
-    for count in 1..=MOST_PEOPLE {
+    for count in 1..=MAX_PEOPLE {
         let (person, after): (Person, &str) = Person::split_from(rest);
         let written: &str = &rest[..rest.len() - after.len()];
         let more: Option<&str> = after
             .trim_start()
             .strip_prefix([',', ';'])
-            .filter(|more| count < MOST_PEOPLE && more.contains('@'));
+            .filter(|more| count < MAX_PEOPLE && more.contains('@'));
         let note: &str = if more.is_some() { "" } else { after };
         let person: Option<Person> = Some(person).filter(|person| !person.is_empty());
         match name.strip_suffix("-by") {
@@ -202,16 +203,16 @@ fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: 
 
 /// Whether `next` is the wrapped remainder of a trailer.
 fn continues(name: &str, value: &str, next: &str) -> bool {
-    let next: &str = next.trim();
+    let next = next.trim();
     if next.is_empty() || next == "---" || split_name(next).is_some() {
         return false;
     }
     if names_person(name) {
-        let is_address: bool = next.contains('@')
+        let is_address = next.contains('@')
             && (next.ends_with('>') || next.starts_with('<') || !next.contains(' '));
         is_address && (!value.contains('@') || next.starts_with("<mailto:"))
     } else if name == "fixes" && !value.is_empty() {
-        let is_open: bool =
+        let is_open =
             value.matches('(').count() > value.matches(')').count() && !value.ends_with("\")");
         is_open || (is_object_id(value) && next.starts_with("(\""))
     } else {
@@ -224,13 +225,13 @@ fn continues(name: &str, value: &str, next: &str) -> bool {
 fn note_start(name: &str, value: &str) -> usize {
     let title_end: usize = if name == "fixes" { value.rfind('"').unwrap_or(0) } else { 0 };
     let tail: &str = &value[title_end..];
-    let is_link: bool = value.starts_with("http");
+    let is_link = value.starts_with("http");
     let marks = [" #", "\t#"].into_iter().chain([" [", " ("].into_iter().filter(|_| is_link));
     marks.filter_map(|mark| tail.find(mark)).min().map_or(value.len(), |start| title_end + start)
 }
 
 fn clean_note(note: &str) -> Option<String> {
-    let note: &str = note.trim().trim_start_matches(['#', ',', ';', '.']).trim_start();
+    let note = note.trim().trim_start_matches(['#', ',', ';', '.']).trim_start();
     let inner: Option<&str> = [('[', ']'), ('(', ')')]
         .into_iter()
         .find_map(|(open, close)| note.strip_prefix(open)?.strip_suffix(close));

@@ -12,7 +12,7 @@ pub(super) fn decode<'a>(body: &'a [u8], encoding: &str) -> Result<Cow<'a, [u8]>
         // Some list servers append their footer in plain text, whatever the encoding.
         base64_decode(body).map(Cow::Owned).ok_or_else(|| {
             let length: usize = lines().take_while(|line| is_base64(line)).map(<[u8]>::len).sum();
-            let (encoded, plain): (&[u8], &[u8]) = body.split_at(length);
+            let (encoded, plain) = body.split_at(length);
             let mut bytes: Vec<u8> = base64_decode(encoded).unwrap_or_default();
             bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
             bytes.extend_from_slice(plain);
@@ -30,7 +30,7 @@ pub(super) fn decode<'a>(body: &'a [u8], encoding: &str) -> Result<Cow<'a, [u8]>
 
 /// Whole groups of four are required, since a short word is valid base64 too.
 fn is_base64(line: &[u8]) -> bool {
-    let line: &[u8] = line.trim_ascii();
+    let line = line.trim_ascii();
     line.len().is_multiple_of(4)
         && line.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte))
 }

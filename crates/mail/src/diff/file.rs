@@ -11,7 +11,7 @@ use crate::written::Written;
 /// What `diff`, quilt and CVS write before `---`.
 const LEAD_INS: [&str; 4] = ["diff -", "Index: ", "=========", "index "];
 /// How many such lines are looked past.
-const MOST_LEAD_INS: usize = 4;
+const MAX_LEAD_INS: usize = 4;
 /// The lines that git writes between `diff --git` and the first hunk.
 const GIT_HEADERS: [&str; 15] = [
     "index ",
@@ -123,8 +123,8 @@ impl FileDiff {
 
     /// Reads a file header if `lines` is at one.
     pub(super) fn read_header(lines: &mut Lines<'_>) -> Option<FileDiff> {
-        let mut file: FileDiff = FileDiff::at(lines.offset());
-        let mut ahead: Lines<'_> = lines.clone();
+        let mut file = FileDiff::at(lines.offset());
+        let mut ahead = lines.clone();
         let names: Names = if lines.rest().starts_with("diff --git") {
             file.read_git_header(&mut ahead)?
         } else {
@@ -138,7 +138,7 @@ impl FileDiff {
     }
 
     fn read_git_header(&mut self, lines: &mut Lines<'_>) -> Option<Names> {
-        let mut command: String = lines.next()?.text.strip_prefix("diff --git")?.trim().to_owned();
+        let mut command = lines.next()?.text.strip_prefix("diff --git")?.trim().to_owned();
         // A wrapped line leaves one or both paths on lines of their own.
         while command.split(' ').nth(1).is_none()
             && let Some(line) = lines.next_if(is_wrapped_path)
@@ -146,7 +146,7 @@ impl FileDiff {
             command = format!("{command} {}", line.text.trim()).trim_start().to_owned();
             self.has_damaged_header = true;
         }
-        let mut names: Names = Names::from_git_command(&command);
+        let mut names = Names::from_git_command(&command);
         let command_end: usize = lines.offset();
         while names.new.is_none() {
             self.skip_spacing(lines, &GIT_HEADERS);
@@ -167,14 +167,14 @@ impl FileDiff {
             }
         }
         // A sentence can start with `diff --git` too.
-        let is_header: bool = lines.offset() > command_end
+        let is_header = lines.offset() > command_end
             || command.starts_with("a/")
             || lines.rest().starts_with("@@ -");
         is_header.then_some(names)
     }
 
     fn read_plain_header(&mut self, lines: &mut Lines<'_>) -> Option<Names> {
-        for _ in 0..MOST_LEAD_INS {
+        for _ in 0..MAX_LEAD_INS {
             match lines
                 .next_if(|line| starts_with_any(line, &LEAD_INS) && !line.starts_with("diff --git"))
             {
@@ -188,7 +188,7 @@ impl FileDiff {
             self.skip_spacing(lines, &["+++ "]);
         }
         let new: Option<String> = self.read_name(lines, "+++");
-        let is_header: bool = match (&old, &new) {
+        let is_header = match (&old, &new) {
             (None, None) => false,
             (Some(_), Some(new)) => {
                 new.contains('/') || lines.rest().trim_start().starts_with("@@")
@@ -211,7 +211,7 @@ impl FileDiff {
     /// Takes the blob ids from an `index 1a2b..3c4d 100644` line, and ignores any other line.
     fn read_index(&mut self, line: &str) {
         let blob = |id: &str| {
-            let is_blob: bool =
+            let is_blob =
                 id.bytes().all(|b| b.is_ascii_hexdigit()) && id.bytes().any(|b| b != b'0');
             is_blob.then(|| id.to_ascii_lowercase())
         };
@@ -224,7 +224,7 @@ impl FileDiff {
 
     /// Reads a `---` or `+++` line, also if its path or its time stamp was wrapped onto the next.
     fn read_name(&mut self, lines: &mut Lines<'_>, marker: &str) -> Option<String> {
-        let mut ahead: Lines<'_> = lines.clone();
+        let mut ahead = lines.clone();
         let rest: &str =
             ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
         let name: &str = match rest.trim() {
@@ -246,7 +246,7 @@ fn is_wrapped_path(line: &str) -> bool {
 }
 
 fn is_wrapped_time(line: &str) -> bool {
-    let is_time: bool = line.bytes().all(|byte| byte.is_ascii_digit() || b" :.+-".contains(&byte));
+    let is_time = line.bytes().all(|byte| byte.is_ascii_digit() || b" :.+-".contains(&byte));
     is_time
         && line.len() >= "+0000".len()
         && line.trim_end().ends_with(|c: char| c.is_ascii_digit())

@@ -56,10 +56,10 @@ impl Due {
     /// Reads `@@ -1,2 +3,4 @@`.
     fn parse(line: &str) -> Option<Due> {
         let count = |side: &str| -> Option<i64> {
-            let (first, count): (&str, &str) = side.split_once(',').unwrap_or((side, "1"));
+            let (first, count) = side.split_once(',').unwrap_or((side, "1"));
             first.parse::<u32>().and(count.parse::<u32>()).ok().map(i64::from)
         };
-        let (old, rest): (&str, &str) = line.strip_prefix("@@ -")?.split_once(" +")?;
+        let (old, rest) = line.strip_prefix("@@ -")?.split_once(" +")?;
         Some(Due { old: count(old)?, new: count(rest.split([' ', '@']).next()?)? })
     }
 
@@ -77,10 +77,10 @@ impl Hunk {
             lines.next_if(|line| counts.is_some() || (follows_diff && line.starts_with("@@")))?;
         let mut due: Due = counts.unwrap_or(Due::UNKNOWN);
         let (mut insertions, mut deletions): (u32, u32) = (0, 0);
-        let top: Lines<'_> = lines.clone();
+        let top = lines.clone();
 
         // Empty lines are context that lost its space, but only if the hunk goes on after them.
-        let mut ahead: Lines<'_> = lines.clone();
+        let mut ahead = lines.clone();
         while !due.is_met()
             && let Some(line) = ahead.next()
         {
@@ -105,10 +105,10 @@ impl Hunk {
             lines.next();
         }
 
-        let mut damaged: bool = !header.text.starts_with("@@@") && (due.old, due.new) != (0, 0);
+        let mut damaged = !header.text.starts_with("@@@") && (due.old, due.new) != (0, 0);
         let mut heading: Range<usize> = heading(header);
         if let Some(counts) = counts {
-            let mut second: Lines<'_> = top.clone();
+            let mut second = top.clone();
             let is_spaced =
                 second.next_if(str::is_empty).is_some() && salvage::is_double_spaced(&second);
             let end: usize = if damaged || is_spaced {
@@ -164,10 +164,9 @@ impl Hunk {
                 _ => before = after,
             }
         }
-        let is_type: bool =
-            identifiers(before).any(|word| matches!(word, "struct" | "union" | "enum"));
+        let is_type = identifiers(before).any(|word| matches!(word, "struct" | "union" | "enum"));
         let name: &str = identifiers(before.split(['[', '{']).next()?).last()?;
-        let is_name: bool = !matches!(name, "struct" | "union" | "enum");
+        let is_name = !matches!(name, "struct" | "union" | "enum");
         (is_name && (is_type || heading.trim_end().ends_with('{'))).then_some(name)
     }
 }
@@ -175,8 +174,8 @@ impl Hunk {
 fn heading(header: Line<'_>) -> Range<usize> {
     let after: &str =
         header.text.trim_start_matches('@').split_once("@@").map_or("", |(_, after)| after);
-    let after: &str = after.trim_start_matches('@').trim_start();
-    let start: usize = header.start + header.text.len() - after.len();
+    let after = after.trim_start_matches('@').trim_start();
+    let start = header.start + header.text.len() - after.len();
     start..start + after.trim_end().len()
 }
 
@@ -197,8 +196,8 @@ pub(super) fn ends_hunk(line: &str, after: &Lines<'_>, due: Due) -> bool {
     let mut following = after.clone().map(|line| line.text);
     let next: &str = following.next().unwrap_or_default();
     if matches!(line, "--" | "-- ") {
-        let would_complete: bool = (due.old, due.new) == (1, 0);
-        let goes_on: bool = next.is_empty() || next.starts_with([' ', '+', '-', '\\']);
+        let would_complete = (due.old, due.new) == (1, 0);
+        let goes_on = next.is_empty() || next.starts_with([' ', '+', '-', '\\']);
         return is_version(next) || !(would_complete || goes_on);
     }
     line.starts_with("--- ")

@@ -46,9 +46,9 @@ pub struct DiffStats {
 /// Finds the unquoted diffs in one part.
 pub(crate) fn scan(text: &str, part: Range<usize>) -> Vec<FileDiff> {
     let mut files: Vec<FileDiff> = Vec::new();
-    let mut lines: Lines<'_> = Lines::new(text, part);
+    let mut lines = Lines::new(text, part);
     // Whether a hunk found now belongs to the last file. After a quote it rather amends the quote.
-    let mut is_file_open: bool = false;
+    let mut is_file_open = false;
     while let Some(&first) = lines.rest().as_bytes().first() {
         let start: usize = lines.offset();
         if matches!(first, b'd' | b'I' | b'i' | b'-' | b'+')
@@ -58,7 +58,7 @@ pub(crate) fn scan(text: &str, part: Range<usize>) -> Vec<FileDiff> {
             is_file_open = true;
             continue;
         }
-        let is_adjacent: bool = files.last().is_some_and(|file| file.span.end == start);
+        let is_adjacent = files.last().is_some_and(|file| file.span.end == start);
         if first == b'@'
             && let Some(counted) = Hunk::read(&mut lines, is_adjacent)
         {

@@ -59,8 +59,8 @@ impl Names {
         let old: Option<String> = self.old.as_deref().map(without_time);
         let new: Option<String> = self.new.as_deref().map(without_time);
         let is_null = |name: &Option<String>| name.as_deref() == Some("/dev/null");
-        let is_created: bool = self.is_created || is_null(&old);
-        let is_deleted: bool = self.is_deleted || is_null(&new);
+        let is_created = self.is_created || is_null(&old);
+        let is_deleted = self.is_deleted || is_null(&new);
 
         let (command_old, command_new): (Option<String>, Option<String>) = self.command.unzip();
         let old: Option<String> = old.filter(|_| !is_created).or(command_old);
@@ -126,7 +126,7 @@ fn unquote(name: &str) -> String {
         return name.to_owned();
     };
     let mut bytes: Vec<u8> = Vec::with_capacity(inner.len());
-    let mut rest: &[u8] = inner.as_bytes();
+    let mut rest = inner.as_bytes();
     loop {
         let (byte, tail): (u8, &[u8]) = match rest {
             [] => return String::from_utf8_lossy(&bytes).into_owned(),

@@ -24,7 +24,7 @@ pub(super) fn end_of_damaged(mut lines: Lines<'_>, mut due: Due) -> usize {
         {
             break;
         }
-        let is_due: bool = match line.text.as_bytes().first() {
+        let is_due = match line.text.as_bytes().first() {
             Some(b'+') => due.new > 0,
             Some(b'-')
                 if ends_hunk(
@@ -100,7 +100,7 @@ pub(super) fn is_double_spaced(lines: &Lines<'_>) -> bool {
 
 /// Whether a line, also after a bullet, reads like prose rather than code.
 fn is_sentence(line: &str) -> bool {
-    let text: &str = line.trim_start_matches([' ', '+', '-', '*']);
+    let text = line.trim_start_matches([' ', '+', '-', '*']);
     let is_bullet_or_plain = !line.starts_with(['+', '-']) || line[1..].starts_with(' ');
     is_bullet_or_plain
         && !line[..line.len() - text.len()].contains('*')

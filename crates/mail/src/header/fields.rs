@@ -10,7 +10,7 @@ use crate::Person;
 
 /// How many encoded words may open before one closes. From each opening, `mail-parser` searches
 /// up to the next close, so that many of them take quadratic time.
-const MOST_OPEN_WORDS: usize = 16;
+const MAX_OPEN_WORDS: usize = 16;
 
 /// One header field, still folded and encoded.
 #[derive(Debug, Clone, Copy)]
@@ -35,7 +35,7 @@ impl<'a> Field<'a> {
             if self.value[at..].starts_with(b"?=") {
                 open = 0;
             }
-            open > MOST_OPEN_WORDS
+            open > MAX_OPEN_WORDS
         })
     }
 
@@ -115,7 +115,7 @@ impl<'a> Iterator for Fields<'a> {
                 .unwrap_or(rest.len());
             self.offset += length;
             if let Some(colon) = memchr::memchr(b':', &rest[..length]) {
-                let name: &[u8] = rest[..colon].trim_ascii();
+                let name = rest[..colon].trim_ascii();
                 return Some(Field { name, value: &rest[colon + 1..length], start });
             }
         }

@@ -66,7 +66,7 @@ impl Ancestry {
 /// An id may hold `=?` by chance, so only a value that starts a word with it is decoded.
 fn decode<'a>(field: &Field<'a>) -> Cow<'a, str> {
     let value: Cow<'a, str> = field.value.to_str_lossy();
-    let is_encoded: bool =
+    let is_encoded =
         value.contains("=?") && value.split_whitespace().any(|word| word.starts_with("=?"));
     if is_encoded { Cow::Owned(field.text()) } else { value }
 }
@@ -81,7 +81,7 @@ fn candidates(value: &str) -> Vec<&str> {
 
 fn is_reference(id: &str) -> bool {
     // Samsung's gateway adds a `CGME` id, which no mail has, to the references.
-    let is_gateway: bool =
+    let is_gateway =
         id.strip_prefix("CGME").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     !is_gateway
         && match id.split_whitespace().count() {

@@ -19,7 +19,7 @@ use crate::Person;
 use crate::text::deduplicate;
 
 /// The longest field name that is read.
-const LONGEST_NAME: usize = "content-transfer-encoding".len();
+const MAX_NAME_BYTES: usize = "content-transfer-encoding".len();
 
 /// The decoded values of the fields that matter.
 #[derive(Debug, Default)]
@@ -50,8 +50,8 @@ impl Headers {
     /// Reads the header block at the start of `raw`.
     pub(crate) fn parse(raw: &[u8], reading: Reading) -> Headers {
         let mut headers = Headers { reading, ..Headers::default() };
-        let mut fields: Fields<'_> = Fields::new(raw);
-        let mut is_mail: bool = false;
+        let mut fields = Fields::new(raw);
+        let mut is_mail = false;
         for field in &mut fields {
             is_mail |= headers.read(&field);
         }
@@ -65,7 +65,7 @@ impl Headers {
 
     /// Returns whether the field is one that matters.
     fn read(&mut self, field: &Field<'_>) -> bool {
-        let mut buffer: [u8; LONGEST_NAME] = [0; LONGEST_NAME];
+        let mut buffer: [u8; MAX_NAME_BYTES] = [0; MAX_NAME_BYTES];
         let Some(name) = buffer.get_mut(..field.name.len()) else {
             return false;
         };
@@ -159,6 +159,6 @@ pub(crate) fn senders(field: &Field<'_>, reading: Reading) -> Vec<Person> {
 }
 
 fn list_id(value: &str) -> Option<String> {
-    let id: &str = value.rsplit('<').next()?.split('>').next()?.trim();
+    let id = value.rsplit('<').next()?.split('>').next()?.trim();
     (!id.is_empty()).then(|| id.to_lowercase())
 }

@@ -42,7 +42,7 @@ impl Reading {
         // Folding may have put a line break beside the `at`.
         let unfolded: Vec<Cow<'_, str>> =
             joined.fields_with(|c| c.is_ascii_whitespace()).map(<[u8]>::to_str_lossy).collect();
-        let value: String = with_at_signs(&unfolded.join(" ")).into_owned();
+        let value = with_at_signs(&unfolded.join(" ")).into_owned();
         Field { value: value.as_bytes(), ..*field }.people()
     }
 
@@ -50,7 +50,7 @@ impl Reading {
     pub(crate) fn time(self, field: &Field<'_>) -> Option<i64> {
         static PARSER: DateTimeParser = DateTimeParser::new().relaxed_weekday(true);
         let time: i64 = field.time()?;
-        let stamp: &[u8] = field.value.rsplit(|&byte| byte == b';').next()?.trim_ascii();
+        let stamp = field.value.rsplit(|&byte| byte == b';').next()?.trim_ascii();
         if self == Reading::Literal || stamp.contains(&b'+') || stamp.contains(&b'-') {
             return Some(time);
         }

@@ -8,7 +8,7 @@ use super::{Field, Reading};
 use crate::Person;
 
 /// Beyond this many, searching the fields for each address costs more than parsing them.
-const MOST_SOUGHT: usize = 64;
+const MAX_SOUGHT: usize = 64;
 
 /// The people in all header fields of one name. It derefs to them, and parses them on first use.
 #[derive(Clone, Default)]
@@ -33,7 +33,7 @@ impl Recipients {
                 .filter_map(|sign| text.get(sign.checked_sub(offset)?..)?.get(..address.len()));
             around.any(|written| written.eq_ignore_ascii_case(address.as_bytes()))
         };
-        addresses.enumerate().any(|(count, address)| count == MOST_SOUGHT || is_written(address))
+        addresses.enumerate().any(|(count, address)| count == MAX_SOUGHT || is_written(address))
     }
 }
 

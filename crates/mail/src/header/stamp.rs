@@ -19,9 +19,9 @@ pub(super) fn read(stamp: &[u8]) -> Option<i64> {
     // `mail-parser` hashes two letters of the name, and so finds a month in `Xan` too.
     let mut from_day = stamp.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     from_day.find(|word| word.last().is_some_and(u8::is_ascii_digit));
-    let is_month: bool = stamp.windows(3).any(|name| name.eq_ignore_ascii_case(month.as_bytes()))
+    let is_month = stamp.windows(3).any(|name| name.eq_ignore_ascii_case(month.as_bytes()))
         || from_day.next().is_some_and(|word| word.iter().all(u8::is_ascii_digit));
     // `DateTime::is_valid` would also refuse years before 1900 and leap seconds.
-    let is_valid: bool = (1..=days).contains(&time.day) && time.hour <= 24 && time.minute < 60;
+    let is_valid = (1..=days).contains(&time.day) && time.hour <= 24 && time.minute < 60;
     (is_month && is_valid).then(|| time.to_timestamp())
 }

@@ -33,9 +33,9 @@ const EXCEPTIONS: [&str; 6] =
 /// ```
 pub fn transport_fields(raw: &[u8]) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
-    let mut fields: Fields<'_> = Fields::new(raw);
+    let mut fields = Fields::new(raw);
     let (mut has_sender, mut has_time): (bool, bool) = (false, false);
-    let mut is_plain: bool = raw.first().is_some_and(u8::is_ascii_graphic);
+    let mut is_plain = raw.first().is_some_and(u8::is_ascii_graphic);
     while let Some(field) = fields.next() {
         has_sender |= field.is_named("from");
         is_plain &= field.name.is_ascii();
@@ -49,7 +49,7 @@ pub fn transport_fields(raw: &[u8]) -> Vec<Range<usize>> {
         }
     }
     // How odd input is read depends on what its first and last lines are.
-    let has_body: bool = !raw[fields.offset()..].trim_ascii_start().is_empty();
+    let has_body = !raw[fields.offset()..].trim_ascii_start().is_empty();
     if is_plain && has_sender && has_body { ranges } else { Vec::new() }
 }
 

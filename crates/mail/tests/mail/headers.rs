@@ -1,6 +1,6 @@
 //! Ids, people, references, times and the identity of copies.
 
-use klmcp_mail::{Defect, Mail, Times, lore_url, message_id_from_url};
+use klmcp_mail::{Defect, Mail, lore_url, message_id_from_url};
 
 use crate::{raw, sample, shown};
 
@@ -107,7 +107,7 @@ fn implausible_times_are_overruled() {
     ] {
         let mail = sample(name);
         assert_eq!(mail.date, date, "{name}");
-        let times: Times = mail.times(ARCHIVED);
+        let times = mail.times(ARCHIVED);
         assert_eq!((times.sent, times.received), (sent, received), "{name}");
         assert_eq!(mail.defects, defects, "{name}");
     }

@@ -26,15 +26,15 @@ const REQUEST_ID: &str = "x-request-id";
 const SMALL_BODY_BYTES: usize = 32 << 10;
 /// A JSON value of two bytes takes over a hundred once it is parsed, and that is done before a call
 /// has a turn. An honest large body is one long string.
-const MOST_VALUES: usize = SMALL_BODY_BYTES / 2;
-const MOST_LARGE_BODIES: usize = 16;
-const MOST_LARGE_BODIES_OF_CLIENT: usize = 4;
+const MAX_VALUES: usize = SMALL_BODY_BYTES / 2;
+const MAX_LARGE_BODIES: usize = 16;
+const MAX_LARGE_BODIES_OF_CLIENT: usize = 4;
 
 pub(super) struct Admission {
     observer: Arc<Observer>,
     proxies: Proxies,
     rate: RateLimit,
-    most_body_bytes: usize,
+    max_body_bytes: usize,
     client_timeout: Duration,
     large_bodies: Semaphore,
     own_large_bodies: PerClient<Semaphore>,
@@ -46,9 +46,9 @@ impl Admission {
             observer,
             proxies: Proxies::new(&options.trusted_proxies),
             rate: RateLimit::new(options.rate_limit, options.rate_burst),
-            most_body_bytes: options.max_body as usize,
+            max_body_bytes: options.max_body as usize,
             client_timeout: options.client_timeout,
-            large_bodies: Semaphore::new(MOST_LARGE_BODIES),
+            large_bodies: Semaphore::new(MAX_LARGE_BODIES),
             own_large_bodies: PerClient::new(),
         }
     }
@@ -69,29 +69,29 @@ impl Admission {
     ) -> Result<Response, Refusal> {
         self.rate.admit(caller.client, Instant::now()).map_err(Refusal::Rate)?;
         let (mut parts, body): (Parts, Body) = request.into_parts();
-        let too_large: Refusal = Refusal::TooLarge(self.most_body_bytes);
+        let too_large = Refusal::TooLarge(self.max_body_bytes);
         // A chunked body has no stated length.
         let stated: Option<u64> = body.size_hint().exact();
-        if stated.is_some_and(|bytes| bytes > self.most_body_bytes as u64) {
+        if stated.is_some_and(|bytes| bytes > self.max_body_bytes as u64) {
             return Err(too_large);
         }
-        let is_small: bool = stated.is_some_and(|bytes| bytes <= SMALL_BODY_BYTES as u64);
+        let is_small = stated.is_some_and(|bytes| bytes <= SMALL_BODY_BYTES as u64);
         let own: Option<Arc<Semaphore>> = (!is_small).then(|| {
-            self.own_large_bodies.get(caller.client, || Semaphore::new(MOST_LARGE_BODIES_OF_CLIENT))
+            self.own_large_bodies.get(caller.client, || Semaphore::new(MAX_LARGE_BODIES_OF_CLIENT))
         });
         let mut places: Vec<SemaphorePermit<'_>> = Vec::new();
         for bodies in own.iter().flat_map(|own| [own, &self.large_bodies]) {
             let place = timeout(self.client_timeout, bodies.acquire()).await;
             places.push(place.ok().and_then(Result::ok).ok_or(Refusal::Bodies)?);
         }
-        let bytes: Bytes = timeout(self.client_timeout, to_bytes(body, self.most_body_bytes))
+        let bytes: Bytes = timeout(self.client_timeout, to_bytes(body, self.max_body_bytes))
             .await
             .map_err(|_| Refusal::Slow)?
             .map_err(|_| if stated.is_none() { too_large } else { Refusal::Slow })?;
         if bytes.len() <= SMALL_BODY_BYTES {
             places.clear();
-        } else if values_in(&bytes) > MOST_VALUES {
-            return Err(Refusal::TooManyValues(MOST_VALUES));
+        } else if values_in(&bytes) > MAX_VALUES {
+            return Err(Refusal::TooManyValues(MAX_VALUES));
         }
         parts.extensions.insert(caller);
         Ok(next.run(Request::from_parts(parts, bytes.into())).await)
@@ -115,7 +115,7 @@ pub(super) async fn check(
     request: Request,
     next: Next,
 ) -> Response {
-    let caller: Caller = admission.caller(peer, request.headers());
+    let caller = admission.caller(peer, request.headers());
     let id: RequestId = caller.request;
     let mut response: Response =
         admission.pass(caller, request, next).await.unwrap_or_else(|refusal| {

@@ -26,9 +26,9 @@ use crate::options::LimitOptions;
 
 /// A stranger's part of all connections is one in so many.
 const PARTS: usize = 8;
-const MOST_HEAD_BYTES: usize = 64 << 10;
+const MAX_HEAD_BYTES: usize = 64 << 10;
 /// Beyond so many at once, a refused connection is closed without a word.
-const MOST_BEING_REFUSED: usize = 16;
+const MAX_BEING_REFUSED: usize = 16;
 const TIME_TO_REFUSE: Duration = Duration::from_secs(1);
 /// For descriptors to come free, which is what a failed `accept` mostly lacks.
 const PAUSE: Duration = Duration::from_millis(100);
@@ -46,7 +46,7 @@ pub(super) struct Connections {
     proxies: Proxies,
     client_timeout: Duration,
     mbox_timeout: Duration,
-    most: usize,
+    max_connections: usize,
     places: Arc<Semaphore>,
     own_places: PerClient<Semaphore>,
     refusals: Arc<Semaphore>,
@@ -56,17 +56,17 @@ pub(super) struct Connections {
 
 impl Connections {
     pub(super) fn new(routes: Router, observer: Arc<Observer>, options: &LimitOptions) -> Self {
-        let most: usize = options.max_connections as usize;
+        let max_connections: usize = options.max_connections as usize;
         Self {
             routes: TowerToHyperService::new(routes),
             observer,
             proxies: Proxies::new(&options.trusted_proxies),
             client_timeout: options.client_timeout,
             mbox_timeout: options.mbox_timeout,
-            most,
-            places: Arc::new(Semaphore::new(most)),
+            max_connections,
+            places: Arc::new(Semaphore::new(max_connections)),
             own_places: PerClient::new(),
-            refusals: Arc::new(Semaphore::new(MOST_BEING_REFUSED)),
+            refusals: Arc::new(Semaphore::new(MAX_BEING_REFUSED)),
             stop: watch::Sender::new(()),
         }
     }
@@ -95,11 +95,12 @@ impl Connections {
     }
 
     fn places_for(&self, address: IpAddr) -> Result<Vec<Permit>, Refusal> {
-        let client: Client = Client::at(address);
+        let client = Client::at(address);
         let mut places: Vec<Permit> = Vec::new();
         if !client.is_loopback() && !self.proxies.include(address) {
-            let own: Arc<Semaphore> =
-                self.own_places.get(client, || Semaphore::new(self.most.div_ceil(PARTS)));
+            let own: Arc<Semaphore> = self
+                .own_places
+                .get(client, || Semaphore::new(self.max_connections.div_ceil(PARTS)));
             places.push(own.try_acquire_owned().map_err(|_| Refusal::OwnConnections)?);
         }
         places
@@ -109,9 +110,9 @@ impl Connections {
 
     fn serve(&self, stream: TcpStream, address: IpAddr, places: Vec<Permit>) {
         stream.set_nodelay(true).ok();
-        let peer: Peer = Peer { address, was_cheap: Arc::default() };
-        let routes: TowerToHyperService<Router> = self.routes.clone();
-        let patience: Patience = Patience::new(self.client_timeout, self.mbox_timeout);
+        let peer = Peer { address, was_cheap: Arc::default() };
+        let routes = self.routes.clone();
+        let patience = Patience::new(self.client_timeout, self.mbox_timeout);
         let stream: Impatient<TcpStream> = Impatient::new(stream, patience.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
             patience.expect_mailbox(false);
@@ -123,7 +124,7 @@ impl Connections {
         let connection = Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(self.client_timeout)
-            .max_buf_size(MOST_HEAD_BYTES)
+            .max_buf_size(MAX_HEAD_BYTES)
             .serve_connection(TokioIo::new(stream), service);
         let mut stop: watch::Receiver<()> = self.stop.subscribe();
         tokio::spawn(async move {

@@ -31,7 +31,7 @@ impl Patience {
     }
 
     fn timer(&self) -> Pin<Box<Sleep>> {
-        let is_mailbox: bool = self.is_mailbox.load(Ordering::Relaxed);
+        let is_mailbox = self.is_mailbox.load(Ordering::Relaxed);
         Box::pin(sleep(if is_mailbox { self.for_mailbox } else { self.usual }))
     }
 }

@@ -23,7 +23,7 @@ pub(super) async fn get(
     headers: HeaderMap,
 ) -> Response {
     if !is_public && !is_local(peer.address, &headers) {
-        let remedy: &str = "metrics are for loopback only; --public-metrics lifts that\n";
+        let remedy = "metrics are for loopback only; --public-metrics lifts that\n";
         return (StatusCode::FORBIDDEN, remedy).into_response();
     }
     let encoded = blocking::run(handler.service.budget(), move |budget| encode(&handler, budget));

@@ -47,19 +47,18 @@ pub(crate) async fn serve(
     options: &ServeOptions,
     mut signals: Signals,
 ) -> Result<(), ServeError> {
-    let wanted: SocketAddr = SocketAddr::new(options.http.bind, options.http.port);
+    let wanted = SocketAddr::new(options.http.bind, options.http.port);
     let failed = |cause| ServeError::Io(format!("listen on {wanted}"), cause);
     let listener: TcpListener = TcpListener::bind(wanted).await.map_err(failed)?;
     let address: SocketAddr = listener.local_addr().map_err(failed)?;
-    let guard: Guard = Guard::new(&options.http.allowed_hosts, &options.http.allowed_origins);
+    let guard = Guard::new(&options.http.allowed_hosts, &options.http.allowed_origins);
     tell(&format!("listening on http://{address}/mcp"));
     if let Some(hint) = guard.hint(address.ip()) {
         tell(hint);
     }
 
     let observer: Arc<Observer> = Arc::clone(&handler.observer);
-    let connections: Connections =
-        Connections::new(routes(handler, guard, options), observer, &options.limits);
+    let connections = Connections::new(routes(handler, guard, options), observer, &options.limits);
     tokio::select! {
         () = connections.accept(listener) => {}
         () = signals.next() => tell("stopping once the calls in flight are answered"),
@@ -77,10 +76,11 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
     let service: Arc<Service> = Arc::clone(&handler.service);
     let status: Arc<Status> = Arc::new(Status::new(Arc::clone(&handler.service)));
     let scrape: (Handler, bool) = (handler.clone(), options.http.public_metrics);
-    let admission: Admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
-    let inbox: Router = match options.http.public_inbox {
-        true => inbox::routes(handler.clone(), options.limits.max_mbox),
-        false => Router::new(),
+    let admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
+    let inbox: Router = if options.http.public_inbox {
+        inbox::routes(handler.clone(), options.limits.max_mbox)
+    } else {
+        Router::new()
     };
     // rmcp's own checks would cover only its route; the guard covers the others too.
     let config: StreamableHttpServerConfig = StreamableHttpServerConfig::default()

@@ -57,8 +57,8 @@ impl FromStr for Origin {
     type Err = NameError;
 
     fn from_str(text: &str) -> Result<Self, NameError> {
-        let (scheme, rest): (&str, &str) = text.split_once("://").ok_or(NameError::Origin)?;
-        let scheme: String = scheme.to_ascii_lowercase();
+        let (scheme, rest) = text.split_once("://").ok_or(NameError::Origin)?;
+        let scheme = scheme.to_ascii_lowercase();
         let mut host: Host = rest.trim_end_matches('/').parse().map_err(|_| NameError::Origin)?;
         host.port.take_if(|port| matches!((&*scheme, *port), ("http", 80) | ("https", 443)));
         Ok(Self { scheme, host })

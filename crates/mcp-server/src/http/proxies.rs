@@ -51,7 +51,7 @@ impl Proxies {
 
 /// Some proxies add the port.
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
-    let hop: &str = str::from_utf8(hop).ok()?.trim();
+    let hop = str::from_utf8(hop).ok()?.trim();
     hop.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip())).ok()
 }
 

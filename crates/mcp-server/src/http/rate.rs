@@ -8,7 +8,7 @@ use crate::client::Client;
 
 const DEFAULT_PER_MINUTE: u32 = 600;
 /// About 5 MB. While so many clients are all in debt, newcomers share one allowance.
-const MOST_CLIENTS: usize = 100_000;
+const MAX_CLIENTS: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
 /// Each request puts its client in debt for a fixed time, and a debt may not pass a burst's worth.
@@ -38,7 +38,7 @@ impl RateLimit {
 
     /// The error is how long to wait. A refused request costs nothing.
     pub(super) fn admit(&self, client: Client, now: Instant) -> Result<(), Duration> {
-        let is_spared: bool = self.spares_loopback && client.is_loopback();
+        let is_spared = self.spares_loopback && client.is_loopback();
         let Some(price) = self.price.filter(|_| !is_spared) else { return Ok(()) };
         let mut debts: MutexGuard<'_, Debts> =
             self.debts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -46,8 +46,8 @@ impl RateLimit {
             debts.paid_off.retain(|_, paid_off| *paid_off > now);
             debts.swept = now;
         }
-        let has_room: bool =
-            debts.paid_off.len() < MOST_CLIENTS || debts.paid_off.contains_key(&Some(client));
+        let has_room =
+            debts.paid_off.len() < MAX_CLIENTS || debts.paid_off.contains_key(&Some(client));
         let paid_off: &mut Instant =
             debts.paid_off.entry(has_room.then_some(client)).or_insert(now);
         let debt: Duration = paid_off.saturating_duration_since(now) + price;
@@ -82,8 +82,8 @@ mod tests {
     #[test]
     fn the_table_is_bounded_and_a_crowd_wipes_no_debt() {
         let (limit, now) = (RateLimit::new(Some(1), 1), Instant::now());
-        let admitted = (0..MOST_CLIENTS + 50).filter(|&one| limit.admit(client(one), now).is_ok());
-        assert_eq!(admitted.count(), MOST_CLIENTS + 1);
+        let admitted = (0..MAX_CLIENTS + 50).filter(|&one| limit.admit(client(one), now).is_ok());
+        assert_eq!(admitted.count(), MAX_CLIENTS + 1);
         assert!(limit.admit(client(0), now).is_err());
         assert!(limit.admit(client(0), now + Duration::from_secs(61)).is_ok());
         assert_eq!(limit.debts.lock().unwrap().paid_off.len(), 1);

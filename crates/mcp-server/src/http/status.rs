@@ -56,7 +56,7 @@ impl Status {
 }
 
 pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
-    let budget: Budget = status.service.budget();
+    let budget = status.service.budget();
     let replica: Option<ReplicaReport> = ReplicaReport::of(status.service.archive().root());
     let outcome: Result<Arc<Coverage>, ToolError> =
         blocking::run(budget, move |budget| status.report(budget)).await;

@@ -15,9 +15,9 @@ use crate::{ErrorCode, ToolError};
 
 /// A call that waits for the disk uses no processor, and is a scan after so many allowances.
 const ALLOWANCES_OF_WAITING: u32 = 10;
-const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const MIN_PAUSE: Duration = Duration::from_millis(2);
 /// A very short deadline is not to turn every wait into a refusal.
-const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+const MIN_PATIENCE: Duration = Duration::from_secs(1);
 /// But no wait goes further past the deadline than this.
 const MAX_LATE_WAIT: Duration = Duration::from_millis(400);
 
@@ -50,7 +50,7 @@ impl<T: Send + 'static> Call<T> {
         }
         own.push(self.wait_for(turns, "calls").await?);
         let turn: Permit = self.wait_for(&self.lanes.turns, "calls").await?;
-        let stop: CancelOnDrop = CancelOnDrop(self.budget());
+        let stop = CancelOnDrop(self.budget());
         let watched = Arc::clone(self).watch(stop.0.clone(), turn, own);
         tokio::spawn(watched).await.map_err(|_| ToolError::stopping())?
     }
@@ -75,7 +75,7 @@ impl<T: Send + 'static> Call<T> {
             budget.cancel();
             drop(turn);
             // Work that is slow to stop costs only its own client's turns.
-            let has_stopped: bool = timeout(SHORTEST_PAUSE, &mut running).await.is_ok();
+            let has_stopped = timeout(MIN_PAUSE, &mut running).await.is_ok();
             if has_stopped {
                 crews.put_back(crew);
             } else {
@@ -94,7 +94,7 @@ impl<T: Send + 'static> Call<T> {
         let slot: Permit = self.wait_for(&self.lanes.slots, "scans").await?;
         let crew: Crew = self.lanes.crews.take(true)?;
         self.lower(&crew);
-        let stop: CancelOnDrop = CancelOnDrop(self.budget());
+        let stop = CancelOnDrop(self.budget());
         let mut running: Running<T> = self.start(&crew, stop.0.clone());
         let held = async move {
             let _until_the_end: (Permit, Permit, Crew, Arc<Self>) = (own, slot, crew, self);
@@ -107,14 +107,14 @@ impl<T: Send + 'static> Call<T> {
     /// the call back sooner.
     async fn wait_for(&self, places: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
         let deadline: Duration = self.lanes.limits.deadline;
-        let patience: Duration = (deadline - deadline / 4)
-            .max(LEAST_PATIENCE.min(deadline.saturating_add(MAX_LATE_WAIT)));
+        let patience: Duration =
+            (deadline - deadline / 4).max(MIN_PATIENCE.min(deadline.saturating_add(MAX_LATE_WAIT)));
         let waiting = Arc::clone(places).acquire_owned();
         let left: Duration = patience.saturating_sub(self.came.elapsed());
         timeout(left, waiting).await.ok().and_then(Result::ok).ok_or_else(|| {
             // By then, all that runs now has ended.
             let seconds: f64 = deadline.as_secs_f64().ceil();
-            let remedy: String = format!("too many {what} are running; retry after {seconds} s");
+            let remedy = format!("too many {what} are running; retry after {seconds} s");
             ToolError::new(ErrorCode::Busy, remedy)
         })
     }
@@ -142,11 +142,11 @@ async fn within<T>(
     before: Option<Duration>,
     running: &mut Running<T>,
 ) -> Option<Result<T, ToolError>> {
-    let started: Instant = Instant::now();
-    let mut used: Duration = Duration::ZERO;
+    let started = Instant::now();
+    let mut used = Duration::ZERO;
     while used < allowance {
         // The soonest that the rest can be gone.
-        let pause: Duration = ((allowance - used) / crew.size() as u32).max(SHORTEST_PAUSE);
+        let pause: Duration = ((allowance - used) / crew.size() as u32).max(MIN_PAUSE);
         if let Ok(outcome) = timeout(pause, outcome_of(running)).await {
             return Some(outcome);
         }

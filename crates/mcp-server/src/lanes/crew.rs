@@ -16,7 +16,7 @@ use crate::{ErrorCode, ToolError};
 
 /// Calls that run beside others have no more threads than this, or a large machine would need
 /// thousands.
-const MOST_SHARING_THREADS: usize = 4;
+const MAX_SHARING_THREADS: usize = 4;
 
 pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
@@ -92,9 +92,10 @@ impl Crews {
     }
 
     pub(super) fn take(&self, is_for_all_cores: bool) -> Result<Crew, ToolError> {
-        let size: usize = match is_for_all_cores {
-            true => self.cores,
-            false => (self.cores / 2).clamp(1, MOST_SHARING_THREADS),
+        let size: usize = if is_for_all_cores {
+            self.cores
+        } else {
+            (self.cores / 2).clamp(1, MAX_SHARING_THREADS)
         };
         let mut idle: MutexGuard<'_, Vec<Crew>> = lock(&self.idle);
         // The last to be used has the warmest caches.

@@ -30,7 +30,7 @@ mod linux {
 
         /// The processor time that it has used.
         pub(in crate::lanes) fn busy_time(&self) -> Option<Duration> {
-            let mut time: libc::timespec = libc::timespec::default();
+            let mut time = libc::timespec::default();
             // SAFETY: `time` is valid for writing, and a clock that is gone is only an error.
             let status: libc::c_int = unsafe { libc::clock_gettime(self.clock?, &mut time) };
             (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))

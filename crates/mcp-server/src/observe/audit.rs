@@ -12,7 +12,7 @@ use crate::ServeError;
 use crate::client::Caller;
 
 /// Longer arguments are cut off, or one client's pasted logs would fill the disk.
-const MOST_BYTES: usize = 8 << 10;
+const MAX_BYTES: usize = 8 << 10;
 
 pub(super) struct AuditLog(File);
 
@@ -25,9 +25,9 @@ impl AuditLog {
 
     /// Before the call runs, so that one that kills the server is there too.
     pub(super) fn write(&self, caller: &Caller, tool: &str, arguments: &Value) {
-        let text: String = arguments.to_string();
-        let clipped: Value = crate::text::clip(&text, MOST_BYTES).into();
-        let arguments: &Value = if text.len() > MOST_BYTES { &clipped } else { arguments };
+        let text = arguments.to_string();
+        let clipped: Value = crate::text::clip(&text, MAX_BYTES).into();
+        let arguments: &Value = if text.len() > MAX_BYTES { &clipped } else { arguments };
         let entry: Value = json!({
             "timestamp": Timestamp::now().to_string(),
             "request_id": caller.request.to_string(),

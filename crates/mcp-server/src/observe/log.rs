@@ -25,7 +25,7 @@ pub(crate) enum LogFormat {
 }
 
 pub(crate) fn start_log(options: &LogOptions) {
-    let is_audited: bool = options.audit_log.is_some();
+    let is_audited = options.audit_log.is_some();
     let mut filter: Targets =
         Targets::new().with_target("klmcp", options.log).with_target(NOTICE, Level::INFO);
     // Libraries quote requests, rmcp even in its errors. So they are heard only by an operator who

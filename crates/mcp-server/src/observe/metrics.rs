@@ -62,13 +62,13 @@ impl Metrics {
 
     /// In the OpenMetrics text format.
     pub(crate) fn encode(&self, readings: &Readings) -> Result<String, fmt::Error> {
-        let mut registry: Registry = Registry::with_prefix("klmcp");
+        let mut registry = Registry::with_prefix("klmcp");
         registry.register("calls", "Calls that have ended", self.calls.clone());
         registry.register("scans", "Calls that outlasted their allowance", self.scans.clone());
         registry.register("errors", "Calls that failed", self.errors.clone());
         registry.register("refusals", "Requests that met a limit", self.refusals.clone());
         registry.register("call_duration_seconds", "Time taken by a call", self.by_tool.clone());
-        let help: &str = "Time taken by an answered query, by the dearest tier that it names";
+        let help = "Time taken by an answered query, by the dearest tier that it names";
         registry.register("tier_duration_seconds", help, self.by_tier.clone());
         for &(name, help, value) in readings {
             let Some(value) = value else { continue };
@@ -76,7 +76,7 @@ impl Metrics {
             gauge.set(value);
             registry.register(name, help, gauge);
         }
-        let mut text: String = String::new();
+        let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)?;
         Ok(text)
     }

@@ -62,7 +62,7 @@ impl Observer {
         if let Some(audit) = &self.audit {
             audit.write(caller, tool, arguments);
         }
-        let record: Record = Record {
+        let record = Record {
             request: caller.request,
             tool,
             tier: arguments["query"].as_str().and_then(klmcp_query_router::dearest_tier),

@@ -15,8 +15,8 @@ use super::request_id::random;
 use crate::ServeError;
 
 /// Spans beyond these are dropped: no call waits for a collector.
-const MOST_QUEUED: usize = 4096;
-const MOST_IN_BATCH: usize = 512;
+const MAX_QUEUED: usize = 4096;
+const MAX_IN_BATCH: usize = 512;
 const BATCH_TIME: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(3);
 const PATH: &str = "/v1/traces";
@@ -32,7 +32,7 @@ impl FromStr for Endpoint {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let url: String = format!("{}{PATH}", text.trim_end_matches('/').trim_end_matches(PATH));
+        let url = format!("{}{PATH}", text.trim_end_matches('/').trim_end_matches(PATH));
         let is_plain = |uri: Uri| uri.scheme_str() == Some("http") && uri.query().is_none();
         (url.parse().is_ok_and(is_plain) && !url.contains('@')).then_some(Self(url)).ok_or(
             "give a collector's plain address, such as http://localhost:4318; it can add TLS and \
@@ -51,7 +51,7 @@ pub(super) struct Exporter(SyncSender<Task>);
 
 impl Exporter {
     pub(super) fn start(endpoint: Endpoint) -> Result<Self, ServeError> {
-        let (queue, tasks): (SyncSender<Task>, Receiver<Task>) = mpsc::sync_channel(MOST_QUEUED);
+        let (queue, tasks): (SyncSender<Task>, Receiver<Task>) = mpsc::sync_channel(MAX_QUEUED);
         std::thread::Builder::new()
             .spawn(move || export(&endpoint, &tasks))
             .map_err(|cause| ServeError::Io("start a thread".to_owned(), cause))?;
@@ -71,13 +71,13 @@ impl Exporter {
 
 fn export(Endpoint(url): &Endpoint, tasks: &Receiver<Task>) {
     let config = Agent::config_builder().proxy(None).max_redirects(0);
-    let agent: Agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
-    let mut is_failing: bool = false;
+    let agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
+    let mut is_failing = false;
     while let Ok(first) = tasks.recv() {
         let due: Instant = Instant::now() + BATCH_TIME;
         let next = || tasks.recv_timeout(due.saturating_duration_since(Instant::now())).ok();
         let (mut spans, mut _waiting): (Vec<Value>, Option<SyncSender<()>>) = Default::default();
-        for task in std::iter::once(first).chain(std::iter::from_fn(next)).take(MOST_IN_BATCH) {
+        for task in std::iter::once(first).chain(std::iter::from_fn(next)).take(MAX_IN_BATCH) {
             match task {
                 Task::Send(record) => spans.push(span(&record)),
                 Task::Flush(sender) => {

@@ -45,7 +45,7 @@ fn describe(
     Coverage { messages, lag_seconds, lists, gaps, .. }: &Coverage,
     trees: &[Tree],
 ) -> String {
-    let mut text: String = format!("Messages held: {messages}.\n");
+    let mut text = format!("Messages held: {messages}.\n");
     let of_trees = trees
         .iter()
         .filter_map(|tree| Some(format!("the git tree {} lacks {}", tree.name, tree.lacks()?)));

@@ -76,7 +76,7 @@ pub(crate) fn read(service: &Service, uri: &str, budget: &Budget) -> Result<Stri
 
 fn first_page(service: &Service, uri: &str, budget: &Budget) -> Result<String, ToolError> {
     let (tool, mut arguments): (&Tool, Value) = call_for(uri).ok_or_else(|| {
-        let remedy: &str = "no such resource; see resources/list and resources/templates/list";
+        let remedy = "no such resource; see resources/list and resources/templates/list";
         ToolError::new(ErrorCode::NotFound, remedy)
     })?;
     let reply: Reply = service.run(tool, &arguments, budget)?;
@@ -93,7 +93,7 @@ fn first_page(service: &Service, uri: &str, budget: &Budget) -> Result<String, T
 /// The id is all that follows the template's name, and stays as it is: `%` and `/` are legal in a
 /// Message-ID, so only the archive can tell whether it was percent-encoded.
 fn call_for(uri: &str) -> Option<(&'static Tool, Value)> {
-    let (name, id): (&str, &str) =
+    let (name, id) =
         uri.strip_prefix("lore://")?.split_once('/').filter(|(_, id)| !id.is_empty())?;
     let template: &Template = TEMPLATES.iter().find(|template| template.name == name)?;
     let mut arguments: Value = json!({ "message_id": id });

@@ -25,7 +25,7 @@ use crate::{Reply, ToolError};
 
 const DEFAULT_SINCE: &str = "6m";
 /// People are counted by reading threads, so only those of the newest patches are.
-const MOST_COUNTED: usize = 1000;
+const MAX_COUNTED: usize = 1000;
 /// With these, the first page has room for a series.
 const PEOPLE_BYTES: usize = 5000;
 const SUBSYSTEMS_BYTES: usize = 3000;
@@ -56,7 +56,7 @@ pub(super) static TOOL: Tool = Tool {
         Parameter { name: "list", kind: Kind::Text, description: "Only this mailing list." },
         Parameter {
             name: "limit",
-            kind: Kind::PageSize { default: 20, most: 100 },
+            kind: Kind::PageSize { default: 20, max: 100 },
             description: "Series per page.",
         },
         CURSOR,
@@ -104,17 +104,17 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let now: Timestamp = resumed.map_or_else(|| call.snapshot.now(), |(now, _)| now);
     let since: &str = call.arguments.optional("since").unwrap_or(DEFAULT_SINCE);
     let docs: RoaringBitmap = select(call, since, now)?;
-    let research: Research<'_> = Research::without_discussion(call.snapshot, call.budget);
-    let activity: Activity<'_> = Activity::new(&research, &docs)?;
+    let research = Research::without_discussion(call.snapshot, call.budget);
+    let activity = Activity::new(&research, &docs)?;
 
-    let mut common: Common = call.common();
+    let mut common = call.common();
     add_notes(call, &research, &activity, &mut common)?;
     let people: Vec<Contributor> =
-        if call.is_first_page() { activity.people(MOST_COUNTED)? } else { Vec::new() };
+        if call.is_first_page() { activity.people(MAX_COUNTED)? } else { Vec::new() };
     let sections: Option<Vec<&Section>> = match call.maintainers {
         Some(maintainers) => {
             let touched: BTreeSet<String> =
-                files_concerned(call, maintainers, &activity, MOST_COUNTED)?;
+                files_concerned(call, maintainers, &activity, MAX_COUNTED)?;
             let sections = maintainers.covering_any(call.budget.each(&touched));
             call.budget.check_time()?;
             Some(sections)
@@ -131,7 +131,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         .flatten()
         .filter(|_| call.is_first_page())
         .map(|section| Subsystem::new(section));
-    let mut output: Output = Output {
+    let mut output = Output {
         series: Vec::new(),
         people: call.is_first_page().then(|| common.fit("people", people, PEOPLE_BYTES)),
         maintainers: common.fit("maintainers", subsystems, SUBSYSTEMS_BYTES),
@@ -140,9 +140,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     };
 
     // An entry may add to `truncated`.
-    let mut room: Room = Room::beside(&output, call.reply_bytes - 100);
+    let mut room = Room::beside(&output, call.reply_bytes - 100);
     let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
-    let mut has_more: bool = false;
+    let mut has_more = false;
     for topic in activity.topics(resumed.map(|(_, after)| after)) {
         has_more = true;
         if topic.is_ok() && entries.len() == call.arguments.limit {
@@ -201,7 +201,7 @@ fn add_notes(
     if activity.backports() > 0 {
         common.note(format!("backports to stable trees are left out: {}", activity.backports()));
     }
-    if call.is_first_page() && activity.patches().len() > MOST_COUNTED as u64 {
+    if call.is_first_page() && activity.patches().len() > MAX_COUNTED as u64 {
         call.budget.cut(Cap::People, None);
     }
     if activity.patches().is_empty() {
@@ -248,7 +248,7 @@ impl Entry {
 
 impl Output {
     fn text(&self) -> Body {
-        let mut out: Body = Body::default();
+        let mut out = Body::default();
         self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));
         self.people.iter().flatten().for_each(|one| one.write(&mut out));
         for Entry { latest, version, revisions, date, from, role, patches_from, patches } in

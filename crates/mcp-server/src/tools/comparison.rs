@@ -29,19 +29,19 @@ impl Comparison {
         research: &Research<'_>,
         common: &mut Common,
     ) -> Result<Self, ToolError> {
-        let new: Choice = Choice::named(research, call.message("new", common)?)?;
+        let new = Choice::named(research, call.message("new", common)?)?;
         let named: Option<Message> =
             call.arguments.optional("old").map(|_| call.message("old", common)).transpose()?;
         let named: Option<Choice> =
             named.map(|message| Choice::named(research, message)).transpose()?;
         let is_cover = |choice: &Choice| choice.member.index == 0;
-        let wants_series: bool =
+        let wants_series =
             call.arguments.flag("series") || is_cover(&new) || named.iter().any(is_cover);
         let (old, is_series): (Choice, bool) = match named {
             Some(old) => (old, wants_series),
             None => {
                 let series: Arc<Series> = research.series(&new.posting)?;
-                let remedy: &str =
+                let remedy =
                     "no earlier revision was found; name one as `old`, or see lore_series_versions";
                 let earlier: &Arc<Posting> = series
                     .before(&new.posting, call.budget)?
@@ -78,9 +78,12 @@ impl Comparison {
 
     /// Each patch before and after.
     pub(super) fn pairs(&self, budget: &Budget) -> Result<Vec<Pair<'_>>, ToolError> {
-        let [old, new] = [&self.old, &self.new].map(|choice| match self.is_series {
-            true => choice.posting.patches.as_slice(),
-            false => std::slice::from_ref(&choice.member),
+        let [old, new] = [&self.old, &self.new].map(|choice| {
+            if self.is_series {
+                choice.posting.patches.as_slice()
+            } else {
+                std::slice::from_ref(&choice.member)
+            }
         });
         Ok(pair_patches(old, new, budget)?)
     }

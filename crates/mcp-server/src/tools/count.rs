@@ -14,7 +14,7 @@ use crate::text::MailText;
 use crate::{ErrorCode, Reply, ToolError};
 
 /// No group is smaller, so naming more than a reply holds at this size would be in vain.
-const LEAST_GROUP_BYTES: usize = 22;
+const MIN_GROUP_BYTES: usize = 22;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_count",
@@ -34,7 +34,7 @@ pub(super) static TOOL: Tool = Tool {
         },
         Parameter {
             name: "limit",
-            kind: Kind::PageSize { default: 100, most: 1000 },
+            kind: Kind::PageSize { default: 100, max: 1000 },
             description: "Groups per page, largest first; dates in order.",
         },
         CURSOR,
@@ -69,9 +69,9 @@ struct Group {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut request: CountRequest<'_> = CountRequest::new(call.arguments.text("query"));
+    let mut request = CountRequest::new(call.arguments.text("query"));
     request.by = By::named(call.arguments.text("by"));
-    request.limit = call.arguments.limit.min(call.reply_bytes / LEAST_GROUP_BYTES);
+    request.limit = call.arguments.limit.min(call.reply_bytes / MIN_GROUP_BYTES);
     request.after = call.resume(CountCursor::parse)?;
     let counts: Counts =
         call.snapshot.count(&request, call.budget).map_err(|error| match error {
@@ -82,7 +82,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             other => other.into(),
         })?;
 
-    let mut common: Common = Common::new(counts.complete);
+    let mut common = Common::new(counts.complete);
     if !counts.is_last {
         let at_most: u64 = counts.at_most;
         common.note(format!(
@@ -96,7 +96,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         );
     }
     counts.notes.iter().for_each(|note| common.note(note));
-    let mut output: Output = Output {
+    let mut output = Output {
         total: counts.total,
         groups: Vec::new(),
         group_count: request.by.map(|_| counts.group_count),
@@ -104,15 +104,15 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         default_applied: counts.default_applied.clone(),
         common,
     };
-    let mut room: Room = Room::beside(&output, call.room());
+    let mut room = Room::beside(&output, call.room());
     let groups =
         counts.groups.iter().map(|(key, count)| Group { key: MailText::field(key), count: *count });
     output.groups = groups.take_while(|group| room.take(group)).collect();
     output.common.next_cursor = counts.next(output.groups.len()).map(|next| call.cursor(next));
 
-    let width: usize = counts.total.to_string().len();
+    let width = counts.total.to_string().len();
     let line = |Group { key, count }: &Group| format!("{count:>width$} | {key}\n");
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     body.extend(output.groups.iter().map(line));
     reply(&output, body, output.remarks(!call.budget.cuts().is_empty()))
 }
@@ -123,7 +123,7 @@ impl Output {
         let inexact: &str = if is_cut { "about " } else { "at least " };
         let bound: &str = if self.common.complete { "" } else { inexact };
         let noun: &str = if self.total == 1 { "match" } else { "matches" };
-        let mut text: String = format!("{bound}{} {noun}", self.total);
+        let mut text = format!("{bound}{} {noun}", self.total);
         text.extend(self.default_applied.iter().map(|term| format!(" within the default {term}")));
         text.extend(self.group_count.map(|count| format!("; groups: {count}")));
         text.extend(

@@ -170,7 +170,7 @@ impl Item {
             (None, date.clone()),
             (Some(Tone::Sender), from_addr.as_ref().map(MailText::to_string)),
         ];
-        let mut is_first: bool = true;
+        let mut is_first = true;
         let mut gap = |later| if std::mem::take(&mut is_first) { "  " } else { later };
         for (tone, fact) in facts.into_iter().filter_map(|(tone, fact)| Some((tone, fact?))) {
             out.push(gap(", ")).mark(tone, fact);
@@ -196,7 +196,7 @@ impl Output {
             from_addr: None,
             ..Item::evidence(review)
         });
-        let mut output: Self = Self {
+        let mut output = Self {
             state: fate.state.name(),
             confidence: fate.confidence().map(|confidence| confidence.name()),
             commit: fate.commits.first().cloned(),
@@ -246,13 +246,13 @@ impl Output {
             output.common.fit("backports", firsts.into_iter().chain(backports), left);
         output.backports.sort_by_cached_key(|one| {
             let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
-            Reverse(Vec::from_iter(numbers.map(|number| number.parse::<u32>().ok())))
+            Reverse(numbers.map(|number| number.parse::<u32>().ok()).collect::<Vec<_>>())
         });
         Ok(output)
     }
 
     pub(super) fn text(&self) -> Body {
-        let mut out: Body = Body::default();
+        let mut out = Body::default();
         if let Some(patch) = &self.patch {
             patch.write(Some(Tone::Heading), &mut out).push('\n');
         }

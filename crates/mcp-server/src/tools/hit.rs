@@ -16,9 +16,9 @@ use crate::text::MailText;
 use crate::tones::Tones;
 
 /// With these, and the bound on each field, one hit always fits in a reply.
-const MOST_TAGS: usize = 12;
-const MOST_TAG_BYTES: usize = 40;
-const MOST_LISTS: usize = 40;
+const MAX_TAGS: usize = 12;
+const MAX_TAG_BYTES: usize = 40;
+const MAX_LISTS: usize = 40;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Hit {
@@ -67,7 +67,7 @@ struct Snippet {
 
 impl Hit {
     pub(super) fn new(found: &klmcp_query_router::Hit, highlighter: Option<&Highlighter>) -> Self {
-        let mut hit: Self =
+        let mut hit =
             Self::of(&found.message, found.snippet.clone(), &found.tiers, found.is_exact_match);
         if let Some(highlighter) = highlighter {
             hit.subject_matches = highlighter.in_subject(found);
@@ -84,7 +84,7 @@ impl Hit {
         is_exact_match: bool,
     ) -> Self {
         let Message { mail, row, lists, .. } = message;
-        let tags = mail.subject.tags.iter().take(MOST_TAGS);
+        let tags = mail.subject.tags.iter().take(MAX_TAGS);
         Self {
             message_id: MailText::field(&mail.message_id),
             cite_key: row.key.to_string(),
@@ -93,9 +93,9 @@ impl Hit {
             subject: MailText::field(&mail.subject.raw),
             date: timestamp(row.date),
             list: lists.first().cloned().unwrap_or_default(),
-            cross_posted_to: lists.iter().skip(1).take(MOST_LISTS).cloned().collect(),
+            cross_posted_to: lists.iter().skip(1).take(MAX_LISTS).cloned().collect(),
             lore_url: MailText::field(&lore_url(&mail.message_id)),
-            subject_tags: tags.map(|tag| MailText::clipped(tag, MOST_TAG_BYTES)).collect(),
+            subject_tags: tags.map(|tag| MailText::clipped(tag, MAX_TAG_BYTES)).collect(),
             is_cover_letter: row.is_cover,
             series_version: mail
                 .subject

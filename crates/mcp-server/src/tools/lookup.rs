@@ -13,10 +13,10 @@ use crate::text::clip;
 use crate::{ErrorCode, ToolError};
 
 /// Four times the longest that public-inbox keeps, which leaves room for a URL's escapes.
-const MOST_ID_BYTES: usize = 1000;
+const MAX_ID_BYTES: usize = 1000;
 /// Of the other messages with one id, so many are read and named.
-const MOST_NAMESAKES: usize = 10;
-const MOST_LISTS_BYTES: usize = 2000;
+const MAX_NAMESAKES: usize = 10;
+const MAX_LISTS_BYTES: usize = 2000;
 
 pub(super) const MESSAGE_ID: Parameter = Parameter {
     name: "message_id",
@@ -37,9 +37,9 @@ impl Call<'_> {
     }
 
     fn doc(&self, argument: &str, common: &mut Common) -> Result<DocId, ToolError> {
-        let named: Named = self.named(argument)?;
+        let named = self.named(argument)?;
         let newest_first = self.snapshot.metadata().by_date(&named.docs, Direction::Newest, None);
-        let namesakes: Vec<DocId> = newest_first.take(MOST_NAMESAKES).map(|(_, doc)| doc).collect();
+        let namesakes: Vec<DocId> = newest_first.take(MAX_NAMESAKES).map(|(_, doc)| doc).collect();
         let Some(&(mut chosen)) = namesakes.first() else { return Err(self.not_found(&named)?) };
         if namesakes.len() == 1 {
             return Ok(chosen);
@@ -71,7 +71,7 @@ impl Call<'_> {
         argument: &str,
         common: &mut Common,
     ) -> Result<DocId, ToolError> {
-        let named: Named = self.named(argument)?;
+        let named = self.named(argument)?;
         match self.snapshot.metadata().by_date(&named.replies, Direction::Oldest, None).next() {
             Some((_, reply)) if named.docs.is_empty() => {
                 common.note("the archive lacks that message, but has mail that refers to it");
@@ -84,9 +84,9 @@ impl Call<'_> {
     fn named(&self, argument: &str) -> Result<Named, ToolError> {
         match self.arguments.text(argument).trim() {
             "" => Err(ToolError::new(ErrorCode::BadArgument, format!("`{argument}` is empty"))),
-            typed if typed.len() > MOST_ID_BYTES => Err(ToolError::new(
+            typed if typed.len() > MAX_ID_BYTES => Err(ToolError::new(
                 ErrorCode::TooLarge,
-                format!("`{argument}` is longer than {MOST_ID_BYTES} bytes; give one id"),
+                format!("`{argument}` is longer than {MAX_ID_BYTES} bytes; give one id"),
             )),
             typed => Ok(self.snapshot.named(typed)?),
         }
@@ -98,7 +98,7 @@ impl Call<'_> {
         } else {
             " It has replies to it, which lore_thread shows."
         };
-        let message: String = format!(
+        let message = format!(
             "the archive has no such message.{replies} {} lore may have it: {}",
             self.holdings()?,
             lore_url(&named.id)
@@ -115,10 +115,10 @@ impl Call<'_> {
         let Some((oldest, newest)) = end(Direction::Oldest).zip(end(Direction::Newest)) else {
             return Ok("The archive holds no mail.".to_owned());
         };
-        let lists: String = index.lists()?.join(", ");
+        let lists = index.lists()?.join(", ");
         Ok(format!(
             "The archive holds {} from {} to {}.",
-            clip(&lists, MOST_LISTS_BYTES),
+            clip(&lists, MAX_LISTS_BYTES),
             day(oldest?.date),
             day(newest?.date)
         ))

@@ -34,8 +34,8 @@ impl Service {
 }
 
 fn make(call: &Call<'_>) -> Result<Mailbox, ToolError> {
-    let mut common: Common = call.common();
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let mut common = call.common();
+    let research = Research::new(call.snapshot, call.budget);
     let doc: DocId = call.message_or_reply(MESSAGE_ID.name, &mut common)?;
     let named: Arc<Posting> = posting_of(&research, doc)?;
     let series: Arc<Series> = research.series(&named)?;
@@ -50,7 +50,7 @@ fn make(call: &Call<'_>) -> Result<Mailbox, ToolError> {
 
     add_notes(&series, posting, &mut common);
     call.budget.cuts().notes().for_each(|note| common.note(note));
-    let mut remarks: String = format!("v{}, patches: {}\n", posting.version, applicable.len());
+    let mut remarks = format!("v{}, patches: {}\n", posting.version, applicable.len());
     let mut bytes: Vec<u8> = Vec::new();
     for patch in applicable {
         let index: u32 = patch.index;

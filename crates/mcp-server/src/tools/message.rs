@@ -85,9 +85,9 @@ struct Attachment {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
-    let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
-    let brief: Brief = Brief::new(&message);
+    let mut common = call.common();
+    let message = call.message(MESSAGE_ID.name, &mut common)?;
+    let brief = Brief::new(&message);
     let view: &str = call.arguments.text("view");
     let text: String = match view {
         "raw" => String::from_utf8(call.snapshot.raw(message.doc)?).unwrap_or_else(|invalid| {
@@ -102,7 +102,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     let details: Option<Details> =
         call.is_first_page().then(|| Details::new(&message, &mut common));
-    let mut output: Output =
+    let mut output =
         Output { message: brief, details, text: MailText::default(), bytes_left: 0, common };
     TextPage {
         text: output.text,
@@ -110,12 +110,12 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         next_cursor: output.common.next_cursor,
     } = call.page_text(&text, &output)?;
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.message.write(Some(Tone::Heading), &mut body).push('\n');
     output.details.iter().for_each(|details| details.write(&mut body));
     body.push('\n');
     if view == "decoded" {
-        let tones: Tones<'_> = Tones::of(&message.mail);
+        let tones = Tones::of(&message.mail);
         let given: usize = lines_before(&text, &output.text, output.bytes_left);
         body.quote_toned("", &output.text, tones.lines(0..text.len()).skip(given));
     } else {

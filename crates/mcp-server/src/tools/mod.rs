@@ -28,8 +28,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use mailbox::Mailbox;
-pub use plan::MOST_BYTES as MOST_PLAN_BYTES;
-pub use seen_before::MOST_PASTED_BYTES;
+pub use plan::MAX_BYTES as MAX_PLAN_BYTES;
+pub use seen_before::MAX_PASTED_BYTES;
 
 use crate::arguments::{Kind, Parameter};
 use crate::body::Body;

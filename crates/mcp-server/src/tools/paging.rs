@@ -38,7 +38,7 @@ impl Call<'_> {
     ) -> Result<(Vec<T>, Option<String>), ToolError> {
         let mut items = items.into_iter().peekable();
         let (given, mut digest) = self.skip_given(&mut items)?;
-        let mut room: Room = Room::beside(frame, self.room());
+        let mut room = Room::beside(frame, self.room());
         let page: Vec<T> = std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect();
         let next: Option<String> = items.peek().map(|_| {
             page.iter().for_each(|item| absorb(&mut digest, item));
@@ -58,7 +58,7 @@ impl Call<'_> {
         let mut keys = keys.into_iter();
         let (given, mut digest) = self.skip_given(&mut keys)?;
         // Making an item may meet a cap, whose note needs room.
-        let mut room: Room = Room::beside(frame, self.room());
+        let mut room = Room::beside(frame, self.room());
         let mut page: Vec<T> = Vec::new();
         for key in keys {
             let before: usize = self.room();
@@ -84,14 +84,14 @@ impl Call<'_> {
         &self,
         items: &mut impl Iterator<Item = impl Serialize>,
     ) -> Result<(usize, Sha256), ToolError> {
-        let mut digest: Sha256 = Sha256::new();
+        let mut digest = Sha256::new();
         let Some((given, expected)) = self.resume(parse_cursor)? else { return Ok((0, digest)) };
         for item in items.take(given) {
             self.budget.check_time()?;
             absorb(&mut digest, &item);
         }
         if expected != short(&digest) {
-            let remedy: &str = "new mail has changed the pages that were already given; call again without the cursor";
+            let remedy = "new mail has changed the pages that were already given; call again without the cursor";
             return Err(ToolError::new(ErrorCode::BadCursor, remedy));
         }
         Ok((given, digest))
@@ -131,7 +131,7 @@ pub(super) fn left_remark(bytes_left: usize) -> String {
 }
 
 fn parse_cursor(state: &str) -> Option<(usize, String)> {
-    let (count, digest): (&str, &str) = state.split_once('.')?;
+    let (count, digest) = state.split_once('.')?;
     Some((count.parse().ok()?, digest.to_owned()))
 }
 

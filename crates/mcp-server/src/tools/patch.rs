@@ -65,15 +65,15 @@ struct Details {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
-    let message: Message = call.message(MESSAGE_ID.name, &mut common)?;
+    let mut common = call.common();
+    let message = call.message(MESSAGE_ID.name, &mut common)?;
     if message.is_truncated {
         let remedy = "this mail is larger than a call reads, and a part of a diff is of no use; `klmcp patch` gives all of it";
         return Err(ToolError::new(ErrorCode::TooLarge, remedy));
     }
     let mail: &Mail = &message.mail;
     let Some(first) = mail.patches.first() else {
-        let remedy: &str = "this mail has no diff of its own; lore_series_versions lists the patches that a cover letter or a reply belongs to";
+        let remedy = "this mail has no diff of its own; lore_series_versions lists the patches that a cover letter or a reply belongs to";
         return Err(ToolError::new(ErrorCode::NotFound, remedy));
     };
     let wanted: Option<&str> = call.arguments.optional("file");
@@ -114,7 +114,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     {
         common.note("as text, this diff lacks carriage returns or bytes that are not UTF-8; `klmcp patch` into a pipe keeps them, as b4 does");
     }
-    let mut output: Output = Output {
+    let mut output = Output {
         message: Brief::new(&message),
         details,
         diff: MailText::default(),
@@ -127,7 +127,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         next_cursor: output.common.next_cursor,
     } = call.page_text(&diff, &output)?;
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.message.write(Some(Tone::Heading), &mut body).push('\n');
     if let Some(Details { author, date, commit_message, summary }) = &output.details {
         body.push("Author: ").mark(Tone::Sender, author).push(format!("\nDate: {date}\n"));
@@ -136,7 +136,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         body.quote("", commit_message);
     }
     body.push('\n');
-    let tones: Tones<'_> = Tones::of(mail);
+    let tones = Tones::of(mail);
     let lines = files.iter().flat_map(|file| tones.lines(file.span.clone()));
     let given: usize = lines_before(&diff, &output.diff, output.bytes_left);
     body.quote_toned("", &output.diff, lines.skip(given));
@@ -145,7 +145,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 
 /// Whether `wanted` is some of the components of `path`, in a row.
 fn is_within(path: &str, wanted: &str) -> bool {
-    let wanted: &str = wanted.trim().trim_start_matches("./").trim_matches('/');
+    let wanted = wanted.trim().trim_start_matches("./").trim_matches('/');
     format!("/{path}/").to_lowercase().contains(&format!("/{wanted}/").to_lowercase())
 }
 
@@ -159,7 +159,7 @@ impl Details {
             || mail.subject.title.clone(),
             |title| klmcp_mail::Subject::parse(title).title,
         );
-        let commit_message: String =
+        let commit_message =
             format!("{title}\n\n{}", mail.text[patch.message.clone()].trim_matches('\n'));
         Some(Self {
             author: person(patch.author.as_ref().unwrap_or(&mail.sender)),

@@ -114,9 +114,9 @@ struct Entry {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
-    let comparison: Comparison = Comparison::asked(call, &research, &mut common)?;
+    let mut common = call.common();
+    let research = Research::new(call.snapshot, call.budget);
+    let comparison = Comparison::asked(call, &research, &mut common)?;
     let side = |posting: &Arc<klmcp_research::Posting>, member: &Member| Side {
         version: member.carried_from.unwrap_or(posting.version),
         index: member.index,
@@ -124,7 +124,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     };
     let Comparison { old, new, .. } = &comparison;
 
-    let is_summary: bool = call.arguments.text("view") == "summary";
+    let is_summary = call.arguments.text("view") == "summary";
     let mut summary: BTreeMap<&'static str, usize> = BTreeMap::new();
     let mut entries: Vec<Entry> = Vec::new();
     let memory = call.budget.reservation();
@@ -149,7 +149,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             *summary.entry(counted).or_default() += 1;
         }
         let diff: &str = change.as_ref().map_or("", |change| &change.diff);
-        let changed_lines: usize = diff.lines().filter(|line| line.starts_with(['+', '-'])).count();
+        let changed_lines = diff.lines().filter(|line| line.starts_with(['+', '-'])).count();
         let diff: &str = if is_summary { "" } else { diff };
         memory.grow(diff.len())?;
         call.budget.check_time()?;
@@ -184,7 +184,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         old.posting.cover.as_ref().filter(|_| comparison.is_series && call.is_first_page());
     let on_cover = on_cover.map(|cover| cover.comments(None, call.budget)).transpose()?;
     let changelog: Option<&str> = new.posting.changelog().filter(|_| call.is_first_page());
-    let mut output: Output = Output {
+    let mut output = Output {
         old: side(&old.posting, &old.member),
         new: side(&new.posting, &new.member),
         summary,
@@ -202,7 +202,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 }
 
 fn changed_in(change: &PatchChange) -> impl Iterator<Item = &'static str> {
-    let only_context: bool = !change.in_message && !change.in_code && !change.diff.is_empty();
+    let only_context = !change.in_message && !change.in_code && !change.diff.is_empty();
     let places =
         [("message", change.in_message), ("code", change.in_code), ("context", only_context)];
     places.into_iter().filter_map(|(place, is_changed)| is_changed.then_some(place))
@@ -210,7 +210,7 @@ fn changed_in(change: &PatchChange) -> impl Iterator<Item = &'static str> {
 
 impl Output {
     fn text(&self) -> Body {
-        let mut out: Body = Body::default();
+        let mut out = Body::default();
         self.old.message.write(None, out.push("old: ")).push('\n');
         self.new.message.write(Some(Tone::Heading), out.push("new: ")).push('\n');
         write_list(

@@ -12,7 +12,7 @@ use crate::body::{Body, Tone};
 use crate::text::MailText;
 
 /// No real section has half as many of anything.
-const MOST_LISTED: usize = 25;
+const MAX_LISTED: usize = 25;
 const LISTED_BYTES: usize = 100;
 
 #[derive(Serialize, JsonSchema)]
@@ -77,14 +77,14 @@ impl Subsystem {
     pub(super) fn new(section: &Section) -> Self {
         let bounded = |text: &str| MailText::clipped(text, LISTED_BYTES);
         let people = |people: &[Person]| {
-            people.iter().take(MOST_LISTED).map(|one| bounded(person(one).as_str())).collect()
+            people.iter().take(MAX_LISTED).map(|one| bounded(person(one).as_str())).collect()
         };
         Self {
             section: MailText::field(&section.name),
             status: section.status.as_deref().map(bounded),
             maintainers: people(&section.maintainers),
             reviewers: people(&section.reviewers),
-            lists: section.lists.iter().take(MOST_LISTED).map(|list| bounded(list)).collect(),
+            lists: section.lists.iter().take(MAX_LISTED).map(|list| bounded(list)).collect(),
         }
     }
 

@@ -49,24 +49,24 @@ fn query(arguments: &Arguments, since: &str) -> Result<String, ToolError> {
         return refuse("give at least one of `file`, `function` and `person`");
     }
     terms.extend(arguments.optional("list").map(|list| term("l", list)));
-    let is_range: bool = since.contains("..") || since.eq_ignore_ascii_case("all");
+    let is_range = since.contains("..") || since.eq_ignore_ascii_case("all");
     terms.push(term("d", &format!("{since}{}", if is_range { "" } else { ".." })));
     Ok(terms.join(" ") + " is:patch")
 }
 
-/// The files that were asked about, as far as the newest `most` patches tell.
+/// The files that were asked about, as far as the newest `max_patches` patches tell.
 pub(super) fn files_concerned(
     call: &Call<'_>,
     maintainers: &Maintainers,
     activity: &Activity<'_>,
-    most: usize,
+    max_patches: usize,
 ) -> Result<BTreeSet<String>, ToolError> {
     let file: Option<&str> = call.arguments.optional("file");
-    let mut touched: BTreeSet<String> = activity.files(most, file)?;
+    let mut touched: BTreeSet<String> = activity.files(max_patches, file)?;
     // Who maintains a file is worth knowing even if nobody has touched it.
     if let Some(file) = file.filter(|_| touched.is_empty()) {
-        let path: &str = file.trim().trim_start_matches("./").trim_start_matches('/');
-        let folder: String = format!("{path}/");
+        let path = file.trim().trim_start_matches("./").trim_start_matches('/');
+        let folder = format!("{path}/");
         touched.insert(if maintainers.knows_folder(&folder) { folder } else { path.to_owned() });
     }
     Ok(touched)

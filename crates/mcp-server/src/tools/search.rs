@@ -16,9 +16,9 @@ use crate::schema::output_schema;
 use crate::{Reply, ToolError};
 
 /// No hit is smaller, so reading more than a reply holds at this size would be in vain.
-const LEAST_HIT_BYTES: usize = 500;
+const MIN_HIT_BYTES: usize = 500;
 /// A longer query is not repeated in a suggestion.
-const MOST_SUGGESTED_BYTES: usize = 300;
+const MAX_SUGGESTED_BYTES: usize = 300;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_search",
@@ -31,7 +31,7 @@ pub(super) static TOOL: Tool = Tool {
         },
         Parameter {
             name: "limit",
-            kind: Kind::PageSize { default: 20, most: 200 },
+            kind: Kind::PageSize { default: 20, max: 200 },
             description: "Hits per page; the size cap may shorten a page.",
         },
         Parameter {
@@ -91,16 +91,16 @@ struct Output {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let research = Research::new(call.snapshot, call.budget);
     let by_thread = |doc: DocId| call.snapshot.thread_of(doc);
     let by_series = |doc: DocId| research.series_group(doc);
-    let mut request: Request<'_> = Request::new(call.arguments.text("query"));
+    let mut request = Request::new(call.arguments.text("query"));
     request.group = match call.arguments.text("group") {
         "thread" => Some(&by_thread),
         "series" => Some(&by_series),
         _ => None,
     };
-    request.limit = call.arguments.limit.min(call.reply_bytes / LEAST_HIT_BYTES);
+    request.limit = call.arguments.limit.min(call.reply_bytes / MIN_HIT_BYTES);
     request.whole_threads = call.arguments.flag("threads");
     request.after = call.resume(Cursor::parse)?;
     request.sort = match call.arguments.text("sort") {
@@ -111,10 +111,10 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let Page { hits, total, total_is_exact, complete, mut next, default_applied, notes, .. } =
         call.snapshot.search(&request, call.budget)?;
 
-    let mut common: Common = Common::new(complete);
+    let mut common = Common::new(complete);
     notes.iter().for_each(|note| common.note(note));
     if notes.iter().any(|note| matches!(note, Note::OlderMail { .. }))
-        && request.query.len() <= MOST_SUGGESTED_BYTES
+        && request.query.len() <= MAX_SUGGESTED_BYTES
     {
         common.suggest(
             TOOL.name,
@@ -123,12 +123,11 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         );
     }
     if let Some(first) = hits.first().filter(|_| request.after.is_none()) {
-        let key: String = first.message.row.key.to_string();
+        let key = first.message.row.key.to_string();
         common.suggest("lore_thread", &[("message_id", &key)], "for the first hit's discussion");
     }
-    let mut output: Output =
-        Output { hits: Vec::new(), total, total_is_exact, default_applied, common };
-    let mut room: Room = Room::beside(&output, call.room());
+    let mut output = Output { hits: Vec::new(), total, total_is_exact, default_applied, common };
+    let mut room = Room::beside(&output, call.room());
     // A model is shown no marks, so it does not wait for these.
     let highlighter: Option<Highlighter> = (call.is_uncapped())
         .then(|| call.snapshot.highlighter(request.query, call.budget))
@@ -140,7 +139,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     output.common.next_cursor = next.map(|next| call.cursor(next));
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     for hit in &output.hits {
         hit.write(&mut body);
         body.push('\n');
@@ -155,8 +154,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         Some(_) => format!(", of which one is shown for each {}", call.arguments.text("group")),
         None => String::new(),
     };
-    let remarks: String =
-        format!("{bound}{total} {noun}{window}{grouped}\n{}", output.common.remarks());
+    let remarks = format!("{bound}{total} {noun}{window}{grouped}\n{}", output.common.remarks());
     let cite_keys: Vec<String> = output.hits.iter().map(|hit| hit.cite_key.clone()).collect();
     Ok(Reply { cite_keys, ..reply(&output, body, remarks)? })
 }

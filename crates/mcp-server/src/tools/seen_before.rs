@@ -15,11 +15,11 @@ use crate::schema::output_schema;
 use crate::{ErrorCode, Reply, ToolError};
 
 /// The longest text that `lore_seen_before` takes. The longest reports are a tenth of it.
-pub const MOST_PASTED_BYTES: usize = 512 << 10;
+pub const MAX_PASTED_BYTES: usize = 512 << 10;
 /// No hit is smaller, so ranking more than a reply holds at this size would be in vain.
-const LEAST_HIT_BYTES: usize = 600;
+const MIN_HIT_BYTES: usize = 600;
 /// Of the other crashes in a log, so many are named.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_seen_before",
@@ -44,7 +44,7 @@ pub(super) static TOOL: Tool = Tool {
         },
         Parameter {
             name: "limit",
-            kind: Kind::PageSize { default: 5, most: 40 },
+            kind: Kind::PageSize { default: 5, max: 40 },
             description: "Hits per page.",
         },
         CURSOR,
@@ -69,23 +69,23 @@ enum Question<'a> {
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let text: &str = call.arguments.text("text");
-    if text.len() > MOST_PASTED_BYTES {
-        let remedy: String = format!(
+    if text.len() > MAX_PASTED_BYTES {
+        let remedy = format!(
             "`text` is longer than {} KiB; give one crash, from its BUG or WARNING line to the end \
              of its stacks, or one patch",
-            MOST_PASTED_BYTES >> 10
+            MAX_PASTED_BYTES >> 10
         );
         return Err(ToolError::new(ErrorCode::TooLarge, remedy));
     }
-    let pasted: Pasted = Pasted::read(text);
-    let mut common: Common = call.common();
+    let pasted = Pasted::read(text);
+    let mut common = call.common();
     let question: Question<'_> = choose(call, &pasted, &mut common)?;
     let given: usize = resume(call)?;
-    let limit: usize = call.arguments.limit.min(call.reply_bytes / LEAST_HIT_BYTES);
+    let limit: usize = call.arguments.limit.min(call.reply_bytes / MIN_HIT_BYTES);
     // One more shows whether there is another page.
     let wanted: usize = given.saturating_add(limit).saturating_add(1);
 
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let research = Research::new(call.snapshot, call.budget);
     let (seen, sought): (Seen, Sought) = match question {
         Question::Crash(crash) => (research.seen_crash(crash, wanted)?, Sought::crash(crash)),
         Question::Change(change) => (research.seen_change(change, wanted)?, Sought::diff()),
@@ -103,10 +103,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         entry(first, &mut Common::uncapped())?.suggest(&mut common);
     }
 
-    let mut output: Output = Output { sought, hits: Vec::new(), common };
+    let mut output = Output { sought, hits: Vec::new(), common };
     // The frame has no count yet of the fixes that are left out.
-    let mut room: Room =
-        Room::beside(&(&output, "truncated", "fixes", usize::MAX), call.reply_bytes);
+    let mut room = Room::beside(&(&output, "truncated", "fixes", usize::MAX), call.reply_bytes);
     let mut hits: Vec<Entry> = Vec::new();
     for sighting in seen.sightings.iter().skip(given).take(limit) {
         call.budget.check_time()?;
@@ -117,16 +116,16 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     }
     hits.truncate(call.fitting(&hits, &output));
     output.hits = hits;
-    let shown: usize = given + output.hits.len();
+    let shown = given + output.hits.len();
     if shown < seen.sightings.len() {
-        let state: String = format!("{}.{shown}", call.snapshot.fingerprint());
+        let state = format!("{}.{shown}", call.snapshot.fingerprint());
         output.common.next_cursor = Some(call.cursor(state));
     }
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.hits.iter().for_each(|hit| hit.write(&mut body));
     // The cap on work has a note of its own, and the remarks would blame the deadline.
-    let remarks: String = format!("{}\n{}", output.sought, output.common.remarks());
+    let remarks = format!("{}\n{}", output.sought, output.common.remarks());
     output.common.complete = seen.unread == 0;
     reply(&output, body, remarks)
 }
@@ -134,7 +133,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
 /// How many hits the earlier pages gave. New mail changes every score, so it makes a cursor stale.
 fn resume(call: &Call<'_>) -> Result<usize, ToolError> {
     let state: Option<(u64, usize)> = call.resume(|state| {
-        let (generation, given): (&str, &str) = state.split_once('.')?;
+        let (generation, given) = state.split_once('.')?;
         generation.parse().ok().zip(given.parse().ok())
     })?;
     match state {
@@ -178,7 +177,7 @@ fn choose<'a>(
         ));
     };
     if crashes.len() > 1 {
-        let named = crashes.iter().zip(1..).take(MOST_NAMED).map(|(crash, number)| {
+        let named = crashes.iter().zip(1..).take(MAX_NAMED).map(|(crash, number)| {
             let kind: &str = crash.kind.map_or("trace", |kind| kind.name());
             format!("{number}: {kind} at line {}", crash.line)
         });
@@ -226,9 +225,10 @@ fn explain(
         ));
     }
     if !seen.sightings.iter().any(|sighting| sighting.is_close) {
-        let verdict: &str = match seen.sightings.is_empty() {
-            true => "nothing like it was found",
-            false => "none of these is close; they only share some code with it",
+        let verdict: &str = if seen.sightings.is_empty() {
+            "nothing like it was found"
+        } else {
+            "none of these is close; they only share some code with it"
         };
         common.note(format!(
             "{verdict}. That does not show that it is new: quoted text, signatures, compressed or \

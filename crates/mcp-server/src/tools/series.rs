@@ -85,8 +85,8 @@ struct Details {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let mut common = call.common();
+    let research = Research::new(call.snapshot, call.budget);
     let posting: Arc<Posting> =
         posting_of(&research, call.message_or_reply(MESSAGE_ID.name, &mut common)?)?;
     let series: Arc<Series> = research.series(&posting)?;
@@ -102,12 +102,12 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         common
             .note(format!("this takes several pages; `version` picks one of {}", numbers(&series)));
     }
-    let mut output: Output = Output { versions: Vec::new(), total: series.revisions.len(), common };
+    let mut output = Output { versions: Vec::new(), total: series.revisions.len(), common };
     (output.versions, output.common.next_cursor) = call.page(versions, &output)?;
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.versions.iter().for_each(|version| version.write(&mut body));
-    let remarks: String = format!("revisions: {}\n{}", output.total, output.common.remarks());
+    let remarks = format!("revisions: {}\n{}", output.total, output.common.remarks());
     Ok(Reply { cite_keys: cite_keys(&revisions), ..reply(&output, body, remarks)? })
 }
 
@@ -149,7 +149,7 @@ fn numbers(series: &Series) -> String {
 }
 
 pub(super) fn posting_of(research: &Research<'_>, doc: DocId) -> Result<Arc<Posting>, ToolError> {
-    let remedy: &str = "this mail is no patch or cover letter, and answers none that the archive has; lore_thread shows any patch in its thread";
+    let remedy = "this mail is no patch or cover letter, and answers none that the archive has; lore_thread shows any patch in its thread";
     research.posting(doc)?.ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))
 }
 
@@ -188,7 +188,7 @@ impl Version {
         let link = revision.link.iter().map(|(link, other)| {
             format!("{link} (with v{}, {})", other.version, other.lead().row.key)
         });
-        let details: Details = Details {
+        let details = Details {
             date: timestamp(posting.lead().row.date),
             from: person(&posting.lead().mail.sender),
             present: format!("{} of {} present", posting.patches.len(), posting.total),
@@ -207,7 +207,7 @@ impl Version {
         };
         memory.grow(size_of::<Self>() + 2 * json_size(&details))?;
         let mut entries: Vec<Self> = Vec::new();
-        let mut entry: Self = Self {
+        let mut entry = Self {
             version: posting.version,
             continued: false,
             details: Some(details),
@@ -215,13 +215,13 @@ impl Version {
         };
         let mut bytes: usize = 0;
         for patch in &posting.patches {
-            let part: Part = Part::new(series, posting, patch, common, budget)?;
+            let part = Part::new(series, posting, patch, common, budget)?;
             let size: usize = json_size(&part);
             memory.grow(size_of::<Part>() + 2 * size)?;
             bytes += size;
             if bytes > common.cap(PATCHES_BYTES) {
                 bytes = size;
-                let more: Self = Self {
+                let more = Self {
                     version: posting.version,
                     continued: true,
                     details: None,

@@ -16,10 +16,10 @@ use crate::body::{Body, Tone};
 use crate::reply::Common;
 use crate::text::MailText;
 
-const MOST_FRAMES: usize = 12;
-const MOST_LINES: usize = 4;
+const MAX_FRAMES: usize = 12;
+const MAX_LINES: usize = 4;
 /// For one frame or line.
-const MOST_PIECE_BYTES: usize = 100;
+const MAX_PIECE_BYTES: usize = 100;
 const FIXES_BYTES: usize = 1600;
 
 #[derive(Serialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub(super) struct Sought {
 
 impl Sought {
     pub(super) fn crash(crash: &Crash) -> Self {
-        let frames: Vec<MailText> = pieces(crash.functions(), MOST_FRAMES);
+        let frames: Vec<MailText> = pieces(crash.functions(), MAX_FRAMES);
         Self { what: "crash", bug_kind: crash.kind.map(BugKind::name), frames }
     }
 
@@ -97,9 +97,9 @@ struct FixEntry {
 
 impl Entry {
     pub(super) fn crash(sighting: &Sighting, fixes: &[Fix], common: &mut Common) -> Self {
-        let matched: Matched = Matched {
+        let matched = Matched {
             bug_kind: sighting.kind.map(BugKind::name),
-            frames: pieces(&sighting.shared, MOST_FRAMES),
+            frames: pieces(&sighting.shared, MAX_FRAMES),
             ..Matched::default()
         };
         let fixes: Vec<FixEntry> =
@@ -108,9 +108,9 @@ impl Entry {
     }
 
     pub(super) fn diff(sighting: &Sighting) -> Self {
-        let same_patch_id: bool = sighting.has_same_patch_id;
+        let same_patch_id = sighting.has_same_patch_id;
         let lines: Vec<MailText> =
-            pieces(&sighting.shared, if same_patch_id { 0 } else { MOST_LINES });
+            pieces(&sighting.shared, if same_patch_id { 0 } else { MAX_LINES });
         let tier: Tier = if same_patch_id { Tier::Metadata } else { Tier::Trigram };
         Self::new(sighting, tier, Matched { same_patch_id, lines, ..Matched::default() })
     }
@@ -174,10 +174,10 @@ impl FixEntry {
     }
 }
 
-fn pieces(all: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> Vec<MailText> {
+fn pieces(all: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> Vec<MailText> {
     all.into_iter()
-        .take(most)
-        .map(|one| MailText::clipped(one.as_ref(), MOST_PIECE_BYTES))
+        .take(limit)
+        .map(|one| MailText::clipped(one.as_ref(), MAX_PIECE_BYTES))
         .collect()
 }
 

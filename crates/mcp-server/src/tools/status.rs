@@ -36,8 +36,8 @@ pub(super) static TOOL: Tool = Tool {
 };
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
-    let research: Research<'_> = Research::new(call.snapshot, call.budget);
+    let mut common = call.common();
+    let research = Research::new(call.snapshot, call.budget);
     let fate: Fate = match ["message_id", "commit"].map(|name| call.arguments.optional(name)) {
         [Some(_), None] => of_message(call, &research, &mut common)?,
         [None, Some(typed)] => of_commit(call, &research, typed)?,
@@ -49,7 +49,7 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         }
     };
     add_notes(call, &fate, &mut common);
-    let output: Output = Output::new(call, &fate, common)?;
+    let output = Output::new(call, &fate, common)?;
     reply(&output, output.text(), output.common.remarks())
 }
 
@@ -58,8 +58,8 @@ fn of_message(
     research: &Research<'_>,
     common: &mut Common,
 ) -> Result<Fate, ToolError> {
-    let message: Message = call.message("message_id", common)?;
-    let remedy: &str = "this mail is no patch or pull request, answers none, and no patch links to it; \
+    let message = call.message("message_id", common)?;
+    let remedy = "this mail is no patch or pull request, answers none, and no patch links to it; \
                         for a crash, lore_seen_before also finds fixes that only quote it";
     let fate: Fate = research
         .fate_behind(&message)?
@@ -73,14 +73,14 @@ fn of_message(
 fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fate, ToolError> {
     // As it is pasted: after `commit` or `Fixes:`, before its title, or at the end of a URL.
     let Some(id) = identifiers(typed).find(|word| is_object_id(word)) else {
-        let remedy: &str = "`commit` is no git id; give 7 or more hex digits";
+        let remedy = "`commit` is no git id; give 7 or more hex digits";
         return Err(ToolError::new(ErrorCode::BadArgument, remedy));
     };
     match research.resolve(id)? {
         Resolved::Commit(fate) => Ok(*fate),
         Resolved::Ambiguous(ids) => Err(Error::AmbiguousCommit { id: id.to_owned(), ids }.into()),
         _ => {
-            let mut remedy: String = format!(
+            let mut remedy = format!(
                 "no git tree here has {id}, and no notice, Fixes line or backport names it; search for its title \
                  with s:\"...\", or have the operator run `klmcp tree add`. {}",
                 call.holdings()?
@@ -95,7 +95,7 @@ fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fa
 
 fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
     let key = |message: &Arc<Message>| message.row.key.to_string();
-    let applied: usize = fate.parts.iter().filter(|part| part.state == State::Applied).count();
+    let applied = fate.parts.iter().filter(|part| part.state == State::Applied).count();
     if call.snapshot.is_reindex_advised() {
         common.note(Note::ReindexAdvised);
     }

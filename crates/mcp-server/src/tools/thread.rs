@@ -26,7 +26,7 @@ const GIST_BYTES: usize = 60;
 /// One long log must not crowd out the discussion.
 const TEXT_BYTES: usize = 6000;
 /// Deeper replies are not indented further.
-const MOST_INDENT: usize = 12;
+const MAX_INDENT: usize = 12;
 
 pub(super) static TOOL: Tool = Tool {
     name: "lore_thread",
@@ -101,9 +101,9 @@ struct Summary {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let mut common: Common = call.common();
+    let mut common = call.common();
     let doc: DocId = call.message_or_reply(MESSAGE_ID.name, &mut common)?;
-    let is_outline: bool = call.arguments.text("view") == "outline";
+    let is_outline = call.arguments.text("view") == "outline";
     let text_bytes: Option<usize> = (!is_outline).then(|| common.cap(TEXT_BYTES));
     let memory = call.budget.reservation();
     let summarize = |mail: &Mail| {
@@ -144,15 +144,13 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     let keys = (thread.nodes.iter()).map(|node| {
         (node.depth, &node.id, node.message.as_ref().map(|one| one.row.key.to_string()))
     });
-    let mut output: Output =
-        Output { messages: Vec::new(), total: thread.messages().count(), common };
+    let mut output = Output { messages: Vec::new(), total: thread.messages().count(), common };
     (output.messages, output.common.next_cursor, output.common.complete) =
         call.page_by_keys(keys, entry, &output)?;
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.messages.iter().for_each(|entry| entry.write(is_outline, &mut body));
-    let remarks: String =
-        format!("messages in the thread: {}\n{}", output.total, output.common.remarks());
+    let remarks = format!("messages in the thread: {}\n{}", output.total, output.common.remarks());
     let cite_keys = thread.messages().map(|message| message.row.key.to_string());
     Ok(Reply { cite_keys: cite_keys.collect(), ..reply(&output, body, remarks)? })
 }
@@ -163,7 +161,7 @@ fn first_patch<'a>(
 ) -> Result<Option<&'a Message>, ToolError> {
     let mut indexed = None;
     for message in outline.thread.messages() {
-        let is_patch: bool = match (outline.known_summary(message.doc), &mut indexed) {
+        let is_patch = match (outline.known_summary(message.doc), &mut indexed) {
             (Some(summary), _) => summary.is_patch,
             (None, None) => {
                 let patches = call.snapshot.metadata().lookup(&Lookup::Kind(MailKind::Patch))?;
@@ -188,7 +186,7 @@ impl Summary {
             Some(bytes) => {
                 let whole: String = trimmed_text(mail);
                 let shown: MailText = MailText::pieces(&whole, bytes).next().unwrap_or_default();
-                let truncated: usize = whole.len() - shown.as_str().len();
+                let truncated = whole.len() - shown.as_str().len();
                 (shown, truncated)
             }
         };
@@ -218,14 +216,14 @@ impl Entry {
         is_outline: bool,
         is_reused: bool,
     ) -> Self {
-        let bare: Self =
+        let bare =
             Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
         let Some((Message { mail, row, .. }, summary)) = node.message.as_deref().zip(summary)
         else {
             return Self { absent: true, ..bare };
         };
         let Summary { is_patch, is_reply, patch_stats, gives, mut text, truncated } = summary;
-        let is_same_subject: bool = !is_patch
+        let is_same_subject = !is_patch
             && known.into_iter().flatten().any(|other| continues_subject(mail, &other.mail));
         if is_outline && !is_same_subject && !is_reply {
             text = MailText::default();
@@ -254,7 +252,7 @@ impl Entry {
     fn write(&self, is_outline: bool, out: &mut Body) {
         let Self { depth, message_id, cite_key, from_addr, date, subject, text, .. } = self;
         let indent: String =
-            if is_outline { " ".repeat(MOST_INDENT.min(*depth)) } else { String::new() };
+            if is_outline { " ".repeat(MAX_INDENT.min(*depth)) } else { String::new() };
         if self.absent {
             out.push(format!("{indent}{depth} (absent) <{message_id}>\n"));
             return;

@@ -20,11 +20,11 @@ impl Folder {
     }
 
     pub(super) fn to_write(root: &Path) -> Result<Self> {
-        let objects: PathBuf = root.join(OBJECTS);
+        let objects = root.join(OBJECTS);
         fs::create_dir_all(&objects).map_err(FileError::io(&objects))?;
         let taken = || StorageError::Publishing(root.display().to_string());
         let lock: Lock = Lock::take(&root.join("publish.lock"))?.ok_or_else(taken)?;
-        let folder: Self = Self { root: root.to_owned(), _lock: Some(lock) };
+        let folder = Self { root: root.to_owned(), _lock: Some(lock) };
         // The drafts of a publish that was cut off may hold mail that has been erased since.
         for name in folder.list()?.into_keys() {
             if name.strip_suffix(".new").is_some_and(FileEntry::is_checksum) {
@@ -49,7 +49,7 @@ impl Readable for Folder {
 
 impl Writable for Folder {
     fn list(&self) -> Result<BTreeMap<String, u64>> {
-        let folder: PathBuf = self.root.join(OBJECTS);
+        let folder = self.root.join(OBJECTS);
         let describe = |entry: io::Result<fs::DirEntry>| {
             let entry: fs::DirEntry = entry?;
             Ok((entry.file_name().display().to_string(), entry.metadata()?.len()))

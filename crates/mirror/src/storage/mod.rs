@@ -21,7 +21,7 @@ type Result<T> = std::result::Result<T, StorageError>;
 const POINTER: &str = "snapshot.json";
 const OBJECTS: &str = "objects";
 /// That of all of lore is some hundred kilobytes.
-const MOST_POINTER_BYTES: u64 = 8 << 20;
+const MAX_POINTER_BYTES: u64 = 8 << 20;
 
 /// The pointer as it was read.
 #[derive(Debug)]
@@ -115,9 +115,10 @@ fn object(sha256: &str) -> String {
 fn pointer(backend: &dyn Readable, place: &str) -> Result<Option<StoredPointer>> {
     let Some(body) = backend.open(POINTER, 0)? else { return Ok(None) };
     let mut bytes: Vec<u8> = Vec::new();
-    let read = body.bytes.take(MOST_POINTER_BYTES + 1).read_to_end(&mut bytes);
-    match read.map_err(|cause| StorageError::failed(place, &cause))? as u64 > MOST_POINTER_BYTES {
-        true => Err(StorageError::HugePointer(place.to_owned())),
-        false => Ok(Some(StoredPointer { bytes, version: body.version })),
+    let read = body.bytes.take(MAX_POINTER_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|cause| StorageError::failed(place, &cause))? as u64 > MAX_POINTER_BYTES {
+        Err(StorageError::HugePointer(place.to_owned()))
+    } else {
+        Ok(Some(StoredPointer { bytes, version: body.version }))
     }
 }

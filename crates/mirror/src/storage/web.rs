@@ -7,7 +7,7 @@ use reqwest::{RequestBuilder, Response, StatusCode, header};
 
 use super::{Body, POINTER, Readable, Result, StorageError};
 use crate::Upstream;
-use crate::net::{MOST_REDIRECTS, Net};
+use crate::net::{MAX_REDIRECTS, Net};
 
 pub(super) struct Web {
     site: Upstream,
@@ -57,10 +57,10 @@ impl Readable for Web {
 
 /// Snapshots are unsigned, so only the site that the operator named is believed, and contacted.
 fn within_site(attempt: Attempt<'_>) -> Action {
-    let is_same: bool =
+    let is_same =
         attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
     match is_same {
-        true if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
+        true if attempt.previous().len() <= MAX_REDIRECTS => attempt.follow(),
         true => attempt.error("it redirects too often"),
         false => {
             let site: String = attempt.url().origin().ascii_serialization();

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use klmcp_mirror::ProcessGroup;
 
 /// How much of what a program says is quoted.
-const MOST_QUOTED: u64 = 300;
-const LONGEST_NAP: Duration = Duration::from_millis(50);
+const MAX_QUOTED: u64 = 300;
+const MAX_POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// A daemon that it has started may keep its standard error open for ever.
 const WAIT_FOR_COMPLAINT: Duration = Duration::from_secs(2);
 
@@ -33,12 +33,12 @@ pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Re
     // A write to a pipe succeeds whether or not anybody reads, so we keep an end to see what is left.
     let (mut left, mut input) = io::pipe()?;
     let (complaints, stderr) = io::pipe()?;
-    let group: ProcessGroup = ProcessGroup::new()?;
+    let group = ProcessGroup::new()?;
     command.stdin(left.try_clone()?).stdout(Stdio::null()).stderr(stderr);
     let mut child: Child = group.spawn(&mut command)?;
     // It has a copy of each end that it was given.
     drop(command);
-    let size: u64 = mail.len() as u64;
+    let size = mail.len() as u64;
     thread::spawn(move || input.write_all(&mail));
     let complaint: Receiver<String> = listen(complaints);
 
@@ -57,12 +57,12 @@ pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Re
 
 /// `None` if it had to be killed. That is not left to the group, which a program can leave.
 fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-    let started: Instant = Instant::now();
+    let started = Instant::now();
     while started.elapsed() < timeout {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }
-        thread::sleep((started.elapsed() / 8).min(LONGEST_NAP));
+        thread::sleep((started.elapsed() / 8).min(MAX_POLL_INTERVAL));
     }
     child.kill()?;
     child.wait().map(|_| None)
@@ -73,7 +73,7 @@ fn listen(mut stream: PipeReader) -> Receiver<String> {
     let (sender, receiver) = channel::<String>();
     thread::spawn(move || {
         let mut start: Vec<u8> = Vec::new();
-        Read::by_ref(&mut stream).take(MOST_QUOTED).read_to_end(&mut start)?;
+        Read::by_ref(&mut stream).take(MAX_QUOTED).read_to_end(&mut start)?;
         sender.send(String::from_utf8_lossy(&start).trim().to_owned()).ok();
         io::copy(&mut stream, &mut io::sink())
     });

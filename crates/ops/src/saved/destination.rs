@@ -100,14 +100,14 @@ impl<'a> Courier<'a> {
                 self.maildir.insert(maildir).deliver(&key.to_string(), &mail).map(drop)
             }
             Destination::Command { line, folder, home } => {
-                let mut command: Command = Command::new("/bin/sh");
+                let mut command = Command::new("/bin/sh");
                 command.arg("-c").arg(line).current_dir(folder);
                 for secret in SECRETS {
                     command.env_remove(secret);
                 }
                 command.envs(home.as_ref().map(|home| ("HOME", home)));
                 command.env("KLMCP_WATCH_NAME", &self.name).env("KLMCP_CITE_KEY", key.to_string());
-                let key: String = key.to_string();
+                let key = key.to_string();
                 feed(command, mail, Duration::from_secs(*timeout)).map_err(|fault| match fault {
                     Fault::Late => Error::CommandTimedOut { key, seconds: *timeout },
                     other => Error::CommandFailed { key, reason: other.to_string() },

@@ -26,11 +26,11 @@ pub(super) struct KeyFile {
 impl KeyFile {
     /// It takes the place of any that a crash has left under that number.
     pub(super) fn write(folder: &Path, serial: u64, keys: &[Key]) -> Result<Self> {
-        let draft: PathBuf = folder.join("keys.new");
+        let draft = folder.join("keys.new");
         if draft.exists() {
             remove(&draft)?;
         }
-        let mut file: FileWriter = FileWriter::create(&draft, FORMAT)?;
+        let mut file = FileWriter::create(&draft, FORMAT)?;
         file.section("keys", keys)?;
         file.section("sha256", &checksum(keys))?;
         file.finish()?;
@@ -54,9 +54,10 @@ impl KeyFile {
 
     /// All its keys, if they match their checksum.
     pub(super) fn checked(&self) -> Result<&[Key]> {
-        match self.file.value::<[u8; 32]>("sha256").map_err(damage)? == checksum(&self.keys) {
-            true => Ok(&self.keys),
-            false => Err(damage(self.file.corrupt("its checksum is wrong"))),
+        if self.file.value::<[u8; 32]>("sha256").map_err(damage)? == checksum(&self.keys) {
+            Ok(&self.keys)
+        } else {
+            Err(damage(self.file.corrupt("its checksum is wrong")))
         }
     }
 }

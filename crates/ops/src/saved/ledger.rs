@@ -15,7 +15,7 @@ use crate::Result;
 
 /// A file of up to this many keys is checked at each opening, and a larger one by `verify` and before
 /// a merge. Damage to settled keys can repeat a delivery, but not prevent one.
-const MOST_CHECKED: usize = 100_000;
+const MAX_CHECKED: usize = 100_000;
 
 pub(super) struct Ledger {
     folder: PathBuf,
@@ -29,7 +29,7 @@ impl Ledger {
     pub(super) fn with(folder: &Path, record: Record) -> Result<Self> {
         let open = |&serial: &u64| KeyFile::open(folder, serial);
         let settled: Vec<KeyFile> = record.settled.iter().map(open).collect::<Result<_>>()?;
-        for file in settled.iter().filter(|file| file.len() <= MOST_CHECKED) {
+        for file in settled.iter().filter(|file| file.len() <= MAX_CHECKED) {
             file.checked()?;
         }
         let queue: Vec<Key> = match &record.queue.file {
@@ -41,7 +41,7 @@ impl Ledger {
 
     pub(super) fn verify(folder: &Path) -> Result<()> {
         loop {
-            let record: Record = Record::load(folder)?;
+            let record = Record::load(folder)?;
             let check = |serial: u64| KeyFile::open(folder, serial)?.checked().map(drop);
             let outcome: Result<()> = record.files().try_for_each(check);
             // A run in between may have deleted a file that it no longer lists.

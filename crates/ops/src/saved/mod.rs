@@ -32,7 +32,7 @@ use record::{Definition, Record};
 use shelf::Shelf;
 
 /// A search at work takes a thread and some ten open files, of which macOS allows a process 256.
-const MOST_AT_ONCE: usize = 16;
+const MAX_AT_ONCE: usize = 16;
 
 /// The saved searches of one archive.
 ///
@@ -130,7 +130,7 @@ impl SavedSearches {
             (_, Some(trouble)) => return Err(trouble.into()),
         };
         snapshot.check_can_stand(query)?;
-        let definition: Definition = Definition {
+        let definition = Definition {
             query: query.to_owned(),
             destination,
             added: snapshot.now().as_second(),
@@ -140,9 +140,9 @@ impl SavedSearches {
         if let Destination::Maildir { path } = &definition.destination {
             Maildir::create(path)?;
         }
-        let record: Record = Record::new(definition, snapshot.mark(), found.len());
+        let record = Record::new(definition, snapshot.mark(), found.len());
         self.shelf.add(name, |folder: &Path| {
-            let mut ledger: Ledger = Ledger::with(folder, record)?;
+            let mut ledger = Ledger::with(folder, record)?;
             if options.existing {
                 ledger.owe(&found, snapshot.mark())
             } else {
@@ -166,7 +166,7 @@ impl SavedSearches {
     /// Delivers what is new to the searches of these names, sixteen side by side, so that one
     /// slow command does not hold up the rest. No index is opened if nothing can be new or is owed.
     pub fn run(&self, names: &[String]) -> Vec<Deliveries> {
-        names.chunks(MOST_AT_ONCE).flat_map(|names| self.run_side_by_side(names)).collect()
+        names.chunks(MAX_AT_ONCE).flat_map(|names| self.run_side_by_side(names)).collect()
     }
 
     fn run_side_by_side(&self, names: &[String]) -> Vec<Deliveries> {
@@ -181,7 +181,7 @@ impl SavedSearches {
     }
 
     fn run_one(&self, name: &str) -> Deliveries {
-        let mut done: Deliveries = Deliveries { name: name.to_owned(), ..Deliveries::default() };
+        let mut done = Deliveries { name: name.to_owned(), ..Deliveries::default() };
         let mut work = || -> Result<()> {
             let folder: PathBuf = self.shelf.existing(name)?;
             let _lock: Lock = self.shelf.lock(name)?;

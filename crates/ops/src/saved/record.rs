@@ -1,6 +1,6 @@
 //! `watch.json`: what a saved search is, and the commit point of what it has done.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -67,7 +67,7 @@ struct Sealed {
 impl Definition {
     pub(super) fn standing(&self) -> StandingQuery<'_> {
         let since: Timestamp = Timestamp::from_second(self.added).unwrap_or_default();
-        let mut standing: StandingQuery<'_> = StandingQuery::new(&self.query, since);
+        let mut standing = StandingQuery::new(&self.query, since);
         standing.patience = Duration::from_secs(self.timeout);
         standing
     }
@@ -108,16 +108,19 @@ impl Record {
     }
 
     pub(super) fn load(folder: &Path) -> Result<Self> {
-        let path: PathBuf = folder.join(NAME);
+        let path = folder.join(NAME);
         let json: Vec<u8> = fs::read(&path)
             .map_err(|cause| match cause.kind() {
                 io::ErrorKind::NotFound => FileError::Missing(path.clone()),
                 _ => FileError::io(&path)(cause),
             })
             .map_err(damage)?;
-        let unseal = |Sealed { watch, sha256 }| match checksum(&watch) == sha256 {
-            true => Ok(serde_json::from_value(watch)?),
-            false => Err(Refusal::Damaged("its checksum is wrong".to_owned())),
+        let unseal = |Sealed { watch, sha256 }| {
+            if checksum(&watch) == sha256 {
+                Ok(serde_json::from_value(watch)?)
+            } else {
+                Err(Refusal::Damaged("its checksum is wrong".to_owned()))
+            }
         };
         KIND.decode(&json).and_then(unseal).map_err(|refusal| match refusal {
             Refusal::Damaged(reason) => Error::DamagedSearch { path, reason },
@@ -128,7 +131,7 @@ impl Record {
     }
 
     pub(super) fn save(&self, folder: &Path) -> Result<()> {
-        let path: PathBuf = folder.join(NAME);
+        let path = folder.join(NAME);
         let watch: Value =
             serde_json::to_value(self).map_err(|cause| FileError::io(&path)(cause.into()))?;
         versioned::save(&path, &KIND.label(&Sealed { sha256: checksum(&watch), watch }))

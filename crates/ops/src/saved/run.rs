@@ -15,7 +15,7 @@ use super::record::Record;
 use crate::{Error, Result};
 
 /// After so many failures in a row the trouble is the destination's, and not one mail's.
-const MOST_FAILURES: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 /// What one run of a saved search did.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub(super) fn run(
     let outcome: Result<()> = catch_up(dir, archive, now, folder, &Record::load(folder)?, done);
     done.problems.extend(outcome.err());
 
-    let mut record: Record = Record::load(folder)?;
+    let mut record = Record::load(folder)?;
     done.waiting = record.waiting();
     let error: Option<String> = done.problems.first().map(Error::to_string);
     if record.last_error != error {
@@ -62,11 +62,11 @@ fn catch_up(
     record: &Record,
     done: &mut Deliveries,
 ) -> Result<()> {
-    let has_grown: bool = record.definition.standing().has_grown(now);
+    let has_grown = record.definition.standing().has_grown(now);
     if !has_grown && record.waiting() == 0 && record.mark.is_of(&dir.generation()?) {
         return Ok(());
     }
-    let mut run: Run<'_> = Run {
+    let mut run = Run {
         archive,
         ledger: Ledger::with(folder, record.clone())?,
         courier: Courier::new(done.name.clone(), &record.definition),
@@ -117,8 +117,8 @@ impl Run<'_> {
 
     /// False if it had no cause to search, or failed. What is owed can be delivered all the same.
     fn search(&mut self, snapshot: &Snapshot) -> Result<bool> {
-        let has_changed: bool = self.ledger.record().mark != snapshot.mark();
-        let has_grown: bool = std::mem::take(&mut self.has_grown);
+        let has_changed = self.ledger.record().mark != snapshot.mark();
+        let has_grown = std::mem::take(&mut self.has_grown);
         if !self.can_search || !(has_changed || has_grown) {
             return Ok(false);
         }
@@ -152,7 +152,7 @@ impl Run<'_> {
     fn postpone(&mut self, key: CiteKey) -> Result<()> {
         self.failed.insert(key);
         self.failures_in_a_row += 1;
-        self.can_deliver &= self.failures_in_a_row < MOST_FAILURES;
+        self.can_deliver &= self.failures_in_a_row < MAX_FAILURES;
         self.ledger.postpone()
     }
 

@@ -11,7 +11,7 @@ use klmcp_datadir::{DataDir, Error as FileError, Lock, create_private_folder, re
 use crate::maildir::names;
 use crate::{Error, Result};
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 
 pub(super) struct Shelf {
     root: PathBuf,
@@ -44,7 +44,7 @@ impl Shelf {
 
     /// Needed to change a search or to run it. Its file is never deleted, lest two hold it.
     pub(super) fn lock(&self, name: &str) -> Result<Lock> {
-        let path: PathBuf = self.folder(name)?.with_extension("lock");
+        let path = self.folder(name)?.with_extension("lock");
         self.check_private()?;
         Lock::take(&path)?.ok_or_else(|| Error::SearchBusy(name.to_owned()))
     }
@@ -70,7 +70,7 @@ impl Shelf {
 
     /// A free place for a folder that is not whole.
     fn aside(&self, name: &str) -> Result<PathBuf> {
-        let path: PathBuf = self.folder(name)?.with_extension("part");
+        let path = self.folder(name)?.with_extension("part");
         if path.exists() {
             remove(&path)?;
         }
@@ -78,7 +78,7 @@ impl Shelf {
     }
 
     fn folder(&self, name: &str) -> Result<PathBuf> {
-        let is_plain: bool = name.len() <= LONGEST_NAME
+        let is_plain = name.len() <= MAX_NAME_BYTES
             && name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         if is_plain { Ok(self.root.join(name)) } else { Err(Error::BadSearchName(name.to_owned())) }
@@ -90,7 +90,7 @@ impl Shelf {
         // SAFETY: `geteuid` takes no argument and cannot fail.
         #[allow(unsafe_code)]
         let user: u32 = unsafe { libc::geteuid() };
-        let is_ours: bool = found.uid() == user && found.mode() & 0o022 == 0;
+        let is_ours = found.uid() == user && found.mode() & 0o022 == 0;
         if is_ours { Ok(()) } else { Err(Error::SearchesNotPrivate(self.root.clone())) }
     }
 }

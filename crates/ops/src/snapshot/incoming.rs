@@ -66,11 +66,11 @@ impl Incoming<'_> {
         let mut requests: usize = 0;
         loop {
             let from: u64 = size(&part);
-            let mut out: NewFile = NewFile::append(&part)?;
+            let mut out = NewFile::append(&part)?;
             requests += 1;
             if let Err(error) = self.append(file, from, &mut out, advance) {
                 // A connection that broke after it had brought something is worth another.
-                let has_gained: bool = matches!(error, Error::Storage(_)) && size(&part) > from;
+                let has_gained = matches!(error, Error::Storage(_)) && size(&part) > from;
                 if has_gained && requests < REQUESTS {
                     continue;
                 }

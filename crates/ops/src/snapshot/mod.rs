@@ -48,12 +48,13 @@ pub struct Transfer {
 impl fmt::Display for Transfer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { generation, is_new, files, bytes, collected, waiting } = *self;
-        match is_new || files > 0 {
-            true => write!(
+        if is_new || files > 0 {
+            write!(
                 formatter,
                 "generation {generation}; files moved: {files}; bytes moved: {bytes}"
-            )?,
-            false => write!(formatter, "generation {generation}; nothing new")?,
+            )?
+        } else {
+            write!(formatter, "generation {generation}; nothing new")?
         }
         if collected + waiting > 0 {
             write!(

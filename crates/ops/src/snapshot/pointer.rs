@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 const KIND: Kind = Kind { magic: "klmcp-snapshot", format: 1 };
 /// A reason may quote the pointer, which a stranger may have written.
-const MOST_REASON_LETTERS: usize = 200;
+const MAX_REASON_LETTERS: usize = 200;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Pointer {
@@ -59,6 +59,6 @@ impl Pointer {
 }
 
 fn bad(place: &Location, reason: &str) -> Error {
-    let letters = reason.chars().filter(|letter| !letter.is_control()).take(MOST_REASON_LETTERS);
+    let letters = reason.chars().filter(|letter| !letter.is_control()).take(MAX_REASON_LETTERS);
     Error::BadPointer { place: place.to_string(), reason: letters.collect() }
 }

@@ -51,7 +51,7 @@ pub fn publish(
     if dir.generation()?.files.is_empty() {
         return Err(Error::NothingToPublish);
     }
-    let folder: Folder<'_> = Folder::of(dir);
+    let folder = Folder::of(dir);
     // Before the generation is read, so that an older one cannot overtake a newer.
     let _lock: Lock = folder.lock_for_snapshots()?;
     let storage = place.uploads()?;
@@ -127,7 +127,7 @@ impl Publish<'_> {
         for file in &self.generation.files {
             objects.remove(&file.sha256);
         }
-        let now: Timestamp = Timestamp::now();
+        let now = Timestamp::now();
         // Which of the old objects held the erased mail is not recorded, so all of them go.
         let clean_since = old.as_ref().and_then(|old| old.generation.clean_since);
         let has_grace =
@@ -154,7 +154,7 @@ impl Publish<'_> {
 
     /// Refuses to undo another writer's work, which may be a takedown. False if it is undone by force.
     fn claim(&self, theirs: Option<&Generation>) -> Result<bool> {
-        let mut lineage: Lineage = Lineage::load(&self.lineage);
+        let mut lineage = Lineage::load(&self.lineage);
         let is_ancestor = |theirs: &Generation| {
             lineage.has(&theirs.id()) && theirs.number < self.generation.number
         };
@@ -176,8 +176,7 @@ impl Publish<'_> {
             .filter(|(file, _)| present.get(&file.sha256) != Some(&file.size))
             .map(|(file, bytes)| (file.sha256.as_str(), (file, bytes)))
             .collect();
-        let mut moved: Moved =
-            Moved { done: 0, total: lacking.values().map(|(file, _)| file.size).sum() };
+        let mut moved = Moved { done: 0, total: lacking.values().map(|(file, _)| file.size).sum() };
         for (file, bytes) in lacking.into_values() {
             (self.progress)(moved);
             file.check(bytes)?;

@@ -38,7 +38,7 @@ pub fn pull(
 ) -> Result<Transfer> {
     let _lock: Lock = Folder::of(dir).lock_for_snapshots()?;
     let known: Option<Replica> = dir.replica().filter(|known| known.source == place.to_string());
-    let mut job: Pull<'_> = Pull {
+    let mut job = Pull {
         record: known.clone().unwrap_or_default(),
         report: Transfer::default(),
         dir,
@@ -76,7 +76,7 @@ struct Pull<'a> {
 impl Pull<'_> {
     fn run(&mut self) -> Result<()> {
         let held: Option<Generation> = self.held()?;
-        let incoming: Incoming<'_> = Incoming {
+        let incoming = Incoming {
             folder: Folder::of(self.dir).incoming_path(),
             place: self.place,
             storage: self.place.downloads()?,
@@ -124,7 +124,7 @@ impl Pull<'_> {
         incoming: &Incoming<'_>,
         held: Option<&Generation>,
     ) -> Result<Generation> {
-        let source: String = self.place.to_string();
+        let source = self.place.to_string();
         let Some(stored) = incoming.storage.pointer()? else {
             return Err(Error::NoSnapshot(source));
         };
@@ -180,10 +180,8 @@ impl Pull<'_> {
         switch(writer, generation.clone(), fetched)?;
         let path: PathBuf = Folder::of(self.dir).lineage_path();
         // A replica may pass its snapshots on, but what it gave up is no ancestor of what it has.
-        let mut lineage: Lineage = match self.options.replace {
-            true => Lineage::default(),
-            false => Lineage::load(&path),
-        };
+        let mut lineage: Lineage =
+            if self.options.replace { Lineage::default() } else { Lineage::load(&path) };
         lineage.pulled = Some(generation.id());
         lineage.save(&path)?;
         Ok(remove(&incoming.folder)?)
@@ -197,7 +195,7 @@ impl Pull<'_> {
     }
 
     fn fetch(&mut self, incoming: &Incoming<'_>, lacking: &[&FileEntry]) -> Result<()> {
-        let mut moved: Moved = Moved {
+        let mut moved = Moved {
             done: lacking.iter().map(|file| incoming.held(file)).sum(),
             total: lacking.iter().map(|file| file.size).sum(),
         };

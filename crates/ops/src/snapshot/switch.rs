@@ -21,7 +21,7 @@ pub(super) fn rehearse(
     DataDir::new(trial).mimic(generation, path)?;
     let Err(error) = Archive::new(trial).snapshot() else { return Ok(remove(trial)?) };
     // What follows the semicolon is a remedy for one's own archive.
-    let text: String = error.to_string().replace(&format!("{}/", trial.display()), "");
+    let text = error.to_string().replace(&format!("{}/", trial.display()), "");
     let reason: String = text.split(';').next().unwrap_or_default().escape_debug().collect();
     Err(match error {
         OpenError::File(cause)
@@ -42,7 +42,7 @@ pub(super) fn lasting<'a>(held: &'a Generation, generation: &Generation) -> Vec<
     let clashes = |file: &FileEntry| {
         generation.files.iter().any(|other| other.name == file.name && other != file)
     };
-    let is_mended: bool = held.files.iter().any(clashes);
+    let is_mended = held.files.iter().any(clashes);
     let lasts = |file: &&FileEntry| {
         generation.files.contains(file) && !(is_mended && file.name.ends_with(CATALOG_EXTENSION))
     };

@@ -24,7 +24,7 @@ impl<'a> PullWatch<'a> {
     /// As [`pull()`]; `None` if all is as the last round left it.
     pub fn round(&mut self, progress: &dyn Fn(Moved)) -> Result<Option<Transfer>> {
         self.rounds += 1;
-        let was_in_step: bool = std::mem::take(&mut self.is_in_step);
+        let was_in_step = std::mem::take(&mut self.is_in_step);
         let report: Transfer = pull(self.dir, self.place, self.options, progress)?;
         // It was leave to give up what was there at the start, not what is written later.
         self.options.replace = false;

@@ -72,7 +72,7 @@ pub fn available(dir: &DataDir, options: &SyncOptions) -> Result<BTreeMap<String
 
 /// Stops following `options.forget`, without a request. Their clones go and their mail stays.
 pub fn forget(dir: &DataDir, options: &SyncOptions) -> Result<()> {
-    let mut session: Session<'_> = Session::open(dir, options)?;
+    let mut session = Session::open(dir, options)?;
     for name in &options.forget {
         let never_synced = || MirrorError::NotFollowed(name.clone());
         let manifest: &Manifest = session.state.manifest.as_ref().ok_or_else(never_synced)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use klmcp_datadir::Error as FileError;
 use klmcp_ingest::{Ingest, Report, Source, SourceProblem};
-use klmcp_mirror::{Error as MirrorError, Manifest, Refs, Remote, Shard, ShardId, Update};
+use klmcp_mirror::{Error as MirrorError, Manifest, Remote, Shard, ShardId, Update};
 
 use super::session::Session;
 use crate::state::Positions;
@@ -13,9 +13,9 @@ use crate::takedown::scrub;
 use crate::{Error, Problem, Result, SyncReport};
 
 /// Full downloads between two ingests. An epoch is about 1 GiB, and is deleted once it is read.
-const MOST_NEW_CLONES: usize = 3;
+const MAX_NEW_CLONES: usize = 3;
 /// When this many fetches fail in a row, the trouble is upstream's and not one shard's.
-const MOST_FAILURES: usize = 4;
+const MAX_FAILURES: usize = 4;
 
 pub(super) struct Round<'a, 'b> {
     session: &'a mut Session<'b>,
@@ -60,7 +60,7 @@ impl<'a, 'b> Round<'a, 'b> {
 
     fn plan(&mut self) -> Result<()> {
         let Session { dir, options, state, .. } = &*self.session;
-        let positions: Positions = Positions::of(dir)?;
+        let positions = Positions::of(dir)?;
         let mut owed: Vec<Shard> = state.followed()?;
         owed.retain(|shard| !state.is_current(shard, &positions));
         // Those that have failed go last, where they hold up no others.
@@ -91,9 +91,9 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     fn fetch_batch(&mut self) -> Result<Vec<Fetched>> {
-        let positions: Positions = Positions::of(self.session.dir)?;
+        let positions = Positions::of(self.session.dir)?;
         let mut batch: Vec<Fetched> = Vec::new();
-        while batch.iter().filter(|one| one.update.is_new).count() < MOST_NEW_CLONES
+        while batch.iter().filter(|one| one.update.is_new).count() < MAX_NEW_CLONES
             && let Some(shard) = self.owed.pop_front()
         {
             (self.on_fetch)(&shard.id);
@@ -119,13 +119,13 @@ impl<'a, 'b> Round<'a, 'b> {
         // or the mail came from the user's own mirror.
         if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id)
         {
-            let refs: Refs = self.remote.refs(&shard.id)?;
+            let refs = self.remote.refs(&shard.id)?;
             if refs.master() == read_up_to {
                 state.ingested(shard, &refs.fingerprint(), positions);
                 return Ok(None);
             }
         }
-        let update: Update = clones.update(self.remote, shard, read_up_to)?;
+        let update = clones.update(self.remote, shard, read_up_to)?;
         let path: PathBuf = clones.path(&shard.id);
         let path: PathBuf = path.canonicalize().map_err(FileError::io(&path))?;
         Ok(Some(Fetched { shard: shard.clone(), update, path }))
@@ -133,14 +133,14 @@ impl<'a, 'b> Round<'a, 'b> {
 
     fn fetch_failed(&mut self, shard: ShardId, error: Error) -> Result<()> {
         self.failures_in_a_row += 1;
-        let must_stop: bool = matches!(error, Error::Mirror(MirrorError::Busy { .. }))
-            || self.failures_in_a_row >= MOST_FAILURES;
+        let must_stop = matches!(error, Error::Mirror(MirrorError::Busy { .. }))
+            || self.failures_in_a_row >= MAX_FAILURES;
         if must_stop {
             self.session.blame_upstream(&error)?;
         }
         self.blame(shard, error);
         if must_stop && !self.owed.is_empty() {
-            let error: Error = Error::Postponed(self.owed.drain(..).count());
+            let error = Error::Postponed(self.owed.drain(..).count());
             self.report.problems.push(Problem { shard: None, error });
         }
         Ok(())
@@ -154,7 +154,7 @@ impl<'a, 'b> Round<'a, 'b> {
     fn read(&mut self, batch: Vec<Fetched>) -> Result<()> {
         let mut sources: Vec<Source> = Vec::new();
         let mut readable: Vec<Fetched> = Vec::new();
-        let positions: Positions = Positions::of(self.session.dir)?;
+        let positions = Positions::of(self.session.dir)?;
         for fetched in batch {
             // Upstream decides what the text of a mail is, but another upstream may be stale.
             let is_same = self.session.state.is_from_upstream(&fetched.shard.id, &positions);
@@ -183,7 +183,7 @@ impl<'a, 'b> Round<'a, 'b> {
                 None => return Err(error.into()),
             }
         }
-        let positions: Positions = Positions::of(self.session.dir)?;
+        let positions = Positions::of(self.session.dir)?;
         for fetched in readable {
             if positions.has_gap(&fetched.shard.id) && self.fetches_anew(&fetched)? {
                 self.report

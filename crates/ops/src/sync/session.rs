@@ -24,15 +24,15 @@ pub(super) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(super) fn open(dir: &'a DataDir, options: &'a SyncOptions) -> Result<Self> {
-        let folder: Folder<'a> = Folder::of(dir);
-        let lock: Lock = folder.lock()?;
-        let state: State = State::load(&folder.state_path())?;
+        let folder = Folder::of(dir);
+        let lock = folder.lock()?;
+        let state = State::load(&folder.state_path())?;
         let upstream: Upstream = match (&options.upstream, &state.upstream) {
             (Some(given), _) => given.clone(),
             (None, Some(remembered)) => remembered.parse()?,
             (None, None) => Upstream::lore(),
         };
-        let clones: Clones = folder.clones();
+        let clones = folder.clones();
         let (has_chosen, is_troubled): (bool, bool) = (false, false);
         Ok(Self {
             dir,
@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn manifest(&mut self, remote: &Remote) -> Result<Manifest> {
-        let is_same: bool = self.state.upstream == Some(self.upstream.to_string());
+        let is_same = self.state.upstream == Some(self.upstream.to_string());
         match remote.manifest(self.state.manifest.as_ref().filter(|_| is_same)) {
             Ok(manifest) => Ok(manifest),
             Err(error) => {
@@ -119,14 +119,14 @@ impl<'a> Session<'a> {
         if self.options.keep_shards {
             return Ok(());
         }
-        let positions: Positions = Positions::of(self.dir)?;
+        let positions = Positions::of(self.dir)?;
         let mut needed: Vec<Shard> = self.state.followed()?;
         needed.retain(|shard| !(shard.is_closed && self.state.is_current(shard, &positions)));
         let offered: Vec<Shard> = self.state.manifest.iter().flat_map(Manifest::shards).collect();
         for clone in self.clones.all()? {
             let is_in = |shards: &[Shard]| shards.iter().any(|shard| shard.id == clone);
             // A shard that has dropped out of the manifest may well be back in the next one.
-            let is_awaited: bool = !is_in(&offered) && self.state.lists.includes(clone.list())?;
+            let is_awaited = !is_in(&offered) && self.state.lists.includes(clone.list())?;
             if !is_in(&needed) && !is_awaited {
                 self.clones.delete(&clone)?;
             }

@@ -27,12 +27,12 @@ impl<'a> SyncWatch<'a> {
     /// The usual time between rounds.
     pub const INTERVAL: Duration = Duration::from_secs(10 * 60);
     /// The shortest, which is what grokmirror's own example for lore uses.
-    pub const SHORTEST_INTERVAL: Duration = Duration::from_secs(60);
+    pub const MIN_INTERVAL: Duration = Duration::from_secs(60);
 
     /// Becomes the one watch of `dir`.
     pub fn new(dir: &'a DataDir, options: SyncOptions, interval: Duration) -> Result<Self> {
-        let lock: Lock = Folder::of(dir).lock_for_watch()?;
-        let interval: Duration = interval.max(Self::SHORTEST_INTERVAL);
+        let lock = Folder::of(dir).lock_for_watch()?;
+        let interval: Duration = interval.max(Self::MIN_INTERVAL);
         Ok(Self { dir, options, interval, is_under_way: false, _lock: lock })
     }
 
@@ -47,9 +47,9 @@ impl<'a> SyncWatch<'a> {
         ingest: &Ingest<'_>,
         on_fetch: &dyn Fn(&ShardId),
     ) -> Result<SyncReport> {
-        let mut session: Session<'_> = Session::open(self.dir, &self.options)?;
+        let mut session = Session::open(self.dir, &self.options)?;
         let outcome: Result<SyncReport> = sync_in(&mut session, ingest, on_fetch);
-        let has_chosen: bool = session.has_chosen;
+        let has_chosen = session.has_chosen;
         drop(session);
         (self.options.retry_now, self.options.accept_edits) = (false, false);
         if has_chosen {
@@ -62,7 +62,7 @@ impl<'a> SyncWatch<'a> {
 
     /// Whether `error` is a mistake in how the watch was started, which waiting will not mend.
     pub fn is_hopeless(&self, error: &Error) -> bool {
-        let is_mistake: bool = matches!(
+        let is_mistake = matches!(
             error,
             Error::NoLists
                 | Error::Mirror(

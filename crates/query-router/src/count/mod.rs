@@ -21,7 +21,7 @@ use crate::{Budget, Cap, Error, Note, Result, Snapshot};
 
 /// Batches double, so that a small budget is kept to and a large one keeps every core busy.
 const FIRST_BATCH: usize = 16;
-const LARGEST_BATCH: usize = 1024;
+const MAX_BATCH: usize = 1024;
 /// The end of the last share.
 const END: u32 = u32::MAX;
 
@@ -108,10 +108,10 @@ impl Snapshot {
         if page.is_cut {
             budget.cut(Cap::EarlierCall, None);
         }
-        let plan: Plan = Plan::new(self, request.query, page.now, budget)?;
-        let matches: Matches<'_> = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        let plan = Plan::new(self, request.query, page.now, budget)?;
+        let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         let possible: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
-        let mut docs: RoaringBitmap = possible.clone();
+        let mut docs = possible.clone();
         docs.remove_range(..page.from);
         docs.remove_range(page.to..);
 
@@ -133,7 +133,7 @@ impl Snapshot {
         page.to = stop.unwrap_or(page.to);
         let total: u64 = page.before + matching.len();
         let at_most: u64 = total + possible.range_cardinality(page.to..);
-        let mut counts: Counts = Counts {
+        let mut counts = Counts {
             total,
             at_most,
             complete: page.to == END && !page.is_cut,
@@ -164,7 +164,7 @@ impl Snapshot {
     ) -> Result<(RoaringBitmap, Option<u32>)> {
         let mut slow: RoaringBitmap = docs - &matches.sure;
         tally.iter().for_each(|tally| slow |= &tally.doubtful);
-        let mut scan: Scan<'_> = Scan::new(self, matches, docs, budget);
+        let mut scan = Scan::new(self, matches, docs, budget);
         let mut size: usize = FIRST_BATCH;
         let first: Option<u32> = slow.min();
         // The first batch is never refused, and has all of `budget`, so that a call gets somewhere.
@@ -179,7 +179,7 @@ impl Snapshot {
             match sifted.stopped_by {
                 Some(error) if slow.min() == first => return Err(error),
                 Some(_) => break,
-                None => size = (size * 2).min(LARGEST_BATCH),
+                None => size = (size * 2).min(MAX_BATCH),
             }
         }
         let mut matching: RoaringBitmap = scan.into_matching();

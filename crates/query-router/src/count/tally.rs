@@ -72,7 +72,7 @@ impl<'a> Tally<'a> {
             if !is_match || !self.doubtful.contains(doc.0) {
                 return Ok(None);
             }
-            let row: Row = self.snapshot.metadata.row(*doc)?;
+            let row = self.snapshot.metadata.row(*doc)?;
             let Person { address, name, .. } =
                 self.snapshot.parse(reader, &row, Extent::Header, self.budget)?.mail.sender;
             Ok(Some(if address.is_empty() { name.to_lowercase() } else { address }))
@@ -152,9 +152,9 @@ fn groups(
         docs,
         &|| is_full.get() || budget.is_out_of_time(),
         |name, ids| {
-            let before: usize = groups.len();
+            let before = groups.len();
             groups.entry(name.to_owned()).or_default().extend(ids);
-            let bytes: usize = (groups.len() - before) * (GROUP_BYTES + name.len()) + 2 * ids.len();
+            let bytes = (groups.len() - before) * (GROUP_BYTES + name.len()) + 2 * ids.len();
             is_full.set(is_full.get() || memory.grow(bytes).is_err());
         },
     )?;

@@ -75,7 +75,12 @@ fn compare(
         (Some(now), None) => Some(format!("{kind} {name} is new, with {now}")),
         (None, then) => Some(format!("{kind} {name} is gone, and had {}", then?)),
     };
-    BTreeSet::from_iter(now.keys().chain(then.keys())).into_iter().filter_map(describe).collect()
+    now.keys()
+        .chain(then.keys())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(describe)
+        .collect()
 }
 
 fn heads(shards: &BTreeMap<String, BTreeMap<u32, ShardPosition>>) -> BTreeMap<String, String> {

@@ -20,7 +20,7 @@ use crate::{Result, Snapshot, Tree};
 const MAGIC: &str = "klmcp-lock";
 const FORMAT: u32 = 1;
 /// That of all of lore is some hundred kilobytes.
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// All that decides an archive's answers, and nothing of how its files are laid out. So it is the
 /// same on a replica, and after `compact` or `reindex`.
@@ -96,10 +96,10 @@ impl Inventory {
     pub fn read(path: &Path) -> std::result::Result<Self, InventoryError> {
         let mut bytes: Vec<u8> = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|cause| InventoryError::Io(path.to_owned(), cause))?;
         let unsound = |why: &str| InventoryError::Unsound(path.to_owned(), why.to_owned());
-        if bytes.len() as u64 > MOST_BYTES {
+        if bytes.len() as u64 > MAX_BYTES {
             return Err(unsound("it is over 16 MiB"));
         }
         let json: &[u8] = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -113,9 +113,10 @@ impl Inventory {
         }
         let inventory: Self = serde_json::from_slice(json).map_err(unreadable)?;
         // The lists are what is compared, and the digest is what people cite.
-        match inventory.digest == digest(&inventory.lists) {
-            true => Ok(inventory),
-            false => Err(unsound("its digest is not that of its lists")),
+        if inventory.digest == digest(&inventory.lists) {
+            Ok(inventory)
+        } else {
+            Err(unsound("its digest is not that of its lists"))
         }
     }
 

@@ -25,7 +25,7 @@ impl Compiler<'_> {
             return Ok(any_of);
         }
 
-        let core: Term = Term { value: without_punctuation(&term.value).to_owned(), ..*term };
+        let core = Term { value: without_punctuation(&term.value).to_owned(), ..*term };
         let people: Vec<Predicate> = self.people(&core)?;
         if let Some(named) = self.message(&core.value)? {
             // Senders mix the two up, so it may be both.
@@ -70,18 +70,18 @@ impl Compiler<'_> {
 
     /// An address and a Message-ID look alike, so the archive decides.
     fn message(&self, typed: &str) -> Result<Option<Named>> {
-        let is_url: bool = message_id_from_url(typed).is_some();
+        let is_url = message_id_from_url(typed).is_some();
         if !is_url && !typed.contains(['@', '<']) && CiteKey::parse(typed).is_none() {
             return Ok(None);
         }
-        let named: Named = self.snapshot.named(typed)?;
+        let named = self.snapshot.named(typed)?;
         Ok((is_url || !named.docs.is_empty() || !named.replies.is_empty()).then_some(named))
     }
 
     /// What a word that looks like code matches in diffs.
     fn code(&self, term: &Term) -> Result<Vec<Predicate>> {
-        let code: &str = term.value.trim_end_matches("()");
-        let stem: &str = code.trim_end_matches('*');
+        let code = term.value.trim_end_matches("()");
+        let stem = code.trim_end_matches('*');
         let mut any_of: Vec<Predicate> = Vec::new();
         if stem.contains('_')
             && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -107,9 +107,8 @@ fn is_address(word: &str) -> bool {
 /// The path in `fs/f2fs/data.c`, `data.c` or `fs/f2fs/data.c:120`.
 fn path(word: &str) -> Option<&str> {
     let path: &str = without_line(word);
-    let is_source: bool =
+    let is_source =
         [".c", ".h", ".S", ".rs", ".rst", ".dts", ".dtsi"].iter().any(|end| path.ends_with(end));
-    let is_plain: bool =
-        path.chars().all(|letter| letter.is_alphanumeric() || "/._-+,".contains(letter));
+    let is_plain = path.chars().all(|letter| letter.is_alphanumeric() || "/._-+,".contains(letter));
     (is_plain && (is_source || path.contains('/'))).then_some(path)
 }

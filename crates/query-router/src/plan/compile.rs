@@ -42,8 +42,8 @@ impl Plan {
         now: Timestamp,
         budget: &Budget,
     ) -> Result<Self> {
-        let lifts_window: bool = dialect == Dialect::Lore;
-        let mut compiler: Compiler<'_> = Compiler {
+        let lifts_window = dialect == Dialect::Lore;
+        let mut compiler = Compiler {
             snapshot,
             budget,
             dialect,
@@ -59,7 +59,7 @@ impl Plan {
                 "find punctuation in diffs with `diff:\"...\"`",
             );
         };
-        let window: Term = Term {
+        let window = Term {
             prefix: None,
             value: DEFAULT_WINDOW.to_owned(),
             form: Form::Plain,
@@ -185,7 +185,7 @@ impl Compiler<'_> {
             }
             Meaning::Trailer => return self.trailer(prefix.names[0], &value, term),
             Meaning::AnyTrailer => {
-                let (name, value): (&str, &str) = value.split_once(':').unwrap_or((&value, ""));
+                let (name, value) = value.split_once(':').unwrap_or((&value, ""));
                 return self.trailer(&name.to_lowercase(), value.trim(), term);
             }
             Meaning::Applied => self.applied(term)?,
@@ -233,7 +233,7 @@ impl Compiler<'_> {
                 malformed(term.column, problem, "a glob has `*`, `**`, `?`, `[a-z]` and `{a,b}`")
             }
             Err(Error::Metadata(klmcp_metadata::Error::UnknownList(name))) => {
-                let held: String = self.snapshot.metadata.lists()?.join(", ");
+                let held = self.snapshot.metadata.lists()?.join(", ");
                 malformed(
                     term.column,
                     format!("this archive has no list `{name}`"),
@@ -246,7 +246,7 @@ impl Compiler<'_> {
 }
 
 fn check_length(term: &Term) -> Result<()> {
-    let is_pattern: bool = matches!(term.form, Form::Regex { .. })
+    let is_pattern = matches!(term.form, Form::Regex { .. })
         || term.prefix.is_some_and(|prefix| matches!(prefix.meaning, Meaning::Diff(..)));
     if !is_pattern && klmcp_bm25::words(&term.value).nth(MAX_TERM_WORDS).is_some() {
         let problem = format!("this term has more than {MAX_TERM_WORDS} words");
@@ -259,12 +259,11 @@ fn check_length(term: &Term) -> Result<()> {
 fn check_value(prefix: &Prefix, term: &Term) -> Result<()> {
     let name: &str = prefix.names[0];
     let slashed: Option<&str> = term.value.strip_prefix('/').filter(|_| term.form == Form::Plain);
-    let is_glob: bool =
-        matches!(prefix.meaning, Meaning::Path) && !term.value.contains(['\\', '^', '|']);
+    let is_glob = matches!(prefix.meaning, Meaning::Path) && !term.value.contains(['\\', '^', '|']);
     if matches!(term.form, Form::Regex { .. })
         || (slashed.is_some_and(has_regex_syntax) && !is_glob)
     {
-        let fix: &str = "a regex stands alone and matches one diff line, as in `/^\\+.*kfree\\(/`; quote the value to take it as text";
+        let fix = "a regex stands alone and matches one diff line, as in `/^\\+.*kfree\\(/`; quote the value to take it as text";
         return malformed(term.column, format!("`{name}:` takes no regex"), fix);
     }
     if term.value.is_empty()
@@ -293,7 +292,7 @@ pub(super) fn is_object_id(text: &str) -> bool {
 
 /// `data.c` of `data.c:120`, `data.c:120-140` or `data.c:120:7`, as traces and compilers write a place.
 pub(super) fn without_line(word: &str) -> &str {
-    let stem: &str = word.trim_end_matches(|letter: char| matches!(letter, '0'..='9' | ':' | '-'));
+    let stem = word.trim_end_matches(|letter: char| matches!(letter, '0'..='9' | ':' | '-'));
     &word[..word[stem.len()..].find(':').map_or(word.len(), |colon| stem.len() + colon)]
 }
 
@@ -309,7 +308,7 @@ fn substring(term: &Term, markers: &[u8]) -> Result<Predicate> {
     }
     // As on a word, an unquoted `*` leaves the end open, which a substring's is anyway.
     let open: Option<&str> = term.value.strip_suffix('*').filter(|rest| {
-        let ends_word: bool = rest.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        let ends_word = rest.ends_with(|last: char| last.is_alphanumeric() || last == '_');
         term.is_starred || (term.form == Form::Plain && ends_word)
     });
     pattern(Pattern::substring(open.unwrap_or(&term.value), markers), term)
@@ -323,8 +322,7 @@ pub(super) fn pattern(compiled: klmcp_trigram::Result<Pattern>, term: &Term) -> 
     match compiled {
         Ok(pattern) => Ok(Predicate::Diff(pattern)),
         Err(klmcp_trigram::Error::RegexSyntax { offset, message }) => {
-            let before: usize =
-                term.value.char_indices().take_while(|&(at, _)| at < offset).count();
+            let before = term.value.char_indices().take_while(|&(at, _)| at < offset).count();
             malformed(
                 term.column + before,
                 message,

@@ -91,7 +91,7 @@ impl Matches<'_> {
                 }
                 let proposed: roaring::RoaringBitmap =
                     snapshot.metadata.thread(thread)? & &inner.possible;
-                let verdict: bool = any(proposed, |id| {
+                let verdict = any(proposed, |id| {
                     inner.confirm(&mut Candidate::new(snapshot, DocId(id), budget))
                 })?;
                 decided().insert(thread, verdict);

@@ -90,9 +90,10 @@ impl<'a> Matches<'a> {
                 let possible: RoaringBitmap =
                     snapshot.metadata.whole_threads(&inner.possible)? & within;
                 budget.check_time()?;
-                let sure: RoaringBitmap = match inner.sure == inner.possible {
-                    true => possible.clone(),
-                    false => snapshot.metadata.whole_threads(&inner.sure)? & within,
+                let sure: RoaringBitmap = if inner.sure == inner.possible {
+                    possible.clone()
+                } else {
+                    snapshot.metadata.whole_threads(&inner.sure)? & within
                 };
                 Self::new(sure, possible, Node::Thread(Box::new(inner), Mutex::default()), budget)
             }
@@ -121,7 +122,7 @@ impl<'a> Matches<'a> {
         snapshot: &Snapshot,
         budget: &Budget,
     ) -> Result<Self> {
-        let mut node: Node<'a> = Node::Leaf(predicate);
+        let mut node = Node::Leaf(predicate);
         let (possible, is_exact): (RoaringBitmap, bool) = match predicate {
             _ if within.is_empty() => (RoaringBitmap::new(), true),
             Predicate::Set(docs) => (docs & within, true),
@@ -145,7 +146,7 @@ impl<'a> Matches<'a> {
                 (docs & within, false)
             }
             Predicate::Diff(pattern) => {
-                let candidates: Candidates = snapshot.trigram.candidates(pattern)?;
+                let candidates = snapshot.trigram.candidates(pattern)?;
                 budget.check_time()?;
                 let possible: RoaringBitmap = candidates.docs() & within;
                 node = Node::Diff(pattern, candidates);

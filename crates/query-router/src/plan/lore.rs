@@ -15,7 +15,7 @@ use crate::Result;
 use crate::syntax::{Form, Meaning, Term};
 
 /// So many words at the start of a phrase may be those in a subject's brackets.
-const MOST_TAGS: usize = 5;
+const MAX_TAGS: usize = 5;
 
 impl Compiler<'_> {
     /// Empty if the term is to be left out.
@@ -71,8 +71,8 @@ impl Compiler<'_> {
         }
         let words: Vec<&str> = term.value.split_whitespace().collect();
         let mut any_of: Vec<Predicate> = Vec::new();
-        for (tags, title) in (1..=MOST_TAGS).filter_map(|count| words.split_at_checked(count)) {
-            let value: String = format!("[{}] {}", tags.join(" "), title.join(" "));
+        for (tags, title) in (1..=MAX_TAGS).filter_map(|count| words.split_at_checked(count)) {
+            let value = format!("[{}] {}", tags.join(" "), title.join(" "));
             if !Subject::parse(&value).tags.is_empty() {
                 any_of.extend(self.pasted_subject(&Term { value, ..*term })?);
             }
@@ -86,7 +86,7 @@ impl Compiler<'_> {
         if !text.is_phrase() {
             return self.find(Lookup::TagWords(term.value.clone()), term);
         }
-        let has_counter: bool = term.value.split([' ', '[', ']']).any(|word| {
+        let has_counter = term.value.split([' ', '[', ']']).any(|word| {
             word.split_once('/').is_some_and(|(index, total)| is_number(index) && is_number(total))
         });
         let mut docs: RoaringBitmap = metadata.live().clone();
@@ -95,9 +95,9 @@ impl Compiler<'_> {
             if docs.is_empty() || (has_counter && is_number(word)) {
                 continue;
             }
-            let is_open: bool =
+            let is_open =
                 term.value.trim_end_matches('*').ends_with(word) && term.value.ends_with('*');
-            let word: String = format!("{word}{}", if is_open { "*" } else { "" });
+            let word = format!("{word}{}", if is_open { "*" } else { "" });
             let mut holders: RoaringBitmap =
                 self.snapshot.look_up(&Lookup::TagWords(word.clone()), self.budget)?;
             if Subject::parse(&format!("{word}: [")).is_reply {
@@ -148,7 +148,7 @@ impl Compiler<'_> {
 
 /// The X of `change-id: X`.
 fn change_id(phrase: &str) -> Option<&str> {
-    let (name, id): (&str, &str) = phrase.split_once(':')?;
+    let (name, id) = phrase.split_once(':')?;
     Some(id.trim()).filter(|id| name.eq_ignore_ascii_case("change-id") && !id.is_empty())
 }
 

@@ -30,7 +30,7 @@ impl InState {
             // Only the caps behind the verdicts that are used make the answer incomplete.
             let verdicts: Vec<Verdict> = self.fates.states(snapshot, patch, &budget.part())?;
             let mut known = known();
-            let before: usize = known.len();
+            let before = known.len();
             for verdict in verdicts {
                 known.entry(verdict.patch).or_insert(verdict);
             }
@@ -60,7 +60,7 @@ impl Compiler<'_> {
             return self.in_state(vec![State::Applied], term);
         }
         if !is_object_id(&term.value) {
-            let fix: &str = "give 7 to 40 hex digits, or `yes`; `state:` asks for the other states";
+            let fix = "give 7 to 40 hex digits, or `yes`; `state:` asks for the other states";
             return malformed(term.column, format!("`{}` is no git id", term.value), fix);
         }
         self.lifts_window = true;
@@ -71,7 +71,7 @@ impl Compiler<'_> {
     pub(super) fn in_state(&self, wanted: Vec<State>, term: &Term) -> Result<Predicate> {
         if wanted.is_empty() {
             let names: Vec<&str> = State::ALL.iter().map(|state| state.name()).collect();
-            let fix: String = format!(
+            let fix = format!(
                 "use {} or unreviewed, or quote the term to search for it as text",
                 names.join(", ")
             );
@@ -90,7 +90,7 @@ impl Compiler<'_> {
     }
 
     fn fates(&self, term: &Term) -> Result<&'static dyn Fates> {
-        let fix: &str = "open the archive with `Archive::with_fates`";
+        let fix = "open the archive with `Archive::with_fates`";
         let absent =
             || malformed(term.column, "this program cannot tell what became of a patch", fix);
         self.snapshot.settings.fates.map_or_else(absent, Ok)

@@ -69,11 +69,11 @@ impl Compiler<'_> {
             );
         }
         // The rest of a pasted `Fixes:` line is the title, which the id implies.
-        let first: &str = value.split_once(" (").map_or(value, |(id, _)| id).trim_end_matches('*');
-        let is_short_id: bool = value.bytes().all(|byte| byte.is_ascii_hexdigit())
+        let first = value.split_once(" (").map_or(value, |(id, _)| id).trim_end_matches('*');
+        let is_short_id = value.bytes().all(|byte| byte.is_ascii_hexdigit())
             && value.bytes().any(|byte| byte.is_ascii_digit());
         if name == "fixes" && (is_short_id || is_object_id(first)) {
-            let id: Term = Term { value: first.to_owned(), ..*term };
+            let id = Term { value: first.to_owned(), ..*term };
             return Ok(vec![self.object(CommitRole::Fixes, &id)?]);
         }
         self.lifts_window |= message_id_from_url(value).is_some() || is_object_id(value);

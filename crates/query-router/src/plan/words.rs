@@ -13,7 +13,7 @@ use crate::{Phrases, Result};
 
 /// How long git abbreviates an id in the kernel, at which no word or number is taken for one.
 const USUAL_ID: usize = 12;
-const SHORTEST_ID: usize = 7;
+const MIN_ID_DIGITS: usize = 7;
 
 impl Compiler<'_> {
     /// Empty if the term has no word.
@@ -42,7 +42,7 @@ impl Compiler<'_> {
         let words: Vec<&str> = klmcp_bm25::words(&term.value).map(|(_, word)| word).collect();
         let prefix: String =
             term.prefix.map(|prefix| format!("{}:", prefix.names[0])).unwrap_or_default();
-        let fix: String = format!(
+        let fix = format!(
             "write `{prefix}({})` for its words in any order",
             words.join(" ").to_lowercase()
         );
@@ -51,7 +51,7 @@ impl Compiler<'_> {
 
     /// Subjects are indexed without `Re:` and tags, and pasted with them.
     pub(super) fn pasted_subject(&self, term: &Term) -> Result<Option<Predicate>> {
-        let subject: Subject = Subject::parse(&term.value);
+        let subject = Subject::parse(&term.value);
         if subject.title == subject.raw {
             return Ok(None);
         }
@@ -60,9 +60,10 @@ impl Compiler<'_> {
             .tags
             .iter()
             .map(|tag| self.snapshot.look_up(&Lookup::Tag(tag.clone()), self.budget));
-        let docs: RoaringBitmap = match subject.tags.is_empty() {
-            true => metadata.live().clone(),
-            false => tagged.intersection()?,
+        let docs: RoaringBitmap = if subject.tags.is_empty() {
+            metadata.live().clone()
+        } else {
+            tagged.intersection()?
         };
         Ok(match Text::parse(&subject.title) {
             Some(title) if title.is_phrase() => Some(Predicate::Title(title, docs)),
@@ -78,7 +79,7 @@ impl Compiler<'_> {
 
 /// A word without what prose and Markdown put around it.
 pub(super) fn without_punctuation(word: &str) -> &str {
-    let word: &str = word.trim_end_matches([',', '.', ';', ':', '?', '!']);
+    let word = word.trim_end_matches([',', '.', ';', ':', '?', '!']);
     let inside = |mark: char| word.strip_prefix(mark)?.strip_suffix(mark);
     inside('`').or_else(|| inside('\'')).unwrap_or(word)
 }
@@ -88,14 +89,14 @@ pub(super) fn spellings(typed: &str) -> Vec<String> {
     if !is_commit_id(typed) {
         return vec![typed.to_owned()];
     }
-    let shorter = (SHORTEST_ID..typed.len()).map(|length| typed[..length].to_owned());
+    let shorter = (MIN_ID_DIGITS..typed.len()).map(|length| typed[..length].to_owned());
     shorter.chain([format!("{typed}*")]).collect()
 }
 
 pub(super) fn is_commit_id(word: &str) -> bool {
-    let is_mixed: bool = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+    let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
     // Traces are full of these, and of the `ffffffff` and `00000000` that they start with.
-    let is_register: bool = matches!(word.len(), 8 | 16)
+    let is_register = matches!(word.len(), 8 | 16)
         && ["ffff", "FFFF", "0000"].iter().any(|start| word.starts_with(start));
     is_object_id(word) && (is_mixed || word.len() >= USUAL_ID) && !is_register
 }

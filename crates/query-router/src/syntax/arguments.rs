@@ -31,13 +31,13 @@ fn requote(argument: &str) -> Option<String> {
 /// of, so only an operator, another prefix or an opening quote or group makes it a query.
 fn split_code(argument: &str) -> Option<(&str, &str)> {
     let meaning = |word: &str| {
-        let (name, _): (&str, &str) = word.trim_start_matches(['-', '(']).split_once(':')?;
+        let (name, _) = word.trim_start_matches(['-', '(']).split_once(':')?;
         PREFIXES.iter().find(|prefix| prefix.names.contains(&name)).map(|prefix| prefix.meaning)
     };
-    let (first, rest): (&str, &str) = argument.split_once(char::is_whitespace)?;
-    let (prefix, value): (&str, &str) = argument.split_at(first.find(':')? + 1);
+    let (first, rest) = argument.split_once(char::is_whitespace)?;
+    let (prefix, value) = argument.split_at(first.find(':')? + 1);
     let is_syntax = |word: &str| ["AND", "OR", "NOT"].contains(&word) || meaning(word).is_some();
-    let is_code: bool = matches!(meaning(first), Some(Meaning::Diff(..)))
+    let is_code = matches!(meaning(first), Some(Meaning::Diff(..)))
         && !first.starts_with('(')
         && !value.starts_with(['"', '“', '\'', '('])
         && !rest.split_whitespace().any(is_syntax);
@@ -54,7 +54,7 @@ fn split_words(argument: &str) -> Option<(&str, &str)> {
     let [(_, Token::Term(first)), rest @ ..] = unsigned else { return None };
     let is_text = |term: &Term| matches!(term.form, Form::Plain | Form::Bracketed);
     let is_word = |(_, token): &(usize, Token)| matches!(token, Token::Term(term) if term.prefix.is_none() && is_text(term));
-    let takes_spaces: bool = first.prefix.is_none_or(|Prefix { meaning, .. }| {
+    let takes_spaces = first.prefix.is_none_or(|Prefix { meaning, .. }| {
         matches!(
             meaning,
             Meaning::Words(_)

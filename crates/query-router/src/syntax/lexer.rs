@@ -28,8 +28,7 @@ pub(super) struct Head {
 
 /// The tokens of `query`, each with its column. Every group is closed, by the right bracket.
 pub(super) fn tokens(query: &str, dialect: Dialect) -> Result<Vec<(usize, Token)>> {
-    let mut lexer: Lexer<'_> =
-        Lexer { dialect, rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
+    let mut lexer = Lexer { dialect, rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
     let mut tokens: Vec<(usize, Token)> = Vec::new();
     loop {
         lexer.take(lexer.rest.len() - lexer.rest.trim_start().len());
@@ -67,7 +66,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn open(&mut self, opener: &str, closer: &'static str) -> bool {
-        let is_here: bool = self.rest.starts_with(opener);
+        let is_here = self.rest.starts_with(opener);
         if is_here {
             self.groups.push((self.column, closer));
             self.take(opener.len());
@@ -118,13 +117,13 @@ impl<'a> Lexer<'a> {
             return Ok(Token::Term(regex));
         }
         let prefix: Option<&'static Prefix> = self.prefix()?;
-        let is_thread: bool = matches!(prefix, Some(Prefix { meaning: Meaning::Thread, .. }));
+        let is_thread = matches!(prefix, Some(Prefix { meaning: Meaning::Thread, .. }));
         // lei needs the quotes.
         if is_thread && (self.open("{", "}") || self.open("\"{", "}\"")) {
             return Ok(Token::OpenThread);
         }
         let column: usize = self.column;
-        let name: String = self.trailer_name(prefix).to_owned();
+        let name = self.trailer_name(prefix).to_owned();
         if let Some(prefix) = prefix
             && !(matches!(prefix.meaning, Meaning::Diff(..)) && is_cast(self.rest))
             && self.open("(", ")")
@@ -147,13 +146,13 @@ impl<'a> Lexer<'a> {
 
     fn prefix(&mut self) -> Result<Option<&'static Prefix>> {
         let is_name = |letter: char| letter.is_ascii_alphabetic() || letter == '-' || letter == '_';
-        let after_name: &str = self.rest.trim_start_matches(is_name);
+        let after_name = self.rest.trim_start_matches(is_name);
         let name: &str = &self.rest[..self.rest.len() - after_name.len()];
         let touches_value = |value: &str| !ends_token(value) && !value.starts_with(':');
         let Some(value) = after_name.strip_prefix(':').filter(|value| touches_value(value)) else {
             return Ok(None);
         };
-        let is_list_id: bool = self.dialect == Dialect::Lore && name == "lid";
+        let is_list_id = self.dialect == Dialect::Lore && name == "lid";
         match classify(if is_list_id { "l" } else { name }, value) {
             Name::Known(prefix) => {
                 self.take(name.len() + 1);
@@ -181,7 +180,7 @@ impl<'a> Lexer<'a> {
             value.push_str(self.word(prefix.is_none()));
             Form::Plain
         };
-        let is_starred: bool = form == Form::Quoted && self.rest.starts_with('*');
+        let is_starred = form == Form::Quoted && self.rest.starts_with('*');
         if is_starred {
             value.push_str(self.take(1));
         }
@@ -192,7 +191,7 @@ impl<'a> Lexer<'a> {
         let mut letters: std::str::Chars<'a> = self.rest.chars();
         let (opener, inside): (Option<char>, &str) = (letters.next(), letters.as_str());
         // lore has no escapes, so b4 sends a subject that ends in a backslash as it is.
-        let has_escapes: bool = self.dialect == Dialect::Own;
+        let has_escapes = self.dialect == Dialect::Own;
         let closing = |closers: &[char]| {
             let mut ends = inside.match_indices(closers);
             ends.find(|&(at, _)| !(has_escapes && inside[..at].ends_with('\\')))
@@ -217,7 +216,7 @@ impl<'a> Lexer<'a> {
             || malformed(self.column, "this quote is never closed", "add the closing `\"`"),
             Ok,
         )?;
-        let value: String = inside[..length].replace("\\\"", "\"");
+        let value = inside[..length].replace("\\\"", "\"");
         self.take(self.rest.len() - inside.len() + length + closer);
         Ok(Some(value))
     }
@@ -226,7 +225,7 @@ impl<'a> Lexer<'a> {
     fn word(&mut self, is_bare: bool) -> &'a str {
         let mut parens: usize = if is_bare { self.pasted_parens } else { 0 };
         let mut braces: usize = 0;
-        let mut length: usize = self.rest.len();
+        let mut length = self.rest.len();
         let closer: Option<&str> = self.groups.last().map(|&(_, closer)| closer);
         for (at, letter) in self.rest.char_indices() {
             let is_stray = || {
@@ -235,7 +234,7 @@ impl<'a> Lexer<'a> {
                     .next()
                     .is_some_and(|tail| tail.bytes().all(|byte| byte == b')'))
             };
-            let ends_word: bool = match letter {
+            let ends_word = match letter {
                 ')' if parens == 0 => closer == Some(")") || (is_bare && is_stray()),
                 '}' if braces == 0 => {
                     closer.is_some_and(|closer| self.rest[at..].starts_with(closer))
@@ -274,14 +273,14 @@ impl<'a> Lexer<'a> {
                 continue;
             }
             let after: &str = &inside[at + 1..];
-            let ignore_case: bool = after.starts_with('i');
+            let ignore_case = after.starts_with('i');
             // In `a / b / c` the slashes divide.
-            let divides: bool = source.starts_with(' ') && source.ends_with(' ');
+            let divides = source.starts_with(' ') && source.ends_with(' ');
             if ends_token(&after[usize::from(ignore_case)..]) && !divides {
                 let column: usize = self.column + 1;
                 self.take(at + 2 + usize::from(ignore_case));
                 let form: Form = Form::Regex { ignore_case };
-                let value: String = source.to_owned();
+                let value = source.to_owned();
                 return Ok(Some(Term { prefix: None, value, form, is_starred: false, column }));
             }
             // A slash in the middle makes it a path, unless it is plainly none.
@@ -325,19 +324,18 @@ fn is_negation(text: &str) -> bool {
     let Some(term) = text.strip_prefix('-') else { return false };
     let word: &str =
         term.split(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or_default();
-    let is_errno: bool =
-        word.len() > 2 && word.starts_with('E') && word == word.to_ascii_uppercase();
-    let is_warning: bool = word.starts_with('W') && term[word.len()..].starts_with(['-', '=']);
-    let is_number: bool = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_errno = word.len() > 2 && word.starts_with('E') && word == word.to_ascii_uppercase();
+    let is_warning = word.starts_with('W') && term[word.len()..].starts_with(['-', '=']);
+    let is_number = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
     let starts_term = |first: char| first.is_alphanumeric() || "_\"“(/<[".contains(first);
     term.starts_with(starts_term) && !is_errno && !is_warning && !is_number
 }
 
 /// The length of a leading `[...]` that is short enough to be a subject's.
 fn bracket_group(text: &str) -> Option<usize> {
-    const MOST_BYTES: usize = 100;
-    let inside: &[u8] = text.strip_prefix('[')?.as_bytes();
-    let end: usize = inside.iter().take(MOST_BYTES).position(|byte| b"[]():\"".contains(byte))?;
+    const MAX_BYTES: usize = 100;
+    let inside = text.strip_prefix('[')?.as_bytes();
+    let end: usize = inside.iter().take(MAX_BYTES).position(|byte| b"[]():\"".contains(byte))?;
     let after: &str = &text[end + 2..];
     (inside[end] == b']' && (ends_token(after) || after.starts_with('['))).then_some(end + 2)
 }

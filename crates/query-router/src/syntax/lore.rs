@@ -19,11 +19,11 @@ pub(super) fn check_token(text: &str, column: usize) -> Result<()> {
     let word: &str = text.split([' ', '(', ')']).next().unwrap_or_default();
     let operator: &str = word.split_once('/').map_or(word, |(operator, _)| operator);
     if ["NEAR", "ADJ", "XOR"].contains(&operator) {
-        let problem: String = format!("this server has no `{operator}`");
+        let problem = format!("this server has no `{operator}`");
         return malformed(column, problem, "use AND, OR and NOT, or quote a phrase");
     }
     if word.strip_prefix("m:").is_some_and(|id| !id.is_empty() && !id.contains('@')) {
-        let fix: &str = "give the whole id, or `thread:ID` for a series";
+        let fix = "give the whole id, or `thread:ID` for a series";
         return malformed(column, "this server does not find a part of a Message-ID", fix);
     }
     Ok(())

@@ -15,28 +15,28 @@ use super::{Dialect, Form, Term, Tree};
 use crate::error::malformed;
 use crate::{Error, ParseError, Result};
 
-const MOST_BYTES: usize = 32 << 10;
-const MOST_TERMS: usize = 512;
+const MAX_BYTES: usize = 32 << 10;
+const MAX_TERMS: usize = 512;
 /// b4 asks for the patch-ids of a whole thread in one query: 52 bytes and one term for each. These
 /// are as many as the longest URL holds.
-const MOST_BYTES_FOR_LORE: usize = 64 << 10;
-const MOST_TERMS_FOR_LORE: usize = 1_200;
-const MOST_DEPTH: usize = 32;
+const MAX_BYTES_FOR_LORE: usize = 64 << 10;
+const MAX_TERMS_FOR_LORE: usize = 1_200;
+const MAX_DEPTH: usize = 32;
 /// Each is compiled to an automaton of its own.
-const MOST_REGEXES: usize = 16;
+const MAX_REGEXES: usize = 16;
 
 pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
     parse_in(Dialect::Own, query)
 }
 
 pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
-    let (most_bytes, most_terms): (usize, usize) = match dialect {
-        Dialect::Own => (MOST_BYTES, MOST_TERMS),
-        Dialect::Lore => (MOST_BYTES_FOR_LORE, MOST_TERMS_FOR_LORE),
+    let (max_bytes, max_terms): (usize, usize) = match dialect {
+        Dialect::Own => (MAX_BYTES, MAX_TERMS),
+        Dialect::Lore => (MAX_BYTES_FOR_LORE, MAX_TERMS_FOR_LORE),
     };
-    if query.len() > most_bytes {
-        let column: usize = query[..query.floor_char_boundary(most_bytes)].chars().count() + 1;
-        return too_large(column, format!("the query is longer than {most_bytes} bytes"));
+    if query.len() > max_bytes {
+        let column: usize = query[..query.floor_char_boundary(max_bytes)].chars().count() + 1;
+        return too_large(column, format!("the query is longer than {max_bytes} bytes"));
     }
     let tokens: Vec<(usize, Token)> = tokens(&klmcp_mail::normalize(query), dialect)?;
     let terms = || {
@@ -45,12 +45,12 @@ pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
             _ => None,
         })
     };
-    if let Some((column, _)) = terms().nth(most_terms) {
-        return too_large(column, format!("the query has more than {most_terms} terms"));
+    if let Some((column, _)) = terms().nth(max_terms) {
+        return too_large(column, format!("the query has more than {max_terms} terms"));
     }
     let mut regexes = terms().filter(|(_, term)| matches!(term.form, Form::Regex { .. }));
-    if let Some((column, _)) = regexes.nth(MOST_REGEXES) {
-        return too_large(column, format!("the query has more than {MOST_REGEXES} regexes"));
+    if let Some((column, _)) = regexes.nth(MAX_REGEXES) {
+        return too_large(column, format!("the query has more than {MAX_REGEXES} regexes"));
     }
     if tokens.is_empty() {
         return malformed(
@@ -107,8 +107,8 @@ impl Parser {
     fn unary(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let (column, token): (usize, Token) =
             self.tokens.next().unwrap_or((self.end, Token::Close));
-        if depth > MOST_DEPTH {
-            return too_large(column, format!("the query nests deeper than {MOST_DEPTH} levels"));
+        if depth > MAX_DEPTH {
+            return too_large(column, format!("the query nests deeper than {MAX_DEPTH} levels"));
         }
         match token {
             Token::Term(term) => Ok(Tree::Leaf(match prefix.filter(|_| term.prefix.is_none()) {

@@ -146,7 +146,7 @@ pub(crate) enum Name {
 
 /// `value` is the rest of the query, from after the colon.
 pub(crate) fn classify(typed: &str, value: &str) -> Name {
-    let name: String = typed.to_ascii_lowercase();
+    let name = typed.to_ascii_lowercase();
     // Every hung task's report has `state:D`, and every timer's `state:0x1`.
     let letters = value.trim_start_matches('"').bytes().take_while(u8::is_ascii_alphabetic);
     if name == "state" && letters.count() < 2 {
@@ -173,7 +173,7 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
     }
     // A slip rarely hits the first letter, and a log's `pid:1` must not be taken for `mid:`.
     // Nor its `ret:-22` for `rt:`, or its `line:12` for `link:`.
-    let is_counter: bool = is_counter(value);
+    let is_counter = is_counter(value);
     let nearest: Option<(usize, &str)> = PREFIXES
         .iter()
         .filter(|_| !is_counter)
@@ -196,6 +196,6 @@ fn is_counter(value: &str) -> bool {
     let mut words = value.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
     let word: &str = words.next().unwrap_or_default();
     let digits: &str = word.strip_prefix('-').unwrap_or(word);
-    let is_decimal: bool = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let is_decimal = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     word.starts_with("0x") || (is_decimal && (digits != word || digits.len() < "2025".len()))
 }

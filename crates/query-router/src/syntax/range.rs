@@ -26,7 +26,7 @@ enum Point {
 
 /// The Unix seconds that a date term covers.
 pub(crate) fn times(term: &Term, meaning: Meaning, now: Timestamp) -> Result<RangeInclusive<u32>> {
-    let typed: String = term.value.to_lowercase();
+    let typed = term.value.to_lowercase();
     let point = |text: &str| point(text, matches!(meaning, Meaning::Received), now);
     let extent: Option<Extent> = match typed.split_once("..") {
         None if typed == "all" => Some((i64::MIN, i64::MAX)),
@@ -44,14 +44,14 @@ pub(crate) fn times(term: &Term, meaning: Meaning, now: Timestamp) -> Result<Ran
     };
     let extent: Option<Extent> =
         if matches!(meaning, Meaning::Day) { extent.map(whole_days) } else { extent };
-    let forms: &str = "write 2025-01-31, 2025-01, 2025, 20250131120000, 2.weeks.ago, yesterday or 90d, \
+    let forms = "write 2025-01-31, 2025-01, 2025, 20250131120000, 2.weeks.ago, yesterday or 90d, \
                        or two of them as A..B, either of which may be left out";
     checked(term, extent, "date", forms)
 }
 
 /// The sizes in bytes that a `z:` term covers.
 pub(crate) fn sizes(term: &Term) -> Result<RangeInclusive<u32>> {
-    let typed: String = term.value.to_lowercase();
+    let typed = term.value.to_lowercase();
     let size = |text: &str| -> Option<Extent> {
         let (count, unit): (i64, &str) = count_and_unit(text)?;
         let bytes: i64 = match unit {
@@ -128,7 +128,7 @@ fn calendar(text: &str) -> Option<Extent> {
         Some((seconds(first.into())?, seconds(first.checked_add(length).ok()?.into())? - 1))
     };
     let instant = |second: i64| (second, second);
-    let shape: String = text.replace(|letter: char| letter.is_ascii_digit(), "0");
+    let shape = text.replace(|letter: char| letter.is_ascii_digit(), "0");
     match shape.as_str() {
         "0000" => period(format!("{text}-01-01").parse().ok()?, Span::new().years(1)),
         "0000-00" => period(format!("{text}-01").parse().ok()?, Span::new().months(1)),
@@ -147,7 +147,7 @@ fn seconds(time: DateTime) -> Option<i64> {
 }
 
 fn span(count: i64, unit: &str) -> Option<Span> {
-    let none: Span = Span::new();
+    let none = Span::new();
     match unit.strip_suffix('s').unwrap_or(unit) {
         "second" => none.try_seconds(count),
         "minute" | "min" => none.try_minutes(count),
@@ -162,9 +162,9 @@ fn span(count: i64, unit: &str) -> Option<Span> {
 }
 
 fn count_and_unit(text: &str) -> Option<(i64, &str)> {
-    const MOST_DIGITS: usize = 10;
-    let unit: &str = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    const MAX_DIGITS: usize = 10;
+    let unit = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
     let count: &str =
-        Some(&text[..text.len() - unit.len()]).filter(|count| count.len() <= MOST_DIGITS)?;
+        Some(&text[..text.len() - unit.len()]).filter(|count| count.len() <= MAX_DIGITS)?;
     Some((count.parse().ok()?, unit))
 }

@@ -29,7 +29,7 @@ impl QueryTemplate {
         if pieces.iter().any(|piece| piece.contains(GAP)) {
             return malformed(1, "the query has the character U+E000", "remove it");
         }
-        let query: String = pieces.join(GAP);
+        let query = pieces.join(GAP);
         parse(&query)?;
         let letters: Vec<char> = query.chars().collect();
         let mut tokens = tokens(&query, Dialect::Own)?.into_iter().peekable();
@@ -47,7 +47,7 @@ impl QueryTemplate {
                 Token::Close => _ = groups.pop(),
                 Token::Term(term) if term.value.contains(GAP) => {
                     if matches!(term.form, Form::Regex { .. }) {
-                        let fix: &str = "put it after `diff:`, `dfa:` or `dfb:`";
+                        let fix = "put it after `diff:`, `dfa:` or `dfb:`";
                         return malformed(term.column, "a regex cannot take a value", fix);
                     }
                     let before: String = letters[done..term.column - 1].iter().collect();
@@ -79,9 +79,10 @@ impl QueryTemplate {
             actual.len() == harmless.len()
                 && actual.iter().zip(&harmless).all(|(one, other)| is_alike(&one.1, &other.1))
         };
-        match tokens(&query, Dialect::Own).is_ok_and(is_sound) {
-            true => Ok(query),
-            false => malformed(1, "a value would be read as syntax", "quote the terms around it"),
+        if tokens(&query, Dialect::Own).is_ok_and(is_sound) {
+            Ok(query)
+        } else {
+            malformed(1, "a value would be read as syntax", "quote the terms around it")
         }
     }
 
@@ -90,9 +91,9 @@ impl QueryTemplate {
         mut values: &[Vec<String>],
         spell: impl Fn(&str, Option<Meaning>) -> String,
     ) -> Result<String> {
-        let mut query: String = String::new();
+        let mut query = String::new();
         for (before, term, meaning) in &self.terms {
-            let is_starred: bool =
+            let is_starred =
                 term.is_starred || (term.form == Form::Plain && term.value.ends_with('*'));
             let (text, star) = term.value.split_at(term.value.len() - usize::from(is_starred));
             let pieces: Vec<&str> = text.split(GAP).collect();
@@ -104,7 +105,7 @@ impl QueryTemplate {
                 return malformed(term.column, "this term has two lists", "give each a term");
             }
             let quoted = |choice: usize| {
-                let mut text: String = pieces[0].to_owned();
+                let mut text = pieces[0].to_owned();
                 for (choices, piece) in own.iter().zip(&pieces[1..]) {
                     text += &(spell(&choices[choice % choices.len()], *meaning) + piece);
                 }
@@ -131,9 +132,8 @@ fn literal(value: &str, meaning: Option<Meaning>) -> String {
             value.to_owned()
         }
         Some(Meaning::Path | Meaning::Attachment) => {
-            let escape = |letter: char| match "*?[]{}".contains(letter) {
-                true => format!("[{letter}]"),
-                false => letter.to_string(),
+            let escape = |letter: char| {
+                if "*?[]{}".contains(letter) { format!("[{letter}]") } else { letter.to_string() }
             };
             value.chars().map(escape).collect()
         }

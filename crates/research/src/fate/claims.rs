@@ -77,10 +77,8 @@ impl<'a> Claims<'a> {
 
     fn read_notice(&mut self, message: &Arc<Message>, notice: &Notice) -> Result<()> {
         let mail: &Mail = &message.mail;
-        let answered: Option<Arc<Posting>> = match mail.is_reply() {
-            true => self.research.posting(message.doc)?,
-            false => None,
-        };
+        let answered: Option<Arc<Posting>> =
+            if mail.is_reply() { self.research.posting(message.doc)? } else { None };
         let links: HashSet<String> = if mail.is_reply() {
             HashSet::default()
         } else {
@@ -110,14 +108,15 @@ impl<'a> Claims<'a> {
         }
         for entry in &notice.entries {
             self.research.budget.check_time()?;
-            let about: Vec<usize> = match places.is_empty() {
-                true if answered.is_none() => self.lineage.titled(&entry.title, message.row.date),
-                _ => Vec::from_iter(
+            let about: Vec<usize> = if places.is_empty() && answered.is_none() {
+                self.lineage.titled(&entry.title, message.row.date)
+            } else {
+                Vec::from_iter(
                     self.research
                         .budget
                         .each(places.iter().copied().rev())
                         .find(|&place| names(entry, &self.lineage.sendings[place], mail)),
-                ),
+                )
             };
             let is_unmatched: bool = notice.sign == Sign::Patchwork && entry.commit.is_none();
             let sign: Sign = if is_unmatched { Sign::Unmatched } else { notice.sign };
@@ -167,9 +166,13 @@ impl<'a> Claims<'a> {
         if inside.is_some() {
             return Ok(());
         }
-        for title in Vec::from_iter(
-            self.titles.iter().filter(|title| says.shortlog.contains(*title)).cloned(),
-        ) {
+        for title in self
+            .titles
+            .iter()
+            .filter(|title| says.shortlog.contains(*title))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             let mut about: Vec<usize> = self.lineage.titled(&title, date);
             about.retain(|&place| date - self.lineage.sendings[place].message().row.date < YEAR);
             self.push(Evidence::new(Sign::PullRequest, message), about)?;
@@ -253,16 +256,15 @@ impl<'a> Claims<'a> {
 fn names(entry: &Entry, sending: &Sending, notice: &Mail) -> bool {
     let (posting, patch): (&Posting, &Member) = (&sending.posting, sending.patch());
     let namesakes = || posting.features().titles.iter().filter(|own| **own == entry.title).count();
-    let is_same_place: bool = match notice.is_reply() {
-        true => {
-            (entry.subject.index.unwrap_or(1), entry.subject.total.unwrap_or(1))
-                == (patch.index, posting.total)
-        }
-        false => notice.parent.as_ref() == Some(&patch.mail().message_id),
+    let is_same_place: bool = if notice.is_reply() {
+        (entry.subject.index.unwrap_or(1), entry.subject.total.unwrap_or(1))
+            == (patch.index, posting.total)
+    } else {
+        notice.parent.as_ref() == Some(&patch.mail().message_id)
     };
-    match sending.is_titled(&entry.title) {
-        true => is_same_place || namesakes() <= 1,
-        // The maintainer may have edited the title.
-        false => is_same_place && namesakes() == 0,
+    if sending.is_titled(&entry.title) {
+        is_same_place || namesakes() <= 1
+    } else {
+        is_same_place && namesakes() == 0
     }
 }

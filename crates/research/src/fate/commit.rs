@@ -18,7 +18,7 @@ const FIRST_READ: usize = 64;
 /// No two of the kernel's commits share so many digits.
 const UNIQUE_DIGITS: usize = 12;
 /// No mail abbreviates an id further.
-const FEWEST_DIGITS: usize = 7;
+const MIN_ID_DIGITS: usize = 7;
 
 /// What a typed commit id stands for.
 #[derive(Debug)]
@@ -187,7 +187,7 @@ impl Research<'_> {
     /// The mail that may name a commit: all of it, the fixes, and the backports.
     fn naming_commit(&self, id: &str) -> Result<[RoaringBitmap; 3]> {
         let mut docs: RoaringBitmap = self.snapshot.with_word_in_prose(&format!("{id}*"))?;
-        for shorter in (FEWEST_DIGITS..id.len()).filter_map(|length| id.get(..length)) {
+        for shorter in (MIN_ID_DIGITS..id.len()).filter_map(|length| id.get(..length)) {
             docs |= self.snapshot.with_word_in_prose(shorter)?;
         }
         // Crash reports name the commit that they ran on, and must not crowd out the rest.

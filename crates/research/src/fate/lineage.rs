@@ -105,7 +105,9 @@ impl<'a> Lineage<'a> {
         let (earlier, later) = postings.split_at(postings.iter().position(is_own).unwrap_or(0));
         let mut sendings: Vec<Sending> = vec![asked.clone()];
         // Step by step, as a patch drifts from one revision to the next.
-        for side in [Vec::from_iter(earlier.iter().rev()), Vec::from_iter(later.iter().skip(1))] {
+        for side in
+            [earlier.iter().rev().collect::<Vec<_>>(), later.iter().skip(1).collect::<Vec<_>>()]
+        {
             let mut last: Sending = asked.clone();
             for posting in side {
                 budget.check_time()?;
@@ -115,9 +117,10 @@ impl<'a> Lineage<'a> {
                 }
             }
         }
-        let namesakes: Vec<Arc<Message>> = match asked.posting.is_backport() {
-            true => Vec::new(),
-            false => add_strays(research, &mut sendings)?,
+        let namesakes: Vec<Arc<Message>> = if asked.posting.is_backport() {
+            Vec::new()
+        } else {
+            add_strays(research, &mut sendings)?
         };
         budget.check_time()?;
         let namesakes = namesakes.iter().map(|one| (one.row.date, one.mail.subject.title_words()));
@@ -203,9 +206,10 @@ fn add_strays(research: &Research<'_>, sendings: &mut Vec<Sending>) -> Result<Ve
             is_same_person(known.patch().author(), stray.author())
                 && changes.likeness(&Changes::of([known.patch().mail()], budget)) >= SAME_PATCH
         };
-        let posting: Option<Arc<Posting>> = match budget.each(sendings.iter()).any(is_same) {
-            true => research.posting(message.doc)?,
-            false => None,
+        let posting: Option<Arc<Posting>> = if budget.each(sendings.iter()).any(is_same) {
+            research.posting(message.doc)?
+        } else {
+            None
         };
         let place = |posting: &Arc<Posting>| {
             let at = posting.patches.iter().position(|patch| patch.message.doc == message.doc)?;

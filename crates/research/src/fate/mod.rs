@@ -139,9 +139,10 @@ impl Research<'_> {
     /// Also gives the mail that may name the patch.
     fn judge(&self, lineage: &Lineage<'_>) -> Result<(Fate, RoaringBitmap)> {
         let asked: &Sending = &lineage.sendings[lineage.asked];
-        let mut naming: RoaringBitmap = match asked.patch().mail().is_pull() {
-            true => RoaringBitmap::new(),
-            false => self.naming(&lineage.titles(), lineage.sendings[0].message().row.date)?,
+        let mut naming: RoaringBitmap = if asked.patch().mail().is_pull() {
+            RoaringBitmap::new()
+        } else {
+            self.naming(&lineage.titles(), lineage.sendings[0].message().row.date)?
         };
         let mut threads: RoaringBitmap = RoaringBitmap::new();
         for sending in &lineage.sendings {

@@ -142,11 +142,11 @@ fn listing<'a>(
     title_in: fn(&'a str) -> Option<&'a str>,
 ) -> Vec<Entry> {
     /// A mail client may have wrapped the title.
-    const MOST_LINES: usize = 3;
+    const MAX_LINES: usize = 3;
     let entry = |at: usize| {
         let mut title: String = title_in(lines[at])?.to_owned();
         let following = lines[at + 1..].iter().take_while(|line| title_in(line).is_none());
-        for line in following.take(MOST_LINES) {
+        for line in following.take(MAX_LINES) {
             let commit: Option<String> = commit_in(line);
             if commit.is_some() || line.starts_with("(no ") {
                 return Some(Entry::new(&title, commit));

@@ -44,7 +44,7 @@ const BEFORE_DROPPED: &str = "i'll will let me need to going had";
 const BEFORE_NAK: &str = "it's that's is gets hard strong big definite firm still honestly will";
 const AFTER_NAK: &str = "on to for from this it that again right until unless as because in by at";
 /// What runs on for longer is code or a log.
-const LONGEST_SENTENCE: usize = 400;
+const MAX_SENTENCE_BYTES: usize = 400;
 /// After one of these, the rest of the sentence states nothing.
 const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
 
@@ -80,7 +80,7 @@ impl Statement {
             ["applied", "merged", "queued", "picked", "pushed", "added", "drop", "revert", "na"];
         let lower: String = sentence.to_lowercase().replace('’', "'");
         if lower.ends_with('?')
-            || lower.len() > LONGEST_SENTENCE
+            || lower.len() > MAX_SENTENCE_BYTES
             || !VERBS.iter().any(|verb| lower.contains(verb))
         {
             return None;
@@ -241,7 +241,7 @@ mod tests {
         ] {
             let scope = Statement::read(sentence).expect(sentence).scope;
             let covered = (1..=4).filter(|&index| scope.covers(index, answered));
-            assert_eq!(String::from_iter(covered.map(|n| n.to_string())), expected, "{sentence}");
+            assert_eq!(covered.map(|n| n.to_string()).collect::<String>(), expected, "{sentence}");
         }
     }
 

@@ -21,7 +21,8 @@ pub(super) fn claims(research: &Research<'_>, lineage: &Lineage<'_>) -> Result<V
         {
             research.budget.check_time()?;
             let found: Vec<TreeCommit> = research.snapshot.commits(&lookup)?;
-            commits.extend(Vec::from_iter(found.into_iter().filter(|one| !commits.contains(one))));
+            commits
+                .extend(found.into_iter().filter(|one| !commits.contains(one)).collect::<Vec<_>>());
         }
     }
     // The original goes before its backports.
@@ -87,9 +88,10 @@ fn postings_of(
     titled.retain(|&place| is_by(&lineage.sendings[place]));
     let like: RoaringBitmap = twins | research.index().lookup(&Lookup::Title(title))?;
     let has_posting: bool = !(like & research.original_submissions()?).is_empty();
-    Ok(match has_posting || !titled.is_empty() {
-        true => (Sign::TreeTitle, titled),
-        false => (Sign::TreeLink, lineage.places(|one| is_by(one) && is_source(one, commit))),
+    Ok(if has_posting || !titled.is_empty() {
+        (Sign::TreeTitle, titled)
+    } else {
+        (Sign::TreeLink, lineage.places(|one| is_by(one) && is_source(one, commit)))
     })
 }
 

@@ -15,10 +15,10 @@ use crate::likeness::Changes;
 
 /// So many changed lines are looked up. A change with fewer makes up the number with context,
 /// without which a small one would be like many.
-const MOST_PROBES: usize = 24;
+const MAX_PROBES: usize = 24;
 /// Of a shorter piece of a line, the trigram tier can say too little.
-const SHORTEST_NEEDLE: usize = 5;
-const MOST_NEEDLE_BYTES: usize = 80;
+const MIN_NEEDLE_BYTES: usize = 5;
+const MAX_NEEDLE_BYTES: usize = 80;
 /// What all the context weighs at most, as a share of the changed lines.
 const CONTEXT: f32 = 0.5;
 // What is left of a score if the other diff ...
@@ -55,10 +55,10 @@ impl<'a> Probes<'a> {
         snapshot: &Snapshot,
         budget: &Budget,
     ) -> Result<Self> {
-        let mut lines: Vec<&str> = spread(&telling(mail, &['+', '-']), MOST_PROBES);
-        let changed: usize = lines.len();
+        let mut lines: Vec<&str> = spread(&telling(mail, &['+', '-']), MAX_PROBES);
+        let changed = lines.len();
         if changed > 0 {
-            lines.extend(spread(&telling(mail, &[' ']), MOST_PROBES - changed));
+            lines.extend(spread(&telling(mail, &[' ']), MAX_PROBES - changed));
         }
         let clue = |line: &&str| -> Result<Clue> {
             budget.check_time()?;
@@ -108,7 +108,7 @@ impl Sought for Probes<'_> {
                 offsets[place].get_or_insert(offset);
             }
         }
-        let has_same_patch_id: bool = self.same_patch_id.contains(message.doc.0);
+        let has_same_patch_id = self.same_patch_id.contains(message.doc.0);
         let first: Option<usize> = offsets[..self.changed].iter().flatten().min().copied();
         let (score, start): (f32, usize) = if has_same_patch_id {
             (1.0, first.or(mail.patches.first().map(|patch| patch.span.start))?)
@@ -118,7 +118,7 @@ impl Sought for Probes<'_> {
             let ours: f32 = held.map(|(clue, _)| clue.weight).sum::<f32>()
                 / self.clues.iter().map(|clue| clue.weight).sum::<f32>();
             let whole: f32 = self.changes.likeness(&Changes::of([mail], budget));
-            let is_same_file: bool =
+            let is_same_file =
                 self.files.is_empty() || file_names(mail).any(|name| self.files.contains(name));
             let score: f32 = ours
                 * HAS_OTHER_PATCH_ID
@@ -144,13 +144,13 @@ fn telling<'a>(mail: &'a Mail, markers: &[char]) -> Vec<&'a str> {
     let mut known: HashSet<String> = HashSet::default();
     let lines = mail.diff_lines().map(|(_, line)| line).filter(|line| line.starts_with(markers));
     lines
-        .filter(|line| needle(line).len() >= SHORTEST_NEEDLE && known.insert(squeezed(line)))
+        .filter(|line| needle(line).len() >= MIN_NEEDLE_BYTES && known.insert(squeezed(line)))
         .collect()
 }
 
-/// At most `most` of `lines`: the longest of each stretch, so that every part of a diff has a say.
-fn spread<'a>(lines: &[&'a str], most: usize) -> Vec<&'a str> {
-    let stretches = lines.chunks(lines.len().div_ceil(most.max(1)).max(1)).take(most);
+/// At most `limit` of `lines`: the longest of each stretch, so that every part of a diff has a say.
+fn spread<'a>(lines: &[&'a str], limit: usize) -> Vec<&'a str> {
+    let stretches = lines.chunks(lines.len().div_ceil(limit.max(1)).max(1)).take(limit);
     stretches
         .filter_map(|lines| lines.iter().copied().max_by_key(|line| needle(line).len()))
         .collect()
@@ -160,12 +160,12 @@ fn spread<'a>(lines: &[&'a str], most: usize) -> Vec<&'a str> {
 fn needle(line: &str) -> &str {
     let pieces = line[1..].split('\t').flat_map(|piece| piece.split("  ")).map(str::trim);
     let longest: &str = pieces.max_by_key(|piece| piece.len()).unwrap_or_default();
-    &longest[..longest.floor_char_boundary(MOST_NEEDLE_BYTES)]
+    &longest[..longest.floor_char_boundary(MAX_NEEDLE_BYTES)]
 }
 
 /// A line's marker, and its code without white space.
 fn squeezed(line: &str) -> String {
-    let mut squeezed: String = String::with_capacity(line.len());
+    let mut squeezed = String::with_capacity(line.len());
     squeezed.extend([&line[..1]].into_iter().chain(line[1..].split_whitespace()));
     squeezed
 }

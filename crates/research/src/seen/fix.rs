@@ -13,7 +13,7 @@ use crate::Research;
 use crate::fate::MAX_MENTIONS;
 
 /// A mail that names more of syzbot's bugs is a digest.
-const MOST_SYZBOT_IDS: usize = 4;
+const MAX_SYZBOT_IDS: usize = 4;
 
 /// Why a patch is taken for a fix, the surest first. None says that it was applied, or is right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +69,7 @@ impl Research<'_> {
             found.push(Fix { title: message.mail.subject.title.clone(), message, sign });
         };
         for address in syzbot_addresses(&report.mail) {
-            let credited: Lookup = Lookup::Person(Role::Trailer("reported-by".into()), address);
+            let credited = Lookup::Person(Role::Trailer("reported-by".into()), address);
             self.patches(&credited)?.into_iter().for_each(|patch| add(FixSign::SyzbotId, patch));
         }
         let id: &String = &report.mail.message_id;
@@ -158,7 +158,7 @@ fn by_title(mut found: Vec<Fix>) -> Vec<Fix> {
     };
     found.sort_by_cached_key(|fix| (words_of(&fix.title), newest(fix)));
     found.dedup_by(|older, kept| {
-        let is_same: bool = words_of(&older.title) == words_of(&kept.title);
+        let is_same = words_of(&older.title) == words_of(&kept.title);
         if is_same {
             kept.sign = kept.sign.min(older.sign);
         }
@@ -182,16 +182,17 @@ fn closes(patch: &Mail, id: &str) -> bool {
 /// The addresses that stand for the report's bugs: its sender's, or those that it credits or quotes.
 fn syzbot_addresses(report: &Mail) -> Vec<String> {
     const OPENING: &str = "syzbot+";
-    let text: &str = match report.sender.address.starts_with(OPENING) {
-        true => &report.sender.address,
-        false => &report.text,
+    let text: &str = if report.sender.address.starts_with(OPENING) {
+        &report.sender.address
+    } else {
+        &report.text
     };
     let ids = text.split(OPENING).skip(1).filter_map(|rest| Some(rest.split_once('@')?.0));
     let mut ids: Vec<&str> =
         ids.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())).collect();
     ids.sort_unstable();
     ids.dedup();
-    if ids.len() > MOST_SYZBOT_IDS {
+    if ids.len() > MAX_SYZBOT_IDS {
         ids.clear();
     }
     ids.iter().map(|id| format!("<{OPENING}{id}@syzkaller.appspotmail.com>")).collect()

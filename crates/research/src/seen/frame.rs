@@ -13,7 +13,7 @@ const SYSCALL_WRAPPERS: [&str; 9] = [
     "__do_sys_",
 ];
 /// No kernel symbol is longer.
-const LONGEST_NAME: usize = 512;
+const MAX_NAME_BYTES: usize = 512;
 
 /// A function as a line of a stack names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
             None => None,
         };
         if let Some((symbol, is_inline, mark)) = named {
-            let is_guess: bool =
+            let is_guess =
                 symbol.starts_with('?') || (if mark.is_empty() { last_above } else { mark }) == "?";
             found.extend(function(symbol).map(|function| Named { function, is_inline, is_guess }));
         }
@@ -64,9 +64,9 @@ pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
 pub(super) fn bare_frame(message: &str, is_in_stack: bool) -> Option<Named<'_>> {
     let message: &str = message.strip_prefix("RIP: 0010:").unwrap_or(message);
     let mut words: std::str::SplitWhitespace<'_> = message.split_whitespace();
-    let symbol: &str = words.next()?.trim_end_matches("()");
+    let symbol = words.next()?.trim_end_matches("()");
     let name: &str = function(symbol).filter(|name| symbol.starts_with(name))?;
-    let is_frame: bool = match words.next() {
+    let is_frame = match words.next() {
         Some(next) if is_location(next) => {
             is_in_stack || (name.contains('_') && (next.starts_with('(') || words.next().is_none()))
         }
@@ -125,9 +125,9 @@ fn function(symbol: &str) -> Option<&str> {
     // PowerPC puts a dot in front.
     let name: &str =
         symbol.rsplit(is_other).next()?.trim_start_matches('.').split(['.', '$']).next()?;
-    let is_address: bool = name.len() >= 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_name: bool =
-        name.starts_with(|c: char| !c.is_ascii_digit()) && (2..=LONGEST_NAME).contains(&name.len());
+    let is_address = name.len() >= 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && (2..=MAX_NAME_BYTES).contains(&name.len());
     (is_name && !is_address).then_some(name)
 }
 

@@ -149,9 +149,9 @@ impl BugKind {
     pub(super) fn announced(line: &str) -> Option<Self> {
         /// No logger's prefix is longer.
         const FARTHEST: usize = 160;
-        let bytes: &[u8] = line.as_bytes();
+        let bytes = line.as_bytes();
         let opening = |at: usize| {
-            let starts_word: bool = IS_INITIAL[usize::from(bytes[at])]
+            let starts_word = IS_INITIAL[usize::from(bytes[at])]
                 && (at == 0 || !(bytes[at - 1].is_ascii_alphanumeric() || bytes[at - 1] == b'_'));
             let opens = |(words, _): &&(&str, Self)| {
                 words.as_bytes()[0] == bytes[at] && bytes[at..].starts_with(words.as_bytes())
@@ -160,7 +160,7 @@ impl BugKind {
         };
         let (at, kind): (usize, Self) = (0..bytes.len().min(FARTHEST)).find_map(opening)?;
         let last_word: Option<&str> = line[..at].split_whitespace().next_back();
-        let is_in_sentence: bool =
+        let is_in_sentence =
             last_word.is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
         let detail = DETAILS.iter().find(|(words, _)| line[at..].contains(words));
         (!is_in_sentence).then(|| detail.map_or(kind, |&(_, kind)| kind))

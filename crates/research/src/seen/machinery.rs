@@ -54,7 +54,7 @@ static SORTED: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 pub(super) fn is_machinery(function: &str) -> bool {
-    let name: &str = function.trim_start_matches('_');
+    let name = function.trim_start_matches('_');
     // `*` sorts before every letter of a name, so a pattern comes just before all that it stands
     // for, or just after the name that is all of its stem.
     let after: usize = SORTED.partition_point(|pattern| *pattern <= name);

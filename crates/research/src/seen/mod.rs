@@ -76,7 +76,7 @@ impl Research<'_> {
 
 /// The first lines of `text` from `start` on, as many as make a snippet.
 fn lines_from(text: &str, start: usize) -> Range<usize> {
-    const MOST_BYTES: usize = 200;
-    let shown: &str = &text[start..text.floor_char_boundary(start + MOST_BYTES)];
+    const MAX_BYTES: usize = 200;
+    let shown: &str = &text[start..text.floor_char_boundary(start + MAX_BYTES)];
     start..start + shown.rsplit_once('\n').map_or(shown, |(whole, _)| whole).trim_end().len()
 }

@@ -36,7 +36,7 @@ impl Pasted {
         let mut known: HashSet<Vec<String>> = HashSet::default();
         crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));
 
-        let mut mail: Mail = as_mail(&unquoted(&text));
+        let mut mail = as_mail(&unquoted(&text));
         if is_miscounted(&mail) {
             mail = as_mail(&uncounted(&mail.text));
         }
@@ -45,24 +45,23 @@ impl Pasted {
 }
 
 fn as_mail(text: &str) -> Mail {
-    let headers: &str = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
+    let headers = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
     Mail::parse((headers.to_owned() + text).as_bytes())
 }
 
 /// Whether a hunk misses its counts, as in a diff that was written by hand or by a model.
 fn is_miscounted(mail: &Mail) -> bool {
     mail.files().flat_map(|file| &file.hunks).any(|hunk| {
-        let rest: &str = mail.text[hunk.lines.end..].trim_start_matches('\n');
+        let rest = mail.text[hunk.lines.end..].trim_start_matches('\n');
         hunk.damaged || (rest.starts_with([' ', '+', '-']) && !rest.starts_with("--"))
     })
 }
 
 /// With counts so high that only a line without a marker ends a hunk.
 fn uncounted(text: &str) -> String {
-    let lines = text.lines().map(|line| match line.starts_with("@@ -") {
-        true => "@@ -1,999999 +1,999999 @@",
-        false => line,
-    });
+    let lines = text
+        .lines()
+        .map(|line| if line.starts_with("@@ -") { "@@ -1,999999 +1,999999 @@" } else { line });
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
@@ -70,9 +69,9 @@ fn uncounted(text: &str) -> String {
 fn plain(text: &str) -> String {
     let text = klmcp_mail::normalize(text);
     let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
-    let mut plain: String = pieces.next().unwrap_or_default().to_owned();
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let rest: &str = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
         plain.push_str(rest.strip_prefix(['m', 'K']).unwrap_or(rest));
     }
     match (plain.trim_end().contains('\n'), plain.contains('\r')) {
@@ -86,11 +85,11 @@ fn plain(text: &str) -> String {
 /// Without the quote marks or indentation that its least quoted hunk has.
 fn unquoted(text: &str) -> String {
     let margins = text.lines().filter_map(|line| {
-        let hunk: &str = line.trim_start_matches(['>', '|', ' ', '\t']);
+        let hunk = line.trim_start_matches(['>', '|', ' ', '\t']);
         hunk.starts_with("@@ -").then(|| &line[..line.len() - hunk.len()])
     });
     let margin: &str = margins.min_by_key(|margin| margin.len()).unwrap_or_default();
-    let blank: &str = margin.trim_end();
+    let blank = margin.trim_end();
     let lines = text
         .lines()
         .map(|line| line.strip_prefix(margin).or(line.strip_prefix(blank)).unwrap_or(line));

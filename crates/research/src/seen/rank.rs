@@ -14,7 +14,7 @@ use super::{Seen, Sighting};
 use crate::Research;
 
 /// Below this, mail has no more in common with what is sought than much other mail has.
-const LEAST_SCORE: f32 = 0.2;
+const MIN_SCORE: f32 = 0.2;
 /// From here on, it may be [close](Sighting::is_close).
 pub(super) const CLOSE_SCORE: f32 = 0.6;
 /// The cap on work: so many mails are read at most.
@@ -84,7 +84,7 @@ impl Research<'_> {
         let mut queue: Vec<Queued> = Vec::with_capacity(bounds.len());
         for (id, bound) in budget.each_cheap(bounds) {
             let Row { date, key, .. } = self.index().row(DocId(id))?;
-            let is_likeliest: bool = likeliest.contains(id);
+            let is_likeliest = likeliest.contains(id);
             queue.push(Queued { bound_bits: bound.to_bits(), is_likeliest, date, key, id });
         }
         budget.check_time()?;
@@ -116,7 +116,7 @@ impl Research<'_> {
             let compare = |message: Message| sought.compare(Arc::new(message), budget);
             let found: Vec<Sighting> = messages.into_par_iter().filter_map(compare).collect();
             budget.check_time()?;
-            for sighting in found.into_iter().filter(|sighting| sighting.score >= LEAST_SCORE) {
+            for sighting in found.into_iter().filter(|sighting| sighting.score >= MIN_SCORE) {
                 threads.entry(sighting.message.row.thread).or_default().push(sighting);
             }
         };
@@ -126,7 +126,7 @@ impl Research<'_> {
     }
 }
 
-/// The highest score that each mail could have, for all that could reach [`LEAST_SCORE`]. Some are
+/// The highest score that each mail could have, for all that could reach [`MIN_SCORE`]. Some are
 /// missing if the time runs out.
 fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
     let due = |clue: &Clue| if clue.is_optional { 0.0 } else { clue.weight };
@@ -141,7 +141,7 @@ fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
         *sum = (sum.0 + clue.weight, sum.1 + due(clue));
         Some(*sum)
     });
-    let common: usize = sums.take_while(|&sum| bound(sum) < LEAST_SCORE).count();
+    let common = sums.take_while(|&sum| bound(sum) < MIN_SCORE).count();
     let listed: RoaringBitmap = clues[common..].iter().map(|clue| &clue.holders).union();
 
     let mut held: HashMap<u32, (f32, f32)> = HashMap::default();
@@ -153,7 +153,7 @@ fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
     }
     let bounds = budget.each_cheap(held).map(|(id, sum)| (id, bound(sum).min(1.0)));
     let suspects = sought.suspects().iter().map(|id| (id, 1.0));
-    bounds.filter(|&(_, bound)| bound >= LEAST_SCORE).chain(suspects).collect()
+    bounds.filter(|&(_, bound)| bound >= MIN_SCORE).chain(suspects).collect()
 }
 
 fn top_score(thread: &[Sighting]) -> f32 {
@@ -175,7 +175,7 @@ fn best<S: Sought>(threads: HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> S
         let close = thread.iter().filter(|one| one.is_close && one.message.mail.is_patch());
         close_patches.extend(close.map(|one| Arc::clone(&one.message)));
         let score: f32 = top_score(&thread);
-        let is_close: bool = thread.iter().any(|one| one.is_close && one.score == score);
+        let is_close = thread.iter().any(|one| one.is_close && one.score == score);
         let as_good = thread
             .into_iter()
             .filter(|one| one.score >= score * S::AS_GOOD && (one.is_close || !is_close));

@@ -13,7 +13,7 @@ use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
 use super::{Crash, Sighting, frame, lines_from, trace};
 
 /// The most prominent frames of a crash are compared. Any more would weigh next to nothing.
-const MOST_FRAMES: usize = 64;
+const MAX_FRAMES: usize = 64;
 /// The depth at which a frame counts half as much as the innermost.
 const HALF_DEPTH: f32 = 3.0;
 // What is left of a frame's weight if it is ...
@@ -48,11 +48,11 @@ impl<'a> Stacks<'a> {
         kept.sort_by(|&one, &other| {
             prominence(&crash.frames[other]).total_cmp(&prominence(&crash.frames[one]))
         });
-        kept.truncate(MOST_FRAMES);
+        kept.truncate(MAX_FRAMES);
         kept.sort_unstable();
         let frames: Vec<&Frame> = kept.into_iter().map(|place| &crash.frames[place]).collect();
 
-        let is_all_inline: bool = frames.iter().all(|frame| frame.is_inline);
+        let is_all_inline = frames.iter().all(|frame| frame.is_inline);
         let mut clues: Vec<Clue> = Vec::new();
         for frame in &frames {
             budget.check_time()?;
@@ -79,7 +79,7 @@ impl<'a> Stacks<'a> {
             .collect();
         let mut places: Vec<usize> = shared.iter().map(|&(place, _)| place).collect();
         let weigh = |&(place, theirs): &(usize, &Frame)| {
-            let is_moved: bool = theirs.is_history != self.frames[place].is_history;
+            let is_moved = theirs.is_history != self.frames[place].is_history;
             self.clues[place].weight * if is_moved { IN_OTHER_PART } else { 1.0 }
         };
         let weights: Vec<f32> = shared.iter().map(weigh).collect();
@@ -88,7 +88,7 @@ impl<'a> Stacks<'a> {
         places.sort_unstable();
 
         // A trace that was not symbolized cannot show inline frames, and loses nothing by that.
-        let they_inline: bool = other.frames.iter().any(|frame| frame.is_inline);
+        let they_inline = other.frames.iter().any(|frame| frame.is_inline);
         let due = self.clues.iter().enumerate().filter(|(place, clue)| {
             they_inline || !clue.is_optional || places.binary_search(place).is_ok()
         });
@@ -99,7 +99,7 @@ impl<'a> Stacks<'a> {
                 / other.frames.iter().filter(is_plain).map(prominence).sum::<f32>().max(1.0);
 
         // An inline helper is at the top of many a stack.
-        let is_same_site: bool = shared.iter().any(|&(place, theirs)| {
+        let is_same_site = shared.iter().any(|&(place, theirs)| {
             let ours: &Frame = self.frames[place];
             is_site(ours) && is_site(theirs) && !(ours.is_inline && theirs.is_inline)
         });
@@ -112,7 +112,7 @@ impl<'a> Stacks<'a> {
         let score: f32 = ours
             * (SHARES_LITTLE_OF_ITS_OWN + (1.0 - SHARES_LITTLE_OF_ITS_OWN) * theirs)
             * if is_same_site { kinds } else { kinds * FAILS_ELSEWHERE };
-        let may_be_same: bool = is_same_site
+        let may_be_same = is_same_site
             && kinds > IS_OF_OTHER_KIND
             && !(self.crash.is_doubtful || other.is_doubtful);
         (score, may_be_same && score >= CLOSE_SCORE, places)
@@ -136,9 +136,10 @@ impl Sought for Stacks<'_> {
 
     fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
-        let crashes: Vec<Crash> = match self.orphans.contains(message.doc.0) {
-            true => trace::crashes([(0, mail.text.as_str())], budget),
-            false => trace::crashes(mail.prose_runs(), budget),
+        let crashes: Vec<Crash> = if self.orphans.contains(message.doc.0) {
+            trace::crashes([(0, mail.text.as_str())], budget)
+        } else {
+            trace::crashes(mail.prose_runs(), budget)
         };
         // Of equals, `max_by` takes the last.
         let compared = budget.each_cheap(crashes.iter().rev()).filter(|crash| crash.has_stack());
@@ -187,9 +188,9 @@ fn heaviest_ascent(places: &[usize], weights: &[f32]) -> f32 {
 /// Quotes are not indexed, but a report's subject mostly names where it crashed.
 fn orphans(crash: &Crash, snapshot: &Snapshot) -> Result<RoaringBitmap> {
     /// lockdep's reports have a site for each lock.
-    const MOST_SITES: usize = 4;
+    const MAX_SITES: usize = 4;
     let index: &Index = snapshot.metadata();
-    let sites = crash.frames.iter().filter(|frame| is_site(frame)).take(MOST_SITES);
+    let sites = crash.frames.iter().filter(|frame| is_site(frame)).take(MAX_SITES);
     let titled: RoaringBitmap =
         sites.map(|frame| snapshot.with_word_in_subject(&frame.name)).union()?;
     let openers: RoaringBitmap =

@@ -53,8 +53,8 @@ pub(super) fn crashes<'a>(
     runs: impl IntoIterator<Item = (usize, &'a str)>,
     budget: &Budget,
 ) -> Vec<Crash> {
-    let mut reader: Reader<'a> = Reader::default();
-    let mut above: &str = "";
+    let mut reader = Reader::default();
+    let mut above = "";
     let lines = runs.into_iter().flat_map(|(start, run)| {
         let with_start = |end: &mut usize, line: &'a str| {
             Some((std::mem::replace(end, *end + line.len()), line))
@@ -100,14 +100,14 @@ struct Open<'a> {
 impl<'a> Reader<'a> {
     fn read(&mut self, start: usize, line: &'a str, above: &str) {
         let message: &'a str = frame::message(line);
-        let was_in_stack: bool = std::mem::take(&mut self.is_in_stack);
+        let was_in_stack = std::mem::take(&mut self.is_in_stack);
         // The last is lockdep's note on where interrupts were last enabled or disabled.
         if ASIDES.iter().any(|aside| message.starts_with(aside)) || message.contains("abled at (") {
             return;
         }
         let mut frames: Vec<Named<'a>> = frame::frames(line, above);
         let headline: Option<BugKind> = BugKind::announced(message);
-        let is_call_trace: bool = ["Call Trace:", "Call trace:", "call trace:", "backtrace:"]
+        let is_call_trace = ["Call Trace:", "Call trace:", "call trace:", "backtrace:"]
             .iter()
             .any(|title| message.ends_with(title));
         let section = SECTIONS.iter().find(|(opening, _)| message.starts_with(opening));
@@ -221,9 +221,9 @@ impl<'a> Open<'a> {
 
     /// Whether the function is new.
     fn keep(&mut self, name: String, is_inline: bool) -> bool {
-        let is_new: bool = self.names.insert(name.clone());
+        let is_new = self.names.insert(name.clone());
         if is_new {
-            let is_history: bool = self.part == Part::History;
+            let is_history = self.part == Part::History;
             self.crash.frames.push(Frame { name, depth: self.depth, is_inline, is_history });
         }
         is_new

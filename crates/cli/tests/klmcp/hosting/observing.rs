@@ -53,7 +53,7 @@ fn no_query_is_logged_at_any_level() {
         let notice = json!({ "jsonrpc": "2.0", "method": SECRET, "params": { "text": SECRET } });
         let numbered = indiscreet().into_iter().zip(1..);
         let lines = numbered.map(|(line, id)| line.replacen(SECRET, &format!("{SECRET}{id}"), 1));
-        fs::write(&input, format!("{start}{notice}\n{}", Vec::from_iter(lines).join("\n")))
+        fs::write(&input, format!("{start}{notice}\n{}", lines.collect::<Vec<_>>().join("\n")))
             .unwrap();
         let mut command = archive.command();
         logs.push(

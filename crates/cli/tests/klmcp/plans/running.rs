@@ -79,7 +79,7 @@ fn a_failure_stops_the_plan_unless_it_may_go_on() {
     let went_on = results(&mut client, steps);
     assert_eq!(statuses(&went_on), format!("{start} c:ok none:skipped first:failed after:skipped"));
     assert_eq!(went_on[4]["result"]["total"], 2);
-    let errors = Vec::from_iter(went_on[5..].iter().map(|entry| entry["error"].clone()));
+    let errors = went_on[5..].iter().map(|entry| entry["error"].clone()).collect::<Vec<_>>();
     let lacking = "not_found: `${s.hits[0].cite_key}` has no value in that result";
     assert_eq!(errors, ["its list is empty", lacking, "`first` has no result"]);
 }
@@ -87,7 +87,7 @@ fn a_failure_stops_the_plan_unless_it_may_go_on() {
 #[test]
 fn a_for_each_past_the_bound_makes_no_call() {
     let senders = (0..100).map(|n| mail(&format!("m{n}")).from(&format!("p{n}@example.org")));
-    let archive = TestArchive::of(&Vec::from_iter(senders));
+    let archive = TestArchive::of(&senders.collect::<Vec<_>>());
     let mut client = archive.serve();
     let mut plan = |limit: usize| {
         client.call(PLAN, &json!({ "steps": [
@@ -107,15 +107,16 @@ fn pages_give_each_result_once_and_do_not_repeat_its_call() {
     let long = numbered(1..7).into_iter().zip([1, 9, 9, 40, 9, 9]);
     let long =
         long.map(|(draft, size)| draft.text("a line of ten words, or nearly\n".repeat(size * 32)));
-    let archive = TestArchive::of(&Vec::from_iter(long));
+    let archive = TestArchive::of(&long.collect::<Vec<_>>());
     let mut client = archive.serve();
     let mut arguments = json!({ "steps": [search("", 9), each_message()] });
     let pages = client.pages(PLAN, &arguments);
-    let entries = Vec::from_iter(pages.iter().flat_map(|page| page["results"].as_array().unwrap()));
+    let entries =
+        pages.iter().flat_map(|page| page["results"].as_array().unwrap()).collect::<Vec<_>>();
     let ids =
         entries[1..].iter().map(|entry| &entry["result"]["message_id"].as_str().unwrap()[..4]);
-    assert_eq!(Vec::from_iter(ids), ["m001", "m002", "m003", "m004", "m005", "m006"]);
-    assert_eq!(Vec::from_iter(pages.iter().map(|page| page["calls"].clone())), [7, 4, 3]);
+    assert_eq!(ids.collect::<Vec<_>>(), ["m001", "m002", "m003", "m004", "m005", "m006"]);
+    assert_eq!(pages.iter().map(|page| page["calls"].clone()).collect::<Vec<_>>(), [7, 4, 3]);
 
     // The rest of a long result is for its own tool to give.
     let rest =

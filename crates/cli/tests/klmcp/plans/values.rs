@@ -20,7 +20,7 @@ fn a_subject_full_of_syntax_finds_only_itself() {
     ];
     let drafts =
         subjects.iter().enumerate().map(|(n, subject)| mail(&format!("m{n}")).subject(subject));
-    let archive = TestArchive::of(&Vec::from_iter(drafts));
+    let archive = TestArchive::of(&drafts.collect::<Vec<_>>());
     let mut client = archive.serve();
     for query in [
         "${item.subject}",
@@ -52,7 +52,7 @@ fn wildcards_count_in_the_template_and_not_in_the_value() {
         mail("plain").diff("fs/a.c", &["+(char)p"]).subject("refcount"),
     ]);
     let fill = |template: &str, values: &[&str]| {
-        let template = QueryTemplate::new(&Vec::from_iter(template.split('?'))).unwrap();
+        let template = QueryTemplate::new(&template.split('?').collect::<Vec<_>>()).unwrap();
         template.fill(&[values.iter().map(|value| value.to_string()).collect()])
     };
     for (template, values, expected) in [

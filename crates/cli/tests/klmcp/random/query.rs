@@ -83,9 +83,8 @@ pub(super) fn queries() -> impl Strategy<Value = Query> {
 /// With no more parentheses than precedence calls for.
 impl fmt::Display for Query {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let group_if = |query: &Query, needed: bool| match needed {
-            true => format!("({query})"),
-            false => query.to_string(),
+        let group_if = |query: &Query, needed: bool| {
+            if needed { format!("({query})") } else { query.to_string() }
         };
         match self {
             Self::Words(scope, words) if words.len() == 1 => write!(out, "{scope}{}", words[0]),

@@ -24,7 +24,11 @@ fn archive() -> TestArchive {
 /// Each series as `latest: its patches that are concerned`.
 fn topics(pages: &[Value]) -> Vec<String> {
     let line = |entry: &Value| {
-        format!("{}: {}", name(entry), Vec::from_iter(items(&entry["patches"]).map(name)).join(" "))
+        format!(
+            "{}: {}",
+            name(entry),
+            items(&entry["patches"]).map(name).collect::<Vec<_>>().join(" ")
+        )
     };
     listed(pages, "series").into_iter().map(line).collect()
 }
@@ -65,7 +69,7 @@ fn a_trailer_is_found_below_any_depth_of_discussion() {
     let found = archive.serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));
     let given =
         items(&found["series"][0]["patches"]).map(|patch| &patch["review_trailers"][0]["trailer"]);
-    assert_eq!(Vec::from_iter(given), [&Value::Null, &json!(format!("Debugged-by: {CY}"))]);
+    assert_eq!(given.collect::<Vec<_>>(), [&Value::Null, &json!(format!("Debugged-by: {CY}"))]);
 }
 
 #[test]

@@ -44,8 +44,8 @@ fn a_mail_of_four_megabytes_comes_in_pages_and_does_not_crowd_its_thread() {
 fn hostile_headers_break_neither_the_cap_nor_the_terminal() {
     // JSON writes each of these in six bytes.
     let junk = "\x1b".repeat(600);
-    let people = Vec::from_iter((0..30).map(|n| format!("{junk}{n} <{n}{junk}@example.org>")));
-    let trailers = String::from_iter(people.iter().map(|one| format!("Acked-by: {one}\n")));
+    let people = (0..30).map(|n| format!("{junk}{n} <{n}{junk}@example.org>")).collect::<Vec<_>>();
+    let trailers = people.iter().map(|one| format!("Acked-by: {one}\n")).collect::<String>();
     let hostile = |name: &str, subject: &str, days: i64| -> Draft {
         let head = mail(name).at(day(days)).subject(&format!("{subject} {junk}")).from(&people[0]);
         let head = head.header("To", &people.join(", ")).header("Cc", &people.join(", "));
@@ -81,18 +81,18 @@ fn hostile_headers_break_neither_the_cap_nor_the_terminal() {
 
 #[test]
 fn a_series_too_long_for_a_page_loses_no_patch() {
-    let words = Vec::from_iter((1..=250).map(|n| format!("part{n}"))).join(" ");
+    let words = (1..=250).map(|n| format!("part{n}")).collect::<Vec<_>>().join(" ");
     let mails = [series("a", "PATCH", 0, "all", &words), series("b", "PATCH v2", 9, "all", &words)];
     let archive = TestArchive::of(&mails.concat());
     let mut client = archive.serve();
-    let names = |series| Vec::from_iter((1..=250).map(|n| format!("{series}-{n}")));
+    let names = |series| (1..=250).map(|n| format!("{series}-{n}")).collect::<Vec<_>>();
 
     let pages = client.pages("lore_series_versions", &about("b-0"));
     let patches = listed(&pages, "versions").into_iter().flat_map(|it| items(&it["patches"]));
-    assert_eq!(Vec::from_iter(patches.map(name)), [names("a"), names("b")].concat());
+    assert_eq!(patches.map(name).collect::<Vec<_>>(), [names("a"), names("b")].concat());
     let pages = client.pages("lore_patch_diff", &json!({ "new": id("b-0") }));
     let pairs = listed(&pages, "patches").into_iter();
-    assert_eq!(Vec::from_iter(pairs.map(|pair| name(&pair["new"]))), names("b"));
+    assert_eq!(pairs.map(|pair| name(&pair["new"])).collect::<Vec<_>>(), names("b"));
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn assert_verdict_is_cut(mut mails: Vec<Draft>, reason: &str) -> Tools {
 #[test]
 fn evidence_behind_hundreds_of_mentions() {
     let mention = |n| mail(&format!("m{n}")).at(day(1) + n).from(BO).text("About lark: cache.");
-    let mut mails = Vec::from_iter((0..500).map(mention));
+    let mut mails = (0..500).map(mention).collect::<Vec<_>>();
     mails.push(patch("p", "PATCH", 0, "cache"));
     assert_eq!(Tools::of(&mails).call("lore_patch_status", &about("p"))["complete"], true);
 
@@ -81,7 +81,7 @@ fn a_revision_behind_other_work_of_the_same_title() {
     };
     let behind = |count: i64| {
         let ours = [patch("p", "PATCH", 0, "cache"), patch("next", "PATCH v2", 90, "cache'")];
-        Vec::from_iter((0..count).map(namesake).chain(ours))
+        (0..count).map(namesake).chain(ours).collect::<Vec<_>>()
     };
     assert_eq!(
         Tools::of(&behind(40)).call("lore_patch_status", &about("p"))["state"],
@@ -100,7 +100,7 @@ fn a_notice_behind_many_mails_that_name_its_commit() {
         let log = |n| mail(&format!("m{n}")).at(day(1) + n).text("It ran on 1a2b3c4d5e6f.");
         let thanks = "Applied, thanks!\n\n[1/1] lark: cache\n      commit: 1a2b3c4d5e6f";
         let ours = [patch("p", "PATCH", 0, "cache"), reply("thanks", BO, &["p"], thanks)];
-        Tools::of(&Vec::from_iter((0..count).map(log).chain(ours)))
+        Tools::of(&(0..count).map(log).chain(ours).collect::<Vec<_>>())
     };
     let asked = query("applied:1a2b3c4d5e6f");
     let found = behind(100).call("lore_search", &asked);
@@ -127,7 +127,7 @@ fn a_mail_that_is_larger_than_a_call_reads() {
 fn diffs_that_are_too_long_to_align() {
     let revision = |name: &str, tags: &str| {
         let lines = std::iter::repeat_n("+;".to_owned(), 50_001).chain([format!("+{name}();")]);
-        patch(name, tags, 0, "cache").diff("big.c", &Vec::from_iter(lines))
+        patch(name, tags, 0, "cache").diff("big.c", &lines.collect::<Vec<_>>())
     };
     let tools = Tools::of(&[revision("old", "PATCH"), revision("new", "PATCH v2")]);
     let arguments = json!({ "old": id("old"), "new": id("new"), "view": "summary" });
@@ -141,7 +141,7 @@ fn more_patches_than_people_are_counted_over() {
             let head = mail(&format!("p{n}")).at(day(1) + n).subject(&format!("[PATCH] fix {n}"));
             head.diff("busy.c", &[format!("+fix_{n}();")])
         };
-        let tools = Tools::of(&Vec::from_iter((0..patches).map(one)));
+        let tools = Tools::of(&(0..patches).map(one).collect::<Vec<_>>());
         tools.call("lore_activity", &json!({ "file": "busy.c", "since": "all", "limit": 1 }))
     };
     assert_eq!(activity(1000)["complete"], true);

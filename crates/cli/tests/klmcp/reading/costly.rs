@@ -10,7 +10,7 @@ use crate::support::{Draft, TestArchive};
 /// The series `a`, and each of its patches sent again as `bN`, in reply to itself. They are two
 /// hours apart, so each is a revision of its own.
 pub(super) fn resent(count: i64) -> Vec<Draft> {
-    let words = Vec::from_iter((1..=count).map(|n| format!("part{n}"))).join(" ");
+    let words = (1..=count).map(|n| format!("part{n}")).collect::<Vec<_>>().join(" ");
     let again = (1..=count).map(|n| {
         patch(&format!("b{n}"), &format!("PATCH v2 {n}/{count}"), 0, &format!("part{n}'"))
             .at(day(1) + 7200 * n)

@@ -13,7 +13,7 @@ fn long(name: &str, days: i64) -> Draft {
 
 /// Two pages of text.
 fn thread() -> TestArchive {
-    TestArchive::of(&Vec::from_iter((1..=6).map(|n| long(&format!("m{n}"), 10 * n))))
+    TestArchive::of(&(1..=6).map(|n| long(&format!("m{n}"), 10 * n)).collect::<Vec<_>>())
 }
 
 /// The arguments for the second page.
@@ -54,7 +54,7 @@ fn new_mail_joins_the_pages_to_come_or_makes_the_cursor_stale() {
     archive.add("dev", &[long("late", 70)]);
     let rest = client.pages(THREAD, &arguments);
     assert_eq!(
-        Vec::from_iter(listed(&rest, "messages").into_iter().map(name)),
+        listed(&rest, "messages").into_iter().map(name).collect::<Vec<_>>(),
         ["m5", "m6", "late"]
     );
     archive.add("dev", &[long("early", 15)]);

@@ -54,8 +54,9 @@ fn threads_that_cost_far_more_than_their_reading_are_given_up() {
 
 #[test]
 fn ranking_a_wide_query_is_given_up() {
-    let words = |n| Vec::from_iter((0..50).map(|at| format!("a{}", n * 50 + at))).join(" ");
-    let tools = Tools::of(&Vec::from_iter((0..20).map(|n| mail(&format!("m{n}")).text(words(n)))));
+    let words = |n| (0..50).map(|at| format!("a{}", n * 50 + at)).collect::<Vec<_>>().join(" ");
+    let tools =
+        Tools::of(&(0..20).map(|n| mail(&format!("m{n}")).text(words(n))).collect::<Vec<_>>());
     let wide = query(&format!("({})", vec!["a*"; 50].join(" OR ")));
     let mut by_date = wide.clone();
     by_date["sort"] = "newest".into();
@@ -71,7 +72,7 @@ fn a_later_page_of_groups_keeps_its_deadline() {
         let body = mail(&format!("m{n}")).from(&format!("s{n}@example.org")).subject("[PATCH] it");
         body.text(format!("From: {BO}\n")).diff("a.c", &[format!("+{n}")])
     };
-    let tools = Tools::of(&Vec::from_iter((0..200).map(forwarded)));
+    let tools = Tools::of(&(0..200).map(forwarded).collect::<Vec<_>>());
     let mut arguments = json!({ "query": "rt:all", "by": "sender", "limit": 5 });
     arguments["cursor"] = tools.call("lore_count", &arguments)["next_cursor"].clone();
     assert_eq!(tools.call("lore_count", &arguments)["group_count"], 200);
@@ -88,8 +89,9 @@ fn a_later_page_of_groups_keeps_its_deadline() {
 
 #[test]
 fn one_huge_mail_does_not_outlast_the_deadline() {
-    let lines =
-        |stride| Vec::from_iter((0..30_000).map(|n| format!("+a_step({});", n * stride % 30_000)));
+    let lines = |stride| {
+        (0..30_000).map(|n| format!("+a_step({});", n * stride % 30_000)).collect::<Vec<_>>()
+    };
     let prose = "again ".repeat(200_000) + "but\nagain lark";
     let tools = Tools::of(&[
         patch("old", "PATCH", 0, "cache").diff("fs/lark/big.c", &lines(1)),
@@ -123,7 +125,7 @@ fn a_search_and_a_thread_go_on_from_their_deadline() {
         (thread - 20, "lore_thread", about("m0"), "messages"),
     ] {
         let names = |pages: &[Value]| {
-            Vec::from_iter(listed(pages, field).into_iter().map(|it| name(it).to_owned()))
+            listed(pages, field).into_iter().map(|it| name(it).to_owned()).collect::<Vec<_>>()
         };
         let pages = tools.pages(|| Budget::checks(checks), tool, &arguments);
         assert!(pages.iter().any(|page| page["complete"] == false), "{tool}");

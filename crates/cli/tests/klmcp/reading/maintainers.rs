@@ -84,7 +84,7 @@ fn patterns_cover_what_they_do_for_get_maintainer() {
     ] {
         let reply = client.call("lore_activity", &json!({ "file": path }));
         let sections = items(&reply["maintainers"]).map(|it| it["section"].as_str().unwrap());
-        assert_eq!(Vec::from_iter(sections).join(", "), expected, "{path}");
+        assert_eq!(sections.collect::<Vec<_>>().join(", "), expected, "{path}");
     }
 }
 

@@ -13,10 +13,11 @@ const PATCH: &str = "lore_patch";
 #[test]
 fn the_pages_joined_apply_with_git() {
     // One line is longer than a page, and JSON must escape the others.
-    let mut lines = Vec::from_iter((0..1500).map(|n| format!("\tsay(\"línea\\{n}\");")));
+    let mut lines = (0..1500).map(|n| format!("\tsay(\"línea\\{n}\");")).collect::<Vec<_>>();
     lines.insert(700, "é".repeat(20_000));
     let added = lines.iter().map(|line| format!("+{line}"));
-    let hunk = Vec::from_iter([" kept".to_owned()].into_iter().chain(added).chain([" end".into()]));
+    let hunk =
+        [" kept".to_owned()].into_iter().chain(added).chain([" end".into()]).collect::<Vec<_>>();
     let patch = mail("a").subject("[PATCH] grow").diff("a.c", &hunk);
     let patch = patch.text("diff --git a/b.c b/b.c\n--- a/b.c\n+++ b/b.c\n@@ -1 +1 @@\n-old\n+new");
     let patch = patch.text("-- \n2.47.1").relayed_by("lark-dev");

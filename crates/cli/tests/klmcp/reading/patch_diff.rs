@@ -85,7 +85,7 @@ fn comments_say_whether_they_were_answered_and_their_lines_changed() {
     ];
     let reply = compare(&[mails], "b");
     let facts = |it: &Value| json!([it["text"], it["answered"], it["quoted_code_changed"]]);
-    let review = Vec::from_iter(items(&reply["patches"][0]["review"]).map(facts));
+    let review = items(&reply["patches"][0]["review"]).map(facts).collect::<Vec<_>>();
     assert_eq!(review, [json!(["Needed?", true, false]), json!(["This leaks.", true, true])]);
 }
 

@@ -10,7 +10,7 @@ const SERIES: &str = "lore_series_versions";
 fn outline(reply: &Value) -> Vec<String> {
     let line = |version: &Value| {
         let members = version.get("cover").into_iter().chain(items(&version["patches"]));
-        format!("v{} {}", version["version"], Vec::from_iter(members.map(name)).join(" "))
+        format!("v{} {}", version["version"], members.map(name).collect::<Vec<_>>().join(" "))
     };
     items(&reply["versions"]).map(line).collect()
 }

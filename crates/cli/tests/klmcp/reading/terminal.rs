@@ -49,7 +49,7 @@ fn nothing_found_is_status_1_and_a_bad_argument_2() {
 
 #[test]
 fn commands_have_no_size_cap() {
-    let people = Vec::from_iter((0..200).map(|n| format!("Person {n} <p{n}@example.org>")));
+    let people = (0..200).map(|n| format!("Person {n} <p{n}@example.org>")).collect::<Vec<_>>();
     let words = "many words\n".repeat(5000);
     let sent = mail("a").header("Cc", &people.join(", ")).text(&words);
     let archive = TestArchive::of(std::slice::from_ref(&sent));

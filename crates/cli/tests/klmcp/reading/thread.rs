@@ -37,7 +37,7 @@ fn replies_follow_what_they_answer_and_absent_parents_are_marked() {
 
 #[test]
 fn quotes_are_trimmed_to_what_is_answered() {
-    let quote = String::from_iter((1..=30).map(|n| format!("> line {n}\n")));
+    let quote = (1..=30).map(|n| format!("> line {n}\n")).collect::<String>();
     let text = format!(
         "On Monday, Ada wrote:\n{quote}\nWhy so?\n\nAcked-by: {BO}\n\n> never answered\n-- \nBo"
     );
@@ -55,7 +55,8 @@ fn quotes_are_trimmed_to_what_is_answered() {
 
 #[test]
 fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
-    let names = Vec::from_iter((0..180).map(|n| format!("bug-216050-202145-{n:010}.tracker.web")));
+    let names =
+        (0..180).map(|n| format!("bug-216050-202145-{n:010}.tracker.web")).collect::<Vec<_>>();
     let mails = names.iter().zip(0..).map(|(name, n)| {
         let words = "It still hangs here, with each kernel that I have tried so far. ".repeat(9);
         let above = &names[..n.min(1)];
@@ -66,12 +67,12 @@ fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
             .below(above)
             .text(words)
     });
-    let archive = TestArchive::of(&Vec::from_iter(mails));
+    let archive = TestArchive::of(&mails.collect::<Vec<_>>());
     let mut client = archive.serve();
     for (view, count) in [("outline", 2..=2), ("text", 5..=7)] {
         let pages = client.pages(THREAD, &json!({ "message_id": id(&names[90]), "view": view }));
         assert!(count.contains(&pages.len()), "{view}: {}", pages.len());
-        assert_eq!(Vec::from_iter(listed(&pages, "messages").into_iter().map(name)), names);
+        assert_eq!(listed(&pages, "messages").into_iter().map(name).collect::<Vec<_>>(), names);
         let subjects = listed(&pages, "messages").into_iter().filter_map(|it| it.get("subject"));
         assert_eq!(subjects.count(), 2);
     }

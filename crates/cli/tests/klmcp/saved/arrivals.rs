@@ -14,7 +14,7 @@ fn ingest_delivers_the_mail_as_it_came() {
     let new = mail("a").text("zebra\nFrom here on\n>From there");
     archive.shard("dev", 0).add(&[new.clone(), mail("b").text("horse")]);
     says(archive.run(&["ingest", archive.mirror.to_str().unwrap()]), 0, "watch z: 1 delivered");
-    assert_eq!(Vec::from_iter(files(&beside(&archive, "z")).into_values()), [new.bytes()]);
+    assert_eq!(files(&beside(&archive, "z")).into_values().collect::<Vec<_>>(), [new.bytes()]);
 }
 
 #[test]

@@ -63,7 +63,8 @@ fn a_mail_that_is_not_taken_is_tried_again_and_keeps_no_other_waiting() {
 #[test]
 fn only_three_failures_in_a_row_end_a_run_and_the_next_goes_on_behind_them() {
     let marked = |(mail, mark): (Draft, char)| mail.text(if mark == 'x' { "bad" } else { "good" });
-    let mails = Vec::from_iter(numbered(0..10).into_iter().zip("x.x.x.xxx.".chars()).map(marked));
+    let mails =
+        numbered(0..10).into_iter().zip("x.x.x.xxx.".chars()).map(marked).collect::<Vec<_>>();
     let archive = owing(&mails, "cat > one; grep -q good one && cat one >> box", &[]);
     for (summary, expected) in [("3 delivered, 7 waiting", "m001 m003 m005"), ("6 waiting", "m009")]
     {

@@ -69,7 +69,7 @@ fn a_mistake_is_refused_and_leaves_nothing() {
         ("remove ..", "no name for a watch"),
     ] {
         let words = shlex::split(line).unwrap();
-        says(watch(&archive, &Vec::from_iter(words.iter().map(String::as_str))), 2, complaint);
+        says(watch(&archive, &words.iter().map(String::as_str).collect::<Vec<_>>()), 2, complaint);
     }
     assert!(!beside(&archive, "m").exists());
     assert_eq!(fs::read_dir(shelf(&archive)).unwrap().count(), 2, "`z` and its lock");
@@ -118,7 +118,7 @@ fn mail_waits_for_a_maildir_that_was_moved() {
 #[test]
 fn more_watches_than_run_at_once_all_deliver() {
     let archive = TestArchive::of(&zebras("old"));
-    let names = Vec::from_iter((0..17).map(|n| format!("w{n}")));
+    let names = (0..17).map(|n| format!("w{n}")).collect::<Vec<_>>();
     names.iter().for_each(|name| save(&archive, name, "zebra"));
     archive.add("dev", &zebras("a"));
     deliver(&archive, "2025-07-01");

@@ -26,7 +26,7 @@ fn zebras(names: &str) -> Vec<Draft> {
 /// which would hide what a search of the changes alone misses.
 fn with_old_segment(mails: &[Draft]) -> TestArchive {
     let filler = (0..40).map(|n| mail(&format!("filler{n}")));
-    TestArchive::of(&Vec::from_iter(filler.chain(mails.iter().cloned())))
+    TestArchive::of(&filler.chain(mails.iter().cloned()).collect::<Vec<_>>())
 }
 
 fn add(archive: &TestArchive, list: &str, mails: &[Draft]) {

@@ -20,9 +20,9 @@ fn check(archive: &TestArchive, steps: &[(&str, &dyn Fn())], table: &[(&str, &st
         deliver(archive, day);
         found.iter_mut().enumerate().for_each(|(index, all)| all.push(take(archive, &name(index))));
     }
-    let found = Vec::from_iter(found.iter().map(|steps| steps.join("|")));
+    let found = found.iter().map(|steps| steps.join("|")).collect::<Vec<_>>();
     let found = table.iter().zip(&found).map(|((query, _), found)| (*query, found.as_str()));
-    assert_eq!(Vec::from_iter(found), table);
+    assert_eq!(found.collect::<Vec<_>>(), table);
 }
 
 fn patch(name: &str, tags: &str, line: &str) -> Draft {

@@ -74,9 +74,10 @@ fn a_watch_delivers_what_a_search_finds_for_the_first_time() {
         for step in steps.into_iter().chain([Step::Run]) {
             match step {
                 Step::Toggle(list, n) => {
-                    match held.remove(&(list, n)) || !held.insert((list, n)) {
-                        true => shards[list].remove(&copy(list, n)),
-                        false => shards[list].add(&[copy(list, n)]),
+                    if held.remove(&(list, n)) || !held.insert((list, n)) {
+                        shards[list].remove(&copy(list, n))
+                    } else {
+                        shards[list].add(&[copy(list, n)])
                     };
                     ingest(&archive);
                 }

@@ -96,8 +96,11 @@ fn every_fault_leaves_the_replica_serving_and_is_reported() {
 fn a_publish_restores_what_is_missing_or_cut_short_in_storage() {
     let fleet = Fleet::of(0..2);
     fleet.publish(&[]);
-    let paths =
-        Vec::from_iter(fleet.objects().iter().map(|name| fleet.storage.join("objects").join(name)));
+    let paths = fleet
+        .objects()
+        .iter()
+        .map(|name| fleet.storage.join("objects").join(name))
+        .collect::<Vec<_>>();
     fs::remove_file(&paths[0]).unwrap();
     fs::write(&paths[1], "short").unwrap();
     refused(fleet.replica.run(&["pull", fleet.url()]), "klmcp publish");

@@ -110,7 +110,7 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
             let rest = json!({ "sort": sort, "limit": 7, "cursor": first["next_cursor"] });
             let mut names = hit_names([&first, &search(port(&blue[1]), rest).unwrap()]);
             names.sort();
-            assert_eq!(names, Vec::from_iter((0..13).map(|number| format!("m{number:03}"))));
+            assert_eq!(names, (0..13).map(|number| format!("m{number:03}")).collect::<Vec<_>>());
         }
 
         let green = replicas.each_ref().map(serve);

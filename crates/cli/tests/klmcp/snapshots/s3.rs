@@ -52,7 +52,7 @@ fn a_takedown_deletes_its_objects_without_the_bulk_call(s3: &Seaweed) {
 
 fn a_large_file_goes_in_parts_and_is_resumed(s3: &Seaweed) {
     let (writer, replica) = (TestArchive::of(&numbered(0..2)), TestArchive::new());
-    let bytes = Vec::from_iter((0..17 << 20).map(|at: u32| (at % 251) as u8));
+    let bytes = (0..17 << 20).map(|at: u32| (at % 251) as u8).collect::<Vec<_>>();
     let mut lock = writer.dir.lock().unwrap();
     let path = lock.new_file(Tier::Store, "large");
     fs::write(&path, &bytes).unwrap();
@@ -132,7 +132,7 @@ fn without_keys_the_first_request_is_the_unsigned_one_and_half_a_pair_makes_none
     refused(run(pull.args(["pull", "s3://lore/all"])), "has no snapshot.json");
     let requests = site.requests();
     let asked =
-        Vec::from_iter(requests.iter().map(|one| (&*one.path, one.header("authorization"))));
+        requests.iter().map(|one| (&*one.path, one.header("authorization"))).collect::<Vec<_>>();
     assert_eq!(asked, [("/lore/all/snapshot.json", None)]);
 
     refused(run(pull.env("AWS_ACCESS_KEY_ID", KEY_ID)), "AWS_SECRET_ACCESS_KEY is not set");

@@ -59,7 +59,8 @@ fn a_pull_that_is_killed_goes_on_within_the_file_with_or_without_ranges() {
         site.requests();
         done(fleet.replica.run(&["pull", &site.url]));
         let requests = site.requests();
-        let asked = Vec::from_iter(requests.iter().map(|one| (&*one.path, one.header("range"))));
+        let asked =
+            requests.iter().map(|one| (&*one.path, one.header("range"))).collect::<Vec<_>>();
         let rest = format!("bytes={}-", last.size - 100);
         assert_eq!(asked, [("/snapshot.json", None), (&path, Some(&*rest))]);
         assert_eq!(count(&fleet.replica), 3);

@@ -35,12 +35,12 @@ impl Lei {
         assert_eq!(run.status, 0, "{run:?}");
         let hits = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         let ids = hits.map(|hit| hit["m"].as_str().unwrap().replace("@example.org", ""));
-        Vec::from_iter(ids).join(" ")
+        ids.collect::<Vec<_>>().join(" ")
     }
 
     /// The mail in the Maildir `out`, sorted.
     fn delivered(&self) -> Vec<Vec<u8>> {
-        let mut mails = Vec::from_iter(files(&self.0.path().join("out")).into_values());
+        let mut mails = files(&self.0.path().join("out")).into_values().collect::<Vec<_>>();
         mails.sort();
         mails
     }
@@ -81,7 +81,7 @@ fn a_saved_search_fills_a_maildir_and_keeps_it_current() {
     let archive = TestArchive::of(&mails);
     let server = serve(&archive, &[]);
     let check = |run: Run, mails: &[crate::support::Draft]| {
-        let mut expected = Vec::from_iter(mails.iter().map(|mail| mail.bytes()));
+        let mut expected = mails.iter().map(|mail| mail.bytes()).collect::<Vec<_>>();
         expected.sort();
         assert!(run.status == 0 && lei.delivered() == expected, "{run:?}");
     };

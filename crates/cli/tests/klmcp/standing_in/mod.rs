@@ -49,7 +49,7 @@ fn read(response: Response<Body>) -> (String, [bool; 2]) {
 fn names_in(mbox: &str) -> String {
     let mails = mbox.split("From mboxrd@z Thu Jan  1 00:00:00 1970\n").skip(1);
     let id = |raw: &str| Mail::parse(raw.split("\n\n").next().unwrap().as_bytes()).message_id;
-    Vec::from_iter(mails.map(id)).join(" ").replace("@example.org", "")
+    mails.map(id).collect::<Vec<_>>().join(" ").replace("@example.org", "")
 }
 
 /// The names of the mail in the reply, or else its status.
@@ -69,7 +69,7 @@ fn check(server: &Server, table: &[(impl AsRef<str>, &str)]) {
         let found = answer(server, request, "");
         (found != *expected).then(|| format!("{request:.200}: expected {expected}, found {found}"))
     };
-    let faults = Vec::from_iter(table.iter().filter_map(fault));
+    let faults = table.iter().filter_map(fault).collect::<Vec<_>>();
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
@@ -104,7 +104,7 @@ fn long_thread(count: usize) -> Vec<Draft> {
             .below(&["big0"][..number.min(1)])
             .header("Content-Type", "application/gzip")
             .header("Content-Transfer-Encoding", "base64")
-            .text(Vec::from_iter((0..2600).map(line)).join("\n"))
+            .text((0..2600).map(line).collect::<Vec<_>>().join("\n"))
     }))
 }
 

@@ -7,14 +7,14 @@ use crate::support::{Draft, Server, TestArchive, mail, time};
 
 #[track_caller]
 fn check_queries(server: &Server, table: &[(&str, &str)]) {
-    check(server, &Vec::from_iter(table.iter().map(|&(query, names)| (search(query), names))));
+    check(server, &table.iter().map(|&(query, names)| (search(query), names)).collect::<Vec<_>>());
 }
 
 #[test]
 fn both_ends_of_a_date_range_count() {
     let times = ["01T00:00:00", "02T23:59:59", "03T00:00:00"];
     let at = |(name, at): (&str, &str)| mail(name).at(time(&format!("2012-03-{at}"))).text("lark");
-    let mails = Vec::from_iter(["a", "b", "c"].into_iter().zip(times).map(at));
+    let mails = ["a", "b", "c"].into_iter().zip(times).map(at).collect::<Vec<_>>();
     let table = [
         ("lark", "c b a"),
         ("d:20120301..20120302", "b a"),
@@ -102,7 +102,7 @@ fn a_thousand_patch_ids_are_one_query() {
     let mails = long_ago(["a", "b", "c"].map(|name| mail(name).diff("x.c", &[format!("+{name}")])));
     let term = |mail: &Draft| format!("patchid:{}", Mail::parse(&mail.bytes()).patch_ids()[0]);
     let (a, c) = (term(&mails[0]), term(&mails[2]));
-    let absent = Vec::from_iter((0..1000).map(|number| format!("patchid:{number:040x}")));
+    let absent = (0..1000).map(|number| format!("patchid:{number:040x}")).collect::<Vec<_>>();
     let table = [
         (&*format!("{a} OR {} OR {c}", absent.join(" OR ")), "c a"),
         (&*format!("{a} {c}"), "c a"),

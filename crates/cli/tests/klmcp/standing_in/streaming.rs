@@ -23,7 +23,7 @@ fn a_download_goes_at_its_readers_pace_on_one_snapshot_until_it_is_left_or_redac
     std::thread::sleep(std::time::Duration::from_secs(4));
     archive.add("dev", &[mail("late").below(&["big0"])]);
     let (whole, is_whole) = read(first);
-    let all = Vec::from_iter((0..MAILS).map(|number| format!("big{number}"))).join(" ");
+    let all = (0..MAILS).map(|number| format!("big{number}")).collect::<Vec<_>>().join(" ");
     assert_eq!((names_in(&whole), is_whole), (all, [true; 2]));
 
     assert_eq!(archive.run(&["redact", &format!("big{}@example.org", MAILS - 1)]).status, 0);
@@ -49,7 +49,7 @@ fn a_reply_that_fails_is_a_start_of_the_true_one_and_lacks_its_end() {
     let (mbox, is_whole) = read(send(&server.address, THREAD, ""));
     assert_eq!(is_whole, [false; 2]);
     let sent = long_thread(3).into_iter().flat_map(|mail| klmcp_mail::mboxrd(&mail.bytes()));
-    assert!(!mbox.is_empty() && Vec::from_iter(sent).starts_with(mbox.as_bytes()));
+    assert!(!mbox.is_empty() && sent.collect::<Vec<_>>().starts_with(mbox.as_bytes()));
     assert!(server.await_log("public-inbox/thread: ").starts_with("bad_archive"));
 
     // There, the end of the connection would pass for the end of the reply.

@@ -15,7 +15,7 @@ impl Pty {
         let words = std::iter::once(command.get_program()).chain(command.get_args());
         let quoted =
             words.map(|word| format!(" '{}'", word.display().to_string().replace('\'', r"'\''")));
-        let line = format!("stty cols {columns} rows 24 -echo; exec{}", String::from_iter(quoted));
+        let line = format!("stty cols {columns} rows 24 -echo; exec{}", quoted.collect::<String>());
         let script = Command::new("script")
             .args(["--quiet", "--return", "--command", &line, "/dev/null"])
             .env_clear()

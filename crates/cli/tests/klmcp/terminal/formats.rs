@@ -31,7 +31,7 @@ fn commands() -> [(&'static str, &'static [usize]); 5] {
 
 fn delivered(maildir: &Path) -> Vec<Vec<u8>> {
     let files = fs::read_dir(maildir.join("new")).unwrap();
-    let mut mails = Vec::from_iter(files.map(|file| fs::read(file.unwrap().path()).unwrap()));
+    let mut mails = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect::<Vec<_>>();
     mails.sort();
     mails
 }
@@ -42,7 +42,7 @@ fn an_mbox_holds_the_mail_as_it_was_archived() {
     // That of a series is for git.
     for (line, wanted) in commands().into_iter().filter(|(line, _)| !line.starts_with("series")) {
         let output = archive.command().args(line.split(' ')).arg("--format=mboxrd").output();
-        let expected = Vec::from_iter(wanted.iter().flat_map(|&n| mboxrd(&mails[n].bytes())));
+        let expected = wanted.iter().flat_map(|&n| mboxrd(&mails[n].bytes())).collect::<Vec<_>>();
         assert_eq!(output.unwrap().stdout, expected, "{line}");
     }
 }
@@ -54,7 +54,7 @@ fn a_maildir_gets_each_mail_once() {
         let folder = TempDir::new().unwrap();
         let mut command = archive.command();
         command.args(line.split(' ')).arg("--maildir").arg(folder.path());
-        let mut expected = Vec::from_iter(wanted.iter().map(|&n| mails[n].bytes()));
+        let mut expected = wanted.iter().map(|&n| mails[n].bytes()).collect::<Vec<_>>();
         expected.sort();
         for (added, known) in [(wanted.len(), 0), (0, wanted.len())] {
             let run = run(command.env("KLMCP_FORMAT", "json"));

@@ -48,7 +48,7 @@ fn a_thread_is_a_tree_that_no_mail_can_add_to() {
 fn a_deep_reply_has_its_depth_as_a_number() {
     let name = |depth: i64| if depth == 0 { "root".to_owned() } else { format!("r{depth}") };
     let replies = (1..=40).map(|depth| reply(&name(depth), depth, &[&name(depth - 1)]));
-    let lines = tree(&TestArchive::of(&Vec::from_iter(replies.chain([mail("root")]))));
+    let lines = tree(&TestArchive::of(&replies.chain([mail("root")]).collect::<Vec<_>>()));
     assert_eq!(lines[12], format!("{:22}└─ r12", ""));
     assert_eq!(lines[40], format!("{:22}└─ r40", "40"));
 }
@@ -62,7 +62,7 @@ fn wide_letters_keep_the_columns_and_the_terminals_width() {
         wide("b", "<x林雀林雀林雀林雀林雀@example.org>").subject(&"x泄漏".repeat(30)),
     ]);
     let text = shown(archive.command().args(["thread", "root@example.org"]), 80);
-    let lines = Vec::from_iter(text.lines().take(3));
+    let lines = text.lines().take(3).collect::<Vec<_>>();
     for line in &lines {
         let (columns, _) = line.split_once(['╶', '├', '└']).unwrap();
         assert_eq!(measure_text_width(columns), 42, "{text}");
@@ -73,7 +73,7 @@ fn wide_letters_keep_the_columns_and_the_terminals_width() {
 #[test]
 fn a_count_is_a_chart_for_a_person_and_two_columns_for_a_program() {
     let from = |n: usize| if n == 0 { "林@example.org" } else { "bo@example.org" };
-    let mails = Vec::from_iter((0..5).map(|n| mail(&format!("m{n}")).from(from(n))));
+    let mails = (0..5).map(|n| mail(&format!("m{n}")).from(from(n))).collect::<Vec<_>>();
     let archive = TestArchive::of(&mails);
     let arguments = ["count", "rt:all", "--by=sender", "--color=never"];
     assert_eq!(archive.run(&arguments).stdout, "4 | bo@example.org\n1 | 林@example.org\n");

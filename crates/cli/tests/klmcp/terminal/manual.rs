@@ -47,9 +47,10 @@ fn the_man_page_has_every_command_and_term() {
     let help = TestArchive::new().run(&["--help"]).stdout;
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
     let names = listed.map_while(|line| line.split_whitespace().next());
-    let commands = Vec::from_iter(
-        names.filter(|name| *name != "help").map(|name| format!("   klmcp {name}\n")),
-    );
+    let commands = names
+        .filter(|name| *name != "help")
+        .map(|name| format!("   klmcp {name}\n"))
+        .collect::<Vec<_>>();
     assert!(commands.len() > 20, "{help}");
     let terms = klmcp_query_router::PREFIXES.iter().map(|prefix| prefix.example);
     let others = ["klmcp tree add", "--config", "KLMCP_DATA_DIR", "NO_COLOR", "EXIT STATUS"];

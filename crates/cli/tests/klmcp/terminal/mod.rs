@@ -26,7 +26,7 @@ fn shown(command: &mut Command, columns: usize) -> String {
 
 /// The pieces of `text` that have the colour with these parameters.
 fn painted<'a>(text: &'a str, colour: &str) -> Vec<&'a str> {
-    let start = String::from_iter(colour.split(';').map(|code| format!("\x1b[{code}m")));
+    let start = colour.split(';').map(|code| format!("\x1b[{code}m")).collect::<String>();
     let pieces =
         text.split("\x1b[0m").filter_map(|piece| piece.find('\x1b').map(|at| &piece[at..]));
     pieces

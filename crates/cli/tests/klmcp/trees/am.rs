@@ -92,10 +92,13 @@ fn every_encoding_gives_the_message_in_utf8_and_the_diff_its_bytes() {
     let body = [b"Gr\xfc\xdfe.\n---\n", HEAD.as_bytes(), b" a=\r\n+\xe9 \r\n"].concat();
     let printable = format!("Gr=FC=\n=DFe.\n---\n{HEAD} a=3D=0D\n+=E9 =0D");
     let base64 = |bytes: &[u8]| BASE64_MIME.encode(bytes).replace('\r', "");
-    let in_crlf = Vec::from_iter(body.iter().flat_map(|&byte| match byte {
-        b'\n' => vec![b'\r', byte],
-        _ => vec![byte],
-    }));
+    let in_crlf = body
+        .iter()
+        .flat_map(|&byte| match byte {
+            b'\n' => vec![b'\r', byte],
+            _ => vec![byte],
+        })
+        .collect::<Vec<_>>();
     for sent in [
         latin("8bit").text(&body),
         latin("base64").text(base64(&body)),

@@ -29,7 +29,7 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
     let mut body: Vec<u8> = Vec::new();
     let mut add = |line: &[u8]| body.extend(line.iter().chain(b"\n"));
     // git knows three fields in a body, and would take any other for the start of the message.
-    let mut is_kept: bool = false;
+    let mut is_kept = false;
     for line in header {
         is_kept = starts_with_any(&line.text, &OPENING_FIELDS) || (is_kept && is_folded(line));
         if is_kept && line.text.starts_with("From:") {
@@ -61,8 +61,7 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
 
 /// An in-body `From:` without what a mail program or an archive has done to its address.
 fn repaired_author(line: &str) -> Option<String> {
-    let repaired: String =
-        with_at_signs(&without_link_targets(line.strip_prefix("From:")?)).into_owned();
+    let repaired = with_at_signs(&without_link_targets(line.strip_prefix("From:")?)).into_owned();
     Some(format!("From:{repaired}")).filter(|repaired| repaired != line)
 }
 
@@ -75,7 +74,7 @@ fn header_length(lines: &[Line]) -> usize {
 
 /// Up to where git ends it, or else to the signature above an attached diff.
 fn message_length(lines: &[Line]) -> usize {
-    let end: usize = lines.iter().take_while(|line| !is_patch_break(&line.text)).count();
+    let end = lines.iter().take_while(|line| !is_patch_break(&line.text)).count();
     let last_part: usize = lines.iter().take(end + 1).rposition(|l| l.starts_part).unwrap_or(0);
     lines[..last_part].iter().position(|line| line.text == "-- ").unwrap_or(end)
 }
@@ -107,7 +106,7 @@ fn is_folded(line: &Line) -> bool {
 /// As git writes it.
 impl fmt::Display for Trailer {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (first, rest): (&str, &str) = self.name.split_at(self.name.ceil_char_boundary(1));
+        let (first, rest) = self.name.split_at(self.name.ceil_char_boundary(1));
         write!(out, "{}{rest}: {}", first.to_uppercase(), self.value)?;
         self.note.iter().try_for_each(|note| write!(out, " # {note}"))
     }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use crate::body::entity::Entity;
 use crate::body::flowed::{Flowed, stuffing};
 use crate::body::inflate::{Format, Inflater};
-use crate::body::mime::{DEEPEST, MAIL, PLAIN};
+use crate::body::mime::{MAIL, MAX_DEPTH, PLAIN};
 use crate::body::multipart::Multipart;
 use crate::body::{clearsign, sniff, transfer};
 use crate::header::{Field, Fields};
@@ -30,7 +30,7 @@ pub(super) struct Line {
 
 /// The parts with a diff, and the words before the first of them.
 pub(super) fn read(raw: &[u8]) -> Vec<Line> {
-    let mut reader: Reader = Reader::default();
+    let mut reader = Reader::default();
     reader.read(&Entity::parse(raw, PLAIN), 0, &Inflater::default());
     reader.lines
 }
@@ -54,7 +54,7 @@ struct Reader {
 impl Reader {
     fn read(&mut self, entity: &Entity<'_>, depth: usize, inflater: &Inflater) {
         let media_type: &str = &entity.media_type;
-        if depth > DEEPEST || media_type == "text/html" {
+        if depth > MAX_DEPTH || media_type == "text/html" {
             return;
         }
         let boundary: Option<&str> =
@@ -66,8 +66,8 @@ impl Reader {
         let bytes: Cow<'_, [u8]> =
             transfer::decode(entity.body, &entity.encoding).unwrap_or_else(Cow::Owned);
         if media_type == MAIL {
-            let mail: Entity<'_> = Entity::parse(&bytes, PLAIN);
-            let mut inner: Reader = Reader::default();
+            let mail = Entity::parse(&bytes, PLAIN);
+            let mut inner = Reader::default();
             inner.read(&mail, depth + 1, inflater);
             if inner.has_diff {
                 inner.lines.iter_mut().take(1).for_each(|first| first.starts_part = false);
@@ -91,7 +91,7 @@ impl Reader {
     }
 
     fn add(&mut self, lines: Vec<Line>, is_body: bool) {
-        let has_diff: bool = have_diff(&lines);
+        let has_diff = have_diff(&lines);
         if has_diff || (!self.has_diff && is_body) {
             self.lines.extend(lines);
         }
@@ -109,7 +109,7 @@ fn split(entity: &Entity<'_>, bytes: &[u8]) -> Vec<Line> {
     // A diff's own headers never end in CR. If they do here, the mail has given one to each line;
     // if not, those of the other lines belong to the file.
     let is_header = |line: &&[u8]| line.starts_with(b"diff --git ") || line.starts_with(b"+++ ");
-    let is_crlf: bool = lines().find(is_header).is_some_and(|line| line.ends_with(b"\r"));
+    let is_crlf = lines().find(is_header).is_some_and(|line| line.ends_with(b"\r"));
     let line = |(number, bytes): (usize, &[u8])| {
         let bytes: &[u8] = bytes.strip_suffix(b"\r").filter(|_| is_crlf).unwrap_or(bytes);
         let text =

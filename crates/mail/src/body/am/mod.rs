@@ -36,7 +36,7 @@ const BASE64_LINE_BYTES: usize = 57;
 /// assert!(mails.len() == 1 && mails[0].ends_with(end.as_bytes()));
 /// ```
 pub fn patch_mails(raw: &[u8], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
-    let raw: &[u8] = raw.trim_ascii_start();
+    let raw = raw.trim_ascii_start();
     let header: Vec<u8> = header(raw);
     let bodies: Vec<Vec<u8>> = commit::bodies(&lines::read(raw), trailers);
     let mails = bodies.into_iter().map(|body| [header.clone(), encoded(body)].concat());
@@ -103,7 +103,7 @@ fn encoded(body: Vec<u8>) -> Vec<u8> {
         } else {
             ("8bit", body)
         };
-    let fields: String = format!(
+    let fields = format!(
         "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n\
          Content-Transfer-Encoding: {encoding}\n\n"
     );

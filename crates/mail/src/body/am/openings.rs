@@ -10,7 +10,7 @@ pub(super) fn openings(lines: &[Line]) -> Vec<usize> {
     let mut starts: Vec<usize> = Vec::new();
     let mut offset: usize = 0;
     for before_hunk in lines.split_inclusive(|line| line.text.starts_with("@@ -")) {
-        let is_signed: bool = before_hunk.iter().any(|line| is_sign_off(&line.text));
+        let is_signed = before_hunk.iter().any(|line| is_sign_off(&line.text));
         for (at, line) in before_hunk.iter().enumerate() {
             // Scissors also mark a log or a sample mail, and then the sign-off stands outside them.
             let is_excerpt = || {

@@ -13,14 +13,14 @@ const MAX_BYTES: usize = 250;
 
 /// Whether `line` ends an attribution, which may have been wrapped after `previous`.
 pub(super) fn is_attribution(previous: &str, line: &str) -> bool {
-    let line: &str = line.trim_ascii_start().trim_end_matches([' ', '\t', '-']);
+    let line = line.trim_ascii_start().trim_end_matches([' ', '\t', '-']);
     let Some(end) = line.strip_suffix([':', '：']).filter(|_| line.len() <= MAX_BYTES) else {
         let is_zoho = line.starts_with("---- On ") && line.ends_with(" wrote");
         return is_zoho || (line.starts_with(">>> ") && line.ends_with(" >>>") && has_date(line));
     };
     let is_wrapped =
         (line.split(' ').count() <= 3) && previous.len() <= MAX_BYTES && has_date(previous);
-    let whole: String = format!("{} {}", if is_wrapped { previous } else { "" }, end.trim_end());
+    let whole = format!("{} {}", if is_wrapped { previous } else { "" }, end.trim_end());
     let names_mail = whole.contains('@') || has_date(&whole);
     match LAST_WORDS.iter().find_map(|verb| whole.strip_suffix(verb)) {
         Some(who) => names_mail || is_name(who),

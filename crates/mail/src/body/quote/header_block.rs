@@ -41,14 +41,14 @@ pub(super) enum Banner {
 impl Banner {
     /// Reads `-----Original Message-----`.
     pub(super) fn parse(line: &str) -> Option<Banner> {
-        let line: &str = line.trim_ascii();
+        let line = line.trim_ascii();
         if !line.starts_with("--")
             && !line.starts_with("Begin forwarded")
             && !line.starts_with(['—', '‐'])
         {
             return None;
         }
-        let words: &str = line.trim_matches(['-', '—', '‐', ' ', ':']);
+        let words = line.trim_matches(['-', '—', '‐', ' ', ':']);
         // Android's programs go on with the fields in the same line.
         let words: &str = words.split_once("--").map_or(words, |(words, _)| words.trim_end());
         // mutt goes on: `Forwarded message from Ada`.
@@ -89,8 +89,8 @@ impl HeaderBlock {
         envelope: Envelope<'_>,
     ) -> Option<HeaderBlock> {
         let (label, value) = split_field(first.text)?;
-        let is_english: bool = label.eq_ignore_ascii_case("from");
-        let is_foreign: bool = is_one_of(label, &FOREIGN_FROM);
+        let is_english = label.eq_ignore_ascii_case("from");
+        let is_foreign = is_one_of(label, &FOREIGN_FROM);
         // In a language that is not listed, only the subject gives the block away.
         let is_unknown = || {
             envelope.is_answer
@@ -119,7 +119,7 @@ impl HeaderBlock {
             after_blank = line.is_blank();
             block.end = if after_blank { block.end } else { line.end };
         }
-        let is_quote: bool = if is_english {
+        let is_quote = if is_english {
             block.is_rendered
                 || block.is_of_reply
                 || (block.repeats_title
@@ -163,7 +163,7 @@ impl HeaderBlock {
         self.has_recipients |= label.eq_ignore_ascii_case("to");
         self.has_message_id |= label.eq_ignore_ascii_case("message-id");
         let title: &str = &own.title[..own.title.floor_char_boundary(TITLE_BYTES)];
-        let repeats_title: bool = !title.is_empty() && value.contains(title);
+        let repeats_title = !title.is_empty() && value.contains(title);
         if repeats_title || label.eq_ignore_ascii_case("subject") {
             self.repeats_title |= repeats_title && Subject::parse(value).title.starts_with(title);
             self.is_of_reply |= Subject::parse(value).is_reply;
@@ -173,15 +173,15 @@ impl HeaderBlock {
 
 /// Splits `Label: value`, also as `*Label:* value`, which was bold in HTML.
 fn split_field(line: &str) -> Option<(&str, &str)> {
-    let line: &str = line.trim_ascii_start().trim_start_matches('*');
+    let line = line.trim_ascii_start().trim_start_matches('*');
     if !line.starts_with(|c: char| c.is_alphabetic() && !c.is_ascii_lowercase()) {
         return None;
     }
     let head: &str = &line[..line.floor_char_boundary(MAX_LABEL_BYTES)];
     let (label, after) =
         if head.is_ascii() { head.split_once(':') } else { head.split_once([':', '：']) }?;
-    let value: &str = line[head.len() - after.len()..].trim_start_matches('*').trim();
-    let label: &str = label.trim_end_matches([' ', '*']);
+    let value = line[head.len() - after.len()..].trim_start_matches('*').trim();
+    let label = label.trim_end_matches([' ', '*']);
     let is_label = label.split(' ').count() <= 2
         && label.chars().all(|c| c.is_alphabetic() || " -\u{3000}".contains(c));
     is_label.then_some((label, value))

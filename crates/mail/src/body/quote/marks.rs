@@ -36,8 +36,8 @@ enum Mark<'a> {
 
 impl<'a> Mark<'a> {
     fn of(line: &'a str) -> Option<Mark<'a>> {
-        let text: &str = line.trim_ascii_start();
-        let indent: usize = line.len() - text.len();
+        let text = line.trim_ascii_start();
+        let indent = line.len() - text.len();
         let length = text
             .bytes()
             .take(MAX_LABEL_BYTES)
@@ -61,8 +61,8 @@ impl<'a> Mark<'a> {
 }
 
 fn is_numbered(text: &str) -> bool {
-    let text: &str = text.trim_ascii_start();
-    let rest: &str = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let text = text.trim_ascii_start();
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     rest.len() < text.len()
         && (rest.is_empty() || rest.starts_with(['\t', '|']) || rest.starts_with("  "))
 }

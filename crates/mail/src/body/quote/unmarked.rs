@@ -248,7 +248,7 @@ impl<'a> Search<'a> {
         let next: Option<Line<'a>> = Lines::new(self.text, line.end..self.part.end).next();
         let starts_attribution =
             has_date(line.text) && next.is_some_and(|next| is_attribution(line.text, next.text));
-        let word: &str = line.text.trim_matches(|c: char| !c.is_alphanumeric());
+        let word = line.text.trim_matches(|c: char| !c.is_alphanumeric());
         self.words = match self.words {
             words if starts_attribution => words,
             Words::None if !word.contains(' ') => Words::One(word),
@@ -303,14 +303,14 @@ fn is_indented(line: &str) -> bool {
 
 /// Whether a company's gateway has added the line: `[Internal Use Only]`, `CAUTION: external mail`.
 fn is_gateway_note(line: &str) -> bool {
-    let line: &str = line.trim_ascii();
+    let line = line.trim_ascii();
     (line.starts_with('[') && line.ends_with(']'))
         || starts_with_any(line, &["CAUTION", "Caution:", "External email", "EXTERNAL"])
 }
 
 /// Whether a line is more than a greeting, a rule, or a note such as `[+cc Ada]`.
 fn says_something(line: &str) -> bool {
-    let text: &str = line.trim_ascii();
+    let text = line.trim_ascii();
     let first: &str = text.split([' ', ',', '!']).next().unwrap_or_default();
     let is_greeting = text.split(' ').nth(4).is_none()
         && (text.ends_with([',', ':']) || is_one_of(first, &GREETINGS));

@@ -42,7 +42,7 @@ pub(super) struct Piece {
 
 impl Mailbox {
     pub(super) fn new(snapshot: Arc<Snapshot>, question: &Question, docs: Vec<DocId>) -> Self {
-        let is_zipped: bool = matches!(question.wanted, Wanted::Thread(_) | Wanted::Search(_));
+        let is_zipped = matches!(question.wanted, Wanted::Thread(_) | Wanted::Search(_));
         let gzip: Option<GzEncoder<Vec<u8>>> = is_zipped.then(|| GzEncoder::new(Vec::new(), LEVEL));
         Self {
             snapshot,
@@ -79,7 +79,7 @@ impl Mailbox {
         if !self.unsent.is_empty() {
             text.extend(self.unsent.drain(..self.unsent.len().min(MAX_ZIPPED_BYTES)));
         }
-        let is_last: bool = self.docs.len() == 0 && self.unsent.is_empty();
+        let is_last = self.docs.len() == 0 && self.unsent.is_empty();
         let bytes: Vec<u8> = match &mut self.gzip {
             Some(gzip) => compress(gzip, &text, is_last)
                 .map_err(|cause| ToolError::new(ErrorCode::Internal, cause))?,
@@ -92,10 +92,11 @@ impl Mailbox {
         if newest.fingerprint() == self.snapshot.fingerprint() {
             return Ok(());
         }
-        let same: Lookup = Lookup::Key(self.snapshot.metadata().row(doc)?.key);
-        match newest.metadata().lookup(&same)?.is_empty() {
-            true => Err(ToolError::new(ErrorCode::NotFound, "mail of this reply was withdrawn")),
-            false => Ok(()),
+        let same = Lookup::Key(self.snapshot.metadata().row(doc)?.key);
+        if newest.metadata().lookup(&same)?.is_empty() {
+            Err(ToolError::new(ErrorCode::NotFound, "mail of this reply was withdrawn"))
+        } else {
+            Ok(())
         }
     }
 }

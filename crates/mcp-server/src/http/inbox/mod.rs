@@ -40,7 +40,7 @@ struct Place {
     id: Option<String>,
 }
 
-pub(super) fn routes(handler: Handler, most_messages: u32) -> Router {
+pub(super) fn routes(handler: Handler, max_messages: u32) -> Router {
     Router::new()
         // liblore ranks servers by this. An empty manifest would tell a mirror to delete its lists.
         .route("/manifest.js.gz", head(async |visit: Visit| help(visit, Path(ALL.into())).await))
@@ -49,13 +49,13 @@ pub(super) fn routes(handler: Handler, most_messages: u32) -> Router {
         .route("/{inbox}/{id}/", get(page).post(search))
         .route("/{inbox}/{id}/raw", get(raw))
         .route("/{inbox}/{id}/t.mbox.gz", get(thread))
-        .with_state(Site { handler, most_messages })
+        .with_state(Site { handler, max_messages })
 }
 
 /// The reply to a search that has no route. To lei, a 404 would say that nothing matches.
 pub(super) fn refuse_search(uri: &Uri) -> Option<Response> {
-    let reason: &str = "searches are at /all/, if the operator has given --public-inbox\n";
-    let is_search: bool = uri.query()?.split('&').any(|pair| pair == "x=m");
+    let reason = "searches are at /all/, if the operator has given --public-inbox\n";
+    let is_search = uri.query()?.split('&').any(|pair| pair == "x=m");
     is_search.then(|| (StatusCode::FORBIDDEN, reason).into_response())
 }
 
@@ -95,7 +95,7 @@ async fn search(
     uri: Uri,
     body: Bytes,
 ) -> Result<Response, Failure> {
-    let search: Search = Search::read(uri.query().unwrap_or_default(), &body, id)?;
+    let search = Search::read(uri.query().unwrap_or_default(), &body, id)?;
     Ok(mail(GZIP, visit.ask(inbox, Wanted::Search(search)).await?))
 }
 

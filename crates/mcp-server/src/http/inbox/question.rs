@@ -77,13 +77,12 @@ impl Search {
         if value_of("x") != Some("m") {
             return Err(refuse("a search is answered only as a mailbox; add x=m to the URL"));
         }
-        let query: String =
-            percent_decode_str(&value_of("q").unwrap_or_default().replace('+', " "))
-                .decode_utf8()
-                .map_err(|_| refuse("the query is not in UTF-8"))?
-                .into_owned();
+        let query = percent_decode_str(&value_of("q").unwrap_or_default().replace('+', " "))
+            .decode_utf8()
+            .map_err(|_| refuse("the query is not in UTF-8"))?
+            .into_owned();
         // The body is that of the button "full threads" on lore's page, and b4 always sends it.
-        let whole_threads: bool = value_of("t").is_some_and(|value| value != "0")
+        let whole_threads = value_of("t").is_some_and(|value| value != "0")
             || matches!(body, [b'x', b'=', first, ..] if *first != b'0');
         Ok(Self { query, whole_threads, thread_of })
     }

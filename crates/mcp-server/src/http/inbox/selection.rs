@@ -11,15 +11,15 @@ use roaring::RoaringBitmap;
 use super::question::{Question, Search, Wanted};
 use crate::{ErrorCode, ToolError};
 
-/// Every message of the reply. There is one at least, unless nothing is wanted, and `most` at most.
+/// Every message of the reply. There is one at least, unless nothing is wanted, and `max_messages` at most.
 pub(super) fn select(
     snapshot: &Snapshot,
     question: &Question,
-    most: u32,
+    max_messages: u32,
     budget: &Budget,
 ) -> Result<Vec<DocId>, ToolError> {
     let metadata: &Index = snapshot.metadata();
-    let inbox: Inbox<'_> = Inbox { metadata, docs: held(metadata, question)? };
+    let inbox = Inbox { metadata, docs: held(metadata, question)? };
     let docs: RoaringBitmap = match &question.wanted {
         Wanted::Nothing => RoaringBitmap::new(),
         Wanted::Message(id) => inbox.with_id(id)?,
@@ -27,9 +27,9 @@ pub(super) fn select(
         Wanted::Thread(id) => inbox.threads(&inbox.with_id(id)?)?,
         Wanted::Search(search) => inbox.search(snapshot, search, budget)?,
     };
-    if docs.len() > most.into() {
-        let remedy: String = format!(
-            "the reply would have {} messages, and may have {most}; ask for a range of dates at \
+    if docs.len() > max_messages.into() {
+        let remedy = format!(
+            "the reply would have {} messages, and may have {max_messages}; ask for a range of dates at \
              a time, or have the operator raise --max-mbox",
             docs.len()
         );
@@ -59,7 +59,7 @@ fn held(metadata: &Index, question: &Question) -> Result<RoaringBitmap, ToolErro
         Wanted::Search(_) => ErrorCode::BadArgument,
         _ => ErrorCode::NotFound,
     };
-    let reason: String = format!("there is no such list here; there are all, {}", lists.join(", "));
+    let reason = format!("there is no such list here; there are all, {}", lists.join(", "));
     Err(ToolError::new(code, reason))
 }
 

@@ -25,7 +25,7 @@ use crate::{ErrorCode, Service, ToolError};
 #[derive(Clone)]
 pub(super) struct Site {
     pub(super) handler: Handler,
-    pub(super) most_messages: u32,
+    pub(super) max_messages: u32,
 }
 
 pub(super) struct Visit {
@@ -57,14 +57,14 @@ impl Visit {
     /// room for it, and none is once that has closed.
     pub(super) async fn ask(self, inbox: String, wanted: Wanted) -> Result<Body, Failure> {
         let Handler { service, observer, lanes, .. } = &self.site.handler;
-        let question: Question = Question::new(inbox, wanted);
+        let question = Question::new(inbox, wanted);
         let mut timer: Timer = observer.start(&self.caller, question.name(), &question.arguments());
-        let (shared, most, version): (Arc<Service>, u32, Version) =
-            (Arc::clone(service), self.site.most_messages, self.version);
+        let (shared, max_messages, version): (Arc<Service>, u32, Version) =
+            (Arc::clone(service), self.site.max_messages, self.version);
         let work = move |budget: &Budget| {
             let snapshot: Arc<Snapshot> = current(&shared)?;
-            let docs: Vec<DocId> = select(&snapshot, &question, most, budget)?;
-            let mailbox: Mailbox = Mailbox::new(Arc::clone(&snapshot), &question, docs);
+            let docs: Vec<DocId> = select(&snapshot, &question, max_messages, budget)?;
+            let mailbox = Mailbox::new(Arc::clone(&snapshot), &question, docs);
             check_can_end(mailbox.next_piece(&snapshot)?, version)
         };
         let Ended { outcome, is_scan } = lanes.run(&self.caller, work).await;
@@ -112,12 +112,13 @@ fn current(service: &Service) -> Result<Arc<Snapshot>, ToolError> {
 /// HTTP/1.0 has no chunks, so a reply of unknown length that fails looks like one that ends, and lei
 /// does not check the gzip stream. It is what nginx speaks to a server by default.
 fn check_can_end(piece: Piece, version: Version) -> Result<Piece, ToolError> {
-    match piece.rest.is_some() && version < Version::HTTP_11 {
-        true => Err(ToolError::new(
+    if piece.rest.is_some() && version < Version::HTTP_11 {
+        Err(ToolError::new(
             ErrorCode::TooLarge,
             "a reply of this size needs HTTP/1.1, also between a proxy and the server",
-        )),
-        false => Ok(piece),
+        ))
+    } else {
+        Ok(piece)
     }
 }
 

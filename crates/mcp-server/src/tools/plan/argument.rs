@@ -6,14 +6,14 @@ use klmcp_query_router::QueryTemplate;
 use serde_json::Value;
 
 use super::path::{self, Part};
-use super::{MOST_BYTES, refuse};
+use super::{MAX_BYTES, refuse};
 use crate::{ErrorCode, ToolError};
 
 /// The argument that is in the query language, in every tool that has one.
 const QUERY: &str = "query";
-const MOST_REFERENCES: usize = 16;
+const MAX_REFERENCES: usize = 16;
 /// Each becomes a term, of which a query has not many more.
-const MOST_VALUES: usize = 500;
+const MAX_VALUES: usize = 500;
 
 /// A path into the result of a step, or into the item of a for-each.
 pub(super) struct Reference {
@@ -66,14 +66,14 @@ impl Argument {
             rest = after;
         }
         pieces.push(piece + rest);
-        if references.len() > MOST_REFERENCES {
-            let message: String = format!("`{name}` has more than {MOST_REFERENCES} references");
+        if references.len() > MAX_REFERENCES {
+            let message = format!("`{name}` has more than {MAX_REFERENCES} references");
             return Err(ToolError::new(ErrorCode::TooLarge, message));
         }
         let form: Form = match value {
-            Value::String(_) if name == QUERY => {
-                Form::Query(QueryTemplate::new(&Vec::from_iter(pieces.iter().map(String::as_str)))?)
-            }
+            Value::String(_) if name == QUERY => Form::Query(QueryTemplate::new(
+                &pieces.iter().map(String::as_str).collect::<Vec<_>>(),
+            )?),
             Value::String(_) => Form::Text(pieces),
             other => Form::Fixed(other.clone()),
         };
@@ -122,8 +122,8 @@ impl Argument {
             || (texts.len() > 1 && !self.takes_lists())
         {
             fault(ErrorCode::BadArgument, "is more than a single value")
-        } else if texts.len() > MOST_VALUES
-            || texts.iter().map(String::len).sum::<usize>() > MOST_BYTES / self.references.len()
+        } else if texts.len() > MAX_VALUES
+            || texts.iter().map(String::len).sum::<usize>() > MAX_BYTES / self.references.len()
         {
             fault(ErrorCode::TooLarge, "is too long to be passed on; make that call by itself")
         } else {

@@ -36,7 +36,7 @@ impl<'a> Calls<'a> {
 
     /// The number of this call, which is that of any equal one.
     pub(super) fn add(&mut self, tool: &'static Tool, given: &Value) -> Result<usize, ToolError> {
-        let arguments: Arguments = Arguments::read(tool.parameters, given)?;
+        let arguments = Arguments::read(tool.parameters, given)?;
         let spelled = arguments.binding().chain(arguments.optional(CURSOR.name));
         let key = (tool.name, arguments.limit, spelled.map(str::to_owned).collect());
         Ok(*self.numbers.entry(key).or_insert_with(|| {
@@ -48,7 +48,7 @@ impl<'a> Calls<'a> {
     /// Makes the new calls, starting them in order, for as long as the budget lasts.
     pub(super) fn make(&mut self) {
         let unmade: &[Made] = &self.calls[self.first_unmade..];
-        let next: AtomicUsize = AtomicUsize::new(0);
+        let next = AtomicUsize::new(0);
         let work = || {
             while !self.plan.budget.is_spent()
                 && let Some(call) = unmade.get(next.fetch_add(1, Ordering::Relaxed))

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::argument::Reference;
 use super::path::Shape;
 use super::step::{ForEach, ITEM, Step};
-use super::{MOST_BYTES, MOST_CALLS, MOST_STEPS, refuse};
+use super::{MAX_BYTES, MAX_CALLS, MAX_STEPS, refuse};
 use crate::tools::TOOLS;
 use crate::{ErrorCode, ToolError};
 
@@ -23,17 +23,17 @@ pub(super) struct Plan {
 impl Plan {
     /// `json` is the text of a list.
     pub(super) fn parse(json: &str) -> Result<Self, ToolError> {
-        if json.len() > MOST_BYTES {
-            return too_large(format!("the plan is longer than {MOST_BYTES} bytes"));
+        if json.len() > MAX_BYTES {
+            return too_large(format!("the plan is longer than {MAX_BYTES} bytes"));
         }
         let written: Vec<Value> = match serde_json::from_str(json.trim_start_matches('\u{feff}')) {
             Ok(Value::Array(steps)) if !steps.is_empty() => steps,
             Ok(_) => return refuse("`steps` is a list of one or more steps"),
             Err(cause) => return refuse(format!("`steps` is no JSON: {cause}")),
         };
-        if written.len() > MOST_STEPS {
+        if written.len() > MAX_STEPS {
             return too_large(format!(
-                "the plan has {} steps, and {MOST_STEPS} are allowed",
+                "the plan has {} steps, and {MAX_STEPS} are allowed",
                 written.len()
             ));
         }
@@ -46,8 +46,8 @@ impl Plan {
             steps.push(step);
         }
         let calls: usize = steps.iter().map(certain_calls).sum();
-        if calls > MOST_CALLS {
-            return too_large(format!("the plan has {calls} calls, and {MOST_CALLS} are allowed"));
+        if calls > MAX_CALLS {
+            return too_large(format!("the plan has {calls} calls, and {MAX_CALLS} are allowed"));
         }
         for (number, step) in (1..).zip(&steps) {
             check(step, &steps).map_err(blame(number))?;
@@ -114,7 +114,7 @@ fn check(step: &Step, steps: &[Step]) -> Result<(), ToolError> {
             }
         }
     }
-    let result: Shape<'_> = Shape { schema: &SCHEMAS[step.tool.name], is_list: false };
+    let result = Shape { schema: &SCHEMAS[step.tool.name], is_list: false };
     for path in step.select.iter().flatten() {
         result.at(path).map(drop).or_else(|problem| refuse(format!("in `select`, {problem}")))?;
     }

@@ -13,8 +13,8 @@ use crate::body::{Body, Tone};
 use crate::reply::json_size;
 use crate::text::{MailText, abridge};
 
-const MOST_ARGUMENT_BYTES: usize = 200;
-const MOST_ERROR_BYTES: usize = 600;
+const MAX_ARGUMENT_BYTES: usize = 200;
+const MAX_ERROR_BYTES: usize = 600;
 /// These qualify a result, so they come back beside it whatever is selected.
 const CAVEATS: [&str; 5] = ["complete", "next_cursor", "truncated", "notes", "default_applied"];
 
@@ -49,12 +49,12 @@ struct AnyObject {}
 impl Entry {
     /// `reply` is that of the row's call. By default it is shown unless it `is_passed_on`.
     pub(super) fn new(row: &Row<'_>, reply: Option<&Reply>, is_passed_on: bool) -> Self {
-        let mut entry: Self = Self { step: row.step.id.clone(), status: "ok", ..Self::default() };
+        let mut entry = Self { step: row.step.id.clone(), status: "ok", ..Self::default() };
         for argument in row.step.arguments.iter().filter(|argument| !argument.references.is_empty())
         {
             let value: Option<&str> = row.arguments.get(&argument.name).and_then(Value::as_str);
             let value: Option<MailText> =
-                value.map(|text| MailText::clipped(text, MOST_ARGUMENT_BYTES));
+                value.map(|text| MailText::clipped(text, MAX_ARGUMENT_BYTES));
             entry.args.extend(value.map(|value| (argument.name.clone(), value)));
         }
         match &row.state {
@@ -79,7 +79,7 @@ impl Entry {
             None => {
                 entry.result =
                     Some(fields().filter(|field| !is_caveat(field)).map(owned).collect());
-                let body: Body = Body { text: body.clone(), marks: marks.clone() };
+                let body = Body { text: body.clone(), marks: marks.clone() };
                 entry.whole = Some((remarks.clone(), body));
             }
         }
@@ -88,7 +88,7 @@ impl Entry {
 
     fn explain(&mut self, status: &'static str, reason: &str) {
         (self.status, self.error) =
-            (status, Some(MailText::exact(abridge(reason, MOST_ERROR_BYTES))));
+            (status, Some(MailText::exact(abridge(reason, MAX_ERROR_BYTES))));
     }
 
     /// Leaves out a result that no page of `bytes` could hold, and says so.

@@ -25,9 +25,9 @@ use crate::schema::output_schema;
 use crate::{ErrorCode, Reply, ToolError};
 
 /// The longest plan, as JSON.
-pub const MOST_BYTES: usize = 256 << 10;
-const MOST_STEPS: usize = 16;
-const MOST_CALLS: usize = 100;
+pub const MAX_BYTES: usize = 256 << 10;
+const MAX_STEPS: usize = 16;
+const MAX_CALLS: usize = 100;
 /// A page's own fields, with every note and a cursor.
 const FRAME_BYTES: usize = 1200;
 /// An entry without its result.
@@ -43,7 +43,7 @@ pub(super) static TOOL: Tool = Tool {
              \"select\":[\"total\",\"messages.from_addr\"],\"on_error\":\"continue\"}},\
              {{\"tool\":\"lore_count\",\"args\":{{\"query\":\"f:${{s.hits[0].from_addr}}\"}}}}]\n\
              In a query, a value is quoted for you, and a list is ORed. Only `select`ed fields come back; by \
-             default all, or none if another step uses the result. At most {MOST_STEPS} steps and {MOST_CALLS} calls."
+             default all, or none if another step uses the result. At most {MAX_STEPS} steps and {MAX_CALLS} calls."
         )
     },
     parameters: &[
@@ -71,7 +71,7 @@ struct Output {
 }
 
 fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
-    let plan: Plan = Plan::parse(call.arguments.text("steps"))?;
+    let plan = Plan::parse(call.arguments.text("steps"))?;
     let resumed: Option<(usize, Option<usize>, String)> = call.resume(parse_cursor)?;
     let (given, stopped_in) = resumed.as_ref().map_or((0, None), |cursor| (cursor.0, cursor.1));
     // The tools know an uncapped reply by this very number.
@@ -79,14 +79,14 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
         usize::MAX => usize::MAX,
         cap => cap - bytes,
     };
-    let calls: Calls<'_> = Calls::new(call, less(FRAME_BYTES + ENTRY_BYTES));
-    let run: Run<'_> = Run::new(&plan, calls, given, stopped_in)?;
+    let calls = Calls::new(call, less(FRAME_BYTES + ENTRY_BYTES));
+    let run = Run::new(&plan, calls, given, stopped_in)?;
     if !run.is_complete && run.rows.len() <= given {
-        let remedy: &str = "the deadline came before the plan had a new result; narrow its steps, make them as single calls, or let a slow one fail with on_error=continue";
+        let remedy = "the deadline came before the plan had a new result; narrow its steps, make them as single calls, or let a slow one fail with on_error=continue";
         return Err(ToolError::new(ErrorCode::Deadline, remedy));
     }
     if resumed.is_some_and(|(.., expected)| run.rows.get(..given).map(digest) != Some(expected)) {
-        let remedy: &str =
+        let remedy =
             "new mail has changed the calls that were already given; call again without the cursor";
         return Err(ToolError::new(ErrorCode::BadCursor, remedy));
     }
@@ -100,9 +100,9 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
     };
     let entries: Vec<Entry> = run.rows.iter().map(entry).collect();
     let is_late = |row: &Row<'_>| matches!(&row.state, State::Failed(error) if error.code == ErrorCode::Deadline);
-    let is_cut_short: bool =
+    let is_cut_short =
         run.rows.iter().any(is_late) || entries.iter().any(|entry| entry.has_caveat("complete"));
-    let mut common: Common = Common::new(run.is_complete && !is_cut_short);
+    let mut common = Common::new(run.is_complete && !is_cut_short);
     let mut paged: Vec<&str> = Vec::new();
     for (row, entry) in run.rows.iter().zip(&entries) {
         paged.extend(
@@ -116,18 +116,17 @@ fn run(call: &Call<'_>) -> Result<Reply, ToolError> {
             paged.join(", ")
         ));
     }
-    let stopped: bool = run.stopped_in.is_some();
-    let mut output: Output =
-        Output { results: Vec::new(), stopped, calls: run.calls.count(), common };
-    let mut room: Room = Room::beside(&output, call.reply_bytes);
+    let stopped = run.stopped_in.is_some();
+    let mut output = Output { results: Vec::new(), stopped, calls: run.calls.count(), common };
+    let mut room = Room::beside(&output, call.reply_bytes);
     output.results = entries.into_iter().skip(given).take_while(|entry| room.take(entry)).collect();
-    let given: usize = given + output.results.len();
+    let given = given + output.results.len();
     output.common.next_cursor = (given < run.rows.len() || !run.is_complete).then(|| {
         let stopped_in: String = run.stopped_in.map(|stage| stage.to_string()).unwrap_or_default();
         call.cursor(format!("{given}.{stopped_in}.{}", digest(&run.rows[..given])))
     });
 
-    let mut body: Body = Body::default();
+    let mut body = Body::default();
     output.results.iter().for_each(|entry| entry.write(&mut body));
     let stop: &str = if stopped { "; a failure stopped the plan" } else { "" };
     reply(&output, body, format!("calls made: {}{stop}\n{}", output.calls, output.common.remarks()))
@@ -143,11 +142,12 @@ fn parse_cursor(state: &str) -> Option<(usize, Option<usize>, String)> {
 
 /// Of what was asked, not of what was answered: a later page does not ask it again.
 fn digest(rows: &[Row<'_>]) -> String {
-    let mut digest: Sha256 = Sha256::new();
+    let mut digest = Sha256::new();
     for Row { step, arguments, .. } in rows {
         // A cursor holds the time of its making.
         let asked = arguments.iter().filter(|(name, _)| *name != CURSOR.name);
-        digest.update(serde_json::to_vec(&(&step.id, Vec::from_iter(asked))).unwrap_or_default());
+        digest
+            .update(serde_json::to_vec(&(&step.id, asked.collect::<Vec<_>>())).unwrap_or_default());
     }
     data_encoding::HEXLOWER.encode(&digest.finalize()[..6])
 }
@@ -164,7 +164,7 @@ fn a_plan_that_runs_out_of_budget_gets_further_with_each_page()
 
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/format-1");
     let service = crate::Service::new(Archive::new(root))?;
-    let limits: Vec<String> = (1..=MOST_CALLS).map(|limit| limit.to_string()).collect();
+    let limits: Vec<String> = (1..=MAX_CALLS).map(|limit| limit.to_string()).collect();
     let mut arguments = json!({ "steps": [{
         "tool": "lore_search", "for_each": limits, "select": ["total"],
         "args": { "query": "rt:all", "limit": "${item}" },
@@ -180,10 +180,10 @@ fn a_plan_that_runs_out_of_budget_gets_further_with_each_page()
                 .map(|one| one["args"]["limit"].clone()),
         );
         (calls, pages) = (calls + page["calls"].as_u64().unwrap_or(0), pages + 1);
-        assert_eq!(page["complete"], given.len() == MOST_CALLS);
+        assert_eq!(page["complete"], given.len() == MAX_CALLS);
         arguments["cursor"] = page["next_cursor"].clone();
     }
-    assert_eq!((json!(given), calls), (json!(limits), MOST_CALLS as u64));
+    assert_eq!((json!(given), calls), (json!(limits), MAX_CALLS as u64));
     assert!(pages > 1);
     Ok(())
 }

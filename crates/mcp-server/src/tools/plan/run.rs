@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::MOST_CALLS;
+use super::MAX_CALLS;
 use super::argument::Reference;
 use super::calls::Calls;
 use super::check::{Plan, certain_calls};
@@ -50,12 +50,11 @@ impl<'a> Run<'a> {
         given: usize,
         stopped_in: Option<usize>,
     ) -> Result<Self, ToolError> {
-        let calls_left: usize = MOST_CALLS - plan.steps().map(certain_calls).sum::<usize>();
+        let calls_left: usize = MAX_CALLS - plan.steps().map(certain_calls).sum::<usize>();
         let (rows, results) = Default::default();
-        let mut run: Self =
-            Self { calls, rows, is_complete: true, stopped_in, results, calls_left };
+        let mut run = Self { calls, rows, is_complete: true, stopped_in, results, calls_left };
         for (stage, steps) in plan.stages.iter().enumerate() {
-            let start: usize = run.rows.len();
+            let start = run.rows.len();
             for step in steps {
                 let first_needed: usize = if plan.needs(step) { 0 } else { given };
                 match run.stopped_in {
@@ -94,13 +93,13 @@ impl<'a> Run<'a> {
             return self.skip(step, "its list is empty".into());
         }
         let Some(left) = self.calls_left.checked_sub(items.len() - certain_calls(step)) else {
-            let message: String = format!(
-                "its list has {} items, and {} of a plan's {MOST_CALLS} calls are left, so none was \
+            let message = format!(
+                "its list has {} items, and {} of a plan's {MAX_CALLS} calls are left, so none was \
                  made; give the step before a lower limit",
                 items.len(),
                 self.calls_left
             );
-            let state: State = State::Failed(ToolError::new(ErrorCode::TooLarge, message));
+            let state = State::Failed(ToolError::new(ErrorCode::TooLarge, message));
             return self.rows.push(Row { step, arguments: Map::new(), state });
         };
         self.calls_left = left;

@@ -11,8 +11,8 @@ use crate::tools::{self, TOOLS, Tool};
 
 /// What a reference calls the current item of a for-each.
 pub(super) const ITEM: &str = "item";
-const LONGEST_ID: usize = 32;
-const MOST_SELECTED: usize = 64;
+const MAX_ID_BYTES: usize = 32;
+const MAX_SELECTED: usize = 64;
 
 pub(super) struct Step {
     pub(super) id: String,
@@ -55,8 +55,7 @@ impl Step {
         let tool: &'static Tool = tool(&take("tool").unwrap_or_default())?;
         // `next_actions` spells it out.
         let given: Option<Value> = take("args").or_else(|| take("arguments"));
-        let is_query_an_item: bool =
-            given.as_ref().is_some_and(|given| given["query"] == "${item}");
+        let is_query_an_item = given.as_ref().is_some_and(|given| given["query"] == "${item}");
         let arguments: Vec<Argument> = match given {
             Some(Value::Object(given)) => arguments(tool, &given)?,
             None => arguments(tool, &Map::new())?,
@@ -65,7 +64,7 @@ impl Step {
         let for_each: Option<ForEach> = match take("for_each") {
             Some(Value::Array(items)) => Some(ForEach::Given(items)),
             Some(Value::String(text)) => {
-                let inside: &str = text.trim().trim_start_matches(['$', '{']).trim_end_matches('}');
+                let inside = text.trim().trim_start_matches(['$', '{']).trim_end_matches('}');
                 Some(ForEach::Found(Reference::parse(inside)))
             }
             Some(_) => return refuse("`for_each` is a reference to a list, such as ${found.hits}"),
@@ -80,7 +79,7 @@ impl Step {
             );
         }
         let select: Option<Vec<Vec<Part>>> = take("select").as_ref().map(selection).transpose()?;
-        let may_fail: bool = match take("on_error") {
+        let may_fail = match take("on_error") {
             Some(choice) if choice == "continue" => true,
             Some(choice) if choice != "stop" => return refuse("`on_error` is stop or continue"),
             _ => false,
@@ -116,11 +115,10 @@ fn is_blank(value: &Value) -> bool {
 
 fn name(id: &Value) -> Result<String, ToolError> {
     let id: String = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
-    let is_word: bool =
-        id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if !is_word || id.len() > LONGEST_ID || id == ITEM {
+    let is_word = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if !is_word || id.len() > MAX_ID_BYTES || id == ITEM {
         return refuse(format!(
-            "`id` is up to {LONGEST_ID} letters, digits, _ and -, and not `{ITEM}`"
+            "`id` is up to {MAX_ID_BYTES} letters, digits, _ and -, and not `{ITEM}`"
         ));
     }
     Ok(id)
@@ -132,7 +130,7 @@ fn tool(name: &Value) -> Result<&'static Tool, ToolError> {
         Some(tool) => Ok(tool),
         None => {
             let names = TOOLS.iter().map(|tool| tool.name).filter(|&name| name != super::TOOL.name);
-            refuse(format!("`tool` is one of {}", Vec::from_iter(names).join(", ")))
+            refuse(format!("`tool` is one of {}", names.collect::<Vec<_>>().join(", ")))
         }
     }
 }
@@ -143,7 +141,7 @@ fn arguments(tool: &Tool, given: &Map<String, Value>) -> Result<Vec<Argument>, T
         let mut named = tool.parameters.iter().filter(|parameter| parameter.name == name);
         named.any(|Parameter { kind, .. }| matches!(kind, Kind::RequiredText))
     };
-    let mut known: Map<String, Value> = given.clone();
+    let mut known = given.clone();
     for (name, value) in &mut known {
         if !is_required(name) && value.as_str().is_some_and(|text| text.contains("${")) {
             *value = Value::Null;
@@ -159,10 +157,8 @@ fn selection(written: &Value) -> Result<Vec<Vec<Part>>, ToolError> {
         Value::Array(items) => items.iter().map(Value::as_str).collect(),
         _ => None,
     };
-    match texts.filter(|texts| texts.len() <= MOST_SELECTED) {
+    match texts.filter(|texts| texts.len() <= MAX_SELECTED) {
         Some(texts) => Ok(texts.into_iter().map(path::parse).collect()),
-        None => {
-            refuse(format!("`select` lists up to {MOST_SELECTED} fields, such as hits.subject"))
-        }
+        None => refuse(format!("`select` lists up to {MAX_SELECTED} fields, such as hits.subject")),
     }
 }

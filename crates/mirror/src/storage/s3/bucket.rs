@@ -44,12 +44,12 @@ impl Bucket {
             }
             Some(_) => Err(bad(name, "has a space or an odd character in it; set it again")),
         };
-        let (name, prefix): (&str, &str) = path.split_once('/').unwrap_or((path, ""));
+        let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
         if !is_name(name) || prefix.contains(['?', '#', '@']) {
             return Err(StorageError::BadLocation);
         }
         let endpoint = value(ENDPOINT)?.map(|url| url.parse::<Upstream>()).transpose();
-        let bucket: Self = Self {
+        let bucket = Self {
             name: name.to_owned(),
             prefix: Path::parse(prefix).map_err(|_| StorageError::BadLocation)?,
             endpoint: endpoint.map_err(|_| {
@@ -60,7 +60,7 @@ impl Bucket {
             secret: value(SECRET)?,
             token: value(TOKEN)?,
         };
-        let is_in_the_clear: bool =
+        let is_in_the_clear =
             bucket.endpoint.as_ref().is_some_and(|site| !site.may_get_credential());
         match (&bucket.key_id, &bucket.secret) {
             (Some(_), None) => Err(bad(SECRET, "is not set; set both keys, or neither")),
@@ -77,7 +77,7 @@ impl Bucket {
     }
 
     pub(super) fn builder(&self) -> AmazonS3Builder {
-        let keys: AwsCredential = AwsCredential {
+        let keys = AwsCredential {
             key_id: self.key_id.clone().unwrap_or_default(),
             secret_key: self.secret.clone().unwrap_or_default(),
             token: self.token.clone(),
@@ -100,7 +100,7 @@ impl Bucket {
 
     /// A server's complaint without the keys, and of its body, which quotes the request, only the code.
     pub(super) fn without_keys(&self, complaint: &str) -> String {
-        let (start, body): (&str, &str) = complaint.split_once('<').unwrap_or((complaint, ""));
+        let (start, body) = complaint.split_once('<').unwrap_or((complaint, ""));
         let code: Option<&str> =
             body.split_once("Code>").and_then(|(_, rest)| rest.split('<').next());
         let keys = [&self.token, &self.secret, &self.key_id].into_iter().flatten();

@@ -25,7 +25,7 @@ use crate::net::Net;
 
 const PART_BYTES: usize = 8 << 20;
 /// S3's limit for one object.
-const MOST_PARTS: usize = 10_000;
+const MAX_PARTS: usize = 10_000;
 const PARTS_AT_ONCE: usize = 4;
 /// For a request that meets a passing fault. A lasting one is for the next run.
 const RETRIES: usize = 3;
@@ -50,7 +50,7 @@ impl S3 {
     pub(super) fn open(bucket: &Bucket) -> Result<Self> {
         let net: Net = Net::new(bucket.endpoint.as_ref(), Policy::none)
             .map_err(|cause| StorageError::failed(&bucket.to_string(), &cause))?;
-        let retry: RetryConfig = RetryConfig {
+        let retry = RetryConfig {
             max_retries: RETRIES,
             retry_timeout: Duration::from_secs(180),
             ..RetryConfig::default()
@@ -87,7 +87,7 @@ impl S3 {
 
     async fn put_in_parts(&self, path: &Path, bytes: &[u8]) -> object_store::Result<()> {
         let mut upload: Box<dyn MultipartUpload> = self.store.put_multipart(path).await?;
-        let parts = bytes.chunks(PART_BYTES.max(bytes.len().div_ceil(MOST_PARTS)));
+        let parts = bytes.chunks(PART_BYTES.max(bytes.len().div_ceil(MAX_PARTS)));
         let sending = stream::iter(parts).map(|part| upload.put_part(part.to_vec().into()));
         let mut outcome: object_store::Result<()> =
             sending.buffer_unordered(PARTS_AT_ONCE).try_collect().await;
@@ -124,10 +124,11 @@ impl Writable for S3 {
     }
 
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path: Path = self.path(name);
-        match bytes.len() > PART_BYTES {
-            true => self.run(self.put_in_parts(&path, bytes)),
-            false => self.run(self.store.put(&path, bytes.to_vec().into())).map(drop),
+        let path = self.path(name);
+        if bytes.len() > PART_BYTES {
+            self.run(self.put_in_parts(&path, bytes))
+        } else {
+            self.run(self.store.put(&path, bytes.to_vec().into())).map(drop)
         }
     }
 
@@ -135,11 +136,11 @@ impl Writable for S3 {
         let mode: PutMode = old.map_or(PutMode::Create, |old| {
             PutMode::Update(UpdateVersion { e_tag: old.version.clone(), version: None })
         });
-        let attributes: Attributes = Attributes::from_iter([
+        let attributes = Attributes::from_iter([
             (Attribute::ContentType, "application/json"),
             (Attribute::CacheControl, "no-cache"),
         ]);
-        let options: PutOptions = PutOptions { mode, attributes, ..PutOptions::default() };
+        let options = PutOptions { mode, attributes, ..PutOptions::default() };
         self.run(async {
             match self.store.put_opts(&self.path(POINTER), new.to_vec().into(), options).await {
                 Err(S3Error::Precondition { .. } | S3Error::AlreadyExists { .. }) => Ok(false),

@@ -18,9 +18,10 @@ pub(super) fn serve(root: &Path, request: &Request) -> Reply {
     }
     let manifest = manifest(root).to_string();
     let etag = format!("\"{}\"", sha1(&manifest));
-    match request.header("if-none-match") == Some(&etag) {
-        true => Reply::new(304, &[], ""),
-        false => Reply::new(200, &[&format!("ETag: {etag}"), LAST_MODIFIED], gzip(manifest)),
+    if request.header("if-none-match") == Some(&etag) {
+        Reply::new(304, &[], "")
+    } else {
+        Reply::new(200, &[&format!("ETag: {etag}"), LAST_MODIFIED], gzip(manifest))
     }
 }
 

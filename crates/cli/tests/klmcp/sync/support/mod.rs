@@ -135,9 +135,10 @@ pub(super) fn has_letter(repository: &Path, name: &str) -> bool {
 pub(crate) fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut found = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        match path.is_dir() {
-            true => found.extend(files(&path)),
-            false => found.extend([(path.clone(), fs::read(path).unwrap())]),
+        if path.is_dir() {
+            found.extend(files(&path))
+        } else {
+            found.extend([(path.clone(), fs::read(path).unwrap())])
         }
     }
     found
