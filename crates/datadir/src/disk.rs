@@ -1,10 +1,12 @@
-//! Every change to the disk, in one place, so that each has a [failpoint](crate::failpoint).
+//! Every change to the disk, in one place, so that each has a failpoint.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, failpoint};
+#[cfg(feature = "failpoints")]
+use crate::failpoint;
+use crate::{Error, Result};
 
 /// A file being written in a format that is not ours. Ours take a [`FileWriter`](crate::FileWriter).
 #[derive(Debug)]
@@ -35,6 +37,7 @@ impl NewFile {
 
 impl Write for NewFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        #[cfg(feature = "failpoints")]
         failpoint::pass(&self.path)?;
         self.file.write(bytes)
     }
@@ -84,5 +87,7 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 pub(crate) fn change<T>(path: &Path, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
-    failpoint::pass(path).and_then(|()| action()).map_err(Error::io(path))
+    #[cfg(feature = "failpoints")]
+    failpoint::pass(path).map_err(Error::io(path))?;
+    action().map_err(Error::io(path))
 }

@@ -1,7 +1,6 @@
 //! Makes changes to the disk fail on purpose. It is for this workspace's tests, and may change.
 //!
-//! It is no cargo feature, so that the code under test is the code that ships. A failpoint holds
-//! below one folder, so tests in one process do not meet.
+//! A failpoint applies below one folder, so tests in one process do not disturb each other.
 
 use std::io;
 use std::ops::Range;

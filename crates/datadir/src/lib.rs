@@ -35,7 +35,7 @@ mod bytes;
 mod dir;
 mod disk;
 mod error;
-#[doc(hidden)]
+#[cfg(feature = "failpoints")]
 pub mod failpoint;
 mod file;
 mod frame;

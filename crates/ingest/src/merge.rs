@@ -9,7 +9,7 @@ use klmcp_mail::Mail;
 use klmcp_store::{Store, StoredCopy};
 
 use crate::erase::segments_with_traces;
-use crate::merge_policy::Policy;
+use crate::merge_policy::MergePolicy;
 use crate::segment::open_store;
 use crate::withdrawn::Withdrawn;
 use crate::{Ingest, Result, marks};
@@ -27,15 +27,15 @@ const INDEX_FILES: [(Tier, &str); 4] = [
 ];
 
 impl Ingest<'_> {
-    pub(crate) fn index_policy(&self) -> Policy {
-        let full: usize = self.segment_copies;
-        Policy { full, max_size: full.saturating_mul(MAX_INDEX_GROWTH) }
+    pub(crate) fn index_policy(&self) -> MergePolicy {
+        let full_size: usize = self.segment_copies;
+        MergePolicy { full_size, max_size: full_size.saturating_mul(MAX_INDEX_GROWTH) }
     }
 
     /// No read gets slower with the number of the store's segments, and erasing gets slower with
     /// their size. So only small ones merge.
-    pub(crate) fn store_policy(&self) -> Policy {
-        Policy { full: self.segment_copies, max_size: self.segment_copies }
+    pub(crate) fn store_policy(&self) -> MergePolicy {
+        MergePolicy { full_size: self.segment_copies, max_size: self.segment_copies }
     }
 
     /// Merges the index's segments while any merge is due, and says whether one was.

@@ -14,17 +14,17 @@ const SMALLEST_SHARE: usize = 250;
 
 /// How large segments may be.
 #[derive(Clone, Copy)]
-pub(crate) struct Policy {
+pub(crate) struct MergePolicy {
     /// The size at which an ingest ends a segment.
-    pub(crate) full: usize,
+    pub(crate) full_size: usize,
     /// No merge makes a larger one.
     pub(crate) max_size: usize,
 }
 
-impl Policy {
+impl MergePolicy {
     /// The longest run of segments whose merge is due.
     pub(crate) fn due(self, sizes: &[usize]) -> Option<Range<usize>> {
-        let min_size: usize = (self.full / SMALLEST_SHARE).max(1);
+        let min_size: usize = (self.full_size / SMALLEST_SHARE).max(1);
         let mut longest: Option<Range<usize>> = None;
         for start in 0..sizes.len() {
             let (mut total, mut largest): (usize, usize) = (0, 0);
@@ -34,7 +34,7 @@ impl Policy {
                 if total > self.max_size {
                     break;
                 }
-                let is_large = largest > self.full / 2;
+                let is_large = largest > self.full_size / 2;
                 let growth: usize = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
                 let is_longest = longest.as_ref().is_none_or(|run| run.len() < end - start);
                 if is_longest && total >= largest.saturating_mul(growth) {
@@ -65,7 +65,7 @@ impl Policy {
 
 #[test]
 fn segments_stay_few_and_rewrites_logarithmic() {
-    let policy = Policy { full: 25_000, max_size: 1_000_000 };
+    let policy = MergePolicy { full_size: 25_000, max_size: 1_000_000 };
     let steps: [fn(usize) -> usize; 3] = [|_| 100, |_| 1, |n| [0, 7, 25_000, 300, 2][n % 5]];
     for step in steps {
         let (mut sizes, mut rewritten) = (vec![24_000; 4], 0);
@@ -86,6 +86,6 @@ fn segments_stay_few_and_rewrites_logarithmic() {
 
 #[test]
 fn the_fewest_runs_respect_the_cap() {
-    let policy = Policy { full: 5, max_size: 10 };
+    let policy = MergePolicy { full_size: 5, max_size: 10 };
     assert_eq!(policy.fewest(&[4, 6, 0, 1, 12, 3, 3]), [0..3, 3..4, 4..5, 5..7]);
 }

@@ -1,6 +1,6 @@
 //! From the async threads to small jobs that read the archive. Callers' own work goes through
-//! [`Lanes`](crate::lanes::Lanes); this is for the operator's routes, which must answer when those
-//! are full.
+//! [`Scheduler`](crate::scheduler::Scheduler); this is for the operator's routes, which must answer when that
+//! is full.
 
 use klmcp_query_router::Budget;
 

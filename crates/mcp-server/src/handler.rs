@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use crate::arguments::input_schema;
 use crate::client::Caller;
-use crate::lanes::{Ended, Lanes, Limits};
 use crate::observe::{Observer, Timer};
+use crate::scheduler::{Ended, Limits, Scheduler};
 use crate::text::clip;
 use crate::tools::{self, TOOLS, Tool};
 use crate::{ErrorCode, Reply, Service, ToolError, prompts, resources};
@@ -42,15 +42,15 @@ static LISTED_TOOLS: LazyLock<Vec<rmcp::model::Tool>> = LazyLock::new(|| {
 pub(crate) struct Handler {
     pub(crate) service: Arc<Service>,
     pub(crate) observer: Arc<Observer>,
-    pub(crate) lanes: Arc<Lanes>,
+    pub(crate) scheduler: Arc<Scheduler>,
     /// Whether callers are strangers, and not the user who started the server.
     is_shared: bool,
 }
 
 impl Handler {
     pub(crate) fn new(service: Service, observer: Arc<Observer>, limits: Limits) -> Self {
-        let lanes: Arc<Lanes> = Arc::new(Lanes::new(limits));
-        Self { service: Arc::new(service), observer, lanes, is_shared: limits.is_shared }
+        let scheduler: Arc<Scheduler> = Arc::new(Scheduler::new(limits));
+        Self { service: Arc::new(service), observer, scheduler, is_shared: limits.is_shared }
     }
 
     /// Runs `work` within the limits, and records it under `name`. The outer error is for a caller
@@ -67,7 +67,7 @@ impl Handler {
             .unwrap_or_else(Caller::owner);
         let timer: Timer = self.observer.start(&caller, name, &arguments);
         let service: Arc<Service> = Arc::clone(&self.service);
-        let running = self.lanes.run(&caller, move |budget| work(&service, &arguments, budget));
+        let running = self.scheduler.run(&caller, move |budget| work(&service, &arguments, budget));
         let cancelled = || ErrorData::internal_error("the call was cancelled", None);
         let ended: Ended<T> =
             context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::handler::Handler;
-use crate::lanes::{Limits, cores};
 use crate::observe::{Observer, start_log};
+use crate::scheduler::{Limits, cores};
 use crate::scrub::ScrubThread;
 use crate::signals::Signals;
 use crate::{ErrorCode, ServeError, ServeOptions, Service, http, lock, stdio};

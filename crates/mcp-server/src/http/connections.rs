@@ -17,17 +17,17 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, watch};
 
-use super::impatient::{Impatient, Patience};
 use super::proxies::Proxies;
 use super::refusal::Refusal;
+use super::write_timeout::{TimeoutStream, WriteTimeout};
 use crate::client::{Client, PerClient};
 use crate::observe::Observer;
 use crate::options::LimitOptions;
 
-/// A stranger's part of all connections is one in so many.
-const PARTS: usize = 8;
+/// One client may hold at most 1/N of the connections.
+const CLIENT_SHARE_DIVISOR: usize = 8;
 const MAX_HEAD_BYTES: usize = 64 << 10;
-/// Beyond so many at once, a refused connection is closed without a word.
+/// When this many refusals are being sent, further connections are closed without a reply.
 const MAX_BEING_REFUSED: usize = 16;
 const TIME_TO_REFUSE: Duration = Duration::from_secs(1);
 /// For descriptors to come free, which is what a failed `accept` mostly lacks.
@@ -98,9 +98,9 @@ impl Connections {
         let client = Client::at(address);
         let mut places: Vec<Permit> = Vec::new();
         if !client.is_loopback() && !self.proxies.include(address) {
-            let own: Arc<Semaphore> = self
-                .own_places
-                .get(client, || Semaphore::new(self.max_connections.div_ceil(PARTS)));
+            let own: Arc<Semaphore> = self.own_places.get(client, || {
+                Semaphore::new(self.max_connections.div_ceil(CLIENT_SHARE_DIVISOR))
+            });
             places.push(own.try_acquire_owned().map_err(|_| Refusal::OwnConnections)?);
         }
         places
@@ -112,11 +112,11 @@ impl Connections {
         stream.set_nodelay(true).ok();
         let peer = Peer { address, was_cheap: Arc::default() };
         let routes = self.routes.clone();
-        let patience = Patience::new(self.client_timeout, self.mbox_timeout);
-        let stream: Impatient<TcpStream> = Impatient::new(stream, patience.clone());
+        let write_timeout = WriteTimeout::new(self.client_timeout, self.mbox_timeout);
+        let stream: TimeoutStream<TcpStream> = TimeoutStream::new(stream, write_timeout.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
-            patience.expect_mailbox(false);
-            request.extensions_mut().insert(patience.clone());
+            write_timeout.expect_mailbox(false);
+            request.extensions_mut().insert(write_timeout.clone());
             request.extensions_mut().insert(peer.clone());
             routes.call(request)
         });

@@ -56,7 +56,7 @@ fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
         ("messages", "Distinct messages held", of(&|it| Some(it.metadata().live().len()))),
         ("lag_seconds", "The age of the newest mail", of(&lag)),
         ("pull_age_seconds", "The time since a pull last succeeded", pull_age),
-        ("scans_running", "Slots for scans in use", Some(handler.lanes.scans_running() as u64)),
+        ("scans_running", "Slots for scans in use", Some(handler.scheduler.scans_running() as u64)),
     ]);
     encoded.map_err(|cause| ToolError::new(ErrorCode::Internal, cause))
 }

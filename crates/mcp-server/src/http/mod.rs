@@ -4,7 +4,6 @@ mod admission;
 mod connections;
 mod guard;
 mod health;
-mod impatient;
 mod inbox;
 mod metrics;
 mod names;
@@ -13,6 +12,7 @@ mod rate;
 mod refusal;
 mod replica;
 mod status;
+mod write_timeout;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -1,60 +1,60 @@
 //! The rate limit for each client.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::client::Client;
 
 const DEFAULT_PER_MINUTE: u32 = 600;
-/// About 5 MB. While so many clients are all in debt, newcomers share one allowance.
+/// About 5 MB. While the table is full, all new clients share one entry.
 const MAX_CLIENTS: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
-/// Each request puts its client in debt for a fixed time, and a debt may not pass a burst's worth.
+/// A leaky bucket for each client. A request adds one interval to it, and it holds a burst of them.
 pub(super) struct RateLimit {
-    /// Nothing, if there is no limit.
-    price: Option<Duration>,
+    /// The time between requests at the allowed rate. `None` if there is no limit.
+    interval: Option<Duration>,
     burst: u32,
     spares_loopback: bool,
-    debts: Mutex<Debts>,
+    buckets: Mutex<Buckets>,
 }
 
-struct Debts {
-    paid_off: HashMap<Option<Client>, Instant>,
+struct Buckets {
+    /// When each client's bucket will have drained.
+    empty_at: HashMap<Option<Client>, Instant>,
     swept: Instant,
 }
 
 impl RateLimit {
-    /// Only a rate that the operator chose holds for this machine too.
+    /// Requests from loopback are limited only if the operator has set a rate.
     pub(super) fn new(per_minute: Option<u32>, burst: u32) -> Self {
         Self {
-            price: Duration::from_secs(60).checked_div(per_minute.unwrap_or(DEFAULT_PER_MINUTE)),
+            interval: Duration::from_secs(60).checked_div(per_minute.unwrap_or(DEFAULT_PER_MINUTE)),
             burst,
             spares_loopback: per_minute.is_none(),
-            debts: Mutex::new(Debts { paid_off: HashMap::new(), swept: Instant::now() }),
+            buckets: Mutex::new(Buckets { empty_at: HashMap::new(), swept: Instant::now() }),
         }
     }
 
-    /// The error is how long to wait. A refused request costs nothing.
+    /// The error is how long to wait. A refused request adds nothing to the bucket.
     pub(super) fn admit(&self, client: Client, now: Instant) -> Result<(), Duration> {
         let is_spared = self.spares_loopback && client.is_loopback();
-        let Some(price) = self.price.filter(|_| !is_spared) else { return Ok(()) };
-        let mut debts: MutexGuard<'_, Debts> =
-            self.debts.lock().unwrap_or_else(PoisonError::into_inner);
-        if now >= debts.swept + SWEEP_EVERY {
-            debts.paid_off.retain(|_, paid_off| *paid_off > now);
-            debts.swept = now;
+        let Some(interval) = self.interval.filter(|_| !is_spared) else { return Ok(()) };
+        let mut buckets = self.buckets.lock().unwrap_or_else(PoisonError::into_inner);
+        if now >= buckets.swept + SWEEP_EVERY {
+            buckets.empty_at.retain(|_, empty_at| *empty_at > now);
+            buckets.swept = now;
         }
         let has_room =
-            debts.paid_off.len() < MAX_CLIENTS || debts.paid_off.contains_key(&Some(client));
-        let paid_off: &mut Instant =
-            debts.paid_off.entry(has_room.then_some(client)).or_insert(now);
-        let debt: Duration = paid_off.saturating_duration_since(now) + price;
-        if debt > price * self.burst {
-            return Err(debt - price * self.burst);
+            buckets.empty_at.len() < MAX_CLIENTS || buckets.empty_at.contains_key(&Some(client));
+        let empty_at: &mut Instant =
+            buckets.empty_at.entry(has_room.then_some(client)).or_insert(now);
+        let level: Duration = empty_at.saturating_duration_since(now) + interval;
+        if level > interval * self.burst {
+            return Err(level - interval * self.burst);
         }
-        *paid_off = now + debt;
+        *empty_at = now + level;
         Ok(())
     }
 }
@@ -80,12 +80,12 @@ mod tests {
     }
 
     #[test]
-    fn the_table_is_bounded_and_a_crowd_wipes_no_debt() {
+    fn the_table_is_bounded_and_a_crowd_empties_no_bucket() {
         let (limit, now) = (RateLimit::new(Some(1), 1), Instant::now());
         let admitted = (0..MAX_CLIENTS + 50).filter(|&one| limit.admit(client(one), now).is_ok());
         assert_eq!(admitted.count(), MAX_CLIENTS + 1);
         assert!(limit.admit(client(0), now).is_err());
         assert!(limit.admit(client(0), now + Duration::from_secs(61)).is_ok());
-        assert_eq!(limit.debts.lock().unwrap().paid_off.len(), 1);
+        assert_eq!(limit.buckets.lock().unwrap().empty_at.len(), 1);
     }
 }

@@ -21,8 +21,8 @@ use self::metrics::Metrics;
 use self::otlp::Exporter;
 pub(crate) use self::request_id::RequestId;
 use crate::client::Caller;
-use crate::lanes::Ended;
 use crate::options::LogOptions;
+use crate::scheduler::Ended;
 use crate::{ServeError, ToolError};
 
 pub(crate) struct Observer {

@@ -73,14 +73,14 @@ impl fmt::Display for Destination {
 }
 
 /// Delivers the mail of one run.
-pub(super) struct Courier<'a> {
+pub(super) struct Deliverer<'a> {
     name: String,
     definition: &'a Definition,
     /// Opened for the first mail, since that lists all that it holds.
     maildir: Option<Maildir>,
 }
 
-impl<'a> Courier<'a> {
+impl<'a> Deliverer<'a> {
     pub(super) fn new(name: String, definition: &'a Definition) -> Self {
         Self { name, definition, maildir: None }
     }

@@ -6,11 +6,11 @@
 
 mod command;
 mod destination;
+mod directory;
 mod keys;
 mod ledger;
 mod record;
 mod run;
-mod shelf;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,9 +27,9 @@ pub use destination::Destination;
 pub use run::Deliveries;
 
 use crate::{Error, Maildir, Result};
+use directory::WatchDirectory;
 use ledger::Ledger;
 use record::{Definition, Record};
-use shelf::Shelf;
 
 /// A search at work takes a thread and some ten open files, of which macOS allows a process 256.
 const MAX_AT_ONCE: usize = 16;
@@ -51,7 +51,7 @@ const MAX_AT_ONCE: usize = 16;
 pub struct SavedSearches {
     dir: DataDir,
     archive: Archive,
-    shelf: Shelf,
+    directory: WatchDirectory,
     clock: Option<Timestamp>,
 }
 
@@ -96,7 +96,7 @@ impl SavedSearches {
     /// Nothing is read until it is asked for.
     pub fn of(dir: &DataDir) -> Self {
         let archive: Archive = Archive::new(dir.root()).with_fates(&klmcp_research::Verdicts);
-        Self { dir: dir.clone(), archive, shelf: Shelf::of(dir), clock: None }
+        Self { dir: dir.clone(), archive, directory: WatchDirectory::of(dir), clock: None }
     }
 
     /// Stops the clock that relative dates count from, at a Unix time.
@@ -107,12 +107,12 @@ impl SavedSearches {
 
     /// Their names, in alphabetical order.
     pub fn names(&self) -> Result<Vec<String>> {
-        self.shelf.names()
+        self.directory.names()
     }
 
     /// One of them. It takes no lock.
     pub fn get(&self, name: &str) -> Result<SavedSearch> {
-        Ok(describe(name, Record::load(&self.shelf.existing(name)?)?))
+        Ok(describe(name, Record::load(&self.directory.existing(name)?)?))
     }
 
     /// Saves a search, after running it once to learn what is not new. It delivers nothing.
@@ -123,7 +123,7 @@ impl SavedSearches {
         destination: Destination,
         options: SaveOptions,
     ) -> Result<SavedSearch> {
-        self.shelf.check_free(name)?;
+        self.directory.check_free(name)?;
         // Unlike `snapshot`, this refuses a first ingest that has committed nothing.
         let snapshot: Arc<Snapshot> = match self.archive.snapshot_or_last()? {
             (snapshot, None) => snapshot,
@@ -141,7 +141,7 @@ impl SavedSearches {
             Maildir::create(path)?;
         }
         let record = Record::new(definition, snapshot.mark(), found.len());
-        self.shelf.add(name, |folder: &Path| {
+        self.directory.add(name, |folder: &Path| {
             let mut ledger = Ledger::with(folder, record)?;
             if options.existing {
                 ledger.owe(&found, snapshot.mark())
@@ -160,7 +160,7 @@ impl SavedSearches {
 
     /// Forgets a search, damaged or not, and what it still owes. Delivered mail stays.
     pub fn remove(&self, name: &str) -> Result<()> {
-        self.shelf.remove(name)
+        self.directory.remove(name)
     }
 
     /// Delivers what is new to the searches of these names, sixteen side by side, so that one
@@ -183,8 +183,8 @@ impl SavedSearches {
     fn run_one(&self, name: &str) -> Deliveries {
         let mut done = Deliveries { name: name.to_owned(), ..Deliveries::default() };
         let mut work = || -> Result<()> {
-            let folder: PathBuf = self.shelf.existing(name)?;
-            let _lock: Lock = self.shelf.lock(name)?;
+            let folder: PathBuf = self.directory.existing(name)?;
+            let _lock: Lock = self.directory.lock(name)?;
             let now: Timestamp = self.clock.unwrap_or_else(Timestamp::now);
             run::run(&self.dir, &self.archive, now, &folder, &mut done)
         };
@@ -197,7 +197,7 @@ impl SavedSearches {
 
     /// Reads every file of one search against its checksum. It takes no lock.
     pub(crate) fn verify(&self, name: &str) -> Result<()> {
-        Ledger::verify(&self.shelf.existing(name)?)
+        Ledger::verify(&self.directory.existing(name)?)
     }
 }
 

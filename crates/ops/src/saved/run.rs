@@ -9,7 +9,7 @@ use klmcp_datadir::{DataDir, DocId};
 use klmcp_metadata::{CiteKey, Lookup};
 use klmcp_query_router::{Archive, Error as SearchError, Snapshot};
 
-use super::destination::Courier;
+use super::destination::Deliverer;
 use super::ledger::Ledger;
 use super::record::Record;
 use crate::{Error, Result};
@@ -69,7 +69,7 @@ fn catch_up(
     let mut run = Run {
         archive,
         ledger: Ledger::with(folder, record.clone())?,
-        courier: Courier::new(done.name.clone(), &record.definition),
+        deliverer: Deliverer::new(done.name.clone(), &record.definition),
         failed: HashSet::new(),
         failures_in_a_row: 0,
         has_grown,
@@ -83,7 +83,7 @@ fn catch_up(
 struct Run<'a> {
     archive: &'a Archive,
     ledger: Ledger,
-    courier: Courier<'a>,
+    deliverer: Deliverer<'a>,
     failed: HashSet<CiteKey>,
     failures_in_a_row: usize,
     /// The clock alone may have brought matches, and they have not been looked for.
@@ -135,7 +135,7 @@ impl Run<'_> {
 
     fn deliver(&mut self, snapshot: &Snapshot, key: CiteKey, doc: DocId) -> Result<()> {
         let mail: Result<Vec<u8>> = snapshot.raw(doc).map_err(Error::from);
-        let Err(error) = mail.and_then(|mail| self.courier.deliver(key, mail)) else {
+        let Err(error) = mail.and_then(|mail| self.deliverer.deliver(key, mail)) else {
             self.done.delivered += 1;
             self.failures_in_a_row = 0;
             return self.ledger.tick_off();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{beside, deliver, save, says, shelf, take, watch, zebras};
+use super::{beside, deliver, save, says, take, watch, watch_dir, zebras};
 use crate::snapshots::Fleet;
 use crate::support::{TestArchive, mail, numbered, time};
 use crate::sync::support::{World, files};
@@ -38,7 +38,7 @@ fn so_does_pull_and_no_watch_travels() {
     save(writer, "theirs", "common OR private_word");
     fleet.publish(&[]);
     fleet.pull(&[]);
-    assert!(!shelf(replica).exists());
+    assert!(!watch_dir(replica).exists());
     for (path, bytes) in files(&beside(writer, "storage")) {
         let text = String::from_utf8_lossy(&bytes);
         assert!(!text.contains("private_word") && !text.starts_with("KLMCKEYS"), "{path:?}");

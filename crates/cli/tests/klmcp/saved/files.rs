@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::{beside, copy, save, says, shelf, take, take_box, watch, zebras};
+use super::{beside, copy, save, says, take, take_box, watch, watch_dir, zebras};
 use crate::support::{TestArchive, mail, run};
 
 #[test]
@@ -36,7 +36,7 @@ fn a_watch_that_cannot_be_read_says_why_and_stops_no_other() {
         let archive = TestArchive::of(&zebras("old"));
         ["bad", "good"].iter().for_each(|name| save(&archive, name, "zebra"));
         archive.add("dev", &zebras("a"));
-        let path = shelf(&archive).join("bad").join(file);
+        let path = watch_dir(&archive).join("bad").join(file);
         let sound = fs::read(&path).unwrap();
         let harmed = harm(sound.clone());
         harmed
@@ -53,7 +53,7 @@ fn a_watch_that_cannot_be_read_says_why_and_stops_no_other() {
 
         fs::write(&path, sound).unwrap();
         says(watch(&archive, &["run"]), 0, "watch bad: 1 delivered");
-        fs::write(shelf(&archive).join("bad/watch.json"), "").unwrap();
+        fs::write(watch_dir(&archive).join("bad/watch.json"), "").unwrap();
         says(watch(&archive, &["remove", "bad"]), 0, "");
         says(archive.run(&["verify"]), 0, "watches that are sound: 1");
     }
@@ -64,9 +64,9 @@ fn format_1_opens_whole_and_goes_on_where_it_stopped() {
     let fixtures = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures"));
     let archive = TestArchive::new();
     copy(&fixtures.join("format-1"), archive.dir.root());
-    copy(&fixtures.join("format-1-watches"), &shelf(&archive));
+    copy(&fixtures.join("format-1-watches"), &watch_dir(&archive));
     // git keeps no modes of folders.
-    fs::set_permissions(shelf(&archive), PermissionsExt::from_mode(0o700)).unwrap();
+    fs::set_permissions(watch_dir(&archive), PermissionsExt::from_mode(0o700)).unwrap();
     says(archive.run(&["verify"]), 0, "watches that are sound: 2");
     let list = || watch(&archive, &["list"]);
     says(

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use klmcp_datadir::Lock;
 use serde_json::json;
 
-use super::{beside, deliver, save, says, shelf, take, watch, zebras};
+use super::{beside, deliver, save, says, take, watch, watch_dir, zebras};
 use crate::support::{TestArchive, mail};
 
 #[test]
@@ -72,7 +72,7 @@ fn a_mistake_is_refused_and_leaves_nothing() {
         says(watch(&archive, &words.iter().map(String::as_str).collect::<Vec<_>>()), 2, complaint);
     }
     assert!(!beside(&archive, "m").exists());
-    assert_eq!(fs::read_dir(shelf(&archive)).unwrap().count(), 2, "`z` and its lock");
+    assert_eq!(fs::read_dir(watch_dir(&archive)).unwrap().count(), 2, "`z` and its lock");
 }
 
 #[test]
@@ -89,15 +89,15 @@ fn a_watch_is_run_by_one_process_and_only_if_nobody_else_could_have_written_it()
     let archive = TestArchive::of(&zebras("old"));
     save(&archive, "z", "zebra");
     archive.add("dev", &zebras("a"));
-    let lock = Lock::take(&shelf(&archive).join("z.lock")).unwrap().unwrap();
+    let lock = Lock::take(&watch_dir(&archive).join("z.lock")).unwrap().unwrap();
     says(watch(&archive, &["run"]), 0, "left to the klmcp that is running it");
     says(watch(&archive, &["remove", "z"]), 2, "another klmcp is at work");
     drop(lock);
 
-    assert_eq!(fs::metadata(shelf(&archive)).unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(fs::metadata(watch_dir(&archive)).unwrap().permissions().mode() & 0o777, 0o700);
     for (mode, status, text, mail) in [(0o770, 2, "chmod 700", ""), (0o700, 0, "1 delivered", "a")]
     {
-        fs::set_permissions(shelf(&archive), PermissionsExt::from_mode(mode)).unwrap();
+        fs::set_permissions(watch_dir(&archive), PermissionsExt::from_mode(mode)).unwrap();
         says(watch(&archive, &["run"]), status, text);
         assert_eq!(take(&archive, "z"), mail);
     }

@@ -49,7 +49,7 @@ fn beside(archive: &TestArchive, name: &str) -> PathBuf {
     archive.dir.root().with_file_name(name)
 }
 
-fn shelf(archive: &TestArchive) -> PathBuf {
+fn watch_dir(archive: &TestArchive) -> PathBuf {
     archive.dir.root().join("watches")
 }
 

@@ -104,7 +104,7 @@ fn a_search_of_old_mail_has_a_time_limit_in_whole_seconds() {
     };
     assert!(matches!(add("a", "state:reviewed", Duration::ZERO), Err(Error::SearchTooSlow(0))));
     add("b", "lark", Duration::from_millis(500)).unwrap();
-    let stored = std::fs::read_to_string(super::shelf(&archive).join("b/watch.json")).unwrap();
+    let stored = std::fs::read_to_string(super::watch_dir(&archive).join("b/watch.json")).unwrap();
     assert!(stored.contains("\"timeout\": 1\n"), "{stored}");
 }
 

@@ -1,4 +1,4 @@
-//! One request's way through the lanes, and its reply's way out.
+//! One request's way through the scheduler, and its reply's way out.
 
 use std::sync::Arc;
 
@@ -17,9 +17,9 @@ use super::question::{Question, Wanted};
 use super::selection::select;
 use crate::client::Caller;
 use crate::handler::Handler;
-use crate::http::impatient::Patience;
-use crate::lanes::Ended;
+use crate::http::write_timeout::WriteTimeout;
 use crate::observe::Timer;
+use crate::scheduler::Ended;
 use crate::{ErrorCode, Service, ToolError};
 
 #[derive(Clone)]
@@ -46,8 +46,9 @@ impl FromRequestParts<Site> for Visit {
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Self::Rejection> {
         let Extension(caller) = Extension::from_request_parts(parts, site).await?;
-        let Extension(patience) = Extension::<Patience>::from_request_parts(parts, site).await?;
-        patience.expect_mailbox(true);
+        let Extension(write_timeout) =
+            Extension::<WriteTimeout>::from_request_parts(parts, site).await?;
+        write_timeout.expect_mailbox(true);
         Ok(Self { site: site.clone(), caller, version: parts.version })
     }
 }
@@ -56,7 +57,7 @@ impl Visit {
     /// The deadline is for choosing the mail. Each further piece is made when the connection has
     /// room for it, and none is once that has closed.
     pub(super) async fn ask(self, inbox: String, wanted: Wanted) -> Result<Body, Failure> {
-        let Handler { service, observer, lanes, .. } = &self.site.handler;
+        let Handler { service, observer, scheduler, .. } = &self.site.handler;
         let question = Question::new(inbox, wanted);
         let mut timer: Timer = observer.start(&self.caller, question.name(), &question.arguments());
         let (shared, max_messages, version): (Arc<Service>, u32, Version) =
@@ -67,7 +68,7 @@ impl Visit {
             let mailbox = Mailbox::new(Arc::clone(&snapshot), &question, docs);
             check_can_end(mailbox.next_piece(&snapshot)?, version)
         };
-        let Ended { outcome, is_scan } = lanes.run(&self.caller, work).await;
+        let Ended { outcome, is_scan } = scheduler.run(&self.caller, work).await;
         timer.stop_clock(is_scan);
         match outcome {
             Ok(Piece { bytes, rest: Some(mailbox) }) => {
@@ -86,10 +87,10 @@ impl Rest {
     /// An error makes hyper close the connection without the last chunk.
     async fn next(rest: Option<Self>) -> Option<(Result<Vec<u8>, ToolError>, Option<Self>)> {
         let Self { visit, mailbox, timer } = rest?;
-        let Handler { service, lanes, .. } = &visit.site.handler;
+        let Handler { service, scheduler, .. } = &visit.site.handler;
         let shared: Arc<Service> = Arc::clone(service);
         let work = move || mailbox.next_piece(&*current(&shared)?);
-        Some(match lanes.carry_on(&visit.caller, work).await {
+        Some(match scheduler.carry_on(&visit.caller, work).await {
             Ok(Piece { bytes, rest: Some(mailbox) }) => {
                 (Ok(bytes), Some(Self { visit, mailbox, timer }))
             }

@@ -13,11 +13,11 @@ use crate::{Error, Result};
 
 const MAX_NAME_BYTES: usize = 64;
 
-pub(super) struct Shelf {
+pub(super) struct WatchDirectory {
     root: PathBuf,
 }
 
-impl Shelf {
+impl WatchDirectory {
     pub(super) fn of(dir: &DataDir) -> Self {
         Self { root: dir.root().join("watches") }
     }

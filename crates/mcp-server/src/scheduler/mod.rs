@@ -7,7 +7,7 @@
 //! more than half of the turns or of the slots.
 
 mod call;
-mod crew;
+mod pool;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -21,8 +21,8 @@ use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 use tokio::time::timeout;
 
 use self::call::Call;
-pub(crate) use self::crew::cores;
-use self::crew::{Crew, Crews};
+pub(crate) use self::pool::cores;
+use self::pool::{IdlePools, Pool};
 use crate::ToolError;
 use crate::client::{Caller, PerClient};
 use crate::service::without_panic;
@@ -41,12 +41,12 @@ pub(crate) struct Limits {
     pub(crate) is_shared: bool,
 }
 
-pub(crate) struct Lanes {
+pub(crate) struct Scheduler {
     limits: Limits,
     turns: Arc<Semaphore>,
     slots: Arc<Semaphore>,
     shares: PerClient<Share>,
-    crews: Crews,
+    pools: IdlePools,
 }
 
 /// What one client may have at once.
@@ -64,11 +64,11 @@ pub(crate) struct Ended<T> {
     pub(crate) is_scan: bool,
 }
 
-impl Lanes {
+impl Scheduler {
     pub(crate) fn new(limits: Limits) -> Self {
         let (turns, slots): (Arc<Semaphore>, Arc<Semaphore>) =
             (semaphore(limits.turns), semaphore(limits.slots));
-        Self { limits, turns, slots, shares: PerClient::new(), crews: Crews::new() }
+        Self { limits, turns, slots, shares: PerClient::new(), pools: IdlePools::new() }
     }
 
     pub(crate) fn scans_running(&self) -> usize {
@@ -112,9 +112,9 @@ impl Lanes {
             slots
                 .push(Arc::clone(places).acquire_owned().await.map_err(|_| ToolError::stopping())?);
         }
-        let crew: Crew = self.crews.take(false)?;
-        crew.lower_priority();
-        let running = crew.start(move || {
+        let pool: Pool = self.pools.take(false)?;
+        pool.lower_priority();
+        let running = pool.start(move || {
             let _until_the_end: (Vec<Permit>, Arc<Share>) = (slots, share);
             without_panic(step)
         });

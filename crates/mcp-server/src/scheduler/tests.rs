@@ -1,4 +1,4 @@
-//! The lanes, with work that ends when the test says so.
+//! The scheduler, with work that ends when the test says so.
 
 use std::sync::atomic::AtomicBool;
 
@@ -11,9 +11,9 @@ use crate::client::Client;
 
 const HOUR: Duration = Duration::from_secs(3600);
 
-fn lanes(slots: usize, deadline: Duration) -> Arc<Lanes> {
+fn scheduler(slots: usize, deadline: Duration) -> Arc<Scheduler> {
     let allowance = Duration::from_millis(100);
-    Arc::new(Lanes::new(Limits { turns: 4, slots, allowance, deadline, is_shared: true }))
+    Arc::new(Scheduler::new(Limits { turns: 4, slots, allowance, deadline, is_shared: true }))
 }
 
 fn caller(host: u8) -> Caller {
@@ -28,10 +28,10 @@ struct Scan {
 }
 
 impl Scan {
-    fn start(lanes: &Arc<Lanes>, host: u8, heeds_its_budget: bool) -> Self {
+    fn start(scheduler: &Arc<Scheduler>, host: u8, heeds_its_budget: bool) -> Self {
         let (start, starts) = mpsc::unbounded_channel();
         let is_released = Arc::new(AtomicBool::new(false));
-        let (lanes, release) = (Arc::clone(lanes), Arc::clone(&is_released));
+        let (scheduler, release) = (Arc::clone(scheduler), Arc::clone(&is_released));
         let work = move |budget: &Budget| {
             start.send(budget.clone()).ok();
             while !release.load(Ordering::Relaxed) {
@@ -42,7 +42,7 @@ impl Scan {
             }
             Ok("whole")
         };
-        let call = tokio::spawn(async move { lanes.run(&caller(host), work).await });
+        let call = tokio::spawn(async move { scheduler.run(&caller(host), work).await });
         Self { starts, is_released, call }
     }
 
@@ -63,16 +63,16 @@ async fn until(holds: impl Fn() -> bool) {
 
 #[tokio::test]
 async fn a_client_gets_half_of_the_slots_and_a_scan_without_one_starts_again() {
-    let lanes = lanes(2, HOUR);
-    let first = Scan::start(&lanes, 1, true);
-    until(|| lanes.scans_running() == 1).await;
-    let mut second = Scan::start(&lanes, 1, true);
+    let scheduler = scheduler(2, HOUR);
+    let first = Scan::start(&scheduler, 1, true);
+    until(|| scheduler.scans_running() == 1).await;
+    let mut second = Scan::start(&scheduler, 1, true);
     let attempt = second.starts.recv().await.unwrap();
     until(|| attempt.is_spent()).await;
 
-    let other = Scan::start(&lanes, 2, true);
-    until(|| lanes.scans_running() == 2).await;
-    assert_eq!(lanes.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
+    let other = Scan::start(&scheduler, 2, true);
+    until(|| scheduler.scans_running() == 2).await;
+    assert_eq!(scheduler.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
     assert_eq!(other.finish().await, ("whole", 1));
     assert_eq!(first.finish().await, ("whole", 1));
     assert_eq!(second.finish().await, ("whole", 1));
@@ -80,53 +80,53 @@ async fn a_client_gets_half_of_the_slots_and_a_scan_without_one_starts_again() {
 
 #[tokio::test]
 async fn a_scan_that_gets_no_slot_in_time_is_told_when_to_retry() {
-    let lanes = lanes(1, Duration::from_secs(2));
-    let first = Scan::start(&lanes, 1, false);
-    until(|| lanes.scans_running() == 1).await;
+    let scheduler = scheduler(1, Duration::from_secs(2));
+    let first = Scan::start(&scheduler, 1, false);
+    until(|| scheduler.scans_running() == 1).await;
     let slow = |budget: &Budget| {
         while !budget.is_spent() {
             std::thread::sleep(Duration::from_millis(2));
         }
         Ok(())
     };
-    let error = lanes.run(&caller(2), slow).await.outcome.unwrap_err();
+    let error = scheduler.run(&caller(2), slow).await.outcome.unwrap_err();
     assert_eq!(error.to_string(), "busy: too many scans are running; retry after 2 s");
     first.is_released.store(true, Ordering::Relaxed);
 }
 
 #[tokio::test]
 async fn work_that_does_not_stop_keeps_its_slot_but_not_its_caller() {
-    let lanes = lanes(1, Duration::from_millis(1));
-    let scan = Scan::start(&lanes, 1, false);
+    let scheduler = scheduler(1, Duration::from_millis(1));
+    let scan = Scan::start(&scheduler, 1, false);
     assert_eq!(scan.call.await.unwrap().outcome.unwrap_err().code, ErrorCode::Deadline);
-    until(|| lanes.scans_running() == 1).await;
+    until(|| scheduler.scans_running() == 1).await;
     scan.is_released.store(true, Ordering::Relaxed);
-    until(|| lanes.scans_running() == 0).await;
+    until(|| scheduler.scans_running() == 0).await;
 }
 
 #[tokio::test]
 async fn a_caller_that_leaves_cancels_its_scan_but_frees_no_slot_before_it_ends() {
-    let lanes = lanes(1, HOUR);
-    let mut scan = Scan::start(&lanes, 1, false);
+    let scheduler = scheduler(1, HOUR);
+    let mut scan = Scan::start(&scheduler, 1, false);
     let budget = scan.starts.recv().await.unwrap();
-    until(|| lanes.scans_running() == 1).await;
+    until(|| scheduler.scans_running() == 1).await;
     assert!(!budget.is_spent());
     scan.call.abort();
     until(|| budget.is_spent()).await;
-    assert_eq!(lanes.scans_running(), 1);
+    assert_eq!(scheduler.scans_running(), 1);
     scan.is_released.store(true, Ordering::Relaxed);
-    until(|| lanes.scans_running() == 0).await;
+    until(|| scheduler.scans_running() == 0).await;
 }
 
 #[tokio::test]
 async fn a_step_of_a_long_reply_waits_for_a_slot_and_holds_it() {
-    let lanes = lanes(1, HOUR);
-    let scan = Scan::start(&lanes, 1, false);
-    until(|| lanes.scans_running() == 1).await;
-    let (shared, is_released) = (Arc::clone(&lanes), Arc::clone(&scan.is_released));
+    let scheduler = scheduler(1, HOUR);
+    let scan = Scan::start(&scheduler, 1, false);
+    until(|| scheduler.scans_running() == 1).await;
+    let (shared, is_released) = (Arc::clone(&scheduler), Arc::clone(&scan.is_released));
     let step = move || Ok((is_released.load(Ordering::Relaxed), shared.scans_running()));
     let other = caller(2);
-    let (seen, _) = tokio::join!(biased; lanes.carry_on(&other, step), async {
+    let (seen, _) = tokio::join!(biased; scheduler.carry_on(&other, step), async {
         tokio::time::sleep(Duration::from_millis(20)).await;
         scan.finish().await
     });
@@ -140,17 +140,17 @@ async fn a_lone_scan_has_every_core_at_a_lower_priority_and_the_next_call_does_n
         let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
         stat.rsplit_once(") ").unwrap().1.split(' ').nth(16).unwrap().parse().unwrap()
     }
-    let (lanes, own) = (lanes(1, HOUR), niceness());
+    let (scheduler, own) = (scheduler(1, HOUR), niceness());
     let lowered = (own + 10).min(19);
     let scan = move |_: &Budget| Ok(rayon::broadcast(|_| while niceness() != lowered {}).len());
-    assert_eq!(lanes.run(&caller(1), scan).await.outcome.unwrap(), cores());
-    assert_eq!(lanes.run(&caller(1), |_| Ok(niceness())).await.outcome.unwrap(), own);
+    assert_eq!(scheduler.run(&caller(1), scan).await.outcome.unwrap(), cores());
+    assert_eq!(scheduler.run(&caller(1), |_| Ok(niceness())).await.outcome.unwrap(), own);
 }
 
 #[tokio::test]
 async fn a_panic_fails_its_call_alone() {
-    let lanes = lanes(1, HOUR);
-    let ended = lanes.run::<()>(&caller(1), |_| panic!()).await;
+    let scheduler = scheduler(1, HOUR);
+    let ended = scheduler.run::<()>(&caller(1), |_| panic!()).await;
     assert_eq!(ended.outcome.unwrap_err().code, ErrorCode::Internal);
-    assert_eq!(lanes.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
+    assert_eq!(scheduler.run(&caller(1), |_| Ok(7)).await.outcome.unwrap(), 7);
 }

@@ -1,4 +1,4 @@
-//! One call's way through the lanes.
+//! One call's way through the scheduler.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,8 +7,8 @@ use klmcp_query_router::Budget;
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, oneshot};
 use tokio::time::timeout;
 
-use super::crew::Crew;
-use super::{Ended, Lanes, Share};
+use super::pool::Pool;
+use super::{Ended, Scheduler, Share};
 use crate::blocking::CancelOnDrop;
 use crate::service::without_panic;
 use crate::{ErrorCode, ToolError};
@@ -17,7 +17,7 @@ use crate::{ErrorCode, ToolError};
 const ALLOWANCES_OF_WAITING: u32 = 10;
 const MIN_PAUSE: Duration = Duration::from_millis(2);
 /// A very short deadline is not to turn every wait into a refusal.
-const MIN_PATIENCE: Duration = Duration::from_secs(1);
+const MIN_WAIT: Duration = Duration::from_secs(1);
 /// But no wait goes further past the deadline than this.
 const MAX_LATE_WAIT: Duration = Duration::from_millis(400);
 
@@ -27,15 +27,15 @@ type Running<T> = oneshot::Receiver<Result<T, ToolError>>;
 /// Permits are held by tasks of their own, until the work has really ended. Otherwise a caller
 /// could pass the limits by hanging up.
 pub(super) struct Call<T> {
-    lanes: Arc<Lanes>,
+    scheduler: Arc<Scheduler>,
     share: Arc<Share>,
     work: Work<T>,
     came: Instant,
 }
 
 impl<T: Send + 'static> Call<T> {
-    pub(super) fn new(lanes: Arc<Lanes>, share: Arc<Share>, work: Work<T>) -> Arc<Self> {
-        Arc::new(Self { lanes, share, work, came: Instant::now() })
+    pub(super) fn new(scheduler: Arc<Scheduler>, share: Arc<Share>, work: Work<T>) -> Arc<Self> {
+        Arc::new(Self { scheduler, share, work, came: Instant::now() })
     }
 
     /// Nothing, if it was stopped for want of a slot.
@@ -49,7 +49,7 @@ impl<T: Send + 'static> Call<T> {
             own.push(self.wait_for(unproven_turns, "calls").await?);
         }
         own.push(self.wait_for(turns, "calls").await?);
-        let turn: Permit = self.wait_for(&self.lanes.turns, "calls").await?;
+        let turn: Permit = self.wait_for(&self.scheduler.turns, "calls").await?;
         let stop = CancelOnDrop(self.budget());
         let watched = Arc::clone(self).watch(stop.0.clone(), turn, own);
         tokio::spawn(watched).await.map_err(|_| ToolError::stopping())?
@@ -61,12 +61,12 @@ impl<T: Send + 'static> Call<T> {
         turn: Permit,
         own: Vec<Permit>,
     ) -> Result<Option<Ended<T>>, ToolError> {
-        let Lanes { limits, turns, slots, crews, .. } = &*self.lanes;
-        let crew: Crew = crews.take(turns.available_permits() + 1 == limits.turns)?;
-        let before: Option<Duration> = crew.busy_time();
-        let mut running: Running<T> = self.start(&crew, budget.clone());
-        if let Some(outcome) = within(limits.allowance, &crew, before, &mut running).await {
-            crews.put_back(crew);
+        let Scheduler { limits, turns, slots, pools, .. } = &*self.scheduler;
+        let pool: Pool = pools.take(turns.available_permits() + 1 == limits.turns)?;
+        let before: Option<Duration> = pool.busy_time();
+        let mut running: Running<T> = self.start(&pool, budget.clone());
+        if let Some(outcome) = within(limits.allowance, &pool, before, &mut running).await {
+            pools.put_back(pool);
             return Ok(Some(Ended { outcome, is_scan: false }));
         }
 
@@ -77,27 +77,27 @@ impl<T: Send + 'static> Call<T> {
             // Work that is slow to stop costs only its own client's turns.
             let has_stopped = timeout(MIN_PAUSE, &mut running).await.is_ok();
             if has_stopped {
-                crews.put_back(crew);
+                pools.put_back(pool);
             } else {
-                self.lower(&crew);
+                self.lower(&pool);
                 running.await.ok();
             }
             return Ok(None);
         };
-        self.lower(&crew);
+        self.lower(&pool);
         drop((turn, own));
         Ok(Some(Ended { outcome: outcome_of(&mut running).await, is_scan: true }))
     }
 
     pub(super) async fn as_scan(self: Arc<Self>) -> Result<T, ToolError> {
         let own: Permit = self.wait_for(&self.share.slots, "scans").await?;
-        let slot: Permit = self.wait_for(&self.lanes.slots, "scans").await?;
-        let crew: Crew = self.lanes.crews.take(true)?;
-        self.lower(&crew);
+        let slot: Permit = self.wait_for(&self.scheduler.slots, "scans").await?;
+        let pool: Pool = self.scheduler.pools.take(true)?;
+        self.lower(&pool);
         let stop = CancelOnDrop(self.budget());
-        let mut running: Running<T> = self.start(&crew, stop.0.clone());
+        let mut running: Running<T> = self.start(&pool, stop.0.clone());
         let held = async move {
-            let _until_the_end: (Permit, Permit, Crew, Arc<Self>) = (own, slot, crew, self);
+            let _until_the_end: (Permit, Permit, Pool, Arc<Self>) = (own, slot, pool, self);
             outcome_of(&mut running).await
         };
         tokio::spawn(held).await.map_err(|_| ToolError::stopping())?
@@ -106,11 +106,11 @@ impl<T: Send + 'static> Call<T> {
     /// Waits while a quarter of the deadline is left to work in. Refusing at once would only bring
     /// the call back sooner.
     async fn wait_for(&self, places: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
-        let deadline: Duration = self.lanes.limits.deadline;
-        let patience: Duration =
-            (deadline - deadline / 4).max(MIN_PATIENCE.min(deadline.saturating_add(MAX_LATE_WAIT)));
+        let deadline: Duration = self.scheduler.limits.deadline;
+        let max_wait: Duration =
+            (deadline - deadline / 4).max(MIN_WAIT.min(deadline.saturating_add(MAX_LATE_WAIT)));
         let waiting = Arc::clone(places).acquire_owned();
-        let left: Duration = patience.saturating_sub(self.came.elapsed());
+        let left: Duration = max_wait.saturating_sub(self.came.elapsed());
         timeout(left, waiting).await.ok().and_then(Result::ok).ok_or_else(|| {
             // By then, all that runs now has ended.
             let seconds: f64 = deadline.as_secs_f64().ceil();
@@ -120,25 +120,25 @@ impl<T: Send + 'static> Call<T> {
     }
 
     fn budget(&self) -> Budget {
-        Budget::time(self.lanes.limits.deadline.saturating_sub(self.came.elapsed())).capped()
+        Budget::time(self.scheduler.limits.deadline.saturating_sub(self.came.elapsed())).capped()
     }
 
-    fn start(&self, crew: &Crew, budget: Budget) -> Running<T> {
+    fn start(&self, pool: &Pool, budget: Budget) -> Running<T> {
         let work: Work<T> = Arc::clone(&self.work);
-        crew.start(move || without_panic(|| work(&budget)))
+        pool.start(move || without_panic(|| work(&budget)))
     }
 
-    fn lower(&self, crew: &Crew) {
-        if self.lanes.limits.is_shared {
-            crew.lower_priority();
+    fn lower(&self, pool: &Pool) {
+        if self.scheduler.limits.is_shared {
+            pool.lower_priority();
         }
     }
 }
 
-/// The outcome, if it comes before `crew` has used `allowance` more than it had `before`.
+/// The outcome, if it comes before `pool` has used `allowance` more than it had `before`.
 async fn within<T>(
     allowance: Duration,
-    crew: &Crew,
+    pool: &Pool,
     before: Option<Duration>,
     running: &mut Running<T>,
 ) -> Option<Result<T, ToolError>> {
@@ -146,11 +146,11 @@ async fn within<T>(
     let mut used = Duration::ZERO;
     while used < allowance {
         // The soonest that the rest can be gone.
-        let pause: Duration = ((allowance - used) / crew.size() as u32).max(MIN_PAUSE);
+        let pause: Duration = ((allowance - used) / pool.size() as u32).max(MIN_PAUSE);
         if let Ok(outcome) = timeout(pause, outcome_of(running)).await {
             return Some(outcome);
         }
-        used = match crew.busy_time().zip(before) {
+        used = match pool.busy_time().zip(before) {
             Some((now, before)) => {
                 now.saturating_sub(before).max(started.elapsed() / ALLOWANCES_OF_WAITING)
             }

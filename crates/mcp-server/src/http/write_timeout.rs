@@ -1,4 +1,4 @@
-//! A connection that gives up on a peer who does not read.
+//! A write timeout: the connection is closed when its peer stops reading.
 
 use std::io::{self, ErrorKind};
 use std::pin::Pin;
@@ -12,7 +12,7 @@ use tokio::time::{Sleep, sleep};
 
 /// How long one connection's peer may take to read.
 #[derive(Clone)]
-pub(super) struct Patience {
+pub(super) struct WriteTimeout {
     usual: Duration,
     /// lei reads only as fast as it indexes, and the kernel wakes a writer only once about a third of
     /// the socket's megabytes have drained.
@@ -20,7 +20,7 @@ pub(super) struct Patience {
     is_mailbox: Arc<AtomicBool>,
 }
 
-impl Patience {
+impl WriteTimeout {
     pub(super) fn new(usual: Duration, for_mailbox: Duration) -> Self {
         Self { usual, for_mailbox, is_mailbox: Arc::default() }
     }
@@ -36,21 +36,21 @@ impl Patience {
     }
 }
 
-pub(super) struct Impatient<S> {
+pub(super) struct TimeoutStream<S> {
     stream: S,
-    patience: Patience,
+    write_timeout: WriteTimeout,
     /// Runs from the first write that has to wait until the reply is flushed, so that reading a
     /// byte now and then buys no time.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
-impl<S> Impatient<S> {
-    pub(super) fn new(stream: S, patience: Patience) -> Self {
-        Self { stream, patience, timer: None }
+impl<S> TimeoutStream<S> {
+    pub(super) fn new(stream: S, write_timeout: WriteTimeout) -> Self {
+        Self { stream, write_timeout, timer: None }
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for TimeoutStream<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -60,17 +60,17 @@ impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for TimeoutStream<S> {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let Self { stream, patience, timer } = self.get_mut();
+        let Self { stream, write_timeout, timer } = self.get_mut();
         if let Poll::Ready(written) = Pin::new(stream).poll_write(context, bytes) {
             return Poll::Ready(written);
         }
-        ready!(timer.get_or_insert_with(|| patience.timer()).as_mut().poll(context));
+        ready!(timer.get_or_insert_with(|| write_timeout.timer()).as_mut().poll(context));
         Poll::Ready(Err(ErrorKind::TimedOut.into()))
     }
 
@@ -94,7 +94,7 @@ async fn a_trickling_reader_is_given_up() {
             sleep(Duration::from_millis(1)).await;
         }
     });
-    let patience = Patience::new(Duration::from_millis(50), Duration::from_secs(3600));
-    let outcome = Impatient::new(ours, patience).write_all(&[0; 1000]).await;
+    let write_timeout = WriteTimeout::new(Duration::from_millis(50), Duration::from_secs(3600));
+    let outcome = TimeoutStream::new(ours, write_timeout).write_all(&[0; 1000]).await;
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::TimedOut);
 }

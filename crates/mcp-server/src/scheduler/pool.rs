@@ -23,40 +23,40 @@ pub(crate) fn cores() -> usize {
 }
 
 /// Its threads end when it is dropped and its work is done.
-pub(super) struct Crew {
-    pool: ThreadPool,
-    roster: Arc<Mutex<Roster>>,
+pub(super) struct Pool {
+    threads: ThreadPool,
+    workers: Arc<Mutex<Workers>>,
 }
 
-/// Threads enter themselves as they start.
+/// A pool's threads. Each adds itself when it starts.
 #[derive(Default)]
-struct Roster {
+struct Workers {
     threads: Vec<Thread>,
     is_lowered: bool,
 }
 
-impl Crew {
+impl Pool {
     fn new(size: usize) -> Result<Self, ToolError> {
-        let roster: Arc<Mutex<Roster>> = Arc::default();
-        let shared: Arc<Mutex<Roster>> = Arc::clone(&roster);
+        let workers: Arc<Mutex<Workers>> = Arc::default();
+        let shared: Arc<Mutex<Workers>> = Arc::clone(&workers);
         let enter = move |_| {
-            let (thread, mut roster): (Thread, MutexGuard<'_, Roster>) =
+            let (thread, mut workers): (Thread, MutexGuard<'_, Workers>) =
                 (Thread::current(), lock(&shared));
-            if roster.is_lowered {
+            if workers.is_lowered {
                 thread.lower_priority();
             }
-            roster.threads.push(thread);
+            workers.threads.push(thread);
         };
         let builder: ThreadPoolBuilder = ThreadPoolBuilder::new().num_threads(size);
-        let pool: ThreadPool = builder.start_handler(enter).build().map_err(|cause| {
+        let threads: ThreadPool = builder.start_handler(enter).build().map_err(|cause| {
             tracing::error!("cannot start a thread: {cause}");
             ToolError::new(ErrorCode::Internal, "the server cannot start a thread")
         })?;
-        Ok(Self { pool, roster })
+        Ok(Self { threads, workers })
     }
 
     pub(super) fn size(&self) -> usize {
-        self.pool.current_num_threads()
+        self.threads.current_num_threads()
     }
 
     pub(super) fn start<T: Send + 'static>(
@@ -64,50 +64,50 @@ impl Crew {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
         let (finish, finished): (oneshot::Sender<T>, oneshot::Receiver<T>) = oneshot::channel();
-        self.pool.spawn(move || drop(finish.send(work())));
+        self.threads.spawn(move || drop(finish.send(work())));
         finished
     }
 
     /// The processor time of all its threads, where the system tells it.
     pub(super) fn busy_time(&self) -> Option<Duration> {
-        lock(&self.roster).threads.iter().map(Thread::busy_time).sum()
+        lock(&self.workers).threads.iter().map(Thread::busy_time).sum()
     }
 
     pub(super) fn lower_priority(&self) {
-        let mut roster: MutexGuard<'_, Roster> = lock(&self.roster);
-        roster.is_lowered = true;
-        roster.threads.iter().for_each(Thread::lower_priority);
+        let mut workers: MutexGuard<'_, Workers> = lock(&self.workers);
+        workers.is_lowered = true;
+        workers.threads.iter().for_each(Thread::lower_priority);
     }
 }
 
-/// The crews that are between calls.
-pub(super) struct Crews {
+/// The pools that are between calls.
+pub(super) struct IdlePools {
     cores: usize,
-    idle: Mutex<Vec<Crew>>,
+    idle: Mutex<Vec<Pool>>,
 }
 
-impl Crews {
+impl IdlePools {
     pub(super) fn new() -> Self {
         Self { cores: cores(), idle: Mutex::default() }
     }
 
-    pub(super) fn take(&self, is_for_all_cores: bool) -> Result<Crew, ToolError> {
+    pub(super) fn take(&self, is_for_all_cores: bool) -> Result<Pool, ToolError> {
         let size: usize = if is_for_all_cores {
             self.cores
         } else {
             (self.cores / 2).clamp(1, MAX_SHARING_THREADS)
         };
-        let mut idle: MutexGuard<'_, Vec<Crew>> = lock(&self.idle);
+        let mut idle: MutexGuard<'_, Vec<Pool>> = lock(&self.idle);
         // The last to be used has the warmest caches.
-        if let Some(place) = idle.iter().rposition(|crew| crew.size() == size) {
+        if let Some(place) = idle.iter().rposition(|pool| pool.size() == size) {
             return Ok(idle.remove(place));
         }
         drop(idle);
-        Crew::new(size)
+        Pool::new(size)
     }
 
-    pub(super) fn put_back(&self, crew: Crew) {
-        lock(&self.idle).push(crew);
+    pub(super) fn put_back(&self, pool: Pool) {
+        lock(&self.idle).push(pool);
     }
 }
 
