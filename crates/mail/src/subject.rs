@@ -67,16 +67,7 @@ impl Subject {
     /// Takes a decoded subject apart.
     pub fn parse(subject: &str) -> Subject {
         let mut subject = Subject::parse_literally(&normalize(subject));
-        // `PATCH 1/2: title`.
-        if let Some((group, title)) = subject.title.split_once(": ")
-            && subject.tags.is_empty()
-            && group.split(' ').next().is_some_and(|stem| is_one_of(stem, &STEMS))
-            && group.rsplit(' ').next().and_then(counter).is_some()
-        {
-            let (group, title) = (group.to_owned(), title.trim_start().to_owned());
-            subject.read_group(&group);
-            subject.title = title;
-        }
+        subject.read_group_without_brackets();
         if subject.index.is_none() && subject.tags.iter().any(|tag| is_one_of(tag, &STEMS)) {
             subject.read_counter_in_title();
         }
@@ -131,6 +122,19 @@ impl Subject {
     pub fn title_words(&self) -> String {
         let words = self.title.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ").to_lowercase()
+    }
+
+    /// Reads `PATCH 1/2: title`.
+    fn read_group_without_brackets(&mut self) {
+        if self.tags.is_empty()
+            && let Some((group, title)) = self.title.split_once(": ")
+            && group.split(' ').next().is_some_and(|stem| is_one_of(stem, &STEMS))
+            && group.rsplit(' ').next().and_then(counter).is_some()
+        {
+            let (group, title) = (group.to_owned(), title.trim_start().to_owned());
+            self.read_group(&group);
+            self.title = title;
+        }
     }
 
     /// Reads `[PATCH] 1/2: title`, `[PATCH] v2 (1/2) title` and `[PATCH] title (1/2)`.

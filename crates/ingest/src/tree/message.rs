@@ -7,7 +7,9 @@ use klmcp_mail::{Mail, Trailer, message_id_from_url};
 use klmcp_trees::Commit;
 
 /// Makes a mail of a message, so that its trailers are read as those of the posted patch are.
-const HEADER: &str = "Message-ID: <commit@invalid>\nContent-Type: text/plain; charset=utf-8\n\n";
+/// As an attachment, no header block that it cites starts a quote.
+const HEADER: &str =
+    "Message-ID: <commit@invalid>\nContent-Type: text/plain; charset=utf-8; name=commit\n\n";
 
 /// All of a record but its ids.
 pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
@@ -38,4 +40,16 @@ fn message_id(line: &str) -> Option<String> {
         line.split_once(':').filter(|(name, _)| name.eq_ignore_ascii_case("message-id"))?;
     let id = value.split_whitespace().next()?.trim_matches(['<', '>']);
     message_id_from_url(id).or_else(|| (!id.is_empty()).then(|| id.to_owned()))
+}
+
+#[test]
+fn a_commit_that_cites_a_mail_keeps_its_trailers() {
+    let person = "Ada Quill <ada@example.org> 1700000000 +0000";
+    let object = format!(
+        "tree {}\nauthor {person}\ncommitter {person}\n\ndemo: fix\n\n\
+         From: Bo <bo@example.org>\nSent: Monday\n\nIt hangs.\n\nFixes: 1a2b3c4d5e6f (\"demo\")\n",
+        "1".repeat(40)
+    );
+    let commit = CommitRef::from_bytes(object.as_bytes(), gix::hash::Kind::Sha1).unwrap();
+    assert_eq!(describe(&commit).fixes, ["1a2b3c4d5e6f"]);
 }

@@ -52,74 +52,78 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn of(content: &Content, envelope: Envelope<'_>) -> Layout {
-        let text: &str = &content.text;
         let mut layout = Layout::default();
-        let mut written = Written::new(text, content.written.as_deref());
-        for (place, part) in content.parts.iter().enumerate() {
-            let mut files: Vec<FileDiff> = diff::scan(text, part.span.clone());
-            let is_attached = part.origin != Origin::Body;
-            let whole: &str = &text[part.span.clone()];
-            let config: usize =
-                if files.is_empty() && is_attached { sniff::config_length(whole) } else { 0 };
-            let part = &Part { span: part.span.start + config..part.span.end, ..*part };
-            // What a file holds was not quoted by a mail program.
-            let envelope = Envelope { is_answer: envelope.is_answer && !is_attached, ..envelope };
-            let unmarked: Unmarked = match part.origin {
-                Origin::Body => Unmarked::find(text, part.span.clone(), &files, envelope),
-                Origin::AttachedMail if files.is_empty() => {
-                    Unmarked { start: Some(part.span.start), ..Unmarked::default() }
-                }
-                Origin::AttachedMail | Origin::File => Unmarked::default(),
-            };
-            let doubt: usize = unmarked.start.unwrap_or(part.span.end);
-            let own = part.span.start..if unmarked.has_own_diffs { part.span.end } else { doubt };
-            if files.last().is_some_and(|file| file.span.end > own.end) {
-                files = diff::scan(text, own.clone());
-            }
-            if content.written.is_some() {
-                files.iter_mut().for_each(|file| file.find_padding(&mut written));
-            }
-
-            // Some people open a reply with the `From:` of the mail they answer.
-            let is_reply = envelope.subject.is_reply;
-            let trust_top = match files.first() {
-                Some(file) => {
-                    !is_reply || is_attached || !text[own.start..file.span.start].contains("\n>")
-                }
-                None => !is_reply && place == 0,
-            };
-            let quotes =
-                unmarked.closed.iter().cloned().chain(std::iter::once(doubt..part.span.end));
-            let excerpts =
-                merged(excerpts(text, own.clone(), &files).into_iter().chain(quotes).collect());
-            let marks = Marks::new(text, part.span.clone(), envelope);
-            let mut voices = Voices {
-                sender: envelope.sender,
-                marks,
-                indented_from: unmarked.indented_from,
-                excerpts,
-            };
-            layout.add_prose(text, part, &files, &mut voices);
-            layout.add_patches(text, own.clone(), files, trust_top, &voices.excerpts);
-            layout.own_parts.push(own);
+        let mut written =
+            content.written.as_deref().map(|written| Written::new(&content.text, Some(written)));
+        for part in &content.parts {
+            layout.add_part(&content.text, part, envelope, written.as_mut());
         }
         layout
+    }
+
+    fn add_part(
+        &mut self,
+        text: &str,
+        part: &Part,
+        envelope: Envelope<'_>,
+        written: Option<&mut Written<'_>>,
+    ) {
+        let mut span: Range<usize> = part.span.clone();
+        let mut files: Vec<FileDiff> = diff::scan(text, span.clone());
+        let is_attached = part.origin != Origin::Body;
+        if files.is_empty() && is_attached {
+            span.start += sniff::config_length(&text[span.clone()]);
+        }
+        // What a file holds was not quoted by a mail program.
+        let envelope = Envelope { is_answer: envelope.is_answer && !is_attached, ..envelope };
+        let Unmarked { closed, start, has_own_diffs, indented_from } = match part.origin {
+            Origin::Body => Unmarked::find(text, span.clone(), &files, envelope),
+            Origin::AttachedMail if files.is_empty() => {
+                Unmarked { start: Some(span.start), ..Unmarked::default() }
+            }
+            Origin::AttachedMail | Origin::File => Unmarked::default(),
+        };
+        let open_quote: Range<usize> = start.unwrap_or(span.end)..span.end;
+        let own: Range<usize> = span.start..if has_own_diffs { span.end } else { open_quote.start };
+        if files.last().is_some_and(|file| file.span.end > own.end) {
+            files = diff::scan(text, own.clone());
+        }
+        if let Some(written) = written {
+            files.iter_mut().for_each(|file| file.find_padding(written));
+        }
+
+        let excerpts =
+            merged([excerpts(text, own.clone(), &files), closed, vec![open_quote]].concat());
+        let marks = Marks::new(text, span.clone(), envelope);
+        let mut voices = Voices { sender: envelope.sender, marks, indented_from, excerpts };
+        self.add_prose(text, span, &files, &mut voices);
+
+        // Some people open a reply with the `From:` of the mail they answer.
+        let is_reply = envelope.subject.is_reply;
+        let trust_top = match files.first() {
+            Some(file) => {
+                !is_reply || is_attached || !text[own.start..file.span.start].contains("\n>")
+            }
+            None => !is_reply && self.own_parts.is_empty(),
+        };
+        self.add_patches(text, own.clone(), files, trust_top, &voices.excerpts);
+        self.own_parts.push(own);
     }
 
     /// Whatever lies between file headers and hunks may be prose, also within a damaged diff.
     fn add_prose<'a>(
         &mut self,
         text: &'a str,
-        part: &Part,
+        part: Range<usize>,
         files: &[FileDiff],
         voices: &mut Voices<'a>,
     ) {
-        let mut start: usize = part.span.start;
+        let mut start: usize = part.start;
         for piece in files.iter().flat_map(|file| file.pieces(text)) {
             self.prose.collect(text, start..piece.start, voices);
             start = piece.end;
         }
-        self.prose.collect(text, start..part.span.end, voices);
+        self.prose.collect(text, start..part.end, voices);
     }
 
     /// Groups the files of one part into patches, each with the headers and message before it.

@@ -61,6 +61,11 @@ impl Preamble {
         let mut expects_headers = trust_top;
         let mut lines = Lines::new(text, gap.clone());
         while let Some(line) = lines.next() {
+            // Most lines of a reply are quotes, and none of those is a header or scissors.
+            if line.text.starts_with("> ") {
+                expects_headers = false;
+                continue;
+            }
             let next: usize = excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             if line.is_blank()
                 || excerpts.get(next).is_some_and(|excerpt| excerpt.start <= line.start)

@@ -83,8 +83,9 @@ fn is_reference(id: &str) -> bool {
     // Samsung's gateway adds a `CGME` id, which no mail has, to the references.
     let is_gateway =
         id.strip_prefix("CGME").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let words: usize = if is_one_word(id) { 1 } else { id.split_whitespace().count() };
     !is_gateway
-        && match id.split_whitespace().count() {
+        && match words {
             // Short words are answers to `git send-email`'s prompt for an id: `y`, `no`.
             1 => id.contains('@') || id.len() > 8,
             // Folding may break an id, but text with more gaps is a pasted subject.
@@ -94,5 +95,10 @@ fn is_reference(id: &str) -> bool {
 }
 
 fn without_white_space(id: &str) -> String {
-    id.split_ascii_whitespace().collect()
+    if is_one_word(id) { id.to_owned() } else { id.split_ascii_whitespace().collect() }
+}
+
+/// True of nearly every id, and far quicker to tell than to split it.
+fn is_one_word(id: &str) -> bool {
+    !id.is_empty() && id.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())
 }

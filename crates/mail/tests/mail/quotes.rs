@@ -141,6 +141,13 @@ fn a_patch_that_is_pasted_forwarded_or_cites_a_mail_stays_one() {
 }
 
 #[test]
+fn a_cover_letter_that_cites_a_mail_keeps_its_base() {
+    let body = format!("As reported:\n\n{OUTLOOK}\nIt hangs.\n\nbase-commit: 1a2b3c4d5e6f\n");
+    let cover = with_subject("[PATCH 0/2] demo: rework", &body);
+    assert_eq!(cover.base_commit.as_deref(), Some("1a2b3c4d5e6f"));
+}
+
+#[test]
 fn a_verdict_that_is_forwarded_is_not_own() {
     let inline =
         reply("See:\n---------- Forwarded message ---------\nFrom: bo@example.org\n\nApplied.\n");

@@ -122,6 +122,9 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// `previous` is the line above, and `lead` the last that was neither empty nor quoted.
     fn classify(&mut self, line: Line<'a>, previous: &str, lead: &str) -> Opening {
+        if !may_open(line.text) {
+            return Opening::None;
+        }
         if let Some(banner) = Banner::parse(line.text) {
             let mut below: Lines<'a> = self.below(line.end);
             let block =
@@ -172,7 +175,10 @@ impl<'a> Search<'a> {
         let is_cited = !self.envelope.subject.is_reply
             && !(block.repeats_title && (block.is_rendered || banner.is_some()))
             && self.files.first().is_some_and(|file| file.span.start >= block.end);
-        if (is_marked && !may_be_inner) || (is_forward && holds_patch) || is_cited {
+        let is_in_cover = !self.envelope.subject.is_reply
+            && self.envelope.subject.index == Some(0)
+            && !block.repeats_title;
+        if (is_marked && !may_be_inner) || is_in_cover || (is_forward && holds_patch) || is_cited {
             Opening::Harmless { end: block.end }
         } else {
             Opening::Unmarked { is_from_sender: block.is_from_sender }
@@ -287,6 +293,15 @@ impl<'a> Search<'a> {
             .filter(|line| line.contains("-by:"))
             .any(|line| is_trailer(line) && !self.envelope.sender.is_named_in(line))
     }
+}
+
+/// Rules most lines out quickly: an opening has a colon, dashes or a letter beyond ASCII, or is one of two forms.
+fn may_open(line: &str) -> bool {
+    let text: &str = line.trim_ascii();
+    memchr::memchr(b':', text.as_bytes()).is_some()
+        || text.starts_with(['-', '>'])
+        || text == "To"
+        || !text.is_ascii()
 }
 
 /// Whether the first line has any mark, or one of the first `count` a plain `>`.
