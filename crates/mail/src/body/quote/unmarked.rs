@@ -45,8 +45,8 @@ impl Unmarked {
             files,
             envelope,
             words: Words::None,
-            next_mark: None,
-            sought_to: 0,
+            next_quote_start: None,
+            trailers_searched_to: 0,
         };
         let mut unmarked = Unmarked::default();
         let (mut start, mut skipped_to): (usize, usize) = (part.start, 0);
@@ -98,11 +98,11 @@ enum Opening {
     },
 }
 
-/// What the writer has said so far, beside greetings.
+/// How much the writer has written above the current line, not counting greetings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Words<'a> {
     None,
-    /// It may be the name of the one who is quoted.
+    /// A single word. It is a greeting if the attribution below has it as a name.
     One(&'a str),
     More,
 }
@@ -114,9 +114,9 @@ struct Search<'a> {
     envelope: Envelope<'a>,
     words: Words<'a>,
     /// The last result of [`Search::next_quote`], which keeps the search linear.
-    next_mark: Option<usize>,
+    next_quote_start: Option<usize>,
     /// How far [`Search::has_foreign_trailer`] has looked, for the same reason.
-    sought_to: usize,
+    trailers_searched_to: usize,
 }
 
 impl<'a> Search<'a> {
@@ -274,8 +274,9 @@ impl<'a> Search<'a> {
         let search = || {
             self.text[offset..self.part.end].find("\n>").map_or(self.part.end, |at| offset + at + 1)
         };
-        let found: usize = self.next_mark.filter(|&known| known >= offset).unwrap_or_else(search);
-        *self.next_mark.insert(found)
+        let found: usize =
+            self.next_quote_start.filter(|&known| known >= offset).unwrap_or_else(search);
+        *self.next_quote_start.insert(found)
     }
 
     /// Whether an attribution ends `gap`.
@@ -287,7 +288,8 @@ impl<'a> Search<'a> {
     }
 
     fn has_foreign_trailer(&mut self, gap: Range<usize>) -> bool {
-        let start: usize = std::mem::replace(&mut self.sought_to, gap.end).max(gap.start);
+        let start: usize =
+            std::mem::replace(&mut self.trailers_searched_to, gap.end).max(gap.start);
         let lines = Lines::new(self.text, start..gap.end).map(|line| line.text);
         lines
             .filter(|line| line.contains("-by:"))
@@ -295,7 +297,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Rules most lines out quickly: an opening has a colon, dashes or a letter beyond ASCII, or is one of two forms.
+/// A quick test that rules most lines out. A line that opens a quote has a colon or a letter beyond
+/// ASCII, starts with `-` or GroupWise's `>`, or is the bare `To` of Lotus Notes.
 fn may_open(line: &str) -> bool {
     let text: &str = line.trim_ascii();
     memchr::memchr(b':', text.as_bytes()).is_some()
