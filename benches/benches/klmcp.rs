@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use criterion::{BenchmarkGroup, Criterion, Throughput, measurement::WallTime};
+use criterion::{Criterion, Throughput};
 use klmcp_bm25::{Scope, Text};
 use klmcp_datadir::{DataDir, DocId, RecordId, Tier};
 use klmcp_ingest::{Ingest, Source};
@@ -12,7 +12,7 @@ use klmcp_mail::Mail;
 use klmcp_metadata::{Direction, Lookup, Role};
 use klmcp_query_router::{Archive, Budget, Request, Snapshot};
 use klmcp_store::Store;
-use klmcp_trigram::{Candidates, Pattern};
+use klmcp_trigram::Pattern;
 use tempfile::TempDir;
 
 const MAILS: usize = 20_000;
@@ -20,7 +20,7 @@ const BATCH: usize = 1_000;
 
 fn main() {
     let mut criterion: Criterion = Criterion::default().configure_from_args();
-    let mails: Vec<Vec<u8>> = klmcp_benches::mails(MAILS);
+    let mails = klmcp_benches::mails(MAILS);
     writing(&mut criterion, &mails[..BATCH]);
     let folder: TempDir = ingest(&Source::mails("list", mails));
     tiers(&mut criterion, &DataDir::new(folder.path()));
@@ -35,7 +35,7 @@ fn ingest(source: &Source) -> TempDir {
 }
 
 fn writing(criterion: &mut Criterion, mails: &[Vec<u8>]) {
-    let mut group: BenchmarkGroup<'_, WallTime> = criterion.benchmark_group("write");
+    let mut group = criterion.benchmark_group("write");
     group.throughput(Throughput::Bytes(mails.iter().map(|raw| raw.len() as u64).sum()));
     group.bench_function("parse", |run| {
         run.iter(|| mails.iter().map(|raw| Mail::parse(raw)).collect::<Vec<_>>())
@@ -49,12 +49,12 @@ fn tiers(criterion: &mut Criterion, dir: &DataDir) {
         dir.paths(&dir.generation().unwrap(), tier, extension)
     };
 
-    let store: Store = Store::open(&paths(Tier::Store, klmcp_store::EXTENSION)).unwrap();
+    let store = Store::open(&paths(Tier::Store, klmcp_store::EXTENSION)).unwrap();
     criterion.bench_function("store/read", |run| {
         run.iter(|| store.reader().read(RecordId(777)).unwrap().len())
     });
 
-    let metadata: klmcp_metadata::Index =
+    let metadata =
         klmcp_metadata::Index::open(&paths(Tier::Metadata, klmcp_metadata::EXTENSION)).unwrap();
     let person = Lookup::Person(Role::From, "developer n2".to_owned());
     criterion
@@ -63,13 +63,13 @@ fn tiers(criterion: &mut Criterion, dir: &DataDir) {
         run.iter(|| metadata.by_date(metadata.live(), Direction::Newest, None).nth(20))
     });
 
-    let trigram: klmcp_trigram::Index =
+    let trigram =
         klmcp_trigram::Index::open(&paths(Tier::Trigram, klmcp_trigram::EXTENSION)).unwrap();
     for (name, regex) in [("trigram/literal", r"w123_w\d+"), ("trigram/scan", "[{}]{3}")] {
-        let pattern: Pattern = Pattern::regex(regex, false).unwrap();
+        let pattern = Pattern::regex(regex, false).unwrap();
         criterion.bench_function(name, |run| {
             run.iter(|| {
-                let candidates: Candidates = trigram.candidates(&pattern).unwrap();
+                let candidates = trigram.candidates(&pattern).unwrap();
                 candidates
                     .docs()
                     .iter()
@@ -79,8 +79,7 @@ fn tiers(criterion: &mut Criterion, dir: &DataDir) {
         });
     }
 
-    let bm25: klmcp_bm25::Index =
-        klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION)).unwrap();
+    let bm25 = klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION)).unwrap();
     let words: [(Text, Scope); 1] = [(Text::parse("w2").unwrap(), Scope::Both)];
     criterion.bench_function("bm25/score", |run| {
         run.iter(|| bm25.scores(&words, &bm25.matching(&words[0].0, Scope::Both).unwrap()).unwrap())

@@ -12,7 +12,7 @@ pub fn mails(count: usize) -> Vec<Vec<u8>> {
 }
 
 fn mail(number: usize, random: &mut Random) -> Result<String, std::fmt::Error> {
-    let root: usize = number - number % THREAD_LENGTH;
+    let root = number - number % THREAD_LENGTH;
     let mut mail = String::new();
     for hop in 0..8 {
         writeln!(

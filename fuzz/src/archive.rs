@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Once;
 
 use klmcp_query_router::Archive;
-use klmcp_research::Verdicts;
 
 pub(crate) const FIXTURE: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/format-1-mail-2");
@@ -18,5 +17,5 @@ pub(crate) fn archive(root: impl AsRef<Path>) -> Archive {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
         pool.build_global().expect("nothing has used the pool yet");
     });
-    Archive::new(root.as_ref()).with_clock(NOW).with_fates(&Verdicts)
+    Archive::new(root.as_ref()).with_clock(NOW)
 }

@@ -1,14 +1,14 @@
 //! Cursors: the server's signed envelope, and what each tool reads inside one.
 
-// The server's own, since only the holder of a key can get a state past the signature.
-#[allow(dead_code)]
-#[path = "../../crates/mcp-server/src/cursor.rs"]
+// The tools' own, since only the holder of a key can get a state past the signature.
+#[allow(dead_code, unreachable_pub)]
+#[path = "../../crates/tools/src/cursor.rs"]
 mod envelope;
 
 use std::sync::LazyLock;
 
 use klmcp_query_router::{CountCursor, Cursor};
-use klmcp_server::{ErrorCode, Service};
+use klmcp_tools::{ErrorCode, Service};
 use serde_json::Value;
 
 use crate::archive::{FIXTURE, archive};

@@ -7,8 +7,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use klmcp_datadir::{DataDir, FileReader, Generation};
 use klmcp_query_router::Budget;
-use klmcp_server::{ErrorCode, Service};
 use klmcp_store::Redactions;
+use klmcp_tools::{ErrorCode, Service};
 use tempfile::TempDir;
 
 use crate::archive::{FIXTURE, archive};

@@ -16,8 +16,6 @@ mod research;
 
 pub use cursor::cursor;
 pub use index::index;
-// For the server's `cursor.rs`, which is compiled into this crate too.
-use klmcp_server::ServeError;
 pub use mail::{diff, subject};
 pub use query::query;
 pub use research::{maintainers, trace};

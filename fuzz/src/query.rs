@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::sync::{Arc, LazyLock};
 
 use klmcp_query_router::{
-    Budget, CountRequest, Error, Message, Page, QueryTemplate, Request, Snapshot, dearest_tier,
-    join_arguments,
+    Budget, CountRequest, Error, Message, Page, QueryTemplate, Request, Snapshot, join_arguments,
+    most_expensive_tier,
 };
 use klmcp_trigram::Pattern;
 
@@ -25,7 +25,7 @@ pub fn query(input: &[u8]) {
     if query.contains('\0') {
         return pieces(&query.split('\0').collect::<Vec<_>>());
     }
-    black_box(dearest_tier(query));
+    black_box(most_expensive_tier(query));
     black_box(SNAPSHOT.select_as_lore(query, SNAPSHOT.metadata().live(), &Budget::unlimited()))
         .ok();
     let mut request = Request::new(query);
@@ -63,7 +63,7 @@ pub fn query(input: &[u8]) {
 fn lone_regex(query: &str) -> Option<Pattern> {
     let (source, flags) = query.strip_prefix('/')?.split_once('/')?;
     let is_regex = ["", "i"].contains(&flags) && !source.ends_with('\\');
-    let is_regex = is_regex && dearest_tier(query) == Some(klmcp_datadir::Tier::Trigram);
+    let is_regex = is_regex && most_expensive_tier(query) == Some(klmcp_datadir::Tier::Trigram);
     is_regex.then(|| Pattern::regex(source, flags == "i").expect("the search compiled it"))
 }
 

@@ -8,11 +8,10 @@ pub(crate) mod stand_in;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use klmcp_mail::{Subject, mboxrd};
 use klmcp_query_router::{Archive, Budget, Message, Snapshot};
-use klmcp_server::Service;
+use klmcp_tools::Service;
 
 use crate::lot::shuffled;
 use difference::Difference;
@@ -39,12 +38,12 @@ pub(crate) struct Options {
 
 /// Prints a line for each difference, and then the counts.
 pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
-    let service: Service = Service::new(Archive::new(&options.data_dir))?.unbounded();
-    let snapshot: Arc<Snapshot> = service.archive().snapshot()?;
+    let service = Service::new(Archive::new(&options.data_dir))?.unbounded();
+    let snapshot = service.archive().snapshot()?;
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for first in draw(&snapshot, options.count, options.seed, options.lone)? {
         let id: &str = &first.mail.message_id;
-        let mut thread: Vec<Message> =
+        let mut thread =
             snapshot.messages(&snapshot.thread_of(first.doc)?, &Budget::unlimited())?;
         thread.sort_by_key(|message| (message.row.date, message.row.key));
         let mut mbox: Vec<u8> = Vec::new();
@@ -52,16 +51,16 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
             mbox.extend(mboxrd(&snapshot.raw(message.doc)?));
         }
         let ours = Ours::ask(&service, &first, &thread)?;
-        let version: u32 = first.mail.subject.version.unwrap_or(ours.version);
+        let version = first.mail.subject.version.unwrap_or(ours.version);
         let mut theirs: Vec<Patch> = am::run(&options.b4, &mbox, id, version)?;
-        // Where only the cover has a version, b4 may file the patches under the first.
+        // If only the cover has a version, b4 may file the patches under v1.
         let is_renumbered =
             theirs.is_empty() && first.mail.subject.version.is_none() && version != 1;
         if is_renumbered {
             theirs = am::run(&options.b4, &mbox, id, 1)?;
         }
 
-        let differences: Vec<Difference> = Difference::all(&ours.patches, &theirs);
+        let differences = Difference::all(&ours.patches, &theirs);
         differences.iter().for_each(|Difference { kind, what }| println!("{id}: {kind}: {what}"));
         let mut count = |name: &str, more: usize| *counts.entry(name.into()).or_default() += more;
         let trailers = |patches: &[Patch]| patches.iter().map(|patch| patch.trailers.len()).sum();
@@ -80,8 +79,8 @@ pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The first patch of each series. Its subject alone decides, so that how we assemble series has
-/// no say in which of them are compared.
+/// Draws random series, and returns the first patch of each. Only its subject decides, so that our
+/// way of assembling series cannot bias the sample.
 fn draw(
     snapshot: &Snapshot,
     count: usize,

@@ -40,8 +40,7 @@ impl Corpus {
 
     pub(crate) fn open(dir: &Path) -> anyhow::Result<Self> {
         let dir = DataDir::new(dir);
-        let paths: Vec<PathBuf> =
-            dir.paths(&dir.generation()?, Tier::Store, klmcp_store::EXTENSION);
+        let paths = dir.paths(&dir.generation()?, Tier::Store, klmcp_store::EXTENSION);
         Ok(Self(Store::open(&paths)?))
     }
 

@@ -1,5 +1,6 @@
-//! Puts every tool to each costly shape of mail, at one and ten times its size. No call may overrun
-//! its deadline or its cap on memory, or keep the processor after a hang-up. It needs Linux.
+//! Runs every tool on each shape of costly mail, at its base size and ten times that. No call may
+//! overrun its deadline or its memory cap, or keep using the processor after the client has
+//! disconnected, and the time of an ingest must be about linear in the size. It needs Linux.
 
 mod calls;
 mod server;
@@ -16,11 +17,13 @@ use anyhow::ensure;
 use self::calls::Call;
 use self::server::{Server, Watched};
 use self::shapes::{SHAPES, Shape};
-use crate::program::{Cost, at_home, klmcp};
+use crate::program::{Cost, klmcp_or};
 
 const MAX_OVERRUN: Duration = Duration::from_millis(500);
 const MAX_TIME_TO_IDLE: Duration = Duration::from_secs(1);
-/// The server that is hung up on has a deadline so far off that it cannot be what stops the work.
+/// A mail of a large shape may take this many times as long to ingest as one of a small shape.
+const MAX_SLOWDOWN: f64 = 3.0;
+/// The deadline in the disconnect test. It is so long that it cannot be what stops the work.
 const DISTANT_DEADLINE: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
@@ -43,6 +46,9 @@ pub(crate) struct Options {
     /// Only these multiples of each shape's size
     #[arg(long, value_name = "N", default_values_t = [1, 10])]
     times: Vec<usize>,
+    /// Only ingest each shape, and make no calls
+    #[arg(long)]
+    ingest_only: bool,
     /// Print a line for each call
     #[arg(long)]
     verbose: bool,
@@ -61,34 +67,40 @@ struct Findings {
 
 impl Options {
     fn klmcp(&self, dir: &Path) -> io::Result<Command> {
-        let Some(program) = &self.program else { return klmcp(dir) };
-        let mut command: Command = at_home(&program.to_string_lossy(), dir);
-        command.args(["--config=/dev/null", "--data-dir"]).arg(dir);
-        Ok(command)
+        klmcp_or(self.program.as_deref(), dir)
     }
 }
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch = tempfile::tempdir()?;
-    let folder: &Path = options.keep.as_deref().unwrap_or(scratch.path());
+    let folder = options.keep.as_deref().unwrap_or(scratch.path());
     let is_wanted = |shape: &&Shape| {
         options.shape.is_empty() || options.shape.iter().any(|it| it == shape.name)
     };
     let mut faults: usize = 0;
     println!(
-        "{:<18}{:>9}{:>10}{:>9}{:>9}  outcomes",
-        "shape", "overrun", "hang-ups", "to idle", "memory"
+        "{:<18}{:>9}{:>9}{:>10}{:>9}{:>9}  outcomes",
+        "shape", "ingest", "overrun", "hang-ups", "to idle", "memory"
     );
     for shape in SHAPES.iter().filter(is_wanted) {
+        let mut first_pace: Option<f64> = None;
         for size in options.times.iter().map(|times| times * shape.size) {
             let name = format!("{}-{size}", shape.name);
             let dir = folder.join(&name);
-            if !dir.exists() {
-                build(shape, size, &dir, options)?;
+            let seconds = (!dir.exists()).then(|| build(shape, size, &dir, options)).transpose()?;
+            let mut found: Findings =
+                if options.ingest_only { Findings::default() } else { try_calls(&dir, options)? };
+            if let Some(pace) = seconds.map(|seconds| seconds / size as f64) {
+                let slowdown = pace / *first_pace.get_or_insert(pace);
+                if slowdown > MAX_SLOWDOWN {
+                    found
+                        .faults
+                        .push(format!("ingest is {slowdown:.1} times as slow for its size"));
+                }
             }
-            let found: Findings = try_calls(&dir, options)?;
             println!(
-                "{name:<18}{:>6} ms{:>10}{:>6} ms{:>6.0} MB  {:?}",
+                "{name:<18}{:>9}{:>6} ms{:>10}{:>6} ms{:>6.0} MB  {:?}",
+                seconds.map_or("kept".to_owned(), |seconds| format!("{seconds:.1} s")),
                 found.overrun.as_millis(),
                 found.hang_ups,
                 found.time_to_idle.as_millis(),
@@ -103,31 +115,34 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Only a finished archive gets the name `dir`, so an interrupted run leaves none to be reused.
-fn build(shape: &Shape, size: usize, dir: &Path, options: &Options) -> anyhow::Result<()> {
-    let folder: &Path = dir.parent().unwrap_or(dir);
+/// Returns the seconds that the ingest took. Only a finished archive gets the name `dir`, so an
+/// interrupted run leaves none to be reused.
+fn build(shape: &Shape, size: usize, dir: &Path, options: &Options) -> anyhow::Result<f64> {
+    let folder = dir.parent().unwrap_or(dir);
     fs::create_dir_all(folder)?;
     let draft = tempfile::tempdir_in(folder)?;
     let (mbox, data) = (draft.path().join("dev.mbox"), draft.path().join("data"));
     shape.write_mbox(size, &mbox)?;
-    Cost::of(options.klmcp(&data)?.args(["ingest", "--list=dev"]).arg(&mbox))?;
-    Ok(fs::rename(data, dir)?)
+    let cost = Cost::of(options.klmcp(&data)?.args(["ingest", "--list=dev"]).arg(&mbox))?;
+    fs::rename(data, dir)?;
+    Ok(cost.seconds)
 }
 
 fn try_calls(dir: &Path, options: &Options) -> anyhow::Result<Findings> {
     let deadline = Duration::from_millis(options.deadline);
     let mut found = Findings::default();
     let mut slow: Vec<(Call, Duration)> = Vec::new();
-    // Each call has a server of its own, so that none is charged with what another has left.
+    // Each call gets a new server, so that it is not charged for what an earlier call left behind.
     let start =
         |deadline: Duration| Server::start(options.klmcp(dir)?, deadline, options.max_memory);
     for call in calls::all() {
-        let limit: Duration = deadline + MAX_OVERRUN;
-        // Waiting a little longer shows by how much it is late.
+        let limit = deadline + MAX_OVERRUN;
+        // Wait a little past the limit, to see how late the call is.
         let Watched { outcome, answered, idle, megabytes } =
             start(deadline)?.watch(&call, limit + MAX_OVERRUN, MAX_TIME_TO_IDLE)?;
-        // The server may answer for work that has not stopped, so only that of a download may go on.
-        let ended: Duration = if call.is_download { answered } else { answered + idle };
+        // The server may reply while its work goes on, so that time counts too,
+        // except in a download.
+        let ended = if call.is_download { answered } else { answered + idle };
         if options.verbose {
             println!(
                 "    {:<28}{:>6} ms{:>6.0} MB  {outcome}",

@@ -29,13 +29,13 @@ pub(crate) fn write(options: &Options) -> anyhow::Result<()> {
         ("tools.md", tables::tools()?),
     ] {
         let path = Path::new(ROOT).join("docs").join(name);
-        let page: String = with_part(&fs::read_to_string(&path)?, &part).context(name)?;
+        let page = with_part(&fs::read_to_string(&path)?, &part).context(name)?;
         pages.push((path, page));
     }
     for package in workspace::published(&workspace::metadata()?)? {
-        // The program's own is that of the project.
+        // The README of the `klmcp` crate is the project's own, and is not generated.
         if package.name != "klmcp" {
-            let source: String = fs::read_to_string(package.folder.join("src/lib.rs"))?;
+            let source = fs::read_to_string(package.folder.join("src/lib.rs"))?;
             pages.push((package.folder.join("README.md"), readme::of(&package.name, &source)));
         }
     }
@@ -53,7 +53,7 @@ fn with_part(page: &str, part: &str) -> anyhow::Result<String> {
     Ok(format!("{before}{START}{part}{END}{after}"))
 }
 
-/// Plain text, such that Markdown shows it as it is.
+/// Escapes plain text for a cell of a Markdown table.
 fn cell(text: &str) -> String {
     let escaped = |(place, piece): (usize, &str)| match place % 2 {
         0 => piece.replace('*', "\\*").replace('<', "\\<"),

@@ -1,10 +1,8 @@
-//! How often `lore_patch_status` agrees with the notices in a mirror, and how fast it is.
+//! How often `lore_patch_status` agrees with the "applied" notices in a mirror, and how fast it is.
 //!
-//! What a notice says is read here by plain rules that share no code with the tool.
+//! The notices are parsed here by simple rules that share no code with the tool.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use klmcp_mail::{Mail, Subject};
@@ -49,17 +47,17 @@ struct Listed {
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch = TempDir::new()?;
-    let dir: &Path = options.archive.prepare(scratch.path())?;
-    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
+    let dir = options.archive.prepare(scratch.path())?;
+    let snapshot = Archive::new(dir).snapshot()?;
     let mut session = Session::start(dir)?;
     let (mut by_message, mut by_commit): (Times, Times) = Default::default();
     let mut ask = |name: &str, value: String, times: &mut Times| {
-        let arguments: Value = json!({ name: value });
+        let arguments = json!({ name: value });
         session.ask(&Question { kind: String::new(), tool: "lore_patch_status", arguments }, times)
     };
 
     let mut counts: BTreeMap<String, (usize, usize)> = BTreeMap::new();
-    let listed: Vec<Listed> = listed(&snapshot)?;
+    let listed = listed(&snapshot)?;
     let work = |one: &Listed| {
         (one.patch.mail.sender.address.clone(), one.patch.mail.subject.title_words())
     };
@@ -71,7 +69,8 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
             .or_insert(rank(one));
     }
     for one @ Listed { by_bot, patch, commit, .. } in &listed {
-        // Where two revisions each have a notice, both cannot be applied with no earlier one applied.
+        // If two revisions of a patch each have a notice, they cannot both pass the checks below.
+        // So the last one is also counted separately.
         let is_last = last[&work(one)] == rank(one);
         let key = patch.row.key.to_string();
         let reply: Value = ask("message_id", key.clone(), &mut Times::default())?;
@@ -89,7 +88,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
             ("no earlier revision is applied", is_alone),
             ("the commit leads back to it", is_found),
         ] {
-            let source: &str = if *by_bot { "last, by patchwork-bot" } else { "last, by b4" };
+            let source = if *by_bot { "last, by patchwork-bot" } else { "last, by b4" };
             for cases in ["all entries", "last of each patch", source]
                 .into_iter()
                 .take(if is_last { 3 } else { 1 })
@@ -123,23 +122,24 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Each entry of each notice, where the thread has one last patch of that title before it.
+/// Each entry of each notice, matched to the thread's patch of that title that is closest in time
+/// to the mail that the notice answers.
 fn listed(snapshot: &Snapshot) -> anyhow::Result<Vec<Listed>> {
     let budget = Budget::unlimited();
     let mut all: Vec<Listed> = Vec::new();
     for doc in snapshot.select(NOTICES, snapshot.now(), &budget)?.iter().map(DocId) {
-        let notice: Message = snapshot.message(doc)?;
+        let notice = snapshot.message(doc)?;
         let entries: Vec<(Subject, String)> = entries(&notice.mail);
         if entries.is_empty() {
             continue;
         }
-        let thread: Vec<Message> = snapshot.messages(&snapshot.thread_of(doc)?, &budget)?;
+        let thread = snapshot.messages(&snapshot.thread_of(doc)?, &budget)?;
         let answered: Option<&Message> =
             thread.iter().find(|one| Some(&one.mail.message_id) == notice.mail.parent.as_ref());
         for (subject, commit) in entries {
             let is_it =
                 |one: &&Message| one.mail.is_patch() && one.mail.subject.title == subject.title;
-            let sent: u32 = answered.unwrap_or(&notice).row.date;
+            let sent = answered.unwrap_or(&notice).row.date;
             let patch = thread.iter().filter(is_it).min_by_key(|one| one.row.date.abs_diff(sent));
             all.extend(patch.map(|patch| Listed {
                 by_bot: notice.mail.is_bot(),
@@ -152,12 +152,13 @@ fn listed(snapshot: &Snapshot) -> anyhow::Result<Vec<Listed>> {
     Ok(all)
 }
 
-/// A line `- TITLE` or `[N/M] TITLE`, and below it an indented line that ends in a commit id.
+/// Parses a notice's entries: a line `- TITLE` or `[N/M] TITLE`, followed by an indented line that
+/// ends in a commit id.
 fn entries(notice: &Mail) -> Vec<(Subject, String)> {
     let lines: Vec<&str> = notice.text.lines().collect();
     let entry = |[title, below]: &[&str; 2]| {
-        let title: &str = title.strip_prefix("  - ").or(title.starts_with('[').then_some(title))?;
-        let id: &str = below.strip_prefix("  ")?.trim_end().rsplit([' ', '/']).next()?;
+        let title = title.strip_prefix("  - ").or(title.starts_with('[').then_some(title))?;
+        let id = below.strip_prefix("  ")?.trim_end().rsplit([' ', '/']).next()?;
         let is_id = id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         is_id.then(|| (Subject::parse(title), id.to_owned()))
     };
@@ -167,8 +168,7 @@ fn entries(notice: &Mail) -> Vec<(Subject, String)> {
 /// The patches that the same address sent before under the same title and a lower version.
 fn earlier(snapshot: &Snapshot, patch: &Message) -> anyhow::Result<Vec<String>> {
     let title = klmcp_metadata::Lookup::Title(patch.mail.subject.title_words());
-    let all: Vec<Message> =
-        snapshot.messages(&snapshot.metadata().lookup(&title)?, &Budget::unlimited())?;
+    let all = snapshot.messages(&snapshot.metadata().lookup(&title)?, &Budget::unlimited())?;
     let version = |one: &Message| one.mail.subject.version.unwrap_or(1);
     let is_earlier = |one: &&Message| {
         one.mail.is_patch()

@@ -1,4 +1,4 @@
-//! Flips one bit of an archive at a time, and compares a server's answers with the sound ones.
+//! Flips one bit of an archive at a time, and compares a server's answers with the undamaged ones.
 
 mod answers;
 mod archive;
@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use self::answers::{Baseline, Outcome};
 use self::places::Place;
-use crate::program::{at_home, klmcp};
+use crate::program::klmcp_or;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -39,10 +39,7 @@ struct Program<'a>(Option<&'a Path>);
 
 impl Program<'_> {
     fn on(self, dir: &Path) -> anyhow::Result<Command> {
-        let Some(path) = self.0 else { return Ok(klmcp(dir)?) };
-        let mut command = at_home(&path.to_string_lossy(), dir);
-        command.args(["--config=/dev/null", "--data-dir"]).arg(dir);
-        Ok(command)
+        Ok(klmcp_or(self.0, dir)?)
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, ensure};
 
+use crate::program::klmcp_or;
 use crate::questions::{self, Question};
 use crate::served::{Client, Served, is_whole};
 use crate::session::call;
@@ -24,6 +25,9 @@ const MAX_GROWTH: f64 = 1.25;
 pub(crate) struct Options {
     /// An archive's data directory
     dir: PathBuf,
+    /// The `klmcp` to try [default: this very program]
+    #[arg(long, value_name = "PATH")]
+    program: Option<PathBuf>,
     /// How long each flood lasts
     #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(3..))]
     seconds: u64,
@@ -46,14 +50,15 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     for limit in [None, Some("--rate-limit=0")].into_iter().skip(options.same_address.into()) {
         println!("# With {}", limit.unwrap_or("the default rate limit"));
         let flags: Vec<&str> = limit.into_iter().chain(["--trusted-proxy=127.0.0.1"]).collect();
-        is_met &= flood(&Served::start(&options.dir, &flags)?, &calls, options)?;
+        let klmcp = klmcp_or(options.program.as_deref(), &options.dir)?;
+        is_met &= flood(&Served::start(klmcp, &flags)?, &calls, options)?;
     }
     ensure!(is_met, "a target was missed");
     Ok(())
 }
 
 fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result<bool> {
-    let (owner, mut quiet): (Client<'_>, Times) = (server.client("127.0.0.1"), Times::default());
+    let (owner, mut quiet) = (server.client("127.0.0.1")?, Times::default());
     let mut finding: Vec<String> = Vec::new();
     for call in calls {
         // A query from a file may rightly find nothing.
@@ -64,15 +69,17 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
     lone.measure(|| owner.post(&scan(0)))?;
     println!("before:   {quiet}; a lone scan takes {:.2} s", lone.median());
 
-    let end: Instant = Instant::now() + Duration::from_secs(options.seconds);
-    let address: &str = if options.same_address { READER } else { FLOODER };
+    let end = Instant::now() + Duration::from_secs(options.seconds);
+    let address = if options.same_address { READER } else { FLOODER };
     let (reading, floods): (Reading, Vec<Outcomes>) = thread::scope(|scope| {
         let start = |number: usize| {
             let numbers = (number..).step_by(options.connections);
-            scope.spawn(move || flooder(&server.client(address), numbers, end))
+            let client = server.client(address)?;
+            anyhow::Ok(scope.spawn(move || flooder(&client, numbers, end)))
         };
-        let floods: Vec<ScopedJoinHandle<'_, _>> = (0..options.connections).map(start).collect();
-        let reading: Reading = reader(server, &finding, end);
+        let floods: Vec<ScopedJoinHandle<'_, _>> =
+            (0..options.connections).map(start).collect::<Result<_, _>>()?;
+        let reading = reader(server, &finding, end)?;
         let floods = floods.into_iter().map(ScopedJoinHandle::join).collect::<Result<_, _>>();
         floods.map(|floods| (reading, floods)).map_err(|_| anyhow!("a client panicked"))
     })?;
@@ -91,13 +98,13 @@ fn flood(server: &Served, calls: &[String], options: &Options) -> anyhow::Result
     Ok(failures == 0 && times.percentile(99) < MAX_SECONDS_AT_P99 && is_flat)
 }
 
-/// A regex with no literal and hardly a match, and a new one for each number.
+/// A call that forces a scan: its regex has no literal, rarely matches, and varies with `number`.
 fn scan(number: usize) -> String {
     let (letters, digits): (usize, usize) = (20 + number % 16, 12 + number / 16 % 16);
     call(&Question::search("scan", &format!(r"/[a-z]{{{letters}}}[0-9]{{{digits}}}[A-Z]{{9}}/")))
 }
 
-/// It heeds no `Retry-After`.
+/// Sends scans until `end`, and ignores `Retry-After`.
 fn flooder(client: &Client<'_>, numbers: impl Iterator<Item = usize>, end: Instant) -> Outcomes {
     let mut outcomes = Outcomes::new();
     for number in numbers.take_while(|_| Instant::now() < end) {
@@ -117,13 +124,13 @@ fn flooder(client: &Client<'_>, numbers: impl Iterator<Item = usize>, end: Insta
 struct Reading {
     times: Times,
     failures: usize,
-    /// The server's, after each search.
+    /// The server's memory after each search.
     megabytes: Vec<f64>,
 }
 
 /// A search is timed from when it was due, so a stall counts against all that it delays.
-fn reader(server: &Served, calls: &[String], end: Instant) -> Reading {
-    let client = server.client(READER);
+fn reader(server: &Served, calls: &[String], end: Instant) -> anyhow::Result<Reading> {
+    let client = server.client(READER)?;
     let mut reading = Reading::default();
     let due = std::iter::successors(Some(Instant::now()), |&last| Some(last + SEARCH_EVERY));
     for (due, call) in due.take_while(|&due| due < end).zip(calls.iter().cycle()) {
@@ -132,5 +139,5 @@ fn reader(server: &Served, calls: &[String], end: Instant) -> Reading {
         reading.times.push(due.elapsed().as_secs_f64());
         reading.megabytes.extend(server.process.megabytes());
     }
-    reading
+    Ok(reading)
 }

@@ -14,8 +14,8 @@ const TARGETS: [&str; 7] = ["query", "diff", "subject", "trace", "cursor", "main
 /// A sanitizer needs a nightly compiler, and has little to find in safe code.
 const BUILD: [&str; 4] =
     ["--features=libfuzzer", "--sanitizer=none", "--debug-assertions", "--codegen-units=16"];
-/// At this length, work that grows with its square takes seconds. Without `-len_control=0`, ten
-/// minutes would not get near it.
+/// At this input length, quadratic work takes seconds. Without `-len_control=0`, libFuzzer would
+/// not get near that length in ten minutes.
 const LIMITS: [&str; 4] =
     ["-max_len=262144", "-len_control=0", "-timeout=10", "-rss_limit_mb=1024"];
 
@@ -30,7 +30,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(Options { target, seconds }: &Options) -> anyhow::Result<()> {
-    let root: &Path = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace")?;
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace")?;
     let is_installed = cargo_fuzz(root).arg("--version").output()?.status.success();
     ensure!(is_installed, "cargo-fuzz is missing; run `cargo install --locked cargo-fuzz`");
 
@@ -39,9 +39,9 @@ pub(crate) fn run(Options { target, seconds }: &Options) -> anyhow::Result<()> {
         // libFuzzer adds to the first folder that it is given, so the seeds stay as they are.
         let corpus = root.join("fuzz/corpus").join(name);
         fs::create_dir_all(&corpus)?;
-        // A target has no chance to tidy up.
+        // A fuzz target cannot delete its temporary files, so put them in a folder that we delete.
         let scratch = TempDir::new()?;
-        let mut command: Command = cargo_fuzz(root);
+        let mut command = cargo_fuzz(root);
         command.env("TMPDIR", scratch.path()).arg("run").args(BUILD).arg(name).arg(corpus);
         command.arg(format!("fuzz/seeds/{name}/")).arg("--").args(LIMITS);
         command.arg(format!("-dict=fuzz/dictionaries/{name}.dict"));

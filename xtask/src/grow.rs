@@ -1,4 +1,4 @@
-//! Grows a mirror by more lists of the same years, as lore has them.
+//! Grows a mirror by adding lists that span the same years, as lore's lists do.
 
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let lists = corpus.lists()?;
     let jobs = (0..options.times).flat_map(|round| lists.iter().map(move |&list| (round, list)));
     jobs.par_bridge().try_for_each(|(round, list)| {
-        let name: String = if round == 0 { list.to_owned() } else { format!("{list}-{round}") };
+        let name = if round == 0 { list.to_owned() } else { format!("{list}-{round}") };
         eprintln!("writing {name}");
         shard::append(&options.out, &name, corpus.mails(list).map(|m| Ok(variants.make(round, m?))))
     })

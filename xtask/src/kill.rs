@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
 use klmcp_datadir::{DataDir, DocId, Error as FileError, Verification};
-use klmcp_metadata::{CiteKey, Index, Row, ThreadId};
-use klmcp_query_router::{Archive, Budget, Snapshot};
+use klmcp_metadata::{CiteKey, Row, ThreadId};
+use klmcp_query_router::{Archive, Budget};
 
 use crate::lot::lot;
 use crate::program::{Cost, Running, klmcp};
 
-/// The latest kill, as a share of an undisturbed run. A run must be able to reach a commit.
+/// The latest time to kill, as a fraction of an undisturbed run. It must let a run reach a commit.
 const LATEST: f64 = 0.4;
 
 #[derive(clap::Args)]
@@ -31,7 +30,7 @@ pub(crate) struct Options {
     seed: u64,
 }
 
-/// They match much of any kernel mail, in the tiers that the rows say nothing of.
+/// Queries that match much of any kernel mail. They check the tiers that metadata rows don't cover.
 const QUERIES: [&str; 2] = ["rt:all b:the", "rt:all diff:struct"];
 
 /// For each message, its number of copies, the least key in its thread, and the queries it matches.
@@ -40,13 +39,13 @@ type Summary = BTreeMap<CiteKey, (usize, CiteKey, [bool; 2])>;
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     std::fs::create_dir(&options.out)?;
     let ingest = |dir: &Path| -> anyhow::Result<Command> {
-        let mut command: Command = klmcp(dir)?;
+        let mut command = klmcp(dir)?;
         command.arg("ingest").arg(&options.mirror).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(command)
     };
     let calm = options.out.join("undisturbed");
-    let seconds: f64 = Cost::of(&mut ingest(&calm)?)?.seconds;
-    let expected: Summary = summary(&calm)?;
+    let seconds = Cost::of(&mut ingest(&calm)?)?.seconds;
+    let expected = summary(&calm)?;
 
     let (mut kills, mut archives): (u32, u32) = (0, 0);
     let mut draws = (0_u64..).map(|draw| (lot(options.seed, draw.to_le_bytes()) % 10_000) as f64);
@@ -74,19 +73,20 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Also checks every file.
+/// Verifies every file, and returns how many of the shards' commits have been ingested.
 fn commits_read(dir: &Path) -> anyhow::Result<u64> {
     let Verification { generation, faults, .. } = match DataDir::new(dir).verify() {
         Err(FileError::NoArchive(_)) => return Ok(0),
         other => other?,
     };
     ensure!(faults.is_empty(), "{faults:?}");
-    Ok(generation.shards.values().flat_map(BTreeMap::values).map(|at| u64::from(at.count)).sum())
+    let shards = klmcp_store::Shards::of(&generation)?;
+    Ok(shards.positions.values().flat_map(BTreeMap::values).map(|at| u64::from(at.count)).sum())
 }
 
 fn summary(dir: &Path) -> anyhow::Result<Summary> {
-    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
-    let index: &Index = snapshot.metadata();
+    let snapshot = Archive::new(dir).snapshot()?;
+    let index = snapshot.metadata();
     let [words, code] =
         QUERIES.map(|query| snapshot.select(query, snapshot.now(), &Budget::unlimited()));
     let (words, code) = (words?, code?);

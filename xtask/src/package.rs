@@ -26,14 +26,14 @@ pub(crate) struct Options {
 struct Trial<'a> {
     options: &'a Options,
     scratch: &'a Path,
-    /// Shared with the checkout, so that other people's crates are built once.
+    /// The checkout's target directory, shared so that third-party crates are built only once.
     target: &'a Path,
 }
 
-/// It tries the last commit, and cargo refuses to package while anything is not committed.
+/// Tests the last commit. cargo refuses to package while there are uncommitted changes.
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let (metadata, scratch): (Value, TempDir) = (workspace::metadata()?, TempDir::new()?);
-    let target: &Path = Path::new(metadata["target_directory"].as_str().context("no target")?);
+    let target = Path::new(metadata["target_directory"].as_str().context("no target")?);
     let trial = Trial { options, scratch: scratch.path(), target };
     trial.with_git()?;
     trial.with_packages(&workspace::published(&metadata)?)
@@ -53,8 +53,8 @@ impl Trial<'_> {
 
         let mut patches: Vec<String> = Vec::new();
         for package in packages {
-            let folder: PathBuf = self.unpack(package)?;
-            // They stand in for the registry.
+            let folder = self.unpack(package)?;
+            // The unpacked packages stand in for the registry.
             patches.push(format!("--config=patch.crates-io.{}.path={folder:?}", package.name));
         }
         for package in packages.iter().filter(|package| PROGRAMS.contains(&&*package.name)) {

@@ -9,8 +9,8 @@ use anyhow::{Context, ensure};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 
-/// `klmcp` on the archive in `dir`, deaf to the developer's own settings. It is this very program,
-/// which has all of klmcp in it, so no stale binary is ever measured.
+/// A `klmcp` command for the archive in `dir` that ignores the developer's settings. It runs this
+/// xtask binary, which links all of klmcp, so no stale binary is ever measured.
 pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
     let mut command = Command::new(env::current_exe()?);
     for (name, _) in env::vars_os() {
@@ -22,6 +22,14 @@ pub(crate) fn klmcp(dir: &Path) -> io::Result<Command> {
     Ok(command)
 }
 
+/// `program` on the archive in `dir`, or else [`klmcp`].
+pub(crate) fn klmcp_or(program: Option<&Path>, dir: &Path) -> io::Result<Command> {
+    let Some(program) = program else { return klmcp(dir) };
+    let mut command = at_home(&program.to_string_lossy(), dir);
+    command.args(["--config=/dev/null", "--data-dir"]).arg(dir);
+    Ok(command)
+}
+
 /// A program that sees none of the developer's settings and mail.
 pub(crate) fn at_home(program: &str, home: &Path) -> Command {
     let mut command = Command::new(program);
@@ -30,7 +38,7 @@ pub(crate) fn at_home(program: &str, home: &Path) -> Command {
     command
 }
 
-/// A child that does not outlive its job.
+/// A child process that is killed on drop.
 pub(crate) struct Running(pub(crate) Child);
 
 impl Running {
@@ -38,17 +46,17 @@ impl Running {
         Ok(Self(command.spawn().with_context(|| format!("cannot run {command:?}"))?))
     }
 
-    /// Its anonymous memory in MB, on Linux. Mapped files are left out, as the system takes their
-    /// pages back at will.
+    /// Its anonymous memory in MB, on Linux. Mapped files are left out, as the kernel can evict
+    /// their pages at any time.
     pub(crate) fn megabytes(&self) -> Option<f64> {
-        let status: String = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
-        let field: &str = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
+        let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
         Some(field.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
     }
 
     /// The processor time of all its threads so far, on Linux.
     fn busy_seconds(&self) -> Option<f64> {
-        let stat: String = fs::read_to_string(format!("/proc/{}/stat", self.0.id())).ok()?;
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.0.id())).ok()?;
         // `utime` and `stime`, which are always in hundredths of a second.
         let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2);
         ticks.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
@@ -92,7 +100,7 @@ impl Cost {
                 break status;
             }
         };
-        let seconds: f64 = started.elapsed().as_secs_f64();
+        let seconds = started.elapsed().as_secs_f64();
         ensure!(status.success(), "{command:?}: {status}\n{}", fs::read_to_string(log.path())?);
         Ok(Self { seconds, megabytes, busy_seconds })
     }

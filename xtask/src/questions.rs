@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Context;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_mail::Mail;
-use klmcp_query_router::{Archive, Snapshot};
+use klmcp_query_router::Archive;
 use serde_json::{Value, json};
 
 use crate::lot::{lot, shuffled};
 
 const OF_EACH_KIND: usize = 12;
 const PATCHES_DRAWN: usize = 100;
-/// All of the reference corpus's, and few enough to hold in memory.
+/// Enough to cover every patch of the reference corpus, and few enough to hold in memory.
 const PATCHES_FOR_FILES: usize = 50_000;
 
 #[derive(clap::Args, Default)]
@@ -34,7 +33,7 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    /// Over all years.
+    /// A search over all years.
     pub(crate) fn search(kind: &str, query: &str) -> Self {
         let arguments: Value = json!({ "query": format!("rt:all {query}") });
         Self { kind: kind.to_owned(), tool: "lore_search", arguments }
@@ -44,7 +43,7 @@ impl Question {
         Self { arguments: json!({ "query": self.query() }), ..self.clone() }
     }
 
-    /// As it was given to [`search`](Self::search).
+    /// The query as it was given to [`search`](Self::search), without `rt:all`.
     pub(crate) fn query(&self) -> &str {
         self.arguments["query"].as_str().unwrap_or_default().trim_start_matches("rt:all ")
     }
@@ -71,12 +70,12 @@ fn drawn_searches(dir: &Path) -> anyhow::Result<Vec<Question>> {
     Ok(kinds.into_values().flat_map(|all| all.into_iter().take(OF_EACH_KIND)).collect())
 }
 
-/// Calls of the tools that read.
+/// Calls of the tools other than search, about randomly drawn patches.
 pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
     let mut questions: Vec<Question> = Vec::new();
-    // A kind is the tool's name, and after a comma what is special about the call.
+    // A kind is the tool's name, optionally followed by a comma and the variant of the call.
     let mut ask = |kind: &'static str, arguments: Value| {
-        let tool: &str = kind.split_once(',').map_or(kind, |(tool, _)| tool);
+        let tool = kind.split_once(',').map_or(kind, |(tool, _)| tool);
         questions.push(Question { kind: kind.to_owned(), tool, arguments });
     };
     let groupings = ["list", "sender", "file", "month", "reviewer"].into_iter().cycle();
@@ -93,7 +92,7 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         if mail.subject.version > Some(1) {
             ask("lore_patch_diff", json!({ "new": mail.message_id }));
         }
-        // The file of a drawn patch is most often a busy one.
+        // Drawing a patch favours files that many patches touch, hence "busy".
         if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
             ask("lore_activity, busy", json!({ "file": path, "since": half_year_to(date)? }));
             let query = format!("rt:all dfn:\"{path}\"");
@@ -118,35 +117,35 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
     Ok(questions)
 }
 
-/// The default half year may lie after all of a corpus.
+/// The six months up to `date`. The default, the last six months, may hold none of a corpus's mail.
 fn half_year_to(date: i64) -> anyhow::Result<String> {
     let day = |second: i64| Timestamp::from_second(second).map(|time| time.strftime("%F"));
     Ok(format!("{}..{}", day(date - 182 * 86_400)?, day(date)?))
 }
 
 fn patches(dir: &Path, limit: usize) -> anyhow::Result<Vec<Mail>> {
-    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
+    let snapshot = Archive::new(dir).snapshot()?;
     let drawn: Vec<DocId> = shuffled(&snapshot, "is:patch rt:all", 1)?;
     drawn.into_iter().take(limit).map(|doc| Ok(snapshot.message(doc)?.mail)).collect()
 }
 
-/// Queries that find `mail`, where it has what they need.
+/// A query of each kind that finds `mail`, or `None` if the mail has nothing to build it from.
 fn queries(mail: &Mail) -> [(&'static str, Option<String>); 11] {
     let is_word = |word: &&str| word.len() > 3 && word.bytes().all(|b| b.is_ascii_lowercase());
     let longest =
         |text: &str| Some(text.split(' ').filter(is_word).max_by_key(|w| w.len())?.to_owned());
-    let prose: &str = mail.prose_runs().next().map_or("", |(_, run)| run);
+    let prose = mail.prose_runs().next().map_or("", |(_, run)| run);
     let words: Vec<&str> = prose.lines().next().unwrap_or_default().split(' ').collect();
-    let phrase: Option<String> =
+    let phrase =
         words.windows(3).find(|three| three.iter().all(is_word)).map(|three| three.join(" "));
     let callee = |line: &str| {
-        let before: &str = line.strip_prefix('+')?.split_once('(')?.0;
-        let name: &str = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+        let before = line.strip_prefix('+')?.split_once('(')?.0;
+        let name = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
         (name.len() >= 10).then(|| name.to_owned())
     };
-    let name: Option<String> = mail.diff_lines().find_map(|(_, line)| callee(line));
-    let path: Option<&str> = mail.files().find_map(|file| file.path());
-    let (name, from): (Option<&str>, &str) = (name.as_deref(), &mail.sender.address);
+    let name = mail.diff_lines().find_map(|(_, line)| callee(line));
+    let path = mail.files().find_map(|file| file.path());
+    let (name, from) = (name.as_deref(), &mail.sender.address);
     [
         ("from", Some(format!("f:{from}"))),
         ("subject", longest(&mail.subject.title).map(|word| format!("s:{word}"))),

@@ -7,7 +7,6 @@ mod known;
 mod rebuild;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -49,8 +48,8 @@ struct Trial<'a> {
 
 pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch = TempDir::new()?;
-    let dir: &Path = options.archive.prepare(scratch.path())?;
-    let snapshot: Arc<Snapshot> = Archive::new(dir).snapshot()?;
+    let dir = options.archive.prepare(scratch.path())?;
+    let snapshot = Archive::new(dir).snapshot()?;
     let known = Known::read(&snapshot)?;
     let mut trial =
         Trial { options, snapshot, session: Session::start(dir)?, counts: BTreeMap::new() };
@@ -77,7 +76,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
 impl Trial<'_> {
     fn ask_trace(&mut self, trace: &Trace, known: &Known, times: &mut Times) -> anyhow::Result<()> {
         let Trace { id, thread, is_report, text, .. } = trace;
-        let text: String = rebuild::altered(text, lot(self.options.seed, id))?;
+        let text = rebuild::altered(text, lot(self.options.seed, id))?;
         let hits: Vec<(ThreadId, Value)> =
             self.ask(id, json!({ "text": text, "crash": 1 }), times)?;
         let own: Option<&Value> =
@@ -135,7 +134,7 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// The first page's hits, each with its thread. A refusal has none.
+    /// The first page's hits, each with its thread. A failed call has no hits.
     fn ask(
         &mut self,
         id: &str,
@@ -145,10 +144,10 @@ impl Trial<'_> {
         let question = Question { kind: String::new(), tool: "lore_seen_before", arguments };
         let page: Value = self.session.ask(&question, times).unwrap_or_default();
         self.count("calls: not refused", id, page.is_object());
-        self.count("calls: not stopped by the cap on work", id, page["complete"] != false);
+        self.count("calls: not stopped by the cap on work", id, page["complete"] == true);
         let with_thread = |hit: &Value| {
             let key: &str = hit["cite_key"].as_str().unwrap_or_default();
-            let doc: u32 = self.snapshot.named(key)?.docs.min().context("a hit is not there")?;
+            let doc = self.snapshot.named(key)?.docs.min().context("a hit is not there")?;
             Ok((self.snapshot.metadata().row(DocId(doc))?.thread, hit.clone()))
         };
         page["hits"].as_array().into_iter().flatten().map(with_thread).collect()
@@ -158,12 +157,12 @@ impl Trial<'_> {
         let (found, cases): &mut (usize, usize) = self.counts.entry(measure).or_default();
         (*found, *cases) = (*found + usize::from(is_success), *cases + 1);
         if self.options.misses && !is_success {
-            println!("miss: {measure}: {}", klmcp_server::printable(id));
+            println!("miss: {measure}: {}", klmcp_tools::printable(id));
         }
     }
 }
 
-/// Whether one of `wanted` is at the top once the thread that was asked about is set aside.
+/// Whether a thread in `wanted` is among the top hits, not counting the `own` thread.
 fn is_among(hits: &[(ThreadId, Value)], own: ThreadId, wanted: &BTreeSet<ThreadId>) -> bool {
     hits.iter().filter(|hit| hit.0 != own).take(TOP).any(|hit| wanted.contains(&hit.0))
 }

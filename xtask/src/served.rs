@@ -1,13 +1,12 @@
 //! A server on a free port of loopback, and clients for it.
 
 use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{ChildStderr, Stdio};
+use std::process::{ChildStderr, Command, Stdio};
 
 use anyhow::Context;
-use ureq::Agent;
+use tokio::runtime::{Builder, Runtime};
 
-use crate::program::{Running, klmcp};
+use crate::program::Running;
 
 pub(crate) struct Served {
     pub(crate) process: Running,
@@ -15,20 +14,20 @@ pub(crate) struct Served {
     _log: BufReader<ChildStderr>,
 }
 
-/// It keeps one connection open.
+/// An HTTP client that keeps one connection open.
 pub(crate) struct Client<'a> {
-    agent: Agent,
+    http: reqwest::Client,
+    /// Runs on the caller's thread, so that no hand-over to another thread is measured.
+    runtime: Runtime,
     url: &'a str,
     address: &'a str,
 }
 
 impl Served {
-    pub(crate) fn start(dir: &Path, options: &[&str]) -> anyhow::Result<Self> {
+    pub(crate) fn start(mut klmcp: Command, options: &[&str]) -> anyhow::Result<Self> {
         let serve: [&str; 3] = ["serve", "--http", "--port=0"];
-        let mut process =
-            Running::start(klmcp(dir)?.args(serve).args(options).stderr(Stdio::piped()))?;
-        let mut log: BufReader<ChildStderr> =
-            BufReader::new(process.0.stderr.take().context("no pipe")?);
+        let mut process = Running::start(klmcp.args(serve).args(options).stderr(Stdio::piped()))?;
+        let mut log = BufReader::new(process.0.stderr.take().context("no pipe")?);
         let mut greeting = String::new();
         log.read_line(&mut greeting)?;
         let url = greeting.split_once("listening on ").context(greeting.clone())?.1.trim();
@@ -40,25 +39,34 @@ impl Served {
         self.url.trim_end_matches("/mcp")
     }
 
-    /// A client that passes for `address`, where the server takes loopback for a proxy.
-    pub(crate) fn client<'a>(&'a self, address: &'a str) -> Client<'a> {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false);
-        Client { agent: config.build().new_agent(), url: &self.url, address }
+    /// A client that sends `address` as `X-Forwarded-For`, for a server that trusts
+    /// loopback as a proxy.
+    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and no TLS is spoken")]
+    pub(crate) fn client<'a>(&'a self, address: &'a str) -> anyhow::Result<Client<'a>> {
+        rustls::crypto::ring::default_provider().install_default().ok();
+        Ok(Client {
+            http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?,
+            runtime: Builder::new_current_thread().enable_all().build()?,
+            url: &self.url,
+            address,
+        })
     }
 }
 
 impl Client<'_> {
     /// The body of the reply, whatever its status.
     pub(crate) fn post(&self, call: &str) -> anyhow::Result<String> {
-        let request = self.agent.post(self.url).content_type("application/json");
+        let request = self.http.post(self.url).header("Content-Type", "application/json");
         let request = request.header("Accept", "application/json, text/event-stream");
         let request = request.header("X-Forwarded-For", self.address);
-        Ok(request.send(call)?.body_mut().read_to_string()?)
+        Ok(self
+            .runtime
+            .block_on(async { request.body(call.to_owned()).send().await?.text().await })?)
     }
 }
 
-/// Whether a reply has hits and was not cut short. Parsing would take the server's cores. In mail's
-/// text, these quotes would be escaped.
+/// Whether a reply has hits and was not cut short. It matches substrings, since parsing would take
+/// processor time from the server. Mail text cannot match, as its quotes would be escaped.
 pub(crate) fn is_whole(reply: &str) -> bool {
     reply.contains(r#""complete":true"#) && reply.contains(r#""hits":[{"#)
 }

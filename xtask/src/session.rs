@@ -12,7 +12,8 @@ use crate::program::{Running, klmcp};
 use crate::questions::Question;
 use crate::times::Times;
 
-/// The server keeps no answers, so a repeat finds only the files' pages warm.
+/// How often each question is asked. The server caches no answers, so repeats only gain
+/// from the page cache.
 const PASSES: usize = 5;
 
 pub(crate) struct Session {
@@ -28,10 +29,10 @@ impl Session {
         Self::with(klmcp(dir)?.arg("serve"))
     }
 
-    /// With the server that `command` starts.
+    /// Starts a session with the server that `command` runs.
     pub(crate) fn with(command: &mut Command) -> anyhow::Result<Self> {
         let mut server = Running::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-        let (input, output): (ChildStdin, ChildStdout) =
+        let (input, output) =
             server.0.stdin.take().zip(server.0.stdout.take()).context("no pipes")?;
         let mut session =
             Self { server, megabytes: f64::NAN, input, output: BufReader::new(output) };
@@ -45,15 +46,15 @@ impl Session {
 
     /// The first page's structured content. The time runs until its last byte has been read.
     pub(crate) fn ask(&mut self, question: &Question, times: &mut Times) -> anyhow::Result<Value> {
-        let call: String = call(question);
-        let reply: String = times.measure(|| self.exchange(&call))?;
+        let call = call(question);
+        let reply = times.measure(|| self.exchange(&call))?;
         self.megabytes = self.megabytes.max(self.server.megabytes().unwrap_or(f64::NAN));
         content(&reply).context(call)
     }
 
-    /// The tools as a client is told of them.
+    /// The tools, as `tools/list` returns them.
     pub(crate) fn tools(&mut self) -> anyhow::Result<Vec<Value>> {
-        let reply: String = self.exchange(&request("tools/list", &json!({})))?;
+        let reply = self.exchange(&request("tools/list", &json!({})))?;
         Ok(serde_json::from_value(
             serde_json::from_str::<Value>(&reply)?["result"]["tools"].take(),
         )?)

@@ -2,7 +2,7 @@
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{ChildStdin, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 use klmcp_store::NewCopy;
@@ -25,7 +25,7 @@ pub(crate) fn append(
     let mut import = Command::new("git");
     import.env("GIT_DIR", &path).args(["fast-import", "--quiet"]).stdin(Stdio::piped());
     let mut git = Running::start(&mut import)?;
-    let mut stream: BufWriter<ChildStdin> = BufWriter::new(git.0.stdin.take().context("no pipe")?);
+    let mut stream = BufWriter::new(git.0.stdin.take().context("no pipe")?);
     for mail in mails {
         let NewCopy { archived, raw, .. } = mail?;
         writeln!(stream, "commit refs/heads/master")?;

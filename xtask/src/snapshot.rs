@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use klmcp_datadir::{DataDir, Generation};
+use klmcp_datadir::DataDir;
 use klmcp_store::NewCopy;
 use tempfile::TempDir;
 
@@ -12,7 +12,7 @@ use crate::program::{Cost, klmcp, megabytes_on_disk};
 use crate::shard;
 use crate::variant::Variants;
 
-/// What one update may move, unless it merges segments.
+/// The most that one update may transfer, unless it merges segments.
 const MAX_MEGABYTES: f64 = 5.0;
 
 #[derive(clap::Args)]
@@ -47,14 +47,14 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let mut fresh = (lists.iter().flat_map(|list| corpus.mails(list)))
         .map(|mail| -> anyhow::Result<NewCopy> { Ok(variants.make(1, mail?)) });
     for update in 1..=options.updates {
-        let before: Generation = DataDir::new(&writer).generation()?;
+        let before = DataDir::new(&writer).generation()?;
         shard::append(&news, "news", fresh.by_ref().take(options.mails))?;
         Cost::of(klmcp(&writer)?.arg("ingest").arg(&news))?;
-        let after: Generation = DataDir::new(&writer).generation()?;
+        let after = DataDir::new(&writer).generation()?;
         let has_merged = before.files.iter().any(|file| !after.files.contains(file));
-        let up: f64 = moved(&writer, "publish", &storage)?;
-        let down: f64 = moved(&replica, "pull", &storage)?;
-        let remark: &str = if has_merged { ", with a merge" } else { "" };
+        let up = moved(&writer, "publish", &storage)?;
+        let down = moved(&replica, "pull", &storage)?;
+        let remark = if has_merged { ", with a merge" } else { "" };
         println!("update {update}: {up:.2} MB published, {down:.2} MB pulled{remark}");
         ensure!(has_merged || up.max(down) < MAX_MEGABYTES, "that is over {MAX_MEGABYTES} MB");
     }
@@ -62,12 +62,11 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     Cost::of(klmcp(&replica)?.args(["lock", "verify", "--strict"]).arg(&lock)).map(drop)
 }
 
-/// The megabytes that `job` says it moved.
+/// Runs `job`, and returns the megabytes that it reports having transferred.
 fn moved(dir: &Path, job: &str, storage: &Path) -> anyhow::Result<f64> {
     let output = klmcp(dir)?.arg(job).arg(storage).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let report = String::from_utf8(output.stdout)?;
-    let bytes: Option<&str> =
-        report.split([';', '\n']).find_map(|part| part.strip_prefix(" bytes moved: "));
+    let bytes = report.split([';', '\n']).find_map(|part| part.strip_prefix(" bytes moved: "));
     Ok(bytes.context("nothing was moved")?.parse::<f64>()? / 1e6)
 }

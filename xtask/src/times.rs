@@ -31,9 +31,9 @@ impl Times {
         self.percentile(50)
     }
 
-    /// By nearest rank.
+    /// A percentile, by the nearest-rank method.
     pub(crate) fn percentile(&self, percent: usize) -> f64 {
-        let rank: usize = (self.0.len() * percent).div_ceil(100);
+        let rank = (self.0.len() * percent).div_ceil(100);
         self.0.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
     }
 }

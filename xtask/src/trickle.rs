@@ -1,4 +1,4 @@
-//! Many small ingests, as a timer makes them: what each costs, and what they do to searches.
+//! Many small ingests, as from a timer: what each costs, and how they affect search times.
 
 use std::path::{Path, PathBuf};
 
@@ -32,7 +32,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let scratch = TempDir::new()?;
     let [dir, news]: [PathBuf; 2] = ["data", "news"].map(|name| scratch.path().join(name));
     let corpus = Corpus::ingest(&options.mirror, &dir)?;
-    let questions: Vec<Question> = options.questions.gather(&dir)?;
+    let questions = options.questions.gather(&dir)?;
     let variants = Variants::of(&corpus)?;
     let (corpus, variants, lists) = (&corpus, &variants, &corpus.lists()?);
     let mut fresh = (1..=u8::MAX).flat_map(|round| {
@@ -49,7 +49,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     println!("{} ingests of {} mails: {times}", options.ingests, options.mails);
     println!("{} took a second or more; at most {max_segments} segments", times.at_least(1.0));
 
-    let worn: f64 = search(&dir, &questions, "after them")?;
+    let worn = search(&dir, &questions, "after them")?;
     Cost::of(klmcp(&dir)?.arg("reindex"))?;
     println!("ratio of the medians: {:.2}", worn / search(&dir, &questions, "after a reindex")?);
     Ok(())

@@ -1,7 +1,8 @@
-//! Makes new mail of old: other ids, dates, people and rare words, in the same shapes.
+//! Derives new mail from existing mail: the same structure, with other ids, dates,
+//! people and rare words.
 //!
-//! All mail of one round changes alike, so its threads, cross-posts and diffs stay whole, and it
-//! shares none of them with another round. Links to mail in its text lead nowhere.
+//! All mail of one round is changed in the same way, so its threads, cross-posts and diffs stay
+//! consistent, and it shares none of them with another round. Links to mail within the text break.
 
 use std::sync::LazyLock;
 
@@ -14,11 +15,12 @@ use regex_automata::meta::Regex;
 use crate::corpus::Corpus;
 use crate::lot::lot;
 
-/// A word is common, and never changes, if at least one mail in so many has it.
+/// A word is common, and never changes, if at least 1/N of the mails have it.
 const COMMON: usize = 100;
-/// Shorter words include the escapes of quoted-printable, and the numbers in dates and hunks.
+/// Shorter words never change, as they include quoted-printable escapes and the numbers in dates
+/// and hunk headers.
 const MIN_WORD_BYTES: usize = 6;
-/// So many letters at the end of a word change.
+/// How many letters at the end of a word change.
 const TAIL: usize = 3;
 const DAYS_EARLIER: i32 = 7;
 const ID_FIELDS: [&[u8]; 3] = [b"message-id:", b"in-reply-to:", b"references:"];
@@ -38,7 +40,7 @@ impl Variants {
         let mut sampled: usize = 0;
         for list in corpus.lists()? {
             for mail in corpus.mails(list).step_by(10) {
-                let raw: Vec<u8> = mail?.raw.to_ascii_lowercase();
+                let raw = mail?.raw.to_ascii_lowercase();
                 for word in raw.split(|byte| !byte.is_ascii_alphanumeric()).collect::<HashSet<_>>()
                 {
                     *counts.entry(word.to_vec()).or_default() += 1;
@@ -50,14 +52,14 @@ impl Variants {
         Ok(Self { common: counts.into_keys().collect() })
     }
 
-    /// Round 0 is the mail as it is.
+    /// The variant of `mail` for `round`. Round 0 is the unchanged mail.
     pub(crate) fn make(&self, round: u8, mail: NewCopy) -> NewCopy {
         if round == 0 {
             return mail;
         }
-        let days: i32 = DAYS_EARLIER * i32::from(round);
+        let days = DAYS_EARLIER * i32::from(round);
         let mut raw: Vec<u8> = Vec::with_capacity(mail.raw.len() + 64);
-        let (mut is_header, mut holds_ids): (bool, bool) = (true, false);
+        let (mut is_header, mut holds_ids) = (true, false);
         for line in mail.raw.split_inclusive(|&byte| byte == b'\n') {
             is_header &= !line.trim_ascii().is_empty();
             if !line.starts_with(b" ") && !line.starts_with(b"\t") {
@@ -66,7 +68,7 @@ impl Variants {
                 };
                 holds_ids = is_header && ID_FIELDS.iter().any(is_field);
             }
-            let mut line: Vec<u8> = line.to_vec();
+            let mut line = line.to_vec();
             if holds_ids {
                 let parts: Vec<&[u8]> = line.split(|&byte| byte == b'<').collect();
                 line = parts.join(format!("<r{round}.").as_bytes());
@@ -84,11 +86,12 @@ impl Variants {
         NewCopy { raw, archived: mail.archived.saturating_sub(days as u32 * 86_400), ..mail }
     }
 
-    /// Every rare hex number changes, and every second rare word.
+    /// Changes every rare hex number, and half of the rare words.
     fn rename(&self, round: u8, word: &mut [u8]) {
         let folded: Vec<u8> = word.to_ascii_lowercase();
         let is_hex = folded.iter().all(u8::is_ascii_hexdigit);
-        // A commit id must still start as its abbreviations do.
+        // A hex number changes only in its first digits, and based only on those, so that a commit
+        // id still starts with its abbreviations.
         let (seed, changing): (&[u8], &mut [u8]) = if is_hex {
             (&folded[..MIN_WORD_BYTES], &mut word[1..MIN_WORD_BYTES])
         } else {
@@ -115,7 +118,7 @@ fn is_base64(line: &[u8]) -> bool {
     line.len() > 60 && line.trim_ascii_end().iter().all(is_digit)
 }
 
-/// Whole weeks leave the day of the week right.
+/// Moves the date in `line` back. `by` is whole weeks, so the day of the week stays right.
 fn earlier(line: &[u8], by: Span) -> Vec<u8> {
     let shifted = |day: &[u8]| Date::strptime(DAY, day).ok()?.checked_sub(by).ok();
     match DAYS.find(line).and_then(|found| Some((found, shifted(&line[found.range()])?))) {

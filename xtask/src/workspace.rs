@@ -1,14 +1,14 @@
 //! This checkout, as cargo sees it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// A crate that is meant for others.
+/// A crate that is published.
 pub(crate) struct Package {
     pub(crate) name: String,
     pub(crate) version: String,
@@ -23,7 +23,7 @@ pub(crate) fn cargo() -> Command {
 
 /// What `cargo metadata` says of the workspace's own crates.
 pub(crate) fn metadata() -> anyhow::Result<Value> {
-    let cargo: Output = cargo().args(["metadata", "--no-deps", "--format-version=1"]).output()?;
+    let cargo = cargo().args(["metadata", "--no-deps", "--format-version=1"]).output()?;
     ensure!(cargo.status.success(), "{}", String::from_utf8_lossy(&cargo.stderr));
     Ok(serde_json::from_slice(&cargo.stdout)?)
 }

@@ -14,9 +14,8 @@ use tempfile::TempDir;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (typed, files): (&String, &[String]) =
-        arguments.split_first().ok_or("usage: rank WORDS FILE...")?;
-    let text: Text = Text::parse(typed).ok_or("the query holds no word")?;
+    let (typed, files) = arguments.split_first().ok_or("usage: rank WORDS FILE...")?;
+    let text = Text::parse(typed).ok_or("the query holds no word")?;
 
     let folder: TempDir = tempfile::tempdir()?;
     let segment = folder.path().join("files").with_extension(EXTENSION);
@@ -40,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         docs = index.matching(&text, Scope::Both)?;
     }
 
-    let scores: Vec<f32> = index.scores(&[(text, Scope::Both)], &docs)?;
+    let scores = index.scores(&[(text, Scope::Both)], &docs)?;
     let mut ranked: Vec<(f32, u32)> = scores.into_iter().zip(&docs).collect();
     ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
     for (score, id) in ranked {

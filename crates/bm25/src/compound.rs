@@ -1,19 +1,18 @@
 //! Finds the names that span several words but are one term: addresses and CVE ids.
 //!
 //! An address (or Message-ID) is words joined by single `.`, `-` or `+`, then `@`, then words
-//! joined by single `.` or `-` with at least one dot. Any other character ends it, even one that
-//! mail allows in an address, as `/` and `=` more often lead up to one (`/r/a@b.org`,
-//! `--to=a@b.org`). A query for an address that holds such a character is a phrase, so it is found
-//! all the same.
+//! joined by single `.` or `-` with at least one dot. Any other character ends it, even one that is
+//! legal in an address, because `/` and `=` more often precede one (`/r/a@b.org`, `--to=a@b.org`).
+//! A query for an address with such a character is run as a phrase, so it still matches.
 //!
-//! A CVE id is `CVE`, a year and a number with any punctuation or space between them, so that its
-//! term finds all that the phrase would, an id wrapped across lines too.
+//! A CVE id is `CVE`, a year and a number with any punctuation or space between them. Its term thus
+//! finds everything that the phrase would, including an id wrapped across lines.
 
 use std::ops::Range;
 
 use crate::words::{folded, joins};
 
-/// Starts the term of every compound, which keeps them from the prefix of any word.
+/// Starts every compound's term, so that no prefix search for a word matches it.
 const SIGIL: char = '@';
 
 pub(crate) struct Compound {
@@ -31,14 +30,14 @@ pub(crate) fn compounds(text: &str) -> impl Iterator<Item = Compound> {
 }
 
 fn address(text: &str, at_sign: usize) -> Option<Compound> {
-    let local: usize = chain_len(text[..at_sign].chars().rev(), &['.', '-', '+']);
+    let local = chain_len(text[..at_sign].chars().rev(), &['.', '-', '+']);
     let domain: usize = chain_len(text[at_sign + 1..].chars(), &['.', '-']);
     let range: Range<usize> = at_sign - local..at_sign + 1 + domain;
     (local > 0 && text[at_sign..range.end].contains('.'))
         .then(|| Compound { term: format!("{SIGIL}{}", folded(&text[range.clone()])), range })
 }
 
-/// The length in bytes of the words at the start of `letters` that single `links` join.
+/// The length in bytes of the leading words of `letters` that are joined by single `links`.
 fn chain_len(letters: impl Iterator<Item = char>, links: &[char]) -> usize {
     let (mut read, mut len): (usize, usize) = (0, 0);
     for letter in letters {
@@ -55,8 +54,8 @@ fn chain_len(letters: impl Iterator<Item = char>, links: &[char]) -> usize {
 
 fn cve(text: &str, start: usize) -> Option<Compound> {
     text.get(start..start + 3).filter(|name| name.eq_ignore_ascii_case("cve"))?;
-    let (year, rest): (&str, &str) = next_number(&text[start + 3..])?;
-    let (number, rest): (&str, &str) = next_number(rest)?;
+    let (year, rest) = next_number(&text[start + 3..])?;
+    let (number, rest) = next_number(rest)?;
     (year.len() == 4 && number.len() >= 4).then(|| Compound {
         range: start..text.len() - rest.len(),
         term: format!("{SIGIL}cve-{year}-{number}"),

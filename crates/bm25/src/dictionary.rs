@@ -1,7 +1,7 @@
-//! Checks the pages of tantivy's term dictionary that a look-up is about to read.
+//! Verifies the checksums of the pages of tantivy's term dictionary that a look-up will read.
 //!
-//! tantivy takes a dictionary as one slice, and checking all of that would double the time to a
-//! first answer. So each look-up is first made here, with checks. A field's dictionary is:
+//! tantivy takes a dictionary as one slice, and verifying all of it would double the time to a
+//! first answer. So each look-up is first made here, with checksums. A field's dictionary is:
 //!
 //! ```text
 //! an fst from each term to its ordinal
@@ -46,7 +46,7 @@ impl Dictionary {
         let (_, body) = Footer::extract_footer(FileSlice::new(Arc::new(section)))?;
         let Some(own) = CompositeFile::open(&body)?.open_read(field.id()) else { return Ok(None) };
         let own = own.read_bytes()?;
-        // Reading so little has checked it, and `fst` would refuse the very smallest.
+        // `read_bytes` has already verified a slice this small, and `fst` rejects the smallest.
         if own.len() <= MAX_FRAMING_BYTES {
             return Ok(None);
         }
@@ -68,7 +68,7 @@ impl Dictionary {
         })
     }
 
-    /// Checks all that tantivy reads to find the terms that `lookup` stands for.
+    /// Verifies every page that tantivy reads to find the terms of `lookup`.
     pub(crate) fn check(&self, lookup: &Lookup) -> Result<()> {
         let mut ordinals: Option<(u64, u64)> = None;
         match lookup {
@@ -85,12 +85,12 @@ impl Dictionary {
         self.pages.slice(self.entries_of(rows.start)?..self.entries_of(rows.end)?).map(drop)
     }
 
-    /// Checks the dictionaries of all fields whole, for a merge.
+    /// Verifies the dictionaries of all fields in full, before a merge.
     pub(crate) fn check_all(&self) -> Result<()> {
         self.pages.all().map(drop)
     }
 
-    /// Where the entries start of the block whose row is at `row`.
+    /// The start offset of the entries of the block whose table row is at offset `row`.
     fn entries_of(&self, row: usize) -> Result<usize> {
         if row < self.table.end {
             Ok(self.entries.start.saturating_add(number(&self.pages, row)?))

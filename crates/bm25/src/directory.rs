@@ -1,4 +1,4 @@
-//! Shows tantivy the sections of a mapped segment as a directory that cannot be changed.
+//! Presents the sections of a mapped segment to tantivy as a read-only directory.
 
 use std::io;
 use std::ops::{Deref, Range};
@@ -39,7 +39,7 @@ impl Directory for Sections {
     }
 
     fn exists(&self, path: &Path) -> Result<bool, OpenReadError> {
-        let wanted: String = section_name(path);
+        let wanted = section_name(path);
         Ok(self.0.section_names().any(|name| name == wanted))
     }
 
@@ -76,7 +76,7 @@ fn unreadable(path: &Path, cause: klmcp_datadir::Error) -> OpenReadError {
     OpenReadError::wrap_io_error(io::Error::other(cause), path.to_owned())
 }
 
-/// One of tantivy's files, of which each part is checked as tantivy asks for it.
+/// One of tantivy's files. Each range is verified when tantivy reads it.
 #[derive(Debug)]
 pub(crate) struct Section {
     pub(crate) pages: Paged<u8>,
@@ -86,7 +86,7 @@ pub(crate) struct Section {
 
 impl Section {
     pub(crate) fn open(file: &FileReader, name: &str) -> klmcp_datadir::Result<Self> {
-        let pages: Paged<u8> = file.paged(name)?;
+        let pages = file.paged(name)?;
         let bytes = OwnedBytes::new(Mapped(pages.unchecked().clone()));
         Ok(Self { pages, bytes, is_dictionary: name.ends_with(DICTIONARY) })
     }
@@ -100,7 +100,8 @@ impl HasLen for Section {
 
 impl FileHandle for Section {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
-        // tantivy asks for all of a dictionary on opening. `dictionary.rs` checks what it then uses.
+        // tantivy reads a dictionary whole on opening; `dictionary.rs` verifies only
+        // the parts used.
         if !self.is_dictionary || range.len() <= MAX_FRAMING_BYTES {
             self.pages.slice(range.clone()).map_err(io::Error::other)?;
         }

@@ -1,4 +1,4 @@
-//! The `kernel_prose` analyzer at work. It needs no segment, and so can run on any thread.
+//! Runs the `kernel_prose` analyzer. It needs no segment, and so can run on any thread.
 
 use crate::compound::compounds;
 use crate::pairs::{self, Pair, WordHash};
@@ -37,7 +37,7 @@ impl Document {
 }
 
 fn analyse(field: Field, run: &str, terms: &mut String, pairs: &mut Vec<Pair>) {
-    // The parts of identifiers come on top of the words.
+    // Reserve extra, because the parts of identifiers are emitted as well as the words.
     terms.reserve(run.len() + run.len() / 2);
     pairs.reserve(run.len() / 6);
     let mut previous: Option<WordHash> = None;

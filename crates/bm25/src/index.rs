@@ -14,12 +14,12 @@ use crate::segment::Segment;
 use crate::term::Lookup;
 use crate::{Error, Result, Scope, Text};
 
-/// So many words of a phrase are looked up. More would narrow its candidates no further.
+/// Only this many words of a phrase are looked up. More would not narrow its candidates.
 const MAX_PHRASE_WORDS: usize = 64;
-/// So many words are scored in one pass. A prefix holds a place for each of its terms meanwhile.
+/// How many words are scored in one pass. Bounds memory: a prefix holds an entry for each term.
 const WORDS_PER_PASS: usize = 16;
 
-/// Says whether to give up. Once it has said so, it always does.
+/// Returns whether to cancel. Once it has returned true, it must keep doing so.
 pub(crate) type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
@@ -53,7 +53,8 @@ impl Index {
         Ok(self.matching_until(text, scope, &|| false)?.unwrap_or_default())
     }
 
-    /// As [`matching`](Self::matching), or `None` if `stop` comes to hold, which must then last.
+    /// Like [`matching`](Self::matching), but returns `None` once `stop` returns true. `stop` must
+    /// then keep returning true.
     pub fn matching_until(
         &self,
         text: &Text,
@@ -67,10 +68,10 @@ impl Index {
         self.union(scope, stop, |segment, field| segment.matching(field, &lookup))
     }
 
-    /// The documents of `within` that match `text`, and some that do not: [`Text::find`] decides.
+    /// A superset of the documents of `within` that match `text`. Confirm each with [`Text::find`].
     ///
-    /// Each candidate holds all the words in one field. Of those that lack a pair of adjacent
-    /// words, about one in a hundred is left. A prefix is in no pair.
+    /// Each candidate has all the words in one field. A Bloom filter removes about 99% of those
+    /// that lack one of the adjacent word pairs. A prefix is not part of any pair.
     pub fn phrase_candidates(
         &self,
         text: &Text,
@@ -80,8 +81,8 @@ impl Index {
         Ok(self.phrase_candidates_until(text, scope, within, &|| false)?.unwrap_or_default())
     }
 
-    /// As [`phrase_candidates`](Self::phrase_candidates), or `None` if `stop` comes to hold, which
-    /// must then last.
+    /// Like [`phrase_candidates`](Self::phrase_candidates), but returns `None` once `stop` returns
+    /// true. `stop` must then keep returning true.
     pub fn phrase_candidates_until(
         &self,
         text: &Text,
@@ -95,7 +96,7 @@ impl Index {
                 lookups.push(lookup);
             }
         }
-        let mut words: Vec<&str> = text.whole_words();
+        let mut words = text.whole_words();
         words.truncate(MAX_PHRASE_WORDS);
         self.union(scope, stop, |segment, field| {
             segment.candidates(field, &lookups, &Pair::all_of(field, &words), within)
@@ -123,7 +124,8 @@ impl Index {
         Ok(self.scores_until(texts, docs, &|| false)?.unwrap_or_default())
     }
 
-    /// As [`scores`](Self::scores), or `None` if `stop` comes to hold, which must then last.
+    /// Like [`scores`](Self::scores), but returns `None` once `stop` returns true. `stop` must then
+    /// keep returning true.
     pub fn scores_until(
         &self,
         texts: &[(Text, Scope)],

@@ -21,7 +21,7 @@
 //! let index = Index::open(&[path])?;
 //! let unlink = Text::parse("unlink").ok_or("no word")?;
 //! let docs = index.matching(&unlink, Scope::Both)?;
-//! assert_eq!(Vec::from_iter(&docs), [3, 7]);
+//! assert_eq!(docs.iter().collect::<Vec<_>>(), [3, 7]);
 //!
 //! let scores = index.scores(&[(unlink, Scope::Both)], &docs)?;
 //! assert!(scores[1] > scores[0], "the subject weighs more");

@@ -1,4 +1,4 @@
-//! Makes one segment of several. tantivy merges its part, and keeps the order of the rows.
+//! Merges several segments into one. tantivy merges the postings, and keeps the order of the rows.
 
 use std::path::Path;
 
@@ -16,8 +16,8 @@ use crate::writer::{FORMAT, Rows, failure, settings};
 use crate::{Index, Result, SegmentWriter};
 
 impl Index {
-    /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
-    /// others is in it. The postings wait in memory until the end.
+    /// Writes the documents that are in `keep` as one segment at `path`. No trace of the others
+    /// remains. The postings are held in memory until the end.
     pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
         let mut segments: Vec<&Segment> = Vec::new();
         for segment in &self.segments {
@@ -35,15 +35,16 @@ impl Index {
             for field in Field::ALL {
                 segment.field(field).dictionary.iter().try_for_each(Dictionary::check_all)?;
             }
-            let ids: &[u32] = segment.read(|| segment.ids())?;
+            let ids = segment.read(|| segment.ids())?;
             for (row, _) in segment.read(|| segment.rows_of(keep))? {
                 kept.insert(row);
-                let filter: &[u8] = segment.read(|| segment.pair_filter(row))?;
+                let filter = segment.read(|| segment.pair_filter(row))?;
                 rows.push(&mut file, ids[row as usize], filter)?;
             }
             let mut bytes: Vec<u8> = Vec::new();
             write_alive_bitset(&kept, &mut bytes).map_err(klmcp_datadir::Error::io(path))?;
-            // Told of no deletion, tantivy keeps the exact count of words that scores depend on.
+            // Pass `None` if all are kept: only then does tantivy keep the exact word
+            // count for BM25.
             let has_lost_any = (kept.len() as u64) < segment.len();
             alive.push(has_lost_any.then(|| AliveBitSet::open(OwnedBytes::new(bytes))));
         }

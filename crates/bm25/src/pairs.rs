@@ -1,7 +1,7 @@
-//! A Bloom filter for each document, of the pairs of words that stand next to each other in it.
+//! A Bloom filter for each document, of its pairs of adjacent words.
 //!
-//! Most documents hold all the words of a phrase such as "patch has been", and few hold its pairs.
-//! The filter takes far less room than positions, and spares reading nearly all of the others.
+//! Most documents have all the words of a phrase such as "patch has been", but few have its pairs.
+//! The filter is far smaller than positions, and rules out nearly all documents that lack a pair.
 //!
 //! All hashing here is part of the file format. A word's hash is 64-bit FNV-1a over its lower case.
 //! A pair's hash is SplitMix64's finalizer over `first * ODD + second + field`, where the subject
@@ -10,7 +10,7 @@
 
 use crate::schema::Field;
 
-/// With these two, a filter passes under 1% of the pairs that it lacks.
+/// With `PROBES`, this gives a false positive rate under 1%.
 const BITS_PER_PAIR: usize = 10;
 const PROBES: usize = 7;
 
@@ -33,14 +33,13 @@ pub(crate) struct Pair(u64);
 impl Pair {
     #[inline]
     pub(crate) fn new(field: Field, first: WordHash, second: WordHash) -> Self {
-        let mut hash: u64 =
-            first.0.wrapping_mul(ODD).wrapping_add(second.0).wrapping_add(field as u64);
+        let mut hash = first.0.wrapping_mul(ODD).wrapping_add(second.0).wrapping_add(field as u64);
         hash = (hash ^ (hash >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         hash = (hash ^ (hash >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
         Self(hash ^ (hash >> 31))
     }
 
-    /// The pairs of `words`, which are in lower case and in a row.
+    /// The pairs of adjacent `words`, which must be in lower case.
     pub(crate) fn all_of(field: Field, words: &[&str]) -> Vec<Self> {
         (words.array_windows())
             .map(|[first, second]| Self::new(field, WordHash::new(first), WordHash::new(second)))
@@ -55,20 +54,20 @@ impl Pair {
 
     #[inline]
     fn bits(self, filter_bytes: usize) -> impl Iterator<Item = (usize, u8)> {
-        let mut hash: u64 = self.0;
+        let mut hash = self.0;
         (0..PROBES).map(move |_| {
             hash = hash.wrapping_mul(ODD);
-            let bit: usize = ((u128::from(hash) * (filter_bytes * 8) as u128) >> 64) as usize;
+            let bit = ((u128::from(hash) * (filter_bytes * 8) as u128) >> 64) as usize;
             (bit / 8, 1 << (bit % 8))
         })
     }
 }
 
-/// Builds a filter that is sized for the distinct ones among `pairs`.
+/// Builds a filter sized for the number of distinct `pairs`.
 pub(crate) fn filter(mut pairs: Vec<Pair>) -> Vec<u8> {
     pairs.sort_unstable();
     pairs.dedup();
-    let len: usize = (pairs.len() * BITS_PER_PAIR).div_ceil(8);
+    let len = (pairs.len() * BITS_PER_PAIR).div_ceil(8);
     let mut filter: Vec<u8> = vec![0; len];
     for pair in pairs {
         pair.bits(len).for_each(|(byte, mask)| filter[byte] |= mask);

@@ -14,7 +14,7 @@ use crate::index::Stop;
 use crate::schema::Field;
 use crate::term::Lookup;
 
-/// Most terms of a prefix are rare, and cost little more than a look at the clock.
+/// How many terms are read between calls to `stop`, which costs about as much as a rare term.
 const TERMS_PER_CHECK: usize = 32;
 
 pub(crate) struct FieldReader {
@@ -98,9 +98,9 @@ impl Lists<'_> {
         self.frequencies_until(rows, &|| false)
     }
 
-    /// As [`frequencies`](Self::frequencies), but the counts are too low once `stop` holds.
+    /// Like [`frequencies`](Self::frequencies), but undercounts once `stop` returns true.
     pub(crate) fn frequencies_until(&self, rows: &[u32], stop: Stop<'_>) -> io::Result<Vec<u32>> {
-        let mut frequencies: Vec<u32> = vec![0; rows.len()];
+        let mut frequencies = vec![0; rows.len()];
         for term in self.terms.chunks(TERMS_PER_CHECK).take_while(|_| !stop()).flatten() {
             add_frequencies(self.open(term, IndexRecordOption::WithFreqs)?, rows, &mut frequencies);
         }
@@ -123,13 +123,13 @@ impl Lists<'_> {
     }
 }
 
-/// Joins a list with `rows`. Blocks that hold none of them are not decoded, and rows between two
-/// postings are leapt over, so the cost follows whichever side is shorter.
+/// Adds the list's frequencies at `rows`. Blocks without any of the rows are not decoded, and rows
+/// between two postings are skipped, so the cost follows the shorter side.
 fn add_frequencies(mut list: BlockSegmentPostings, rows: &[u32], frequencies: &mut [u32]) {
     let mut next: usize = 0;
     while let Some(&row) = rows.get(next) {
-        let start: usize = list.seek(row);
-        let before: usize = next;
+        let start = list.seek(row);
+        let before = next;
         for (&posting, &frequency) in list.docs().iter().zip(list.freqs()).skip(start) {
             next += count_below(&rows[next..], posting);
             match rows.get(next) {
@@ -148,7 +148,7 @@ fn add_frequencies(mut list: BlockSegmentPostings, rows: &[u32], frequencies: &m
     }
 }
 
-/// How many of the ascending `values` are below `limit`. It is fastest when they are few.
+/// How many of the sorted `values` are below `limit`. It gallops, so small counts are fastest.
 #[inline]
 pub(crate) fn count_below(values: &[u32], limit: u32) -> usize {
     if values.first().is_none_or(|&first| first >= limit) {

@@ -56,7 +56,7 @@ pub(crate) fn schema() -> Schema {
         .set_tokenizer(ANALYZER)
         .set_index_option(IndexRecordOption::WithFreqs);
     let options: TextOptions = TextOptions::default().set_indexing_options(indexing);
-    let mut builder: schema::SchemaBuilder = Schema::builder();
+    let mut builder = Schema::builder();
     for field in Field::ALL {
         builder.add_text_field(field.name(), options.clone());
     }
@@ -69,8 +69,8 @@ pub(crate) fn tokenizers() -> TokenizerManager {
     tokenizers
 }
 
-/// Hands tantivy the terms that [`Document`](crate::Document) has made. A tokenizer runs on the
-/// writer's one thread, so the real work is done before.
+/// A tokenizer that replays the terms that [`Document`](crate::Document) made. tantivy tokenizes on
+/// the writer's single thread, so the analysis is done beforehand.
 #[derive(Clone, Default)]
 struct Analysed {
     token: Token,
@@ -80,7 +80,7 @@ impl Tokenizer for Analysed {
     type TokenStream<'a> = Terms<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Terms<'a> {
-        // Positions are not indexed, but tantivy adds to them, and they start at the maximum.
+        // Positions are not indexed, but tantivy adds to them, and the default would overflow.
         self.token.position = 0;
         Terms { rest: text, token: &mut self.token }
     }

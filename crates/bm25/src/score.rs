@@ -24,7 +24,7 @@ const SUBJECT_BOOST: f32 = 3.0;
 pub(crate) struct Word<'a> {
     field: Field,
     weight: Bm25Weight,
-    /// For each segment.
+    /// One entry for each segment.
     lists: Vec<Lists<'a>>,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Word<'a> {
         let mean_length = (length / docs as f64) as f32;
         let weight =
             Bm25Weight::for_one_term_without_explain(postings.min(docs), docs, mean_length);
-        let weight: Bm25Weight = match field {
+        let weight = match field {
             Field::Subject => weight.boost_by(SUBJECT_BOOST),
             Field::Prose => weight,
         };
@@ -48,8 +48,8 @@ impl<'a> Word<'a> {
     }
 }
 
-/// Adds the words' scores to `scores`, which has one for each of `docs`. Each segment is scored on a
-/// core of its own.
+/// Adds the words' scores to `scores`, which has one for each of `docs`. Segments are
+/// scored in parallel.
 pub(crate) fn add_scores(
     segments: &[Segment],
     words: &[Word<'_>],
@@ -57,10 +57,10 @@ pub(crate) fn add_scores(
     scores: &mut [f32],
     stop: Stop<'_>,
 ) -> Result<()> {
-    let mut rest: &mut [f32] = scores;
+    let mut rest = scores;
     let mut shares: Vec<(usize, &mut [f32])> = Vec::new();
     for (number, segment) in segments.iter().enumerate().rev() {
-        let before: u64 = docs.range_cardinality(..*segment.id_range.start());
+        let before = docs.range_cardinality(..*segment.id_range.start());
         shares.extend(rest.split_off_mut(before as usize..).map(|share| (number, share)));
     }
     shares.retain(|(_, share)| !share.is_empty());
@@ -72,8 +72,7 @@ pub(crate) fn add_scores(
             words.iter().filter(|word| word.lists[number].len() > 0)
         {
             let lengths: &FieldNormReader = &segment.field(*field).lengths;
-            let frequencies: Vec<u32> =
-                segment.read(|| lists[number].frequencies_until(&rows, stop))?;
+            let frequencies = segment.read(|| lists[number].frequencies_until(&rows, stop))?;
             for ((&row, &place), frequency) in rows.iter().zip(&places).zip(frequencies) {
                 if frequency > 0 {
                     share[place as usize] += weight.score(lengths.fieldnorm_id(row), frequency);

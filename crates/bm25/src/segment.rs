@@ -29,7 +29,7 @@ pub(crate) struct Segment {
 }
 
 impl Index {
-    /// The first damage that a read has met.
+    /// The first damage that any read has found.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
         self.segments.iter().find_map(|segment| segment.pairs.unchecked().damage())
     }
@@ -39,10 +39,9 @@ impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         let file = FileReader::open(path, FORMAT)?;
-        let ids: Paged<u32> = file.paged(IDS)?;
-        let pair_offsets: Paged<u64> = file.paged(PAIR_OFFSETS)?;
-        let (tantivy, fields): (tantivy::Segment, [FieldReader; 2]) =
-            guard(file.bytes(), || open_tantivy(&file))?;
+        let ids = file.paged(IDS)?;
+        let pair_offsets = file.paged(PAIR_OFFSETS)?;
+        let (tantivy, fields) = guard(file.bytes(), || open_tantivy(&file))?;
         if pair_offsets.len() != ids.len() + 1
             || fields.iter().any(|field| field.lengths.num_docs() as usize != ids.len())
         {
@@ -53,7 +52,7 @@ impl Segment {
         if first > last {
             return Err(file.corrupt("its ids do not ascend").into());
         }
-        let pairs: Paged<u8> = file.paged(PAIRS)?;
+        let pairs = file.paged(PAIRS)?;
         Ok(Some(Self { id_range: first..=last, ids, tantivy, pairs, pair_offsets, fields }))
     }
 
@@ -70,7 +69,7 @@ impl Segment {
         &self.fields[field as usize]
     }
 
-    /// Runs `read`, and blames this file for any failure.
+    /// Runs `read`, and reports any failure or panic as damage to this file.
     pub(crate) fn read<T>(&self, read: impl FnOnce() -> io::Result<T>) -> Result<T> {
         guard(self.pairs.unchecked(), read)
     }
@@ -88,12 +87,12 @@ impl Segment {
         pairs: &[Pair],
         within: &RoaringBitmap,
     ) -> Result<RoaringBitmap> {
-        let wanted: u64 = within.range_cardinality(self.id_range.clone());
+        let wanted = within.range_cardinality(self.id_range.clone());
         if wanted == 0 {
             return Ok(RoaringBitmap::new());
         }
         self.read(|| {
-            let reader: &FieldReader = self.field(field);
+            let reader = self.field(field);
             let mut words: Vec<Lists<'_>> =
                 lookups.iter().map(|lookup| reader.lists(lookup)).collect::<io::Result<_>>()?;
             words.sort_by_cached_key(Lists::len);
@@ -102,7 +101,7 @@ impl Segment {
                 _ => (self.rows_of(within)?.map(|(row, _)| row).collect(), &words),
             };
             for word in others {
-                let mut frequencies: std::vec::IntoIter<u32> = word.frequencies(&rows)?.into_iter();
+                let mut frequencies = word.frequencies(&rows)?.into_iter();
                 rows.retain(|_| frequencies.next() != Some(0));
             }
             Ok(self.docs_at(&self.with_pairs(&rows, pairs)?)? & within)
@@ -112,7 +111,7 @@ impl Segment {
     fn with_pairs(&self, rows: &[u32], pairs: &[Pair]) -> io::Result<Vec<u32>> {
         let mut kept: Vec<u32> = Vec::new();
         for &row in rows {
-            let filter: &[u8] = self.pair_filter(row)?;
+            let filter = self.pair_filter(row)?;
             if pairs.iter().all(|pair| pair.may_be_in(filter)) {
                 kept.push(row);
             }
@@ -127,12 +126,13 @@ impl Segment {
             .map_err(io::Error::other)
     }
 
-    /// For each of `docs` that is here, its row, and its place among those in [`Self::id_range`].
+    /// For each of `docs` in this segment: its row, and its index among the `docs` in
+    /// [`Self::id_range`].
     pub(crate) fn rows_of(
         &self,
         docs: &RoaringBitmap,
     ) -> io::Result<impl Iterator<Item = (u32, usize)>> {
-        let ids: &[u32] = self.ids()?;
+        let ids = self.ids()?;
         let mut row: usize = 0;
         Ok(docs.range(self.id_range.clone()).enumerate().filter_map(move |(place, id)| {
             row += count_below(&ids[row..], id);
@@ -163,7 +163,8 @@ fn open_tantivy(file: &FileReader) -> tantivy::Result<(tantivy::Segment, [FieldR
     Ok((segment, [open(Field::Subject)?, open(Field::Prose)?]))
 }
 
-/// tantivy trusts its files, and panics on many kinds of damage that no checksum has caught.
+/// Runs `read` and turns a panic into an error: tantivy trusts its files, and panics on many kinds
+/// of damage that no checksum has caught.
 fn guard<T, E: fmt::Display>(
     file: &Bytes,
     read: impl FnOnce() -> std::result::Result<T, E>,

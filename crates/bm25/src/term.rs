@@ -1,14 +1,14 @@
 //! How words become the terms of the dictionary.
 //!
-//! A term is its word in lower case. A very long word keeps its head, for prefixes to find, and
-//! gains a digest of the whole, which keeps it apart from all others. No word is dropped.
+//! A term is its word in lower case. A very long word is truncated, so that prefixes still match,
+//! and gets a digest of the whole word, so that it stays unique. No word is dropped.
 
 use sha2::{Digest, Sha256};
 
-/// More than the longest identifiers and digests that people search for.
+/// Longer than any identifier or digest that people search for.
 const MAX_HEAD_BYTES: usize = 128;
 
-/// Cuts down the term at `terms[start..]`, if it is too long.
+/// Truncates the term at `terms[start..]` and appends its digest, if it is too long.
 #[inline]
 pub(crate) fn bound(terms: &mut String, start: usize) {
     if !is_whole(&terms[start..]) {
@@ -36,7 +36,7 @@ pub(crate) enum Lookup {
 }
 
 impl Lookup {
-    /// Exact, except for a prefix that [is not kept whole](is_whole): that finds a superset.
+    /// The look-up for a word. A prefix that [is not kept whole](is_whole) finds a superset.
     pub(crate) fn new(folded: &str, is_prefix: bool) -> Self {
         if is_prefix {
             return Self::Prefix(head(folded).to_owned());

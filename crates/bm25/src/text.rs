@@ -25,8 +25,8 @@ impl Text {
     /// touches none. All other punctuation only separates words.
     pub fn parse(typed: &str) -> Option<Self> {
         let words: Vec<Word<'_>> = Words::new(typed).collect();
-        let (last, leading): (&Word<'_>, &[Word<'_>]) = words.split_last()?;
-        let span: Range<usize> = words.first()?.start..last.range().end;
+        let (last, leading) = words.split_last()?;
+        let span = words.first()?.start..last.range().end;
         let tail = typed[span.end..].trim_end();
         let last_is_prefix = !tail.is_empty() && tail.bytes().all(|byte| byte == b'*');
         if !leading.is_empty()
@@ -72,7 +72,7 @@ impl Text {
         }
     }
 
-    /// What a matching field holds: every one of these.
+    /// The look-ups that a matching field must all satisfy.
     pub(crate) fn lookups(&self) -> Vec<Lookup> {
         match &self.0 {
             Kind::Compound(term) => vec![Lookup::new(term, false)],
@@ -83,7 +83,7 @@ impl Text {
         }
     }
 
-    /// The words that a match holds in full and in a row.
+    /// The consecutive words that a match contains in full, which excludes a trailing prefix.
     pub(crate) fn whole_words(&self) -> Vec<&str> {
         match &self.0 {
             Kind::Compound(_) => Vec::new(),
@@ -118,7 +118,7 @@ fn find_phrase(
 ) -> Option<Range<usize>> {
     let mut words = Words::new(text);
     loop {
-        let start: usize = words.find(|word| word.matches_in_phrase(first, false))?.start;
+        let start = words.find(|word| word.matches_in_phrase(first, false))?.start;
         let mut rest = words.clone();
         if middle
             .iter()

@@ -12,7 +12,7 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     Words::new(text).map(|word| (word.start, word.text))
 }
 
-// What a byte is. A word's kinds are the union of those of its bytes.
+// Byte classes, as bit flags. A word's `kinds` is the union of its bytes' classes.
 const SEPARATOR: u8 = 0;
 const ALPHANUMERIC: u8 = 1;
 const UNDERSCORE: u8 = 2;
@@ -48,7 +48,7 @@ impl<'a> Word<'a> {
 
     /// The pieces between the underscores of an identifier.
     pub(crate) fn parts(self) -> impl Iterator<Item = Self> {
-        let mut start: usize = self.start;
+        let mut start = self.start;
         self.text.split('_').filter_map(move |text| {
             let part = Self { start, text, kinds: self.kinds & !UNDERSCORE };
             start += text.len() + 1;
@@ -56,7 +56,8 @@ impl<'a> Word<'a> {
         })
     }
 
-    /// As [`matches`](Self::matches), also [without emphasis](without_emphasis).
+    /// Like [`matches`](Self::matches), but also tries the word [without
+    /// emphasis](without_emphasis).
     #[inline]
     pub(crate) fn matches_in_phrase(self, folded: &str, is_prefix: bool) -> bool {
         self.matches(folded, is_prefix)
@@ -69,7 +70,7 @@ impl<'a> Word<'a> {
     pub(crate) fn matches(self, folded: &str, is_prefix: bool) -> bool {
         if self.kinds & BEYOND_ASCII == 0 {
             let bytes = self.text.as_bytes();
-            let len: usize = if is_prefix { folded.len().min(bytes.len()) } else { bytes.len() };
+            let len = if is_prefix { folded.len().min(bytes.len()) } else { bytes.len() };
             return bytes[..len].eq_ignore_ascii_case(folded.as_bytes());
         }
         let mut own = fold_chars(self.text);
@@ -78,10 +79,10 @@ impl<'a> Word<'a> {
     }
 }
 
-/// The `not` of `_not_`, whose underscores a phrase takes for punctuation; any other word as it is.
+/// Strips emphasis, so that a phrase sees `_not_` as `not`. Other words are unchanged.
 #[inline]
 pub(crate) fn without_emphasis(word: &str) -> &str {
-    let inside: Option<&str> = word.strip_prefix('_').and_then(|rest| rest.strip_suffix('_'));
+    let inside = word.strip_prefix('_').and_then(|rest| rest.strip_suffix('_'));
     inside.filter(|inside| !inside.is_empty() && !inside.contains('_')).unwrap_or(word)
 }
 
@@ -96,12 +97,12 @@ impl<'a> Words<'a> {
         Self { text, at: 0 }
     }
 
-    /// Steps over a run of letters that join, and returns their kinds.
+    /// Advances over a run of word characters, and returns the union of their classes.
     #[inline]
     fn skip_run(&mut self) -> u8 {
         let mut kinds: u8 = 0;
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
-            let kind: u8 = KINDS[usize::from(byte)];
+            let kind = KINDS[usize::from(byte)];
             self.at += match kind {
                 SEPARATOR => break,
                 BEYOND_ASCII => match self.text[self.at..].chars().next() {
@@ -124,11 +125,11 @@ impl<'a> Iterator for Words<'a> {
         loop {
             let rest: &[u8] = &self.text.as_bytes()[self.at..];
             self.at += rest.iter().position(|&byte| KINDS[usize::from(byte)] != SEPARATOR)?;
-            let start: usize = self.at;
-            let mut kinds: u8 = self.skip_run();
+            let start = self.at;
+            let mut kinds = self.skip_run();
             if self.at == start {
                 // A character that joins no other is a CJK word or a separator.
-                let lone: char = self.text[start..].chars().next()?;
+                let lone = self.text[start..].chars().next()?;
                 self.at += lone.len_utf8();
                 if !lone.is_alphanumeric() {
                     continue;
@@ -140,7 +141,7 @@ impl<'a> Iterator for Words<'a> {
     }
 }
 
-/// Whether `letter` forms one word with its like on either side.
+/// Whether `letter` can be part of a multi-character word: `_`, or a non-CJK letter or digit.
 pub(crate) fn joins(letter: char) -> bool {
     letter == '_' || (letter.is_alphanumeric() && !is_cjk(letter))
 }
@@ -176,8 +177,8 @@ pub(crate) fn folded(text: &str) -> String {
     fold_chars(text).collect()
 }
 
-/// Lower case that ignores context, so that a prefix of a word folds to a prefix of the folded
-/// word. For that, Greek's final sigma must be the same letter as the other one.
+/// Lower-cases without context, so that a prefix of a word folds to a prefix of the folded word.
+/// For that, Greek's final sigma is mapped to the ordinary sigma.
 fn fold_chars(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter })
 }

@@ -27,7 +27,7 @@ pub(crate) const PAIRS: &str = "pairs";
 pub(crate) const PAIR_OFFSETS: &str = "pairs.offsets";
 pub(crate) const IDS: &str = "ids";
 
-/// This only sizes tantivy's first hash table, which grows as it must. It is no limit.
+/// Only the initial size of tantivy's hash table, which grows as needed. It is not a limit.
 const MEMORY_HINT: usize = 16 << 20;
 
 /// Writes one segment. Its postings wait in memory until [`finish`](Self::finish).
@@ -67,8 +67,7 @@ impl SegmentWriter {
 
     /// Completes the file. Making it durable is left to the caller.
     pub fn finish(self) -> Result<()> {
-        let index: tantivy::Index =
-            self.inverter.finalize().map_err(|cause| failure(self.file.path(), cause))?;
+        let index = self.inverter.finalize().map_err(|cause| failure(self.file.path(), cause))?;
         self.rows.finish(self.file, &index, &self.memory)
     }
 }
@@ -123,16 +122,16 @@ fn tantivy_files(
     index: &tantivy::Index,
     memory: &RamDirectory,
 ) -> tantivy::Result<Vec<(PathBuf, OwnedBytes)>> {
-    let mut names: Vec<PathBuf> = Vec::from_iter(index.directory().list_managed_files());
+    let mut names: Vec<PathBuf> = index.directory().list_managed_files().into_iter().collect();
     names.sort();
-    // The index's own directory would strip the footers, which its reader checks for a version.
+    // Read from `memory`: the index's own directory would strip the footers that its reader needs.
     names
         .into_iter()
         .map(|name| Ok((name.clone(), memory.open_read(&name)?.read_bytes()?)))
         .collect()
 }
 
-/// tantivy's errors stay out of our interface, so that it can be upgraded freely.
+/// Wraps a tantivy error, keeping its type out of our API so that tantivy can be upgraded freely.
 pub(crate) fn failure(path: &Path, cause: tantivy::TantivyError) -> Error {
     klmcp_datadir::Error::io(path)(io::Error::other(cause)).into()
 }

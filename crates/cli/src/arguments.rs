@@ -42,14 +42,14 @@ pub(crate) enum Command {
 }
 
 impl Arguments {
-    /// With the defaults of the configuration file. Exits with a message if they are wrong, or ask
-    /// for help.
+    /// Parses the command line, with defaults from the configuration file. Prints a message and
+    /// exits if the arguments are invalid or ask for help.
     pub(crate) fn read(
         arguments: impl IntoIterator<Item = OsString>,
     ) -> klmcp_config::Result<Self> {
         let mut is_search = false;
-        // `-term` and `-ENOMEM` belong to the query. Telling clap so would make it take a later
-        // `--limit` for a term too, so a space hides their hyphen from it.
+        // `-term` and `-ENOMEM` belong to the query. If clap allowed values with hyphens, it would
+        // take a later `--limit` for a term too. So a leading space hides the hyphen from clap.
         klmcp_config::parse(arguments.into_iter().map(|argument| {
             is_search |= argument == "search" || argument == "count" || argument == "watch";
             match argument.to_str() {
@@ -67,7 +67,7 @@ impl Arguments {
     }
 }
 
-/// A shell leaves the `~` of `--maildir=~/Mail` as it is.
+/// Expands a leading `~`, which a shell does not do in `--maildir=~/Mail`.
 pub(crate) fn expanded(path: &Path) -> anyhow::Result<PathBuf> {
     klmcp_config::expand_home(path).context("cannot find your home folder")
 }

@@ -1,11 +1,11 @@
-//! The archive behind `--demo`: invented mail, built into the binary and indexed on the spot.
+//! The archive behind `--demo`: invented mail, built into the binary and indexed on each run.
 
 use klmcp_datadir::DataDir;
 use klmcp_ingest::{Ingest, Source};
 use tempfile::TempDir;
 
-/// 2025-07-01, just after the last mail. The demo's clock stands still here, so that its mail
-/// never leaves the default window.
+/// 2025-07-01, just after the last mail. The demo's clock is fixed at this time, so that its mail
+/// never falls out of the default date range.
 pub(crate) const NOW: u32 = 1_751_328_000;
 
 const LISTS: [(&str, &[u8]); 3] = [
@@ -14,7 +14,7 @@ const LISTS: [(&str, &[u8]); 3] = [
     ("stable", include_bytes!("../demo/stable.mbox")),
 ];
 
-/// A data directory that lasts as long as the value.
+/// Builds the demo archive in a temporary data directory.
 pub(crate) fn build() -> anyhow::Result<TempDir> {
     let folder = TempDir::with_prefix("klmcp-demo-")?;
     let sources: Vec<Source> =

@@ -15,7 +15,7 @@ pub(crate) struct Print {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
     Text,
-    // It is one line.
+    // The JSON is printed on one line, so it is also valid JSONL.
     #[value(alias = "jsonl")]
     Json,
 }
@@ -33,8 +33,8 @@ pub(crate) enum MailFormat {
     Mboxrd,
 }
 
-/// One variable serves all commands, so one that lacks the format in it goes by its default.
-/// A word that is no format at all is still refused.
+/// Makes each command ignore `KLMCP_FORMAT` if it names a format that only other commands have,
+/// since all commands share the variable. A value that is not a format at all is still refused.
 pub(crate) fn without_foreign_format(command: Command) -> Command {
     let wanted: String = std::env::var(VARIABLE).unwrap_or_default();
     let is_foreign = |option: &Arg| {

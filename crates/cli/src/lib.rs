@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use klmcp_datadir::DataDir;
-use klmcp_server::{Service, printable};
+use klmcp_tools::{Service, printable};
 use tempfile::TempDir;
 
 use crate::arguments::{Arguments, Command};
@@ -37,8 +37,14 @@ enum Outcome {
     NothingFound,
 }
 
-/// Runs a command line, the program's name first. The status is 0 if it is done, 1 if nothing was
-/// found and 2 on an error.
+impl Outcome {
+    fn found(is_found: bool) -> Self {
+        if is_found { Self::Done } else { Self::NothingFound }
+    }
+}
+
+/// Runs a command line, whose first item is the program's name. The exit status is 0 on success, 1
+/// if nothing was found and 2 on an error.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     match Arguments::read(arguments).map_err(anyhow::Error::from).and_then(dispatch) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,

@@ -52,7 +52,7 @@ pub(crate) fn run(job: &Manual) -> anyhow::Result<Outcome> {
 }
 
 fn page(command: &Command, out: &mut Vec<u8>) -> io::Result<()> {
-    let man: Man = Man::new(command.clone()).title("KLMCP").manual("User Commands");
+    let man = Man::new(command.clone()).title("KLMCP").manual("User Commands");
     man.render_title(out)?;
     man.render_name_section(out)?;
     man.render_synopsis_section(out)?;
@@ -65,7 +65,7 @@ fn page(command: &Command, out: &mut Vec<u8>) -> io::Result<()> {
     list("EXIT STATUS", EXIT_STATUS).to_writer(out)
 }
 
-/// All on one page, where `clap_mangen` would make one of each.
+/// Writes all subcommands into the one man page. `clap_mangen` would make a page for each.
 fn subcommands(parent: &Command, prefix: &str, out: &mut Vec<u8>) -> io::Result<()> {
     for command in parent.get_subcommands() {
         let name = format!("{prefix} {}", command.get_name());

@@ -5,17 +5,17 @@ use klmcp_datadir::DataDir;
 use klmcp_ingest::{Ingest, Progress};
 use klmcp_ops::Moved;
 
-/// Runs `job` under a bar of mails.
+/// Runs `job` with a progress bar that counts mails.
 pub(crate) fn mails<T>(dir: &DataDir, job: impl FnOnce(&Ingest<'_>) -> T) -> anyhow::Result<T> {
     steps("{msg:20!} {wide_bar} {human_pos}/{human_len} mails, {elapsed}", dir, job)
 }
 
-/// Runs `job` under a bar of commits.
+/// Runs `job` with a progress bar that counts commits.
 pub(crate) fn commits<T>(dir: &DataDir, job: impl FnOnce(&Ingest<'_>) -> T) -> anyhow::Result<T> {
     steps("{wide_bar} {human_pos}/{human_len} commits, {elapsed}", dir, job)
 }
 
-/// Runs `job` under a bar of bytes.
+/// Runs `job` with a progress bar that counts bytes.
 pub(crate) fn bytes<T>(job: impl FnOnce(&dyn Fn(Moved)) -> T) -> anyhow::Result<T> {
     under("{wide_bar} {bytes}/{total_bytes}, {elapsed}", |bar| {
         job(&|moved| {
@@ -44,7 +44,7 @@ fn steps<T>(
 }
 
 fn under<T>(template: &str, job: impl FnOnce(&ProgressBar) -> T) -> anyhow::Result<T> {
-    let bar: ProgressBar = ProgressBar::new(0).with_style(ProgressStyle::with_template(template)?);
+    let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template(template)?);
     let outcome: T = job(&bar);
     bar.finish_and_clear();
     Ok(outcome)

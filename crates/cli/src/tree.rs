@@ -9,22 +9,22 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use klmcp_datadir::DataDir;
-use klmcp_ingest::{Ingest, TreeReport, TreeSource};
+use klmcp_ingest::{Ingest, TreeSource};
 use klmcp_query_router::{Archive, Tree};
-use klmcp_server::printable;
+use klmcp_tools::printable;
 
 use crate::format::{Format, Print};
 use crate::{Outcome, operate, output, progress};
 
 #[derive(Subcommand)]
 pub(crate) enum Job {
-    /// Index the commits of a local git tree, or bring them up to date
+    /// Index the commits of a git tree; `klmcp sync` then keeps it up to date
     Add {
         /// What to call it, such as mainline or linux-6.12.y
         name: String,
-        /// The repository, bare or not
+        /// The repository: a path, bare or not, or a URL to fetch it from
         path: PathBuf,
-        /// A branch, tag or full commit id [default: as last time, else what is checked out]
+        /// A branch, tag or full commit id [default: as last time, else the repository's current branch]
         #[arg(long, value_name = "REV")]
         branch: Option<String>,
         /// Leave out commits from before this day, as 2020-01-31, or all [default: as last time]
@@ -48,7 +48,9 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
             operate::delivering(dir, || add(dir, &source))
         }
         Job::List(print) => list(dir, print.format),
-        Job::Remove { name } if Ingest::new(dir).remove_tree(name)? => Ok(Outcome::Done),
+        Job::Remove { name } if klmcp_ops::remove_tree(dir, name, &Ingest::new(dir))? => {
+            Ok(Outcome::Done)
+        }
         Job::Remove { .. } => {
             output::remark("klmcp: there is no such tree; `klmcp tree list` names them\n");
             Ok(Outcome::NothingFound)
@@ -58,21 +60,29 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
 
 fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
     let started = Instant::now();
-    let report: TreeReport = progress::commits(dir, |ingest| ingest.add_tree(source))??;
+    let report = progress::commits(dir, |ingest| klmcp_ops::add_tree(dir, source, ingest))??;
     output::text(&printable(&format!("{report}\n")))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
     Ok(Outcome::Done)
 }
 
 fn list(dir: &DataDir, format: Format) -> anyhow::Result<Outcome> {
-    let trees: Vec<Tree> = Archive::new(dir.root()).snapshot()?.trees();
+    let trees = Archive::new(dir.root()).snapshot()?.trees();
     match format {
         Format::Json => output::json(&serde_json::json!({ "trees": trees }))?,
         Format::Text if trees.is_empty() => {
             output::remark("klmcp: there is no tree; `klmcp tree add NAME PATH` adds one\n");
         }
         Format::Text => {
-            trees.iter().try_for_each(|tree| output::text(&printable(&(describe(tree) + "\n"))))?;
+            let sources = klmcp_ops::tree_sources(dir)?;
+            for tree in &trees {
+                let source = sources.get(&tree.name).map(|source| format!("  from {source}\n"));
+                output::text(&printable(&format!(
+                    "{}\n{}",
+                    describe(tree),
+                    source.unwrap_or_default()
+                )))?;
+            }
         }
     }
     Ok(if trees.is_empty() { Outcome::NothingFound } else { Outcome::Done })
@@ -81,7 +91,7 @@ fn list(dir: &DataDir, format: Format) -> anyhow::Result<Outcome> {
 /// A tree on one line.
 pub(crate) fn describe(tree: &Tree) -> String {
     let Tree { name, branch, head, count, .. } = tree;
-    let since: Option<Timestamp> = tree.since.and_then(|time| Timestamp::from_second(time).ok());
+    let since = tree.since.and_then(|time| Timestamp::from_second(time).ok());
     format!(
         "{name}: {branch} at {head:.12}, {} commits{}{}",
         HumanCount(*count),

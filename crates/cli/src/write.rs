@@ -8,7 +8,7 @@ use clap::Subcommand;
 use klmcp_datadir::{DataDir, Verification};
 use klmcp_ingest::{Ingest, Redaction, Report, Source};
 use klmcp_ops::Findings;
-use klmcp_server::printable;
+use klmcp_tools::printable;
 
 use crate::{Outcome, operate, output, progress, tree};
 
@@ -22,7 +22,7 @@ pub(crate) enum Write {
         /// The list's name, where the path does not give it
         #[arg(long, env = "KLMCP_LIST", value_name = "NAME")]
         list: Option<String>,
-        /// Take a shard's text of a mail even where nothing shows that it is the later one
+        /// Take a source's text of a mail even where nothing shows that it is the later one
         #[arg(long)]
         accept_edits: bool,
     },
@@ -63,7 +63,7 @@ pub(crate) fn run(dir: &DataDir, job: &Write) -> anyhow::Result<Outcome> {
         }
         Write::Tree(job @ tree::Job::List(_)) => tree::run(dir, job),
         Write::Tree(job) => {
-            tree::run(dir, job).and_then(|done| scrub_clones(dir, &[]).map(|()| done))
+            tree::run(dir, job).and_then(|done| erase_from_clones(dir, &[]).map(|()| done))
         }
         Write::Verify => verify(dir),
         Write::Compact => compact(dir),
@@ -123,13 +123,13 @@ fn index(
     job: impl FnOnce(&Ingest<'_>) -> klmcp_ingest::Result<Report>,
 ) -> anyhow::Result<Outcome> {
     let started = Instant::now();
-    let report: Report = progress::mails(dir, job)??;
+    let report = progress::mails(dir, job)??;
     output::text(&format!("{report}\n"))?;
     output::remark(&format!("took {:.1} s\n", started.elapsed().as_secs_f64()));
     for problem in &report.problems {
         operate::remark(&format!("klmcp: {problem}"));
     }
-    scrub_clones(dir, &report.erased)?;
+    erase_from_clones(dir, &report.erased)?;
     if !report.problems.is_empty() {
         bail!("all but the above was added");
     }
@@ -139,10 +139,11 @@ fn index(
     Ok(Outcome::Done)
 }
 
-/// A `redact` that was killed may have left its mail in the clones.
-fn scrub_clones(dir: &DataDir, purged: &[[u8; 20]]) -> anyhow::Result<()> {
-    match klmcp_ops::scrub_clones(dir, purged) {
-        // That sync ends by doing the same.
+/// Erases `purged` blobs and taken-down mail from sync's clones. The latter may still be there if a
+/// `redact` was killed.
+fn erase_from_clones(dir: &DataDir, purged: &[[u8; 20]]) -> anyhow::Result<()> {
+    match klmcp_ops::erase_from_clones(dir, purged) {
+        // A sync is running, and it ends by erasing taken-down mail itself.
         Ok(_) | Err(klmcp_ops::Error::Syncing(_)) => Ok(()),
         Err(error) => Err(error.into()),
     }

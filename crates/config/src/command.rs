@@ -1,8 +1,8 @@
-//! A program's command line as its users have it.
+//! A program's full command line definition.
 
 use clap::{Command, CommandFactory};
 
-/// That of `P`, with `--config`: what a man page or a shell's completions are to be made from.
+/// The `Command` of `P` with `--config` added. Generate man pages and shell completions from this.
 pub fn command<P: CommandFactory>() -> Command {
     P::command().arg(crate::file::option())
 }

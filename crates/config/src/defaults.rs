@@ -19,7 +19,8 @@ struct Setting<'a> {
     value: &'a DeValue<'a>,
 }
 
-/// `command` with the defaults of `file`. All of the file is checked, whichever command is run.
+/// Returns `command` with the defaults from `file`. The whole file is validated, whichever
+/// subcommand is run.
 pub(crate) fn apply(
     mut command: Command,
     keys: &Keys<'_>,
@@ -28,15 +29,14 @@ pub(crate) fn apply(
 ) -> Result<Command> {
     let document: DeTable<'_> = file.parse()?;
     for Setting { table, option, key, value } in settings(&document, keys, file)? {
-        let subcommand: Option<&str> = keys.subcommand(table).map(Command::get_name);
-        let running: Option<&ArgMatches> =
-            subcommand.map_or(Some(typed), |name| typed.subcommand_matches(name));
+        let subcommand = keys.subcommand(table).map(Command::get_name);
+        let running = subcommand.map_or(Some(typed), |name| typed.subcommand_matches(name));
         let is_needed =
             running.is_some_and(|typed| !is_overruled(option, keys.command(table), typed));
         let values: Vec<OsString> = match value::arguments(value, option, file.folder()) {
             Ok(values) if is_needed && !values.is_empty() => values,
             Ok(_) => continue,
-            // The server's secret need not be in the environment of every search.
+            // Otherwise every search would need the server's secret in its environment.
             Err(Fault::UnsetVariable(_)) if !is_needed => continue,
             Err(fault) => return Err(file.blame(key, fault)),
         };
@@ -55,7 +55,8 @@ pub(crate) fn apply(
 }
 
 fn with_default(option: Arg, values: &[OsString]) -> Arg {
-    // Some errors print the help. A switch shows no default there, and clap refuses to hide it.
+    // Hide the default, which may be a secret, because some errors print the help. A switch shows
+    // no default, and clap refuses to hide one.
     let is_shown = option.get_action().takes_values();
     option.default_values(values).hide_default_value(is_shown).required(false)
 }
@@ -95,12 +96,12 @@ fn settings<'a>(
     Ok(settings)
 }
 
-/// Whether a flag or a variable sets `option`, or one that excludes it. clap sees no conflict in a
-/// default, and would pass both on.
+/// Whether a flag or an environment variable sets `option`, or an option that conflicts with it.
+/// clap does not check defaults for conflicts, and would accept both.
 fn is_overruled(option: &Arg, command: &Command, typed: &ArgMatches) -> bool {
     let excludes = |one: &Arg, other: &Arg| command.get_arg_conflicts_with(one).contains(&other);
     let is_given = |other: &&Arg| {
-        let source: Option<ValueSource> = typed.value_source(other.get_id().as_str());
+        let source = typed.value_source(other.get_id().as_str());
         source.is_some_and(|source| source != ValueSource::DefaultValue)
     };
     let mut given = command.get_arguments().filter(is_given);

@@ -30,7 +30,7 @@ pub enum Error {
         path: PathBuf,
         /// The line, counted from 1.
         line: usize,
-        /// What the parser met.
+        /// The parser's message.
         reason: String,
     },
     /// A key or its value is wrong.
@@ -51,31 +51,31 @@ pub enum Error {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
-    /// No option or subcommand has this name, but one has nearly.
+    /// No option or subcommand has this name. The field is a similar name.
     #[error("is unknown; did you mean `{0}`?")]
     Misspelt(String),
-    /// No option or subcommand has this name. These are the ones that exist.
+    /// No option or subcommand has this name. The field lists the valid names.
     #[error("is unknown; {}", one_of(.0))]
     Unknown(Vec<String>),
-    /// It is an option of this subcommand.
+    /// The key is an option of the named subcommand.
     #[error("is in the wrong place; move it below [{0}]")]
     BelongsBelow(String),
-    /// It is a global option.
+    /// The key is a global option.
     #[error("is in the wrong place; move it to the top, above the first table")]
     BelongsOnTop,
-    /// It is there both with `-` and with `_`.
+    /// The key is set twice, spelled with `-` and with `_`.
     #[error("is set twice; remove one")]
     Repeated,
-    /// Its value is not of the kind named.
+    /// The value has the wrong type. The field names the expected one.
     #[error("has the wrong type; give {0}")]
     WrongType(&'static str),
-    /// Its option refuses the value, for this reason.
+    /// The option's parser rejects the value, for this reason.
     #[error("has a bad value; {0}")]
     BadValue(String),
-    /// Its value uses this variable, which is not set.
+    /// The value uses this environment variable, which is not set.
     #[error("needs the variable {0}; set it, or write `${{{0}:-default}}`")]
     UnsetVariable(String),
-    /// Its value has a `${` that starts no variable.
+    /// The value has a malformed `${`.
     #[error("has a broken `${{`; write `${{NAME}}`, `${{NAME:-default}}`, or `$${{` for the text")]
     BrokenVariable,
 }

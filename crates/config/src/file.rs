@@ -1,4 +1,4 @@
-//! Finds and reads the file, and says where in it a fault lies.
+//! Finds and reads the file, and maps errors to its line numbers.
 
 use std::ffi::OsString;
 use std::fs;
@@ -19,7 +19,7 @@ pub(crate) fn option() -> Arg {
         .env("KLMCP_CONFIG")
         .global(true)
         .value_name("PATH")
-        // Not `PathBuf`, which refuses the empty variable that service files often set.
+        // Not `PathBuf`, whose parser rejects the empty value that service files often set.
         .value_parser(value_parser!(OsString))
         .help("A TOML file of defaults [default: klmcp/config.toml in your config folder]")
 }
@@ -31,13 +31,13 @@ pub(crate) struct File {
 }
 
 impl File {
-    /// The file that was asked for, else the user's own if there is one.
+    /// Reads the file named by `--config`, else the user's default file if it exists.
     pub(crate) fn find(typed: &ArgMatches) -> Result<Option<Self>> {
-        let given: Option<&Path> =
+        let given =
             typed.get_one::<OsString>(OPTION).filter(|given| !given.is_empty()).map(Path::new);
         let path: Option<PathBuf> = match given {
             Some(given) => Some(expand_home(given).unwrap_or_else(|| given.to_owned())),
-            // A link that leads nowhere was meant to be read, and is reported.
+            // `symlink_metadata`, so that a dangling link is reported rather than ignored.
             None => dirs::config_dir()
                 .map(|folder| folder.join("klmcp/config.toml"))
                 .filter(|path| path.symlink_metadata().is_ok()),
@@ -50,13 +50,13 @@ impl File {
         Ok(Self { path: std::path::absolute(path)?, text: fs::read_to_string(path)? })
     }
 
-    /// Where its relative paths start.
+    /// The folder against which the file's relative paths are resolved.
     pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
     pub(crate) fn parse(&self) -> Result<DeTable<'_>> {
-        // The error's own `Display` quotes the line, and with it any secret.
+        // Avoid the error's own `Display`: it quotes the line, which may hold a secret.
         DeTable::parse(&self.text).map(Spanned::into_inner).map_err(|error| Error::Syntax {
             path: self.path.clone(),
             line: self.line(error.span().map_or(0, |span| span.start)),
@@ -65,7 +65,7 @@ impl File {
     }
 
     pub(crate) fn blame(&self, key: &Spanned<DeString<'_>>, fault: Fault) -> Error {
-        let line: usize = self.line(key.span().start);
+        let line = self.line(key.span().start);
         Error::Key { path: self.path.clone(), line, key: key.get_ref().to_string(), fault }
     }
 

@@ -1,22 +1,22 @@
-//! Which keys and tables a command line gives the file.
+//! Derives the file's valid keys and tables from the command line definition.
 
 use clap::{Arg, ArgAction, Command};
 
 use crate::{Fault, file};
 
-/// How alike a name must be to the one written to be offered in its place, from 0 to 1.
+/// The minimum Jaro-Winkler similarity, from 0 to 1, for a "did you mean" suggestion.
 const MIN_LIKENESS: f64 = 0.8;
 
 /// The options of a program, by the table that they are set in. `None` is the top level.
 pub(crate) struct Keys<'a> {
     command: Command,
-    /// The table of a program that has no subcommands, but is one.
+    /// The table to read if this program acts as a subcommand of another; see `parse_as`.
     own_table: Option<&'a str>,
 }
 
 impl<'a> Keys<'a> {
     pub(crate) fn new(command: Command, own_table: Option<&'a str>) -> Self {
-        let mut command: Command = command.disable_help_subcommand(true);
+        let mut command = command.disable_help_subcommand(true);
         command.build();
         Self { command, own_table }
     }
@@ -35,7 +35,8 @@ impl<'a> Keys<'a> {
         self.tables().find(|&table| table == spelling(written))
     }
 
-    /// Whether a table that is not ours may be one that the other program knows. `[server]` is not.
+    /// Whether an unknown table may belong to the program that shares the file. A near miss of our
+    /// own table's name, such as `[server]` for `[serve]`, counts as a typo instead.
     pub(crate) fn is_foreign_table(&self, written: &str) -> bool {
         self.own_table.is_some_and(|own| strsim::osa_distance(own, &written.to_lowercase()) > 1)
     }
@@ -44,7 +45,7 @@ impl<'a> Keys<'a> {
         self.options(table).find(|option| key(option) == spelling(written))
     }
 
-    /// Why `written` is no key of `table`.
+    /// Explains why `written` is not a key of `table`.
     pub(crate) fn unknown_key(&self, table: Option<&str>, written: &str) -> Fault {
         if self.option(None, written).is_some() {
             return Fault::BelongsOnTop;
@@ -58,7 +59,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// Why `written` is no table.
+    /// Explains why `written` is not a table.
     pub(crate) fn unknown_table(&self, written: &str) -> Fault {
         nearest(written, self.tables().map(str::to_owned).collect())
     }
@@ -74,7 +75,8 @@ impl<'a> Keys<'a> {
     }
 }
 
-/// A lone positional argument says what to work on, and is no more a setting than `--help` is.
+/// Whether the file may set `option`. It may not set a single positional argument,
+/// `--help` or `--config`.
 fn is_setting(option: &Arg) -> bool {
     match option.get_action() {
         ArgAction::Append => true,

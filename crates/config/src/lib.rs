@@ -33,7 +33,7 @@ mod variables;
 
 use std::ffi::OsString;
 
-use clap::{ArgMatches, Command, Parser};
+use clap::Parser;
 
 pub use command::command;
 pub use error::{Error, Fault, Result};
@@ -42,29 +42,30 @@ pub use path::expand_home;
 use crate::file::File;
 use crate::keys::Keys;
 
-/// As [`Parser::parse_from`], with the defaults of the configuration file. Like it, this exits if
-/// the command line itself is wrong, or asks for help.
+/// Like [`Parser::parse_from`], with defaults from the configuration file. It too exits if the
+/// command line is invalid or asks for help.
 pub fn parse<P: Parser>(arguments: impl IntoIterator<Item = OsString>) -> Result<P> {
-    parse_with(None, &Vec::from_iter(arguments))
+    parse_with(None, &arguments.into_iter().collect::<Vec<_>>())
 }
 
-/// As [`parse`], for a program that is one `subcommand` of another and shares its file. Its global
-/// options are at the top level and the others in that table. Other tables are passed over.
+/// Like [`parse`], for a program that acts as one `subcommand` of another and shares its file. Its
+/// global options are at the top level and the rest in that table. Other tables are ignored.
 pub fn parse_as<P: Parser>(
     subcommand: &str,
     arguments: impl IntoIterator<Item = OsString>,
 ) -> Result<P> {
-    parse_with(Some(subcommand), &Vec::from_iter(arguments))
+    parse_with(Some(subcommand), &arguments.into_iter().collect::<Vec<_>>())
 }
 
 fn parse_with<P: Parser>(own_table: Option<&str>, arguments: &[OsString]) -> Result<P> {
-    let mut command: Command = command::<P>();
-    // Help is given here, before the file is read. Errors wait: it may supply what is missing.
-    let typed: ArgMatches = command.clone().ignore_errors(true).get_matches_from(arguments);
+    let mut command = command::<P>();
+    // Help is printed here, before the file is read. Errors are deferred, because the file may
+    // supply a missing argument.
+    let typed = command.clone().ignore_errors(true).get_matches_from(arguments);
     if let Some(file) = File::find(&typed)? {
         let keys = Keys::new(command.clone(), own_table);
         command = defaults::apply(command, &keys, &file, &typed)?;
     }
-    let matches: ArgMatches = command.clone().get_matches_from(arguments);
+    let matches = command.clone().get_matches_from(arguments);
     Ok(P::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut command).exit()))
 }

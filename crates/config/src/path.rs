@@ -1,4 +1,4 @@
-//! Paths that no shell has seen.
+//! Expands and resolves paths that have not passed through a shell.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,7 @@ use crate::Fault;
 
 /// `path` with a leading `~` replaced by the home folder; `None` if it needs one and there is none.
 ///
-/// MCP clients start servers without a shell, so nobody else expands it.
+/// MCP clients start servers without a shell, so nothing else expands the `~`.
 pub fn expand_home(path: &Path) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(below) => dirs::home_dir().map(|home| home.join(below)),
@@ -14,10 +14,11 @@ pub fn expand_home(path: &Path) -> Option<PathBuf> {
     }
 }
 
-/// A path of the file in `folder`, such that it means the same from every working directory.
+/// Resolves a path from the configuration file against `folder`, so that it does not depend on the
+/// working directory.
 pub(crate) fn resolve(written: &str, folder: &Path) -> Result<PathBuf, Fault> {
     let refuse = |remedy: &str| Err(Fault::BadValue(remedy.to_owned()));
-    // Each of these would name a folder that nobody meant, and an ingest would create it.
+    // Reject likely mistakes, because an ingest would create the misnamed folder.
     if written.trim().is_empty() {
         return refuse("it is empty, so give a path or remove the key");
     }

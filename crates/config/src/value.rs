@@ -10,10 +10,11 @@ use toml::de::DeValue;
 
 use crate::{Fault, path, variables};
 
-/// A shorter value is no secret, and masking it would garble the words around it.
+/// Shorter values are not masked: they are hardly secrets, and masking them would
+/// garble the message.
 const MIN_MASKED_BYTES: usize = 3;
 
-/// What `value` gives `option`. Relative paths start at `folder`.
+/// Converts `value` to arguments for `option`. Relative paths are resolved against `folder`.
 pub(crate) fn arguments(
     value: &DeValue<'_>,
     option: &Arg,
@@ -29,7 +30,7 @@ pub(crate) fn arguments(
     }
 }
 
-/// Stricter than the environment, where any word but a few means true.
+/// Reads `true` or `false`. This is stricter than the environment, where most words mean true.
 fn switch(value: &DeValue<'_>) -> Result<bool, Fault> {
     let switch: Option<bool> = match value {
         DeValue::String(text) => variables::expand(text, variables::from_environment)?.parse().ok(),
@@ -61,15 +62,16 @@ fn argument(value: &DeValue<'_>, option: &Arg, folder: &Path) -> Result<OsString
     Ok(text.into())
 }
 
-/// Asks the option's own parser now, because clap would later quote the value and not the line.
+/// Validates `text` with the option's own parser. clap's later error would quote the value, and
+/// could not name the line.
 fn check(text: &str, option: &Arg) -> Result<(), Fault> {
-    let alone: Arg = Arg::new("value")
+    let alone = Arg::new("value")
         .value_parser(option.get_value_parser().clone())
         .ignore_case(option.is_ignore_case_set());
     let Err(error) = Command::new("").arg(alone).try_get_matches_from(["", "--", text]) else {
         return Ok(());
     };
-    let choices: Vec<PossibleValue> = option.get_possible_values();
+    let choices = option.get_possible_values();
     let choices: Vec<&str> = choices.iter().map(PossibleValue::get_name).collect();
     Err(Fault::BadValue(match error.source().filter(|_| !option.is_hide_env_values_set()) {
         _ if !choices.is_empty() => format!("use one of: {}", choices.join(", ")),

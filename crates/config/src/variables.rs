@@ -1,4 +1,4 @@
-//! `${NAME}` and `${NAME:-default}`, as a shell has them.
+//! Expands `${NAME}` and `${NAME:-default}` as a shell does.
 
 use crate::Fault;
 
@@ -9,21 +9,21 @@ pub(crate) fn from_environment(name: &str) -> Option<String> {
 /// `text` with its variables filled in. What a variable holds is not expanded again.
 pub(crate) fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<String, Fault> {
     let mut expanded = String::new();
-    // For each default that we are inside of, whether it is used.
+    // One entry for each enclosing `:-default`: whether that default is being used.
     let mut defaults: Vec<bool> = Vec::new();
-    let mut rest: &str = text;
+    let mut rest = text;
     while let Some(letter) = rest.chars().next() {
         let is_used = defaults.last().copied().unwrap_or(true);
         let (piece, after): (String, &str) = if let Some(after) = rest.strip_prefix("$${") {
             ("${".to_owned(), after)
         } else if let Some(inside) = rest.strip_prefix("${") {
-            let (name, after): (&str, &str) = split_name(inside)?;
+            let (name, after) = split_name(inside)?;
             if let Some(after) = after.strip_prefix(":-") {
                 let value: String = lookup(name).unwrap_or_default();
                 defaults.push(is_used && value.is_empty());
                 (value, after)
             } else {
-                let after: &str = after.strip_prefix('}').ok_or(Fault::BrokenVariable)?;
+                let after = after.strip_prefix('}').ok_or(Fault::BrokenVariable)?;
                 match lookup(name) {
                     None if is_used => return Err(Fault::UnsetVariable(name.to_owned())),
                     value => (value.unwrap_or_default(), after),

@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 use crate::generation::serial_of;
 use crate::{DataDir, Error, FileEntry, Generation, Result, Tier, Writer, disk};
 
-/// File names have ten digits, and sort by them.
+/// Serial numbers must fit the ten digits of a file name, so that names sort in order.
 const MAX_SERIAL: u64 = 10_000_000_000;
-/// All of lore has some hundreds.
+/// The maximum number of files in a generation. An archive of all of lore has a few hundred.
 const MAX_LISTED: usize = 20_000;
-/// A petabyte, so that sizes can be added up.
+/// The maximum total size, a petabyte, so that sums of sizes cannot overflow.
 const MAX_BYTES: u64 = 1 << 50;
 
 impl Generation {
-    /// Reads a generation file that a stranger may have written. Errors name `path`.
+    /// Parses and validates an untrusted generation file. Errors name `path`.
     pub fn from_json(path: &Path, json: &[u8]) -> Result<Self> {
         let generation = Self::decode(path, json)?;
         if generation.files.len() > MAX_LISTED {
@@ -25,7 +25,7 @@ impl Generation {
         let mut serials: BTreeSet<Option<u64>> = BTreeSet::new();
         let mut bytes: u64 = 0;
         for file in &generation.files {
-            let serial: Option<u64> = serial_of(&file.name);
+            let serial = serial_of(&file.name);
             bytes = bytes.saturating_add(file.size);
             let is_sound = FileEntry::is_checksum(&file.sha256)
                 && serial < Some(generation.next_file)
@@ -44,9 +44,9 @@ impl Generation {
 }
 
 impl DataDir {
-    /// Makes this new folder look like an archive of `generation`, by symbolic links to where
-    /// `place` says that each file is. So a generation can be tried before it is adopted.
-    pub fn mimic(
+    /// Makes this new folder an archive of `generation`, with symbolic links to the paths that
+    /// `place` returns. This lets a generation be tested before it is adopted.
+    pub fn link_generation(
         &self,
         generation: &Generation,
         place: impl Fn(&FileEntry) -> PathBuf,
@@ -55,24 +55,23 @@ impl DataDir {
             disk::change(&folder, || fs::create_dir_all(&folder))?;
         }
         for file in &generation.files {
-            let link: PathBuf = self.path(file);
+            let link = self.path(file);
             disk::change(&link, || symlink(std::path::absolute(place(file))?, &link))?;
         }
-        let path: PathBuf = self.generation_path();
+        let path = self.generation_path();
         disk::change(&path, || fs::write(&path, generation.to_json()?))
     }
 }
 
 impl Writer {
-    /// Frees the names that `incoming` has for other contents, as an archive that was built anew
-    /// does, by committing the same archive under new names. `mend` gets each old path with its
-    /// new one, for the files that name others.
-    pub fn make_way(
+    /// Renames the files whose names `incoming` uses for other contents, as a rebuilt archive does,
+    /// and commits. `mend` gets a map from old to new paths, to update files that refer to others.
+    pub fn rename_conflicting(
         &mut self,
         incoming: &Generation,
         mend: impl FnOnce(&mut Self, &BTreeMap<PathBuf, PathBuf>) -> Result<()>,
     ) -> Result<()> {
-        // No reader can open a generation that had to be salvaged.
+        // A salvaged generation has no readers, so nothing needs renaming.
         if self.is_salvaged() {
             return Ok(());
         }
@@ -83,8 +82,7 @@ impl Writer {
         for (at, file) in self.next.files.clone().iter().enumerate() {
             if wanted.get(file.name.as_str()).is_some_and(|&other| other != file) {
                 let extension: &str = file.name.rsplit('.').next().unwrap_or_default();
-                let (old, new): (PathBuf, PathBuf) =
-                    (self.dir.path(file), self.new_file(file.tier, extension));
+                let (old, new) = (self.dir.path(file), self.new_file(file.tier, extension));
                 if old.exists() {
                     disk::link(&old, &new)?;
                 }
@@ -100,19 +98,21 @@ impl Writer {
         self.switch()
     }
 
-    /// Commits `incoming` as it is, number and all, so that a cursor of one replica is good on the
-    /// next. `fetched` says where each file is that the archive lacks; it must have been checked
-    /// and made durable, and it stays there too. Call [`make_way`](Self::make_way) first.
+    /// Commits `incoming` unchanged, including its number, so that a cursor from one replica is
+    /// valid on another. `fetched` returns the path of each file that the archive lacks; that
+    /// file must be verified and durable, and is linked, not moved. Call
+    /// [`rename_conflicting`](Self::rename_conflicting) first.
     pub fn adopt(
         mut self,
         incoming: Generation,
         fetched: impl Fn(&FileEntry) -> Option<PathBuf>,
     ) -> Result<()> {
-        // Serial numbers no longer tell what is committed. After a failure, the next writer sweeps.
+        // Serial numbers no longer show which files are committed, so `drop` must delete nothing.
+        // After a failure, the next writer cleans up.
         self.first_uncommitted = u64::MAX;
         for file in &incoming.files {
             let Some(copy) = fetched(file) else { continue };
-            let path: PathBuf = self.dir.path(file);
+            let path = self.dir.path(file);
             if path.exists() {
                 disk::remove(&path)?;
             }

@@ -16,11 +16,11 @@ use crate::{Error, Result};
 struct Mapping {
     path: PathBuf,
     map: Mmap,
-    /// The first checksum that did not hold.
+    /// The reason for the first checksum failure.
     damage: OnceLock<String>,
 }
 
-/// A stretch of a mapped file. Clones share the mapping, which outlives the file's deletion.
+/// A byte range of a mapped file. Clones share the mapping, which outlives the file's deletion.
 #[derive(Clone)]
 pub struct Bytes {
     mapping: Arc<Mapping>,
@@ -30,16 +30,17 @@ pub struct Bytes {
 
 impl Bytes {
     pub(crate) fn map(path: &Path) -> Result<Self> {
-        let file: File = File::open(path).map_err(|cause| match cause.kind() {
+        let file = File::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::Missing(path.to_owned()),
             _ => Error::io(path)(cause),
         })?;
         // SAFETY: a mapping is unsound only if the file changes under it. Ours are written once,
         // before any reader learns their name, and afterwards are only ever unlinked.
         #[allow(unsafe_code)]
-        let map: Mmap = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
-        // SAFETY: the pages stay at this address until `map` is dropped, and every copy of the
-        // slice is kept beside an `Arc` of it. Finding them anew at each access slows columns down.
+        let map = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
+        // SAFETY: the pages stay at this address until `map` is dropped, and every copy
+        // of the slice is kept beside an `Arc` of it. Going through the `Arc` on each
+        // access would be slow.
         #[allow(unsafe_code)]
         let bytes = unsafe { std::slice::from_raw_parts(map.as_ptr(), map.len()) };
         let mapping = Mapping { path: path.to_owned(), map, damage: OnceLock::new() };
@@ -51,13 +52,13 @@ impl Bytes {
         &self.mapping.path
     }
 
-    /// An error that blames this file.
+    /// A `Corrupt` error that names this file.
     pub fn corrupt(&self, reason: impl ToString) -> Error {
         Error::corrupt(self.path(), reason)
     }
 
-    /// As [`corrupt`](Self::corrupt), for a checksum that does not hold. The file is then known to
-    /// have [`damage`](Self::damage), whatever becomes of the error.
+    /// Records a checksum failure and returns a [`corrupt`](Self::corrupt) error. From then on
+    /// [`damage`](Self::damage) reports it, even if the caller drops the error.
     #[cold]
     pub fn mark_damaged(&self, reason: impl ToString) -> Error {
         let reason = reason.to_string();
@@ -65,12 +66,12 @@ impl Bytes {
         self.corrupt(reason)
     }
 
-    /// The first damage that any read of this mapping has met.
+    /// The first damage that any read of this mapping has found.
     pub fn damage(&self) -> Option<Error> {
         self.mapping.damage.get().map(|reason| self.corrupt(reason))
     }
 
-    /// The part at `range`, which was itself read from the file and so may be wrong.
+    /// The bytes at `range`, with a bounds check: the range comes from the file and may be corrupt.
     pub fn part(&self, range: Range<usize>) -> Result<&[u8]> {
         self.get(range).ok_or_else(|| self.corrupt("an offset points outside its section"))
     }

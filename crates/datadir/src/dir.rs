@@ -1,11 +1,12 @@
 //! The reader's side of a data directory. Nothing here writes.
 
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::generation::serial_of;
+use crate::frame::{Header, is_frame_0};
+use crate::generation::{self, serial_of};
 use crate::{Bytes, Error, FileEntry, Generation, Result, Tier, Writer};
 
 /// The folder that holds an archive. It need not exist yet.
@@ -14,7 +15,7 @@ pub struct DataDir {
     root: PathBuf,
 }
 
-/// Differs after every commit, and costs one `stat` to take.
+/// Identifies a version of the generation file. It changes on every commit and costs one `stat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     inode: u64,
@@ -28,21 +29,21 @@ impl DataDir {
         Self { root: root.into() }
     }
 
-    /// Where it is.
+    /// The path of the directory.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
     /// Reads the current generation.
     pub fn generation(&self) -> Result<Generation> {
-        let path: PathBuf = self.generation_path();
-        let json: Vec<u8> = fs::read(&path).map_err(|cause| self.no_generation(cause))?;
+        let path = self.generation_path();
+        let json = fs::read(&path).map_err(|cause| self.no_generation(cause))?;
         Generation::decode(&path, &json)
     }
 
-    /// Stamps the current generation. Take the stamp first, then read the generation.
+    /// The current generation's stamp. Take it before reading the generation, to miss no commit.
     pub fn stamp(&self) -> Result<Stamp> {
-        let file: fs::Metadata =
+        let file =
             fs::metadata(self.generation_path()).map_err(|cause| self.no_generation(cause))?;
         Ok(Stamp {
             inode: file.ino(),
@@ -60,64 +61,59 @@ impl DataDir {
             .collect()
     }
 
-    /// Becomes the one writer, and creates the directory if it is new. Files that
-    /// [lack checksums](Self::lacks_checksums) are first checked, and replaced with copies that
-    /// have them.
+    /// Takes the writer lock, and creates the directory if it is new.
     pub fn lock(&self) -> Result<Writer> {
-        let mut writer = Writer::open(self, false)?;
-        writer.upgrade()?;
-        Ok(writer)
-    }
-
-    /// Like [`lock`](Self::lock), but leaves every file as it is: a replica's must stay those of
-    /// its source. It is for [`Writer::adopt`] alone.
-    pub fn lock_to_adopt(&self) -> Result<Writer> {
         Writer::open(self, false)
     }
 
-    /// Like [`lock`](Self::lock), but does without a lost or damaged generation file; see
+    /// Like [`lock`](Self::lock), but tolerates a lost or damaged generation file; see
     /// [`Writer::is_salvaged`].
     pub fn lock_to_rebuild(&self) -> Result<Writer> {
         if let Err(error @ Error::NoArchive(_)) = self.generation() {
             return Err(error);
         }
-        let mut writer = Writer::open(self, true)?;
-        if !writer.is_salvaged() {
-            writer.upgrade_sound_store()?;
-        }
-        Ok(writer)
+        Writer::open(self, true)
     }
 
-    /// The current generation with the contents of each of its files, which outlive any commit.
+    /// Whether `file` is a container without checksums. One that cannot be read is not: its reader
+    /// will say why.
+    pub fn lacks_checksums(&self, file: &FileEntry) -> bool {
+        let mut header = Header::default();
+        let read =
+            fs::File::open(self.path(file)).and_then(|mut file| file.read_exact(&mut header));
+        read.is_ok() && is_frame_0(&header)
+    }
+
+    /// The current generation and a mapping of each of its files. The mappings survive any commit.
     pub fn pin(&self) -> Result<(Generation, Vec<Bytes>)> {
         loop {
             let stamp = self.stamp()?;
             let generation = self.generation()?;
             let contents: Result<Vec<Bytes>> =
                 generation.files.iter().map(|file| Bytes::map(&self.path(file))).collect();
-            // A commit in between may have deleted a file that it no longer lists.
+            // Retry if a concurrent commit may have deleted one of the files.
             if contents.is_ok() || self.stamp()? == stamp {
                 return Ok((generation, contents?));
             }
         }
     }
 
-    /// Where a file is.
+    /// The path of `file`.
     pub fn path(&self, file: &FileEntry) -> PathBuf {
         self.folder(file.tier).join(&file.name)
     }
 
     pub(crate) fn generation_path(&self) -> PathBuf {
-        self.root.join("generation.json")
+        self.root.join(generation::NAME)
     }
 
     pub(crate) fn folder(&self, tier: Tier) -> PathBuf {
         self.root.join(tier.name())
     }
 
-    /// Our files in a tier's folder, committed or not, as serial number and name, oldest first.
+    /// The serial number and name of each data file in a tier's folder, committed or not, in order.
     pub(crate) fn files_on_disk(&self, tier: Tier) -> Result<Vec<(u64, String)>> {
-        let folder: PathBuf = self.folder(tier);
+        let folder = self.folder(tier);
         let mut files: Vec<(u64, String)> = Vec::new();
         for entry in fs::read_dir(&folder).map_err(Error::io(&folder))? {
             let name = entry.map_err(Error::io(&folder))?.file_name().display().to_string();

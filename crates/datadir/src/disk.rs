@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::failpoint;
 use crate::{Error, Result};
 
-/// A file being written in a format that is not ours. Ours take a [`FileWriter`](crate::FileWriter).
+/// A file being written in an external format. Our own use a [`FileWriter`](crate::FileWriter).
 #[derive(Debug)]
 pub struct NewFile {
     path: PathBuf,
@@ -16,19 +16,19 @@ pub struct NewFile {
 }
 
 impl NewFile {
-    /// Starts a file at `path`, where none may exist: readers may have it mapped.
+    /// Creates a file at `path`. Fails if one exists, because readers may have it mapped.
     pub fn create(path: &Path) -> Result<Self> {
-        let file: File = change(path, || File::create_new(path))?;
+        let file = change(path, || File::create_new(path))?;
         Ok(Self { path: path.to_owned(), file })
     }
 
-    /// Goes on with a file that no generation lists, or starts it.
+    /// Opens a file for appending, or creates it. No generation may list the file.
     pub fn append(path: &Path) -> Result<Self> {
-        let file: File = change(path, || File::options().append(true).create(true).open(path))?;
+        let file = change(path, || File::options().append(true).create(true).open(path))?;
         Ok(Self { path: path.to_owned(), file })
     }
 
-    /// Makes it durable under another name.
+    /// Syncs the file and renames it to `path`.
     pub fn finish_as(self, path: &Path) -> Result<()> {
         sync(&self.path)?;
         rename(&self.path, path)
@@ -47,7 +47,7 @@ impl Write for NewFile {
     }
 }
 
-/// Gives `path` new contents: after any crash it has the old ones or the new.
+/// Replaces `path` atomically: after a crash it has either the old contents or the new.
 pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = path.with_extension("new");
     change(&draft, || fs::write(&draft, contents))?;
@@ -55,9 +55,9 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> Result<()> {
     rename(&draft, path)
 }
 
-/// Moves a file or folder, and syncs the folder that it is then in, which is made if need be.
+/// Moves a file or folder, then syncs the destination's parent, which is created if needed.
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    let folder: &Path = to.parent().unwrap_or(to);
+    let folder = to.parent().unwrap_or(to);
     if !folder.exists() {
         change(folder, || fs::create_dir_all(folder))?;
     }
@@ -65,7 +65,7 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     sync(folder)
 }
 
-/// Gives a durable file a second name, or where the file system cannot, a copy.
+/// Hard-links a durable file, or copies it if the file system cannot link.
 pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
     change(to, || {
         fs::hard_link(from, to).or_else(|_| {

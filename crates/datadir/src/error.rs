@@ -24,7 +24,7 @@ pub enum Error {
     /// A file that the generation lists does not exist.
     #[error("{0} is missing; {remedy}", remedy = remedy(.0))]
     Missing(PathBuf),
-    /// A file is not what its writer left.
+    /// A file's contents are not what was written.
     #[error("{path} is damaged ({reason}); {}", remedy(.path))]
     Corrupt {
         /// The damaged file.
@@ -42,7 +42,7 @@ pub enum Error {
         /// The newest version that this release reads.
         supported: u32,
     },
-    /// The operating system refused.
+    /// An I/O operation failed.
     #[error("{path}: {cause}{}", advice(.cause))]
     Io {
         /// What was being read or written.

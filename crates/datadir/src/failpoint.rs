@@ -15,9 +15,9 @@ struct Armed {
     changes: u64,
 }
 
-/// Runs `work`, and counts from 0 each create, write, sync, rename and delete below `root`. Those
-/// in `failing` fail as on a full disk; a range without end is a crash, as nothing more gets done.
-/// Returns the outcome and the count.
+/// Runs `work`, numbering from 0 each create, write, sync, rename and delete below `root`. Those
+/// numbered in `failing` fail as on a full disk; an unbounded range simulates a crash. Returns the
+/// outcome and the number of operations.
 pub fn with_failures<T>(root: &Path, failing: Range<u64>, work: impl FnOnce() -> T) -> (T, u64) {
     armed().push(Armed { root: root.to_owned(), failing, changes: 0 });
     let outcome: T = work();

@@ -23,8 +23,8 @@ pub struct Format {
 }
 
 impl Format {
-    /// `kind` completes the magic, so that no file is ever taken for one of another kind. A file
-    /// has 16 bits for its `version`.
+    /// `kind` is part of the magic, so that files of different kinds cannot be confused. `version`
+    /// must fit in 16 bits.
     pub const fn new(kind: [u8; 4], version: u32) -> Self {
         Self { kind, version }
     }
@@ -43,7 +43,7 @@ pub struct FileWriter {
 }
 
 impl FileWriter {
-    /// Starts a file at `path`, where none may exist: readers may have it mapped.
+    /// Creates a file at `path`. Fails if one exists, because readers may have it mapped.
     pub fn create(path: &Path, format: Format) -> Result<Self> {
         let file = NewFile::create(path)?;
         let mut writer = Self {
@@ -73,13 +73,13 @@ impl FileWriter {
 
     /// Adds to a section that is written in pieces, and returns the piece's offset within it.
     pub fn append(&mut self, bytes: &[u8]) -> Result<u64> {
-        let offset: usize = self.written - self.section_start;
+        let offset = self.written - self.section_start;
         self.write(bytes)?;
         self.sums.update(bytes);
         Ok(offset as u64)
     }
 
-    /// Names all that was appended since the last section ended.
+    /// Ends the current section, which holds everything appended since the last one, and names it.
     pub fn end_section(&mut self, name: &str) -> Result<()> {
         self.contents.insert(name.to_owned(), (self.section_start, self.written));
         self.pad()?;
@@ -129,7 +129,7 @@ impl FileReader {
         } else if file.has_checksums() {
             Err(Error::NewerFormat { path: path.to_owned(), found, supported: format.version })
         } else {
-            // Every later release writes checksums.
+            // Every later release writes checksums, so a high version without them is damage.
             Err(file.corrupt("its version is wrong"))
         }
     }
@@ -145,13 +145,13 @@ impl FileReader {
         self.frame.format
     }
 
-    /// Whether its sections have checksums. Those of release 0.1.0 have none, and only
-    /// [`FileEntry::check`](crate::FileEntry::check) can tell that they are sound.
+    /// Whether the sections have checksums. Files from release 0.1.0 have none, and can only be
+    /// verified with [`FileEntry::check`](crate::FileEntry::check).
     pub fn has_checksums(&self) -> bool {
         self.frame.has_checksums
     }
 
-    /// Checks nothing from here on, for a caller that has its own proof of what it reads.
+    /// Turns off checksum verification, for a caller that verifies the data by other means.
     #[must_use]
     pub fn without_checksums(mut self) -> Self {
         self.frame.has_checksums = false;
@@ -163,7 +163,7 @@ impl FileReader {
         &self.bytes
     }
 
-    /// An error that blames this file.
+    /// A `Corrupt` error that names this file.
     pub fn corrupt(&self, reason: impl ToString) -> Error {
         self.bytes.corrupt(reason)
     }
@@ -178,15 +178,14 @@ impl FileReader {
         self.frame.contents.contains_key(name)
     }
 
-    /// The section of that name, all of which is checked now. Large ones are better
-    /// [`paged`](Self::paged).
+    /// The section of that name, verified in full now. Use [`paged`](Self::paged) for large ones.
     pub fn section(&self, name: &str) -> Result<Bytes> {
         let section: Paged<u8> = self.paged(name)?;
         section.all()?;
         Ok(section.unchecked().clone())
     }
 
-    /// The section of that name, as an array of which each page is checked when it is first read.
+    /// The section of that name, as an array whose pages are each verified on first read.
     pub fn paged<T: Pod>(&self, name: &str) -> Result<Paged<T>> {
         let (start, end) = self.place(name)?;
         let bytes = self.bytes.narrow(start..end)?;
@@ -199,7 +198,7 @@ impl FileReader {
         Paged::new(bytes, sums)
     }
 
-    /// The section of that name, for contents that have checksums of their own, as zstd frames do.
+    /// The section of that name, unverified, for contents with their own checksums (zstd frames).
     pub fn unchecked(&self, name: &str) -> Result<Bytes> {
         let (start, end) = self.place(name)?;
         self.bytes.narrow(start..end)
@@ -210,7 +209,7 @@ impl FileReader {
         place.ok_or_else(|| self.corrupt(format_args!("it has no section `{name}`")))
     }
 
-    /// The section of that name, as an array, all of which is checked now.
+    /// The section of that name, as an array, verified in full now.
     pub fn column<T: Pod>(&self, name: &str) -> Result<Column<T>> {
         Column::new(self.section(name)?)
     }

@@ -1,4 +1,4 @@
-//! The frame of a container: all of the file but its sections.
+//! The frame of a container: the header and trailer around its sections.
 //!
 //! ```text
 //! "KLMC" kind:[u8;4] version:u16 frame:u16 zero:u32
@@ -7,9 +7,9 @@
 //! offset of the contents:u64  CRC-32 of the header, the contents and that offset:u32  "KLMC-SUM"
 //! ```
 //!
-//! That is frame 1. Frame 0 has no checksums, and ends in the offset and "KLMC-END". The two differ
-//! at both ends of the file, so damage to one end cannot switch the checksums off. A reader of
-//! frame 0 takes `version` and `frame` for one number, and so refuses frame 1 as a newer format.
+//! This layout is frame 1. Frame 0 has no checksums, and ends in the offset and "KLMC-END". The two
+//! differ at both ends of the file, so damage to one end cannot switch the checksums off. A frame 0
+//! reader reads `version` and `frame` as one number, and so rejects frame 1 as a newer format.
 
 use std::collections::BTreeMap;
 
@@ -35,7 +35,7 @@ pub(crate) fn header(format: Format) -> Header {
     bytemuck::cast([MAGIC, format.kind, versions, [0; 4]])
 }
 
-/// What ends a file whose sections end at `offset`.
+/// Builds the trailer of a file whose sections end at `offset`.
 pub(crate) fn trailer(
     header: &Header,
     contents: &Contents,
@@ -48,7 +48,7 @@ pub(crate) fn trailer(
     Ok(trailer)
 }
 
-/// Whether this starts a container without checksums.
+/// Whether `header` belongs to a frame 0 container, which has no checksums.
 pub(crate) fn is_frame_0(header: &Header) -> bool {
     header.starts_with(&MAGIC) && header[10..12] == [0, 0]
 }
@@ -56,7 +56,7 @@ pub(crate) fn is_frame_0(header: &Header) -> bool {
 impl Frame {
     pub(crate) fn read(bytes: &Bytes) -> Result<Self> {
         let cut_short = || bytes.corrupt("it is cut short");
-        let header: &Header = bytes.first_chunk().ok_or_else(cut_short)?;
+        let header = bytes.first_chunk().ok_or_else(cut_short)?;
         let [magic, kind, versions, _]: [[u8; 4]; 4] = bytemuck::cast(*header);
         if magic != MAGIC {
             return Err(bytes.corrupt("its magic is wrong"));
@@ -77,7 +77,7 @@ impl Frame {
         let (before, offset) = body.split_last_chunk().ok_or_else(cut_short)?;
         let offset = u64::from_le_bytes(*offset) as usize;
         let contents = bytes.part(offset..before.len())?;
-        // Before the versions are believed, or a flipped bit would ask for an upgrade.
+        // Verify this before the versions, or a flipped bit would be reported as a newer format.
         if sum.is_some_and(|sum| *sum != checksum(header, &body[offset..])) {
             return Err(bytes.corrupt("the checksum of its table of sections is wrong"));
         }

@@ -1,17 +1,18 @@
-//! The generation: which files make up the archive, and how far ingest has read.
+//! The generation: which files make up the archive.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Gaps, Result, ShardNotes, Tier};
+use crate::{Error, Result, Tier};
 
 /// The version of the data directory's layout and of the generation file.
 const FORMAT_VERSION: u32 = 1;
 
+pub(crate) const NAME: &str = "generation.json";
 const MAGIC: &str = "klmcp-generation";
 /// The field that holds the SHA-256 of all the others, as compact JSON in the file's order.
 const CHECKSUM: &str = "sha256";
@@ -54,23 +55,6 @@ impl Origin {
     }
 }
 
-/// How far one git shard has been read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ShardPosition {
-    /// The last commit read, in hex.
-    pub commit: String,
-    /// The number of commits up to and including it.
-    pub count: u32,
-}
-
-impl ShardPosition {
-    /// The position after `count` commits, the last of which is `commit`.
-    pub fn new(commit: String, count: u32) -> Self {
-        Self { commit, count }
-    }
-}
-
 /// One committed state of the archive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -83,11 +67,6 @@ pub struct Generation {
     pub extraction_version: u32,
     /// The serial number of the next file. No committed name is ever used again.
     pub(crate) next_file: u64,
-    /// For each list and epoch, where the next ingest resumes.
-    pub shards: BTreeMap<String, BTreeMap<u32, ShardPosition>>,
-    /// For each list and epoch, its gaps and the copy that was last read.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub shard_notes: BTreeMap<String, BTreeMap<u32, ShardNotes>>,
     /// The commit that finished the last erasure of purged, edited or redacted mail. `None` while
     /// files may still hold such mail.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -97,6 +76,9 @@ pub struct Generation {
     /// Set by a pull and cleared by any other commit, so with it the archive has nothing of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    /// The writer's own fields, which are committed together with the files.
+    #[serde(flatten)]
+    payload: Map<String, Value>,
 }
 
 /// What every version of the generation file has, read before the rest is trusted.
@@ -114,11 +96,10 @@ impl Generation {
             number: 0,
             extraction_version: 0,
             next_file: 1,
-            shards: BTreeMap::new(),
-            shard_notes: BTreeMap::new(),
             clean_since: Some(0),
             files: Vec::new(),
             origin: None,
+            payload: Map::new(),
         }
     }
 
@@ -127,12 +108,16 @@ impl Generation {
         self.format
     }
 
-    /// The list, epoch and gaps of each shard that has any.
-    pub fn gaps(&self) -> impl Iterator<Item = (&str, u32, &Gaps)> {
-        let all = self.shard_notes.iter().flat_map(|(list, epochs)| {
-            epochs.iter().map(move |(&epoch, notes)| (list.as_str(), epoch, &notes.gaps))
-        });
-        all.filter(|(_, _, gaps)| !gaps.is_empty())
+    /// Reads the fields that [`set_payload`](Self::set_payload) has stored.
+    pub fn payload<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.payload).map_err(|cause| Error::corrupt(Path::new(NAME), cause))
+    }
+
+    /// Stores the fields of `payload` in the generation file, in place of the earlier payload.
+    pub fn set_payload(&mut self, payload: &impl Serialize) -> Result<()> {
+        let fields = serde_json::to_value(payload).and_then(serde_json::from_value);
+        self.payload = fields.map_err(|cause| Error::io(Path::new(NAME))(cause.into()))?;
+        Ok(())
     }
 
     /// Tells it from every other generation of any archive, and is the same on a replica.
@@ -150,14 +135,14 @@ impl Generation {
         }
         // Before the checksum, which a later format may compute otherwise.
         if format > FORMAT_VERSION {
-            let supported: u32 = FORMAT_VERSION;
+            let supported = FORMAT_VERSION;
             return Err(Error::NewerFormat { path: path.to_owned(), found: format, supported });
         }
         let mut fields: Map<String, Value> = serde_json::from_slice(json).map_err(corrupt)?;
         if fields.shift_remove(CHECKSUM) != Some(checksum(&fields).map_err(corrupt)?) {
             return Err(Error::corrupt(path, "its checksum is wrong"));
         }
-        let generation: Self = serde_json::from_slice(json).map_err(corrupt)?;
+        let generation = Self::deserialize(fields).map_err(corrupt)?;
         // Names are joined to our folders, so none may lead out of them.
         match generation.files.iter().find(|file| serial_of(&file.name).is_none()) {
             Some(file) => Err(Error::corrupt(path, format_args!("it lists {:?}", file.name))),

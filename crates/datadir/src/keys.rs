@@ -1,5 +1,5 @@
-//! An fst whose nodes are checked as they are reached. Checking one whole would cost a thousand
-//! look-ups, and `fst`'s own walks have no place for an error.
+//! An fst whose nodes are checksummed as they are visited. Verifying it whole would cost as much as
+//! a thousand look-ups, and `fst`'s own traversals cannot return an error.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,9 +10,9 @@ use crate::{Bytes, Paged, Result};
 
 /// An fst starts with its version and type.
 const HEAD_BYTES: usize = 16;
-/// It ends in its number of keys, the address of its root and, from version 3 on, a checksum.
+/// An fst ends with its number of keys, its root's address and, from version 3 on, a checksum.
 const TAIL_BYTES: usize = 20;
-/// A node is read from its end. This many bytes there say how long it is.
+/// A node is read backwards from its end; this many bytes there determine its length.
 const NODE_HEAD_BYTES: usize = 3;
 
 /// A sorted map from byte strings to numbers.
@@ -65,7 +65,7 @@ impl Keys {
         Ok(())
     }
 
-    /// The fst, checked from end to end by the checksum that it has in files of every age.
+    /// The fst, verified in full by its own checksum, which even files without page checksums have.
     pub(crate) fn whole(&self) -> Result<&Fst<Bytes>> {
         self.guard(|| self.fst.verify().map_err(|cause| self.section.unchecked().corrupt(cause)))?;
         Ok(&self.fst)
@@ -120,7 +120,7 @@ impl Keys {
         Ok(node)
     }
 
-    /// Blames this file if `read` panics, as `fst` does on damage that no checksum has caught.
+    /// Turns a panic in `read` into an error: `fst` panics on damage that no checksum has caught.
     #[inline]
     fn guard<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
         catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {

@@ -10,9 +10,9 @@ use crate::{Error, Result};
 pub struct Lock(File);
 
 impl Lock {
-    /// Takes the lock at `path`, without waiting. `None` if somebody else has it.
+    /// Takes the lock at `path` without waiting. `None` if it is already held.
     pub fn take(path: &Path) -> Result<Option<Self>> {
-        let file: File = File::create(path).map_err(Error::io(path))?;
+        let file = File::create(path).map_err(Error::io(path))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -23,7 +23,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing is not enough while a child process that is being started shares the file.
+        // Closing is not enough: a child process that is being spawned shares the descriptor.
         self.0.unlock().ok();
     }
 }

@@ -10,11 +10,11 @@ use bytemuck::Pod;
 use crate::verify::WRONG_CHECKSUM;
 use crate::{Bytes, Column, Error, Result};
 
-/// Part of the format. Most reads want a few bytes, and pay for their whole page; at this size the
-/// checksums add 0.4% to a file.
+/// The bytes covered by one checksum; part of the file format. Small, because a read of a few bytes
+/// verifies its whole page. At this size the checksums add 0.4% to a file.
 pub(crate) const PAGE_BYTES: usize = 1024;
 
-/// Sums up the pages of a section that is being written.
+/// Computes the page checksums of a section as it is written.
 #[derive(Debug, Default)]
 pub(crate) struct PageSums {
     sums: Vec<u32>,
@@ -41,12 +41,12 @@ impl PageSums {
     }
 }
 
-/// An array of fixed-width values, read in place. Clones share what has been checked.
+/// An array of fixed-width values, read in place. Clones share the record of verified pages.
 #[derive(Clone, Debug)]
 pub struct Paged<T> {
     bytes: Bytes,
     sums: Option<Column<u32>>,
-    /// A bit for each page. Without `sums`, all are set.
+    /// One bit per page, set once the page is verified. Without `sums`, all are set.
     checked: Arc<[AtomicU64]>,
     values: PhantomData<T>,
 }
@@ -66,7 +66,7 @@ impl<T: Pod> Paged<T> {
         self.bytes.len() / size_of::<T>()
     }
 
-    /// Whether there are none.
+    /// Whether the array is empty.
     pub fn is_empty(&self) -> bool {
         self.bytes.is_empty()
     }
@@ -94,21 +94,21 @@ impl<T: Pod> Paged<T> {
         self.slice(0..self.len())
     }
 
-    /// Each value in turn, or the error for it; those on other pages still follow.
+    /// Iterates over the values. Those on a damaged page yield errors, and iteration continues.
     pub fn iter(&self) -> impl Iterator<Item = Result<&T>> {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    /// As [`slice::partition_point`]. It checks only the two values around the result: a search that
-    /// damage has misled ends beside the damaged value.
+    /// Like [`slice::partition_point`]. Only the two values around the result are verified: a
+    /// binary search that damage has misled ends next to the damaged value.
     pub fn partition_point(&self, is_before: impl FnMut(&T) -> bool) -> Result<usize> {
         let point = self.values().partition_point(is_before);
         self.slice(point.saturating_sub(1)..self.len().min(point + 1))?;
         Ok(point)
     }
 
-    /// Its bytes, for a decoder that learns only by reading how many it needs. What it has read must
-    /// then pass through [`slice`](Self::slice).
+    /// The unverified bytes, for a decoder that does not know its length in advance. The caller
+    /// must then verify the range it read with [`slice`](Self::slice).
     pub fn unchecked(&self) -> &Bytes {
         &self.bytes
     }
@@ -118,7 +118,7 @@ impl<T: Pod> Paged<T> {
         bytemuck::cast_slice(&self.bytes)
     }
 
-    /// The range is in bounds, and not empty.
+    /// Verifies the pages that hold `start..end`, which must be in bounds and not empty.
     #[inline]
     fn check_bytes(&self, start: usize, end: usize) -> Result<()> {
         let (first, last) = (start / PAGE_BYTES, (end - 1) / PAGE_BYTES);
@@ -128,7 +128,7 @@ impl<T: Pod> Paged<T> {
         self.check_pages(first, last)
     }
 
-    /// The bit guards no other memory, so any ordering will do.
+    /// `Relaxed` is enough, because the bit guards no other memory.
     #[inline]
     fn is_checked(&self, page: usize) -> bool {
         self.checked[page / 64].load(Ordering::Relaxed) >> (page % 64) & 1 == 1

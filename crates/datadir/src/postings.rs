@@ -1,8 +1,8 @@
-//! The ids of one term.
+//! Posting lists: the ids of one term.
 //!
-//! Most terms have a handful of ids, and a roaring bitmap spends 16 bytes before its first. So a
+//! Most terms have a handful of ids, and a roaring bitmap has 16 bytes of overhead. So a
 //! dictionary's value is either the only id itself (`id << 1 | 1`) or the offset of a list
-//! (`offset << 1`). A list starts with the varint `count << 2 | form`, and goes on:
+//! (`offset << 1`). A list starts with the varint `count << 2 | form`, followed by:
 //!
 //! | Form | For | With |
 //! |---|---|---|
@@ -43,7 +43,7 @@ pub(crate) fn write(ids: &[u32], list: &mut Vec<u8>, file: &mut FileWriter) -> R
     }
     if let [first, .., last] = ids {
         let (skipped, length): (u32, u32) = (first / 8, last / 8 - first / 8 + 1);
-        // Bits answer without being decoded, which is worth a few more bytes.
+        // A bitset is queried without decoding, so prefer it even if it is slightly larger.
         if length as usize + 4 < list.len() + list.len() / 8 {
             start(list, BITS);
             [skipped, length].into_iter().for_each(|value| put_varint(list, value.into()));
@@ -62,8 +62,8 @@ pub struct Postings<'a> {
     pub(crate) value: u64,
 }
 
-/// A list does not say where it ends, so the bytes here are unchecked and run on to the end of the
-/// section. Whoever decodes them [checks what was read](Postings::check_up_to).
+/// A list does not store its length, so these slices are unverified and run to the end of the
+/// section. The decoder must [verify what it read](Postings::check_up_to).
 enum Encoded<'a> {
     One(u32),
     Gaps(&'a [u8]),
@@ -80,7 +80,7 @@ impl<'a> Postings<'a> {
 
     /// Decodes the ids.
     pub fn to_bitmap(&self) -> Result<RoaringBitmap> {
-        let (count, encoded): (u64, Encoded<'a>) = self.encoded()?;
+        let (count, encoded) = self.encoded()?;
         let bitmap: Option<RoaringBitmap> = match encoded {
             Encoded::One(id) => Some(RoaringBitmap::from([id])),
             Encoded::Gaps(mut bytes) => {
@@ -120,20 +120,19 @@ impl<'a> Postings<'a> {
         Ok(())
     }
 
-    /// Keeps those of the ascending `ids` that the term has.
+    /// Removes from the sorted `ids` those that are not in this posting list.
     pub fn retain_in(&self, ids: &mut Vec<u32>) -> Result<()> {
         match self.encoded()?.1 {
             Encoded::Bits(first, length, bits) => {
                 self.check_up_to(&bits[length..])?;
                 let bits = &bits[..length];
                 ids.retain(|id| {
-                    let byte: Option<&u8> =
-                        id.checked_sub(first).and_then(|at| bits.get(at as usize / 8));
+                    let byte = id.checked_sub(first).and_then(|at| bits.get(at as usize / 8));
                     byte.is_some_and(|byte| byte >> (id % 8) & 1 == 1)
                 });
             }
             Encoded::Roaring(_) => {
-                let bitmap: RoaringBitmap = self.to_bitmap()?;
+                let bitmap = self.to_bitmap()?;
                 ids.retain(|&id| bitmap.contains(id));
             }
             Encoded::One(_) | Encoded::Gaps(_) => {
@@ -154,8 +153,8 @@ impl<'a> Postings<'a> {
         if self.value & 1 == 1 {
             return Ok((1, Encoded::One((self.value >> 1) as u32)));
         }
-        let mut bytes: &[u8] = self.lists.unchecked().part(self.offset()..self.lists.len())?;
-        let head: u64 = take_varint(&mut bytes).ok_or_else(|| self.damaged())?;
+        let mut bytes = self.lists.unchecked().part(self.offset()..self.lists.len())?;
+        let head = take_varint(&mut bytes).ok_or_else(|| self.damaged())?;
         self.check_up_to(bytes)?;
         let encoded: Option<Encoded<'a>> = match head & 3 {
             GAPS => Some(Encoded::Gaps(bytes)),
@@ -182,8 +181,8 @@ impl<'a> Postings<'a> {
 }
 
 fn bits(mut bytes: &[u8]) -> Option<Encoded<'_>> {
-    let (skipped, length): (u64, u64) = (take_varint(&mut bytes)?, take_varint(&mut bytes)?);
-    // roaring panics on a bit beyond the last id that there can be.
+    let (skipped, length) = (take_varint(&mut bytes)?, take_varint(&mut bytes)?);
+    // roaring panics on a bit beyond `u32::MAX`.
     (skipped.checked_add(length)? <= 1 << 29 && length <= bytes.len() as u64).then_some(())?;
     Some(Encoded::Bits(u32::try_from(skipped * 8).ok()?, length as usize, bytes))
 }
@@ -210,7 +209,7 @@ fn put_varint(out: &mut Vec<u8>, mut value: u64) {
 fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut value: u64 = 0;
     for shift in (0..u64::BITS).step_by(7) {
-        let byte: u8 = *bytes.split_off_first()?;
+        let byte = *bytes.split_off_first()?;
         value |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
             return Some(value);

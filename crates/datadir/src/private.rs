@@ -1,4 +1,4 @@
-//! Folders that are one user's own.
+//! Folders that only their owner can access.
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -6,14 +6,14 @@ use std::path::Path;
 
 use crate::{Result, disk};
 
-/// Makes a folder, and any that are missing above it, durable and closed to other users. One that
-/// exists is left as it is.
+/// Durably creates a folder and any missing parents, with mode 0700. An existing folder is
+/// left unchanged.
 pub fn create_private_folder(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Ok(());
     }
-    let parent: Option<&Path> = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    let parent: &Path = parent.unwrap_or(Path::new("."));
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let parent = parent.unwrap_or(Path::new("."));
     create_private_folder(parent)?;
     // Recursive, so that it is no error if another process has just made it.
     disk::change(path, || DirBuilder::new().recursive(true).mode(0o700).create(path))?;

@@ -1,7 +1,7 @@
-//! Comparing a whole file with its SHA-256, a piece at a time and past the page cache.
+//! Verifies a whole file against its SHA-256, a chunk at a time, bypassing the page cache.
 //!
-//! Past the cache, as the archive is larger than memory and searches need the index to stay there;
-//! and as it is the disk that is in doubt. Unlike a mapping, `read` also survives a bad sector.
+//! The cache is bypassed because searches need the index to stay in it, and because the point is to
+//! test the disk. `read` is used because, unlike a mapping, it survives a bad sector.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -41,7 +41,7 @@ impl Reading {
         Ok(Self { entry, path, file, buffer, hasher: Sha256::new(), done: 0 })
     }
 
-    /// Reads the next piece. Returns whether that was the last, and so the file is sound.
+    /// Reads the next chunk. Returns `true` once the whole file is read and its checksum matches.
     pub(crate) fn advance(&mut self) -> Result<bool> {
         let start = self.buffer.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         let end = start + self.buffer.len() - ALIGNMENT;

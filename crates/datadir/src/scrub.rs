@@ -1,4 +1,4 @@
-//! Checking every file of an archive again and again, in small steps. The caller sets the pace.
+//! Verifies every file of an archive periodically, in small steps. The caller sets the pace.
 
 use std::cmp::Reverse;
 use std::fs;
@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use crate::reading::Reading;
 use crate::{DataDir, Error, FileEntry, Generation};
 
-/// A file is due again after as long as all of the archive takes to read at this rate.
+/// Sets how often a file is rechecked: once in the time that reading the archive
+/// takes at this rate.
 const MEAN_BYTES_PER_SECOND: u64 = 1_000_000;
 const MIN_INTERVAL: Duration = Duration::from_secs(10);
 const MAX_INTERVAL: Duration = Duration::from_secs(24 * 3600);
@@ -41,13 +42,13 @@ impl Fault {
 pub struct ScrubStep {
     /// How much it read.
     pub bytes: u64,
-    /// A file that was in doubt has proved sound. What is open of it may still be the damaged one.
+    /// A suspect or faulty file passed its check. Open mappings may still be of the damaged file.
     pub has_cleared: bool,
-    /// Damage that was not known before, or a failure that says nothing about the file.
+    /// Newly found damage, or an I/O failure that does not show the file to be damaged.
     pub error: Option<Error>,
 }
 
-/// What is known of the files of one archive.
+/// Tracks which files of an archive were verified, and which is due next.
 pub struct Scrub {
     dir: DataDir,
     files: Vec<Record>,
@@ -57,11 +58,11 @@ pub struct Scrub {
 
 struct Record {
     entry: FileEntry,
-    /// As it was when its last check began.
+    /// The file's identity when its last check began.
     identity: Option<Identity>,
     /// When its last check ended.
     checked: Option<Instant>,
-    /// It has changed on disk, or a reader has met damage in it.
+    /// The file has changed on disk, or a reader has found damage in it.
     is_suspect: bool,
     fault: Option<Fault>,
 }
@@ -70,13 +71,13 @@ struct Record {
 type Identity = (u64, i64, i64);
 
 impl Scrub {
-    /// It has no files until it [follows](Self::follow) a generation.
+    /// A scrub that has no files until it [follows](Self::follow) a generation.
     pub fn new(dir: DataDir) -> Self {
         Self { dir, files: Vec::new(), interval: MIN_INTERVAL, reading: None }
     }
 
-    /// Takes on the files that are new in `generation`, and forgets and closes those it lacks.
-    /// `None` is an archive that is gone.
+    /// Starts tracking the new files of `generation`, and forgets and closes those it no longer
+    /// lists. Pass `None` if the archive is gone.
     pub fn follow(&mut self, generation: Option<&Generation>) {
         let entries = generation.map_or(&[][..], |generation| &generation.files);
         self.files.retain(|record| entries.contains(&record.entry));
@@ -94,15 +95,15 @@ impl Scrub {
             Duration::from_secs(bytes / MEAN_BYTES_PER_SECOND).clamp(MIN_INTERVAL, MAX_INTERVAL);
     }
 
-    /// Puts first the files that were written to, replaced or deleted since their last check. It
-    /// costs a `stat` for each.
+    /// Marks as suspect the files that were modified, replaced or deleted since their last check,
+    /// so that they are checked first. It costs one `stat` per file.
     pub fn look_for_changes(&mut self) {
         for record in self.files.iter_mut().filter(|record| record.checked.is_some()) {
             record.is_suspect |= identity(&self.dir.path(&record.entry)) != record.identity;
         }
     }
 
-    /// Puts first the file at `path`, unless it is known to be damaged.
+    /// Has the file at `path` checked first, unless it is already known to be damaged.
     pub fn suspect(&mut self, path: &Path) {
         for record in self.files.iter_mut().filter(|record| self.dir.path(&record.entry) == path) {
             record.is_suspect |= record.fault.is_none();
@@ -157,7 +158,7 @@ impl Scrub {
             Error::Missing(_) => None,
             _ => return Some(ScrubStep { error: Some(error), ..step }),
         };
-        // A commit in between may have deleted the file, and a pull given its name to another.
+        // Report it only if still listed: a commit may have deleted it, or a pull reused its name.
         if self.dir.generation().is_ok_and(|newest| newest.files.contains(&record.entry)) {
             let fault =
                 Fault { file: record.entry.clone(), path: self.dir.path(&record.entry), reason };
@@ -166,8 +167,8 @@ impl Scrub {
         Some(step)
     }
 
-    /// Suspects come first, then files that were never checked from the newest on, and then the one
-    /// that has waited longest.
+    /// The file to check next: suspects first, then unchecked files (newest first), then the one
+    /// checked longest ago.
     fn next_due(&self, now: Instant) -> Option<usize> {
         let is_due = |record: &Record| {
             record.is_suspect || record.checked.is_none_or(|then| then + self.interval <= now)

@@ -23,19 +23,19 @@ impl<'a> TermsWriter<'a> {
         if !ids.is_sorted_by(|before, after| before < after) {
             return Err(Error::corrupt(self.file.path(), "a term's ids do not ascend"));
         }
-        let value: u64 = postings::write(ids, &mut self.list, self.file)?;
+        let value = postings::write(ids, &mut self.list, self.file)?;
         self.keys.insert(key, value).map_err(|cause| Error::corrupt(self.file.path(), cause))
     }
 
-    /// Adds the terms of `inputs`. `renumber` takes an input's place and one of its ids, and gives
-    /// the id to list instead, if any. `is_kept` sees each term, in order, with its new ids.
+    /// Merges the terms of `inputs`. `renumber` maps an input's index and one of its ids to the new
+    /// id, or `None` to drop it. `is_kept` is called for each term, in order, with its new ids.
     pub fn merge(
         &mut self,
         inputs: &[&Terms],
         renumber: impl Fn(usize, u32) -> Option<u32>,
         mut is_kept: impl FnMut(&[u8], &[u32]) -> bool,
     ) -> Result<()> {
-        // A union could not say whose dictionary it has failed on.
+        // Verify each input first: a failure inside the union could not name the damaged file.
         let keys = inputs.iter().map(|one| one.keys.whole());
         let mut union = keys.collect::<Result<OpBuilder<'_>>>()?.union();
         let (mut holders, mut ids): (Vec<IndexedValue>, Vec<u32>) = (Vec::new(), Vec::new());
@@ -59,7 +59,7 @@ impl<'a> TermsWriter<'a> {
     /// Ends the dictionary, which [`Terms::open`] finds by `name`.
     pub fn finish(self, name: &str) -> Result<()> {
         self.file.end_section(&format!("{name}.postings"))?;
-        let keys: Vec<u8> =
+        let keys =
             self.keys.into_inner().map_err(|cause| Error::corrupt(self.file.path(), cause))?;
         self.file.section(&format!("{name}.fst"), &keys)
     }
@@ -75,7 +75,7 @@ pub struct Terms {
 impl Terms {
     /// Opens the dictionary that was written under `name`.
     pub fn open(file: &FileReader, name: &str) -> Result<Self> {
-        let keys: Paged<u8> = file.paged(&format!("{name}.fst"))?;
+        let keys = file.paged(&format!("{name}.fst"))?;
         let all = 0..keys.len();
         Ok(Self { keys: Keys::open(keys, all)?, lists: file.paged(&format!("{name}.postings"))? })
     }

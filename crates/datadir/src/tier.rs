@@ -15,11 +15,13 @@ pub enum Tier {
     Trigram,
     /// Words of subjects and prose.
     Bm25,
+    /// Series, and what became of each patch.
+    Graph,
 }
 
 impl Tier {
     /// Every tier, the store first.
-    pub const ALL: &[Self] = &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25];
+    pub const ALL: &[Self] = &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25, Self::Graph];
 
     /// The name of the tier and of its folder.
     pub fn name(self) -> &'static str {
@@ -28,6 +30,7 @@ impl Tier {
             Self::Metadata => "metadata",
             Self::Trigram => "trigram",
             Self::Bm25 => "bm25",
+            Self::Graph => "graph",
         }
     }
 }

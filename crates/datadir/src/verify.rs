@@ -1,7 +1,7 @@
-//! Comparing files with what the generation says of them.
+//! Verifies files against the sizes and checksums in the generation.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::generation::sha256;
 use crate::reading::Reading;
@@ -35,31 +35,32 @@ impl DataDir {
                     }
                 }
             }
-            // A commit in between may have deleted a file that it no longer lists.
+            // Retry if a concurrent commit may have deleted one of the files.
             if faults.is_empty() || self.generation()?.number == generation.number {
                 return Ok(Verification { generation, faults });
             }
         }
     }
 
-    /// Fails if a file has shrunk, at the cost of one `stat`. Reading a mapped page that is gone
-    /// would kill the process. A deleted file is no fault here, as its mapping lives on.
+    /// Fails if a file has shrunk, at the cost of one `stat`: reading a mapped page past its end
+    /// would kill the process. A deleted file passes, because its mapping stays valid.
     pub fn check_size(&self, file: &FileEntry) -> Result<()> {
-        let path: PathBuf = self.path(file);
+        let path = self.path(file);
         match fs::metadata(&path) {
             Ok(found) if found.len() < file.size => Err(Error::corrupt(&path, "it is cut short")),
             _ => Ok(()),
         }
     }
 
-    pub(crate) fn check(&self, file: &FileEntry) -> Result<()> {
+    /// Reads all of a file, and fails unless it matches its checksum.
+    pub fn check(&self, file: &FileEntry) -> Result<()> {
         self.check_size(file)?;
         file.check_at(&self.path(file))
     }
 }
 
 impl FileEntry {
-    /// Fails unless `bytes` are this file's.
+    /// Fails unless `bytes` have this entry's size and checksum.
     pub fn check(&self, bytes: &Bytes) -> Result<()> {
         if bytes.len() as u64 != self.size || sha256(bytes) != self.sha256 {
             return Err(bytes.mark_damaged(WRONG_CHECKSUM));
@@ -67,7 +68,7 @@ impl FileEntry {
         Ok(())
     }
 
-    /// Fails unless the file at `path`, which nobody may be writing to, is a copy of this one.
+    /// Fails unless the file at `path` matches this entry. Nobody may be writing to that file.
     pub fn check_at(&self, path: &Path) -> Result<()> {
         self.check(&Bytes::map(path)?)
     }

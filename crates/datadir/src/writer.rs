@@ -5,11 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::generation::{file_name, serial_of, sha256};
-use crate::{Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier, disk};
+use crate::{
+    Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier, create_private_folder, disk,
+};
 
 /// Holds the writer lock, and the generation that the next commit will publish.
 ///
-/// After an error, drop it: that deletes the files that it has not committed.
+/// After an error, drop the writer, which deletes its uncommitted files.
 #[derive(Debug)]
 pub struct Writer {
     pub(crate) dir: DataDir,
@@ -31,13 +33,13 @@ impl Writer {
         };
         match dir.generation() {
             Ok(generation) => {
-                // Its rename may not be durable yet, and the files that it replaced are about to go.
+                // Make the generation's rename durable before deleting the files that it replaced.
                 disk::sync(dir.root())?;
                 writer.next = generation;
                 writer.sweep()?;
             }
-            // Published before any mail is stored, so that stored mail without a generation file
-            // always means a lost file, and is never swept up as the litter of a crash.
+            // Publish an empty generation before storing any mail. Mail without a generation file
+            // then always means that the file was lost, and is never deleted as crash debris.
             Err(Error::NoArchive(_)) => {
                 writer.publish()?;
                 writer.sweep()?;
@@ -61,13 +63,13 @@ impl Writer {
                 }
             }
         }
-        // Commits are fewer than files, so a cursor does not meet its generation's number again.
+        // There are fewer commits than files, so this number is new and old cursors will not match.
         self.next.number = self.next.next_file;
         Ok(())
     }
 
-    /// Whether the generation file was lost, so that the store's files are all that were found in
-    /// its folder, in the order written, whether or not they had been committed.
+    /// Whether the generation file was lost. If so, the store is every file found in its folder, in
+    /// the order written, committed or not.
     pub fn is_salvaged(&self) -> bool {
         self.is_salvaged
     }
@@ -77,22 +79,22 @@ impl Writer {
         &mut self.next
     }
 
-    /// As [`DataDir::paths`], including the files added since the last commit.
+    /// Like [`DataDir::paths`], including the files added since the last commit.
     pub fn paths(&self, tier: Tier, extension: &str) -> Vec<PathBuf> {
         self.dir.paths(&self.next, tier, extension)
     }
 
-    /// Checks a file of [`paths`](Self::paths) against its checksum. Do so before making a new
-    /// file from it, which would hide the damage under a checksum of its own.
+    /// Verifies one of [`paths`](Self::paths) against its checksum. Call this before deriving a new
+    /// file from it, or the new file's checksum would hide the damage.
     pub fn check(&self, path: &Path) -> Result<()> {
         let listed: Option<&FileEntry> =
             self.next.files.iter().find(|file| self.dir.path(file) == path);
         self.dir.check(listed.ok_or_else(|| Error::Missing(path.to_owned()))?)
     }
 
-    /// A path in `tier` that no file has. `extension` consists of ASCII letters and digits.
+    /// An unused path in `tier`. `extension` must consist of ASCII letters and digits.
     pub fn new_file(&mut self, tier: Tier, extension: &str) -> PathBuf {
-        let name: String = file_name(self.next.next_file, extension);
+        let name = file_name(self.next.next_file, extension);
         self.next.next_file += 1;
         self.dir.folder(tier).join(name)
     }
@@ -102,13 +104,13 @@ impl Writer {
         self.replace(tier, &[], path)
     }
 
-    /// As [`add`](Self::add), in the place of the files `old`.
+    /// Like [`add`](Self::add), but the new file replaces the files `old`.
     pub fn replace(&mut self, tier: Tier, old: &[PathBuf], path: &Path) -> Result<()> {
         disk::sync(path)?;
         let bytes = Bytes::map(path)?;
         let name = path.file_name().unwrap_or_default().display().to_string();
         let files: &mut Vec<FileEntry> = &mut self.next.files;
-        let place: Option<usize> = files.iter().position(|file| old.contains(&self.dir.path(file)));
+        let place = files.iter().position(|file| old.contains(&self.dir.path(file)));
         files.insert(
             place.unwrap_or(files.len()),
             FileEntry { tier, name, size: bytes.len() as u64, sha256: sha256(&bytes) },
@@ -119,7 +121,7 @@ impl Writer {
     /// Leaves files out of the next commit.
     pub fn retire(&mut self, old: &[PathBuf]) -> Result<()> {
         for file in self.next.files.extract_if(.., |file| old.contains(&self.dir.path(file))) {
-            // A long run without a commit would otherwise keep the input of its every merge.
+            // Delete uncommitted files now, or a long run would keep the inputs of every merge.
             if serial_of(&file.name) >= Some(self.first_uncommitted) {
                 disk::remove(&self.dir.path(&file))?;
             }
@@ -145,13 +147,13 @@ impl Writer {
     }
 
     fn publish(&self) -> Result<()> {
-        let path: PathBuf = self.dir.generation_path();
+        let path = self.dir.generation_path();
         let json: Vec<u8> = self.next.to_json().map_err(|cause| Error::io(&path)(cause.into()))?;
         disk::replace_file(&path, &json)
     }
 
-    /// A reader that has a swept file open keeps its mapping; one that was about to open it finds
-    /// the generation moved, and starts over.
+    /// Deletes the files that the generation does not list. A reader that has one open keeps its
+    /// mapping; a reader that was about to open it sees the new generation and retries.
     fn sweep(&self) -> Result<()> {
         let listed: BTreeSet<&str> =
             self.next.files.iter().map(|file| file.name.as_str()).collect();
@@ -172,12 +174,14 @@ impl Writer {
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        // This gives a full disk its room back. If it fails, the next writer sweeps.
+        // Frees space on a full disk. If this fails, the next writer cleans up.
         self.remove_files(|serial, _| serial >= self.first_uncommitted).ok();
     }
 }
 
 fn lock(dir: &DataDir) -> Result<Lock> {
+    // The mail may be private.
+    create_private_folder(dir.root())?;
     for folder in Tier::ALL.iter().map(|&tier| dir.folder(tier)) {
         fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
     }

@@ -410,3 +410,12 @@ fn a_scrub_reads_a_large_file_in_steps_and_to_its_last_byte() {
         std::iter::from_fn(|| scrub.step(now)).map(|step| (step.bytes, step.error.is_some()));
     assert_eq!(steps.collect::<Vec<_>>(), [(1 << 20, false), (5, true)]);
 }
+
+#[test]
+fn a_new_data_directory_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let dir = DataDir::new(folder.path().join("data"));
+    drop(dir.lock().unwrap());
+    assert_eq!(dir.root().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}

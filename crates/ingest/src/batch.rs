@@ -1,10 +1,10 @@
-//! What a source's reader hands to the writer.
+//! The batches that a source's reader sends to the writer.
 
-use klmcp_datadir::{ShardNotes, ShardPosition};
 use klmcp_mail::{MAX_INFLATED_BYTES, has_compressed_parts};
 use klmcp_store::{BlobId, NewCopy, Place};
+use klmcp_store::{ShardNotes, ShardPosition};
 
-/// Large enough to spread over many cores, small enough that a queue of them is no burden.
+/// Large enough to parse in parallel, small enough that a full queue takes little memory.
 const BATCH_BYTES: usize = 2 << 20;
 const BATCH_STEPS: u64 = 2048;
 
@@ -17,9 +17,9 @@ pub(crate) struct Batch {
     pub(crate) marks: Vec<(BlobId, Place)>,
     /// Its removals include a purge or an edit, so their mail must be erased at once.
     pub(crate) must_erase: bool,
-    /// How many mails were left out because they have been purged or edited since.
+    /// How many mails were left out because they were purged or edited after the source was made.
     pub(crate) outdated: u64,
-    /// The Message-IDs of the mail from files that gives way to what the inbox shows.
+    /// The Message-IDs of mail from files that was dropped because the list's inbox contradicts it.
     pub(crate) overruled: Vec<String>,
     pub(crate) bookmark: Option<Bookmark>,
     /// How many commits or mails were looked at.
@@ -53,8 +53,8 @@ impl Batch {
 
 /// Where a reader sends its work.
 pub(crate) trait Sink {
-    /// Announces that `steps` more will follow.
+    /// Reports `steps` more steps of work, for the progress bar.
     fn found(&self, steps: u64);
-    /// Hands a batch over, and says whether the writer wants more.
+    /// Sends a batch. Returns false if the writer has stopped.
     fn send(&self, batch: Batch) -> bool;
 }

@@ -1,4 +1,4 @@
-//! Merges all that may be merged, and erases what was removed or taken down.
+//! Compaction: merges segments as far as allowed, and erases mail that was removed or taken down.
 
 use std::fmt;
 use std::ops::Range;
@@ -23,16 +23,20 @@ pub struct Compaction {
 }
 
 impl Ingest<'_> {
-    /// Leaves the fewest segments, and of each withdrawn copy nothing but its blob id and origin.
-    /// It commits a segment at a time, so it needs little room and may be interrupted.
+    /// Merges into the fewest segments, and erases each withdrawn copy down to its blob id
+    /// and origin. It commits one segment at a time, so it needs little disk space and may
+    /// be interrupted.
     pub fn compact(&self) -> Result<Compaction> {
-        let mut writer: Writer = self.lock_existing()?;
+        let mut writer = self.lock_existing()?;
         let mut done = Compaction::default();
         (done.segments[0], done.bytes[0]) = measure(&mut writer);
         self.compact_index(&mut writer)?;
+        if crate::graph::merge_from(&mut writer, 0)? {
+            writer.commit()?;
+        }
         done.erased = self.compact_store(&mut writer)?;
         if done.erased > 0 {
-            // So that the next publish keeps no older file for a grace period.
+            // This stops the next publish from keeping the old files for a grace period.
             writer.pending().clean_since = None;
         }
         self.erase(&mut writer)?;
@@ -43,14 +47,14 @@ impl Ingest<'_> {
 
     fn compact_index(&self, writer: &mut Writer) -> Result<()> {
         let metadata: klmcp_metadata::Index = open_metadata(writer)?;
-        let sizes: Vec<usize> = index_sizes(&metadata);
-        let mut runs: Vec<Range<usize>> = self.index_policy().fewest(&sizes);
+        let sizes = index_sizes(&metadata);
+        let mut runs = self.index_policy().fewest(&sizes);
         runs.retain(|run| run.len() > 1 || metadata.holds_removed(run.start));
-        // Its mappings would keep each replaced file's room taken.
+        // Unmap the files, or the replaced ones would keep their disk space.
         drop(metadata);
         let steps = |run: &Range<usize>| sizes[run.clone()].iter().sum::<usize>() as u64;
         (self.progress)(Progress::Found { name: "index", steps: runs.iter().map(steps).sum() });
-        // From the last, so that the numbers of the others hold.
+        // Merge from the last run back, so that the indexes of earlier segments stay valid.
         for run in runs.iter().rev() {
             merge_index(writer, run.clone())?;
             writer.commit()?;
@@ -63,7 +67,7 @@ impl Ingest<'_> {
         let store = open_store(writer)?;
         let withdrawn = Withdrawn::load(writer, &store)?;
         let ids = store.segment_ids();
-        let runs: Vec<Range<usize>> = self.store_policy().fewest(&store_sizes(&store));
+        let runs = self.store_policy().fewest(&store_sizes(&store));
         (self.progress)(Progress::Found { name: "store", steps: store.next_id().0.into() });
         drop(store);
         let mut erased: u64 = 0;
@@ -89,7 +93,7 @@ fn measure(writer: &mut Writer) -> (usize, u64) {
 impl fmt::Display for Compaction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { erased, segments: [before, after], bytes } = self;
-        let [old, new]: [f64; 2] = bytes.map(|bytes| bytes as f64 / 1e6);
+        let [old, new] = bytes.map(|bytes| bytes as f64 / 1e6);
         write!(
             formatter,
             "{erased} mails erased; index segments: {before} to {after}; size: {old:.1} to {new:.1} MB"

@@ -1,9 +1,9 @@
-//! Compares two texts of one mail: two mails with the same Message-ID.
+//! Compares two versions of one mail, that is, two mails with the same Message-ID.
 
 use foldhash::HashSet;
 use klmcp_mail::{Defect, Mail};
 
-/// What public-inbox's server adds to a mail, and what mail programs keep their flags in.
+/// Header fields that public-inbox's server adds, or in which mail programs keep their flags.
 const ADDED_FIELDS: [&str; 10] = [
     "archived-at:",
     "list-archive:",
@@ -37,7 +37,7 @@ pub(crate) fn is_start_of(raw: &[u8], whole: &[u8]) -> bool {
     start.len() < whole.len() && whole.starts_with(&start)
 }
 
-/// Whether deleting from `whole` can give `raw`.
+/// Whether `raw` is `whole` with some text deleted, ignoring white space.
 pub(crate) fn is_excerpt_of(raw: &[u8], whole: &[u8]) -> bool {
     let mut rest = printing(whole);
     printing(raw).all(|byte| rest.any(|other| other == byte))
@@ -69,7 +69,25 @@ pub(crate) fn adds_fields(raw: &[u8], other: &[u8]) -> bool {
     lines(raw).any(|line| !known.contains(&line) && !is_added(&line))
 }
 
-/// Whether a mail shows by itself that it may be cut short.
+/// Whether two raw mails came from one delivery: they have the same `Received` fields, and one of
+/// those has a mail server's queue id. Such mails differ only if one was edited or truncated.
+pub(crate) fn is_same_delivery(raw: &[u8], other: &[u8]) -> bool {
+    let [ours, theirs] = [raw, other].map(received_fields);
+    ours == theirs && ours.iter().flatten().any(|word| *word == b"id")
+}
+
+/// The words of each `Received` field.
+fn received_fields(raw: &[u8]) -> Vec<Vec<&[u8]>> {
+    let lines: Vec<&[u8]> = header(raw).split(|&byte| byte == b'\n').collect();
+    lines
+        .chunk_by(|_, next| matches!(next, [b' ' | b'\t', ..]))
+        .filter(|field| field[0].get(..9).is_some_and(|it| it.eq_ignore_ascii_case(b"received:")))
+        .map(|field| field.iter().flat_map(|line| line.split(u8::is_ascii_whitespace)))
+        .map(|words| words.filter(|word| !word.is_empty()).collect())
+        .collect()
+}
+
+/// Whether a mail has a defect that suggests it was truncated.
 pub(crate) fn is_damaged(mail: &Mail) -> bool {
     mail.defects.iter().any(|it| matches!(it, Defect::DamagedHunk | Defect::UndecodablePart))
 }

@@ -1,8 +1,8 @@
-//! Which mail is the cover letter of which patch.
+//! Links patches to their cover letters.
 //!
-//! A possible cover *offers* a few terms and a patch *claims* a few; they belong together when the
-//! two share one. So whichever arrives second finds the other in the dictionary, and the answer
-//! depends on those two mails alone.
+//! A possible cover *offers* a few index terms and a patch *claims* a few; they belong together
+//! when an offer and a claim are of the same `Tie`. So whichever arrives second finds the other in
+//! the dictionary, and the result depends on those two mails alone.
 
 use klmcp_mail::{Mail, Subject};
 use klmcp_metadata::Term;
@@ -23,18 +23,18 @@ impl Tie {
         Self { offer: term("offer"), claim: term("claim") }
     }
 
-    /// `0/N`, and a patch `n/N` in reply to it, whoever sent that.
+    /// Ties a `0/N` cover to a patch `n/N` that replies to it, whoever sent the patch.
     fn by_total(cover: &str, total: Option<u32>) -> Self {
         Self::new(cover, "total", "", total)
     }
 
-    /// `0/N` or mail with no diff, and a numbered patch in reply from the same sender. Versions and
-    /// totals are typed by hand on a cover, and often differ from the patches'.
+    /// Ties a `0/N` cover, or mail with no diff, to a numbered patch that the same sender posts in
+    /// reply. A cover's version and total are typed by hand, and often differ from the patches'.
     fn by_sender(cover: &str, mail: &Mail) -> Self {
         Self::new(cover, "sender", &mail.sender.address, None)
     }
 
-    /// `0/N`, and a patch `n/N` that is n replies below it: each patch answers the one before.
+    /// Ties a `0/N` cover to a patch `n/N` that is n replies below it, as in chained threading.
     fn by_chain(cover: &str, mail: &Mail) -> Self {
         Self::new(cover, "chain", &mail.sender.address, mail.subject.total)
     }
@@ -64,15 +64,15 @@ pub(crate) fn claims(mail: &Mail) -> Vec<Tie> {
     let Subject { index: Some(index), total, .. } = mail.subject else {
         return vec![Tie::by_total(parent, Some(1))];
     };
-    let mut ties: Vec<Tie> = vec![Tie::by_total(parent, total), Tie::by_sender(parent, mail)];
+    let mut ties = vec![Tie::by_total(parent, total), Tie::by_sender(parent, mail)];
     if index > 1 {
-        let ancestor: Option<&String> = mail.references.iter().rev().nth(index as usize - 1);
+        let ancestor = mail.references.iter().rev().nth(index as usize - 1);
         ties.extend(ancestor.map(|cover| Tie::by_chain(cover, mail)));
     }
     ties
 }
 
-/// What a patch gives its cover.
+/// The paths that a patch touches, which are also indexed for its cover.
 pub(crate) fn files(patch: &Mail) -> Vec<String> {
     patch.files().flat_map(|file| file.paths()).map(str::to_owned).collect()
 }

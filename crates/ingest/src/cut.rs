@@ -1,7 +1,7 @@
-//! Finds the messages that are another message cut short.
+//! Finds messages that are truncated copies of another message.
 //!
-//! A plain mbox has no end mark, so a download that broke off ends in a mail that looks whole. It
-//! shows only beside a mail with the same Message-ID whose body goes on.
+//! A plain mbox has no end marker, so an interrupted download ends in a mail that looks whole. It
+//! can only be detected next to a mail with the same Message-ID and a longer body.
 
 use std::collections::BTreeSet;
 
@@ -19,14 +19,14 @@ use crate::{Result, compare};
 /// A message, with its copies. The shown one is first.
 pub(crate) type Candidate = (DocId, Vec<RecordId>);
 
-/// What a cut mail and the whole one have in common: date, title and a digest of the body's start.
+/// What a truncated mail shares with the whole one: date, title and a digest of the body's start.
 type Likeness = (Option<i64>, String, [u8; 32]);
 
-/// Pairs each of `candidates` that is cut short with the longest one that it is the start of. All
-/// have one Message-ID. There may be thousands, so each is read twice and none is held.
+/// Pairs each truncated candidate with the longest candidate that it is a prefix of. All have the
+/// same Message-ID. There may be thousands, so each is read twice and none is kept in memory.
 pub(crate) fn find(store: &Store, candidates: &[Candidate]) -> Result<Vec<(DocId, DocId)>> {
     let mut reader = store.reader();
-    // Each suspect, and whether it needs a whole mail that is free of damage.
+    // Each possibly truncated message, and whether its whole version must be undamaged.
     let mut suspects: HashMap<Likeness, Vec<(DocId, bool)>> = HashMap::default();
     let mut lengths = BTreeSet::new();
     let mut cut_in_header = Vec::new();
@@ -39,7 +39,7 @@ pub(crate) fn find(store: &Store, candidates: &[Candidate]) -> Result<Vec<(DocId
         let mail = Mail::parse(raw);
         match compare::printing_body(raw) {
             None if is_from_files => cut_in_header.push(*doc),
-            // A list's inbox has its mail whole, unless the mail itself shows otherwise.
+            // Mail from a list's inbox is assumed to be whole, unless it has a defect.
             Some(body) if is_from_files || is_damaged(&mail) => {
                 lengths.insert(body.len());
                 let likeness = (mail.date, mail.subject.title, Sha256::digest(&body).into());
@@ -52,7 +52,7 @@ pub(crate) fn find(store: &Store, candidates: &[Candidate]) -> Result<Vec<(DocId
         return Ok(Vec::new());
     }
 
-    // The cite key breaks ties, so that the order of ingest does not.
+    // Ties are broken by cite key, so that the result does not depend on the order of ingest.
     let mut wholes: HashMap<DocId, (usize, CiteKey, DocId)> = HashMap::default();
     let mut longest = None;
     for (doc, records) in candidates {
@@ -62,7 +62,7 @@ pub(crate) fn find(store: &Store, candidates: &[Candidate]) -> Result<Vec<(DocId
         let whole = (body.len(), CiteKey::of(&mail), *doc);
         longest = longest.max(Some(whole));
         let is_damaged = is_damaged(&mail);
-        let mut likeness: Likeness = (mail.date, mail.subject.title, [0; 32]);
+        let mut likeness = (mail.date, mail.subject.title, [0; 32]);
         let (mut hasher, mut hashed) = (Sha256::new(), 0);
         for &length in lengths.range(..body.len()) {
             hasher.update(&body[hashed..length]);

@@ -1,48 +1,82 @@
 //! Finds the mail at a path, and the list that each piece belongs to.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::Error as FileError;
 
+use crate::files::{FileKind, Form, MailFile, guess_kind};
 use crate::shard::{Layout, Shard, layout_at};
-use crate::source::{Content, Form, Holding, MailFile, glance, name};
-use crate::{Error, Result, Source};
+use crate::source::{Content, Source};
+use crate::{Error, Result, name};
 
-/// Mail may sit a few folders below the path given; no more, lest a typo walk a whole disk.
+/// How many folders deep to search. The limit keeps a mistyped path from walking a whole disk.
 const MAX_DEPTH: usize = 3;
-/// `lost+found` is unreadable, and tops every mirror that has a disk to itself. In `objstore`,
-/// grokmirror pools the objects of repositories that are read in their own right.
+/// Folders to skip. `lost+found` is unreadable, and exists in every mirror that has its own disk.
+/// `objstore` is where grokmirror pools the objects of repositories that are read anyway.
 const PASSED_OVER: [&str; 2] = ["lost+found", "objstore"];
 
-/// A repository of mail, and its list if the path tells it.
+/// A repository of mail, and its list if the path shows it.
 struct Repository {
     list: Option<String>,
     path: PathBuf,
     epoch: u32,
 }
 
-/// What a search has come upon.
+/// What a search of one path has found.
 #[derive(Default)]
 struct Found {
     repositories: Vec<Repository>,
-    /// With their lists.
+    /// Each file of mail, with its list.
     files: Vec<(String, MailFile)>,
     /// Files that do not look like mail, and folders too deep to enter.
     strays: Vec<PathBuf>,
-    /// An empty one is no mistake.
+    /// Whether a Maildir was found. An empty Maildir is not an error.
     has_maildir: bool,
 }
 
+impl Source {
+    /// The mail at `path`: a mirror, a public-inbox or one of its shards, an mbox (also gzipped), a
+    /// Maildir, a single mail, or a folder of these. `list` overrides the list name that the path
+    /// implies, and is required if it implies none.
+    pub fn discover(path: &Path, list: Option<&str>) -> Result<Vec<Self>> {
+        Self::discover_all(&[path], list)
+    }
+
+    /// Like [`discover`](Self::discover), for several paths. All files of one list become one
+    /// source, so that they do not each cost a commit.
+    pub fn discover_all(paths: &[impl AsRef<Path>], list: Option<&str>) -> Result<Vec<Self>> {
+        let mut sources: Vec<Self> = Vec::new();
+        let mut files: BTreeMap<String, Vec<MailFile>> = BTreeMap::new();
+        for path in paths {
+            for source in sources_at(path.as_ref(), list)? {
+                match source.content {
+                    Content::Files(more) => files.entry(source.list).or_default().extend(more),
+                    _ => sources.push(source),
+                }
+            }
+        }
+        for Self { list, content, .. } in &mut sources {
+            if let Content::Shard { has_files_beside, .. } = content {
+                *has_files_beside = files.contains_key(list);
+            }
+        }
+        let source = |(list, files)| Self::new(list, Content::Files(files));
+        sources.extend(files.into_iter().map(source));
+        Ok(sources)
+    }
+}
+
 /// One source for each repository, and one for each file.
-pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
+fn sources_at(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
     let Found { repositories, mut files, strays, has_maildir } = Found::at(given)?;
     if repositories.is_empty() {
         if files.is_empty() && !has_maildir {
             return Err(Error::NoSource(given.to_owned()));
         }
-        // A mirror has its manifest and its logs. In a folder of mail, a stray may be a lost mail.
-        files.extend(strays.into_iter().map(|path| loose_file(path, Holding::Other)));
+        // Try strays only in a folder of mail, where one may be a mail. A mirror's are its logs.
+        files.extend(strays.into_iter().map(|path| loose_file(path, FileKind::Other)));
     }
     if list.is_some() && repositories.windows(2).any(|pair| pair[0].list != pair[1].list) {
         return Err(Error::SeveralLists(given.to_owned()));
@@ -53,13 +87,11 @@ pub(crate) fn sources(given: &Path, list: Option<&str>) -> Result<Vec<Source>> {
         let Some(list) = list.or(own.as_deref()).map(name::normal) else {
             return Err(Error::UnnamedList(path));
         };
-        let content: Content =
-            Content::Shard { shard: Shard::new(path, epoch), has_files_beside: false };
-        sources.push(Source { list, content });
+        let content = Content::Shard { shard: Shard::new(path, epoch), has_files_beside: false };
+        sources.push(Source::new(list, content));
     }
-    sources.extend(files.into_iter().map(|(own, file)| Source {
-        list: list.map_or(own, name::normal),
-        content: Content::Files(vec![file]),
+    sources.extend(files.into_iter().map(|(own, file)| {
+        Source::new(list.map_or(own, name::normal), Content::Files(vec![file]))
     }));
     Ok(sources)
 }
@@ -68,12 +100,12 @@ impl Found {
     fn at(given: &Path) -> Result<Self> {
         let mut found = Self::default();
         if !given.metadata().map_err(FileError::io(given))?.is_dir() {
-            found.files.push(loose_file(given.to_owned(), glance(given)));
+            found.files.push(loose_file(given.to_owned(), guess_kind(given)));
             return Ok(found);
         }
-        // Makes `.` and `../git/0.git` name their list.
-        let path: PathBuf = given.canonicalize().map_err(FileError::io(given))?;
-        let parent: &Path = path.parent().unwrap_or(&path);
+        // Canonicalize, so that the list's name can be read from `.` or `../git/0.git`.
+        let path = given.canonicalize().map_err(FileError::io(given))?;
+        let parent = path.parent().unwrap_or(&path);
         // `all.git` has no history of its own, and stands for the epochs beside it.
         if (path.ends_with("git") || path.ends_with("all.git")) && found.add_epochs(parent)? {
             return Ok(found);
@@ -81,7 +113,7 @@ impl Found {
         if (path.ends_with("cur") || path.ends_with("new")) && is_maildir(parent) {
             found.add_maildir_part(parent, &path)?;
         } else if is_git_dir(&path) {
-            // Even if it holds no mail: reading it will say what it holds instead.
+            // Add it even if it holds no mail, so that reading it reports what is wrong.
             found.add_repository(&path, layout_at(&path).ok());
         } else {
             found.search(&path, MAX_DEPTH)?;
@@ -98,7 +130,8 @@ impl Found {
                 Ok(Layout::Other | Layout::Empty) if is_git_dir(folder) => return Ok(()),
                 // A folder of patches may be kept in git.
                 Ok(Layout::Other | Layout::Empty) => {}
-                // One that is broken may well be an inbox, and is reported when it is read.
+                // A broken repository may be an inbox. Add it, so that reading it
+                // reports the error.
                 layout => {
                     self.add_repository(folder, layout.ok());
                     return Ok(());
@@ -107,7 +140,7 @@ impl Found {
         }
 
         let is_maildir = is_maildir(folder);
-        // `new` comes first: a mail that a reader moves to `cur` meanwhile is then not missed.
+        // List `new` first, so that a mail that moves to `cur` meanwhile is not missed.
         for part in ["new", "cur"].map(|part| folder.join(part)) {
             if is_maildir && part.is_dir() {
                 self.add_maildir_part(folder, &part)?;
@@ -132,11 +165,11 @@ impl Found {
         Ok(())
     }
 
-    /// Adds the shards of `inbox`, and says whether it is a v2 inbox.
+    /// Adds the shards of `inbox`, and returns whether it is a v2 inbox.
     fn add_epochs(&mut self, inbox: &Path) -> Result<bool> {
         let git = inbox.join("git");
         let candidates: Vec<PathBuf> = if git.is_dir() { entries(&git)? } else { Vec::new() };
-        // Taken by name, not by content, so that a broken shard is reported instead of passed over.
+        // Select by name, not by content, so that a broken shard is reported instead of skipped.
         let numbered = candidates.into_iter().filter_map(|path| Some((epoch(&path)?, path)));
         let mut epochs: Vec<(u32, PathBuf)> = numbered.filter(|(_, path)| path.is_dir()).collect();
         epochs.sort();
@@ -146,12 +179,12 @@ impl Found {
         Ok(is_inbox)
     }
 
-    /// `layout` is `None` for a repository that cannot be read.
+    /// Adds a repository. `layout` is `None` if it cannot be read.
     fn add_repository(&mut self, path: &Path, layout: Option<Layout>) {
-        let inbox: Option<&Path> =
-            path.parent().filter(|git| git.ends_with("git")).and_then(Path::parent);
+        let inbox = path.parent().filter(|git| git.ends_with("git")).and_then(Path::parent);
         let (list, epoch): (Option<String>, Option<u32>) = match layout {
-            // `public-inbox-convert` makes epoch 0 of a v1 inbox, which is then not stored twice.
+            // Use epoch 0, as `public-inbox-convert` does, so a converted inbox is
+            // not stored twice.
             Some(Layout::V1) => (Some(name::list_of(path)), None),
             _ if layout == Some(Layout::V2) || epoch(path).is_some() => {
                 (inbox.map(file_name), epoch(path).or_else(|| epoch_after_name(path)))
@@ -168,7 +201,7 @@ impl Found {
     /// Adds the mails in `part`, the `cur` or `new` of `maildir`.
     fn add_maildir_part(&mut self, maildir: &Path, part: &Path) -> Result<()> {
         self.has_maildir = true;
-        let list: String = name::list_of(maildir);
+        let list = name::list_of(maildir);
         for path in entries(part)?.into_iter().filter(|path| !is_hidden(path)) {
             self.files.push((list.clone(), MailFile { path, form: Form::Single }));
         }
@@ -176,9 +209,9 @@ impl Found {
     }
 
     fn add_file(&mut self, path: PathBuf, may_be_other: bool) {
-        let holding: Holding = glance(&path);
+        let holding = guess_kind(&path);
         let is_named_so = name::says_mbox(&path) || name::says_mail(&path);
-        if holding != Holding::Other || (is_named_so && !is_hidden(&path)) {
+        if holding != FileKind::Other || (is_named_so && !is_hidden(&path)) {
             self.files.push(loose_file(path, holding));
         } else if !may_be_other {
             self.strays.push(path);
@@ -187,14 +220,15 @@ impl Found {
 }
 
 /// A file outside a Maildir, and its list.
-fn loose_file(path: PathBuf, holding: Holding) -> (String, MailFile) {
-    let form: Form = if name::says_mbox(&path) { Form::Mbox } else { Form::Either };
-    let is_mailbox = form == Form::Mbox || (holding == Holding::Mailbox && !name::says_mail(&path));
-    let list: String = if is_mailbox { name::list_of(&path) } else { name::LOCAL.to_owned() };
+fn loose_file(path: PathBuf, holding: FileKind) -> (String, MailFile) {
+    let form = if name::says_mbox(&path) { Form::Mbox } else { Form::Either };
+    let is_mailbox =
+        form == Form::Mbox || (holding == FileKind::Mailbox && !name::says_mail(&path));
+    let list = if is_mailbox { name::list_of(&path) } else { name::LOCAL.to_owned() };
     (list, MailFile { path, form })
 }
 
-/// What is in `folder`, in order, but for pipes and sockets: opening one might wait for ever.
+/// The sorted entries of `folder`, except pipes and sockets, which could block when opened.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -208,8 +242,8 @@ fn is_git_dir(path: &Path) -> bool {
     path.join("HEAD").is_file() && path.join("objects").is_dir()
 }
 
-/// Copying often drops empty folders, so either of the two that hold mail will do. `new` is too
-/// common a name to tell anything with other folders or files beside it.
+/// Whether `folder` is a Maildir. Copying often drops empty folders, so `cur` or `new` alone is
+/// enough. But `new` is a common name, and counts only if nothing unusual is beside it.
 fn is_maildir(folder: &Path) -> bool {
     let is_usual =
         |path: &PathBuf| path.ends_with("new") || path.ends_with("tmp") || is_hidden(path);
@@ -229,7 +263,7 @@ fn epoch(shard: &Path) -> Option<u32> {
 
 /// The number in `netdev-3.git`.
 fn epoch_after_name(shard: &Path) -> Option<u32> {
-    let name: String = file_name(shard);
+    let name = file_name(shard);
     epoch(Path::new(name.trim_end_matches(".git").rsplit_once(['-', '_', '.'])?.1))
 }
 

@@ -1,7 +1,7 @@
 //! Erases mail that was purged, edited out or taken down, from every file that holds it.
 //!
 //! A copy keeps its bytes in the store until the index has no trace of it. So the store itself
-//! lists the work that is left, and an erasure that was cut off is finished by the next writer.
+//! shows what work is left, and the next writer finishes an interrupted erasure.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -15,11 +15,11 @@ use klmcp_store::{BlobId, Place, Redactions, Store, StoredCopy};
 use crate::merge::{merge_index, merge_store, open_metadata};
 use crate::segment::open_store;
 use crate::withdrawn::{FILE_EPOCH, Withdrawn, confined};
-use crate::{Ingest, Progress, Result, marks};
+use crate::{Ingest, Progress, Result, marks, upgrade};
 
 impl Ingest<'_> {
-    /// Finishes an erasure that was cut off, or that an earlier release left undone. Every job that
-    /// writes does this too. Returns the git blob id of each copy that it erased.
+    /// Finishes an erasure that was interrupted, or that an earlier release left undone. Every job
+    /// that writes does this too. Returns the git blob id of each copy that it erased.
     pub fn finish_erasure(&self) -> Result<Vec<[u8; 20]>> {
         match self.dir.generation() {
             Ok(generation) if generation.clean_since.is_some() => Ok(Vec::new()),
@@ -28,14 +28,15 @@ impl Ingest<'_> {
         }
     }
 
-    /// Rewrites only the segments that hold such mail, and commits each as it is done.
+    /// Erases all mail that was purged, edited out or redacted. Only the segments that hold any
+    /// are rewritten, one per commit.
     pub(crate) fn erase(&self, writer: &mut Writer) -> Result<Vec<[u8; 20]>> {
         if writer.pending().clean_since.is_some() {
             return Ok(Vec::new());
         }
         let store = open_store(writer)?;
         let withdrawn = Withdrawn::load(writer, &store)?;
-        let copies = condemned(&store, &withdrawn)?;
+        let copies = to_erase(&store, &withdrawn)?;
         let in_index = segments_with_traces(&store, &open_metadata(writer)?, &copies)?;
         let records: BTreeSet<RecordId> = copies.iter().map(|copy| copy.id).collect();
         let holds_any = |ids: &Range<u32>| {
@@ -45,12 +46,11 @@ impl Ingest<'_> {
         let in_store: Vec<usize> =
             segments.filter(|(_, ids)| holds_any(ids)).map(|(number, _)| number).collect();
         let blobs = copies.iter().map(|copy| copy.blob.0).collect();
-        // Its mappings would keep each replaced file's room taken.
+        // Unmap the files, or the replaced ones would keep their disk space.
         drop(store);
 
         let steps = (in_index.len() + in_store.len()) as u64;
-        // A commit would end a replica's pulls, so none is made just to record that it is clean.
-        if steps == 0 && writer.pending().origin.is_some() {
+        if steps == 0 && upgrade::is_replica(writer) {
             return Ok(Vec::new());
         }
         (self.progress)(Progress::Found { name: "erasing", steps });
@@ -72,14 +72,14 @@ impl Ingest<'_> {
 
 /// Whether the files of `generation` hold mail that was purged, edited out or taken down. It only
 /// reads, and needs no lock.
-pub fn holds_condemned_mail(dir: &DataDir, generation: &Generation) -> Result<bool> {
+pub fn has_pending_erasure(dir: &DataDir, generation: &Generation) -> Result<bool> {
     if generation.clean_since.is_some() {
         return Ok(false);
     }
     let paths = |extension: &str| dir.paths(generation, Tier::Store, extension);
     let store = Store::open(&paths(klmcp_store::EXTENSION))?;
     let withdrawn = Withdrawn::new(Redactions::open(&paths(Redactions::EXTENSION))?, &store)?;
-    Ok(!condemned(&store, &withdrawn)?.is_empty())
+    Ok(!to_erase(&store, &withdrawn)?.is_empty())
 }
 
 /// The numbers of the index's segments that hold anything of these hidden copies.
@@ -96,22 +96,22 @@ pub(crate) fn segments_with_traces(
     Ok(numbers)
 }
 
-/// The hidden copies that may not keep their bytes: all but those of an ordinary removal, which
-/// upstream keeps too.
-fn condemned<'a>(store: &'a Store, withdrawn: &Withdrawn) -> Result<Vec<StoredCopy<'a>>> {
+/// The hidden copies whose bytes must be erased: all except those of an ordinary removal (a `d`
+/// commit), which upstream keeps too.
+fn to_erase<'a>(store: &'a Store, withdrawn: &Withdrawn) -> Result<Vec<StoredCopy<'a>>> {
     let rows: HashSet<(&str, BlobId, Place)> =
         store.each_removal().collect::<klmcp_store::Result<_>>()?;
-    // A `d` commit comes after its mail. Only a rewrite is recorded at the mail's very place.
-    let is_condemned = |&StoredCopy { list, blob, place, .. }: &StoredCopy<'_>| {
+    // A `d` commit is recorded after its mail; only a rewrite is recorded at the mail's own place.
+    let must_erase = |&StoredCopy { list, blob, place, .. }: &StoredCopy<'_>| {
         place.epoch == FILE_EPOCH
             || withdrawn.removals.is_taken_down(blob)
             || [place, confined(place)].iter().any(|&place| rows.contains(&(list, blob, place)))
-            || withdrawn.removals.has_mark(list, marks::condemned(blob))
+            || withdrawn.removals.has_mark(list, marks::to_erase(blob))
     };
     let mut copies = Vec::new();
     for copy in store.copies() {
         let copy = copy?;
-        if !copy.is_erased && withdrawn.hides(&copy) && is_condemned(&copy) {
+        if !copy.is_erased && withdrawn.hides(&copy) && must_erase(&copy) {
             copies.push(copy);
         }
     }

@@ -51,16 +51,16 @@ pub enum Error {
          patches, write them with `git format-patch`"
     )]
     NotAShard(String),
-    /// A shard has less history than was read from it before, or mail that was purged since.
+    /// A shard has less history than was read from it before, or mail that has since been purged.
     #[error("it is older than the copy that was ingested before, and was left alone; update it")]
     StaleShard,
-    /// A shard has a text that an edit has replaced.
+    /// A shard has the version of a mail from before an edit.
     #[error(
         "it is older than the copy that was ingested before, as it has text that was edited out \
          since, and was left alone; update it, or give --accept-edits if it is the current one"
     )]
     OutdatedText,
-    /// A shard has another text of a mail than the archive, and nothing shows which is the later.
+    /// A shard and the archive have different versions of a mail, and nothing shows which is newer.
     #[error(
         "it has another text than the archive of {}, and nothing shows which is the edited one, so \
          the archive keeps its own; use a mirror with newer mail, or give --accept-edits if this \
@@ -68,21 +68,30 @@ pub enum Error {
         name_mails(.message_id, *.mails)
     )]
     UnknownOrder {
-        /// That of the first such mail; empty if it cannot be read.
+        /// The Message-ID of the first such mail; empty if it cannot be read.
         message_id: String,
-        /// How many there are.
+        /// How many mails differ.
         mails: usize,
     },
-    /// A file has text in a mail that the list's inbox does not have in it.
+    /// A file's copy of a mail has text that the copy in the list's inbox lacks.
     #[error(
         "<{message_id}> has text that the inbox of {list} lacks, as if it was edited out there, and \
          was left out; to keep both texts, ingest the file under another --list"
     )]
     OtherText {
-        /// The mail.
+        /// The mail's Message-ID.
         message_id: String,
         /// The list.
         list: String,
+    },
+    /// A file has a different version of a mail than an earlier file of the same list.
+    #[error(
+        "<{message_id}> has another text than an earlier file gave it, and nothing shows which is \
+         the edited one, so the archive keeps its own; give --accept-edits if this one is current"
+    )]
+    OtherFileText {
+        /// The mail's Message-ID.
+        message_id: String,
     },
     /// A file could not be opened.
     #[error("{0}; make it readable, and ingest it again")]
@@ -102,20 +111,20 @@ pub enum Error {
          attachments"
     )]
     MailTooLarge {
-        /// Where it starts.
+        /// The line on which the mail starts.
         line: u64,
         /// The limit.
         max_mib: usize,
     },
-    /// A file, or its gzip stream, broke off. The mails before the break were read.
+    /// A file, or its gzip stream, is truncated. The mails before that point were read.
     #[error(
         "it is cut short or damaged ({cause}), so only the mails above line {line} were read; get \
          it again, and ingest adds the rest"
     )]
     CutShort {
-        /// Where the mail that was being read starts.
+        /// The line on which the unfinished mail starts.
         line: u64,
-        /// What the reader met.
+        /// The read error.
         cause: io::Error,
     },
     /// A gzipped file does not match its checksum, or cannot be unpacked.
@@ -132,7 +141,7 @@ pub enum Error {
     NoRepository {
         /// Where it was looked for.
         path: PathBuf,
-        /// What git met.
+        /// git's error.
         cause: String,
     },
     /// A tree's repository has no commit of that name.
@@ -147,7 +156,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether a file of ours is damaged or gone, as against unreadable for now or too new.
+    /// Whether one of our files is damaged or missing, rather than temporarily
+    /// unreadable or too new.
     pub(crate) fn is_damage(&self) -> bool {
         use klmcp_datadir::Error::{Corrupt, Missing};
         matches!(
@@ -172,5 +182,15 @@ fn name_mails(first_id: &str, count: usize) -> String {
         ("", _) => format!("{count} mails"),
         (_, 1) => format!("<{first_id}>"),
         _ => format!("<{first_id}> and {} more", count - 1),
+    }
+}
+
+impl From<klmcp_graph::Error> for Error {
+    fn from(error: klmcp_graph::Error) -> Self {
+        match error {
+            klmcp_graph::Error::File(cause) => cause.into(),
+            klmcp_graph::Error::Metadata(cause) => cause.into(),
+            klmcp_graph::Error::Store(cause) => cause.into(),
+        }
     }
 }

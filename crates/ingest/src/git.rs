@@ -10,9 +10,9 @@ use klmcp_store::BlobId;
 use crate::{Error, Result};
 
 const SETTINGS: [&str; 2] = [
-    // For each thread. gix's default holds 64 objects, fewer than the delta chains of a pack need.
+    // Per thread. gix's default cache holds 64 objects, too few for the delta chains of a pack.
     "core.deltaBaseCacheLimit=64m",
-    // Or gix refuses every object over 16 MiB in a repository that another user owns.
+    // Otherwise gix refuses every object over 16 MiB in a repository that another user owns.
     "gitoxide.objects.allocLimitIfReducedTrust=0",
 ];
 
@@ -38,7 +38,7 @@ pub(crate) fn hash(raw: &[u8]) -> Result<BlobId> {
     blob_id(&id.map_err(Error::git)?)
 }
 
-/// The empty tree is known to every repository, and need not be stored in it.
+/// Reads a tree. The empty tree is a special case, as a repository need not store it.
 pub(crate) fn tree<'a>(
     repository: &gix::Repository,
     id: ObjectId,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use klmcp_datadir::{DocId, RecordId, Tier, Writer};
+use klmcp_graph::FactsWriter;
 use klmcp_mail::{EXTRACTION_VERSION, Mail};
 use klmcp_metadata::{CiteKey, Term, ThreadId};
 use klmcp_store::{Removals, Store, StoredCopy};
@@ -22,12 +23,14 @@ pub(crate) struct Indexer {
     index_path: PathBuf,
     parquet_path: PathBuf,
     text: TextTiers,
-    /// Messages to index anew from their copies. This and the next need to read the store, and so
-    /// wait until the store's own segment is complete.
+    facts: FactsWriter,
+    facts_path: PathBuf,
+    /// Messages to index again from their copies. Like `late_covers`, this needs to read the store,
+    /// and so waits until the store's new segment is complete.
     outdated: RoaringBitmap,
-    /// Covers that came after a patch of theirs, with that patch.
+    /// Each cover that arrived after one of its patches, with that patch.
     late_covers: Vec<(DocId, RecordId)>,
-    /// The Message-IDs that several messages have, of which one may be another cut short.
+    /// The Message-IDs that several messages share. One of them may be a truncated copy.
     shared_ids: BTreeSet<String>,
     copies: usize,
     bytes: usize,
@@ -35,12 +38,17 @@ pub(crate) struct Indexer {
 
 impl Indexer {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
-        let earlier: Vec<PathBuf> = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
+        let earlier = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
         let version: &mut u32 = &mut writer.pending().extraction_version;
         *version =
             if earlier.is_empty() { EXTRACTION_VERSION } else { EXTRACTION_VERSION.min(*version) };
+        let earlier = klmcp_metadata::Index::open(&earlier)?;
+        let first = DocId(earlier.segment_ids().last().map_or(0, |ids| ids.end));
+        let facts_path = writer.new_file(Tier::Graph, klmcp_graph::FACTS_EXTENSION);
         Ok(Self {
-            metadata: klmcp_metadata::SegmentWriter::new(klmcp_metadata::Index::open(&earlier)?),
+            facts: FactsWriter::create(&facts_path, first)?,
+            facts_path,
+            metadata: klmcp_metadata::SegmentWriter::new(earlier),
             index_path: writer.new_file(Tier::Metadata, klmcp_metadata::EXTENSION),
             parquet_path: writer.new_file(Tier::Metadata, klmcp_metadata::PARQUET_EXTENSION),
             text: TextTiers::new(writer)?,
@@ -92,8 +100,8 @@ impl Indexer {
         Ok(())
     }
 
-    /// Overlays only add. A message that loses a copy may have held its thread together or given
-    /// files to a cover, and indexing the whole thread anew undoes both.
+    /// Marks the whole thread of `doc` for reindexing. Overlays can only add, and a message that
+    /// loses a copy may have joined two threads or given files to a cover.
     pub(crate) fn outdate_thread_of(&mut self, doc: DocId) -> Result<()> {
         self.outdated |= self.metadata.all_with(Term::thread(self.metadata.row(doc)?.thread))?;
         Ok(())
@@ -112,7 +120,7 @@ impl Indexer {
             .try_for_each(|(tier, path)| writer.add(*tier, path))?)
     }
 
-    /// As [`finish`](Self::finish), but it leaves adding the files to the caller.
+    /// Like [`finish`](Self::finish), but returns the files for the caller to add.
     pub(crate) fn write(
         mut self,
         store: &Store,
@@ -129,11 +137,14 @@ impl Indexer {
 
         let (metadata, text) = rayon::join(
             || self.metadata.finish(&self.index_path, &self.parquet_path),
-            || self.text.finish(),
+            || -> Result<_> {
+                self.facts.finish()?;
+                self.text.finish()
+            },
         );
         metadata?;
         let own = [self.index_path, self.parquet_path].map(|path| (Tier::Metadata, path));
-        Ok(own.into_iter().chain(text?).collect())
+        Ok(own.into_iter().chain(text?).chain([(Tier::Graph, self.facts_path)]).collect())
     }
 
     /// Gives each outdated message a tombstone and, if a copy is left, a new id.
@@ -154,15 +165,15 @@ impl Indexer {
                 pending.extend(docs.chunks(docs.len().div_ceil(2)).rev());
                 continue;
             };
-            // The first copy of a message is the one shown.
+            // Index the best-ranked copy first, because a message shows its first copy.
             parsed.sort_by_key(|(_, parsed)| parsed.entry.rank());
             self.index(parsed)?;
         }
         Ok(())
     }
 
-    /// Makes each message with this id that is cut short a copy of the whole one. Its cite key then
-    /// names that.
+    /// Turns each truncated message with this Message-ID into a copy of the whole message. Its cite
+    /// key then finds the whole one.
     fn fold_cut_messages(&mut self, store: &Store, id: &str) -> Result<()> {
         let docs = self.metadata.all_with(Term::message_id(id))?.into_iter().map(DocId);
         let candidates: Vec<cut::Candidate> =
@@ -181,7 +192,7 @@ impl Indexer {
         Ok(())
     }
 
-    /// Returns how many of the copies are new messages.
+    /// Indexes the copies, and returns how many of them are new messages.
     fn index(&mut self, copies: Vec<(RecordId, Parsed)>) -> Result<u64> {
         let mut new: Vec<(DocId, Mail)> = Vec::with_capacity(copies.len());
         for (record, parsed) in copies {
@@ -197,11 +208,11 @@ impl Indexer {
         record: RecordId,
         parsed: Parsed,
     ) -> Result<Option<(DocId, Mail)>> {
-        let Parsed { mail, entry, links, offers, claims, .. } = parsed;
+        let Parsed { mail, entry, facts, links, offers, claims, .. } = parsed;
         let thread: ThreadId = links.join(&mut self.metadata)?;
         if let Some(doc) = self.metadata.any_with(Term::key(entry.key()))? {
             let row = self.metadata.row(doc)?;
-            // With another key, it is like a cut copy that was folded in, and is judged anew.
+            // Reindex if this copy ranks better, or matched the key of a folded-in truncated copy.
             if entry.rank() < row.rank || entry.key() != row.key {
                 self.outdated.insert(doc.0);
             }
@@ -213,6 +224,7 @@ impl Indexer {
             self.shared_ids.insert(mail.message_id.clone());
         }
         let doc: DocId = self.metadata.add(entry, record, thread)?;
+        self.facts.add(doc, &facts)?;
         for patch in self.holders(offers.iter().map(|tie| tie.claim))? {
             self.late_covers.push((doc, self.metadata.row(DocId(patch))?.record));
         }

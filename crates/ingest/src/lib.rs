@@ -1,4 +1,4 @@
-//! Reads mail into the store and builds the three index tiers from it. This is the only writer.
+//! Reads mail into the store and builds the other tiers from it. This is the only writer.
 //!
 //! Each shard is read in order by one thread, for the sake of its pack's delta chains; parsing,
 //! compressing and indexing fan out over every core. Work is committed a segment at a time, all
@@ -20,27 +20,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod baseline;
 mod batch;
-mod before;
 mod compact;
 mod compare;
+mod conflicts;
 mod cover;
 mod cut;
 mod discover;
 mod erase;
 mod error;
+mod files;
 mod git;
+mod graph;
 mod indexer;
 mod loss;
 mod marks;
 mod merge;
 mod merge_policy;
+mod name;
+mod other_copies;
 mod parsed;
 mod redact;
+mod redelivery;
 mod reindex;
 mod repair;
 mod report;
-mod rivals;
 mod run;
 mod segment;
 mod shard;
@@ -48,11 +53,11 @@ mod source;
 mod text_tiers;
 mod threads;
 mod tree;
-mod twins;
+mod upgrade;
 mod withdrawn;
 
 pub use compact::Compaction;
-pub use erase::holds_condemned_mail;
+pub use erase::has_pending_erasure;
 pub use error::{Error, Result};
 pub use loss::Loss;
 pub use redact::{Redaction, Takedown};
@@ -61,5 +66,5 @@ pub use run::Ingest;
 pub use source::Source;
 pub use tree::{TreeReport, TreeSource};
 
-/// Well above what any list, or any large mail provider, lets through.
+/// The largest mail that is ingested; well above what any list or large provider accepts.
 const MAX_MAIL_BYTES: usize = 64 << 20;

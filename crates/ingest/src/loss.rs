@@ -1,9 +1,9 @@
-//! What a reindex can have to give up, and the remedy for each.
+//! What a reindex may have to drop after damage, and the remedy for each.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// Something that a reindex had to give up.
+/// Something that a reindex had to drop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Loss {

@@ -1,7 +1,7 @@
-//! Marks: hashes that a list records among its removals, in the place of a blob id.
+//! Marks: hashes that are stored among a list's removals, in place of a blob id.
 //!
-//! They recognise a mail after its bytes are gone, and say why it went. What is hashed is part of
-//! the file format.
+//! They identify a mail after its bytes are erased, and record why it was removed. What is hashed
+//! is part of the file format.
 
 use klmcp_mail::Mail;
 use klmcp_metadata::CiteKey;
@@ -18,13 +18,13 @@ pub(crate) struct Sent {
 }
 
 impl Sent {
-    /// Each time stands in for the other, if that is missing.
+    /// The times of `mail`. If one is missing, the other is used for both.
     pub(crate) fn of(mail: &Mail) -> Option<Self> {
         Some(Self { date: mail.date.or(mail.received)?, received: mail.received.or(mail.date)? })
     }
 }
 
-/// All that is kept of a removed mail: enough to know it in a file, and in a takedown.
+/// The marks kept of a removed mail: enough to recognise it in a file, or in a takedown.
 pub(crate) fn of_removed(mail: &Mail) -> Vec<BlobId> {
     Takedown::each_of(mail).map(|name| of_name(&name)).chain([any_text_of(mail)]).collect()
 }
@@ -34,12 +34,12 @@ pub(crate) fn against(mail: &Mail) -> [BlobId; 2] {
     [of_text(mail), any_text_of(mail)]
 }
 
-/// Fits every copy of one text of a mail.
+/// The mark that matches every copy of this exact version of a mail.
 pub(crate) fn of_text(mail: &Mail) -> BlobId {
     of_name(&Takedown::Key(CiteKey::of(mail)))
 }
 
-/// A name that a removed mail may later be taken down by.
+/// The mark by which a later takedown of `name` finds a removed mail.
 pub(crate) fn of_name(name: &Takedown) -> BlobId {
     match name {
         Takedown::Key(key) => mark(format!("removed:{key}")),
@@ -47,32 +47,33 @@ pub(crate) fn of_name(name: &Takedown) -> BlobId {
     }
 }
 
-/// A purged mail that the archive never had. Its commit keeps nothing else of it but the blob id.
+/// The mark of a purged mail that the archive never had. Its commit keeps only these times
+/// and the blob id.
 pub(crate) fn sent_at(Sent { date, received }: Sent) -> BlobId {
     mark(format!("sent:{date} {received}"))
 }
 
-/// The list has purged a mail at the place of this mark.
+/// The mark that says the list purged a mail at the place where it is recorded.
 pub(crate) fn purged_place() -> BlobId {
     mark("purged")
 }
 
-/// `blob` was purged or edited out for certain, so no hidden copy of it may keep its bytes.
-pub(crate) fn condemned(blob: BlobId) -> BlobId {
+/// The mark that `blob` was surely purged or edited out, so that its hidden copies must be erased.
+pub(crate) fn to_erase(blob: BlobId) -> BlobId {
     mark([b"condemned:", &blob.0[..]].concat())
 }
 
-/// `blob` was edited out, and the only sign of the order was that one repository changed.
+/// The mark that `blob` was probably edited out: the only evidence is that one repository changed.
 pub(crate) fn tentative(blob: BlobId) -> BlobId {
     mark([b"tentative:", &blob.0[..]].concat())
 }
 
-/// Fits the mail before and after an edit, and when it is cut short.
+/// The mark that matches every version of a mail, including edited and truncated ones.
 fn any_text_of(mail: &Mail) -> BlobId {
     leading(hash_of_id_and_date(mail))
 }
 
-/// What every text of a mail has in common.
+/// A hash of the Message-ID and date, which all versions of a mail share.
 pub(crate) fn hash_of_id_and_date(mail: &Mail) -> [u8; 32] {
     let (id, date) = (mail.message_id.to_ascii_lowercase(), mail.date.unwrap_or(0));
     Sha256::digest(format!("mail:{id} {date}")).into()

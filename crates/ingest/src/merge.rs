@@ -14,8 +14,8 @@ use crate::segment::open_store;
 use crate::withdrawn::Withdrawn;
 use crate::{Ingest, Result, marks};
 
-/// A merge holds a dictionary and tantivy's postings in memory, so an index segment has a limit:
-/// this many times what an ingest writes, or a million messages.
+/// Caps an index segment at this many times the size that an ingest writes (by default a million
+/// messages), because a merge holds a dictionary and tantivy's postings in memory.
 const MAX_INDEX_GROWTH: usize = 40;
 
 /// The files of one segment of the index. The n-th of each kind cover the same ids.
@@ -28,17 +28,17 @@ const INDEX_FILES: [(Tier, &str); 4] = [
 
 impl Ingest<'_> {
     pub(crate) fn index_policy(&self) -> MergePolicy {
-        let full_size: usize = self.segment_copies;
+        let full_size = self.segment_copies;
         MergePolicy { full_size, max_size: full_size.saturating_mul(MAX_INDEX_GROWTH) }
     }
 
-    /// No read gets slower with the number of the store's segments, and erasing gets slower with
-    /// their size. So only small ones merge.
+    /// Only small store segments merge: their number does not slow reads, and erasing gets slower
+    /// with their size.
     pub(crate) fn store_policy(&self) -> MergePolicy {
         MergePolicy { full_size: self.segment_copies, max_size: self.segment_copies }
     }
 
-    /// Merges the index's segments while any merge is due, and says whether one was.
+    /// Merges index segments while any merge is due, and returns whether it merged any.
     pub(crate) fn merge_index_if_due(&self, writer: &mut Writer) -> Result<bool> {
         let mut has_merged = false;
         while let Some(run) = self.index_policy().due(&index_sizes(&open_metadata(writer)?)) {
@@ -48,7 +48,8 @@ impl Ingest<'_> {
         Ok(has_merged)
     }
 
-    /// The same for the store. On the way it erases the removed mail that the index has let go of.
+    /// Merges store segments while any merge is due, and returns whether it merged any. It also
+    /// erases removed mail of which the index has no trace left.
     pub(crate) fn merge_store_if_due(&self, writer: &mut Writer) -> Result<bool> {
         let mut has_merged = false;
         while let Some(run) = self.store_policy().due(&store_sizes(&open_store(writer)?)) {
@@ -69,7 +70,8 @@ pub(crate) fn index_sizes(metadata: &klmcp_metadata::Index) -> Vec<usize> {
     metadata.segment_ids().iter().map(Range::len).collect()
 }
 
-/// A segment that is followed by a gap in the ids is too large to merge with any other.
+/// The size of each store segment. One followed by a gap in the ids gets `usize::MAX`, so that
+/// it never merges.
 pub(crate) fn store_sizes(store: &Store) -> Vec<usize> {
     let ids: Vec<Range<u32>> = store.segment_ids();
     let size = |(number, own): (usize, &Range<u32>)| match ids.get(number + 1) {
@@ -79,7 +81,7 @@ pub(crate) fn store_sizes(store: &Store) -> Vec<usize> {
     ids.iter().enumerate().map(size).collect()
 }
 
-/// Nothing of a message with a tombstone is in the new segment.
+/// Merges a run of index segments, dropping all data of messages that have a tombstone.
 pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> {
     let old: [Vec<PathBuf>; 4] = INDEX_FILES.map(|(tier, extension)| {
         writer.paths(tier, extension).into_iter().take(run.end).skip(run.start).collect()
@@ -90,10 +92,10 @@ pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> 
     let bm25 = klmcp_bm25::Index::open(&old[3])?;
 
     let new: [PathBuf; 4] = INDEX_FILES.map(|(tier, extension)| writer.new_file(tier, extension));
-    // Paired so that the two which need much memory never run at once.
+    // Paired so that the two memory-hungry merges never run at the same time.
     let (one, other): (Result<()>, Result<()>) = rayon::join(
         || {
-            metadata.merge(run, &new[0])?;
+            metadata.merge(run.clone(), &new[0])?;
             Ok(bm25.merge(&new[3], metadata.live())?)
         },
         || {
@@ -102,14 +104,15 @@ pub(crate) fn merge_index(writer: &mut Writer, run: Range<usize>) -> Result<()> 
         },
     );
     one.and(other)?;
+    crate::graph::merge_facts(writer, run, &metadata)?;
     for (((tier, _), old), new) in INDEX_FILES.into_iter().zip(&old).zip(&new) {
         writer.replace(tier, old, new)?;
     }
     Ok(())
 }
 
-/// The hidden copies in a run of the store's segments of which the index has no trace. The others
-/// keep their bytes, by which a takedown finds those traces.
+/// The hidden copies in a run of store segments of which the index has no trace. The others must
+/// keep their bytes, which a takedown needs to find those traces.
 pub(crate) fn erasable(
     writer: &Writer,
     run: Range<usize>,
@@ -130,7 +133,8 @@ pub(crate) fn erasable(
     Ok(records)
 }
 
-/// The copies in `erased` lose their bytes. Of those that a list removed, marks are kept.
+/// Merges a run of store segments. The copies in `erased` lose their bytes; marks are kept for
+/// those that a list removed.
 pub(crate) fn merge_store(
     writer: &mut Writer,
     run: Range<usize>,
@@ -139,7 +143,7 @@ pub(crate) fn merge_store(
 ) -> Result<()> {
     let old: &[PathBuf] = &writer.paths(Tier::Store, klmcp_store::EXTENSION)[run];
     old.iter().try_for_each(|path| writer.check(path))?;
-    let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+    let new = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
     let store = Store::open(old)?;
     let is_erased = |copy: &StoredCopy<'_>| erased.contains(&copy.id);
     let mut segment = store.start_merge(&new, klmcp_mail::transport_fields, is_erased)?;

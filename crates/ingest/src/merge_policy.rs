@@ -1,15 +1,17 @@
-//! Which segments to merge. It sees only their sizes, in messages or copies.
+//! Chooses which segments to merge, from their sizes in messages or copies.
 //!
-//! A merge must multiply the size of its largest input, so each message is rewritten a logarithmic
-//! number of times, and about as many segments are left. Only neighbours merge, as ids must ascend.
+//! A merge must yield several times the size of its largest input. So each message is rewritten
+//! a logarithmic number of times, and about as many segments remain. Only neighbours merge, as
+//! ids must ascend.
 
 use std::ops::Range;
 
-/// Small segments merge early: that is cheap, and each costs a search as much as a large one.
+/// The growth required of a merge of small segments. They merge early: it is cheap, and each costs
+/// a search as much as a large one.
 const SMALL_GROWTH: usize = 3;
-/// Large ones merge late, so that a first ingest spends its time on reading.
+/// The growth required for large segments. They merge late, to keep a first ingest fast.
 const LARGE_GROWTH: usize = 8;
-/// Segments under this share of a full one count as equal.
+/// Segments smaller than 1/N of a full one are treated as having that size.
 const SMALLEST_SHARE: usize = 250;
 
 /// How large segments may be.
@@ -17,7 +19,7 @@ const SMALLEST_SHARE: usize = 250;
 pub(crate) struct MergePolicy {
     /// The size at which an ingest ends a segment.
     pub(crate) full_size: usize,
-    /// No merge makes a larger one.
+    /// The largest segment that a merge may produce.
     pub(crate) max_size: usize,
 }
 
@@ -35,7 +37,7 @@ impl MergePolicy {
                     break;
                 }
                 let is_large = largest > self.full_size / 2;
-                let growth: usize = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
+                let growth = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
                 let is_longest = longest.as_ref().is_none_or(|run| run.len() < end - start);
                 if is_longest && total >= largest.saturating_mul(growth) {
                     longest = Some(start..end);
@@ -45,7 +47,7 @@ impl MergePolicy {
         longest
     }
 
-    /// Cuts all segments into the fewest runs that may each become one.
+    /// Partitions the segments into the fewest runs that each fit in one segment.
     pub(crate) fn fewest(self, sizes: &[usize]) -> Vec<Range<usize>> {
         let mut runs: Vec<Range<usize>> = Vec::new();
         let mut total: usize = 0;

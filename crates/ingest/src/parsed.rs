@@ -1,8 +1,9 @@
-//! The part of indexing a copy that needs nothing but the copy, and so runs on every core.
+//! The part of indexing that needs only the copy itself, and so runs in parallel.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use klmcp_datadir::RecordId;
+use klmcp_graph::PackedFacts;
 use klmcp_mail::Mail;
 use klmcp_metadata::Entry;
 use klmcp_store::{Reader, Store, StoredCopy};
@@ -18,6 +19,7 @@ const MAX_BATCH_BYTES: usize = 96 << 20;
 pub(crate) struct Parsed {
     pub(crate) mail: Mail,
     pub(crate) entry: Entry,
+    pub(crate) facts: PackedFacts,
     pub(crate) links: Links,
     pub(crate) offers: Vec<Tie>,
     pub(crate) claims: Vec<Tie>,
@@ -28,19 +30,20 @@ impl Parsed {
     pub(crate) fn new(raw: &[u8], list: &str, archived: u32) -> Self {
         let mail = Mail::parse(raw);
         let mut entry = Entry::new(&mail, raw, list, archived);
-        let (offers, claims): (Vec<Tie>, Vec<Tie>) = (cover::offers(&mail), cover::claims(&mail));
+        let (offers, claims) = (cover::offers(&mail), cover::claims(&mail));
         offers.iter().for_each(|tie| entry.add_term(tie.offer));
         claims.iter().for_each(|tie| entry.add_term(tie.claim));
-        let bytes: usize = raw.len().max(mail.text.len());
-        Self { links: Links::of(&mail), mail, entry, offers, claims, bytes }
+        let bytes = raw.len().max(mail.text.len());
+        let facts = PackedFacts::new(&mail, entry.patch_id());
+        Self { links: Links::of(&mail), mail, entry, facts, offers, claims, bytes }
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>, copy: &StoredCopy<'_>) -> Result<Self> {
         Ok(Self::new(reader.read(copy.id)?, copy.list, copy.archived))
     }
 
-    /// Returns `None` if the mails take too much memory together and `can_split`. The caller then
-    /// asks for half of them at a time.
+    /// Reads and parses `copies`. Returns `None` if `can_split` and they take too much memory
+    /// together; the caller then retries with half of them at a time.
     pub(crate) fn from_store(
         store: &Store,
         copies: &[StoredCopy<'_>],

@@ -1,9 +1,9 @@
-//! Takedowns: mail that the operator removes from every list, and for good.
+//! Takedowns: mail that the operator removes permanently, from every list.
 
 use klmcp_datadir::{DocId, Generation, Tier, Writer};
 use klmcp_mail::Mail;
 use klmcp_metadata::{CiteKey, Lookup};
-use klmcp_store::{BlobId, Place, Redactions, Store, StoredCopy};
+use klmcp_store::{BlobId, Place, Redactions, Store};
 use roaring::RoaringBitmap;
 use sha2::{Digest, Sha256};
 
@@ -42,7 +42,7 @@ impl Takedown {
         ids.cloned().map(Self::MessageId).chain([Self::Key(CiteKey::of(mail))])
     }
 
-    /// All that is kept of it. This is part of the file format.
+    /// The hash that is stored in place of the name. This is part of the file format.
     pub(crate) fn hash(&self) -> [u8; 32] {
         Sha256::digest(match self {
             Self::MessageId(id) => format!("id:{}", id.to_ascii_lowercase()),
@@ -60,11 +60,10 @@ impl Takedown {
 }
 
 impl Ingest<'_> {
-    /// Erases mail from every file, and refuses its every later copy. There is no way back. If the
-    /// archive has no such mail this does nothing, as the name may be mistyped, unless
-    /// `even_if_absent`.
+    /// Irreversibly erases mail from every file, and refuses all later copies of it. If the archive
+    /// has no such mail, the name may be mistyped, so this does nothing unless `even_if_absent`.
     pub fn redact(&self, takedown: &Takedown, even_if_absent: bool) -> Result<Redaction> {
-        let mut writer: Writer = self.lock_existing()?;
+        let mut writer = self.lock_existing()?;
         let redaction = Self::hide(&mut writer, takedown, even_if_absent)?;
         self.erase(&mut writer)?;
         Ok(redaction)
@@ -79,12 +78,12 @@ impl Ingest<'_> {
         withdrawn.forbid(takedown);
 
         let mut copies: u64 = 0;
-        // The index does not know of copies that their lists have removed, but their bytes are here,
-        // or once erased at least in the clones.
+        // Also take down copies that their lists have removed. The index does not have them, but
+        // their bytes are still in the store or, once erased there, in the clones.
         let erased: Vec<(&str, Place)> = marked(&store, takedown)?;
         let mut reader = store.reader();
         for copy in store.copies() {
-            let copy: StoredCopy<'_> = copy?;
+            let copy = copy?;
             let is_named = if copy.is_erased {
                 erased.contains(&(copy.list, copy.place))
             } else {
@@ -94,7 +93,7 @@ impl Ingest<'_> {
                 copies += u64::from(withdrawn.redact(copy.blob));
             }
         }
-        let docs: RoaringBitmap = metadata.lookup(&takedown.lookup())?;
+        let docs = metadata.lookup(&takedown.lookup())?;
         for doc in docs.iter().map(DocId) {
             for record in metadata.copies(doc)? {
                 let mail = Mail::parse(reader.skim(record)?);
@@ -114,12 +113,13 @@ impl Ingest<'_> {
         let mut indexer = Indexer::new(writer)?;
         docs.iter().try_for_each(|doc| indexer.outdate_thread_of(DocId(doc)))?;
         indexer.finish(&store, &withdrawn, writer)?;
+        crate::graph::follow_index(writer)?;
         withdrawn.save(writer)?;
         writer.commit()?;
         Ok(Redaction { messages: docs.len(), copies, is_in_force: true })
     }
 
-    /// The git blob ids of the copies that were taken down, so that clones can be rid of them too.
+    /// The git blob ids of the copies that were taken down, so that clones can be scrubbed too.
     pub fn redacted_blobs(&self) -> Result<Vec<[u8; 20]>> {
         let generation: Generation = match self.dir.generation() {
             Err(klmcp_datadir::Error::NoArchive(_)) => return Ok(Vec::new()),
@@ -131,7 +131,7 @@ impl Ingest<'_> {
     }
 }
 
-/// Whether a message that stays has the Message-ID and the date of `mail`, one of `taken_down`.
+/// Whether a message outside `taken_down` has the same Message-ID and date as `mail`.
 fn spares_another_text(
     store: &Store,
     metadata: &klmcp_metadata::Index,
@@ -149,12 +149,12 @@ fn spares_another_text(
     Ok(false)
 }
 
-/// Where the copies were that had this name when they were erased.
+/// The list and place of each erased copy that had this name.
 fn marked<'a>(store: &'a Store, name: &Takedown) -> Result<Vec<(&'a str, Place)>> {
     let mark: BlobId = marks::of_name(name);
     let mut places: Vec<(&str, Place)> = Vec::new();
     for removal in store.each_removal() {
-        let (list, blob, place): (&str, BlobId, Place) = removal?;
+        let (list, blob, place) = removal?;
         places.extend((blob == mark).then_some((list, place)));
     }
     Ok(places)

@@ -1,6 +1,5 @@
 //! Rebuilds the tiers from the store alone.
 
-use klmcp_datadir::Writer;
 use klmcp_store::StoredCopy;
 
 use crate::indexer::Indexer;
@@ -19,14 +18,14 @@ impl Ingest<'_> {
         self.rebuild(false)
     }
 
-    /// As [`reindex`](Self::reindex), but gives up what is damaged in the store instead of failing,
-    /// and names that in [`Report::losses`].
+    /// Like [`reindex`](Self::reindex), but drops what is damaged in the store instead of failing,
+    /// and lists it in [`Report::losses`].
     pub fn reindex_dropping_damage(&self) -> Result<Report> {
         self.rebuild(true)
     }
 
     fn rebuild(&self, may_drop: bool) -> Result<Report> {
-        let mut writer: Writer = self.dir.lock_to_rebuild()?;
+        let mut writer = crate::upgrade::lock_to_rebuild(self.dir)?;
         let mut report = Report { losses: repair(&mut writer, may_drop)?, ..Report::default() };
         let store = open_store(&writer)?;
         let withdrawn = Withdrawn::load(&writer, &store)?;
@@ -54,7 +53,8 @@ impl Ingest<'_> {
             indexer.finish(&store, &withdrawn, &mut writer)?;
             self.merge_index_if_due(&mut writer)?;
         }
-        // Its mappings would keep the room of each file that the erasure replaces.
+        crate::graph::derive_all(&mut writer)?;
+        // Unmap the store, or the files that the erasure replaces would keep their disk space.
         drop(copies);
         drop(store);
         writer.commit()?;

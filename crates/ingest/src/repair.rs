@@ -1,4 +1,4 @@
-//! Makes sure of the store before the tiers are rebuilt from it.
+//! Verifies and repairs the store before the tiers are rebuilt from it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -17,12 +17,12 @@ use crate::{Loss, Result, git};
 /// Salvaged copies are compressed this many at a time.
 const BATCH_COPIES: usize = 256;
 
-/// Leaves only the store's files in the next commit. Fails on any damage to them, unless
-/// `may_drop`. After a loss every shard is read anew, which brings back what the store lacks.
+/// Drops all but the store's files from the next commit, and verifies those. Damage is an error
+/// unless `may_drop`. After a loss every shard is read again, which restores the missing mail.
 pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
-    // A damaged file may take removals with it. The old index still knows what they hid.
+    // A damaged file may have lost removals. The old index still shows which copies were hidden.
     let has_index = may_drop && !writer.is_salvaged();
-    let shown: Option<RoaringBitmap> = has_index.then(|| shown_records(writer).ok()).flatten();
+    let shown = has_index.then(|| shown_records(writer).ok()).flatten();
     writer.pending().files.retain(|file| file.tier == Tier::Store);
     let mut losses: Vec<Loss> = Vec::new();
     let mut salvaged: Vec<PathBuf> = Vec::new();
@@ -41,17 +41,17 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
     }
     let mut next_id = RecordId(0);
     for mut path in writer.paths(Tier::Store, klmcp_store::EXTENSION) {
-        // Checksums that were computed just now vouch for nothing.
+        // After a salvage the checksums were computed from these files, so they prove nothing.
         let is_suspect = match writer.check(&path).map_err(crate::Error::from) {
             Err(error) if !(may_drop && error.is_damage()) => return Err(error),
             checked => checked.is_err() || (may_drop && writer.is_salvaged()),
         };
         if is_suspect {
-            let new: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+            let new = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
             let copies: Option<u64> = salvage(&path, &new, next_id, shown.as_ref())?;
             salvaged.push(new.clone());
             writer.replace(Tier::Store, std::slice::from_ref(&path), &new)?;
-            let old: PathBuf = std::mem::replace(&mut path, new);
+            let old = std::mem::replace(&mut path, new);
             if copies != Some(0) || !writer.is_salvaged() {
                 losses.push(Loss::Mail { path: old, copies });
             }
@@ -68,14 +68,16 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
         {
             losses.push(Loss::Removals);
         }
-        writer.pending().shards.clear();
+        let mut shards = klmcp_store::Shards::of(writer.pending())?;
+        shards.positions.clear();
+        writer.pending().set_payload(&shards)?;
         writer.pending().clean_since = None;
     }
     losses.extend(crate::tree::repair(writer, may_drop)?);
     Ok(losses)
 }
 
-/// The copies of all messages that the index shows. Fails unless that is sound.
+/// The copies of all messages that the index shows. Fails if the index is damaged.
 fn shown_records(writer: &Writer) -> Result<RoaringBitmap> {
     let paths = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
     paths.iter().try_for_each(|path| writer.check(path))?;
@@ -87,8 +89,8 @@ fn shown_records(writer: &Writer) -> Result<RoaringBitmap> {
     Ok(records)
 }
 
-/// Erases the copies that are not `shown`. The `salvaged` files are rid of them already, and have
-/// new record ids.
+/// Erases the copies that are not `shown`. The `salvaged` files are skipped: they are already
+/// clean, and have new record ids.
 fn erase_all_but(writer: &mut Writer, shown: &RoaringBitmap, salvaged: &[PathBuf]) -> Result<()> {
     let withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
     for (number, path) in writer.paths(Tier::Store, klmcp_store::EXTENSION).iter().enumerate() {
@@ -104,8 +106,8 @@ fn erase_all_but(writer: &mut Writer, shown: &RoaringBitmap, salvaged: &[PathBuf
     Ok(())
 }
 
-/// Without a generation, the folder may also hold what a crash left: the inputs of a merge beside
-/// its output, and a last file that is cut short.
+/// Picks the valid store files when the generation was lost. A crash may have left the inputs of a
+/// merge beside its output, and a truncated last file.
 fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
     losses.push(Loss::Generation);
     let mut kept: BTreeMap<PathBuf, Range<u32>> = BTreeMap::new();
@@ -117,12 +119,12 @@ fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
                 writer.retire(std::slice::from_ref(&path))?;
                 losses.push(Loss::Mail { path, copies: None });
             }
-            // The caller finds it again, and decides.
+            // The caller hits this error again, and decides what to do.
             Err(_) => {}
             Ok(ids)
                 if kept.values().any(|newer| newer.start < ids.end && ids.start < newer.end) =>
             {
-                // One with no copies of its own lies within the merge that took its removals.
+                // A newer merge covers these ids, even if the range is empty (only removals).
                 writer.retire(&[path])?;
             }
             Ok(ids) => drop(kept.insert(path, ids)),
@@ -134,16 +136,15 @@ fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
     Ok(())
 }
 
-/// Writes the copies that still match their blob ids to `new`, and counts the others. Those that
-/// are not `shown` lose their bytes.
+/// Writes the copies that still match their blob ids to `new`, and returns how many were lost
+/// (`None` if the file is unreadable). Copies that are not `shown` lose their bytes.
 fn salvage(
     damaged: &Path,
     new: &Path,
     first: RecordId,
     shown: Option<&RoaringBitmap>,
 ) -> Result<Option<u64>> {
-    let mut writer: SegmentWriter =
-        SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
+    let mut writer = SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
     let store: Store = match Store::open_to_salvage(damaged).map_err(crate::Error::from) {
         Ok(store) => store,
         Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),
@@ -151,7 +152,7 @@ fn salvage(
     };
     let mut reader = store.reader();
     let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
-        let raw: &[u8] = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
+        let raw = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
         let is_hidden = shown.is_some_and(|shown| !shown.contains(copy.id.0));
         let kept = if is_hidden { Vec::new() } else { raw.to_vec() };
         (copy.is_erased || git::hash(raw).ok()? == copy.blob).then(|| copy.with_bytes(kept))
@@ -166,7 +167,7 @@ fn salvage(
     for (list, blob, place) in store.each_removal().flatten() {
         writer.remove(list, blob, place);
     }
-    let lost: u64 = store.copies().count() as u64 - u64::from(writer.next_id().0 - first.0);
+    let lost = store.copies().count() as u64 - u64::from(writer.next_id().0 - first.0);
     writer.finish()?;
     Ok(Some(lost))
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use klmcp_datadir::{Gaps, Generation};
+use klmcp_store::{Gaps, Shards};
 
 use crate::{Error, Loss, Source};
 
-/// A step forward, for a progress bar.
+/// A progress event, for a progress bar.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress<'a> {
-    /// There is more to do. Sources are measured as their turn comes, so this comes many times.
+    /// More work was found. Each source is measured when it is reached, so this is sent repeatedly.
     Found {
         /// The list, or the store.
         name: &'a str,
@@ -36,8 +36,8 @@ pub struct Report {
     pub redacted: u64,
     /// The mails that were not stored, as they were purged or edited after their source was made.
     pub outdated: u64,
-    /// The Message-IDs of the mail from files that was erased or left out although its list's inbox
-    /// does not name it: the inbox has another text of it, or has purged a mail with its times.
+    /// The Message-IDs of mail from files that was erased or left out on indirect evidence: the
+    /// list's inbox has another version of it, or has purged a mail with the same times.
     pub overruled: Vec<String>,
     /// The git blob id of each copy that was erased from the archive's files.
     pub erased: Vec<[u8; 20]>,
@@ -47,10 +47,9 @@ pub struct Report {
     pub defects: BTreeMap<&'static str, u64>,
     /// The sources that could not be read to their end. The others were.
     pub problems: Vec<SourceProblem>,
-    /// The damaged file that kept segments from being merged, or mail from being erased. The
-    /// new mail was added all the same.
+    /// The damaged file that prevented a merge or an erasure. New mail was still added.
     pub damage: Option<Error>,
-    /// What a reindex had to give up.
+    /// What a reindex had to drop.
     pub losses: Vec<Loss>,
 }
 
@@ -66,8 +65,8 @@ pub struct SourceProblem {
 }
 
 impl Report {
-    pub(crate) fn count_gaps(&mut self, generation: &Generation, sources: &[Source]) {
-        for (list, epoch, gaps) in generation.gaps() {
+    pub(crate) fn count_gaps(&mut self, shards: &Shards, sources: &[Source]) {
+        for (list, epoch, gaps) in shards.gaps() {
             if sources.iter().any(|source| source.is_shard(list, epoch)) {
                 self.gaps.insert((list.to_owned(), epoch), gaps.clone());
             }

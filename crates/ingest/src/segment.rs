@@ -18,17 +18,16 @@ pub(crate) struct Segment {
     indexer: Indexer,
     /// The removals that this segment brings, which may cancel copies that are indexed already.
     new_removals: Removals,
-    /// Some of them call for an erasure.
+    /// Whether any of those removals requires an erasure.
     must_erase: bool,
 }
 
 impl Segment {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
         let indexer = Indexer::new(writer)?;
-        let store_path: PathBuf = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-        let store: SegmentWriter =
-            SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
-                .setting_aside(klmcp_mail::transport_fields);
+        let store_path = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
+        let store = SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
+            .setting_aside(klmcp_mail::transport_fields);
         Ok(Self {
             store,
             store_path,
@@ -42,8 +41,8 @@ impl Segment {
         self.indexer.is_full(max_copies)
     }
 
-    /// Stores the batch, and indexes the copies that are not withdrawn. Of the others, no byte is
-    /// stored.
+    /// Stores the batch, and indexes the copies that are not withdrawn. Withdrawn copies are stored
+    /// without their bytes.
     pub(crate) fn add(
         &mut self,
         list: &str,
@@ -55,7 +54,8 @@ impl Segment {
         for &(blob, place) in &batch.removals {
             self.record(list, blob, place, withdrawn);
             self.new_removals.insert(list, blob, place);
-            // Whether a file's copy went with a purge or with a `d` commit is not recorded.
+            // Always erase a file's copy: we don't record whether a purge or a `d`
+            // commit removed it.
             self.must_erase |= place.epoch == FILE_EPOCH;
         }
         for &(mark, place) in &batch.marks {
@@ -87,7 +87,7 @@ impl Segment {
                 }
             }
         }
-        let (stored, indexed): (klmcp_store::Result<RecordId>, Result<()>) = rayon::join(
+        let (stored, indexed) = rayon::join(
             || self.store.append(list, &batch.copies),
             || self.indexer.add(live, report),
         );
@@ -102,17 +102,18 @@ impl Segment {
 
     pub(crate) fn commit(mut self, withdrawn: &mut Withdrawn, writer: &mut Writer) -> Result<()> {
         self.store.finish()?;
-        let mut paths: Vec<PathBuf> = writer.paths(Tier::Store, klmcp_store::EXTENSION);
+        let mut paths = writer.paths(Tier::Store, klmcp_store::EXTENSION);
         paths.push(self.store_path.clone());
         let store = Store::open(&paths)?;
         self.indexer.withdraw(&store, &self.new_removals)?;
-        // The cores write the tiers while the disk takes in the store's file.
+        // Write the index tiers while the store's file is being synced.
         let mut files: Result<Vec<(Tier, PathBuf)>> = Ok(Vec::new());
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| files = self.indexer.write(&store, withdrawn));
             writer.add(Tier::Store, &self.store_path)
         })?;
         files?.iter().try_for_each(|(tier, path)| writer.add(*tier, path))?;
+        crate::graph::follow_index(writer)?;
         withdrawn.save(writer)?;
         if self.must_erase {
             writer.pending().clean_since = None;
@@ -121,7 +122,7 @@ impl Segment {
     }
 }
 
-/// The store, with the segments that are not committed yet.
+/// Opens the store, including the segments that are not committed yet.
 pub(crate) fn open_store(writer: &Writer) -> Result<Store> {
     Ok(Store::open(&writer.paths(Tier::Store, klmcp_store::EXTENSION))?)
 }

@@ -14,14 +14,14 @@ pub(crate) struct TextTiers {
     trigram: klmcp_trigram::SegmentWriter,
     bm25: klmcp_bm25::SegmentWriter,
     files: [(Tier, PathBuf); 2],
-    /// Each writer keeps only one core busy, so a batch is written while the next is analysed.
+    /// The previous batch. Each writer uses one core, so it is written while the next is analysed.
     waiting: Vec<Analysed>,
 }
 
 impl TextTiers {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
-        let trigram: PathBuf = writer.new_file(Tier::Trigram, klmcp_trigram::EXTENSION);
-        let bm25: PathBuf = writer.new_file(Tier::Bm25, klmcp_bm25::EXTENSION);
+        let trigram = writer.new_file(Tier::Trigram, klmcp_trigram::EXTENSION);
+        let bm25 = writer.new_file(Tier::Bm25, klmcp_bm25::EXTENSION);
         Ok(Self {
             trigram: klmcp_trigram::SegmentWriter::create(&trigram)?,
             bm25: klmcp_bm25::SegmentWriter::create(&bm25)?,
@@ -47,7 +47,7 @@ impl TextTiers {
         Ok(())
     }
 
-    /// Returns the files.
+    /// Completes both segments, and returns their files.
     pub(crate) fn finish(mut self) -> Result<[(Tier, PathBuf); 2]> {
         self.add(Vec::new())?;
         let (trigram, bm25) = rayon::join(|| self.trigram.finish(), || self.bm25.finish());

@@ -1,7 +1,7 @@
-//! Threads: everything that is joined by Message-IDs, present or absent, and never by subject.
+//! Threading: messages are joined by Message-IDs, even those of absent mail, and never by subject.
 //!
-//! All messages that have or refer to an id are in one thread. So it takes one of them to find it,
-//! and loops, absent parents and the order of arrival need no care.
+//! All messages that have or refer to an id are in one thread, so any one of them identifies it.
+//! Loops, absent parents and the order of arrival need no special handling.
 
 use std::collections::BTreeSet;
 
@@ -31,7 +31,7 @@ impl Links {
         if threads.len() < 2 {
             return Ok(threads.pop_first().unwrap_or_else(|| metadata.new_thread()));
         }
-        // Into the largest, so that no message moves more than a logarithmic number of times.
+        // Merge into the largest, so that no message moves more than a logarithmic number of times.
         let mut largest: (u64, ThreadId) = (0, ThreadId(0));
         for &thread in &threads {
             largest = largest.max((metadata.all_with(Term::thread(thread))?.len(), thread));

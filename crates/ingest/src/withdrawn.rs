@@ -1,6 +1,5 @@
-//! All that keeps stored mail out of the index: the lists' removals and the operator's takedowns.
-
-use std::path::PathBuf;
+//! Everything that keeps stored mail out of the index: lists' removals and the
+//! operator's takedowns.
 
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::{Tier, Writer};
@@ -11,10 +10,10 @@ use crate::{Result, Takedown, marks};
 
 /// The epoch of mail that comes from no repository.
 pub(crate) const FILE_EPOCH: u32 = u32::MAX;
-/// Added to the epoch of a removal that is to reach no other epoch. This is part of the file format.
+/// Added to the epoch of a removal that applies only within that epoch. Part of the file format.
 const CONFINED: u32 = 1 << 16;
 
-/// The place to record for a removal that is to reach only the epoch of `place`.
+/// The place to record for a removal that applies only within the epoch of `place`.
 pub(crate) fn confined(place: Place) -> Place {
     Place { epoch: CONFINED + place.epoch, ..place }
 }
@@ -30,9 +29,10 @@ pub(crate) struct Withdrawn {
 #[derive(Clone, Default)]
 pub(crate) struct Cancelled {
     by_inboxes: Removals,
-    /// By the epoch that they are recorded under.
+    /// The removals confined to one epoch, keyed by `CONFINED + epoch`.
     confined: HashMap<u32, Removals>,
-    /// Kept apart, or their late places would cancel a mail that its inbox adds again.
+    /// Removals of copies from files. Kept apart, because their places sort last and would cancel a
+    /// mail that the inbox adds again.
     of_files: Removals,
     taken_down: HashSet<BlobId>,
 }
@@ -64,7 +64,8 @@ impl Cancelled {
         all.any(|removals| removals.cancels(list, mark, Place { epoch: 0, position: 0 }))
     }
 
-    /// Never so for a copy from a file, whose place is beyond every inbox's.
+    /// Whether the inbox has removed this copy. Always false for a copy from a file, whose place is
+    /// after every inbox's.
     pub(crate) fn is_removed_by_inbox(&self, list: &str, blob: BlobId, place: Place) -> bool {
         let in_its_epoch = |place: Place| {
             self.confined.get(&place.epoch).is_some_and(|all| all.cancels(list, blob, place))
@@ -82,8 +83,8 @@ impl Cancelled {
 
 impl Withdrawn {
     pub(crate) fn load(writer: &Writer, store: &Store) -> Result<Self> {
-        let paths: Vec<PathBuf> = writer.paths(Tier::Store, Redactions::EXTENSION);
-        // One flipped bit would let a mail back in.
+        let paths = writer.paths(Tier::Store, Redactions::EXTENSION);
+        // Verify the takedowns first: one flipped bit would let a mail back in.
         paths.iter().try_for_each(|path| writer.check(path))?;
         Self::new(Redactions::open(&paths)?, store)
     }
@@ -91,7 +92,7 @@ impl Withdrawn {
     pub(crate) fn new(redactions: Redactions, store: &Store) -> Result<Self> {
         let mut removals = Cancelled::default();
         for removal in store.each_removal() {
-            let (list, blob, place): (&str, BlobId, Place) = removal?;
+            let (list, blob, place) = removal?;
             removals.insert(list, blob, place);
         }
         removals.taken_down.extend(&redactions.blobs);
@@ -121,13 +122,13 @@ impl Withdrawn {
         self.has_unsaved_redactions |= self.redactions.names.insert(takedown.hash());
     }
 
-    /// Also forbids the copies of `mail` that were edited or cut short, whose keys differ.
+    /// Also forbids edited or truncated copies of `mail`, whose cite keys differ.
     pub(crate) fn forbid_every_text(&mut self, mail: &Mail) {
         let name = marks::hash_of_id_and_date(mail);
         self.has_unsaved_redactions |= self.redactions.names.insert(name);
     }
 
-    /// Notes a copy of mail that it [forbids](Self::forbids), and says whether that is news.
+    /// Records a copy of [forbidden](Self::forbids) mail, and returns whether it is new.
     pub(crate) fn redact(&mut self, blob: BlobId) -> bool {
         self.removals.taken_down.insert(blob);
         let is_new = self.redactions.blobs.insert(blob);
@@ -135,11 +136,11 @@ impl Withdrawn {
         is_new
     }
 
-    /// Adds any change of the takedowns to the next commit, which then has an erasure to follow.
+    /// Adds any changed takedowns to the next commit, and marks an erasure as due.
     pub(crate) fn save(&mut self, writer: &mut Writer) -> Result<()> {
         if std::mem::take(&mut self.has_unsaved_redactions) {
-            let old: Vec<PathBuf> = writer.paths(Tier::Store, Redactions::EXTENSION);
-            let new: PathBuf = writer.new_file(Tier::Store, Redactions::EXTENSION);
+            let old = writer.paths(Tier::Store, Redactions::EXTENSION);
+            let new = writer.new_file(Tier::Store, Redactions::EXTENSION);
             self.redactions.write(&new)?;
             writer.replace(Tier::Store, &old, &new)?;
             writer.pending().clean_since = None;

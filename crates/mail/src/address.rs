@@ -1,10 +1,10 @@
-//! Undoes what archives and mail programs do to addresses and links.
+//! Repairs addresses and links that archives and mail programs have rewritten.
 
 use std::borrow::Cow;
 
 use crate::text::{strip_prefix_folded, strip_suffix_folded};
 
-/// Turns Mailman's `ada at example.org` back into an address, in a text that has no other.
+/// Turns Mailman's `ada at example.org` back into an address, unless `text` already has an `@`.
 pub(crate) fn with_at_signs(text: &str) -> Cow<'_, str> {
     if text.contains('@') || !text.contains(" at ") {
         return Cow::Borrowed(text);
@@ -38,7 +38,7 @@ fn starts_with_domain(text: &str) -> bool {
 /// Drops the target that a mail program writes after a link when it turns HTML into text:
 /// `ada@example.org<mailto:ada@example.org>`.
 pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
-    // No trailer is that long, and the work would not be linear.
+    // No trailer is this long, and the work below grows faster than the text.
     if text.len() > 4096 || (!text.contains("mailto:") && !text.contains("<http")) {
         return Cow::Borrowed(text);
     }
@@ -75,18 +75,18 @@ pub(crate) fn without_link_targets(text: &str) -> Cow<'_, str> {
     Cow::Owned(plain.replace("mailto:", ""))
 }
 
-/// Whether `target` is that of the address or link which ends `text`.
+/// Whether `target` points to the address or link that `text` ends with.
 fn repeats(text: &str, target: &str) -> bool {
     let text = text.trim_end();
-    let text: &str = text.strip_suffix(['>', ']']).unwrap_or(text);
+    let text = text.strip_suffix(['>', ']']).unwrap_or(text);
     match strip_prefix_folded(target, "mailto:") {
-        // Programs take only the tail of `a+b@example.org` for the address, or encode the `+`.
+        // Only the domain is compared: programs cut `a+b@example.org` at the `+`, or encode it.
         Some(address) => {
-            let domain: Option<&str> = address.rfind('@').map(|at| &address[at..]);
+            let domain = address.rfind('@').map(|at| &address[at..]);
             domain.is_some_and(|domain| strip_suffix_folded(text, domain).is_some())
         }
         None => {
-            let bare: &str = target.split_once("://").map_or("", |(_, bare)| bare);
+            let bare = target.split_once("://").map_or("", |(_, bare)| bare);
             !bare.is_empty() && text.trim_end_matches('/').ends_with(bare.trim_end_matches('/'))
         }
     }

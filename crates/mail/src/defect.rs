@@ -22,7 +22,7 @@ pub enum Defect {
     UndecodablePart,
     /// The lines of a hunk do not add up to the counts in its header, or a mail program has altered them.
     DamagedHunk,
-    /// A multipart names no boundary, or no line has it; its body was taken as plain text.
+    /// A multipart's boundary is undeclared or never appears; its body was taken as plain text.
     MissingBoundary,
     /// Multiparts and attached mails nest over 32 deep; the rest was taken as plain text.
     NestedTooDeep,
@@ -30,7 +30,7 @@ pub enum Defect {
     UnterminatedWords,
     /// A Content-Type or Content-Disposition is over 8 KiB long; only that much was read.
     OverlongContentField,
-    /// Compressed attachments hold more than is inflated; the rest cannot be searched.
+    /// Compressed attachments exceed the inflation limits; the rest cannot be searched.
     InflatedTooLarge,
     /// There are 100,000 trailers or more; later ones are plain prose.
     TooManyTrailers,

@@ -1,8 +1,8 @@
 //! Recognises the copies that several lists make of one message.
 //!
-//! People quote the start of an identity as a cite key, so it must never change. It is therefore
-//! made of the *literal* reading of a mail: charsets and encodings are decoded, and nothing else.
-//! A better way to read mail is a repair on top of that reading, and leaves it as it is.
+//! People quote a prefix of the identity hash as a cite key, so the hash must never change. It is
+//! therefore computed from the *literal* reading of a mail, which only decodes charsets and
+//! encodings. Parser improvements are added as repairs on top, and leave that reading unchanged.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ pub(crate) struct LiteralPart {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum LiteralText {
-    /// It needed no repair, and stands here in the mail's text as written.
+    /// The part needed no repair, and is this range of the mail's text before normalization.
     Span(Range<usize>),
     Replaced(String),
 }
@@ -68,8 +68,8 @@ impl Mail {
             + u8::from(self.had_sender_rewritten)
     }
 
-    /// An id for a mail that has none. Without an id to tell them apart, two mails with the same
-    /// words differ only in sender, date and attachments, so these count here.
+    /// Derives a Message-ID for a mail that has none. The sender, date and attachments are hashed
+    /// too, since nothing else tells two such mails with the same text apart.
     pub(crate) fn derive_message_id(&self, raw: &[u8]) -> String {
         let headers = Headers::parse(raw, Reading::Literal);
         let sender =
@@ -113,7 +113,7 @@ fn hash_subject(subject: &Subject, hasher: &mut Sha256) {
 fn hash_printing(text: &str, hasher: &mut Sha256) {
     let mut buffer: [u8; 1024] = [0; 1024];
     for chunk in text.as_bytes().chunks(buffer.len()) {
-        // Writing every byte and advancing past some spares a branch that cannot be predicted.
+        // Write every byte and advance only past those to keep, to avoid an unpredictable branch.
         let mut length: usize = 0;
         for &byte in chunk {
             buffer[length] = byte;

@@ -1,9 +1,10 @@
 //! What kind of mail this is, judged from the mail alone.
 
+use crate::body::lineage::upstream_commit;
 use crate::text::{is_one_of, starts_with_any, strip_prefix_folded};
 use crate::{Mail, Person};
 
-/// How the addresses of programs start, where the word `bot` does not give them away.
+/// Address prefixes of bots whose mailbox name lacks `bot` as a separate word.
 const BOT_ADDRESSES: [&str; 9] = [
     "syzbot",
     "tipbot@",
@@ -24,7 +25,7 @@ impl Mail {
         !self.patches.is_empty()
     }
 
-    /// Whether the subject marks a reply or a forward. A patch that merely has a parent is none.
+    /// Whether the subject marks a reply or a forward. Having a parent is not enough.
     pub fn is_reply(&self) -> bool {
         self.subject.is_reply
     }
@@ -71,11 +72,28 @@ impl Mail {
             || mailbox.split(['-', '+', '_']).any(|word| matches!(word, "bot" | "bot2" | "robot"))
     }
 
-    /// Whether this repeats a patch to say what became of it.
+    /// The title and the tree of a notice whose subject is `Applied "TITLE" to the NAME tree`.
+    pub fn applied_title(&self) -> Option<(&str, &str)> {
+        let rest = self.subject.title.strip_prefix("Applied \"").filter(|_| !self.is_reply())?;
+        rest.strip_suffix(" tree")?.rsplit_once("\" to the ")
+    }
+
+    /// Whether it names its [upstream commit](Mail::upstream_commits) only as `git cherry-pick -x`
+    /// does. Mainline has such commits too, and the id that they name may be in no public tree.
+    pub fn is_mere_cherry_pick(&self) -> bool {
+        let mut lines = self.own_runs().flat_map(|(_, run)| run.lines());
+        let first = lines.find(|line| upstream_commit(line).is_some());
+        first.is_some_and(|line| line.to_ascii_lowercase().contains("cherry"))
+    }
+
+    /// Whether this is a notice that repeats a patch to report its status, such as "added to".
     fn is_notice(&self) -> bool {
         let title: &str = &self.subject.title;
         self.is_stable_notice()
             || self.subject.tags.first().is_some_and(|tag| tag.starts_with("tip:"))
+            || (self.subject.tags.first().is_some_and(|tag| tag.ends_with(':'))
+                && self.text.starts_with("The following commit has been merged into the"))
+            || self.applied_title().is_some()
             || starts_with_any(
                 &self.sender.address,
                 &["tip-bot", "tipbot@", "bugzilla-daemon@", "samba-bugs@"],
@@ -91,7 +109,8 @@ impl Mail {
             || (title.starts_with("Patch \"") && title.contains(" has been added to "))
     }
 
-    /// A tag such as `6.1` also names the release in the making, so it takes a second sign.
+    /// Whether this patch is for a stable kernel. A tag such as `6.1` can also mean the upcoming
+    /// release, so it counts only if the stable list is a recipient.
     fn targets_stable_kernel(&self) -> bool {
         let is_stable_list = |person: &Person| person.address == "stable@vger.kernel.org";
         // `git send-email` copies the stable list on any fix that asks for a later backport.

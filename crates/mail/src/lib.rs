@@ -72,6 +72,7 @@ mod mbox;
 mod patch_id;
 mod person;
 mod revert;
+mod sketch;
 mod subject;
 mod text;
 mod time;
@@ -88,12 +89,13 @@ pub use header::{Recipients, stated_senders, transport_fields};
 pub use mail::Mail;
 pub use mbox::mboxrd;
 pub use person::Person;
+pub use sketch::{CodeLine, Overlap, Sketch, stable_hash};
 pub use subject::Subject;
 pub use text::{identifiers, is_object_id};
 pub use time::Times;
 pub use unicode::normalize;
 pub use url::{lore_url, message_id_from_url};
 
-/// Raised whenever the same bytes may parse to another [`Mail`], or more of it is indexed, so that an index built by an
-/// earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 5;
+/// Incremented whenever the same bytes may parse to a different [`Mail`], or more of a mail is
+/// indexed, so that an index built by an earlier version can advise a rebuild.
+pub const EXTRACTION_VERSION: u32 = 6;

@@ -1,4 +1,4 @@
-//! The parsed mail, and the steps that make it.
+//! The parsed mail, and the top level of the parser.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
@@ -23,21 +23,21 @@ pub struct Mail {
     pub subject: Subject,
     /// Who sent it, with any rewriting by a list undone.
     pub sender: Person,
-    /// Whom an in-body `From:` names: at the top, after scissors, or in a pasted or attached patch.
-    /// Also anybody after the first in the From header.
+    /// The people named by an in-body `From:` at the top, after scissors, or in a pasted or
+    /// attached patch. Also everybody after the first in the From header.
     pub authors: Vec<Person>,
     /// The people in all To headers.
     pub to: Recipients,
     /// The people in all Cc headers.
     pub cc: Recipients,
-    /// The Date header in epoch seconds, however unlikely. See [`Mail::times`].
+    /// The Date header in epoch seconds, even if implausible. See [`Mail::times`].
     pub date: Option<i64>,
     /// The time of the topmost readable Received header, in epoch seconds.
     pub received: Option<i64>,
     /// The mail that this one answers: In-Reply-To, else the last reference.
     pub parent: Option<String>,
-    /// References and In-Reply-To in header order, each id once, with `parent` last. The mail's
-    /// own id, and whatever cannot be that of a mail, are left out.
+    /// References and In-Reply-To in header order, each id once, with `parent` last. The mail's own
+    /// id, and values that cannot be Message-IDs, are left out.
     pub references: Vec<String>,
     /// What List-Id holds in brackets, in lower case.
     pub list_id: Option<String>,
@@ -45,8 +45,8 @@ pub struct Mail {
     /// without list footers. Lines end in LF, the last of each part too. HTML is used only where
     /// there is no plain alternative.
     pub text: String,
-    /// The runs of whole lines in `text` that are not marked quote, signature, diff or an attached
-    /// kernel configuration. They ascend and do not touch.
+    /// The ranges of whole lines in `text` that are not a marked quote, a signature, a diff or an
+    /// attached kernel configuration. They are sorted and never adjacent.
     pub prose: Vec<Range<usize>>,
     /// The runs of `prose` that are surely the sender's own. The rest may be another mail, quoted
     /// without marks: it can be searched, but no conclusion may be drawn from it.
@@ -65,7 +65,7 @@ pub struct Mail {
     pub upstream_commits: Vec<String>,
     /// What was wrong, each kind once, in ascending order.
     pub defects: Vec<Defect>,
-    /// Each part of `text`, up to where its diffs may be quoted ones.
+    /// The span of each part in `text`, cut off where a quote may hold somebody else's diffs.
     pub(crate) own_parts: Vec<Range<usize>>,
     /// `text` before it was normalized, if that has changed it.
     pub(crate) written: Option<String>,
@@ -90,17 +90,17 @@ impl Mail {
             Some(start) => body::decode(&raw[start..], subject.is_reply),
             None => Content::verbatim(&raw),
         };
-        // A patch of a series has a parent too, and answers nothing.
+        // A patch in a series has a parent too, but is not an answer.
         let is_answer =
             subject.is_reply || (ancestry.parent.is_some() && !is_submission(&subject, &content));
         let layout =
             Layout::of(&content, Envelope { subject: &subject, sender: &sender, is_answer });
         let (trailers, has_more) = body::trailers(&content.text, &layout.prose.own, &sender);
-        let mut defects: Vec<Defect> = defects(&headers, &content, &layout);
+        let mut defects = defects(&headers, &content, &layout);
         defects.extend(has_more.then_some(Defect::TooManyTrailers));
         let own_parts = || layout.own_parts.iter().map(|part| &content.text[part.clone()]);
 
-        let mut ids: Vec<String> = headers.message_ids;
+        let mut ids = headers.message_ids;
         ids.append(&mut headers.alternative_ids);
         deduplicate(&mut ids);
         let mut ids = ids.into_iter();
@@ -153,7 +153,7 @@ impl Mail {
         self.own_words.iter().filter_map(|run| Some((run.start, self.text.get(run.clone())?)))
     }
 
-    /// How many bytes its text takes, with the other readings that are kept of it.
+    /// The bytes taken by the text, including its unnormalized and literal copies.
     pub fn text_bytes(&self) -> usize {
         self.text.len() + self.written.as_ref().map_or(0, String::len) + self.literal.heap_bytes()
     }
@@ -186,11 +186,11 @@ impl Mail {
     }
 }
 
-/// Drops what precedes the first header, and supplies the newlines without which headers would be
-/// lost. A stray mbox `From ` line needs no care: it is no field that is read.
+/// Drops a byte-order mark and white space before the first header, and adds the newlines that
+/// header parsing needs. A stray mbox `From ` line can stay: it is ignored as an unknown field.
 pub(crate) fn tidy(raw: &[u8]) -> Cow<'_, [u8]> {
     let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii_start();
-    let mut raw: Cow<'_, [u8]> = Cow::Borrowed(raw);
+    let mut raw = Cow::Borrowed(raw);
     if ends_lines_in_cr(&raw) {
         raw.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }

@@ -1,7 +1,7 @@
 //! `git patch-id --stable`, quirks included.
 //!
-//! An id is only of use if git computes the same one, so this follows git's reading of a patch
-//! line by line and shares nothing with the more forgiving reader in `diff`.
+//! An id is only useful if git computes the same one, so this follows git's parser line by line and
+//! shares nothing with the more forgiving parser in `diff`.
 
 use data_encoding::HEXLOWER;
 use sha1::{Digest, Sha1};
@@ -10,7 +10,7 @@ use crate::Mail;
 use crate::text::{Lines, deduplicate, starts_with_any};
 
 impl Mail {
-    /// What `git patch-id --stable` prints for each decoded part: 40 hex digits an id, each once.
+    /// What `git patch-id --stable` prints for each decoded part: distinct ids of 40 hex digits.
     ///
     /// Git gives no id to a diff without a `diff ` line.
     pub fn patch_ids(&self) -> Vec<String> {
@@ -30,7 +30,7 @@ impl Mail {
     }
 }
 
-/// By a byte's value, whether git hashes it.
+/// For each byte value, whether git includes it in the hash.
 const IS_KEPT: [bool; 256] = {
     let mut kept: [bool; 256] = [true; 256];
     (kept[b' ' as usize], kept[b'\t' as usize], kept[b'\r' as usize]) = (false, false, false);
@@ -56,8 +56,9 @@ impl Sum {
         let file: &mut [u8] = &mut self.file;
         let mut end: usize = 0;
         for at in 0..file.len() {
-            // Where white space falls cannot be predicted, so write first and keep it or not.
-            let byte: u8 = file[at];
+            // Write every byte and advance only past those to keep, to avoid an
+            // unpredictable branch.
+            let byte = file[at];
             file[end] = byte;
             end += usize::from(IS_KEPT[usize::from(byte)]);
         }
@@ -72,7 +73,8 @@ impl Sum {
 /// Reads up to where git sees the end of a patch, and returns its id if there was one.
 fn next_id(lines: &mut Lines<'_>) -> Option<String> {
     let mut sum = Sum { file: Vec::with_capacity(4 << 10), ..Sum::default() };
-    // The lines due on each side. A negative `old` means "in a file header", also by accident.
+    // The lines still expected on each side. As in git, a negative `old` means "in a file header",
+    // even if a wrong count made it negative.
     let (mut old, mut new): (i64, i64) = (-1, -1);
     let mut blobs: (&str, &str) = ("", "");
     let mut is_binary = false;
@@ -130,20 +132,19 @@ fn next_id(lines: &mut Lines<'_>) -> Option<String> {
     })
 }
 
-/// Git keeps no more of a blob id than the longest hash has. Each binary file hashes it again.
+/// Truncates a blob id to 64 bytes, as git does. That also bounds the hashing per binary file.
 fn clip(id: &str) -> &str {
     &id[..id.floor_char_boundary(64)]
 }
 
 fn starts_commit(line: &str) -> bool {
-    let rest: &str =
-        line.strip_prefix("commit ").or_else(|| line.strip_prefix("From ")).unwrap_or(line);
+    let rest = line.strip_prefix("commit ").or_else(|| line.strip_prefix("From ")).unwrap_or(line);
     rest.as_bytes().get(..40).is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
 }
 
 /// The two counts in `1,2 +3,4 @@`. Like git, this leaves the second at 0 if it cannot be found.
 fn counts(ranges: &str) -> (i64, i64) {
-    let (old, rest): (i64, &str) = count(ranges);
+    let (old, rest) = count(ranges);
     (old, rest.strip_prefix(" +").map_or(0, |range| count(range).0))
 }
 

@@ -31,13 +31,13 @@ impl Person {
         [&self.name, &self.address].iter().any(|own| !own.is_empty() && text.contains(*own))
     }
 
-    /// Adds this entry of an address field to `people`. A missing comma, quote or bracket leaves
-    /// addresses in the name or several in one address, and each of them is then a person.
+    /// Adds this entry of an address field to `people`. A missing comma, quote or bracket can leave
+    /// several addresses in one entry; each then becomes a separate person.
     pub(crate) fn untangle_into(self, people: &mut Vec<Person>) {
-        let tangle: &str = if self.address.is_empty() { &self.name } else { &self.address };
+        let tangle = if self.address.is_empty() { &self.name } else { &self.address };
         let is_address = |word: &&str| word.trim_matches('@').contains('@');
         let mut addresses = tangle.split(is_address_edge).filter(is_address).peekable();
-        let first: Option<&str> = addresses.next();
+        let first = addresses.next();
         match first {
             Some(first) if self.address.is_empty() || addresses.peek().is_some() => {
                 let name: &str = self.name.split(first).next().unwrap_or_default();
@@ -54,11 +54,11 @@ impl Person {
     /// and notes follow. So this finds the address and takes what precedes it as the name.
     pub(crate) fn split_from(text: &str) -> (Person, &str) {
         let Some(at) = address_sign(text) else {
-            let end: usize = text.find(['#', '[']).unwrap_or(text.len());
+            let end = text.find(['#', '[']).unwrap_or(text.len());
             return (Person::new(&text[..end], ""), &text[end..]);
         };
         let name = text[..at].trim_end_matches(|c: char| !is_address_edge(c));
-        let end: usize = text[at..].find(is_address_edge).map_or(text.len(), |length| at + length);
+        let end = text[at..].find(is_address_edge).map_or(text.len(), |length| at + length);
         let address = text[name.len()..end].trim_end_matches('.');
         let rest = text[end..].trim_start();
         (
@@ -75,10 +75,9 @@ fn is_address_edge(c: char) -> bool {
 
 /// The offset of the first person's `@`. A name may hold one too: `a@b <a@example.org>`.
 fn address_sign(text: &str) -> Option<usize> {
-    let first: usize = text.find('@')?;
-    let stop: Option<usize> = text[first..].find(['<', '>', ',', ';', '#', '(', '[']);
-    let bracket: Option<usize> =
-        stop.map(|stop| first + stop).filter(|&stop| text[stop..].starts_with('<'));
+    let first = text.find('@')?;
+    let stop = text[first..].find(['<', '>', ',', ';', '#', '(', '[']);
+    let bracket = stop.map(|stop| first + stop).filter(|&stop| text[stop..].starts_with('<'));
     bracket.and_then(|open| Some(open + text[open..].find('@')?)).or(Some(first))
 }
 

@@ -1,4 +1,4 @@
-//! The sentence that `git revert` writes.
+//! Finds the `This reverts commit <id>` sentence that `git revert` writes.
 
 use crate::Mail;
 use crate::text::{deduplicate, is_object_id};
@@ -14,9 +14,9 @@ impl Mail {
     pub fn reverted_commits(&self) -> Vec<String> {
         let rests = self.own_runs().flat_map(|(_, run)| run.split("This reverts").skip(1));
         let id = |rest: &str| {
-            let word: &str =
+            let word =
                 rest.split_whitespace().find(|word| !["commit", "commit:"].contains(word))?;
-            let id: &str = crate::identifiers(word).next()?;
+            let id = crate::identifiers(word).next()?;
             is_object_id(id).then(|| id.to_ascii_lowercase())
         };
         let mut ids: Vec<String> = rests.filter_map(id).collect();

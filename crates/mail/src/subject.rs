@@ -5,7 +5,7 @@ use crate::text::{is_one_of, strip_prefix_folded, strip_suffix_folded};
 
 /// Prefixes that can only mean a reply or a forward.
 const REPLY_WORDS: [&str; 9] = ["re", "aw", "fwd", "答复", "答覆", "回复", "回覆", "转发", "轉寄"];
-/// Prefixes that mean one too, unless written as a subsystem is: `rv: add a monitor`.
+/// Prefixes that mean a reply or a forward, unless written like a subsystem: `rv: add a monitor`.
 const AMBIGUOUS_REPLY_WORDS: [&str; 9] = ["fw", "sv", "vs", "wg", "tr", "rv", "res", "odp", "antw"];
 const FORWARD_WORDS: [&str; 7] = ["fwd", "fw", "wg", "tr", "rv", "转发", "轉寄"];
 /// Tags that people glue a revision or a counter to. The longer spellings come first.
@@ -74,7 +74,7 @@ impl Subject {
         subject
     }
 
-    /// The reading that [cite keys](crate::identity) are made of.
+    /// Parses without repairs. [Cite keys](crate::identity) depend on this, so it must not change.
     pub(crate) fn parse_literally(subject: &str) -> Subject {
         let raw = subject.trim().replace(['\t', '\r', '\n'], " ");
         let mut subject = Subject::default();
@@ -143,12 +143,12 @@ impl Subject {
         let title: &str =
             &if is_spelt_out { self.title.replacen(" of ", "/", 1) } else { self.title.clone() };
         let (first, after_first) = title.split_once(' ').unwrap_or_default();
-        let version: Option<u32> = first.strip_prefix(['v', 'V']).and_then(number);
+        let version = first.strip_prefix(['v', 'V']).and_then(number);
         let (word, rest) =
             if version.is_some() { after_first } else { title }.split_once(' ').unwrap_or_default();
         let rest = rest.trim_start();
         let names_subsystem = rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
-        // Without a mark, `10/100 Ethernet` and `32/64 bit` look like counters.
+        // Require a second sign: otherwise `10/100 Ethernet` and `32/64 bit` look like counters.
         let is_counter = |&(index, total): &(u32, u32)| {
             word.ends_with([':', ')', ']'])
                 || rest.starts_with("- ")
@@ -212,7 +212,7 @@ impl Subject {
         self.tags.push(word.to_owned());
     }
 
-    /// Returns whether the two words are a counter. The first counter of a subject holds.
+    /// Reads two words as a counter, and returns whether they are one. The first counter wins.
     fn read_counter(&mut self, index: &str, total: &str) -> bool {
         let (Some(index), Some(total)) = (number(index), number(total)) else {
             return false;
@@ -236,9 +236,9 @@ fn number(word: &str) -> Option<u32> {
 
 /// Splits `PATCHv2`, `PATCH1/8` or `RFC/PATCH` after the first tag, but not `patchwork`.
 fn split_stem(word: &str) -> Option<(&str, &str)> {
-    let tail: &str = STEMS.iter().find_map(|stem| strip_prefix_folded(word, stem))?;
+    let tail = STEMS.iter().find_map(|stem| strip_prefix_folded(word, stem))?;
     let stem: &str = &word[..word.len() - tail.len()];
-    let tail: &str = tail.strip_prefix(['-', '_', '/', ':']).unwrap_or(tail);
+    let tail = tail.strip_prefix(['-', '_', '/', ':']).unwrap_or(tail);
     let is_tag = STEMS.iter().chain(&["rft"]).any(|stem| strip_prefix_folded(tail, stem).is_some())
         || tail.strip_prefix(['v', 'V']).and_then(number).is_some()
         || tail.split_once('/').is_some_and(|(index, _)| number(index).is_some());
@@ -270,7 +270,7 @@ fn strip_reply_prefix(text: &str, is_submission: bool) -> Option<&str> {
     let word: &str = &text[..text.len() - rest.len()];
     // Some clients count the replies: `Re[2]:`, `Re(2):`.
     let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "[]()^ ".contains(c));
-    let rest: &str = rest.strip_prefix([':', '：'])?;
+    let rest = rest.strip_prefix([':', '：'])?;
     let is_subsystem = is_submission
         || (word.starts_with(char::is_lowercase) && !rest.trim_start().starts_with('['));
     (is_one_of(word, &REPLY_WORDS) || (is_one_of(word, &AMBIGUOUS_REPLY_WORDS) && !is_subsystem))

@@ -48,7 +48,7 @@ impl<'a> Lines<'a> {
 
     /// Takes the next line if `accept` holds for its text.
     pub(crate) fn next_if(&mut self, accept: impl FnOnce(&'a str) -> bool) -> Option<Line<'a>> {
-        let line: Line<'a> = self.peek().filter(|line| accept(line.text))?;
+        let line = self.peek().filter(|line| accept(line.text))?;
         self.offset = line.end;
         Some(line)
     }
@@ -63,12 +63,12 @@ impl<'a> Iterator for Lines<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Line<'a>> {
-        let rest: &str = self.rest();
+        let rest = self.rest();
         if rest.is_empty() {
             return None;
         }
-        let length: usize = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
-        let start: usize = self.offset;
+        let length = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
+        let start = self.offset;
         self.offset = (start + length + 1).min(self.text.len());
         Some(Line { text: &rest[..length], start, end: self.offset })
     }
@@ -121,7 +121,7 @@ pub(crate) fn deduplicate<T: Eq + Hash>(items: &mut Vec<T>) {
     if items.len() > 1 {
         let mut seen: HashSet<&T> = HashSet::with_capacity(items.len());
         let firsts: Vec<bool> = items.iter().map(|item| seen.insert(item)).collect();
-        let mut firsts: std::vec::IntoIter<bool> = firsts.into_iter();
+        let mut firsts = firsts.into_iter();
         items.retain(|_| firsts.next().unwrap_or(true));
     }
 }

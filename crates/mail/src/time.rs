@@ -1,15 +1,15 @@
-//! When a mail was sent and received, given that clocks lie.
+//! When a mail was sent and received, allowing for wrong clocks.
 
 use crate::Mail;
 
 /// 1980-01-01. Anything earlier is an unset clock.
 const EARLIEST: i64 = 315_532_800;
-/// The last second that fits the 32 bits which indexes keep.
+/// The latest time that fits the 32 bits in which the indexes store times.
 const LATEST: i64 = u32::MAX as i64;
-/// How far a wrong zone or a drifting clock may put one time ahead of a later one.
+/// How far a wrong zone or a drifting clock may put an earlier event after a later one.
 const SLACK: i64 = 2 * 24 * 60 * 60;
 
-/// Times fit to sort and filter by, in epoch seconds within `0..=u32::MAX`.
+/// Plausible times for sorting and filtering, in epoch seconds within `0..=u32::MAX`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Times {
@@ -27,15 +27,14 @@ impl Mail {
     /// lie in the future.
     pub fn times(&self, archived: i64) -> Times {
         let archived: i64 = archived.clamp(0, LATEST);
-        let stamped: Option<i64> = self.received.filter(|&time| is_plausible(time, Some(archived)));
-        let dated: Option<i64> =
-            self.date.filter(|&time| is_plausible(time, stamped.or(Some(archived))));
-        let received: i64 = stamped.or(dated).unwrap_or(archived);
+        let stamped = self.received.filter(|&time| is_plausible(time, Some(archived)));
+        let dated = self.date.filter(|&time| is_plausible(time, stamped.or(Some(archived))));
+        let received = stamped.or(dated).unwrap_or(archived);
         Times { sent: dated.unwrap_or(received), received }
     }
 }
 
-/// Whether `time` can be true of something that happened before `later`.
+/// Whether `time` is plausible for an event that happened before `later`.
 pub(crate) fn is_plausible(time: i64, later: Option<i64>) -> bool {
     (EARLIEST..=LATEST).contains(&time) && later.is_none_or(|later| time <= later + SLACK)
 }

@@ -15,7 +15,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 /// Hosts whose paths may start with the name of a list, or with `r` or `all`.
 const ARCHIVES: [&str; 2] = ["lore.kernel.org/", "lkml.kernel.org/"];
 /// Hosts whose paths start with the id.
-const REDIRECTORS: [&str; 2] = ["patch.msgid.link/", "msgid.link/"];
+const REDIRECTORS: [&str; 3] =
+    ["patch.msgid.link/", "msgid.link/", "patchwork.freedesktop.org/patch/msgid/"];
 /// What may follow the id to choose a view of the mail.
 const VIEWS: [&str; 6] = ["/T", "/t", "/raw", "/t.mbox.gz", "/t.mbox", "/t.atom"];
 
@@ -29,7 +30,7 @@ pub fn lore_url(message_id: &str) -> String {
     format!("https://lore.kernel.org/all/{}/", utf8_percent_encode(message_id, ESCAPED))
 }
 
-/// The Message-ID that a link to lore, `msgid.link` or `lkml.kernel.org` names.
+/// The Message-ID that a link to lore, `msgid.link`, `lkml.kernel.org` or a Patchwork names.
 ///
 /// ```
 /// let id = klmcp_mail::message_id_from_url("lore.kernel.org/r/a%2Fb@example.org/T/#u");
@@ -37,16 +38,24 @@ pub fn lore_url(message_id: &str) -> String {
 /// ```
 pub fn message_id_from_url(url: &str) -> Option<String> {
     let url = url.trim();
-    let url: &str = strip_any(url, &["https://", "http://"]).unwrap_or(url);
+    let url = strip_any(url, &["https://", "http://"]).unwrap_or(url);
     let url = url.split(['#', '?']).next()?.trim_end_matches('/');
-    let url: &str = VIEWS.iter().find_map(|view| url.strip_suffix(view)).unwrap_or(url);
+    let url = VIEWS.iter().find_map(|view| url.strip_suffix(view)).unwrap_or(url);
     let id: &str = match strip_any(url, &ARCHIVES) {
         Some(path) => without_list(path.trim_start_matches('/'))?,
-        None => strip_any(url, &REDIRECTORS)?,
+        None => strip_any(url, &REDIRECTORS).or_else(|| in_patchwork(url))?,
     };
     let id = percent_decode_str(id).decode_utf8_lossy().into_owned();
     let id = id.trim_matches(['<', '>']);
     (!id.is_empty()).then(|| id.to_owned())
+}
+
+/// The id in `patchwork.HOST/project/NAME/patch/ID`, or in the like path of a cover. Older links
+/// have a serial number there.
+fn in_patchwork(url: &str) -> Option<&str> {
+    let (_, path) = strip_prefix_folded(url, "patchwork.")?.split_once("/project/")?;
+    let id = strip_any(path.split_once('/')?.1, &["patch/", "cover/"])?;
+    Some(id.strip_suffix("/mbox").unwrap_or(id)).filter(|id| id.contains('@') || id.contains("%40"))
 }
 
 fn strip_any<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
@@ -75,7 +84,9 @@ impl Mail {
     pub fn linked_ids(&self) -> Vec<String> {
         let mut ids: Vec<String> = self
             .own_runs()
-            .filter(|(_, run)| run.contains(".kernel.org/") || run.contains("msgid.link/"))
+            .filter(|(_, run)| {
+                [".kernel.org/", "msgid.link/", "patchwork."].iter().any(|host| run.contains(host))
+            })
             .flat_map(|(_, run)| {
                 run.split(|c: char| {
                     c.is_whitespace() || matches!(c, '<' | '>' | '"' | '[' | ']' | '(' | ')')
@@ -83,7 +94,7 @@ impl Mail {
             })
             .filter_map(|word| {
                 // A link may touch what precedes it, as in `Link:https://`.
-                let link: &str = word.split_once("://").map_or(word, |(_, link)| link);
+                let link = word.split_once("://").map_or(word, |(_, link)| link);
                 message_id_from_url(link.trim_end_matches(['.', ',', ';', ':', '!', '\'']))
             })
             .collect();

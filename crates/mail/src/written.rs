@@ -1,12 +1,13 @@
-//! The lines of a mail as they were written, for what must not be [normalized](crate::normalize):
-//! a diff that is to be applied or hashed.
+//! Maps [normalized](crate::normalize) text back to the original lines, for diffs that are to be
+//! applied or hashed.
 
 use std::ops::Range;
 
 use crate::Mail;
 
 impl Mail {
-    /// What was written where these runs of whole lines stand in [`Mail::text`]. They must ascend.
+    /// The unnormalized text of each of `runs`, which are sorted ranges of whole lines in
+    /// [`Mail::text`].
     ///
     /// ```
     /// let mail = klmcp_mail::Mail::parse("Subject: x\n\nHi.\nZoe\u{308}\n".as_bytes());
@@ -26,7 +27,7 @@ impl Mail {
 pub(crate) struct Written<'a> {
     text: &'a str,
     written: Option<&'a str>,
-    /// The start of one line in `text`, and in `written`.
+    /// The offsets at which the current line starts in `text` and in `written`.
     at: (usize, usize),
 }
 
@@ -39,7 +40,7 @@ impl<'a> Written<'a> {
         let Some(written) = self.written else {
             return self.text.get(run).unwrap_or_default();
         };
-        let start: usize = self.advance(written, run.start);
+        let start = self.advance(written, run.start);
         &written[start..self.advance(written, run.end)]
     }
 

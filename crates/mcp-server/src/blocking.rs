@@ -1,11 +1,9 @@
-//! From the async threads to small jobs that read the archive. Callers' own work goes through
-//! [`Scheduler`](crate::scheduler::Scheduler); this is for the operator's routes, which must answer when that
-//! is full.
+//! Runs small blocking jobs that read the archive. It is for the operator's routes, which must
+//! answer even when the [`Scheduler`](crate::scheduler::Scheduler) is full. Callers' own work goes
+//! through the scheduler.
 
 use klmcp_query_router::Budget;
-
-use crate::ToolError;
-use crate::service::without_panic;
+use klmcp_tools::{ToolError, catch_panic};
 
 /// Runs `work` on a thread that may block. Dropping the future cancels `budget`.
 pub(crate) async fn run<T: Send + 'static>(
@@ -13,11 +11,11 @@ pub(crate) async fn run<T: Send + 'static>(
     work: impl FnOnce(&Budget) -> Result<T, ToolError> + Send + 'static,
 ) -> Result<T, ToolError> {
     let _stop = CancelOnDrop(budget.clone());
-    let running = tokio::task::spawn_blocking(move || without_panic(|| work(&budget)));
-    running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
+    let running = tokio::task::spawn_blocking(move || catch_panic(|| work(&budget)));
+    running.await.unwrap_or_else(|_| Err(crate::error::stopping()))
 }
 
-/// Blocking work goes on when its future is dropped, unless it is told.
+/// Cancels a budget when dropped. Dropping its future does not by itself stop blocking work.
 pub(crate) struct CancelOnDrop(pub(crate) Budget);
 
 impl Drop for CancelOnDrop {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::observe::RequestId;
 
-/// An IPv4 address, or the /64 of an IPv6 one: a single host has all of that to choose from.
+/// An IPv4 address, or the /64 of an IPv6 one, since a single host can use any address in its /64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Client(IpAddr);
 
@@ -53,7 +53,7 @@ impl Caller {
     }
 }
 
-/// One value for each client, for as long as anyone holds it.
+/// One shared value for each client. It is freed when the last `Arc` to it is dropped.
 pub(crate) struct PerClient<T>(Mutex<HashMap<Client, Weak<T>>>);
 
 impl<T> PerClient<T> {
@@ -67,7 +67,7 @@ impl<T> PerClient<T> {
         if let Some(value) = table.get(&client).and_then(Weak::upgrade) {
             return value;
         }
-        // Sweeping only where the table would grow keeps the cost constant for each client.
+        // Remove dead entries only when the table would grow, for a constant amortized cost.
         if table.len() == table.capacity() {
             table.retain(|_, value| value.strong_count() > 0);
         }

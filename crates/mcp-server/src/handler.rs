@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::http::request::Parts;
 use klmcp_query_router::Budget;
+use klmcp_tools::{AnyTool, ErrorCode, Reply, Service, ToolError, all_tools, clip, tool_named};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
     GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
@@ -15,13 +16,10 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use crate::arguments::input_schema;
 use crate::client::Caller;
-use crate::observe::{Observer, Timer};
-use crate::scheduler::{Ended, Limits, Scheduler};
-use crate::text::clip;
-use crate::tools::{self, TOOLS, Tool};
-use crate::{ErrorCode, Reply, Service, ToolError, prompts, resources};
+use crate::observe::Observer;
+use crate::scheduler::{Limits, Scheduler};
+use crate::{prompts, resources};
 
 /// An error repeats no more than this of the URI that caused it.
 const MAX_URI_BYTES: usize = 2_000;
@@ -29,27 +27,27 @@ const MAX_URI_BYTES: usize = 2_000;
 static LISTED_TOOLS: LazyLock<Vec<rmcp::model::Tool>> = LazyLock::new(|| {
     let annotations: ToolAnnotations =
         ToolAnnotations::new().read_only(true).idempotent(true).open_world(false);
-    let describe = |tool: &&Tool| {
-        rmcp::model::Tool::new(tool.name, (tool.description)(), input_schema(tool.parameters))
-            .with_raw_output_schema(Arc::new((tool.output_schema)()))
+    let describe = |tool: &AnyTool| {
+        rmcp::model::Tool::new(tool.name(), tool.description(), tool.input_schema())
+            .with_raw_output_schema(Arc::new(tool.output_schema()))
             .with_annotations(annotations.clone())
     };
-    TOOLS.iter().map(describe).collect()
+    all_tools().map(describe).collect()
 });
 
-/// Over HTTP it is cloned for every request.
+/// The MCP request handler. Over HTTP it is cloned for every request.
 #[derive(Clone)]
 pub(crate) struct Handler {
     pub(crate) service: Arc<Service>,
     pub(crate) observer: Arc<Observer>,
     pub(crate) scheduler: Arc<Scheduler>,
-    /// Whether callers are strangers, and not the user who started the server.
+    /// Whether callers are untrusted, and not the user who started the server.
     is_shared: bool,
 }
 
 impl Handler {
     pub(crate) fn new(service: Service, observer: Arc<Observer>, limits: Limits) -> Self {
-        let scheduler: Arc<Scheduler> = Arc::new(Scheduler::new(limits));
+        let scheduler = Arc::new(Scheduler::new(limits));
         Self { service: Arc::new(service), observer, scheduler, is_shared: limits.is_shared }
     }
 
@@ -62,25 +60,24 @@ impl Handler {
         arguments: Value,
         work: impl Fn(&Service, &Value, &Budget) -> Result<T, ToolError> + Send + Sync + 'static,
     ) -> Result<Result<T, ToolError>, ErrorData> {
-        let caller: Caller = (context.extensions.get::<Parts>())
+        let caller = (context.extensions.get::<Parts>())
             .and_then(|request| request.extensions.get::<Caller>().cloned())
             .unwrap_or_else(Caller::owner);
-        let timer: Timer = self.observer.start(&caller, name, &arguments);
-        let service: Arc<Service> = Arc::clone(&self.service);
+        let timer = self.observer.start(&caller, name, &arguments);
+        let service = Arc::clone(&self.service);
         let running = self.scheduler.run(&caller, move |budget| work(&service, &arguments, budget));
         let cancelled = || ErrorData::internal_error("the call was cancelled", None);
-        let ended: Ended<T> =
-            context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)?;
+        let ended = context.ct.run_until_cancelled(running).await.ok_or_else(cancelled)?;
         timer.finish(&ended);
         Ok(ended.outcome.map_err(|error| {
-            if self.is_shared { self.service.for_strangers(error) } else { error }
+            if self.is_shared { self.service.without_paths(error) } else { error }
         }))
     }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let capabilities: ServerCapabilities = ServerCapabilities::builder()
+        let capabilities = ServerCapabilities::builder()
             .enable_prompts()
             .enable_resources()
             .enable_tools()
@@ -103,13 +100,13 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool: &Tool = tools::named(&request.name).ok_or_else(|| {
+        let tool = tool_named(&request.name).ok_or_else(|| {
             ErrorData::invalid_params("there is no tool of that name; see tools/list", None)
         })?;
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let outcome: Result<Reply, ToolError> = self
-            .run(&context, tool.name, arguments, |service, arguments, budget| {
-                service.run(tool, arguments, budget)
+            .run(&context, tool.name(), arguments, |service, arguments, budget| {
+                service.call_within(tool.name(), arguments, budget)
             })
             .await?;
         Ok(to_result(outcome).into())
@@ -136,8 +133,8 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let uri: String = request.uri.clone();
-        let text: String = self
+        let uri = request.uri.clone();
+        let text = self
             .run(&context, "resources/read", json!({ "uri": uri }), move |service, _, budget| {
                 resources::read(service, &uri, budget)
             })
@@ -145,7 +142,7 @@ impl ServerHandler for Handler {
             .map_err(|error| {
                 to_error(&error, Some(json!({ "uri": clip(&request.uri, MAX_URI_BYTES) })))
             })?;
-        let contents: ResourceContents =
+        let contents =
             ResourceContents::text(text, request.uri).with_mime_type(resources::MIME_TYPE);
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
@@ -173,7 +170,7 @@ fn to_result(outcome: Result<Reply, ToolError>) -> CallToolResult {
     match outcome {
         Ok(reply) => {
             let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text())]);
-            result.structured_content = Some(reply.structured);
+            result.structured_content = Some(reply.into_structured());
             result
         }
         // Text only: clients check structured content against the output schema even on an error.
@@ -181,7 +178,7 @@ fn to_result(outcome: Result<Reply, ToolError>) -> CallToolResult {
     }
 }
 
-/// Resources and prompts have no failed result, so their errors are the protocol's.
+/// Converts to a JSON-RPC error. Unlike tools, resources and prompts cannot return an error result.
 fn to_error(error: &ToolError, data: Option<Value>) -> ErrorData {
     let message = error.to_string();
     match error.code {

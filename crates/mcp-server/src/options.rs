@@ -11,10 +11,11 @@ use clap::{Args, ValueEnum, value_parser};
 use klmcp_config::expand_home;
 use klmcp_query_router::{Archive, Phrases};
 use klmcp_research::Maintainers;
+use klmcp_tools::Service;
 
+use crate::ServeError;
 use crate::http::{Host, Network, Origin};
 use crate::observe::LogFormat;
-use crate::{ServeError, Service};
 
 /// Which archive to use, and how.
 #[derive(Args, Debug)]
@@ -57,8 +58,8 @@ impl ArchiveOptions {
     pub fn service(&self, archive: Archive) -> Result<Service, ServeError> {
         let service = Service::new(archive)?;
         let Some(given) = &self.maintainers else { return Ok(service) };
-        let path: PathBuf = expand_home(given).ok_or(ServeError::NoHome)?;
-        let bytes: Vec<u8> = std::fs::read(&path)
+        let path = expand_home(given).ok_or(ServeError::NoHome)?;
+        let bytes = std::fs::read(&path)
             .map_err(|cause| ServeError::Io(format!("read {}", path.display()), cause))?;
         let parsed = Maintainers::parse(&String::from_utf8_lossy(&bytes));
         Ok(service.with_maintainers(parsed.map_err(|cause| ServeError::Maintainers(path, cause))?))
@@ -179,7 +180,8 @@ pub(crate) struct LimitOptions {
     pub(crate) client_timeout: Duration,
 }
 
-/// Service files often set a variable to nothing, or end a list with a comma.
+/// Parses a blank value as `None`. Service files often set a variable to an empty string, or end a
+/// list with a comma.
 fn unless_blank<T: FromStr>(typed: &str) -> Result<Option<T>, T::Err> {
     Some(typed.trim()).filter(|typed| !typed.is_empty()).map(str::parse).transpose()
 }

@@ -1,15 +1,13 @@
 //! What we tell a model: the server's instructions, and a prompt for each common job.
 
+use klmcp_tools::{ErrorCode, ToolError, abridge};
 use rmcp::model::{JsonObject, PromptArgument};
 use serde_json::Value;
-
-use crate::text::abridge;
-use crate::{ErrorCode, ToolError};
 
 /// Room for a long crash trace.
 const MAX_ARGUMENT_BYTES: usize = 16_000;
 
-/// Claude Code cuts this at 2 KB.
+/// The server's instructions to a model. Claude Code truncates them at 2 KB.
 pub(crate) const INSTRUCTIONS: &str = "\
 Searches a local archive of the Linux kernel's mailing lists (lore.kernel.org): prose, diffs and headers.
 
@@ -107,7 +105,7 @@ wrote, and when. If the server has no MAINTAINERS file, say so, and advise scrip
 
 pub(crate) fn listed() -> Vec<rmcp::model::Prompt> {
     let describe = |prompt: &Prompt| {
-        let argument: PromptArgument = PromptArgument::new(prompt.argument)
+        let argument = PromptArgument::new(prompt.argument)
             .with_description(prompt.argument_description)
             .with_required(true);
         rmcp::model::Prompt::new(prompt.name, Some(prompt.description), Some(vec![argument]))
@@ -135,8 +133,8 @@ pub(crate) fn text(name: &str, arguments: &JsonObject) -> Result<String, ToolErr
 
 #[test]
 fn the_instructions_name_every_tool_and_are_not_cut() {
-    for tool in crate::tools::TOOLS {
-        assert!(INSTRUCTIONS.contains(tool.name), "{}", tool.name);
+    for tool in klmcp_tools::all_tools() {
+        assert!(INSTRUCTIONS.contains(tool.name()), "{}", tool.name());
     }
     assert!(INSTRUCTIONS.len() <= 2_000);
 }
@@ -146,6 +144,6 @@ fn only_tools_that_exist_are_named() {
     let words = PROMPTS.iter().map(|prompt| prompt.steps).chain([INSTRUCTIONS]);
     let words = words.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
     for name in words.filter(|word| word.starts_with("lore_") && *word != "lore_url") {
-        assert!(crate::tools::named(name).is_some(), "{name}");
+        assert!(klmcp_tools::tool_named(name).is_some(), "{name}");
     }
 }

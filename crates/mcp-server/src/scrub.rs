@@ -1,4 +1,4 @@
-//! The thread that scrubs the archive, and lets go of replaced files while no request comes.
+//! The thread that scrubs the archive. It also releases replaced files while the server is idle.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -6,9 +6,10 @@ use std::thread;
 use std::time::Instant;
 
 use klmcp_datadir::Error as FileError;
-use klmcp_query_router::{Archive, ScrubTurn, Scrubber};
+use klmcp_query_router::{ScrubTurn, Scrubber};
+use klmcp_tools::Service;
 
-use crate::{ServeError, Service};
+use crate::ServeError;
 
 /// The thread ends soon after this is dropped.
 pub(crate) struct ScrubThread {
@@ -19,7 +20,7 @@ impl ScrubThread {
     pub(crate) fn start(service: Arc<Service>, bytes_per_second: u64) -> Result<Self, ServeError> {
         let (stop, stopped) = mpsc::channel();
         let work = move || {
-            let archive: &Archive = service.archive();
+            let archive = service.archive();
             let mut scrubber = Scrubber::new(archive, bytes_per_second);
             let mut was_behind = false;
             loop {

@@ -8,17 +8,18 @@ use rmcp::model::{
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::transport::io::{StdioReader, StdioWriter, stdio_pipes};
+use rmcp::transport::io::stdio_pipes;
 use rmcp::{RoleServer, ServiceExt};
-use tokio::io::{AsyncReadExt, Chain};
+use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
 
 use crate::ServeError;
 use crate::handler::Handler;
 use crate::signals::Signals;
 
-/// Serves until the input has ended and been answered, or until a signal. A signal does not wait
-/// for calls: it comes from the one client, or from the user who is closing it.
+/// Serves until the input has ended and every request is answered, or until a signal. On a signal
+/// it does not wait for running calls: the signal comes from the only client, or from the user
+/// who is closing it.
 pub(crate) async fn serve(handler: Handler, mut signals: Signals) -> Result<(), ServeError> {
     tokio::select! {
         outcome = session(handler) => outcome,
@@ -27,9 +28,9 @@ pub(crate) async fn serve(handler: Handler, mut signals: Signals) -> Result<(), 
 }
 
 async fn session(handler: Handler) -> Result<(), ServeError> {
-    let (input, output): (StdioReader, StdioWriter) = stdio_pipes();
+    let (input, output) = stdio_pipes();
     // rmcp drops a last request that has no newline.
-    let input: Chain<StdioReader, &[u8]> = input.chain(&b"\n"[..]);
+    let input = input.chain(&b"\n"[..]);
     match handler.serve(Draining::new(AsyncRwTransport::new_server(input, output))).await {
         Ok(session) => session
             .waiting()
@@ -37,7 +38,7 @@ async fn session(handler: Handler) -> Result<(), ServeError> {
             .map(drop)
             .map_err(|cause| ServeError::Session(cause.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        // rmcp's own words would quote the message, and with it perhaps a query.
+        // rmcp's own error would quote the message, which may hold a query.
         Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
             Err(ServeError::Session("the client did not start with a request".to_owned()))
         }
@@ -96,7 +97,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Draining<T> {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        // rmcp drops this future whenever it has something else to do, and then calls again.
+        // This must be cancel-safe: rmcp drops the future when it has other work, and calls again.
         if !self.has_ended {
             if let Some(message) = self.inner.receive().await {
                 self.note(&message);

@@ -7,16 +7,14 @@ use std::{env, fs};
 use klmcp_datadir::RecordId;
 use klmcp_mail::Mail;
 use klmcp_metadata::{Direction, Entry, Index, Lookup, SegmentWriter, ThreadId};
-use roaring::RoaringBitmap;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (path, files): (&String, &[String]) =
-        arguments.split_first().ok_or("give a path and mail files")?;
+    let (path, files) = arguments.split_first().ok_or("give a path and mail files")?;
 
     let mut writer = SegmentWriter::new(Index::default());
     for (number, file) in (0..).zip(files) {
-        let raw: Vec<u8> = fs::read(file)?;
+        let raw = fs::read(file)?;
         let thread: ThreadId = writer.new_thread();
         writer.add(
             Entry::new(&Mail::parse(&raw), &raw, "files", u32::MAX),
@@ -29,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     writer.finish(&segment, &folder.path().join("rows.parquet"))?;
 
     let index = Index::open(&[segment])?;
-    let docs: RoaringBitmap = index.lookup(&Lookup::Path(path.clone()))?;
+    let docs = index.lookup(&Lookup::Path(path.clone()))?;
     for (_, doc) in index.by_date(&docs, Direction::Newest, None) {
         println!("{}", files[index.row(doc)?.record.0 as usize]);
     }

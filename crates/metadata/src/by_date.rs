@@ -9,7 +9,7 @@ use roaring::RoaringBitmap;
 use crate::segment::Segment;
 use crate::{CiteKey, Index};
 
-/// Which end of time comes first.
+/// The order in which dates are sorted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     /// Latest date first.
@@ -18,18 +18,18 @@ pub enum Direction {
     Oldest,
 }
 
-/// A message's place in date order: the lower comes first. It names no id, so it means the same
-/// in every generation.
+/// A message's sort key in date order, lowest first. It contains no `DocId`, so it is valid in
+/// every generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DateKey {
-    /// The date, counted from the end that comes first.
+    /// The date, inverted for `Newest` so that lower always sorts first.
     pub distance: u32,
     /// Breaks ties.
     pub key: CiteKey,
 }
 
 impl Direction {
-    /// The place of the message with this date and key.
+    /// The sort key of the message with this date and cite key.
     pub fn key(self, date: u32, key: CiteKey) -> DateKey {
         DateKey { distance: self.distance(date), key }
     }
@@ -42,22 +42,22 @@ impl Direction {
     }
 }
 
-/// The iterator of [`Index::by_date`]. It opens a block only when that may hold the next message.
+/// The iterator of [`Index::by_date`]. It reads a block only when it may hold the next message.
 pub struct ByDate<'a> {
     segments: &'a [Segment],
     docs: &'a RoaringBitmap,
     direction: Direction,
     after: Option<DateKey>,
-    /// The least distance in the block, its segment, and its ids.
+    /// The blocks not yet read, as (minimum distance, segment index, start id, end id).
     closed: BinaryHeap<Reverse<(u32, usize, u32, u32)>>,
     open: BinaryHeap<Reverse<(DateKey, DocId)>>,
 }
 
 impl Index {
-    /// `docs` in date order, from the first that comes later than `after`.
+    /// Iterates over `docs` in date order, starting after the key `after`.
     ///
-    /// A message whose date or key is damaged is not left out. It comes as early as it may, reading
-    /// its [row](Self::row) fails, and the index has [`damage`](Self::damage).
+    /// A message whose date or key is damaged is not skipped. It sorts first in its block, reading
+    /// its [row](Self::row) fails, and the index reports [`damage`](Self::damage).
     pub fn by_date<'a>(
         &'a self,
         docs: &'a RoaringBitmap,
@@ -89,13 +89,13 @@ impl Iterator for ByDate<'_> {
             self.closed.pop();
             let segment: &Segment = &self.segments[segment];
             for id in self.docs.range(start..end) {
-                let slot: usize = segment.slot(id);
+                let slot = segment.slot(id);
                 let (Ok(&date), Ok(&key)) = (segment.date.get(slot), segment.key.get(slot)) else {
                     let earliest = DateKey { distance: min_distance, key: CiteKey([0; 10]) };
                     self.open.push(Reverse((earliest, DocId(id))));
                     continue;
                 };
-                let key: DateKey = self.direction.key(date, CiteKey(key));
+                let key = self.direction.key(date, CiteKey(key));
                 if Some(key) > self.after {
                     self.open.push(Reverse((key, DocId(id))));
                 }

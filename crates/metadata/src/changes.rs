@@ -14,8 +14,7 @@ pub fn segment_files(generation: &Generation) -> impl Iterator<Item = &FileEntry
 }
 
 impl Index {
-    /// The messages that are not as the first `segments` alone have them: the new ones, and those
-    /// with an overlay.
+    /// The live messages that were added or given an overlay after the first `segments` segments.
     pub fn changed_after(&self, segments: usize) -> RoaringBitmap {
         let mut docs = RoaringBitmap::new();
         for segment in self.segments.iter().skip(segments) {

@@ -1,4 +1,4 @@
-//! Writes all of an index file but its dictionary.
+//! Writes every section of an index file except its dictionary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,8 +35,8 @@ impl Columns {
         file.section("copies", &self.copies.iter().copied().collect::<Vec<_>>())?;
         let amendments = self.amended.iter().map(|(&id, row)| Amendment::of(id, row));
         file.section("amendments", &amendments.collect::<Vec<_>>())?;
-        file.section("overlaid", &Vec::from_iter(&self.overlaid))?;
-        Ok(file.section("tombstones", &Vec::from_iter(&self.tombstones))?)
+        file.section("overlaid", &self.overlaid.iter().collect::<Vec<_>>())?;
+        Ok(file.section("tombstones", &self.tombstones.iter().collect::<Vec<_>>())?)
     }
 
     fn write_column<T: Pod>(

@@ -29,7 +29,7 @@ impl Entry {
     /// The entry for `mail`, which was parsed from `raw` and archived by `list` at `archived`.
     pub fn new(mail: &Mail, raw: &[u8], list: &str, archived: u32) -> Self {
         let Times { sent, received, .. } = mail.times(archived.into());
-        let (key, date): (CiteKey, u32) = (CiteKey::of(mail), sent as u32);
+        let (key, date) = (CiteKey::of(mail), sent as u32);
         let record = Record::new(mail, raw, list);
         let mut shown_keys = KeyList::default();
         shown_keys.push_term(Term::key(key));
@@ -54,7 +54,12 @@ impl Entry {
         self.key
     }
 
-    /// How fit this copy is to be the one shown.
+    /// The first of its [patch-ids](Mail::patch_ids).
+    pub fn patch_id(&self) -> Option<&str> {
+        self.record.patch_ids.first().map(String::as_str)
+    }
+
+    /// This copy's rank. The copy with the lowest rank is the one shown.
     pub fn rank(&self) -> Rank {
         self.rank
     }
@@ -70,15 +75,20 @@ fn rank(mail: &Mail, date: u32, body_sha256: &[u8], keys: &KeyList) -> Rank {
     let parent: &str = mail.parent.as_deref().unwrap_or_default();
     let shown: [&[u8]; 4] = [mail.subject.raw.as_bytes(), parent.as_bytes(), &date, body_sha256];
     let mut rank: [u8; 8] = leading(digest(shown.into_iter().chain(keys.iter())));
-    // Only the shown copy's text is indexed, so one that a list stripped of an attached patch or
-    // log must lose to any copy that kept it, whatever else was done to that.
+    // Only the shown copy's text is indexed, so a copy that a list stripped of an attached patch or
+    // log must lose to any copy that kept it, however altered that one is.
     let is_named = |attachment: &Attachment| !attachment.name.is_empty();
     let lacks_files = !mail.attachments.iter().any(is_named);
     rank[0] = u8::from(!mail.has_patch()) << 3 | u8::from(lacks_files) << 2 | mail.alteration();
-    // Attachments are no part of the key, so a copy that was cut inside one is the same message.
-    // It counts as more altered than any whole copy.
+    // The cite key ignores attachments, so a copy that was truncated inside one is the same
+    // message. It ranks below any complete copy.
     if mail.defects.contains(&Defect::UndecodablePart) {
         (rank[0], rank[1]) = (rank[0] | 3, u8::MAX);
+    } else if mail.defects.contains(&Defect::DamagedHunk) {
+        // The cite key ignores white space too, so a copy may have lost a hunk's final blank lines.
+        (rank[0], rank[1]) = (rank[0] | 3, u8::MAX - 1);
+    } else {
+        rank[1] = rank[1].min(u8::MAX - 2);
     }
     Rank(u64::from_be_bytes(rank))
 }

@@ -7,7 +7,7 @@ use klmcp_datadir::DocId;
 /// The result of an operation on the metadata tier.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A failure to write, read or ask the metadata tier.
+/// A failure to write, read or query the metadata tier.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -28,7 +28,7 @@ pub enum Error {
     /// Every id has been used.
     #[error("the archive has run out of message ids; `klmcp reindex` renumbers it")]
     OutOfIds,
-    /// A pattern for paths or names is no valid glob.
+    /// A pattern for paths or names is not a valid glob.
     #[error("{0}")]
     Glob(String),
     /// No list of the archive has that name or List-Id.

@@ -1,4 +1,4 @@
-//! Sorting a set of messages into groups by the dictionary alone.
+//! Groups a set of messages by a field, using only the dictionary.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -55,8 +55,8 @@ impl Facet {
 }
 
 impl Index {
-    /// Each group that has any of `docs`, with those. It takes one pass over the facet's postings
-    /// in the segments that know of `docs`.
+    /// Maps each group to its members among `docs`. It takes one pass over the facet's postings in
+    /// the segments that have rows or overlays for `docs`.
     pub fn groups(
         &self,
         facet: &Facet,
@@ -69,8 +69,8 @@ impl Index {
         Ok(groups)
     }
 
-    /// Gives `visit` the [groups](Self::groups) in parts, each a name and some of its ids, until
-    /// `stop` holds.
+    /// Streams the [groups](Self::groups): calls `visit` with a name and some of its ids, possibly
+    /// several times per group, until `stop` returns true.
     pub fn visit_groups(
         &self,
         facet: &Facet,
@@ -78,7 +78,7 @@ impl Index {
         stop: Stop<'_>,
         mut visit: impl FnMut(&str, &[u32]),
     ) -> Result<()> {
-        // Every posting is tested, and a plain bit is far quicker than a roaring one.
+        // Every posting is tested, and a plain bitset is much faster to probe than a roaring one.
         let mut bits: Vec<u64> = vec![0; docs.max().map_or(0, |last| last as usize / 64 + 1)];
         docs.iter().for_each(|id| bits[id as usize / 64] |= 1 << (id % 64));
         let is_wanted =
@@ -102,10 +102,10 @@ impl Index {
         Ok(())
     }
 
-    /// A message whose own diff touches a group of [`Facet::File`] or [`Facet::Directory`], and so
-    /// knows its capitals.
+    /// A message whose own diff touches `path`, a group of [`Facet::File`] or [`Facet::Directory`].
+    /// Groups are in lower case, and the diff has the original spelling.
     pub fn first_to_touch(&self, path: &str) -> Result<Option<DocId>> {
-        let prefix: Vec<u8> = Field::Path.key(&[&format!("/{path}")]);
+        let prefix = Field::Path.key(&[&format!("/{path}")]);
         let has_diff = |&doc: &DocId| {
             self.live().contains(doc.0) && self.row(doc).is_ok_and(|row| !row.is_cover)
         };

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use klmcp_datadir::{DocId, RecordId};
 use roaring::{MultiOps, RoaringBitmap};
 
-use crate::layout::Amendment;
 use crate::segment::Segment;
 use crate::{Error, Result, Row, Term, ThreadId};
 
@@ -18,7 +17,7 @@ const ROWS_PER_LOOKUP: u64 = 100;
 pub struct Index {
     pub(crate) segments: Vec<Segment>,
     live: RoaringBitmap,
-    /// The ids whose columns are out of date.
+    /// The ids that have an amendment, so that their column values are stale.
     pub(crate) amended: RoaringBitmap,
 }
 
@@ -41,20 +40,20 @@ impl Index {
         &self.live
     }
 
-    /// The first damage that a read has met.
+    /// The first damage that any read has found.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
         self.segments.iter().find_map(|segment| segment.key.unchecked().damage())
     }
 
     /// The row of a message.
     pub fn row(&self, doc: DocId) -> Result<Row> {
-        let before: usize = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
+        let before = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
         let row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0)?;
         if !self.amended.contains(doc.0) {
             return Ok(row);
         }
-        let amendment: Option<&Amendment> = self.segments.iter().rev().find_map(|segment| {
-            let at: usize = segment.amendments.binary_search_by_key(&doc.0, |row| row.id).ok()?;
+        let amendment = self.segments.iter().rev().find_map(|segment| {
+            let at = segment.amendments.binary_search_by_key(&doc.0, |row| row.id).ok()?;
             segment.amendments.get(at)
         });
         Ok(amendment.map_or(row, |amendment| amendment.apply(row)))
@@ -100,7 +99,7 @@ impl Index {
         docs: &RoaringBitmap,
         mut visit: impl FnMut(u32, ThreadId),
     ) -> Result<()> {
-        let current: RoaringBitmap = docs - &self.amended;
+        let current = docs - &self.amended;
         for segment in &self.segments {
             for id in current.range(segment.ids.clone()) {
                 visit(id, ThreadId(*segment.thread.get(segment.slot(id))?));
@@ -116,7 +115,7 @@ impl Index {
         self.segments.last().map_or(0, |last| last.ids.end)
     }
 
-    /// The postings of one key, tombstones included.
+    /// The postings of one key, including removed messages.
     pub(crate) fn with_key(&self, key: &[u8]) -> Result<RoaringBitmap> {
         let mut docs = RoaringBitmap::new();
         for segment in &self.segments {
@@ -126,7 +125,7 @@ impl Index {
         Ok(docs)
     }
 
-    /// The postings of the keys that start with `prefix` and are `wanted`, tombstones included.
+    /// The postings of the keys that start with `prefix` and are `wanted`, removed messages too.
     pub(crate) fn with_prefix(
         &self,
         prefix: &[u8],

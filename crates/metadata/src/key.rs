@@ -12,7 +12,7 @@ use klmcp_mail::Mail;
 pub struct CiteKey(pub(crate) [u8; 10]);
 
 impl CiteKey {
-    /// The key of `mail`, and of its every other copy.
+    /// The key of `mail`, which all its copies share.
     pub fn of(mail: &Mail) -> Self {
         Self(crate::term::leading(mail.identity()))
     }

@@ -50,7 +50,7 @@ impl Block {
     }
 }
 
-/// The columns that can change after a row was written. The newest amendment holds.
+/// The columns that can change after a row was written. The newest amendment wins.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Amendment {

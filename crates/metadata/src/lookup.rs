@@ -1,4 +1,4 @@
-//! The questions that the dictionary answers.
+//! The look-ups that the term dictionary answers.
 
 use klmcp_datadir::{Postings, Terms};
 use klmcp_mail::{Mail, Trailer, identifiers, message_id_from_url};
@@ -12,13 +12,13 @@ use crate::{CiteKey, Error, Index, Result, Role, Term};
 /// The fewest hex digits that name a git object.
 const MIN_ID_DIGITS: usize = 7;
 
-/// Most keys cost little more than a look at the clock.
+/// How many keys are scanned between calls to `stop`, which costs about as much as one key.
 const KEYS_PER_CHECK: usize = 64;
 
-/// Says whether to give up. Once it has said so, it always does.
+/// Returns whether to cancel. Once it has returned true, it must keep doing so.
 pub(crate) type Stop<'a> = &'a dyn Fn() -> bool;
 
-/// A question about metadata. Text is matched without regard to case.
+/// A query on metadata. Text is matched case-insensitively.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Lookup {
@@ -30,7 +30,7 @@ pub enum Lookup {
     Reference(String),
     /// Mail whose prose links to this Message-ID.
     Linked(String),
-    /// Mail that is no reply, and has these [title words](klmcp_mail::Subject::title_words).
+    /// Mail that is not a reply, and has these [title words](klmcp_mail::Subject::title_words).
     Title(String),
     /// Mail on a list, by inbox name or List-Id.
     List(String),
@@ -42,7 +42,7 @@ pub enum Lookup {
     PathWords(String),
     /// Identifiers next to each other in a hunk header; the last may end in `*`.
     Function(String),
-    /// A git object id, of which either side may be the other's prefix.
+    /// A git object id. Either the query or the indexed id may be a prefix of the other.
     Commit(CommitRole, String),
     /// b4's change-id; it may end in `*`.
     ChangeId(String),
@@ -118,8 +118,8 @@ impl Kind {
 }
 
 impl Lookup {
-    /// Whether [`Index::lookup`] gives the answer itself. If not, it gives a superset, and
-    /// [`confirm`](Self::confirm) decides.
+    /// Whether [`Index::lookup`] returns exactly the matches. If not, it returns a superset, and
+    /// each candidate must pass [`confirm`](Self::confirm).
     pub fn is_exact(&self) -> bool {
         match self {
             Self::Function(typed) => identifiers(typed).nth(1).is_none(),
@@ -146,7 +146,7 @@ impl Lookup {
     }
 }
 
-/// A trailer's value as it is matched: URLs escape the Message-IDs in them.
+/// A trailer's value in lower case and percent-decoded, because URLs escape Message-IDs.
 pub(crate) fn trailer_text(trailer: &Trailer) -> String {
     percent_decode_str(&trailer.value).decode_utf8_lossy().to_lowercase()
 }
@@ -158,7 +158,7 @@ fn trailer_words(typed: &str) -> Sequence {
     }
 }
 
-/// Visits the terms that start with `prefix`, until `stop` holds.
+/// Visits the terms that start with `prefix`, until `stop` returns true.
 pub(crate) fn scan_until<'a>(
     terms: &'a Terms,
     prefix: &[u8],
@@ -170,7 +170,7 @@ pub(crate) fn scan_until<'a>(
         is_stopped = visited.is_multiple_of(KEYS_PER_CHECK) && stop();
         visited += 1;
         if is_stopped {
-            // Only an error ends a scan early. This one goes no further.
+            // Only an error ends a scan early. This placeholder is discarded below.
             return Err(klmcp_datadir::Error::NoArchive(Default::default()));
         }
         visit(key, postings)
@@ -184,10 +184,11 @@ impl Index {
         Ok(self.lookup_until(lookup, &|| false)?.unwrap_or_default())
     }
 
-    /// As [`lookup`](Self::lookup), or `None` if `stop` comes to hold, which must then last.
+    /// Like [`lookup`](Self::lookup), but returns `None` once `stop` returns true. `stop` must then
+    /// keep returning true.
     pub fn lookup_until(&self, lookup: &Lookup, stop: Stop<'_>) -> Result<Option<RoaringBitmap>> {
         let with_term = |term: Term| self.with_key(term.as_bytes());
-        let docs: RoaringBitmap = match lookup {
+        let docs = match lookup {
             Lookup::Key(key) => with_term(Term::key(*key)),
             Lookup::MessageId(id) => with_term(Term::message_id(id)),
             Lookup::Reference(id) => with_term(Term::reference(id)),
@@ -225,16 +226,16 @@ impl Index {
             *found.get_or_insert_default() |= inbox(name)?;
         }
         for key in self.keys_with_prefix(&Field::ListId.key(&[&wanted, ""]))? {
-            let labelled: RoaringBitmap = self.with_key(&key)?;
+            let labelled = self.with_key(&key)?;
             let all: RoaringBitmap = inbox(parts(&key).nth(1).unwrap_or_default())?;
-            // The List-Id of most of an inbox stands for all of it, as some mail lacks the header.
+            // Some mail lacks a List-Id, so an id that most of an inbox has selects all of it.
             let is_its_id = labelled.len() * 2 > all.len();
             *found.get_or_insert_default() |= if is_its_id { all } else { labelled };
         }
         found.ok_or_else(|| Error::UnknownList(typed.to_owned()))
     }
 
-    /// As [`with_prefix`](Self::with_prefix), for a prefix that may cover much of the dictionary.
+    /// Like [`with_prefix`](Self::with_prefix), but cancellable, for prefixes that match many keys.
     pub(crate) fn with_prefix_until(
         &self,
         prefix: &[u8],
@@ -256,11 +257,11 @@ impl Index {
         if is_prefix { self.with_prefix_until(key, stop, |_| true) } else { self.with_key(key) }
     }
 
-    /// It reads every key that starts with `prefix`.
+    /// The postings of the keys under `prefix` that contain the words of `typed`. Scans them all.
     fn with_words(&self, prefix: &[u8], typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let wanted = Sequence::new(typed);
         let Some((first, _)) = wanted.words().next() else { return Ok(RoaringBitmap::new()) };
-        // Few keys pass the first test, which is much the cheaper.
+        // The substring test is much cheaper, and rejects most keys.
         self.with_prefix_until(prefix, stop, |key| {
             parts(key).any(|text| text.contains(first) && wanted.is_in(text))
         })
@@ -275,8 +276,7 @@ impl Index {
         let Some((last, others)) = names.split_last() else {
             return self.starred(Field::Function, typed, stop);
         };
-        let mut docs: RoaringBitmap =
-            self.word(&Field::Function.key(&[last]), typed.ends_with('*'), stop)?;
+        let mut docs = self.word(&Field::Function.key(&[last]), typed.ends_with('*'), stop)?;
         for name in others.iter().take_while(|_| !stop()) {
             docs &= self.with_key(&Field::Function.key(&[name]))?;
         }
@@ -284,18 +284,18 @@ impl Index {
     }
 
     fn commit(&self, role: CommitRole, hex: &str) -> Result<RoaringBitmap> {
-        let field: Field = match role {
+        let field = match role {
             CommitRole::Fixes => Field::Fixes,
             CommitRole::Cherry => Field::Cherry,
             CommitRole::OldBlob => Field::OldBlob,
             CommitRole::NewBlob => Field::NewBlob,
             CommitRole::PatchId => Field::PatchId,
         };
-        // We compute patch-ids ourselves, so none is indexed in short.
+        // We compute patch-ids ourselves, so none is indexed abbreviated.
         if role == CommitRole::PatchId && hex.len() == 40 {
             return self.with_key(&field.key(&[hex]));
         }
-        let mut docs: RoaringBitmap = self.with_prefix(&field.key(&[hex]), |_| true)?;
+        let mut docs = self.with_prefix(&field.key(&[hex]), |_| true)?;
         for shorter in (MIN_ID_DIGITS..hex.len()).filter_map(|length| hex.get(..length)) {
             docs |= self.with_key(&field.key(&[shorter]))?;
         }
@@ -303,7 +303,7 @@ impl Index {
     }
 
     fn trailer(&self, name: &str, value: &Sequence, stop: Stop<'_>) -> Result<RoaringBitmap> {
-        let mut docs: RoaringBitmap = self.with_key(&Field::Trailer.key(&[name, ""]))?;
+        let mut docs = self.with_key(&Field::Trailer.key(&[name, ""]))?;
         for (word, is_prefix) in value.words().take_while(|_| !stop()) {
             docs &= self.word(&Field::Trailer.key(&[name, word]), is_prefix, stop)?;
         }

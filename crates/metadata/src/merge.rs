@@ -1,4 +1,4 @@
-//! Makes one segment of several that follow each other, and folds in their overlays.
+//! Merges consecutive segments into one, and folds in their overlays.
 
 use std::ops::Range;
 use std::path::Path;
@@ -20,7 +20,7 @@ impl Index {
         self.segments.iter().map(|segment| segment.ids.clone()).collect()
     }
 
-    /// Whether the segment of this number still has anything of a message with a tombstone.
+    /// Whether the segment at this index still holds any data of a removed message.
     pub fn holds_removed(&self, segment: usize) -> bool {
         let Some(segment) = self.segments.get(segment) else { return false };
         let mut removed = RoaringBitmap::new();
@@ -30,8 +30,8 @@ impl Index {
             || segment.overlaid.iter().any(|&id| !self.live().contains(id))
     }
 
-    /// The numbers of the segments that still have anything of `mail` under a tombstone: its own
-    /// terms, or the paths that it gave to a cover letter.
+    /// The indexes of the segments that still hold data of the removed `mail`: its own terms, or
+    /// the paths that it added to a cover letter.
     pub fn segments_with_traces(&self, mail: &Mail) -> Result<Vec<usize>> {
         let mut own = KeyList::default();
         own.push_term(Term::message_id(&mail.message_id));
@@ -70,14 +70,14 @@ impl Index {
         Ok(true)
     }
 
-    /// Writes one index file to take the place of the segments with these numbers. A message with
-    /// a tombstone keeps its id and nothing else.
+    /// Writes one index file that replaces the segments in this range. A removed message
+    /// keeps only its id.
     pub fn merge(&self, segments: Range<usize>, path: &Path) -> Result<()> {
         let segments: &[Segment] = self.segments.get(segments).unwrap_or_default();
         let mut file = FileWriter::create(path, FORMAT)?;
         self.merged_columns(segments)?.write(&mut file)?;
 
-        // The directory of people has no postings to go by, and follows their own terms.
+        // `PersonWord` keys have no postings. Keep one only if its person's `Person` key was kept.
         let mut people: HashSet<Vec<u8>> = HashSet::default();
         let is_kept = |key: &[u8], ids: &[u32]| match key.first() {
             Some(&field) if field == Field::PersonWord as u8 => people.contains(whom(key)),
@@ -116,7 +116,7 @@ impl Index {
     }
 }
 
-/// The address and name in a key of either field for people: all after its first part.
+/// The address and name in a `Person` or `PersonWord` key: everything after the first part.
 fn whom(key: &[u8]) -> &[u8] {
     memchr::memchr(0, key).map_or(&[], |end| &key[end..])
 }

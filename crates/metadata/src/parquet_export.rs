@@ -1,12 +1,13 @@
 //! One Parquet file of all messages as they are now.
 //!
-//! A segment's own file lacks what was learnt later: other lists and their recipients, and a
-//! cover's files. So the rows are made anew, from the copies that the index names.
+//! A segment's own Parquet file lacks later overlays: other lists and their recipients, and a
+//! cover's files. So the rows are rebuilt from the stored copies.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use foldhash::HashMap;
 use klmcp_datadir::{DocId, RecordId};
 use klmcp_mail::Mail;
@@ -19,13 +20,19 @@ use crate::{Facet, Index, Kind, Lookup, Result, Row};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-/// Neighbours share blocks of the store, so each thread takes a few in a row.
+/// The minimum number of consecutive messages per thread, since neighbours share store blocks.
 const RUN: usize = 64;
 
 /// Gives the stored copies that an export is made from. Each thread has its own.
 pub trait Copies {
+    /// The names of the text columns that come from other tiers.
+    const DERIVED_COLUMNS: &[&str];
+
     /// The list and the raw bytes of a copy.
     fn read(&mut self, id: RecordId) -> std::result::Result<(&str, &[u8]), Failure>;
+
+    /// The values of [`DERIVED_COLUMNS`](Self::DERIVED_COLUMNS) for a message.
+    fn derived(&mut self, doc: DocId) -> std::result::Result<Vec<Option<String>>, Failure>;
 }
 
 struct Exported {
@@ -33,16 +40,17 @@ struct Exported {
     row: Row,
     record: Record,
     authors: BTreeSet<String>,
+    derived: Vec<Option<String>>,
 }
 
 impl Index {
     /// Writes a row for each live message to a new file at `path`, holding one group of rows in
-    /// memory. It has a segment's columns, and `lists`, `authors` and `kinds`.
+    /// memory. It has a segment's columns, `lists`, `authors`, `kinds` and the derived ones.
     pub fn export<C: Copies>(&self, path: &Path, copies: impl Fn() -> C + Sync) -> Result<()> {
         let of_kind = |&kind: &Kind| Ok((kind.name(), self.lookup(&Lookup::Kind(kind))?));
         let kinds: Vec<(&str, RoaringBitmap)> =
             Kind::ALL.iter().map(of_kind).collect::<Result<_>>()?;
-        let mut ids: roaring::bitmap::Iter<'_> = self.live().iter();
+        let mut ids = self.live().iter();
         let mut next = || -> std::result::Result<Vec<Exported>, Failure> {
             let some = ids.by_ref().take(BATCH_ROWS).collect::<Vec<_>>().into_par_iter();
             let read = some.with_min_len(RUN).map_init(&copies, |from, id| self.exported(id, from));
@@ -52,12 +60,12 @@ impl Index {
         };
         parquet_file::write_batches_like(
             path,
-            || batch(&[], &kinds),
+            || batch(&[], &kinds, C::DERIVED_COLUMNS),
             |writer| {
                 loop {
                     match next().map_err(ParquetError::External)? {
                         messages if messages.is_empty() => return Ok(()),
-                        messages => writer.write(&batch(&messages, &kinds)?)?,
+                        messages => writer.write(&batch(&messages, &kinds, C::DERIVED_COLUMNS)?)?,
                     }
                 }
             },
@@ -66,18 +74,25 @@ impl Index {
 
     fn exported(&self, id: u32, from: &mut impl Copies) -> std::result::Result<Exported, Failure> {
         let row = self.row(DocId(id))?;
-        let (list, raw): (&str, &[u8]) = from.read(row.record)?;
+        let (list, raw) = from.read(row.record)?;
         let mail = Mail::parse(raw);
         let mut record = Record::new(&mail, raw, list);
         for other in self.copies(DocId(id))?.into_iter().skip(1) {
-            let (list, raw): (&str, &[u8]) = from.read(other)?;
+            let (list, raw) = from.read(other)?;
             record.add_copy(Record::new(&Mail::parse(raw), raw, list));
         }
         let authors = mail.authors.into_iter().map(|author| author.address);
-        Ok(Exported { id, row, record, authors: authors.filter(|it| !it.is_empty()).collect() })
+        Ok(Exported {
+            id,
+            row,
+            record,
+            derived: from.derived(DocId(id))?,
+            authors: authors.filter(|it| !it.is_empty()).collect(),
+        })
     }
 
-    /// The dictionary knows each cover's files, but in lower case; the capitals are in the diffs.
+    /// Adds each cover's files. The dictionary has them in lower case, so their original spelling
+    /// is recovered from the diffs.
     fn complete_covers(
         &self,
         messages: &mut [Exported],
@@ -98,7 +113,7 @@ impl Index {
                 spellings.extend(touched.into_iter().map(|path| (folded(&path), path)));
             }
             for id in covers {
-                let place: usize = messages.partition_point(|message| message.id < id);
+                let place = messages.partition_point(|message| message.id < id);
                 let own: &mut BTreeSet<String> = &mut messages[place].record.files;
                 own.insert(spellings.get(&path).unwrap_or(&path).clone());
             }
@@ -110,11 +125,12 @@ impl Index {
 fn batch(
     messages: &[Exported],
     kinds: &[(&str, RoaringBitmap)],
+    derived: &[&str],
 ) -> std::result::Result<RecordBatch, arrow_schema::ArrowError> {
     let rows: Vec<Message<'_>> = messages.iter().map(|it| (it.id, &it.row, &it.record)).collect();
-    let (schema, columns, _): (_, Vec<ArrayRef>, _) = parquet_file::batch(&rows)?.into_parts();
+    let (schema, columns, _) = parquet_file::batch(&rows)?.into_parts();
     let kinds_of = |message: &Exported| {
-        let id: u32 = message.id;
+        let id = message.id;
         kinds.iter().filter(move |(_, docs)| docs.contains(id)).map(|(name, _)| name)
     };
     let more: [(&str, ArrayRef); 3] = [
@@ -122,5 +138,17 @@ fn batch(
         ("authors", lists(messages.iter().map(|message| &message.authors))),
         ("kinds", lists(messages.iter().map(kinds_of))),
     ];
-    nullable(schema.fields().iter().map(|field| field.name().as_str()).zip(columns).chain(more))
+    let derived = derived.iter().enumerate().map(|(at, &name)| {
+        let values = messages.iter().map(|message| message.derived.get(at)?.as_ref());
+        (name, Arc::new(values.collect::<StringArray>()) as ArrayRef)
+    });
+    nullable(
+        schema
+            .fields()
+            .iter()
+            .map(|field| field.name().as_str())
+            .zip(columns)
+            .chain(more)
+            .chain(derived),
+    )
 }

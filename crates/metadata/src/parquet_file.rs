@@ -22,7 +22,7 @@ use crate::texts::Texts;
 use crate::{Error, Result, Row};
 
 const SCHEMA_VERSION: u32 = 1;
-/// Rows are turned into Arrow arrays this many at a time, which bounds the second copy.
+/// Rows are converted to Arrow arrays in batches of this size, which bounds the extra memory.
 pub(crate) const BATCH_ROWS: usize = 4096;
 /// The writer holds one group of rows in memory.
 const GROUP_ROWS: usize = 16 * BATCH_ROWS;
@@ -66,7 +66,7 @@ impl Record {
         let addresses =
             |people: &[Person]| Texts::set(people.iter().map(|one| one.address.as_str()));
         let hunks = mail.files().flat_map(|file| &file.hunks);
-        let body_offset: usize = body_offset(raw);
+        let body_offset = body_offset(raw);
         Self {
             message_id: mail.message_id.clone(),
             lists: BTreeSet::from([list.to_owned()]),
@@ -91,7 +91,7 @@ impl Record {
         }
     }
 
-    /// Takes in what a message has from every copy.
+    /// Merges in the lists and recipients of another copy.
     pub(crate) fn add_copy(&mut self, copy: Self) {
         self.lists.extend(copy.lists);
         self.to = Texts::set(self.to.iter().chain(copy.to.iter()));
@@ -125,7 +125,7 @@ pub(crate) fn write_batches(
     write_batches_like(path, || batch(&[]), fill)
 }
 
-/// With the columns of the batch that `model` makes.
+/// Writes a Parquet file with the schema of the batch that `model` returns.
 pub(crate) fn write_batches_like(
     path: &Path,
     model: impl FnOnce() -> std::result::Result<RecordBatch, ArrowError>,
@@ -133,13 +133,12 @@ pub(crate) fn write_batches_like(
 ) -> Result<()> {
     let file = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
-        let properties: WriterProperties = WriterProperties::builder()
+        let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_max_row_group_row_count(Some(GROUP_ROWS))
             .build();
-        let mut writer: ArrowWriter<NewFile> =
-            ArrowWriter::try_new(file, model()?.schema(), Some(properties))?;
+        let mut writer = ArrowWriter::try_new(file, model()?.schema(), Some(properties))?;
         fill(&mut writer)?;
         writer.close().map(drop)
     };
@@ -148,7 +147,7 @@ pub(crate) fn write_batches_like(
             ParquetError::External(inner) => inner,
             other => other.into(),
         };
-        // So that a full disk reads the same whichever file meets it.
+        // Unwrap I/O errors, so that a full disk is reported the same way for every file.
         match cause.downcast::<std::io::Error>() {
             Ok(cause) => klmcp_datadir::Error::io(path)(*cause).into(),
             Err(other) => Error::Parquet { path: path.to_owned(), reason: other.to_string() },
@@ -230,7 +229,8 @@ pub(crate) fn batch(messages: &[Message<'_>]) -> std::result::Result<RecordBatch
     nullable(columns)
 }
 
-/// Left to itself Arrow infers nullability from the values, and batches would differ in schema.
+/// Builds a batch whose columns are all nullable. Otherwise Arrow infers nullability from the
+/// values, and batches would differ in schema.
 pub(crate) fn nullable<N: AsRef<str>>(
     columns: impl IntoIterator<Item = (N, ArrayRef)>,
 ) -> std::result::Result<RecordBatch, ArrowError> {

@@ -1,11 +1,11 @@
-//! Makes one Parquet file of several.
+//! Merges several Parquet files into one.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt32Type;
-use arrow_array::{ArrayRef, BooleanArray, RecordBatch, UInt32Array};
+use arrow_array::{BooleanArray, RecordBatch, UInt32Array};
 use arrow_select::filter::filter_record_batch;
 use klmcp_datadir::DocId;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
@@ -37,8 +37,7 @@ impl Index {
         let rows: Vec<Row> =
             rows.collect::<Result<_>>().map_err(|cause| ParquetError::External(cause.into()))?;
         let mask: BooleanArray = ids.values().iter().map(|id| Some(is_live(id))).collect();
-        let (schema, mut columns, _): (_, Vec<ArrayRef>, _) =
-            filter_record_batch(batch, &mask)?.into_parts();
+        let (schema, mut columns, _) = filter_record_batch(batch, &mask)?.into_parts();
         for (name, values) in parquet_file::amendable_columns(rows.iter()) {
             columns[schema.index_of(name)?] = values;
         }

@@ -9,18 +9,18 @@ use crate::words::Sequence;
 use crate::{Error, Index, Result};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
-/// The kernel's deepest path has about a dozen.
+/// The maximum number of suffixes indexed per path. Kernel paths have a dozen components at most.
 const MAX_COMPONENTS: usize = 64;
-/// `globset` recurses into each.
+/// The maximum number of `{` in a glob, because `globset` recurses into each.
 const MAX_BRACES: usize = 32;
 
-/// A path is indexed from each of its components on, which makes "by whole components" a matter
-/// of prefixes. The leading `/` marks the path from its root.
+/// Indexes every suffix of `path` that starts at a component, so that matching whole components is
+/// a prefix search. The full path is also indexed with a leading `/`.
 pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
     let rooted = format!("/{}", path.trim_start_matches('/').to_lowercase());
     keys.push(Field::Path, &[&rooted]);
     for (slash, _) in rooted.rmatch_indices('/').take(MAX_COMPONENTS) {
-        // After `//`, the rest would pass for a path from the root.
+        // In `a//b`, the suffix `/b` would look like a path from the root.
         if rooted[slash + 1..].starts_with('/') {
             continue;
         }
@@ -29,7 +29,8 @@ pub(crate) fn push_keys(path: &str, keys: &mut KeyList) {
     }
 }
 
-/// A set of one, since `Glob::compile_matcher` panics where this fails.
+/// Compiles a glob as a one-element set: `Glob::compile_matcher` panics where this
+/// returns an error.
 fn glob(pattern: &str) -> Result<GlobSet> {
     if pattern.matches('{').count() > MAX_BRACES {
         return Err(Error::Glob(format!("the glob has more than {MAX_BRACES} `{{`")));
@@ -43,7 +44,7 @@ impl Index {
     pub(crate) fn paths(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let typed = typed.to_lowercase();
         let typed = typed.trim_start_matches("./");
-        let mut docs: RoaringBitmap = self.paths_as_written(typed, stop)?;
+        let mut docs = self.paths_as_written(typed, stop)?;
         // A path copied from a diff header still has git's prefix.
         if let Some(rest) = typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/')) {
             docs |= self.paths_as_written(rest, stop)?;
@@ -55,8 +56,8 @@ impl Index {
         let stem = typed.trim_end_matches('/');
         let may_be_a_file = stem.len() == typed.len();
         let Some(wildcard) = stem.find(WILDCARDS) else {
-            let below: Vec<u8> = Field::Path.key(&[&format!("{stem}/")]);
-            let mut docs: RoaringBitmap = self.with_prefix_until(&below, stop, |_| true)?;
+            let below = Field::Path.key(&[&format!("{stem}/")]);
+            let mut docs = self.with_prefix_until(&below, stop, |_| true)?;
             if may_be_a_file {
                 docs |= self.with_key(&Field::Path.key(&[stem]))?;
             }
@@ -72,7 +73,7 @@ impl Index {
 
     pub(crate) fn attachments(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         let glob: GlobSet = glob(&typed.to_lowercase())?;
-        let words: Option<Sequence> = (!typed.trim_end_matches('*').contains(WILDCARDS)
+        let words = (!typed.trim_end_matches('*').contains(WILDCARDS)
             && typed.contains(char::is_alphanumeric))
         .then(|| Sequence::new(typed));
         self.with_prefix_until(&Field::Attachment.key(&[]), stop, |key| {

@@ -1,7 +1,7 @@
 //! Finding mail by the people it names.
 //!
-//! Postings are kept for whole people, never for their words, so that `John Smith` cannot be put
-//! together from John Doe and Bob Smith on one Cc line. A directory leads from words to people.
+//! Postings are kept per person, never per word, so that `John Smith` does not match John Doe and
+//! Bob Smith on one Cc line. A directory (the `PersonWord` keys) maps words to people.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// A trailer's name has no colon, so it cannot be taken for a header.
+    /// The role's name in keys. Headers end in a colon, so they cannot collide with trailer names.
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::From => "from:",
@@ -64,9 +64,8 @@ fn address_and_name(key: &[u8]) -> Option<(&str, &str)> {
 
 /// The address in `addr@host.tld`, `<addr@host>` or `Name <addr@host>`.
 fn whole_address(typed: &str) -> Option<&str> {
-    let bracketed: Option<&str> =
-        typed.strip_suffix('>').and_then(|rest| Some(rest.rsplit_once('<')?.1));
-    let address: &str = bracketed.unwrap_or(typed);
+    let bracketed = typed.strip_suffix('>').and_then(|rest| Some(rest.rsplit_once('<')?.1));
+    let address = bracketed.unwrap_or(typed);
     let (local, host) = address.rsplit_once('@')?;
     let is_whole = !local.is_empty()
         && (bracketed.is_some() || host.trim_end_matches('.').contains('.'))

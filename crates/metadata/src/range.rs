@@ -57,7 +57,7 @@ impl Index {
         }
         found &= docs;
         if measure != Measure::Date {
-            let amended: RoaringBitmap = docs & &self.amended;
+            let amended = docs & &self.amended;
             found -= &amended;
             for id in amended {
                 let Row { date, received, size, .. } = self.row(DocId(id))?;

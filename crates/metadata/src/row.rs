@@ -4,15 +4,15 @@ use klmcp_datadir::RecordId;
 
 use crate::CiteKey;
 
-/// A thread. Numbers change when late mail joins two threads, so they mean nothing outside one
-/// generation.
+/// A thread's number. It changes when late mail joins two threads, so it is valid only within
+/// one generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadId(pub u32);
 
 /// Orders the copies of a message; the lowest is shown.
 ///
-/// The top byte weighs a list's alterations. The rest is a digest of all that is indexed from the
-/// shown copy alone, so which copy wins never depends on which came first.
+/// The top byte says how much the list altered this copy. The rest is a digest of the fields that
+/// only the shown copy supplies, so the winner never depends on the order of arrival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(pub(crate) u64);
 
@@ -20,13 +20,13 @@ pub struct Rank(pub(crate) u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Row {
-    /// Its short name.
+    /// Its cite key.
     pub key: CiteKey,
     /// The copy that is indexed and shown.
     pub record: RecordId,
     /// That copy's rank.
     pub rank: Rank,
-    /// Its Date header or, where that is not believable, its received time.
+    /// Its Date header or, if that is implausible, its received time.
     pub date: u32,
     /// When its earliest copy was received.
     pub received: u32,
@@ -39,7 +39,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// What a merge leaves of a message with a tombstone.
+    /// The row that a merge writes for a removed message.
     pub(crate) const ERASED: Self = Self {
         key: CiteKey([0; 10]),
         record: RecordId(u32::MAX),

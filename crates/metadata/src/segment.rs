@@ -8,7 +8,7 @@ use klmcp_datadir::{Column, FileReader, Paged, RecordId, Terms};
 use crate::layout::{Amendment, BLOCK_ROWS, Block, FORMAT, Header};
 use crate::{CiteKey, Rank, Result, Row, ThreadId};
 
-/// Each `Column` was checked on opening, and what is `Paged` is checked as it is read.
+/// An open index file. `Column` fields are verified on opening, `Paged` fields as they are read.
 pub(crate) struct Segment {
     pub(crate) ids: Range<u32>,
     pub(crate) next_thread: u32,
@@ -70,7 +70,7 @@ impl Segment {
 
     /// The row of `id` as it was written.
     pub(crate) fn row(&self, id: u32) -> Result<Row> {
-        let slot: usize = self.slot(id);
+        let slot = self.slot(id);
         Ok(Row {
             key: CiteKey(*self.key.get(slot)?),
             record: RecordId(*self.record.get(slot)?),
@@ -90,9 +90,9 @@ impl Segment {
     ) -> impl Iterator<Item = (&'a Block, Range<u32>)> {
         let mut ids: roaring::bitmap::Iter<'a> = docs.range(self.ids.clone());
         std::iter::from_fn(move || {
-            let number: usize = self.slot(ids.next()?) / BLOCK_ROWS;
+            let number = self.slot(ids.next()?) / BLOCK_ROWS;
             let start = self.ids.start + (number * BLOCK_ROWS) as u32;
-            let end: u32 = start.saturating_add(BLOCK_ROWS as u32).min(self.ids.end);
+            let end = start.saturating_add(BLOCK_ROWS as u32).min(self.ids.end);
             ids.advance_to(end);
             Some((&self.blocks[number], start..end))
         })

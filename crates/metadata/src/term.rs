@@ -4,10 +4,10 @@ use sha2::{Digest, Sha256};
 
 use crate::{CiteKey, ThreadId};
 
-/// Longer parts are cut, in the index and in look-ups alike. No real name or path comes close.
+/// Longer parts are truncated, in the index and in look-ups. No real name or path comes close.
 const MAX_PART_BYTES: usize = 512;
 
-/// The numbers are part of the file format.
+/// The first byte of a key. The numbers are part of the file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Field {
@@ -19,8 +19,8 @@ pub(crate) enum Field {
     Reference = 3,
     /// The hash of an id that the prose links to.
     Linked = 4,
-    /// A thread number, big-endian. A message keeps the terms of threads that were merged away,
-    /// which no row names any more.
+    /// A thread number, big-endian. After two threads merge, a message keeps the term of its old
+    /// thread, but no row refers to that thread any more.
     Thread = 5,
     /// An inbox name.
     List = 6,
@@ -43,16 +43,17 @@ pub(crate) enum Field {
     Tag = 18,
     Kind = 19,
     Attachment = 20,
-    /// Name, and a word of the value or nothing. Without a name, mail that has any trailer.
+    /// A trailer's name, then a word of its value or nothing. The key without parts
+    /// means any trailer.
     Trailer = 21,
-    /// The hash of whatever two messages must agree on; see [`Term::join`].
+    /// A hash of values that two messages must share to be joined; see [`Term::join`].
     Join = 22,
     /// The hash of the title's words, unless the mail is a reply.
     Title = 23,
 }
 
 impl Field {
-    /// The key with these parts. With an empty last part, it is the prefix of all that go on.
+    /// The key with these parts. An empty last part gives the prefix of all keys with more parts.
     pub(crate) fn key(self, parts: &[&str]) -> Vec<u8> {
         let mut key: Vec<u8> = Vec::new();
         self.write_key(parts, &mut key);
@@ -71,7 +72,7 @@ impl Field {
     }
 }
 
-/// The parts of a key of [`Field::key`]'s making.
+/// Splits a key built by [`Field::key`] into its parts.
 pub(crate) fn parts(key: &[u8]) -> impl Iterator<Item = &str> {
     let text: &[u8] = key.get(1..).unwrap_or_default();
     str::from_utf8(text).unwrap_or_default().split('\0')
@@ -104,8 +105,8 @@ impl Term {
         Self::new(Field::Thread, value)
     }
 
-    /// A term of the caller's own making, for [`Entry::add_term`](crate::Entry::add_term): two
-    /// messages find each other through it exactly when they agree on all of `parts`.
+    /// A caller-defined term for [`Entry::add_term`](crate::Entry::add_term). Two messages share it
+    /// exactly when they agree on all of `parts`.
     pub fn join(parts: &[&str]) -> Self {
         Self::hashed(Field::Join, parts)
     }
@@ -138,7 +139,7 @@ pub(crate) struct KeyList {
 }
 
 impl Default for KeyList {
-    /// With room for those of most mail.
+    /// Reserves enough room for the keys of a typical mail.
     fn default() -> Self {
         Self { bytes: Vec::with_capacity(1024), ends: Vec::with_capacity(32) }
     }
@@ -161,7 +162,7 @@ impl KeyList {
     }
 }
 
-/// SHA-256 of a sequence, with lengths, so that no two sequences run together.
+/// The SHA-256 of length-prefixed parts, so that different splits of the same bytes hash apart.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 32] {
     let mut hasher = Sha256::new();
     for part in parts {

@@ -6,8 +6,8 @@ pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
     let is_ideograph = |letter: char| ('\u{3040}'..='\u{9fff}').contains(&letter);
     std::iter::from_fn(move || {
         text = &text[text.find(char::is_alphanumeric)?..];
-        let first: char = text.chars().next()?;
-        let end: usize = if is_ideograph(first) {
+        let first = text.chars().next()?;
+        let end = if is_ideograph(first) {
             first.len_utf8()
         } else {
             text.find(|letter: char| !letter.is_alphanumeric() || is_ideograph(letter))
@@ -19,7 +19,7 @@ pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Typed words that must stand next to each other; a trailing `*` leaves the last one open.
+/// Query words that must be adjacent. A trailing `*` makes the last one a prefix.
 #[derive(Debug)]
 pub(crate) struct Sequence {
     words: Vec<String>,
@@ -34,13 +34,13 @@ impl Sequence {
 
     /// Each word, and whether it is only a prefix.
     pub(crate) fn words(&self) -> impl Iterator<Item = (&str, bool)> {
-        let open: Option<usize> = self.words.len().checked_sub(1).filter(|_| self.is_open);
+        let open = self.words.len().checked_sub(1).filter(|_| self.is_open);
         self.words.iter().enumerate().map(move |(at, word)| (word.as_str(), Some(at) == open))
     }
 
     /// Whether `text`, which is in lower case, holds the sequence.
     pub(crate) fn is_in(&self, text: &str) -> bool {
-        // One search for a substring, which takes linear time however the words repeat.
+        // Use one substring search, which takes linear time even if words repeat.
         let held: String = words(text).flat_map(|word| [" ", word]).chain([" "]).collect();
         let wanted = self.words.iter().flat_map(|word| [" ", word]);
         let wanted: String = wanted.chain((!self.is_open).then_some(" ")).collect();

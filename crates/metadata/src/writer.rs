@@ -13,13 +13,13 @@ use crate::parquet_file::{self, Message, Record};
 use crate::term::{Field, KeyList};
 use crate::{Entry, Error, Index, Kind, Result, Row, Term, ThreadId, paths, people};
 
-/// Adds messages, and facts about messages old or new. Whatever it is asked, it answers for the
-/// earlier segments and its own contents together.
+/// Adds messages, and facts about old or new messages. Its look-ups cover the earlier segments as
+/// well as its own contents.
 pub struct SegmentWriter {
     base: Index,
     columns: Columns,
     records: Vec<Record>,
-    /// In order of arrival, and so with repeats and older ids in between.
+    /// Ids are in insertion order, so a list may be unsorted and have duplicates.
     postings: HashMap<Box<[u8]>, Vec<u32>>,
 }
 
@@ -34,14 +34,14 @@ impl SegmentWriter {
 
     /// The live messages that hold `term`.
     pub fn all_with(&self, term: Term) -> Result<RoaringBitmap> {
-        let mut docs: RoaringBitmap = self.base.with_key(term.as_bytes())? & self.base.live();
+        let mut docs = self.base.with_key(term.as_bytes())? & self.base.live();
         docs.extend(self.own_postings(term));
         Ok(docs - &self.columns.tombstones)
     }
 
-    /// One live message that holds `term`, found without reading them all where that can be done.
+    /// Any one live message that holds `term`. It tries this segment first, to avoid a full read.
     pub fn any_with(&self, term: Term) -> Result<Option<DocId>> {
-        let own: Option<&u32> =
+        let own =
             self.own_postings(term).iter().rev().find(|&&id| !self.columns.tombstones.contains(id));
         Ok(match own {
             Some(&id) => Some(DocId(id)),
@@ -77,8 +77,7 @@ impl SegmentWriter {
 
     /// Adds a message, shown as the copy `record` from which `entry` was made.
     pub fn add(&mut self, entry: Entry, record: RecordId, thread: ThreadId) -> Result<DocId> {
-        let id: Option<u32> =
-            self.columns.header.first_id.checked_add(self.columns.rows.len() as u32);
+        let id = self.columns.header.first_id.checked_add(self.columns.rows.len() as u32);
         let doc = DocId(id.filter(|&id| id < u32::MAX).ok_or(Error::OutOfIds)?);
         let Entry { key, rank, date, received, size, is_cover, .. } = entry;
         self.columns.rows.push(Row { key, record, rank, date, received, size, thread, is_cover });
@@ -102,7 +101,7 @@ impl SegmentWriter {
         Ok(())
     }
 
-    /// Lets one more term find a message.
+    /// Indexes one more term for a message.
     pub fn add_term(&mut self, doc: DocId, term: Term) {
         self.post(doc, [term.as_bytes()]);
     }
@@ -142,7 +141,7 @@ impl SegmentWriter {
             .filter(|(id, _)| !self.columns.tombstones.contains(*id))
             .map(|(id, (row, record))| (id, row, record))
             .collect();
-        let (index, parquet): (Result<()>, Result<()>) = rayon::join(
+        let (index, parquet) = rayon::join(
             || self.write_index(index_path, postings),
             || parquet_file::write(parquet_path, &messages),
         );
@@ -169,7 +168,7 @@ impl SegmentWriter {
 
     /// Where in this segment a message is, unless it belongs to an earlier one.
     fn slot(&self, doc: DocId) -> Option<usize> {
-        let slot: usize = doc.0.checked_sub(self.columns.header.first_id)? as usize;
+        let slot = doc.0.checked_sub(self.columns.header.first_id)? as usize;
         (slot < self.columns.rows.len()).then_some(slot)
     }
 
@@ -191,8 +190,8 @@ impl SegmentWriter {
     }
 
     fn amend(&mut self, doc: DocId, change: impl FnOnce(&mut Row)) -> Result<()> {
-        let before: Row = self.row(doc)?;
-        let mut row: Row = before;
+        let before = self.row(doc)?;
+        let mut row = before;
         change(&mut row);
         match self.slot(doc) {
             Some(slot) => self.columns.rows[slot] = row,

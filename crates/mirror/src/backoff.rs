@@ -1,4 +1,4 @@
-//! When to ask again after a failure.
+//! Backoff: when upstream may be contacted again after failures.
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 const PATIENCE: u32 = 3;
 const FIRST_PAUSE: i64 = 10 * 60;
 const MAX_PAUSE: i64 = 6 * 60 * 60;
-/// So that one wrong header does not stop a mirror for good.
+/// Caps `Retry-After`, so that one wrong header cannot stop a mirror for good.
 const MAX_RETRY_AFTER: i64 = 7 * 24 * 60 * 60;
 
-/// A run of failures. Store it: a timer starts a new process each time.
+/// Counts consecutive failures. Persist it, because a timer starts a new process for each sync.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Backoff {
     failures: u32,
@@ -23,21 +23,21 @@ pub struct Backoff {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pause {
-    /// Its end.
+    /// When the pause ends.
     pub until: Timestamp,
-    /// Upstream asked for it, so it is not ours to cut short.
+    /// Upstream requested it with `Retry-After`, so it must not be cut short.
     pub is_asked_for: bool,
 }
 
 impl Backoff {
-    /// Counts a failure, after which upstream may have asked us to wait until `retry_after`.
+    /// Records a failure. `retry_after` is the time until which upstream asked us to wait, if any.
     pub fn fail(&mut self, now: Timestamp, retry_after: Option<Timestamp>) {
         self.failures = self.failures.saturating_add(1);
         self.failed_at = now.as_second();
         self.retry_after = retry_after.map(Timestamp::as_second);
     }
 
-    /// The failures in a row.
+    /// The number of consecutive failures.
     pub fn failures(&self) -> u32 {
         self.failures
     }
@@ -48,9 +48,9 @@ impl Backoff {
             self.failed_at.saturating_add(MAX_PAUSE.min(FIRST_PAUSE << doublings.min(16)))
         });
         let pause = |end: Option<i64>, is_asked_for: bool, longest: i64| {
-            // An end further off than any that we set comes of a clock that was wrong.
-            let left: i64 = end?.saturating_sub(now.as_second());
-            let until: Timestamp = Timestamp::from_second(end?).ok()?;
+            // Ignore an end far beyond any that we set: it was stored while the clock was wrong.
+            let left = end?.saturating_sub(now.as_second());
+            let until = Timestamp::from_second(end?).ok()?;
             (1..=2 * longest).contains(&left).then_some(Pause { until, is_asked_for })
         };
         pause(self.retry_after, true, MAX_RETRY_AFTER).or(pause(own, false, MAX_PAUSE))

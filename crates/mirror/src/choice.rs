@@ -13,13 +13,13 @@ use crate::{Error, Manifest, Result, Shard};
 #[derive(Clone, Debug)]
 pub struct Pattern(GlobMatcher);
 
-/// Names and globs. A glob stays a glob, and so takes in the lists that upstream adds later.
+/// The names and globs to follow. Globs are kept unexpanded, so they match lists added later.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Choice {
-    /// What was asked for.
+    /// The names and globs that the operator asked for.
     pub follow: BTreeSet<String>,
-    /// What a glob is not to take in. A list that is followed by name overrides these.
+    /// Exceptions to the globs. A list that is followed by name is followed regardless.
     pub except: BTreeSet<String>,
 }
 
@@ -34,14 +34,14 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let glob: Glob = Glob::new(text).map_err(|_| Error::BadPattern(quoted(text)))?;
+        let glob = Glob::new(text).map_err(|_| Error::BadPattern(quoted(text)))?;
         Ok(Self(glob.compile_matcher()))
     }
 }
 
 impl Choice {
-    /// Adds a name or a glob, which must match a list in `manifest` unless it is followed already.
-    /// Then it is one of the [`faults`](Self::faults), and holds up no other list.
+    /// Follows a name or a glob, which must match a list in `manifest`. If it is already followed,
+    /// a mismatch is only one of the [`faults`](Self::faults), and blocks no other list.
     pub fn follow(&mut self, name: &str, manifest: &Manifest) -> Result<()> {
         let pattern: Pattern = name.parse()?;
         let lists: BTreeMap<String, usize> = manifest.lists();
@@ -85,8 +85,7 @@ impl Choice {
     }
 
     fn test(&self) -> Result<impl Fn(&str) -> bool> {
-        let (follow, except): (Vec<Pattern>, Vec<Pattern>) =
-            (patterns(&self.follow)?, patterns(&self.except)?);
+        let (follow, except) = (patterns(&self.follow)?, patterns(&self.except)?);
         Ok(move |list: &str| {
             let is_in = |patterns: &[Pattern]| patterns.iter().any(|one| one.matches(list));
             self.follow.contains(list) || (is_in(&follow) && !is_in(&except))
@@ -108,7 +107,8 @@ fn patterns(names: &BTreeSet<String>) -> Result<Vec<Pattern>> {
     names.iter().map(|name| name.parse()).collect()
 }
 
-/// The nearest list that is a slip of the finger away, or has the name in it: `cifs`, `linux-cifs`.
+/// The closest list name that is at most two edits away, or where one name contains the other, as
+/// with `cifs` and `linux-cifs`.
 fn similar(name: &str, lists: BTreeMap<String, usize>) -> Option<String> {
     let name = name.to_lowercase();
     let scored = lists.into_keys().map(|list| (strsim::damerau_levenshtein(&name, &list), list));

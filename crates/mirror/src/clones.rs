@@ -1,4 +1,4 @@
-//! The folder of clones. Each appears and disappears by a rename, so none is ever half there.
+//! The folder of clones. Each is added and removed by a rename, so none is ever incomplete.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -8,12 +8,12 @@ use klmcp_datadir::{remove, rename};
 use crate::repository::Repository;
 use crate::{Error, Refs, Remote, Result, Shard, ShardId};
 
-/// A clone on its way in or out. No list's name starts with a dot.
+/// The temporary name of a clone being created or deleted. No list's name starts with a dot.
 const IN_TRANSIT: &str = ".in-transit";
 
 /// Bare clones, laid out as upstream has them. Only those made here are ever changed.
 ///
-/// The caller sees to it that one process at a time changes the folder.
+/// The caller must ensure that only one process at a time changes the folder.
 #[derive(Clone, Debug)]
 pub struct Clones {
     root: PathBuf,
@@ -23,19 +23,19 @@ pub struct Clones {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Update {
-    /// What it holds now, which may be ahead of the manifest or behind it.
+    /// Its current refs, which may be ahead of the manifest or behind it.
     pub refs: Refs,
     /// It was downloaded in full.
     pub is_new: bool,
 }
 
-/// What it took to get blobs out of a clone.
+/// How blobs were erased from a clone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Scrubbed {
+pub enum CloneErasure {
     /// Its history was cut off.
     Cut,
-    /// It was deleted, since its very tip held one.
+    /// It was deleted, because a tip commit held one of the blobs.
     Deleted,
 }
 
@@ -59,7 +59,7 @@ impl Clones {
     pub fn all(&self) -> Result<Vec<ShardId>> {
         let mut shards: Vec<ShardId> = Vec::new();
         for list in names(&self.root)? {
-            let epochs: Vec<String> = names(&self.root.join(&list).join("git"))?;
+            let epochs = names(&self.root.join(&list).join("git"))?;
             let ids =
                 epochs.iter().filter_map(|name| ShardId::of_path(&format!("{list}/git/{name}")));
             shards.extend(ids.filter(|id| self.has(id)));
@@ -75,15 +75,15 @@ impl Clones {
 
     /// Clones or fetches `shard`, unless the clone has its fingerprint already.
     ///
-    /// `read_up_to` is the last commit that the caller has read. A clone that is damaged is made
-    /// anew, as is a shallow one from which the caller could not read on.
+    /// `read_up_to` is the last commit that the caller has read. A damaged clone is cloned again,
+    /// as is a shallow one that lacks history after that commit.
     pub fn update(
         &self,
         remote: &Remote,
         shard: &Shard,
         read_up_to: Option<&str>,
     ) -> Result<Update> {
-        let path: PathBuf = self.path(&shard.id);
+        let path = self.path(&shard.id);
         let kept: Option<Refs> = match self.open(&shard.id) {
             Some(clone) => match refresh(&clone, remote, shard, read_up_to) {
                 Err(Error::Git(_)) if clone.is_damaged()? => None,
@@ -105,7 +105,7 @@ impl Clones {
 
     fn clone_anew(&self, remote: &Remote, shard: &ShardId) -> Result<Refs> {
         self.delete(shard)?;
-        let (draft, path): (PathBuf, PathBuf) = (self.root.join(IN_TRANSIT), self.path(shard));
+        let (draft, path) = (self.root.join(IN_TRANSIT), self.path(shard));
         if let Err(error) = remote.clone_to(shard, &draft) {
             return self.sweep().and(Err(error));
         }
@@ -115,7 +115,7 @@ impl Clones {
         Ok(refs)
     }
 
-    /// Whether we have a clone of `shard` that git cannot read in full. It takes a while.
+    /// Whether we have a clone of `shard` that git cannot read in full. This is slow.
     pub fn is_damaged(&self, shard: &ShardId) -> Result<bool> {
         self.open(shard).map_or(Ok(false), |clone| clone.is_damaged())
     }
@@ -125,12 +125,12 @@ impl Clones {
         self.sweep()?;
         let Some(Repository { path }) = self.open(shard) else { return Ok(()) };
         rename(&path, &self.root.join(IN_TRANSIT))?;
-        // `LIST/git` and `LIST`, unless they hold something else.
+        // Remove `LIST/git` and `LIST`, unless they hold something else.
         path.ancestors().skip(1).take(2).try_for_each(fs::remove_dir).ok();
         self.sweep()
     }
 
-    /// Deletes what a killed process left on its way in or out.
+    /// Deletes the temporary clone that a killed process left behind.
     pub fn sweep(&self) -> Result<()> {
         let path = self.root.join(IN_TRANSIT);
         if path.exists() {
@@ -140,7 +140,7 @@ impl Clones {
     }
 
     /// Erases these git blobs from our clone of `shard`. `None` if it has none of them.
-    pub fn scrub(&self, shard: &ShardId, blobs: &[[u8; 20]]) -> Result<Option<Scrubbed>> {
+    pub fn erase_blobs(&self, shard: &ShardId, blobs: &[[u8; 20]]) -> Result<Option<CloneErasure>> {
         let Some(clone) = self.open(shard).filter(|_| !blobs.is_empty()) else { return Ok(None) };
         clone.sweep()?;
         match clone.holds_any(blobs) {
@@ -148,10 +148,10 @@ impl Clones {
             Ok(true) | Err(Error::Git(_)) => {}
             Err(error) => return Err(error),
         }
-        // A clone can be had again, so it goes unless it is known to be clean.
+        // A clone can be downloaded again, so delete it unless the blobs are surely gone.
         match clone.cut_history().and_then(|()| clone.holds_any(blobs)) {
-            Ok(false) => Ok(Some(Scrubbed::Cut)),
-            Ok(true) | Err(_) => self.delete(shard).map(|()| Some(Scrubbed::Deleted)),
+            Ok(false) => Ok(Some(CloneErasure::Cut)),
+            Ok(true) | Err(_) => self.delete(shard).map(|()| Some(CloneErasure::Deleted)),
         }
     }
 
@@ -172,7 +172,7 @@ fn refresh(
     if !clone.reaches_back_to(read_up_to)? {
         return Ok(None);
     }
-    let before: Refs = clone.refs()?;
+    let before = clone.refs()?;
     if before.fingerprint() != shard.fingerprint {
         clone.note_tips(&before)?;
         remote.fetch_into(&shard.id, &clone.path, &before)?;
@@ -185,7 +185,7 @@ fn refresh(
     clone.refs().map(Some)
 }
 
-/// What is in `folder`; nothing if it is no folder.
+/// The names in `folder`; empty if it is not a folder.
 fn names(folder: &Path) -> Result<Vec<String>> {
     if !folder.is_dir() {
         return Ok(Vec::new());

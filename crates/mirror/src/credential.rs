@@ -1,4 +1,4 @@
-//! The secret that opens a private upstream.
+//! The credential for a private upstream.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -13,30 +13,29 @@ use crate::{Error, Result, Upstream};
 #[derive(Clone)]
 pub struct Credential {
     scheme: &'static str,
-    /// As it is sent.
+    /// The credential as it is sent in the header.
     token: String,
     /// The password, or the token.
     secret: String,
 }
 
 impl Credential {
-    /// The one line of the file at `path`.
+    /// Reads the credential from a file of one line.
     pub fn from_file(path: &Path) -> Result<Self> {
         fs::read_to_string(path).map_err(Error::io(path))?.parse()
     }
 
-    /// What the user's git credential helper, and so the system's keychain, has for `upstream`.
+    /// Asks the user's git credential helper, and so the system's keychain, for `upstream`.
     pub fn from_helper(upstream: &Upstream) -> Result<Self> {
         let nothing = || Error::NoCredential(upstream.to_string());
         let fill = Git::with_user_config(&["credential", "fill"]);
         let reply: String = match fill.input(format!("url={upstream}\n\n")).run() {
-            // Its complaint is left out: a helper may print anything.
+            // git's error is dropped, because a helper may print anything, including secrets.
             Err(Error::Git(_)) => return Err(nothing()),
             other => other?,
         };
         let field = |name: &str| reply.lines().find_map(|line| line.strip_prefix(name));
-        let (user, password): (&str, &str) =
-            field("username=").zip(field("password=")).ok_or_else(nothing)?;
+        let (user, password) = field("username=").zip(field("password=")).ok_or_else(nothing)?;
         format!("{user}:{password}").parse()
     }
 
@@ -45,7 +44,7 @@ impl Credential {
         format!("{} {}", self.scheme, self.token)
     }
 
-    /// `text` without the secret, for a server that quotes the request in its complaint.
+    /// Masks the secret in `text`, in case a server echoes the request in an error.
     pub(crate) fn struck_from(&self, text: &str) -> String {
         let secrets = [&self.token, &self.secret].into_iter().filter(|secret| !secret.is_empty());
         secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))

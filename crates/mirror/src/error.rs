@@ -12,9 +12,18 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The upstream is no plain HTTP URL. It is not quoted, since it may hold a secret.
+    /// The upstream is not a plain HTTP URL. It is not quoted, since it may hold a secret.
     #[error("the upstream is no http or https URL without a query; write https://HOST/PATH")]
     BadUpstream,
+    /// A tree's URL is of a kind that is not fetched. It is not quoted, since it may hold a secret.
+    #[error(
+        "a tree's URL must start with https://, http:// or git://, and hold no user name or query; \
+         clone any other repository yourself, and give its path"
+    )]
+    BadTreeUrl,
+    /// Git would not take the name for that of a branch.
+    #[error("that is no name of a branch or a tag; give one such as master or v6.12")]
+    BadBranch,
     /// The upstream's URL has a user name or a password in it.
     #[error(
         "the upstream's URL holds a user name or password, which others on this machine can see; \
@@ -36,7 +45,7 @@ pub enum Error {
     /// No reply came.
     #[error("cannot reach {url} ({cause}); check --upstream and the network")]
     Unreachable {
-        /// What was asked for.
+        /// The requested URL.
         url: String,
         /// What went wrong.
         cause: String,
@@ -44,7 +53,7 @@ pub enum Error {
     /// Upstream is overloaded, or wants fewer requests.
     #[error("{url} is busy (HTTP {status}); sync again {}", when(*.until))]
     Busy {
-        /// What was asked for.
+        /// The requested URL.
         url: String,
         /// 429, 503, or another error that came with `Retry-After`.
         status: u16,
@@ -54,7 +63,7 @@ pub enum Error {
     /// Upstream answered with another error, or with a redirect that may not be followed.
     #[error("{url} answered HTTP {status}; {}", remedy(*.status))]
     Status {
-        /// What was asked for.
+        /// The requested URL.
         url: String,
         /// The reply's status.
         status: u16,
@@ -65,10 +74,10 @@ pub enum Error {
          operator to let in the User-Agent `klmcp`"
     )]
     BotWall(String),
-    /// The manifest is too large, or is no manifest.
+    /// The manifest is too large or malformed.
     #[error("{url} is no grokmirror manifest ({reason}); check --upstream, or tell its operator")]
     BadManifest {
-        /// What was asked for.
+        /// The requested URL.
         url: String,
         /// What is wrong with it.
         reason: String,
@@ -90,7 +99,7 @@ pub enum Error {
         /// The list that was probably meant.
         similar: Option<String>,
     },
-    /// Upstream has a repository of that name, but not in epochs.
+    /// Upstream has a repository of that name, but it is not a v2 inbox with epochs.
     #[error("upstream's `{0}` is no public-inbox v2 list; clone it and run `klmcp ingest PATH`")]
     NotV2(String),
     /// A list that is followed has left the manifest.
@@ -114,10 +123,10 @@ pub enum Error {
     /// git was killed for taking this many seconds.
     #[error("git did not finish in {0} s and was stopped; on a slow line, raise --git-timeout")]
     Timeout(u64),
-    /// Something else is where a clone of ours would go.
+    /// Something that we did not clone is at a clone's path.
     #[error("{0} was not cloned by klmcp and is left alone; move it away")]
     Foreign(PathBuf),
-    /// The operating system refused.
+    /// A file operation failed.
     #[error(transparent)]
     File(#[from] klmcp_datadir::Error),
 }
@@ -128,7 +137,7 @@ impl Error {
     }
 }
 
-/// Upstream's text, made short and harmless to a terminal or a log.
+/// Truncates and escapes untrusted text, so that it is safe for a terminal or a log.
 pub(crate) fn quoted(text: &str) -> String {
     const MAX_LETTERS: usize = 300;
     let mut safe = String::new();
@@ -141,7 +150,7 @@ pub(crate) fn quoted(text: &str) -> String {
     safe
 }
 
-/// The outer errors of an HTTP client only repeat the request.
+/// The innermost cause of `error`. An HTTP client's outer errors only repeat the request.
 pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -1,4 +1,4 @@
-//! `git` as a subprocess that does the same for every user, and never asks a question.
+//! Runs `git` as a subprocess that ignores the user's configuration and never prompts.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -18,7 +18,7 @@ const SETTINGS: &[(&str, &str)] = &[
     // A detached gc would outlive our lock.
     ("gc.autoDetach", "false"),
     ("maintenance.autoDetach", "false"),
-    // These serve a busy server, and go stale when history is cut.
+    // These only help a busy server, and go stale when history is cut.
     ("gc.writeCommitGraph", "false"),
     ("repack.writeBitmaps", "false"),
 ];
@@ -32,23 +32,23 @@ pub(crate) struct Git {
 }
 
 impl Git {
-    /// Deaf to the user's configuration, where hooks, `insteadOf` or `fsckObjects` would each
+    /// A git that ignores the user's configuration, where hooks, `insteadOf` or `fsckObjects` would
     /// change what a fetch does.
     pub(crate) fn new(arguments: &[&str]) -> Self {
-        let git: Self = Self::keeping(&["GIT_SSL_CA", "GIT_EXEC_PATH"], arguments)
+        let git = Self::keeping(&["GIT_SSL_CA", "GIT_EXEC_PATH"], arguments)
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
         SETTINGS.iter().fold(git, |git, (key, value)| git.set(key, value))
     }
 
-    /// With the user's configuration, which names the credential helper, but no repository's.
+    /// A git that reads the user's configuration, for the credential helper, but no repository's.
     pub(crate) fn with_user_config(arguments: &[&str]) -> Self {
         Self::keeping(&["GIT_CONFIG_", "GIT_EXEC_PATH"], arguments)
             .outside_any_repository()
             .timeout(HELPER_TIMEOUT)
     }
 
-    /// Of git's variables, only those that start with one of `kept` get through.
+    /// Removes all `GIT_*` environment variables except those that start with one of `kept`.
     fn keeping(kept: &[&str], arguments: &[&str]) -> Self {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
@@ -86,9 +86,9 @@ impl Git {
         self
     }
 
-    /// Configures this run alone. Unlike `-c`, it shows in no list of processes.
+    /// Sets a config value for this run. Unlike `-c`, it does not show in the process list.
     pub(crate) fn set(mut self, key: &str, value: &str) -> Self {
-        let index: usize = self.settings;
+        let index = self.settings;
         self.settings += 1;
         self.env(&format!("GIT_CONFIG_KEY_{index}"), key)
             .env(&format!("GIT_CONFIG_VALUE_{index}"), value)
@@ -103,7 +103,7 @@ impl Git {
         Self { timeout, ..self }
     }
 
-    /// Its output, if it succeeds.
+    /// Runs git, and returns its standard output if it succeeds.
     pub(crate) fn run(self) -> Result<String> {
         let Finished { is_success, stdout, stderr } = self.finish()?;
         if is_success { Ok(stdout) } else { Err(complaint(&stderr)) }
@@ -116,7 +116,7 @@ impl Git {
     }
 }
 
-/// What git itself said, without traces and the server's chatter.
+/// Builds an error from git's own `fatal:` and `error:` lines, without traces or server messages.
 pub(crate) fn complaint(stderr: &str) -> Error {
     let own = |line| str::strip_prefix(line, "fatal: ").or(str::strip_prefix(line, "error: "));
     let lines: Vec<&str> = stderr.lines().filter_map(own).collect();

@@ -1,4 +1,4 @@
-//! What the head of an HTTP reply means, whether we or git received it.
+//! Interprets the status and headers of an HTTP reply, whether we or git received it.
 
 use jiff::Timestamp;
 use reqwest::Response;
@@ -48,9 +48,9 @@ impl Head {
         }
     }
 
-    /// Why the reply to `url` is of no use, if its head tells.
+    /// The error that the status and headers of the reply to `url` indicate, if any.
     pub(crate) fn refusal(&self, url: &str) -> Option<Error> {
-        let (url, status): (String, u16) = (url.to_owned(), self.status);
+        let (url, status) = (url.to_owned(), self.status);
         let asked = |value: &str| retry_after(value, Timestamp::now());
         let until: Option<Timestamp> = self.retry_after.as_deref().and_then(asked);
         Some(match status {

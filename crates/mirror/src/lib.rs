@@ -5,7 +5,8 @@
 //! There is one connection at a time and nothing is retried: the caller keeps a [`Backoff`], which
 //! says when to come back. This crate knows neither queries nor what is in a shard.
 //!
-//! A [`Location`] opens the storage that snapshots are published to and pulled from.
+//! A [`TreeUrl`] fetches a branch of a git tree in the same way. A [`Location`] opens the storage
+//! that snapshots are published to and pulled from.
 //!
 //! ```no_run
 //! use klmcp_mirror::{Choice, Clones, Remote};
@@ -24,6 +25,7 @@
 //! ```
 
 mod backoff;
+mod branch;
 mod choice;
 mod clones;
 mod credential;
@@ -40,8 +42,9 @@ mod storage;
 mod upstream;
 
 pub use backoff::{Backoff, Pause};
+pub use branch::TreeUrl;
 pub use choice::{Choice, Pattern};
-pub use clones::{Clones, Scrubbed, Update};
+pub use clones::{CloneErasure, Clones, Update};
 pub use credential::Credential;
 pub use error::{Error, Result};
 pub use manifest::{Manifest, Shard, ShardId};

@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use crate::error::quoted;
 use crate::{Error, Result};
 
-/// Lore's has about 400 entries, of a few hundred bytes each.
+/// The maximum download size. Lore's manifest has about 400 entries of a few hundred bytes each.
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_UNZIPPED_BYTES: u64 = 16 << 20;
 
 /// What upstream offers. Store it, and hand it to the next [`Remote::manifest`](crate::Remote).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// By path, as upstream wrote it. Paths are checked on the way out, so that a stored manifest
-    /// is trusted no more than a fresh one.
+    /// Keyed by path, as upstream wrote it. Paths are validated when read out, so that a stored
+    /// manifest is trusted no more than a fresh one.
     fingerprints: BTreeMap<String, String>,
     pub(crate) validators: Validators,
 }
@@ -60,7 +60,7 @@ struct Entry {
 impl Manifest {
     pub(crate) fn read(url: &str, body: impl Read, validators: Validators) -> Result<Self> {
         let bad = |reason: String| Error::BadManifest { url: url.to_owned(), reason };
-        let mut bytes: Vec<u8> = read_up_to(body, MAX_BYTES).map_err(bad)?;
+        let mut bytes = read_up_to(body, MAX_BYTES).map_err(bad)?;
         // A proxy may have unzipped it on the way.
         if bytes.starts_with(b"\x1f\x8b") {
             bytes = read_up_to(MultiGzDecoder::new(&*bytes), MAX_UNZIPPED_BYTES).map_err(bad)?;
@@ -68,7 +68,7 @@ impl Manifest {
         if bytes.trim_ascii_start().starts_with(b"<") {
             return Err(Error::BotWall(url.to_owned()));
         }
-        // serde's own message would quote the body, and a body may quote our credential.
+        // serde's own message would quote the body, which may echo our credential.
         let entries: BTreeMap<String, Entry> = serde_json::from_slice(&bytes).map_err(|cause| {
             bad(format!("unexpected text at line {}, column {}", cause.line(), cause.column()))
         })?;
@@ -108,7 +108,7 @@ impl Manifest {
         lists
     }
 
-    /// An [`Error::UnsafePath`] for each entry that no honest upstream would write.
+    /// An [`Error::UnsafePath`] for each entry whose path has unsafe characters or components.
     pub fn faults(&self) -> Vec<Error> {
         let odd = self.fingerprints.keys().filter(|path| !parts(path).all(is_plain));
         odd.map(|path| Error::UnsafePath(quoted(path))).collect()
@@ -149,7 +149,7 @@ fn parts(path: &str) -> impl Iterator<Item = &str> {
     path.strip_prefix('/').unwrap_or(path).split('/')
 }
 
-/// Whether `name` means the same in a URL, a path, an argument and a query.
+/// Whether `name` is safe without escaping in a URL, a path, an argument and a query.
 fn is_plain(name: &str) -> bool {
     (1..=128).contains(&name.len())
         && !name.starts_with(['.', '-'])

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::stream::LocalBoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
+use reqwest::{Client, RequestBuilder, Response};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::Upstream;
@@ -17,7 +17,7 @@ pub(crate) const USER_AGENT: &str =
 pub(crate) const MAX_REDIRECTS: usize = 5;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// A download has no deadline, as it may be of gigabytes, but it must not fall silent. This is also
+/// The read timeout. A download may be gigabytes, so it has no overall deadline. This also limits
 /// the time for sending one part of an upload.
 const MAX_SILENCE: Duration = Duration::from_secs(120);
 
@@ -32,15 +32,15 @@ impl Net {
         reason = "ring lacks only post-quantum key exchange, and the mail is public"
     )]
     pub(crate) fn new(site: Option<&Upstream>, redirects: fn() -> Policy) -> io::Result<Self> {
-        // It fails if there is one already, which serves as well.
+        // This fails if a provider is already installed, which is fine.
         rustls::crypto::ring::default_provider().install_default().ok();
         let builder = || {
-            let builder: ClientBuilder = Client::builder()
+            let builder = Client::builder()
                 .user_agent(USER_AGENT)
                 .connect_timeout(CONNECT_TIMEOUT)
                 .read_timeout(MAX_SILENCE)
                 .redirect(redirects());
-            // A proxy has a loopback of its own, and would see a credential in the clear.
+            // A proxy would reach its own loopback, and would see a credential in the clear.
             if site.is_some_and(Upstream::is_loopback) { builder.no_proxy() } else { builder }
         };
         let client: reqwest::Result<Client> = match builder().build() {
@@ -50,13 +50,13 @@ impl Net {
             }
             other => other,
         };
-        let runtime: Runtime = Builder::new_current_thread().enable_all().build()?;
+        let runtime = Builder::new_current_thread().enable_all().build()?;
         Ok(Self { client: client.map_err(without_url)?, runtime })
     }
 
-    /// Waits for the head of the reply.
+    /// Sends the request, and waits for the status and headers.
     pub(crate) fn send(&self, request: RequestBuilder) -> io::Result<Response> {
-        // Its timers must be made inside the runtime.
+        // The request's timers must be created inside the runtime.
         self.runtime.block_on(async { request.send().await }).map_err(without_url)
     }
 
@@ -76,7 +76,7 @@ impl Net {
     }
 }
 
-/// A redirect may have led to a signed URL.
+/// Converts the error without its URL, which after a redirect may be a signed one.
 fn without_url(error: reqwest::Error) -> io::Error {
     io::Error::other(root_cause(&error.without_url()))
 }

@@ -1,4 +1,4 @@
-//! Runs a program so that neither it nor its children outlive their deadline, or us.
+//! Runs a program so that neither it nor its children outlive the deadline or this process.
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
@@ -7,10 +7,10 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-/// Of each stream. The refs of a shard, or the headers of a fetch, come to a few kilobytes.
+/// The bytes kept of stdout and of stderr. Real output is a few kilobytes.
 const MAX_OUTPUT: u64 = 16 << 20;
 
-/// What a program did in its time.
+/// The result of a program that finished within its timeout.
 pub(crate) struct Finished {
     pub(crate) is_success: bool,
     pub(crate) stdout: String,
@@ -19,9 +19,9 @@ pub(crate) struct Finished {
 
 /// A process group that is killed when this is dropped, or when this process dies.
 ///
-/// git leaves the network to helpers, so killing git alone would leave a download running. But a
-/// group of its own is out of reach of Ctrl-C, and no handler of ours would run after `kill -9`.
-/// So the group's leader is a shell that waits for a pipe from us to close, and then kills it.
+/// git runs helper processes for the network, so killing git alone would leave a download running.
+/// But Ctrl-C does not reach a separate group, and no handler of ours runs after `kill -9`. So the
+/// group's leader is a shell that waits for a pipe from us to close, and then kills the group.
 #[derive(Debug)]
 pub struct ProcessGroup {
     leader: Child,
@@ -31,7 +31,7 @@ impl ProcessGroup {
     /// Starts a group with no program in it yet.
     pub fn new() -> io::Result<Self> {
         let leader: Child = Command::new("/bin/sh")
-            // A member that touches the terminal stops the whole group, but for the trap.
+            // The trap keeps the leader running if a member's terminal access stops the group.
             .args(["-c", "trap '' TTIN TTOU; read -r line; kill -s KILL 0"])
             .env_clear()
             .stdin(Stdio::piped())
@@ -55,18 +55,18 @@ impl Drop for ProcessGroup {
     }
 }
 
-/// `None` if it took longer than `timeout`, and was killed.
+/// Runs `command` with `input`. `None` if it exceeded `timeout` and was killed.
 pub(crate) fn run(
     command: &mut Command,
     input: &[u8],
     timeout: Duration,
 ) -> io::Result<Option<Finished>> {
     let group = ProcessGroup::new()?;
-    let mut child: Child =
+    let mut child =
         group.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     thread::scope(|scope| {
         let stdin = child.stdin.take();
-        // A program that stops reading says why in its status.
+        // Write errors are ignored: if the program stops reading, its exit status says why.
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));

@@ -10,13 +10,13 @@ use sha1::{Digest, Sha1};
 pub struct Refs(BTreeMap<String, String>);
 
 impl Refs {
-    /// From lines of an object id and a name, as `git ls-remote --refs` prints them.
+    /// Parses lines of an object id and a name, as `git ls-remote --refs` prints them.
     pub(crate) fn parse(listing: &str) -> Self {
         let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
         Self(pairs.map(|(object, name)| (name.to_owned(), object.to_owned())).collect())
     }
 
-    /// As in a manifest: the SHA-1 of what `git show-ref` prints.
+    /// The fingerprint as a manifest has it: the SHA-1 of what `git show-ref` prints.
     pub fn fingerprint(&self) -> String {
         let mut hash = Sha1::new();
         for (name, object) in &self.0 {
@@ -34,7 +34,7 @@ impl Refs {
         self.0.is_empty()
     }
 
-    /// One object id to a line.
+    /// The object id of each ref, one per line.
     pub(crate) fn tips(&self) -> String {
         self.0.values().flat_map(|object| [object, "\n"]).collect()
     }

@@ -14,14 +14,14 @@ use crate::process::Finished;
 use crate::{Credential, Error, Manifest, Refs, Result, ShardId, Upstream};
 use jiff::Timestamp;
 use reqwest::redirect::Policy;
-use reqwest::{RequestBuilder, Response, StatusCode, header};
+use reqwest::{RequestBuilder, StatusCode, header};
 
 const MANIFEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// git gives up on a connection that is silent for this many seconds.
 const MAX_SILENCE: &str = "300";
-/// For how many seconds a 304 is believed. public-inbox's `Last-Modified` is the date of its newest
-/// commit, which neither a purge nor late mail need move.
+/// For how many seconds conditional requests are used after a full download. public-inbox's
+/// `Last-Modified` is the date of its newest commit, which a purge or late mail may not change.
 const VALIDATORS_LAST: i64 = 60 * 60;
 
 /// An upstream, and how to talk to it.
@@ -33,10 +33,10 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// How long one clone or fetch may take, unless [`git_timeout`](Self::git_timeout) says.
+    /// The default limit for one clone or fetch; see [`git_timeout`](Self::git_timeout).
     pub const GIT_TIMEOUT: Duration = git::TIMEOUT;
 
-    /// Makes no request yet.
+    /// A remote for `upstream`. This makes no request.
     pub fn new(upstream: Upstream) -> Self {
         Self { upstream, credential: None, git_timeout: Self::GIT_TIMEOUT }
     }
@@ -55,11 +55,11 @@ impl Remote {
         Self { git_timeout, ..self }
     }
 
-    /// The current manifest, for one request. If upstream says that `known` still is, a copy of
-    /// that: a caller sees no 304, and so cannot take it to mean that there is nothing to do.
+    /// Fetches the current manifest in one request. On a 304 it returns a copy of `known`, so that
+    /// a caller cannot mistake "not modified" for "nothing to do".
     pub fn manifest(&self, known: Option<&Manifest>) -> Result<Manifest> {
         let url = self.upstream.join("manifest.js.gz");
-        let now: i64 = Timestamp::now().as_second();
+        let now = Timestamp::now().as_second();
         let known: Option<&Manifest> = known.filter(|known| {
             (0..VALIDATORS_LAST).contains(&now.saturating_sub(known.validators.received))
         });
@@ -67,14 +67,14 @@ impl Remote {
             url: url.clone(),
             cause: quoted(&self.without_secret(&cause.to_string())),
         };
-        let net: Net = self.net().map_err(unreachable)?;
+        let net = self.net().map_err(unreachable)?;
         let request: RequestBuilder =
             self.request(&net, &url, known.map(|known| &known.validators));
-        let response: Response = net.send(request).map_err(unreachable)?;
+        let response = net.send(request).map_err(unreachable)?;
         if let (StatusCode::NOT_MODIFIED, Some(known)) = (response.status(), known) {
             return Ok(known.clone());
         }
-        // A careless server calls anything HTML, so the body of a 200 speaks for itself.
+        // Some servers label everything as HTML, so a 200 is judged by its body instead.
         let refusal: Option<Error> = Head::of(&response).refusal(&url);
         if let Some(refusal) = refusal.filter(|_| response.status() != StatusCode::OK) {
             return Err(refusal);
@@ -110,10 +110,10 @@ impl Remote {
         Net::new(Some(&self.upstream), redirects)
     }
 
-    /// Where a shard's refs point, for the price of a fetch that finds nothing.
+    /// Lists a shard's refs upstream, which costs as much as an empty fetch.
     pub fn refs(&self, shard: &ShardId) -> Result<Refs> {
         let url = self.upstream.join(shard);
-        let git: Git = Git::new(&["ls-remote", "--refs", &url]).outside_any_repository();
+        let git = Git::new(&["ls-remote", "--refs", &url]).outside_any_repository();
         Ok(Refs::parse(&self.talk(git, &url)?))
     }
 
@@ -123,23 +123,23 @@ impl Remote {
         self.talk(git.arg(path), &url).map(drop)
     }
 
-    /// `held` are the refs of the clone at `path`.
+    /// Fetches `shard` into the clone at `path`, whose current refs are `held`.
     pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path, held: &Refs) -> Result<()> {
         let url = self.upstream.join(shard);
         // Forced, since a purge rewrites history; every ref, since the fingerprint covers them all.
         let mut git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
-        // To git a bot wall's page is a repository without refs, and it would prune all of ours.
-        // A ref that is asked for by name makes it fail first.
+        // git takes a bot wall's page for a repository without refs, and would prune all of ours.
+        // Asking for one ref by name makes the fetch fail instead.
         if held.master().is_some() {
             git = git.arg("+refs/heads/master:refs/heads/master");
         }
         self.talk(git.arg("+refs/*:refs/*").inside(path), &url).map(drop)
     }
 
-    fn talk(&self, git: Git, url: &str) -> Result<String> {
-        let mut git: Git = git
+    pub(crate) fn talk(&self, git: Git, url: &str) -> Result<String> {
+        let mut git = git
             .timeout(self.git_timeout)
-            .env("GIT_ALLOW_PROTOCOL", "http:https")
+            .env("GIT_ALLOW_PROTOCOL", if url.starts_with("git:") { "git" } else { "http:https" })
             .env("GIT_TRACE_CURL", "1")
             .env("GIT_TRACE_CURL_NO_DATA", "1")
             // Some hosts speak git's protocol only to an agent that starts with `git/`.

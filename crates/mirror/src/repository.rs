@@ -1,4 +1,4 @@
-//! One clone of ours, and what is done to it without the network.
+//! One of our clones, and the operations on it that need no network.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,9 +10,10 @@ use walkdir::{DirEntry, WalkDir};
 use crate::git::Git;
 use crate::{Error, Refs, Result};
 
-/// A repository without this file is somebody else's.
+/// The marker file of our clones. A repository without it is never changed.
 const MARK: &str = "klmcp-clone";
-/// The tips before a fetch. It stays until what that fetch orphaned is pruned, come what may.
+/// Lists the tips before a fetch. It stays until that fetch's orphans are pruned,
+/// even after a crash.
 const OLD_TIPS: &str = "klmcp-old-tips";
 
 pub(crate) struct Repository {
@@ -45,12 +46,12 @@ impl Repository {
             return Ok(true);
         }
         let Some(commit) = commit else { return Ok(false) };
-        let history: String = self.git(&["rev-list", "--branches"]).run()?;
+        let history = self.git(&["rev-list", "--branches"]).run()?;
         Ok(history.lines().any(|line| line == commit))
     }
 
-    /// Fails if a ref's commit cannot be read. A fetch would get all history again instead, and
-    /// leave the broken pack where no takedown can search it.
+    /// Fails if a ref's commit cannot be read. Otherwise a fetch would download all history again,
+    /// and leave behind a broken pack that a takedown cannot search.
     pub(crate) fn check_tips(&self) -> Result<()> {
         self.git(&["rev-list", "--no-walk", "--all"]).run().map(drop)
     }
@@ -58,7 +59,7 @@ impl Repository {
     /// Reads and hashes every object. A plain `fsck` would also object to the odd names and dates
     /// that mail puts into commits.
     pub(crate) fn is_damaged(&self) -> Result<bool> {
-        let verify: Git = self.git(&["rev-list", "--all", "--verify-objects", "--quiet"]);
+        let verify = self.git(&["rev-list", "--all", "--verify-objects", "--quiet"]);
         Ok(!verify.finish()?.is_success)
     }
 
@@ -78,7 +79,8 @@ impl Repository {
         Ok(())
     }
 
-    /// To be called before a fetch, and [`prune_orphans`](Self::prune_orphans) after it.
+    /// Records the current tips. Call it before a fetch, and
+    /// [`prune_orphans`](Self::prune_orphans) after.
     pub(crate) fn note_tips(&self, refs: &Refs) -> Result<()> {
         let path = self.path.join(OLD_TIPS);
         let earlier: String = fs::read_to_string(&path).unwrap_or_default();
@@ -94,9 +96,9 @@ impl Repository {
         if !path.exists() {
             return Ok(());
         }
-        let tips: String = fs::read_to_string(&path).map_err(Error::io(&path))?;
-        let orphans: Git = self.git(&["rev-list", "--max-count=1", "--stdin", "--not", "--all"]);
-        // It fails if an interrupted prune has already taken a tip.
+        let tips = fs::read_to_string(&path).map_err(Error::io(&path))?;
+        let orphans = self.git(&["rev-list", "--max-count=1", "--stdin", "--not", "--all"]);
+        // `rev-list` fails if an interrupted prune has already deleted a tip; prune then too.
         if !orphans.input(tips).run().is_ok_and(|orphans| orphans.is_empty()) {
             self.prune()?;
         }
@@ -105,13 +107,13 @@ impl Repository {
 
     pub(crate) fn holds_any(&self, blobs: &[[u8; 20]]) -> Result<bool> {
         let ids: String = blobs.iter().map(|blob| HEXLOWER.encode(blob) + "\n").collect();
-        let found: String = self.git(&["cat-file", "--batch-check"]).input(ids).run()?;
+        let found = self.git(&["cat-file", "--batch-check"]).input(ids).run()?;
         Ok(found.lines().any(|line| !line.ends_with(" missing")))
     }
 
     /// Makes it a shallow clone of its tips, which is all that the next fetch needs.
     pub(crate) fn cut_history(&self) -> Result<()> {
-        let tips: String = self.git(&["rev-list", "--no-walk", "--all"]).run()?;
+        let tips = self.git(&["rev-list", "--no-walk", "--all"]).run()?;
         replace_file(&self.path.join("shallow"), tips.as_bytes())?;
         self.prune()
     }
@@ -121,7 +123,7 @@ impl Repository {
         self.git(&["prune", "--expire=now"]).run().map(drop)
     }
 
-    /// A file that a running sync deletes meanwhile counts for nothing.
+    /// The total size of the clone's files. Files that a concurrent sync deletes are skipped.
     pub(crate) fn bytes(&self) -> u64 {
         self.files().flat_map(|file| file?.metadata()).map(|file| file.len()).sum()
     }

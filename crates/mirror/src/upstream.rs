@@ -33,7 +33,8 @@ impl Upstream {
         self.host == "localhost" || address.is_some_and(|address| address.is_loopback())
     }
 
-    /// Lore needs none, so one that is about to go there was meant for another upstream.
+    /// Whether a credential may be sent here: only over HTTPS or loopback, and never to lore,
+    /// which needs none.
     pub(crate) fn may_get_credential(&self) -> bool {
         self.host != LORE_HOST && (self.url.starts_with("https:") || self.is_loopback())
     }
@@ -43,7 +44,7 @@ impl FromStr for Upstream {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        // Anywhere, since a password with a slash in it would pass for a path.
+        // Reject `@` anywhere, since a password with a slash in it would parse as a path.
         if text.contains('@') {
             return Err(Error::CredentialInUrl);
         }

@@ -29,21 +29,21 @@ pub enum Error {
          the lists"
     )]
     NoLists,
-    /// Another process is at work on the clones.
+    /// Another process holds the lock on the clones.
     #[error("another klmcp is syncing {0}; wait for it to finish")]
     Syncing(PathBuf),
-    /// Another process syncs the archive again and again.
+    /// Another process is running `sync --watch` on the archive.
     #[error("another `klmcp sync --watch` is syncing {0}; stop that one first")]
     Watched(PathBuf),
-    /// No request was made, because of earlier failures or at upstream's wish.
+    /// No request was made, because of earlier failures or upstream's `Retry-After`.
     #[error("paused until {:.0} {}", .pause.until, why(*.pause, .cause))]
     Paused {
-        /// Until when, and at whose wish.
+        /// When the pause ends, and who asked for it.
         pause: Pause,
         /// The last failure.
         cause: String,
     },
-    /// A sync stopped early, so as not to press an upstream that is in trouble.
+    /// A sync stopped early to spare a failing upstream. The field counts the skipped shards.
     #[error("not tried, to spare upstream: {0} more of the shards; sync again later")]
     Postponed(usize),
     /// The file that says what is followed does not parse.
@@ -57,6 +57,25 @@ pub enum Error {
         /// What was found wrong.
         reason: String,
     },
+    /// The file that says where the trees are from does not parse.
+    #[error("{path} is damaged ({reason}); delete it and run `klmcp tree add` again for each tree")]
+    BadTreeSources {
+        /// The file.
+        path: PathBuf,
+        /// What was found wrong.
+        reason: String,
+    },
+    /// A sync could not bring a git tree up to date.
+    #[error("the tree {name} stays as it was: {cause}")]
+    Tree {
+        /// Its name.
+        name: String,
+        /// Why.
+        cause: Box<Error>,
+    },
+    /// A tree was not fetched, because its host has just failed for another.
+    #[error("not tried, to spare {0}; sync again later")]
+    HostFailed(String),
     /// The storage of snapshots failed.
     #[error(transparent)]
     Storage(#[from] klmcp_mirror::StorageError),
@@ -66,16 +85,16 @@ pub enum Error {
     /// The archive has no files, and would empty every replica.
     #[error("the archive is empty; sync or ingest before you publish")]
     NothingToPublish,
-    /// The storage has a snapshot that is no earlier state of this archive.
+    /// The storage has a snapshot that is not an earlier state of this archive.
     #[error(
         "{0} has a snapshot that this archive does not descend from, such as another writer's or \
          a later one; --replace puts this archive in its place, on every replica too"
     )]
     ForeignSnapshot(String),
-    /// The pointer changed under every attempt to replace it.
+    /// Every attempt to publish was overtaken by another publisher or by a takedown.
     #[error("other publishers keep changing {0}, or takedowns keep coming; publish again")]
     Contended(String),
-    /// A replica was to pass on mail that its writer has not erased.
+    /// Publishing this replica would spread mail that its writer has not erased.
     #[error(
         "this replica of {0} holds mail that was purged or taken down; upgrade klmcp on its writer, \
          publish there, and pull again"
@@ -84,7 +103,7 @@ pub enum Error {
     /// The storage has no pointer.
     #[error("{0} has no snapshot.json; check the URL, or run `klmcp publish` on the writer")]
     NoSnapshot(String),
-    /// The pointer does not parse, or names what it must not.
+    /// The pointer does not parse, or fails validation.
     #[error(
         "the snapshot.json of {place} is unsound ({reason}); check the URL, or run `klmcp publish \
          --replace` on the writer"
@@ -95,7 +114,7 @@ pub enum Error {
         /// What was found wrong.
         reason: String,
     },
-    /// An object is not what the pointer says.
+    /// An object is missing, truncated or has the wrong checksum.
     #[error(
         "objects/{sha256} of {place} {fault}; delete it there if it exists, and run `klmcp publish` \
          on the writer"
@@ -108,7 +127,7 @@ pub enum Error {
         /// What was found wrong.
         fault: &'static str,
     },
-    /// The files are as published, and do not make an archive.
+    /// The files match their checksums, but do not open as an archive.
     #[error(
         "the snapshot at {place} does not open ({reason}); upgrade klmcp, or run `klmcp reindex` \
          and `klmcp publish` on the writer"
@@ -122,13 +141,13 @@ pub enum Error {
     /// A later release published the snapshot.
     #[error("the snapshot at {0} has a newer format than this klmcp reads; upgrade klmcp")]
     NewerSnapshot(String),
-    /// The storage has gone back in time.
+    /// The storage offers an older snapshot than the one that was last pulled.
     #[error(
         "{0} offers an older snapshot than the one here, as a stale cache would; wait, or go back \
          to it with --replace"
     )]
     OlderSnapshot(String),
-    /// A pull would destroy what the source cannot give back.
+    /// A pull would overwrite an archive that did not come from this source.
     #[error("{dir} holds {what}; pull to another --data-dir, or give that up with --replace")]
     NotReplica {
         /// The data directory.
@@ -136,7 +155,7 @@ pub enum Error {
         /// What is in it.
         what: String,
     },
-    /// Mail was to be put among other files.
+    /// The delivery folder is not a Maildir, and is not empty.
     #[error("{0} is no Maildir; name a Maildir, or a folder that is new or empty")]
     NotMaildir(PathBuf),
     /// A mail was to be delivered under a name that is not its cite key.
@@ -144,7 +163,7 @@ pub enum Error {
     NotCiteKey(String),
     /// A lock file could not be read.
     #[error(transparent)]
-    Inventory(#[from] klmcp_query_router::InventoryError),
+    Inventory(#[from] klmcp_provenance::InventoryError),
     /// A lock file could not be written.
     #[error("cannot write {path}: {cause}")]
     CannotWrite {
@@ -153,7 +172,7 @@ pub enum Error {
         /// The system's reason.
         cause: std::io::Error,
     },
-    /// A saved search's name would not do for a folder.
+    /// A saved search's name is not valid as a folder name.
     #[error(
         "{0:?} is no name for a watch; give the name before the query, as up to 64 letters, \
          digits, `-` and `_`"
@@ -197,7 +216,7 @@ pub enum Error {
     /// A saved search's Maildir, or the folder that its command runs in, is not there.
     #[error("the folder {0} is gone; put it back, or make it anew")]
     DestinationGone(PathBuf),
-    /// A saved search's command did not take a mail.
+    /// A saved search's command failed on a mail.
     #[error("the command failed on mail {key} ({reason}); the next run tries again")]
     CommandFailed {
         /// The mail's cite key.

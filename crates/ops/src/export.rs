@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use klmcp_datadir::{DataDir, RecordId};
+use klmcp_datadir::{DataDir, DocId, RecordId};
+use klmcp_graph::Graph;
 use klmcp_metadata::{Copies, Index};
-use klmcp_query_router::{Archive, Error as ArchiveError, Snapshot};
+use klmcp_query_router::{Archive, Budget, Error as ArchiveError};
 use klmcp_store::{Reader, Store};
 
 use crate::Result;
@@ -21,21 +21,23 @@ pub struct Export {
     pub path: PathBuf,
     /// Its rows.
     pub messages: u64,
-    /// The generation that they are of.
+    /// The generation that was exported.
     pub generation: u64,
 }
 
 /// Writes `messages.parquet` into `folder`, with one row for each message that searches show. An
 /// earlier export is replaced once the new one is whole. The archive is only read.
 pub fn export(dir: &DataDir, folder: &Path) -> Result<Export> {
-    let snapshot: Arc<Snapshot> = Archive::new(dir.root()).snapshot()?;
-    let (store, index): (&Store, &Index) = (snapshot.store(), snapshot.metadata());
+    let snapshot = Archive::new(dir.root()).snapshot()?;
+    let (store, index) = (snapshot.store(), snapshot.metadata());
+
+    let graph = snapshot.graph(&Budget::unlimited())?;
 
     std::fs::create_dir_all(folder).map_err(klmcp_datadir::Error::io(folder))?;
     let draft = folder.join(format!(".{NAME}.{}.part", std::process::id()));
     let path = folder.join(NAME);
     let write = || -> Result<()> {
-        let copies = || Stored { store, reader: store.reader() };
+        let copies = || Stored { store, index, graph, last_series: None, reader: store.reader() };
         let exported = index.export(&draft, copies);
         snapshot.damage().map_or(Ok(()), Err)?;
         exported.map_err(ArchiveError::from)?;
@@ -49,14 +51,42 @@ pub fn export(dir: &DataDir, folder: &Path) -> Result<Export> {
 
 struct Stored<'a> {
     store: &'a Store,
+    index: &'a Index,
+    graph: &'a Graph,
+    /// The last revision that was read, with its series. Neighbours share it, and it may be large.
+    last_series: Option<(DocId, DocId)>,
     reader: Reader<'a>,
 }
 
+type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
 impl Copies for Stored<'_> {
-    fn read(
-        &mut self,
-        id: RecordId,
-    ) -> std::result::Result<(&str, &[u8]), Box<dyn std::error::Error + Send + Sync>> {
+    const DERIVED_COLUMNS: &'static [&'static str] =
+        &["series", "revision", "state", "confidence", "commit"];
+
+    fn read(&mut self, id: RecordId) -> Outcome<(&str, &[u8])> {
         Ok((self.store.copy(id)?.list, self.reader.read(id)?))
+    }
+
+    fn derived(&mut self, doc: DocId) -> Outcome<Vec<Option<String>>> {
+        let key = |doc: DocId| self.index.row(doc).map(|row| row.key.to_string());
+        let lead = self.graph.place(doc)?.map(|place| place.revision);
+        let series = match lead {
+            Some(lead) if self.last_series.is_some_and(|(known, _)| known == lead) => {
+                self.last_series
+            }
+            Some(lead) => self.graph.revision(lead)?.map(|revision| (lead, revision.series)),
+            None => None,
+        };
+        self.last_series = series;
+        let verdict = self.graph.verdict(doc)?;
+        let verdict = verdict.as_ref();
+        Ok(vec![
+            series.map(|(_, first)| key(first)).transpose()?,
+            lead.map(key).transpose()?,
+            verdict.map(|verdict| verdict.state.name().to_owned()),
+            verdict.and_then(|verdict| Some(verdict.confidence?.name().to_owned())),
+            verdict.and_then(|verdict| verdict.commits.first().cloned()),
+        ])
     }
 }

@@ -31,12 +31,13 @@ mod state;
 mod status;
 mod sync;
 mod takedown;
+mod trees;
 mod verify;
 mod versioned;
 
 pub use error::{Error, Result};
 pub use export::{Export, export};
-pub use klmcp_mirror::{Credential, Location, Scrubbed, ShardId, StorageError, Upstream};
+pub use klmcp_mirror::{CloneErasure, Credential, Location, ShardId, StorageError, Upstream};
 pub use lock_file::{drift, freeze};
 pub use maildir::Maildir;
 pub use saved::{Deliveries, Destination, SaveOptions, SavedSearch, SavedSearches};
@@ -45,5 +46,6 @@ pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{
     CredentialSource, Problem, SyncOptions, SyncReport, SyncWatch, available, forget, sync,
 };
-pub use takedown::{compact, redact, scrub_clones};
+pub use takedown::{compact, erase_from_clones, redact};
+pub use trees::{add_tree, remove_tree, tree_sources};
 pub use verify::{Findings, verify};

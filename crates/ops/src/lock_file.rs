@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use klmcp_datadir::DataDir;
-use klmcp_query_router::{Archive, Inventory};
+use klmcp_provenance::Inventory;
+use klmcp_query_router::Archive;
 
 use crate::{Error, Result};
 
@@ -19,6 +20,6 @@ pub fn freeze(dir: &DataDir, file: &Path) -> Result<Inventory> {
 /// The inventory in `file`, and a line for each way in which the archive differs from it.
 pub fn drift(dir: &DataDir, file: &Path) -> Result<(Inventory, Vec<String>)> {
     let inventory = Inventory::read(file)?;
-    let drift: Vec<String> = inventory.drift(&*Archive::new(dir.root()).snapshot()?)?;
+    let drift = inventory.drift(&*Archive::new(dir.root()).snapshot()?)?;
     Ok((inventory, drift))
 }

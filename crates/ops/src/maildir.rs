@@ -1,4 +1,4 @@
-//! Delivery to a Maildir, of each message once.
+//! Delivers mail to a Maildir, each message only once.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -12,7 +12,7 @@ use klmcp_metadata::CiteKey;
 use crate::{Error, Result};
 
 const PARTS: [&str; 3] = ["tmp", "new", "cur"];
-/// A mail's name is its cite key and this. Mail readers add to the end of a name, and keep the rest.
+/// A file's name is its cite key plus this suffix. Mail readers only append to a name.
 const ENDING: &str = ".klmcp";
 
 /// A Maildir that is being delivered to.
@@ -33,7 +33,7 @@ pub struct Maildir {
 impl Maildir {
     /// Opens the Maildir at `path`, or makes one where there is nothing or an empty folder.
     pub fn create(path: &Path) -> Result<Self> {
-        // Some of the parts alone are what a crash leaves, or a copy that skips empty folders.
+        // Accept a partial Maildir, as left by a crash or by a copy that skips empty folders.
         let is_part = |name: &OsString| PARTS.iter().any(|part| name == part);
         let is_maildir = path.join("new").is_dir() && path.join("cur").is_dir();
         if !is_maildir && path.exists() && !(path.is_dir() && names(path)?.iter().all(is_part)) {
@@ -41,7 +41,7 @@ impl Maildir {
         }
         PARTS.iter().try_for_each(|part| create_private_folder(&path.join(part)))?;
         let mut held: HashSet<CiteKey> = HashSet::new();
-        // In the order in which a reader moves mail, so that none slips between the two.
+        // List `new` first, so that a mail that moves to `cur` meanwhile is not missed.
         for part in ["new", "cur"] {
             held.extend(names(&path.join(part))?.iter().filter_map(key_in));
         }
@@ -51,7 +51,7 @@ impl Maildir {
     /// Puts the mail with the cite key `key` into `new/`, whole and durably. False if it was in
     /// `new/` or `cur/` when the Maildir was opened, or has been delivered since.
     pub fn deliver(&self, key: &str, mail: &[u8]) -> Result<bool> {
-        let key: CiteKey = CiteKey::parse(key).ok_or_else(|| Error::NotCiteKey(key.to_owned()))?;
+        let key = CiteKey::parse(key).ok_or_else(|| Error::NotCiteKey(key.to_owned()))?;
         let mut held: MutexGuard<'_, HashSet<CiteKey>> =
             self.held.lock().unwrap_or_else(PoisonError::into_inner);
         if held.contains(&key) {
@@ -69,7 +69,7 @@ impl Maildir {
     }
 }
 
-/// Neither another writer's draft nor one that a crash has left may be in the way.
+/// A random suffix, so that a temporary file cannot clash with another writer's or a stale one.
 fn random() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
 }
@@ -78,7 +78,7 @@ fn key_in(name: &OsString) -> Option<CiteKey> {
     CiteKey::parse(name.to_string_lossy().split_once(ENDING)?.0)
 }
 
-/// What is in a folder.
+/// The names in a folder.
 pub(crate) fn names(folder: &Path) -> Result<Vec<OsString>> {
     let list = || -> io::Result<Vec<OsString>> {
         folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect()

@@ -1,12 +1,13 @@
-//! What one sync leaves for the next: `mirror/state.json`.
+//! The state that persists between syncs: `mirror/state.json`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, Generation};
+use klmcp_datadir::{DataDir, Error as FileError};
 use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
+use klmcp_store::Shards;
 use serde::{Deserialize, Serialize};
 
 use crate::versioned::{self, Kind, Refusal};
@@ -14,46 +15,46 @@ use crate::{Error, Result};
 
 const KIND: Kind = Kind { magic: "klmcp-mirror", format: 1 };
 
-/// Times are in Unix seconds.
+/// The sync state. Times are in Unix seconds.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct State {
     pub(crate) upstream: Option<String>,
     pub(crate) lists: Choice,
     pub(crate) last_success: Option<i64>,
-    /// Since the last success.
+    /// The time and text of the last error since the last success.
     pub(crate) last_error: Option<(i64, String)>,
-    /// By upstream, so that trying another does not end a pause.
-    pub(crate) troubles: BTreeMap<String, Trouble>,
+    /// Keyed by upstream, so that trying another one does not end a pause.
+    pub(crate) troubles: BTreeMap<String, Failures>,
     shards: BTreeMap<String, ShardState>,
-    /// The last that `upstream` sent.
+    /// The last manifest that `upstream` sent.
     pub(crate) manifest: Option<Manifest>,
 }
 
 /// The failures of an upstream or a shard since it last worked.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Trouble {
+pub(crate) struct Failures {
     pub(crate) backoff: Backoff,
     pub(crate) cause: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ShardState {
-    /// Of what was last ingested to its end.
+    /// The shard's fingerprint when it was last fully ingested.
     fingerprint: Option<String>,
-    /// Where that left the archive.
+    /// The last commit that the archive had read at that time.
     commit: Option<String>,
     /// Where it was fetched from.
     #[serde(default)]
     upstream: Option<String>,
-    /// A fetch has matched the manifest, so upstream's fingerprints can be checked.
+    /// Some fetch has matched the manifest's fingerprint, so a mismatch is meaningful.
     is_checkable: bool,
-    /// A fingerprint in the manifest that the last fetch did not bring.
+    /// The manifest's fingerprint, if the last fetch did not match it.
     doubted: Option<String>,
-    pub(crate) trouble: Option<Trouble>,
+    pub(crate) trouble: Option<Failures>,
 }
 
 /// How far the archive has read each shard.
-pub(crate) struct Positions(Option<Generation>);
+pub(crate) struct Positions(Shards);
 
 impl State {
     pub(crate) fn load(path: &Path) -> Result<Self> {
@@ -61,7 +62,7 @@ impl State {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(FileError::io(path))?,
         };
-        let path: PathBuf = path.to_owned();
+        let path = path.to_owned();
         let mut state: Self = KIND.decode(&json).map_err(|refusal| match refusal {
             Refusal::Damaged(reason) => Error::BadState { path, reason },
             Refusal::Newer(found) => {
@@ -84,8 +85,8 @@ impl State {
         Ok(self.manifest.as_ref().map_or(Ok(Vec::new()), |manifest| self.lists.shards(manifest))?)
     }
 
-    /// Whether the archive has all of `shard`. A fingerprint counts only while the archive stands
-    /// where it stood, which after a repair or a restored backup it does not.
+    /// Whether the archive has all of `shard`. The stored fingerprint counts only while the archive
+    /// is at the same commit, which it may not be after a repair or a restored backup.
     pub(crate) fn is_current(&self, shard: &Shard, positions: &Positions) -> bool {
         self.shards.get(&shard.id.to_string()).is_some_and(|known| {
             known.fingerprint.as_ref() == Some(&shard.fingerprint)
@@ -93,7 +94,7 @@ impl State {
         })
     }
 
-    /// Whether the archive got `shard`, as it has it, from the present upstream.
+    /// Whether the archive's current state of `shard` came from the current upstream.
     pub(crate) fn is_from_upstream(&self, shard: &ShardId, positions: &Positions) -> bool {
         self.shards.get(&shard.to_string()).is_some_and(|known| {
             known.upstream == self.upstream && known.commit.as_deref() == positions.commit(shard)
@@ -108,7 +109,7 @@ impl State {
         known.upstream = upstream;
     }
 
-    pub(crate) fn trouble(&self, shard: &ShardId) -> Option<&Trouble> {
+    pub(crate) fn trouble(&self, shard: &ShardId) -> Option<&Failures> {
         self.shards.get(&shard.to_string())?.trouble.as_ref()
     }
 
@@ -118,16 +119,17 @@ impl State {
 }
 
 impl ShardState {
-    /// Makes the shard due even if upstream goes back to what was last ingested. The clone has
-    /// something else now, which may hold purged mail.
-    pub(crate) fn doubt(&mut self) {
+    /// Forces another sync of the shard, even if upstream reverts to what was last ingested. The
+    /// clone now has different contents, which may include purged mail.
+    pub(crate) fn force_resync(&mut self) {
         self.fingerprint = None;
     }
 
-    /// Records that the archive stands at `commit`, with all of what had the fingerprint `fetched`.
+    /// Records that the archive is at `commit`, having ingested the fetch with
+    /// fingerprint `fetched`.
     ///
     /// The server that we fetched from may lag behind the one that wrote the manifest, so a
-    /// mismatch earns a second fetch. Only one, lest a hidden ref cost a fetch at every sync.
+    /// mismatch causes a second fetch. Only one, or a hidden ref would cost a fetch at every sync.
     fn ingested(&mut self, advertised: &str, fetched: &str, commit: Option<&str>) {
         let is_doubted = advertised != fetched
             && self.is_checkable
@@ -142,7 +144,7 @@ impl ShardState {
     }
 }
 
-impl Trouble {
+impl Failures {
     pub(crate) fn add(&mut self, error: &Error) {
         let retry_after: Option<Timestamp> = match error {
             Error::Mirror(klmcp_mirror::Error::Busy { until, .. }) => *until,
@@ -156,7 +158,7 @@ impl Trouble {
         self.backoff.pause(Timestamp::now())
     }
 
-    /// Fails during a pause. `retry_now` cuts short our own, but never upstream's.
+    /// Fails during a pause. `retry_now` overrides our own backoff, but never upstream's request.
     pub(crate) fn check(&self, retry_now: bool) -> Result<()> {
         match self.pause().filter(|pause| pause.is_asked_for || !retry_now) {
             Some(pause) => Err(Error::Paused { pause, cause: self.cause.clone() }),
@@ -168,23 +170,21 @@ impl Trouble {
 impl Positions {
     pub(crate) fn of(dir: &DataDir) -> Result<Self> {
         match dir.generation() {
-            Ok(generation) => Ok(Self(Some(generation))),
-            Err(FileError::NoArchive(_)) => Ok(Self(None)),
+            Ok(generation) => Ok(Self(Shards::of(&generation)?)),
+            Err(FileError::NoArchive(_)) => Ok(Self(Shards::default())),
             Err(error) => Err(error.into()),
         }
     }
 
     pub(crate) fn commit(&self, shard: &ShardId) -> Option<&str> {
         // The archive has its lists in lower case.
-        Some(
-            &self.0.as_ref()?.shards.get(&shard.list().to_lowercase())?.get(&shard.epoch())?.commit,
-        )
+        Some(&self.0.position(&shard.list().to_lowercase(), shard.epoch())?.commit)
     }
 
     /// Whether the archive lacks anything of `shard` that a complete clone has.
     pub(crate) fn has_gap(&self, shard: &ShardId) -> bool {
         let list = shard.list().to_lowercase();
-        let mut gaps = self.0.iter().flat_map(Generation::gaps);
+        let mut gaps = self.0.gaps();
         gaps.any(|(on, epoch, gaps)| on == list && epoch == shard.epoch() && gaps.can_be_filled())
     }
 }

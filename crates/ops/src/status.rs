@@ -1,17 +1,17 @@
 //! What an archive holds, and how its sync is doing, from the disk alone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Error as FileError, Generation, Replica, Stale, StaleCause, Tier};
+use klmcp_datadir::{DataDir, Error as FileError, Generation, Tier};
 use klmcp_mirror::{Pause, ShardId};
-use klmcp_query_router::{Archive, Budget, Coverage, Snapshot, Tree};
+use klmcp_provenance::{Replica, Stale, StaleCause};
+use klmcp_query_router::{Archive, Budget, Coverage, Tree};
 use serde::{Serialize, Serializer};
 
 use crate::Result;
 use crate::folder::Folder;
-use crate::state::{Positions, State, Trouble};
+use crate::state::{Failures, Positions, State};
 
 /// The state of an archive. It serializes to what `klmcp status --format json` prints.
 #[derive(Debug, Default, Serialize)]
@@ -34,7 +34,7 @@ pub struct Status {
     pub replica: Option<ReplicaStatus>,
 }
 
-/// What the last pull left.
+/// A replica's state after its last pull.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct ReplicaStatus {
@@ -60,7 +60,7 @@ pub struct Staleness {
     pub message: String,
 }
 
-/// What the last sync left.
+/// The state after the last sync.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct SyncStatus {
@@ -78,7 +78,7 @@ pub struct SyncStatus {
     /// No request is made before this.
     #[serde(serialize_with = "rfc3339")]
     pub paused_until: Option<Timestamp>,
-    /// The shards of which the last manifest has more than the archive.
+    /// The shards for which the archive is behind the last manifest.
     pub shards_behind: Vec<Behind>,
     /// How many clones are kept.
     pub clones: usize,
@@ -111,10 +111,10 @@ pub struct Behind {
 }
 
 impl Status {
-    /// Takes no lock and makes no request.
+    /// The status of `dir`. It takes no lock and makes no request.
     pub fn of(dir: &DataDir) -> Result<Self> {
-        let sync: Option<SyncStatus> = SyncStatus::of(dir)?;
-        let replica: Option<ReplicaStatus> = dir.replica().map(ReplicaStatus::of);
+        let sync = SyncStatus::of(dir)?;
+        let replica = Replica::read(dir).map(ReplicaStatus::of);
         let generation: Generation = match dir.generation() {
             // The first sync or pull is under way, or has failed.
             Err(FileError::NoArchive(_)) if sync.is_some() || replica.is_some() => {
@@ -122,7 +122,7 @@ impl Status {
             }
             other => other?,
         };
-        let snapshot: Arc<Snapshot> = Archive::new(dir.root()).snapshot()?;
+        let snapshot = Archive::new(dir.root()).snapshot()?;
         let size = |&tier: &Tier| {
             let files = generation.files.iter().filter(|file| file.tier == tier);
             (tier, files.map(|file| file.size).sum())
@@ -153,10 +153,10 @@ impl SyncStatus {
         let state = State::load(&folder.state_path())?;
         let Some(upstream) = state.upstream.clone() else { return Ok(None) };
         let positions = Positions::of(dir)?;
-        let end = |trouble: Option<&Trouble>| trouble?.pause().map(|pause: Pause| pause.until);
+        let end = |trouble: Option<&Failures>| trouble?.pause().map(|pause: Pause| pause.until);
         let mut shards_behind: Vec<Behind> = Vec::new();
         for shard in state.followed()?.iter().filter(|shard| !state.is_current(shard, &positions)) {
-            let trouble: Option<&Trouble> = state.trouble(&shard.id);
+            let trouble = state.trouble(&shard.id);
             shards_behind.push(Behind {
                 shard: shard.id.to_string(),
                 error: trouble.map(|trouble| trouble.cause.clone()),

@@ -10,15 +10,15 @@ use crate::{Error, Result, SavedSearches};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Findings {
-    /// On the files of the generation.
+    /// The result for the generation's files.
     pub archive: Verification,
     /// How many saved searches were read.
     pub searches: usize,
-    /// The faults of those, and of what the last sync left for the next.
+    /// The faults in saved searches and in the sync state.
     pub other_faults: Vec<Error>,
 }
 
-/// Reads every file, and takes no lock. The clones are not checked: sync makes a damaged one anew.
+/// Verifies every file, without a lock. Clones are skipped: sync replaces a damaged one.
 pub fn verify(dir: &DataDir) -> Result<Findings> {
     let archive: Verification = dir.verify()?;
     let mut other_faults: Vec<Error> =

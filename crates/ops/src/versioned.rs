@@ -1,4 +1,4 @@
-//! JSON files that say what they are, and in which version.
+//! JSON files that carry a magic string and a format version.
 
 use std::io;
 use std::path::Path;
@@ -17,11 +17,11 @@ pub(crate) struct Kind {
 /// Why a file is refused.
 pub(crate) enum Refusal {
     Damaged(String),
-    /// With its version.
+    /// The file has this newer format version.
     Newer(u32),
 }
 
-/// What every version of such a file has, read before the rest is trusted.
+/// The fields that every version of such a file has. They are read before the rest.
 #[derive(Deserialize)]
 struct Preamble {
     magic: String,
@@ -47,7 +47,7 @@ impl Kind {
         }
     }
 
-    /// `fields` as they are to be written.
+    /// Wraps `fields` with the magic and the version, ready to be written.
     pub(crate) fn label<T: Serialize>(self, fields: &T) -> impl Serialize {
         Labelled { magic: self.magic, format: self.format, fields }
     }
@@ -59,7 +59,7 @@ impl From<serde_json::Error> for Refusal {
     }
 }
 
-/// Gives the file at `path` these contents, for people to read too.
+/// Atomically replaces the file at `path` with pretty-printed JSON.
 pub(crate) fn save(path: &Path, contents: &impl Serialize) -> crate::Result<()> {
     let json = serde_json::to_vec_pretty(contents).map_err(io::Error::from);
     Ok(replace_file(path, &json.map_err(FileError::io(path))?)?)

@@ -6,20 +6,19 @@
 
 use std::env;
 use std::error::Error;
-use std::sync::Arc;
 use std::time::Duration;
 
-use klmcp_query_router::{Archive, Budget, Hit, Page, Request, Snapshot};
+use klmcp_query_router::{Archive, Budget, Hit, Request};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let [data_dir, query] = &arguments[..] else { return Err("usage: search DIR QUERY".into()) };
 
     // One snapshot for all pages, so that an ingest meanwhile changes nothing.
-    let snapshot: Arc<Snapshot> = Archive::new(data_dir).snapshot()?;
+    let snapshot = Archive::new(data_dir).snapshot()?;
     let mut request = Request::new(query);
     loop {
-        let page: Page = snapshot.search(&request, &Budget::time(Duration::from_secs(1)))?;
+        let page = snapshot.search(&request, &Budget::time(Duration::from_secs(1)))?;
         for Hit { message, .. } in &page.hits {
             // A subject is a stranger's text, and `{:?}` keeps its escapes from the terminal.
             println!("{} {:?}", message.row.key, message.mail.subject.raw);

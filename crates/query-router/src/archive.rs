@@ -1,4 +1,4 @@
-//! A data directory, followed from one generation to the next.
+//! Tracks a data directory, and hands out a snapshot of its newest generation.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Fault, FileEntry, Stamp};
 
-use crate::{Error, Fates, Result, Snapshot, hidden};
+use crate::{Error, Result, Snapshot, hidden};
 
 /// What to do with a quoted phrase of prose, which the index alone cannot answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,10 +24,9 @@ pub enum Phrases {
 pub(crate) struct Settings {
     pub(crate) phrases: Phrases,
     pub(crate) now: Option<Timestamp>,
-    pub(crate) fates: Option<&'static dyn Fates>,
 }
 
-/// So many files are checked for each request, in turn: all of a small archive's.
+/// How many files have their size checked per request, in rotation. A small archive has fewer.
 const SIZES_CHECKED: usize = 64;
 
 /// What a [`Scrubber`](crate::Scrubber) has found.
@@ -36,7 +35,7 @@ const SIZES_CHECKED: usize = 64;
 pub struct ScrubReport {
     /// The files that are missing or damaged.
     pub faults: Vec<Fault>,
-    /// How many files still wait for their first check. `None` if nothing scrubs.
+    /// How many files still wait for their first check. `None` if no scrubber is running.
     pub unchecked_files: Option<usize>,
 }
 
@@ -66,12 +65,7 @@ impl Archive {
         self.with_settings(|settings| settings.phrases = phrases)
     }
 
-    /// Lets queries ask what became of a patch. Without it, those terms are refused.
-    pub fn with_fates(self, fates: &'static dyn Fates) -> Self {
-        self.with_settings(|settings| settings.fates = Some(fates))
-    }
-
-    /// Stops the clock that relative dates and the default window count from, at a Unix time.
+    /// Fixes the Unix time that relative dates and the default window count from.
     pub fn with_clock(self, now: u32) -> Self {
         self.with_settings(|settings| settings.now = Timestamp::from_second(now.into()).ok())
     }
@@ -94,17 +88,17 @@ impl Archive {
         self.unless_damaged(self.newest()?)
     }
 
-    /// As [`snapshot`](Self::snapshot). But if the newest generation cannot be read and an earlier
-    /// one is open, this gives that one, and the reason, which the caller must pass on. It does
-    /// not if mail may have been removed or taken down since.
+    /// Like [`snapshot`](Self::snapshot), but if the newest generation cannot be read, falls back
+    /// to the open one and also returns the error, which the caller must pass on. There is no
+    /// fallback if mail may have been removed or taken down since.
     pub fn snapshot_or_last(&self) -> Result<(Arc<Snapshot>, Option<Error>)> {
         let error: Error = match self.newest() {
-            // A first ingest or pull has begun, and committed nothing. To answer would say "no match".
+            // A first ingest or pull has committed nothing yet, so "no match" would mislead.
             Ok(snapshot) if snapshot.generation() == 0 => {
                 return Err(klmcp_datadir::Error::NoArchive(self.root().to_owned()).into());
             }
             Ok(snapshot) => return Ok((self.unless_damaged(snapshot)?, None)),
-            // Somebody deleted it, and meant to.
+            // The archive was deleted on purpose, so don't fall back.
             Err(error @ Error::File(klmcp_datadir::Error::NoArchive(_))) => {
                 self.close();
                 return Err(error);
@@ -122,7 +116,7 @@ impl Archive {
         }
     }
 
-    /// What the scrub knows. Faults may be of a generation that was replaced in the last second.
+    /// The scrubber's findings. They may be for a generation replaced within the last second.
     pub fn scrub_report(&self) -> ScrubReport {
         self.scrubbed().clone()
     }
@@ -147,24 +141,24 @@ impl Archive {
         self.scrubbed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The snapshot that is open, whatever has become of the archive since.
+    /// The currently open snapshot, even if the archive has changed since.
     pub(crate) fn held(&self) -> Option<Arc<Snapshot>> {
         self.current().as_ref().map(|(_, held)| Arc::clone(held))
     }
 
-    /// Lets go of the open files. The next request opens them anew.
+    /// Drops the open snapshot. The next request opens the files again.
     pub(crate) fn close(&self) {
         *self.current() = None;
     }
 
-    /// A page is checked only when it is first read, so damage that the scrub finds later may be in
-    /// any answer.
+    /// Fails if `snapshot` has known damage. A page is verified only when first read, so damage
+    /// that the scrubber finds later could affect any answer.
     fn unless_damaged(&self, snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>> {
         if let Some(damage) = self.find_fault(&snapshot, is_mapped).or_else(|| snapshot.damage()) {
             return Err(damage.into());
         }
         let files: &[FileEntry] = &snapshot.generation.files;
-        let start: usize = self.sizes_checked.fetch_add(SIZES_CHECKED, Ordering::Relaxed);
+        let start = self.sizes_checked.fetch_add(SIZES_CHECKED, Ordering::Relaxed);
         let in_turn = files.iter().cycle().skip(start % files.len().max(1));
         for file in in_turn.take(files.len().min(SIZES_CHECKED)).filter(|file| is_mapped(file)) {
             self.dir.check_size(file)?;
@@ -184,8 +178,9 @@ impl Archive {
         }
         loop {
             let opened: Result<Snapshot> = Snapshot::open(&self.dir, self.settings);
-            // A commit in between may have deleted files, and a pull given their names to others.
-            let before: Stamp = std::mem::replace(&mut stamp, self.dir.stamp()?);
+            // Retry after a concurrent commit: it may have deleted files, or a pull
+            // reused their names.
+            let before = std::mem::replace(&mut stamp, self.dir.stamp()?);
             if before == stamp {
                 return Ok(Arc::clone(&current.insert((stamp, Arc::new(opened?))).1));
             }
@@ -193,7 +188,7 @@ impl Archive {
     }
 }
 
-/// No search maps a Parquet file.
+/// Whether searches map this file. They map all but the Parquet files.
 fn is_mapped(file: &FileEntry) -> bool {
     !file.name.ends_with(klmcp_metadata::PARQUET_EXTENSION)
 }

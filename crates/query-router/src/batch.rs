@@ -1,4 +1,4 @@
-//! Work on a batch of items on every core, of which a start is of use if the budget ends.
+//! Processes a batch in parallel. If the budget runs out, the results for a prefix are kept.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -7,17 +7,17 @@ use rayon::prelude::*;
 use crate::{Error, Result};
 
 /// The results for the first items of a batch.
-pub(crate) struct Prefix<T> {
+pub(crate) struct Partial<T> {
     pub(crate) done: Vec<T>,
-    /// Why the next item has none, unless all have.
+    /// The error that stopped the next item; `None` if all are done.
     pub(crate) stopped_by: Option<Error>,
 }
 
-/// Does `work` on as many of `items`, from the first on, as time and memory allow.
+/// Runs `work` on the longest prefix of `items` that time and memory allow.
 pub(crate) fn prefix<I: Send, T: Send>(
     items: &mut [I],
     work: impl Fn(&mut I) -> Result<T> + Sync,
-) -> Result<Prefix<T>> {
+) -> Result<Partial<T>> {
     let is_full = AtomicBool::new(false);
     let attempt = |item: &mut I| {
         let outcome: Option<Result<T>> = (!is_full.load(Ordering::Relaxed)).then(|| work(item));
@@ -28,23 +28,23 @@ pub(crate) fn prefix<I: Send, T: Send>(
         outcome
     };
     let outcomes: Vec<Option<Result<T>>> = items.par_iter_mut().map(attempt).collect();
-    // What did not fit beside the work of other threads may fit alone.
+    // An item that ran out of memory in parallel may fit alone, so do the rest serially.
     let outcomes: Vec<Result<T>> = outcomes.into_iter().map_while(|outcome| outcome).collect();
     let alone = items[outcomes.len()..].iter_mut().map(&work);
     gather(outcomes.into_iter().chain(alone))
 }
 
-/// The results before the first that the budget stopped.
-pub(crate) fn gather<T>(outcomes: impl Iterator<Item = Result<T>>) -> Result<Prefix<T>> {
+/// Collects results up to the first that ran over budget. Any other error fails the batch.
+pub(crate) fn gather<T>(outcomes: impl Iterator<Item = Result<T>>) -> Result<Partial<T>> {
     let mut done: Vec<T> = Vec::with_capacity(outcomes.size_hint().0);
     for outcome in outcomes {
         match outcome {
             Ok(result) => done.push(result),
             Err(error) if error.is_over_budget() => {
-                return Ok(Prefix { done, stopped_by: Some(error) });
+                return Ok(Partial { done, stopped_by: Some(error) });
             }
             Err(error) => return Err(error),
         }
     }
-    Ok(Prefix { done, stopped_by: None })
+    Ok(Partial { done, stopped_by: None })
 }

@@ -8,18 +8,18 @@ use klmcp_metadata::CiteKey;
 
 use crate::{Cap, Cuts, Error, Reservation, Result};
 
-/// What a [capped](Budget::capped) call may hold.
+/// The memory limit of a [capped](Budget::capped) call.
 const MAX_CALL_BYTES: usize = 256 << 20;
 /// How long a call may go on after its deadline, to hand back what it has found.
 const GRACE: Duration = Duration::from_millis(150);
 const GRACE_CHECKS: u64 = 64;
-/// How many cheap items pass between two looks at the clock.
+/// How many cheap items are processed between two checks of the deadline.
 const ITEMS_PER_CHECK: usize = 256;
 
-/// A deadline, caps on work and memory, and a way to cancel. Clones share all that is counted.
+/// A deadline, caps on work and memory, and a way to cancel. Clones share their counters.
 ///
-/// Once its time is up, it stays up. So a loop may just [end early](Self::each), as long as
-/// [`check_time`](Self::check_time) comes before its result is used.
+/// Once out of time, a budget stays so. A loop may therefore just [end early](Self::each), as long
+/// as [`check_time`](Self::check_time) is called before its result is used.
 #[derive(Clone, Debug)]
 pub struct Budget {
     deadline: Option<Instant>,
@@ -41,7 +41,7 @@ struct State {
 }
 
 impl Budget {
-    /// Ends only if it is cancelled.
+    /// A budget that ends only if it is cancelled.
     pub fn unlimited() -> Self {
         Self {
             deadline: None,
@@ -54,47 +54,47 @@ impl Budget {
         }
     }
 
-    /// Ends `time` from now.
+    /// A budget that ends `time` from now.
     pub fn time(time: Duration) -> Self {
         Self { deadline: Instant::now().checked_add(time), ..Self::unlimited() }
     }
 
-    /// Ends once this many messages were examined: a cap that is the same on every machine.
+    /// A budget that ends after this many messages were examined, the same on every machine.
     pub fn messages(messages: u64) -> Self {
         Self { max_work: messages, ..Self::unlimited() }
     }
 
-    /// Its time is up once it was asked so many times: a deadline for tests, which needs no clock.
+    /// A budget that times out after this many time checks: a deterministic deadline for tests.
     pub fn checks(checks: u64) -> Self {
         Self { max_checks: Some(checks), ..Self::unlimited() }
     }
 
-    /// With a server's caps: on memory, and on how much of one mail is read.
+    /// Adds a server's caps: on memory, and on how much of one mail is read.
     pub fn capped(self) -> Self {
         Self { caps_mail_size: true, ..self.with_max_bytes(MAX_CALL_BYTES) }
     }
 
-    /// With a cap on the bytes that are [reserved](Self::reserve) at once.
+    /// Caps the bytes that may be [reserved](Self::reserve) at once.
     pub fn with_max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }
     }
 
-    /// The same budget for a part of the work, which has a record of [cuts](Self::cuts) of its own.
+    /// The same budget with a separate record of [cuts](Self::cuts), for a part of the work.
     pub fn part(&self) -> Self {
         Self { cuts: Arc::default(), ..self.clone() }
     }
 
-    /// Ends it now, from any thread.
+    /// Cancels the call. Any thread may do this.
     pub fn cancel(&self) {
         self.state.is_cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// Whether to stop, and hand back what there is.
+    /// Whether time or the work cap has run out, so that the call should return what it has.
     pub fn is_spent(&self) -> bool {
         self.is_out_of_time() || self.state.work.load(Ordering::Relaxed) >= self.max_work
     }
 
-    /// For work that cannot be resumed, and so must fail rather than stop.
+    /// Fails if time has run out. For work that cannot be resumed.
     pub fn check_time(&self) -> Result<()> {
         if self.is_out_of_time() { Err(Error::OutOfTime) } else { Ok(()) }
     }
@@ -107,17 +107,17 @@ impl Budget {
                 .is_some_and(|max| self.state.checks.fetch_add(1, Ordering::Relaxed) >= max)
     }
 
-    /// How often a budget of [checks](Self::checks) was asked.
+    /// How many time checks a budget made with [`checks`](Self::checks) has counted.
     pub fn checks_made(&self) -> u64 {
         self.state.checks.load(Ordering::Relaxed)
     }
 
-    /// `items`, until the time is up. Call [`check_time`](Self::check_time) afterwards.
+    /// Yields `items` until time runs out. Call [`check_time`](Self::check_time) afterwards.
     pub fn each<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> {
         items.into_iter().take_while(|_| !self.is_out_of_time())
     }
 
-    /// As [`each`](Self::each), for items that cost little more than a look at the clock.
+    /// Like [`each`](Self::each), but checks the time less often, for very cheap items.
     pub fn each_cheap<I: IntoIterator>(&self, items: I) -> impl Iterator<Item = I::Item> {
         let mut count: usize = 0;
         items.into_iter().take_while(move |_| {
@@ -126,12 +126,12 @@ impl Budget {
         })
     }
 
-    /// Counts nothing yet, and can [grow](Reservation::grow).
+    /// An empty reservation, which can [grow](Reservation::grow).
     pub fn reservation(&self) -> Reservation {
         Reservation::new(&self.state.bytes, self.max_bytes)
     }
 
-    /// Counts `bytes` as held for as long as the result lives, and fails if that passes the cap.
+    /// Reserves `bytes` until the result is dropped. Fails if that exceeds the memory cap.
     pub fn reserve(&self, bytes: usize) -> Result<Reservation> {
         let reservation = self.reservation();
         reservation.grow(bytes).map(|()| reservation)
@@ -142,7 +142,7 @@ impl Budget {
         self.cuts.lock().unwrap_or_else(PoisonError::into_inner).add(cap, key.into());
     }
 
-    /// The caps that were met so far. Unless there are none, the caller must pass them on.
+    /// The caps that were hit so far. The caller must report any to the user.
     pub fn cuts(&self) -> Cuts {
         self.cuts.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -153,7 +153,7 @@ impl Budget {
     }
 
     /// The same budget with a little more time, in which to hand back what was found.
-    pub(crate) fn with_grace(&self) -> Self {
+    pub fn with_grace(&self) -> Self {
         Self {
             deadline: self.deadline.map(|deadline| deadline.checked_add(GRACE).unwrap_or(deadline)),
             max_checks: self.max_checks.map(|max| max.saturating_add(GRACE_CHECKS)),
@@ -171,7 +171,7 @@ impl Budget {
         }
     }
 
-    /// The same budget, which only its time ends.
+    /// The same budget without the cap on messages examined.
     pub(crate) fn without_work_cap(&self) -> Self {
         Self { max_work: u64::MAX, ..self.clone() }
     }
@@ -180,7 +180,7 @@ impl Budget {
         self.caps_mail_size
     }
 
-    /// A call parses one large mail at a time, whatever the number of its threads.
+    /// Takes the lock that lets a call parse only one large mail at a time, across its threads.
     pub(crate) fn large_mail_turn(&self) -> MutexGuard<'_, ()> {
         self.state.large_mail.lock().unwrap_or_else(PoisonError::into_inner)
     }

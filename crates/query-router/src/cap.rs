@@ -1,4 +1,4 @@
-//! The caps on work that can cut an answer short, and the record of those that did.
+//! The caps on work that can truncate an answer, and the record of those that did.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,17 +11,15 @@ use klmcp_metadata::CiteKey;
 pub enum Cap {
     /// Only the start of a mail was read.
     MailSize,
-    /// More postings are linked than a series can have.
+    /// A series has more revisions than are read.
     Revisions,
-    /// More mail has a title, a patch-id or a link than is compared.
-    Candidates,
-    /// More mail names a patch, a commit or a report than is read.
+    /// More mails mention a patch, a commit or a report than the limit on mails read.
     Mentions,
     /// Two patches were too long to be compared line by line.
     Diff,
-    /// An activity has more patches than its people are counted over.
+    /// An activity report has more patches than the limit for counting people.
     People,
-    /// One of the others cut short an earlier call of the same count.
+    /// Another cap truncated an earlier call of the same count.
     EarlierCall,
 }
 
@@ -32,13 +30,10 @@ impl fmt::Display for Cap {
                 "a mail is larger than a call reads, so only its start counts; `klmcp show` reads it all"
             }
             Self::Revisions => {
-                "more postings are linked than a series can have, so revisions may be missing and a state wrong"
-            }
-            Self::Candidates => {
-                "more mail has this title or patch-id than is compared, so revisions may be missing and a state wrong"
+                "the series has more revisions than one call reads, so only the nearest are shown"
             }
             Self::Mentions => {
-                "more mail names this than one call reads, so evidence may be missing and a state wrong"
+                "more mail names this than one call reads, so fixes or backports may be missing"
             }
             Self::Diff => {
                 "two patches differ too much to be aligned, so equal lines may show as changed"
@@ -51,12 +46,12 @@ impl fmt::Display for Cap {
     }
 }
 
-/// The caps that were met, each with one of the mails at which it was.
+/// The caps that were hit, each with one mail at which that happened.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cuts(BTreeMap<Cap, Option<CiteKey>>);
 
 impl Cuts {
-    /// Whether no cap was met.
+    /// Whether no cap was hit.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -74,7 +69,7 @@ impl Cuts {
         })
     }
 
-    /// The least key is kept, so that the order of threads changes no reply.
+    /// Records a cap. The smallest key is kept, so that thread scheduling cannot change a reply.
     pub(crate) fn add(&mut self, cap: Cap, key: Option<CiteKey>) {
         let known: &mut Option<CiteKey> = self.0.entry(cap).or_default();
         *known = known.iter().chain(&key).min().copied();

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use klmcp_datadir::Gaps;
 use klmcp_metadata::{Direction, Index, Lookup};
-use roaring::RoaringBitmap;
+use klmcp_store::Gaps;
 use serde::{Serialize, Serializer};
 
 use crate::{Budget, Error, Result, Snapshot};
@@ -14,11 +13,12 @@ use crate::{Budget, Error, Result, Snapshot};
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The number of the commit.
+    /// The generation's number.
     pub generation: u64,
     /// A cross-posted message counts once here, and once for each of its lists.
     pub messages: u64,
-    /// The age of the newest mail. A reader never asks lore, so this is all it knows of its lag.
+    /// The age of the newest mail. A reader never contacts lore, so this is its only
+    /// measure of lag.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lag_seconds: Option<i64>,
     /// The lists that have any mail, in alphabetical order.
@@ -36,9 +36,9 @@ pub struct ShardGaps {
     pub list: String,
     /// Its number.
     pub epoch: u32,
-    /// How many single mails are lacking.
+    /// How many individual mails are missing.
     pub mails: u64,
-    /// Whether a stretch of its history is lacking, with an unknown number of mails.
+    /// Whether part of its history is missing, with an unknown number of mails.
     pub lacks_history: bool,
     /// The git objects in question.
     #[serde(flatten)]
@@ -96,12 +96,12 @@ impl Snapshot {
             lacks_history: gaps.lacks_history(),
             objects: gaps.clone(),
         };
-        self.generation.gaps().map(describe).collect()
+        self.shards().gaps().map(describe).collect()
     }
 
     /// A warning for every answer, if any shard has a gap.
     pub fn gap_warning(&self) -> Option<String> {
-        let mut gaps = self.generation.gaps();
+        let mut gaps = self.shards().gaps();
         let (list, epoch, first) = gaps.next()?;
         let others = match gaps.count() {
             0 => String::new(),
@@ -123,9 +123,9 @@ impl Snapshot {
 }
 
 impl ListCoverage {
-    /// Nothing, if all its mail has been removed.
+    /// The coverage of the list `name`; `None` if all its mail has been removed.
     fn of(index: &Index, name: String) -> Result<Option<Self>> {
-        let docs: RoaringBitmap = index.lookup(&Lookup::List(name.clone()))?;
+        let docs = index.lookup(&Lookup::List(name.clone()))?;
         let first = |direction: Direction| -> Result<Option<Timestamp>> {
             let Some((_, doc)) = index.by_date(&docs, direction, None).next() else {
                 return Ok(None);

@@ -1,13 +1,13 @@
 //! What can go wrong with a query.
 
-/// The result of asking an archive.
+/// The result of a query.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why there is no answer.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The query is malformed, or names something that cannot be.
+    /// The query is malformed, or has an invalid value.
     #[error(transparent)]
     QueryParse(ParseError),
     /// A regex needs a larger automaton than is allowed.
@@ -37,14 +37,20 @@ pub enum Error {
         /// The cap.
         max_bytes: usize,
     },
-    /// Two revisions have more patches than are paired.
+    /// Two revisions have more patches than the limit for pairing them.
     #[error(
         "revisions of over {0} patches are not compared; give `old` and `new` as single patches"
     )]
     TooManyPatches(usize),
-    /// A cap cut short an answer that has no way to say so.
+    /// A cap truncated an answer that cannot be marked as incomplete.
     #[error("{0}; narrow the query so that it leaves that mail out")]
     Incomplete(crate::Cuts),
+    /// The archive has no graph tier yet, and no temporary one is ready.
+    #[error(
+        "an older klmcp built this archive, so it does not store series and states; {0}. \
+         `klmcp reindex`, or any other command that writes, stores them"
+    )]
+    NoGraph(String),
     /// The cursor ranks by the scores of an earlier generation, or belongs to another order.
     #[error(
         "the archive has changed since this cursor was made; search again without it, or sort by date"
@@ -67,8 +73,18 @@ pub enum Error {
     Bm25(#[from] klmcp_bm25::Error),
 }
 
+impl From<klmcp_graph::Error> for Error {
+    fn from(error: klmcp_graph::Error) -> Self {
+        match error {
+            klmcp_graph::Error::File(cause) => cause.into(),
+            klmcp_graph::Error::Metadata(cause) => cause.into(),
+            klmcp_graph::Error::Store(cause) => cause.into(),
+        }
+    }
+}
+
 impl Error {
-    /// Whether time or memory ran out, so that what was found before still holds.
+    /// Whether time or memory ran out, in which case earlier results are still valid.
     pub fn is_over_budget(&self) -> bool {
         matches!(self, Self::OutOfTime | Self::OutOfMemory { .. })
     }
@@ -93,7 +109,7 @@ impl ParseError {
     }
 }
 
-/// The commonest error, ready to return.
+/// Returns a `QueryParse` error.
 pub(crate) fn malformed<T>(
     column: usize,
     problem: impl Into<String>,

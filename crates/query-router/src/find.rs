@@ -6,9 +6,9 @@ use klmcp_bm25::Text;
 
 use crate::{Budget, Result};
 
-/// The longest term. A phrase may be compared in full at each word of a text.
+/// The maximum number of words in a term. A phrase may be compared in full at each word of a text.
 pub(crate) const MAX_TERM_WORDS: usize = 512;
-/// So a longer text is searched in windows of this size, which overlap by the longest phrase.
+/// Longer text is searched in overlapping windows of this size, checking the time between them.
 const WINDOW_BYTES: usize = 32 << 10;
 
 /// The first match of `text` in `run`.
@@ -21,14 +21,14 @@ pub(crate) fn find(text: &Text, run: &str, budget: &Budget) -> Result<Option<Ran
         text.find(&run[start..end]).map(|found| start + found.start..start + found.end)
     };
     if !text.is_phrase() {
-        // An address spans several words, so these windows end at white space. A CVE id may span that.
+        // Windows end at white space, so no address is split, and overlap, so no CVE id is.
         let space_from = |at: usize| {
             let rest: &[u8] = run.as_bytes().get(at..).unwrap_or_default();
             rest.iter().position(u8::is_ascii_whitespace).map_or(run.len(), |space| at + space)
         };
         let mut start: usize = 0;
         while start < run.len() {
-            let next: usize = space_from(start + WINDOW_BYTES);
+            let next = space_from(start + WINDOW_BYTES);
             if let Some(found) = search(start, space_from(next + WINDOW_BYTES / 8)) {
                 return Ok(Some(found));
             }

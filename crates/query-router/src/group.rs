@@ -1,4 +1,4 @@
-//! One hit for each group, without remembering which groups the earlier pages have shown.
+//! Collapses each group to one hit, without remembering which groups earlier pages showed.
 
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
@@ -16,16 +16,16 @@ pub(crate) struct Groups<'a> {
 }
 
 impl Groups<'_> {
-    /// Whether an earlier hit stands for `doc`, which matches.
+    /// Whether the matching `doc` should be hidden because an earlier hit represents its group.
     pub(crate) fn hide(&self, doc: DocId) -> Result<bool> {
         self.budget.check_time()?;
         let leader: DocId = self.first_match(&(self.members)(doc)?)?.unwrap_or(doc);
         if leader == doc {
             return Ok(false);
         }
-        // Groups that are inferred may not look the same from both ends. Showing one twice is
-        // then better than not at all.
-        let theirs: RoaringBitmap = (self.members)(leader)?;
+        // Inferred groups may be asymmetric, so hide `doc` only if the leader agrees. Showing a
+        // group twice is better than not at all.
+        let theirs = (self.members)(leader)?;
         Ok(theirs.contains(doc.0) && self.first_match(&theirs)? == Some(leader))
     }
 

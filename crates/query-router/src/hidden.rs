@@ -1,4 +1,4 @@
-//! Keeps damage from showing mail that was removed or taken down.
+//! Prevents file damage from exposing mail that was removed or taken down.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,9 +9,9 @@ use klmcp_store::{Redactions, Store};
 
 use crate::{Result, Snapshot};
 
-/// Checks the takedowns and removals of `generation`. The metadata tier checks its own tombstones,
-/// unless its files are too old to have checksums: if anything was withdrawn, those are checked
-/// whole here.
+/// Verifies the takedowns and removals of `generation`. The metadata tier verifies its own
+/// tombstones, except in files too old to have checksums; if anything was withdrawn, those are
+/// verified in full here.
 pub(crate) fn check(dir: &DataDir, generation: &Generation, store: &mut Store) -> Result<()> {
     let check_old_files = |extension: &str| {
         let is_old = |file: &&FileEntry| {
@@ -27,8 +27,8 @@ pub(crate) fn check(dir: &DataDir, generation: &Generation, store: &mut Store) -
     Ok(())
 }
 
-/// Whether it is certain that nothing has been removed or taken down since `last`, which may then
-/// stand in for a generation that does not open.
+/// Whether it is certain that nothing has been removed or taken down since `last`, so that `last`
+/// may be served in place of a generation that does not open.
 pub(crate) fn is_nothing_withdrawn_since(dir: &DataDir, last: &Snapshot) -> bool {
     let Some(paths) = store_files_since(dir, &last.generation) else { return false };
     if paths.iter().any(|path| has_extension(path, Redactions::EXTENSION)) {
@@ -48,7 +48,8 @@ pub(crate) fn is_nothing_withdrawn_since(dir: &DataDir, last: &Snapshot) -> bool
     compare().unwrap_or(false)
 }
 
-/// Without a sound generation file, any file in the store's folder may have been committed.
+/// The store's files that are new since `last`. If the generation file is unreadable, any file in
+/// the store's folder may have been committed.
 fn store_files_since(dir: &DataDir, last: &Generation) -> Option<Vec<PathBuf>> {
     if let Ok(newest) = dir.generation() {
         let is_new = |file: &&FileEntry| file.tier == Tier::Store && !last.files.contains(file);

@@ -1,4 +1,4 @@
-//! Every place in a hit's subject and snippet that a query's words match, for a person to see.
+//! Finds every match of a query's words in a hit's subject and snippet, for highlighting.
 
 use std::ops::Range;
 
@@ -7,18 +7,17 @@ use klmcp_bm25::{Scope, Text};
 use crate::plan::Plan;
 use crate::{Budget, Hit, Result, Snapshot};
 
-/// No real subject is this long.
+/// Only this much of a subject is searched. No real subject is longer.
 const MAX_SUBJECT_BYTES: usize = 500;
 
-/// Finds the words of one query. The ranges that it gives are in the order of their starts, and
-/// may overlap.
+/// Finds the words of one query. The ranges that it returns are sorted by start, and may overlap.
 #[derive(Debug)]
 pub struct Highlighter {
     words: Vec<(Text, Scope)>,
 }
 
 impl Snapshot {
-    /// For the hits of `query`.
+    /// A highlighter for the hits of `query`.
     pub fn highlighter(&self, query: &str, budget: &Budget) -> Result<Highlighter> {
         Ok(Highlighter { words: Plan::new(self, query, self.now(), budget)?.words() })
     }
@@ -45,7 +44,7 @@ impl Highlighter {
         is_sought: impl Fn(Scope) -> bool,
         known: Option<Range<usize>>,
     ) -> Vec<Range<usize>> {
-        let mut matches: Vec<Range<usize>> = Vec::from_iter(known);
+        let mut matches: Vec<Range<usize>> = known.into_iter().collect();
         for (word, _) in self.words.iter().filter(|(_, scope)| is_sought(*scope)) {
             let mut done: usize = 0;
             while let Some(found) = word.find(&text[done..]).filter(|found| !found.is_empty()) {

@@ -1,4 +1,4 @@
-//! Which mail holds a word or a line of diff, by the indexes alone, for callers with their own ranking.
+//! Index-only look-ups of words and diff text, for callers that do their own ranking.
 
 use klmcp_bm25::{Scope, Text};
 use klmcp_metadata::Lookup;
@@ -8,25 +8,25 @@ use roaring::RoaringBitmap;
 use crate::{Budget, Error, Result, Snapshot};
 
 impl Snapshot {
-    /// The mail of all years that has `word` in its prose. It is empty unless that is one word.
+    /// The mail of any date that has `word` in its prose. Empty unless `word` is a single word.
     pub fn with_word_in_prose(&self, word: &str) -> Result<RoaringBitmap> {
         self.with_word(word, Scope::Prose)
     }
 
-    /// As [`with_word_in_prose`](Self::with_word_in_prose), for the subject.
+    /// Like [`with_word_in_prose`](Self::with_word_in_prose), for the subject.
     pub fn with_word_in_subject(&self, word: &str) -> Result<RoaringBitmap> {
         self.with_word(word, Scope::Subject)
     }
 
-    /// The mail of all years that has the words of `phrase` in a row, and some that has not: in its
-    /// subject, and in its prose.
+    /// Unconfirmed candidates of any date for `phrase`: those in the subject, and
+    /// those in the prose.
     pub fn maybe_with_phrase(&self, phrase: &str) -> Result<(RoaringBitmap, RoaringBitmap)> {
         let Some(text) = Text::parse(phrase) else { return Ok(Default::default()) };
         let find = |scope: Scope| self.bm25.phrase_candidates(&text, scope, self.metadata.live());
         Ok((find(Scope::Subject)?, find(Scope::Prose)?))
     }
 
-    /// The mail of all years that has `code` within a line of a diff, and some that has not.
+    /// Unconfirmed candidates of any date for `code` within a line of a diff.
     pub fn maybe_with_code(&self, code: &str) -> Result<RoaringBitmap> {
         let pattern = Pattern::substring(code, b"")?;
         Ok(self.trigram.candidates(&pattern)?.docs() & self.metadata.live())

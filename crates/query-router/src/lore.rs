@@ -1,4 +1,4 @@
-//! What it takes to stand in for lore: its reading of a query, and each list's own copy of a mail.
+//! Support for emulating lore: its query dialect, and each list's own copy of a mail.
 
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
@@ -9,16 +9,16 @@ use crate::syntax::Dialect;
 use crate::{Budget, Result, Snapshot};
 
 impl Snapshot {
-    /// Those of the messages `within` that match a query that was written for lore. There is no
-    /// default window, an empty query matches all, and words are also found in tags and diffs.
-    /// It cannot be resumed, so it fails if the budget's time runs out, or a cap cuts it short.
+    /// The messages of `within` that match a query written for lore. There is no default window, an
+    /// empty query matches all, and words are also found in tags and diffs. It cannot be resumed,
+    /// so it fails if time runs out or a cap is hit.
     pub fn select_as_lore(
         &self,
         query: &str,
         within: &RoaringBitmap,
         budget: &Budget,
     ) -> Result<RoaringBitmap> {
-        let within: RoaringBitmap = within & self.metadata.live();
+        let within = within & self.metadata.live();
         if query.trim().is_empty() {
             return Ok(within);
         }

@@ -19,7 +19,7 @@ impl Reservation {
         Self { total: Arc::clone(total), max_bytes, bytes: AtomicUsize::new(0) }
     }
 
-    /// Adds to it, and fails if the call then holds more than it may.
+    /// Reserves more bytes, and fails if the call then exceeds its memory cap.
     pub fn grow(&self, bytes: usize) -> Result<()> {
         if self.add(bytes) > self.max_bytes {
             return Err(self.refusal());
@@ -41,7 +41,7 @@ impl Reservation {
     }
 }
 
-/// A copy of what it stands for takes as much again. The next to grow finds out if that is too much.
+/// A clone reserves the same amount again. It cannot fail; the next `grow` reports any excess.
 impl Clone for Reservation {
     fn clone(&self) -> Self {
         let copy = Self::new(&self.total, self.max_bytes);

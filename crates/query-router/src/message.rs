@@ -34,7 +34,7 @@ impl Message {
         self.row.size as usize > LARGE_MAIL_BYTES
     }
 
-    /// Keeps only what places it in a thread: its ids, sender, subject and references.
+    /// Keeps only what threading needs: ids, sender, subject and references.
     pub fn without_body(self, budget: &Budget) -> Result<Self> {
         let Mail { message_id, other_ids, subject, sender, parent, references, .. } = self.mail;
         let mut mail = Mail::default();
@@ -44,11 +44,11 @@ impl Message {
     }
 }
 
-/// What a typed name for a message stands for.
+/// The messages that a Message-ID, URL or cite key resolves to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Named {
-    /// The Message-ID, as far as it could be told.
+    /// The Message-ID, or the best guess at it.
     pub id: String,
     /// The messages of that name: none if absent, several if the id was reused.
     pub docs: RoaringBitmap,
@@ -77,8 +77,8 @@ impl Snapshot {
         self.read_all(docs, |_| Extent::Whole, budget, Ok)
     }
 
-    /// As [`messages`](Self::messages), but keeps only what `keep` makes of each. Of a
-    /// [large](Message::is_large) one, it is given only the header.
+    /// Like [`messages`](Self::messages), but keeps only what `keep` returns for each. For a
+    /// [large](Message::is_large) message, `keep` gets only the header.
     pub fn skim_messages<T: Send>(
         &self,
         docs: &RoaringBitmap,
@@ -98,13 +98,14 @@ impl Snapshot {
         budget: &Budget,
         keep: impl Fn(Message) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        /// Neighbours share blocks of the store, so each thread takes a few in a row.
+        /// The minimum number of consecutive messages per thread, since they share store blocks.
         const RUN: usize = 4;
         let read = |reader: &mut Reader<'_>, id: u32| {
             let row = self.metadata.row(DocId(id))?;
             keep(self.message_with(DocId(id), self.parse(reader, &row, extent(&row), budget)?)?)
         };
-        Vec::from_iter(docs)
+        docs.into_iter()
+            .collect::<Vec<_>>()
             .into_par_iter()
             .with_min_len(RUN)
             .map_init(|| self.store.reader(), read)
@@ -127,17 +128,16 @@ impl Snapshot {
         if let Some(key) = CiteKey::parse(typed)
             && let Some(doc) = self.metadata.lookup(&Lookup::Key(key))?.min()
         {
-            let id: String = self
+            let id = self
                 .parsed(DocId(doc), Extent::Header, &Budget::unlimited().capped())?
                 .mail
                 .message_id;
             return Ok(Named { docs: RoaringBitmap::from([doc]), ..self.with_id(id)? });
         }
-        let bare: &str =
-            typed.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(typed);
+        let bare = typed.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(typed);
 
-        let likeliest: String = message_id_from_url(bare).unwrap_or_else(|| bare.to_owned());
-        // An id may hold `%` or end in `/`, so the literal reading goes first.
+        let likeliest = message_id_from_url(bare).unwrap_or_else(|| bare.to_owned());
+        // An id may hold `%` or end in `/`, so try the literal reading first.
         let readings: [String; 4] = [
             bare.to_owned(),
             likeliest.clone(),
@@ -145,7 +145,7 @@ impl Snapshot {
             percent_decode_str(bare).decode_utf8_lossy().into_owned(),
         ];
         for id in readings {
-            let named: Named = self.with_id(id)?;
+            let named = self.with_id(id)?;
             if !named.docs.is_empty() || !named.replies.is_empty() {
                 return Ok(named);
             }
@@ -154,12 +154,12 @@ impl Snapshot {
     }
 
     fn with_id(&self, id: String) -> Result<Named> {
-        let docs: RoaringBitmap = self.metadata.lookup(&Lookup::MessageId(id.clone()))?;
-        let replies: RoaringBitmap = self.metadata.lookup(&Lookup::Reference(id.clone()))?;
+        let docs = self.metadata.lookup(&Lookup::MessageId(id.clone()))?;
+        let replies = self.metadata.lookup(&Lookup::Reference(id.clone()))?;
         Ok(Named { id, docs, replies })
     }
 
-    /// The [bytes](klmcp_mail::diff_as_sent) that a message has for `diff`, a part of its text.
+    /// The original [bytes](klmcp_mail::diff_as_sent) of `diff`, a part of the message's text.
     pub fn diff_as_sent(&self, doc: DocId, diff: &str) -> Result<Option<Vec<u8>>> {
         Ok(klmcp_mail::diff_as_sent(
             self.store.reader().skim(self.metadata.row(doc)?.record)?,

@@ -17,13 +17,13 @@ pub enum Note {
     Ignored(String),
     /// A word that would be an operator in upper case.
     LowerCaseOperator(String),
-    /// An operator of other languages, and ours for it.
+    /// An operator from another query language, and our equivalent.
     ForeignOperator(&'static str, &'static str),
     /// A prefix that does not touch its value, and so was taken as a word.
     DetachedPrefix(String),
     /// In an empty answer: a term that matches nothing even alone.
     NoMatchFor(String),
-    /// A word that was sought in subjects, and that some have as a tag, where it does not match.
+    /// A word searched for in subjects that occurs as a subject tag, where it does not match.
     OnlyATag(String),
     /// `Re:` was sought in subjects, which are indexed without it.
     ReplyMarker,
@@ -33,16 +33,17 @@ pub enum Note {
     ListsHeld(Vec<String>),
     /// An older mail parser built part of the index.
     ReindexAdvised,
+    /// In an answer that calls patches open: the names of the archive's git trees.
+    CheckedTrees(Vec<String>),
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// All of lore has 350, whose names would crowd out the answer.
+        /// The most list names to print. All 350 of lore's would crowd out the answer.
         const MAX_NAMES: usize = 40;
         match self {
             Self::OlderMail { count, is_exact } => {
-                let (bound, verb): (&str, &str) =
-                    if *is_exact { ("", "match") } else { ("up to ", "may match") };
+                let (bound, verb) = if *is_exact { ("", "match") } else { ("up to ", "may match") };
                 write!(
                     out,
                     "older than the default window, {bound}{count} more {verb}; add rt:all to include them"
@@ -64,7 +65,7 @@ impl fmt::Display for Note {
             }
             Self::NoMatchFor(term) => write!(out, "`{term}` matches nothing, even alone"),
             Self::OnlyATag(word) => {
-                let quote: &str = if word.contains(' ') { "\"" } else { "" };
+                let quote = if word.contains(' ') { "\"" } else { "" };
                 write!(
                     out,
                     "bracketed tags are no part of the subject; try `tag:{quote}{word}{quote}`"
@@ -83,6 +84,16 @@ impl fmt::Display for Note {
             Self::ListsHeld(lists) => {
                 write!(out, "the archive holds only these lists: {}", lists.join(", "))
             }
+            Self::CheckedTrees(trees) if trees.is_empty() => write!(
+                out,
+                "the archive has no git tree to check states against, so a patch that is open here \
+                 may have been applied without a notice"
+            ),
+            Self::CheckedTrees(trees) => write!(
+                out,
+                "states were checked against the git trees {}; another tree may have an open patch",
+                trees[..trees.len().min(MAX_NAMES)].join(", ")
+            ),
             Self::ReindexAdvised => {
                 write!(out, "an older klmcp built this index; `klmcp reindex` may find more")
             }

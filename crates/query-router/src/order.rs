@@ -13,10 +13,10 @@ use crate::{Budget, Error, Result, Snapshot};
 
 /// A backport repeats its original word for word, and should come after it.
 const BACKPORT_WEIGHT: f32 = 0.5;
-/// Millions of messages may have one score.
+/// How many tied messages are handled between deadline checks. Millions may share a score.
 const TIES_PER_CHECK: usize = 1024;
 
-/// The places of a set of messages among the results.
+/// The order of a set of messages among the results.
 pub(crate) struct Ranking<'a> {
     metadata: &'a Index,
     docs: &'a RoaringBitmap,
@@ -34,25 +34,24 @@ impl<'a> Ranking<'a> {
         Self { metadata: &snapshot.metadata, docs, direction, ranks: None }
     }
 
-    /// Equal scores go newest first.
+    /// Ranks by BM25. Equal scores go newest first.
     pub(crate) fn by_relevance(
         snapshot: &'a Snapshot,
         docs: &'a RoaringBitmap,
         words: &[(Text, Scope)],
         budget: &Budget,
     ) -> Result<Self> {
-        let mut scores: Vec<f32> = (snapshot.bm25)
+        let mut scores = (snapshot.bm25)
             .scores_until(words, docs, &|| budget.is_out_of_time())?
             .ok_or(Error::OutOfTime)?;
-        let backports: RoaringBitmap =
-            snapshot.metadata.lookup(&Lookup::Kind(Kind::Backport))? & docs;
+        let backports = snapshot.metadata.lookup(&Lookup::Kind(Kind::Backport))? & docs;
         let mut backports = backports.iter().peekable();
         for (id, score) in docs.iter().zip(&mut scores) {
             if backports.next_if_eq(&id).is_some() {
                 *score *= BACKPORT_WEIGHT;
             }
         }
-        // Scores are never negative, so their bits are in their order.
+        // Scores are never negative, so their bit patterns sort as they do.
         let ranks: Vec<u32> = scores.into_iter().map(|score| !score.to_bits()).collect();
         Ok(Self { ranks: Some(ranks), ..Self::by_date(snapshot, docs, Direction::Newest) })
     }
@@ -77,10 +76,10 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    /// Those of `group` that are ranked, in order.
+    /// The members of `group` that are among the ranked messages, in result order.
     pub(crate) fn sort(&self, group: &RoaringBitmap) -> Result<Vec<DocId>> {
         let place = |id: u32| {
-            let slot: usize = self.docs.rank(id) as usize - 1;
+            let slot = self.docs.rank(id) as usize - 1;
             Ok((
                 self.position_at(self.ranks.as_ref().map_or(0, |ranks| ranks[slot]), DocId(id))?,
                 DocId(id),
@@ -131,7 +130,7 @@ impl Iterator for Walk<'_> {
                 unsorted.pop();
                 popped += 1;
                 if popped.is_multiple_of(TIES_PER_CHECK) && budget.is_out_of_time() {
-                    // Some of the ties are no order at all, so the walk ends here.
+                    // A partial set of ties cannot be ordered, so the walk ends here.
                     unsorted.clear();
                     tied.clear();
                     return Some(Err(Error::OutOfTime));

@@ -1,4 +1,4 @@
-//! What a search is asked, and what it answers.
+//! The request and the response of a search.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub enum Sort {
     Oldest,
 }
 
-/// Gives the messages that are in one group with a message.
+/// Returns the members of the group that a message is in.
 pub type Grouping<'a> = &'a dyn Fn(DocId) -> Result<RoaringBitmap>;
 
 /// A request for one page of results.
@@ -29,7 +29,7 @@ pub type Grouping<'a> = &'a dyn Fn(DocId) -> Result<RoaringBitmap>;
 pub struct Request<'a> {
     /// The query, as typed.
     pub query: &'a str,
-    /// The most hits to return; at least one.
+    /// The maximum number of hits to return; at least one.
     pub limit: usize,
     /// Their order.
     pub sort: Sort,
@@ -61,7 +61,7 @@ impl<'a> Request<'a> {
 pub struct Page {
     /// The hits, each one confirmed.
     pub hits: Vec<Hit>,
-    /// How many messages match on all pages together or, if not exact, at most.
+    /// How many messages match on all pages together; an upper bound unless `total_is_exact`.
     pub total: u64,
     /// Whether every message that `total` counts is known to match.
     pub total_is_exact: bool,

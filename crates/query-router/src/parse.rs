@@ -1,4 +1,4 @@
-//! Parses stored mail within a budget. The parser cannot be interrupted, so what it is given is capped.
+//! Parses stored mail within a budget. The parser cannot be interrupted, so its input is capped.
 
 use klmcp_mail::{Defect, FileDiff, Hunk, Mail, Trailer};
 use klmcp_metadata::Row;
@@ -6,20 +6,20 @@ use klmcp_store::Reader;
 
 use crate::{Budget, Cap, Message, Reservation, Result, Snapshot};
 
-/// One real mail in five thousand is larger.
+/// The size above which a mail counts as large: about one real mail in five thousand.
 pub(crate) const LARGE_MAIL_BYTES: usize = 1 << 20;
-/// A capped budget reads so much of one mail.
+/// How much of one mail is read under a capped budget.
 const MAX_MAIL_BYTES: usize = 12 << 20;
 const MAX_MAIL_LINES: usize = 300_000;
-/// Trailers and hunks have an `@`, and cost many times what other lines do.
+/// Caps lines with an `@`: trailers and hunk headers cost many times more to parse than others.
 const MAX_AT_SIGN_LINES: usize = 50_000;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 /// A call parses mails larger than this one at a time, to bound its memory.
 const SERIAL_MAIL_BYTES: usize = 4 << 20;
-/// What a whole mail costs beyond what can be counted: spare capacity, the allocator's rounding and
-/// the callers' tables. Measured on a thread of 100,000 small patches.
+/// Memory per mail beyond what can be counted: spare capacity, the allocator's rounding and the
+/// callers' tables. Measured on a thread of 100,000 small patches.
 const MAIL_OVERHEAD_BYTES: usize = 3 << 10;
-/// What a small string takes beside its text.
+/// The memory that a small string takes besides its text.
 const STRING_BYTES: usize = 40;
 
 /// How much of a mail is wanted.
@@ -46,7 +46,7 @@ impl Snapshot {
     ) -> Result<Parsed> {
         if row.size as usize <= SERIAL_MAIL_BYTES {
             budget.check_time()?;
-            let raw: &[u8] = reader.skim(row.record)?;
+            let raw = reader.skim(row.record)?;
             if raw.len() > LARGE_MAIL_BYTES {
                 budget.check_time()?;
             }
@@ -54,19 +54,19 @@ impl Snapshot {
         }
         let _turn = budget.large_mail_turn();
         budget.check_time()?;
-        // A reader keeps its last block, so the caller's is not used.
+        // Use a temporary reader: the caller's would keep this large block in memory.
         let mut reader = self.store.reader();
-        let raw: &[u8] = reader.skim(row.record)?;
+        let raw = reader.skim(row.record)?;
         budget.check_time()?;
         parse(raw, row, extent, budget)
     }
 }
 
 fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parsed> {
-    let wanted: &[u8] = if extent == Extent::Header { header(raw) } else { raw };
-    let read: &[u8] = if budget.caps_mail_size() { capped(wanted) } else { wanted };
+    let wanted = if extent == Extent::Header { header(raw) } else { raw };
+    let read = if budget.caps_mail_size() { capped(wanted) } else { wanted };
     let mail = Mail::parse(read);
-    // The id that stands in for a missing one is made from the body.
+    // A missing Message-ID is derived from the body, so the whole mail is needed.
     if extent == Extent::Header && mail.defects.contains(&Defect::MissingMessageId) {
         return parse(raw, row, Extent::Whole, budget);
     }
@@ -80,7 +80,7 @@ fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parse
     Ok(Parsed { mail, is_truncated, memory })
 }
 
-/// Up to the first empty line.
+/// The header of `raw`, up to the first empty line.
 fn header(raw: &[u8]) -> &[u8] {
     let raw = raw.trim_ascii_start();
     let lines = raw.split_inclusive(|&byte| byte == b'\n');
@@ -97,8 +97,8 @@ fn capped(raw: &[u8]) -> &[u8] {
     if header(raw).len() > MAX_HEADER_BYTES {
         return &raw[..MAX_HEADER_BYTES];
     }
-    let end: u8 = if raw.contains(&b'\n') { b'\n' } else { b'\r' };
-    // Counting is many times quicker than cutting into lines.
+    let end = if raw.contains(&b'\n') { b'\n' } else { b'\r' };
+    // Fast path: counting bytes is many times faster than splitting lines.
     let count = |byte: u8| memchr::memchr_iter(byte, raw).count();
     if count(end) < MAX_MAIL_LINES && count(b'@') <= MAX_AT_SIGN_LINES {
         return raw;
@@ -112,7 +112,7 @@ fn capped(raw: &[u8]) -> &[u8] {
     &raw[..lines.map(<[u8]>::len).sum()]
 }
 
-/// About what a mail takes beside its text.
+/// Estimates the memory that a mail takes besides its text.
 pub(crate) fn structure_bytes(mail: &Mail) -> usize {
     let strings = [&mail.references, &mail.other_ids, &mail.subject.tags].into_iter().flatten();
     let trailers = (mail.trailers.iter())

@@ -3,17 +3,16 @@
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
 
-use crate::batch::{self, Prefix};
+use crate::batch::{self, Partial};
 use crate::cursor::Position;
 use crate::group::Groups;
 use crate::order::Walk;
 use crate::plan::{Candidate, Matches};
 use crate::{Budget, Error, Result, Snapshot};
 
-/// Batches double, so that a rare match costs few rounds and a common one little waste.
+/// Batches grow with the misses, so a rare match takes few rounds and a common one wastes little.
 const MAX_BATCH: usize = 1024;
-/// A total is made exact when that takes much less time than the page: this many looks into a
-/// diff, or this many mails parsed.
+/// A total is made exact if that is cheap: at most this many diff checks, or `CHEAP_MAILS` parses.
 const CHEAP_DIFFS: u64 = 48;
 const CHEAP_MAILS: u64 = 12;
 
@@ -21,20 +20,20 @@ pub(crate) struct Scan<'a> {
     snapshot: &'a Snapshot,
     matches: &'a Matches<'a>,
     budget: &'a Budget,
-    /// The messages that are known to match, and those that are yet to be decided.
+    /// The messages that are known to match. Those in `undecided` still need confirming.
     matching: RoaringBitmap,
     undecided: RoaringBitmap,
 }
 
-/// The hits of one page, and why there are no more on it.
+/// The hits of one page, and where to resume.
 pub(crate) struct Found<'a> {
     pub(crate) hits: Vec<(Position, Candidate<'a>)>,
-    /// The last message dealt with, unless none is left after it.
+    /// The position of the last message examined; `None` if none is left after it.
     pub(crate) resume: Option<Position>,
 }
 
 impl<'a> Scan<'a> {
-    /// A scan of `docs`, which `matches` holds possible.
+    /// A scan of `docs`, which must be a subset of `matches.possible`.
     pub(crate) fn new(
         snapshot: &'a Snapshot,
         matches: &'a Matches<'a>,
@@ -50,26 +49,27 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Looks one match beyond the page, so that no cursor leads to an empty one.
+    /// Finds one page of hits. It looks one match further, so that no cursor leads
+    /// to an empty page.
     pub(crate) fn page(
         &mut self,
         walk: Walk<'_>,
         limit: usize,
         groups: Option<&Groups<'_>>,
     ) -> Result<Found<'a>> {
-        let mut walk: std::iter::Peekable<Walk<'_>> = walk.peekable();
+        let mut walk = walk.peekable();
         let mut found = Found { hits: Vec::new(), resume: None };
         let mut misses: usize = 0;
         while walk.peek().is_some() {
-            // The cap on work never refuses the first batch, so every call gets somewhere.
+            // The first batch always runs, so that every call makes progress.
             if found.resume.is_some() && self.budget.is_spent() {
                 return Ok(found);
             }
-            let wanted: usize = (limit - found.hits.len()).saturating_add(1);
+            let wanted = (limit - found.hits.len()).saturating_add(1);
             let batch = walk.by_ref().take(wanted.max(misses).min(MAX_BATCH));
-            let Prefix { done: batch, stopped_by: walk_end } = batch::gather(batch)?;
+            let Partial { done: batch, stopped_by: walk_end } = batch::gather(batch)?;
             let (positions, docs): (Vec<Position>, Vec<DocId>) = batch.into_iter().unzip();
-            let Prefix { done: verdicts, stopped_by } = self.decide(&docs)?;
+            let Partial { done: verdicts, stopped_by } = self.decide(&docs)?;
             for (position, hit) in positions.into_iter().zip(verdicts) {
                 let is_hidden: Result<bool> = match (&hit, groups) {
                     (Some(hit), Some(groups)) => groups.hide(hit.doc),
@@ -90,16 +90,16 @@ impl<'a> Scan<'a> {
         Ok(Found { resume: None, ..found })
     }
 
-    /// How many match at most, and whether that is exact.
+    /// An upper bound on the number of matches, and whether it is exact.
     pub(crate) fn total(mut self) -> Result<(u64, bool)> {
-        let cheap: u64 = if self.matches.reads_mail() { CHEAP_MAILS } else { CHEAP_DIFFS };
+        let cheap = if self.matches.reads_mail() { CHEAP_MAILS } else { CHEAP_DIFFS };
         if self.undecided.len() <= cheap && !self.budget.is_spent() {
             self.decide(&self.undecided.iter().map(DocId).collect::<Vec<_>>())?;
         }
         Ok((self.matching.len() + self.undecided.len(), self.undecided.is_empty()))
     }
 
-    /// All that match. A set cannot say that it is incomplete, so any cap that is met fails this.
+    /// All matches. A bitmap cannot say that it is incomplete, so this fails if any cap is hit.
     pub(crate) fn all(mut self) -> Result<RoaringBitmap> {
         while !self.undecided.is_empty() {
             let batch: Vec<DocId> = self.undecided.iter().take(MAX_BATCH).map(DocId).collect();
@@ -110,19 +110,19 @@ impl<'a> Scan<'a> {
     }
 
     /// For as many of `docs` as `budget` allows, whether they match.
-    pub(crate) fn sift(&mut self, docs: &[DocId], budget: &'a Budget) -> Result<Prefix<bool>> {
+    pub(crate) fn sift(&mut self, docs: &[DocId], budget: &'a Budget) -> Result<Partial<bool>> {
         self.budget = budget;
-        let Prefix { done, stopped_by } = self.decide(docs)?;
-        Ok(Prefix { done: done.iter().map(Option::is_some).collect(), stopped_by })
+        let Partial { done, stopped_by } = self.decide(docs)?;
+        Ok(Partial { done: done.iter().map(Option::is_some).collect(), stopped_by })
     }
 
-    /// Those that are known to match so far.
+    /// The messages known to match so far.
     pub(crate) fn into_matching(self) -> RoaringBitmap {
         self.matching
     }
 
     /// For as many of `docs` as the budget allows, the candidate if it matches.
-    fn decide(&mut self, docs: &[DocId]) -> Result<Prefix<Option<Candidate<'a>>>> {
+    fn decide(&mut self, docs: &[DocId]) -> Result<Partial<Option<Candidate<'a>>>> {
         let decide = |doc: &mut DocId| -> Result<Option<Candidate<'a>>> {
             let mut candidate = Candidate::new(self.snapshot, *doc, self.budget);
             let is_match = self.matches.confirm(&mut candidate)?;
@@ -145,7 +145,7 @@ impl<'a> Scan<'a> {
 }
 
 impl Found<'_> {
-    /// What there is, if the budget has ended and there is a place to resume from.
+    /// Returns the partial page if `error` is a spent budget and there is a place to resume from.
     fn stopped_by(self, error: Error) -> Result<Self> {
         if error.is_over_budget() && self.resume.is_some() { Ok(self) } else { Err(error) }
     }

@@ -1,4 +1,4 @@
-//! What a long-lived reader does between requests: it lets go of replaced files, and checks the rest.
+//! Background work for a long-lived reader: closes replaced files, and verifies the rest.
 
 use std::time::{Duration, Instant};
 
@@ -8,10 +8,10 @@ use crate::{Archive, ScrubReport};
 
 /// How soon a commit, or a change to a file, is noticed.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// After a step it rests at least this many times as long, which spares a slow disk or processor.
+/// After a step, rest at least this many times as long as it took, to spare a slow disk or CPU.
 const REST_FACTOR: u32 = 9;
 
-/// Looks after an [`Archive`], which refuses to answer from a file that this has found damaged.
+/// Verifies the files of an [`Archive`], which then refuses to answer from a damaged one.
 pub struct Scrubber<'a> {
     archive: &'a Archive,
     scrub: Scrub,
@@ -32,13 +32,13 @@ pub struct ScrubTurn {
 }
 
 impl<'a> Scrubber<'a> {
-    /// It reads no faster than `bytes_per_second`. At 0 it only follows commits.
+    /// A scrubber that reads at most `bytes_per_second`. At 0 it only follows commits.
     pub fn new(archive: &'a Archive, bytes_per_second: u64) -> Self {
         let scrub = Scrub::new(archive.dir.clone());
         Self { archive, scrub, bytes_per_second, followed: None, next_poll: None, next_step: None }
     }
 
-    /// Does the little that is due at `now`.
+    /// Does the small amount of work that is due at `now`.
     pub fn turn(&mut self, now: Instant) -> ScrubTurn {
         if self.next_poll <= Some(now) {
             self.poll();
@@ -61,14 +61,14 @@ impl<'a> Scrubber<'a> {
     fn poll(&mut self) {
         let stamp = self.archive.dir.stamp().ok();
         if stamp != self.followed {
-            // Opening the newest closes the one before. A request will meet any error itself.
+            // Opening the newest generation closes the previous one. Requests report any error.
             drop(self.archive.snapshot_or_last());
             match self.archive.dir.generation() {
                 Ok(generation) => self.scrub.follow(Some(&generation)),
                 Err(Error::NoArchive(_)) => self.scrub.follow(None),
                 // The next poll tries again.
                 Err(Error::Io { .. }) => return,
-                // The last generation may still answer, so what is known of its files holds.
+                // The last generation may still be served, so keep what is known of its files.
                 Err(_) => {}
             }
             self.followed = stamp;

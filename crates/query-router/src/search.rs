@@ -5,7 +5,7 @@ use klmcp_bm25::{Scope, Text};
 use klmcp_metadata::{Direction, Lookup, Measure};
 use roaring::RoaringBitmap;
 
-use crate::batch::{self, Prefix};
+use crate::batch::{self, Partial};
 use crate::cursor::Position;
 use crate::group::Groups;
 use crate::order::Ranking;
@@ -14,7 +14,7 @@ use crate::scan::{Found, Scan};
 use crate::syntax::Tree;
 use crate::{Budget, Cursor, Error, Hit, Note, Page, Request, Result, Snapshot, Sort, snippet};
 
-/// An answer is not buried under remarks, however many terms call for one.
+/// The maximum number of notes, so that they do not bury the answer.
 const MAX_NOTES: usize = 8;
 
 impl Snapshot {
@@ -27,34 +27,34 @@ impl Snapshot {
         }
         let words: Vec<(Text, Scope)> = plan.words();
         let is_scored = request.sort == Sort::Relevance && !words.is_empty();
-        let generation: u64 = if is_scored { self.fingerprint() } else { 0 };
-        if request.after.is_some_and(|cursor| cursor.generation != generation) {
+        let fingerprint: u64 = if is_scored { self.fingerprint() } else { 0 };
+        if request.after.is_some_and(|cursor| cursor.fingerprint != fingerprint) {
             return Err(Error::StaleCursor);
         }
 
         let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
-        let docs: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
-        let ranking: Ranking<'_> = match request.sort {
+        let docs = self.in_window(&plan, &matches.possible)?;
+        let ranking = match request.sort {
             _ if is_scored => Ranking::by_relevance(self, &docs, &words, budget)?,
             Sort::Oldest => Ranking::by_date(self, &docs, Direction::Oldest),
             Sort::Newest | Sort::Relevance => Ranking::by_date(self, &docs, Direction::Newest),
         };
         let limit: usize = request.limit.max(1);
         let mut scan = Scan::new(self, &matches, &docs, budget);
-        let groups: Option<Groups<'_>> = request.group.map(|members| Groups {
+        let groups = request.group.map(|members| Groups {
             snapshot: self,
             matches: &matches,
             ranking: &ranking,
             members,
             budget,
         });
-        let after: Option<Position> = request.after.map(|cursor| cursor.position);
-        let grace: Budget = budget.with_grace();
+        let after = request.after.map(|cursor| cursor.position);
+        let grace = budget.with_grace();
         let Found { hits: mut found, mut resume } =
             scan.page(ranking.after(after, budget), limit, groups.as_ref())?;
 
-        let cursor = |position: Position| Cursor { now, generation, position };
-        let Prefix { done: hits, stopped_by } =
+        let cursor = |position: Position| Cursor { now, fingerprint, position };
+        let Partial { done: hits, stopped_by } =
             batch::prefix(&mut found, |(position, candidate)| {
                 candidate.budget = &grace;
                 let hit: Result<Hit> = hit(&matches, candidate, cursor(*position));
@@ -64,9 +64,9 @@ impl Snapshot {
         if let Some(error) = stopped_by {
             resume = Some(hits.last().ok_or(error)?.cursor.position);
         }
-        let (total, total_is_exact): (u64, bool) = scan.total()?;
+        let (total, total_is_exact) = scan.total()?;
 
-        let notes: Vec<Note> = self.notes(&plan, &matches, &docs, total, budget)?;
+        let notes = self.notes(&plan, &matches, &docs, total, budget)?;
         let is_cut = !budget.cuts().is_empty();
         Ok(Page {
             complete: !is_cut && (resume.is_none() || hits.len() == limit),
@@ -87,7 +87,7 @@ impl Snapshot {
         Scan::new(self, &matches, &self.in_window(&plan, &matches.possible)?, budget).all()
     }
 
-    /// The remarks on an answer of at most `total` of `docs`, which are those in the window.
+    /// The notes for an answer. `docs` are its candidates within the window; at most `total` match.
     pub(crate) fn notes(
         &self,
         plan: &Plan,
@@ -98,7 +98,7 @@ impl Snapshot {
     ) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> =
             Vec::from_iter(self.is_reindex_advised().then_some(Note::ReindexAdvised));
-        // A cap that is met here says nothing of the answer itself.
+        // A cap that is hit here does not make the answer itself incomplete.
         let budget: &Budget = &budget.part();
         let older: RoaringBitmap = &matches.possible - docs;
         let (mut count, mut is_exact) = Scan::new(self, matches, &older, budget).total()?;
@@ -122,23 +122,35 @@ impl Snapshot {
     }
 
     fn why_empty(&self, plan: &Plan, budget: &Budget) -> Result<Vec<Note>> {
-        let mut notes: Vec<Note> = vec![Note::ListsHeld(self.metadata.lists()?)];
+        let mut notes = vec![Note::ListsHeld(self.metadata.lists()?)];
+        for typed in self.unmatched_terms(plan, budget)? {
+            notes.push(Note::NoMatchFor(typed.to_owned()));
+            let word = typed.trim_matches('"');
+            if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
+                notes.push(Note::OnlyATag(word.to_owned()));
+            }
+        }
+        Ok(notes)
+    }
+
+    /// The terms, as typed, that surely match no mail even alone.
+    pub(crate) fn unmatched_terms<'a>(
+        &self,
+        plan: &'a Plan,
+        budget: &Budget,
+    ) -> Result<Vec<&'a str>> {
+        let mut unmatched = Vec::new();
         for term in plan.wanted_terms().into_iter().take_while(|_| !budget.is_spent()) {
             let alone = match Matches::of_term(term, self.metadata.live(), self, budget) {
                 Err(error) if error.is_over_budget() => break,
                 alone => alone?,
             };
             let (total, _) = Scan::new(self, &alone, &alone.possible, budget).total()?;
-            if total > 0 || !budget.cuts().is_empty() {
-                continue;
-            }
-            notes.push(Note::NoMatchFor(term.typed.clone()));
-            let word = term.typed.trim_matches('"');
-            if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
-                notes.push(Note::OnlyATag(word.to_owned()));
+            if total == 0 && budget.cuts().is_empty() {
+                unmatched.push(term.typed.as_str());
             }
         }
-        Ok(notes)
+        Ok(unmatched)
     }
 }
 

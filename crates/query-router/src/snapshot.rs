@@ -1,25 +1,28 @@
 //! One generation of an archive, with all its tiers open.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Generation, Tier};
-use klmcp_store::Store;
+use klmcp_store::{Shards, Store};
 use klmcp_trees::{CommitLookup, Tree, TreeCommit, Trees};
 
 use crate::archive::Settings;
+use crate::graph::GraphTier;
 use crate::{ListCoverage, Result, hidden};
 
 /// The archive as of one commit. Nothing that a writer does changes what it answers.
 pub struct Snapshot {
     pub(crate) generation: Generation,
+    shards: Shards,
     pub(crate) settings: Settings,
-    pub(crate) store: Store,
-    pub(crate) metadata: klmcp_metadata::Index,
+    pub(crate) store: Arc<Store>,
+    pub(crate) metadata: Arc<klmcp_metadata::Index>,
     pub(crate) trigram: klmcp_trigram::Index,
     pub(crate) bm25: klmcp_bm25::Index,
-    trees: Trees,
+    pub(crate) trees: Arc<Trees>,
+    pub(crate) graph: GraphTier,
     fingerprint: u64,
     pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
@@ -33,31 +36,43 @@ impl Snapshot {
         let mut store = Store::open(&paths(Tier::Store, klmcp_store::EXTENSION))?;
         hidden::check(dir, &generation, &mut store)?;
         Ok(Self {
-            store,
-            metadata: klmcp_metadata::Index::open(&paths(
+            store: Arc::new(store),
+            metadata: Arc::new(klmcp_metadata::Index::open(&paths(
                 Tier::Metadata,
                 klmcp_metadata::EXTENSION,
-            ))?,
+            ))?),
             trigram: klmcp_trigram::Index::open(&paths(Tier::Trigram, klmcp_trigram::EXTENSION))?,
             bm25: klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION))?,
             trees: match paths(Tier::Store, klmcp_trees::CATALOG_EXTENSION).last() {
-                Some(catalog) => Trees::open(catalog)?,
-                None => Trees::default(),
+                Some(catalog) => Arc::new(Trees::open(catalog)?),
+                None => Arc::default(),
             },
+            graph: GraphTier::open(dir, &generation)?,
             fingerprint: u64::from_str_radix(&generation.id()[..10], 16).unwrap_or_default() | 1,
             lists: OnceLock::new(),
+            shards: Shards::of(&generation)?,
             generation,
             settings,
         })
     }
 
-    /// The number of the commit.
+    /// The generation's number.
     pub fn generation(&self) -> u64 {
         self.generation.number
     }
 
-    /// Tells this generation from others, also from one of the same number in an archive that was
-    /// built anew. It is the same on a replica, and never 0.
+    /// The generation file: the list of files that this snapshot has open.
+    pub fn generation_file(&self) -> &Generation {
+        &self.generation
+    }
+
+    /// How far each git shard has been read.
+    pub fn shards(&self) -> &Shards {
+        &self.shards
+    }
+
+    /// Identifies this generation, even against one of the same number in a rebuilt archive. It is
+    /// the same on a replica, and never 0.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
@@ -73,14 +88,15 @@ impl Snapshot {
         &self.store
     }
 
-    /// The first damage that any read of this snapshot has met. Ask after making an answer: a few
-    /// readers, such as the walk in date order, have no way to return an error.
+    /// The first damage that any read of this snapshot has found. Check it after building an
+    /// answer: a few readers, such as the walk in date order, cannot return an error.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
         (self.metadata.damage())
             .or_else(|| self.store.damage())
             .or_else(|| self.trigram.damage())
             .or_else(|| self.bm25.damage())
             .or_else(|| self.trees.damage())
+            .or_else(|| self.graph.ready()?.damage())
     }
 
     /// The git trees whose commits are known, in the order in which they were first added.

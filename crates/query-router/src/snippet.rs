@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use klmcp_bm25::Text;
-use klmcp_mail::{Mail, Trailer};
+use klmcp_mail::Mail;
 use klmcp_metadata::{CommitRole, Lookup, Role};
 use klmcp_trigram::Pattern;
 
@@ -14,9 +14,9 @@ use crate::plan::Evidence;
 use crate::{Budget, Result};
 
 const SNIPPET_BYTES: usize = 200;
-/// How much may come before the match.
+/// The maximum number of bytes shown before the match.
 const LEAD_BYTES: usize = 80;
-/// Each is looked for in the whole prose, and a snippet has no room for more.
+/// The maximum number of words considered. Each is searched for in the whole prose.
 const MAX_WORDS: usize = 8;
 
 /// The range of `mail.text` to show, and the match within it if the text holds one.
@@ -25,7 +25,7 @@ pub(crate) fn choose(
     evidence: &Evidence<'_>,
     budget: &Budget,
 ) -> Result<(Range<usize>, Option<Range<usize>>)> {
-    let mut found: Option<Range<usize>> =
+    let mut found =
         budget.each(&evidence.patterns).find_map(|pattern| in_diff(mail, pattern, budget));
     if found.is_none() {
         found = in_prose(mail, &evidence.words, budget)?.or_else(|| {
@@ -33,16 +33,15 @@ pub(crate) fn choose(
         });
     }
     budget.check_time()?;
-    let anchor: Range<usize> = found.clone().unwrap_or_else(|| opening(mail));
-    let snippet: Range<usize> = around(mail, &anchor);
-    let found: Option<Range<usize>> =
-        found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
+    let anchor = found.clone().unwrap_or_else(|| opening(mail));
+    let snippet = around(mail, &anchor);
+    let found = found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
     Ok((snippet, found.filter(|found| !found.is_empty())))
 }
 
 fn in_diff(mail: &Mail, pattern: &Pattern, budget: &Budget) -> Option<Range<usize>> {
     budget.each_cheap(mail.diff_lines()).find_map(|(offset, line)| {
-        let found: Range<usize> = pattern.find(line.as_bytes())?;
+        let found = pattern.find(line.as_bytes())?;
         Some(
             offset + line.floor_char_boundary(found.start)
                 ..offset + line.ceil_char_boundary(found.end),
@@ -50,7 +49,7 @@ fn in_diff(mail: &Mail, pattern: &Pattern, budget: &Budget) -> Option<Range<usiz
     })
 }
 
-/// The match that has the most of the other words in sight; of equals, the longest.
+/// The match whose snippet shows the most of `words`; on a tie, the longest match.
 fn in_prose(mail: &Mail, words: &[&Text], budget: &Budget) -> Result<Option<Range<usize>>> {
     let words: &[&Text] = &words[..words.len().min(MAX_WORDS)];
     let firsts = words.iter().map(|text| find_in_runs(text, mail.prose_runs(), budget));
@@ -65,16 +64,16 @@ fn in_prose(mail: &Mail, words: &[&Text], budget: &Budget) -> Result<Option<Rang
     }))
 }
 
-/// The line that a look-up is about. This only aims the snippet, so a likely line will do.
+/// The line that a look-up matched. It only positions the snippet, so a good guess is enough.
 fn in_structure(mail: &Mail, lookup: &Lookup) -> Option<Range<usize>> {
     let sought: OnceCell<String> = OnceCell::new();
     let mentions = |range: &Range<usize>, typed: &str| {
-        let sought: &str = sought.get_or_init(|| typed.trim_matches(['*', '/']).to_lowercase());
+        let sought = sought.get_or_init(|| typed.trim_matches(['*', '/']).to_lowercase());
         mail.text[range.clone()].to_lowercase().contains(sought)
     };
     let trailer = |name: &str, typed: &str| {
         let named = || mail.trailers.iter().filter(|trailer| trailer.name == name);
-        let best: Option<&Trailer> =
+        let best =
             named().find(|trailer| mentions(&trailer.span, typed)).or_else(|| named().next());
         best.map(|trailer| trailer.span.clone())
     };
@@ -95,7 +94,7 @@ fn in_structure(mail: &Mail, lookup: &Lookup) -> Option<Range<usize>> {
 fn opening(mail: &Mail) -> Range<usize> {
     let is_preamble =
         |line: &str| line.is_empty() || line.starts_with("From: ") || line.ends_with(':');
-    let start: Option<usize> = mail.prose_runs().find_map(|(offset, run)| {
+    let start = mail.prose_runs().find_map(|(offset, run)| {
         let preamble = run.split_inclusive('\n').take_while(|line| is_preamble(line.trim()));
         Some(preamble.map(str::len).sum::<usize>())
             .filter(|&skipped| skipped < run.len())
@@ -104,17 +103,18 @@ fn opening(mail: &Mail) -> Range<usize> {
     start.unwrap_or(0)..start.unwrap_or(0)
 }
 
-/// From the start of the match's line if that is near, and never from prose into a quote.
+/// The snippet around `found`. It starts at the line's start if that is near, and never runs from
+/// prose into a quote.
 fn around(mail: &Mail, found: &Range<usize>) -> Range<usize> {
     let text: &str = &mail.text;
-    let earliest: usize = text.ceil_char_boundary(found.start.saturating_sub(LEAD_BYTES));
+    let earliest = text.ceil_char_boundary(found.start.saturating_sub(LEAD_BYTES));
     let lead: &str = &text[earliest..found.start];
     let cut: Option<usize> = lead.rfind('\n').or_else(|| lead.find(' ').filter(|_| earliest > 0));
     let start: usize = earliest + cut.map_or(0, |at| at + 1);
 
-    let run: Option<&Range<usize>> = mail.prose.iter().find(|run| run.contains(&found.start));
-    let limit: usize = run.map_or(text.len(), |run| run.end);
-    let mut end: usize = text.floor_char_boundary(limit.min(start + SNIPPET_BYTES));
+    let run = mail.prose.iter().find(|run| run.contains(&found.start));
+    let limit = run.map_or(text.len(), |run| run.end);
+    let mut end = text.floor_char_boundary(limit.min(start + SNIPPET_BYTES));
     if end < limit && found.end < end {
         let tail: &str = &text[found.end..end];
         end = tail.rfind('\n').or_else(|| tail.rfind(' ')).map_or(end, |at| found.end + at);

@@ -4,10 +4,9 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use klmcp_datadir::{DocId, Generation};
-use klmcp_metadata::{CiteKey, Lookup, segment_files};
+use klmcp_datadir::DocId;
+use klmcp_metadata::{CiteKey, Lookup};
 use roaring::RoaringBitmap;
-use serde::{Deserialize, Serialize};
 
 use crate::error::malformed;
 use crate::plan::{Compiled, Matches, Plan, Predicate};
@@ -63,77 +62,14 @@ impl<'a> StandingQuery<'a> {
     }
 }
 
-/// A generation that was searched. It names contents, so it holds through a reindex and against
-/// any other archive.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mark {
-    generation: String,
-    extraction_version: u32,
-    /// The checksum of each.
-    segments: Vec<String>,
-    /// The generation's number.
-    #[serde(default)]
-    number: u64,
-    /// The id and the cite key of the message that was indexed last.
-    #[serde(default)]
-    last_message: Option<(u32, String)>,
-}
-
-impl Mark {
-    /// Whether `generation` is the one that was searched.
-    pub fn is_of(&self, generation: &Generation) -> bool {
-        self.generation == generation.id()
-    }
-
-    /// How many segments both start with.
-    fn shared_with(&self, other: &Self) -> usize {
-        let is_alike = self.extraction_version == other.extraction_version;
-        let pairs = self.segments.iter().zip(&other.segments);
-        pairs.take_while(|(ours, theirs)| is_alike && ours == theirs).count()
-    }
-}
-
 impl Snapshot {
-    /// The mark to give the next [`new_matches`](Self::new_matches), once this one's are dealt with.
-    pub fn mark(&self) -> Mark {
-        Mark {
-            generation: self.generation.id(),
-            extraction_version: self.generation.extraction_version,
-            segments: segment_files(&self.generation).map(|file| file.sha256.clone()).collect(),
-            number: self.generation.number,
-            last_message: self.metadata.live().max().and_then(|id| Some((id, self.key_of(id)?))),
-        }
-    }
-
-    /// Whether this generation does not follow from `last`, as after a pull of an older snapshot.
-    /// Segments that both have may then have lost tombstones and overlays.
-    fn is_rewound_from(&self, last: &Mark) -> bool {
-        let is_lost = |(id, key): &(u32, String)| match self.key_of(*id) {
-            Some(found) => found != *key && self.metadata.live().contains(*id),
-            None => true,
-        };
-        !last.is_of(&self.generation)
-            && (self.generation.number <= last.number
-                || last.last_message.as_ref().is_some_and(is_lost))
-    }
-
-    fn key_of(&self, id: u32) -> Option<String> {
-        Some(self.metadata.row(DocId(id)).ok()?.key.to_string())
-    }
-
     /// Where `query` may not mean what it seems to.
     pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
         let plan = Plan::new(self, query, self.now(), &Budget::unlimited())?;
-        let mut notes: Vec<Note> = plan.notes.clone();
+        let mut notes = plan.notes.clone();
         notes.extend(self.is_reindex_advised().then_some(Note::ReindexAdvised));
-        for term in plan.wanted_terms() {
-            if Matches::of_term(term, self.metadata.live(), self, &Budget::unlimited())?
-                .possible
-                .is_empty()
-            {
-                notes.push(Note::NoMatchFor(term.typed.clone()));
-            }
-        }
+        let unmatched = self.unmatched_terms(&plan, &Budget::unlimited())?;
+        notes.extend(unmatched.into_iter().map(|typed| Note::NoMatchFor(typed.to_owned())));
         Ok(notes)
     }
 
@@ -161,12 +97,13 @@ impl Snapshot {
         Ok(())
     }
 
-    /// The keys of the matches that are not known yet, oldest first. `is_known` must hold for all
-    /// that matched at `last`.
+    /// The keys of the matches that are not known yet, oldest first. `changed` is the set
+    /// of messages that have changed since the last search, if that is known; `is_known` must then
+    /// hold for all that matched in that search.
     pub fn new_matches(
         &self,
         standing: &StandingQuery<'_>,
-        last: Option<&Mark>,
+        changed: Option<RoaringBitmap>,
         is_known: impl Fn(CiteKey) -> bool,
     ) -> Result<Vec<CiteKey>> {
         let patience = Budget::time(standing.patience);
@@ -179,13 +116,11 @@ impl Snapshot {
         let mut reach = Reach::default();
         reach.survey(&mut plan.tree, &first.tree, false);
 
-        let (within, budget): (RoaringBitmap, &Budget) = match last {
+        let (within, budget): (RoaringBitmap, &Budget) = match changed {
             _ if reach.is_everything => (self.metadata.live().clone(), &patience),
             None => (self.metadata.live().clone(), &unlimited),
-            Some(last) if self.is_rewound_from(last) => (self.metadata.live().clone(), &unlimited),
-            Some(last) => {
-                let kept: usize = self.mark().shared_with(last);
-                let changed: RoaringBitmap = self.metadata.changed_after(kept) | reach.named;
+            Some(changed) => {
+                let changed = changed | reach.named;
                 if reach.has_threads {
                     (self.metadata.whole_threads(&changed)?, &unlimited)
                 } else {
@@ -199,7 +134,7 @@ impl Snapshot {
         for id in &matches.possible {
             unknown.extend((!is_known(self.metadata.row(DocId(id))?.key)).then_some(id));
         }
-        let found: RoaringBitmap = Scan::new(self, &matches, &unknown, budget).all()?;
+        let found = Scan::new(self, &matches, &unknown, budget).all()?;
         let dated = |id: u32| self.metadata.row(DocId(id)).map(|row| (row.date, row.key));
         let mut keys: Vec<(u32, CiteKey)> =
             found.iter().map(dated).collect::<klmcp_metadata::Result<_>>()?;
@@ -257,7 +192,16 @@ impl Reach {
             (Predicate::Set(_), _) if is_negated => self.is_everything = true,
             (Predicate::Set(docs), _) => self.named |= &*docs,
             (Predicate::State(_), _) => self.is_everything = true,
-            _ => {}
+            // Whether a message matches these changes only with the message itself.
+            (
+                Predicate::Found(..)
+                | Predicate::Range(..)
+                | Predicate::Words(..)
+                | Predicate::Diff(_),
+                _,
+            )
+            | (Predicate::Title(..) | Predicate::WholeSubject(..), _)
+            | (Predicate::Line(_) | Predicate::StatedSender(..), _) => {}
         }
     }
 }

@@ -1,13 +1,13 @@
-//! Sorts queries by the index that they lean on, for those who keep statistics.
+//! Classifies queries by the index that they use, for metrics.
 
 use klmcp_datadir::Tier;
 
 use crate::syntax::{Form, Meaning, Term, Tree, parse};
 
-/// The dearest tier that a query's terms name: trigram, then BM25, then metadata. A term without a
-/// prefix counts as prose. It needs no archive, and gives nothing for a query that does not parse.
-pub fn dearest_tier(query: &str) -> Option<Tier> {
-    let tree: Tree<Term> = parse(query).ok()?;
+/// The most expensive tier that a query uses: trigram, then BM25, then metadata. A term without a
+/// prefix counts as prose. It needs no archive, and returns `None` if the query does not parse.
+pub fn most_expensive_tier(query: &str) -> Option<Tier> {
+    let tree = parse(query).ok()?;
     let dear: Option<Tier> = [Tier::Trigram, Tier::Bm25].into_iter().find(|&it| names(&tree, it));
     Some(dear.unwrap_or(Tier::Metadata))
 }
@@ -31,6 +31,6 @@ fn tier_of(term: &Term) -> Tier {
 #[test]
 fn the_dearest_term_decides() {
     let queries = ["f:ada rt:all", "f:ada leak", "s:leak -dfb:kfree", "thread:{/a.b/}", "from:ada"];
-    let tiers = queries.map(|query| dearest_tier(query).map_or("", Tier::name));
+    let tiers = queries.map(|query| most_expensive_tier(query).map_or("", Tier::name));
     assert_eq!(tiers, ["metadata", "bm25", "trigram", "trigram", ""]);
 }

@@ -1,4 +1,4 @@
-//! Who has worked on a file, a function or anything else that a set of patches stands for.
+//! Who has worked on a file, a function or anything else that selects a set of patches.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,15 +7,12 @@ use globset::GlobSet;
 use klmcp_datadir::DocId;
 
 use klmcp_metadata::{DateKey, Direction, Kind};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::Result;
 use roaring::RoaringBitmap;
 
-use crate::{Posting, Research, Series, paths};
+use crate::{Posting, Progress, Research, Series, paths};
 
-/// The series of so many patches are worked out together. Most pages need them all.
-const PATCHES_AHEAD: usize = 15;
-
-/// The patches of a subject, without the backports among them.
+/// The patches that touch some file, function or the like, without backports and bots' mail.
 pub struct Activity<'a> {
     pub(crate) research: &'a Research<'a>,
     patches: RoaringBitmap,
@@ -26,19 +23,20 @@ pub struct Activity<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Topic {
-    /// All its revisions, also those that are no part of the activity.
+    /// All its revisions, including those outside the activity.
     pub series: Arc<Series>,
-    /// The last revision that is.
+    /// Its last revision that is part of the activity.
     pub posting: Arc<Posting>,
+    /// How far its latest revision has come.
+    pub progress: Progress,
     /// Resumes the list of topics after this one.
     pub position: DateKey,
 }
 
 impl<'a> Activity<'a> {
-    /// The activity that the patches among `docs` make up.
+    /// The activity made up of the patches among `docs`.
     pub fn new(research: &'a Research<'a>, docs: &RoaringBitmap) -> Result<Self> {
-        let submitted: RoaringBitmap =
-            (research.of_kind(Kind::Patch)? & docs) - research.of_kind(Kind::Bot)?;
+        let submitted = (research.of_kind(Kind::Patch)? & docs) - research.of_kind(Kind::Bot)?;
         let patches: RoaringBitmap = &submitted - research.of_kind(Kind::Backport)?;
         Ok(Self { research, backports: submitted.len() - patches.len(), patches })
     }
@@ -61,7 +59,8 @@ impl<'a> Activity<'a> {
             .filter_map(move |(position, doc)| self.topic(position, doc, &mut shown).transpose())
     }
 
-    /// The topic whose newest patch is `doc`, unless a newer patch stands for it.
+    /// The topic whose newest patch is `doc`. `None` if a newer patch already
+    /// represents its series.
     fn topic(
         &self,
         position: DateKey,
@@ -71,43 +70,29 @@ impl<'a> Activity<'a> {
         if shown.contains(doc.0) {
             return Ok(None);
         }
-        self.research.budget.check_time()?;
-        if !self.research.is_linked(doc) {
-            let rest: RoaringBitmap = &self.patches - &*shown;
-            let next = self.research.index().by_date(&rest, Direction::Newest, Some(position));
-            let ahead = next.take(PATCHES_AHEAD).map(|(_, next)| next.0).chain([doc.0]);
-            self.research.link(self.research.postings(&ahead.collect())?)?;
-        }
-        let Some(posting) = self.research.posting(doc)? else { return Ok(None) };
-        let series: Arc<Series> = self.research.series(&posting)?;
-        // On a later page, only the newer patch's own series can tell that this one was shown.
-        if let Some(newest) = self.newest_in(&series).filter(|&newest| newest != doc)
-            && let Some(newer) = self.research.posting(newest)?
-            && let theirs = self.research.series(&newer)?
-            && self.newest_in(&theirs) == Some(newest)
-            && theirs.docs().contains(doc.0)
-        {
-            *shown |= theirs.docs();
+        let Some(place) = self.research.graph()?.place(doc)? else { return Ok(None) };
+        let docs = self.research.series_group(doc)?;
+        *shown |= &docs;
+        // `shown` is empty on a later page, where an earlier one may have had the series.
+        if !self.research.first(1, Direction::Newest, &(docs & &self.patches)).contains(doc.0) {
             return Ok(None);
         }
-        *shown |= series.docs();
-        Ok(Some(Topic { series, posting, position }))
-    }
-
-    /// The newest patch of a series that is part of this activity.
-    fn newest_in(&self, series: &Series) -> Option<DocId> {
-        let ours: RoaringBitmap = series.docs() & &self.patches;
-        self.research.first(1, Direction::Newest, &ours).min().map(DocId)
+        let Some(posting) = self.research.postings(&[place.revision])?.pop() else {
+            return Ok(None);
+        };
+        let series = self.research.series(&posting)?;
+        let latest = series.revisions.last().map_or(&posting, |revision| &revision.posting);
+        Ok(Some(Topic { progress: self.research.progress(latest)?, series, posting, position }))
     }
 
     pub(crate) fn newest(&self, limit: usize) -> RoaringBitmap {
         self.research.first(limit, Direction::Newest, &self.patches)
     }
 
-    /// The files that its newest `limit` patches touch. With `like`, a path, folder or glob, only
-    /// those that it stands for.
+    /// The files that its newest `limit` patches touch; with `like` (a path, folder or glob), only
+    /// those that match.
     pub fn files(&self, limit: usize, like: Option<&str>) -> Result<BTreeSet<String>> {
-        let patches: Vec<Arc<Message>> = self.research.messages(&self.newest(limit))?;
+        let patches = self.research.messages(&self.newest(limit))?;
         let budget = self.research.budget;
         let files = budget.each_cheap(patches.iter().flat_map(|patch| patch.mail.files()));
         let like: Option<GlobSet> = like.map(paths::matcher);

@@ -4,10 +4,10 @@ use klmcp_mail::{Trailer, patch_mails};
 
 use crate::{Posting, Research, Series};
 
-/// A subject can announce any number of patches.
+/// The maximum number of missing patches that an error lists. A subject can claim any total.
 const MAX_NAMED: usize = 100;
 
-/// One commit to be.
+/// One patch, ready for `git am` to make a commit of.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Applicable<'a> {
@@ -15,7 +15,7 @@ pub struct Applicable<'a> {
     pub index: u32,
     /// The mail for `git am`.
     pub mail: Vec<u8>,
-    /// The trailers that it has gained.
+    /// The trailers that were added to it from replies.
     pub added: Vec<&'a Trailer>,
 }
 
@@ -51,7 +51,7 @@ fn listed(numbers: &[u32]) -> String {
 }
 
 impl Research<'_> {
-    /// The patches of `posting`, a revision of `series`, in order; never only some of them.
+    /// All patches of `posting`, a revision of `series`, in order. Fails if any is missing.
     pub fn applicable<'a>(
         &self,
         series: &'a Series,
@@ -64,13 +64,13 @@ impl Research<'_> {
         }
         let mut patches: Vec<Applicable<'a>> = Vec::new();
         for member in &posting.patches {
-            let index: u32 = member.index;
+            let index = member.index;
             let added: Vec<&Trailer> = series
                 .credits(posting, member, self.budget)?
                 .iter()
                 .map(|credit| credit.trailer)
                 .collect();
-            let mails: Vec<Vec<u8>> = patch_mails(&self.snapshot.raw(member.message.doc)?, &added);
+            let mails = patch_mails(&self.snapshot.raw(member.message.doc)?, &added);
             if mails.is_empty() {
                 return Err(Unappliable::NoDiff(index));
             }

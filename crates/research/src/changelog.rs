@@ -1,8 +1,9 @@
 //! Finds what a sender says has changed between revisions.
 
+use klmcp_graph::{version_named, words_of};
 use klmcp_mail::Mail;
 
-/// The part of a changelog that is about `version` or, if that cannot be told, all of it.
+/// The section of the mail's changelog for `version`, or the whole changelog if there is none.
 pub(crate) fn find(mail: &Mail, version: u32) -> Option<&str> {
     mail.own_runs().find_map(|(_, run)| {
         let lines = run
@@ -13,8 +14,7 @@ pub(crate) fn find(mail: &Mail, version: u32) -> Option<&str> {
         let log: Vec<(usize, &str)> =
             std::iter::once(first).chain(lines.take_while(|(_, line)| !ends_log(line))).collect();
 
-        let own: Option<usize> =
-            log.iter().position(|(_, line)| heading(line) == Some(Some(version)));
+        let own = log.iter().position(|(_, line)| heading(line) == Some(Some(version)));
         let section: &[(usize, &str)] = match own {
             Some(start) => {
                 let rest = log[start + 1..]
@@ -29,7 +29,7 @@ pub(crate) fn find(mail: &Mail, version: u32) -> Option<&str> {
     })
 }
 
-/// For the heading of a changelog or of one of its sections, the version that it introduces.
+/// `Some` if `line` heads a changelog or a section of one, with the version that it introduces.
 fn heading(line: &str) -> Option<Option<u32>> {
     const LEADS: [&str; 12] = [
         "changes",
@@ -48,18 +48,18 @@ fn heading(line: &str) -> Option<Option<u32>> {
     let line = line.to_lowercase();
     let (head, has_colon): (&str, bool) =
         line.split_once(':').map_or((&line, false), |(head, _)| (head, true));
-    let words: Vec<&str> = words(head).filter(|word| !["rfc", "patch"].contains(word)).collect();
-    let versions: Vec<u32> = words.iter().filter_map(|word| version(word)).collect();
-    let is_heading = words.iter().all(|word| LEADS.contains(word) || version(word).is_some())
+    let words: Vec<&str> = words_of(head).filter(|word| !["rfc", "patch"].contains(word)).collect();
+    let versions: Vec<u32> = words.iter().filter_map(|word| version_named(word)).collect();
+    let is_heading = words.iter().all(|word| LEADS.contains(word) || version_named(word).is_some())
         && (!versions.is_empty() || words.iter().any(|word| word.starts_with("change") || *word == "history"))
-        // The end of a wrapped sentence is none.
+        // The end of a wrapped sentence is not a heading.
         && (has_colon || !head.trim_end().ends_with(['.', ',']));
     let is_since =
         versions.len() == 1 && words.iter().any(|word| ["since", "from", "vs"].contains(word));
     is_heading.then(|| versions.iter().max().map(|latest| latest.saturating_add(is_since.into())))
 }
 
-/// A shortlog, a diffstat or the like.
+/// Whether `line` ends a changelog: a shortlog, a diffstat, `---` or a sign-off.
 fn ends_log(line: &str) -> bool {
     let line = line.trim_end();
     let is_diffstat = line.starts_with(' ')
@@ -69,17 +69,6 @@ fn ends_log(line: &str) -> bool {
         .and_then(|rest| rest.rsplit_once(" ("))
         .is_some_and(|(_, count)| count.parse::<u32>().is_ok());
     is_diffstat || is_shortlog || line == "---" || line.starts_with("Signed-off-by:")
-}
-
-/// Dots stay inside words, so that `v6.1` is one and no version.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(|letter: char| !letter.is_alphanumeric() && letter != '.');
-    pieces.map(|word| word.trim_matches('.')).filter(|word| !word.is_empty())
-}
-
-/// The 3 of `v3`, given in lower case.
-pub(crate) fn version(word: &str) -> Option<u32> {
-    word.strip_prefix('v')?.parse().ok()
 }
 
 #[cfg(test)]

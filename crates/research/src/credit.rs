@@ -10,8 +10,10 @@ use crate::{Member, Posting, Series};
 
 /// The trailers without a person that b4 collects.
 const LINK_TRAILERS: [&str; 5] = ["link", "buglink", "closes", "fixes", "obsoleted-by"];
-/// What a reply can give while it also proposes a patch, whose own trailers are not for ours.
+/// The only trailers taken from a reply that has its own patch. Others belong to that patch.
 const VERDICTS: [&str; 4] = ["reviewed-by", "acked-by", "tested-by", "nacked-by"];
+
+const MIN_ID_DIGITS: usize = 7;
 
 /// A trailer from a reply.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +23,7 @@ pub struct Credit<'a> {
     pub trailer: &'a Trailer,
     /// The reply that gives it.
     pub reply: &'a Arc<Message>,
-    /// How it comes to count for the patch.
+    /// How it reaches the patch.
     pub route: Route,
 }
 
@@ -33,12 +35,13 @@ pub enum Route {
     Patch,
     /// Its cover letter.
     Cover,
-    /// The very same diff, by patch-id, in the earlier revision with this version.
+    /// The same diff, by patch-id, in the earlier revision with this version.
     Revision(u32),
 }
 
 impl Member {
-    /// The trailers in the replies to it. One that names a person counts only from that person.
+    /// The trailers in the replies to this mail. One that names a person must be sent
+    /// by that person.
     fn given<'a>(&'a self, route: Route, budget: &Budget) -> impl Iterator<Item = Credit<'a>> {
         budget.each_cheap(&self.replies).flat_map(move |reply| {
             let counts = |trailer: &&Trailer| {
@@ -63,7 +66,7 @@ impl Member {
 }
 
 impl Posting {
-    /// What the replies in this posting give one of its members, and it does not have itself.
+    /// The trailers that replies in this posting give `member`, and that it does not already have.
     pub fn credits<'a>(&'a self, member: &'a Member, budget: &Budget) -> Result<Vec<Credit<'a>>> {
         news(member, self.given(member, budget), budget)
     }
@@ -81,7 +84,7 @@ impl Posting {
 }
 
 impl Series {
-    /// As [`Posting::credits`], with those that the same diff got in earlier revisions.
+    /// Like [`Posting::credits`], plus those that the same diff got in earlier revisions.
     pub fn credits<'a>(
         &'a self,
         posting: &'a Posting,
@@ -105,10 +108,15 @@ impl Series {
                 .flat_map(|twin| other.given(twin, budget));
             given.map(|credit| Credit { route: Route::Revision(other.version), ..credit })
         });
-        // People change employers between revisions, and authors then update the address.
+        // Match by person, not by address: authors update a trailer when its giver
+        // changes employer.
         let is_known = |Credit { trailer, .. }: &Credit<'_>| {
-            let alike =
+            let mut alike =
                 budget.each_cheap(&member.mail().trailers).filter(|own| own.name == trailer.name);
+            // The author has since chosen which commit the patch fixes.
+            if trailer.name == "fixes" {
+                return alike.next().is_some();
+            }
             let mut people =
                 alike.filter_map(|own| own.person.as_ref().zip(trailer.person.as_ref()));
             people.any(|(own, given)| is_same_person(own, given))
@@ -128,7 +136,9 @@ fn news<'a>(
 ) -> Result<Vec<Credit<'a>>> {
     let identity = |trailer: &'a Trailer| -> (&'a str, String) {
         let address: Option<&String> = trailer.person.as_ref().map(|person| &person.address);
-        (&trailer.name, address.unwrap_or(&trailer.value).to_lowercase())
+        // People abbreviate a commit's id to different lengths.
+        let commit = trailer.commits.first().and_then(|id| id.get(..MIN_ID_DIGITS));
+        (&trailer.name, commit.unwrap_or(address.unwrap_or(&trailer.value)).to_lowercase())
     };
     let mut seen: foldhash::HashSet<(&str, String)> =
         budget.each_cheap(&member.mail().trailers).map(identity).collect();

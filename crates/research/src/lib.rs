@@ -1,7 +1,8 @@
 //! What mail means together: threads, patch series and their revisions, and who works on what.
 //!
-//! Everything is worked out at the time of asking, from one snapshot, so better rules need no
-//! reindex. This crate knows neither MCP nor any file format of the archive.
+//! Series and states come from the graph tier. This crate reads the mail that they name, and works
+//! out the rest at the time of asking: outlines, range-diffs, reviews and look-alikes. It knows
+//! neither MCP nor any file format of the archive.
 //!
 //! ```no_run
 //! use klmcp_query_router::{Archive, Budget};
@@ -21,17 +22,13 @@
 
 mod activity;
 mod applicable;
-mod assemble;
 mod changelog;
-mod citation;
 mod contributor;
 mod credit;
 mod fate;
-mod features;
 mod likeness;
-mod link;
+mod maintainer_role;
 mod maintainers;
-mod neighbours;
 mod outline;
 mod pairing;
 mod paths;
@@ -40,12 +37,9 @@ mod posting;
 mod range_diff;
 mod research;
 mod review;
-mod reviewed;
-mod scattered;
 mod seen;
 mod series;
 mod sets;
-mod standing;
 mod thread;
 mod trim;
 
@@ -54,10 +48,9 @@ pub use contributor::Contributor;
 
 pub use applicable::{Applicable, Unappliable};
 pub use credit::{Credit, Route};
-pub use fate::{
-    Cause, Confidence, Evidence, Fate, Relation, Resolved, Sequel, Sign, Stage, Verdicts,
-};
-pub use link::Link;
+pub use fate::{Cause, Evidence, Fate, Resolved, Sequel};
+pub use klmcp_graph::{Confidence, Link, Relation, Sign, Stage};
+pub use maintainer_role::MaintainerRole;
 pub use maintainers::{Maintainers, MaintainersError, Section};
 pub use outline::Outline;
 pub use pairing::{Pair, pair_patches};
@@ -66,10 +59,6 @@ pub use range_diff::PatchChange;
 pub use research::Research;
 pub use review::Comment;
 pub use seen::{BugKind, Change, Crash, Fix, FixSign, Pasted, Seen, Sighting};
-pub use series::{Revision, Series};
-pub use standing::Standing;
+pub use series::{Progress, Revision, Series};
 pub use thread::{Node, Thread};
 pub use trim::{gist, trimmed_text};
-
-/// In seconds, as all dates are.
-const DAY: u32 = 86_400;

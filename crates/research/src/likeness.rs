@@ -7,20 +7,20 @@ use foldhash::fast::FixedState;
 use klmcp_mail::Mail;
 use klmcp_query_router::Budget;
 
-/// Patches with other titles are one patch if they share this much of their changed lines.
+/// The likeness of changed lines at which patches with different titles count as the same patch.
 pub(crate) const SAME_PATCH: f32 = 0.4;
 
-/// The lines that patches add and remove, wherever they stand.
+/// The hashes of the lines that patches add and remove, regardless of position.
 #[derive(Debug)]
 pub(crate) struct Changes(HashSet<u64>);
 
 impl Changes {
-    /// It lacks lines if the time runs out.
+    /// The changed lines of `patches`. Incomplete if time runs out.
     pub(crate) fn of<'a>(patches: impl IntoIterator<Item = &'a Mail>, budget: &Budget) -> Self {
         let lines = budget
             .each_cheap(patches.into_iter().flat_map(Mail::diff_lines))
             .map(|(_, line)| line.split_at(1));
-        // A lone brace is in every patch.
+        // Skip lines such as a lone brace, which every patch has.
         let changed =
             lines.filter(|(marker, code)| *marker != " " && code.contains(char::is_alphanumeric));
         Self(
@@ -35,7 +35,7 @@ impl Changes {
     }
 }
 
-/// From 0 for sets with nothing in common, or nothing at all, to 1 for equal ones.
+/// The Dice coefficient: 0 for disjoint or empty sets, 1 for equal ones.
 pub(crate) fn overlap<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f32 {
     2.0 * one.intersection(other).count() as f32 / (one.len() + other.len()).max(1) as f32
 }

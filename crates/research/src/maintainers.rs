@@ -28,7 +28,7 @@ pub struct Section {
     names: Vec<Regex>,
 }
 
-/// Why a text is no usable MAINTAINERS file.
+/// Why a text is not a usable MAINTAINERS file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum MaintainersError {
@@ -37,7 +37,7 @@ pub enum MaintainersError {
         "it has no section with an `F:` or `N:` line; give the MAINTAINERS file of a kernel tree"
     )]
     NoSections,
-    /// An `F:`, `X:` or `N:` line is no valid pattern.
+    /// The `F:`, `X:` or `N:` line with this number is not a valid pattern.
     #[error("line {0} has a pattern that cannot be read; correct or remove it")]
     Pattern(usize),
 }
@@ -68,7 +68,7 @@ impl Maintainers {
                     section.read(letter, value).ok_or(MaintainersError::Pattern(index + 1))?;
                 }
                 _ if line.trim().is_empty() || line.starts_with('#') => continue,
-                // Of several lines of text, as in the preamble, the last is the title.
+                // If several lines of text precede the fields, the last one is the title.
                 (_, Some(section)) if !follows_field => section.name = line.trim().to_owned(),
                 _ => sections.push(Section { name: line.trim().to_owned(), ..Section::default() }),
             }
@@ -98,12 +98,12 @@ impl Maintainers {
 }
 
 impl Section {
-    /// Whether it covers every file, as `THE REST` does, and so says nothing of any one.
+    /// Whether it covers every file, as `THE REST` does, and so is uninformative.
     pub(crate) fn is_catch_all(&self) -> bool {
         self.files.iter().any(|pattern| pattern.text == "*/")
     }
 
-    /// `None` if the value is a malformed pattern.
+    /// Stores one field. `None` if the value is a malformed pattern.
     fn read(&mut self, letter: u8, value: &str) -> Option<()> {
         match letter {
             _ if value.is_empty() => {}
@@ -119,7 +119,7 @@ impl Section {
         Some(())
     }
 
-    /// How deep the pattern is that covers `path`, if one does.
+    /// The depth of the most specific pattern that covers `path`, if any does.
     fn depth_for(&self, path: &str) -> Option<usize> {
         if self.excluded.iter().any(|pattern| pattern.matches(path)) {
             return None;
@@ -136,7 +136,7 @@ struct FilePattern {
     text: String,
     /// The length of what precedes its first wildcard.
     literal: usize,
-    /// Only one with wildcards has one; nearly all are plain prefixes.
+    /// Set only if the pattern has wildcards; nearly all are plain prefixes.
     regex: Option<Regex>,
 }
 
@@ -152,11 +152,13 @@ impl FilePattern {
         Some(Self { text: text.to_owned(), literal: wildcard.unwrap_or(text.len()), regex })
     }
 
-    /// It is anchored only at the start, so `foo.c` covers `foo.conf` too.
+    /// Whether the pattern covers `path`. It is anchored only at the start: `foo.c`
+    /// covers `foo.conf`.
     fn matches(&self, path: &str) -> bool {
         let starts = path.starts_with(&self.text[..self.literal])
             && self.regex.as_ref().is_none_or(|regex| regex.is_match(path));
-        // The script asks the source tree whether a pattern names a folder. The path tells us.
+        // The script checks the source tree to see if a pattern is a folder; we infer
+        // it from `path`.
         let names_folder = || {
             self.text.ends_with('/')
                 || path.strip_prefix(&self.text).is_some_and(|rest| rest.starts_with('/'))
@@ -176,7 +178,7 @@ impl FilePattern {
     }
 }
 
-/// The name may be missing, and a remark such as `(moderated for non-subscribers)` may follow.
+/// Parses `Name <address>`. The name may be missing, and a remark in parentheses may follow.
 fn person(value: &str) -> Person {
     let (name, rest) = value.split_once('<').unwrap_or(("", value));
     let address: &str = rest.split(['>', ' ', '\t']).next().unwrap_or_default();

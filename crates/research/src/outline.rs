@@ -1,4 +1,4 @@
-//! A thread without the bodies of its mail, which may be far larger than what is shown of them.
+//! A thread without the bodies of its mail, which may be far larger than what is shown.
 
 use std::sync::Arc;
 
@@ -16,12 +16,12 @@ pub struct Outline<'a, T> {
     snapshot: &'a Snapshot,
     budget: &'a Budget,
     summarize: &'a (dyn Fn(&Mail) -> Result<T> + Sync),
-    /// Large mail has none here, as a page of the thread may never need it.
+    /// Large mail is summarized only on demand, as a page of the thread may never need it.
     summaries: HashMap<DocId, T>,
 }
 
 impl<'a, T: Send> Outline<'a, T> {
-    /// That of the thread of `doc`. Of each body, only what `summarize` makes of it is kept.
+    /// The outline of the thread of `doc`. Each body is replaced by the result of `summarize`.
     pub fn new(
         snapshot: &'a Snapshot,
         doc: DocId,
@@ -41,12 +41,12 @@ impl<'a, T: Send> Outline<'a, T> {
         Ok(Self { thread: Thread::new(messages, budget)?, snapshot, budget, summarize, summaries })
     }
 
-    /// The summary of a message, if that is at hand.
+    /// The summary of a message, if it was already made.
     pub fn known_summary(&self, doc: DocId) -> Option<&T> {
         self.summaries.get(&doc)
     }
 
-    /// The summary of a message, for which a large one is read now.
+    /// The summary of a message. A large message is read on demand.
     pub fn summary(&self, doc: DocId) -> Result<T>
     where
         T: Clone,

@@ -1,4 +1,4 @@
-//! Which patch of one revision is which of the next.
+//! Pairs the patches of one revision with those of the next.
 
 use foldhash::HashSet;
 use klmcp_query_router::{Budget, Error, Result};
@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use crate::Member;
 use crate::likeness::{Changes, SAME_PATCH};
 
-/// Each patch is compared with each. The longest real series are those for stable trees.
+/// Caps the quadratic comparison. The longest real series are those for stable trees.
 const MAX_PATCHES: usize = 2000;
 
 /// A patch before and after. With no `old` it was added, with no `new` dropped.
@@ -43,8 +43,8 @@ pub fn pair_patches<'a>(
             budget.check_time()?;
             let same_id: f32 = if id.is_some() && id == old_id { 4.0 } else { 0.0 };
             let same_title: f32 = if !title.is_empty() && title == old_title { 2.0 } else { 0.0 };
-            let merit: f32 = same_id + same_title + changes.likeness(old_changes);
-            // A lone patch has nothing else to be.
+            let merit = same_id + same_title + changes.likeness(old_changes);
+            // If both revisions have a single patch, pair them however different they are.
             if merit >= SAME_PATCH || (old.len(), new.len()) == (1, 1) {
                 offers.push((merit, from as u16, to as u16));
             }
@@ -53,7 +53,7 @@ pub fn pair_patches<'a>(
     budget.check_time()?;
     offers.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut origin: Vec<Option<usize>> = vec![None; new.len()];
-    let mut is_taken: Vec<bool> = vec![false; old.len()];
+    let mut is_taken = vec![false; old.len()];
     for (_, from, to) in offers {
         let (from, to) = (usize::from(from), usize::from(to));
         if origin[to].is_none() && !std::mem::replace(&mut is_taken[from], true) {
@@ -74,9 +74,9 @@ pub fn pair_patches<'a>(
     Ok(kept.chain(dropped).collect())
 }
 
-/// The most of `order` that is still ascending.
+/// A longest ascending subsequence of `order`: the patches that were not reordered.
 fn in_place(order: &[usize]) -> HashSet<usize> {
-    let mut sorted: Vec<usize> = order.to_vec();
+    let mut sorted = order.to_vec();
     sorted.sort_unstable();
     let steps: Vec<DiffOp> = capture_diff_slices(Algorithm::Myers, &sorted, order);
     let equal = steps.iter().filter(|step| matches!(step, DiffOp::Equal { .. }));

@@ -1,4 +1,4 @@
-//! Which of a patch's files a typed path stands for.
+//! Matches a path that the user typed against a patch's files.
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
@@ -6,8 +6,7 @@ use globset::{Glob, GlobBuilder, GlobSet};
 /// starts with `/`, and with or without git's `a/` or `b/`. A malformed glob matches nothing.
 pub(crate) fn matcher(typed: &str) -> GlobSet {
     let typed = typed.trim().trim_start_matches("./").trim_end_matches('/');
-    let unprefixed: Option<&str> =
-        typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/'));
+    let unprefixed = typed.strip_prefix(['a', 'b']).filter(|rest| rest.starts_with('/'));
     let stems = std::iter::once(typed)
         .chain(unprefixed)
         .map(|path| path.strip_prefix('/').map_or_else(|| format!("**/{path}"), str::to_owned));

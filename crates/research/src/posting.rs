@@ -7,7 +7,6 @@ use klmcp_mail::{Mail, Person};
 use klmcp_query_router::Message;
 
 use crate::changelog;
-use crate::features::Features;
 
 /// A cover letter and its patches, or a lone patch. It has at least one of the two.
 #[derive(Debug)]
@@ -22,7 +21,6 @@ pub struct Posting {
     /// How many patches were announced.
     pub total: u32,
     lead: Arc<Message>,
-    features: OnceLock<Features>,
 }
 
 /// A cover letter or a patch.
@@ -35,8 +33,11 @@ pub struct Member {
     pub index: u32,
     /// If only other patches were sent anew, the version that this one is taken from.
     pub carried_from: Option<u32>,
-    /// The discussion below it, in reading order.
+    /// The discussion below it, in reading order. It may lack the replies
+    /// [without a trailer](crate::Research::without_discussion).
     pub replies: Vec<Arc<Message>>,
+    /// The ids of all of that discussion.
+    pub discussion: Vec<DocId>,
     patch_id: OnceLock<Option<String>>,
 }
 
@@ -45,7 +46,14 @@ impl Member {
     pub fn alone(message: Arc<Message>) -> Self {
         let index: u32 =
             if message.row.is_cover { 0 } else { message.mail.subject.index.unwrap_or(1).max(1) };
-        Self { message, index, carried_from: None, replies: Vec::new(), patch_id: OnceLock::new() }
+        Self {
+            message,
+            index,
+            carried_from: None,
+            replies: Vec::new(),
+            discussion: Vec::new(),
+            patch_id: OnceLock::new(),
+        }
     }
 
     /// Its content.
@@ -67,24 +75,9 @@ impl Member {
         self.patch_id.get_or_init(|| self.mail().patch_ids().into_iter().next()).as_deref()
     }
 
-    /// About what it adds to the memory of a posting, with its [`Features`].
+    /// About what it adds to the memory of a posting.
     pub(crate) fn bytes(&self) -> usize {
-        /// What a string or a hash takes in a set, beside any text.
-        const ENTRY_BYTES: usize = 48;
-        const LINE_BYTES: usize = 16;
-        let files = self.mail().files().map(|file| {
-            let paths: usize = file.paths().map(|path| path.len() + ENTRY_BYTES).sum();
-            paths + LINE_BYTES * (file.insertions as usize + file.deletions as usize)
-        });
-        size_of::<Self>()
-            + size_of_val(&self.replies[..])
-            + 2 * (self.mail().subject.title.len() + ENTRY_BYTES)
-            + files.sum::<usize>()
-    }
-
-    /// The mail and its replies.
-    pub(crate) fn discussion(&self) -> impl Iterator<Item = &Arc<Message>> {
-        std::iter::once(&self.message).chain(&self.replies)
+        size_of::<Self>() + size_of_val(&self.replies[..]) + size_of_val(&self.discussion[..])
     }
 }
 
@@ -97,16 +90,8 @@ impl Posting {
         total: u32,
     ) -> Option<Self> {
         patches.sort_by_key(|patch| patch.index);
-        let lead: &Member =
-            cover.iter().chain(&patches).find(|member| member.carried_from.is_none())?;
-        Some(Self {
-            lead: Arc::clone(&lead.message),
-            cover,
-            patches,
-            version,
-            total,
-            features: OnceLock::new(),
-        })
+        let lead = cover.iter().chain(&patches).find(|member| member.carried_from.is_none())?;
+        Some(Self { lead: Arc::clone(&lead.message), cover, patches, version, total })
     }
 
     /// Any mail with a diff, as a posting by itself.
@@ -114,14 +99,7 @@ impl Posting {
         let (version, lead): (u32, Arc<Message>) =
             (message.mail.subject.version.unwrap_or(1), Arc::clone(&message));
         let patch = Member { index: 1, ..Member::alone(message) };
-        Self {
-            cover: None,
-            patches: vec![patch],
-            version,
-            total: 1,
-            lead,
-            features: OnceLock::new(),
-        }
+        Self { cover: None, patches: vec![patch], version, total: 1, lead }
     }
 
     /// The mail that names it: the cover, else the first patch that was sent with it.
@@ -136,7 +114,7 @@ impl Posting {
 
     /// The member that is the message `doc`, or that it is a reply to.
     pub fn member_for(&self, doc: DocId) -> Option<&Member> {
-        self.members().find(|member| member.discussion().any(|message| message.doc == doc))
+        self.members().find(|member| member.message.doc == doc || member.discussion.contains(&doc))
     }
 
     /// The numbers of the patches that the archive lacks.
@@ -163,32 +141,6 @@ impl Posting {
 
     /// About the memory that it takes beside its mail.
     pub(crate) fn bytes(&self) -> usize {
-        /// The first nodes of its sets.
-        const FEATURE_BYTES: usize = 1024;
-        size_of::<Self>() + FEATURE_BYTES + self.members().map(Member::bytes).sum::<usize>()
-    }
-
-    /// Each of `postings` once, oldest first.
-    pub(crate) fn in_order(mut postings: Vec<Arc<Self>>) -> Vec<Arc<Self>> {
-        let mut seen: foldhash::HashSet<DocId> = Default::default();
-        postings.retain(|posting| seen.insert(posting.lead.doc));
-        postings.sort_by_cached_key(|posting| (posting.lead.row.date, posting.lead.row.key));
-        postings
-    }
-
-    /// The members that were sent with it.
-    pub(crate) fn sent(&self) -> impl Iterator<Item = &Member> {
-        self.members().filter(|member| member.carried_from.is_none())
-    }
-
-    /// Whether the rest of it may be in other threads, having been sent without threading.
-    pub(crate) fn may_be_scattered(&self) -> bool {
-        self.total > 1
-            && self.lead.mail.parent.is_none()
-            && (self.cover.is_none() || self.patches.is_empty())
-    }
-
-    pub(crate) fn features(&self) -> &Features {
-        self.features.get_or_init(|| Features::of(self))
+        size_of::<Self>() + self.members().map(Member::bytes).sum::<usize>()
     }
 }

@@ -7,9 +7,9 @@ use klmcp_mail::Mail;
 use klmcp_query_router::{Budget, Cap, Message, Result};
 use similar::{DiffOp, TextDiff};
 
-/// The diff library cannot be interrupted. After this it settles for a longer diff.
+/// The diff library's deadline. It cannot be interrupted; after this it settles for a longer diff.
 const EFFORT: Duration = Duration::from_millis(200);
-/// Even that takes time for each line, so it is given no more than this at once.
+/// Longer inputs are not diffed at all, because even the library's fallback is slow on them.
 const MAX_LINES: usize = 100_000;
 const CONTEXT_LINES: usize = 2;
 
@@ -18,12 +18,12 @@ const CONTEXT_LINES: usize = 2;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct PatchChange {
-    /// The title or the commit message differs, be it only by a trailer.
+    /// The title or the commit message differs, even if only by a trailer.
     pub in_message: bool,
     /// It adds or removes other lines than before, or in other files.
     pub in_code: bool,
-    /// A diff of the two patches: the first column is ours, the second the patches' own. It can
-    /// show changed context even where the two flags are unset.
+    /// A diff of the two patches: the first column is this diff's marker, the second the patches'
+    /// own. It can show changed context even where both flags are false.
     pub diff: String,
 }
 
@@ -31,8 +31,8 @@ impl PatchChange {
     /// Compares two mails that have patches.
     pub fn between(old: &Message, new: &Message, budget: &Budget) -> Result<Self> {
         let key = new.row.key;
-        let (old, new): (&Mail, &Mail) = (&old.mail, &new.mail);
-        let mut effort_left: Duration = EFFORT;
+        let (old, new) = (&old.mail, &new.mail);
+        let mut effort_left = EFFORT;
         let mut diff = |name: &str, old: &str, new: &str| -> Result<String> {
             budget.check_time()?;
             if old == new {
@@ -53,9 +53,9 @@ impl PatchChange {
             }
             unified(name, &lines, new, budget)
         };
-        let text: String = diff("commit message", &message(old), &message(new))?;
+        let text = diff("commit message", &message(old), &message(new))?;
         let mut change = Self { in_message: !text.is_empty(), in_code: false, diff: text };
-        // File by file, or lines of one would be matched with, and shown under the name of, another.
+        // Diff file by file, or lines of one file could be matched with, and shown under, another.
         let mut files: BTreeMap<String, [String; 2]> = BTreeMap::new();
         for (side, mail) in [old, new].into_iter().enumerate() {
             for (name, text) in code(mail) {
@@ -65,7 +65,7 @@ impl PatchChange {
         }
         let is_change = |line: &&str| !line.starts_with([' ', '@']);
         for (name, [old, new]) in files {
-            let name: String = match (old.is_empty(), new.is_empty()) {
+            let name = match (old.is_empty(), new.is_empty()) {
                 (true, _) => format!("{name} (only in the new patch)"),
                 (_, true) => format!("{name} (only in the old patch)"),
                 _ => name,
@@ -84,7 +84,7 @@ fn message(mail: &Mail) -> String {
     lines.flat_map(|line| [" ", line.trim_end(), "\n"]).collect()
 }
 
-/// Each file's name, and its diff without what changes whenever a patch is rebased.
+/// Each file's name, and its diff without the line numbers and blob ids that a rebase changes.
 fn code(mail: &Mail) -> impl Iterator<Item = (String, String)> {
     mail.files().map(|file| {
         // Modes and binary data are in the header.
@@ -123,13 +123,13 @@ fn unified(
     budget: &Budget,
 ) -> Result<String> {
     let mut text = String::new();
-    // Each group repeats the names of the file and the function, however long those are.
+    // Count the memory of headings: each group repeats file and function names of any length.
     let memory = budget.reservation();
     let new_lines: Vec<&str> = new.lines().collect();
     let (mut read, mut function): (usize, &str) = (0, "");
     for group in lines.grouped_ops(CONTEXT_LINES) {
-        // A heading among the lines shown speaks for itself.
-        let start: usize = group.first().map_or(read, |step: &DiffOp| step.new_range().start);
+        // Name the last heading before the group. One inside the group is shown anyway.
+        let start = group.first().map_or(read, |step: &DiffOp| step.new_range().start);
         let mut passed = new_lines[std::mem::replace(&mut read, start)..start].iter().rev();
         function = passed.find_map(|line| line.strip_prefix("@@ ")).unwrap_or(function);
         budget.check_time()?;

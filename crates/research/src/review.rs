@@ -1,4 +1,5 @@
-//! What reviewers said about a patch, and whether the lines they spoke of are still there.
+//! What reviewers said about a patch, and whether the lines they quoted changed in
+//! the next version.
 
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -23,13 +24,13 @@ pub struct Comment<'a> {
     pub text: &'a str,
     /// Whether the patch's sender replied to that mail.
     pub is_answered: bool,
-    /// If it follows lines that the patch adds or removes, whether the new version differs in them.
-    /// That is a sign of the remark being addressed, and no proof either way.
+    /// Whether the quoted diff lines changed in the new version; `None` without such lines or a new
+    /// version. It hints that the remark was addressed, but is no proof either way.
     pub is_code_changed: Option<bool>,
 }
 
 impl Member {
-    /// Other people's remarks on it, checked against `revised`, its next version if there is one.
+    /// Other people's remarks on this mail, checked against `revised`, its next version if any.
     pub fn comments(&self, revised: Option<&Mail>, budget: &Budget) -> Result<Vec<Comment<'_>>> {
         let (own, others): (Vec<&Arc<Message>>, Vec<&Arc<Message>>) = (budget.each(&self.replies))
             .partition(|reply| is_same_person(&reply.mail.sender, &self.mail().sender));
@@ -65,7 +66,7 @@ impl Member {
     }
 }
 
-/// From the last line that says where in the patch it stands, as `}` and `#endif` do not.
+/// The end of a quote, from its last distinctive line: a `}` or `#endif` alone locates nothing.
 fn telling_end<'a, 'b>(quoted: &'b [&'a str]) -> &'b [&'a str] {
     const MIN_LETTERS: usize = 12;
     let is_telling =
@@ -73,7 +74,7 @@ fn telling_end<'a, 'b>(quoted: &'b [&'a str]) -> &'b [&'a str] {
     &quoted[quoted.iter().rposition(is_telling).unwrap_or(0)..]
 }
 
-/// More than a greeting, a trailer or a name under it.
+/// Whether a passage is more than a greeting, or a trailer with a name under it.
 fn is_remark(reply: &Mail, passage: &Passage<'_>) -> bool {
     const FORMALITY_WORDS: usize = 3;
     let trailers =
@@ -93,7 +94,7 @@ fn changed_lines(patch: &Mail, budget: &Budget) -> HashSet<String> {
     changed.map(|(_, line)| squeeze(line)).collect()
 }
 
-/// Quoting turns tabs into spaces.
+/// Removes all white space, because quoting turns tabs into spaces.
 fn squeeze(line: &str) -> String {
     line.split_whitespace().collect()
 }

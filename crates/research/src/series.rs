@@ -1,22 +1,15 @@
-//! All revisions of a series: the postings that can be reached from one by links.
+//! All revisions of a series, as the graph tier has them, with their mail.
 
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
-use klmcp_metadata::Lookup;
-use klmcp_query_router::{Budget, Cap, Result};
-use roaring::{MultiOps, RoaringBitmap};
+use klmcp_query_router::{Cap, Result, State};
+use roaring::RoaringBitmap;
 
-use crate::link::{SOON, Succession};
-use crate::neighbours::nearest;
 use crate::{Link, Member, Posting, Research};
 
-/// The longest-lived kernel series have had about forty revisions.
-pub(crate) const MAX_REVISIONS: usize = 100;
-/// A tree-wide change is told by its first files as well as by all.
-const MAX_FILES: usize = 8;
-/// A guess is made only among so many of the sender's patches to those files, on each side in time.
-const NEAREST_LOOKALIKES: usize = 16;
+/// So many revisions are read. The longest-lived kernel series have had about forty.
+const MAX_REVISIONS: usize = 100;
 
 /// The revisions of one piece of work.
 #[derive(Debug)]
@@ -34,139 +27,208 @@ pub struct Revision {
     pub posting: Arc<Posting>,
     /// Its surest link to an earlier revision or, having none, to a later one.
     pub link: Option<(Link, Arc<Posting>)>,
+    /// The lead of the revision that it revises.
+    revises: Option<DocId>,
+}
+
+/// How far a revision has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// It is applied once all its patches are. Until then it has the state of the others.
+    pub state: State,
+    /// How many of its patches were applied.
+    pub applied: usize,
+    /// How many patches were taken from earlier revisions of its series.
+    pub applied_earlier: usize,
 }
 
 impl Series {
     /// The revision that `posting` revises. A resend is compared with what it revised, not with
     /// itself; and where a series was split, a part not with its sibling of the same version.
-    pub fn before(&self, posting: &Posting, budget: &Budget) -> Result<Option<&Arc<Posting>>> {
-        let all = self.revisions.iter().map(|revision| &revision.posting);
-        let earlier: Vec<&Arc<Posting>> =
-            all.take_while(|other| other.lead().doc != posting.lead().doc).collect();
-        let is_linked = |other: &Posting| Succession::of(other, posting, budget).link().is_some();
-        let is_resent = |other: &Posting| {
-            budget
-                .each(&other.patches)
-                .map(Member::patch_id)
-                .eq(posting.patches.iter().map(Member::patch_id))
-        };
-        let latest_first = || budget.each(earlier.iter().rev().copied());
-        let last = latest_first().find(|other| {
-            other.version != posting.version || (is_linked(other) && !is_resent(other))
-        });
-        let peer = last.filter(|last| last.version != posting.version).and_then(|last| {
-            latest_first().find(|other| other.version == last.version && is_linked(other))
-        });
-        budget.check_time()?;
-        Ok(peer.or(last).or(earlier.last().copied()))
-    }
-
-    /// Every cover, patch and reply.
-    pub(crate) fn docs(&self) -> RoaringBitmap {
-        // A patch that was not sent again is in many revisions.
-        let mut seen = RoaringBitmap::new();
-        let members = self.revisions.iter().flat_map(|revision| revision.posting.members());
-        let members = members.filter(|member| seen.insert(member.message.doc.0));
-        members.flat_map(Member::discussion).map(|message| message.doc.0).collect()
+    pub fn before(&self, posting: &Posting) -> Option<&Arc<Posting>> {
+        let led_by = |lead: DocId| self.revisions.iter().find(|one| one.posting.lead().doc == lead);
+        Some(&led_by(led_by(posting.lead().doc)?.revises?)?.posting)
     }
 }
 
 impl Research<'_> {
+    /// The posting that a message is part of, or a reply to.
+    pub fn posting(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
+        let Some(place) = self.graph()?.place(doc)? else { return Ok(None) };
+        Ok(self.postings(&[place.revision])?.pop())
+    }
+
     /// The series that a posting is a revision of. A backport is a series by itself.
     pub fn series(&self, posting: &Arc<Posting>) -> Result<Arc<Series>> {
-        if let Some(known) = self.series.borrow().get(&posting.lead().doc) {
-            return Ok(Arc::clone(known));
-        }
-        self.link(vec![Arc::clone(posting)])?;
-        let mut revisions: Vec<Revision> =
-            vec![Revision { posting: Arc::clone(posting), link: None }];
-        let mut leads = RoaringBitmap::from([posting.lead().doc.0]);
-        let mut visited: usize = 0;
-        while visited < revisions.len().min(MAX_REVISIONS) {
-            self.budget.check_time()?;
-            let current: Arc<Posting> = Arc::clone(&revisions[visited].posting);
-            let mut linked: Vec<(Arc<Posting>, Link)> = self.neighbours(&current)?.to_vec();
-            linked.extend(self.lookalikes(&current)?);
-            let merit = |(other, link): &&(Arc<Posting>, Link)| {
-                let (theirs, ours): (u32, u32) = (other.lead().row.date, current.lead().row.date);
-                (theirs > ours, *link, theirs.abs_diff(ours))
-            };
-            if let Some((other, link)) = linked.iter().min_by_key(merit) {
-                revisions[visited].link = Some((*link, Arc::clone(other)));
-            }
-            for (posting, link) in linked {
-                if leads.insert(posting.lead().doc.0) {
-                    revisions.push(Revision { posting, link: Some((link, Arc::clone(&current))) });
-                }
-            }
-            visited += 1;
-        }
-        if visited < revisions.len() {
+        let graph = self.graph()?;
+        let all = self.leads_of_series(posting.lead().doc)?;
+        let Some(own) = all.iter().position(|&lead| lead == posting.lead().doc) else {
+            let alone = Revision { posting: Arc::clone(posting), link: None, revises: None };
+            return Ok(Arc::new(Series { revisions: vec![alone] }));
+        };
+        let start =
+            own.saturating_sub(MAX_REVISIONS / 2).min(all.len().saturating_sub(MAX_REVISIONS));
+        let leads = &all[start..all.len().min(start + MAX_REVISIONS)];
+        if leads.len() < all.len() {
             self.budget.cut(Cap::Revisions, posting.lead().row.key);
         }
-        self.memory.grow(size_of_val(&revisions[..]))?;
-        revisions.sort_by_key(|Revision { posting, .. }| {
-            (posting.lead().row.date, posting.version, posting.lead().row.key)
-        });
-        let series: Arc<Series> = Arc::new(Series { revisions });
-        self.series.borrow_mut().insert(posting.lead().doc, Arc::clone(&series));
-        Ok(series)
+        let postings = self.postings(leads)?;
+        let mut revisions = Vec::new();
+        for posting in &postings {
+            let Some(stored) = graph.revision(posting.lead().doc)? else { continue };
+            let led_by = |lead: DocId| postings.iter().find(|one| one.lead().doc == lead).cloned();
+            let link = stored.link.and_then(|(link, other)| Some((link, led_by(other)?)));
+            revisions.push(Revision {
+                posting: Arc::clone(posting),
+                link,
+                revises: stored.revises,
+            });
+        }
+        Ok(Arc::new(Series { revisions }))
     }
 
     /// All mail of the series that a message belongs to, replies included. For mail outside any
     /// series, the other such mail of its thread.
     pub fn series_group(&self, doc: DocId) -> Result<RoaringBitmap> {
-        if let Some(posting) = self.posting(doc)? {
-            return Ok(self.series(&posting)?.docs());
+        let graph = self.graph()?;
+        let mut docs = RoaringBitmap::new();
+        if let Some(place) = graph.place(doc)? {
+            for lead in self.budget.each(self.leads_of_series(place.revision)?) {
+                docs.extend(
+                    graph.revision(lead)?.iter().flat_map(|one| one.docs()).map(|doc| doc.0),
+                );
+            }
+        } else {
+            for id in self.budget.each_cheap(self.snapshot.thread_of(doc)?) {
+                docs.extend(graph.place(DocId(id))?.is_none().then_some(id));
+            }
         }
-        let mut outside: RoaringBitmap = RoaringBitmap::new();
-        for message in self.thread(doc)?.messages() {
-            outside.extend(self.posting(message.doc)?.is_none().then_some(message.doc.0));
-        }
-        Ok(outside)
+        self.budget.check_time().map(|()| docs)
     }
 
-    /// The revisions just before and after a posting, where nothing else links it to one.
-    fn lookalikes(&self, posting: &Arc<Posting>) -> Result<Vec<(Arc<Posting>, Link)>> {
-        let lacks = |posting: &Arc<Posting>, version: u32| {
-            Ok::<bool, klmcp_query_router::Error>(
-                self.neighbours(posting)?.iter().all(|(other, _)| other.version != version),
-            )
-        };
-        let (date, version): (u32, u32) = (posting.lead().row.date, posting.version);
-        let sides = [
-            (version.saturating_sub(1), date.saturating_sub(SOON)..=date),
-            (version + 1, date..=date.saturating_add(SOON)),
-        ];
-        let mut found: Vec<(Arc<Posting>, Link)> = Vec::new();
-        for (wanted, dates) in sides {
-            if wanted == 0 || !lacks(posting, wanted)? {
-                continue;
+    /// The cover letter of the posting that a message is part of, or a reply to.
+    pub fn cover_of(&self, doc: DocId) -> Result<Option<DocId>> {
+        let graph = self.graph()?;
+        let mut next = graph.place(doc)?.map(|place| place.revision);
+        for _ in 0..MAX_REVISIONS {
+            let Some(revision) = next.map(|lead| graph.revision(lead)).transpose()?.flatten()
+            else {
+                break;
+            };
+            if let Some(cover) = revision.cover {
+                return Ok(Some(cover.doc));
             }
-            let mut docs: RoaringBitmap = self.by_same_sender(posting.lead(), &dates)?;
-            if wanted > 1 {
-                docs &= self.index().lookup(&Lookup::Tag(format!("v{wanted}")))?;
+            next = revision.amends;
+        }
+        Ok(None)
+    }
+
+    /// How far the revision `posting` has come. No mail is read for that.
+    pub fn progress(&self, posting: &Posting) -> Result<Progress> {
+        let patches: Vec<DocId> = posting.patches.iter().map(|patch| patch.message.doc).collect();
+        self.progress_of(posting.lead().doc, &patches)
+    }
+
+    /// `patches` are those of the revision `lead`.
+    pub(crate) fn progress_of(&self, lead: DocId, patches: &[DocId]) -> Result<Progress> {
+        let graph = self.graph()?;
+        let mut states: Vec<State> = Vec::new();
+        for &doc in self.budget.each_cheap(if patches.is_empty() {
+            std::slice::from_ref(&lead)
+        } else {
+            patches
+        }) {
+            states.extend(graph.verdict(doc)?.map(|verdict| verdict.state));
+        }
+        let applied = graph.in_state(State::Applied)?;
+        let own: RoaringBitmap = patches.iter().map(|doc| doc.0).collect();
+        let mut applied_earlier: usize = 0;
+        for earlier in self.budget.each(self.leads_of_series(lead)?).take_while(|&it| it != lead) {
+            let patches = graph.revision(earlier)?.into_iter().flat_map(|one| one.patches);
+            applied_earlier +=
+                patches.filter(|it| applied.contains(it.doc.0) && !own.contains(it.doc.0)).count();
+        }
+        self.budget.check_time()?;
+        Ok(Progress {
+            state: State::of_series(states.iter().copied()),
+            applied: states
+                .iter()
+                .filter(|&&state| state == State::Applied && !patches.is_empty())
+                .count(),
+            applied_earlier,
+        })
+    }
+
+    /// The leads of the series that `lead` leads a revision of, oldest first.
+    pub(crate) fn leads_of_series(&self, lead: DocId) -> Result<Vec<DocId>> {
+        let graph = self.graph()?;
+        Ok(graph
+            .revision(lead)?
+            .map(|own| graph.series(own.series))
+            .transpose()?
+            .unwrap_or_default())
+    }
+
+    /// The postings that `leads` lead. Their mail is read in one batch.
+    pub(crate) fn postings(&self, leads: &[DocId]) -> Result<Vec<Arc<Posting>>> {
+        let graph = self.graph()?;
+        // Each after the one that it amends.
+        let mut stored: Vec<(DocId, klmcp_graph::Revision)> = Vec::new();
+        let (mut seen, mut docs) = (RoaringBitmap::new(), RoaringBitmap::new());
+        for &lead in leads {
+            let (start, mut next) = (stored.len(), Some(lead));
+            while let Some(lead) =
+                next.filter(|it| !self.postings.borrow().contains_key(it) && seen.insert(it.0))
+            {
+                self.budget.check_time()?;
+                let Some(revision) = graph.revision(lead)? else { break };
+                docs.extend(revision.docs().map(|doc| doc.0));
+                next = revision.amends;
+                stored.push((lead, revision));
             }
-            let files =
-                posting.features().files.iter().take(MAX_FILES).filter(|_| !docs.is_empty());
-            docs &=
-                files.map(|path| self.index().lookup(&Lookup::Path(format!("/{path}")))).union()?;
-            let mut others: Vec<Arc<Posting>> =
-                self.postings(&nearest(NEAREST_LOOKALIKES, posting, self.index(), docs))?;
-            others.retain(|other| {
-                other.version == wanted
-                    && !self.budget.is_out_of_time()
-                    && Succession::of(posting, other, self.budget).is_next_and_alike()
-            });
+            stored[start..].reverse();
+        }
+        if !self.wants_discussion && !docs.is_empty() {
+            docs -= self.mere_discussion()?;
+        }
+        self.messages(&docs)?;
+        for (lead, revision) in stored {
             self.budget.check_time()?;
-            others.sort_by_key(|other| other.lead().row.date.abs_diff(date));
-            for other in others {
-                if lacks(&other, version)? {
-                    found.push((other, Link::Alike));
-                    break;
-                }
+            if let Some(posting) = self.with_mail(&revision, &docs)? {
+                self.memory.grow(posting.bytes())?;
+                self.postings.borrow_mut().insert(lead, Arc::new(posting));
             }
         }
-        Ok(found)
+        Ok(leads.iter().filter_map(|lead| self.postings.borrow().get(lead).cloned()).collect())
+    }
+
+    /// Of the replies, only those that are among `read` are included.
+    pub(crate) fn with_mail(
+        &self,
+        revision: &klmcp_graph::Revision,
+        read: &RoaringBitmap,
+    ) -> Result<Option<Posting>> {
+        let member = |stored: &klmcp_graph::Member| -> Result<Member> {
+            let mut member = Member::alone(self.message(stored.doc)?);
+            let replies = stored.replies.iter().filter(|doc| read.contains(doc.0));
+            member.replies = replies.map(|&doc| self.message(doc)).collect::<Result<_>>()?;
+            (member.index, member.discussion) = (stored.index, stored.replies.clone());
+            Ok(member)
+        };
+        let mut patches: Vec<Member> =
+            revision.patches.iter().map(member).collect::<Result<_>>()?;
+        let amended = revision.amends.and_then(|lead| self.postings.borrow().get(&lead).cloned());
+        for (earlier, patch) in
+            amended.iter().flat_map(|it| it.patches.iter().map(move |patch| (it, patch)))
+        {
+            if revision.patches.binary_search_by_key(&patch.index, |own| own.index).is_err() {
+                let mut patch = patch.clone();
+                patch.carried_from.get_or_insert(earlier.version);
+                patches.push(patch);
+            }
+        }
+        let cover = revision.cover.as_ref().map(member).transpose()?;
+        Ok(Posting::new(cover, patches, revision.version, revision.total))
     }
 }

@@ -1,4 +1,4 @@
-//! A mail's text as one reads it in a thread: without the bulk of what it quotes.
+//! Trims a mail's text for reading in a thread, by dropping most of what it quotes.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -6,9 +6,9 @@ use std::ops::Range;
 use foldhash::HashSet;
 use klmcp_mail::Mail;
 
-/// What is answered is nearly always the end of a quote.
+/// How many lines of a quote are kept. A reply nearly always answers the end of the quote.
 const QUOTED_LINES: usize = 4;
-/// A reply's diff of up to this size is part of what it says.
+/// A reply's diff is shown inline if it is no larger than this.
 const INLINE_DIFF_BYTES: usize = 1500;
 
 /// Some of the sender's own words, and the quoted lines that they follow.
@@ -18,13 +18,13 @@ pub(crate) struct Passage<'a> {
     pub(crate) span: Range<usize>,
 }
 
-/// All that the sender may have written, for people to read.
+/// All passages that the sender may have written, for display.
 pub(crate) fn passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
     passages_in(mail, mail.prose_runs()).filter(|passage| !is_rest_of_signature(mail, passage))
 }
 
-/// A signature's later paragraphs are prose, so that a postscript can be found. Most are mottos and
-/// addresses, which nobody needs to read again in every mail.
+/// Whether `passage` is a later paragraph of the signature. Those count as prose so that a
+/// postscript is searchable, but most are mottos and addresses that are not worth showing.
 fn is_rest_of_signature(mail: &Mail, Passage { words, span, .. }: &Passage<'_>) -> bool {
     const MAX_BYTES: usize = 400;
     let signature =
@@ -39,8 +39,8 @@ fn is_rest_of_signature(mail: &Mail, Passage { words, span, .. }: &Passage<'_>) 
         })
 }
 
-/// What the sender has surely written, to draw conclusions from.
-pub(crate) fn own_passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
+/// The passages that the sender surely wrote.
+fn own_passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
     passages_in(mail, mail.own_runs())
 }
 
@@ -75,7 +75,7 @@ fn without_attribution<'a>(run: &'a str, after: &str) -> &'a str {
     let last_line: usize = run.rfind('\n').map_or(0, |newline| newline + 1);
     let paragraph: usize = run.rfind("\n\n").map_or(0, |blank| blank + 2);
     // A long attribution is wrapped.
-    let start: usize =
+    let start =
         if run[paragraph..].trim_start().starts_with("On ") { paragraph } else { last_line };
     let line: &str = &run[start..];
     let names_a_mail = line.contains('@') || line.contains("wrote") || line.contains("20");
@@ -101,7 +101,7 @@ pub fn trimmed_text(mail: &Mail) -> String {
     pieces.into_iter().map(|(_, text)| text).collect::<Vec<String>>().join("\n\n")
 }
 
-/// The first line that says something: no greeting, snip mark, trailer or bug tracker's preamble.
+/// The first line with content: not a greeting, snip mark, trailer or bug tracker's preamble.
 pub fn gist(mail: &Mail) -> Option<&str> {
     let trailers = LazyCell::new(|| {
         let written =
@@ -123,9 +123,8 @@ pub fn gist(mail: &Mail) -> Option<&str> {
             || trailers.contains(line)
     };
     // Bugzilla puts a table of changed fields above the comment.
-    let comment: Option<&str> = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);
-    let preamble: usize =
-        comment.filter(|_| mail.is_bot()).map_or(0, |above| above.lines().count());
+    let comment = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);
+    let preamble = comment.filter(|_| mail.is_bot()).map_or(0, |above| above.lines().count());
     let lines = own_passages(mail).flat_map(|passage| passage.words.lines());
     lines.skip(preamble).map(str::trim).find(|line| !says_little(line))
 }

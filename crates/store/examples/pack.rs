@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let store = Store::open(&[path])?;
     for copy in store.copies() {
-        let id: klmcp_datadir::RecordId = copy?.id;
+        let id = copy?.id;
         println!("record {}: {} bytes", id.0, store.reader().read(id)?.len());
     }
     Ok(())

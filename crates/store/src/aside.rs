@@ -1,10 +1,10 @@
-//! Bytes that are seldom read, cut out of the blocks of mail and put back on demand.
+//! Sets rarely read bytes aside: they are cut out of the mail blocks and restored on demand.
 //!
-//! Blocks of mail must be small, as every hit that is shown decompresses a whole one. What is set
-//! aside goes into large blocks, which wins back the room that small ones lose.
+//! Mail blocks must be small, because showing a hit decompresses a whole block. The bytes set aside
+//! go into large blocks, whose better compression makes up for the small ones.
 //!
-//! A piece is its offset in the block that it was cut out of and its length, each a `u32`, and then
-//! its bytes. One at the offset where a copy starts belongs to that copy.
+//! A piece is stored as two `u32`s, its offset in the block it was cut from and its length,
+//! followed by its bytes. A piece at the offset where a copy starts belongs to that copy.
 
 use std::ops::Range;
 
@@ -28,8 +28,8 @@ pub(crate) fn cut(raw: &[u8], ranges: &[Range<usize>], block: &mut Vec<u8>, piec
     block.extend_from_slice(&raw[done..]);
 }
 
-/// Makes `raw` the whole copy whose `rest` is at `offset` in its block. `None` if `pieces` are
-/// damaged.
+/// Rebuilds the whole copy in `raw` from `pieces` and `rest`, which lies at `offset` in its block.
+/// `None` if `pieces` are damaged.
 pub(crate) fn restore(
     rest: &[u8],
     offset: usize,
@@ -39,8 +39,8 @@ pub(crate) fn restore(
     raw.clear();
     let mut done: usize = 0;
     while !pieces.is_empty() {
-        let (at, length): (usize, usize) = (number(&mut pieces)?, number(&mut pieces)?);
-        let piece: &[u8] = pieces.split_off(..length)?;
+        let (at, length) = (number(&mut pieces)?, number(&mut pieces)?);
+        let piece = pieces.split_off(..length)?;
         if let Some(at) = at.checked_sub(offset).filter(|&at| at < rest.len()) {
             raw.extend_from_slice(rest.get(done..at)?);
             raw.extend_from_slice(piece);

@@ -1,7 +1,7 @@
 //! A list's zstd dictionary. Headers and stock phrases differ little within a list.
 //!
-//! A dictionary quotes the mail that it was trained on. So each segment trains its own: erasing a
-//! mail then means writing one segment anew, and damage to one file spoils no other.
+//! A dictionary contains fragments of the mail it was trained on, so each segment trains its own.
+//! Erasing a mail then rewrites only one segment, and damage to one file affects no other.
 
 use std::sync::OnceLock;
 
@@ -15,9 +15,9 @@ use crate::Result;
 use crate::pack::LEVEL;
 
 const DICTIONARY_BYTES: usize = 112 << 10;
-/// Less mail than this would not save a dictionary's own size, and more teaches little more.
+/// The amount of mail to train on. Less would not repay the dictionary's size; more gains little.
 const SAMPLE_BYTES: usize = 900 << 10;
-/// One huge mail must not be all that is learnt.
+/// Caps each sample, so that one huge mail cannot dominate the training.
 const MAX_BYTES_OF_A_MAIL: usize = 16 << 10;
 
 /// A stored dictionary.
@@ -36,14 +36,14 @@ impl Dictionary {
         if let Some(decoder) = self.decoder.get() {
             return Ok(decoder);
         }
-        let decoder: DecoderDictionary<'static> =
+        let decoder =
             DecoderDictionary::try_copy(&self.bytes).map_err(|cause| self.bytes.corrupt(cause))?;
         Ok(self.decoder.get_or_init(|| decoder))
     }
 }
 
-/// Trains on the first of `mails`. `None` if they teach too little, in which case they compress
-/// without a dictionary and a later batch gets its turn.
+/// Trains a dictionary on the first `SAMPLE_BYTES` of `mails`. `None` if there is too little; the
+/// batch is then compressed without one, and a later batch tries again.
 pub(crate) fn train<'a>(mails: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>> {
     let mut samples: Vec<&[u8]> = Vec::new();
     let mut bytes: usize = 0;
@@ -58,10 +58,11 @@ pub(crate) fn train<'a>(mails: impl Iterator<Item = &'a [u8]>) -> Option<Vec<u8>
     None
 }
 
-/// zstd's own search for parameters takes twenty times as long, and settles on a worse dictionary.
+/// Trains with fixed parameters: zstd's own parameter search takes twenty times as long and gives a
+/// worse dictionary.
 #[allow(unsafe_code, reason = "the zstd crate wraps only that search")]
 fn fast_cover(samples: &[&[u8]]) -> Option<Vec<u8>> {
-    // The dictionary is made of passages of `k` bytes. Zero asks for a default.
+    // The dictionary is made of fragments of `k` bytes. Zero selects a parameter's default.
     let parameters = ZDICT_fastCover_params_t {
         k: 1000,
         d: 8,
@@ -75,11 +76,11 @@ fn fast_cover(samples: &[&[u8]]) -> Option<Vec<u8>> {
         zParams: ZDICT_params_t { compressionLevel: LEVEL, notificationLevel: 0, dictID: 0 },
     };
     let sizes: Vec<usize> = samples.iter().map(|sample| sample.len()).collect();
-    let samples: Vec<u8> = samples.concat();
+    let samples = samples.concat();
     let count: u32 = sizes.len().try_into().ok()?;
     let mut dictionary: Vec<u8> = vec![0; DICTIONARY_BYTES];
-    // SAFETY: zstd reads `count` sizes and their sum of `samples`, which is its length. It writes no
-    // more than the length given, and keeps no pointer.
+    // SAFETY: zstd reads `count` sizes, and as many bytes of `samples` as they add up to, which is
+    // its length. It writes at most `dictionary.len()` bytes, and keeps no pointer.
     let length: usize = unsafe {
         ZDICT_trainFromBuffer_fastCover(
             dictionary.as_mut_ptr().cast(),
@@ -90,6 +91,6 @@ fn fast_cover(samples: &[&[u8]]) -> Option<Vec<u8>> {
             parameters,
         )
     };
-    // An error code is a length near the largest.
+    // zstd returns an error as a length near `usize::MAX`, so `get` yields `None`.
     dictionary.get(..length).map(<[u8]>::to_vec)
 }

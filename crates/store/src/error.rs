@@ -17,7 +17,7 @@ pub enum Error {
     /// No segment holds the record.
     #[error("the store has no record {}; run `klmcp reindex`", .0.0)]
     NoSuchRecord(RecordId),
-    /// zstd refused.
+    /// zstd failed to compress.
     #[error("cannot compress mail: {0}")]
     Compression(io::Error),
     /// A number does not fit the format's 32 bits.

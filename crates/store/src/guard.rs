@@ -1,8 +1,8 @@
-//! Keeps damage from uncovering mail that is withdrawn but still stored.
+//! Prevents file damage from exposing mail that is withdrawn but still stored.
 //!
-//! One wrong number in a row makes it point at another copy. Rows have checksums against that, but
-//! not in the files of release 0.1.0. Those are too large to check at every start, so one is checked
-//! whole when mail is first read from it, and only if it holds a withdrawn copy.
+//! One wrong number in a row makes it point at another copy. Page checksums catch that, but files
+//! from release 0.1.0 have none. They are too large to verify at every start, so such a file is
+//! verified in full when mail is first read from it, and only if it holds a withdrawn copy.
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,7 +12,7 @@ use klmcp_datadir::{FileEntry, Generation};
 use crate::segment::Segment;
 use crate::{BlobId, Redactions, Result, Store};
 
-/// For a segment without checksums.
+/// The lazy whole-file check of a segment that has no page checksums.
 pub(crate) struct Guard {
     entry: FileEntry,
     withdrawn: Arc<HashSet<BlobId>>,
@@ -20,8 +20,8 @@ pub(crate) struct Guard {
 }
 
 impl Store {
-    /// Checks all removals now, and sees to it that no damage makes a [`Reader`](crate::Reader) give
-    /// the bytes of a withdrawn copy for another. `generation` lists the store's files. Returns
+    /// Verifies all removals now, and ensures that damage cannot make a [`Reader`](crate::Reader)
+    /// return a withdrawn copy in place of another. `generation` lists the store's files. Returns
     /// whether anything was ever withdrawn.
     pub fn guard_withdrawn(
         &mut self,
@@ -55,7 +55,7 @@ impl Store {
 }
 
 impl Segment {
-    /// Fails if its rows may point at withdrawn mail.
+    /// Fails if the segment is damaged and its rows could point at withdrawn mail.
     #[inline]
     pub(crate) fn check_guard(&self) -> Result<()> {
         let Some(Guard { entry, withdrawn, is_safe }) = &self.guard else { return Ok(()) };

@@ -12,7 +12,7 @@
 use bytemuck::{Pod, Zeroable};
 use klmcp_datadir::Format;
 
-/// Version 1 has no `aside` sections, and its reader would silently leave them out.
+/// Version 2 added the `aside` sections, which a version 1 reader would silently ignore.
 pub(crate) const FORMAT: Format = Format::new(*b"MAIL", 2);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,15 +35,15 @@ pub(crate) struct CopyRow {
     pub(crate) archived: u32,
     pub(crate) block: u32,
     pub(crate) offset: u32,
-    /// Without what was set aside; 0 once the mail has been erased.
+    /// The copy's length without the bytes set aside; 0 once the mail has been erased.
     pub(crate) length: u32,
 }
 
-/// Where the pieces are that were cut out of the block with the same number.
+/// Locates the pieces that were cut out of the mail block with the same index.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct SpanRow {
-    /// A number in `aside.blocks`.
+    /// An index into `aside.blocks`.
     pub(crate) block: u32,
     pub(crate) start: u32,
     pub(crate) end: u32,

@@ -28,6 +28,7 @@
 mod aside;
 mod dictionary;
 mod error;
+mod gaps;
 mod guard;
 mod layout;
 mod merge;
@@ -37,15 +38,18 @@ mod record;
 mod redactions;
 mod removals;
 mod segment;
+mod shards;
 mod store;
 mod writer;
 
 pub use aside::Aside;
 pub use error::{Error, Result};
+pub use gaps::{Gap, GapCause, Gaps};
 pub use reader::Reader;
 pub use record::{BlobId, NewCopy, Place, StoredCopy};
 pub use redactions::Redactions;
 pub use removals::Removals;
+pub use shards::{PerShard, ShardNotes, ShardPosition, Shards, SourceStamp};
 pub use store::Store;
 pub use writer::SegmentWriter;
 

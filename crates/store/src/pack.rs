@@ -1,4 +1,4 @@
-//! Turns copies into compressed blocks. It needs no file, and so runs on every core.
+//! Turns copies into compressed blocks. It does no I/O, so it can run in parallel.
 
 use std::io;
 use std::ops::Range;
@@ -12,22 +12,22 @@ use crate::{Aside, NewCopy, aside};
 pub(crate) const LEVEL: i32 = 3;
 /// Larger blocks compress better, but every hit that is shown decompresses a whole one.
 const BLOCK_BYTES: usize = 20 << 10;
-/// So much mail shares one block for what is set aside.
+/// How much mail goes into one pack, whose set-aside pieces share one block.
 const PACK_BYTES: usize = 1 << 20;
 
 /// Compressed bytes.
 pub(crate) struct Frame {
     pub(crate) bytes: Vec<u8>,
-    /// The length of what they stand for.
+    /// The uncompressed length.
     pub(crate) length: usize,
 }
 
 /// A block of mail.
 pub(crate) struct Block<T> {
     pub(crate) content: T,
-    /// Where in it each of its copies ends.
+    /// The end offset of each copy in the uncompressed block.
     pub(crate) ends: Vec<usize>,
-    /// Its share of what was set aside.
+    /// The range of the pack's `pieces` that was cut out of this block.
     pub(crate) pieces: Range<usize>,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct Pack<T> {
     pub(crate) pieces: T,
 }
 
-/// The copies of each pack.
+/// Splits `copies` into groups of about `PACK_BYTES`, one for each pack.
 pub(crate) fn divide(copies: &[NewCopy]) -> Vec<&[NewCopy]> {
     let mut bytes: usize = 0;
     let is_last = |copy: &NewCopy| {
@@ -51,7 +51,7 @@ impl Pack<Vec<u8>> {
     pub(crate) fn new(copies: &[NewCopy], pick: Aside) -> Self {
         let mut pack = Self { blocks: Vec::new(), pieces: Vec::with_capacity(PACK_BYTES / 2) };
         for NewCopy { raw, .. } in copies {
-            let ranges: Vec<Range<usize>> = pick(raw);
+            let ranges = pick(raw);
             let rest: usize = raw.len().saturating_sub(ranges.iter().map(Range::len).sum());
             // A large mail gets a block to itself, so that its neighbours stay quick to read.
             let block: &mut Block<Vec<u8>> = match pack.blocks.last_mut() {
@@ -80,13 +80,13 @@ impl Pack<Vec<u8>> {
         self,
         dictionary: Option<&EncoderDictionary<'_>>,
     ) -> io::Result<Pack<Frame>> {
-        let mut plain: Compressor<'_> = checked(Compressor::new(LEVEL)?)?;
+        let mut plain = checked(Compressor::new(LEVEL)?)?;
         let pieces = Frame::of(&self.pieces, &mut plain)?;
         let mut compressor: Compressor<'_> = match dictionary {
             Some(dictionary) => checked(Compressor::with_prepared_dictionary(dictionary)?)?,
             None => plain,
         };
-        // Left to itself, zstd copies the dictionary's tables for each block, and they are far larger.
+        // Otherwise zstd copies the dictionary's tables, far larger than a block, for each block.
         compressor.set_parameter(CParameter::ForceAttachDict(DictAttachPref::ForceAttach))?;
         let blocks = self.blocks.into_iter().map(|Block { content, ends, pieces }| {
             Ok(Block { content: Frame::of(&content, &mut compressor)?, ends, pieces })
@@ -101,7 +101,7 @@ impl Frame {
     }
 }
 
-/// A flipped bit must be an error, never different mail.
+/// Turns on frame checksums, so that a flipped bit is an error and never altered mail.
 fn checked(mut compressor: Compressor<'_>) -> io::Result<Compressor<'_>> {
     compressor.set_parameter(CParameter::ChecksumFlag(true))?;
     Ok(compressor)

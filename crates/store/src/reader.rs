@@ -11,11 +11,11 @@ use crate::segment::Segment;
 use crate::{Result, Store, aside};
 
 thread_local! {
-    /// Kept, as a context is large, and most readers read one block.
+    /// Reused between readers, because a context is large and most readers read only one block.
     static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
 }
 
-/// Reads mail. It keeps the last block, so neighbours cost one decompression between them.
+/// Reads mail. It caches the last block, so copies in the same block share one decompression.
 pub struct Reader<'a> {
     store: &'a Store,
     mails: Held,
@@ -30,20 +30,20 @@ impl<'a> Reader<'a> {
 
     /// The raw bytes of a copy.
     pub fn read(&mut self, id: RecordId) -> Result<&[u8]> {
-        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
-        let rest: &[u8] = self.mails.copy(segment, row)?;
+        let (segment, row) = self.store.locate(id)?;
+        let rest = self.mails.copy(segment, row)?;
         let Some((block, range)) = segment.pieces(row)? else { return Ok(rest) };
-        let pieces: Option<&[u8]> = self.pieces.block(segment, block)?.get(range);
+        let pieces = self.pieces.block(segment, block)?.get(range);
         pieces
             .and_then(|pieces| aside::restore(rest, row.offset as usize, pieces, &mut self.raw))
             .ok_or_else(|| segment.data.corrupt("a copy's pieces lie outside their block"))?;
         Ok(&self.raw)
     }
 
-    /// A copy without what was [set aside](crate::SegmentWriter::setting_aside), in a fraction of
-    /// the time.
+    /// A copy without the bytes [set aside](crate::SegmentWriter::setting_aside). Much
+    /// faster than `read`.
     pub fn skim(&mut self, id: RecordId) -> Result<&[u8]> {
-        let (segment, row): (&Segment, &CopyRow) = self.store.locate(id)?;
+        let (segment, row) = self.store.locate(id)?;
         self.mails.copy(segment, row)
     }
 }
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
 /// The block that was decompressed last.
 #[derive(Default)]
 struct Held {
-    /// Its segment's first record id, and its offset there.
+    /// Identifies the block: its segment's first record id, and its offset in that segment.
     name: Option<(u32, u64)>,
     bytes: Vec<u8>,
 }
@@ -59,9 +59,9 @@ struct Held {
 impl Held {
     fn copy(&mut self, segment: &Segment, row: &CopyRow) -> Result<&[u8]> {
         segment.check_guard()?;
-        let start: usize = row.offset as usize;
-        let block: &[u8] = self.block(segment, segment.block(row)?)?;
-        let copy: Option<&[u8]> = block.get(start..start + row.length as usize);
+        let start = row.offset as usize;
+        let block = self.block(segment, segment.block(row)?)?;
+        let copy = block.get(start..start + row.length as usize);
         Ok(copy.ok_or_else(|| segment.data.corrupt("a copy lies outside its block"))?)
     }
 
@@ -70,10 +70,10 @@ impl Held {
             return Ok(&self.bytes);
         }
         self.name = None;
-        let start: usize = block.offset as usize;
-        let packed: &[u8] =
+        let start = block.offset as usize;
+        let packed =
             segment.data.part(start..start.saturating_add(block.packed_length as usize))?;
-        // Or one damaged number would have gigabytes set aside.
+        // Check the length first, or one damaged number could allocate gigabytes.
         if zstd_safe::get_frame_content_size(packed).ok() != Some(Some(block.length.into())) {
             return Err(segment.data.corrupt("a block is not of its stated length").into());
         }

@@ -22,9 +22,9 @@ pub struct NewCopy {
     pub blob: BlobId,
     /// Where its list added it.
     pub place: Place,
-    /// When it was archived, in Unix seconds: the date of mail that names no believable one.
+    /// When it was archived, in Unix seconds. Used as the date of mail that has no plausible one.
     pub archived: u32,
-    /// The mail, untouched; or nothing, to record the copy as erased.
+    /// The unmodified mail, or empty to record the copy as erased.
     pub raw: Vec<u8>,
 }
 
@@ -32,7 +32,7 @@ pub struct NewCopy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StoredCopy<'a> {
-    /// Its number.
+    /// Its record id.
     pub id: RecordId,
     /// The list that archived it.
     pub list: &'a str,
@@ -42,7 +42,7 @@ pub struct StoredCopy<'a> {
     pub place: Place,
     /// See [`NewCopy::archived`].
     pub archived: u32,
-    /// Whether its bytes are gone, and only this is left of it.
+    /// Whether its bytes were erased, leaving only this metadata.
     pub is_erased: bool,
 }
 

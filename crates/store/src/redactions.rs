@@ -1,7 +1,7 @@
 //! The mail that the operator has taken down, as hashes and nothing else.
 //!
-//! It has a file of its own, of kind `TAKE`, so that it outlives damage to any segment. The sections
-//! `names` and `blobs` hold its two sets in ascending order.
+//! Redactions have their own file, of kind `TAKE`, so that they survive damage to any segment. The
+//! sections `names` and `blobs` hold the two sets in ascending order.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,13 +12,13 @@ use crate::{BlobId, Result};
 
 const FORMAT: Format = Format::new(*b"TAKE", 1);
 
-/// Takedowns. They hold on every list, and for ever.
+/// Takedowns. They apply to every list, permanently.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Redactions {
-    /// Hashes of whatever the caller knows a mail by, for the copies that are yet to come.
+    /// Hashes of the caller's identifiers for a mail, to recognise copies that arrive later.
     pub names: BTreeSet<[u8; 32]>,
-    /// The copies that have come.
+    /// The blob ids of the copies seen so far.
     pub blobs: BTreeSet<BlobId>,
 }
 
@@ -26,7 +26,7 @@ impl Redactions {
     /// The extension of their file.
     pub const EXTENSION: &str = "redactions";
 
-    /// All that the files at `paths` hold.
+    /// Reads the union of the redaction files at `paths`.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         let mut all = Self::default();
         for path in paths {

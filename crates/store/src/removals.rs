@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use crate::{BlobId, Place};
 
-/// A set of removals. One cancels the copies of its blob that its own list added at or before its
-/// place, in whatever order the two were learnt of.
+/// A set of removals. A removal cancels the copies of its blob that the same list added at or
+/// before its place, whichever of the two was recorded first.
 #[derive(Clone, Debug, Default)]
 pub struct Removals {
     latest: HashMap<String, HashMap<BlobId, Place>>,

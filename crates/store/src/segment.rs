@@ -18,10 +18,10 @@ pub(crate) struct Segment {
     pub(crate) copies: Paged<CopyRow>,
     pub(crate) removals: Paged<RemovalRow>,
     blocks: Paged<BlockRow>,
-    /// The same rows, in a segment that is opened for salvage.
+    /// `blocks` without checksum verification. Set only when the segment is opened for salvage.
     unchecked_blocks: Option<Paged<BlockRow>>,
     aside: Option<(Paged<SpanRow>, Paged<BlockRow>)>,
-    /// By the index of their list.
+    /// Indexed like `lists`.
     dictionaries: Vec<Option<Dictionary>>,
     pub(crate) guard: Option<Guard>,
 }
@@ -30,9 +30,9 @@ impl Segment {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = FileReader::open(path, FORMAT)?;
         let lists: Bytes = file.section("lists")?;
-        let lists: &str = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
+        let lists = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
         let lists: Vec<String> = lists.split_terminator('\0').map(str::to_owned).collect();
-        // A frame's checksum is of what it unpacks to, so it covers the dictionary too.
+        // A zstd frame's checksum covers its decompressed bytes, and so the dictionary too.
         let dictionary = |list: usize| file.unchecked(&dictionary_section(list)).ok();
         Ok(Self {
             dictionaries: (0..lists.len())
@@ -55,10 +55,11 @@ impl Segment {
         })
     }
 
-    /// Leaves the tables of blocks unchecked: one bad page of them would cost thousands of mails.
+    /// Opens a segment without verifying its block tables: one bad page there would otherwise lose
+    /// thousands of mails.
     pub(crate) fn open_to_salvage(path: &Path) -> Result<Self> {
         let mut segment = Self::open(path)?;
-        let file: FileReader = FileReader::open(path, FORMAT)?.without_checksums();
+        let file = FileReader::open(path, FORMAT)?.without_checksums();
         segment.unchecked_blocks = Some(file.paged("blocks")?);
         if segment.aside.is_some() {
             segment.aside = Some((file.paged("aside.spans")?, file.paged("aside.blocks")?));
@@ -79,12 +80,13 @@ impl Segment {
     }
 
     pub(crate) fn list(&self, index: u32) -> Result<&str> {
-        let list: Option<&String> = self.lists.get(index as usize);
+        let list = self.lists.get(index as usize);
         Ok(list.ok_or_else(|| self.file.corrupt("a row names an unknown list"))?)
     }
 
     pub(crate) fn block(&self, row: &CopyRow) -> Result<&BlockRow> {
-        // A blob id proves a mail's bytes. Its list is proved only by the dictionary that unpacks it.
+        // In salvage, the blob id verifies a mail's bytes but not its list. So use an unverified
+        // row only if the list's dictionary must decompress it, or there is just one list.
         let has_sure_list = |block: &&BlockRow| block.has_dictionary == 1 || self.lists.len() == 1;
         let unchecked = || self.unchecked_blocks.as_ref()?.get(row.block as usize).ok();
         let checked = self.blocks.get(row.block as usize);

@@ -16,7 +16,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens segment files, in the order of their ids.
+    /// Opens segment files. `paths` must be in the order of their record ids.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         Ok(Self { segments: paths.iter().map(|path| Segment::open(path)).collect::<Result<_>>()? })
     }
@@ -38,7 +38,7 @@ impl Store {
 
     /// Where a copy came from.
     pub fn copy(&self, id: RecordId) -> Result<StoredCopy<'_>> {
-        let (segment, row): (&Segment, &CopyRow) = self.locate(id)?;
+        let (segment, row) = self.locate(id)?;
         segment.describe(id, row)
     }
 
@@ -47,7 +47,7 @@ impl Store {
         self.segments.iter().flat_map(Segment::all_copies)
     }
 
-    /// As [`copies`](Self::copies), for one list.
+    /// Like [`copies`](Self::copies), for one list.
     pub fn copies_on(&self, list: &str) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
         self.segments
             .iter()
@@ -66,18 +66,18 @@ impl Store {
         })
     }
 
-    /// The first damage that a read has met.
+    /// The first damage that any read has found.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
         self.segments.iter().find_map(|segment| segment.data.damage())
     }
 
-    /// Something to read mail with; each thread takes its own.
+    /// A new reader. Each thread needs its own.
     pub fn reader(&self) -> Reader<'_> {
         Reader::new(self)
     }
 
     pub(crate) fn locate(&self, id: RecordId) -> Result<(&Segment, &CopyRow)> {
-        let after: usize = self.segments.partition_point(|segment| segment.first <= id.0);
+        let after = self.segments.partition_point(|segment| segment.first <= id.0);
         let segment = self.segments[..after].last().filter(|segment| segment.ids().contains(&id.0));
         let segment = segment.ok_or(Error::NoSuchRecord(id))?;
         Ok((segment, segment.copies.get((id.0 - segment.first) as usize)?))

@@ -24,7 +24,7 @@ pub struct SegmentWriter {
     spans: Vec<SpanRow>,
     copies: Vec<CopyRow>,
     removals: Vec<RemovalRow>,
-    /// By the index of their list.
+    /// Keyed by the index in `lists`.
     encoders: BTreeMap<u32, Encoder>,
 }
 
@@ -51,8 +51,8 @@ impl SegmentWriter {
         })
     }
 
-    /// Keeps the parts of each mail that `pick` names out of the way of
-    /// [`Reader::skim`](crate::Reader::skim).
+    /// Stores the parts of each mail that `pick` selects separately, so that
+    /// [`Reader::skim`](crate::Reader::skim) need not decompress them.
     pub fn setting_aside(self, pick: Aside) -> Self {
         Self { pick, ..self }
     }
@@ -62,23 +62,23 @@ impl SegmentWriter {
         RecordId(self.first + self.copies.len() as u32)
     }
 
-    /// Stores copies of one list under consecutive ids, and returns the first. No block spans two
-    /// calls, so pass a few megabytes at a time. A list's name holds no NUL.
+    /// Stores copies of one list under consecutive ids, and returns the first id. No block spans
+    /// two calls, so pass a few megabytes at a time. `list` must not contain a NUL.
     pub fn append(&mut self, list: &str, copies: &[NewCopy]) -> Result<RecordId> {
-        let first: RecordId = self.next_id();
-        let end: u32 = narrow(first.0 as usize + copies.len(), "the number of copies")?;
+        let first = self.next_id();
+        let end = narrow(first.0 as usize + copies.len(), "the number of copies")?;
         self.put(list, copies, (first.0..end).map(RecordId))?;
         Ok(first)
     }
 
-    /// Stores copies under the given ids. Every id below them must be filled before the end.
+    /// Stores copies under the given ids. Every lower id must be filled before `finish`.
     pub(crate) fn put(
         &mut self,
         list: &str,
         copies: &[NewCopy],
         ids: impl IntoIterator<Item = RecordId>,
     ) -> Result<()> {
-        let list: u32 = self.list_index(list);
+        let list = self.list_index(list);
         let packs: Vec<Pack<Vec<u8>>> =
             pack::divide(copies).into_par_iter().map(|some| Pack::new(some, self.pick)).collect();
         self.prepare_encoder(list, &packs)?;
@@ -93,8 +93,8 @@ impl SegmentWriter {
             for Block { content, ends, pieces } in &pack.blocks {
                 let mut offset: u32 = 0;
                 for (&end, (copy, id)) in ends.iter().zip(&mut copies) {
-                    let slot: usize = (id.0 - self.first) as usize;
-                    let end: u32 = narrow(end, "a mail's size")?;
+                    let slot = (id.0 - self.first) as usize;
+                    let end = narrow(end, "a mail's size")?;
                     self.copies.resize(self.copies.len().max(slot + 1), CopyRow::zeroed());
                     self.copies[slot] = CopyRow {
                         blob: copy.blob.0,
@@ -122,7 +122,7 @@ impl SegmentWriter {
 
     /// Records that `list` removed `blob` at `place`. The bytes stay; see [`Removals`](crate::Removals).
     pub fn remove(&mut self, list: &str, blob: BlobId, place: Place) {
-        let list: u32 = self.list_index(list);
+        let list = self.list_index(list);
         let Place { epoch, position } = place;
         self.removals.push(RemovalRow { blob: blob.0, list, epoch, position });
     }
@@ -147,7 +147,7 @@ impl SegmentWriter {
     }
 
     fn list_index(&mut self, list: &str) -> u32 {
-        let known: Option<usize> = self.lists.iter().position(|name| name == list);
+        let known = self.lists.iter().position(|name| name == list);
         known.unwrap_or_else(|| {
             self.lists.push(list.to_owned());
             self.lists.len() - 1
@@ -158,7 +158,7 @@ impl SegmentWriter {
         if !self.encoders.contains_key(&list)
             && let Some(bytes) = dictionary::train(packs.iter().flat_map(Pack::mails))
         {
-            let dictionary: EncoderDictionary<'static> =
+            let dictionary =
                 EncoderDictionary::try_copy(&bytes, LEVEL).map_err(Error::Compression)?;
             self.encoders.insert(list, Encoder { bytes, dictionary });
         }

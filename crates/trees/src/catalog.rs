@@ -23,9 +23,9 @@ pub struct Tree {
     pub name: String,
     /// The branch, tag or commit that is followed.
     pub branch: String,
-    /// The commit that this pointed to, in hex.
+    /// The commit that `branch` pointed to, in hex.
     pub head: String,
-    /// How many commits are held.
+    /// How many commits the tree has in the pool.
     pub count: u64,
     /// Commits from before this Unix time were left out.
     pub since: Option<i64>,
@@ -34,15 +34,24 @@ pub struct Tree {
     /// How many commits have no patch-id because the clone lacked their files.
     #[serde(default)]
     pub gaps: u64,
+    /// Whether its commits were read with their content, which release 0.1.0 did not do.
+    #[serde(default)]
+    pub has_content: bool,
 }
 
 impl Tree {
     /// A tree with all of its history.
     pub fn new(name: &str, branch: &str, head: &str) -> Self {
-        Self { name: name.into(), branch: branch.into(), head: head.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            branch: branch.into(),
+            head: head.into(),
+            has_content: true,
+            ..Self::default()
+        }
     }
 
-    /// What could not be read of it, to complete the sentence "it lacks ...".
+    /// What is missing from the tree, worded to complete the sentence "it lacks ...".
     pub fn lacks(&self) -> Option<String> {
         let changes = match self.gaps {
             0 => None,
@@ -50,14 +59,20 @@ impl Tree {
             count => Some(format!("the changes of {count} commits")),
         };
         let history = self.is_shallow.then(|| "its older history".to_owned());
-        changes.into_iter().chain(history).reduce(|one, other| format!("{one} and {other}"))
+        let content = "its commits' changed lines, until it is added again";
+        let content = (!self.has_content).then(|| content.to_owned());
+        changes
+            .into_iter()
+            .chain(history)
+            .chain(content)
+            .reduce(|one, other| format!("{one} and {other}"))
     }
 }
 
 /// The pool's files, and the trees.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Catalog {
-    /// The segments, which lie beside the catalog. Commits are numbered through them from 0.
+    /// The segment files, in the catalog's folder. Commits are numbered across them from 0.
     pub segments: Vec<PathBuf>,
     /// Each tree with the numbers of its commits, in the order in which they were first added.
     pub trees: Vec<(Tree, RoaringBitmap)>,
@@ -104,7 +119,7 @@ impl Catalog {
         self.trees.iter().find(|(tree, _)| tree.name == name)
     }
 
-    /// Adds a tree, or puts it in the place of the one with its name.
+    /// Adds a tree, or replaces the one with the same name.
     pub fn set(&mut self, mut tree: Tree, mut members: RoaringBitmap) {
         tree.count = members.len();
         members.optimize();

@@ -1,6 +1,7 @@
 //! What is known of a commit.
 
 use data_encoding::HEXLOWER;
+use klmcp_mail::Sketch;
 use serde::Serialize;
 
 /// A commit as the pool holds it. Ids in text are lower-case hex, and may be abbreviated.
@@ -14,7 +15,8 @@ pub struct Commit {
     pub author: String,
     /// The first paragraph of its message, on one line.
     pub subject: String,
-    /// `None` for a merge, for a commit that changes nothing, and if it [`is_cut_off`](Self::is_cut_off).
+    /// Its patch-id. `None` for a merge, for an empty commit, and if it
+    /// [`is_cut_off`](Self::is_cut_off).
     pub patch_id: Option<[u8; 20]>,
     /// Its changes could not be read: the clone lacked its parent or its files.
     pub is_cut_off: bool,
@@ -26,9 +28,24 @@ pub struct Commit {
     pub reverts: Vec<String>,
     /// The commits that it says it is a backport or cherry-pick of.
     pub upstream: Vec<String>,
+    /// It names the first of those as stable trees do, which says that it is in mainline.
+    pub is_backport: bool,
+    /// What it changes. `None` if it is cut off, and in the records of release 0.1.0.
+    pub content: Option<Content>,
 }
 
-/// A commit that is in a tree. Ids are lower-case hex. Its text is as little trusted as mail.
+/// Samples of what a commit changes, by which it is compared with patches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Content {
+    /// The lines that it adds and removes.
+    pub lines: Sketch,
+    /// The names of its files.
+    pub files: Sketch,
+    /// Its author date, in Unix seconds. `git am` takes that from the mail's `Date`.
+    pub authored: u32,
+}
+
+/// A commit that is in a tree. Ids are lower-case hex. Its text is untrusted, like mail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TreeCommit {
@@ -42,7 +59,7 @@ pub struct TreeCommit {
     pub author: String,
     /// The first paragraph of its message, on one line.
     pub subject: String,
-    /// As `git patch-id --stable` has it. Merges and empty commits have none.
+    /// Its `git patch-id --stable`. Merges and empty commits have none.
     pub patch_id: Option<String>,
     /// The Message-IDs in its `Link:` and `Message-ID:` trailers, without brackets.
     pub links: Vec<String>,
@@ -52,9 +69,20 @@ pub struct TreeCommit {
     pub reverts: Vec<String>,
     /// The commits that it says it is a backport or cherry-pick of; seldom more than one.
     pub upstream: Vec<String>,
+    #[serde(skip)]
+    is_backport: bool,
+    /// What it changes, if that is known.
+    #[serde(skip)]
+    pub content: Option<Content>,
 }
 
 impl TreeCommit {
+    /// For a backport, the commit in mainline. A mere cherry-pick has none: mainline has those too,
+    /// and the commit that they name may be in no public tree.
+    pub fn original(&self) -> Option<&str> {
+        self.upstream.first().filter(|_| self.is_backport).map(String::as_str)
+    }
+
     pub(crate) fn new(tree: &str, commit: Commit) -> Self {
         Self {
             tree: tree.to_owned(),
@@ -67,6 +95,8 @@ impl TreeCommit {
             fixes: commit.fixes,
             reverts: commit.reverts,
             upstream: commit.upstream,
+            is_backport: commit.is_backport,
+            content: commit.content,
         }
     }
 }

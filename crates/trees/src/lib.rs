@@ -31,8 +31,8 @@ mod trees;
 mod writer;
 
 pub use catalog::{Catalog, Tree};
-pub use commit::{Commit, TreeCommit};
-pub use lookup::CommitLookup;
+pub use commit::{Commit, Content, TreeCommit};
+pub use lookup::{CommitKey, CommitLookup};
 pub use trees::Trees;
 pub use writer::SegmentWriter;
 

@@ -1,19 +1,40 @@
 //! The ways to find a commit, and the keys that serve them.
 //!
-//! A key is a letter for its kind and 32 bits: the first seven digits of an id, which any
-//! abbreviation in a message has, or a hash of a text. So it only proposes, and the record decides.
+//! A key is a letter for its kind plus 32 bits: a hash of a text, or the first seven digits of an
+//! id, which every abbreviation in a message has. Keys can collide, so each record is then checked.
 
 use data_encoding::HEXLOWER;
 use klmcp_mail::Subject;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Commit;
 
-/// As in git, fewer digits name nothing.
+/// The shortest abbreviation that is looked up, as in git.
 const MIN_ID_DIGITS: usize = 4;
 const KEY_DIGITS: usize = 7;
 
 pub(crate) type Key = [u8; 5];
+
+/// A key under which commits are found. It is short and holds no text, and keys can collide.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CommitKey(pub(crate) Key);
+
+impl CommitKey {
+    /// The key of the commits that have `hash` among their [leading](klmcp_mail::Sketch::leading)
+    /// changed lines.
+    pub fn of_line(hash: u32) -> Self {
+        let [one, two, three, four] = hash.to_be_bytes();
+        Self([b'c', one, two, three, four])
+    }
+}
+
+impl CommitLookup {
+    /// The key of its matches. `None` if there can be none, or if it is an id too short for one.
+    pub fn key(&self) -> Option<CommitKey> {
+        Wanted::new(self)?.key_prefix().try_into().ok().map(CommitKey)
+    }
+}
 
 /// Which commits are wanted. Ids are hex of either case, and at least four digits long.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +68,7 @@ enum Kind {
     Backports = b'b',
 }
 
-/// A look-up, in the spelling of the records.
+/// A look-up, normalized to the form that records use.
 pub(crate) struct Wanted {
     kind: Kind,
     value: String,
@@ -73,7 +94,7 @@ impl Wanted {
         }
     }
 
-    /// What the key of each match starts with.
+    /// The prefix that the keys of all matches share.
     pub(crate) fn key_prefix(&self) -> Vec<u8> {
         let key = self.kind.key(&self.value);
         if self.kind.is_text() || self.value.len() >= KEY_DIGITS {
@@ -137,12 +158,14 @@ impl Kind {
 
 /// Every key under which `commit` is found.
 pub(crate) fn keys(commit: &Commit) -> impl Iterator<Item = Key> {
+    let lines = commit.content.iter().flat_map(|content| content.lines.leading());
     Kind::ALL
         .into_iter()
         .flat_map(|kind| kind.values(commit).into_iter().map(move |value| kind.key(&value)))
+        .chain(lines.map(|&line| CommitKey::of_line(line).0))
 }
 
-/// As [`Kind::key`], without the way through hex: a walk asks this of every commit.
+/// Like [`Kind::key`] for an id, but without going through hex: a walk calls this for every commit.
 pub(crate) fn id_key(id: &[u8; 20]) -> Key {
     [Kind::Id as u8, id[0], id[1], id[2], id[3] & 0xf0]
 }

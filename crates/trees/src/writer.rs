@@ -6,17 +6,19 @@ use std::path::Path;
 use klmcp_datadir::{Error, FileWriter, Result, TermsWriter};
 use zstd::bulk::Compressor;
 
-use crate::Commit;
 use crate::lookup::{Key, keys};
 use crate::segment::{BLOCK_RECORDS, FORMAT, Row};
+use crate::{Commit, Content};
 
-/// Writes one segment. It holds about 100 bytes for each commit until it is finished.
+/// Writes one segment. It holds about 300 bytes for each commit until it is finished.
 pub struct SegmentWriter {
     file: FileWriter,
     compressor: Compressor<'static>,
     block: Vec<u8>,
     starts: Vec<u64>,
     rows: Vec<Row>,
+    sample_starts: Vec<u64>,
+    samples: Vec<u32>,
     keys: Vec<(Key, u32)>,
 }
 
@@ -34,6 +36,8 @@ impl SegmentWriter {
             block: Vec::new(),
             starts: vec![0],
             rows: Vec::new(),
+            sample_starts: vec![0],
+            samples: Vec::new(),
             keys: Vec::new(),
         })
     }
@@ -42,6 +46,11 @@ impl SegmentWriter {
     pub fn append(&mut self, commit: &Commit) -> Result<()> {
         let record = self.rows.len() as u32;
         self.rows.push(Row::of(commit));
+        if let Some(Content { lines, files, authored }) = &commit.content {
+            self.samples.extend([*authored, files.hashes().len() as u32]);
+            self.samples.extend(files.hashes().iter().chain(lines.hashes()));
+        }
+        self.sample_starts.push(self.samples.len() as u64);
         self.keys.extend(keys(commit).map(|key| (key, record)));
         let Commit { time, author, subject, links, fixes, reverts, upstream, .. } = commit;
         let text = (time, author, subject, links, fixes, reverts, upstream);
@@ -62,6 +71,8 @@ impl SegmentWriter {
         self.file.end_section("texts")?;
         self.file.section("starts", &self.starts)?;
         self.file.section("rows", &self.rows)?;
+        self.file.section("sample_starts", &self.sample_starts)?;
+        self.file.section("samples", &self.samples)?;
         self.keys.sort_unstable();
         self.keys.dedup();
         let mut terms = TermsWriter::new(&mut self.file);
@@ -74,8 +85,7 @@ impl SegmentWriter {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        let frame: Vec<u8> =
-            self.compressor.compress(&self.block).map_err(Error::io(self.file.path()))?;
+        let frame = self.compressor.compress(&self.block).map_err(Error::io(self.file.path()))?;
         self.starts.push(self.file.append(&frame)? + frame.len() as u64);
         self.block.clear();
         Ok(())

@@ -12,8 +12,7 @@ use tempfile::TempDir;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (regex, files): (&String, &[String]) =
-        arguments.split_first().ok_or("usage: grep REGEX FILE...")?;
+    let (regex, files) = arguments.split_first().ok_or("usage: grep REGEX FILE...")?;
     let pattern = Pattern::regex(regex, false)?;
 
     let folder: TempDir = tempfile::tempdir()?;
@@ -33,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         let file: &str = &files[id as usize];
         for (number, line) in (1..).zip(fs::read(file)?.split_inclusive(|&byte| byte == b'\n')) {
-            let line: &[u8] = line.strip_suffix(b"\n").unwrap_or(line);
+            let line = line.strip_suffix(b"\n").unwrap_or(line);
             if pattern.find(line).is_some() {
                 println!("{file}:{number}:{}", String::from_utf8_lossy(line));
             }

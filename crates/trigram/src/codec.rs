@@ -1,6 +1,6 @@
-//! One zstd frame for each chunk, through contexts that each thread keeps.
+//! Compresses each chunk as one zstd frame, using thread-local contexts.
 //!
-//! There is no trained dictionary: it would hold pieces of documents that must be erasable.
+//! There is no trained dictionary: it would retain fragments of documents that must be erasable.
 
 use std::cell::Cell;
 use std::io;
@@ -11,9 +11,9 @@ use zstd::zstd_safe::{self, CParameter};
 /// On chunks this small, higher levels cost much time and save little space.
 const LEVEL: i32 = 1;
 
-/// A buffer that one huge line has grown beyond this size is not kept.
+/// The thread's text buffer is freed if one huge line has grown it beyond this size.
 const MAX_KEPT_BYTES: usize = 1 << 20;
-/// A zstd block takes four bytes at least, and stands for 128 KiB at most.
+/// The highest possible compression ratio: a zstd block of 4 bytes expands to at most 128 KiB.
 const MAX_EXPANSION: u64 = (128 << 10) / 4;
 
 thread_local! {
@@ -23,8 +23,8 @@ thread_local! {
 }
 
 pub(crate) fn compress(text: &[u8]) -> io::Result<Vec<u8>> {
-    let mut compressor: Compressor<'_> = COMPRESSOR.take().map_or_else(new_compressor, Ok)?;
-    let frame: Vec<u8> = compressor.compress(text)?;
+    let mut compressor = COMPRESSOR.take().map_or_else(new_compressor, Ok)?;
+    let frame = compressor.compress(text)?;
     COMPRESSOR.set(Some(compressor));
     Ok(frame)
 }
@@ -36,17 +36,16 @@ fn new_compressor() -> io::Result<Compressor<'static>> {
     Ok(compressor)
 }
 
-/// Lends the text of `frame` to `read`.
+/// Decompresses `frame` into a reused buffer, and calls `read` on the text.
 pub(crate) fn with_text<T>(frame: &[u8], read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
-    let size: Option<u64> = zstd_safe::get_frame_content_size(frame).ok().flatten();
+    let size = zstd_safe::get_frame_content_size(frame).ok().flatten();
     let Some(size) = size.filter(|size| size / MAX_EXPANSION <= frame.len() as u64) else {
         return Err(io::Error::other("a chunk has no valid header"));
     };
-    let mut text: Vec<u8> = TEXT.take();
+    let mut text = TEXT.take();
     text.clear();
     text.try_reserve(size as usize)?;
-    let mut decompressor: Decompressor<'_> =
-        DECOMPRESSOR.take().map_or_else(Decompressor::new, Ok)?;
+    let mut decompressor = DECOMPRESSOR.take().map_or_else(Decompressor::new, Ok)?;
     decompressor.decompress_to_buffer(frame, &mut text)?;
     DECOMPRESSOR.set(Some(decompressor));
     let value: T = read(&text);

@@ -5,11 +5,12 @@ use std::ops::Range;
 use crate::trigram::{self, Trigram};
 use crate::{Error, Result, codec};
 
-/// A chunk ends with the line that reaches this size. Smaller chunks mean less text read in vain
-/// by a search, but longer posting lists and worse compression.
+/// A chunk ends with the line that reaches this size. Smaller chunks mean less text to scan per
+/// candidate, but longer posting lists and worse compression.
 const CHUNK_BYTES: usize = 8 << 10;
 
-/// A text that is cut, compressed and analysed, ready for a [`SegmentWriter`](crate::SegmentWriter).
+/// A text that is chunked, compressed and analysed, ready for a
+/// [`SegmentWriter`](crate::SegmentWriter).
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     frames: Vec<u8>,
@@ -33,13 +34,13 @@ impl Document {
             document.push(chunk)?;
             text = rest;
         }
-        // Documents wait in queues, and finding the trigrams took room for one at every byte.
+        // Extraction reserved one trigram per byte. Free the excess, as documents wait in queues.
         document.trigrams.shrink_to_fit();
         Ok(document)
     }
 
     fn push(&mut self, chunk: &[u8]) -> Result<()> {
-        let (frame, trigrams): (usize, usize) = (self.frames.len(), self.trigrams.len());
+        let (frame, trigrams) = (self.frames.len(), self.trigrams.len());
         self.frames.extend(codec::compress(chunk).map_err(Error::Compression)?);
         trigram::push_distinct(chunk, &mut self.trigrams);
         self.chunks.push(Chunk {

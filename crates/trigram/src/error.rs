@@ -28,7 +28,7 @@ pub enum Error {
     /// A document's id is not above all those before it, within a segment or across segments.
     #[error("document {} is out of order: ids must ascend", .0.0)]
     OutOfOrder(DocId),
-    /// The segment has as many chunks as it can number.
+    /// The segment has run out of chunk numbers.
     #[error("the segment is full; start another")]
     SegmentFull,
     /// zstd failed, as it does when memory runs out.

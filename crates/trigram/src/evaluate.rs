@@ -1,7 +1,7 @@
 //! Runs a plan against one segment's posting lists.
 //!
-//! Any term of an AND may be skipped, since the result need only be a superset. So the rarest
-//! lists go first, and the rest are left unread once confirming is the cheaper way on.
+//! Any term of an AND may be skipped, since the result need only be a superset. So the rarest lists
+//! are read first, and the rest are skipped once confirming the candidates is cheaper.
 
 use klmcp_datadir::{Postings, Terms};
 use roaring::RoaringBitmap;
@@ -12,10 +12,10 @@ use crate::plan::Plan;
 /// Decoding about this many ids takes as long as decompressing and searching one chunk.
 const IDS_PER_CHUNK: u64 = 2048;
 
-/// After this many terms in a row that hardly narrow an AND, what is left is taken to match.
+/// Stop intersecting after this many consecutive terms that barely narrow an AND.
 const MAX_IDLE_TERMS: u32 = 16;
 
-/// A term hardly narrows an AND if it removes no more than one chunk in this many.
+/// A term barely narrows an AND if it removes at most 1/N of the chunks.
 const IDLE_SHARE: u64 = 64;
 
 /// A superset of the chunks that satisfy `plan`, ascending; `None` stands for all chunks.
@@ -26,7 +26,7 @@ pub(crate) fn chunks(plan: &Plan, trigrams: &Terms) -> Result<Option<Vec<u32>>> 
 /// A plan whose trigrams are looked up, but not yet decoded.
 struct Node<'a> {
     step: Step<'a>,
-    /// No more chunks than this satisfy the node.
+    /// An upper bound on the number of chunks that satisfy the node.
     max_matches: u64,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Node<'a> {
                     }
                 }
                 nodes.sort_by_key(|node| node.max_matches);
-                let max_matches: u64 = nodes.first().map_or(u64::MAX, |rarest| rarest.max_matches);
+                let max_matches = nodes.first().map_or(u64::MAX, |rarest| rarest.max_matches);
                 Self { step: Step::And(nodes), max_matches }
             }
             Plan::Or(terms) => {
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
                     let Some(chunks) = node.narrow(within.clone())? else { return Ok(None) };
                     union |= RoaringBitmap::from_iter(chunks);
                 }
-                Ok(Some(Vec::from_iter(union)))
+                Ok(Some(union.into_iter().collect::<Vec<_>>()))
             }
         }
     }
@@ -98,7 +98,7 @@ fn intersect(rarest_first: &[Node<'_>], mut chunks: Option<Vec<u32>>) -> Result<
         |chunks: &Option<Vec<u32>>| chunks.as_ref().map_or(u64::MAX, |all| all.len() as u64);
     let mut idle_terms: u32 = 0;
     for node in rarest_first {
-        let before: u64 = count(&chunks);
+        let before = count(&chunks);
         if node.max_matches > before.saturating_mul(IDS_PER_CHUNK) || idle_terms == MAX_IDLE_TERMS {
             break;
         }

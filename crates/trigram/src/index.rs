@@ -1,4 +1,4 @@
-//! Searches a set of segments: first for candidates, then for proof.
+//! Searches a set of segments: first finds candidates, then confirms them.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -15,7 +15,8 @@ pub struct Index {
     pub(crate) segments: Vec<Segment>,
 }
 
-/// Where a pattern may match. It is of use only with the index and the pattern that it came from.
+/// The documents and chunks where a pattern may match. Valid only for the index and the pattern
+/// that produced it.
 #[derive(Clone, Debug)]
 pub struct Candidates {
     docs: RoaringBitmap,
@@ -44,17 +45,17 @@ impl Index {
         }
     }
 
-    /// The first damage that a read has met.
+    /// The first damage that any read has found.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
         self.segments.iter().find_map(|segment| segment.text.damage())
     }
 
-    /// Finds where `pattern` may match, without reading any text. If it requires no three bytes in
-    /// a row, that is every document.
+    /// Finds where `pattern` may match, without reading any text. If the pattern requires no
+    /// trigram, every document is a candidate.
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
         let mut found = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
         for segment in &self.segments {
-            let chunks: Option<Vec<u32>> = evaluate::chunks(pattern.plan(), &segment.trigrams)?;
+            let chunks = evaluate::chunks(pattern.plan(), &segment.trigrams)?;
             found.docs |= match &chunks {
                 Some(chunks) => segment.docs_of(chunks)?,
                 None => segment.all_docs()?,
@@ -67,10 +68,9 @@ impl Index {
     /// Whether a line of `doc` matches `pattern`. Only its candidate chunks are decompressed, up to
     /// the first match. Calls from many threads share no lock.
     pub fn confirm(&self, pattern: &Pattern, candidates: &Candidates, doc: DocId) -> Result<bool> {
-        let place: usize = self.segments.partition_point(|segment| segment.last_doc < doc);
+        let place = self.segments.partition_point(|segment| segment.last_doc < doc);
         let Some(segment) = self.segments.get(place) else { return Ok(false) };
-        let possible: Option<&RoaringBitmap> =
-            candidates.chunks.get(place).and_then(Option::as_ref);
+        let possible = candidates.chunks.get(place).and_then(Option::as_ref);
         for chunk in segment.chunks_of(doc)? {
             if possible.is_none_or(|possible| possible.contains(chunk))
                 && segment.with_text(chunk, |text| pattern.matches_any_line(text))?

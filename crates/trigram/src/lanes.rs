@@ -1,7 +1,7 @@
-//! Runs a DFA over several stretches of lines at once.
+//! Runs a DFA over several slices ("lanes") of a chunk at once.
 //!
-//! Each step of a DFA waits for the load of the one before. No match spans lines, so the stretches
-//! are independent, and the processor overlaps their waits.
+//! Each DFA step waits for the previous step's memory load. No match spans lines, so the lanes are
+//! independent, and the processor can overlap their loads.
 
 use regex_automata::dfa::Automaton;
 use regex_automata::util::primitives::StateID;
@@ -9,8 +9,8 @@ use regex_automata::util::start;
 
 const LANES: usize = 4;
 
-/// Whether `dfa` must step through every byte of plain text. If it can skip ahead, as to the next
-/// line for `^`, that is faster.
+/// Whether lanes help, which is when `dfa` must step through every byte. A DFA that can skip ahead,
+/// such as to the next line for `^`, is faster on its own.
 pub(crate) fn suit(dfa: &impl Automaton) -> bool {
     let is_skipping = |start: StateID| dfa.is_accel_state(walk(dfa, start, b"\0\0").0);
     dfa.get_prefilter().is_none()
@@ -20,7 +20,7 @@ pub(crate) fn suit(dfa: &impl Automaton) -> bool {
 /// Whether an unanchored `dfa` matches in a line of `text`. `None` if the lines are too few.
 pub(crate) fn accept(dfa: &impl Automaton, text: &[u8]) -> Option<bool> {
     let lanes: [&[u8]; LANES] = cut(text)?;
-    let shortest: usize = lanes.iter().map(|lane| lane.len()).min()?;
+    let shortest = lanes.iter().map(|lane| lane.len()).min()?;
     let mut states: [StateID; LANES] = [dfa.start_state(&start::Config::new()).ok()?; LANES];
     let [a, b, c, d]: [&[u8]; LANES] = lanes;
     for (((&a, &b), &c), &d) in a.iter().zip(b).zip(c).zip(d) {
@@ -32,8 +32,8 @@ pub(crate) fn accept(dfa: &impl Automaton, text: &[u8]) -> Option<bool> {
         }
     }
     Some(states.into_iter().zip(lanes).any(|(state, lane)| {
-        let (last, has_matched): (StateID, bool) = walk(dfa, state, &lane[shortest..]);
-        // A match shows one byte late.
+        let (last, has_matched) = walk(dfa, state, &lane[shortest..]);
+        // A DFA reports a match one byte late, so feed it the end of input.
         has_matched || dfa.is_match_state(dfa.next_eoi_state(last))
     }))
 }
@@ -47,12 +47,12 @@ fn walk(dfa: &impl Automaton, mut state: StateID, text: &[u8]) -> (StateID, bool
     (state, has_matched)
 }
 
-/// Stretches of about one length, without the line ends between them.
+/// Splits `text` at line ends into lanes of about equal length, dropping those newlines.
 fn cut(mut text: &[u8]) -> Option<[&[u8]; LANES]> {
     let mut lanes: [&[u8]; LANES] = [&[]; LANES];
     for (number, lane) in lanes[..LANES - 1].iter_mut().enumerate() {
-        let share: usize = text.len() / (LANES - number);
-        let end: usize = share + memchr::memchr(b'\n', &text[share..])?;
+        let share = text.len() / (LANES - number);
+        let end = share + memchr::memchr(b'\n', &text[share..])?;
         (*lane, text) = (&text[..end], &text[end + 1..]);
     }
     lanes[LANES - 1] = text;

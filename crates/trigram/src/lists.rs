@@ -2,10 +2,10 @@
 
 use crate::trigram::Trigram;
 
-/// The growing posting lists, found by a two-level table: no hashing, and no room for the many
-/// pairs of bytes that never occur.
+/// The growing posting lists, indexed by a two-level table. It needs no hashing, and allocates
+/// nothing for the many byte pairs that never occur.
 pub(crate) struct Lists {
-    /// By a trigram's first two bytes and then its last: its place in `lists` plus one, or zero.
+    /// Indexed by a trigram's first two bytes, then its last. Holds 1 + the index in `lists`, or 0.
     places: Vec<Option<Box<[u32; 256]>>>,
     lists: Vec<List>,
 }
@@ -44,7 +44,7 @@ pub(crate) struct List {
 impl List {
     #[inline]
     pub(crate) fn push(&mut self, chunk: u32) {
-        let mut gap: u32 = chunk - self.last;
+        let mut gap = chunk - self.last;
         self.last = chunk;
         while gap >= 0x80 {
             self.gaps.push(gap as u8 | 0x80);

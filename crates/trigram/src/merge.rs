@@ -1,4 +1,4 @@
-//! Makes one segment of several. Chunks are copied as they are, and only their numbers change.
+//! Merges several segments into one. Chunks are copied without recompression, and renumbered.
 
 use std::path::Path;
 
@@ -9,8 +9,8 @@ use crate::writer::{Chunks, FORMAT, TRIGRAMS};
 use crate::{Index, Result};
 
 impl Index {
-    /// Writes those of its documents that are in `keep` as one segment at `path`. Nothing of the
-    /// others is in it.
+    /// Writes the documents that are in `keep` as one segment at `path`. No trace of the
+    /// others remains.
     pub fn merge(&self, path: &Path, keep: &RoaringBitmap) -> Result<()> {
         let mut file = FileWriter::create(path, FORMAT)?;
         let mut chunks = Chunks::new();

@@ -1,4 +1,4 @@
-//! What is searched for: a matcher that decides, and a plan that tells where to ask it.
+//! A search pattern: a trigram plan that selects candidate chunks, and a matcher that checks them.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use crate::regex::Regex;
 use crate::substring::{self, Substring};
 use crate::{Result, planner, syntax};
 
-/// More of a needle than this narrows the candidates no further.
+/// Only this many characters of a needle are used for the plan; more would not narrow it.
 const MAX_PLANNED_CHARS: usize = 256;
 
 /// A compiled substring or regex, which matches within one line. Clones share it.
@@ -21,7 +21,7 @@ pub struct Pattern {
     stop: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
-/// Says whether to give up.
+/// Returns whether to cancel the search.
 pub(crate) type Stop<'a> = &'a dyn Fn() -> bool;
 
 struct Compiled {
@@ -62,10 +62,10 @@ impl Pattern {
     /// # Errors
     ///
     /// [`RegexSyntax`](crate::Error::RegexSyntax) if it is malformed,
-    /// [`LineBreak`](crate::Error::LineBreak) if it needs one to match, and
+    /// [`LineBreak`](crate::Error::LineBreak) if every match would contain `\n`, and
     /// [`RegexComplexity`](crate::Error::RegexComplexity) if its DFA would be over the size cap.
     pub fn regex(source: &str, ignore_case: bool) -> Result<Self> {
-        let hir: Hir = syntax::parse(source, ignore_case)?;
+        let hir = syntax::parse(source, ignore_case)?;
         let matcher = Matcher::Regex(Box::new(Regex::new(&hir)?));
         Ok(Self::new(source, &hir, matcher))
     }
@@ -76,9 +76,9 @@ impl Pattern {
         Self { compiled, stop: None }
     }
 
-    /// The same pattern, which gives up once `stop` holds. From then on it takes every document for
-    /// a candidate and for a match, which ends a search at once. So a caller must ask `stop` itself
-    /// before it trusts a match.
+    /// The same pattern, cancelled once `stop` returns true. From then on every document counts as
+    /// a candidate and as a match, which ends a search quickly. So the caller must check `stop`
+    /// before trusting a match.
     pub fn until(self, stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { stop: Some(Arc::new(stop)), ..self }
     }
@@ -87,9 +87,9 @@ impl Pattern {
         self.stop.as_ref().is_some_and(|stop| stop())
     }
 
-    /// The leftmost match in `line`, which is given without its `\n`. As `.` is one byte, the
-    /// range of a regex may start or end inside a UTF-8 character. In a line of over 4 KB, a
-    /// regex gives the place around the end of its first match.
+    /// The leftmost match in `line`, which is given without its `\n`. As `.` is one byte, the range
+    /// of a regex may start or end inside a UTF-8 character. In a line of over 4 KB, a regex is
+    /// located only within a window around the end of its first match.
     pub fn find(&self, line: &[u8]) -> Option<Range<usize>> {
         match &self.compiled.matcher {
             Matcher::Substring(substring) => substring.find(line, &|| self.is_stopped()),
@@ -99,7 +99,7 @@ impl Pattern {
 
     pub(crate) fn matches_any_line(&self, chunk: &[u8]) -> bool {
         // No line follows the last `\n`, though `^$` would see an empty one there.
-        let lines: &[u8] = chunk.strip_suffix(b"\n").unwrap_or(chunk);
+        let lines = chunk.strip_suffix(b"\n").unwrap_or(chunk);
         let stop = || self.is_stopped();
         stop()
             || match &self.compiled.matcher {
@@ -116,7 +116,7 @@ impl Pattern {
 
 impl fmt::Debug for Pattern {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind: &str = match self.compiled.matcher {
+        let kind = match self.compiled.matcher {
             Matcher::Substring(_) => "Substring",
             Matcher::Regex(_) => "Regex",
         };

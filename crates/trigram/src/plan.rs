@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::trigram::Trigram;
 
-/// Terms are kept in sets, so that a repeated one is read only once.
+/// A boolean query over trigrams. Terms are kept in sets, so that a repeated one is read only once.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Plan {
     Has(Trigram),
@@ -13,7 +13,7 @@ pub(crate) enum Plan {
 }
 
 impl Plan {
-    /// What every chunk satisfies.
+    /// The plan that every chunk satisfies.
     pub(crate) const ANY: Self = Self::And(BTreeSet::new());
 
     pub(crate) fn and(plans: impl IntoIterator<Item = Self>) -> Self {
@@ -50,13 +50,13 @@ impl Plan {
         operator(terms)
     }
 
-    /// What a chunk satisfies if it holds one of `strings`.
+    /// The plan for chunks that contain at least one of `strings`.
     pub(crate) fn one_of(strings: &BTreeSet<Vec<u8>>) -> Self {
         let each: Vec<BTreeSet<Trigram>> = strings
             .iter()
             .map(|string| string.array_windows().copied().map(Trigram::new).collect())
             .collect();
-        // The strings mostly differ in a byte or two. What they share is asked for just once.
+        // The strings mostly differ in a byte or two, so factor out the trigrams that they share.
         let mut shared: BTreeSet<Trigram> = each.first().cloned().unwrap_or_default();
         shared.retain(|trigram| each.iter().all(|own| own.contains(trigram)));
         let rest = Self::or(

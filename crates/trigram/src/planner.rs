@@ -1,9 +1,9 @@
 //! Derives a [`Plan`] from a regex, in the manner of Russ Cox's Code Search.
 //!
-//! Each part of the regex is summed up by the strings that it matches, while those are few. When
-//! they grow too many, their trigrams go into the plan, and only their first and last two bytes
-//! are kept, to form trigrams with the neighbouring parts. Every cap here weakens the plan and
-//! none strengthens it, so no match is lost. Sets are capped, so time is linear in the regex.
+//! Each part of the regex is summarized by the set of strings that it matches, while that is small.
+//! When it grows too large, its trigrams go into the plan, and only the first and last two bytes
+//! are kept, to form trigrams with the neighbouring parts. Every cap here only loosens the plan, so
+//! no match is lost. Because sets are capped, time is linear in the size of the regex.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,10 @@ use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
 use crate::plan::Plan;
 
-/// The most strings in a set: enough for a hex digit.
+/// The maximum number of strings in a set: enough for a hex digit.
 const MAX_STRINGS: usize = 16;
 
-/// The most pairs of a suffix and a prefix that are looked up where two parts meet.
+/// The maximum number of suffix-prefix pairs that are looked up where two parts meet.
 const MAX_SEAMS: usize = 64;
 
 /// Exact strings stop growing at this length, as each step copies them.
@@ -30,17 +30,17 @@ pub(crate) fn plan(hir: &Hir) -> Plan {
     Summary::of(hir).into_outline().plan
 }
 
-/// What is known of every match of a part.
+/// What is known about every match of a part of the regex.
 #[derive(Clone)]
 enum Summary {
-    /// It is one of these.
+    /// The match is one of these strings.
     Exact(Strings),
     Outline(Outline),
 }
 
 #[derive(Clone)]
 struct Outline {
-    /// A match starts with one of these. The empty string says nothing.
+    /// A match starts with one of these. The empty string means that nothing is known.
     prefixes: Strings,
     /// A match ends with one of these.
     suffixes: Strings,
@@ -75,8 +75,8 @@ impl Summary {
             (0, Some(1)) => Self::of(&repetition.sub).or(Self::empty()),
             (0, _) => Self::unknown(),
             (min, max) => {
-                let copies: u32 = min.min(MAX_COPIES);
-                let run: Self = std::iter::repeat_n(Self::of(&repetition.sub), copies as usize)
+                let copies = min.min(MAX_COPIES);
+                let run = std::iter::repeat_n(Self::of(&repetition.sub), copies as usize)
                     .fold(Self::empty(), Self::then);
                 // A longer run still starts and ends with this one.
                 if max == Some(copies) { run } else { Self::Outline(run.into_outline()) }
@@ -91,15 +91,14 @@ impl Summary {
         {
             return Self::Exact(cross(left, right));
         }
-        let (left_exact, right_exact): (Option<Strings>, Option<Strings>) =
-            (self.exact(), next.exact());
-        let (left, right): (Outline, Outline) = (self.into_outline(), next.into_outline());
-        let seam: Plan = match left.suffixes.len() * right.prefixes.len() {
+        let (left_exact, right_exact) = (self.exact(), next.exact());
+        let (left, right) = (self.into_outline(), next.into_outline());
+        let seam = match left.suffixes.len() * right.prefixes.len() {
             ..=MAX_SEAMS => Plan::one_of(&cross(&left.suffixes, &right.prefixes)),
             _ => Plan::ANY,
         };
         Self::Outline(Outline {
-            // Only a part whose whole text is known lets its neighbour's edge show through.
+            // Prefixes extend into the next part only if this one is exact; suffixes likewise.
             prefixes: left_exact
                 .map_or(left.prefixes, |exact| trim(&cross(&exact, &right.prefixes), head)),
             suffixes: right_exact
@@ -114,7 +113,7 @@ impl Summary {
         {
             return Self::Exact(left | right);
         }
-        let (left, right): (Outline, Outline) = (self.into_outline(), other.into_outline());
+        let (left, right) = (self.into_outline(), other.into_outline());
         Self::Outline(Outline {
             prefixes: trim(&(&left.prefixes | &right.prefixes), head),
             suffixes: trim(&(&left.suffixes | &right.suffixes), tail),
@@ -164,7 +163,7 @@ fn cross(left: &Strings, right: &Strings) -> Strings {
         .collect()
 }
 
-/// Cuts the strings to two bytes at one edge, or to fewer until few enough are left.
+/// Truncates the strings to two bytes at one edge, or shorter until at most `MAX_STRINGS` remain.
 fn trim(strings: &Strings, edge: fn(&[u8], usize) -> &[u8]) -> Strings {
     [2, 1]
         .into_iter()

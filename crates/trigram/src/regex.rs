@@ -19,24 +19,24 @@ use crate::{Error, Result, lanes};
 const MAX_NFA_BYTES: usize = 128 << 10;
 const MAX_DFA_BYTES: usize = 512 << 10;
 
-/// Building a DFA visits each of its sets of NFA states once for each class of bytes. Capping the
-/// product of their size and that count caps the time to a refusal.
+/// Building a DFA visits each set of NFA states once per byte class. Capping the sets' total size
+/// times the number of classes bounds how long it takes to reject a regex.
 const MAX_BUILD_STEPS: usize = 1 << 20;
 
-/// Room for about a thousand sets, however many classes there are. A regex that names a few
-/// identifiers has many classes, and is better answered some milliseconds late than refused.
+/// Always allow about a thousand state sets. A regex that names a few identifiers has many byte
+/// classes, and a few more milliseconds are better than rejecting it.
 const MIN_SET_BYTES: usize = 64 << 10;
 
-/// The longest match of a regex that is tried at each position, and so its steps for each byte.
+/// The longest possible match for which `Scanner::Anchored` is used. Bounds its steps per byte.
 const MAX_RETRIED_BYTES: usize = 256;
 
-/// The most states of an NFA that is run over whole lines, and so its steps for each byte.
+/// The largest NFA, in states, for which `Scanner::Loose` is used. Bounds its steps per byte.
 const MAX_SIMULATED_STATES: usize = 1024;
 
-/// The NFA cannot be interrupted, so it is given no more of a line than this.
+/// The NFA cannot be interrupted, so it is never run on more bytes than this.
 const MAX_SIMULATED_BYTES: usize = 4 << 10;
 
-/// Searches that may take hundreds of steps for a byte ask this often whether to stop.
+/// Searches that can take hundreds of steps per byte call `stop` once in this many bytes.
 const BYTES_PER_CHECK: usize = 1024;
 
 type Dfa = dense::DFA<Vec<u32>>;
@@ -51,13 +51,13 @@ pub(crate) struct Regex {
 enum Scanner {
     /// One pass over the text.
     Unanchored(Dfa),
-    /// The same in [`lanes`], where no byte can be skipped.
+    /// One pass in several [`lanes`] at once, for a DFA that cannot skip bytes.
     Lanes(Dfa),
-    /// One try at each position that `starts` does not rule out. A one-pass DFA for `a.{0,40}b`
+    /// An anchored search at each position that `starts` allows. An unanchored DFA for `a.{0,40}b`
     /// must remember each `a` of the last 40 bytes, and is huge; this one only counts to 40.
     Anchored { dfa: Dfa, starts: Option<Prefilter> },
-    /// One pass for the regex [without its upper bounds](without_upper_bounds), and the NFA on the
-    /// lines that match it. `.*a.{0,40}b` is too long to retry, and too big for either DFA.
+    /// One pass for the regex [without its upper bounds](without_upper_bounds), then the NFA on the
+    /// lines that match. For regexes such as `.*a.{0,40}b`, which suit neither DFA above.
     Loose(Dfa),
 }
 
@@ -65,18 +65,18 @@ impl Regex {
     /// Compiles the output of [`crate::syntax::parse`].
     pub(crate) fn new(hir: &Hir) -> Result<Self> {
         let nfa: NFA = compile(hir).ok_or_else(too_big)?;
-        let scanner: Scanner = Scanner::new(hir, &nfa).ok_or_else(too_big)?;
+        let scanner = Scanner::new(hir, &nfa).ok_or_else(too_big)?;
         Ok(Self { scanner, locator: PikeVM::new_from_nfa(nfa).map_err(|_| too_big())? })
     }
 
-    /// Once `stop` holds, any text may match.
+    /// Whether `text` matches. Once `stop` returns true, the result may be a false positive.
     pub(crate) fn is_match(&self, text: &[u8], stop: Stop<'_>) -> bool {
-        let input: Input<'_> = Input::new(text).earliest(true);
+        let input = Input::new(text).earliest(true);
         match &self.scanner {
             Scanner::Unanchored(dfa) => accepts(dfa, &input),
             Scanner::Lanes(dfa) => lanes::accept(dfa, text).unwrap_or_else(|| accepts(dfa, &input)),
             Scanner::Anchored { dfa, starts } => {
-                let mut input: Input<'_> = input.anchored(Anchored::Yes);
+                let mut input = input.anchored(Anchored::Yes);
                 let mut tries: usize = 0;
                 while !input.is_done() {
                     tries += 1;
@@ -105,13 +105,13 @@ impl Regex {
             return None;
         }
         let locate = |window: Range<usize>| {
-            let input: Input<'_> = Input::new(line).range(window);
+            let input = Input::new(line).range(window);
             self.locator.find(&mut self.locator.create_cache(), input).map(|found| found.range())
         };
         if line.len() <= MAX_SIMULATED_BYTES {
             return locate(0..line.len());
         }
-        let end: usize = self.first_end(line, stop)?;
+        let end = self.first_end(line, stop)?;
         let start: usize = end.saturating_sub(MAX_SIMULATED_BYTES / 2);
         locate(start..line.len().min(start + MAX_SIMULATED_BYTES)).or(Some(start..end))
     }
@@ -124,8 +124,8 @@ impl Regex {
         }
     }
 
-    /// Where the first match in `line` ends, or where `stop` came to hold. It steps a lazy DFA by
-    /// hand, which fails only on a quit byte or at a limit on clearing its cache, and has neither.
+    /// The offset where the first match in `line` ends, or where `stop` returned true. This steps a
+    /// lazy DFA by hand; it cannot fail, as it has no quit bytes and no limit on cache clears.
     fn first_end(&self, line: &[u8], stop: Stop<'_>) -> Option<usize> {
         let config = hybrid::dfa::Config::new().skip_cache_capacity_check(true);
         let nfa: NFA = self.locator.get_nfa().clone();
@@ -133,7 +133,7 @@ impl Regex {
         let mut cache = dfa.create_cache();
         let mut state = dfa.start_state_forward(&mut cache, &Input::new(line)).ok()?;
         for (at, &byte) in line.iter().enumerate() {
-            // A match shows one byte late.
+            // A DFA reports a match one byte late, so `at` is already its end.
             state = dfa.next_state(&mut cache, state, byte).ok()?;
             if state.is_match() || (at.is_multiple_of(BYTES_PER_CHECK) && stop()) {
                 return Some(at);
@@ -145,8 +145,8 @@ impl Regex {
 
 impl Scanner {
     fn new(hir: &Hir, nfa: &NFA) -> Option<Self> {
-        let starts: Option<Prefilter> = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir);
-        let fast_starts: Option<Prefilter> = starts.clone().filter(Prefilter::is_fast);
+        let starts = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, hir);
+        let fast_starts = starts.clone().filter(Prefilter::is_fast);
         if let Some(dfa) = build(nfa, StartKind::Unanchored, fast_starts) {
             return Some(if lanes::suit(&dfa) { Self::Lanes(dfa) } else { Self::Unanchored(dfa) });
         }
@@ -155,7 +155,7 @@ impl Scanner {
         {
             return Some(Self::Anchored { dfa, starts });
         }
-        let loose: Hir = Some(without_upper_bounds(hir))
+        let loose = Some(without_upper_bounds(hir))
             .filter(|loose| loose != hir && nfa.states().len() <= MAX_SIMULATED_STATES)?;
         build(&compile(&loose)?, StartKind::Unanchored, None).map(Self::Loose)
     }
@@ -184,7 +184,7 @@ fn compile(hir: &Hir) -> Option<NFA> {
 }
 
 fn build(nfa: &NFA, start_kind: StartKind, prefilter: Option<Prefilter>) -> Option<Dfa> {
-    let set_bytes: usize = MAX_BUILD_STEPS / nfa.byte_classes().alphabet_len();
+    let set_bytes = MAX_BUILD_STEPS / nfa.byte_classes().alphabet_len();
     let config: dense::Config = dense::Config::new()
         .start_kind(start_kind)
         .prefilter(prefilter)

@@ -24,8 +24,8 @@ impl Segment {
     /// Maps the file at `path`. An empty segment is `None`.
     pub(crate) fn open(path: &Path) -> Result<Option<Self>> {
         let file = FileReader::open(path, FORMAT)?;
-        let chunk_offsets: Paged<u64> = file.paged(CHUNK_OFFSETS)?;
-        let chunk_docs: Paged<u32> = file.paged(CHUNK_DOCS)?;
+        let chunk_offsets = file.paged(CHUNK_OFFSETS)?;
+        let chunk_docs = file.paged(CHUNK_DOCS)?;
         if chunk_offsets.len() != chunk_docs.len() + 1 {
             return Err(file.corrupt("its columns differ in length").into());
         }
@@ -58,23 +58,23 @@ impl Segment {
 
     /// The chunks that `doc` owns.
     pub(crate) fn chunks_of(&self, doc: DocId) -> Result<Range<u32>> {
-        let first: usize = self.chunk_docs.partition_point(|&owner| owner < doc.0)?;
-        let mut end: usize = first;
+        let first = self.chunk_docs.partition_point(|&owner| owner < doc.0)?;
+        let mut end = first;
         while end < self.chunk_docs.len() && *self.chunk_docs.get(end)? == doc.0 {
             end += 1;
         }
         Ok(first as u32..end as u32)
     }
 
-    /// Lends the text of a chunk from [`Self::chunks_of`] to `read`.
+    /// Decompresses a chunk from [`Self::chunks_of`], and calls `read` on its text.
     pub(crate) fn with_text<T>(&self, chunk: u32, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let outcome = codec::with_text(self.frame(chunk)?, read);
         Ok(outcome.map_err(|cause| self.text.mark_damaged(cause))?)
     }
 
-    /// One of its chunks, compressed.
+    /// The compressed bytes of a chunk.
     pub(crate) fn frame(&self, chunk: u32) -> Result<&[u8]> {
-        let offsets: &[u64] = self.chunk_offsets.slice(chunk as usize..chunk as usize + 2)?;
+        let offsets = self.chunk_offsets.slice(chunk as usize..chunk as usize + 2)?;
         Ok(self.text.part(offsets[0] as usize..offsets[1] as usize)?)
     }
 }

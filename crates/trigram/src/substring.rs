@@ -9,9 +9,10 @@ use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 use crate::pattern::Stop;
 use crate::{Error, Result};
 
-/// The search for a needle beyond ASCII may take a step for each of its letters at each byte.
+/// Caps a non-ASCII needle, whose search can take one step per needle letter at every byte.
 const MAX_LETTERS: usize = 2048;
-/// So that search goes by windows of this size, which overlap by the length of a match.
+/// That search runs in windows of this size so that it can be cancelled. Windows overlap by the
+/// longest possible match.
 const WINDOW_BYTES: usize = 16 << 10;
 
 pub(crate) struct Substring {
@@ -64,20 +65,20 @@ impl Substring {
         Ok(Self { needle, markers: markers.to_vec() })
     }
 
-    /// The first match in `lines`, which are separated by `\n`. Once `stop` holds, any range may
-    /// come back.
+    /// The first match in `lines`, which are separated by `\n`. Once `stop` returns true, the
+    /// result is arbitrary.
     pub(crate) fn find(&self, lines: &[u8], stop: Stop<'_>) -> Option<Range<usize>> {
-        // Folding is vectorised, and leaves a plain search, which is too. Together they are
-        // faster than one pass that ignores case.
-        let folded: Vec<u8> = lines.to_ascii_lowercase();
+        // Lower-casing and a plain search are both vectorised, and together are faster than one
+        // case-insensitive pass.
+        let folded = lines.to_ascii_lowercase();
         let mut from: usize = 0;
         loop {
-            let found: Range<usize> = self.needle.find(&folded, from, stop)?;
+            let found = self.needle.find(&folded, from, stop)?;
             if self.markers.is_empty() {
                 return Some(found);
             }
             let line: usize = memchr::memrchr(b'\n', &lines[..found.start]).map_or(0, |at| at + 1);
-            let marker: u8 = *lines.get(line)?;
+            let marker = *lines.get(line)?;
             if marker == b'\n' || !self.markers.contains(&marker) {
                 from = found.start + memchr::memchr(b'\n', &lines[found.start..])? + 1;
             } else if found.start == line {
@@ -93,11 +94,11 @@ impl Needle {
     fn find(&self, folded: &[u8], mut from: usize, stop: Stop<'_>) -> Option<Range<usize>> {
         match self {
             Self::Bytes(finder) => {
-                let start: usize = from + finder.find(&folded[from..])?;
+                let start = from + finder.find(&folded[from..])?;
                 Some(start..start + finder.needle().len())
             }
             Self::Letters(regex) => loop {
-                let end: usize = folded.len().min(from + WINDOW_BYTES);
+                let end = folded.len().min(from + WINDOW_BYTES);
                 let found = regex.find(Input::new(folded).range(from..end));
                 if found.is_some() || end == folded.len() {
                     return Some(found?.range());

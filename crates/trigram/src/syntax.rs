@@ -80,10 +80,10 @@ fn syntax_error(span: &Span, message: impl ToString) -> Error {
     Error::RegexSyntax { offset: span.start.offset, message: message.to_string() }
 }
 
-/// Turns Unicode on for just the literals and brackets that are written with characters beyond
-/// ASCII, so that those fold case and count as one character. Refuses flags that undo our rules.
+/// Turns Unicode on for just the literals and brackets that have non-ASCII characters, so that
+/// those fold case and count as one character. Rejects the flags `u` and `R`.
 fn settle_flags(ast: &mut Ast, source: &str) -> Result<()> {
-    let span: Span = *ast.span();
+    let span = *ast.span();
     let settle_all =
         |parts: &mut [Ast]| parts.iter_mut().try_for_each(|part| settle_flags(part, source));
     match ast {

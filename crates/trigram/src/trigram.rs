@@ -34,7 +34,7 @@ impl Trigram {
 /// Appends each trigram of the lines in `text` once.
 pub(crate) fn push_distinct(text: &[u8], out: &mut Vec<Trigram>) {
     let first = out.len();
-    let mut end: usize = first;
+    let mut end = first;
     out.resize(first + text.len().min(COUNT + 1), Trigram(0));
     SEEN.with_borrow_mut(|seen| {
         let mut line_start: usize = 0;
@@ -47,7 +47,8 @@ pub(crate) fn push_distinct(text: &[u8], out: &mut Vec<Trigram>) {
                 trigram = trigram.shift(byte);
                 let word: &mut u64 = &mut seen[trigram.0 as usize / 64];
                 let bit: u64 = 1 << (trigram.0 % 64);
-                // Whether a trigram is new cannot be predicted, so write first and keep it or not.
+                // Write every trigram and advance only if it is new, to avoid an
+                // unpredictable branch.
                 out[end] = trigram;
                 end += usize::from(*word & bit == 0);
                 *word |= bit;

@@ -52,7 +52,7 @@ impl SegmentWriter {
         }
         self.last_doc = Some(doc);
         for (frame, trigrams) in document.chunks() {
-            let chunk: u32 = self.chunks.push(&mut self.file, doc.0, frame)?;
+            let chunk = self.chunks.push(&mut self.file, doc.0, frame)?;
             for &trigram in trigrams {
                 self.lists.of(trigram).push(chunk);
             }
@@ -80,7 +80,7 @@ impl fmt::Debug for SegmentWriter {
     }
 }
 
-/// The sections that hold the chunks and say whose they are.
+/// Writes the sections that hold the chunks and map each to its document.
 pub(crate) struct Chunks {
     offsets: Vec<u64>,
     docs: Vec<u32>,
@@ -93,7 +93,7 @@ impl Chunks {
 
     /// Writes a chunk of `doc`, and returns its number.
     pub(crate) fn push(&mut self, file: &mut FileWriter, doc: u32, frame: &[u8]) -> Result<u32> {
-        let count: u32 = u32::try_from(self.docs.len() + 1).map_err(|_| Error::SegmentFull)?;
+        let count = u32::try_from(self.docs.len() + 1).map_err(|_| Error::SegmentFull)?;
         self.offsets.push(file.append(frame)? + frame.len() as u64);
         self.docs.push(doc);
         Ok(count - 1)

@@ -1,7 +1,7 @@
 //! Runs `b4 am` on a thread, and reads what it made of it.
 
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 use klmcp_mail::Mail;
@@ -34,9 +34,10 @@ pub(super) fn fetch(b4: &Path, site: &str, id: &str, newer: bool) -> anyhow::Res
 }
 
 fn am(b4: &Path, source: &str, options: &[&str], id: &str) -> anyhow::Result<Applied> {
-    // A home of its own keeps the developer's settings out, and b4's files out of theirs.
+    // A temporary home hides the developer's settings from b4, and keeps b4's files
+    // out of their home.
     let home = TempDir::new()?;
-    let output: Output = Command::new(b4)
+    let output = Command::new(b4)
         .args([source, "--no-interactive", "--no-stdin"])
         .args(["--config", "b4.attestation-policy=off"])
         .args(["am", "--no-cache", "--outdir=-", "--allow-unicode-control-chars"])
@@ -61,7 +62,8 @@ fn am(b4: &Path, source: &str, options: &[&str], id: &str) -> anyhow::Result<App
     Ok(Applied { mbox, patches })
 }
 
-/// The mailbox names the patches. Only the log tells the added trailers from a patch's own.
+/// Reads the patches from b4's mailbox, and the added trailers from its log. The mailbox does not
+/// distinguish those from a patch's own.
 fn read(mbox: &str, log: &str) -> anyhow::Result<Vec<Patch>> {
     let mut added: Vec<Vec<String>> = Vec::new();
     for line in log.lines() {

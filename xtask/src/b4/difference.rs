@@ -1,4 +1,4 @@
-//! Where two accounts of a series differ.
+//! The differences between our view of a series and b4's.
 
 use super::series::Patch;
 
@@ -9,7 +9,7 @@ pub(super) struct Difference {
 
 impl Difference {
     pub(super) fn all(ours: &[Patch], theirs: &[Patch]) -> Vec<Self> {
-        let mut all: Vec<Self> = Self::only(ours, theirs, "patch only ours", "trailer only ours");
+        let mut all = Self::only(ours, theirs, "patch only ours", "trailer only ours");
         all.extend(Self::only(theirs, ours, "patch only theirs", "trailer only theirs"));
         if all.is_empty() && ours != theirs {
             all.push(Self { kind: "order of patches", what: String::new() });

@@ -15,7 +15,8 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    /// Serves a copy of `list` as `/all/`. The copy and its index are kept in `home`, and used again.
+    /// Serves a copy of `list` as `/all/`. The copy and its index are kept in `home`, and used
+    /// again.
     pub(super) fn serve(list: &Path, home: &Path) -> anyhow::Result<Self> {
         let inbox = home.join("inbox");
         if !inbox.exists() {
@@ -26,8 +27,8 @@ impl Inbox {
         Cost::of(&mut init)?;
         Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
 
-        // It cannot be told to pick a free port.
-        let address: SocketAddr = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        // Find a free port, since public-inbox-httpd cannot be told to pick one.
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         let mut httpd: Command = at_home("public-inbox-httpd", home);
         httpd.args(["-W0", "-l", &address.to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
         let mut httpd = Running::start(&mut httpd)?;

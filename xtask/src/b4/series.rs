@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Context;
 use klmcp_mail::Mail;
 use klmcp_query_router::Message;
-use klmcp_server::Service;
-use serde_json::{Value, json};
+use klmcp_tools::{Service, series};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Patch {
     pub(super) message_id: String,
-    /// Those that replies add, each in its [`plain`] spelling.
+    /// The trailers that replies add, each normalized by [`plain`].
     pub(super) trailers: BTreeSet<String>,
 }
 
@@ -30,41 +29,31 @@ impl Ours {
         thread: &[Message],
     ) -> anyhow::Result<Self> {
         let key = patch.row.key.to_string();
-        let reply: Value =
-            service.call("lore_series_versions", &json!({ "message_id": key }))?.structured;
-        let version: &Value = items(&reply["versions"])
-            .find(|version| items(&version["patches"]).any(|patch| patch["cite_key"] == key))
+        let versions = service.run(&series::Request::new(&key))?.output.versions;
+        let version = versions
+            .iter()
+            .find(|version| version.patches.iter().any(|patch| patch.message.cite_key == key))
             .with_context(|| format!("{key} is in no revision of its own series"))?;
         let keys: BTreeSet<String> =
             thread.iter().map(|message| message.row.key.to_string()).collect();
-        let mut ours = Self {
-            version: serde_json::from_value(version["version"].clone())?,
-            patches: Vec::new(),
-            from_other_threads: 0,
-        };
-        for patch in items(&version["patches"]) {
-            let (here, elsewhere): (Vec<&Value>, Vec<&Value>) = items(&patch["review_trailers"])
-                .partition(|given| keys.contains(text(&given["reply"])));
+        let mut ours =
+            Self { version: version.version, patches: Vec::new(), from_other_threads: 0 };
+        for patch in &version.patches {
+            let (here, elsewhere): (Vec<_>, Vec<_>) =
+                patch.review_trailers.iter().partition(|given| keys.contains(&given.reply));
             ours.from_other_threads += elsewhere.len();
             ours.patches.push(Patch {
-                message_id: text(&patch["message_id"]).to_owned(),
-                trailers: here.iter().flat_map(|given| plain(text(&given["trailer"]))).collect(),
+                message_id: patch.message.message_id.as_str().to_owned(),
+                trailers: here.iter().flat_map(|given| plain(given.trailer.as_str())).collect(),
             });
         }
         Ok(ours)
     }
 }
 
-fn items(array: &Value) -> impl Iterator<Item = &Value> {
-    array.as_array().into_iter().flatten()
-}
-
-fn text(string: &Value) -> &str {
-    string.as_str().unwrap_or_default()
-}
-
-/// A trailer line without its note or the person's name, once for each role that it gives.
-/// A line that we would not take for a trailer stays as it is, and so shows as a difference.
+/// Normalizes a trailer line: drops its note and the person's name, and returns one line for
+/// each role that it gives. A line that we do not parse as a trailer is unchanged, and so shows
+/// as a difference.
 pub(super) fn plain(line: &str) -> Vec<String> {
     let mail = Mail::parse(format!("Subject: x\n\n{line}\n").as_bytes());
     let spelled = mail.trailers.iter().map(|trailer| {

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::ensure;
-use klmcp_query_router::{Archive, Snapshot};
+use klmcp_query_router::Archive;
 use tempfile::TempDir;
 
-use super::am::{self, Applied};
+use super::am::{self};
 use super::difference::Difference;
 use super::draw;
 use super::inbox::Inbox;
 use crate::corpus::Corpus;
+use crate::program::klmcp;
 use crate::served::Served;
 
 #[derive(clap::Args)]
@@ -39,22 +39,21 @@ pub(crate) struct Options {
 /// Prints a line for each difference, and then the counts. It fails if there is any.
 pub(crate) fn compare(options: &Options) -> anyhow::Result<()> {
     let scratch = TempDir::new()?;
-    let home: PathBuf = std::path::absolute(options.keep.as_deref().unwrap_or(scratch.path()))?;
+    let home = std::path::absolute(options.keep.as_deref().unwrap_or(scratch.path()))?;
     std::fs::create_dir_all(&home)?;
     let dir = scratch.path().join("data");
     Corpus::ingest(&options.list, &dir)?;
-    let served = Served::start(&dir, &["--public-inbox"])?;
+    let served = Served::start(klmcp(&dir)?, &["--public-inbox"])?;
     let inbox = Inbox::serve(&options.list, &home)?;
 
-    let snapshot: Arc<Snapshot> = Archive::new(&dir).snapshot()?;
+    let snapshot = Archive::new(&dir).snapshot()?;
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     let mut differing: usize = 0;
     for first in draw(&snapshot, options.count, options.seed, false)? {
         let id: &str = &first.mail.message_id;
         let from = |site: &str| am::fetch(&options.b4, site, id, options.newer);
-        let (ours, theirs): (Applied, Applied) =
-            (from(served.site())?, from(&format!("http://{}", inbox.address))?);
-        let mut differences: Vec<Difference> = Difference::all(&ours.patches, &theirs.patches);
+        let (ours, theirs) = (from(served.site())?, from(&format!("http://{}", inbox.address))?);
+        let mut differences = Difference::all(&ours.patches, &theirs.patches);
         if differences.is_empty() && ours.mbox != theirs.mbox {
             differences.push(first_other_line(&ours.mbox, &theirs.mbox));
         }

@@ -1,10 +1,10 @@
-//! What a user would pick instead. Each is timed as its users run it: a process for each query.
+//! The tools that a user might pick instead. Each is timed as users run it: one process per query.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, ensure};
 
@@ -15,23 +15,23 @@ use crate::questions::{Options, Question};
 use crate::session::Session;
 use crate::times::Times;
 
-/// The kinds that lei has, in our spelling.
+/// The kinds of question that lei supports, by our names for them.
 const LEI_KINDS: [&str; 6] = ["from", "subject", "prose", "phrase", "file", "added"];
-/// The prefixes that notmuch has, in ours and in its own.
+/// The prefixes that notmuch supports, as pairs of our spelling and its own.
 const NOTMUCH_PREFIXES: [(&str, &str); 4] =
     [("f:", "from:"), ("s:", "subject:"), ("nq:", "body:"), ("b:", "body:")];
 
-/// Over all mail in a file for each list, which is ripgrep's best case.
+/// Times ripgrep on all mail, stored as one file per list, which is its best case.
 pub(super) fn ripgrep(
     dir: &Path,
     questions: &[Question],
     ours: &BTreeMap<String, Times>,
     scratch: &Path,
 ) -> anyhow::Result<Vec<Comparison>> {
-    let (corpus, flat): (Corpus, PathBuf) = (Corpus::open(dir)?, scratch.join("flat"));
+    let (corpus, flat) = (Corpus::open(dir)?, scratch.join("flat"));
     fs::create_dir(&flat)?;
     for list in corpus.lists()? {
-        let mut file: BufWriter<File> = BufWriter::new(File::create(flat.join(list))?);
+        let mut file = BufWriter::new(File::create(flat.join(list))?);
         corpus.mails(list).try_for_each(|mail| anyhow::Ok(file.write_all(&mail?.raw)?))?;
         file.into_inner()?.sync_all()?;
     }
@@ -55,14 +55,14 @@ pub(super) fn ripgrep(
     Ok(all)
 }
 
-/// All three index the one list, and get questions drawn from it.
+/// Has klmcp, public-inbox and notmuch index `list`, and times them on questions drawn from it.
 pub(super) fn indexers(
     mirror: &Path,
     list: &str,
     scratch: &Path,
 ) -> anyhow::Result<[Comparison; 2]> {
     println!("\n# {list} alone");
-    let (dir, home): (PathBuf, PathBuf) = (scratch.join("one"), scratch.join("home"));
+    let (dir, home) = (scratch.join("one"), scratch.join("home"));
     fs::create_dir(&home)?;
     println!(
         "{:<22}{}",
@@ -75,7 +75,7 @@ pub(super) fn indexers(
     let mut ours =
         |asked: &[Question]| anyhow::Ok(session.time(asked)?.into_values().collect::<Times>());
 
-    let mut asked: Vec<Question> = questions.clone();
+    let mut asked = questions.clone();
     asked.retain(|question| LEI_KINDS.contains(&question.kind.as_str()));
     let lei: Comparison =
         compare("lei q", &public_inbox(&mirror.join(list), &asked, &home)?, &ours(&asked)?);
@@ -92,17 +92,17 @@ fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::R
         init.args(["-V2", "list"]).arg(&inbox).args(["http://localhost/", "list@example.org"]),
     )?;
     let index = Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
-    // Its work is done by children, whose memory is not sampled.
+    // Only the time is printed: the work is done by child processes, whose memory is not sampled.
     println!("{:<22}{:6.1} s", "public-inbox-index", index.seconds);
     println!("{:<22}{:6.0} MB", "on disk, with packs", megabytes_on_disk(&inbox)?);
     let ask = |question: &Question, times: &mut Times| {
         let mut lei: Command = at_home("lei", home);
         lei.args(["q", "--no-save", "--no-remote", "--limit=20", "--format=jsonl", "--only"]);
-        // It makes a phrase of an argument with spaces.
+        // Drop the quotes, since lei treats an argument with spaces as a phrase.
         answer(lei.arg(&inbox).arg(question.query().replace('"', "")), times)
     };
     let mut times = Times::default();
-    // The first call starts its daemon.
+    // The first call starts lei's daemon, so it is not timed.
     let asked = (questions.iter().take(1).try_for_each(|first| ask(first, &mut Times::default())))
         .and_then(|()| questions.iter().try_for_each(|question| ask(question, &mut times)));
     Cost::of(at_home("lei", home).arg("daemon-kill"))?;
@@ -115,14 +115,14 @@ fn notmuch(
     questions: &[Question],
     home: &Path,
 ) -> anyhow::Result<Times> {
-    // Its default, where there is no configuration.
+    // This is where notmuch looks for mail when it has no configuration.
     let maildir = home.join("mail");
     fs::create_dir(&maildir)?;
     for (number, mail) in corpus.mails(list).enumerate() {
         fs::write(maildir.join(number.to_string()), mail?.raw)?;
     }
     let command = |job: &str| {
-        let mut command: Command = at_home("notmuch", home);
+        let mut command = at_home("notmuch", home);
         command.args(["--config=", job]);
         command
     };
@@ -142,13 +142,12 @@ fn for_notmuch(question: &Question) -> Option<String> {
 }
 
 fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
-    let output: Output =
-        times.measure(|| command.output()).with_context(|| format!("{command:?}"))?;
-    // ripgrep says 1 for a match that only decoding would show.
+    let output = times.measure(|| command.output()).with_context(|| format!("{command:?}"))?;
+    // ripgrep exits with 1 if it finds nothing, as when the match is in an encoded body.
     let found_nothing = command.get_program() == "rg" && output.status.code() == Some(1);
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success() || found_nothing, "{command:?}: {complaint}");
-    // Each spells "nothing" in under ten bytes.
+    // Each of these programs prints under ten bytes for an empty result.
     if output.stdout.len() < 10 {
         println!("no hit for {:?}", command.get_args().last().unwrap_or_default());
     }

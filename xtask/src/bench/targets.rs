@@ -1,15 +1,15 @@
-//! The figures that klmcp is held to, on two cores.
+//! The performance targets, for two cores.
 
 use std::fmt;
 
-/// Which side of a limit a figure must be on, and the limits for the reference corpus and for ten
-/// times that.
+/// An upper or lower limit. Each pair has the limit for the reference corpus, and then that for a
+/// corpus ten times as large.
 #[derive(Clone, Copy)]
 pub(super) enum Limit {
-    Most([f64; 2]),
-    Least([f64; 2]),
-    /// There is none at ten times the size.
-    LeastAtFirst(f64),
+    Max([f64; 2]),
+    Min([f64; 2]),
+    /// A lower limit that applies only to the reference corpus.
+    MinOnReference(f64),
 }
 
 /// Measured figures, each beside its limit.
@@ -29,12 +29,12 @@ impl Targets {
         self.hold(
             "ingest, times the floor or the reference",
             seconds / time,
-            Limit::Most([1.8, 12.0]),
+            Limit::Max([1.8, 12.0]),
         );
         self.hold(
             "data directory, MB or times the reference",
             megabytes / size,
-            Limit::Most([420.0, 10.5]),
+            Limit::Max([420.0, 10.5]),
         );
     }
 
@@ -44,13 +44,13 @@ impl Targets {
 
     pub(super) fn hold(&mut self, name: &str, figure: f64, limit: Limit) {
         let column: usize = self.is_tenfold().into();
-        let (is_met, side, limit): (bool, &str, f64) = match limit {
-            Limit::Most(limits) => (figure <= limits[column], "at most", limits[column]),
-            Limit::Least(limits) => (figure >= limits[column], "at least", limits[column]),
-            Limit::LeastAtFirst(_) if self.is_tenfold() => return,
-            Limit::LeastAtFirst(limit) => (figure >= limit, "at least", limit),
+        let (is_met, side, limit) = match limit {
+            Limit::Max(limits) => (figure <= limits[column], "at most", limits[column]),
+            Limit::Min(limits) => (figure >= limits[column], "at least", limits[column]),
+            Limit::MinOnReference(_) if self.is_tenfold() => return,
+            Limit::MinOnReference(limit) => (figure >= limit, "at least", limit),
         };
-        let verdict: &str = if is_met { "met" } else { "MISSED" };
+        let verdict = if is_met { "met" } else { "MISSED" };
         self.lines.push(format!("{verdict:<7}{name:<44}{figure:8.2}  {side} {limit}"));
     }
 }
@@ -65,8 +65,8 @@ impl fmt::Display for Targets {
 fn a_figure_is_held_to_the_limit_for_its_size_and_an_unmeasured_one_misses() {
     let verdicts = |reference| {
         let mut targets = Targets::new(reference);
-        targets.hold("a", 5.0, Limit::Most([4.0, 8.0]));
-        targets.hold("b", f64::NAN, Limit::Least([1.0, 1.0]));
+        targets.hold("a", 5.0, Limit::Max([4.0, 8.0]));
+        targets.hold("b", f64::NAN, Limit::Min([1.0, 1.0]));
         targets.lines.iter().map(|line| line.starts_with("met")).collect::<Vec<_>>()
     };
     assert_eq!([verdicts(None), verdicts(Some([1.0; 2]))], [[false, false], [true, false]]);

@@ -1,4 +1,4 @@
-//! Ingest, beside the time that git takes only to read the same mail.
+//! Benchmarks ingest against the floor: the time that git takes just to read the same mail.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,23 +11,23 @@ use super::targets::{Limit, Targets};
 use crate::program::{Cost, klmcp, megabytes_on_disk};
 use crate::times::Times;
 
-const MEMORY: Limit = Limit::Most([600.0, 1000.0]);
+const MEMORY: Limit = Limit::Max([600.0, 1000.0]);
 
-/// Leaves the archive in `dir`. Floor and ingest take turns, so that a busy spell slows both.
+/// Leaves the archive in `dir`. Runs of git and ingest alternate, so that other load slows both.
 pub(super) fn ingest(
     mirror: &Path,
     dir: &Path,
     runs: u8,
     targets: &mut Targets,
 ) -> anyhow::Result<()> {
-    let shards: Vec<PathBuf> = shards(mirror)?;
-    // Neither is to pay for filling the page cache.
+    let shards = shards(mirror)?;
+    // Warm the page cache first, so that neither is timed while filling it.
     shards.iter().try_for_each(|shard| read(shard).map(drop))?;
     let (mut floors, mut ingests, mut megabytes): (Times, Times, f64) = Default::default();
     println!("# Ingest");
     for _ in 0..runs {
         std::fs::remove_dir_all(dir).ok();
-        let floor: f64 = shards.iter().map(|shard| read(shard)).sum::<anyhow::Result<f64>>()?;
+        let floor = shards.iter().map(|shard| read(shard)).sum::<anyhow::Result<f64>>()?;
         let cost = Cost::of(klmcp(dir)?.arg("ingest").arg(mirror))?;
         println!("{:<22}{floor:6.1} s\n{:<22}{cost}", "git cat-file", "ingest");
         floors.push(floor);
@@ -35,7 +35,7 @@ pub(super) fn ingest(
         megabytes = megabytes.max(cost.megabytes);
     }
     for name in Tier::ALL.iter().map(|tier| tier.name()).chain(["."]) {
-        let label: &str = if name == "." { "data directory" } else { name };
+        let label = if name == "." { "data directory" } else { name };
         println!("{label:<22}{:6.0} MB", megabytes_on_disk(&dir.join(name))?);
     }
     targets.ingest(ingests.median(), floors.median(), megabytes_on_disk(dir)?);
@@ -44,7 +44,7 @@ pub(super) fn ingest(
     let alone = TempDir::new()?;
     let cost = Cost::of(klmcp(alone.path())?.arg("ingest").arg(&shards[0]))?;
     println!("{:<22}{cost}", "largest shard alone");
-    targets.hold("cores that one shard fills", cost.cores(), Limit::LeastAtFirst(1.6));
+    targets.hold("cores that one shard fills", cost.cores(), Limit::MinOnReference(1.6));
     Ok(())
 }
 
@@ -58,12 +58,12 @@ pub(super) fn upkeep(dir: &Path, targets: &mut Targets) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The largest first.
+/// The shards of `mirror`, largest first.
 fn shards(mirror: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let mut shards: Vec<(f64, PathBuf)> = Vec::new();
     for list in mirror.read_dir()? {
         for shard in list?.path().join("git").read_dir().into_iter().flatten() {
-            let shard: PathBuf = shard?.path();
+            let shard = shard?.path();
             shards.push((megabytes_on_disk(&shard)?, shard));
         }
     }

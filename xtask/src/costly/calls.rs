@@ -1,4 +1,4 @@
-//! The calls that each shape is put to: every tool, the resources, and public-inbox's routes.
+//! The calls that are made on each shape: every tool, the resources, and public-inbox's routes.
 
 use serde_json::{Value, json};
 
@@ -6,9 +6,9 @@ use super::shapes::{COMMIT, TRACE};
 
 pub(super) struct Call {
     pub(super) name: &'static str,
-    /// All of it, as HTTP.
+    /// The whole HTTP request.
     pub(super) request: String,
-    /// The deadline is for its first byte only.
+    /// For a download, the deadline applies only to the first byte.
     pub(super) is_download: bool,
 }
 

@@ -16,7 +16,7 @@ use crate::program::Running;
 pub(super) const SOUND_OUTCOMES: [&str; 5] =
     ["complete", "incomplete", "deadline", "too_large", "not_found"];
 const SAMPLE_EVERY: Duration = Duration::from_millis(5);
-/// It is idle once no thread could run at so many samples in a row.
+/// The server counts as idle after this many samples in a row with no runnable thread.
 const IDLE_SAMPLES: usize = 6;
 
 pub(super) struct Server {
@@ -31,7 +31,7 @@ pub(super) struct Watched {
     pub(super) outcome: String,
     /// When the reply came, or began if it is a download; else when the client hung up.
     pub(super) answered: Duration,
-    /// How long the server went on after that.
+    /// How long the server kept working after that.
     pub(super) idle: Duration,
     /// The most anonymous memory that a sample saw.
     pub(super) megabytes: f64,
@@ -49,13 +49,14 @@ impl Server {
         let mut log = BufReader::new(process.0.stderr.take().context("no pipe")?);
         let mut greeting = String::new();
         log.read_line(&mut greeting)?;
-        let url: &str = greeting.split_once("listening on http://").context(greeting.clone())?.1;
+        let url = greeting.split_once("listening on http://").context(greeting.clone())?.1;
         let address: String = url.split('/').take(1).collect();
         Ok(Self { process, address, max_megabytes, megabytes: 0.0, _log: log })
     }
 
     /// Makes `call`, and hangs up at its reply or after `patience`. Then waits until the server is
-    /// idle, or for a little over `max_busy`. The server is killed at the end, or at its cap on memory.
+    /// idle, or for a little over `max_busy`. The server is killed at the end, or at its cap on
+    /// memory.
     pub(super) fn watch(
         mut self,
         call: &Call,
@@ -89,7 +90,7 @@ impl Server {
             }
             thread::sleep(SAMPLE_EVERY);
         }
-        let outcome: String = outcome(&String::from_utf8_lossy(&reply), call.is_download);
+        let outcome = outcome(&String::from_utf8_lossy(&reply), call.is_download);
         Ok(Watched { outcome, answered, idle, megabytes: self.megabytes })
     }
 
@@ -98,7 +99,8 @@ impl Server {
         Ok(self.megabytes <= self.max_megabytes)
     }
 
-    /// Whether a thread runs or waits for a processor. Its time used would miss the second.
+    /// Whether any thread is running or waiting for a processor. CPU time would miss
+    /// the waiting ones.
     fn is_at_work(&self) -> anyhow::Result<bool> {
         let threads = fs::read_dir(format!("/proc/{}/task", self.process.0.id()))?;
         // A thread may end meanwhile.

@@ -1,4 +1,4 @@
-//! Invented mail that is costly to answer about. Each shape has the Message-IDs `first` and `last`.
+//! Invented mail that makes calls expensive. Each shape has the Message-IDs `first` and `last`.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -16,7 +16,7 @@ const START: i64 = 1_735_689_600;
 
 pub(super) struct Shape {
     pub(super) name: &'static str,
-    /// What its function is given at one time its size.
+    /// The base size, which is passed to `write` times the multiple under test.
     pub(super) size: usize,
     write: fn(&mut Mbox, usize) -> io::Result<()>,
 }
@@ -27,6 +27,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape { name: "one-id", size: 10_000, write: one_id },
     Shape { name: "chain", size: 10_000, write: chain },
     Shape { name: "one-title", size: 1_000, write: one_title },
+    Shape { name: "named", size: 5_000, write: named },
     Shape { name: "crowd", size: 20_000, write: crowd },
     Shape { name: "big-mails", size: 10, write: big_mails },
     Shape { name: "big-diffs", size: 29_000, write: big_diffs },
@@ -60,7 +61,7 @@ impl Mbox {
         self.entity(id, parent, from, subject, &format!("\n{body}"))
     }
 
-    /// `entity` is any Content fields, an empty line and the body.
+    /// Writes a mail. `entity` is any `Content-*` headers, an empty line and the body.
     fn entity(
         &mut self,
         id: &str,
@@ -82,7 +83,7 @@ impl Mbox {
     }
 }
 
-/// The id of number `n`, from 1 to `size`.
+/// The id of mail number `n`, which runs from 1 to `size`.
 fn id(n: usize, size: usize) -> String {
     match n {
         1 => "first".to_owned(),
@@ -104,7 +105,7 @@ fn diff(path: &str, lines: usize, line: impl Fn(usize) -> String) -> String {
 
 fn patch(n: usize) -> String {
     let lines = ["\tlark_shared_step(inode);".to_owned(), format!("\tlark_step_{n}(inode);")];
-    let diff: String = diff(&format!("f{}.c", n % 1000), 2, |at| lines[at].clone());
+    let diff = diff(&format!("f{}.c", n % 1000), 2, |at| lines[at].clone());
     format!("The lark probe fails.\n\n{TRACE}\nSigned-off-by: {ADA}\n---\n{diff}")
 }
 
@@ -116,7 +117,7 @@ fn resent(mbox: &mut Mbox, size: usize) -> io::Result<()> {
         mbox.mail(&format!("p{n}"), Some("first"), ADA, &subject, &patch(n))?;
     }
     for n in 1..=size {
-        // Within an hour, they would be taken for one revision.
+        // Patches sent within an hour of each other would be taken for one revision.
         mbox.sent += 3600;
         let subject = format!("[PATCH v2 {n}/{size}] lark: step {n}");
         mbox.mail(&id(n + 1, size + 1), Some(&format!("p{n}")), ADA, &subject, &patch(size + n))?;
@@ -158,6 +159,16 @@ fn one_title(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     })
 }
 
+/// One patch, and mails that each name a commit of their own by its title.
+fn named(mbox: &mut Mbox, size: usize) -> io::Result<()> {
+    mbox.mail("first", None, ADA, "[PATCH] lark: step", &patch(1))?;
+    (2..=size).try_for_each(|n| {
+        let commit = if n == size { COMMIT.to_owned() } else { format!("{n:06x}c0ffee") };
+        let body = format!("Fixes: {commit} (\"lark: step\")\n{}", patch(n));
+        mbox.mail(&id(n, size), None, &person(n), &format!("[PATCH] lark: mend {n}"), &body)
+    })
+}
+
 /// Unthreaded patches with many words of one prefix, whose senders are not their authors.
 fn crowd(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     (1..=size).try_for_each(|n| {
@@ -174,7 +185,7 @@ fn big_mails(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     let log = "the lark probe failed again again again, and is tried once more\n".repeat(156_000);
     (1..=size).try_for_each(|n| {
         let body = format!("{log}again lark\n{}", patch(n));
-        let subject: &str = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };
+        let subject = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };
         mbox.mail(&id(n, size), (n > 1).then_some("first"), &person(n), subject, &body)
     })
 }
@@ -185,14 +196,14 @@ fn big_diffs(mbox: &mut Mbox, size: usize) -> io::Result<()> {
         let part = |name: &str, lines: usize| {
             diff(name, lines, |n| format!("\tlark_a_step(inode, {});", n * stride % lines))
         };
-        let body: String = patch(1) + &part("a.c", size / 8) + &part("b.c", size - size / 8);
+        let body = patch(1) + &part("a.c", size / 8) + &part("b.c", size - size / 8);
         mbox.mail(id, None, ADA, &format!("[PATCH v{version}] lark: step"), &body)?;
     }
     Ok(())
 }
 
-/// Mails of `size` MB that are each nothing but what is dearest to read: files, trailers, verdicts,
-/// one line of diff, or one word.
+/// Mails of `size` MB, each filled with one thing that is expensive to parse: files, trailers,
+/// verdicts, a single diff line, or one repeated word.
 fn dense(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     let fill = |piece: &dyn Fn(usize) -> String| {
         let mut text = String::new();
@@ -202,7 +213,7 @@ fn dense(mbox: &mut Mbox, size: usize) -> io::Result<()> {
         });
         text
     };
-    let files: String = fill(&|n| diff(&format!("d{}.c", n % 50_000), 1, |_| "a".to_owned()));
+    let files = fill(&|n| diff(&format!("d{}.c", n % 50_000), 1, |_| "a".to_owned()));
     mbox.mail("first", None, ADA, "[PATCH] lark: step", &(patch(1) + &files))?;
     for (id, body) in [
         ("trailers", fill(&|n| format!("Acked-by: {}\n", person(n % 50_000)))),
@@ -211,8 +222,8 @@ fn dense(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     ] {
         mbox.mail(id, Some("first"), &person(1), "Re: [PATCH] lark: step", &body)?;
     }
-    let line: String = fill(&|_| "a-".to_owned()) + &"-".repeat(50) + "00Z";
-    let body: String = patch(1) + &diff("long.c", 1, |_| line.clone());
+    let line = fill(&|_| "a-".to_owned()) + &"-".repeat(50) + "00Z";
+    let body = patch(1) + &diff("long.c", 1, |_| line.clone());
     mbox.mail("last", Some("first"), ADA, "[PATCH v2] lark: step", &body)
 }
 
@@ -227,12 +238,12 @@ fn bombs(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     ];
     (1..=size).try_for_each(|n| {
         let unit: &str = &units[n % units.len()];
-        let frame: Vec<u8> = zstd::encode_all(unit.repeat((8 << 20) / unit.len()).as_bytes(), 1)?;
+        let frame = zstd::encode_all(unit.repeat((8 << 20) / unit.len()).as_bytes(), 1)?;
         let packed: Vec<u8> =
             [zstd::encode_all(patch(n).as_bytes(), 1)?, frame.repeat(128)].concat();
         let entity =
             format!("Content-Transfer-Encoding: base64\n\n{}", BASE64_MIME.encode(&packed));
-        let subject: &str = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };
+        let subject = if n == 1 { "[PATCH] lark: step" } else { "Re: [PATCH] lark: step" };
         mbox.entity(&id(n, size), (n > 1).then_some("first"), &person(n), subject, &entity)
     })
 }

@@ -8,7 +8,7 @@ use clap::{Arg, Command};
 use super::cell;
 
 pub(super) fn reference() -> Result<String, fmt::Error> {
-    let klmcp: Command = klmcp::command();
+    let klmcp = klmcp::command();
     let mut page = "## With any command\n".to_owned();
     options(&klmcp, &mut page)?;
     sections(&klmcp, "klmcp", &mut page)?;
@@ -32,7 +32,7 @@ fn options(command: &Command, page: &mut String) -> fmt::Result {
         page.push_str("\n| Argument | Meaning | Variable |\n|---|---|---|\n");
     }
     for option in command.get_arguments() {
-        let mut meaning: String = text(option.get_help());
+        let mut meaning = text(option.get_help());
         if let Some(default) = option.get_default_values().first() {
             write!(meaning, " [default: {}]", default.display())?;
         }

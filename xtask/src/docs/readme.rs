@@ -8,7 +8,7 @@ pub(super) fn of(name: &str, source: &str) -> String {
     let mut page = format!("# {name}\n\n");
     let mut is_code = false;
     for line in source.lines().map_while(|line| line.strip_prefix("//!")) {
-        let line: &str = line.strip_prefix(' ').unwrap_or(line);
+        let line = line.strip_prefix(' ').unwrap_or(line);
         match (line.starts_with("```"), is_code) {
             (true, true) => return page + "```\n" + FOOTER,
             (true, false) => (page, is_code) = (page + "```rust\n", true),
@@ -20,7 +20,8 @@ pub(super) fn of(name: &str, source: &str) -> String {
     page + FOOTER
 }
 
-/// Only rustdoc can follow ``[`Index`]`` or `[merge](Index::merge)`.
+/// Reduces links such as ``[`Index`]`` or `[merge](Index::merge)` to text. Only
+/// rustdoc follows them.
 fn without_links(line: &str) -> String {
     let mut pieces: std::str::Split<'_, char> = line.split('[');
     let mut plain = pieces.next().unwrap_or_default().to_owned();

@@ -26,7 +26,7 @@ pub(super) fn tools() -> anyhow::Result<String> {
         let properties = schema["properties"].as_object().into_iter().flatten();
         for (argument, property) in properties.filter(|(argument, _)| *argument != "cursor") {
             let is_required = items(&schema["required"]).any(|one| one == argument);
-            let need: &str = if is_required { ", required" } else { "" };
+            let need = if is_required { ", required" } else { "" };
             let (name, meaning) = (std::mem::take(&mut name), cell(text(&property["description"])));
             writeln!(table, "| {name} | `{argument}` | {}{need} | {meaning} |", value(property))?;
         }

@@ -1,4 +1,4 @@
-//! Asks a server, and sorts its answers by how they differ from the sound ones.
+//! Queries a server, and classifies its answers by how they differ from the undamaged archive's.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -21,11 +21,11 @@ const MAX_SCRUB_TIME: Duration = Duration::from_secs(10);
 /// Counts of answers.
 #[derive(Default)]
 pub(super) struct Outcome {
-    /// They hold text of a hidden mail.
+    /// Answers that contain text of a removed or redacted mail.
     pub(super) leaks: usize,
-    /// They differ, and are no error that blames the archive.
+    /// Answers that differ from the baseline, and are not a `bad_archive` error.
     pub(super) changes: usize,
-    /// They are such an error, or have a note on damage.
+    /// Answers that are a `bad_archive` error, or have a note on damage.
     pub(super) reports: usize,
 }
 
@@ -79,8 +79,9 @@ impl<'a> Baseline<'a> {
         self.cases.len()
     }
 
-    /// A server that has met damage refuses all later calls, which would hide what they might have
-    /// answered. So after each refusal a new one is started, unless the archive does not even open.
+    /// Asks every question with the scrub off. A server that has found damage refuses all later
+    /// calls, which would hide any wrong answers to them. So it is restarted after each refusal,
+    /// unless the archive does not even open.
     pub(super) fn before_scrub(&self, dir: &Path) -> anyhow::Result<Outcome> {
         let (mut outcome, mut session) = (Outcome::default(), None);
         let mut does_not_open = false;
@@ -117,7 +118,7 @@ impl<'a> Baseline<'a> {
 
 impl Outcome {
     fn add(&mut self, answer: &Answer, sound: &str) {
-        // A search for the secret may quote itself.
+        // A reply to a search for the secret may quote the query, so compare with the baseline.
         self.leaks +=
             usize::from(answer.text.matches(SECRET).count() > sound.matches(SECRET).count());
         self.changes += usize::from(!answer.is_refusal && answer.text != sound);
@@ -125,7 +126,7 @@ impl Outcome {
     }
 }
 
-/// Also says whether the server's scrub ended within `limit`.
+/// Starts a server and waits for its scrub. Also returns whether the scrub ended within `limit`.
 fn start_and_scrub(
     program: Program<'_>,
     dir: &Path,
@@ -158,7 +159,7 @@ fn ask(session: &mut Session, question: &Question) -> Answer {
     let (on_damage, others): (Vec<&Value>, Vec<&Value>) =
         notes.as_array().into_iter().flatten().partition(is_on_damage);
     if let Some(fields) = content.as_object_mut() {
-        // A cursor holds the time.
+        // A cursor holds its creation time, so it differs between runs.
         fields.retain(|name, _| name != "notes" && name != "next_cursor");
     }
     Answer {

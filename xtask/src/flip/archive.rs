@@ -17,16 +17,17 @@ use crate::lot::lot;
 use crate::program::Cost;
 use crate::questions::Question;
 
-/// It is in every header, text and diff of each hidden mail, and in no other.
+/// A word that is in the headers, text and diff of each hidden mail, and in no other mail.
 pub(super) const SECRET: &str = "quillwort";
 
 /// Threads of four: a patch, and three replies. The first ingest takes those below `LATER`.
 const MAILS: usize = 192;
 const LATER: usize = 160;
-/// Each of so many topics is one page of hits, so that the questions read every mail.
+/// The hits of one topic fit on one page, so a search for each topic reads every mail.
 const TOPICS: usize = 16;
 const LISTS: [&str; 2] = ["lark", "wren"];
-/// Only one: each takedown adds a segment, and a merge would leave no row under a tombstone.
+/// The only redacted mail. Each takedown adds a segment, and more would trigger a merge, which
+/// drops the tombstoned rows that this test needs.
 const REDACTED: usize = 48;
 /// A list removes these after the first ingest, so they stay in the store.
 const REMOVED: [usize; 9] = [1, 6, 24, 35, 66, 100, 141, 166, 180];
@@ -76,7 +77,7 @@ pub(super) fn make(writer: Program<'_>, scratch: &Path) -> anyhow::Result<DataDi
     Ok(dir)
 }
 
-/// The first reads nothing but what opening does.
+/// The questions to ask. The first reads only what opening the archive reads.
 pub(super) fn questions() -> Vec<Question> {
     let call = |tool, arguments: Value| Question { kind: String::new(), tool, arguments };
     let count = |by: &str| call("lore_count", json!({ "query": "rt:all", "by": by }));
@@ -105,7 +106,8 @@ pub(super) fn questions() -> Vec<Question> {
     questions
 }
 
-/// The threads alternate between the lists. Later, the second also gets copies from the first.
+/// The history of one list's shard. Threads alternate between the lists. With `is_later`, the
+/// second list also gets cross-posts from the first.
 fn shard(list: usize, is_later: bool) -> Vec<Commit> {
     let is_own = |number: &usize| number / 4 % LISTS.len() == list;
     let commit = |file: &str, number| (String::new(), file.to_owned(), mail(number));
@@ -168,7 +170,7 @@ fn code(patch: usize) -> String {
     format!("int value_{patch} = lark_read({patch});")
 }
 
-/// Nothing varies but the history, so a longer one keeps the ids of the commits that it shares.
+/// The import is deterministic, so a longer history keeps the ids of the commits that it extends.
 fn write_history(path: &Path, history: &[Commit]) -> anyhow::Result<()> {
     let init = ["init", "--quiet", "--bare", "--template=", "--initial-branch=master"];
     Cost::of(Command::new("git").args(init).arg(path))?;

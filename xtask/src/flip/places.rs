@@ -1,4 +1,4 @@
-//! Where to flip. Bits that were drawn evenly would nearly all fall in compressed text.
+//! Chooses the bits to flip. Uniformly random bits would nearly all fall in compressed text.
 
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -9,13 +9,13 @@ use klmcp_datadir::{DataDir, FileReader};
 
 use crate::lot::lot;
 
-/// A container's header. Its trailer is the 512 bytes at its end, which hold the table of sections.
+/// The sizes of a container's header, and of the part at its end that holds the table of sections.
 const HEADER_BYTES: usize = 16;
 const TRAILER_BYTES: usize = 512;
 
 /// One bit of one file.
 pub(super) struct Place {
-    /// Below the data directory.
+    /// The path, relative to the data directory.
     file: PathBuf,
     part: String,
     bit: usize,
@@ -43,15 +43,15 @@ impl fmt::Display for Place {
     }
 }
 
-/// The generation file and all that it lists, below the data directory.
+/// The generation file and all files that it lists, relative to the data directory.
 pub(super) fn files(dir: &DataDir) -> anyhow::Result<Vec<PathBuf>> {
     let listed = dir.generation()?.files.into_iter();
     let listed = listed.map(|file| Path::new(file.tier.name()).join(file.name));
     Ok(listed.chain(["generation.json".into()]).collect())
 }
 
-/// Takes the parts of all files in turn, and draws a bit of each: every section that is not empty,
-/// the header, the trailer, and the file as a whole, which also has the checksums and the padding.
+/// Draws `count` bits, one from each part of each file in turn. The parts are every non-empty
+/// section, the header, the trailer, and the whole file, which also covers checksums and padding.
 pub(super) fn draw(dir: &DataDir, seed: u64, count: usize) -> anyhow::Result<Vec<Place>> {
     let mut parts: Vec<(PathBuf, String, Range<usize>)> = Vec::new();
     for name in files(dir)? {
@@ -71,7 +71,7 @@ pub(super) fn draw(dir: &DataDir, seed: u64, count: usize) -> anyhow::Result<Vec
             let start = bytes.as_ptr().addr() - file.bytes().as_ptr().addr();
             sections.push((section, start..start + bytes.len()));
         }
-        // tantivy's names are random.
+        // tantivy's file names are random, so sort by extension for a reproducible order.
         sections.sort_by_key(|(section, _)| section.rsplit('.').next());
         sections.into_iter().for_each(|(section, range)| add(section, range));
     }

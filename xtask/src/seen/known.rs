@@ -1,4 +1,4 @@
-//! The traces of an archive, and which of them are of one bug, from a pass over all its mail.
+//! The ground truth: an archive's traces and which are of the same bug, from a pass over all mail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,16 +8,16 @@ use klmcp_metadata::ThreadId;
 use klmcp_query_router::{Budget, Message, Snapshot};
 use regex_automata::meta::Regex;
 
-/// A mail has a trace if so many of its lines have a frame.
+/// A mail has a trace if at least this many of its lines have a frame.
 const MIN_FRAMES: usize = 5;
-/// A trace runs from so many lines above its first frame to a stretch as long without any.
+/// A trace starts this many lines above its first frame, and ends at a longer gap between frames.
 const MARGIN: usize = 30;
 const BATCH: usize = 2000;
 
 pub(super) struct Trace {
     pub(super) id: String,
     pub(super) thread: ThreadId,
-    /// It is no patch, cover letter, backport or pull request.
+    /// Whether the mail is not a patch, cover letter, backport or pull request.
     pub(super) is_report: bool,
     pub(super) text: String,
     /// Its Message-ID, the syzbot ids that it names, and its title if it is a patch.
@@ -30,7 +30,8 @@ pub(super) struct Known {
     quoting: BTreeSet<ThreadId>,
     /// For a Message-ID or a syzbot id, the titles of the patches that close, link to or credit it.
     fixes: BTreeMap<String, BTreeSet<String>>,
-    /// For a name or a fix's title, which of the traces have it.
+    /// For each of a trace's `names` and each title of a fix, the indexes of the
+    /// traces that have it.
     bugs: BTreeMap<String, Vec<usize>>,
     /// The patches of each title, without backports.
     patches: BTreeMap<String, Vec<(DocId, ThreadId)>>,
@@ -58,7 +59,7 @@ impl Known {
         let syzbot_ids = |text: &str| -> Vec<String> {
             syzbot.find_iter(text).map(|found| text[found.range()].to_owned()).collect()
         };
-        let title: String = mail.subject.title_words();
+        let title = mail.subject.title_words();
         if mail.is_patch() {
             for trailer in &mail.trailers {
                 let named: Vec<String> = match trailer.name.as_str() {
@@ -83,7 +84,7 @@ impl Known {
             self.quoting.insert(row.thread);
             return;
         };
-        let mut names: Vec<String> = syzbot_ids(&mail.sender.address);
+        let mut names = syzbot_ids(&mail.sender.address);
         if names.is_empty() {
             names = syzbot_ids(&mail.text);
         }
@@ -101,7 +102,7 @@ impl Known {
         });
     }
 
-    /// The other threads with a report of the same bug, or else with a patch that has its trace.
+    /// The other threads with the same bug: in a report if `are_reports`, else in a patch's trace.
     pub(super) fn same_bug(&self, trace: &Trace, are_reports: bool) -> BTreeSet<ThreadId> {
         let places = self.bugs_of(trace).into_iter().flat_map(|bug| &self.bugs[&bug]);
         let others = places.map(|&place| &self.traces[place]);
@@ -141,6 +142,6 @@ fn first_trace(mail: &Mail, frame: &Regex) -> Option<String> {
     let lines: Vec<&str> = mail.text.lines().filter(|line| !line.starts_with('>')).collect();
     let frames: Vec<usize> = (0..lines.len()).filter(|&at| frame.is_match(lines[at])).collect();
     let mut stretches = frames.chunk_by(|one, next| next - one <= MARGIN);
-    let stretch: &[usize] = stretches.find(|stretch| stretch.len() >= MIN_FRAMES)?;
+    let stretch = stretches.find(|stretch| stretch.len() >= MIN_FRAMES)?;
     Some(lines[stretch.first()?.saturating_sub(MARGIN)..=*stretch.last()?].join("\n"))
 }

@@ -6,13 +6,14 @@ use regex_automata::meta::{BuildError, Regex};
 
 use crate::lot::lot;
 
-/// A frame, in either form; and an offset, an address, a line number or a time.
+/// Two patterns: a frame, plain or inlined; and an offset, address, line number or timestamp.
 static PATTERNS: LazyLock<Result<(Regex, Regex), Box<BuildError>>> = LazyLock::new(|| {
-    let number: &str = r"(?-u)0x[0-9a-f]+|\b[0-9a-f]{8,16}\b|\.[chS]:[0-9]+|[0-9]+\.[0-9]{6}";
+    let number = r"(?-u)0x[0-9a-f]+|\b[0-9a-f]{8,16}\b|\.[chS]:[0-9]+|[0-9]+\.[0-9]{6}";
     Ok((Regex::new(r"\+0x[0-9a-f]+|\[inline\]")?, Regex::new(number)?))
 });
 
-/// `trace` with other numbers, and without a fifth of its frames. A headline stays.
+/// `trace` with its numbers changed and a fifth of its frames dropped. The headline
+/// is never dropped.
 pub(super) fn altered(trace: &str, seed: u64) -> anyhow::Result<String> {
     let (frame, number): &(Regex, Regex) = PATTERNS.as_ref().map_err(Clone::clone)?;
     let lines: Vec<&str> = trace.lines().collect();

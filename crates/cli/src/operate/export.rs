@@ -17,9 +17,9 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let folder: PathBuf = expanded(&arguments.folder)?;
+    let folder = expanded(&arguments.folder)?;
     let Export { path, messages, generation, .. } = klmcp_ops::export(dir, &folder)?;
-    let path: std::path::Display<'_> = path.display();
+    let path = path.display();
     output::text(&format!("wrote {messages} messages of generation {generation} to {path}\n"))?;
     Ok(Outcome::Done)
 }

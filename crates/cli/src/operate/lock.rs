@@ -6,8 +6,8 @@ use anyhow::ensure;
 use clap::Subcommand;
 use clap::builder::FalseyValueParser;
 use klmcp_datadir::DataDir;
-use klmcp_query_router::Inventory;
-use klmcp_server::printable;
+use klmcp_provenance::Inventory;
+use klmcp_tools::printable;
 
 use crate::{Outcome, output};
 
@@ -39,12 +39,12 @@ pub(super) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
 }
 
 fn verify(dir: &DataDir, file: &Path, is_strict: bool) -> anyhow::Result<()> {
-    let (inventory, drift): (Inventory, Vec<String>) = klmcp_ops::drift(dir, file)?;
+    let (inventory, drift) = klmcp_ops::drift(dir, file)?;
     if drift.is_empty() {
         return Ok(output::text(&format!("no drift: {}\n", summary(&inventory)))?);
     }
     let printed: std::io::Result<()> = output::text(&printable(&(drift.join("\n") + "\n")));
-    // Before a closed pipe is reported, since that counts as success.
+    // Fail on drift before returning a write error, since a closed pipe counts as success.
     let complaint = format!("the archive has drifted from {}", file.display());
     ensure!(!is_strict, complaint);
     super::remark(&format!("klmcp: warning: {complaint}"));

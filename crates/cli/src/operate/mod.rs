@@ -9,7 +9,7 @@ mod watch;
 
 use clap::Subcommand;
 use klmcp_datadir::DataDir;
-use klmcp_server::printable;
+use klmcp_tools::printable;
 
 pub(crate) use watch::delivering;
 
@@ -51,7 +51,7 @@ pub(crate) fn run(dir: &DataDir, job: &Operate) -> anyhow::Result<Outcome> {
     }
 }
 
-/// Prints a line to stderr that may quote a stranger.
+/// Prints a line to stderr with control characters escaped, since it may quote untrusted text.
 pub(crate) fn remark(line: &str) {
     output::remark(&(printable(line) + "\n"));
 }

@@ -16,7 +16,7 @@ pub(super) const S3_HELP: &str = "S3 is set up by AWS_ENDPOINT_URL, AWS_REGION, 
 #[derive(Args)]
 pub(crate) struct Publish {
     /// A folder, or s3://BUCKET/PREFIX
-    // Parsed later, since clap would quote a URL with a password in its complaint.
+    // Parsed later, since clap's error would quote the URL, which may hold a password.
     #[arg(env = "KLMCP_PUBLISH_URL", hide_env_values = true)]
     url: String,
     /// How long a file stays in storage after it has left the generation
@@ -46,7 +46,7 @@ pub(crate) struct Pull {
 }
 
 pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outcome> {
-    let place: Location = location(&arguments.url)?;
+    let place = location(&arguments.url)?;
     let mut options = PublishOptions::default();
     (options.grace, options.replace) = (Duration::from_secs(arguments.grace), arguments.replace);
     let report: Transfer =
@@ -56,7 +56,7 @@ pub(super) fn publish(dir: &DataDir, arguments: &Publish) -> anyhow::Result<Outc
 }
 
 pub(super) fn pull(dir: &DataDir, arguments: &Pull) -> anyhow::Result<Outcome> {
-    let place: Location = location(&arguments.url)?;
+    let place = location(&arguments.url)?;
     let mut options = PullOptions::default();
     options.replace = arguments.replace;
     if arguments.watch {
@@ -74,10 +74,10 @@ pub(super) fn pull(dir: &DataDir, arguments: &Pull) -> anyhow::Result<Outcome> {
 fn watch(dir: &DataDir, mut watch: PullWatch<'_>, interval: Duration) -> anyhow::Result<Outcome> {
     loop {
         match progress::bytes(|moved| watch.round(moved))? {
-            // A log on a full disk is no reason to stop.
+            // Ignore write errors: a log on a full disk is no reason to stop.
             Ok(Some(report)) => output::text(&format!("{report}\n")).unwrap_or_default(),
             Ok(None) => {}
-            Err(error) if watch.is_hopeless(&error) => return Err(error.into()),
+            Err(error) if watch.is_fatal(&error) => return Err(error.into()),
             Err(error) => remark(&format!("klmcp: {error}")),
         }
         super::watch::deliver(dir);
@@ -87,8 +87,8 @@ fn watch(dir: &DataDir, mut watch: PullWatch<'_>, interval: Duration) -> anyhow:
 
 fn location(url: &str) -> anyhow::Result<Location> {
     let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
-    // A configuration file has no shell to do this.
+    // Expand `~` here, since no shell does so for a value from the configuration file.
     let expanded = klmcp_config::expand_home(url.as_ref()).filter(|_| url.starts_with('~'));
-    let url: String = expanded.map_or(url.to_owned(), |path| path.display().to_string());
+    let url = expanded.map_or(url.to_owned(), |path| path.display().to_string());
     Ok(Location::parse(&url, &variable)?)
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{HumanBytes, HumanCount, HumanDuration};
 use klmcp_datadir::DataDir;
 use klmcp_ops::{ReplicaStatus, Status, SyncStatus};
-use klmcp_server::printable;
+use klmcp_tools::printable;
 
 use crate::format::{Format, Print};
 use crate::{Outcome, output};

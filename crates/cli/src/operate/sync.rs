@@ -14,21 +14,21 @@ use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, SyncWatch};
 use super::{delivering, remark};
 use crate::{Outcome, output, progress};
 
-/// It has no flag, since anyone on the machine can read a command line.
+/// The credential has no flag, since anyone on the machine can read a command line.
 const CREDENTIAL_VARIABLE: &str = "KLMCP_CREDENTIAL";
 pub(super) const CREDENTIAL_HELP: &str = "The credential for a private upstream is USER:PASSWORD \
     or a bearer token. It can also be set as KLMCP_CREDENTIAL.";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    // Above `lists`, as clap forgets where a value came from once it is taken.
+    // This must be declared before `lists`: clap forgets a value's source once the value is taken.
     #[command(flatten)]
     origin: Origin,
     /// Lists to follow from now on, by name or glob; those followed already are synced too
     #[arg(env = "KLMCP_LISTS", value_name = "LIST", value_delimiter = ',')]
     lists: Vec<String>,
     /// The site to fetch from [default: the last one, and at first https://lore.kernel.org]
-    // Parsed later, since clap would quote a URL with a password in its complaint.
+    // Parsed later, since clap's error would quote the URL, which may hold a password.
     #[arg(long, env = "KLMCP_UPSTREAM", value_name = "URL", hide_env_values = true)]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     upstream: Option<String>,
@@ -66,7 +66,8 @@ pub(crate) struct Arguments {
     credential_helper: bool,
 }
 
-/// Where the lists come from. Those that are configured must not hide what else upstream offers.
+/// Whether the lists were given on the command line. Only those filter `--available`; lists from
+/// the configuration must not hide what else upstream offers.
 struct Origin {
     is_typed: bool,
 }
@@ -114,7 +115,7 @@ impl Arguments {
 }
 
 pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let options: SyncOptions = arguments.options()?;
+    let options = arguments.options()?;
     if arguments.available {
         return offer(&klmcp_ops::available(dir, &options)?);
     }
@@ -127,7 +128,7 @@ pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
         return watch(dir, SyncWatch::new(dir, options, Duration::from_secs(arguments.interval))?);
     }
     delivering(dir, || {
-        let report: SyncReport =
+        let report =
             progress::mails(dir, |ingest| klmcp_ops::sync(dir, &options, ingest, &announce))??;
         print(&report)?;
         ensure!(report.problems.is_empty(), "not everything could be synced; the rest was");
@@ -138,9 +139,9 @@ pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
 fn watch(dir: &DataDir, mut watch: SyncWatch<'_>) -> anyhow::Result<Outcome> {
     loop {
         match progress::mails(dir, |ingest| watch.round(ingest, &announce))? {
-            // A log on a full disk is no reason to stop.
+            // Ignore write errors: a log on a full disk is no reason to stop.
             Ok(report) => print(&report).unwrap_or_default(),
-            Err(error) if watch.is_hopeless(&error) => return Err(error.into()),
+            Err(error) if watch.is_fatal(&error) => return Err(error.into()),
             Err(error) => remark(&format!("klmcp: {error}")),
         }
         super::watch::deliver(dir);

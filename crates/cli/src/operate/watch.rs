@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args, Subcommand, value_parser};
 use klmcp_datadir::DataDir;
 use klmcp_ops::{Deliveries, Destination, Error, SaveOptions, SavedSearch, SavedSearches};
 use klmcp_query_router::join_arguments;
-use klmcp_server::printable;
+use klmcp_tools::printable;
 
 use super::remark;
 use crate::arguments::expanded;
@@ -84,7 +84,7 @@ pub(crate) fn delivering<T>(dir: &DataDir, job: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// What fails is reported, and is no failure of the command that brought the mail.
+/// Runs every saved search. Failures are reported, but do not fail the command that added the mail.
 pub(super) fn deliver(dir: &DataDir) {
     let searches = SavedSearches::of(dir);
     let names: Vec<String> = searches
@@ -109,7 +109,7 @@ fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
     (options.existing, options.timeout) = (*existing, Duration::from_secs(*timeout));
     let saved: SavedSearch = searches.add(name, &join_arguments(query), destination, options)?;
     searches.notes_on(&saved.query)?.iter().for_each(|note| remark(&format!("note: {note}")));
-    let fate: &str = match existing {
+    let fate = match existing {
         true => "for `klmcp watch run` or the next sync to deliver",
         false => "which only --existing would deliver",
     };
@@ -122,7 +122,7 @@ fn add(searches: &SavedSearches, arguments: &Add) -> anyhow::Result<Outcome> {
 }
 
 fn list(searches: &SavedSearches, format: Format) -> anyhow::Result<Outcome> {
-    let names: Vec<String> = searches.names()?;
+    let names = searches.names()?;
     let get =
         |name: &String| searches.get(name).inspect_err(|error| remark(&format!("klmcp: {error}")));
     let sound: Vec<SavedSearch> = names.iter().flat_map(get).collect();
@@ -152,7 +152,7 @@ fn run_now(searches: &SavedSearches, names: &[String]) -> anyhow::Result<Outcome
     all.iter().for_each(complain);
     let text: String = all.iter().map(|done| summary(done) + "\n").collect();
     let printed: std::io::Result<()> = output::text(&printable(&text));
-    // Before a closed pipe is reported, since that counts as success.
+    // Fail on problems before returning a write error, since a closed pipe counts as success.
     ensure!(
         all.iter().all(|done| done.problems.is_empty()),
         "not every watch could do all its work"

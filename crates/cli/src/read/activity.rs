@@ -1,10 +1,11 @@
 //! `klmcp activity`.
 
 use clap::Args;
-use klmcp_server::{Reply, Service};
-use serde_json::{Value, json};
+use klmcp_tools::Service;
+use klmcp_tools::activity::Request;
 
-use super::{limit, outcome, print};
+use super::options::limit;
+use super::print::print;
 use crate::Outcome;
 use crate::format::Print;
 use crate::terminal::Screen;
@@ -42,11 +43,14 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { file, path, function, person, since, list, limit, .. } = arguments;
-    let request: Value = json!({
-        "file": file.as_ref().or(path.as_ref()), "function": function, "person": person,
-        "since": since, "list": list, "limit": limit,
-    });
-    let reply: Reply = service.call("lore_activity", &request)?;
+    let mut request = Request::default();
+    request.file = file.clone().or(path.clone());
+    request.function = function.clone();
+    request.person = person.clone();
+    request.since = since.clone();
+    request.list = list.clone();
+    request.limit = *limit;
+    let reply = service.run(&request)?;
     print(screen, arguments.print.format, &reply)?;
-    Ok(outcome(&reply, "series"))
+    Ok(Outcome::found(!reply.output.series.is_empty()))
 }

@@ -2,16 +2,14 @@
 
 use clap::Args;
 use klmcp_query_router::{By, join_arguments};
-use klmcp_server::{Reply, Service, choices};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use klmcp_tools::Service;
+use klmcp_tools::count::Request;
 
-use super::{limit, print, remarking};
+use super::options::limit;
+use super::print::{print, with_remarks};
 use crate::Outcome;
 use crate::format::{Format, Print};
 use crate::terminal::{Screen, chart};
-
-const TOOL: &str = "lore_count";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -19,8 +17,8 @@ pub(crate) struct Arguments {
     #[arg(required = true)]
     query: Vec<String>,
     /// What to group by
-    #[arg(long, env = "KLMCP_BY", default_value = choices(TOOL, "by")[0])]
-    #[arg(value_parser = choices(TOOL, "by").to_vec())]
+    #[arg(long, env = "KLMCP_BY", default_value = By::CHOICES[0])]
+    #[arg(value_parser = By::CHOICES.to_vec())]
     by: String,
     /// The most groups to print; 0 for all
     #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value = "100", value_parser = limit)]
@@ -35,17 +33,16 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { query, by, limit, print: Print { format } } = arguments;
-    let request: Value = json!({ "query": join_arguments(query), "by": by, "limit": limit });
-    let reply: Reply = service.call(TOOL, &request)?;
-    let total: &Value = &reply.structured["total"];
-    match (*format, By::named(by)) {
-        (Format::Text, None) => remarking(screen, &reply).json(total)?,
-        (Format::Text, Some(_)) if screen.is_watched() => {
-            let groups: Vec<chart::Group> = Vec::deserialize(&reply.structured["groups"])?;
-            let chart: String = chart::draw(&groups, screen);
-            remarking(screen, &reply).text(&chart)?;
+    let mut request = Request::new(join_arguments(query));
+    (request.by, request.limit) = (By::named(by), *limit);
+    let reply = service.run(&request)?;
+    match (*format, request.by) {
+        (Format::Text, None) => with_remarks(screen, &reply).json(&reply.output.total)?,
+        (Format::Text, Some(_)) if screen.is_for_human() => {
+            let chart = chart::draw(&reply.output.groups, screen);
+            with_remarks(screen, &reply).text(&chart)?;
         }
         (format, _) => print(screen, format, &reply)?,
     }
-    Ok(if *total == 0 { Outcome::NothingFound } else { Outcome::Done })
+    Ok(Outcome::found(reply.output.total > 0))
 }

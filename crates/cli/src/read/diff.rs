@@ -1,15 +1,14 @@
 //! `klmcp diff`.
 
 use clap::Args;
-use klmcp_server::{Service, choices};
-use serde_json::{Value, json};
+use klmcp_tools::Service;
+use klmcp_tools::patch_diff::{Request, View};
 
-use super::print;
+use super::options::{choice, default_choice};
+use super::print::print;
 use crate::Outcome;
 use crate::format::Print;
 use crate::terminal::Screen;
-
-const TOOL: &str = "lore_patch_diff";
 
 #[derive(Args)]
 #[command(allow_missing_positional = true)]
@@ -22,9 +21,9 @@ pub(crate) struct Arguments {
     #[arg(long)]
     series: bool,
     /// With the diffs, or only the pairs and the review comments
-    #[arg(long, default_value = choices(TOOL, "view")[0])]
-    #[arg(value_parser = choices(TOOL, "view").to_vec())]
-    view: String,
+    #[arg(long, default_value = default_choice::<View>())]
+    #[arg(value_parser = choice::<View>())]
+    view: View,
     #[command(flatten)]
     print: Print,
 }
@@ -35,7 +34,8 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { old, new, series, view, print: Print { format } } = arguments;
-    let request: Value = json!({ "old": old, "new": new, "series": series, "view": view });
-    print(screen, *format, &service.call(TOOL, &request)?)?;
+    let mut request = Request::new(new);
+    (request.old, request.series, request.view) = (old.clone(), *series, *view);
+    print(screen, *format, &service.run(&request)?)?;
     Ok(Outcome::Done)
 }

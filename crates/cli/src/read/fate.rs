@@ -1,10 +1,10 @@
 //! `klmcp fate`.
 
 use clap::Args;
-use klmcp_server::Service;
-use serde_json::{Value, json};
+use klmcp_tools::Service;
+use klmcp_tools::status::Request;
 
-use super::print;
+use super::print::print;
 use crate::Outcome;
 use crate::format::Print;
 use crate::terminal::Screen;
@@ -24,7 +24,7 @@ pub(super) fn run(
 ) -> anyhow::Result<Outcome> {
     let Arguments { id, print: Print { format } } = arguments;
     let is_commit = id.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
-    let request: Value = json!({ if is_commit { "commit" } else { "message_id" }: id });
-    print(screen, *format, &service.call("lore_patch_status", &request)?)?;
+    let request = if is_commit { Request::of_commit(id) } else { Request::of_message(id) };
+    print(screen, *format, &service.run(&request)?)?;
     Ok(Outcome::Done)
 }

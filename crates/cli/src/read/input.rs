@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
-/// `-` or no path stands for standard input. It reads no more than it takes for a tool to refuse
-/// what is above `max_bytes`, also in UTF-16.
+/// Reads the file at `path`, or standard input if it is `-` or `None`. It stops after about twice
+/// `max_bytes`, which is enough for the tool to see that a text is too long, even in UTF-16.
 pub(super) fn text(path: Option<&Path>, max_bytes: usize, wanted: &str) -> anyhow::Result<String> {
     let mut bytes: Vec<u8> = Vec::new();
     let mut read =
@@ -19,7 +19,8 @@ pub(super) fn text(path: Option<&Path>, max_bytes: usize, wanted: &str) -> anyho
             .with_context(|| format!("cannot read {}", path.display()))?,
         None => read(&mut io::stdin())?,
     };
-    // Stray bytes are replaced, as a serial console's noise is not UTF-8.
+    // Invalid bytes are replaced, since logs from a serial console may have noise
+    // that is not UTF-8.
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.into_owned())
 }

@@ -1,12 +1,13 @@
-//! What the commands share whose results are mail: it can go out as JSON, an mbox or a Maildir.
+//! Output for the commands whose results are mail: as text, JSON, an mbox or a Maildir.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use klmcp_ops::Maildir;
-use klmcp_server::{Reply, Service};
+use klmcp_tools::{Reply, Service};
+use serde::Serialize;
 
-use super::remarking;
+use super::print::with_remarks;
 use crate::arguments::expanded;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -22,7 +23,7 @@ pub(super) struct Destination {
 }
 
 impl Destination {
-    /// Whether the results are printed, and in that format.
+    /// Whether the results are printed in `format`, rather than in another or to a Maildir.
     pub(super) fn prints(&self, format: MailFormat) -> bool {
         self.maildir.is_none() && self.format == format
     }
@@ -32,28 +33,28 @@ impl Destination {
     }
 }
 
-/// Takes the pages of one command's results.
+/// Writes the pages of one command's results to their destination.
 pub(super) struct Outlet<'a> {
     destination: &'a Destination,
     service: &'a Service,
-    /// Made for the first mail, so that a search in vain leaves no folder behind.
+    /// Created with the first mail, so that a search without hits leaves no folder behind.
     maildir: Option<Maildir>,
     added: usize,
     known: usize,
 }
 
 impl Outlet<'_> {
-    /// The lines of JSONL are the items of `field`; if there is no such list, the whole reply.
+    /// Writes one page. For JSONL, each item of `lines` is printed as one line.
     pub(super) fn send(
         &mut self,
         screen: &mut Screen,
-        reply: &Reply,
-        field: &str,
+        reply: &Reply<impl Serialize>,
+        lines: &[impl Serialize],
     ) -> anyhow::Result<()> {
         if self.destination.prints(MailFormat::Json) {
-            return Ok(screen.json(&reply.structured)?);
+            return Ok(screen.json(reply)?);
         }
-        remarking(screen, reply);
+        with_remarks(screen, reply);
         match (&self.destination.maildir, self.destination.format) {
             (Some(path), _) => {
                 self.deliver(&expanded(path)?, &reply.cite_keys)?;
@@ -68,10 +69,7 @@ impl Outlet<'_> {
             }
             (None, MailFormat::Text) => screen.body(reply)?,
             (None, MailFormat::Json | MailFormat::Jsonl) => {
-                match reply.structured[field].as_array() {
-                    Some(items) => items.iter().try_for_each(|item| screen.json(item))?,
-                    None => screen.json(&reply.structured)?,
-                }
+                lines.iter().try_for_each(|line| screen.json(line))?;
             }
         }
         Ok(())
@@ -79,7 +77,7 @@ impl Outlet<'_> {
 
     fn deliver(&mut self, path: &Path, cite_keys: &[String]) -> anyhow::Result<()> {
         for key in cite_keys {
-            let maildir: &mut Maildir = match &mut self.maildir {
+            let maildir = match &mut self.maildir {
                 Some(maildir) => maildir,
                 absent => absent.insert(Maildir::create(path)?),
             };

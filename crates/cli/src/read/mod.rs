@@ -1,27 +1,26 @@
-//! The commands that read. Each is a tool of the server, called without its caps.
+//! The commands that read. Each is a tool, called without its caps.
 
 mod activity;
+mod commands;
 mod count;
 mod diff;
 mod fate;
 mod input;
 mod mail;
+mod options;
 mod patch;
 mod plan;
+mod print;
 mod search;
 mod seen;
 mod series;
 mod show;
 mod thread;
 
-use std::io;
-use std::num::ParseIntError;
-
-use clap::{Args, Subcommand};
-use klmcp_server::{ErrorCode, Reply, Service, ToolError};
+use clap::Subcommand;
+use klmcp_tools::{ErrorCode, Service, ToolError};
 
 pub(crate) use self::search::{COMBINING_TERMS, terms};
-use crate::format::Format;
 use crate::terminal::Screen;
 use crate::{Outcome, output};
 
@@ -51,12 +50,6 @@ pub(crate) enum Read {
     Plan(plan::Arguments),
 }
 
-#[derive(Args)]
-struct Target {
-    /// A Message-ID, lore URL or cite key
-    message_id: String,
-}
-
 pub(crate) fn run(service: &Service, mut screen: Screen, job: &Read) -> anyhow::Result<Outcome> {
     let mut outcome: anyhow::Result<Outcome> = match job {
         Read::Search(arguments) => search::run(service, &mut screen, arguments),
@@ -71,41 +64,16 @@ pub(crate) fn run(service: &Service, mut screen: Screen, job: &Read) -> anyhow::
         Read::Count(arguments) => count::run(service, &mut screen, arguments),
         Read::Plan(arguments) => plan::run(service, &mut screen, arguments),
     };
-    let refusal: Option<&ToolError> = outcome.as_ref().err().and_then(|error| error.downcast_ref());
+    let mut refusal: Option<&mut ToolError> =
+        outcome.as_mut().err().and_then(|error| error.downcast_mut());
+    // A plan names tools, so its errors do too.
+    if let Some(error) = refusal.as_mut().filter(|_| !matches!(job, Read::Plan(_))) {
+        error.message = commands::with_commands(&error.message);
+    }
     if let Some(error) = refusal.filter(|error| error.code == ErrorCode::NotFound) {
         screen.remarks = format!("klmcp: {error}\n");
         outcome = Ok(Outcome::NothingFound);
     }
     screen.close(outcome.as_ref().is_err_and(output::is_cut_off));
     outcome
-}
-
-/// Reads `--limit`, where 0 stands for all.
-fn limit(typed: &str) -> Result<usize, ParseIntError> {
-    typed.parse().map(|limit| if limit == 0 { usize::MAX } else { limit })
-}
-
-/// Prints a reply as the tool gives it.
-fn print(screen: &mut Screen, format: Format, reply: &Reply) -> io::Result<()> {
-    match format {
-        Format::Json => screen.json(&reply.structured),
-        Format::Text => remarking(screen, reply).body(reply),
-    }
-}
-
-/// `screen`, to end with the remarks on `reply`. Its JSON has them itself.
-fn remarking<'a>(screen: &'a mut Screen, reply: &Reply) -> &'a mut Screen {
-    screen.remarks.clone_from(&reply.remarks);
-    if reply.structured.get("next_cursor").is_some() {
-        screen.remarks.push_str("note: there is more; --limit 0 shows all\n");
-    }
-    screen
-}
-
-/// How a command ends whose results are the list `field` of `reply`.
-fn outcome(reply: &Reply, field: &str) -> Outcome {
-    match reply.structured[field].get(0) {
-        Some(_) => Outcome::Done,
-        None => Outcome::NothingFound,
-    }
 }

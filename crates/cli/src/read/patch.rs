@@ -1,10 +1,11 @@
 //! `klmcp patch`.
 
 use clap::Args;
-use klmcp_server::{Reply, Service};
-use serde_json::json;
+use klmcp_tools::Service;
+use klmcp_tools::patch::Request;
 
-use super::{Target, print, remarking};
+use super::options::Target;
+use super::print::{print, with_remarks};
 use crate::Outcome;
 use crate::format::{Format, Print};
 use crate::terminal::Screen;
@@ -26,13 +27,12 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { target: Target { message_id }, file, print: Print { format } } = arguments;
-    let reply: Reply =
-        service.call("lore_patch", &json!({ "message_id": message_id, "file": file }))?;
-    if *format == Format::Text && !screen.is_watched() {
-        let diff: &str = reply.structured["diff"].as_str().unwrap_or_default();
-        let raw: Vec<u8> = service.raw(reply.cite_keys.first().unwrap_or(message_id))?;
-        let sent: Option<Vec<u8>> = klmcp_mail::diff_as_sent(&raw, diff);
-        remarking(screen, &reply).mail(sent.as_deref().unwrap_or(diff.as_bytes()))?;
+    let mut request = Request::new(message_id);
+    request.file = file.clone();
+    let reply = service.run(&request)?;
+    if *format == Format::Text && !screen.is_for_human() {
+        let diff = reply.output.diff.as_str().as_bytes();
+        with_remarks(screen, &reply).mail(reply.output.diff_as_sent.as_deref().unwrap_or(diff))?;
     } else {
         print(screen, *format, &reply)?;
     }

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use klmcp_server::{MAX_PLAN_BYTES, Reply, Service};
-use serde_json::{Value, json};
+use klmcp_tools::plan::{MAX_BYTES, Request};
+use klmcp_tools::{Service, Tool};
+use serde_json::Value;
 
-use super::{input, print};
+use super::input;
+use super::print::print;
 use crate::Outcome;
 use crate::format::Print;
 use crate::terminal::Screen;
@@ -30,17 +32,17 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { file, print: Print { format } } = arguments;
-    let text: String = input::text(file.as_deref(), MAX_PLAN_BYTES, "a file with a plan")?;
-    let request: Value = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-        Ok(request @ Value::Object(_)) => request,
-        // The tool reads a list from text too, and says what is wrong with any other.
-        _ => json!({ "steps": text }),
+    let text = input::text(file.as_deref(), MAX_BYTES, "a file with a plan")?;
+    let request = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(arguments @ Value::Object(_)) => Request::from_json(&arguments)?,
+        // Pass any other text to the tool, which parses a list or says what is wrong.
+        _ => Request::new(text),
     };
-    let reply: Reply = service.call("lore_plan", &request)?;
+    let reply = service.run(&request)?;
     let printed: std::io::Result<()> = print(screen, *format, &reply);
-    // Before a closed pipe is reported, since that counts as success.
+    // Fail on a failed step before returning a write error, since a closed pipe counts as success.
     ensure!(
-        reply.structured["stopped"] != true,
+        !reply.output.stopped,
         "a step failed; with \"on_error\": \"continue\" the others go on"
     );
     Ok(printed.map(|()| Outcome::Done)?)

@@ -5,19 +5,18 @@ use std::collections::BTreeSet;
 use clap::Args;
 use clap::builder::{ArgPredicate, FalseyValueParser};
 use klmcp_query_router::{PREFIXES, join_arguments};
-use klmcp_server::{Reply, Service, choices};
-use serde_json::{Value, json};
+use klmcp_tools::search::{Group, Output, Request, Sort};
+use klmcp_tools::{Reply, Service};
 
-use super::limit;
 use super::mail::Destination;
+use super::options::{choice, default_choice, limit};
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
 
-const TOOL: &str = "lore_search";
-/// Each hit of a page is in memory, as a parsed mail.
+/// The hits per page. It limits memory, since each hit of a page is held as a parsed mail.
 const PAGE: usize = 2000;
-/// So many notes on caps are kept from one page to the next.
+/// At most this many notes that a cap truncated the result are carried to the next page.
 const MAX_CUTS: usize = 8;
 
 pub(crate) const COMBINING_TERMS: &str = "Combine them with OR, NOT, -term and parentheses. Without \
@@ -34,13 +33,13 @@ pub(crate) struct Arguments {
     #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value = "20", value_parser = limit)]
     limit: usize,
     /// The order of the hits
-    #[arg(long, env = "KLMCP_SORT", default_value = choices(TOOL, "sort")[0])]
-    #[arg(value_parser = choices(TOOL, "sort").to_vec())]
-    sort: String,
+    #[arg(long, env = "KLMCP_SORT", default_value = default_choice::<Sort>())]
+    #[arg(value_parser = choice::<Sort>())]
+    sort: Sort,
     /// One hit for each message, thread, or series with all its revisions
-    #[arg(long, env = "KLMCP_GROUP", default_value = choices(TOOL, "group")[0])]
-    #[arg(value_parser = choices(TOOL, "group").to_vec())]
-    group: String,
+    #[arg(long, env = "KLMCP_GROUP", default_value = default_choice::<Group>())]
+    #[arg(value_parser = choice::<Group>())]
+    group: Group,
     /// Print all of each thread that holds a match
     #[arg(long, env = "KLMCP_THREADS", value_parser = FalseyValueParser::new())]
     threads: bool,
@@ -54,42 +53,41 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { query, limit, sort, group, threads, to } = arguments;
-    let mut request: Value =
-        json!({ "query": join_arguments(query), "sort": sort, "group": group, "threads": threads });
+    let mut request = Request::new(join_arguments(query));
+    (request.sort, request.group, request.threads) = (*sort, *group, *threads);
     let mut outlet = to.outlet(service);
-    let mut gathered: Vec<Value> = Vec::new();
+    let mut gathered = Vec::new();
     let mut shown: usize = 0;
-    // The notes of pages that a cap cut short, which hold for the whole answer.
+    // The notes on caps that cut earlier pages short. They apply to the whole answer.
     let mut cuts: BTreeSet<String> = BTreeSet::new();
     loop {
-        request["limit"] = PAGE.min(limit - shown).into();
-        let mut page: Reply = service.call(TOOL, &request)?;
+        request.limit = PAGE.min(limit - shown);
+        let mut page = service.run(&request)?;
         carry_cuts(&mut page, &mut cuts);
-        shown += page.cite_keys.len();
-        request["cursor"] = page.structured.get("next_cursor").cloned().unwrap_or_default();
-        let is_last = shown == *limit || request["cursor"].is_null();
+        shown += page.output.hits.len();
+        request.cursor = page.common.next_cursor.clone();
+        let is_last = shown == *limit || request.cursor.is_none();
         if to.prints(MailFormat::Json) {
-            // It is one object, however many pages it takes.
-            gathered.extend(
-                page.structured["hits"].as_array_mut().map(std::mem::take).into_iter().flatten(),
-            );
+            // JSON output is a single object, so gather the hits of all pages.
+            gathered.append(&mut page.output.hits);
             if !is_last {
                 continue;
             }
-            page.structured["hits"] = std::mem::take(&mut gathered).into();
-        } else if let Some(fields) = page.structured.as_object_mut().filter(|_| shown < *limit) {
-            // What follows is about to be printed, and needs no remark.
-            fields.remove("next_cursor");
+            page.output.hits = std::mem::take(&mut gathered);
+        } else if shown < *limit {
+            // The next page is about to be printed, so don't say that there is more.
+            page.common.next_cursor = None;
         }
-        outlet.send(screen, &page, "hits")?;
+        outlet.send(screen, &page, &page.output.hits)?;
         if is_last {
-            return Ok(if shown == 0 { Outcome::NothingFound } else { Outcome::Done });
+            return Ok(Outcome::found(shown > 0));
         }
     }
 }
 
-/// Only the last page's remarks are printed, so each takes over the cuts of those before it.
-fn carry_cuts(page: &mut Reply, earlier: &mut BTreeSet<String>) {
+/// Only the last page's remarks are printed, so each page inherits the earlier
+/// pages' notes on caps.
+fn carry_cuts(page: &mut Reply<Output>, earlier: &mut BTreeSet<String>) {
     for note in earlier.iter().filter(|note| !page.cuts.contains(note)).cloned().collect::<Vec<_>>()
     {
         page.cut_short(note);

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use clap::Args;
-use klmcp_server::{MAX_PASTED_BYTES, Reply, Service};
-use serde_json::{Value, json};
+use klmcp_tools::Service;
+use klmcp_tools::seen_before::{MAX_PASTED_BYTES, Request};
 
-use super::{input, limit, outcome, print};
+use super::input;
+use super::options::limit;
+use super::print::print;
 use crate::Outcome;
 use crate::format::Print;
 use crate::terminal::Screen;
@@ -32,10 +34,11 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { text, crash, limit, print: Print { format } } = arguments;
-    let request: Value = json!({ "text": read(text)?, "crash": crash, "limit": limit });
-    let reply: Reply = service.call("lore_seen_before", &request)?;
+    let mut request = Request::new(read(text)?);
+    (request.crash, request.limit) = (crash.map(|number| number.to_string()), *limit);
+    let reply = service.run(&request)?;
     print(screen, *format, &reply)?;
-    Ok(outcome(&reply, "hits"))
+    Ok(Outcome::found(!reply.output.hits.is_empty()))
 }
 
 fn read(words: &[String]) -> anyhow::Result<String> {

@@ -1,11 +1,11 @@
 //! `klmcp series`.
 
 use clap::Args;
-use klmcp_server::{Mailbox, Reply, Service};
-use serde_json::{Value, json};
+use klmcp_tools::series::Request;
+use klmcp_tools::{Mailbox, Service};
 
-use super::Target;
 use super::mail::Destination;
+use super::options::Target;
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -31,14 +31,15 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { target: Target { message_id }, revision, to } = arguments;
+    let mut request = Request::new(message_id);
+    request.version = revision.clone();
     if to.prints(MailFormat::Mboxrd) {
-        let Mailbox { bytes, remarks, .. } = service.mailbox(message_id, revision.as_deref())?;
+        let Mailbox { bytes, remarks, .. } = service.mailbox(&request)?;
         screen.remarks = remarks;
         screen.mail(&bytes)?;
     } else {
-        let request: Value = json!({ "message_id": message_id, "version": revision });
-        let reply: Reply = service.call("lore_series_versions", &request)?;
-        to.outlet(service).send(screen, &reply, "versions")?;
+        let reply = service.run(&request)?;
+        to.outlet(service).send(screen, &reply, &reply.output.versions)?;
     }
     Ok(Outcome::Done)
 }

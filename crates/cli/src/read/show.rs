@@ -1,24 +1,24 @@
 //! `klmcp show`.
 
 use clap::Args;
-use klmcp_server::{Reply, Service, choices};
-use serde_json::json;
+use klmcp_tools::Service;
+use klmcp_tools::message::{Request, View};
 
 use super::mail::Destination;
-use super::{Target, remarking};
+use super::options::{Target, choice};
+use super::print::with_remarks;
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
-
-const TOOL: &str = "lore_message";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     target: Target,
-    /// Without diffs, as archived, or only its decoded text [default: with headers and diffs]
-    #[arg(long, value_parser = choices(TOOL, "view").to_vec())]
-    view: Option<String>,
+    /// text: without diffs; raw: as archived; decoded: only its text [default: with headers, and
+    /// with diffs unless the format is JSON]
+    #[arg(long, value_parser = choice::<View>())]
+    view: Option<View>,
     #[command(flatten)]
     to: Destination,
 }
@@ -29,19 +29,20 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { target: Target { message_id }, view, to } = arguments;
-    let view: Option<&str> = view.as_deref();
-    let is_text = to.prints(MailFormat::Text);
-    // The tool leaves diffs out to spare a model; a person expects the whole mail.
-    let asked: Option<&str> = view.or(is_text.then_some("decoded"));
-    let reply: Reply = service.call(TOOL, &json!({ "message_id": message_id, "view": asked }))?;
-    let field = |name: &str| reply.structured[name].as_str().unwrap_or_default();
-    // Programs read these two, so no heading or bar may come into them.
-    match view.filter(|_| is_text) {
-        Some("raw") => remarking(screen, &reply).mail(&service.raw(field("cite_key"))?)?,
-        Some("decoded") if !screen.is_watched() => {
-            remarking(screen, &reply).mail(field("text").as_bytes())?;
+    let is_text_format = to.prints(MailFormat::Text);
+    let mut request = Request::new(message_id);
+    // The tool omits diffs to save a model's context; a person expects the whole mail.
+    request.view = view.unwrap_or(if is_text_format { View::Decoded } else { View::Text });
+    let reply = service.run(&request)?;
+    // Programs read these two views, so they are printed without a heading or `|` prefixes.
+    match view.filter(|_| is_text_format) {
+        Some(View::Raw) => {
+            with_remarks(screen, &reply).mail(&service.raw(&reply.output.message.cite_key)?)?;
         }
-        _ => to.outlet(service).send(screen, &reply, "")?,
+        Some(View::Decoded) if !screen.is_for_human() => {
+            with_remarks(screen, &reply).mail(reply.output.text.as_str().as_bytes())?;
+        }
+        _ => to.outlet(service).send(screen, &reply, &[&reply])?,
     }
     Ok(Outcome::Done)
 }

@@ -1,26 +1,24 @@
 //! `klmcp thread`.
 
 use clap::Args;
-use klmcp_server::{Reply, Service, choices};
-use serde::Deserialize;
-use serde_json::json;
+use klmcp_tools::Service;
+use klmcp_tools::thread::{Request, View};
 
 use super::mail::Destination;
-use super::{Target, remarking};
+use super::options::{Target, choice, default_choice};
+use super::print::with_remarks;
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::{Screen, tree};
-
-const TOOL: &str = "lore_thread";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     target: Target,
     /// A tree with a line for each mail, or what each one says
-    #[arg(long, default_value = choices(TOOL, "view")[0])]
-    #[arg(value_parser = choices(TOOL, "view").to_vec())]
-    view: String,
+    #[arg(long, default_value = default_choice::<View>())]
+    #[arg(value_parser = choice::<View>())]
+    view: View,
     #[command(flatten)]
     to: Destination,
 }
@@ -31,13 +29,14 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { target: Target { message_id }, view, to } = arguments;
-    let reply: Reply = service.call(TOOL, &json!({ "message_id": message_id, "view": view }))?;
-    if view == "outline" && to.prints(MailFormat::Text) {
-        let entries: Vec<tree::Entry> = Vec::deserialize(&reply.structured["messages"])?;
-        let tree: String = tree::draw(&entries, &reply.cite_keys, screen);
-        remarking(screen, &reply).text(&tree)?;
+    let mut request = Request::new(message_id);
+    request.view = *view;
+    let reply = service.run(&request)?;
+    if *view == View::Outline && to.prints(MailFormat::Text) {
+        let tree = tree::draw(&reply.output.messages, &reply.cite_keys, screen);
+        with_remarks(screen, &reply).text(&tree)?;
     } else {
-        to.outlet(service).send(screen, &reply, "messages")?;
+        to.outlet(service).send(screen, &reply, &reply.output.messages)?;
     }
     Ok(Outcome::Done)
 }

@@ -1,4 +1,4 @@
-//! Where the commands that read print: in colour and through a pager, if a person is looking.
+//! Output for the commands that read: in colour and through a pager, if stdout is a terminal.
 
 pub(crate) mod chart;
 mod pager;
@@ -10,8 +10,8 @@ use std::io::{self, IsTerminal, Write};
 use anstream::AutoStream;
 use clap::builder::FalseyValueParser;
 use clap::{Args, ColorChoice};
-use klmcp_server::{Reply, printable};
-use serde_json::Value;
+use klmcp_tools::{Reply, printable};
+use serde::Serialize;
 
 use self::pager::Pager;
 pub(crate) use self::palette::Palette;
@@ -35,7 +35,8 @@ pub(crate) struct Screen {
     pub(crate) palette: Palette,
     /// The terminal's columns.
     pub(crate) width: Option<usize>,
-    /// Shown at the end, so set them first: a person may leave the pager before all is printed.
+    /// Printed to stderr at the end. Set them before printing results, since printing fails if the
+    /// user quits the pager early.
     pub(crate) remarks: String,
     is_terminal: bool,
     pager: Option<Pager>,
@@ -58,8 +59,8 @@ impl Screen {
         }
     }
 
-    /// Whether a person reads the text, and no program.
-    pub(crate) fn is_watched(&self) -> bool {
+    /// Whether the output is for a person rather than a program.
+    pub(crate) fn is_for_human(&self) -> bool {
         self.is_terminal || self.palette.is_coloured
     }
 
@@ -71,15 +72,16 @@ impl Screen {
         }
     }
 
-    pub(crate) fn body(&mut self, reply: &Reply) -> io::Result<()> {
+    pub(crate) fn body<T>(&mut self, reply: &Reply<T>) -> io::Result<()> {
         self.text(&self.palette.body(reply))
     }
 
-    pub(crate) fn json(&mut self, value: &Value) -> io::Result<()> {
-        self.text(&output::json_line(value))
+    pub(crate) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.text(&output::json_line(value)?)
     }
 
-    /// Prints mail: byte for byte to a pipe or a file, and defused to a terminal.
+    /// Prints mail: byte for byte to a pipe or file, and with control characters
+    /// escaped to a terminal.
     pub(crate) fn mail(&mut self, bytes: &[u8]) -> io::Result<()> {
         if self.is_terminal {
             self.text(&printable(&String::from_utf8_lossy(bytes)))
@@ -88,7 +90,7 @@ impl Screen {
         }
     }
 
-    /// Waits for the pager, and only then shows the remarks, which it would draw over.
+    /// Waits for the pager to exit before printing the remarks, or the pager would draw over them.
     pub(crate) fn close(self, is_cut_off: bool) {
         let is_paged = self.pager.is_some();
         drop(self.pager);

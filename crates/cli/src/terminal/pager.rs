@@ -10,14 +10,16 @@ use signal_hook::consts::SIGINT;
 
 use crate::output;
 
-/// A pager that is not there (127) or cannot be run (126) has read nothing, so `cat` can take its
-/// place. The trap keeps the shell waiting when Ctrl-C only ends a search in the pager.
+/// Runs the pager, and falls back to `cat` if it is not found (127) or cannot be run (126),
+/// since it has then read no input. The trap keeps the shell alive when Ctrl-C only cancels a
+/// search in the pager.
 const SCRIPT: &str =
     r#"trap : INT; eval "$1"; set -- $?; case $1 in 126|127) exec cat;; esac; exit $1"#;
-/// For less and lv: show colours; and for less, leave at once if all fits, and keep it on screen.
+/// Default options. less and lv show colours; less also exits at once if the text fits on one
+/// screen, and leaves the text on screen.
 const DEFAULTS: [(&str, &str); 2] = [("LESS", "FRX"), ("LV", "-c")];
 
-/// It starts with the first text, and is waited for when dropped.
+/// A pager process. It starts on the first write, and is waited for on drop.
 pub(super) struct Pager {
     command: String,
     child: Option<Child>,
@@ -27,12 +29,12 @@ pub(super) struct Pager {
 impl Pager {
     /// `None` if the user wants none.
     pub(super) fn chosen(own: Option<String>) -> Option<Self> {
-        let command: String = own.or(env::var("PAGER").ok()).unwrap_or_else(|| "less".to_owned());
+        let command = own.or(env::var("PAGER").ok()).unwrap_or_else(|| "less".to_owned());
         let is_wanted = !["", "cat"].contains(&command.trim());
         is_wanted.then(|| Self { command, child: None, is_interrupted: Arc::default() })
     }
 
-    /// Fails as a closed pipe does once the user has left the pager, or pressed Ctrl-C.
+    /// Fails with `BrokenPipe` once the user has quit the pager, or pressed Ctrl-C.
     pub(super) fn write(&mut self, text: &str) -> io::Result<()> {
         if self.child.is_none() && !text.is_empty() {
             self.child = Some(self.start()?);
@@ -45,7 +47,7 @@ impl Pager {
     }
 
     fn start(&self) -> io::Result<Child> {
-        // To die of it would hand the terminal back to the shell while the pager still has it.
+        // Catch SIGINT. Dying of it would return the terminal to the shell while the pager uses it.
         signal_hook::flag::register(SIGINT, Arc::clone(&self.is_interrupted))?;
         Command::new("/bin/sh")
             .args(["-c", SCRIPT, "klmcp", &self.command])
@@ -57,7 +59,7 @@ impl Pager {
 
 impl Drop for Pager {
     fn drop(&mut self) {
-        // This closes its input first.
+        // `wait` first closes the pager's stdin.
         if let Some(Ok(status)) = self.child.as_mut().map(Child::wait)
             && !status.success()
             && !self.is_interrupted.load(Ordering::Relaxed)

@@ -1,7 +1,8 @@
-//! The only maker of escape sequences. The colours are git's, and the terminal's own eight.
+//! The only source of escape sequences. The colours follow git's, and are among the
+//! terminal's basic eight.
 
 use anstyle::{AnsiColor, Style};
-use klmcp_server::{Mark, Reply, Tone};
+use klmcp_tools::{Mark, Reply, Tone};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Palette {
@@ -9,14 +10,14 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
-    /// `text` is on one line, and has no control characters.
+    /// Styles `text`, which must be one line without control characters.
     pub(crate) fn paint(self, tone: Tone, text: &str) -> String {
         let style: Style =
             if self.is_coloured && !text.is_empty() { style(tone) } else { Style::new() };
         format!("{style}{text}{style:#}")
     }
 
-    pub(crate) fn body(self, Reply { body, marks, .. }: &Reply) -> String {
+    pub(crate) fn body<T>(self, Reply { body, marks, .. }: &Reply<T>) -> String {
         let mut painted = String::new();
         let mut done: usize = 0;
         for Mark { range, tone, .. } in marks {
@@ -30,10 +31,10 @@ impl Palette {
 fn style(tone: Tone) -> Style {
     match tone {
         Tone::Heading => Style::new().bold(),
-        Tone::Aside => Style::new().dimmed(),
+        Tone::Dim => Style::new().dimmed(),
         Tone::Key => AnsiColor::Yellow.on_default(),
         Tone::Sender => AnsiColor::Magenta.on_default(),
-        // A match may be in a line of any colour.
+        // A background colour, since a match may be in a line of any colour.
         Tone::Match => AnsiColor::Black.on(AnsiColor::Yellow),
         Tone::Quote | Tone::Hunk => AnsiColor::Cyan.on_default(),
         Tone::Added => AnsiColor::Green.on_default(),

@@ -3,34 +3,20 @@
 use std::borrow::Cow;
 
 use console::{measure_text_width, truncate_str};
-use klmcp_server::{Tone, printable};
-use serde::Deserialize;
+use klmcp_tools::thread::Entry;
+use klmcp_tools::{MailText, Tone, printable};
 
 use super::{Palette, Screen};
 
 const MAX_SENDER_COLUMNS: usize = 40;
 /// A deeper reply has its depth as a number, in place of the outer branches.
 const MAX_LEVELS: usize = 12;
-/// If a narrow terminal leaves the text less, the line wraps.
+/// The text gets at least this many columns, even if the line then wraps on a narrow terminal.
 const MIN_TEXT_COLUMNS: usize = 20;
 const KEY_COLUMNS: usize = 16;
 const DAY_COLUMNS: usize = "2025-01-31".len();
 
-/// Of `lore_thread`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Entry {
-    depth: usize,
-    message_id: String,
-    absent: bool,
-    from_addr: String,
-    date: String,
-    subject: String,
-    gives: Vec<String>,
-    text: String,
-}
-
-/// `cite_keys` are those of the entries that are not absent.
+/// Draws the tree. `cite_keys` has one key for each entry that is not absent, in order.
 pub(crate) fn draw(entries: &[Entry], cite_keys: &[String], screen: &Screen) -> String {
     let Screen { palette, width, .. } = *screen;
     let longest = entries.iter().map(|entry| measure_text_width(&cell(&entry.from_addr))).max();
@@ -45,37 +31,35 @@ pub(crate) fn draw(entries: &[Entry], cite_keys: &[String], screen: &Screen) -> 
             palette.paint(Tone::Key, &fitted(key.map_or("", String::as_str), KEY_COLUMNS)),
             fitted(day, DAY_COLUMNS),
             palette.paint(Tone::Sender, &fitted(&cell(&entry.from_addr), sender_columns)),
-            palette.paint(Tone::Aside, &branches),
+            palette.paint(Tone::Dim, &branches),
         ]
         .join(" ");
-        // On the branch, where no text of a mail can stand.
+        // Trailers are drawn on the branch, where a mail's text cannot fake them.
         for name in &entry.gives {
-            let tone: Tone = if name == "nacked-by" { Tone::Bad } else { Tone::Good };
-            line += &(palette.paint(tone, &format!("+{name}")) + &palette.paint(Tone::Aside, "─"));
+            let tone = if *name == "nacked-by" { Tone::Bad } else { Tone::Good };
+            line += &(palette.paint(tone, &format!("+{name}")) + &palette.paint(Tone::Dim, "─"));
         }
         let room = |width: usize| width.saturating_sub(measure_text_width(&line) + 1);
-        let room: usize = width.map_or(usize::MAX, room).max(MIN_TEXT_COLUMNS);
-        lines.extend([line.trim_end(), " ", &entry.words(palette, room), "\n"]);
+        let room = width.map_or(usize::MAX, room).max(MIN_TEXT_COLUMNS);
+        lines.extend([line.trim_end(), " ", &words(entry, palette, room), "\n"]);
     }
     lines
 }
 
-impl Entry {
-    /// A new subject, and the start of a reply.
-    fn words(&self, palette: Palette, columns: usize) -> String {
-        if self.absent {
-            // In full, to be sought elsewhere.
-            return palette.paint(Tone::Aside, &format!("(absent) <{}>", cell(&self.message_id)));
-        }
-        let subject: String = palette.paint(Tone::Heading, &cell(&self.subject));
-        let gap: &str = if subject.is_empty() || self.text.is_empty() { "" } else { " | " };
-        truncate_str(&[&subject, gap, &cell(&self.text)].concat(), columns, "…").into_owned()
+/// An entry's text: its subject if that is new, and the start of its body if it is a reply.
+fn words(entry: &Entry, palette: Palette, columns: usize) -> String {
+    if entry.absent {
+        // The Message-ID is not truncated, so that the user can look it up elsewhere.
+        return palette.paint(Tone::Dim, &format!("(absent) <{}>", cell(&entry.message_id)));
     }
+    let subject = palette.paint(Tone::Heading, &cell(&entry.subject));
+    let gap = if subject.is_empty() || entry.text.as_str().is_empty() { "" } else { " | " };
+    truncate_str(&[&subject, gap, &cell(&entry.text)].concat(), columns, "…").into_owned()
 }
 
-/// What leads from the root to each entry.
+/// The branch lines that are drawn before each entry.
 fn branches(entries: &[Entry]) -> Vec<String> {
-    // From the last entry up: at each depth, whether a later mail hangs on the same branch.
+    // Entries are visited in reverse. For each depth, this says whether a later sibling exists.
     let mut goes_on: Vec<bool> = Vec::new();
     let draw = |&Entry { depth, .. }: &Entry| {
         goes_on.resize(depth + 1, false);
@@ -96,13 +80,14 @@ fn branches(entries: &[Entry]) -> Vec<String> {
     drawn
 }
 
-/// Mail text that takes its measured width, and cannot draw a branch of its own.
-fn cell(text: &str) -> String {
+/// Makes mail text safe for a column: without tabs, newlines or control characters, which would
+/// upset its width, and without box-drawing characters, which could fake a branch.
+fn cell(text: &MailText) -> String {
     let is_branch = |letter: char| ('\u{2500}'..='\u{257f}').contains(&letter);
-    printable(text).replace(['\n', '\t'], " ").replace(is_branch, "?")
+    printable(text.as_str()).replace(['\n', '\t'], " ").replace(is_branch, "?")
 }
 
-/// Exactly `columns` wide, even where the cut falls within a wide letter.
+/// Truncates or pads `text` to exactly `columns`, even if the cut falls within a wide character.
 fn fitted(text: &str, columns: usize) -> String {
     let cut: Cow<'_, str> = truncate_str(text, columns, "…");
     format!("{cut}{}", " ".repeat(columns.saturating_sub(measure_text_width(&cut))))

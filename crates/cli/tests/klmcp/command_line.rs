@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use klmcp_testkit::{Run, TestArchive, hit_names, mail, numbered, run, time};
 use serde_json::Value;
 
-use crate::support::{Run, TestArchive, hit_names, klmcp, mail, numbered, run, time};
+use crate::support::{Binary, klmcp};
 
 fn search(archive: &TestArchive, arguments: &[&str]) -> Run {
     archive.run(&[&["search", "rt:all"], arguments].concat())

@@ -4,9 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use klmcp_ingest::Source;
+use klmcp_testkit::series::{items, name};
+use klmcp_testkit::{Client, Server, TestArchive, hit_names, run, time};
 use serde_json::json;
+use tempfile::TempDir;
 
-use crate::support::{Client, TestArchive, hit_names, klmcp, run};
+use crate::support::{Binary, klmcp};
+
+const ACTIVITY: &str = "lore_activity";
 
 #[test]
 fn the_demo_answers_with_no_archive_and_leaves_none() {
@@ -20,8 +25,10 @@ fn the_demo_answers_with_no_archive_and_leaves_none() {
 fn its_clock_stands_still() {
     let recent = run(klmcp().args(["search", "--demo", "rt:30d", "--format", "json"])).json();
     assert_eq!(hit_names([&recent]), ["sendfile-stall.ada", "sendfile-stall.emeka"]);
-    let all = Client::demo().call("lore_search", &json!({ "query": "z:1.." }));
-    assert_eq!((&all["total"], all.get("notes")), (&json!(27), None));
+    let all = Client::start(klmcp().args(["serve", "--demo"]))
+        .call("lore_search", &json!({ "query": "z:1.." }));
+    let notes = json!([TestArchive::demo().snapshot().trees_note().to_string()]);
+    assert_eq!((&all["total"], &all["notes"]), (&json!(27), &notes));
 }
 
 #[test]
@@ -51,4 +58,42 @@ fn its_mail_is_sound_and_tells_its_stories() {
         ("is:backport f:devi", "truncate-fix.backport"),
         ("l:netdev l:linux-fsdevel", "sendfile-stall.emeka sendfile-stall.ada"),
     ]);
+}
+
+#[test]
+fn the_demo_says_who_touched_a_file_and_who_of_them_maintains_it() {
+    let maintainers = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/MAINTAINERS");
+    let mut client = Client::start(klmcp().args(["serve", "--demo", "--maintainers", maintainers]));
+    let reply = client.call(ACTIVITY, &json!({ "file": "fs/larkfs/inode.c" }));
+    let role = |address: &str| {
+        &items(&reply["people"]).find(|one| one["address"] == address).unwrap()["role"]
+    };
+    let roles = ["chiara@example.org", "ada@example.org", "devi@example.org"].map(role);
+    assert_eq!(roles, ["maintainer", "reviewer", "none"]);
+    assert_eq!(name(&reply["series"][0]), "truncate-fix.devi");
+}
+
+#[test]
+fn status_gives_the_age_of_the_newest_mail() {
+    let temp = tempfile::TempDir::new().unwrap();
+    let server = Server::http(klmcp().arg("serve").arg("--demo").env("TMPDIR", temp.path()));
+    let status = server.ask("GET /status", &[]).json();
+    let dates = status["lists"].as_array().unwrap().iter().map(|list| &list["newest"]);
+    let newest = dates.map(|date| time(date.as_str().unwrap().trim_end_matches('Z'))).max();
+    assert_eq!(status["lag_seconds"], time("2025-07-01") - newest.unwrap());
+}
+
+#[test]
+fn a_signal_leaves_no_demo_archive_behind() {
+    for start in [Server::in_session, Server::http] {
+        for signal in ["INT", "TERM"] {
+            let temp = TempDir::new().unwrap();
+            let folders = || fs::read_dir(temp.path()).unwrap().count();
+            let server = start(klmcp().args(["serve", "--demo"]).env("TMPDIR", temp.path()));
+            assert_eq!(folders(), 1);
+            server.signal(signal);
+            server.finish();
+            assert_eq!(folders(), 0);
+        }
+    }
 }

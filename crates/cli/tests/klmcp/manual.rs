@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use klmcp_testkit::{Run, TestArchive, mail, run};
 use tempfile::TempDir;
 
-use crate::support::{Run, klmcp, run};
+use crate::support::{Binary, klmcp};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -125,8 +126,8 @@ fn every_example_of_a_query_is_one() {
     queries.retain(|line| !line.is_empty() && !line.starts_with("klmcp "));
     assert!(!queries.is_empty());
     queries.extend(klmcp_query_router::PREFIXES.iter().map(|prefix| prefix.example.to_owned()));
-    let archive = crate::support::TestArchive::new();
-    archive.add("netdev", &[crate::support::mail("one")]);
+    let archive = TestArchive::new();
+    archive.add("netdev", &[mail("one")]);
     for query in queries {
         let run = archive.run(&["search", &query]);
         assert!(run.status < 2 && !run.stderr.contains("was taken as"), "{query}: {run:?}");

@@ -7,15 +7,15 @@
 use foldhash::HashMap;
 use klmcp_store::BlobId;
 
+use super::event::Event;
 use super::history::History;
-use super::past::Past;
-use super::repository::Event;
+use super::stored::StoredShard;
 
-/// For the new text of each edit, the positions of the old.
+/// Maps the new blob of each edit to the positions of the blobs that it replaces.
 pub(super) type Aliases = HashMap<BlobId, Vec<u32>>;
 
 pub(super) struct Alignment {
-    /// One for each event.
+    /// The position of each event.
     pub(super) positions: Vec<u32>,
     /// The position of the last anchor.
     pub(super) last_anchor: Option<u32>,
@@ -30,8 +30,12 @@ impl Alignment {
         Self { positions: positions.collect(), last_anchor: None, has_insertion: false }
     }
 
-    /// `None` if no stored mail anchors `history`.
-    pub(super) fn anchored(history: &History, past: &Past<'_>, aliases: &Aliases) -> Option<Self> {
+    /// Numbers `history` from its anchors. `None` if it has no stored mail to anchor it.
+    pub(super) fn anchored(
+        history: &History,
+        past: &StoredShard<'_>,
+        aliases: &Aliases,
+    ) -> Option<Self> {
         let mut positions: Vec<u32> = Vec::with_capacity(history.events.len());
         let mut anchors: Vec<usize> = Vec::new();
         let mut unnamed_purges: Vec<u32> = Vec::new();
@@ -46,7 +50,7 @@ impl Alignment {
                     all.filter(|position| unnamed_purges.binary_search(position).is_err())
                 };
                 let found = history.occurrences(blob)?;
-                // A mail can be removed and sent again, and then a copy may belong to either time.
+                // A blob can be removed and added again; then a stored copy may match either event.
                 let is_sure = match event {
                     Event::Add(_) => found.first == index,
                     Event::Purged(_) => found.first == index && found.last_add.is_none(),

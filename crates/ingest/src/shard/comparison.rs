@@ -1,25 +1,26 @@
-//! How a history differs from what was stored from its shard.
+//! Compares a shard's history with what was stored from that shard.
 //!
-//! A purge or an edit gives every later commit a new id, but leaves the other blobs as they were
-//! and every commit in its place. A new import, and git's own tools on a v1 inbox, also drop and
-//! insert commits.
+//! A purge or an edit gives every later commit a new id, but changes no other blob and moves no
+//! commit. A new import, or git's own tools on a v1 inbox, can also drop and insert commits.
 
 use foldhash::{HashMap, HashSet};
 use klmcp_store::{BlobId, StoredCopy};
 
-use super::SHALLOW_START;
 use super::align::{Aliases, Alignment};
 use super::edits::{self, Edit};
+use super::event::Event;
 use super::feed::Feed;
 use super::history::History;
-use super::past::Past;
-use super::repository::{Event, Layout};
+use super::repository::Layout;
+use super::stored::StoredShard;
 use crate::{Result, marks};
 
+/// The position of the first event of a shallow clone. Deepening it fills the positions below.
+pub(super) const SHALLOW_START: u32 = 1 << 31;
 /// The positions left free for the mail between two shallow clones that do not overlap.
 const ROOM: u32 = 1 << 16;
 
-/// How far a history goes, against the one that was last read. Upstream only ever grows.
+/// A history's length compared with the one that was last read. Upstream only ever grows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Length {
     Shorter,
@@ -30,24 +31,24 @@ pub(super) enum Length {
 pub(super) struct Comparison<'a> {
     pub(super) alignment: Alignment,
     pub(super) length: Length,
-    /// Whether it is the one repository that the stored mail came from. If not, the absence of a
-    /// mail says nothing.
+    /// Whether the history's repository is the only one that the stored mail came from. If not, the
+    /// absence of a mail proves nothing.
     pub(super) is_only_source: bool,
-    /// The stored copies that it shows as purged.
+    /// The stored copies that the history shows as purged.
     pub(super) purged: Vec<StoredCopy<'a>>,
     pub(super) edits: Vec<Edit>,
-    /// The stored copies that it lacks without saying why.
+    /// The stored copies that the history lacks, without a purge or an edit to explain it.
     pub(super) dropped: Vec<StoredCopy<'a>>,
-    /// Its mail that is known to be purged or dropped, and is part of no edit.
+    /// The history's mail that we know was purged or dropped, and that is not part of an edit.
     pub(super) revived: Vec<BlobId>,
 }
 
 impl<'a> Comparison<'a> {
-    /// `count` is the position after the last event that was read.
+    /// Compares `history` with `past`. `count` is the position after the last event read before.
     pub(super) fn new(
         feed: &mut Feed<'_>,
         history: &History,
-        past: &Past<'a>,
+        past: &StoredShard<'a>,
         count: Option<u32>,
     ) -> Result<Self> {
         let firsts = || past.blobs().filter_map(|blob| past.positions(blob).next());
@@ -96,7 +97,7 @@ impl<'a> Comparison<'a> {
 
         let offered: HashSet<BlobId> = edits.iter().flat_map(|it| &it.offered).copied().collect();
         let unpaired = || history.additions().filter(|(_, blob)| !offered.contains(blob));
-        // What a gap hid may turn up anywhere, and shows no rewrite.
+        // With gaps, missing mail may turn up anywhere, so differences don't prove a rewrite.
         let is_whole = history.is_complete
             && !history.events.iter().any(|event| matches!(event, Event::Unreadable(_)));
         let goes_on = || {
@@ -107,13 +108,13 @@ impl<'a> Comparison<'a> {
             && ((alignment.has_insertion && !feed.notes.gaps.can_be_filled())
                 || dropped.iter().any(|copy| Some(copy.place.position) < alignment.last_anchor)
                 || (history.layout == Layout::V1 && goes_on()));
-        // Another repository may share some mail with ours, but it lacks most.
+        // An unrelated repository may share some of the stored mail, but lacks most of it.
         let lacking = dropped.iter().filter(|copy| past.live(copy.blob).is_some()).count();
         let shared = in_common + edits.len();
         let is_related = shared > 0 && (!has_moved || shared >= lacking);
         let is_only_source = is_related && !is_one_of_several;
         if !is_related {
-            // Its mail then shares positions with ours, which tells the two apart from now on.
+            // Its positions then collide with the stored ones, which is how later runs detect it.
             alignment = unanchored();
         }
 
@@ -145,12 +146,12 @@ impl<'a> Comparison<'a> {
         let is_revived = |&(index, blob): &(usize, BlobId)| {
             let position = alignment.positions[index];
             if !past.has(blob) && past.removed_up_to(blob).is_none() {
-                // The text from before an edit, of a mail that was purged after it.
+                // This is the unedited version of a mail that was edited and then purged.
                 return is_in_step && past.has_removal(marks::purged_place(), position);
             }
             let was_rewritten = past.was_rewritten(blob)
                 || past.has_removal(blob, position)
-                || past.removed_up_to(marks::condemned(blob)).is_some();
+                || past.removed_up_to(marks::to_erase(blob)).is_some();
             let was_sent_again = || {
                 history.occurrences(blob).is_some_and(|found| found.last_removal.is_some())
                     || unnamed.iter().any(|&purged| past.has_removal(blob, purged))
@@ -162,9 +163,9 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Whether an `absent` mail has the position of one that the history has. An edit hides the mail
-/// that it replaces, so the two came from two repositories that were ingested under one name.
-fn shares_positions(history: &History, past: &Past<'_>, absent: &[BlobId]) -> bool {
+/// Whether an `absent` mail has the same position as a mail that the history has. An edit would
+/// have hidden one of them, so they came from two repositories ingested under one name.
+fn shares_positions(history: &History, past: &StoredShard<'_>, absent: &[BlobId]) -> bool {
     let positions = |blob: BlobId| past.standing(blob).map(|copy| copy.place.position);
     let vacated: HashSet<u32> = absent.iter().flat_map(|&blob| positions(blob)).collect();
     let present = past.blobs().filter(|&blob| history.occurrences(blob).is_some());
@@ -176,10 +177,10 @@ fn forget_edited(absent: &mut Vec<BlobId>, edits: &[Edit]) {
     absent.retain(|blob| !edited.contains(blob));
 }
 
-/// The stored copies that a purge names, and those in whose position it stands.
+/// The stored copies that a purge names, or whose position a purge occupies.
 fn purged<'a>(
     history: &History,
-    past: &Past<'a>,
+    past: &StoredShard<'a>,
     alignment: &Alignment,
     is_one_of_several: bool,
 ) -> Vec<StoredCopy<'a>> {
@@ -194,9 +195,9 @@ fn purged<'a>(
     }
     let is_in_step = !is_one_of_several && !alignment.has_insertion;
     let is_purged = |copy: &&StoredCopy<'_>| match emptied.get(&copy.place.position) {
-        // One that is added again has been sent again, and its later copy stays.
+        // If the history adds the blob again, it was sent again, and the later copy stays.
         here if named.contains(&copy.blob) => here.is_some() || !history.adds(copy.blob),
-        // It names the text that an edit gave the mail in between.
+        // The purge names another blob: the mail was edited before it was purged.
         Some(true) => is_in_step && alignment.last_anchor.is_some() && !history.adds(copy.blob),
         Some(false) => is_in_step,
         None => false,

@@ -1,7 +1,7 @@
-//! Finds the mails of which a history has another text than the store.
+//! Finds the mails whose text differs between a history and the store.
 //!
-//! An edit swaps a mail's blob and may not change its Message-ID. It leaves no other trace, and so
-//! says nothing about which text is the newer one.
+//! An edit swaps a mail's blob, and is not allowed to change its Message-ID. It leaves no other
+//! trace, so it does not show which version is newer.
 
 use std::collections::BTreeMap;
 
@@ -11,31 +11,32 @@ use klmcp_store::BlobId;
 use super::align::{Aliases, Alignment};
 use super::feed::Feed;
 use super::history::History;
-use super::past::Past;
+use super::stored::StoredShard;
 use crate::{Result, compare};
 
-/// Two texts of a mail. There are more where a Message-ID was reused, or a list imported twice.
+/// Two versions of a mail; more if a Message-ID was reused or a list was imported twice.
 #[derive(Default)]
 pub(super) struct Edit {
-    /// Empty if neither text can be read.
+    /// Empty if the versions were paired by position, because one could not be read.
     pub(super) message_id: String,
     /// What the store has, and the history lacks.
     pub(super) stored: Vec<BlobId>,
-    /// What the history has in its stead.
+    /// What the history has instead.
     pub(super) offered: Vec<BlobId>,
-    /// Whether an offered text has all of a stored one and more. An edit that only took something
-    /// out, seen from its far side, looks like this.
+    /// Whether an offered version contains all of a stored one, and more. A history from before an
+    /// edit that only deleted text looks like this.
     pub(super) only_adds: bool,
 }
 
-/// Pairs the `absent` blobs with those of `history` that the store lacks or has taken out.
+/// Pairs the `absent` blobs, by Message-ID, with those of `history` that the store lacks
+/// or has taken out.
 ///
-/// If the history `may_be_foreign`, such as another subscriber's, all its blobs differ from ours.
-/// Then a pair must have one date and other words.
+/// If the history `may_be_foreign`, such as another subscriber's, all its blobs differ from ours. A
+/// pair then counts only if it has the same date and different text.
 pub(super) fn by_message_id(
     feed: &mut Feed<'_>,
     history: &History,
-    past: &Past<'_>,
+    past: &StoredShard<'_>,
     absent: &[BlobId],
     may_be_foreign: bool,
 ) -> Result<Vec<Edit>> {
@@ -44,7 +45,7 @@ pub(super) fn by_message_id(
         return Ok(Vec::new());
     }
     let id_of = |raw: &[u8]| Mail::parse(compare::header(raw)).message_id;
-    let mut reader = feed.before.store.reader();
+    let mut reader = feed.baseline.store.reader();
     let record_of = |blob| past.copies(blob).iter().find(|copy| !copy.is_erased).map(|it| it.id);
     let mut edits: BTreeMap<String, Edit> = BTreeMap::new();
     for (blob, record) in absent.iter().filter_map(|&blob| Some((blob, record_of(blob)?))) {
@@ -74,12 +75,12 @@ pub(super) fn by_message_id(
     Ok(edits.into_iter().map(|(message_id, edit)| Edit { message_id, ..edit }).collect())
 }
 
-/// Pairs by position where a Message-ID cannot be had: the stored text is erased, or the offered
-/// one cannot be read.
+/// Pairs blobs by position where no Message-ID is available: the stored text is erased, or the
+/// offered one cannot be read.
 pub(super) fn by_position(
     feed: &mut Feed<'_>,
     history: &History,
-    past: &Past<'_>,
+    past: &StoredShard<'_>,
     absent: &[BlobId],
     alignment: &Alignment,
 ) -> Vec<Edit> {
@@ -96,7 +97,7 @@ pub(super) fn by_position(
     edits
 }
 
-pub(super) fn aliases(edits: &[Edit], past: &Past<'_>) -> Aliases {
+pub(super) fn aliases(edits: &[Edit], past: &StoredShard<'_>) -> Aliases {
     let mut aliases = Aliases::default();
     for Edit { stored, offered, .. } in edits {
         let positions: Vec<u32> = stored.iter().flat_map(|&blob| past.positions(blob)).collect();
@@ -105,6 +106,6 @@ pub(super) fn aliases(edits: &[Edit], past: &Past<'_>) -> Aliases {
     aliases
 }
 
-fn offered(history: &History, past: &Past<'_>) -> impl Iterator<Item = (usize, BlobId)> {
+fn offered(history: &History, past: &StoredShard<'_>) -> impl Iterator<Item = (usize, BlobId)> {
     history.additions().filter(|&(_, blob)| past.standing(blob).next().is_none())
 }

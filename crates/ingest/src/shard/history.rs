@@ -3,15 +3,16 @@
 use foldhash::HashMap;
 use klmcp_store::BlobId;
 
-use super::repository::{Event, Layout, Repository, Start, Walk};
+use super::event::Event;
+use super::repository::{Layout, Repository, Start, Walk};
 use crate::Result;
 
 pub(super) struct History {
     pub(super) events: Vec<Event>,
-    /// When each was committed.
+    /// The commit time of each event.
     pub(super) times: Vec<u32>,
     pub(super) layout: Layout,
-    /// Whether it has all mail from the first on.
+    /// Whether the history goes back to the first mail.
     pub(super) is_complete: bool,
     occurrences: HashMap<BlobId, Occurrences>,
 }
@@ -55,7 +56,7 @@ impl History {
         self.occurrences(blob).is_some_and(|found| found.last_add.is_some())
     }
 
-    /// Each blob that is added, with the index of its last addition, in the order of those.
+    /// Each added blob with the index of its last addition, ordered by that index.
     pub(super) fn additions(&self) -> impl Iterator<Item = (usize, BlobId)> {
         self.events.iter().enumerate().filter_map(|(index, event)| {
             let blob = event.blob()?;

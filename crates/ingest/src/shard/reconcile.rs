@@ -1,28 +1,37 @@
-//! Brings the store in line with a whole history, when reading on from the last commit will not do:
-//! that commit is gone, or a gap before it can now be filled.
+//! Reconciles the store with a whole history when an incremental read is impossible: the last
+//! commit read is gone, or a gap before it can now be filled.
 //!
-//! It works from the state that each mail should have, so a run that was cut off can be repeated.
+//! It works from the final state that each mail should have, so an interrupted run can be repeated.
 
 use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
-use klmcp_datadir::{GapCause, Gaps, ShardPosition};
 use klmcp_store::{BlobId, StoredCopy};
+use klmcp_store::{GapCause, Gaps, ShardPosition};
 
-use super::Trust;
 use super::comparison::{Comparison, Length};
+use super::event::Event;
 use super::feed::Feed;
 use super::history::History;
 use super::order::{self, Order};
-use super::past::Past;
-use super::repository::{Event, Layout, Start, Walk};
-use crate::twins::Removed;
+use super::repository::{Layout, Start, Walk};
+use super::stored::StoredShard;
+use crate::other_copies::Removed;
 use crate::withdrawn::confined;
 use crate::{Error, Result, git, marks};
+
+/// The reasons to trust a shard that disagrees with the archive.
+#[derive(Clone, Copy)]
+pub(super) struct Trust {
+    /// The archive last read the same repository, at an earlier time.
+    pub(super) is_same_source: bool,
+    /// The operator says that the shard is current (`--accept-edits`).
+    pub(super) accepts_edits: bool,
+}
 
 struct Reconciliation<'a, 'b> {
     feed: &'a mut Feed<'b>,
     history: &'a History,
-    past: &'a Past<'b>,
+    past: &'a StoredShard<'b>,
     positions: &'a [u32],
     /// The last position at which this run has removed each blob.
     removed: HashMap<BlobId, u32>,
@@ -36,7 +45,7 @@ pub(super) fn run<'b>(
     feed: &mut Feed<'b>,
     walk: &Walk,
     layout: Layout,
-    past: &Past<'b>,
+    past: &StoredShard<'b>,
     last: Option<&ShardPosition>,
     trust: Trust,
 ) -> Result<()> {
@@ -48,7 +57,7 @@ pub(super) fn run<'b>(
     let mut restored: Vec<BlobId> = Vec::new();
     if trust.accepts_edits && length != Length::Shorter {
         order = Order::Later;
-        // Not even the operator's word undoes a purge.
+        // `--accept-edits` restores dropped mail, but never purged mail.
         let was_not_purged =
             |blob: &mut BlobId| past.was_dropped(*blob) || past.removed_up_to(*blob).is_none();
         restored.extend(revived.extract_if(.., was_not_purged));
@@ -74,7 +83,7 @@ pub(super) fn run<'b>(
         settled: revived.iter().copied().collect(),
         end: alignment.end(),
     };
-    // Edits go first: a purge may be the only sign of their order, and shows that only once.
+    // Apply edits first: a purge may be the only evidence of their order, and is new only once.
     for edit in &edits {
         if is_later {
             job.replace(&edit.stored, &edit.offered, order)?;
@@ -84,9 +93,9 @@ pub(super) fn run<'b>(
             return Ok(());
         }
     }
-    // A purge holds whichever copy of the shard shows it.
+    // A purge applies even if this history is otherwise older.
     job.purge(&purged)?;
-    // One that is ahead all the same is read on, or the list would stand still for good.
+    // Refuse an older history, unless it is also longer: else the list would never advance.
     if !is_later && length != Length::Longer && (is_only_source || order == Order::Earlier) {
         if let Some(last) = last {
             job.fill(old_gaps, last);
@@ -97,7 +106,7 @@ pub(super) fn run<'b>(
 
     if is_later {
         for copy in &dropped {
-            // A list that is imported anew ends its epochs elsewhere, so the mail may be in another.
+            // Confine the removal to this epoch: a new import may have moved the mail to another.
             job.feed.rewrite_out(copy, confined(copy.place))?;
         }
         restored.iter().for_each(|&blob| job.restore(blob));
@@ -107,15 +116,15 @@ pub(super) fn run<'b>(
     job.feed.batch.outdated += revived.len() as u64;
     let is_undecided = order == Order::Unknown;
     if job.feed.batch.has_rows() || (is_undecided && length == Length::Longer) {
-        // The next run compares again if this one is cut off, or leaves a question open. It must
-        // not find the history short in the one case, and must find it long in the other.
+        // A bookmark without a commit makes the next run compare again. Its count keeps the history
+        // from seeming shorter after an interruption, and keeps it longer if undecided.
         let count = last.filter(|_| is_undecided).map_or(job.end, |last| last.count);
         let found = std::mem::replace(&mut job.feed.notes.gaps, old_gaps.clone());
         job.feed.set_bookmark(ShardPosition::new(String::new(), count));
         job.feed.notes.gaps = found;
     }
     if !is_only_source {
-        job.feed.removed = Removed::load(job.feed.list, job.feed.before)?;
+        job.feed.removed = Removed::load(job.feed.list, job.feed.baseline)?;
     }
     if !job.catch_up()? {
         return Ok(());
@@ -140,9 +149,9 @@ pub(super) fn run<'b>(
 }
 
 impl Reconciliation<'_, '_> {
-    /// Takes out the old texts of a mail and stores the new, in one batch.
+    /// Removes the old versions of a mail and stores the new ones, in one batch.
     fn replace(&mut self, old: &[BlobId], new: &[BlobId], order: Order) -> Result<()> {
-        let mark = if order == Order::Later { marks::condemned } else { marks::tentative };
+        let mark = if order == Order::Later { marks::to_erase } else { marks::tentative };
         for copy in old.iter().flat_map(|&blob| self.past.standing(blob)) {
             self.take_out(copy)?;
             self.feed.mark(mark(copy.blob), copy.place.position);
@@ -161,14 +170,14 @@ impl Reconciliation<'_, '_> {
     fn purge(&mut self, stored: &[StoredCopy<'_>]) -> Result<()> {
         for copy in stored {
             self.take_out(copy)?;
-            self.feed.mark(marks::condemned(copy.blob), copy.place.position);
+            self.feed.mark(marks::to_erase(copy.blob), copy.place.position);
             self.feed.mark(marks::purged_place(), copy.place.position);
         }
         for (event, &position) in self.history.events.iter().zip(self.positions) {
             let Event::Purged(Some(purge)) = *event else { continue };
-            let marked = self.past.removed_up_to(marks::condemned(purge.blob));
+            let marked = self.past.removed_up_to(marks::to_erase(purge.blob));
             let is_known = marked.max(self.removed.get(&purge.blob).copied()) >= Some(position);
-            // A copy that is left was sent again, and comes after the purge whatever its position.
+            // A copy that is still live was sent again, so the purge must not cancel it.
             if !is_known && self.past.live(purge.blob).is_none_or(|live| position < live) {
                 self.feed.purge_unseen(purge, position)?;
                 self.note_removal(purge.blob, position);
@@ -177,7 +186,7 @@ impl Reconciliation<'_, '_> {
         Ok(())
     }
 
-    /// Takes from a history that is refused only the blobs that a later one has named and lacked.
+    /// Takes from a refused history only the blobs that fill known gaps.
     fn fill(&mut self, mut gaps: Gaps, last: &ShardPosition) {
         if !gaps.can_be_filled() {
             return;
@@ -185,7 +194,7 @@ impl Reconciliation<'_, '_> {
         for (index, blob) in self.history.additions() {
             let object = ObjectId::from(blob.0).to_string();
             if let Some(listed) = gaps.listed.iter().position(|gap| gap.object == object)
-                // The gap of a mail that was removed is where it was sent again.
+                // If the mail was removed, the gap is its later resend, not this addition.
                 && self.removed_up_to(blob).is_none()
                 && self.feed.repository.mail(blob).is_ok()
             {
@@ -201,7 +210,7 @@ impl Reconciliation<'_, '_> {
     fn take_out(&mut self, copy: &StoredCopy<'_>) -> Result<()> {
         self.feed.rewrite_out(copy, copy.place)?;
         self.note_removal(copy.blob, copy.place.position);
-        for twin in self.feed.twins.of_earlier_imports(copy)? {
+        for twin in self.feed.other_copies.of_earlier_imports(copy)? {
             if twin.place.epoch != self.feed.epoch || !self.history.adds(twin.blob) {
                 self.feed.batch.removals.push((twin.blob, twin.place));
             }
@@ -209,7 +218,7 @@ impl Reconciliation<'_, '_> {
         Ok(())
     }
 
-    /// Gives every other mail the state that the history ends with. False if the writer has failed.
+    /// Gives all other mail its final state in the history. False if the writer has stopped.
     fn catch_up(&mut self) -> Result<bool> {
         for (index, event) in self.history.events.iter().enumerate() {
             if let Event::Unreadable(tree) = *event {
@@ -234,7 +243,8 @@ impl Reconciliation<'_, '_> {
     fn follow(&mut self, blob: BlobId) -> Result<()> {
         let Some(found) = self.history.occurrences(blob) else { return Ok(()) };
         let is_removed = found.last_removal > found.last_add;
-        // A copy that is removed again is stored without its bytes, and anchors later comparisons.
+        // Store even a copy that is later removed: it keeps no bytes, but anchors
+        // later comparisons.
         if found.last_removal.is_some()
             && !self.past.has(blob)
             && matches!(self.history.events[found.first], Event::Add(_))
@@ -254,13 +264,13 @@ impl Reconciliation<'_, '_> {
         Ok(())
     }
 
-    /// Records the last `d` commit of `blob`, unless that is done.
+    /// Records the last `d` commit of `blob`, unless it is already recorded.
     fn follow_removal(&mut self, blob: BlobId) -> Result<()> {
         let Some(found) = self.history.occurrences(blob) else { return Ok(()) };
         let Some(index) = found.last_removal else { return Ok(()) };
         let mut position = self.positions[index];
         if found.last_removal > found.last_add {
-            // It must reach every copy, also where positions have moved.
+            // The removal must come after every stored copy, even if positions have shifted.
             let is_done = self.live(blob).is_none() && self.removed_up_to(blob).is_some();
             if is_done && self.past.has(blob) {
                 return Ok(());
@@ -297,7 +307,7 @@ impl Reconciliation<'_, '_> {
     }
 }
 
-/// Adds to the gaps that were found in `history` the `old` ones that it says nothing about.
+/// Carries over the `old` gaps that `history` says nothing about.
 fn keep_gaps(
     feed: &mut Feed<'_>,
     old: &Gaps,
@@ -319,8 +329,8 @@ fn keep_gaps(
             feed.notes.gaps.add(gap.clone());
         }
     }
-    // Without the last commit read, history was rewritten, perhaps before the edge. Only all of it
-    // can show that no purge or edit is left to learn of.
+    // If the last commit read is gone, history was rewritten, perhaps beyond the shallow edge.
+    // Record a gap, since only the full history can show whether a purge or an edit was missed.
     let last = last.and_then(|last| last.commit.parse::<ObjectId>().ok());
     let follows_last = walk.commits.iter().any(|commit| Some(commit.id) == last);
     if let Some(edge) = edge.filter(|_| !follows_last || old.lacks_history() || old.unlisted > 0) {

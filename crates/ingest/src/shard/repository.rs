@@ -12,15 +12,16 @@ use gix::bstr::ByteSlice;
 use gix::objs::tree::EntryRef;
 use gix::objs::{FindExt, TreeRef};
 use jiff::Timestamp;
-use klmcp_datadir::{GapCause, SourceStamp};
 use klmcp_store::BlobId;
+use klmcp_store::{GapCause, SourceStamp};
 
+use super::event::{Event, Purge};
 use super::v1;
 use crate::git::{self, blob_id};
 use crate::marks::Sent;
 use crate::{Error, MAX_MAIL_BYTES, Result};
 
-/// A mail within the limit may be stored as a delta against an object of any size.
+/// Higher than the mail limit, because a small mail may be a delta against a larger object.
 const MAX_ALLOCATION: &str = "gitoxide.objects.allocLimit=256m";
 
 pub(crate) struct Repository {
@@ -67,33 +68,13 @@ pub(super) enum Start {
     Missing(ObjectId),
 }
 
-/// What a commit does. In v2 it does one thing; in v1, one or more. Each has a place of its own.
-#[derive(Clone, Copy)]
-pub(super) enum Event {
-    Add(BlobId),
-    Remove(BlobId),
-    /// A purge empties the mail and leaves the commit, whose message may say what it held.
-    Purged(Option<Purge>),
-    /// This tree cannot be read, or holds no mail that we know the form of.
-    Unreadable(ObjectId),
-    Nothing,
-}
-
-/// What public-inbox leaves of a purged mail.
-#[derive(Clone, Copy)]
-pub(super) struct Purge {
-    pub(super) blob: BlobId,
-    /// The commit's times, which are the mail's.
-    pub(super) sent: Option<Sent>,
-}
-
 impl Repository {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let git = git::open(path, &[MAX_ALLOCATION]).map_err(Error::git)?;
         Ok(Self { git, buffer: Vec::new() })
     }
 
-    /// Told by the newest tree that holds anything.
+    /// Detects the layout from the newest tree that is not empty.
     pub(crate) fn layout(&mut self) -> Result<Layout> {
         let mut layout = Layout::Empty;
         let mut next = self.head()?.map(|id| self.commit(id)).transpose()?;
@@ -113,7 +94,7 @@ impl Repository {
         Ok(layout)
     }
 
-    /// The commits after `last`. If that is no ancestor of the head, all that can be read.
+    /// The commits after `last`; all readable commits if `last` is not an ancestor of the head.
     pub(super) fn walk(&mut self, last: Option<ObjectId>) -> Result<Walk> {
         let mut commits: Vec<Commit> = Vec::new();
         let mut next = self.head()?;
@@ -165,12 +146,12 @@ impl Repository {
         Ok(found.map_err(|_| GapCause::Unreadable)?.data)
     }
 
-    /// Whether the object with this id, in hex, is there and sound.
+    /// Whether the object with this hex id exists and can be read.
     pub(super) fn has(&mut self, hex: &str) -> bool {
         hex.parse().is_ok_and(|id: ObjectId| self.git.objects.find(&id, &mut self.buffer).is_ok())
     }
 
-    /// Which repository this is and whom it follows, and when its branch last moved.
+    /// Identifies this repository and its remote, and notes when its branch last moved.
     pub(super) fn stamp(&self) -> Result<SourceStamp> {
         let folder = self.git.common_dir();
         let folder = folder.canonicalize().map_err(klmcp_datadir::Error::io(folder))?;
@@ -180,8 +161,8 @@ impl Repository {
             |time: SystemTime| Timestamp::try_from(time).ok().map(Timestamp::as_millisecond);
         let written =
             |file: &&str| millisecond(fs::metadata(folder.join(file)).ok()?.modified().ok()?);
-        // Another copy that is put in its place is another repository. It may get the same inode,
-        // and not every system knows a folder's age.
+        // A copy put in this folder's place must get another id. Use both inode and creation time:
+        // an inode may be reused, and not every system records creation times.
         let found = fs::metadata(&folder).map_err(klmcp_datadir::Error::io(&folder))?;
         let created = found.created().ok().and_then(millisecond).unwrap_or(0);
         let (inode, created) = (found.ino().to_le_bytes(), created.to_le_bytes());
@@ -193,7 +174,7 @@ impl Repository {
         })
     }
 
-    /// The URL of the last fetch, or else of the clone, without the ending that git drops.
+    /// The URL of the last fetch, or else of the clone, without a trailing `/` or `.git`.
     fn fetched_from(&self, folder: &Path) -> Vec<u8> {
         let fetched = fs::read(folder.join("FETCH_HEAD")).unwrap_or_default();
         // Its lines are `OID<tab>FLAG<tab>branch 'NAME' of URL`, or have the URL alone after the flag.
@@ -206,7 +187,7 @@ impl Repository {
         url.strip_suffix(b".git").unwrap_or(url).to_vec()
     }
 
-    /// `None` for an empty repository.
+    /// The head commit, or `None` for an empty repository.
     fn head(&self) -> Result<Option<ObjectId>> {
         if let Some(id) = self.git.head().map_err(Error::git)?.id() {
             return Ok(Some(id.detach()));
@@ -237,7 +218,7 @@ impl Repository {
     fn commit(&mut self, id: ObjectId) -> Result<Commit> {
         let found = self.git.objects.find_commit_iter(&id, &mut self.buffer);
         let mut commit = found.map_err(Error::git)?;
-        // The mail's own headers end up in these lines, so they may well not parse.
+        // The committer line is built from the mail's own headers, so it may not parse.
         let time = commit.committer().ok().and_then(|by| by.seconds().try_into().ok());
         let parent = commit.parent_ids().next();
         let tree = commit.tree_id().map_err(Error::git)?;

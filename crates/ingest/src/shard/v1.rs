@@ -1,15 +1,15 @@
 //! The layout of a public-inbox v1 repository: each mail is a file at `xx/` and 38 more hex digits.
 //!
-//! Its tree holds every mail that the inbox has, so what a commit did shows only against its parent.
+//! Its tree holds every mail of the inbox, so a commit's changes are found by diffing its parent.
 
 use gix::ObjectId;
 use gix::objs::TreeRef;
 use gix::objs::tree::EntryRef;
 
-use super::repository::Event;
+use super::event::Event;
 use crate::git::{blob_id, tree};
 
-/// ssoma, which v1 grew out of, makes a folder of the mails that share a Message-ID.
+/// ssoma, v1's predecessor, puts mails that share a Message-ID in a folder one level deeper.
 const MAX_DEPTH: usize = 2;
 
 /// Whether a root tree is that of a v1 inbox. A file beside the folders, such as a README, is no mail.
@@ -24,7 +24,7 @@ fn is_mail_folder(entry: &EntryRef<'_>) -> bool {
         && entry.filename.iter().all(u8::is_ascii_hexdigit)
 }
 
-/// What turns the root tree `old` into `new`: at least one event. `None` if a tree cannot be
+/// The events that turn the root tree `old` into `new`; at least one. `None` if a tree cannot be
 /// read, or holds something other than mail.
 pub(super) fn events(
     repository: &gix::Repository,
@@ -71,7 +71,7 @@ fn compare(
     Some(())
 }
 
-/// What `tree` has of the same name and kind as `entry`.
+/// The id of the entry in `tree` that has the same name and kind as `entry`.
 fn namesake<'a>(tree: &TreeRef<'a>, entry: &EntryRef<'_>) -> Option<&'a gix::oid> {
     tree.bisect_entry(entry.filename, entry.mode.is_tree()).map(|found| found.oid)
 }

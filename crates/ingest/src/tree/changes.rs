@@ -10,7 +10,7 @@ use gix::{ObjectId, Repository};
 use super::{renames, unreadable};
 use crate::Result;
 
-/// Git looks no further for the NUL that makes a file binary.
+/// Git calls a file binary if it has a NUL within this many bytes.
 const SNIFFED_BYTES: usize = 8000;
 
 /// A file on one side of a change.
@@ -21,7 +21,7 @@ pub(super) struct File {
     pub(super) id: ObjectId,
 }
 
-/// What one `diff --git` line introduces. At least one side is there.
+/// The change under one `diff --git` line. At least one of `old` and `new` is set.
 pub(super) struct Change {
     pub(super) old: Option<File>,
     pub(super) new: Option<File>,
@@ -78,7 +78,7 @@ pub(super) fn between(
                 deleted.extend(file(path, entry_mode, oid));
             }
             Recorded::Modification { previous_entry_mode, previous_oid, entry_mode, oid, path } => {
-                let old: Option<File> = file(path.clone(), previous_entry_mode, previous_oid);
+                let old = file(path.clone(), previous_entry_mode, previous_oid);
                 let Some((old, new)) = old.zip(file(path, entry_mode, oid)) else { continue };
                 if old.kind != new.kind && !(old.is_regular() && new.is_regular()) {
                     // A file that becomes a link, say, is shown as deleted and added.
@@ -104,7 +104,7 @@ impl Change {
     }
 }
 
-/// The empty tree is known to every repository, and need not be stored in it.
+/// The entries of a tree. The empty tree is a special case, as a repository need not store it.
 fn entries<'a>(
     repository: &Repository,
     tree: ObjectId,

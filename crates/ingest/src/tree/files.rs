@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use klmcp_datadir::{Tier, Writer};
 use klmcp_trees::{CATALOG_EXTENSION, Catalog, SEGMENT_EXTENSION, Trees};
-use roaring::RoaringBitmap;
+
+use roaring::{MultiOps, RoaringBitmap};
 
 use crate::{Loss, Result};
 
-/// The catalog is checked, because the next one is made from it.
-pub(super) fn open(writer: &Writer) -> Result<Trees> {
+/// Opens the trees. The catalog is verified first, because the next one is derived from it.
+pub(crate) fn open(writer: &Writer) -> Result<Trees> {
     let Some(path) = writer.paths(Tier::Store, CATALOG_EXTENSION).pop() else {
         return Ok(Trees::default());
     };
@@ -18,21 +19,41 @@ pub(super) fn open(writer: &Writer) -> Result<Trees> {
     Ok(Trees::open(&path)?)
 }
 
+/// Like [`commit`], for a catalog whose trees have other commits than in `old`.
+pub(super) fn commit_change(
+    writer: &mut Writer,
+    old: &Catalog,
+    mut catalog: Catalog,
+) -> Result<()> {
+    let none = RoaringBitmap::new();
+    let names = old.trees.iter().chain(&catalog.trees).map(|(tree, _)| &tree.name);
+    let changed = names.map(|name| {
+        let [before, after] =
+            [old, &catalog].map(|it| it.get(name).map_or(&none, |(_, members)| members));
+        before ^ after
+    });
+    crate::graph::follow_trees(writer, &Trees::of(catalog.clone())?, changed.union())?;
+    if catalog.trees.is_empty() {
+        catalog.segments.clear();
+    }
+    commit(writer, &catalog)
+}
+
 /// Publishes `catalog`, and drops the segments that it does not name.
 pub(super) fn commit(writer: &mut Writer, catalog: &Catalog) -> Result<()> {
     keep_only(writer, &catalog.segments)?;
     if *catalog != Catalog::default() {
-        let path: PathBuf = writer.new_file(Tier::Store, CATALOG_EXTENSION);
+        let path = writer.new_file(Tier::Store, CATALOG_EXTENSION);
         catalog.write(&path)?;
         writer.add(Tier::Store, &path)?;
     }
     Ok(writer.commit()?)
 }
 
-/// Merges from the first segment that is no larger than all after it. That at least doubles it, so
-/// a commit is rewritten a logarithmic number of times, and about as many segments are left.
+/// Merges from the first segment that is no larger than all later ones together. That at least
+/// doubles it, so a commit is rewritten a logarithmic number of times, and as few segments remain.
 pub(super) fn merge_if_due(writer: &mut Writer) -> Result<()> {
-    let trees: Trees = open(writer)?;
+    let trees = open(writer)?;
     let segments: Vec<Range<u32>> = trees.segment_numbers();
     let end: u32 = segments.last().map_or(0, |last| last.end);
     match segments.iter().position(|numbers| numbers.len() as u32 <= end - numbers.end) {
@@ -41,10 +62,10 @@ pub(super) fn merge_if_due(writer: &mut Writer) -> Result<()> {
     }
 }
 
-/// Leaves one segment, without the commits that are in no tree.
+/// Merges the pool into one segment, dropping the commits that are in no tree.
 pub(crate) fn compact(writer: &mut Writer) -> Result<()> {
-    let trees: Trees = open(writer)?;
-    let used: RoaringBitmap = trees.catalog().used();
+    let trees = open(writer)?;
+    let used = trees.catalog().used();
     match &trees.segment_numbers()[..] {
         [] => Ok(()),
         [only] if only.len() as u64 == used.len() => Ok(()),
@@ -54,8 +75,8 @@ pub(crate) fn compact(writer: &mut Writer) -> Result<()> {
 
 fn merge(writer: &mut Writer, trees: &Trees, start: usize) -> Result<()> {
     trees.catalog().segments[start..].iter().try_for_each(|path| writer.check(path))?;
-    let path: PathBuf = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
-    let mut catalog: Catalog = trees.merge(start, &path)?;
+    let path = writer.new_file(Tier::Store, SEGMENT_EXTENSION);
+    let mut catalog = trees.merge(start, &path)?;
     writer.add(Tier::Store, &path)?;
     if catalog.trees.is_empty() {
         catalog.segments.clear();
@@ -63,13 +84,13 @@ fn merge(writer: &mut Writer, trees: &Trees, start: usize) -> Result<()> {
     commit(writer, &catalog)
 }
 
-/// Keeps the newest catalog that is sound with all its segments. Without a generation there may
-/// be several, the last of them cut short by a crash. Else damage is an error, unless `may_drop`.
+/// Keeps the newest catalog that is intact along with its segments. A lost generation may leave
+/// several, the last truncated by a crash. If none is intact, this fails unless `may_drop`.
 pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Option<Loss>> {
-    let catalogs: Vec<PathBuf> = writer.paths(Tier::Store, CATALOG_EXTENSION);
+    let catalogs = writer.paths(Tier::Store, CATALOG_EXTENSION);
     let files_of = |path: &PathBuf| -> Result<Vec<PathBuf>> {
         writer.check(path)?;
-        let mut files: Vec<PathBuf> = Trees::open(path)?.catalog().segments.clone();
+        let mut files = Trees::open(path)?.catalog().segments.clone();
         files.iter().try_for_each(|segment| writer.check(segment))?;
         files.push(path.clone());
         Ok(files)

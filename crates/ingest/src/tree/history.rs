@@ -5,13 +5,14 @@ use std::path::Path;
 use foldhash::HashSet;
 use gix::objs::{CommitRef, FindExt};
 use gix::{ObjectId, Repository, ThreadSafeRepository};
-use klmcp_trees::{Commit, Tree, Trees};
+use klmcp_mail::Sketch;
+use klmcp_trees::{Commit, Content, Tree, Trees};
 use roaring::RoaringBitmap;
 
 use super::{changes, message, patch_id, unreadable};
 use crate::{Error, Result, git};
 
-/// For each thread. A commit's trees are read again as those of its child's parent.
+/// Per thread. It saves reading each commit's trees twice: as a child and as a parent.
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
 
 pub(super) struct History {
@@ -25,7 +26,7 @@ pub(super) struct History {
 pub(super) struct Walk {
     /// The numbers of those in the pool.
     pub(super) members: RoaringBitmap,
-    /// The others, each mostly followed by its parent.
+    /// The commits not yet in the pool, each usually followed by its parent.
     pub(super) unread: Vec<ObjectId>,
     /// A commit could not be read, and so neither could its ancestors.
     pub(super) is_cut_short: bool,
@@ -33,7 +34,7 @@ pub(super) struct Walk {
 
 impl History {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let repository: Repository = git::open(path, &[]).map_err(|cause| Error::NoRepository {
+        let repository = git::open(path, &[]).map_err(|cause| Error::NoRepository {
             path: path.to_owned(),
             cause: git::describe(cause),
         })?;
@@ -54,12 +55,11 @@ impl History {
 
     /// The name and the head of `branch`, or of what is checked out.
     pub(super) fn resolve(&self, branch: Option<&str>) -> Result<(String, ObjectId)> {
-        let repository: Repository = self.repository.to_thread_local();
+        let repository = self.repository.to_thread_local();
         let branch: String = match branch {
             Some(branch) => branch.to_owned(),
             None => {
-                let name: Option<gix::refs::FullName> =
-                    repository.head_name().map_err(unreadable)?;
+                let name = repository.head_name().map_err(unreadable)?;
                 name.map_or("HEAD".to_owned(), |name| name.shorten().to_string())
             }
         };
@@ -75,10 +75,13 @@ impl History {
 
     /// The commits that `tree` has if its head is `head`.
     pub(super) fn walk(&self, head: ObjectId, tree: &Tree, known: &Trees) -> Result<Walk> {
-        let is_alike = |old: &Tree| old.since == tree.since && !old.is_shallow && old.gaps == 0;
+        let is_alike = |old: &Tree| {
+            old.since == tree.since && !old.is_shallow && old.gaps == 0 && old.has_content
+        };
         if let Some((old, members)) = known.catalog().get(&tree.name).filter(|old| is_alike(&old.0))
         {
-            // If the branch has only grown, the way down to what it had passes its old head.
+            // If the branch has only grown, the walk down to its known commits
+            // reaches its old head.
             let (mut walk, seen) = self.descend(head, tree.since, known, members)?;
             if old.head.parse().is_ok_and(|old_head: ObjectId| seen.contains(&old_head)) {
                 walk.members |= members;
@@ -86,7 +89,7 @@ impl History {
             }
         }
         let (mut walk, seen) = self.descend(head, tree.since, known, &RoaringBitmap::new())?;
-        // A shallow clone lets go of old commits as it moves on, and they are still in the branch.
+        // Keep the old commits: a shallow clone drops them, but they are still in the branch.
         if let Some((old, members)) = known.catalog().get(&tree.name)
             && (self.is_shallow() || walk.is_cut_short)
             && old.since == tree.since
@@ -94,7 +97,7 @@ impl History {
         {
             let mut earlier = members.clone();
             for &id in &walk.unread {
-                // It is read again, and may get a better record.
+                // This commit is read again, and may get a more complete record.
                 if let Some(number) = known.number_of(&sha1(id)?, true)? {
                     earlier.remove(number);
                 }
@@ -104,7 +107,7 @@ impl History {
         Ok(walk)
     }
 
-    /// Goes from `head` to its ancestors, but not past `stops`. Also returns all that it met.
+    /// Walks from `head` to its ancestors, but not past `stops`. Also returns every id it saw.
     fn descend(
         &self,
         head: ObjectId,
@@ -112,13 +115,13 @@ impl History {
         known: &Trees,
         stops: &RoaringBitmap,
     ) -> Result<(Walk, HashSet<ObjectId>)> {
-        let repository: Repository = self.repository.to_thread_local();
+        let repository = self.repository.to_thread_local();
         let (mut walk, mut buffer): (Walk, Vec<u8>) = Default::default();
         let mut seen: HashSet<ObjectId> = HashSet::from_iter([head]);
         let mut waiting: Vec<ObjectId> = vec![head];
         while let Some(id) = waiting.pop() {
             let is_cut_off = self.cut_off.contains(&id);
-            let number: Option<u32> = known.number_of(&sha1(id)?, is_cut_off)?;
+            let number = known.number_of(&sha1(id)?, is_cut_off)?;
             if number.is_some_and(|number| stops.contains(number)) {
                 continue;
             }
@@ -142,7 +145,7 @@ impl History {
 
     /// A handle for one thread to [`read`](Self::read) through.
     pub(super) fn reader(&self) -> Repository {
-        let mut repository: Repository = self.repository.to_thread_local();
+        let mut repository = self.repository.to_thread_local();
         repository.object_cache_size(OBJECT_CACHE_BYTES);
         repository
     }
@@ -151,18 +154,23 @@ impl History {
         let mut buffer: Vec<u8> = Vec::new();
         let commit: CommitRef<'_> =
             repository.objects.find_commit(&id, &mut buffer).map_err(unreadable)?;
-        // `None` if an object is missing, as in a filtered clone. The rest is still worth having.
-        let patch_id =
-            if self.cut_off.contains(&id) { None } else { patch_id_of(repository, &commit).ok() };
+        // `None` if an object is missing, as in a filtered clone. The commit is still recorded.
+        let read =
+            if self.cut_off.contains(&id) { None } else { changes_of(repository, &commit).ok() };
+        let (patch_id, content) = read.unzip();
         let (is_cut_off, patch_id) = (patch_id.is_none(), patch_id.flatten());
-        Ok(Commit { id: sha1(id)?, patch_id, is_cut_off, ..message::describe(&commit) })
+        Ok(Commit { id: sha1(id)?, patch_id, is_cut_off, content, ..message::describe(&commit) })
     }
 }
 
-/// `None` for a merge, and for a commit that changes nothing.
-fn patch_id_of(repository: &Repository, commit: &CommitRef<'_>) -> Result<Option<[u8; 20]>> {
+/// The patch-id and the content of `commit`. A merge has no patch-id, nor has a commit that changes
+/// nothing.
+fn changes_of(
+    repository: &Repository,
+    commit: &CommitRef<'_>,
+) -> Result<(Option<[u8; 20]>, Content)> {
     if commit.parents.len() > 1 {
-        return Ok(None);
+        return Ok((None, Content::default()));
     }
     let old: ObjectId = match commit.parents().next() {
         Some(parent) => {
@@ -171,7 +179,12 @@ fn patch_id_of(repository: &Repository, commit: &CommitRef<'_>) -> Result<Option
         }
         None => ObjectId::empty_tree(repository.object_hash()),
     };
-    patch_id::of(repository, &changes::between(repository, old, commit.tree())?)
+    let changes = changes::between(repository, old, commit.tree())?;
+    let files = changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
+    let files = Sketch::of_files(files.map(|file| &file.path[..]));
+    let (patch_id, lines) = patch_id::of(repository, &changes)?;
+    let authored = commit.author().map_or(0, |author| author.seconds()).try_into().unwrap_or(0);
+    Ok((patch_id, Content { lines, files, authored }))
 }
 
 fn sha1(id: ObjectId) -> Result<[u8; 20]> {

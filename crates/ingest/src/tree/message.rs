@@ -6,14 +6,14 @@ use itertools::Itertools;
 use klmcp_mail::{Mail, Trailer, message_id_from_url};
 use klmcp_trees::Commit;
 
-/// Makes a mail of a message, so that its trailers are read as those of the posted patch are.
-/// As an attachment, no header block that it cites starts a quote.
+/// Wraps a commit message as a mail, so that its trailers are parsed like the posted patch's. It is
+/// marked as an attachment, so that a header block cited in it does not start a quote.
 const HEADER: &str =
     "Message-ID: <commit@invalid>\nContent-Type: text/plain; charset=utf-8; name=commit\n\n";
 
-/// All of a record but its ids.
+/// The record of `commit`, without its id and patch-id.
 pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
-    // In a mail, this line would make a signature of the trailers below it.
+    // In a mail, a `-- ` line would turn the trailers below it into a signature.
     let text = commit.message.to_str_lossy().replace("\n-- \n", "\n\n");
     let mail = Mail::parse(format!("{HEADER}{text}").as_bytes());
     let named = |name: &'static str| mail.trailers.iter().filter(move |one| one.name == name);
@@ -30,6 +30,7 @@ pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
         fixes: named("fixes").flat_map(|fixes| &fixes.commits).unique().cloned().collect(),
         reverts: mail.reverted_commits(),
         upstream: mail.upstream_commits.clone(),
+        is_backport: !mail.upstream_commits.is_empty() && !mail.is_mere_cherry_pick(),
         ..Commit::default()
     }
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use gix::bstr::{BString, ByteSlice};
 use gix::{ObjectId, Repository};
 use gix_imara_diff::{Algorithm, Diff, InternedInput, Token};
+use klmcp_mail::{CodeLine, Sketch};
 use sha1::{Digest, Sha1};
 
 use super::changes::{Change, File, is_binary};
@@ -15,8 +16,11 @@ use crate::Result;
 
 const CONTEXT_LINES: u32 = 3;
 
-/// `None` if nothing changes.
-pub(super) fn of(repository: &Repository, changes: &[Change]) -> Result<Option<[u8; 20]>> {
+/// The patch-id of `changes`, or `None` if there are none, and the sketch of their changed lines.
+pub(super) fn of(
+    repository: &Repository,
+    changes: &[Change],
+) -> Result<(Option<[u8; 20]>, Sketch)> {
     let mut sum = Sum::default();
     let mut last = Body::None;
     for change in changes {
@@ -29,7 +33,7 @@ pub(super) fn of(repository: &Repository, changes: &[Change]) -> Result<Option<[
         last = sum.add_body(repository, change)?;
     }
     sum.close_file();
-    Ok((!changes.is_empty()).then_some(sum.total))
+    Ok(((!changes.is_empty()).then_some(sum.total), sum.changed.into_iter().collect()))
 }
 
 /// What follows the header of a file.
@@ -45,6 +49,8 @@ struct Sum {
     total: [u8; 20],
     file: Sha1,
     line: Vec<u8>,
+    /// The hash of each changed line.
+    changed: Vec<u32>,
 }
 
 impl Sum {
@@ -93,7 +99,7 @@ impl Sum {
         }
         let content =
             |file: Option<&File>| file.map_or(Ok(Vec::new()), |file| file.content(repository));
-        let (before, after): (Vec<u8>, Vec<u8>) = (content(old)?, content(new)?);
+        let (before, after) = (content(old)?, content(new)?);
         if before == after {
             return Ok(Body::None);
         }
@@ -116,12 +122,16 @@ impl Sum {
         let mut diff = Diff::compute(Algorithm::Myers, input);
         diff.postprocess_lines(input);
         let mut add = |marker: &[u8], side: &[Token], lines: Range<u32>| {
-            lines.for_each(|line| self.add(&[marker, input.interner[side[line as usize]]]));
+            for code in lines.map(|line| input.interner[side[line as usize]]) {
+                self.add(&[marker, code]);
+                let changed = (!marker.is_empty()).then(|| CodeLine::new(code, &mut self.line));
+                self.changed.extend(changed.flatten().map(|line| line.change(marker == b"+")));
+            }
         };
         // The old lines that are context to the last hunk, and not yet added.
         let mut due: Range<u32> = 0..0;
         for hunk in diff.hunks() {
-            let start: u32 = hunk.before.start;
+            let start = hunk.before.start;
             add(b"", &input.before, due.start..due.end.min(start));
             add(b"", &input.before, due.end.max(start.saturating_sub(CONTEXT_LINES))..start);
             due = hunk.before.end..(hunk.before.end + CONTEXT_LINES).min(input.before.len() as u32);

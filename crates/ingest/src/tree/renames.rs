@@ -27,7 +27,7 @@ struct Pairing<'a> {
     renames: Vec<Change>,
 }
 
-/// A change for each rename, and for each file that is left. Both lists are in order of path.
+/// Returns a change for each rename and each unpaired file. Both inputs must be sorted by path.
 pub(super) fn pair(
     repository: &Repository,
     deleted: Vec<File>,
@@ -102,7 +102,7 @@ impl Pairing<'_> {
             let spans = self.spans(new)?;
             let start = candidates.len();
             for (from, old, old_spans) in &sources {
-                let score: u64 = old_spans.score(&spans);
+                let score = old_spans.score(&spans);
                 if score >= MIN_SCORE {
                     candidates.push((
                         Reverse(score),
@@ -120,7 +120,7 @@ impl Pairing<'_> {
         Ok(())
     }
 
-    /// Only regular files can be alike without being equal.
+    /// The spans of `file`. Empty unless it is a regular file: others are paired only if identical.
     fn spans(&self, file: &File) -> Result<Spans> {
         Ok(if file.is_regular() {
             Spans::of(&file.content(self.repository)?)
@@ -134,7 +134,7 @@ fn left(files: &[Option<File>]) -> impl Iterator<Item = (usize, &File)> {
     files.iter().enumerate().filter_map(|(place, file)| Some((place, file.as_ref()?)))
 }
 
-/// A file cut into lines of at most 64 bytes: how many of its bytes have each hash.
+/// A file's fingerprint: it is cut into spans (lines of up to 64 bytes), counting bytes per hash.
 #[derive(Default)]
 struct Spans {
     size: u64,
@@ -152,7 +152,7 @@ impl Spans {
                 continue;
             }
             state = state.rotate_left(7);
-            let (high, low): (u32, u32) = ((state >> 32) as u32, state as u32);
+            let (high, low) = ((state >> 32) as u32, state as u32);
             let low: u32 = low.wrapping_add(byte.into());
             (state, length) = (u64::from(high) << 32 | u64::from(low), length + 1);
             if byte == b'\n' || length == MAX_SPAN || next.is_none() {
@@ -164,9 +164,9 @@ impl Spans {
         Self { size: content.len() as u64, bytes }
     }
 
-    /// The share of the larger file that both have.
+    /// The similarity: shared bytes as a fraction of the larger file, scaled to `FULL_SCORE`.
     fn score(&self, other: &Self) -> u64 {
-        let larger: u64 = self.size.max(other.size);
+        let larger = self.size.max(other.size);
         if larger == 0 || self.size.min(other.size) * FULL_SCORE < larger * MIN_SCORE {
             return 0;
         }

@@ -40,7 +40,7 @@ pub(super) fn unwrap(text: &[u8]) -> Option<Vec<u8>> {
                 Section::Message
             }
             Section::Signature if trimmed == END_SIGNATURE => Section::Outside,
-            // Words end a signature whose last line is missing.
+            // If the END line is missing, the first line with a space in it ends the signature.
             Section::Signature if is_header() || !trimmed.contains(&b' ') => Section::Signature,
             Section::Outside | Section::Signature => {
                 plain.extend(line);

@@ -32,9 +32,9 @@ pub(crate) struct Part {
 /// One part, with its charset decoded.
 #[derive(Debug, Default)]
 pub(super) struct Decoded<'a> {
-    /// What [cite keys](crate::identity) are made of.
+    /// The literal reading, which [cite keys](crate::identity) are computed from.
     pub(super) literal: Cow<'a, str>,
-    /// A better reading, if there is one.
+    /// The repaired reading, if any repair applies.
     pub(super) repaired: Option<Cow<'a, str>>,
     pub(super) flowed: Option<Flowed>,
     pub(super) origin: Origin,
@@ -44,21 +44,21 @@ pub(super) struct Decoded<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Content {
     pub(crate) text: String,
-    /// The same lines as they were written, if [`normalize`] has changed any.
+    /// `text` before [`normalize`], if that changed anything. Both have the same lines.
     pub(crate) written: Option<String>,
     pub(crate) parts: Vec<Part>,
     pub(crate) literal_parts: Vec<LiteralPart>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) had_footer: bool,
     pub(crate) defects: BTreeSet<Defect>,
-    /// Whether the last part is the headers of an attached mail, which its first text continues.
+    /// Whether the last part holds an attached mail's headers, so that its body extends that part.
     pub(super) is_introduced: bool,
     /// How many parts had more than white space in their literal reading.
     pub(super) parts_with_words: usize,
 }
 
 impl Content {
-    /// Takes input that is no mail as one plain part.
+    /// Treats input that is not a mail as a single plain-text part.
     pub(crate) fn verbatim(raw: &[u8]) -> Content {
         let mut content = Content::default();
         content.push(Decoded { literal: String::from_utf8_lossy(raw), ..Decoded::default() });
@@ -79,7 +79,7 @@ impl Content {
             self.text.replace_range(start.., &plain);
         }
 
-        let span: Range<usize> = start..self.text.len();
+        let span = start..self.text.len();
         let text = replaced.map_or(LiteralText::Span(span.clone()), LiteralText::Replaced);
         self.literal_parts.push(LiteralPart { text, is_attached: origin != Origin::Body });
         match self.parts.last_mut() {
@@ -90,11 +90,11 @@ impl Content {
         self.is_introduced = false;
     }
 
-    /// The last step, once all parts are in.
+    /// Normalizes the text and adjusts the parts' spans. Call it once, after the last `push`.
     pub(super) fn normalized(mut self) -> Content {
         if let Cow::Owned(normal) = normalize(&self.text) {
-            let written: String = std::mem::replace(&mut self.text, normal);
-            // Both texts have the same lines.
+            let written = std::mem::replace(&mut self.text, normal);
+            // Normalizing keeps the line breaks, so spans can be mapped line by line.
             let mut spans = Written::new(&written, Some(&self.text));
             let mut end: usize = 0;
             for part in &mut self.parts {
@@ -108,10 +108,9 @@ impl Content {
 
     /// Appends a text with LF line ends, a final newline and no list footer. Returns whether it had a footer.
     fn append(&mut self, text: &str, is_flowed: bool) -> bool {
-        let text: &str = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let rewritten: Option<String> =
-            ends_lines_in_cr(text.as_bytes()).then(|| text.replace('\r', "\n"));
-        let text: &str = rewritten.as_deref().unwrap_or(text);
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let rewritten = ends_lines_in_cr(text.as_bytes()).then(|| text.replace('\r', "\n"));
+        let text = rewritten.as_deref().unwrap_or(text);
         let start = self.text.len();
         self.text.reserve(text.len() + 1);
         if is_flowed || memchr::memchr(b'\r', text.as_bytes()).is_some() {
@@ -131,9 +130,9 @@ impl Content {
     }
 }
 
-/// `text` without the armor of inline PGP and without soft line breaks, if it has either.
+/// `text` without inline PGP armor and soft line breaks. `None` if it has neither.
 fn without_wrapping(text: &str, flowed: Option<Flowed>) -> Option<String> {
-    let unsigned: Option<Vec<u8>> = clearsign::unwrap(text.as_bytes());
+    let unsigned = clearsign::unwrap(text.as_bytes());
     let joined = flowed.map(|flowed| flowed.join(unsigned.as_deref().unwrap_or(text.as_bytes())));
     joined.or(unsigned).filter(|plain| plain.len() < text.len()).map(Vec::into_string_lossy)
 }

@@ -7,12 +7,13 @@ use mail_parser::ContentType;
 use mail_parser::decoders::charsets::map::charset_decoder;
 use mail_parser::parsers::MessageStream;
 
+use super::multipart::Multipart;
 use crate::Defect;
 use crate::header::{Field, Fields};
 use crate::text::{is_one_of, strip_prefix_folded};
 
-/// How many bytes of a Content field are read. Joining its parameters takes `mail-parser`
-/// quadratic time.
+/// At most this many bytes of a `Content-*` field are read, because `mail-parser` takes quadratic
+/// time to join its parameters.
 const MAX_FIELD_BYTES: usize = 8 * 1024;
 
 /// A header block, and the body under it, still encoded.
@@ -29,6 +30,13 @@ pub(super) struct Entity<'a> {
 }
 
 impl<'a> Entity<'a> {
+    /// Its parts, if it is a multipart whose boundary occurs in its body.
+    pub(super) fn multipart(&self) -> Option<Multipart<'a>> {
+        let boundary =
+            self.parameter("boundary").filter(|_| self.media_type.starts_with("multipart/"))?;
+        Multipart::split(self.body, boundary)
+    }
+
     pub(super) fn parse(raw: &'a [u8], default_type: &str) -> Entity<'a> {
         let mut entity = Entity::default();
         let mut fields = Fields::new(raw);
@@ -40,12 +48,12 @@ impl<'a> Entity<'a> {
             } else if field.is_named("content-disposition") {
                 entity.disposition = entity.read_parameters(&field);
             } else if field.is_named("content-transfer-encoding") {
-                let text: String = field.text();
+                let text = field.text();
                 let mut words = text.split([' ', '"', ';', '(']).filter(|word| !word.is_empty());
                 entity.encoding = words.next().unwrap_or_default().to_owned();
             }
         }
-        // A part whose first paragraph holds no field has just left out the empty line.
+        // If the first paragraph has no field, the part has no header and omits the empty line.
         let (header, rest) = raw.split_at(if has_fields { fields.offset() } else { 0 });
         entity.header = header;
         entity.body = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n")).unwrap_or(rest);
@@ -66,7 +74,7 @@ impl<'a> Entity<'a> {
         name.or_else(|| self.parameter("name"))
     }
 
-    /// Whether the sender offers it as a file rather than as words to read.
+    /// Whether the part is an attachment or has a file name, as opposed to inline text.
     pub(super) fn is_file(&self) -> bool {
         self.file_name().is_some()
             || self.disposition.as_ref().is_some_and(ContentType::is_attachment)
@@ -74,16 +82,16 @@ impl<'a> Entity<'a> {
 
     /// Reads `bytes` in the declared charset, else as UTF-8.
     pub(super) fn decode_charset<'b>(&self, bytes: &'b [u8]) -> Cow<'b, str> {
-        // UTF-8 is a superset of ASCII, and what a mail that wrongly claims ASCII mostly holds.
+        // Prefer valid UTF-8 to a doubtful label: mail that claims ASCII is often UTF-8, and real
         // UTF-16 has a NUL in each space and line end.
-        let label: Option<&str> = self.parameter("charset").filter(|label| {
+        let label = self.parameter("charset").filter(|label| {
             let is_doubtful = is_one_of(label, &["us-ascii", "ascii"])
                 || (strip_prefix_folded(label, "utf-16").is_some() && !bytes.contains(&0));
             !(is_doubtful && str::from_utf8(bytes).is_ok())
         });
         let decode = label.and_then(|label| charset_decoder(label.as_bytes()));
-        // For some charsets, such as ISO-2022-KR, the decoder replaces the whole text by one mark.
-        let text: Option<String> = decode.map(|run| run(bytes)).filter(|text| text != "\u{fffd}");
+        // For some charsets, such as ISO-2022-KR, the decoder returns just one U+FFFD.
+        let text = decode.map(|run| run(bytes)).filter(|text| text != "\u{fffd}");
         text.map_or_else(|| bytes.to_str_lossy(), Cow::Owned)
     }
 

@@ -1,4 +1,5 @@
-//! A mail or a commit that is cited between scissors, as opposed to a patch that starts at them.
+//! Finds mails or commits that are cited between scissors lines. Patches that start at scissors
+//! are not excerpts.
 
 use std::ops::Range;
 
@@ -19,9 +20,10 @@ pub(super) fn find(text: &str, gap: Range<usize>, diff_follows: bool) -> Vec<Ran
     let mut excerpts: Vec<Range<usize>> = Vec::new();
     for (place, opening) in scissors.iter().enumerate() {
         let closing: Option<&Line<'_>> = scissors.get(place + 1);
-        let end: usize = closing.map_or(gap.end, |closing| closing.start);
-        let first: Option<Line<'_>> = lines(opening.end..end).find(|line| !line.is_blank());
-        // Scissors also stand between a pasted message and its diff; but a patch is signed off at its end.
+        let end = closing.map_or(gap.end, |closing| closing.start);
+        let first = lines(opening.end..end).find(|line| !line.is_blank());
+        // Scissors can also separate a pasted message from its diff. The sign-off, which ends a
+        // patch's message, tells the two cases apart.
         let starts_patch = diff_follows
             && (closing.is_none()
                 || !is_gap_signed

@@ -1,11 +1,11 @@
-//! `format=flowed` (RFC 3676): the sender's program has wrapped lines, and has marked where.
+//! `format=flowed` (RFC 3676): the sender's program wraps lines and marks each soft line break.
 
 use bstr::ByteSlice;
 
 use super::entity::Entity;
 use super::trailer::is_trailer;
 
-/// How a line of a diff starts, also after the mark of a quote.
+/// Prefixes of diff lines, matched after any quote markers.
 const DIFF_STARTS: [&[u8]; 7] = [b"+", b"-", b" ", b"\t", b"@@", b"diff -", b"index "];
 
 /// The parameters of a flowed part.
@@ -39,8 +39,8 @@ impl Flowed {
         joined
     }
 
-    /// Some senders declare the format and do not apply it, so a space at the end of a line joins
-    /// nothing to it that evidently is a line of its own.
+    /// Whether `next` continues `line`. Some senders declare the format without applying it, so a
+    /// trailing space never joins a diff line, a trailer or a separator.
     fn flows(self, line: &Line<'_>, next: &Line<'_>) -> bool {
         let is_diff =
             |line: &Line<'_>| DIFF_STARTS.iter().any(|start| line.words.starts_with(start));
@@ -58,9 +58,9 @@ impl Flowed {
 
 struct Line<'a> {
     whole: &'a [u8],
-    /// How many `>` quote it.
+    /// The number of leading `>` markers.
     depth: usize,
-    /// The length of those, with the space after them.
+    /// The length in bytes of those markers and the space after them.
     indent: usize,
     /// The rest, without the line end.
     words: &'a [u8],
@@ -70,13 +70,13 @@ impl<'a> Line<'a> {
     fn new(whole: &'a [u8]) -> Line<'a> {
         let depth = whole.iter().take_while(|&&byte| byte == b'>').count();
         let indent: usize = depth + usize::from(depth > 0 && whole.get(depth) == Some(&b' '));
-        let words: &[u8] = whole[indent..].trim_end_with(|c| matches!(c, '\r' | '\n'));
+        let words = whole[indent..].trim_end_with(|c| matches!(c, '\r' | '\n'));
         Line { whole, depth, indent, words }
     }
 }
 
-/// How many bytes of space-stuffing start `line`. It counts only where a sender must have stuffed:
-/// some declare the format and do not, and their context lines would lose the marker.
+/// The length of the space-stuffing (0 or 1) at the start of `line`. A space counts only where RFC
+/// 3676 requires stuffing: some senders never stuff, and their diff context would lose its space.
 pub(super) fn stuffing(line: &[u8]) -> usize {
     usize::from([&b"  "[..], b" >", b" From "].iter().any(|start| line.starts_with(start)))
 }

@@ -2,17 +2,17 @@
 
 use crate::text::starts_with_any;
 
-/// No footer has more lines than this, counting its rule.
+/// The maximum number of lines in a footer, including its separator line.
 const MAX_LINES: usize = 9;
 
-/// How the first line under the rule starts, for the servers other than Mailman.
+/// How the first line under the separator starts, for servers other than Mailman.
 const OPENINGS: [&str; 3] = [
     "To unsubscribe from this list: send the line",
     "To unsubscribe, send a message with 'unsubscribe",
     "You received this message because you are subscribed to the Google Group",
 ];
 
-/// What every line after the first mentions. A line that does not was written by a person.
+/// Every footer line after the first contains one of these; any other line is a person's text.
 const VOCABULARY: [&str; 5] = ["@", "http", "nsubscribe", "ajordomo", "%(web_page_url)s"];
 
 /// `text` without its footers; mail relayed by several lists has several.

@@ -1,4 +1,4 @@
-//! The words of an HTML part.
+//! Converts an HTML part to text.
 
 use mail_parser::decoders::html::html_to_text;
 
@@ -7,14 +7,15 @@ use crate::text::is_one_of;
 /// Elements that start a line. `mail-parser` would join the words on either side into one.
 const BLOCKS: [&str; 14] =
     ["div", "p", "pre", "blockquote", "li", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6"];
-/// Characters that carry through the conversion what it would lose. Unicode reserves them for such uses.
+/// Placeholders for layout that the conversion to text would lose. They are Unicode noncharacters,
+/// which are reserved for internal use.
 const QUOTE_START: &str = "\u{fdd0}";
 const INDENT_START: &str = "\u{fdd1}";
 const QUOTE_END: &str = "\u{fdd2}";
 const LINE_END: &str = "\u{fdd3}";
 const SPACE: &str = "\u{fdd4}";
 const TAB: &str = "\u{fdd5}";
-/// Deeper quotes get no more marks, so that the text stays in proportion to the markup.
+/// The maximum number of `>` markers on a line, so that the output stays linear in the input.
 const MAX_QUOTE_MARKS: usize = 4;
 
 /// The text, with a line for each block and no empty lines.
@@ -32,7 +33,7 @@ pub(super) fn to_text(html: &str) -> String {
 
 /// The text with `>` before quoted lines and with the white space of `pre`, or `None` if it has neither.
 pub(super) fn to_text_with_layout(html: &str, is_reply: bool) -> Option<String> {
-    let marked: String = mark_layout(html, is_reply);
+    let marked = mark_layout(html, is_reply);
     if marked.len() == html.len() {
         return None;
     }
@@ -41,7 +42,7 @@ pub(super) fn to_text_with_layout(html: &str, is_reply: bool) -> Option<String> 
     for line in to_text(&marked).lines() {
         match line.trim() {
             QUOTE_START => marks.push("> "),
-            // An indented mark leaves it to the text around it whether this is a quote.
+            // An indented `>` lets the quote detector decide from context whether this is a quote.
             INDENT_START => marks.push(" > "),
             QUOTE_END => drop(marks.pop()),
             _ => {
@@ -94,7 +95,8 @@ fn name(tag: &str) -> &str {
         .unwrap_or_default()
 }
 
-/// Editors also indent the writer's own text with a `blockquote`, and then take its border away.
+/// The placeholder for a `blockquote` tag, or `None` if it is not a quote. Editors also use a
+/// borderless `blockquote` to indent the writer's own text.
 fn quote_start(tag: &str, is_reply: bool) -> Option<&'static str> {
     let attributes: &str = tag["blockquote".len()..].split('>').next().unwrap_or_default();
     let attributes = attributes.to_ascii_lowercase().replace(' ', "");

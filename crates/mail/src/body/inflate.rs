@@ -13,20 +13,20 @@ use zip::ZipArchive;
 use super::sniff;
 use crate::Defect;
 
-/// How many bytes are inflated for one mail.
+/// The maximum number of bytes inflated for one mail.
 pub const MAX_INFLATED_BYTES: usize = 16 << 20;
-/// A line can cost far more to parse than its bytes do.
+/// Lines have their own limit, because many short lines cost far more to parse than their bytes.
 const MAX_LINES: usize = 250_000;
 const MAX_FILES: usize = 1000;
 /// A `.tar.gz` with a `.gz` in it is three deep.
 const MAX_DEPTH: usize = 3;
 /// Enough for `xz -9` and `7z -mx9`, whose dictionaries take 64 MiB.
 const MAX_DECODER_KIB: u32 = 80 << 10;
-/// What a file counts for at least, if its decoder does much work before the first byte.
+/// Bytes charged against the limit for starting a decoder that is expensive to set up.
 const SLOW_START_BYTES: usize = 256 << 10;
-/// Where the last magic number ends, which is tar's.
+/// How many bytes are needed to see every magic number. tar's ends last.
 pub(super) const MAGIC_BYTES: usize = 262;
-/// How much of a file shows whether the rest is wanted.
+/// How much of a file is read to decide whether to read the rest.
 const HEAD_BYTES: u64 = 16 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub(super) enum Format {
 }
 
 impl Format {
-    /// By the magic number.
+    /// Detects the format from the magic number.
     pub(super) fn of(bytes: &[u8]) -> Option<Format> {
         Some(match bytes {
             [0x1f, 0x8b, 8, ..] => Format::Gzip,
@@ -193,7 +193,7 @@ fn seekable(packed: &mut dyn Read) -> io::Result<Cursor<Vec<u8>>> {
     Ok(Cursor::new(bytes))
 }
 
-/// Counts what a decoder gives, and fails once a limit is passed.
+/// A reader that counts a decoder's output, and fails once a limit is exceeded.
 struct Metered<'a> {
     decoder: &'a mut dyn Read,
     inflater: &'a Inflater,
@@ -203,8 +203,8 @@ impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.inflater.check()?;
         // Small steps keep a read from going far past a limit.
-        let step: usize = buffer.len().min(HEAD_BYTES as usize);
-        let length: usize = self.decoder.read(&mut buffer[..step])?;
+        let step = buffer.len().min(HEAD_BYTES as usize);
+        let length = self.decoder.read(&mut buffer[..step])?;
         let bytes: &[u8] = &buffer[..length];
         let count = |byte: u8| memchr::memchr_iter(byte, bytes).count();
         self.inflater.bytes.update(|total| total + length);

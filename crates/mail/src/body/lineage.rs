@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::text::{Lines, deduplicate, is_object_id};
 
-/// The value of b4's `change-id:` line. Gerrit's `Change-Id:` is another thing.
+/// The value of b4's `change-id:` line, which is unrelated to Gerrit's `Change-Id:`.
 pub(crate) fn change_id<'a>(parts: impl Iterator<Item = &'a str>) -> Option<String> {
     parts.flat_map(|part| values(part, "change-id:")).next().map(str::to_owned)
 }
@@ -33,8 +33,9 @@ pub(crate) fn upstream_commits(text: &str, prose: &[Range<usize>]) -> Vec<String
     commits
 }
 
-/// Only a whole line counts, because reverts and reviews use the same words in sentences.
-fn upstream_commit(line: &str) -> Option<String> {
+/// The commit that `line` names as upstream. Only a whole line counts, because reverts and reviews
+/// use the same words in sentences.
+pub(crate) fn upstream_commit(line: &str) -> Option<String> {
     let line = line.trim_ascii_start();
     if !matches!(line.as_bytes().first()?, b'b' | b'B' | b'c' | b'C' | b'u' | b'U' | b'[' | b'(') {
         return None;

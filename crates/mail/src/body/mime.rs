@@ -20,7 +20,7 @@ pub(super) const MAX_DEPTH: usize = 32;
 pub(super) const PLAIN: &str = "text/plain";
 pub(super) const MAIL: &str = "message/rfc822";
 
-/// Types that are printable, yet no text that anybody wrote.
+/// Media types that may look like text but are encoded data, such as signatures.
 const ARMOURED_TYPES: [&str; 4] =
     ["application/pgp-", "application/pkcs7-", "application/x-pkcs7-", "image/"];
 
@@ -41,7 +41,7 @@ pub struct Attachment {
 struct Place {
     depth: usize,
     is_in_attached_mail: bool,
-    /// Whether an alternative to it has been read, so that its HTML only repeats that.
+    /// Whether another part of its `multipart/alternative` was read, so that HTML is redundant.
     is_repeat: bool,
 }
 
@@ -60,19 +60,18 @@ pub fn has_compressed_parts(raw: &[u8]) -> bool {
 
 fn is_compressed(entity: &Entity<'_>, depth: usize) -> bool {
     let media_type: &str = &entity.media_type;
-    let boundary = entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
     let any = |parts: &[&[u8]], default_type: &str| {
         depth >= MAX_DEPTH
             || parts.iter().any(|part| is_compressed(&Entity::parse(part, default_type), depth + 1))
     };
-    if let Some(multipart) = boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
+    if let Some(multipart) = entity.multipart() {
         return any(&multipart.parts, if media_type == "multipart/digest" { MAIL } else { PLAIN });
     }
     let decode = |body| transfer::decode(body, &entity.encoding).unwrap_or_else(Cow::Owned);
     if matches!(media_type, MAIL | "message/global") {
         return any(&[&decode(entity.body)], PLAIN);
     }
-    // The first lines hold the magic number, unless the encoding is padded on purpose.
+    // Decoding the first lines is enough for the magic number, unless they are padded on purpose.
     let length =
         entity.body.iter().skip(3 * MAGIC_BYTES).take_while(|&&byte| byte != b'\n').count();
     let head = entity
@@ -100,20 +99,18 @@ impl Walk {
         if is_too_deep {
             self.content.defects.insert(Defect::NestedTooDeep);
         } else if is_multipart {
-            let boundary: Option<&str> = entity.parameter("boundary");
-            match boundary.and_then(|boundary| Multipart::split(entity.body, boundary)) {
+            match entity.multipart() {
                 Some(multipart) => return self.read_multipart(multipart, media_type, place),
                 None => self.content.defects.insert(Defect::MissingBoundary),
             };
         }
 
-        let bytes: Cow<'_, [u8]> =
-            transfer::decode(entity.body, &entity.encoding).unwrap_or_else(|salvaged| {
-                self.content.defects.insert(Defect::UndecodablePart);
-                Cow::Owned(salvaged)
-            });
-        // What could not be taken apart is searched as it stands. A type without a subtype is
-        // malformed, which RFC 2045 reads as plain text.
+        let bytes = transfer::decode(entity.body, &entity.encoding).unwrap_or_else(|salvaged| {
+            self.content.defects.insert(Defect::UndecodablePart);
+            Cow::Owned(salvaged)
+        });
+        // A multipart or mail that could not be split is searched as text. A type without a subtype
+        // is malformed, which RFC 2045 reads as plain text.
         let is_textual = is_multipart
             || is_too_deep
             || media_type.starts_with("text/")
@@ -125,7 +122,7 @@ impl Walk {
             size: bytes.len(),
         }));
 
-        let origin: Origin = if place.is_in_attached_mail {
+        let origin = if place.is_in_attached_mail {
             Origin::AttachedMail
         } else if is_file {
             Origin::File
@@ -173,7 +170,7 @@ impl Walk {
         self.content.defects.extend(inflated.defects);
         for file in inflated.files {
             let text = sniff::text(&file).unwrap_or_else(|| String::from_utf8_lossy(&file));
-            // A configuration would make the mail many times larger for all who read it.
+            // Drop a kernel `.config`: it would make the parsed mail many times larger.
             let config: usize =
                 if text.contains("\n@@ -") { 0 } else { sniff::config_length(&text) };
             let repaired = Some(Cow::Borrowed(&text[config..]));
@@ -183,21 +180,21 @@ impl Walk {
 
     fn read_multipart(&mut self, multipart: Multipart<'_>, media_type: &str, place: Place) {
         self.content.defects.extend((!multipart.is_closed).then_some(Defect::UndecodablePart));
-        let default_type: &str = if media_type == "multipart/digest" { MAIL } else { PLAIN };
+        let default_type = if media_type == "multipart/digest" { MAIL } else { PLAIN };
         let is_alternative = media_type == "multipart/alternative";
-        let mut parts: Vec<&[u8]> = multipart.parts;
+        let mut parts = multipart.parts;
         if is_alternative {
             parts.sort_by_cached_key(|part| Entity::parse(part, PLAIN).media_type != PLAIN);
         }
         let mut place = Place { depth: place.depth + 1, ..place };
         for part in parts {
-            let before: usize = self.content.parts_with_words;
+            let before = self.content.parts_with_words;
             self.read(&Entity::parse(part, default_type), place);
             place.is_repeat |= is_alternative && self.content.parts_with_words > before;
         }
     }
 
-    /// Its From and Subject become lines of text, so that they can be found.
+    /// Reads an attached mail. Its From and Subject become lines of text, so they are searchable.
     fn read_attached_mail(&mut self, mail: &Entity<'_>, place: Place) {
         let mut fields = Vec::new();
         for field in Fields::new(mail.header) {
@@ -225,7 +222,7 @@ impl Walk {
     }
 }
 
-/// The text of a part that is neither HTML nor a mail, if nothing is inflated or repaired.
+/// The literal reading of a part that is neither HTML nor a mail. `None` if it is not text.
 fn literal_text<'a>(
     entity: &Entity<'_>,
     bytes: &'a [u8],

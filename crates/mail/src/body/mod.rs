@@ -40,13 +40,13 @@ use preamble::Preamble;
 use prose::{Prose, Voices};
 use quote::{Marks, Unmarked};
 
-/// What the lines of a body are.
+/// The body, divided into prose and patches.
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub(crate) prose: Prose,
     pub(crate) patches: Vec<Patch>,
     pub(crate) authors: Vec<Person>,
-    /// Each part, up to where its diffs may be quoted ones.
+    /// The span of each part, cut off where an unmarked quote may hold somebody else's diffs.
     pub(crate) own_parts: Vec<Range<usize>>,
 }
 
@@ -68,13 +68,13 @@ impl Layout {
         envelope: Envelope<'_>,
         written: Option<&mut Written<'_>>,
     ) {
-        let mut span: Range<usize> = part.span.clone();
-        let mut files: Vec<FileDiff> = diff::scan(text, span.clone());
+        let mut span = part.span.clone();
+        let mut files = diff::scan(text, span.clone());
         let is_attached = part.origin != Origin::Body;
         if files.is_empty() && is_attached {
             span.start += sniff::config_length(&text[span.clone()]);
         }
-        // What a file holds was not quoted by a mail program.
+        // An attachment holds no quotes made by a mail program, so it is not read as an answer.
         let envelope = Envelope { is_answer: envelope.is_answer && !is_attached, ..envelope };
         let Unmarked { closed, start, has_own_diffs, indented_from } = match part.origin {
             Origin::Body => Unmarked::find(text, span.clone(), &files, envelope),
@@ -83,8 +83,8 @@ impl Layout {
             }
             Origin::AttachedMail | Origin::File => Unmarked::default(),
         };
-        let open_quote: Range<usize> = start.unwrap_or(span.end)..span.end;
-        let own: Range<usize> = span.start..if has_own_diffs { span.end } else { open_quote.start };
+        let open_quote = start.unwrap_or(span.end)..span.end;
+        let own = span.start..if has_own_diffs { span.end } else { open_quote.start };
         if files.last().is_some_and(|file| file.span.end > own.end) {
             files = diff::scan(text, own.clone());
         }
@@ -110,7 +110,7 @@ impl Layout {
         self.own_parts.push(own);
     }
 
-    /// Whatever lies between file headers and hunks may be prose, also within a damaged diff.
+    /// Collects the prose outside file headers and hunks, including text within a damaged diff.
     fn add_prose<'a>(
         &mut self,
         text: &'a str,
@@ -118,7 +118,7 @@ impl Layout {
         files: &[FileDiff],
         voices: &mut Voices<'a>,
     ) {
-        let mut start: usize = part.start;
+        let mut start = part.start;
         for piece in files.iter().flat_map(|file| file.pieces(text)) {
             self.prose.collect(text, start..piece.start, voices);
             start = piece.end;
@@ -135,7 +135,7 @@ impl Layout {
         trust_top: bool,
         excerpts: &[Range<usize>],
     ) {
-        let mut start: usize = part.start;
+        let mut start = part.start;
         for file in files {
             let is_first = start == part.start;
             let preamble =
@@ -163,7 +163,7 @@ impl Layout {
 
 fn excerpts(text: &str, part: Range<usize>, files: &[FileDiff]) -> Vec<Range<usize>> {
     let mut excerpts: Vec<Range<usize>> = Vec::new();
-    let mut start: usize = part.start;
+    let mut start = part.start;
     for file in files {
         excerpts.extend(excerpt::find(text, start..file.span.start, true));
         start = file.span.end;
@@ -172,7 +172,7 @@ fn excerpts(text: &str, part: Range<usize>, files: &[FileDiff]) -> Vec<Range<usi
     excerpts
 }
 
-/// The same lines as runs that ascend and do not overlap.
+/// Sorts `runs`, and merges those that overlap or touch.
 fn merged(mut runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
     runs.sort_by_key(|run| run.start);
     runs.dedup_by(|next, last| {

@@ -4,19 +4,19 @@
 #[derive(Debug)]
 pub(super) struct Multipart<'a> {
     pub(super) parts: Vec<&'a [u8]>,
-    /// Whether the closing delimiter came. If not, the last part runs to the end.
+    /// Whether the closing delimiter was found. If not, the last part runs to the end.
     pub(super) is_closed: bool,
 }
 
 impl<'a> Multipart<'a> {
-    /// Returns `None` if no line opens a part. Only a whole line delimits: a patch may mention the
-    /// boundary, and an inner boundary may start with the outer one.
+    /// Splits `body` at `boundary`; `None` if no line opens a part. Only a whole line is a
+    /// delimiter: a patch may mention the boundary, and an inner boundary may start with the outer.
     pub(super) fn split(body: &'a [u8], boundary: &str) -> Option<Multipart<'a>> {
         let mut parts: Vec<&'a [u8]> = Vec::new();
         let mut part_start: Option<usize> = None;
         let mut line_start: usize = 0;
         for line_end in memchr::memchr_iter(b'\n', body).map(|at| at + 1).chain([body.len()]) {
-            let after: Option<&[u8]> = body[line_start..line_end]
+            let after = body[line_start..line_end]
                 .strip_prefix(b"--")
                 .and_then(|rest| rest.strip_prefix(boundary.as_bytes()));
             if let Some(ending @ (b"" | b"--")) = after.map(<[u8]>::trim_ascii_end) {

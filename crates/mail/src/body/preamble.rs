@@ -27,12 +27,12 @@ const OTHER_FIELDS: [&str; 12] = [
 /// The headers and commit message found in a stretch of text without diffs.
 #[derive(Debug, Default)]
 pub(super) struct Preamble {
-    /// The authors that the blocks name, the last block's last.
+    /// The authors named by the blocks of in-body headers, in order.
     pub(super) authors: Vec<Person>,
     /// The last block: the one that belongs to the diff which follows.
     pub(super) block: Block,
     pub(super) message: Range<usize>,
-    /// Whether the stretch starts a patch of its own rather than commenting on the one before.
+    /// Whether this text starts a new patch, rather than commenting on the previous one.
     pub(super) starts_patch: bool,
 }
 
@@ -41,13 +41,14 @@ pub(super) struct Preamble {
 pub(super) struct Block {
     pub(super) author: Option<Person>,
     pub(super) title: Option<String>,
-    /// Whether it introduces the mail being answered, as Outlook's do.
+    /// Whether the block introduces the mail being answered, as Outlook's header blocks do.
     is_attribution: bool,
 }
 
 impl Preamble {
-    /// Reads `gap`. Headers count at its top if `trust_top`, after scissors or `format-patch`'s
-    /// first line, and anywhere if they hold a subject and `diff_follows`; but not in `excerpts`.
+    /// Reads `gap`, a range without diffs. In-body headers are accepted at its top if `trust_top`,
+    /// after scissors or `format-patch`'s first line, and anywhere if they have a subject and
+    /// `diff_follows`. They are never accepted in `excerpts`.
     pub(super) fn read(
         text: &str,
         gap: Range<usize>,
@@ -56,7 +57,7 @@ impl Preamble {
         excerpts: &[Range<usize>],
     ) -> Preamble {
         let mut preamble = Preamble::default();
-        let mut start: usize = gap.start;
+        let mut start = gap.start;
         let mut end: Option<usize> = None;
         let mut expects_headers = trust_top;
         let mut lines = Lines::new(text, gap.clone());
@@ -66,7 +67,7 @@ impl Preamble {
                 expects_headers = false;
                 continue;
             }
-            let next: usize = excerpts.partition_point(|excerpt| excerpt.end <= line.start);
+            let next = excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             if line.is_blank()
                 || excerpts.get(next).is_some_and(|excerpt| excerpt.start <= line.start)
             {
@@ -88,7 +89,8 @@ impl Preamble {
             } else if is_separator(line.text) || is_scissors(line.text) {
                 expects_headers = true;
                 preamble.starts_patch |= is_separator(line.text);
-                // Scissors also close an excerpt, or stand between the message and its diff.
+                // Reset the headers only if new ones follow: scissors can also close an excerpt, or
+                // separate a message from its diff.
                 if lines
                     .clone()
                     .find(|next| !next.is_blank())
@@ -150,7 +152,7 @@ fn continues_block(line: &str) -> bool {
 
 /// Whether a line is `From <commit> <date>`, which opens the output of `git format-patch`.
 pub(super) fn is_separator(line: &str) -> bool {
-    let rest: Option<&str> = line.strip_prefix('>').unwrap_or(line).strip_prefix("From ");
+    let rest = line.strip_prefix('>').unwrap_or(line).strip_prefix("From ");
     rest.and_then(|rest| rest.split(' ').next())
         .is_some_and(|id| id.len() >= 40 && is_object_id(id))
 }

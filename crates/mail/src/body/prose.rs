@@ -1,4 +1,4 @@
-//! Collects the lines that can be searched as prose, and those among them that are the sender's own.
+//! Collects the lines that are searchable as prose, and the subset that the sender wrote.
 
 use std::ops::Range;
 
@@ -7,19 +7,19 @@ use super::signature;
 use crate::Person;
 use crate::text::Lines;
 
-/// Runs of whole lines, which ascend and do not touch.
+/// Ranges of whole lines, sorted and never adjacent: all prose, and the sender's own.
 #[derive(Debug, Default)]
 pub(crate) struct Prose {
     pub(crate) all: Vec<Range<usize>>,
     pub(crate) own: Vec<Range<usize>>,
 }
 
-/// What tells whose words the lines of one part are.
+/// The state needed to decide who wrote each line of one part.
 #[derive(Debug)]
 pub(super) struct Voices<'a> {
     pub(super) sender: &'a Person,
     pub(super) marks: Marks<'a>,
-    /// From here on, indented lines are in doubt.
+    /// From this offset on, indented lines may be quoted.
     pub(super) indented_from: Option<usize>,
     /// The mails that are cited between scissors or quoted without marks, in order.
     pub(super) excerpts: Vec<Range<usize>>,
@@ -36,7 +36,7 @@ impl Prose {
         let mut lines = Lines::new(text, gap);
         while let Some(line) = lines.next() {
             let is_past = |start: Option<usize>| start.is_some_and(|start| start <= line.start);
-            let next: usize = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
+            let next = voices.excerpts.partition_point(|excerpt| excerpt.end <= line.start);
             let is_in_excerpt = is_past(voices.excerpts.get(next).map(|excerpt| excerpt.start));
             let voice = voices.marks.voice(line.text, is_in_excerpt);
             if voice == Voice::Quoted || signature::skip(line.text, &mut lines, voices.sender) {

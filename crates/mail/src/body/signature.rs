@@ -1,4 +1,4 @@
-//! Signatures, which are left out of the prose. A signature is short, so more than that is prose.
+//! Skips signatures, which are not prose. Text too long for a signature is kept as prose.
 
 use crate::Person;
 use crate::text::{Lines, starts_with_any, strip_prefix_folded};
@@ -6,7 +6,7 @@ use crate::text::{Lines, starts_with_any, strip_prefix_folded};
 /// Convention allows four lines, and some people take a few more.
 const MAX_LINES: usize = 6;
 const MAX_BYTES: usize = 400;
-/// Words of a kernel's log that no signature has.
+/// Words that appear in kernel logs but not in signatures.
 const LOG_WORDS: [&str; 8] =
     [" failed", " error -", "BUG:", "WARNING:", "Call Trace:", "Oops", "+0x", " kernel: "];
 
@@ -23,7 +23,7 @@ pub(super) fn skip(line: &str, lines: &mut Lines<'_>, sender: &Person) -> bool {
     }
     let mut ahead = lines.clone();
     ahead.skip_blank();
-    let start: usize = ahead.offset();
+    let start = ahead.offset();
     let is_text =
         |line: &str| !line.trim_ascii().is_empty() && !line.starts_with('>') && line != "-- ";
     let paragraph = std::iter::from_fn(|| ahead.next_if(is_text)).take(MAX_LINES + 1);
@@ -39,7 +39,8 @@ pub(super) fn skip(line: &str, lines: &mut Lines<'_>, sender: &Person) -> bool {
     true
 }
 
-/// Other trailers are part of some signatures, such as a standing `Reported-by`.
+/// Whether `line` is a review verdict, and so not part of a signature. Other trailers, such as a
+/// standing `Reported-by`, do appear in signatures.
 fn is_verdict(line: &str, sender: &Person) -> bool {
     let names = ["reviewed-by:", "acked-by:", "tested-by:", "nacked-by:"];
     starts_with_any(line, &["Applied,", "Applied.", "Applied to", "NAK", "NACK"])
@@ -50,12 +51,13 @@ fn is_verdict(line: &str, sender: &Person) -> bool {
 }
 
 fn is_log(line: &str) -> bool {
-    let time: Option<&str> = line.strip_prefix('[').and_then(|rest| Some(rest.split_once(']')?.0));
+    let time = line.strip_prefix('[').and_then(|rest| Some(rest.split_once(']')?.0));
     time.is_some_and(|time| time.trim().parse::<f64>().is_ok())
         || LOG_WORDS.iter().any(|word| line.contains(word))
 }
 
-/// Whether a line is the version that `git format-patch` signs with: `2.39.5`, `2.24.3 (Apple Git-128)`.
+/// Whether a line is the git version that ends `git format-patch` output: `2.39.5`,
+/// `2.24.3 (Apple Git-128)`.
 pub(crate) fn is_version(line: &str) -> bool {
     matches!(line.as_bytes(), [b'0'..=b'9', b'.', b'0'..=b'9', ..])
         && line.split(' ').nth(3).is_none()

@@ -1,4 +1,5 @@
-//! What the bytes of an attachment are. Mail programs label it by its file name, so its type says little.
+//! Detects an attachment's type from its bytes. The declared type is unreliable, because mail
+//! programs derive it from the file name.
 
 use std::borrow::Cow;
 
@@ -13,14 +14,14 @@ pub(super) fn is_text(bytes: &[u8]) -> bool {
         && (stray() <= bytes.len() / 20 || bytes.contains_str("\n@@ -"))
 }
 
-/// The text of bytes that start with a byte-order mark, which overrules any declared charset.
+/// Decodes bytes that start with a byte-order mark, which overrides any declared charset.
 pub(super) fn text_by_mark(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (encoding, _) = Encoding::for_bom(bytes)?;
     Some(encoding.decode_with_bom_removal(bytes).0)
 }
 
-/// The text of a file of unknown type, if it has any. A log from a serial line, or one that a crash
-/// cut short, has NULs in it.
+/// The text of a file of unknown type, or `None` if it is binary. NULs are dropped: logs from a
+/// serial line, or cut short by a crash, contain them.
 pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     if let Some(text) = text_by_mark(bytes) {
         return Some(text);
@@ -35,13 +36,14 @@ pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
         let noise = gaps + rest.iter().filter(is_control).count();
         (noise <= rest.len() / 100 + 1 && is_text(&rest)).then_some(rest)
     };
-    // The start of an image or a program gives it away.
+    // Check the first 4 KiB first, which is enough to reject an image or a program.
     without_nuls(&bytes[..bytes.len().min(4096)])?;
-    let log: Vec<u8> = without_nuls(bytes).filter(|log| log.contains(&b'\n'))?;
+    let log = without_nuls(bytes).filter(|log| log.contains(&b'\n'))?;
     Some(Cow::Owned(log.into_string_lossy()))
 }
 
-/// How much of an attachment's start is a `.config`, whose thousands of symbols would match every search.
+/// The length of the kernel `.config` at the start of `text`, or 0. Its thousands of symbols would
+/// match every search.
 pub(super) fn config_length(text: &str) -> usize {
     const SAMPLE: usize = 200;
     let is_setting = |line: &&str| line.starts_with("CONFIG_") || line.starts_with("# CONFIG_");

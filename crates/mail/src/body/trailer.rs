@@ -7,9 +7,9 @@ use crate::Person;
 use crate::address::{with_at_signs, without_link_targets};
 use crate::text::{Line, Lines, identifiers, is_object_id, is_one_of, strip_suffix_folded};
 
-/// Names that make a trailer wherever they stand, as does any that ends in `-by`.
+/// Names that count as a trailer anywhere in the prose, as does any name that ends in `-by`.
 const KNOWN_NAMES: [&str; 7] = ["fixes", "closes", "link", "buglink", "bugzilla", "cc", "resolves"];
-/// What may stand before `by` when spaces take the place of hyphens. `Caused by:` is a sentence.
+/// Roles accepted with spaces for hyphens, as in `Acked by:`. `Caused by:` is not a trailer.
 const KNOWN_ROLES: [&str; 7] =
     ["signed-off", "reviewed", "acked", "tested", "reported", "suggested", "co-developed"];
 const MAX_NAME_BYTES: usize = 64;
@@ -17,7 +17,7 @@ const MAX_NAME_BYTES: usize = 64;
 const MAX_CONTINUATIONS: usize = 3;
 /// How many people are read from one line. Each becomes a trailer; any more stay in the note.
 const MAX_PEOPLE: usize = 32;
-/// A few bytes of text can make a trailer, which takes hundreds.
+/// Bounds memory: a few bytes of text can make a trailer, which takes hundreds of bytes.
 const MAX_TRAILERS: usize = 100_000;
 
 /// A `Name: value` line in a mail's own prose.
@@ -46,9 +46,9 @@ impl Trailer {
     }
 }
 
-/// The trailers in the sender's own words. Unknown names count only next to a known one. Indented ones count
-/// only as a block of `sender`'s own verdicts: any other is a suggestion, or a pasted commit.
-/// Also returns whether reading stopped at the limit.
+/// The trailers in the sender's own words, and whether reading stopped at `MAX_TRAILERS`. Unknown
+/// names count only next to a known one. An indented block counts only if it holds nothing but
+/// `sender`'s own verdicts; any other is a suggestion or a pasted commit.
 pub(crate) fn trailers(
     text: &str,
     prose: &[Range<usize>],
@@ -110,7 +110,7 @@ pub(super) fn is_trailer(line: &str) -> bool {
     split_name(line).is_some_and(|(name, _)| Trailer::is_known(&name))
 }
 
-/// A trailer's line without what a mail program or an archive has done to its address or link.
+/// A trailer line with its mangled address or link repaired. `None` if it needs no repair.
 pub(super) fn repaired_line(line: &str) -> Option<String> {
     let (name, _) = split_name(line).filter(|(name, _)| Trailer::is_known(name))?;
     Some(repaired(&name, line).into_owned()).filter(|repaired| repaired != line)
@@ -133,7 +133,7 @@ fn split_name(line: &str) -> Option<(String, &str)> {
         return None;
     }
     let head: &[u8] = &line.as_bytes()[..line.len().min(MAX_NAME_BYTES)];
-    let colon: usize = memchr::memchr(b':', head)?;
+    let colon = memchr::memchr(b':', head)?;
     let name = line[..colon].trim_end();
     if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b' ' | b'_'))
     {
@@ -181,17 +181,17 @@ fn read(name: &str, value: &str, first: Line<'_>, lines: &mut Lines<'_>, block: 
 
     let mut rest: &str = &value;
     for count in 1..=MAX_PEOPLE {
-        let (person, after): (Person, &str) = Person::split_from(rest);
+        let (person, after) = Person::split_from(rest);
         let written: &str = &rest[..rest.len() - after.len()];
-        let more: Option<&str> = after
+        let more = after
             .trim_start()
             .strip_prefix([',', ';'])
             .filter(|more| count < MAX_PEOPLE && more.contains('@'));
-        let note: &str = if more.is_some() { "" } else { after };
-        let person: Option<Person> = Some(person).filter(|person| !person.is_empty());
+        let note = if more.is_some() { "" } else { after };
+        let person = Some(person).filter(|person| !person.is_empty());
         match name.strip_suffix("-by") {
             Some(roles) => block.extend(roles.split("-and-").map(|role| {
-                let role: &str = role.strip_suffix("-by").unwrap_or(role);
+                let role = role.strip_suffix("-by").unwrap_or(role);
                 trailer(&format!("{role}-by"), written, note, person.clone())
             })),
             None => block.push(trailer(name, written, note, person)),
@@ -242,14 +242,14 @@ fn clean_note(note: &str) -> Option<String> {
 fn commits(value: &str) -> Vec<String> {
     let mut ids: Vec<&str> = Vec::new();
     if value.starts_with("http") {
-        // Only a link to a commit will do: a bug tracker's numbers are valid hex too.
+        // Accept only links to commits: a bug tracker's numbers are valid hex too.
         let tail: Option<&str> = ["/commit/", "/c/", "/linus/"]
             .into_iter()
             .find_map(|mark| Some(value.split_once(mark)?.1));
         ids.extend(tail.and_then(|tail| identifiers(tail).find(|word| is_object_id(word))));
     } else {
         let words = value.split('"').step_by(2).flat_map(identifiers).enumerate();
-        // Further on, a word such as `defaced` or a short number is more likely than an id.
+        // After two words, require 12 digits: short hex is then likelier a number, or `defaced`.
         ids.extend(
             words
                 .filter(|&(place, word)| is_object_id(word) && (place < 2 || word.len() >= 12))

@@ -1,11 +1,11 @@
-//! Undoes a Content-Transfer-Encoding, as far as it can be undone.
+//! Decodes a Content-Transfer-Encoding, salvaging what it can from damaged input.
 
 use std::borrow::Cow;
 
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::parsers::MessageStream;
 
-/// The decoded body. `Err` holds one in which the lines that would not decode stand as they were.
+/// The decoded body. On damaged input, `Err` holds the body with the bad lines left undecoded.
 pub(super) fn decode<'a>(body: &'a [u8], encoding: &str) -> Result<Cow<'a, [u8]>, Vec<u8>> {
     let lines = || body.split_inclusive(|&byte| byte == b'\n');
     if encoding.eq_ignore_ascii_case("base64") {
@@ -28,16 +28,15 @@ pub(super) fn decode<'a>(body: &'a [u8], encoding: &str) -> Result<Cow<'a, [u8]>
     }
 }
 
-/// Whole groups of four are required, since a short word is valid base64 too.
+/// Whether `line` is base64 in whole groups of four. Otherwise any short word would pass.
 fn is_base64(line: &[u8]) -> bool {
     let line = line.trim_ascii();
     line.len().is_multiple_of(4)
         && line.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte))
 }
 
-/// Unlike `quoted_printable_decode`, the stream's decoder lets a stray `=` pass.
+/// Decodes with `MessageStream`, which unlike `quoted_printable_decode` tolerates a stray `=`.
 fn quoted_printable(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let (end, decoded): (usize, Cow<'_, [u8]>) =
-        MessageStream::new(bytes).decode_quoted_printable_mime(b"");
+    let (end, decoded) = MessageStream::new(bytes).decode_quoted_printable_mime(b"");
     (end != usize::MAX).then_some(decoded)
 }

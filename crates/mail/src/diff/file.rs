@@ -10,7 +10,7 @@ use crate::written::Written;
 
 /// What `diff`, quilt and CVS write before `---`.
 const LEAD_INS: [&str; 4] = ["diff -", "Index: ", "=========", "index "];
-/// How many such lines are looked past.
+/// The maximum number of `LEAD_INS` lines skipped before `---`.
 const MAX_LEAD_INS: usize = 4;
 /// The lines that git writes between `diff --git` and the first hunk.
 const GIT_HEADERS: [&str; 15] = [
@@ -60,7 +60,7 @@ pub struct FileDiff {
 impl FileDiff {
     /// The old and the new path, once if they are the same.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        let new: Option<&str> = self.new_path.as_deref().filter(|_| self.new_path != self.old_path);
+        let new = self.new_path.as_deref().filter(|_| self.new_path != self.old_path);
         self.old_path.as_deref().into_iter().chain(new)
     }
 
@@ -78,13 +78,14 @@ impl FileDiff {
             || self.hunks.iter().zip(ends).any(|(hunk, end)| hunk.damaged || hunk.start != end)
     }
 
-    /// The header and each hunk, without any other text that stands between or within them.
+    /// The ranges of the header and of each hunk, without any other text between or within them.
     pub(crate) fn pieces<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
         let hunks = self.hunks.iter().flat_map(|hunk| hunk.pieces(text));
         std::iter::once(self.span.start..self.header_end).chain(hunks)
     }
 
-    /// Marks the hunks in which no-break spaces were written for the marker or the indentation.
+    /// Marks hunks as damaged if a mail program replaced their markers or indentation with
+    /// no-break spaces.
     pub(crate) fn find_padding(&mut self, written: &mut Written<'_>) {
         let is_padded = |line: &str| {
             let fixed: &str = match line.strip_prefix("@@") {
@@ -98,7 +99,7 @@ impl FileDiff {
         }
     }
 
-    /// A file of which nothing is known yet.
+    /// An empty diff that starts at offset `start`.
     pub(super) fn at(start: usize) -> FileDiff {
         FileDiff {
             old_path: None,
@@ -125,7 +126,7 @@ impl FileDiff {
     pub(super) fn read_header(lines: &mut Lines<'_>) -> Option<FileDiff> {
         let mut file = FileDiff::at(lines.offset());
         let mut ahead = lines.clone();
-        let names: Names = if lines.rest().starts_with("diff --git") {
+        let names = if lines.rest().starts_with("diff --git") {
             file.read_git_header(&mut ahead)?
         } else {
             file.read_plain_header(&mut ahead)?
@@ -147,7 +148,7 @@ impl FileDiff {
             self.has_damaged_header = true;
         }
         let mut names = Names::from_git_command(&command);
-        let command_end: usize = lines.offset();
+        let command_end = lines.offset();
         while names.new.is_none() {
             self.skip_spacing(lines, &GIT_HEADERS);
             if names.old.is_none()
@@ -182,12 +183,12 @@ impl FileDiff {
                 None => break,
             }
         }
-        // People trim either of the two lines when they paste a sketch.
-        let old: Option<String> = self.read_name(lines, "---");
+        // People omit the `---` or the `+++` line when they paste a draft.
+        let old = self.read_name(lines, "---");
         if old.is_some() {
             self.skip_spacing(lines, &["+++ "]);
         }
-        let new: Option<String> = self.read_name(lines, "+++");
+        let new = self.read_name(lines, "+++");
         let is_header = match (&old, &new) {
             (None, None) => false,
             (Some(_), Some(new)) => {
@@ -200,7 +201,7 @@ impl FileDiff {
         is_header.then(|| Names::from_markers(old, new))
     }
 
-    /// Skips an empty line that double-spacing has put before a line with one of these starts.
+    /// Skips an empty line added by double-spacing, if the next line begins with one of `starts`.
     fn skip_spacing(&mut self, lines: &mut Lines<'_>, starts: &[&str]) {
         if lines.rest().strip_prefix('\n').is_some_and(|rest| starts_with_any(rest, starts)) {
             lines.next();
@@ -225,8 +226,7 @@ impl FileDiff {
     /// Reads a `---` or `+++` line, also if its path or its time stamp was wrapped onto the next.
     fn read_name(&mut self, lines: &mut Lines<'_>, marker: &str) -> Option<String> {
         let mut ahead = lines.clone();
-        let rest: &str =
-            ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
+        let rest = ahead.next_if(|line| line.starts_with(marker))?.text.strip_prefix(marker)?;
         let name: &str = match rest.trim() {
             "" => ahead.next_if(|line| line.starts_with(['a', 'b']) && is_wrapped_path(line))?.text,
             name if rest.starts_with([' ', '\t']) => name,

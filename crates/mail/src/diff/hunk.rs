@@ -1,4 +1,4 @@
-//! One `@@` line and the lines that it counts.
+//! One hunk: an `@@` line and the lines under it.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::salvage;
 use crate::body::is_version;
 use crate::text::{Line, Lines, identifiers};
 
-/// Macros whose first argument, not their own name, is what a heading refers to.
+/// Macros for which a hunk heading's function is the first argument, not the macro's name.
 const DEFINING_MACROS: [&str; 7] = [
     "SYSCALL_DEFINE",
     "COMPAT_SYSCALL_DEFINE",
@@ -27,8 +27,8 @@ pub struct Hunk {
     pub heading: Range<usize>,
     /// The whole lines under the `@@` line.
     pub lines: Range<usize>,
-    /// Whether the lines miss the counts of the `@@` line, or a mail program has altered them.
-    /// Those of them that have no marker, such as the rest of a wrapped line, are prose.
+    /// Whether the lines do not match the counts of the `@@` line, or a mail program altered them.
+    /// Lines without a marker, such as the rest of a wrapped line, count as prose.
     pub damaged: bool,
     /// Where the `@@` line starts.
     pub(super) start: usize,
@@ -42,7 +42,7 @@ pub(super) struct CountedHunk {
     pub(super) deletions: u32,
 }
 
-/// How many lines of each side are still due. Negative if there were too many.
+/// How many old and new lines of a hunk are still expected. Negative if there were too many.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Due {
     pub(super) old: i64,
@@ -72,10 +72,10 @@ impl Hunk {
     /// Reads a hunk if `lines` is at one. An `@@` line needs no counts if it `follows_diff`, which
     /// admits sketches written by hand and the combined diffs of merges.
     pub(super) fn read(lines: &mut Lines<'_>, follows_diff: bool) -> Option<CountedHunk> {
-        let counts: Option<Due> = Due::parse(lines.peek()?.text);
-        let header: Line<'_> =
+        let counts = Due::parse(lines.peek()?.text);
+        let header =
             lines.next_if(|line| counts.is_some() || (follows_diff && line.starts_with("@@")))?;
-        let mut due: Due = counts.unwrap_or(Due::UNKNOWN);
+        let mut due = counts.unwrap_or(Due::UNKNOWN);
         let (mut insertions, mut deletions): (u32, u32) = (0, 0);
         let top = lines.clone();
 
@@ -106,12 +106,12 @@ impl Hunk {
         }
 
         let mut damaged = !header.text.starts_with("@@@") && (due.old, due.new) != (0, 0);
-        let mut heading: Range<usize> = heading(header);
+        let mut heading = heading(header);
         if let Some(counts) = counts {
             let mut second = top.clone();
             let is_spaced =
                 second.next_if(str::is_empty).is_some() && salvage::is_double_spaced(&second);
-            let end: usize = if damaged || is_spaced {
+            let end = if damaged || is_spaced {
                 salvage::end_of_damaged(top.clone(), counts)
             } else {
                 salvage::end_of_overrun(lines.clone())
@@ -133,7 +133,7 @@ impl Hunk {
         Some(CountedHunk { hunk, insertions, deletions })
     }
 
-    /// The `@@` line and the lines that have a marker, in runs.
+    /// The ranges that cover the `@@` line and the diff lines, without stray lines between them.
     pub(super) fn pieces<'a>(&self, text: &'a str) -> impl Iterator<Item = Range<usize>> + use<'a> {
         let (mut start, end) = (Some(self.start), self.lines.end);
         let lines = Lines::new(text, if self.damaged { self.lines.clone() } else { 0..0 });
@@ -149,9 +149,9 @@ impl Hunk {
 
     /// The function, type or variable that the heading names. `text` is [`Mail::text`](crate::Mail::text).
     pub fn function<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let heading: &str = text.get(self.heading.clone())?;
+        let heading = text.get(self.heading.clone())?;
         let mut pieces: std::str::Split<'a, char> = heading.split('=').next()?.split('(');
-        let mut before: &str = pieces.next()?;
+        let mut before = pieces.next()?;
         for after in pieces {
             match identifiers(before).last() {
                 Some(name) if DEFINING_MACROS.iter().any(|prefix| name.starts_with(prefix)) => {
@@ -172,14 +172,13 @@ impl Hunk {
 }
 
 fn heading(header: Line<'_>) -> Range<usize> {
-    let after: &str =
-        header.text.trim_start_matches('@').split_once("@@").map_or("", |(_, after)| after);
+    let after = header.text.trim_start_matches('@').split_once("@@").map_or("", |(_, after)| after);
     let after = after.trim_start_matches('@').trim_start();
     let start = header.start + header.text.len() - after.len();
     start..start + after.trim_end().len()
 }
 
-/// Where a heading ends whose name was wrapped onto the next line.
+/// Where the heading ends, if its function name was wrapped onto the next line.
 fn wrapped_heading_end(header: Line<'_>, below: &Lines<'_>) -> Option<usize> {
     let is_open = !heading(header).is_empty() && !header.text.contains(['(', '{', ':', ';']);
     let next: Line<'_> = below.peek().filter(|_| is_open)?;
@@ -188,7 +187,8 @@ fn wrapped_heading_end(header: Line<'_>, below: &Lines<'_>) -> Option<usize> {
     is_rest.then(|| next.start + next.text.trim_end().len())
 }
 
-/// Whether a line that starts with `-` is no removal, although the counts call for more lines.
+/// Whether a line that starts with `-` is a signature separator or a file header rather than a
+/// removal, and so ends the hunk although more lines are expected.
 pub(super) fn ends_hunk(line: &str, after: &Lines<'_>, due: Due) -> bool {
     if !line.starts_with("--") {
         return false;

@@ -1,4 +1,4 @@
-//! Unified diffs, as mail clients leave them.
+//! Parses unified diffs, including those that mail clients have damaged.
 
 mod file;
 mod hunk;
@@ -47,10 +47,10 @@ pub struct DiffStats {
 pub(crate) fn scan(text: &str, part: Range<usize>) -> Vec<FileDiff> {
     let mut files: Vec<FileDiff> = Vec::new();
     let mut lines = Lines::new(text, part);
-    // Whether a hunk found now belongs to the last file. After a quote it rather amends the quote.
+    // Whether a hunk found now belongs to the last file. Not so after a quote or a signature.
     let mut is_file_open = false;
     while let Some(&first) = lines.rest().as_bytes().first() {
-        let start: usize = lines.offset();
+        let start = lines.offset();
         if matches!(first, b'd' | b'I' | b'i' | b'-' | b'+')
             && let Some(file) = FileDiff::read_header(&mut lines)
         {

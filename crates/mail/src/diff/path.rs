@@ -2,7 +2,7 @@
 
 /// The prefixes that git writes by default and with `diff.mnemonicPrefix`, and that of `./file`.
 const PREFIXES: [&str; 9] = ["a", "b", "c", "i", "o", "w", "1", "2", "."];
-/// What people append to the copy they diff against.
+/// Suffixes that people give the backup copy they diff against.
 const BACKUP_SUFFIXES: [&str; 5] = [".orig", ".org", ".old", ".bak", "~"];
 
 /// The names that a file header offers, as written.
@@ -26,10 +26,10 @@ impl Names {
         Names { old, new, ..Names::default() }
     }
 
-    /// Starts from what follows `diff --git`. Git does not quote a name for its spaces.
+    /// Parses the names after `diff --git`. Git does not quote names that contain spaces.
     pub(super) fn from_git_command(command: &str) -> Names {
-        let middle: usize = command.len() / 2;
-        let split: Option<usize> = (command.find(" \""))
+        let middle = command.len() / 2;
+        let split = (command.find(" \""))
             .or_else(|| command.find(" b/"))
             .or_else(|| (command.as_bytes().get(middle) == Some(&b' ')).then_some(middle))
             .or_else(|| command.rfind(' '));
@@ -40,8 +40,7 @@ impl Names {
 
     /// Notes what one of git's extended header lines says about the paths.
     pub(super) fn read_git_line(&mut self, line: &str) {
-        let moved: Option<&str> =
-            line.strip_prefix("rename ").or_else(|| line.strip_prefix("copy "));
+        let moved = line.strip_prefix("rename ").or_else(|| line.strip_prefix("copy "));
         match moved.and_then(|moved| moved.split_once(' ')) {
             Some((_, "")) | None => {}
             Some(("from", path)) => self.moved_from = Some(unquote(path.trim())),
@@ -56,15 +55,15 @@ impl Names {
         if self.moved_from.is_some() && self.moved_to.is_some() {
             return (self.moved_from, self.moved_to);
         }
-        let old: Option<String> = self.old.as_deref().map(without_time);
-        let new: Option<String> = self.new.as_deref().map(without_time);
+        let old = self.old.as_deref().map(without_time);
+        let new = self.new.as_deref().map(without_time);
         let is_null = |name: &Option<String>| name.as_deref() == Some("/dev/null");
         let is_created = self.is_created || is_null(&old);
         let is_deleted = self.is_deleted || is_null(&new);
 
         let (command_old, command_new): (Option<String>, Option<String>) = self.command.unzip();
-        let old: Option<String> = old.filter(|_| !is_created).or(command_old);
-        let new: Option<String> = new.filter(|_| !is_deleted).or(command_new);
+        let old = old.filter(|_| !is_created).or(command_old);
+        let new = new.filter(|_| !is_deleted).or(command_new);
         let (old, new): (&str, &str) = match (&old, &new) {
             (Some(old), Some(new)) => without_prefixes(old, new),
             (Some(only), None) | (None, Some(only)) => without_prefixes(only, only),
@@ -80,7 +79,7 @@ impl Names {
 /// Drops the first component if that is all the names differ in, or if it is a customary prefix.
 /// Equal names come from `--no-prefix`, and their first component is part of the path.
 fn without_prefixes<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
-    let old: &str = without_backup_suffix(old, new);
+    let old = without_backup_suffix(old, new);
     match (old.split_once('/'), new.split_once('/')) {
         (Some((old_top, old_rest)), Some((new_top, new_rest)))
             if old_top != new_top && old_rest == new_rest =>
@@ -92,7 +91,7 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
 }
 
 fn without_backup_suffix<'a>(old: &'a str, new: &str) -> &'a str {
-    let original: Option<&str> = BACKUP_SUFFIXES.iter().find_map(|suffix| old.strip_suffix(suffix));
+    let original = BACKUP_SUFFIXES.iter().find_map(|suffix| old.strip_suffix(suffix));
     original.filter(|original| original.rsplit('/').next() == new.rsplit('/').next()).unwrap_or(old)
 }
 
@@ -107,7 +106,8 @@ fn without_customary_prefix(name: &str) -> &str {
     }
 }
 
-/// The name on a `---` or `+++` line. A tab sets the time off, unless a client made spaces of it.
+/// The name on a `---` or `+++` line, without the timestamp. A tab separates the two, unless a
+/// client turned it into spaces.
 fn without_time(name: &str) -> String {
     let starts_time = |at: &usize| {
         matches!(
@@ -115,8 +115,8 @@ fn without_time(name: &str) -> String {
             [b' ' | b'(', ..] | [b'1' | b'2', _, _, _, b'-' | b'/', ..]
         )
     };
-    let spaces: Option<usize> = name.match_indices(' ').map(|(at, _)| at).find(starts_time);
-    let end: usize = name.find('\t').or(spaces).unwrap_or(name.len());
+    let spaces = name.match_indices(' ').map(|(at, _)| at).find(starts_time);
+    let end = name.find('\t').or(spaces).unwrap_or(name.len());
     unquote(name[..end].trim_end())
 }
 

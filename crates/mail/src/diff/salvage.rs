@@ -1,4 +1,4 @@
-//! The intact lines of a hunk that a mail program has wrapped or double-spaced, or whose counts are wrong.
+//! Finds the extent of a hunk that was wrapped or double-spaced, or whose counts are wrong.
 
 use super::hunk::{Due, ends_hunk};
 use crate::body::is_version;
@@ -6,13 +6,13 @@ use crate::text::{Lines, starts_with_any};
 
 /// How many lines in a row may lack a marker.
 const MAX_STRAY_LINES: usize = 12;
-/// What starts another hunk, another file or a quote.
+/// Line prefixes that end a hunk: another hunk, another file, a quote or a PGP block.
 const ENDS: [&str; 6] = ["@@", "diff -", "Index: ", "> ", "-----Original", "-----BEGIN"];
 
-/// Where the hunk ends whose first line `lines` is at. A line without a marker may be context or
-/// the rest of a wrapped line, so `due` only bounds the lines that have one.
+/// The end offset of the damaged hunk that starts at `lines`. A line without a marker may be
+/// context or the rest of a wrapped line, so `due` limits only the lines that have a marker.
 pub(super) fn end_of_damaged(mut lines: Lines<'_>, mut due: Due) -> usize {
-    let mut end: usize = lines.offset();
+    let mut end = lines.offset();
     let (mut strays, mut after_empty): (usize, bool) = (0, false);
     let mut context: i64 = 0;
     while strays <= MAX_STRAY_LINES
@@ -58,10 +58,10 @@ pub(super) fn end_of_damaged(mut lines: Lines<'_>, mut due: Due) -> usize {
     end
 }
 
-/// Where the changed lines end that follow a hunk whose counts are too low.
+/// The end offset of the extra changed lines after a hunk whose counts are too low.
 pub(super) fn end_of_overrun(mut lines: Lines<'_>) -> usize {
-    let start: usize = lines.offset();
-    let mut end: usize = start;
+    let start = lines.offset();
+    let mut end = start;
     while let Some(line) = lines
         .next_if(|line| line.starts_with(['+', '-', ' ']) && !starts_with_any(line, &["--", "+++"]))
     {
@@ -75,7 +75,7 @@ pub(super) fn end_of_overrun(mut lines: Lines<'_>) -> usize {
     end
 }
 
-/// Whether one stray line stands between a hunk and what git writes after it.
+/// Whether exactly one stray line lies between a hunk and the next diff or git's signature.
 pub(super) fn is_last_line_wrapped(mut lines: Lines<'_>) -> bool {
     let is_stray = |line: &str| {
         !line.is_empty()
@@ -89,7 +89,7 @@ pub(super) fn is_last_line_wrapped(mut lines: Lines<'_>) -> bool {
                 && lines.next_if(is_version).is_some()))
 }
 
-/// Whether every other one of the next lines is empty.
+/// Whether the next lines alternate between diff lines and empty lines.
 pub(super) fn is_double_spaced(lines: &Lines<'_>) -> bool {
     let mut following = lines.clone().map(|line| line.text);
     (0..2).all(|_| {
@@ -110,14 +110,14 @@ fn is_sentence(line: &str) -> bool {
         && !text.trim_end().ends_with(['(', ')'])
 }
 
-/// Whether a line starts as a sentence or a heading does, and as code does not.
+/// Whether a line starts with a capitalized word, as prose does and code rarely does.
 fn is_capitalized(line: &str) -> bool {
     let mut letters = line.chars();
     letters.next().is_some_and(char::is_uppercase)
         && letters.next().is_some_and(|c| c.is_lowercase() || c == ' ')
 }
 
-/// Whether a line is a name such as `-Ada`.
+/// Whether a line is a closing name such as `-Ada`, rather than a removal.
 fn is_signing(line: &str) -> bool {
     line.strip_prefix('-').is_some_and(|name| {
         !name.is_empty() && name.chars().all(|c| c.is_alphabetic() || " .".contains(c))

@@ -2,21 +2,20 @@
 
 use std::borrow::Cow;
 
-use mail_parser::HeaderValue;
 use mail_parser::parsers::MessageStream;
 
 use super::stamp;
 use crate::Person;
 
-/// How many encoded words may open before one closes. From each opening, `mail-parser` searches
-/// up to the next close, so that many of them take quadratic time.
+/// The maximum number of encoded words open at once. `mail-parser` searches from each `=?` to the
+/// next `?=`, so many unterminated words take quadratic time.
 const MAX_OPEN_WORDS: usize = 16;
 
 /// One header field, still folded and encoded.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Field<'a> {
     pub(crate) name: &'a [u8],
-    /// All after the colon, with the final newline if there is one.
+    /// Everything after the colon, with the final newline if there is one.
     pub(crate) value: &'a [u8],
     /// The offset of the name in the input.
     pub(crate) start: usize,
@@ -27,7 +26,7 @@ impl<'a> Field<'a> {
         self.name.eq_ignore_ascii_case(name.as_bytes())
     }
 
-    /// Whether more encoded words are open at once than `mail-parser` may be shown.
+    /// Whether more than `MAX_OPEN_WORDS` encoded words are open at once.
     pub(crate) fn has_unterminated_words(&self) -> bool {
         let mut open: usize = 0;
         memchr::memchr_iter(b'?', self.value).any(|at| {
@@ -39,10 +38,10 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// The value as `mail-parser` may see it: with a final newline, and with every `=?` broken by
-    /// a space if there are too many unterminated words.
+    /// The value made safe for `mail-parser`: with a final newline, and with every `=?` broken by a
+    /// space if there are too many unterminated words.
     pub(crate) fn decodable(&self) -> Cow<'a, [u8]> {
-        let mut value: Cow<'a, [u8]> = Cow::Borrowed(self.value);
+        let mut value = Cow::Borrowed(self.value);
         if self.has_unterminated_words() {
             value = Cow::Owned(String::from_utf8_lossy(self.value).replace("=?", "= ?").into());
         }
@@ -55,7 +54,7 @@ impl<'a> Field<'a> {
     /// The value, unfolded and with encoded words decoded.
     pub(crate) fn text(&self) -> String {
         let value: Cow<'_, [u8]> = self.decodable();
-        let text: HeaderValue<'_> = MessageStream::new(&value).parse_unstructured();
+        let text = MessageStream::new(&value).parse_unstructured();
         text.into_text().unwrap_or_default().into_owned()
     }
 
@@ -76,12 +75,12 @@ impl<'a> Field<'a> {
 
     /// The time in a Date or Received field, in epoch seconds.
     pub(crate) fn time(&self) -> Option<i64> {
-        // It follows the last `;`, unless that is in a comment after it.
+        // The time follows the last `;`, unless that `;` is in a trailing comment.
         self.value.rsplit(|&byte| byte == b';').find_map(stamp::read)
     }
 }
 
-/// The fields up to the first empty line. Lines that are no field are passed over.
+/// Iterates over the fields up to the first empty line, skipping lines that are not fields.
 #[derive(Debug)]
 pub(crate) struct Fields<'a> {
     raw: &'a [u8],
@@ -104,12 +103,12 @@ impl<'a> Iterator for Fields<'a> {
 
     fn next(&mut self) -> Option<Field<'a>> {
         loop {
-            let start: usize = self.offset;
+            let start = self.offset;
             let rest: &[u8] = &self.raw[start..];
             if matches!(rest, [] | [b'\n', ..] | [b'\r', b'\n', ..]) {
                 return None;
             }
-            let length: usize = memchr::memchr_iter(b'\n', rest)
+            let length = memchr::memchr_iter(b'\n', rest)
                 .map(|newline| newline + 1)
                 .find(|&next| !matches!(rest.get(next), Some(b' ' | b'\t')))
                 .unwrap_or(rest.len());

@@ -15,10 +15,10 @@ pub(super) fn own_ids(field: &Field<'_>) -> Vec<String> {
     ids.filter(|id| !id.is_empty()).collect()
 }
 
-/// The ids in a References or In-Reply-To field, without what only poses as one.
+/// The ids in a References or In-Reply-To field, without text that only looks like an id.
 pub(super) fn referenced_ids(field: &Field<'_>) -> Vec<String> {
     let value: Cow<'_, str> = decode(field);
-    let mut ids: Vec<&str> = candidates(&value);
+    let mut ids = candidates(&value);
     if !value.contains('<') && value.split_whitespace().all(|word| word.contains('@')) {
         ids = value.split_whitespace().collect();
     }
@@ -54,7 +54,7 @@ impl Ancestry {
         references.retain(is_other_mail);
         in_reply_to.retain(is_other_mail);
 
-        let parent: Option<String> = in_reply_to.first().or(references.last()).cloned();
+        let parent = in_reply_to.first().or(references.last()).cloned();
         references.append(&mut in_reply_to);
         references.retain(|id| Some(id) != parent.as_ref());
         deduplicate(&mut references);
@@ -63,7 +63,7 @@ impl Ancestry {
     }
 }
 
-/// An id may hold `=?` by chance, so only a value that starts a word with it is decoded.
+/// The field's value, decoded only if a word starts with `=?`: an id may contain that by chance.
 fn decode<'a>(field: &Field<'a>) -> Cow<'a, str> {
     let value: Cow<'a, str> = field.value.to_str_lossy();
     let is_encoded =
@@ -71,7 +71,7 @@ fn decode<'a>(field: &Field<'a>) -> Cow<'a, str> {
     if is_encoded { Cow::Owned(field.text()) } else { value }
 }
 
-/// What stands in angle brackets; if there are none, the whole value.
+/// The texts in angle brackets, or the whole value if there are no brackets.
 fn candidates(value: &str) -> Vec<&str> {
     if !value.contains('<') {
         return vec![value.trim().trim_end_matches('>')];
@@ -83,7 +83,7 @@ fn is_reference(id: &str) -> bool {
     // Samsung's gateway adds a `CGME` id, which no mail has, to the references.
     let is_gateway =
         id.strip_prefix("CGME").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let words: usize = if is_one_word(id) { 1 } else { id.split_whitespace().count() };
+    let words = if is_one_word(id) { 1 } else { id.split_whitespace().count() };
     !is_gateway
         && match words {
             // Short words are answers to `git send-email`'s prompt for an id: `y`, `no`.
@@ -98,7 +98,7 @@ fn without_white_space(id: &str) -> String {
     if is_one_word(id) { id.to_owned() } else { id.split_ascii_whitespace().collect() }
 }
 
-/// True of nearly every id, and far quicker to tell than to split it.
+/// Whether `id` is printable ASCII without spaces. Nearly all are, and this is faster than a split.
 fn is_one_word(id: &str) -> bool {
     !id.is_empty() && id.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())
 }

@@ -21,7 +21,7 @@ use crate::text::deduplicate;
 /// The longest field name that is read.
 const MAX_NAME_BYTES: usize = "content-transfer-encoding".len();
 
-/// The decoded values of the fields that matter.
+/// The decoded values of the header fields that the parser uses.
 #[derive(Debug, Default)]
 pub(crate) struct Headers {
     pub(crate) message_ids: Vec<String>,
@@ -35,8 +35,8 @@ pub(crate) struct Headers {
     pub(crate) received: Option<i64>,
     pub(crate) list_id: Option<String>,
     pub(crate) change_id: Option<String>,
-    /// Where a MIME parser can start without missing anything: at the first Content field, else
-    /// at the end of the block. `None` if no field was recognised, so that this is no mail.
+    /// Where MIME parsing can start: at the first `Content-*` field, else at the end of the block.
+    /// `None` if no field was recognised, which means that the input is not a mail.
     pub(crate) mime_start: Option<usize>,
     pub(crate) has_unterminated_words: bool,
     reading: Reading,
@@ -63,7 +63,7 @@ impl Headers {
         headers
     }
 
-    /// Returns whether the field is one that matters.
+    /// Stores `field` if it is one that the parser uses, and returns whether it is.
     fn read(&mut self, field: &Field<'_>) -> bool {
         let mut buffer: [u8; MAX_NAME_BYTES] = [0; MAX_NAME_BYTES];
         let Some(name) = buffer.get_mut(..field.name.len()) else {
@@ -72,7 +72,7 @@ impl Headers {
         name.copy_from_slice(field.name);
         name.make_ascii_lowercase();
         let text = || Some(field.text()).filter(|text| !text.is_empty());
-        let reading: Reading = self.reading;
+        let reading = self.reading;
         match &*name {
             b"message-id" => self.message_ids.extend(ids::own_ids(field)),
             b"x-alt-message-id" => self.alternative_ids.extend(ids::own_ids(field)),
@@ -109,11 +109,11 @@ impl Headers {
             return Some(original.clone());
         }
         let from: &Person = self.from.first()?;
-        let name: String = Person::new(from.name.rsplit_once(" via ")?.0, "").name;
+        let name = Person::new(from.name.rsplit_once(" via ")?.0, "").name;
         let is_other =
             |person: &&Person| !person.address.is_empty() && person.address != from.address;
         // Mailman moves the sender to Cc when Reply-To is taken by the list or by the sender's choice.
-        let named: Option<&Person> = self
+        let named = self
             .reply_to
             .iter()
             .chain(std::iter::once(&self.cc).flat_map(|cc| cc.iter()))
@@ -134,7 +134,7 @@ impl Headers {
     }
 }
 
-/// Of a repeated field, the first readable one holds.
+/// Fills `slot` if it is empty, so that the first readable value of a repeated field wins.
 fn fill<T>(slot: &mut Option<T>, read: impl FnOnce() -> Option<T>) {
     if slot.is_none() {
         *slot = read();

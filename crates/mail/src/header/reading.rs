@@ -24,11 +24,11 @@ pub(crate) enum Reading {
 
 impl Reading {
     pub(crate) fn text(self, field: &Field<'_>) -> String {
-        let text: String = field.text();
+        let text = field.text();
         if self == Reading::Literal || !is_garbled(&text) {
             return text;
         }
-        let joined: String = Field { value: &join_words(field.value), ..*field }.text();
+        let joined = Field { value: &join_words(field.value), ..*field }.text();
         if is_garbled(&joined) { text } else { joined }
     }
 
@@ -38,7 +38,7 @@ impl Reading {
         if self == Reading::Literal || (field.value.contains(&b'@') && !has_garbled(&people)) {
             return people;
         }
-        let joined: Vec<u8> = join_words(field.value);
+        let joined = join_words(field.value);
         // Folding may have put a line break beside the `at`.
         let unfolded: Vec<Cow<'_, str>> =
             joined.fields_with(|c| c.is_ascii_whitespace()).map(<[u8]>::to_str_lossy).collect();
@@ -46,10 +46,11 @@ impl Reading {
         Field { value: value.as_bytes(), ..*field }.people()
     }
 
-    /// `mail-parser` reads a zone's name only in capitals, and only after seconds.
+    /// The time in `field`. The repaired reading tries a second parser, because `mail-parser` reads
+    /// a zone's name only in capitals and only after seconds.
     pub(crate) fn time(self, field: &Field<'_>) -> Option<i64> {
         static PARSER: DateTimeParser = DateTimeParser::new().relaxed_weekday(true);
-        let time: i64 = field.time()?;
+        let time = field.time()?;
         let stamp = field.value.rsplit(|&byte| byte == b';').next()?.trim_ascii();
         if self == Reading::Literal || stamp.contains(&b'+') || stamp.contains(&b'-') {
             return Some(time);
@@ -62,11 +63,11 @@ fn is_garbled(text: &str) -> bool {
     text.contains(char::REPLACEMENT_CHARACTER)
 }
 
-/// Makes one encoded word of neighbours with the same charset. RFC 2047 forbids splitting a
-/// character between two, so `mail-parser` decodes each alone; but many mail programs do it.
+/// Merges adjacent encoded words that have the same charset. `mail-parser` decodes each alone, but
+/// many mail programs split a character between two, although RFC 2047 forbids it.
 fn join_words(value: &[u8]) -> Vec<u8> {
     let mut joined: Vec<u8> = Vec::with_capacity(value.len());
-    let mut rest: &[u8] = value;
+    let mut rest = value;
     while let Some(start) = rest.find("=?") {
         let Some((charset, mut bytes, after)) = split_word(&rest[start..]) else { break };
         joined.extend(&rest[..start]);

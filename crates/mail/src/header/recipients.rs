@@ -1,4 +1,4 @@
-//! To and Cc. They name dozens of people, and most who read a mail never look at them.
+//! To and Cc, parsed lazily: they can name dozens of people, and most callers never read them.
 
 use std::fmt;
 use std::ops::Deref;
@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 use super::{Field, Reading};
 use crate::Person;
 
-/// Beyond this many, searching the fields for each address costs more than parsing them.
+/// With more addresses than this, searching the raw fields costs more than parsing them.
 const MAX_SOUGHT: usize = 64;
 
-/// The people in all header fields of one name. It derefs to them, and parses them on first use.
+/// The people in all To or all Cc fields. Derefs to `[Person]`, parsed on first use.
 #[derive(Clone, Default)]
 pub struct Recipients {
     values: Vec<Vec<u8>>,
@@ -22,9 +22,9 @@ impl Recipients {
         self.values.push(field.value.to_vec());
     }
 
-    /// False only if none of `addresses` is written in the fields.
+    /// A cheap pre-check: false only if none of `addresses` appears in the raw fields.
     pub(super) fn may_hold_any<'a>(&self, addresses: impl Iterator<Item = &'a String>) -> bool {
-        let text: Vec<u8> = self.values.concat();
+        let text = self.values.concat();
         let signs: Vec<usize> = memchr::memchr_iter(b'@', &text).collect();
         let is_written = |address: &String| {
             let Some(offset) = address.find('@') else { return true };

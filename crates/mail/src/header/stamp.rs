@@ -1,6 +1,5 @@
 //! The time stamp of a Date or Received field.
 
-use mail_parser::DateTime;
 use mail_parser::parsers::MessageStream;
 
 /// Each month's name, and the most days that it has.
@@ -13,8 +12,7 @@ const MONTHS: [(&str, u8); 12] = [
 /// The time in epoch seconds. A stamp without a zone is in UTC.
 pub(super) fn read(stamp: &[u8]) -> Option<i64> {
     let parse = |stamp: &[u8]| MessageStream::new(stamp).parse_date().into_datetime();
-    let time: DateTime =
-        parse(stamp).or_else(|| parse(&[stamp.trim_ascii_end(), b" +0000\n"].concat()))?;
+    let time = parse(stamp).or_else(|| parse(&[stamp.trim_ascii_end(), b" +0000\n"].concat()))?;
     let &(month, days): &(&str, u8) = MONTHS.get(usize::from(time.month).checked_sub(1)?)?;
     // `mail-parser` hashes two letters of the name, and so finds a month in `Xan` too.
     let mut from_day = stamp.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{Field, Fields};
 
-/// How their names start. Archives keep these fields apart from the rest of a mail, so a parser
-/// that came to need one would have to be given the whole mail.
+/// Name prefixes of transport fields. The store keeps these fields apart from the rest of a mail,
+/// so a parser that starts to need one must be given the whole mail.
 const TRANSPORT: [&str; 12] = [
     "x-",
     "received",
@@ -24,8 +24,8 @@ const TRANSPORT: [&str; 12] = [
 const EXCEPTIONS: [&str; 6] =
     ["list-id", "x-original-from", "x-alt-message-id", "x-change-id", "x-pr-", "x-patchwork-"];
 
-/// Where in `raw` the transport's fields are: ascending, apart, and short of the end. The mail
-/// [parses](crate::Mail::parse) the same without them.
+/// The ranges of the transport fields in `raw`: sorted, not adjacent, and ending before `raw` does.
+/// The mail [parses](crate::Mail::parse) the same without them.
 ///
 /// ```
 /// let raw = b"From: ada@example.org\nDKIM-Signature: v=1\n\nHello.\n";
@@ -34,7 +34,7 @@ const EXCEPTIONS: [&str; 6] =
 pub fn transport_fields(raw: &[u8]) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     let mut fields = Fields::new(raw);
-    let (mut has_sender, mut has_time): (bool, bool) = (false, false);
+    let (mut has_sender, mut has_time) = (false, false);
     let mut is_plain = raw.first().is_some_and(u8::is_ascii_graphic);
     while let Some(field) = fields.next() {
         has_sender |= field.is_named("from");
@@ -48,7 +48,7 @@ pub fn transport_fields(raw: &[u8]) -> Vec<Range<usize>> {
             }
         }
     }
-    // How odd input is read depends on what its first and last lines are.
+    // Leave malformed input whole: removing its first or last lines could change how it parses.
     let has_body = !raw[fields.offset()..].trim_ascii_start().is_empty();
     if is_plain && has_sender && has_body { ranges } else { Vec::new() }
 }

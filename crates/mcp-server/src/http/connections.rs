@@ -1,4 +1,4 @@
-//! Accepts connections, as many and as slow as the limits allow.
+//! Accepts connections, and enforces the limits on their number and the timeouts.
 
 use std::net::IpAddr;
 use std::pin::pin;
@@ -30,7 +30,7 @@ const MAX_HEAD_BYTES: usize = 64 << 10;
 /// When this many refusals are being sent, further connections are closed without a reply.
 const MAX_BEING_REFUSED: usize = 16;
 const TIME_TO_REFUSE: Duration = Duration::from_secs(1);
-/// For descriptors to come free, which is what a failed `accept` mostly lacks.
+/// The wait after a failed `accept`. The usual cause is a lack of file descriptors, which may pass.
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// The other end of a connection. Every request has it as an extension.
@@ -47,16 +47,16 @@ pub(super) struct Connections {
     client_timeout: Duration,
     mbox_timeout: Duration,
     max_connections: usize,
-    places: Arc<Semaphore>,
-    own_places: PerClient<Semaphore>,
+    permits: Arc<Semaphore>,
+    client_permits: PerClient<Semaphore>,
     refusals: Arc<Semaphore>,
-    /// Each connection holds a receiver.
+    /// Signals shutdown. Each connection holds a receiver, so `closed()` waits for them all.
     stop: watch::Sender<()>,
 }
 
 impl Connections {
     pub(super) fn new(routes: Router, observer: Arc<Observer>, options: &LimitOptions) -> Self {
-        let max_connections: usize = options.max_connections as usize;
+        let max_connections = options.max_connections as usize;
         Self {
             routes: TowerToHyperService::new(routes),
             observer,
@@ -64,8 +64,8 @@ impl Connections {
             client_timeout: options.client_timeout,
             mbox_timeout: options.mbox_timeout,
             max_connections,
-            places: Arc::new(Semaphore::new(max_connections)),
-            own_places: PerClient::new(),
+            permits: Arc::new(Semaphore::new(max_connections)),
+            client_permits: PerClient::new(),
             refusals: Arc::new(Semaphore::new(MAX_BEING_REFUSED)),
             stop: watch::Sender::new(()),
         }
@@ -76,7 +76,7 @@ impl Connections {
         loop {
             match listener.accept().await {
                 Ok((stream, peer)) => match self.places_for(peer.ip()) {
-                    Ok(places) => self.serve(stream, peer.ip(), places),
+                    Ok(permits) => self.serve(stream, peer.ip(), permits),
                     Err(refusal) => self.refuse(stream, refusal),
                 },
                 Err(cause) if cause.kind() == std::io::ErrorKind::ConnectionAborted => {}
@@ -96,31 +96,31 @@ impl Connections {
 
     fn places_for(&self, address: IpAddr) -> Result<Vec<Permit>, Refusal> {
         let client = Client::at(address);
-        let mut places: Vec<Permit> = Vec::new();
+        let mut permits: Vec<Permit> = Vec::new();
         if !client.is_loopback() && !self.proxies.include(address) {
-            let own: Arc<Semaphore> = self.own_places.get(client, || {
+            let own = self.client_permits.get(client, || {
                 Semaphore::new(self.max_connections.div_ceil(CLIENT_SHARE_DIVISOR))
             });
-            places.push(own.try_acquire_owned().map_err(|_| Refusal::OwnConnections)?);
+            permits.push(own.try_acquire_owned().map_err(|_| Refusal::OwnConnections)?);
         }
-        places
-            .push(Arc::clone(&self.places).try_acquire_owned().map_err(|_| Refusal::Connections)?);
-        Ok(places)
+        permits
+            .push(Arc::clone(&self.permits).try_acquire_owned().map_err(|_| Refusal::Connections)?);
+        Ok(permits)
     }
 
-    fn serve(&self, stream: TcpStream, address: IpAddr, places: Vec<Permit>) {
+    fn serve(&self, stream: TcpStream, address: IpAddr, permits: Vec<Permit>) {
         stream.set_nodelay(true).ok();
         let peer = Peer { address, was_cheap: Arc::default() };
         let routes = self.routes.clone();
         let write_timeout = WriteTimeout::new(self.client_timeout, self.mbox_timeout);
-        let stream: TimeoutStream<TcpStream> = TimeoutStream::new(stream, write_timeout.clone());
+        let stream = TimeoutStream::new(stream, write_timeout.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
             write_timeout.expect_mailbox(false);
             request.extensions_mut().insert(write_timeout.clone());
             request.extensions_mut().insert(peer.clone());
             routes.call(request)
         });
-        // The time for a head also runs while a connection is idle.
+        // The header read timeout also closes idle connections.
         let connection = Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(self.client_timeout)
@@ -128,10 +128,10 @@ impl Connections {
             .serve_connection(TokioIo::new(stream), service);
         let mut stop: watch::Receiver<()> = self.stop.subscribe();
         tokio::spawn(async move {
-            let _until_the_end: Vec<Permit> = places;
+            let _until_the_end = permits;
             let mut connection = pin!(connection);
             tokio::select! {
-                // A request that has already come is to be read, and so answered.
+                // Poll the connection first, so that a request that has arrived is answered.
                 biased;
                 _ = &mut connection => return,
                 _ = stop.changed() => connection.as_mut().graceful_shutdown(),
@@ -144,7 +144,7 @@ impl Connections {
         self.observer.metrics.count_refusal(refusal.reason());
         let Ok(place) = Arc::clone(&self.refusals).try_acquire_owned() else { return };
         tokio::spawn(tokio::time::timeout(TIME_TO_REFUSE, async move {
-            let _until_the_end: Permit = place;
+            let _until_the_end = place;
             stream.write_all(refusal.on_the_wire().as_bytes()).await?;
             stream.shutdown().await?;
             // Closing with a request unread would reset the connection, and lose the reply.

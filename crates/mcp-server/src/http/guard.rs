@@ -1,14 +1,14 @@
 //! Checks the Host and Origin of every request.
 //!
-//! Nobody authenticates, so these are all that keeps a web page from reading an archive through its
-//! visitor's browser: Origin stops a plain request, and Host one made after DNS rebinding.
+//! There is no authentication, so only these checks stop a web page from reading an archive through
+//! its visitor's browser. The Origin check stops a plain cross-site request, and the Host check
+//! stops one made after DNS rebinding.
 
 use std::net::IpAddr;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::ValueIter;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -38,7 +38,8 @@ impl Guard {
         }
     }
 
-    /// No error, since a container's port may well be published on its host's loopback.
+    /// A hint for a server that listens beyond loopback but has no allowed host. This is not an
+    /// error, since a container's port may well be published on its host's loopback.
     pub(super) fn hint(&self, bound: IpAddr) -> Option<&'static str> {
         (self.hosts.is_empty() && !bound.is_loopback()).then_some(
             "requests for any host but localhost will get 403; name the one that clients use with \
@@ -49,7 +50,7 @@ impl Guard {
     fn admit(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let is_allowed =
             |host: &Host| host.is_loopback() || self.hosts.iter().any(|own| own.covers(host));
-        let host: Host = only(headers, header::HOST).filter(is_allowed).ok_or(Refusal::Host)?;
+        let host = only(headers, header::HOST).filter(is_allowed).ok_or(Refusal::Host)?;
         // Only browsers send an Origin.
         if headers.contains_key(header::ORIGIN) {
             only::<Origin>(headers, header::ORIGIN)
@@ -60,9 +61,9 @@ impl Guard {
     }
 }
 
-/// A header that is there once, and well formed.
+/// Parses a header. `None` unless it occurs exactly once and is well formed.
 fn only<T: FromStr>(headers: &HeaderMap, name: HeaderName) -> Option<T> {
-    let mut values: ValueIter<'_, HeaderValue> = headers.get_all(name).into_iter();
+    let mut values = headers.get_all(name).into_iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()?.parse().ok()
 }
 
@@ -74,9 +75,9 @@ pub(super) async fn check(
     if let Err(refusal) = guard.admit(request.headers()) {
         return (StatusCode::FORBIDDEN, format!("{refusal}\n")).into_response();
     }
-    // An allowed page can read nothing until CORS headers tell its browser so.
+    // A browser lets an allowed page read the response only if the CORS headers say so.
     let origin: Option<HeaderValue> = request.headers().get(header::ORIGIN).cloned();
-    let mut response: Response = match (request.method(), &origin) {
+    let mut response = match (request.method(), &origin) {
         (&Method::OPTIONS, Some(_)) => preflight(request.headers()),
         _ => next.run(request).await,
     };

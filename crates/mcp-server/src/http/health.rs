@@ -1,20 +1,21 @@
-//! `/healthz` and `/readyz`, for whatever restarts servers and routes to them.
+//! `/healthz` and `/readyz`, the probes for supervisors and load balancers.
 
 use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
 use klmcp_query_router::{Error as QueryError, Snapshot};
+use klmcp_tools::{Service, ToolError};
 
-use crate::{Service, ToolError, blocking};
+use crate::blocking;
 
 pub(super) async fn alive() -> &'static str {
     "ok\n"
 }
 
-/// Whether calls are answered. An old generation will do: taking every replica out because their
-/// writer has failed would help nobody. One with a damaged file will not, as another replica is
-/// likely to be sound.
+/// Whether the server can answer calls. An old generation counts as ready: taking every replica out
+/// of service because their writer has failed would help nobody. A generation with a damaged file
+/// does not, as another replica is likely to be intact.
 pub(super) async fn ready(State(service): State<Arc<Service>>) -> (StatusCode, String) {
     let opened = blocking::run(service.budget(), move |_| {
         let (snapshot, _) = service.archive().snapshot_or_last()?;

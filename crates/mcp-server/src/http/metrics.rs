@@ -1,4 +1,4 @@
-//! `/metrics`: for the operator's Prometheus, and by default for nobody else.
+//! `/metrics`, for the operator's Prometheus. By default only loopback clients may read it.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -9,11 +9,13 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use klmcp_datadir::DataDir;
+use klmcp_provenance::Replica;
 use klmcp_query_router::{Budget, ScrubReport, Snapshot};
+use klmcp_tools::{ErrorCode, ToolError};
 
 use super::connections::Peer;
+use crate::blocking;
 use crate::handler::Handler;
-use crate::{ErrorCode, ToolError, blocking};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -33,7 +35,7 @@ pub(super) async fn get(
     }
 }
 
-/// The archive's gauges are those of the generation that answers, and absent if none does.
+/// The archive's gauges describe the generation being served, and are omitted if there is none.
 fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
     let (snapshot, is_newest): (Option<Arc<Snapshot>>, bool) =
         match handler.service.archive().snapshot_or_last() {
@@ -42,12 +44,12 @@ fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
         };
     let of = |read: &dyn Fn(&Snapshot) -> Option<u64>| snapshot.as_deref().and_then(read);
     let lag = |snapshot: &Snapshot| snapshot.coverage(budget).ok()?.lag_seconds?.try_into().ok();
-    let pulled: Option<i64> = (DataDir::new(handler.service.archive().root()).replica())
+    let pulled = Replica::read(&DataDir::new(handler.service.archive().root()))
         .and_then(|replica| replica.last_success);
     let pull_age: Option<u64> =
         pulled.map(|second| (Timestamp::now().as_second() - second).try_into().unwrap_or(0));
     let ScrubReport { faults, unchecked_files, .. } = handler.service.archive().scrub_report();
-    let unchecked: Option<u64> = unchecked_files.map(|count| count as u64);
+    let unchecked = unchecked_files.map(|count| count as u64);
     let encoded = handler.observer.metrics.encode(&[
         ("archive_readable", "Whether the newest generation opens", Some(is_newest.into())),
         ("damaged_files", "Files that failed the scrub", unchecked.map(|_| faults.len() as u64)),
@@ -61,7 +63,8 @@ fn encode(handler: &Handler, budget: &Budget) -> Result<String, ToolError> {
     encoded.map_err(|cause| ToolError::new(ErrorCode::Internal, cause))
 }
 
-/// A proxy on this machine connects from loopback on behalf of anyone.
+/// Whether a request is from loopback and not via a proxy. A local proxy connects from loopback on
+/// behalf of anyone.
 fn is_local(peer: IpAddr, headers: &HeaderMap) -> bool {
     let is_from_proxy = |name: &str| {
         name.starts_with("x-forwarded-") || matches!(name, "forwarded" | "via" | "x-real-ip")

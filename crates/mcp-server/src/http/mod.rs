@@ -1,4 +1,4 @@
-//! MCP over Streamable HTTP, with routes for operators, b4 and lei beside it.
+//! MCP over Streamable HTTP, and the routes for operators, b4 and lei.
 
 mod admission;
 mod connections;
@@ -34,11 +34,11 @@ pub(crate) use self::names::{Host, Origin};
 pub(crate) use self::proxies::Network;
 use self::status::Status;
 use crate::handler::Handler;
-use crate::observe::{Observer, tell};
+use crate::observe::tell;
 use crate::signals::Signals;
-use crate::{ServeError, ServeOptions, Service};
+use crate::{ServeError, ServeOptions};
 
-/// For sending the reply of a call that ran to its deadline.
+/// Extra time at shutdown, to send the reply of a call that ran until its deadline.
 const TIME_TO_SEND: Duration = Duration::from_secs(5);
 
 /// Serves until a signal, and then until the calls in flight are answered.
@@ -49,22 +49,22 @@ pub(crate) async fn serve(
 ) -> Result<(), ServeError> {
     let wanted = SocketAddr::new(options.http.bind, options.http.port);
     let failed = |cause| ServeError::Io(format!("listen on {wanted}"), cause);
-    let listener: TcpListener = TcpListener::bind(wanted).await.map_err(failed)?;
-    let address: SocketAddr = listener.local_addr().map_err(failed)?;
+    let listener = TcpListener::bind(wanted).await.map_err(failed)?;
+    let address = listener.local_addr().map_err(failed)?;
     let guard = Guard::new(&options.http.allowed_hosts, &options.http.allowed_origins);
     tell(&format!("listening on http://{address}/mcp"));
     if let Some(hint) = guard.hint(address.ip()) {
         tell(hint);
     }
 
-    let observer: Arc<Observer> = Arc::clone(&handler.observer);
+    let observer = Arc::clone(&handler.observer);
     let connections = Connections::new(routes(handler, guard, options), observer, &options.limits);
     tokio::select! {
         () = connections.accept(listener) => {}
         () = signals.next() => tell("stopping once the calls in flight are answered"),
     }
     // A client that stalls halfway through its request must not keep us running.
-    let longest: Duration = options.deadline.saturating_add(TIME_TO_SEND);
+    let longest = options.deadline.saturating_add(TIME_TO_SEND);
     tokio::select! {
         () = connections.drain() => {}
         _ = tokio::time::timeout(longest, signals.next()) => {}
@@ -73,8 +73,8 @@ pub(crate) async fn serve(
 }
 
 fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
-    let service: Arc<Service> = Arc::clone(&handler.service);
-    let status: Arc<Status> = Arc::new(Status::new(Arc::clone(&handler.service)));
+    let service = Arc::clone(&handler.service);
+    let status = Arc::new(Status::new(Arc::clone(&handler.service)));
     let scrape: (Handler, bool) = (handler.clone(), options.http.public_metrics);
     let admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
     let inbox: Router = if options.http.public_inbox {
@@ -99,12 +99,13 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
         .fallback(no_route)
         .layer(from_fn_with_state(Arc::new(admission), admission::check))
         .layer(from_fn_with_state(Arc::new(guard), guard::check))
-        // Outside the layers: probes ask by address and often, and learn nothing of the mail.
+        // Added after the layers, so they skip the Host check and the rate limit: probes connect by
+        // IP address, come often, and learn nothing about the mail.
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready).with_state(service))
 }
 
 async fn no_route(uri: Uri) -> Response {
     let not_found = || (StatusCode::NOT_FOUND, "MCP is served at /mcp\n").into_response();
-    inbox::refuse_search(&uri).unwrap_or_else(not_found)
+    klmcp_web::refuse_search(&uri).unwrap_or_else(not_found)
 }

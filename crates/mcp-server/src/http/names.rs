@@ -26,7 +26,7 @@ impl Host {
         self.name == "localhost" || address.is_some_and(|address| address.is_loopback())
     }
 
-    /// Without a port of its own, it covers every port.
+    /// Whether this allowed host matches `other`. If it has no port, it matches every port.
     pub(super) fn covers(&self, other: &Self) -> bool {
         self.name == other.name && (self.port.is_none() || self.port == other.port)
     }
@@ -37,8 +37,8 @@ impl FromStr for Host {
 
     fn from_str(text: &str) -> Result<Self, NameError> {
         let authority: Authority = text.parse().map_err(|_| NameError::Host)?;
-        let (name, port): (&str, Option<u16>) = (authority.host(), authority.port_u16());
-        // `Authority` lets a user name and a malformed port pass.
+        let (name, port) = (authority.host(), authority.port_u16());
+        // `Authority` accepts a user name and a malformed port, so reject those here.
         if name.is_empty() || text.contains(['*', '@']) || (port.is_none() && name != text) {
             return Err(NameError::Host);
         }
@@ -46,7 +46,7 @@ impl FromStr for Host {
     }
 }
 
-/// The site of a web page. Its scheme's default port is left out, as browsers leave it out.
+/// The origin of a web page. The scheme's default port is omitted, as browsers omit it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Origin {
     scheme: String,

@@ -1,4 +1,4 @@
-//! The proxies that the operator named, which alone are believed about who is calling.
+//! Trusted proxies. Only those that the operator named may report a client's address.
 
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
@@ -33,8 +33,9 @@ impl Proxies {
         self.0.iter().any(|Network(network)| network.contains(&address.to_canonical()))
     }
 
-    /// Each proxy adds its own peer at the end of `X-Forwarded-For`. So that is read backwards, up
-    /// to the first address that is no proxy's: all before it is the caller's invention.
+    /// The client behind `peer`. Each proxy appends its own peer to `X-Forwarded-For`, so the
+    /// header is read backwards, up to the first address that is not a trusted proxy. Anything
+    /// before that address could be forged.
     pub(super) fn client(&self, peer: IpAddr, headers: &HeaderMap) -> Client {
         let lines = headers.get_all("x-forwarded-for").into_iter().rev();
         let hops = lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b','));
@@ -49,7 +50,7 @@ impl Proxies {
     }
 }
 
-/// Some proxies add the port.
+/// Parses one address of `X-Forwarded-For`. Some proxies add the port.
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
     hop.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip())).ok()

@@ -11,7 +11,7 @@ const DEFAULT_PER_MINUTE: u32 = 600;
 const MAX_CLIENTS: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
-/// A leaky bucket for each client. A request adds one interval to it, and it holds a burst of them.
+/// A leaky bucket for each client. Each request adds one `interval`, and the bucket holds `burst`.
 pub(super) struct RateLimit {
     /// The time between requests at the allowed rate. `None` if there is no limit.
     interval: Option<Duration>,
@@ -48,9 +48,8 @@ impl RateLimit {
         }
         let has_room =
             buckets.empty_at.len() < MAX_CLIENTS || buckets.empty_at.contains_key(&Some(client));
-        let empty_at: &mut Instant =
-            buckets.empty_at.entry(has_room.then_some(client)).or_insert(now);
-        let level: Duration = empty_at.saturating_duration_since(now) + interval;
+        let empty_at = buckets.empty_at.entry(has_room.then_some(client)).or_insert(now);
+        let level = empty_at.saturating_duration_since(now) + interval;
         if level > interval * self.burst {
             return Err(level - interval * self.burst);
         }

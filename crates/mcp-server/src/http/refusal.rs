@@ -1,4 +1,4 @@
-//! The replies to a request that meets a limit.
+//! The replies to a request that exceeds a limit.
 
 use std::time::Duration;
 
@@ -52,7 +52,7 @@ impl Refusal {
         }
     }
 
-    /// Clients show a model the body, and not the headers.
+    /// The body repeats the retry time, since clients show a model the body and not the headers.
     fn body(self) -> String {
         match self.retry_seconds() {
             Some(seconds) => format!("{self}; retry after {seconds} s\n"),
@@ -60,9 +60,9 @@ impl Refusal {
         }
     }
 
-    /// The whole reply, for a connection that is not worth reading from.
+    /// The raw HTTP response, for a connection that is refused before its request is read.
     pub(super) fn on_the_wire(self) -> String {
-        let (status, body): (StatusCode, String) = (self.status(), self.body());
+        let (status, body) = (self.status(), self.body());
         format!(
             "HTTP/1.1 {status}\r\nconnection: close\r\nretry-after: {}\r\n\
              content-type: text/plain\r\ncontent-length: {}\r\n\r\n{body}",

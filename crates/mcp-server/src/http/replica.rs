@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Replica, Stale, StaleCause};
+use klmcp_datadir::DataDir;
+use klmcp_provenance::{Replica, Stale, StaleCause};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -20,9 +21,9 @@ struct StaleReport {
 }
 
 impl ReplicaReport {
-    /// `None` if the archive at `root` was never pulled to.
+    /// `None` if the archive at `root` is not a replica.
     pub(super) fn of(root: &Path) -> Option<Self> {
-        let Replica { last_success, stale, .. } = DataDir::new(root).replica()?;
+        let Replica { last_success, stale, .. } = Replica::read(&DataDir::new(root))?;
         let time = |second: i64| Timestamp::from_second(second).unwrap_or_default().to_string();
         let describe = |Stale { since, cause, .. }| StaleReport {
             since: time(since),

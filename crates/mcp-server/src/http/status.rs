@@ -7,12 +7,13 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use klmcp_query_router::{Budget, Coverage, Snapshot};
+use klmcp_query_router::{Budget, Coverage};
+use klmcp_tools::{ErrorCode, Service, ToolError};
 use serde::Serialize;
 
 use super::health::check_sound;
 use super::replica::ReplicaReport;
-use crate::{ErrorCode, Service, ToolError, blocking};
+use crate::blocking;
 
 const FRESH_FOR: Duration = Duration::from_secs(30);
 
@@ -21,7 +22,7 @@ pub(super) struct Status {
     cached: Mutex<Option<(Instant, Arc<Coverage>)>>,
 }
 
-/// It has an error's code but not its message, which may name local paths.
+/// The body of `/status`. It has an error's code but not its message, which may name local paths.
 #[derive(Serialize)]
 struct Report<'a> {
     version: &'static str,
@@ -37,39 +38,39 @@ impl Status {
         Self { service, cached: Mutex::default() }
     }
 
-    /// Only the counts are kept: damage shows at once.
+    /// Only the counts are cached. Damage is checked on every request, so that it shows at once.
     fn report(&self, budget: &Budget) -> Result<Arc<Coverage>, ToolError> {
         check_sound(&self.service, &*self.service.snapshot()?)?;
         self.coverage(Instant::now(), budget)
     }
 
-    /// The lock is held while counting, so that a crowd of callers counts once.
+    /// The lock is held while counting, so that concurrent callers count only once.
     fn coverage(&self, now: Instant, budget: &Budget) -> Result<Arc<Coverage>, ToolError> {
         let mut cached: MutexGuard<'_, Option<(Instant, Arc<Coverage>)>> =
             self.cached.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, coverage)) = cached.as_ref().filter(|(made, _)| now < *made + FRESH_FOR) {
             return Ok(Arc::clone(coverage));
         }
-        let snapshot: Arc<Snapshot> = self.service.snapshot()?;
+        let snapshot = self.service.snapshot()?;
         Ok(Arc::clone(&cached.insert((now, Arc::new(snapshot.coverage(budget)?))).1))
     }
 }
 
 pub(super) async fn get(State(status): State<Arc<Status>>) -> Response {
     let budget = status.service.budget();
-    let replica: Option<ReplicaReport> = ReplicaReport::of(status.service.archive().root());
+    let replica = ReplicaReport::of(status.service.archive().root());
     let outcome: Result<Arc<Coverage>, ToolError> =
         blocking::run(budget, move |budget| status.report(budget)).await;
     let (code, state): (StatusCode, &str) = match &outcome {
         Ok(_) => (StatusCode::OK, "ready"),
-        // The server is sound, and restarting it would not help.
+        // The server itself is healthy, and restarting it would not help.
         Err(error) if error.code == ErrorCode::NoArchive => (StatusCode::OK, error.code.name()),
         Err(error) => {
             tracing::warn!("/status: {error}");
             (StatusCode::SERVICE_UNAVAILABLE, error.code.name())
         }
     };
-    let coverage: Option<&Coverage> = outcome.as_deref().ok();
+    let coverage = outcome.as_deref().ok();
     (code, Json(Report { version: env!("CARGO_PKG_VERSION"), state, replica, coverage }))
         .into_response()
 }

@@ -14,8 +14,9 @@ use tokio::time::{Sleep, sleep};
 #[derive(Clone)]
 pub(super) struct WriteTimeout {
     usual: Duration,
-    /// lei reads only as fast as it indexes, and the kernel wakes a writer only once about a third of
-    /// the socket's megabytes have drained.
+    /// The timeout for mailbox downloads, which need longer: lei reads only as fast as it indexes,
+    /// and the kernel wakes a writer only once about a third of the socket's buffer, which is
+    /// megabytes large, has drained.
     for_mailbox: Duration,
     is_mailbox: Arc<AtomicBool>,
 }
@@ -25,7 +26,7 @@ impl WriteTimeout {
         Self { usual, for_mailbox, is_mailbox: Arc::default() }
     }
 
-    /// Says what the reply now being made is.
+    /// Sets whether the current reply is a mailbox, which selects the timeout.
     pub(super) fn expect_mailbox(&self, is_mailbox: bool) {
         self.is_mailbox.store(is_mailbox, Ordering::Relaxed);
     }
@@ -39,8 +40,8 @@ impl WriteTimeout {
 pub(super) struct TimeoutStream<S> {
     stream: S,
     write_timeout: WriteTimeout,
-    /// Runs from the first write that has to wait until the reply is flushed, so that reading a
-    /// byte now and then buys no time.
+    /// Runs from the first write that blocks until the reply is flushed, so that a peer cannot
+    /// reset it by reading a byte now and then.
     timer: Option<Pin<Box<Sleep>>>,
 }
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -18,15 +18,16 @@ pub(super) struct AuditLog(File);
 
 impl AuditLog {
     pub(super) fn open(given: &Path) -> Result<Self, ServeError> {
-        let path: PathBuf = klmcp_config::expand_home(given).ok_or(ServeError::NoHome)?;
+        let path = klmcp_config::expand_home(given).ok_or(ServeError::NoHome)?;
         let opened = File::options().append(true).create(true).mode(0o600).open(&path);
         opened.map(Self).map_err(|cause| ServeError::Io(format!("open {}", path.display()), cause))
     }
 
-    /// Before the call runs, so that one that kills the server is there too.
+    /// Logs a call. This happens before it runs, so that a call that kills the
+    /// server is logged too.
     pub(super) fn write(&self, caller: &Caller, tool: &str, arguments: &Value) {
         let text = arguments.to_string();
-        let clipped: Value = crate::text::clip(&text, MAX_BYTES).into();
+        let clipped: Value = klmcp_tools::clip(&text, MAX_BYTES).into();
         let arguments: &Value = if text.len() > MAX_BYTES { &clipped } else { arguments };
         let entry: Value = json!({
             "timestamp": Timestamp::now().to_string(),

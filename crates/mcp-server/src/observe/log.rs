@@ -11,7 +11,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::options::LogOptions;
 
-/// The target of what is logged at any level.
+/// The log target for notices, which are logged whatever `--log` is.
 const NOTICE: &str = "klmcp::notice";
 
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
@@ -28,8 +28,8 @@ pub(crate) fn start_log(options: &LogOptions) {
     let is_audited = options.audit_log.is_some();
     let mut filter: Targets =
         Targets::new().with_target("klmcp", options.log).with_target(NOTICE, Level::INFO);
-    // Libraries quote requests, rmcp even in its errors. So they are heard only by an operator who
-    // is debugging, and has chosen to see queries.
+    // Libraries log the contents of requests, rmcp even at error level. So their logs are enabled
+    // only at debug level, and only if the operator has opted to see queries with an audit log.
     if is_audited && options.log >= Level::DEBUG {
         filter = filter.with_default(options.log);
     }
@@ -42,14 +42,14 @@ pub(crate) fn start_log(options: &LogOptions) {
         return;
     }
     FORMAT.get_or_init(|| options.log_format);
-    // A panic's message may quote the text that it was about.
+    // A panic's message may quote a query or mail, so it is logged only with an audit log.
     std::panic::set_hook(Box::new(move |panic| {
         let place: String = panic.location().map(ToString::to_string).unwrap_or_default();
         tracing::error!(cause = panic.payload_as_str().filter(|_| is_audited), "panic at {place}");
     }));
 }
 
-/// For the operator, at any log level. Unlike `eprintln!`, it survives a closed stderr.
+/// Tells the operator, at any log level. Unlike `eprintln!`, it does not panic on a closed stderr.
 pub(crate) fn tell(line: &str) {
     match FORMAT.get() {
         Some(LogFormat::Json) => tracing::info!(target: NOTICE, "{line}"),

@@ -14,10 +14,10 @@ use super::Record;
 const BUCKET_SECONDS: [f64; 12] =
     [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
 
-/// Every value is a constant of ours, so no caller can add to the number of series.
+/// Label values are static strings, so no caller can increase the number of time series.
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-/// Gauges as they are now: a name, what it means, and its value if it has one.
+/// The current gauges: each has a name, a help text and, if known, a value.
 type Readings = [(&'static str, &'static str, Option<u64>)];
 
 pub(crate) struct Metrics {

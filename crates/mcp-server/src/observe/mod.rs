@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use klmcp_datadir::Tier;
+use klmcp_tools::ToolError;
 use serde_json::Value;
 
 use self::audit::AuditLog;
@@ -20,10 +21,10 @@ pub(crate) use self::log::{LogFormat, start_log, tell};
 use self::metrics::Metrics;
 use self::otlp::Exporter;
 pub(crate) use self::request_id::RequestId;
+use crate::ServeError;
 use crate::client::Caller;
 use crate::options::LogOptions;
 use crate::scheduler::Ended;
-use crate::{ServeError, ToolError};
 
 pub(crate) struct Observer {
     pub(crate) metrics: Metrics,
@@ -65,7 +66,7 @@ impl Observer {
         let record = Record {
             request: caller.request,
             tool,
-            tier: arguments["query"].as_str().and_then(klmcp_query_router::dearest_tier),
+            tier: arguments["query"].as_str().and_then(klmcp_query_router::most_expensive_tier),
             came: SystemTime::now(),
             time: Duration::ZERO,
             error: Some("cancelled"),
@@ -74,16 +75,16 @@ impl Observer {
         Timer { observer: Arc::clone(self), started: Some(Instant::now()), record }
     }
 
-    /// Sends what is still to be sent, before the process ends.
+    /// Sends the queued spans. Call it before the process ends.
     pub(crate) fn flush(&self) {
         self.traces.iter().for_each(Exporter::flush);
     }
 }
 
-/// One call. It is recorded when dropped, so that a call whose caller left counts too.
+/// Times one call. The call is recorded on drop, so it counts even if its caller has left.
 pub(crate) struct Timer {
     observer: Arc<Observer>,
-    /// Until the clock is stopped.
+    /// `None` once the clock is stopped.
     started: Option<Instant>,
     record: Record,
 }
@@ -94,7 +95,8 @@ impl Timer {
         self.end(&ended.outcome);
     }
 
-    /// For a call whose reply is yet to be sent: the time that this takes is up to the caller.
+    /// Stops timing before the reply is sent, since the time that sending takes
+    /// depends on the client.
     pub(crate) fn stop_clock(&mut self, is_scan: bool) {
         if let Some(started) = self.started.take() {
             (self.record.time, self.record.is_scan) = (started.elapsed(), is_scan);
@@ -109,9 +111,9 @@ impl Timer {
 impl Drop for Timer {
     fn drop(&mut self) {
         self.stop_clock(false);
-        let record: Record = self.record;
+        let record = self.record;
         let Record { request, tool, tier, time, is_scan, .. } = record;
-        let outcome: &str = record.error.unwrap_or("ok");
+        let outcome = record.error.unwrap_or("ok");
         self.observer.metrics.count(&record);
         self.observer.traces.iter().for_each(|traces| traces.add(record));
         tracing::info!(

@@ -1,30 +1,32 @@
 //! Sends a span for each call to an OpenTelemetry collector, as OTLP over HTTP in JSON.
 //!
-//! That is one small document, where the SDK would bring a second HTTP client and protobuf.
+//! This needs only one small JSON document, while the SDK would pull in protobuf and many crates.
 
 use std::str::FromStr;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant, SystemTime};
 
 use axum::http::Uri;
+use reqwest::blocking::{Client, Response};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::redirect::Policy;
 use serde_json::{Value, json};
-use ureq::Agent;
 
 use super::Record;
 use super::request_id::random;
 use crate::ServeError;
 
-/// Spans beyond these are dropped: no call waits for a collector.
+/// Spans are dropped when the queue is full, so that no call waits for the collector.
 const MAX_QUEUED: usize = 4096;
 const MAX_IN_BATCH: usize = 512;
 const BATCH_TIME: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(3);
 const PATH: &str = "/v1/traces";
-/// The protocol's numbers.
+/// Enum values that OTLP defines.
 const SPAN_KIND_SERVER: u8 = 2;
 const STATUS_CODE_ERROR: u8 = 2;
 
-/// Where a collector takes traces.
+/// The URL to which spans are posted.
 #[derive(Clone, Debug)]
 pub(super) struct Endpoint(String);
 
@@ -43,7 +45,7 @@ impl FromStr for Endpoint {
 
 enum Task {
     Send(Record),
-    /// Its sender is dropped once all before it is sent.
+    /// The exporter drops this sender once it has sent all earlier spans, which wakes the flusher.
     Flush(SyncSender<()>),
 }
 
@@ -51,7 +53,7 @@ pub(super) struct Exporter(SyncSender<Task>);
 
 impl Exporter {
     pub(super) fn start(endpoint: Endpoint) -> Result<Self, ServeError> {
-        let (queue, tasks): (SyncSender<Task>, Receiver<Task>) = mpsc::sync_channel(MAX_QUEUED);
+        let (queue, tasks) = mpsc::sync_channel(MAX_QUEUED);
         std::thread::Builder::new()
             .spawn(move || export(&endpoint, &tasks))
             .map_err(|cause| ServeError::Io("start a thread".to_owned(), cause))?;
@@ -63,18 +65,22 @@ impl Exporter {
     }
 
     pub(super) fn flush(&self) {
-        let (flush, flushed): (SyncSender<()>, Receiver<()>) = mpsc::sync_channel(0);
-        self.0.try_send(Task::Flush(flush)).ok();
+        let (flush, flushed) = mpsc::sync_channel(0);
+        // The queue may be full, and the exporter stuck, so wait for room on another thread.
+        let tasks = self.0.clone();
+        std::thread::spawn(move || tasks.send(Task::Flush(flush)).ok());
         flushed.recv_timeout(TIMEOUT).ok();
     }
 }
 
 fn export(Endpoint(url): &Endpoint, tasks: &Receiver<Task>) {
-    let config = Agent::config_builder().proxy(None).max_redirects(0);
-    let agent = config.timeout_global(Some(TIMEOUT)).build().new_agent();
+    let client = match client() {
+        Ok(client) => client,
+        Err(cause) => return tracing::error!("no traces are sent: {cause}"),
+    };
     let mut is_failing = false;
     while let Ok(first) = tasks.recv() {
-        let due: Instant = Instant::now() + BATCH_TIME;
+        let due = Instant::now() + BATCH_TIME;
         let next = || tasks.recv_timeout(due.saturating_duration_since(Instant::now())).ok();
         let (mut spans, mut _waiting): (Vec<Value>, Option<SyncSender<()>>) = Default::default();
         for task in std::iter::once(first).chain(std::iter::from_fn(next)).take(MAX_IN_BATCH) {
@@ -89,12 +95,28 @@ fn export(Endpoint(url): &Endpoint, tasks: &Receiver<Task>) {
         if spans.is_empty() {
             continue;
         }
-        let sent = agent.post(url).content_type("application/json").send(document(spans));
+        let request = client.post(url).header(CONTENT_TYPE, "application/json");
+        let sent = request.body(document(spans)).send().and_then(Response::error_for_status);
         if let (Err(cause), false) = (&sent, is_failing) {
             tracing::warn!("traces are lost until the collector answers again: {cause}");
         }
         is_failing = sent.is_err();
     }
+}
+
+#[allow(
+    deprecated,
+    reason = "ring lacks only post-quantum key exchange, and no TLS is spoken here"
+)]
+fn client() -> reqwest::Result<Client> {
+    // reqwest needs a crypto provider even for plain HTTP. One that is already installed is fine.
+    rustls::crypto::ring::default_provider().install_default().ok();
+    Client::builder()
+        .no_proxy()
+        .redirect(Policy::none())
+        .tls_certs_only([])
+        .timeout(TIMEOUT)
+        .build()
 }
 
 fn document(spans: Vec<Value>) -> String {
@@ -107,7 +129,7 @@ fn document(spans: Vec<Value>) -> String {
 
 fn span(record: &Record) -> Value {
     let start: Duration = record.came.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let mut attributes: Vec<Value> =
+    let mut attributes =
         vec![json!({ "key": "klmcp.scan", "value": { "boolValue": record.is_scan } })];
     attributes.extend(record.tier.map(|tier| text("klmcp.tier", tier.name())));
     attributes.extend(record.error.map(|code| text("error.type", code)));

@@ -1,4 +1,4 @@
-//! The name of one request, in every log and trace.
+//! The id of one request, in every log and trace.
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -12,7 +12,7 @@ impl RequestId {
         Self(u128::from(random()) << 64 | u128::from(random()))
     }
 
-    /// Only 32 hexadecimal digits, so that no other text gets into a log this way.
+    /// Accepts only 32 hexadecimal digits, so that the header cannot inject other text into a log.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let number: u128 = u128::from_str_radix(text, 16).ok()?;
         (text.len() == 32 && number != 0).then_some(Self(number))
@@ -25,7 +25,7 @@ impl fmt::Display for RequestId {
     }
 }
 
-/// Good for telling things apart, without a system call that could fail.
+/// A random number that is good enough for ids, and needs no system call that could fail.
 pub(super) fn random() -> u64 {
     RandomState::new().hash_one(())
 }

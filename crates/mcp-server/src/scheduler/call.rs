@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use klmcp_query_router::Budget;
+use klmcp_tools::{ErrorCode, ToolError, catch_panic};
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore, oneshot};
 use tokio::time::timeout;
 
 use super::pool::Pool;
 use super::{Ended, Scheduler, Share};
 use crate::blocking::CancelOnDrop;
-use crate::service::without_panic;
-use crate::{ErrorCode, ToolError};
 
 /// A call that waits for the disk uses no processor, and is a scan after so many allowances.
 const ALLOWANCES_OF_WAITING: u32 = 10;
@@ -52,7 +51,7 @@ impl<T: Send + 'static> Call<T> {
         let turn: Permit = self.wait_for(&self.scheduler.turns, "calls").await?;
         let stop = CancelOnDrop(self.budget());
         let watched = Arc::clone(self).watch(stop.0.clone(), turn, own);
-        tokio::spawn(watched).await.map_err(|_| ToolError::stopping())?
+        tokio::spawn(watched).await.map_err(|_| crate::error::stopping())?
     }
 
     async fn watch(
@@ -62,9 +61,9 @@ impl<T: Send + 'static> Call<T> {
         own: Vec<Permit>,
     ) -> Result<Option<Ended<T>>, ToolError> {
         let Scheduler { limits, turns, slots, pools, .. } = &*self.scheduler;
-        let pool: Pool = pools.take(turns.available_permits() + 1 == limits.turns)?;
-        let before: Option<Duration> = pool.busy_time();
-        let mut running: Running<T> = self.start(&pool, budget.clone());
+        let pool = pools.take(turns.available_permits() + 1 == limits.turns)?;
+        let before = pool.busy_time();
+        let mut running = self.start(&pool, budget.clone());
         if let Some(outcome) = within(limits.allowance, &pool, before, &mut running).await {
             pools.put_back(pool);
             return Ok(Some(Ended { outcome, is_scan: false }));
@@ -75,16 +74,10 @@ impl<T: Send + 'static> Call<T> {
             budget.cancel();
             drop(turn);
             // Work that is slow to stop costs only its own client's turns.
-            let has_stopped = timeout(MIN_PAUSE, &mut running).await.is_ok();
-            if has_stopped {
-                pools.put_back(pool);
-            } else {
-                self.lower(&pool);
-                running.await.ok();
-            }
+            running.await.ok();
+            pools.put_back(pool);
             return Ok(None);
         };
-        self.lower(&pool);
         drop((turn, own));
         Ok(Some(Ended { outcome: outcome_of(&mut running).await, is_scan: true }))
     }
@@ -92,28 +85,27 @@ impl<T: Send + 'static> Call<T> {
     pub(super) async fn as_scan(self: Arc<Self>) -> Result<T, ToolError> {
         let own: Permit = self.wait_for(&self.share.slots, "scans").await?;
         let slot: Permit = self.wait_for(&self.scheduler.slots, "scans").await?;
-        let pool: Pool = self.scheduler.pools.take(true)?;
-        self.lower(&pool);
+        let pool = self.scheduler.pools.take(true)?;
         let stop = CancelOnDrop(self.budget());
-        let mut running: Running<T> = self.start(&pool, stop.0.clone());
+        let mut running = self.start(&pool, stop.0.clone());
         let held = async move {
-            let _until_the_end: (Permit, Permit, Pool, Arc<Self>) = (own, slot, pool, self);
+            let _until_the_end = (own, slot, pool, self);
             outcome_of(&mut running).await
         };
-        tokio::spawn(held).await.map_err(|_| ToolError::stopping())?
+        tokio::spawn(held).await.map_err(|_| crate::error::stopping())?
     }
 
     /// Waits while a quarter of the deadline is left to work in. Refusing at once would only bring
     /// the call back sooner.
-    async fn wait_for(&self, places: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
-        let deadline: Duration = self.scheduler.limits.deadline;
-        let max_wait: Duration =
+    async fn wait_for(&self, permits: &Arc<Semaphore>, what: &str) -> Result<Permit, ToolError> {
+        let deadline = self.scheduler.limits.deadline;
+        let max_wait =
             (deadline - deadline / 4).max(MIN_WAIT.min(deadline.saturating_add(MAX_LATE_WAIT)));
-        let waiting = Arc::clone(places).acquire_owned();
-        let left: Duration = max_wait.saturating_sub(self.came.elapsed());
+        let waiting = Arc::clone(permits).acquire_owned();
+        let left = max_wait.saturating_sub(self.came.elapsed());
         timeout(left, waiting).await.ok().and_then(Result::ok).ok_or_else(|| {
             // By then, all that runs now has ended.
-            let seconds: f64 = deadline.as_secs_f64().ceil();
+            let seconds = deadline.as_secs_f64().ceil();
             let remedy = format!("too many {what} are running; retry after {seconds} s");
             ToolError::new(ErrorCode::Busy, remedy)
         })
@@ -124,14 +116,8 @@ impl<T: Send + 'static> Call<T> {
     }
 
     fn start(&self, pool: &Pool, budget: Budget) -> Running<T> {
-        let work: Work<T> = Arc::clone(&self.work);
-        pool.start(move || without_panic(|| work(&budget)))
-    }
-
-    fn lower(&self, pool: &Pool) {
-        if self.scheduler.limits.is_shared {
-            pool.lower_priority();
-        }
+        let work = Arc::clone(&self.work);
+        pool.start(move || catch_panic(|| work(&budget)))
     }
 }
 
@@ -146,7 +132,7 @@ async fn within<T>(
     let mut used = Duration::ZERO;
     while used < allowance {
         // The soonest that the rest can be gone.
-        let pause: Duration = ((allowance - used) / pool.size() as u32).max(MIN_PAUSE);
+        let pause = ((allowance - used) / pool.size() as u32).max(MIN_PAUSE);
         if let Ok(outcome) = timeout(pause, outcome_of(running)).await {
             return Some(outcome);
         }
@@ -161,5 +147,5 @@ async fn within<T>(
 }
 
 async fn outcome_of<T>(running: &mut Running<T>) -> Result<T, ToolError> {
-    running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
+    running.await.unwrap_or_else(|_| Err(crate::error::stopping()))
 }

@@ -2,30 +2,29 @@
 //!
 //! What a call costs cannot be told from its text, so each starts as a cheap one, in one of a few
 //! *turns*. One that uses up its *allowance* of processor time is a scan. If a *slot* for scans is
-//! free, it gives up its turn and goes on at a lower priority, having lost nothing. If not, it is
-//! stopped, waits for a slot and starts again: a call only reads, so that is safe. No client gets
-//! more than half of the turns or of the slots.
+//! free, it gives up its turn and goes on. If not, it is stopped, waits for a slot and starts
+//! again: a call only reads, so that is safe. No client gets more than half of the turns or of the
+//! slots.
 
 mod call;
+mod clock;
 mod pool;
 #[cfg(test)]
 mod tests;
-mod thread;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use klmcp_query_router::{Budget, Error as QueryError};
+use klmcp_tools::{ToolError, catch_panic};
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 use tokio::time::timeout;
 
 use self::call::Call;
+use self::pool::IdlePools;
 pub(crate) use self::pool::cores;
-use self::pool::{IdlePools, Pool};
-use crate::ToolError;
 use crate::client::{Caller, PerClient};
-use crate::service::without_panic;
 
 /// Work stops by itself well before this. But on a busy machine a scan may get no processor to stop
 /// with, and its caller is not to wait for that.
@@ -37,7 +36,7 @@ pub(crate) struct Limits {
     pub(crate) slots: usize,
     pub(crate) allowance: Duration,
     pub(crate) deadline: Duration,
-    /// Whether callers are strangers. The owner's scans do not yield to the rest of the machine.
+    /// Whether there are several clients. Otherwise the only one may take every permit.
     pub(crate) is_shared: bool,
 }
 
@@ -66,8 +65,7 @@ pub(crate) struct Ended<T> {
 
 impl Scheduler {
     pub(crate) fn new(limits: Limits) -> Self {
-        let (turns, slots): (Arc<Semaphore>, Arc<Semaphore>) =
-            (semaphore(limits.turns), semaphore(limits.slots));
+        let (turns, slots) = (semaphore(limits.turns), semaphore(limits.slots));
         Self { limits, turns, slots, shares: PerClient::new(), pools: IdlePools::new() }
     }
 
@@ -81,8 +79,8 @@ impl Scheduler {
         caller: &Caller,
         work: impl Fn(&Budget) -> Result<T, ToolError> + Send + Sync + 'static,
     ) -> Ended<T> {
-        let share: Arc<Share> = self.shares.get(caller.client, || self.share());
-        let call: Arc<Call<T>> = Call::new(Arc::clone(self), share, Arc::new(work));
+        let share = self.shares.get(caller.client, || self.share());
+        let call = Call::new(Arc::clone(self), share, Arc::new(work));
         let attempts = async {
             match call.as_cheap(caller.was_cheap.load(Ordering::Relaxed)).await? {
                 Some(ended) => Ok(ended),
@@ -106,19 +104,19 @@ impl Scheduler {
         caller: &Caller,
         step: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
-        let share: Arc<Share> = self.shares.get(caller.client, || self.share());
+        let share = self.shares.get(caller.client, || self.share());
         let mut slots: Vec<Permit> = Vec::new();
-        for places in [&share.slots, &self.slots] {
-            slots
-                .push(Arc::clone(places).acquire_owned().await.map_err(|_| ToolError::stopping())?);
+        for permits in [&share.slots, &self.slots] {
+            slots.push(
+                Arc::clone(permits).acquire_owned().await.map_err(|_| crate::error::stopping())?,
+            );
         }
-        let pool: Pool = self.pools.take(false)?;
-        pool.lower_priority();
+        let pool = self.pools.take(false)?;
         let running = pool.start(move || {
-            let _until_the_end: (Vec<Permit>, Arc<Share>) = (slots, share);
-            without_panic(step)
+            let _until_the_end = (slots, share);
+            catch_panic(step)
         });
-        running.await.unwrap_or_else(|_| Err(ToolError::stopping()))
+        running.await.unwrap_or_else(|_| Err(crate::error::stopping()))
     }
 
     fn share(&self) -> Share {

@@ -1,18 +1,17 @@
 //! Threads that work for one call at a time.
 //!
 //! A call runs inside a rayon pool of its own, so all that it does in parallel stays there. No call
-//! queues behind another's work, the time that it has used can be read off its threads, and their
-//! priority can be lowered in the middle of any loop.
+//! queues behind another's work, and the time that it has used can be read off its threads.
 
 use std::num::NonZero;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use klmcp_tools::{ErrorCode, ToolError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::oneshot;
 
-use super::thread::Thread;
-use crate::{ErrorCode, ToolError};
+use super::clock::ThreadClock;
 
 /// Calls that run beside others have no more threads than this, or a large machine would need
 /// thousands.
@@ -25,34 +24,21 @@ pub(crate) fn cores() -> usize {
 /// Its threads end when it is dropped and its work is done.
 pub(super) struct Pool {
     threads: ThreadPool,
-    workers: Arc<Mutex<Workers>>,
-}
-
-/// A pool's threads. Each adds itself when it starts.
-#[derive(Default)]
-struct Workers {
-    threads: Vec<Thread>,
-    is_lowered: bool,
+    /// Each thread adds its own when it starts.
+    clocks: Arc<Mutex<Vec<ThreadClock>>>,
 }
 
 impl Pool {
     fn new(size: usize) -> Result<Self, ToolError> {
-        let workers: Arc<Mutex<Workers>> = Arc::default();
-        let shared: Arc<Mutex<Workers>> = Arc::clone(&workers);
-        let enter = move |_| {
-            let (thread, mut workers): (Thread, MutexGuard<'_, Workers>) =
-                (Thread::current(), lock(&shared));
-            if workers.is_lowered {
-                thread.lower_priority();
-            }
-            workers.threads.push(thread);
-        };
+        let clocks: Arc<Mutex<Vec<ThreadClock>>> = Arc::default();
+        let shared = Arc::clone(&clocks);
+        let enter = move |_| lock(&shared).push(ThreadClock::current());
         let builder: ThreadPoolBuilder = ThreadPoolBuilder::new().num_threads(size);
         let threads: ThreadPool = builder.start_handler(enter).build().map_err(|cause| {
             tracing::error!("cannot start a thread: {cause}");
             ToolError::new(ErrorCode::Internal, "the server cannot start a thread")
         })?;
-        Ok(Self { threads, workers })
+        Ok(Self { threads, clocks })
     }
 
     pub(super) fn size(&self) -> usize {
@@ -63,20 +49,14 @@ impl Pool {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
-        let (finish, finished): (oneshot::Sender<T>, oneshot::Receiver<T>) = oneshot::channel();
+        let (finish, finished) = oneshot::channel();
         self.threads.spawn(move || drop(finish.send(work())));
         finished
     }
 
     /// The processor time of all its threads, where the system tells it.
     pub(super) fn busy_time(&self) -> Option<Duration> {
-        lock(&self.workers).threads.iter().map(Thread::busy_time).sum()
-    }
-
-    pub(super) fn lower_priority(&self) {
-        let mut workers: MutexGuard<'_, Workers> = lock(&self.workers);
-        workers.is_lowered = true;
-        workers.threads.iter().for_each(Thread::lower_priority);
+        lock(&self.clocks).iter().map(ThreadClock::busy_time).sum()
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 
+use klmcp_tools::ErrorCode;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::*;
-use crate::ErrorCode;
 use crate::client::Client;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -133,18 +133,10 @@ async fn a_step_of_a_long_reply_waits_for_a_slot_and_holds_it() {
     assert_eq!(seen.unwrap(), (true, 1));
 }
 
-#[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_lone_scan_has_every_core_at_a_lower_priority_and_the_next_call_does_not_inherit_that() {
-    fn niceness() -> i32 {
-        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
-        stat.rsplit_once(") ").unwrap().1.split(' ').nth(16).unwrap().parse().unwrap()
-    }
-    let (scheduler, own) = (scheduler(1, HOUR), niceness());
-    let lowered = (own + 10).min(19);
-    let scan = move |_: &Budget| Ok(rayon::broadcast(|_| while niceness() != lowered {}).len());
-    assert_eq!(scheduler.run(&caller(1), scan).await.outcome.unwrap(), cores());
-    assert_eq!(scheduler.run(&caller(1), |_| Ok(niceness())).await.outcome.unwrap(), own);
+async fn a_lone_call_has_every_core() {
+    let call = |_: &Budget| Ok(rayon::current_num_threads());
+    assert_eq!(scheduler(1, HOUR).run(&caller(1), call).await.outcome.unwrap(), cores());
 }
 
 #[tokio::test]

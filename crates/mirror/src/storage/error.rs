@@ -8,7 +8,7 @@ use crate::error::{quoted, root_cause};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StorageError {
-    /// The URL is of no kind that we know. It is not quoted, since it may hold a secret.
+    /// The URL is of an unsupported form. It is not quoted, since it may hold a secret.
     #[error(
         "the URL is no folder, s3://BUCKET/PREFIX or https://HOST/PATH; it takes no query, user \
          name or password, as keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
@@ -38,7 +38,7 @@ pub enum StorageError {
         /// What went wrong.
         cause: String,
     },
-    /// The pointer is past the limit.
+    /// The pointer file exceeds its size limit.
     #[error("the snapshot.json of {0} is over 8 MiB, and so is none of ours; check the URL")]
     HugePointer(String),
     /// A folder could not be written.

@@ -1,4 +1,5 @@
-//! Storage in a folder. It goes through `datadir`, so that each step is durable and can be failed.
+//! Storage in a folder. It goes through `datadir`, so that each step is durable and
+//! has a failpoint.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -23,9 +24,9 @@ impl Folder {
         let objects = root.join(OBJECTS);
         fs::create_dir_all(&objects).map_err(FileError::io(&objects))?;
         let taken = || StorageError::Publishing(root.display().to_string());
-        let lock: Lock = Lock::take(&root.join("publish.lock"))?.ok_or_else(taken)?;
+        let lock = Lock::take(&root.join("publish.lock"))?.ok_or_else(taken)?;
         let folder = Self { root: root.to_owned(), _lock: Some(lock) };
-        // The drafts of a publish that was cut off may hold mail that has been erased since.
+        // Temporary files of an interrupted publish may hold mail that has since been erased.
         for name in folder.list()?.into_keys() {
             if name.strip_suffix(".new").is_some_and(FileEntry::is_checksum) {
                 remove(&objects.join(name))?;
@@ -51,7 +52,7 @@ impl Writable for Folder {
     fn list(&self) -> Result<BTreeMap<String, u64>> {
         let folder = self.root.join(OBJECTS);
         let describe = |entry: io::Result<fs::DirEntry>| {
-            let entry: fs::DirEntry = entry?;
+            let entry = entry?;
             Ok((entry.file_name().display().to_string(), entry.metadata()?.len()))
         };
         let listed = fs::read_dir(&folder).and_then(|entries| entries.map(describe).collect());
@@ -62,7 +63,7 @@ impl Writable for Folder {
         Ok(replace_file(&self.root.join(name), bytes)?)
     }
 
-    /// The lock has kept other publishers out since before `old` was read.
+    /// No comparison is needed: the lock has excluded other publishers since before `old` was read.
     fn swap(&self, _old: Option<&StoredPointer>, new: &[u8]) -> Result<bool> {
         self.put(POINTER, new).map(|()| true)
     }

@@ -1,4 +1,4 @@
-//! The address of storage, with the keys that open it.
+//! The address of snapshot storage, with its access keys.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use super::web::Web;
 use super::{Downloads, Readable, Result, StorageError, Uploads, Writable};
 use crate::Upstream;
 
-/// Where snapshots are. It displays as one spelling for each place, and without its keys.
+/// Where snapshots are stored. It displays in a canonical form, and without its keys.
 #[derive(Clone)]
 pub struct Location(Kind);
 

@@ -20,7 +20,7 @@ type Result<T> = std::result::Result<T, StorageError>;
 
 const POINTER: &str = "snapshot.json";
 const OBJECTS: &str = "objects";
-/// That of all of lore is some hundred kilobytes.
+/// The pointer for all of lore is a few hundred kilobytes.
 const MAX_POINTER_BYTES: u64 = 8 << 20;
 
 /// The pointer as it was read.
@@ -40,7 +40,7 @@ struct Body<'a> {
 }
 
 trait Readable {
-    /// `None` if there is no such file; no bytes if it ends before `from`.
+    /// Opens a file at offset `from`. `None` if it does not exist; empty if it ends before `from`.
     fn open(&self, name: &str, from: u64) -> Result<Option<Body<'_>>>;
 }
 
@@ -49,7 +49,7 @@ trait Writable: Readable {
     fn list(&self) -> Result<BTreeMap<String, u64>>;
     /// Stores a file, whole or not at all.
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()>;
-    /// Stores [`POINTER`], unless it is no longer `old`.
+    /// Compare-and-swap: stores [`POINTER`] only if it is still `old`, and returns whether it did.
     fn swap(&self, old: Option<&StoredPointer>, new: &[u8]) -> Result<bool>;
     fn delete(&self, name: &str) -> Result<()>;
 }
@@ -67,25 +67,25 @@ pub struct Uploads {
 }
 
 impl Downloads {
-    /// `None` if nothing was published.
+    /// Reads the pointer. `None` if nothing was published.
     pub fn pointer(&self) -> Result<Option<StoredPointer>> {
         pointer(&*self.backend, &self.place)
     }
 
-    /// The object with this checksum, from the byte `from` on; `None` if it is missing. The caller
-    /// bounds what it reads. An error in reading holds no credential.
+    /// Opens the object with this checksum at byte `from`; `None` if it is missing. The caller must
+    /// limit how much it reads. Read errors never contain a credential.
     pub fn object(&self, sha256: &str, from: u64) -> Result<Option<Box<dyn Read + '_>>> {
         Ok(self.backend.open(&object(sha256), from)?.map(|body| body.bytes))
     }
 }
 
 impl Uploads {
-    /// `None` if nothing was published.
+    /// Reads the pointer. `None` if nothing was published.
     pub fn pointer(&self) -> Result<Option<StoredPointer>> {
         pointer(&*self.backend, &self.place)
     }
 
-    /// The checksum and size of each object. Files of other names are somebody else's.
+    /// The checksum and size of each object. Files not named like a checksum are ignored.
     pub fn objects(&self) -> Result<BTreeMap<String, u64>> {
         let mut objects: BTreeMap<String, u64> = self.backend.list()?;
         objects.retain(|name, _| klmcp_datadir::FileEntry::is_checksum(name));
@@ -97,7 +97,7 @@ impl Uploads {
         self.backend.put(&object(sha256), bytes)
     }
 
-    /// Replaces the pointer, unless another publisher has done so since `old` was read.
+    /// Replaces the pointer. Returns false if another publisher has done so since `old` was read.
     pub fn swap_pointer(&self, old: Option<&StoredPointer>, new: &[u8]) -> Result<bool> {
         self.backend.swap(old, new)
     }

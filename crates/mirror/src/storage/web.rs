@@ -16,7 +16,7 @@ pub(super) struct Web {
 
 impl Web {
     pub(super) fn open(site: &Upstream) -> Result<Self> {
-        let net: Net = Net::new(Some(site), || Policy::custom(within_site))
+        let net = Net::new(Some(site), || Policy::custom(within_site))
             .map_err(|cause| StorageError::failed(&site.to_string(), &cause))?;
         Ok(Self { site: site.clone(), net })
     }
@@ -29,7 +29,7 @@ impl Web {
         if from > 0 {
             request = request.header(header::RANGE, format!("bytes={from}-"));
         }
-        let response: Response = self.net.send(request)?;
+        let response = self.net.send(request)?;
         let start: Option<u64> = match response.status() {
             StatusCode::OK => Some(0),
             StatusCode::PARTIAL_CONTENT => range_start(&response),
@@ -37,7 +37,7 @@ impl Web {
             StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
             status => return Err(io::Error::other(format!("HTTP {status} for {name}"))),
         };
-        let known: u64 = start
+        let known = start
             .and_then(|start| from.checked_sub(start))
             .ok_or_else(|| io::Error::other("it sent another range than was asked for"))?;
         let mut bytes: Box<dyn Read + '_> = self.net.body(response);
@@ -55,7 +55,8 @@ impl Readable for Web {
     }
 }
 
-/// Snapshots are unsigned, so only the site that the operator named is believed, and contacted.
+/// Follows redirects only within the site. Snapshots are unsigned, so only the site that the
+/// operator named is trusted or contacted.
 fn within_site(attempt: Attempt<'_>) -> Action {
     let is_same =
         attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
@@ -63,7 +64,7 @@ fn within_site(attempt: Attempt<'_>) -> Action {
         true if attempt.previous().len() <= MAX_REDIRECTS => attempt.follow(),
         true => attempt.error("it redirects too often"),
         false => {
-            let site: String = attempt.url().origin().ascii_serialization();
+            let site = attempt.url().origin().ascii_serialization();
             attempt
                 .error(format!("it redirects to {site}; if you trust that site, pull from there"))
         }
@@ -71,6 +72,6 @@ fn within_site(attempt: Attempt<'_>) -> Action {
 }
 
 fn range_start(response: &Response) -> Option<u64> {
-    let range: &str = response.headers().get(header::CONTENT_RANGE)?.to_str().ok()?;
+    let range = response.headers().get(header::CONTENT_RANGE)?.to_str().ok()?;
     range.strip_prefix("bytes ")?.split_once('-')?.0.parse().ok()
 }

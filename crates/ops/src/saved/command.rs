@@ -1,4 +1,4 @@
-//! Hands one mail to a program, and finds out whether it took it.
+//! Pipes one mail to a program, and checks whether the program accepted it.
 
 use std::io::{self, PipeReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use klmcp_mirror::ProcessGroup;
 
-/// How much of what a program says is quoted.
+/// How many bytes of a program's standard error are quoted in an error.
 const MAX_QUOTED: u64 = 300;
 const MAX_POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// A daemon that it has started may keep its standard error open for ever.
+/// How long to wait for standard error: a daemon that the program started may keep it open.
 const WAIT_FOR_COMPLAINT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -20,31 +20,31 @@ pub(super) enum Fault {
     Io(#[from] io::Error),
     #[error("it took too long")]
     Late,
-    /// What it says may quote the mail, and so is escaped.
+    /// The program failed. Its standard error may quote the mail, and so is escaped.
     #[error("{status}{}", if .said.is_empty() { String::new() } else { format!(", saying {:?}", .said) })]
     Status { status: ExitStatus, said: String },
     #[error("it did not read its standard input")]
     Unread,
 }
 
-/// Neither the program nor its children outlive this call, or us. One that reads a part of `mail`,
-/// as `head` does, and succeeds, has taken it.
+/// Runs `command` with `mail` as its input. Neither it nor its children outlive this call or this
+/// process. A program that reads only part of `mail` and succeeds, like `head`, has accepted it.
 pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Result<(), Fault> {
-    // A write to a pipe succeeds whether or not anybody reads, so we keep an end to see what is left.
+    // A write to a pipe succeeds even if nobody reads, so keep a read end to count unread bytes.
     let (mut left, mut input) = io::pipe()?;
     let (complaints, stderr) = io::pipe()?;
     let group = ProcessGroup::new()?;
     command.stdin(left.try_clone()?).stdout(Stdio::null()).stderr(stderr);
-    let mut child: Child = group.spawn(&mut command)?;
-    // It has a copy of each end that it was given.
+    let mut child = group.spawn(&mut command)?;
+    // `command` holds copies of the pipe ends, which would keep the pipes open.
     drop(command);
     let size = mail.len() as u64;
     thread::spawn(move || input.write_all(&mail));
     let complaint: Receiver<String> = listen(complaints);
 
-    let status: Option<ExitStatus> = wait(&mut child, timeout)?;
+    let status = wait(&mut child, timeout)?;
     drop(group);
-    let unread: u64 = io::copy(&mut left, &mut io::sink())?;
+    let unread = io::copy(&mut left, &mut io::sink())?;
     match status.ok_or(Fault::Late)? {
         status if !status.success() => Err(Fault::Status {
             status,
@@ -55,7 +55,7 @@ pub(super) fn feed(mut command: Command, mail: Vec<u8>, timeout: Duration) -> Re
     }
 }
 
-/// `None` if it had to be killed. That is not left to the group, which a program can leave.
+/// Waits for `child`; `None` if it timed out. It is killed directly, as it may have left the group.
 fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
     while started.elapsed() < timeout {
@@ -68,7 +68,8 @@ fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> 
     child.wait().map(|_| None)
 }
 
-/// Gives the start of `stream`, and reads to its end, so that the writer never blocks.
+/// Sends the start of `stream` on the channel, then drains the rest so that the
+/// writer never blocks.
 fn listen(mut stream: PipeReader) -> Receiver<String> {
     let (sender, receiver) = channel::<String>();
     thread::spawn(move || {

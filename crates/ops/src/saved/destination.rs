@@ -13,7 +13,7 @@ use super::command::{Fault, feed};
 use super::record::Definition;
 use crate::{Error, Maildir, Result};
 
-/// Those of a sync, a pull or a server. A command reads strangers' mail, and may be an agent.
+/// Secret variables that are hidden from commands, which read untrusted mail and may be agents.
 const SECRETS: [&str; 5] = [
     "KLMCP_CREDENTIAL",
     "KLMCP_CURSOR_KEY",
@@ -22,7 +22,7 @@ const SECRETS: [&str; 5] = [
     "AWS_SESSION_TOKEN",
 ];
 
-/// A Maildir or a command, named so that it means the same to every later process.
+/// A Maildir or a command, with absolute paths so that it means the same to every later process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -36,7 +36,7 @@ pub enum Destination {
     /// A run of `sh -c` for each mail, which is its standard input.
     #[non_exhaustive]
     Command {
-        /// What the user wrote. Nothing is ever put into it.
+        /// The command line as the user wrote it. Nothing is ever substituted into it.
         line: String,
         /// Where it runs.
         folder: PathBuf,
@@ -46,17 +46,17 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// The Maildir that is at `path`, as seen from the working directory, or is to be made there.
+    /// The Maildir at `path`, which is resolved against the working directory and need not exist.
     pub fn maildir(path: &Path) -> Result<Self> {
         Ok(Self::Maildir { path: std::path::absolute(path).map_err(FileError::io(path))? })
     }
 
-    /// A line for `sh`, to be run with the working directory and the home folder of now.
+    /// A line for `sh`, to be run with the current working directory and home folder.
     pub fn command(line: &str) -> Result<Self> {
         if line.trim().is_empty() {
             return Err(Error::EmptyCommand);
         }
-        let folder: PathBuf = env::current_dir().map_err(FileError::io(Path::new(".")))?;
+        let folder = env::current_dir().map_err(FileError::io(Path::new(".")))?;
         Ok(Self::Command { line: line.to_owned(), folder, home: env::home_dir() })
     }
 }
@@ -76,7 +76,7 @@ impl fmt::Display for Destination {
 pub(super) struct Deliverer<'a> {
     name: String,
     definition: &'a Definition,
-    /// Opened for the first mail, since that lists all that it holds.
+    /// Opened lazily, at the first mail, because opening lists all its files.
     maildir: Option<Maildir>,
 }
 
@@ -88,15 +88,14 @@ impl<'a> Deliverer<'a> {
     pub(super) fn deliver(&mut self, key: CiteKey, mail: Vec<u8>) -> Result<()> {
         let Definition { destination, timeout, .. } = self.definition;
         match destination {
-            // Nobody would look into one that we made in the place of one that was moved.
+            // Don't recreate a folder that was moved: nobody would look in the new one.
             Destination::Maildir { path: folder } | Destination::Command { folder, .. }
                 if !folder.is_dir() =>
             {
                 Err(Error::DestinationGone(folder.clone()))
             }
             Destination::Maildir { path } => {
-                let maildir: Maildir =
-                    self.maildir.take().map_or_else(|| Maildir::create(path), Ok)?;
+                let maildir = self.maildir.take().map_or_else(|| Maildir::create(path), Ok)?;
                 self.maildir.insert(maildir).deliver(&key.to_string(), &mail).map(drop)
             }
             Destination::Command { line, folder, home } => {

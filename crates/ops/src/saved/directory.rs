@@ -1,8 +1,8 @@
 //! `DATA_DIR/watches/`: a folder and a lock for each saved search.
 //!
-//! No generation can name a file in it, so it is out of reach of publish, pull and the writer.
+//! No generation can list a file in it, so publish, pull and the writer never touch it.
 
-use std::fs::{self, Metadata};
+use std::fs::{self};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -32,9 +32,9 @@ impl WatchDirectory {
         Ok(found)
     }
 
-    /// The folder of a search that there is.
+    /// The folder of an existing search.
     pub(super) fn existing(&self, name: &str) -> Result<PathBuf> {
-        let folder: PathBuf = self.folder(name)?;
+        let folder = self.folder(name)?;
         if folder.is_dir() { Ok(folder) } else { Err(Error::NoSuchSearch(name.to_owned())) }
     }
 
@@ -42,33 +42,34 @@ impl WatchDirectory {
         if self.folder(name)?.exists() { Err(Error::SearchExists(name.to_owned())) } else { Ok(()) }
     }
 
-    /// Needed to change a search or to run it. Its file is never deleted, lest two hold it.
+    /// Takes the lock for changing or running a search. The lock file is never deleted, or two
+    /// processes could lock different files of that name.
     pub(super) fn lock(&self, name: &str) -> Result<Lock> {
         let path = self.folder(name)?.with_extension("lock");
         self.check_private()?;
         Lock::take(&path)?.ok_or_else(|| Error::SearchBusy(name.to_owned()))
     }
 
-    /// The search appears once `fill` has written all of its folder.
+    /// Creates a search atomically: it appears only after `fill` has written its whole folder.
     pub(super) fn add(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         create_private_folder(&self.root)?;
-        let _lock: Lock = self.lock(name)?;
+        let _lock = self.lock(name)?;
         self.check_free(name)?;
-        let draft: PathBuf = self.aside(name)?;
+        let draft = self.aside(name)?;
         create_private_folder(&draft)?;
         fill(&draft)?;
         Ok(rename(&draft, &self.folder(name)?)?)
     }
 
     pub(super) fn remove(&self, name: &str) -> Result<()> {
-        let folder: PathBuf = self.existing(name)?;
-        let _lock: Lock = self.lock(name)?;
-        let aside: PathBuf = self.aside(name)?;
+        let folder = self.existing(name)?;
+        let _lock = self.lock(name)?;
+        let aside = self.aside(name)?;
         rename(&folder, &aside)?;
         Ok(remove(&aside)?)
     }
 
-    /// A free place for a folder that is not whole.
+    /// A free temporary path for a folder that is being created or deleted.
     fn aside(&self, name: &str) -> Result<PathBuf> {
         let path = self.folder(name)?.with_extension("part");
         if path.exists() {
@@ -84,12 +85,12 @@ impl WatchDirectory {
         if is_plain { Ok(self.root.join(name)) } else { Err(Error::BadSearchName(name.to_owned())) }
     }
 
-    /// Whoever can write here chooses commands that we run.
+    /// Fails unless only we can write here, since these files name commands that we run.
     fn check_private(&self) -> Result<()> {
-        let found: Metadata = fs::metadata(&self.root).map_err(FileError::io(&self.root))?;
+        let found = fs::metadata(&self.root).map_err(FileError::io(&self.root))?;
         // SAFETY: `geteuid` takes no argument and cannot fail.
         #[allow(unsafe_code)]
-        let user: u32 = unsafe { libc::geteuid() };
+        let user = unsafe { libc::geteuid() };
         let is_ours = found.uid() == user && found.mode() & 0o022 == 0;
         if is_ours { Ok(()) } else { Err(Error::SearchesNotPrivate(self.root.clone())) }
     }

@@ -24,7 +24,7 @@ pub(super) struct KeyFile {
 }
 
 impl KeyFile {
-    /// It takes the place of any that a crash has left under that number.
+    /// Writes the key file `serial`, replacing any that a crash left under that number.
     pub(super) fn write(folder: &Path, serial: u64, keys: &[Key]) -> Result<Self> {
         let draft = folder.join("keys.new");
         if draft.exists() {
@@ -39,7 +39,7 @@ impl KeyFile {
     }
 
     pub(super) fn open(folder: &Path, serial: u64) -> Result<Self> {
-        let file: FileReader = FileReader::open(&path(folder, serial), FORMAT).map_err(damage)?;
+        let file = FileReader::open(&path(folder, serial), FORMAT).map_err(damage)?;
         Ok(Self { keys: file.column("keys").map_err(damage)?, file })
     }
 
@@ -47,7 +47,7 @@ impl KeyFile {
         self.keys.len()
     }
 
-    /// For a file that is sorted.
+    /// Whether the file has `key`. The file must be sorted.
     pub(super) fn has(&self, key: &Key) -> bool {
         self.keys.binary_search(key).is_ok()
     }

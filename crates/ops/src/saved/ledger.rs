@@ -1,20 +1,22 @@
-//! What one saved search has settled, and what it owes.
+//! Tracks one saved search's matches: those that are settled (delivered, or not to be delivered),
+//! and those that are owed (queued for delivery).
 //!
-//! Settled keys are in sorted files, each over twice the size of the next. So a key is rewritten a
-//! logarithmic number of times, and a search with millions of matches adds a few for the cost of a
-//! few. After an error a ledger is ahead of its files, and must be dropped.
+//! Settled keys are kept in sorted files, each over twice the size of the next. So a key is
+//! rewritten a logarithmic number of times, and adding a few to millions is cheap. After an error a
+//! ledger may differ from its files, and must be dropped.
 
 use std::path::{Path, PathBuf};
 
 use klmcp_metadata::CiteKey;
-use klmcp_query_router::{Mark, Snapshot};
+use klmcp_query_router::Snapshot;
 
 use super::keys::{Key, KeyFile, sweep};
+use super::mark::Mark;
 use super::record::{Queue, Record};
 use crate::Result;
 
-/// A file of up to this many keys is checked at each opening, and a larger one by `verify` and before
-/// a merge. Damage to settled keys can repeat a delivery, but not prevent one.
+/// Files of up to this many keys are verified at each opening; larger ones only by `verify` and
+/// before a merge. Damage to settled keys can repeat a delivery, but not prevent one.
 const MAX_CHECKED: usize = 100_000;
 
 pub(super) struct Ledger {
@@ -44,7 +46,7 @@ impl Ledger {
             let record = Record::load(folder)?;
             let check = |serial: u64| KeyFile::open(folder, serial)?.checked().map(drop);
             let outcome: Result<()> = record.files().try_for_each(check);
-            // A run in between may have deleted a file that it no longer lists.
+            // Retry if a concurrent run may have deleted one of the files.
             if outcome.is_ok() || Record::load(folder)?.files().eq(record.files()) {
                 return outcome;
             }
@@ -71,51 +73,51 @@ impl Ledger {
         self.queue.get(self.record.queue.done).map(|&key| key.into())
     }
 
-    /// Settles `keys` without a delivery.
-    pub(super) fn waive(&mut self, keys: &[CiteKey]) -> Result<()> {
+    /// Marks `keys` as settled without delivering them.
+    pub(super) fn mark_seen(&mut self, keys: &[CiteKey]) -> Result<()> {
         self.settle(keys.iter().map(|&key| key.into()).collect())?;
         self.record.save(&self.folder)
     }
 
-    /// Queues `found`, which are all that is new up to `mark`, ahead of the mail that has failed.
-    pub(super) fn owe(&mut self, found: &[CiteKey], mark: Mark) -> Result<()> {
-        let (mut untried, failed): (Vec<Key>, Vec<Key>) = self.owed();
+    /// Queues `found`, the new matches up to `mark`, ahead of the mail that has failed.
+    pub(super) fn enqueue(&mut self, found: &[CiteKey], mark: Mark) -> Result<()> {
+        let (mut untried, failed) = self.owed();
         untried.extend(found.iter().map(|&key| Key::from(key)));
         self.record.mark = mark;
         self.requeue(untried, failed)
     }
 
     /// Notes that the next mail has been delivered.
-    pub(super) fn tick_off(&mut self) -> Result<()> {
+    pub(super) fn mark_delivered(&mut self) -> Result<()> {
         self.record.queue.done += 1;
         self.record.delivered += 1;
         self.record.save(&self.folder)
     }
 
-    /// Sends the next mail to the back, so that one that always fails keeps no other waiting.
+    /// Moves the next mail to the back, so that one that always fails blocks no other.
     pub(super) fn postpone(&mut self) -> Result<()> {
-        let (mut untried, mut failed): (Vec<Key>, Vec<Key>) = self.owed();
+        let (mut untried, mut failed) = self.owed();
         let next: Key = if untried.is_empty() { failed.remove(0) } else { untried.remove(0) };
         failed.push(next);
         self.requeue(untried, failed)
     }
 
-    /// Drops the mail that is owed and no longer held. It is not settled, so it is found again if
-    /// it comes back, as after a repair. The caller sees to it that the mark is of the same archive.
+    /// Drops queued mail that the archive no longer has. It is not settled, so it is found again if
+    /// it comes back, as after a repair. The caller must first move the mark to this archive.
     pub(super) fn retain(&mut self, is_held: impl Fn(CiteKey) -> Result<bool>) -> Result<()> {
         let held = |keys: Vec<Key>| -> Result<Vec<Key>> {
             let kept = |key: Key| is_held(key.into()).map(|is| is.then_some(key)).transpose();
             keys.into_iter().filter_map(kept).collect()
         };
-        let (untried, failed): (Vec<Key>, Vec<Key>) = self.owed();
+        let (untried, failed) = self.owed();
         self.requeue(held(untried)?, held(failed)?)
     }
 
-    /// Those that were never tried, and those that have failed.
+    /// The queued keys: those never tried, and those that have failed.
     fn owed(&self) -> (Vec<Key>, Vec<Key>) {
         let Queue { done, failed, .. } = self.record.queue;
         let owed: &[Key] = self.queue.get(done..).unwrap_or_default();
-        let (untried, failed): (&[Key], &[Key]) = owed.split_at(owed.len().saturating_sub(failed));
+        let (untried, failed) = owed.split_at(owed.len().saturating_sub(failed));
         (untried.to_vec(), failed.to_vec())
     }
 
@@ -125,7 +127,7 @@ impl Ledger {
         delivered.truncate(self.record.queue.done);
         self.settle(delivered)?;
         self.queue.extend(&failed);
-        let file: Option<u64> = (!self.queue.is_empty()).then(|| self.serial());
+        let file = (!self.queue.is_empty()).then(|| self.serial());
         if let Some(serial) = file {
             KeyFile::write(&self.folder, serial, &self.queue)?;
         }
@@ -143,7 +145,7 @@ impl Ledger {
             self.record.settled.pop();
         }
         keys.sort_unstable();
-        let serial: u64 = self.serial();
+        let serial = self.serial();
         self.settled.push(KeyFile::write(&self.folder, serial, &keys)?);
         self.record.settled.push(serial);
         Ok(())

@@ -1,24 +1,25 @@
 //! Saved searches: queries whose new matches go, once each, to a Maildir or a command.
 //!
-//! A message is new to a search until the search has dealt with its cite key. Keys, unlike ids and
-//! dates, are the same for every copy, after a reindex and in every other archive. A match is first
-//! written down as owed, then delivered, then ticked off, so no crash loses one.
+//! A message is new to a search until the search has recorded its cite key. Unlike ids and dates,
+//! keys are the same for every copy, after a reindex and in other archives. A match is first
+//! queued, then delivered, then marked as done, so a crash loses none.
 
 mod command;
 mod destination;
 mod directory;
 mod keys;
 mod ledger;
+mod mark;
 mod record;
 mod run;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{panic, thread};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Lock};
+use klmcp_datadir::DataDir;
 use klmcp_metadata::CiteKey;
 use klmcp_query_router::{Archive, Note, Snapshot};
 use serde::Serialize;
@@ -26,12 +27,13 @@ use serde::Serialize;
 pub use destination::Destination;
 pub use run::Deliveries;
 
+use self::mark::Mark;
 use crate::{Error, Maildir, Result};
 use directory::WatchDirectory;
 use ledger::Ledger;
 use record::{Definition, Record};
 
-/// A search at work takes a thread and some ten open files, of which macOS allows a process 256.
+/// A running search takes a thread and about ten open files; macOS allows a process only 256.
 const MAX_AT_ONCE: usize = 16;
 
 /// The saved searches of one archive.
@@ -59,9 +61,9 @@ pub struct SavedSearches {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SaveOptions {
-    /// Deliver the mail that matches already, too.
+    /// Also deliver the mail that already matches.
     pub existing: bool,
-    /// How long the command may take for one mail, and a search that has to look at old mail again.
+    /// The time limit for the command on one mail, and for a search that must re-examine old mail.
     /// It is rounded up to whole seconds.
     pub timeout: Duration,
 }
@@ -93,13 +95,13 @@ impl Default for SaveOptions {
 }
 
 impl SavedSearches {
-    /// Nothing is read until it is asked for.
+    /// The saved searches in `dir`. Nothing is read yet.
     pub fn of(dir: &DataDir) -> Self {
-        let archive: Archive = Archive::new(dir.root()).with_fates(&klmcp_research::Verdicts);
+        let archive = Archive::new(dir.root());
         Self { dir: dir.clone(), archive, directory: WatchDirectory::of(dir), clock: None }
     }
 
-    /// Stops the clock that relative dates count from, at a Unix time.
+    /// Fixes the Unix time that relative dates count from.
     pub fn with_clock(self, now: u32) -> Self {
         let clock: Option<Timestamp> = Timestamp::from_second(now.into()).ok();
         Self { archive: self.archive.with_clock(now), clock, ..self }
@@ -110,12 +112,12 @@ impl SavedSearches {
         self.directory.names()
     }
 
-    /// One of them. It takes no lock.
+    /// The search of this name. It takes no lock.
     pub fn get(&self, name: &str) -> Result<SavedSearch> {
         Ok(describe(name, Record::load(&self.directory.existing(name)?)?))
     }
 
-    /// Saves a search, after running it once to learn what is not new. It delivers nothing.
+    /// Saves a search, after running it once to record the existing matches. It delivers nothing.
     pub fn add(
         &self,
         name: &str,
@@ -124,7 +126,7 @@ impl SavedSearches {
         options: SaveOptions,
     ) -> Result<SavedSearch> {
         self.directory.check_free(name)?;
-        // Unlike `snapshot`, this refuses a first ingest that has committed nothing.
+        // Unlike `snapshot`, this fails if a first ingest has not committed anything yet.
         let snapshot: Arc<Snapshot> = match self.archive.snapshot_or_last()? {
             (snapshot, None) => snapshot,
             (_, Some(trouble)) => return Err(trouble.into()),
@@ -140,31 +142,31 @@ impl SavedSearches {
         if let Destination::Maildir { path } = &definition.destination {
             Maildir::create(path)?;
         }
-        let record = Record::new(definition, snapshot.mark(), found.len());
+        let record = Record::new(definition, Mark::of(&snapshot), found.len());
         self.directory.add(name, |folder: &Path| {
             let mut ledger = Ledger::with(folder, record)?;
             if options.existing {
-                ledger.owe(&found, snapshot.mark())
+                ledger.enqueue(&found, Mark::of(&snapshot))
             } else {
-                ledger.waive(&found)
+                ledger.mark_seen(&found)
             }
         })?;
         self.get(name)
     }
 
-    /// Where `query` may not mean what it seems to. Show them when it is saved: nobody misses the
-    /// mail that a mistaken query never brings.
+    /// Warnings that `query` may not mean what it seems to. Show them when it is saved: a mistaken
+    /// query just delivers nothing, and nobody notices.
     pub fn notes_on(&self, query: &str) -> Result<Vec<Note>> {
         Ok(self.archive.snapshot()?.notes_on(query)?)
     }
 
-    /// Forgets a search, damaged or not, and what it still owes. Delivered mail stays.
+    /// Deletes a search, damaged or not, along with its queue. Delivered mail stays.
     pub fn remove(&self, name: &str) -> Result<()> {
         self.directory.remove(name)
     }
 
-    /// Delivers what is new to the searches of these names, sixteen side by side, so that one
-    /// slow command does not hold up the rest. No index is opened if nothing can be new or is owed.
+    /// Delivers the new matches of the named searches, sixteen in parallel, so that one slow
+    /// command does not block the rest. No index is opened if nothing can be new or is queued.
     pub fn run(&self, names: &[String]) -> Vec<Deliveries> {
         names.chunks(MAX_AT_ONCE).flat_map(|names| self.run_side_by_side(names)).collect()
     }
@@ -183,9 +185,9 @@ impl SavedSearches {
     fn run_one(&self, name: &str) -> Deliveries {
         let mut done = Deliveries { name: name.to_owned(), ..Deliveries::default() };
         let mut work = || -> Result<()> {
-            let folder: PathBuf = self.directory.existing(name)?;
-            let _lock: Lock = self.directory.lock(name)?;
-            let now: Timestamp = self.clock.unwrap_or_else(Timestamp::now);
+            let folder = self.directory.existing(name)?;
+            let _lock = self.directory.lock(name)?;
+            let now = self.clock.unwrap_or_else(Timestamp::now);
             run::run(&self.dir, &self.archive, now, &folder, &mut done)
         };
         match work() {
@@ -195,7 +197,7 @@ impl SavedSearches {
         done
     }
 
-    /// Reads every file of one search against its checksum. It takes no lock.
+    /// Verifies every file of one search against its checksum. It takes no lock.
     pub(crate) fn verify(&self, name: &str) -> Result<()> {
         Ledger::verify(&self.directory.existing(name)?)
     }

@@ -1,4 +1,4 @@
-//! `watch.json`: what a saved search is, and the commit point of what it has done.
+//! `watch.json`: a saved search's definition and progress. Replacing it is the commit point.
 
 use std::path::Path;
 use std::time::Duration;
@@ -8,12 +8,13 @@ use data_encoding::HEXLOWER;
 use jiff::Timestamp;
 use klmcp_datadir::Error as FileError;
 use klmcp_metadata::CiteKey;
-use klmcp_query_router::{Error as SearchError, Mark, Snapshot, StandingQuery};
+use klmcp_query_router::{Error as SearchError, Snapshot, StandingQuery};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::Destination;
+use super::mark::Mark;
 use crate::versioned::{self, Kind, Refusal};
 use crate::{Error, Result};
 
@@ -25,7 +26,7 @@ const KIND: Kind = Kind { magic: "klmcp-watch", format: 1 };
 pub(super) struct Definition {
     pub(super) query: String,
     pub(super) destination: Destination,
-    /// In Unix seconds.
+    /// When the search was saved, in Unix seconds.
     pub(super) added: i64,
     /// In seconds.
     pub(super) timeout: u64,
@@ -34,9 +35,9 @@ pub(super) struct Definition {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) definition: Definition,
-    /// Every match of this generation is in `settled` or in `queue`.
+    /// The generation last searched. All its matches are in `settled` or in `queue`.
     pub(super) mark: Mark,
-    /// The sorted files of the keys that need no delivery, the largest first.
+    /// The serial numbers of the sorted files of keys that need no delivery, largest first.
     pub(super) settled: Vec<u64>,
     pub(super) queue: Queue,
     pub(super) next_file: u64,
@@ -50,17 +51,17 @@ pub(super) struct Record {
 pub(super) struct Queue {
     pub(super) file: Option<u64>,
     pub(super) length: usize,
-    /// So many at its start are delivered.
+    /// How many keys at its start have been delivered.
     pub(super) done: usize,
-    /// So many at its end have failed before.
+    /// How many keys at its end have failed before.
     pub(super) failed: usize,
 }
 
-/// One wrong digit could pass over mail, so the record has a checksum.
+/// The record with a checksum, because one wrong digit could skip mail.
 #[derive(Serialize, Deserialize)]
 struct Sealed {
     watch: Value,
-    /// Of `watch`, as compact JSON in the file's order.
+    /// The SHA-256 of `watch`, as compact JSON in the file's order.
     sha256: String,
 }
 
@@ -78,7 +79,8 @@ impl Definition {
         last: Option<&Mark>,
         is_known: impl Fn(CiteKey) -> bool,
     ) -> Result<Vec<CiteKey>> {
-        snapshot.new_matches(&self.standing(), last, is_known).map_err(|error| match error {
+        let changed = last.and_then(|mark| mark.changed_in(snapshot));
+        snapshot.new_matches(&self.standing(), changed, is_known).map_err(|error| match error {
             SearchError::OutOfTime => Error::SearchTooSlow(self.timeout),
             other => other.into(),
         })
@@ -109,7 +111,7 @@ impl Record {
 
     pub(super) fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(NAME);
-        let json: Vec<u8> = fs::read(&path)
+        let json = fs::read(&path)
             .map_err(|cause| match cause.kind() {
                 io::ErrorKind::NotFound => FileError::Missing(path.clone()),
                 _ => FileError::io(&path)(cause),
@@ -138,7 +140,7 @@ impl Record {
     }
 }
 
-/// The data directory's own errors advise a reindex, which mends no saved search.
+/// Converts a file error to `DamagedSearch`: the original advises a reindex, which would not help.
 pub(super) fn damage(error: FileError) -> Error {
     match error {
         FileError::Corrupt { path, reason } => Error::DamagedSearch { path, reason },

@@ -1,8 +1,7 @@
-//! One run of one saved search: find what is new, and deliver what is owed.
+//! One run of one saved search: finds the new matches, and delivers the queue.
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, DocId};
@@ -11,10 +10,11 @@ use klmcp_query_router::{Archive, Error as SearchError, Snapshot};
 
 use super::destination::Deliverer;
 use super::ledger::Ledger;
+use super::mark::Mark;
 use super::record::Record;
 use crate::{Error, Result};
 
-/// After so many failures in a row the trouble is the destination's, and not one mail's.
+/// After this many failures in a row, the destination is assumed broken and delivery stops.
 const MAX_FAILURES: usize = 3;
 
 /// What one run of a saved search did.
@@ -33,7 +33,7 @@ pub struct Deliveries {
     pub problems: Vec<Error>,
 }
 
-/// For a caller that has the search's lock.
+/// Runs the search in `folder`. The caller must hold its lock.
 pub(super) fn run(
     dir: &DataDir,
     archive: &Archive,
@@ -46,7 +46,7 @@ pub(super) fn run(
 
     let mut record = Record::load(folder)?;
     done.waiting = record.waiting();
-    let error: Option<String> = done.problems.first().map(Error::to_string);
+    let error = done.problems.first().map(Error::to_string);
     if record.last_error != error {
         record.last_error = error;
         record.save(folder)?;
@@ -86,7 +86,7 @@ struct Run<'a> {
     deliverer: Deliverer<'a>,
     failed: HashSet<CiteKey>,
     failures_in_a_row: usize,
-    /// The clock alone may have brought matches, and they have not been looked for.
+    /// The passing of time alone may have added matches, and no search has looked for them yet.
     has_grown: bool,
     /// No search has failed in this run.
     can_search: bool,
@@ -95,12 +95,12 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Goes on until nothing is new, since a run that found us at work has left its mail to us.
+    /// Delivers and searches until nothing is new, since a concurrent run leaves its mail to us.
     fn finish(&mut self) -> Result<()> {
         self.search(&*self.archive.snapshot()?)?;
         while self.can_deliver {
-            // Anew for each mail, so that a takedown holds at once.
-            let snapshot: Arc<Snapshot> = self.archive.snapshot()?;
+            // Take a fresh snapshot for each mail, so that a takedown applies at once.
+            let snapshot = self.archive.snapshot()?;
             let Some(key) = self.ledger.next().filter(|key| !self.failed.contains(key)) else {
                 if self.search(&snapshot)? {
                     continue;
@@ -115,16 +115,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// False if it had no cause to search, or failed. What is owed can be delivered all the same.
+    /// Queues new matches. Returns false if no search was needed or it failed; the queue can
+    /// still be delivered.
     fn search(&mut self, snapshot: &Snapshot) -> Result<bool> {
-        let has_changed = self.ledger.record().mark != snapshot.mark();
+        let has_changed = self.ledger.record().mark != Mark::of(snapshot);
         let has_grown = std::mem::take(&mut self.has_grown);
         if !self.can_search || !(has_changed || has_grown) {
             return Ok(false);
         }
         match self.ledger.search(snapshot) {
             Ok(found) if found.is_empty() && !has_changed => {}
-            Ok(found) => self.ledger.owe(&found, snapshot.mark())?,
+            Ok(found) => self.ledger.enqueue(&found, Mark::of(snapshot))?,
             Err(error) => {
                 self.done.problems.push(error);
                 self.can_search = false;
@@ -138,9 +139,9 @@ impl Run<'_> {
         let Err(error) = mail.and_then(|mail| self.deliverer.deliver(key, mail)) else {
             self.done.delivered += 1;
             self.failures_in_a_row = 0;
-            return self.ledger.tick_off();
+            return self.ledger.mark_delivered();
         };
-        // Only these may be one mail's fault. Others would be met again.
+        // Only these errors may be specific to one mail. Any other would recur, so stop.
         self.can_deliver = matches!(
             error,
             Error::CommandFailed { .. } | Error::CommandTimedOut { .. } | Error::Archive(_)
@@ -157,7 +158,8 @@ impl Run<'_> {
     }
 
     fn drop_absent(&mut self, snapshot: &Snapshot, key: CiteKey) -> Result<()> {
-        // If the mark stayed at an archive that has the mail, a return to that one would lose it.
+        // Move the mark first. If it stayed at an archive that has the mail, going back to that
+        // archive would not find the dropped mail again.
         self.search(snapshot)?;
         if self.can_search {
             return self.ledger.retain(|key| Ok(find(snapshot, key)?.is_some()));

@@ -1,4 +1,5 @@
-//! `mirror/incoming/`: objects on their way in. `SUM.part` is a start, and `SUM` is whole and checked.
+//! `mirror/incoming/`: objects being downloaded. `SUM.part` is partial; `SUM` is
+//! whole and verified.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,7 +12,7 @@ use klmcp_mirror::{Downloads, Location, StorageError};
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 20;
-/// How often one object is asked for in one pull.
+/// The maximum number of requests for one object in one pull.
 const REQUESTS: usize = 8;
 
 pub(super) struct Incoming<'a> {
@@ -21,13 +22,14 @@ pub(super) struct Incoming<'a> {
 }
 
 impl Incoming<'_> {
-    /// Deletes all but what there is of `wanted`. The rest may hold mail that has been erased since.
+    /// Deletes everything except downloads of `wanted`. The rest may hold mail that
+    /// was since erased.
     pub(super) fn prepare(&self, wanted: &[&FileEntry]) -> Result<()> {
         let kept: BTreeSet<PathBuf> =
             wanted.iter().flat_map(|file| [self.path(file), self.part(file)]).collect();
         fs::create_dir_all(&self.folder).map_err(FileError::io(&self.folder))?;
         for entry in fs::read_dir(&self.folder).map_err(FileError::io(&self.folder))? {
-            let path: PathBuf = entry.map_err(FileError::io(&self.folder))?.path();
+            let path = entry.map_err(FileError::io(&self.folder))?.path();
             if !kept.contains(&path) {
                 remove(&path)?;
             }
@@ -44,19 +46,19 @@ impl Incoming<'_> {
         self.path(file).with_extension("part")
     }
 
-    /// Takes the file at `twin` for `file`, if it can be had for nothing. It is checked as any other.
+    /// Hard-links `twin` as `file`, if possible, to save a download. It is still verified.
     pub(super) fn borrow(&self, file: &FileEntry, twin: &Path) {
         fs::hard_link(twin, self.path(file)).ok();
     }
 
-    /// How many of its bytes are here.
+    /// How many bytes of `file` have been downloaded.
     pub(super) fn held(&self, file: &FileEntry) -> u64 {
         size(&self.path(file)).max(size(&self.part(file)))
     }
 
-    /// Fetches what is lacking of `file`, and tells `advance` of the bytes as they come.
+    /// Downloads the rest of `file`, and calls `advance` with the size of each chunk.
     pub(super) fn fetch(&self, file: &FileEntry, advance: &mut dyn FnMut(u64)) -> Result<()> {
-        let (path, part): (PathBuf, PathBuf) = (self.path(file), self.part(file));
+        let (path, part) = (self.path(file), self.part(file));
         if path.exists() {
             match file.check_at(&path) {
                 Ok(()) => return Ok(()),
@@ -65,11 +67,11 @@ impl Incoming<'_> {
         }
         let mut requests: usize = 0;
         loop {
-            let from: u64 = size(&part);
+            let from = size(&part);
             let mut out = NewFile::append(&part)?;
             requests += 1;
             if let Err(error) = self.append(file, from, &mut out, advance) {
-                // A connection that broke after it had brought something is worth another.
+                // Retry a broken connection if it made progress.
                 let has_gained = matches!(error, Error::Storage(_)) && size(&part) > from;
                 if has_gained && requests < REQUESTS {
                     continue;
@@ -84,14 +86,14 @@ impl Incoming<'_> {
                 Err(FileError::Corrupt { .. }) => remove(&part)?,
                 Err(other) => return Err(other.into()),
             }
-            // Otherwise the fault may have been in the start that an earlier pull left.
+            // After a resumed download, retry from the start: the earlier part may be the bad one.
             if from == 0 || requests >= REQUESTS {
                 return Err(self.bad(file, "has the wrong checksum"));
             }
         }
     }
 
-    /// Takes no more than the pointer's size, however much the storage sends.
+    /// Appends `file` from offset `from`, reading no more than the size that the pointer states.
     fn append(
         &self,
         file: &FileEntry,
@@ -107,7 +109,7 @@ impl Incoming<'_> {
         let mut buffer: Vec<u8> = vec![0; BUFFER_BYTES];
         loop {
             let failed = |cause| StorageError::failed(&self.place.to_string(), &cause);
-            let count: usize = rest.read(&mut buffer).map_err(failed)?;
+            let count = rest.read(&mut buffer).map_err(failed)?;
             if count == 0 {
                 return Ok(());
             }

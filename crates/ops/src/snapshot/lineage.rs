@@ -1,6 +1,6 @@
 //! The snapshots that this archive descends from, and so may publish over: `mirror/lineage.json`.
 //!
-//! Neither names nor numbers can tell that: an archive that is built anew repeats them, and so do
+//! File names and generation numbers cannot show that: a rebuilt archive repeats them, and so do
 //! two copies of one archive that are both written to.
 
 use std::collections::BTreeMap;
@@ -11,18 +11,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, versioned};
 
-/// Generations are named by their id.
+/// The ids of the generations that this archive descends from.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Lineage {
-    /// The last that was pulled.
+    /// The generation that was last pulled.
     pub(super) pulled: Option<String>,
-    /// By storage, the last that was found there and the one meant to replace it. A publish that
-    /// is cut off leaves either.
+    /// For each storage, the generation last found there and the one meant to replace it. An
+    /// interrupted publish may leave either.
     pub(super) published: BTreeMap<String, Vec<String>>,
 }
 
 impl Lineage {
-    /// A file that is lost or damaged costs one `publish --replace`.
+    /// Loads the lineage. A lost or damaged file counts as empty, which costs one
+    /// `publish --replace`.
     pub(super) fn load(path: &Path) -> Self {
         fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
     }

@@ -14,16 +14,16 @@ pub use publish::{PublishOptions, publish};
 pub use pull::{PullOptions, pull};
 pub use watch::PullWatch;
 
-/// How often a job starts over because a publisher got in between.
+/// The maximum number of attempts when a concurrent publish interferes.
 const ATTEMPTS: usize = 5;
 
 /// How far a publish or a pull has come, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Moved {
-    /// What has been moved, in this run or one that was cut off.
+    /// The bytes transferred, in this run or an interrupted one.
     pub done: u64,
-    /// What there is to move.
+    /// The total bytes to transfer.
     pub total: u64,
 }
 
@@ -33,11 +33,11 @@ pub struct Moved {
 pub struct Transfer {
     /// The generation that both sides now have.
     pub generation: u64,
-    /// Whether the receiving side had another before.
+    /// Whether the receiving side's generation changed.
     pub is_new: bool,
     /// The files that were sent or fetched.
     pub files: usize,
-    /// Their bytes, less those of a run that was cut off, and the pointer's.
+    /// The bytes transferred in this run, including the pointer.
     pub bytes: u64,
     /// The old files that a publish deleted from storage.
     pub collected: usize,

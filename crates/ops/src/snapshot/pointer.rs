@@ -12,15 +12,16 @@ use crate::versioned::{Kind, Refusal};
 use crate::{Error, Result};
 
 const KIND: Kind = Kind { magic: "klmcp-snapshot", format: 1 };
-/// A reason may quote the pointer, which a stranger may have written.
+/// Caps an error's reason, which may quote the untrusted pointer.
 const MAX_REASON_LETTERS: usize = 200;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Pointer {
-    /// In Unix milliseconds. It rises with each new generation, whatever the publisher's clock says.
+    /// When it was published, in Unix milliseconds. It rises with each new generation, even if the
+    /// publisher's clock goes back.
     pub(super) published: i64,
     pub(super) generation: Generation,
-    /// By checksum, the Unix second at which each object was first seen to be in no generation.
+    /// For each unused object's checksum, the Unix second at which it was first seen to be unused.
     pub(super) retired: BTreeMap<String, i64>,
 }
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use klmcp_datadir::{Bytes, DataDir, FileEntry, Generation, Lock};
-use klmcp_ingest::{Ingest, holds_condemned_mail};
-use klmcp_mirror::{Location, StoredPointer, Uploads};
+use klmcp_datadir::{Bytes, DataDir, FileEntry, Generation};
+use klmcp_ingest::{Ingest, has_pending_erasure};
+use klmcp_mirror::{Location, Uploads};
 
 use super::lineage::Lineage;
 use super::pointer::Pointer;
@@ -15,15 +15,15 @@ use super::{ATTEMPTS, Moved, Transfer};
 use crate::folder::Folder;
 use crate::{Error, Result};
 
-/// Stands in the pointer for the time at which an object was retired, if it must go at once.
+/// The retirement time recorded for an object that must be deleted at once.
 const NO_GRACE: i64 = 0;
 
 /// How to publish.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PublishOptions {
-    /// How long a file stays in storage after it has left the generation, for the pulls under way.
-    /// After an erasure, none stays.
+    /// How long a file stays in storage after it has left the generation, so that running pulls can
+    /// finish. After an erasure, old files are deleted at once.
     pub grace: Duration,
     /// Publish even over a snapshot that this archive does not descend from.
     pub replace: bool,
@@ -37,8 +37,8 @@ impl Default for PublishOptions {
 
 /// Makes the current generation the snapshot at `place`. The archive may be written to meanwhile.
 ///
-/// However it ends, `place` has a whole snapshot: the old one or the new. With nothing new, it
-/// still restores the objects that are missing there, and deletes those whose time has come.
+/// Even after a failure, `place` has a whole snapshot: the old one or the new. With nothing new,
+/// this still restores missing objects, and deletes those whose grace period is over.
 ///
 /// Mail that was purged, edited out or taken down is never uploaded: an erasure that was left
 /// unfinished is finished first.
@@ -52,8 +52,8 @@ pub fn publish(
         return Err(Error::NothingToPublish);
     }
     let folder = Folder::of(dir);
-    // Before the generation is read, so that an older one cannot overtake a newer.
-    let _lock: Lock = folder.lock_for_snapshots()?;
+    // Lock before reading the generation, so that an older one cannot overwrite a newer.
+    let _lock = folder.lock_for_snapshots()?;
     let storage = place.uploads()?;
     let mut report = Transfer::default();
     for _ in 0..ATTEMPTS {
@@ -78,14 +78,14 @@ pub fn publish(
     Err(Error::Contended(place.to_string()))
 }
 
-/// As [`DataDir::pin`], for a generation that holds no mail that is to be erased.
+/// Like [`DataDir::pin`], but first finishes any pending erasure.
 fn pin_erased(dir: &DataDir) -> Result<(Generation, Vec<Bytes>)> {
     loop {
         let (generation, contents) = dir.pin()?;
-        if !holds_condemned_mail(dir, &generation)? {
+        if !has_pending_erasure(dir, &generation)? {
             return Ok((generation, contents));
         }
-        // Writing to a replica would end its pulls.
+        // Erasing would write to the replica, which would stop it from pulling.
         if let Some(origin) = generation.origin {
             return Err(Error::UnerasedReplica(origin.source));
         }
@@ -102,15 +102,16 @@ struct Publish<'a> {
     storage: &'a Uploads,
     lineage: PathBuf,
     generation: Generation,
-    /// Of each of its files.
+    /// The contents of each file of `generation`.
     contents: Vec<Bytes>,
     report: &'a mut Transfer,
 }
 
 impl Publish<'_> {
-    /// False if another publisher replaced the pointer first, or mail was taken down meanwhile.
+    /// Tries to publish. False if another publisher replaced the pointer first, or mail was taken
+    /// down meanwhile.
     fn attempt(&mut self) -> Result<bool> {
-        let stored: Option<StoredPointer> = self.storage.pointer()?;
+        let stored = self.storage.pointer()?;
         let old: Option<Pointer> =
             match stored.as_ref().map(|stored| Pointer::decode(self.place, &stored.bytes)) {
                 Some(Err(Error::BadPointer { .. })) if self.options.replace => None,
@@ -128,19 +129,20 @@ impl Publish<'_> {
             objects.remove(&file.sha256);
         }
         let now = Timestamp::now();
-        // Which of the old objects held the erased mail is not recorded, so all of them go.
+        // After an erasure no old object gets a grace period, as any may hold the erased mail.
         let clean_since = old.as_ref().and_then(|old| old.generation.clean_since);
         let has_grace =
             descends && clean_since.is_some() && clean_since == self.generation.clean_since;
         let new: Pointer = self.pointer(old.as_ref(), objects.into_keys(), now, has_grace);
         if old.as_ref() != Some(&new) {
-            let json: Vec<u8> = new.encode(self.place)?;
+            let json = new.encode(self.place)?;
             if !self.storage.swap_pointer(stored.as_ref(), &json)? {
                 return Ok(false);
             }
             self.report.bytes += json.len() as u64;
         }
-        // They stay in the pointer until they are seen to be gone, so a failure here restarts no clock.
+        // Objects stay in the pointer until they are seen to be gone, so a failure
+        // keeps their times.
         for (sha256, &since) in &new.retired {
             if since == NO_GRACE || now.as_second().abs_diff(since) >= self.options.grace.as_secs()
             {
@@ -152,7 +154,8 @@ impl Publish<'_> {
         Ok(true)
     }
 
-    /// Refuses to undo another writer's work, which may be a takedown. False if it is undone by force.
+    /// Fails if publishing would overwrite another writer's work, which may be a takedown. Returns
+    /// false if `replace` forces it anyway.
     fn claim(&self, theirs: Option<&Generation>) -> Result<bool> {
         let mut lineage = Lineage::load(&self.lineage);
         let is_ancestor = |theirs: &Generation| {
@@ -169,7 +172,7 @@ impl Publish<'_> {
         lineage.save(&self.lineage).map(|()| descends)
     }
 
-    /// False if it stopped because the files may hold mail that has been taken down since.
+    /// Uploads the missing objects. False if it stopped because mail may have been taken down.
     fn upload(&mut self, present: &BTreeMap<String, u64>) -> Result<bool> {
         let lacking: BTreeMap<&str, (&FileEntry, &Bytes)> = (self.generation.files.iter())
             .zip(&self.contents)
@@ -199,7 +202,8 @@ impl Publish<'_> {
         })
     }
 
-    /// `unused` are the objects that have left the generation, and those of a publish cut off.
+    /// Builds the new pointer. `unused` are the objects that left the generation, and those from
+    /// interrupted publishes.
     fn pointer(
         &self,
         old: Option<&Pointer>,
@@ -208,7 +212,7 @@ impl Publish<'_> {
         has_grace: bool,
     ) -> Pointer {
         let retire = |sha256: String| {
-            let since: Option<i64> = old.and_then(|old| old.retired.get(&sha256).copied());
+            let since = old.and_then(|old| old.retired.get(&sha256).copied());
             let latest = if has_grace { now.as_second() } else { NO_GRACE };
             (sha256, since.map_or(latest, |since| since.min(latest)))
         };

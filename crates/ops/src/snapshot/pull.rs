@@ -1,19 +1,16 @@
 //! Pulling: the pointer, the objects that the archive lacks, and one commit.
 
 use std::fs;
-use std::path::PathBuf;
 
 use jiff::Timestamp;
-use klmcp_datadir::{
-    DataDir, Error as FileError, FileEntry, Generation, Lock, Origin, Replica, StaleCause, Writer,
-    remove,
-};
+use klmcp_datadir::{DataDir, Error as FileError, FileEntry, Generation, Origin, Writer, remove};
 use klmcp_mirror::{Location, StorageError};
+use klmcp_provenance::{Replica, StaleCause};
 
 use super::incoming::Incoming;
 use super::lineage::Lineage;
 use super::pointer::Pointer;
-use super::switch::{lasting, rehearse, switch};
+use super::switch::{lasting, open_on_trial, switch};
 use super::{ATTEMPTS, Moved, Transfer};
 use crate::folder::Folder;
 use crate::{Error, Result};
@@ -22,22 +19,22 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct PullOptions {
-    /// Take the snapshot whatever the archive holds, and keep only the files that are sound.
+    /// Take the snapshot whatever the archive holds. Local files are reused only if they verify.
     pub replace: bool,
 }
 
 /// Makes the archive equal to the snapshot at `place`. It may be served meanwhile.
 ///
-/// However it ends, the archive is whole: the old one or the new. The next pull goes on where this
-/// one stopped, and [`DataDir::replica`] says how it went.
+/// Even after a failure, the archive is whole: the old one or the new. The next pull resumes where
+/// this one stopped, and [`DataDir::replica`] reports the outcome.
 pub fn pull(
     dir: &DataDir,
     place: &Location,
     options: PullOptions,
     progress: &dyn Fn(Moved),
 ) -> Result<Transfer> {
-    let _lock: Lock = Folder::of(dir).lock_for_snapshots()?;
-    let known: Option<Replica> = dir.replica().filter(|known| known.source == place.to_string());
+    let _lock = Folder::of(dir).lock_for_snapshots()?;
+    let known = Replica::read(dir).filter(|known| known.source == place.to_string());
     let mut job = Pull {
         record: known.clone().unwrap_or_default(),
         report: Transfer::default(),
@@ -51,13 +48,13 @@ pub fn pull(
         Ok(()) => {
             (job.record.last_success, job.record.stale) =
                 (Some(Timestamp::now().as_second()), None);
-            dir.set_replica(&job.record)?;
+            job.record.write(dir)?;
             Ok(job.report)
         }
-        // An archive that has nothing to do with this source is not behind it.
+        // Don't mark an unrelated archive as stale.
         Err(error @ Error::NotReplica { .. }) if known.is_none() => Err(error),
         Err(error) => {
-            // The pull's error matters more, and may well be the same full disk.
+            // Ignore a failure here: the pull's error matters more, and may be the same full disk.
             job.note(cause(&error), error.to_string()).ok();
             Err(error)
         }
@@ -84,7 +81,7 @@ impl Pull<'_> {
         let mut generation: Generation = self.offered(&incoming, held.as_ref())?;
         for _ in 1..ATTEMPTS {
             match self.take(&incoming, held.as_ref(), &generation) {
-                // It may have been collected because there is a newer snapshot.
+                // The object may have been deleted because there is a newer snapshot.
                 Err(error @ Error::BadObject { .. }) => {
                     match self.offered(&incoming, held.as_ref()) {
                         Ok(newer) if newer != generation => generation = newer,
@@ -97,7 +94,7 @@ impl Pull<'_> {
         self.take(&incoming, held.as_ref(), &generation)
     }
 
-    /// What the archive holds, if anything. Fails if that is not ours to replace.
+    /// The archive's current generation, if any. Fails if a pull may not replace it.
     fn held(&self) -> Result<Option<Generation>> {
         let held: Generation = match self.dir.generation() {
             Err(FileError::NoArchive(_)) => return Ok(None),
@@ -130,7 +127,7 @@ impl Pull<'_> {
         };
         self.report.bytes += stored.bytes.len() as u64;
         let Pointer { published, mut generation, .. } = Pointer::decode(self.place, &stored.bytes)?;
-        // Going back, as a stale cache would have us, could show mail that was taken down.
+        // Refuse an older snapshot, as from a stale cache: it could show mail that was taken down.
         let ours: Option<i64> = held.and_then(|held| Some(held.origin.as_ref()?.published));
         if !self.options.replace && ours > Some(published) {
             return Err(Error::OlderSnapshot(source));
@@ -151,13 +148,13 @@ impl Pull<'_> {
             generation.files.iter().filter(|file| !is_kept(file)).collect();
         (self.report.generation, self.report.is_new) =
             (generation.number, held != Some(generation));
-        // The folder goes last of all, so it is there if the last pull left anything undone.
+        // `incoming` is removed last, so it exists if the previous pull did not finish.
         if !self.report.is_new && lacking.is_empty() && !incoming.folder.exists() {
             return Ok(());
         }
         self.note(StaleCause::Unfinished, StaleCause::Unfinished.reason().to_owned())?;
         incoming.prepare(&lacking)?;
-        // A reindex, for one, gives the same contents new names.
+        // Reuse local files with the same contents under other names, as after a reindex.
         for twin in held.iter().flat_map(|held| &held.files) {
             if let Some(file) = lacking.iter().find(|file| file.sha256 == twin.sha256) {
                 incoming.borrow(file, &self.dir.path(twin));
@@ -167,19 +164,19 @@ impl Pull<'_> {
 
         let fetched = |file: &FileEntry| lacking.contains(&file).then(|| incoming.path(file));
         let path = |file: &FileEntry| fetched(file).unwrap_or_else(|| self.dir.path(file));
-        rehearse(&incoming.folder.join("trial"), self.place, generation, path)?;
+        open_on_trial(&incoming.folder.join("trial"), self.place, generation, path)?;
         let writer: Writer = match self.dir.generation() {
-            Ok(_) | Err(FileError::NoArchive(_)) => self.dir.lock_to_adopt()?,
+            Ok(_) | Err(FileError::NoArchive(_)) => self.dir.lock()?,
             Err(_) if self.options.replace => self.dir.lock_to_rebuild()?,
             Err(error) => return Err(error.into()),
         };
-        // The download took no lock, so that it kept no takedown waiting.
+        // The download held no writer lock, so as not to block takedowns. Check for changes.
         if self.held()?.as_ref() != held {
             return Err(FileError::Locked(self.dir.root().to_owned()).into());
         }
         switch(writer, generation.clone(), fetched)?;
-        let path: PathBuf = Folder::of(self.dir).lineage_path();
-        // A replica may pass its snapshots on, but what it gave up is no ancestor of what it has.
+        let path = Folder::of(self.dir).lineage_path();
+        // A replica may publish in turn. After `replace`, its old generations are not ancestors.
         let mut lineage: Lineage =
             if self.options.replace { Lineage::default() } else { Lineage::load(&path) };
         lineage.pulled = Some(generation.id());
@@ -187,9 +184,10 @@ impl Pull<'_> {
         Ok(remove(&incoming.folder)?)
     }
 
-    /// Reading every file at every pull would cost too much.
+    /// Whether the local `file` looks intact. Only its size is checked, unless `replace` is set:
+    /// reading every file at every pull would be too expensive.
     fn is_sound(&self, file: &FileEntry) -> bool {
-        let path: PathBuf = self.dir.path(file);
+        let path = self.dir.path(file);
         fs::metadata(&path).is_ok_and(|found| found.len() == file.size)
             && (!self.options.replace || file.check_at(&path).is_ok())
     }
@@ -200,7 +198,7 @@ impl Pull<'_> {
             total: lacking.iter().map(|file| file.size).sum(),
         };
         for file in lacking {
-            let before: u64 = self.report.bytes;
+            let before = self.report.bytes;
             incoming.fetch(file, &mut |bytes| {
                 self.report.bytes += bytes;
                 moved.done = moved.total.min(moved.done + bytes);
@@ -213,7 +211,7 @@ impl Pull<'_> {
 
     fn note(&mut self, cause: StaleCause, message: String) -> Result<()> {
         self.record.fall_behind(Timestamp::now().as_second(), cause, message);
-        Ok(self.dir.set_replica(&self.record)?)
+        Ok(self.record.write(self.dir)?)
     }
 }
 

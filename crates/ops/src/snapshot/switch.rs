@@ -1,4 +1,4 @@
-//! From fetched files to the generation that readers see.
+//! Turns fetched files into the generation that readers see.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,17 +10,17 @@ use klmcp_trees::{CATALOG_EXTENSION, Catalog};
 
 use crate::{Error, Result};
 
-/// Opens `generation` as a server would, in the new folder `trial`. Sound checksums do not show
-/// that this release can read it: each file has a format version of its own.
-pub(super) fn rehearse(
+/// Opens `generation` as a server would, in the new folder `trial`. Valid checksums do not prove
+/// that this release can read it: each file has its own format version.
+pub(super) fn open_on_trial(
     trial: &Path,
     place: &Location,
     generation: &Generation,
     path: impl Fn(&FileEntry) -> PathBuf,
 ) -> Result<()> {
-    DataDir::new(trial).mimic(generation, path)?;
+    DataDir::new(trial).link_generation(generation, path)?;
     let Err(error) = Archive::new(trial).snapshot() else { return Ok(remove(trial)?) };
-    // What follows the semicolon is a remedy for one's own archive.
+    // Drop the remedy after the semicolon, which is meant for a local archive.
     let text = error.to_string().replace(&format!("{}/", trial.display()), "");
     let reason: String = text.split(';').next().unwrap_or_default().escape_debug().collect();
     Err(match error {
@@ -37,7 +37,7 @@ pub(super) fn rehearse(
     })
 }
 
-/// The files of `held` that are still there, and right, when `generation` is committed.
+/// The files of `held` that will still be in place, unchanged, when `generation` is committed.
 pub(super) fn lasting<'a>(held: &'a Generation, generation: &Generation) -> Vec<&'a FileEntry> {
     let clashes = |file: &FileEntry| {
         generation.files.iter().any(|other| other.name == file.name && other != file)
@@ -55,22 +55,22 @@ pub(super) fn switch(
     generation: Generation,
     fetched: impl Fn(&FileEntry) -> Option<PathBuf>,
 ) -> Result<()> {
-    writer.make_way(&generation, mend_catalog)?;
+    writer.rename_conflicting(&generation, mend_catalog)?;
     Ok(writer.adopt(generation, fetched)?)
 }
 
-/// The catalog of git trees is the one file that names others.
+/// Rewrites the catalog of git trees after renames. It is the only file that refers to others.
 fn mend_catalog(
     writer: &mut Writer,
     moved: &BTreeMap<PathBuf, PathBuf>,
 ) -> klmcp_datadir::Result<()> {
-    let old: Vec<PathBuf> = writer.paths(Tier::Store, CATALOG_EXTENSION);
-    // One that is damaged serves nobody, and is about to be replaced.
+    let old = writer.paths(Tier::Store, CATALOG_EXTENSION);
+    // A damaged catalog is unusable anyway, and is about to be replaced.
     let Some(Ok(mut catalog)) = old.last().map(|path| Catalog::read(path)) else { return Ok(()) };
     for segment in &mut catalog.segments {
         *segment = moved.get(segment).unwrap_or(segment).clone();
     }
-    let new: PathBuf = writer.new_file(Tier::Store, CATALOG_EXTENSION);
+    let new = writer.new_file(Tier::Store, CATALOG_EXTENSION);
     catalog.write(&new)?;
     writer.replace(Tier::Store, &old, &new)
 }

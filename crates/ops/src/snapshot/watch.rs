@@ -1,4 +1,4 @@
-//! One pull after another.
+//! Repeated pulls, for `pull --watch`.
 
 use klmcp_datadir::DataDir;
 use klmcp_mirror::Location;
@@ -21,19 +21,19 @@ impl<'a> PullWatch<'a> {
         Self { dir, place, options, rounds: 0, is_in_step: false }
     }
 
-    /// As [`pull()`]; `None` if all is as the last round left it.
+    /// Like [`pull()`], but returns `None` if nothing changed since the last round.
     pub fn round(&mut self, progress: &dyn Fn(Moved)) -> Result<Option<Transfer>> {
         self.rounds += 1;
         let was_in_step = std::mem::take(&mut self.is_in_step);
         let report: Transfer = pull(self.dir, self.place, self.options, progress)?;
-        // It was leave to give up what was there at the start, not what is written later.
+        // `replace` covers only what was there at the start, not what is written later.
         self.options.replace = false;
         self.is_in_step = true;
         Ok((!was_in_step || report.is_new || report.files > 0).then_some(report))
     }
 
-    /// Whether `error` is a mistake in how the watch was started, which waiting will not mend.
-    pub fn is_hopeless(&self, error: &Error) -> bool {
+    /// Whether `error` is a mistake in how the watch was started, so that retrying is useless.
+    pub fn is_fatal(&self, error: &Error) -> bool {
         self.rounds == 1 && matches!(error, Error::NotReplica { .. })
     }
 }

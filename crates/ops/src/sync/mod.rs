@@ -10,22 +10,24 @@ use std::collections::BTreeMap;
 
 use klmcp_datadir::DataDir;
 use klmcp_ingest::Ingest;
-use klmcp_mirror::{Error as MirrorError, Manifest, Pattern, Remote, ShardId};
+use klmcp_mirror::{Error as MirrorError, Manifest, Pattern, ShardId};
 
 pub use options::{CredentialSource, SyncOptions};
 pub use report::{Problem, SyncReport};
 pub use watch::SyncWatch;
 
 use crate::state::Positions;
-use crate::takedown::scrub;
+use crate::takedown::erase_blobs;
+use crate::trees::{sync_trees, tree_sources};
 use crate::{Error, Result};
 use round::Round;
 use session::Session;
 
-/// Brings every list that is followed up to date. With nothing new, that costs one request.
+/// Brings every list that is followed up to date, and every git tree whose source is known. With
+/// nothing new, that costs one request for the lists, and one exchange for each tree with a URL.
 ///
-/// `on_fetch` hears of each shard as its turn comes. One that fails is named in
-/// [`SyncReport::problems`], and the others go on.
+/// `on_fetch` is called before each shard is fetched. A shard that fails is listed in
+/// [`SyncReport::problems`], and the others continue.
 pub fn sync(
     dir: &DataDir,
     options: &SyncOptions,
@@ -41,27 +43,37 @@ fn sync_in(
     on_fetch: &dyn Fn(&ShardId),
 ) -> Result<SyncReport> {
     if session.options.follow.is_empty() && session.state.lists.follow.is_empty() {
-        return Err(Error::NoLists);
+        // An archive that is filled by `ingest` may still have trees to keep current.
+        let has_trees = !tree_sources(session.dir)?.is_empty();
+        return if has_trees {
+            sync_trees(session.dir, session.options, ingest)
+        } else {
+            Err(Error::NoLists)
+        };
     }
-    // An archive that cannot take the mail is no reason to trouble upstream.
-    let remote: Remote = session.recording(|session| {
+    // The trees go first, so that they stay current while the lists' upstream is down.
+    let trees = session.recording(|session| sync_trees(session.dir, session.options, ingest))?;
+    // Check the archive first, so that upstream is not contacted for nothing.
+    let remote = session.recording(|session| {
         Positions::of(session.dir)?;
-        // Upstream may be down, or have nothing new, for a long time.
+        // Erase before connecting: upstream may be down, or have nothing new, for a long time.
         ingest.finish_erasure()?;
-        scrub(&session.clones, &session.clones.all()?, &ingest.redacted_blobs()?)?;
+        erase_blobs(&session.clones, &session.clones.all()?, &ingest.redacted_blobs()?)?;
         session.connect()
     })?;
-    let manifest: Manifest = session.recording(|session| session.manifest(&remote))?;
+    let manifest = session.recording(|session| session.manifest(&remote))?;
     session.recording(|session| session.choose(&manifest))?;
-    let report: SyncReport = session
+    let mut report = session
         .recording(|session| Round::new(session, &remote, ingest, on_fetch).run(&manifest))?;
+    report.trees = trees.trees;
+    report.problems.extend(trees.problems);
     session.conclude(&report)?;
     Ok(report)
 }
 
 /// The lists that upstream offers, each with its number of epochs. It costs one request.
 ///
-/// `options.follow` narrows them, unless it is empty, and nothing is followed.
+/// A non-empty `options.follow` filters the result. This does not start following anything.
 pub fn available(dir: &DataDir, options: &SyncOptions) -> Result<BTreeMap<String, usize>> {
     let patterns: Vec<Pattern> =
         options.follow.iter().map(|name| name.parse()).collect::<klmcp_mirror::Result<_>>()?;
@@ -70,7 +82,7 @@ pub fn available(dir: &DataDir, options: &SyncOptions) -> Result<BTreeMap<String
     Ok(lists)
 }
 
-/// Stops following `options.forget`, without a request. Their clones go and their mail stays.
+/// Stops following `options.forget`, without a request. Their clones are deleted; their mail stays.
 pub fn forget(dir: &DataDir, options: &SyncOptions) -> Result<()> {
     let mut session = Session::open(dir, options)?;
     for name in &options.forget {
@@ -79,7 +91,7 @@ pub fn forget(dir: &DataDir, options: &SyncOptions) -> Result<()> {
         session.state.lists.forget(name, manifest)?;
     }
     session.save()?;
-    // Those of other lists may have been kept on purpose.
+    // Delete only clones of unfollowed lists: the others may have been kept on purpose.
     for clone in session.clones.all()? {
         if !options.keep_shards && !session.state.lists.includes(clone.list())? {
             session.clones.delete(&clone)?;

@@ -9,17 +9,17 @@ use klmcp_mirror::{Credential, Remote, Upstream};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SyncOptions {
-    /// Where mail comes from, from now on. `None` is the last one, and at first lore.
+    /// The upstream to use from now on. `None` means the previous one, or lore at first.
     pub upstream: Option<Upstream>,
     /// Names and globs to follow from now on, besides those that are followed already.
     pub follow: Vec<String>,
     /// Names and globs to stop following. They are applied after `follow`.
     pub forget: Vec<String>,
-    /// Deletes no clone just to save space.
+    /// Keeps clones that would otherwise be deleted to save space.
     pub keep_shards: bool,
     /// Ignores a pause after repeated failures, but not one that upstream asked for.
     pub retry_now: bool,
-    /// Takes upstream's text of a mail even where nothing shows that it is the later one.
+    /// Accepts upstream's version of a mail even where nothing shows that it is the newer one.
     pub accept_edits: bool,
     /// How long one clone or fetch may take.
     pub git_timeout: Duration,
@@ -31,7 +31,7 @@ pub struct SyncOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum CredentialSource {
-    /// Here.
+    /// Given directly.
     Given(Credential),
     /// In this file.
     File(PathBuf),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use klmcp_ingest::Report;
+use klmcp_ingest::{Report, TreeReport};
 use klmcp_mirror::ShardId;
 
 use crate::Error;
@@ -13,13 +13,15 @@ use crate::Error;
 pub struct SyncReport {
     /// The shards that were brought up to date.
     pub shards: Vec<ShardId>,
-    /// The mail in them. Its own problems are among [`problems`](Self::problems).
+    /// The ingest's report. Its problems are listed in [`problems`](Self::problems) instead.
     pub mail: Report,
+    /// The git trees that have changed.
+    pub trees: Vec<TreeReport>,
     /// What could not be done. All else was.
     pub problems: Vec<Problem>,
 }
 
-/// A failure that a sync went on from.
+/// A failure that did not stop the sync.
 #[derive(Debug, thiserror::Error)]
 #[error("{}{error}", .shard.as_ref().map_or(String::new(), |shard| format!("{shard}: ")))]
 #[non_exhaustive]
@@ -48,7 +50,11 @@ impl SyncReport {
 
 impl fmt::Display for SyncReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.trees.iter().try_for_each(|tree| writeln!(formatter, "{tree}"))?;
         match self.shards.len() {
+            0 if self.problems.is_empty() && !self.trees.is_empty() => {
+                formatter.write_str("no new mail")
+            }
             0 if self.problems.is_empty() => formatter.write_str("nothing new"),
             1 => write!(formatter, "1 shard synced: {}", self.mail),
             count => write!(formatter, "{count} shards synced: {}", self.mail),

@@ -1,20 +1,21 @@
-//! Works off the shards that the archive is behind on, a few at a time.
+//! Fetches and ingests the shards that the archive is behind on, a few at a time.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use klmcp_datadir::Error as FileError;
-use klmcp_ingest::{Ingest, Report, Source, SourceProblem};
+use klmcp_ingest::{Ingest, Source, SourceProblem};
 use klmcp_mirror::{Error as MirrorError, Manifest, Remote, Shard, ShardId, Update};
 
 use super::session::Session;
 use crate::state::Positions;
-use crate::takedown::scrub;
+use crate::takedown::erase_blobs;
 use crate::{Error, Problem, Result, SyncReport};
 
-/// Full downloads between two ingests. An epoch is about 1 GiB, and is deleted once it is read.
+/// The maximum number of new clones between two ingests. It bounds disk use: an epoch is about 1
+/// GiB, and is deleted once it is read.
 const MAX_NEW_CLONES: usize = 3;
-/// When this many fetches fail in a row, the trouble is upstream's and not one shard's.
+/// After this many failed fetches in a row, upstream is assumed to be down and the sync stops.
 const MAX_FAILURES: usize = 4;
 
 pub(super) struct Round<'a, 'b> {
@@ -31,7 +32,7 @@ pub(super) struct Round<'a, 'b> {
 struct Fetched {
     shard: Shard,
     update: Update,
-    /// As the ingest will name it in a problem.
+    /// The canonical path, by which the ingest names this clone in its problems.
     path: PathBuf,
 }
 
@@ -53,7 +54,7 @@ impl<'a, 'b> Round<'a, 'b> {
         }
         self.plan()?;
         let worked: Result<()> = self.work();
-        // Also after a failure: what was fetched may hold mail that has been taken down.
+        // Tidy even after a failure: a fetched clone may hold mail that has been taken down.
         let tidied: Result<()> = self.tidy(&self.session.clones.all()?);
         worked.and(tidied).map(|()| self.report)
     }
@@ -63,7 +64,7 @@ impl<'a, 'b> Round<'a, 'b> {
         let positions = Positions::of(dir)?;
         let mut owed: Vec<Shard> = state.followed()?;
         owed.retain(|shard| !state.is_current(shard, &positions));
-        // Those that have failed go last, where they hold up no others.
+        // Shards that have failed before go last, so that they block no others.
         owed.sort_by_key(|shard| {
             state.trouble(&shard.id).map(|trouble| trouble.backoff.failures())
         });
@@ -109,14 +110,14 @@ impl<'a, 'b> Round<'a, 'b> {
         Ok(batch)
     }
 
-    /// `None` if there turns out to be nothing to read.
+    /// Clones or fetches `shard`. `None` if there turns out to be nothing to read.
     fn fetch(&mut self, shard: &Shard, positions: &Positions) -> Result<Option<Fetched>> {
         // To fill a gap, or to judge an edit, all of the history is needed.
         let needs_all = positions.has_gap(&shard.id) || self.session.options.accept_edits;
         let read_up_to = positions.commit(&shard.id).filter(|_| !needs_all);
         let Session { options, clones, state, .. } = &mut *self.session;
-        // Asking first saves a gigabyte where only `refs/meta` has moved, the state file was lost,
-        // or the mail came from the user's own mirror.
+        // Checking the refs first saves a gigabyte if only `refs/meta` has moved, the state file
+        // was lost, or the mail came from the user's own mirror.
         if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id)
         {
             let refs = self.remote.refs(&shard.id)?;
@@ -126,8 +127,8 @@ impl<'a, 'b> Round<'a, 'b> {
             }
         }
         let update = clones.update(self.remote, shard, read_up_to)?;
-        let path: PathBuf = clones.path(&shard.id);
-        let path: PathBuf = path.canonicalize().map_err(FileError::io(&path))?;
+        let path = clones.path(&shard.id);
+        let path = path.canonicalize().map_err(FileError::io(&path))?;
         Ok(Some(Fetched { shard: shard.clone(), update, path }))
     }
 
@@ -156,7 +157,7 @@ impl<'a, 'b> Round<'a, 'b> {
         let mut readable: Vec<Fetched> = Vec::new();
         let positions = Positions::of(self.session.dir)?;
         for fetched in batch {
-            // Upstream decides what the text of a mail is, but another upstream may be stale.
+            // Trust edits only from the same upstream as before, since another may be stale.
             let is_same = self.session.state.is_from_upstream(&fetched.shard.id, &positions);
             let accept_edits = self.session.options.accept_edits;
             let trusted =
@@ -172,14 +173,14 @@ impl<'a, 'b> Round<'a, 'b> {
         if readable.is_empty() {
             return Ok(());
         }
-        let report: Report = self.ingest.run(&sources)?;
+        let report = self.ingest.run(&sources)?;
         self.report.count(&report);
         let damage = report.damage.map(|error| Problem { shard: None, error: error.into() });
         self.report.problems.extend(damage);
         for SourceProblem { name, error, .. } in report.problems {
             match readable.iter().position(|one| one.path.display().to_string() == name) {
                 Some(index) => self.read_failed(readable.remove(index), error.into())?,
-                // It could be any of them, so none may count as read.
+                // The problem could be any shard's, so none may count as read.
                 None => return Err(error.into()),
             }
         }
@@ -200,20 +201,20 @@ impl<'a, 'b> Round<'a, 'b> {
     }
 
     fn read_failed(&mut self, fetched: Fetched, error: Error) -> Result<()> {
-        self.session.state.shard(&fetched.shard.id).doubt();
+        self.session.state.shard(&fetched.shard.id).force_resync();
         if !self.fetches_anew(&fetched)? || self.session.is_troubled {
             self.blame(fetched.shard.id, error);
         }
         Ok(())
     }
 
-    /// Deletes a clone that has been damaged since it was made, and queues it again.
+    /// If the clone is damaged, deletes it, queues it again and returns true.
     fn fetches_anew(&mut self, Fetched { shard, update, .. }: &Fetched) -> Result<bool> {
         if update.is_new || !self.session.clones.is_damaged(&shard.id)? {
             return Ok(false);
         }
         self.session.clones.delete(&shard.id)?;
-        // Unless upstream has just told us to go away.
+        // Don't fetch it again now if upstream has just failed or asked us to wait.
         if !self.session.is_troubled {
             self.owed.push_front(shard.clone());
         }
@@ -222,6 +223,6 @@ impl<'a, 'b> Round<'a, 'b> {
 
     fn tidy(&self, fetched: &[ShardId]) -> Result<()> {
         self.session.delete_spent_clones()?;
-        scrub(&self.session.clones, fetched, &self.ingest.redacted_blobs()?).map(drop)
+        erase_blobs(&self.session.clones, fetched, &self.ingest.redacted_blobs()?).map(drop)
     }
 }

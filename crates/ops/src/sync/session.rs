@@ -1,4 +1,4 @@
-//! The locked state, and what is remembered of each dealing with upstream.
+//! The locked sync state, and the bookkeeping for each exchange with upstream.
 
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Lock};
@@ -33,7 +33,7 @@ impl<'a> Session<'a> {
             (None, None) => Upstream::lore(),
         };
         let clones = folder.clones();
-        let (has_chosen, is_troubled): (bool, bool) = (false, false);
+        let (has_chosen, is_troubled) = (false, false);
         Ok(Self {
             dir,
             options,
@@ -51,26 +51,26 @@ impl<'a> Session<'a> {
         self.state.save(&self.folder.state_path())
     }
 
-    /// Runs a step of a sync, and leaves its failure for `status` to show.
+    /// Runs a step of a sync, and records any failure for `status` to show.
     pub(super) fn recording<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         step(self).inspect_err(|error| {
-            // The failure that caused a pause says more than the pause.
+            // Keep the failure that caused a pause, which is more informative than the pause.
             if !matches!(error, Error::Paused { .. }) {
                 self.state.upstream.get_or_insert_with(|| self.upstream.to_string());
                 self.state.last_error = Some((Timestamp::now().as_second(), error.to_string()));
-                // The step's error matters more, and may well be the same full disk.
+                // Ignore a failure here: the step's error matters more, and may be the
+                // same full disk.
                 self.save().ok();
             }
         })
     }
 
-    /// Fails during a pause.
+    /// Prepares a `Remote` for the upstream. Fails during a pause.
     pub(super) fn connect(&self) -> Result<Remote> {
         if let Some(trouble) = self.state.troubles.get(&self.upstream.to_string()) {
             trouble.check(self.options.retry_now)?;
         }
-        let remote: Remote =
-            Remote::new(self.upstream.clone()).git_timeout(self.options.git_timeout);
+        let remote = Remote::new(self.upstream.clone()).git_timeout(self.options.git_timeout);
         Ok(match &self.options.credential {
             Some(source) => remote.with_credential(source.read(&self.upstream)?)?,
             None => remote,
@@ -89,19 +89,19 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The manifest, without making its upstream ours.
+    /// Fetches the manifest without saving its upstream as the one to sync from.
     pub(super) fn browse(&mut self) -> Result<Manifest> {
         self.manifest(&self.connect()?)
     }
 
-    /// Saves at once, so that not even a kill makes us forget a `Retry-After`.
+    /// Records an upstream failure. It saves at once, so that a `Retry-After` survives a kill.
     pub(super) fn blame_upstream(&mut self, error: &Error) -> Result<()> {
         self.is_troubled = true;
         self.state.troubles.entry(self.upstream.to_string()).or_default().add(error);
         self.save()
     }
 
-    /// Remembers the upstream and the lists in the options: all, or after a typo none.
+    /// Saves the upstream and the lists from the options. If any name is wrong, nothing is saved.
     pub(super) fn choose(&mut self, manifest: &Manifest) -> Result<()> {
         let mut lists: Choice = self.state.lists.clone();
         self.options.follow.iter().try_for_each(|name| lists.follow(name, manifest))?;
@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
         let offered: Vec<Shard> = self.state.manifest.iter().flat_map(Manifest::shards).collect();
         for clone in self.clones.all()? {
             let is_in = |shards: &[Shard]| shards.iter().any(|shard| shard.id == clone);
-            // A shard that has dropped out of the manifest may well be back in the next one.
+            // Keep the clone of a shard that left the manifest: it may be back in the next one.
             let is_awaited = !is_in(&offered) && self.state.lists.includes(clone.list())?;
             if !is_in(&needed) && !is_awaited {
                 self.clones.delete(&clone)?;
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn conclude(&mut self, report: &SyncReport) -> Result<()> {
-        let now: i64 = Timestamp::now().as_second();
+        let now = Timestamp::now().as_second();
         if !self.is_troubled {
             self.state.troubles.remove(&self.upstream.to_string());
         }

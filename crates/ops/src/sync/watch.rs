@@ -1,4 +1,4 @@
-//! One sync after another.
+//! Repeated syncs, for `sync --watch`.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ pub struct SyncWatch<'a> {
     dir: &'a DataDir,
     options: SyncOptions,
     interval: Duration,
-    /// A round has got as far as remembering the lists, so the options are sound.
+    /// A round has saved the lists, which proves that the options are valid.
     is_under_way: bool,
     _lock: Lock,
 }
@@ -26,13 +26,13 @@ pub struct SyncWatch<'a> {
 impl<'a> SyncWatch<'a> {
     /// The usual time between rounds.
     pub const INTERVAL: Duration = Duration::from_secs(10 * 60);
-    /// The shortest, which is what grokmirror's own example for lore uses.
+    /// The shortest interval allowed, which grokmirror's own example for lore uses.
     pub const MIN_INTERVAL: Duration = Duration::from_secs(60);
 
-    /// Becomes the one watch of `dir`.
+    /// Takes the watch lock of `dir`, so that only one watch runs there.
     pub fn new(dir: &'a DataDir, options: SyncOptions, interval: Duration) -> Result<Self> {
         let lock = Folder::of(dir).lock_for_watch()?;
-        let interval: Duration = interval.max(Self::MIN_INTERVAL);
+        let interval = interval.max(Self::MIN_INTERVAL);
         Ok(Self { dir, options, interval, is_under_way: false, _lock: lock })
     }
 
@@ -41,7 +41,7 @@ impl<'a> SyncWatch<'a> {
         self.interval
     }
 
-    /// As [`sync()`](crate::sync()).
+    /// Runs one round, like [`sync()`](crate::sync()).
     pub fn round(
         &mut self,
         ingest: &Ingest<'_>,
@@ -60,8 +60,8 @@ impl<'a> SyncWatch<'a> {
         outcome
     }
 
-    /// Whether `error` is a mistake in how the watch was started, which waiting will not mend.
-    pub fn is_hopeless(&self, error: &Error) -> bool {
+    /// Whether `error` is a mistake in how the watch was started, so that retrying is useless.
+    pub fn is_fatal(&self, error: &Error) -> bool {
         let is_mistake = matches!(
             error,
             Error::NoLists

@@ -9,11 +9,12 @@ pub struct By(usize);
 /// Where the groups of a message are found.
 pub(super) enum Source {
     Facet(Facet),
-    /// The index has senders and authors as one, so it tells only where those are one person.
+    /// The sender. The index mixes senders and authors, so mail that has both must be read.
     Sender,
     /// The date, in this format.
     Time(&'static str),
     Thread,
+    State,
 }
 
 type Row = (&'static str, fn() -> Source);
@@ -34,6 +35,7 @@ const TABLE: &[Row] = &[
     ("tag", || Source::Facet(Facet::Tag)),
     ("kind", || Source::Facet(Facet::Kind)),
     ("thread", || Source::Thread),
+    ("state", || Source::State),
 ];
 
 impl By {
@@ -51,6 +53,11 @@ impl By {
     /// The grouping of that name.
     pub fn named(name: &str) -> Option<Self> {
         TABLE.iter().position(|row| row.0 == name).map(Self)
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        TABLE[self.0].0
     }
 
     pub(super) fn source(self) -> Source {

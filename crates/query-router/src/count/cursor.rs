@@ -1,22 +1,22 @@
-//! Where a count goes on from.
+//! The cursor that resumes a count.
 
 use std::fmt;
 
 use jiff::Timestamp;
 
-/// A share of the ids, and a place among its groups.
+/// A position in a count: a share (a range of ids), and an offset into its groups.
 ///
-/// A count is of one generation, so it is good in no other. It is not signed, and says nothing of
-/// the query that it belongs to.
+/// It is valid only in the generation that it was made for. It is not signed, and does not
+/// identify its query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CountCursor {
     pub(super) now: Timestamp,
     pub(super) generation: u64,
-    /// The matches below `from`.
+    /// The number of matches with ids below `from`.
     pub(super) before: u64,
     pub(super) from: u32,
     pub(super) to: u32,
-    /// The groups of this share that earlier pages had.
+    /// How many groups of this share earlier pages returned.
     pub(super) given: usize,
     /// Whether a cap cut short an earlier share, and so the total.
     pub(super) is_cut: bool,

@@ -1,7 +1,7 @@
 //! Exact counts of the messages that match, in all and by group.
 //!
-//! Messages are counted in the order of their ids. A call that runs out of budget has counted a
-//! *share* of them, and its cursor starts the next share, so the shares add up to the exact count.
+//! Messages are counted in id order. A call that runs out of budget has counted one *share*, a
+//! range of ids, and its cursor starts the next share, so the shares add up to the exact count.
 
 mod by;
 mod cursor;
@@ -14,12 +14,12 @@ pub use by::By;
 pub use cursor::CountCursor;
 use tally::Tally;
 
-use crate::batch::Prefix;
+use crate::batch::Partial;
 use crate::plan::{Matches, Plan};
 use crate::scan::Scan;
 use crate::{Budget, Cap, Error, Note, Result, Snapshot};
 
-/// Batches double, so that a small budget is kept to and a large one keeps every core busy.
+/// Batch sizes double from this one, to respect a small budget and fill the cores on a large one.
 const FIRST_BATCH: usize = 16;
 const MAX_BATCH: usize = 1024;
 /// The end of the last share.
@@ -33,7 +33,7 @@ pub struct CountRequest<'a> {
     pub query: &'a str,
     /// What to group by.
     pub by: Option<By>,
-    /// The most groups to return; at least one.
+    /// The maximum number of groups to return; at least one.
     pub limit: usize,
     /// From [`Counts::next`], for the same query and grouping.
     pub after: Option<CountCursor>,
@@ -52,15 +52,15 @@ impl<'a> CountRequest<'a> {
 pub struct Counts {
     /// The matches in this share and those before it: all of them, if `complete`.
     pub total: u64,
-    /// No more than this can match in the end.
+    /// An upper bound on the final total.
     pub at_most: u64,
-    /// Whether this is the last share, and no [cap](Budget::cuts) has cut any short.
+    /// Whether this is the last share, and no [cap](Budget::cuts) has truncated any share.
     pub complete: bool,
     /// Whether this is the last share.
     pub is_last: bool,
     /// Whether there are other shares, whose groups must be added to these.
     pub is_partial: bool,
-    /// Names and counts: times in their order, and all else the largest first.
+    /// Names and counts. Time periods are in date order; other groups are largest first.
     pub groups: Vec<(String, u64)>,
     /// How many groups this share has on all its pages.
     pub group_count: usize,
@@ -74,7 +74,8 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// Where to go on after the first `taken` of [`groups`](Self::groups); `None` at the end.
+    /// The cursor that continues after the first `taken` of [`groups`](Self::groups);
+    /// `None` at the end.
     pub fn next(&self, taken: usize) -> Option<CountCursor> {
         let CountCursor { to, given, .. } = self.page;
         if given + taken < self.group_count {
@@ -93,7 +94,7 @@ impl Counts {
 impl Snapshot {
     /// Counts the messages that match. Mail is read only where the index cannot tell.
     pub fn count(&self, request: &CountRequest<'_>, budget: &Budget) -> Result<Counts> {
-        let mut page: CountCursor = request.after.unwrap_or_else(|| CountCursor {
+        let mut page = request.after.unwrap_or_else(|| CountCursor {
             now: self.this_second(),
             generation: self.fingerprint(),
             before: 0,
@@ -110,29 +111,28 @@ impl Snapshot {
         }
         let plan = Plan::new(self, request.query, page.now, budget)?;
         let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
-        let possible: RoaringBitmap = self.in_window(&plan, &matches.possible)?;
+        let possible = self.in_window(&plan, &matches.possible)?;
         let mut docs = possible.clone();
         docs.remove_range(..page.from);
         docs.remove_range(page.to..);
 
-        let mut tally: Option<Tally<'_>> =
-            request.by.map(|by| Tally::new(self, by, &docs, budget)).transpose()?;
-        // A later page of groups must count the very same share again. So a share that has groups
-        // takes only half the time, which also leaves some for grouping.
+        let mut tally = request.by.map(|by| Tally::new(self, by, &docs, budget)).transpose()?;
+        // A later page of groups must recount exactly this share. So a grouped share gets only half
+        // the time, which also leaves some for grouping.
         let for_share: Budget = match request.by {
             None => budget.clone(),
             Some(_) if page.given == 0 => budget.with_half_the_time(),
             Some(_) => budget.without_work_cap(),
         };
-        let (matching, stop): (RoaringBitmap, Option<u32>) =
+        let (matching, stop) =
             self.count_share(&matches, &docs, tally.as_mut(), budget, &for_share)?;
         if page.given > 0 && stop.is_some() {
             return Err(Error::OutOfTime);
         }
         page.is_cut = !budget.cuts().is_empty();
         page.to = stop.unwrap_or(page.to);
-        let total: u64 = page.before + matching.len();
-        let at_most: u64 = total + possible.range_cardinality(page.to..);
+        let total = page.before + matching.len();
+        let at_most = total + possible.range_cardinality(page.to..);
         let mut counts = Counts {
             total,
             at_most,
@@ -150,10 +150,14 @@ impl Snapshot {
             tally.finish(&matching, page.given, request.limit.max(1), &mut counts)?;
         }
         counts.notes = self.notes(&plan, &matches, &possible, at_most, budget)?;
+        let is_by_state = request.by.is_some_and(|by| matches!(by.source(), by::Source::State));
+        counts
+            .notes
+            .extend(Some(self.trees_note()).filter(|it| is_by_state && !counts.notes.contains(it)));
         Ok(counts)
     }
 
-    /// The matches among `docs`, up to the id at which `for_share` ran out, if it did.
+    /// The matches among `docs`, and the id at which `for_share` ran out, if it did.
     fn count_share(
         &self,
         matches: &Matches<'_>,
@@ -162,15 +166,15 @@ impl Snapshot {
         budget: &Budget,
         for_share: &Budget,
     ) -> Result<(RoaringBitmap, Option<u32>)> {
-        let mut slow: RoaringBitmap = docs - &matches.sure;
+        let mut slow = docs - &matches.sure;
         tally.iter().for_each(|tally| slow |= &tally.doubtful);
         let mut scan = Scan::new(self, matches, docs, budget);
-        let mut size: usize = FIRST_BATCH;
-        let first: Option<u32> = slow.min();
-        // The first batch is never refused, and has all of `budget`, so that a call gets somewhere.
+        let mut size = FIRST_BATCH;
+        let first = slow.min();
+        // The first batch always runs, with the full `budget`, so that every call makes progress.
         while !slow.is_empty() && (size == FIRST_BATCH || !for_share.is_spent()) {
             let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
-            let mut sifted: Prefix<bool> =
+            let mut sifted: Partial<bool> =
                 scan.sift(&batch, if size == FIRST_BATCH { budget } else { for_share })?;
             if let Some(tally) = &mut tally {
                 sifted = tally.read(&batch, sifted)?;
@@ -182,7 +186,7 @@ impl Snapshot {
                 None => size = (size * 2).min(MAX_BATCH),
             }
         }
-        let mut matching: RoaringBitmap = scan.into_matching();
+        let mut matching = scan.into_matching();
         matching.remove_range(slow.min().unwrap_or(END)..);
         Ok((matching, slow.min()))
     }

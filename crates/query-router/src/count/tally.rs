@@ -15,12 +15,12 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use super::by::Source;
 use super::{By, Counts};
-use crate::batch::{self, Prefix};
+use crate::batch::{self, Partial};
 use crate::parse::Extent;
-use crate::{Budget, Reservation, Result, Snapshot};
+use crate::{Budget, Reservation, Result, Snapshot, State};
 
 const DAY_SECONDS: u32 = 86_400;
-/// What a group takes beside its name and its ids.
+/// The memory that a group takes besides its name and its ids.
 const GROUP_BYTES: usize = 300;
 
 type Groups = BTreeMap<String, RoaringBitmap>;
@@ -30,9 +30,9 @@ pub(super) struct Tally<'a> {
     budget: &'a Budget,
     memory: Reservation,
     source: Source,
-    /// The messages whose group only the mail itself can tell. They are [read](Self::read).
+    /// The messages whose group the index cannot tell, so that they must be [read](Self::read).
     pub(super) doubtful: RoaringBitmap,
-    /// The senders of the others, and of those that were read.
+    /// The groups by sender, from the index and from the doubtful messages read so far.
     senders: Groups,
 }
 
@@ -61,13 +61,13 @@ impl<'a> Tally<'a> {
         Ok(Self { snapshot, budget, memory, source: by.source(), doubtful, senders })
     }
 
-    /// Reads the doubtful matches of a batch that was `sifted`. Gives back the start of that for
+    /// Reads the doubtful matches of a `sifted` batch. Returns `sifted`, truncated to the part for
     /// which there was time.
     pub(super) fn read(
         &mut self,
         batch: &[DocId],
-        mut sifted: Prefix<bool>,
-    ) -> Result<Prefix<bool>> {
+        mut sifted: Partial<bool>,
+    ) -> Result<Partial<bool>> {
         let sender = |reader: &mut Reader<'_>, (doc, &is_match): (&DocId, &bool)| {
             if !is_match || !self.doubtful.contains(doc.0) {
                 return Ok(None);
@@ -80,17 +80,17 @@ impl<'a> Tally<'a> {
         let senders = batch.par_iter().zip(&sifted.done);
         let senders: Vec<Result<Option<String>>> =
             senders.map_init(|| self.snapshot.store.reader(), sender).collect();
-        let Prefix { done: senders, stopped_by } = batch::gather(senders.into_iter())?;
+        let Partial { done: senders, stopped_by } = batch::gather(senders.into_iter())?;
         sifted.done.truncate(senders.len());
         for (sender, doc) in senders.into_iter().zip(batch) {
             if let Some(sender) = sender {
                 self.senders.entry(sender).or_default().insert(doc.0);
             }
         }
-        Ok(Prefix { done: sifted.done, stopped_by: stopped_by.or(sifted.stopped_by) })
+        Ok(Partial { done: sifted.done, stopped_by: stopped_by.or(sifted.stopped_by) })
     }
 
-    /// Gives `counts` at most `limit` groups of `matching`, after the first `given`.
+    /// Fills `counts` with at most `limit` groups of `matching`, skipping the first `given`.
     pub(super) fn finish(
         self,
         matching: &RoaringBitmap,
@@ -107,6 +107,18 @@ impl<'a> Tally<'a> {
                 counts,
                 budget,
             )?,
+            Source::State => {
+                let graph = self.snapshot.graph(budget)?;
+                let group = |state: &State| {
+                    Ok((state.name().to_owned(), graph.in_state(*state)? & matching))
+                };
+                ranked(
+                    State::ALL.iter().map(group).collect::<Result<_>>()?,
+                    matching,
+                    counts,
+                    budget,
+                )?
+            }
             Source::Sender => ranked(self.senders, matching, counts, budget)?,
             Source::Time(format) => by_time(index, matching, format, budget)?,
             Source::Thread => {
@@ -126,11 +138,11 @@ impl<'a> Tally<'a> {
         counts.group_count = groups.len();
         counts.groups = groups.into_iter().skip(given).take(limit).collect();
         if let Source::Facet(Facet::File | Facet::Directory) = self.source {
-            // The counts stand even if a path is beyond the part of a mail that is read.
+            // A cap hit while restoring a path's case does not make the counts incomplete.
             let budget: &Budget = &budget.part();
             let spell = |(path, _): &mut (String, u64)| respell(self.snapshot, path, budget);
-            let Prefix { done, stopped_by } = batch::prefix(&mut counts.groups, spell)?;
-            // The page ends at the first path that there was no time to spell.
+            let Partial { done, stopped_by } = batch::prefix(&mut counts.groups, spell)?;
+            // The page ends at the first path whose case there was no time to restore.
             counts.groups.truncate(done.len());
             stopped_by.filter(|_| done.is_empty()).map_or(Ok(()), Err)?;
         }
@@ -164,7 +176,7 @@ fn groups(
     budget.check_time().map(|()| groups)
 }
 
-/// The largest first, and then by name.
+/// Counts the matches in each group, and sorts by count descending, then by name.
 fn ranked(
     mut groups: Groups,
     matching: &RoaringBitmap,
@@ -212,12 +224,12 @@ fn by_time(
 
 /// The cite key of a thread's earliest message.
 fn first_of(index: &Index, thread: u32) -> Result<String> {
-    let members: RoaringBitmap = index.thread(ThreadId(thread))?;
+    let members = index.thread(ThreadId(thread))?;
     let first = index.by_date(&members, Direction::Oldest, None).next();
     Ok(first.map(|(date, _)| date.key.to_string()).unwrap_or_default())
 }
 
-/// Gives a path of the index its capitals back.
+/// Restores the original case of a path, which the index has in lower case.
 fn respell(snapshot: &Snapshot, path: &mut String, budget: &Budget) -> Result<()> {
     budget.check_time()?;
     let Some(doc) = snapshot.metadata.first_to_touch(path)? else { return Ok(()) };

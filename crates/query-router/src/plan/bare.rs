@@ -1,4 +1,4 @@
-//! What a term without a prefix stands for.
+//! Compiles a term that has no prefix.
 
 use klmcp_bm25::{Scope, Text};
 use klmcp_mail::message_id_from_url;
@@ -12,10 +12,10 @@ use crate::syntax::{Form, Term};
 use crate::{Named, Note, Result};
 
 impl Compiler<'_> {
-    /// Empty if the term is to be left out.
+    /// The predicates for a term without a prefix. Empty if the term is to be ignored.
     pub(super) fn bare(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         let mut any_of: Vec<Predicate> = self.words(term, Scope::Both)?;
-        // `Re:` has left the subjects that it is pasted with.
+        // Ignore the `Re:` of a pasted subject: subjects are indexed without it.
         if any_of.is_empty() || (term.form == Form::Plain && term.value.eq_ignore_ascii_case("re:"))
         {
             self.note(Note::Ignored(term.value.clone()));
@@ -28,10 +28,10 @@ impl Compiler<'_> {
         let core = Term { value: without_punctuation(&term.value).to_owned(), ..*term };
         let people: Vec<Predicate> = self.people(&core)?;
         if let Some(named) = self.message(&core.value)? {
-            // Senders mix the two up, so it may be both.
+            // Senders confuse addresses and Message-IDs, so a term may be both.
             if people.is_empty() {
                 self.lifts_window = true;
-                // Of an absent message there are still the replies, and the mail that mentions it.
+                // If the message is absent, match its replies and the mail that mentions it.
                 return Ok(match (named.docs.is_empty(), Text::parse(&named.id)) {
                     (true, Some(id)) => {
                         vec![Predicate::Set(named.replies), Predicate::Words(id, Scope::Both)]
@@ -58,7 +58,7 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
-    /// The headers that name this address, if it is one.
+    /// Predicates for the From, To and Cc headers that have the term, if it is an address.
     fn people(&self, term: &Term) -> Result<Vec<Predicate>> {
         let roles = [Role::From, Role::To, Role::Cc].into_iter();
         let found = (roles.filter(|_| is_address(&term.value)))
@@ -68,7 +68,7 @@ impl Compiler<'_> {
         Ok(people)
     }
 
-    /// An address and a Message-ID look alike, so the archive decides.
+    /// Resolves `typed` to a message. An address looks like a Message-ID, so the archive decides.
     fn message(&self, typed: &str) -> Result<Option<Named>> {
         let is_url = message_id_from_url(typed).is_some();
         if !is_url && !typed.contains(['@', '<']) && CiteKey::parse(typed).is_none() {
@@ -87,7 +87,7 @@ impl Compiler<'_> {
             && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         {
             // A whole identifier, as in prose.
-            let end: &str = if stem == code { r"\b" } else { "" };
+            let end = if stem == code { r"\b" } else { "" };
             any_of.push(pattern(Pattern::regex(&format!(r"\b{stem}{end}"), true), term)?);
             any_of.push(self.find(Lookup::Function(code.to_owned()), term)?);
         } else if let Some(path) = path(code) {
@@ -106,7 +106,7 @@ fn is_address(word: &str) -> bool {
 
 /// The path in `fs/f2fs/data.c`, `data.c` or `fs/f2fs/data.c:120`.
 fn path(word: &str) -> Option<&str> {
-    let path: &str = without_line(word);
+    let path = without_line(word);
     let is_source =
         [".c", ".h", ".S", ".rs", ".rst", ".dts", ".dtsi"].iter().any(|end| path.ends_with(end));
     let is_plain = path.chars().all(|letter| letter.is_alphanumeric() || "/._-+,".contains(letter));

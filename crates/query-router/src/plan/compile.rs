@@ -1,4 +1,4 @@
-//! Gives each typed term its meaning.
+//! Compiles each term of a query to predicates.
 
 use jiff::Timestamp;
 use klmcp_metadata::{CommitRole, Kind, Lookup, Measure};
@@ -83,7 +83,7 @@ impl Plan {
 }
 
 impl Compiler<'_> {
-    /// `None` if nothing but punctuation is in it.
+    /// Compiles a subtree. `None` if it holds nothing but punctuation.
     fn tree(&mut self, tree: Tree<Term>) -> Result<Option<Tree<Compiled>>> {
         Ok(match tree {
             Tree::Leaf(term) => self.term(&term)?,
@@ -109,8 +109,8 @@ impl Compiler<'_> {
         for predicate in &mut any_of {
             self.memory.grow(predicate.bytes())?;
             if let Predicate::Diff(pattern) = predicate {
-                // It also finds the snippets, which may be made after the deadline.
-                let budget: Budget = self.budget.with_grace();
+                // Allow the grace period: the pattern also finds snippets, after the deadline.
+                let budget = self.budget.with_grace();
                 *pattern = pattern.clone().until(move || budget.is_out_of_time());
             }
         }
@@ -118,7 +118,7 @@ impl Compiler<'_> {
         Ok((!any_of.is_empty()).then(|| Tree::Leaf(Compiled { typed: term.to_string(), any_of })))
     }
 
-    /// Empty if the term is to be left out.
+    /// The predicates for a term, any of which may match. Empty if the term is to be ignored.
     pub(super) fn meaning(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         match (term.prefix, term.form) {
             (None, Form::Regex { ignore_case }) => Ok(vec![regex(term, ignore_case)?]),
@@ -129,7 +129,7 @@ impl Compiler<'_> {
 
     fn prefixed(&mut self, prefix: &Prefix, term: &Term) -> Result<Vec<Predicate>> {
         check_value(prefix, term)?;
-        let value: String = term.value.clone();
+        let value = term.value.clone();
         let one: Predicate = match prefix.meaning {
             Meaning::Words(scope) => {
                 return match self.words(term, scope)? {
@@ -165,7 +165,7 @@ impl Compiler<'_> {
             }
             Meaning::Day | Meaning::Date | Meaning::Received => {
                 self.lifts_window = true;
-                let measure: Measure = match prefix.meaning {
+                let measure = match prefix.meaning {
                     Meaning::Received => Measure::Received,
                     _ => Measure::Date,
                 };
@@ -257,8 +257,8 @@ fn check_length(term: &Term) -> Result<()> {
 
 /// Refuses values that would otherwise be searched for as typed, and quietly find nothing.
 fn check_value(prefix: &Prefix, term: &Term) -> Result<()> {
-    let name: &str = prefix.names[0];
-    let slashed: Option<&str> = term.value.strip_prefix('/').filter(|_| term.form == Form::Plain);
+    let name = prefix.names[0];
+    let slashed = term.value.strip_prefix('/').filter(|_| term.form == Form::Plain);
     let is_glob = matches!(prefix.meaning, Meaning::Path) && !term.value.contains(['\\', '^', '|']);
     if matches!(term.form, Form::Regex { .. })
         || (slashed.is_some_and(has_regex_syntax) && !is_glob)
@@ -285,12 +285,13 @@ fn check_value(prefix: &Prefix, term: &Term) -> Result<()> {
     Ok(())
 }
 
-/// Longer runs of hex digits are digests of other kinds: the kernel's trees use SHA-1.
+/// Whether `text` can be a git id. The kernel uses SHA-1, so over 40 digits is another digest.
 pub(super) fn is_object_id(text: &str) -> bool {
     klmcp_mail::is_object_id(text) && text.len() <= 40
 }
 
-/// `data.c` of `data.c:120`, `data.c:120-140` or `data.c:120:7`, as traces and compilers write a place.
+/// Strips a line number, as traces and compilers write it: `data.c:120`, `data.c:120-140` and
+/// `data.c:120:7` all give `data.c`.
 pub(super) fn without_line(word: &str) -> &str {
     let stem = word.trim_end_matches(|letter: char| matches!(letter, '0'..='9' | ':' | '-'));
     &word[..word[stem.len()..].find(':').map_or(word.len(), |colon| stem.len() + colon)]
@@ -306,8 +307,8 @@ fn substring(term: &Term, markers: &[u8]) -> Result<Predicate> {
             ONE_LINE,
         );
     }
-    // As on a word, an unquoted `*` leaves the end open, which a substring's is anyway.
-    let open: Option<&str> = term.value.strip_suffix('*').filter(|rest| {
+    // Drop a trailing wildcard `*`: a substring is open-ended anyway.
+    let open = term.value.strip_suffix('*').filter(|rest| {
         let ends_word = rest.ends_with(|last: char| last.is_alphanumeric() || last == '_');
         term.is_starred || (term.form == Form::Plain && ends_word)
     });

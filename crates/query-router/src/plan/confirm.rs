@@ -1,4 +1,4 @@
-//! The real matchers, which decide about the messages that an index only proposed.
+//! Confirms the candidates that an index only proposed, with the exact matchers.
 
 use std::sync::PoisonError;
 
@@ -13,10 +13,11 @@ use crate::find::{find, find_in_runs};
 use crate::parse::{Extent, Parsed};
 use crate::{Budget, Message, Result, Snapshot};
 
-/// A batch may have a thousand matches, of which a page shows few. Larger mail is read again for those.
+/// Larger parsed mail is dropped after confirming, and read again if shown. A batch may have a
+/// thousand matches, of which a page shows few.
 const MAX_KEPT_BYTES: usize = 64 << 10;
 
-/// A message under examination. It is read from the store only if need be.
+/// A message being confirmed. Its mail is read from the store only if needed.
 pub(crate) struct Candidate<'a> {
     snapshot: &'a Snapshot,
     pub(crate) doc: DocId,
@@ -30,7 +31,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn mail(&mut self) -> Result<&Mail> {
-        let parsed: Box<Parsed> = self.take_parsed()?;
+        let parsed = self.take_parsed()?;
         Ok(&self.parsed.insert(parsed).mail)
     }
 
@@ -39,7 +40,7 @@ impl<'a> Candidate<'a> {
         self.parsed.take().map_or_else(read, Ok)
     }
 
-    /// Lets go of its mail if that is large.
+    /// Drops the parsed mail if it is large.
     pub(crate) fn lighten(&mut self) {
         self.parsed.take_if(|parsed| parsed.memory.bytes() > MAX_KEPT_BYTES);
     }
@@ -50,7 +51,7 @@ impl<'a> Candidate<'a> {
 }
 
 impl Matches<'_> {
-    /// Whether a message that this was evaluated within matches.
+    /// Whether `candidate` matches. It must be in the set that `self` was evaluated within.
     pub(crate) fn confirm(&self, candidate: &mut Candidate<'_>) -> Result<bool> {
         let Candidate { snapshot, doc, budget, .. } = *candidate;
         if self.sure.contains(doc.0) || !self.possible.contains(doc.0) {
@@ -73,12 +74,11 @@ impl Matches<'_> {
                 Ok(find(text, &candidate.mail()?.subject.raw, budget)?.is_some())
             }
             Node::Leaf(Predicate::Line(line)) => line.is_in(candidate.mail()?, budget),
-            Node::Leaf(Predicate::State(state)) => state.holds(snapshot, doc, budget),
             Node::Leaf(Predicate::StatedSender(address, _)) => {
                 snapshot.states_sender(doc, address, budget)
             }
             Node::Leaf(Predicate::Found(lookup, _)) => Ok(lookup.confirm(candidate.mail()?)),
-            // The other leaves are sure of all that is possible.
+            // The other leaves are exact, so every possible match is a sure one.
             Node::Leaf(_) => Ok(true),
             Node::All(parts) => Ok(!any(parts, |part| Ok(!part.confirm(candidate)?))?),
             Node::Any(choices) => any(choices, |choice| choice.confirm(candidate)),
@@ -89,8 +89,7 @@ impl Matches<'_> {
                 if let Some(&verdict) = decided().get(&thread) {
                     return Ok(verdict);
                 }
-                let proposed: roaring::RoaringBitmap =
-                    snapshot.metadata.thread(thread)? & &inner.possible;
+                let proposed = snapshot.metadata.thread(thread)? & &inner.possible;
                 let verdict = any(proposed, |id| {
                     inner.confirm(&mut Candidate::new(snapshot, DocId(id), budget))
                 })?;
@@ -100,7 +99,7 @@ impl Matches<'_> {
         }
     }
 
-    /// Whether confirming may take parsing a mail, which costs ten times a look into a diff.
+    /// Whether confirming may need to parse a mail, which costs ten times as much as a diff check.
     pub(crate) fn reads_mail(&self) -> bool {
         self.sure.len() < self.possible.len()
             && match &self.node {

@@ -12,11 +12,11 @@ use super::{Compiled, Predicate};
 use crate::syntax::Tree;
 use crate::{Budget, Reservation, Result, Snapshot};
 
-/// What the indexes say of one node of a query, about the messages that it was evaluated within.
+/// The result of evaluating one node of a query against the indexes, within a set of messages.
 pub(crate) struct Matches<'a> {
-    /// These match.
+    /// The messages that are known to match.
     pub(crate) sure: RoaringBitmap,
-    /// None but these match. It includes `sure`.
+    /// A superset of the matches. It includes `sure`.
     pub(crate) possible: RoaringBitmap,
     pub(super) node: Node<'a>,
     _memory: Reservation,
@@ -29,7 +29,7 @@ pub(super) enum Node<'a> {
     All(Vec<Matches<'a>>),
     Any(Vec<Matches<'a>>),
     Not(Box<Matches<'a>>),
-    /// With the threads that were decided so far.
+    /// The inner query, and a cache of each thread's verdict.
     Thread(Box<Matches<'a>>, Mutex<HashMap<ThreadId, bool>>),
 }
 
@@ -40,12 +40,12 @@ impl<'a> Matches<'a> {
         node: Node<'a>,
         budget: &Budget,
     ) -> Result<Self> {
-        // Candidates have a set of chunks beside that of their messages.
+        // `Candidates` also holds a bitmap of chunks, so count twice the size.
         let candidates: usize = match &node {
             Node::Diff(_, candidates) => 2 * candidates.docs().serialized_size(),
             _ => 0,
         };
-        let bytes: usize = sure.serialized_size() + possible.serialized_size() + candidates;
+        let bytes = sure.serialized_size() + possible.serialized_size() + candidates;
         Ok(Self { sure, possible, node, _memory: budget.reserve(bytes)? })
     }
 
@@ -74,9 +74,8 @@ impl<'a> Matches<'a> {
                 for tree in children {
                     parts.push(child(tree, parts.last().map_or(within, |last| &last.possible))?);
                 }
-                let sure: RoaringBitmap = parts.iter().map(|part| &part.sure).intersection();
-                let possible: RoaringBitmap =
-                    parts.last().map_or(within, |last| &last.possible).clone();
+                let sure = parts.iter().map(|part| &part.sure).intersection();
+                let possible = parts.last().map_or(within, |last| &last.possible).clone();
                 Self::new(sure, possible, Node::All(parts), budget)
             }
             Tree::Not(inner) => {
@@ -87,10 +86,9 @@ impl<'a> Matches<'a> {
             Tree::Thread(inner) => {
                 let inner: Self = child(inner, snapshot.metadata.live())?;
                 budget.check_time()?;
-                let possible: RoaringBitmap =
-                    snapshot.metadata.whole_threads(&inner.possible)? & within;
+                let possible = snapshot.metadata.whole_threads(&inner.possible)? & within;
                 budget.check_time()?;
-                let sure: RoaringBitmap = if inner.sure == inner.possible {
+                let sure = if inner.sure == inner.possible {
                     possible.clone()
                 } else {
                     snapshot.metadata.whole_threads(&inner.sure)? & within
@@ -141,14 +139,14 @@ impl<'a> Matches<'a> {
                 false,
             ),
             Predicate::Line(line) => (line.candidates(snapshot, within, budget)?, false),
-            Predicate::State(state) => (&state.patches & within, false),
+            Predicate::State(docs) => (docs & within, true),
             Predicate::StatedSender(_, docs) | Predicate::WholeSubject(_, docs) => {
                 (docs & within, false)
             }
             Predicate::Diff(pattern) => {
                 let candidates = snapshot.trigram.candidates(pattern)?;
                 budget.check_time()?;
-                let possible: RoaringBitmap = candidates.docs() & within;
+                let possible = candidates.docs() & within;
                 node = Node::Diff(pattern, candidates);
                 (possible, false)
             }
@@ -158,25 +156,24 @@ impl<'a> Matches<'a> {
     }
 
     fn any(choices: Vec<Self>, budget: &Budget) -> Result<Self> {
-        let sure: RoaringBitmap = choices.iter().map(|choice| &choice.sure).union();
-        let possible: RoaringBitmap = choices.iter().map(|choice| &choice.possible).union();
+        let sure = choices.iter().map(|choice| &choice.sure).union();
+        let possible = choices.iter().map(|choice| &choice.possible).union();
         Self::new(sure, possible, Node::Any(choices), budget)
     }
 }
 
-/// An order for the parts of an AND: what is already known, then what an index answers or proposes,
-/// then ranges, which cost by what is left, then what takes parsing a mail, then many.
+/// The order in which the parts of an AND are evaluated: precomputed sets, words, diffs, ranges
+/// (whose cost depends on what is left), and whatever parses a mail.
 fn cost(tree: &Tree<Compiled>) -> u8 {
     let of_predicate = |predicate: &Predicate| match predicate {
         Predicate::Found(lookup, _) if !lookup.is_exact() => 4,
-        Predicate::Set(_) | Predicate::Found(..) => 0,
+        Predicate::Set(_) | Predicate::Found(..) | Predicate::State(_) => 0,
         Predicate::Words(text, _) if text.is_phrase() => 4,
         Predicate::Title(..) | Predicate::WholeSubject(..) => 4,
         Predicate::Line(_) | Predicate::StatedSender(..) => 4,
         Predicate::Words(..) => 1,
         Predicate::Diff(_) => 2,
         Predicate::Range(..) => 3,
-        Predicate::State(_) => 5,
     };
     match tree {
         Tree::Leaf(term) => term.any_of.iter().map(of_predicate).max().unwrap_or(0),

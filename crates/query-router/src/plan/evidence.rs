@@ -16,10 +16,10 @@ use crate::Result;
 pub(crate) struct Evidence<'a> {
     pub(crate) tiers: BTreeSet<Tier>,
     pub(crate) patterns: Vec<&'a Pattern>,
-    /// Only those that may be in the prose.
+    /// The words that may be in the prose; subject-only words are left out.
     pub(crate) words: Vec<&'a Text>,
     pub(crate) lookups: Vec<&'a Lookup>,
-    /// It is a hit for the sake of another message of its thread.
+    /// It is a hit only because another message of its thread matches.
     pub(crate) is_by_thread: bool,
 }
 

@@ -15,9 +15,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn note_lookalikes(&mut self, term: &Term) -> Result<()> {
-        let meaning: Option<Meaning> = term.prefix.map(|prefix| prefix.meaning);
+        let meaning = term.prefix.map(|prefix| prefix.meaning);
         let value: &str = &term.value;
-        // Some titles have the word too, so the answer looks complete.
+        // Warn even if there are hits: some titles have the word too, so the answer looks complete.
         if matches!(meaning, Some(Meaning::Words(Scope::Subject))) {
             if value.trim_end_matches([':', ' ']).eq_ignore_ascii_case("re") {
                 self.note(Note::ReplyMarker);
@@ -54,10 +54,10 @@ impl Compiler<'_> {
     }
 }
 
-/// `/kfree/` or `/kfree/i`, but no path such as `/sys/fs/`.
+/// Whether `value` looks like `/kfree/` or `/kfree/i`, and not like a path such as `/sys/fs/`.
 fn is_slashed(value: &str) -> bool {
-    let value: &str = value.strip_suffix('i').unwrap_or(value);
-    let inside: Option<&str> = value.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
+    let value = value.strip_suffix('i').unwrap_or(value);
+    let inside = value.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
     inside.is_some_and(|inside| !inside.is_empty() && !inside.contains('/'))
 }
 

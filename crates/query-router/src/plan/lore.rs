@@ -1,24 +1,23 @@
-//! What a term stands for on lore, where that is more than it does here.
+//! Compiles terms with lore's meaning, where that matches more than our own.
 //!
-//! Elsewhere a note says that a word is only a tag, or is only in diffs. A mailbox has no room for
-//! notes, so here the term finds that mail too.
+//! In our dialect a note says that a word is only a tag, or only in diffs. A mailbox cannot carry
+//! notes, so here the term matches that mail too.
 
 use klmcp_bm25::{Scope, Text};
 use klmcp_mail::Subject;
 use klmcp_metadata::{Kind, Lookup, Role};
 use klmcp_trigram::Pattern;
-use roaring::RoaringBitmap;
 
 use super::Predicate;
 use super::compile::{Compiler, is_object_id, pattern};
 use crate::Result;
 use crate::syntax::{Form, Meaning, Term};
 
-/// So many words at the start of a phrase may be those in a subject's brackets.
+/// Up to this many leading words of a phrase are tried as a subject's bracketed tags.
 const MAX_TAGS: usize = 5;
 
 impl Compiler<'_> {
-    /// Empty if the term is to be left out.
+    /// The predicates for a term in lore's dialect. Empty if the term is to be ignored.
     pub(super) fn as_on_lore(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         match term.prefix.map(|prefix| prefix.meaning) {
             _ if matches!(term.form, Form::Regex { .. }) => self.meaning(term),
@@ -39,10 +38,11 @@ impl Compiler<'_> {
     }
 
     fn text(&mut self, term: &Term, scope: Scope) -> Result<Vec<Predicate>> {
-        // b4 pastes a subject whatever is in it, even nothing.
+        // b4 sends any subject as it is, even one without words.
         let Some(text) = Text::parse(&term.value) else { return Ok(Vec::new()) };
-        // The line is often in a signature, which is not prose. The phrase is so rare that it is
-        // matched even where phrases are refused, or b4 would find no other revision.
+        // A `change-id:` line is often in a signature, which is not prose, so look it up too.
+        // This rare phrase is matched even where phrases are refused, or b4 would find no
+        // other revision.
         if let Some(id) = change_id(&term.value).filter(|_| scope != Scope::Subject) {
             let own: Predicate = self.find(Lookup::ChangeId(id.to_owned()), term)?;
             return Ok(vec![own, Predicate::Words(text, scope)]);
@@ -64,7 +64,7 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
-    /// To lore, `Re:` and tags are words of the subject.
+    /// Predicates for `Re:` and for whole tags, which lore treats as words of the subject.
     fn before_title(&self, term: &Term) -> Result<Vec<Predicate>> {
         if term.value.trim_end_matches([':', ' ']).eq_ignore_ascii_case("re") {
             return Ok(vec![self.find(Lookup::Kind(Kind::Reply), term)?]);
@@ -80,7 +80,7 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
-    /// What whole tags do not make up: `PULL fscrypt`, `next`, `0/6`.
+    /// Matches text that starts in the tags but is not whole tags: `PULL fscrypt`, `next`, `0/6`.
     fn starting_before_title(&self, term: &Term, text: Text) -> Result<Predicate> {
         let metadata: &klmcp_metadata::Index = &self.snapshot.metadata;
         if !text.is_phrase() {
@@ -89,7 +89,7 @@ impl Compiler<'_> {
         let has_counter = term.value.split([' ', '[', ']']).any(|word| {
             word.split_once('/').is_some_and(|(index, total)| is_number(index) && is_number(total))
         });
-        let mut docs: RoaringBitmap = metadata.live().clone();
+        let mut docs = metadata.live().clone();
         for (place, (_, word)) in klmcp_bm25::words(&term.value).enumerate() {
             // A counter is not indexed, and so narrows nothing.
             if docs.is_empty() || (has_counter && is_number(word)) {
@@ -98,7 +98,7 @@ impl Compiler<'_> {
             let is_open =
                 term.value.trim_end_matches('*').ends_with(word) && term.value.ends_with('*');
             let word = format!("{word}{}", if is_open { "*" } else { "" });
-            let mut holders: RoaringBitmap =
+            let mut holders =
                 self.snapshot.look_up(&Lookup::TagWords(word.clone()), self.budget)?;
             if Subject::parse(&format!("{word}: [")).is_reply {
                 holders |= metadata.lookup(&Lookup::Kind(Kind::Reply))?;
@@ -111,7 +111,7 @@ impl Compiler<'_> {
         Ok(Predicate::WholeSubject(text, docs))
     }
 
-    /// To lore, an address is a phrase, and so is also found in a longer one.
+    /// Matches an address. To lore it is a phrase, and so also matches within a longer address.
     fn addressed(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         let mut any_of: Vec<Predicate> = self.meaning(term)?;
         if term.value.contains('@') {
@@ -120,7 +120,7 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
-    /// To lore, the value is words, whatever stands between them.
+    /// Matches a diff term. To lore the value is words, with any punctuation between them.
     fn diff(&mut self, term: &Term, markers: &[u8]) -> Result<Vec<Predicate>> {
         let mut any_of: Vec<Predicate> = self.meaning(term)?;
         if Text::parse(&term.value).is_some() && !is_object_id(&term.value) {
@@ -129,7 +129,8 @@ impl Compiler<'_> {
         Ok(any_of)
     }
 
-    /// b4 asks for the From header as it stands, where a list may have put its own address.
+    /// Matches a sender. b4 asks for the raw From header, where a list may have put
+    /// its own address.
     fn sender(&mut self, term: &Term) -> Result<Vec<Predicate>> {
         if term.value.trim().is_empty() {
             return Ok(Vec::new());
@@ -156,22 +157,22 @@ fn is_number(word: &str) -> bool {
     word.parse::<u32>().is_ok()
 }
 
-/// The words of `phrase`, whole and in a row, within one line of a diff. If there are `markers`, the
-/// line has one of them.
+/// A pattern for the whole, consecutive words of `phrase` within one line of a diff. If there are
+/// `markers`, the line must start with one.
 fn in_diffs(phrase: &str, markers: &[u8]) -> klmcp_trigram::Result<Pattern> {
-    // The edges of a regex's words are those of ASCII.
+    // `\b` in our regexes is ASCII only, so use a substring for other text.
     if !phrase.is_ascii() {
         return Pattern::substring(phrase.trim_end_matches('*'), markers);
     }
     let words: Vec<&str> = klmcp_bm25::words(phrase).map(|(_, word)| word).collect();
-    let end: &str = if phrase.ends_with('*') { "" } else { r"\b" };
+    let end = if phrase.ends_with('*') { "" } else { r"\b" };
     let class: String = markers.iter().map(|marker| format!(r"\x{marker:02x}")).collect();
-    let start: String = if markers.is_empty() { class } else { format!("^[{class}].*") };
+    let start = if markers.is_empty() { class } else { format!("^[{class}].*") };
     Pattern::regex(&format!(r"{start}\b{}{end}", words.join(r"\W+")), true)
 }
 
-/// A range in which each Unix time has the nine digits by which we know one. A year and a day stay
-/// as they are.
+/// Pads each Unix time in `range` to the nine digits that our parser needs to recognise one. A year
+/// (4 digits) and a day (8) are unchanged.
 fn with_long_seconds(range: &str) -> String {
     let widen = |end: &str| match end.parse::<u32>() {
         Ok(second) if !matches!(end.len(), 4 | 8) => format!("{second:09}"),

@@ -21,7 +21,6 @@ use roaring::RoaringBitmap;
 pub(crate) use confirm::Candidate;
 pub(crate) use evaluate::Matches;
 pub(crate) use evidence::Evidence;
-use state::InState;
 use trailer::Line;
 
 use crate::syntax::Tree;
@@ -30,7 +29,7 @@ use crate::{Note, Reservation};
 /// A question that one tier answers.
 #[derive(Debug)]
 pub(crate) enum Predicate {
-    /// Messages that were looked up while compiling: a list's, or those of one name.
+    /// Messages that were looked up while compiling, such as those with one Message-ID.
     Set(RoaringBitmap),
     /// A look-up, and what it found or proposed.
     Found(Lookup, RoaringBitmap),
@@ -41,9 +40,11 @@ pub(crate) enum Predicate {
     Title(Text, RoaringBitmap),
     /// A phrase in the subject as it was sent, among the messages that have its words there.
     WholeSubject(Text, RoaringBitmap),
-    /// A trailer of a name that is indexed only beside a known one.
+    /// A trailer with an unknown name. Those are indexed only next to a known one, so the
+    /// prose is searched.
     Line(Line),
-    State(InState),
+    /// Patches by what became of them, which other mail and git trees can change.
+    State(RoaringBitmap),
     /// A list's address in the From header, among the messages of that list.
     StatedSender(String, RoaringBitmap),
 }
@@ -57,13 +58,13 @@ impl Predicate {
             | Self::Title(_, docs)
             | Self::WholeSubject(_, docs)
             | Self::StatedSender(_, docs)
-            | Self::State(InState { patches: docs, .. }) => docs.serialized_size(),
+            | Self::State(docs) => docs.serialized_size(),
             Self::Range(..) | Self::Words(..) | Self::Diff(_) | Self::Line(_) => 0,
         }
     }
 }
 
-/// A typed term, and what it stands for.
+/// A term as it was typed, and its predicates, any of which may match.
 #[derive(Debug)]
 pub(crate) struct Compiled {
     pub(crate) typed: String,
@@ -80,7 +81,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// The terms that a match may have: those under no NOT.
+    /// The terms that are not under a NOT.
     pub(crate) fn wanted_terms(&self) -> Vec<&Compiled> {
         fn collect<'a>(tree: &'a Tree<Compiled>, terms: &mut Vec<&'a Compiled>) {
             match tree {

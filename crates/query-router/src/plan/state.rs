@@ -1,55 +1,19 @@
 //! The terms `applied:` and `state:`.
 
-use std::sync::{Mutex, PoisonError};
-
-use foldhash::HashMap;
-use klmcp_datadir::DocId;
-use klmcp_metadata::{Kind, Lookup};
-use roaring::RoaringBitmap;
+use klmcp_graph::Resolved;
+use roaring::{MultiOps, RoaringBitmap};
 
 use super::Predicate;
 use super::compile::{Compiler, is_object_id};
 use crate::error::malformed;
 use crate::syntax::Term;
-use crate::{Budget, Fates, Reservation, Result, Snapshot, State, Verdict};
+use crate::{Error, Result, State};
 
-/// The patches that are in one of some states.
-#[derive(Debug)]
-pub(crate) struct InState {
-    fates: &'static dyn Fates,
-    wanted: Vec<State>,
-    pub(super) patches: RoaringBitmap,
-    known: Mutex<HashMap<DocId, Verdict>>,
-    memory: Reservation,
-}
-
-impl InState {
-    pub(super) fn holds(&self, snapshot: &Snapshot, patch: DocId, budget: &Budget) -> Result<bool> {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if !known().contains_key(&patch) {
-            // Only the caps behind the verdicts that are used make the answer incomplete.
-            let verdicts: Vec<Verdict> = self.fates.states(snapshot, patch, &budget.part())?;
-            let mut known = known();
-            let before = known.len();
-            for verdict in verdicts {
-                known.entry(verdict.patch).or_insert(verdict);
-            }
-            self.memory.grow(2 * (known.len() - before) * size_of::<Verdict>())?;
-        }
-        let Some(Verdict { state, caps, .. }) = known().get(&patch).cloned() else {
-            return Ok(false);
-        };
-        for cap in caps {
-            budget.cut(cap, snapshot.metadata.row(patch)?.key);
-        }
-        Ok(self.wanted.contains(&state))
-    }
-}
-
-/// The states that a word stands for; none if it is no state.
+/// The states that a word stands for; empty if it is not a state.
 pub(super) fn states_named(word: &str) -> Vec<State> {
     match word.to_ascii_lowercase().as_str() {
         "unreviewed" => vec![State::Discussed, State::Unanswered],
+        "open" => State::ALL.iter().copied().filter(|state| state.is_open()).collect(),
         word => State::ALL.iter().copied().filter(|state| state.name() == word).collect(),
     }
 }
@@ -64,35 +28,42 @@ impl Compiler<'_> {
             return malformed(term.column, format!("`{}` is no git id", term.value), fix);
         }
         self.lifts_window = true;
-        let docs: Vec<DocId> = self.fates(term)?.became(self.snapshot, &term.value, self.budget)?;
-        Ok(Predicate::Set(docs.into_iter().map(|doc| doc.0).collect()))
+        let mut docs = match self.snapshot.resolve(&term.value, self.budget)? {
+            Resolved::Posted(docs) => docs,
+            Resolved::Ambiguous(ids) => {
+                return Err(Error::AmbiguousCommit { id: term.value.clone(), ids });
+            }
+            Resolved::Unknown | Resolved::Unposted { .. } => Vec::new(),
+        };
+        // The commit may have been dropped or replaced since.
+        let graph = self.snapshot.graph(self.budget)?;
+        if let Some(&first) = docs.first()
+            && graph.verdict(first)?.is_none_or(|verdict| verdict.state != State::Applied)
+        {
+            docs.clear();
+        }
+        Ok(Predicate::State(docs.into_iter().map(|doc| doc.0).collect()))
     }
 
-    pub(super) fn in_state(&self, wanted: Vec<State>, term: &Term) -> Result<Predicate> {
+    pub(super) fn in_state(&mut self, wanted: Vec<State>, term: &Term) -> Result<Predicate> {
         if wanted.is_empty() {
             let names: Vec<&str> = State::ALL.iter().map(|state| state.name()).collect();
             let fix = format!(
-                "use {} or unreviewed, or quote the term to search for it as text",
+                "use {}, unreviewed or open, or quote the term to search for it as text",
                 names.join(", ")
             );
             return malformed(term.column, format!("`{}` is no state", term.value), fix);
         }
-        let of_kind = |kind: Kind| self.snapshot.metadata.lookup(&Lookup::Kind(kind));
-        let patches: RoaringBitmap = of_kind(Kind::Patch)? - of_kind(Kind::Backport)?;
-        let fates: &'static dyn Fates = self.fates(term)?;
-        Ok(Predicate::State(InState {
-            fates,
-            wanted,
-            patches,
-            known: Mutex::default(),
-            memory: self.budget.reservation(),
-        }))
-    }
-
-    fn fates(&self, term: &Term) -> Result<&'static dyn Fates> {
-        let fix = "open the archive with `Archive::with_fates`";
-        let absent =
-            || malformed(term.column, "this program cannot tell what became of a patch", fix);
-        self.snapshot.settings.fates.map_or_else(absent, Ok)
+        let note = self.snapshot.trees_note();
+        // Even `-state:applied` calls patches open.
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+        let graph = self.snapshot.graph(self.budget)?;
+        let docs: Vec<&RoaringBitmap> = wanted
+            .into_iter()
+            .map(|state| graph.in_state(state))
+            .collect::<klmcp_graph::Result<_>>()?;
+        Ok(Predicate::State(docs.union()))
     }
 }

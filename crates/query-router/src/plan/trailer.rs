@@ -1,4 +1,4 @@
-//! What a trailer's name and value stand for.
+//! Compiles trailer terms.
 
 use klmcp_bm25::{Scope, Text};
 use klmcp_mail::{Mail, Trailer, message_id_from_url};
@@ -18,7 +18,7 @@ use crate::{Budget, Result, Snapshot};
 pub(crate) struct Line {
     name: String,
     name_words: Text,
-    /// With none, any value will do.
+    /// `None` matches any value.
     value: Option<Text>,
 }
 
@@ -54,7 +54,7 @@ impl Line {
 }
 
 impl Compiler<'_> {
-    /// `name` is in lower case.
+    /// The predicates for a trailer term. `name` must be in lower case.
     pub(super) fn trailer(
         &mut self,
         name: &str,
@@ -83,7 +83,7 @@ impl Compiler<'_> {
         ];
         if let Some(name_words) = Text::parse(name).filter(|_| !Trailer::is_known(name)) {
             any_of.extend(spellings(value).iter().map(|value| {
-                let value: Option<Text> = Text::parse(value);
+                let value = Text::parse(value);
                 Predicate::Line(Line {
                     name: name.to_owned(),
                     name_words: name_words.clone(),

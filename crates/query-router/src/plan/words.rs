@@ -1,9 +1,9 @@
-//! What a term stands for in subjects and prose.
+//! Compiles terms that search subjects and prose.
 
 use klmcp_bm25::{Scope, Text};
 use klmcp_mail::Subject;
 use klmcp_metadata::Lookup;
-use roaring::{MultiOps, RoaringBitmap};
+use roaring::MultiOps;
 
 use super::Predicate;
 use super::compile::{Compiler, is_object_id};
@@ -11,15 +11,15 @@ use crate::error::malformed;
 use crate::syntax::{Form, Term};
 use crate::{Phrases, Result};
 
-/// How long git abbreviates an id in the kernel, at which no word or number is taken for one.
+/// The kernel's usual length of a short id. Hex this long is taken as an id, not a word or number.
 const USUAL_ID: usize = 12;
 const MIN_ID_DIGITS: usize = 7;
 
 impl Compiler<'_> {
-    /// Empty if the term has no word.
+    /// The predicates for the words of a term. Empty if it has none.
     pub(super) fn words(&mut self, term: &Term, scope: Scope) -> Result<Vec<Predicate>> {
         let Some(text) = Text::parse(&term.value) else { return Ok(Vec::new()) };
-        let id: &str = without_punctuation(&term.value);
+        let id = without_punctuation(&term.value);
         if is_commit_id(id) {
             self.lifts_window = true;
             let texts = spellings(id).into_iter().filter_map(|typed| Text::parse(&typed));
@@ -28,7 +28,7 @@ impl Compiler<'_> {
         if text.is_phrase() && term.form == Form::Quoted && scope != Scope::Subject {
             self.check_phrases_are_on(term)?;
         }
-        let mut any_of: Vec<Predicate> = vec![Predicate::Words(text, scope)];
+        let mut any_of = vec![Predicate::Words(text, scope)];
         if scope != Scope::Prose {
             any_of.extend(self.pasted_subject(term)?);
         }
@@ -49,7 +49,8 @@ impl Compiler<'_> {
         malformed(term.column, "this server does not match phrases in prose", fix)
     }
 
-    /// Subjects are indexed without `Re:` and tags, and pasted with them.
+    /// Matches a subject pasted with its `Re:` and tags, which are not indexed as
+    /// part of the title.
     pub(super) fn pasted_subject(&self, term: &Term) -> Result<Option<Predicate>> {
         let subject = Subject::parse(&term.value);
         if subject.title == subject.raw {
@@ -60,7 +61,7 @@ impl Compiler<'_> {
             .tags
             .iter()
             .map(|tag| self.snapshot.look_up(&Lookup::Tag(tag.clone()), self.budget));
-        let docs: RoaringBitmap = if subject.tags.is_empty() {
+        let docs = if subject.tags.is_empty() {
             metadata.live().clone()
         } else {
             tagged.intersection()?
@@ -77,14 +78,14 @@ impl Compiler<'_> {
     }
 }
 
-/// A word without what prose and Markdown put around it.
+/// Strips the punctuation that prose and Markdown put around a word.
 pub(super) fn without_punctuation(word: &str) -> &str {
     let word = word.trim_end_matches([',', '.', ';', ':', '?', '!']);
     let inside = |mark: char| word.strip_prefix(mark)?.strip_suffix(mark);
     inside('`').or_else(|| inside('\'')).unwrap_or(word)
 }
 
-/// The ways in which mail may write `typed`: a commit's id at any length, all else as it is.
+/// The forms in which mail may write `typed`: a commit id at any length, anything else unchanged.
 pub(super) fn spellings(typed: &str) -> Vec<String> {
     if !is_commit_id(typed) {
         return vec![typed.to_owned()];
@@ -95,7 +96,7 @@ pub(super) fn spellings(typed: &str) -> Vec<String> {
 
 pub(super) fn is_commit_id(word: &str) -> bool {
     let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
-    // Traces are full of these, and of the `ffffffff` and `00000000` that they start with.
+    // Traces are full of addresses and register values that start with `ffff` or `0000`.
     let is_register = matches!(word.len(), 8 | 16)
         && ["ffff", "FFFF", "0000"].iter().any(|start| word.starts_with(start));
     is_object_id(word) && (is_mixed || word.len() >= USUAL_ID) && !is_register

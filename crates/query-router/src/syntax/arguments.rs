@@ -1,12 +1,12 @@
-//! A query from a command line, where the shell has eaten the quotes.
+//! Rebuilds a query from command line arguments, whose quotes the shell has removed.
 
 use super::lexer::{Token, tokens};
 use super::{Dialect, Form, Meaning, PREFIXES, Prefix, Term};
 
 /// Joins a command's arguments into one query.
 ///
-/// As in lei, an argument with spaces among others is a phrase: the user typed `b:"two words"`.
-/// One that has syntax of its own is left alone, and so is a query that is a single argument.
+/// As in lei, if there are several arguments, one with spaces is a phrase: the user typed
+/// `b:"two words"`. An argument that has query syntax of its own is left alone.
 ///
 /// ```
 /// use klmcp_query_router::join_arguments;
@@ -23,12 +23,12 @@ pub fn join_arguments(arguments: &[impl AsRef<str>]) -> String {
 }
 
 fn requote(argument: &str) -> Option<String> {
-    let (prefix, value): (&str, &str) = split_code(argument).or_else(|| split_words(argument))?;
+    let (prefix, value) = split_code(argument).or_else(|| split_words(argument))?;
     Some(format!("{prefix}\"{}\"", value.replace('"', "\\\"")))
 }
 
-/// The prefix and the value of `dfb:if (x < -1)`. Brackets, signs and quotes are what code is made
-/// of, so only an operator, another prefix or an opening quote or group makes it a query.
+/// Splits code such as `dfb:if (x < -1)` into prefix and value. Code is full of punctuation, so
+/// only an operator, another prefix, or a leading quote or `(` makes it a query instead.
 fn split_code(argument: &str) -> Option<(&str, &str)> {
     let meaning = |word: &str| {
         let (name, _) = word.trim_start_matches(['-', '(']).split_once(':')?;

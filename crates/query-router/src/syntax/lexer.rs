@@ -18,7 +18,7 @@ pub(super) enum Token {
     Not,
 }
 
-/// What stands in front of a group, and so in front of each term in it that has no prefix.
+/// The prefix before a group, which applies to each term in it that has none.
 #[derive(Debug)]
 pub(super) struct Head {
     pub(super) prefix: &'static Prefix,
@@ -26,7 +26,7 @@ pub(super) struct Head {
     pub(super) name: String,
 }
 
-/// The tokens of `query`, each with its column. Every group is closed, by the right bracket.
+/// The tokens of `query`, each with its column. Fails unless all brackets are matched.
 pub(super) fn tokens(query: &str, dialect: Dialect) -> Result<Vec<(usize, Token)>> {
     let mut lexer = Lexer { dialect, rest: query, column: 1, groups: Vec::new(), pasted_parens: 0 };
     let mut tokens: Vec<(usize, Token)> = Vec::new();
@@ -102,7 +102,7 @@ impl<'a> Lexer<'a> {
         }
         if self.dialect == Dialect::Lore {
             lore::check_token(self.rest, self.column)?;
-            // It makes a term required, as all are.
+            // On lore `+` makes a term required, which all terms are here, so skip it.
             if self.rest.strip_prefix('+').is_some_and(|term| {
                 term.starts_with(|first: char| first.is_alphanumeric() || first == '"')
             }) {
@@ -116,13 +116,13 @@ impl<'a> Lexer<'a> {
         if let Some(regex) = self.regex()? {
             return Ok(Token::Term(regex));
         }
-        let prefix: Option<&'static Prefix> = self.prefix()?;
+        let prefix = self.prefix()?;
         let is_thread = matches!(prefix, Some(Prefix { meaning: Meaning::Thread, .. }));
-        // lei needs the quotes.
+        // lei needs the quoted form, `thread:"{...}"`.
         if is_thread && (self.open("{", "}") || self.open("\"{", "}\"")) {
             return Ok(Token::OpenThread);
         }
-        let column: usize = self.column;
+        let column = self.column;
         let name = self.trailer_name(prefix).to_owned();
         if let Some(prefix) = prefix
             && !(matches!(prefix.meaning, Meaning::Diff(..)) && is_cast(self.rest))
@@ -163,14 +163,14 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// The rest of a term whose value started at `column` with `value`.
+    /// Reads the rest of a term. `value` is what was already read of its value, from `column`.
     fn value(
         &mut self,
         prefix: Option<&'static Prefix>,
         mut value: String,
         column: usize,
     ) -> Result<Term> {
-        let form: Form = if let Some(quoted) = self.quoted()? {
+        let form = if let Some(quoted) = self.quoted()? {
             value.push_str(&quoted);
             Form::Quoted
         } else if let Some(length) = bracket_group(self.rest).filter(|_| prefix.is_none()) {
@@ -188,8 +188,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn quoted(&mut self) -> Result<Option<String>> {
-        let mut letters: std::str::Chars<'a> = self.rest.chars();
-        let (opener, inside): (Option<char>, &str) = (letters.next(), letters.as_str());
+        let mut letters = self.rest.chars();
+        let (opener, inside) = (letters.next(), letters.as_str());
         // lore has no escapes, so b4 sends a subject that ends in a backslash as it is.
         let has_escapes = self.dialect == Dialect::Own;
         let closing = |closers: &[char]| {
@@ -199,9 +199,9 @@ impl<'a> Lexer<'a> {
         };
         let (length, closer): (usize, usize) = match opener {
             Some('"') => closing(&['"']),
-            // What word processors and chat programs make of quotes.
+            // Typographic quotes, from word processors and chat programs.
             Some('“' | '„') => closing(&['”', '“', '"']),
-            // Only around several words: `'\0'` is code.
+            // Single quotes count only around several words: `'\0'` is code.
             Some('\'') => match closing(&['\'']) {
                 Some((at, _))
                     if inside[..at].trim().contains(' ') && ends_token(&inside[at + 1..]) =>
@@ -221,12 +221,12 @@ impl<'a> Lexer<'a> {
         Ok(Some(value))
     }
 
-    /// Up to white space, less the brackets at its end that close a group.
+    /// Reads up to white space, or up to a bracket that closes a group.
     fn word(&mut self, is_bare: bool) -> &'a str {
         let mut parens: usize = if is_bare { self.pasted_parens } else { 0 };
         let mut braces: usize = 0;
         let mut length = self.rest.len();
-        let closer: Option<&str> = self.groups.last().map(|&(_, closer)| closer);
+        let closer = self.groups.last().map(|&(_, closer)| closer);
         for (at, letter) in self.rest.char_indices() {
             let is_stray = || {
                 self.rest[at..]
@@ -260,7 +260,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn regex(&mut self) -> Result<Option<Term>> {
-        // The other two start C comments.
+        // `/*` and `//` start C comments, not regexes.
         let Some(inside) =
             self.rest.strip_prefix('/').filter(|inside| !inside.starts_with(['*', '/']))
         else {
@@ -279,11 +279,11 @@ impl<'a> Lexer<'a> {
             if ends_token(&after[usize::from(ignore_case)..]) && !divides {
                 let column: usize = self.column + 1;
                 self.take(at + 2 + usize::from(ignore_case));
-                let form: Form = Form::Regex { ignore_case };
+                let form = Form::Regex { ignore_case };
                 let value = source.to_owned();
                 return Ok(Some(Term { prefix: None, value, form, is_starred: false, column }));
             }
-            // A slash in the middle makes it a path, unless it is plainly none.
+            // A slash in the middle makes it a path, unless it has regex syntax.
             if !has_regex_syntax(first_word) {
                 break;
             }
@@ -335,7 +335,7 @@ fn is_negation(text: &str) -> bool {
 fn bracket_group(text: &str) -> Option<usize> {
     const MAX_BYTES: usize = 100;
     let inside = text.strip_prefix('[')?.as_bytes();
-    let end: usize = inside.iter().take(MAX_BYTES).position(|byte| b"[]():\"".contains(byte))?;
+    let end = inside.iter().take(MAX_BYTES).position(|byte| b"[]():\"".contains(byte))?;
     let after: &str = &text[end + 2..];
     (inside[end] == b']' && (ends_token(after) || after.starts_with('['))).then_some(end + 2)
 }

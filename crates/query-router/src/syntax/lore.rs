@@ -1,23 +1,23 @@
-//! Where lore's grammar is not ours.
+//! The differences between lore's grammar and ours.
 
 use super::parser::join;
 use super::{Meaning, Prefix, Term, Tree};
 use crate::Result;
 use crate::error::malformed;
 
-/// Whose reading of a query is wanted.
+/// Which grammar and semantics a query is read with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
     Own,
-    /// For programs that were written against lore, and can be told nothing but the hits.
+    /// For programs written against lore, which receive only hits and no notes.
     Lore,
 }
 
-/// Refuses what lore has and we lack, if `text` starts with it. Taken for a term of ours, it would
-/// quietly find nothing.
+/// Fails if `text` starts with lore syntax that we lack. Read as an ordinary term, it would
+/// silently find nothing.
 pub(super) fn check_token(text: &str, column: usize) -> Result<()> {
     let word: &str = text.split([' ', '(', ')']).next().unwrap_or_default();
-    let operator: &str = word.split_once('/').map_or(word, |(operator, _)| operator);
+    let operator = word.split_once('/').map_or(word, |(operator, _)| operator);
     if ["NEAR", "ADJ", "XOR"].contains(&operator) {
         let problem = format!("this server has no `{operator}`");
         return malformed(column, problem, "use AND, OR and NOT, or quote a phrase");
@@ -29,9 +29,9 @@ pub(super) fn check_token(text: &str, column: usize) -> Result<()> {
     Ok(())
 }
 
-/// Of terms that stand side by side, lore takes those with the same id or range prefix for
-/// alternatives: `patchid:A patchid:B`.
-pub(super) fn or_repeated(adjacent: Vec<Tree<Term>>) -> Vec<Tree<Term>> {
+/// ORs adjacent terms that have the same id or range prefix, as lore does with
+/// `patchid:A patchid:B`.
+pub(super) fn or_same_prefix_terms(adjacent: Vec<Tree<Term>>) -> Vec<Tree<Term>> {
     let mut groups: Vec<(Option<&str>, Vec<Tree<Term>>)> = Vec::new();
     for tree in adjacent {
         let name: Option<&str> = match &tree {

@@ -20,7 +20,7 @@ pub use template::QueryTemplate;
 #[derive(Debug)]
 pub(crate) enum Tree<Leaf> {
     Leaf(Leaf),
-    /// With no children, everything.
+    /// With no children, it matches everything.
     And(Vec<Self>),
     Or(Vec<Self>),
     Not(Box<Self>),

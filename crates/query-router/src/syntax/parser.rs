@@ -10,19 +10,19 @@ use std::iter::Peekable;
 use std::vec::IntoIter;
 
 use super::lexer::{Head, Token, tokens};
-use super::lore::or_repeated;
+use super::lore::or_same_prefix_terms;
 use super::{Dialect, Form, Term, Tree};
 use crate::error::malformed;
 use crate::{Error, ParseError, Result};
 
 const MAX_BYTES: usize = 32 << 10;
 const MAX_TERMS: usize = 512;
-/// b4 asks for the patch-ids of a whole thread in one query: 52 bytes and one term for each. These
-/// are as many as the longest URL holds.
+/// Higher limits for lore's dialect, set to what the longest URL holds. b4 asks for all patch-ids
+/// of a thread in one query, at 52 bytes and one term each.
 const MAX_BYTES_FOR_LORE: usize = 64 << 10;
 const MAX_TERMS_FOR_LORE: usize = 1_200;
 const MAX_DEPTH: usize = 32;
-/// Each is compiled to an automaton of its own.
+/// Regexes have a lower limit, because each is compiled to its own automaton.
 const MAX_REGEXES: usize = 16;
 
 pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
@@ -30,12 +30,12 @@ pub(crate) fn parse(query: &str) -> Result<Tree<Term>> {
 }
 
 pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
-    let (max_bytes, max_terms): (usize, usize) = match dialect {
+    let (max_bytes, max_terms) = match dialect {
         Dialect::Own => (MAX_BYTES, MAX_TERMS),
         Dialect::Lore => (MAX_BYTES_FOR_LORE, MAX_TERMS_FOR_LORE),
     };
     if query.len() > max_bytes {
-        let column: usize = query[..query.floor_char_boundary(max_bytes)].chars().count() + 1;
+        let column = query[..query.floor_char_boundary(max_bytes)].chars().count() + 1;
         return too_large(column, format!("the query is longer than {max_bytes} bytes"));
     }
     let tokens: Vec<(usize, Token)> = tokens(&klmcp_mail::normalize(query), dialect)?;
@@ -59,8 +59,8 @@ pub(crate) fn parse_in(dialect: Dialect, query: &str) -> Result<Tree<Term>> {
             "give a word or a term such as `dfn:fs/smb/`; `rt:all` matches all mail",
         );
     }
-    let end: usize = query.trim_end().chars().count() + 1;
-    Parser { dialect, tokens: tokens.into_iter().peekable(), end }.any(None, 0)
+    let end = query.trim_end().chars().count() + 1;
+    Parser { dialect, tokens: tokens.into_iter().peekable(), end }.or_expr(None, 0)
 }
 
 fn too_large<T>(column: usize, problem: String) -> Result<T> {
@@ -74,19 +74,19 @@ struct Parser {
     end: usize,
 }
 
-/// The head of the enclosing `prefix:(...)`, which terms without a prefix take.
+/// The prefix of the enclosing `prefix:(...)`, which its bare terms inherit.
 type Inherited<'a> = Option<&'a Head>;
 
 impl Parser {
-    fn any(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
-        let mut choices: Vec<Tree<Term>> = vec![self.all(prefix, depth)?];
+    fn or_expr(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
+        let mut choices: Vec<Tree<Term>> = vec![self.and_expr(prefix, depth)?];
         while self.tokens.next_if(|(_, token)| matches!(token, Token::Or)).is_some() {
-            choices.push(self.all(prefix, depth)?);
+            choices.push(self.and_expr(prefix, depth)?);
         }
         Ok(join(choices, Tree::Or))
     }
 
-    fn all(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
+    fn and_expr(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
         let mut parts: Vec<Tree<Term>> = self.adjacent(prefix, depth)?;
         while self.tokens.next_if(|(_, token)| matches!(token, Token::And)).is_some() {
             parts.extend(self.adjacent(prefix, depth)?);
@@ -101,12 +101,11 @@ impl Parser {
         {
             parts.push(self.unary(prefix, depth)?);
         }
-        Ok(if self.dialect == Dialect::Lore { or_repeated(parts) } else { parts })
+        Ok(if self.dialect == Dialect::Lore { or_same_prefix_terms(parts) } else { parts })
     }
 
     fn unary(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
-        let (column, token): (usize, Token) =
-            self.tokens.next().unwrap_or((self.end, Token::Close));
+        let (column, token) = self.tokens.next().unwrap_or((self.end, Token::Close));
         if depth > MAX_DEPTH {
             return too_large(column, format!("the query nests deeper than {MAX_DEPTH} levels"));
         }
@@ -129,7 +128,7 @@ impl Parser {
     }
 
     fn group(&mut self, prefix: Inherited<'_>, depth: usize) -> Result<Tree<Term>> {
-        let inside: Tree<Term> = self.any(prefix, depth + 1)?;
+        let inside: Tree<Term> = self.or_expr(prefix, depth + 1)?;
         // The lexer has matched the brackets.
         self.tokens.next();
         Ok(inside)

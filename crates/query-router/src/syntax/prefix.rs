@@ -102,11 +102,11 @@ pub static PREFIXES: &[Prefix] = {
         prefix(&["tag"], M::Tag, "subject tag", "tag:RFC"),
         prefix(&["is"], M::Kind, "patch, cover, reply, pull, backport or bot", "is:patch"),
         prefix(&["applied"], M::Applied, "patch that became this commit, or yes", "applied:1da177e4c3f4"),
-        prefix(&["state"], M::State, "patch's state, or unreviewed", "state:unanswered"),
+        prefix(&["state"], M::State, "patch's state, unreviewed or open", "state:unanswered"),
     ]
 };
 
-/// What people and models type in the belief that it is a prefix, and what they mean.
+/// Names that people and models mistake for prefixes, each with what to use instead.
 #[rustfmt::skip]
 const GUESSES: &[(&[&str], &str)] = &[
     (&["from", "author", "sender", "by"], "f:"),
@@ -135,16 +135,16 @@ const GUESSES: &[(&[&str], &str)] = &[
     (&["reviewer"], "reviewed-by:"),
 ];
 
-/// What a name in front of a colon is.
+/// The classification of a name that is followed by a colon.
 pub(crate) enum Name {
     Known(&'static Prefix),
-    /// Meant as a prefix, but none; with the problem and the fix.
+    /// Probably meant as a prefix, but not one. Holds the problem and the fix.
     Mistaken(String, String),
     /// Part of pasted text.
     Word,
 }
 
-/// `value` is the rest of the query, from after the colon.
+/// Classifies the name `typed`. `value` is the rest of the query, after the colon.
 pub(crate) fn classify(typed: &str, value: &str) -> Name {
     let name = typed.to_ascii_lowercase();
     // Every hung task's report has `state:D`, and every timer's `state:0x1`.
@@ -171,8 +171,8 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
     if let Some((_, right)) = GUESSES.iter().find(|(guesses, _)| guesses.contains(&name.as_str())) {
         return instead(right);
     }
-    // A slip rarely hits the first letter, and a log's `pid:1` must not be taken for `mid:`.
-    // Nor its `ret:-22` for `rt:`, or its `line:12` for `link:`.
+    // Suggest a prefix only if the first letter matches and the value is not a counter: a log's
+    // `pid:1`, `ret:-22` and `line:12` are not typos of `mid:`, `rt:` and `link:`.
     let is_counter = is_counter(value);
     let nearest: Option<(usize, &str)> = PREFIXES
         .iter()
@@ -182,7 +182,7 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
         .filter(|known| **known != "state")
         .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
         .map(|known| (strsim::osa_distance(known, &name), *known))
-        // Of equals, the one as long: `dnf:` is `dfn:` with two letters swapped, not `df:`.
+        // On a tie, prefer the same length: `dnf:` is `dfn:` with two letters swapped, not `df:`.
         .min_by_key(|&(slips, known)| (slips, known.len().abs_diff(name.len())));
     match nearest {
         Some((slips, known)) if slips <= 1 + name.len() / 8 => instead(&format!("{known}:")),
@@ -195,7 +195,7 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
 fn is_counter(value: &str) -> bool {
     let mut words = value.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
     let word: &str = words.next().unwrap_or_default();
-    let digits: &str = word.strip_prefix('-').unwrap_or(word);
+    let digits = word.strip_prefix('-').unwrap_or(word);
     let is_decimal = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     word.starts_with("0x") || (is_decimal && (digits != word || digits.len() < "2025".len()))
 }

@@ -1,4 +1,5 @@
-//! The values of `d:`, `dt:`, `rt:` and `z:`. What is not understood is an error, never "now".
+//! The values of `d:`, `dt:`, `rt:` and `z:`. An unparsable value is an error; it does not
+//! default to the current time.
 
 use std::ops::RangeInclusive;
 
@@ -18,9 +19,9 @@ type Extent = (i64, i64);
 /// One date as it was written.
 enum Point {
     Period(Extent),
-    /// `2.weeks.ago`: by itself, that day.
+    /// `2.weeks.ago`: without `..`, that day.
     Ago(i64),
-    /// `90d`, `last.month`: by itself, all time since.
+    /// `90d`, `last.month`: without `..`, all time since.
     Since(i64),
 }
 
@@ -42,18 +43,17 @@ pub(crate) fn times(term: &Term, meaning: Meaning, now: Timestamp) -> Result<Ran
             })
         }),
     };
-    let extent: Option<Extent> =
-        if matches!(meaning, Meaning::Day) { extent.map(whole_days) } else { extent };
+    let extent = if matches!(meaning, Meaning::Day) { extent.map(whole_days) } else { extent };
     let forms = "write 2025-01-31, 2025-01, 2025, 20250131120000, 2.weeks.ago, yesterday or 90d, \
                        or two of them as A..B, either of which may be left out";
-    checked(term, extent, "date", forms)
+    range_or_error(term, extent, "date", forms)
 }
 
 /// The sizes in bytes that a `z:` term covers.
 pub(crate) fn sizes(term: &Term) -> Result<RangeInclusive<u32>> {
     let typed = term.value.to_lowercase();
     let size = |text: &str| -> Option<Extent> {
-        let (count, unit): (i64, &str) = count_and_unit(text)?;
+        let (count, unit) = count_and_unit(text)?;
         let bytes: i64 = match unit {
             "" | "b" => count,
             "k" | "kb" => count << 10,
@@ -66,7 +66,7 @@ pub(crate) fn sizes(term: &Term) -> Result<RangeInclusive<u32>> {
         Some((from, to)) => between(from, to, size),
         None => size(&typed),
     };
-    checked(term, extent, "size", "write a range of bytes such as 2000..50k, ..10k or 1m..")
+    range_or_error(term, extent, "size", "write a range of bytes such as 2000..50k, ..10k or 1m..")
 }
 
 fn between(from: &str, to: &str, end: impl Fn(&str) -> Option<Extent>) -> Option<Extent> {
@@ -78,7 +78,7 @@ fn between(from: &str, to: &str, end: impl Fn(&str) -> Option<Extent>) -> Option
     }
 }
 
-fn checked(
+fn range_or_error(
     term: &Term,
     extent: Option<Extent>,
     what: &str,
@@ -137,7 +137,7 @@ fn calendar(text: &str) -> Option<Extent> {
             seconds(format!("{}T{}", &text[..8], &text[8..]).parse().ok()?).map(instant)
         }
         "0000-00-00t00:00:00" => seconds(text.parse().ok()?).map(instant),
-        // As hits print their dates.
+        // RFC 3339, as hits print their dates.
         _ => text.parse::<Timestamp>().ok().map(|time| instant(time.as_second())),
     }
 }
@@ -148,7 +148,8 @@ fn seconds(time: DateTime) -> Option<i64> {
 
 fn span(count: i64, unit: &str) -> Option<Span> {
     let none = Span::new();
-    match unit.strip_suffix('s').unwrap_or(unit) {
+    // `ms` is not the plural of `m`, which means months.
+    match unit.strip_suffix('s').filter(|&unit| unit != "m").unwrap_or(unit) {
         "second" => none.try_seconds(count),
         "minute" | "min" => none.try_minutes(count),
         "hour" | "h" => none.try_hours(count),
@@ -164,7 +165,6 @@ fn span(count: i64, unit: &str) -> Option<Span> {
 fn count_and_unit(text: &str) -> Option<(i64, &str)> {
     const MAX_DIGITS: usize = 10;
     let unit = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let count: &str =
-        Some(&text[..text.len() - unit.len()]).filter(|count| count.len() <= MAX_DIGITS)?;
+    let count = Some(&text[..text.len() - unit.len()]).filter(|count| count.len() <= MAX_DIGITS)?;
     Some((count.parse().ok()?, unit))
 }

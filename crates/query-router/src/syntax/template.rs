@@ -1,14 +1,14 @@
-//! A query with gaps for values that must not become syntax.
+//! Query templates: placeholders ("gaps") are filled with values that cannot become syntax.
 
 use super::lexer::{Head, Token, tokens};
 use super::{Dialect, Form, Meaning, Term, parse};
 use crate::error::malformed;
 use crate::{Error, Result};
 
-/// Stands for a gap while the lexer reads the rest. It starts like a word, so that `-` negates it.
-const GAP: &str = "X\u{e000}";
+/// Marks a gap while the template is lexed. It starts like a word, so that `-` negates it.
+const PLACEHOLDER: &str = "X\u{e000}";
 
-/// A query with gaps. Each term that has one is written anew, in quotes.
+/// A query with gaps. Each term that has one is rewritten in quotes when it is filled.
 ///
 /// ```
 /// let template = klmcp_query_router::QueryTemplate::new(&["s:", " -f:", " is:patch"])?;
@@ -18,23 +18,23 @@ const GAP: &str = "X\u{e000}";
 /// ```
 #[derive(Debug)]
 pub struct QueryTemplate {
-    /// Each term with gaps, after the text in front of its value.
+    /// Each term with gaps: the text before its value, the term, and its prefix's meaning.
     terms: Vec<(String, Term, Option<Meaning>)>,
     rest: String,
 }
 
 impl QueryTemplate {
-    /// The query that has a gap between each two `pieces`. It fails if no values could mend it.
+    /// A template with a gap between each two `pieces`. Fails if its syntax is invalid.
     pub fn new(pieces: &[&str]) -> Result<Self> {
-        if pieces.iter().any(|piece| piece.contains(GAP)) {
+        if pieces.iter().any(|piece| piece.contains(PLACEHOLDER)) {
             return malformed(1, "the query has the character U+E000", "remove it");
         }
-        let query = pieces.join(GAP);
+        let query = pieces.join(PLACEHOLDER);
         parse(&query)?;
         let letters: Vec<char> = query.chars().collect();
         let mut tokens = tokens(&query, Dialect::Own)?.into_iter().peekable();
         let mut terms: Vec<(String, Term, Option<Meaning>)> = Vec::new();
-        // What the open groups make of a term without a prefix.
+        // For each open group, the meaning that it gives to terms without a prefix.
         let mut groups: Vec<Option<Meaning>> = Vec::new();
         let mut done: usize = 0;
         while let Some((_, token)) = tokens.next() {
@@ -45,7 +45,7 @@ impl QueryTemplate {
                 }
                 Token::OpenThread => groups.push(None),
                 Token::Close => _ = groups.pop(),
-                Token::Term(term) if term.value.contains(GAP) => {
+                Token::Term(term) if term.value.contains(PLACEHOLDER) => {
                     if matches!(term.form, Form::Regex { .. }) {
                         let fix = "put it after `diff:`, `dfa:` or `dfb:`";
                         return malformed(term.column, "a regex cannot take a value", fix);
@@ -57,7 +57,7 @@ impl QueryTemplate {
                         .rev()
                         .take_while(|last| last.is_whitespace())
                         .count();
-                    let meaning: Option<Meaning> = term.prefix.map(|own| own.meaning).or(inherited);
+                    let meaning = term.prefix.map(|own| own.meaning).or(inherited);
                     terms.push((before, term, meaning));
                 }
                 _ => {}
@@ -68,13 +68,14 @@ impl QueryTemplate {
 
     /// The query with one or more values for each gap. A term with several matches any of them.
     pub fn fill(&self, values: &[Vec<String>]) -> Result<String> {
-        let query: String = self.write(values, literal)?;
+        let query = self.write(values, literal)?;
         if let Err(error @ Error::TooLarge(_)) = parse(&query) {
             return Err(error);
         }
-        // Quotes are not enough after an unclosed `/` or `'`, which a value could close.
+        // Quoting is not enough after an unclosed `/` or `'`, which a value could close. So compare
+        // the tokens with those of a harmless filling.
         let harmless: Vec<(usize, Token)> =
-            tokens(&self.write(values, |_, _| GAP.to_owned())?, Dialect::Own)?;
+            tokens(&self.write(values, |_, _| PLACEHOLDER.to_owned())?, Dialect::Own)?;
         let is_sound = |actual: Vec<(usize, Token)>| {
             actual.len() == harmless.len()
                 && actual.iter().zip(&harmless).all(|(one, other)| is_alike(&one.1, &other.1))
@@ -96,7 +97,7 @@ impl QueryTemplate {
             let is_starred =
                 term.is_starred || (term.form == Form::Plain && term.value.ends_with('*'));
             let (text, star) = term.value.split_at(term.value.len() - usize::from(is_starred));
-            let pieces: Vec<&str> = text.split(GAP).collect();
+            let pieces: Vec<&str> = text.split(PLACEHOLDER).collect();
             let own: &[Vec<String>] = values.split_off(..pieces.len() - 1).unwrap_or_default();
             if own.is_empty() || own.iter().any(Vec::is_empty) {
                 return malformed(term.column, "this term has no value", "give it one");
@@ -125,7 +126,7 @@ impl QueryTemplate {
     }
 }
 
-/// `value` without the wildcards that count even within quotes.
+/// Escapes or removes the wildcards in `value` that would apply even within quotes.
 fn literal(value: &str, meaning: Option<Meaning>) -> String {
     match meaning {
         Some(Meaning::Diff(..) | Meaning::MessageId | Meaning::References | Meaning::Thread) => {
@@ -146,7 +147,7 @@ fn is_alike(actual: &Token, harmless: &Token) -> bool {
     match (actual, harmless) {
         (Token::Term(one), Token::Term(other)) => {
             (name(one), one.form) == (name(other), other.form)
-                && (other.value.contains(GAP) || one.value == other.value)
+                && (other.value.contains(PLACEHOLDER) || one.value == other.value)
         }
         _ => std::mem::discriminant(actual) == std::mem::discriminant(harmless),
     }

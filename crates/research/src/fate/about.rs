@@ -1,66 +1,73 @@
-//! Which patch a mail is about, if it is none itself.
-
-use std::sync::Arc;
+//! Which patch a mail or a commit is about.
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Direction, Kind, Lookup};
-use klmcp_query_router::{Message, Result};
-use roaring::RoaringBitmap;
+use klmcp_query_router::{Message, Result, State};
 
-use super::mention::Relation;
-use super::{Fate, Resolved, Says};
+use super::Fate;
 use crate::Research;
 
+/// For a commit without a posting, so many of the places that name it are read.
+const MAX_SIGHTINGS: usize = 64;
+
+/// What a typed commit id stands for.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Resolved {
+    /// No tree has it, and no mail names it as a commit.
+    Unknown,
+    /// These commits start with it.
+    Ambiguous(Vec<String>),
+    /// One commit, whose posting the archive may lack.
+    Commit(Box<Fate>),
+}
+
 impl Research<'_> {
+    /// What became of the patch behind a commit. `id` is seven or more hex digits.
+    pub fn resolve(&self, id: &str) -> Result<Resolved> {
+        let fate = match self.snapshot.resolve(id, self.budget)? {
+            klmcp_graph::Resolved::Unknown => None,
+            klmcp_graph::Resolved::Ambiguous(ids) => return Ok(Resolved::Ambiguous(ids)),
+            klmcp_graph::Resolved::Posted(patches) => self.fate_of(patches.first().copied())?,
+            klmcp_graph::Resolved::Unposted { id, mut evidence } => {
+                evidence.truncate(MAX_SIGHTINGS);
+                self.messages(&evidence.iter().filter_map(|one| Some(one.mail?.0)).collect())?;
+                let commits = vec![id];
+                Some(Fate {
+                    state: State::Applied,
+                    confidence: evidence.first().and_then(|one| one.sign.confidence()),
+                    evidence: self.with_quotes(&evidence)?,
+                    sequels: self.sequels(&commits, None)?,
+                    commits,
+                    ..Fate::default()
+                })
+            }
+        };
+        Ok(fate.map_or(Resolved::Unknown, |fate| Resolved::Commit(Box::new(fate))))
+    }
+
     /// As [`fate`](Self::fate), for any mail. A backport, a CVE or a notice stands for the original
     /// patch, a reply for what it answers, and a report for the latest patch that links to it.
     pub fn fate_behind(&self, message: &Message) -> Result<Option<Fate>> {
-        if let Some(fate) = self.fate_of_original(message)? {
-            return Ok(Some(fate));
-        }
-        if let Some(fate) = self.fate(message.doc)? {
-            return Ok(Some(fate));
-        }
-        let posting = self.posting(message.doc)?;
-        let answered = posting.as_ref().and_then(|posting| posting.member_for(message.doc));
-        let thread: Arc<crate::Thread> = self.thread(message.doc)?;
-        let pull: Option<&Arc<Message>> = thread.messages().find(|one| one.mail.is_pull());
-        match answered.map(|member| &member.message).or(pull) {
-            Some(patch) => self.fate(patch.doc),
-            None => self.fix_for(message)?.map_or(Ok(None), |fix| self.fate(fix)),
-        }
-    }
-
-    fn fate_of_original(&self, message: &Message) -> Result<Option<Fate>> {
-        let says: Arc<Says> = self.says(message)?;
-        let mut mentions = says.mentions.iter();
-        let named = mentions
-            .find(|one| matches!(one.relation, Relation::Backport { .. } | Relation::Cve { .. }));
-        let noticed = says
-            .notice
-            .iter()
-            .filter(|_| !message.mail.is_reply())
-            .flat_map(|notice| &notice.entries);
-        let entry = noticed.map(|entry| (&entry.commit, &entry.title)).next();
-        let Some((commit, title)) = named.map(|one| (&one.commit, &one.title)).or(entry) else {
-            return Ok(None);
-        };
-        if let Some(commit) = commit
-            && let Resolved::Commit(fate) = self.resolve(commit)?
-        {
+        let graph = self.graph()?;
+        let (commit, titled) = graph.original_of(message.doc, self.index())?;
+        if let Some(Resolved::Commit(fate)) = commit.map(|id| self.resolve(&id)).transpose()? {
             return Ok(Some(*fate));
         }
-        // A patch for an old kernel alone may share the title of one for mainline.
-        match self.last_titled(title, message.row.date)?.filter(|_| !message.mail.is_patch()) {
-            Some(patch) => self.fate(patch.doc),
-            None => Ok(None),
+        let answered = graph.place(message.doc)?.map(|place| place.member);
+        for doc in [titled, Some(message.doc), answered] {
+            if let Some(fate) = self.fate_of(doc)? {
+                return Ok(Some(fate));
+            }
         }
+        let pulls = self.snapshot.thread_of(message.doc)? & self.of_kind(Kind::Pull)?;
+        let linking = self.index().lookup(&Lookup::Linked(message.mail.message_id.clone()))?;
+        let fixes = self.originals(linking & self.of_kind(Kind::Patch)?)?;
+        let pull = self.first(1, Direction::Oldest, &pulls).min();
+        self.fate_of(pull.or(self.first(1, Direction::Newest, &fixes).min()).map(DocId))
     }
 
-    fn fix_for(&self, report: &Message) -> Result<Option<DocId>> {
-        let linking: RoaringBitmap =
-            self.index().lookup(&Lookup::Linked(report.mail.message_id.clone()))?;
-        let fixes: RoaringBitmap = self.originals(linking & self.of_kind(Kind::Patch)?)?;
-        Ok(self.first(1, Direction::Newest, &fixes).min().map(DocId))
+    fn fate_of(&self, doc: Option<DocId>) -> Result<Option<Fate>> {
+        doc.map_or(Ok(None), |doc| self.fate(doc))
     }
 }

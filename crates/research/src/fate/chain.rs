@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use klmcp_mail::{Mail, Subject, message_id_from_url};
-use klmcp_metadata::{CommitRole, Direction, Kind, Lookup, Measure};
+use klmcp_graph::{Verdict, fixed_commits};
+use klmcp_mail::{Mail, message_id_from_url};
 use klmcp_query_router::{Cap, CommitLookup, Message, Result, TreeCommit};
-use roaring::{MultiOps, RoaringBitmap};
+use roaring::RoaringBitmap;
 
-use super::mention::{self, Mention, Relation, Stage, is_same_commit};
-use crate::Research;
+use crate::{Relation, Research, Stage};
 
-/// Of the mail that names a patch, so much is read. A busy fix has some fifty backports.
+/// Of the mail that fixes or backports a commit, so much is read. A busy fix has some fifty
+/// backports.
 pub(crate) const MAX_MENTIONS: usize = 500;
 
 /// Later work on a commit.
@@ -36,68 +36,26 @@ pub struct Cause {
 }
 
 impl Research<'_> {
-    /// The mail from `since` on that may name a commit with one of `titles`.
-    pub(super) fn naming(&self, titles: &[String], since: u32) -> Result<RoaringBitmap> {
-        let mut docs: RoaringBitmap = RoaringBitmap::new();
-        for title in titles {
-            self.budget.check_time()?;
-            let (in_subject, in_prose) = self.snapshot.maybe_with_phrase(title)?;
-            let cves: RoaringBitmap = &in_subject & self.snapshot.with_word_in_subject("cve")?;
-            docs |= in_prose | cves | (in_subject - self.of_kind(Kind::Reply)?);
-        }
-        Ok(self.index().in_range(
-            Measure::Date,
-            &(since..=u32::MAX),
-            &(docs - self.of_kind(Kind::Cover)?),
-        )?)
-    }
-
-    /// The oldest of `docs`, which name what is asked about.
-    pub(super) fn reading(&self, docs: &RoaringBitmap) -> Result<Vec<Arc<Message>>> {
-        let oldest: RoaringBitmap = self.first(MAX_MENTIONS, Direction::Oldest, docs);
-        if oldest.len() < docs.len() {
+    /// What builds on the commit that is known by `ids`. With the `verdict` on its patch, that
+    /// includes the mail that names only its title.
+    pub(super) fn sequels(&self, ids: &[String], verdict: Option<&Verdict>) -> Result<Vec<Sequel>> {
+        let mut found = self.graph()?.sequels(ids, verdict, self.index())?;
+        if found.len() > MAX_MENTIONS {
             self.budget.cut(Cap::Mentions, None);
+            // Reverts and CVEs are few, and matter most.
+            found.sort_by_key(|(_, relation)| {
+                matches!(relation, Relation::Fix | Relation::Backport { .. })
+            });
+            found.truncate(MAX_MENTIONS);
         }
-        let mut messages: Vec<Arc<Message>> = self.messages(&oldest)?;
-        messages.sort_by_key(|message| (message.row.date, message.row.key));
-        Ok(messages)
-    }
-
-    /// What builds on a commit that is known by these ids, and by a title and date that `titled` takes.
-    /// Its ids differ from tree to tree and change with a rebase, so a title counts alone.
-    pub(super) fn sequels(
-        &self,
-        ids: &[String],
-        titled: impl Fn(&str, u32) -> bool,
-        mut docs: RoaringBitmap,
-    ) -> Result<Vec<Sequel>> {
-        for id in ids {
-            self.budget.check_time()?;
-            let roles = [CommitRole::Fixes, CommitRole::Cherry];
-            docs |=
-                roles.map(|role| self.index().lookup(&Lookup::Commit(role, id.clone()))).union()?;
-        }
+        self.messages(&found.iter().map(|(doc, _)| doc.0).collect())?;
         let mut sequels: Vec<Sequel> = Vec::new();
-        for message in self.reading(&docs)? {
-            for Mention { relation, commit, title, .. } in &self.says(&message)?.mentions {
-                self.budget.check_time()?;
-                let is_ours: bool = titled(title, message.row.date)
-                    || commit
-                        .as_ref()
-                        .is_some_and(|commit| ids.iter().any(|id| is_same_commit(id, commit)));
-                // A reviewer who suggests a Fixes line has fixed nothing.
-                let is_done: bool = *relation != Relation::Fix || message.mail.has_patch();
-                let is_new: bool = sequels.iter().all(|known| !has_said(&known.relation, relation));
-                if is_ours && is_done && is_new {
-                    if let Relation::Cve { id, is_rejected: true } = relation {
-                        sequels.retain(|known| !matches!(&known.relation, Relation::Cve { id: other, .. } if other == id));
-                    }
-                    sequels.push(Sequel {
-                        relation: relation.clone(),
-                        message: Some(Arc::clone(&message)),
-                        commit: None,
-                    });
+        for (doc, relation) in found {
+            if sequels.iter().all(|known| !has_said(&known.relation, &relation)) {
+                if let Relation::Cve { id, is_rejected: true } = &relation {
+                    sequels.retain(|known| !matches!(&known.relation, Relation::Cve { id: other, .. } if other == id));
                 }
+                sequels.push(Sequel { relation, message: Some(self.message(doc)?), commit: None });
             }
         }
         for id in ids {
@@ -143,28 +101,14 @@ impl Research<'_> {
 
     /// The commits that a patch fixes, each with its last posting before that.
     pub(super) fn culprits(&self, patch: &Message) -> Result<Vec<Cause>> {
-        let culprit = |Mention { commit, subject, .. }: Mention| {
-            self.budget.check_time()?;
-            let id: String = commit.unwrap_or_default();
-            let known: Option<TreeCommit> =
-                self.snapshot.commits(&CommitLookup::Id(id.clone()))?.pop();
-            let subject: Subject = known.map_or(subject, |commit| Subject::parse(&commit.subject));
-            let message = self.last_titled(&subject.title_words(), patch.row.date)?;
-            Ok(Cause { named: format!("{id} {}", subject.title).trim_end().to_owned(), message })
+        let culprit = |(id, title): (&str, &str)| {
+            let known = self.snapshot.commits(&CommitLookup::Id(id.to_owned()))?.pop();
+            let title = known.as_ref().map_or(title, |commit| &commit.subject);
+            let posting = self.graph()?.last_titled(title, patch.row.date, self.index())?;
+            let message = posting.map(|doc| self.message(doc)).transpose()?;
+            Ok(Cause { named: format!("{id} {title}").trim_end().to_owned(), message })
         };
-        mention::fixes(&patch.mail).map(culprit).collect()
-    }
-
-    /// The last patch with this title that was sent before `date`.
-    pub(super) fn last_titled(&self, title: &str, date: u32) -> Result<Option<Arc<Message>>> {
-        if title.is_empty() {
-            return Ok(None);
-        }
-        let docs: RoaringBitmap = self
-            .originals(self.index().lookup(&Lookup::Title(title.to_owned()))?)?
-            & self.of_kind(Kind::Patch)?;
-        let docs: RoaringBitmap = self.index().in_range(Measure::Date, &(0..=date), &docs)?;
-        Ok(self.messages(&self.first(1, Direction::Newest, &docs))?.pop())
+        fixed_commits(&patch.mail).map(culprit).collect()
     }
 }
 

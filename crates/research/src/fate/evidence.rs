@@ -1,125 +1,16 @@
-//! What shows a patch's state, and how far each kind of it can be trusted.
+//! A verdict's evidence with its mail, and the words that the tier does not store.
 
 use std::sync::Arc;
 
-use klmcp_query_router::Message;
+use foldhash::HashSet;
+use klmcp_datadir::DocId;
+use klmcp_mail::Trailer;
+use klmcp_query_router::{Message, Result};
 
-/// A kind of evidence. Of those that show a patch applied, the surest come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Sign {
-    /// A commit in a git tree has its patch-id, or links to it.
-    Tree,
-    /// patchwork-bot's reply.
-    Patchwork,
-    /// tip-bot's notice.
-    Tip,
-    /// pr-tracker-bot's reply to a pull request.
-    PullTracker,
-    /// A maintainer's list of commits, as `b4 ty` writes it.
-    Thanks,
-    /// A commit by its author links to it, but has another title and another diff.
-    TreeLink,
-    /// A commit in a git tree has its title and author.
-    TreeTitle,
-    /// A backport of a commit with its title.
-    Backport,
-    /// patchwork-bot's summary for a list.
-    PatchworkSummary,
-    /// A maintainer's `patch "TITLE" added to BRANCH`.
-    Added,
-    /// A notice from the mm tree.
-    Mm,
-    /// A pull request's shortlog has its title.
-    PullRequest,
-    /// Later mail names a commit with its title, as a fix or a revert does.
-    Citation,
-    /// Somebody says so in a reply.
-    Words,
-    /// patchwork-bot says that its series was applied, but found no commit for this patch.
-    Unmatched,
-    /// It was taken out of the tree again.
-    Dropped,
-    /// A later revision has it.
-    Revision,
-    /// A later revision of its series does not have it, as far as the archive has that.
-    LeftOut,
-    /// A NAK.
-    Nak,
-    /// A Reviewed-by or Acked-by.
-    Review,
-    /// A notice for its series lists other patches only.
-    Unlisted,
-    /// Another person's reply.
-    Reply,
-}
+use crate::person::is_same_person;
+use crate::{Research, Sign, gist};
 
-/// How sure it is that a patch was applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Confidence {
-    /// A git tree has it.
-    Certain,
-    /// A program said so, or it is in a stable tree.
-    High,
-    /// It rests on a person's words, or on a title.
-    Medium,
-    /// It may have been applied in another form.
-    Low,
-}
-
-impl Sign {
-    /// `None` if it does not show that a patch was applied.
-    pub fn confidence(self) -> Option<Confidence> {
-        match self {
-            Self::Tree => Some(Confidence::Certain),
-            _ if self <= Self::Mm => Some(Confidence::High),
-            _ if self <= Self::Words => Some(Confidence::Medium),
-            Self::Unmatched => Some(Confidence::Low),
-            _ => None,
-        }
-    }
-
-    /// Its name in replies.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Tree => "git_tree",
-            Self::Patchwork => "patchwork_bot",
-            Self::Tip => "tip_bot",
-            Self::PullTracker => "pr_tracker_bot",
-            Self::Thanks => "b4_thanks",
-            Self::TreeLink => "git_tree_link",
-            Self::TreeTitle => "git_tree_title",
-            Self::Backport => "backport",
-            Self::PatchworkSummary => "patchwork_summary",
-            Self::Added => "added_notice",
-            Self::Mm => "mm_commits",
-            Self::PullRequest => "pull_request",
-            Self::Citation => "cited_as_commit",
-            Self::Words => "said_in_reply",
-            Self::Unmatched => "patchwork_bot_no_commit",
-            Self::Dropped => "dropped",
-            Self::Revision => "later_revision",
-            Self::LeftOut => "later_revision_without_it",
-            Self::Nak => "nak",
-            Self::Review => "review",
-            Self::Unlisted => "notice_for_other_patches",
-            Self::Reply => "reply",
-        }
-    }
-}
-
-impl Confidence {
-    /// Its name in replies.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Certain => "certain",
-            Self::High => "high",
-            Self::Medium => "medium",
-            Self::Low => "low",
-        }
-    }
-}
+const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
 
 /// One piece of evidence. Its texts are from mail.
 #[derive(Clone, Debug)]
@@ -138,23 +29,76 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn new(sign: Sign, message: &Arc<Message>) -> Self {
-        Self { sign, message: Some(Arc::clone(message)), commit: None, tree: None, quote: None }
+    fn of_review(trailer: &Trailer, message: &Arc<Message>) -> Self {
+        let quote = Some(on_one_line(&format!("{}: {}", trailer.name, trailer.value)));
+        Self {
+            sign: Sign::Review,
+            message: Some(Arc::clone(message)),
+            commit: None,
+            tree: None,
+            quote,
+        }
     }
 
-    pub(super) fn quoting(self, words: Option<&str>) -> Self {
-        let on_one_line = |words: &str| words.split_whitespace().collect::<Vec<&str>>().join(" ");
-        Self { quote: words.map(on_one_line), ..self }
+    pub(super) fn is_approval(&self) -> bool {
+        self.quote.iter().any(|quote| APPROVALS.iter().any(|name| quote.starts_with(name)))
+    }
+}
+
+fn on_one_line(words: &str) -> String {
+    words.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Research<'_> {
+    pub(super) fn with_quotes(&self, stored: &[klmcp_graph::Evidence]) -> Result<Vec<Evidence>> {
+        let with_quote = |stored: &klmcp_graph::Evidence| {
+            self.budget.check_time()?;
+            let klmcp_graph::Evidence { sign, mail, commit, tree, quote, .. } = stored.clone();
+            let message = mail.map(|doc| self.message(doc)).transpose()?;
+            let said = message.as_ref().and_then(|message| match sign {
+                Sign::Reply => gist(&message.mail).map(on_one_line),
+                Sign::Review => {
+                    let mut trailers = message.mail.trailers.iter();
+                    let first = trailers.find(|one| APPROVALS.contains(&one.name.as_str()))?;
+                    Evidence::of_review(first, message).quote
+                }
+                _ => None,
+            });
+            Ok(Evidence { sign, message, commit, tree, quote: quote.or(said) })
+        };
+        stored.iter().map(with_quote).collect()
     }
 
-    /// The memory that it takes.
-    pub(super) fn bytes(&self) -> usize {
-        let texts = [&self.commit, &self.tree, &self.quote].into_iter().flatten();
-        size_of::<Self>() + texts.map(String::len).sum::<usize>()
-    }
-
-    /// A commit comes after all mail: a tree shows how things stand now.
-    pub(super) fn date(&self) -> u32 {
-        self.message.as_ref().map_or(u32::MAX, |message| message.row.date)
+    /// The reviews, acks and tests that `replies` give a patch, and then those that it carries.
+    pub(super) fn reviews(&self, patch: &Arc<Message>, replies: &[DocId]) -> Result<Vec<Evidence>> {
+        fn in_mail(message: &Message) -> impl Iterator<Item = &Trailer> {
+            let is_review =
+                |one: &&Trailer| one.name == "tested-by" || APPROVALS.contains(&&*one.name);
+            message.mail.trailers.iter().filter(is_review)
+        }
+        let replies = replies.iter().map(|&doc| self.message(doc)).collect::<Result<Vec<_>>>()?;
+        let mut reviews: Vec<Evidence> = Vec::new();
+        let mut seen: HashSet<(&str, &str)> = HashSet::default();
+        for reply in &replies {
+            let is_senders = |one: &&Trailer| {
+                one.person.as_ref().is_some_and(|person| is_same_person(person, &reply.mail.sender))
+            };
+            for trailer in self.budget.each_cheap(in_mail(reply)).filter(is_senders) {
+                if seen.insert((&trailer.name, &reply.mail.sender.address))
+                    && !self
+                        .budget
+                        .each_cheap(in_mail(patch))
+                        .filter(|own| own.name == trailer.name)
+                        .any(|own| is_senders(&own))
+                {
+                    reviews.push(Evidence::of_review(trailer, reply));
+                }
+            }
+        }
+        for trailer in self.budget.each_cheap(in_mail(patch)) {
+            self.memory.grow(size_of::<Evidence>() + 2 * trailer.value.len())?;
+            reviews.push(Evidence::of_review(trailer, patch));
+        }
+        self.budget.check_time().map(|()| reviews)
     }
 }

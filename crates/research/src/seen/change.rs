@@ -9,19 +9,19 @@ use klmcp_query_router::{Budget, Message, Result, Snapshot};
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
-use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
+use super::rank::{CLOSE_SCORE, Clue, Needle, rarity};
 use super::{Sighting, lines_from};
 use crate::likeness::Changes;
 
-/// So many changed lines are looked up. A change with fewer makes up the number with context,
-/// without which a small one would be like many.
+/// The maximum number of lines looked up. A change with fewer is padded with context lines, without
+/// which a small change would match many others.
 const MAX_PROBES: usize = 24;
-/// Of a shorter piece of a line, the trigram tier can say too little.
+/// Shorter needles are not selective enough in the trigram tier.
 const MIN_NEEDLE_BYTES: usize = 5;
 const MAX_NEEDLE_BYTES: usize = 80;
-/// What all the context weighs at most, as a share of the changed lines.
+/// The maximum total weight of the context lines, relative to the changed lines.
 const CONTEXT: f32 = 0.5;
-// What is left of a score if the other diff ...
+// Score multipliers for ways in which the other diff differs.
 const HAS_OTHER_PATCH_ID: f32 = 0.99;
 const CHANGES_MUCH_ELSE: f32 = 0.5;
 const IS_OF_OTHER_FILES: f32 = 0.6;
@@ -31,15 +31,15 @@ const IS_OF_OTHER_FILES: f32 = 0.6;
 pub struct Change(pub(super) Box<Mail>);
 
 impl Change {
-    /// Whether it changes a line that can be looked up. If not, only its patch-id can be.
+    /// Whether it changes a line that can be looked up. If not, it is found only by patch-id.
     pub fn has_telling_lines(&self) -> bool {
         !telling(&self.0, &['+', '-']).is_empty()
     }
 }
 
-/// The change that is sought.
+/// The change being searched for, as a sample of its lines.
 pub(super) struct Probes<'a> {
-    /// These two are in the same order, the changed lines first.
+    /// The sampled lines, changed ones first. `clues` is in the same order.
     lines: Vec<&'a str>,
     clues: Vec<Clue>,
     changed: usize,
@@ -55,14 +55,14 @@ impl<'a> Probes<'a> {
         snapshot: &Snapshot,
         budget: &Budget,
     ) -> Result<Self> {
-        let mut lines: Vec<&str> = spread(&telling(mail, &['+', '-']), MAX_PROBES);
+        let mut lines = spread(&telling(mail, &['+', '-']), MAX_PROBES);
         let changed = lines.len();
         if changed > 0 {
             lines.extend(spread(&telling(mail, &[' ']), MAX_PROBES - changed));
         }
         let clue = |line: &&str| -> Result<Clue> {
             budget.check_time()?;
-            let holders: RoaringBitmap = snapshot.maybe_with_code(needle(line))?;
+            let holders = snapshot.maybe_with_code(needle(line))?;
             Ok(Clue { weight: rarity(&holders, snapshot), holders, is_optional: false })
         };
         let mut clues: Vec<Clue> = lines.par_iter().map(clue).collect::<Result<_>>()?;
@@ -84,7 +84,7 @@ impl<'a> Probes<'a> {
     }
 }
 
-impl Sought for Probes<'_> {
+impl Needle for Probes<'_> {
     const AS_GOOD: f32 = 1.0;
 
     fn clues(&self) -> &[Clue] {
@@ -101,7 +101,7 @@ impl Sought for Probes<'_> {
 
     fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting> {
         let mail: &Mail = &message.mail;
-        // For each of our lines, where the mail has it first.
+        // For each of our lines, the offset of its first occurrence in the mail.
         let mut offsets: Vec<Option<usize>> = vec![None; self.lines.len()];
         for (offset, line) in budget.each_cheap(mail.diff_lines()) {
             if let Some(&place) = self.places.get(&squeezed(line)) {
@@ -109,15 +109,15 @@ impl Sought for Probes<'_> {
             }
         }
         let has_same_patch_id = self.same_patch_id.contains(message.doc.0);
-        let first: Option<usize> = offsets[..self.changed].iter().flatten().min().copied();
+        let first = offsets[..self.changed].iter().flatten().min().copied();
         let (score, start): (f32, usize) = if has_same_patch_id {
             (1.0, first.or(mail.patches.first().map(|patch| patch.span.start))?)
         } else {
-            let start: usize = first?;
+            let start = first?;
             let held = self.clues.iter().zip(&offsets).filter(|(_, offset)| offset.is_some());
-            let ours: f32 = held.map(|(clue, _)| clue.weight).sum::<f32>()
+            let ours = held.map(|(clue, _)| clue.weight).sum::<f32>()
                 / self.clues.iter().map(|clue| clue.weight).sum::<f32>();
-            let whole: f32 = self.changes.likeness(&Changes::of([mail], budget));
+            let whole = self.changes.likeness(&Changes::of([mail], budget));
             let is_same_file =
                 self.files.is_empty() || file_names(mail).any(|name| self.files.contains(name));
             let score: f32 = ours
@@ -148,7 +148,8 @@ fn telling<'a>(mail: &'a Mail, markers: &[char]) -> Vec<&'a str> {
         .collect()
 }
 
-/// At most `limit` of `lines`: the longest of each stretch, so that every part of a diff has a say.
+/// Samples at most `limit` of `lines`: the longest of each chunk, so that the whole
+/// diff is covered.
 fn spread<'a>(lines: &[&'a str], limit: usize) -> Vec<&'a str> {
     let stretches = lines.chunks(lines.len().div_ceil(limit.max(1)).max(1)).take(limit);
     stretches
@@ -170,7 +171,7 @@ fn squeezed(line: &str) -> String {
     squeezed
 }
 
-/// Without their directories, which change more often.
+/// The names of the changed files, without their directories, which change more often.
 fn file_names(mail: &Mail) -> impl Iterator<Item = &str> {
     mail.files().flat_map(FileDiff::paths).filter_map(|path| path.rsplit('/').next())
 }

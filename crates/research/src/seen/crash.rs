@@ -1,10 +1,10 @@
-//! A crash, as far as two builds of a kernel agree on it.
+//! A crash report, reduced to what is the same in any build of the kernel.
 
 use klmcp_query_router::Budget;
 
 use super::{BugKind, trace};
 
-/// One report of the kernel's, without all that differs between two builds.
+/// One kernel bug report, without the addresses and offsets that differ between builds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Crash {
@@ -23,10 +23,10 @@ pub struct Crash {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Frame {
     pub(super) name: String,
-    /// How many frames are above it in its stack. An inline one has the depth of its host.
+    /// How many frames are above it in its stack. An inline frame has the depth of its caller.
     pub(super) depth: usize,
     pub(super) is_inline: bool,
-    /// It is of a stack beside the one that failed, such as where the object was freed.
+    /// It belongs to a secondary stack, such as where the object was freed.
     pub(super) is_history: bool,
 }
 
@@ -51,13 +51,13 @@ impl Crash {
         self.frames.iter().map(|frame| frame.name.as_str())
     }
 
-    /// False if all that there is, is a title such as `WARNING in lark_put`.
+    /// False if the crash is only a title, such as `WARNING in lark_put`.
     pub fn has_stack(&self) -> bool {
         self.has_stack
     }
 
-    /// Whether it has no frame of the sort that counts, so that those with a `?`, or else the
-    /// machinery's own, stand in.
+    /// Whether it has no reliable frame, so that frames with a `?`, or else those of the reporting
+    /// code, are used instead.
     pub fn is_doubtful(&self) -> bool {
         self.is_doubtful
     }

@@ -12,10 +12,10 @@ use super::{Seen, Sighting};
 use crate::Research;
 use crate::fate::MAX_MENTIONS;
 
-/// A mail that names more of syzbot's bugs is a digest.
+/// A mail that names more syzbot bugs than this is a digest, and its ids are ignored.
 const MAX_SYZBOT_IDS: usize = 4;
 
-/// Why a patch is taken for a fix, the surest first. None says that it was applied, or is right.
+/// Why a patch is considered a fix, strongest first. None means that it was applied, or is correct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum FixSign {
@@ -56,12 +56,12 @@ pub struct Fix {
     /// Its latest posting, a backport only if there is no other. If the archive has none, the mail
     /// with the `#syz fix`.
     pub message: Arc<Message>,
-    /// The surest sign that any of its postings has.
+    /// The strongest sign that any of its postings has.
     pub sign: FixSign,
 }
 
 impl Research<'_> {
-    /// The fixes of a crash that was `seen`, the surest first.
+    /// The fixes for `sighting`, one of `seen`, with the strongest signs first.
     pub fn fixes_of(&self, seen: &Seen, sighting: &Sighting) -> Result<Vec<Fix>> {
         let report: &Message = &sighting.message;
         let mut found: Vec<Fix> = self.named_to_syzbot(report)?;
@@ -74,7 +74,7 @@ impl Research<'_> {
         }
         let id: &String = &report.mail.message_id;
         if report.mail.is_patch() {
-            // What links to a patch or answers it is its next revision, or its neighbour.
+            // Don't follow links or replies to a patch: those are its revisions or its series.
             add(FixSign::CarriesTrace, Arc::clone(&sighting.message));
         } else if !report.mail.is_cover() {
             for id in self.opening_of(report)?.into_iter().chain([id]) {
@@ -98,10 +98,11 @@ impl Research<'_> {
         Ok(by_title(found))
     }
 
-    /// The id of the report that a trace was sent in reply to. A fix names that, and not the reply.
+    /// The id of the report that opened the thread of `reply`. A fix links to that,
+    /// not to the reply.
     fn opening_of<'m>(&self, reply: &'m Message) -> Result<Option<&'m String>> {
         let Some(id) = reply.mail.references.first() else { return Ok(None) };
-        let mut opening: RoaringBitmap = self.index().lookup(&Lookup::MessageId(id.clone()))?;
+        let mut opening = self.index().lookup(&Lookup::MessageId(id.clone()))?;
         for kind in [Kind::Patch, Kind::Cover, Kind::Pull] {
             opening -= self.of_kind(kind)?;
         }
@@ -109,12 +110,12 @@ impl Research<'_> {
     }
 
     fn named_to_syzbot(&self, report: &Message) -> Result<Vec<Fix>> {
-        let thread: RoaringBitmap = self.index().thread(report.row.thread)?;
+        let thread = self.index().thread(report.row.thread)?;
         let addressed: [Result<RoaringBitmap>; 2] =
             [self.snapshot.with_word_in_prose("syz"), self.snapshot.with_word_in_subject("syz")];
-        // syzbot's own mail explains the command.
-        let commands: RoaringBitmap = (thread & addressed.union()?) - self.of_kind(Kind::Bot)?;
-        let mut commands: Vec<Arc<Message>> = self.messages(&commands)?;
+        // Skip bots, because syzbot's own mail contains the command as an instruction.
+        let commands = (thread & addressed.union()?) - self.of_kind(Kind::Bot)?;
+        let mut commands = self.messages(&commands)?;
         commands.sort_by_key(|message| Reverse((message.row.date, message.row.key)));
         // A later command replaces an earlier one.
         let last =
@@ -133,14 +134,14 @@ impl Research<'_> {
 
     /// The newest patches that match, and backports only if no other does.
     fn patches(&self, lookup: &Lookup) -> Result<Vec<Arc<Message>>> {
-        let all: RoaringBitmap = self.submissions(self.index().lookup(lookup)?)?;
-        let originals: RoaringBitmap = self.originals(all.clone())?;
-        let docs: &RoaringBitmap = if originals.is_empty() { &all } else { &originals };
-        let newest: RoaringBitmap = self.first(MAX_MENTIONS, Direction::Newest, docs);
+        let all = self.submissions(self.index().lookup(lookup)?)?;
+        let originals = self.originals(all.clone())?;
+        let docs = if originals.is_empty() { &all } else { &originals };
+        let newest = self.first(MAX_MENTIONS, Direction::Newest, docs);
         if newest.len() < docs.len() {
             self.budget.cut(Cap::Mentions, None);
         }
-        let mut patches: Vec<Arc<Message>> = self.messages(&newest)?;
+        let mut patches = self.messages(&newest)?;
         patches.retain(|message| message.mail.is_patch());
         Ok(patches)
     }
@@ -179,10 +180,10 @@ fn closes(patch: &Mail, id: &str) -> bool {
     patch.trailers.iter().any(|trailer| trailer.name == "closes" && names(trailer))
 }
 
-/// The addresses that stand for the report's bugs: its sender's, or those that it credits or quotes.
+/// The syzbot addresses of the report's bugs: its sender's, or else those in its text.
 fn syzbot_addresses(report: &Mail) -> Vec<String> {
     const OPENING: &str = "syzbot+";
-    let text: &str = if report.sender.address.starts_with(OPENING) {
+    let text = if report.sender.address.starts_with(OPENING) {
         &report.sender.address
     } else {
         &report.text
@@ -202,7 +203,7 @@ fn syzbot_addresses(report: &Mail) -> Vec<String> {
 fn syz_fix(mail: &Mail) -> Option<String> {
     let prose = mail.own_runs().flat_map(|(_, run)| run.lines());
     let mut lines = [mail.subject.title.as_str()].into_iter().chain(prose);
-    let command: &str =
+    let command =
         lines.find(|line| line.starts_with("#syz fix") || line.starts_with("#syz unfix"))?;
     let Some(rest) = command.strip_prefix("#syz fix") else { return Some(String::new()) };
     let title: &str = [rest.trim_start_matches(':')]

@@ -1,6 +1,6 @@
 //! The functions that one line of a log names.
 
-/// What a system call's name may stand behind, by architecture, age and compiler.
+/// The prefixes of system call functions, which vary by architecture and kernel version.
 const SYSCALL_WRAPPERS: [&str; 9] = [
     "sys_",
     "SyS_",
@@ -19,7 +19,7 @@ const MAX_NAME_BYTES: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Named<'a> {
     pub(super) function: &'a str,
-    /// It is part of the next function, and shows only in a trace that was symbolized.
+    /// It was inlined into the next function. Only symbolized traces show such frames.
     pub(super) is_inline: bool,
     /// It has a `?`: the unwinder saw it on the stack, but it may be left from an earlier call.
     pub(super) is_guess: bool,
@@ -34,14 +34,14 @@ impl<'a> Named<'a> {
 /// The frames in `line`. A mail client may have left the `?` of the first on the line above.
 pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
     let mut found: Vec<Named<'a>> = Vec::new();
-    // Most lines of most mail end here.
+    // Fast path: most lines have no frame.
     if !line.contains("+0x") && !line.contains("[inline]") {
         return found;
     }
-    let last_above: &str = if above.trim_end().ends_with(" ?") { "?" } else { "" };
+    let last_above = if above.trim_end().ends_with(" ?") { "?" } else { "" };
     let mut before: [&str; 3] = [""; 3];
     for word in line.split_whitespace() {
-        let [third, second, first]: [&'a str; 3] = before;
+        let [third, second, first] = before;
         let named: Option<(&str, bool, &str)> = match word.split_once("+0x") {
             Some((symbol, _)) => Some((symbol, false, first)),
             None if word.starts_with("[inline]") && is_location(first) => {
@@ -59,13 +59,13 @@ pub(super) fn frames<'a>(line: &'a str, above: &str) -> Vec<Named<'a>> {
     found
 }
 
-/// A frame that has lost its offset: `name file.c:7`, or `name (file.c:7)` as
-/// `decode_stacktrace.sh` writes it. Within a stack, a name alone will do.
+/// Parses a frame without an offset: `name file.c:7`, or `name (file.c:7)` as
+/// `decode_stacktrace.sh` writes it. Within a stack, a name alone is enough.
 pub(super) fn bare_frame(message: &str, is_in_stack: bool) -> Option<Named<'_>> {
-    let message: &str = message.strip_prefix("RIP: 0010:").unwrap_or(message);
-    let mut words: std::str::SplitWhitespace<'_> = message.split_whitespace();
+    let message = message.strip_prefix("RIP: 0010:").unwrap_or(message);
+    let mut words = message.split_whitespace();
     let symbol = words.next()?.trim_end_matches("()");
-    let name: &str = function(symbol).filter(|name| symbol.starts_with(name))?;
+    let name = function(symbol).filter(|name| symbol.starts_with(name))?;
     let is_frame = match words.next() {
         Some(next) if is_location(next) => {
             is_in_stack || (name.contains('_') && (next.starts_with('(') || words.next().is_none()))
@@ -78,14 +78,14 @@ pub(super) fn bare_frame(message: &str, is_in_stack: bool) -> Option<Named<'_>> 
 
 /// The function of a title such as `KASAN: use-after-free Read in name`.
 pub(super) fn titled(headline: &str) -> Option<&str> {
-    let word: &str = headline.rsplit_once(" in ")?.1.split_whitespace().next()?;
+    let word = headline.rsplit_once(" in ")?.1.split_whitespace().next()?;
     function(word).filter(|name| *name == word && name.contains('_'))
 }
 
 /// What the kernel wrote, without quote marks, syslog's header, level, time and caller.
 pub(super) fn message(line: &str) -> &str {
-    let mut rest: &str = line;
-    // The second is `/dev/kmsg`'s: `4,812,5140900,-;`. To find nothing, `contains` is the faster.
+    let mut rest = line;
+    // `,-;` ends a `/dev/kmsg` header: `4,812,5140900,-;`. `contains` is faster on a miss.
     for header in ["kernel: ", ",-;"].into_iter().filter(|header| line.contains(header)) {
         rest = rest.split_once(header).map_or(rest, |(_, message)| message);
     }
@@ -123,15 +123,14 @@ pub(super) fn spellings(name: &str) -> Vec<String> {
 fn function(symbol: &str) -> Option<&str> {
     let is_other = |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$'));
     // PowerPC puts a dot in front.
-    let name: &str =
-        symbol.rsplit(is_other).next()?.trim_start_matches('.').split(['.', '$']).next()?;
+    let name = symbol.rsplit(is_other).next()?.trim_start_matches('.').split(['.', '$']).next()?;
     let is_address = name.len() >= 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
         && (2..=MAX_NAME_BYTES).contains(&name.len());
     (is_name && !is_address).then_some(name)
 }
 
-/// `fs/open.c:12`, perhaps in parentheses.
+/// Whether `word` is a source location such as `fs/open.c:12`, perhaps in parentheses.
 fn is_location(word: &str) -> bool {
     word.split_once(':').is_some_and(|(path, line)| {
         [".c", ".h", ".S", ".rs"].iter().any(|ending| path.ends_with(ending))

@@ -38,9 +38,9 @@ pub enum BugKind {
     Bug,
     /// `WARN()` and its like.
     Warning,
-    /// An oops that says no more.
+    /// An oops with no more specific headline.
     Oops,
-    /// A panic that says no more.
+    /// A panic with no more specific headline.
     Panic,
 }
 
@@ -86,7 +86,7 @@ const IS_INITIAL: [bool; 256] = {
     table
 };
 
-/// Words anywhere in a headline that say more than its opening. The first that is there decides.
+/// Words anywhere in a headline that are more specific than its opening. The first match wins.
 const DETAILS: [(&str, BugKind); 29] = [
     ("refcount_t: ", Refcount),
     ("refcount bug", Refcount),
@@ -145,9 +145,9 @@ impl BugKind {
         }
     }
 
-    /// The kind that `line` announces, behind whatever a logger has put in front.
+    /// The kind of bug that `line` announces, after any prefix from a logger.
     pub(super) fn announced(line: &str) -> Option<Self> {
-        /// No logger's prefix is longer.
+        /// How far into the line a headline may start. No logger's prefix is longer.
         const FARTHEST: usize = 160;
         let bytes = line.as_bytes();
         let opening = |at: usize| {
@@ -158,15 +158,16 @@ impl BugKind {
             };
             starts_word.then(|| OPENINGS.iter().find(opens)).flatten().map(|&(_, kind)| (at, kind))
         };
-        let (at, kind): (usize, Self) = (0..bytes.len().min(FARTHEST)).find_map(opening)?;
-        let last_word: Option<&str> = line[..at].split_whitespace().next_back();
+        let (at, kind) = (0..bytes.len().min(FARTHEST)).find_map(opening)?;
+        let last_word = line[..at].split_whitespace().next_back();
         let is_in_sentence =
             last_word.is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
         let detail = DETAILS.iter().find(|(words, _)| line[at..].contains(words));
         (!is_in_sentence).then(|| detail.map_or(kind, |&(_, kind)| kind))
     }
 
-    /// One report has several headlines, and the most telling names its kind.
+    /// Whether `self` is more specific than `other`. Of a report's headlines, the
+    /// most specific wins.
     pub(super) fn says_more_than(self, other: Self) -> bool {
         let detail = |kind: Self| match kind {
             Oops | Panic => 0,
@@ -176,7 +177,7 @@ impl BugKind {
         detail(self) > detail(other)
     }
 
-    /// Whether one bug often shows as both, on another build or in another run.
+    /// Whether one bug often appears as either kind, depending on the build or the run.
     pub(super) fn is_akin_to(self, other: Self) -> bool {
         let family = |kind: Self| match kind {
             UseAfterFree | OutOfBounds | InvalidFree | NullDereference | BadAccess | Refcount

@@ -1,15 +1,15 @@
 //! Has this crash been reported, or this change been posted?
 //!
-//! Both are sought alike. The text is boiled down to *clues*: the frames of a trace, or lines of a
-//! diff. An index says which mail may hold each, which bounds the score of every mail. Mail is then
-//! read and compared, the highest bound first, until none that is left could be among the best.
+//! Both searches work the same way. The text is reduced to *clues*: the frames of a trace, or lines
+//! of a diff. An index says which mail may hold each, which gives an upper bound on every mail's
+//! score. Mail is then read and compared, highest bound first, until no unread mail could rank.
 
 mod change;
 mod crash;
 mod fix;
 mod frame;
+mod generic;
 mod kind;
-mod machinery;
 mod pasted;
 mod rank;
 mod stacks;
@@ -28,13 +28,13 @@ pub use pasted::Pasted;
 
 use crate::Research;
 
-/// What the archive has that is like a crash or a change.
+/// The threads in the archive that resemble a crash or a change.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Seen {
     /// One for each thread, the best first.
     pub sightings: Vec<Sighting>,
-    /// How many mails that could have been among them were left unread at the cap on work or memory.
+    /// How many mails that could have ranked were left unread because of the cap on work or memory.
     pub unread: usize,
     /// The highest score that any of those could have.
     pub best_unread: f32,
@@ -42,7 +42,7 @@ pub struct Seen {
     close_patches: Vec<Arc<Message>>,
 }
 
-/// A mail that is like what was sought.
+/// A mail that resembles the crash or the change.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Sighting {
@@ -50,9 +50,9 @@ pub struct Sighting {
     pub message: Arc<Message>,
     /// From 0 to 1; for a thread, that of its best mail.
     pub score: f32,
-    /// Whether it is likely to be the same bug or change, and not only to pass through the same code.
+    /// Whether it is likely the same bug or change, rather than just involving the same code.
     pub is_close: bool,
-    /// The frames or the lines of diff that both have, in the order of what was sought.
+    /// The frames or diff lines that both have, in the order of the pasted text.
     pub shared: Vec<String>,
     /// The kind of its crash, if it names one.
     pub kind: Option<BugKind>,

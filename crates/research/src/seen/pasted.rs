@@ -5,7 +5,7 @@ use klmcp_mail::Mail;
 
 use super::{Change, Crash};
 
-/// What can be sought in a text.
+/// The crashes and the diff found in pasted text.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pasted {
@@ -18,15 +18,15 @@ pub struct Pasted {
 impl Pasted {
     /// Reads any text, in time and memory in proportion to its length.
     pub fn read(text: &str) -> Self {
-        let mut text: String = plain(text);
+        let mut text = plain(text);
         let headers: String = text.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();
         let encodings: [&str; 3] =
             ["encoding: quoted-printable", "encoding: base64", "type: multipart/"];
         if encodings.iter().any(|encoding| headers.contains(encoding)) {
             text = Mail::parse(text.as_bytes()).text;
         }
-        let mut crashes: Vec<Crash> = Crash::all_in(&text);
-        // A title beside a trace is that of the trace.
+        let mut crashes = Crash::all_in(&text);
+        // A title without a stack is just the title of the trace next to it.
         if crashes.iter().any(Crash::has_stack) {
             crashes.retain(Crash::has_stack);
         }
@@ -49,7 +49,7 @@ fn as_mail(text: &str) -> Mail {
     Mail::parse((headers.to_owned() + text).as_bytes())
 }
 
-/// Whether a hunk misses its counts, as in a diff that was written by hand or by a model.
+/// Whether a hunk's counts are wrong, as in a diff that was written by hand or by a model.
 fn is_miscounted(mail: &Mail) -> bool {
     mail.files().flat_map(|file| &file.hunks).any(|hunk| {
         let rest = mail.text[hunk.lines.end..].trim_start_matches('\n');
@@ -57,7 +57,7 @@ fn is_miscounted(mail: &Mail) -> bool {
     })
 }
 
-/// With counts so high that only a line without a marker ends a hunk.
+/// Sets every hunk's counts so high that only a line without a marker ends it.
 fn uncounted(text: &str) -> String {
     let lines = text
         .lines()
@@ -65,7 +65,8 @@ fn uncounted(text: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// Normalized as mail is, and without a byte order mark, a terminal's colours, or any line end but LF.
+/// Normalizes `text` like mail, strips a byte order mark and terminal colours, and
+/// makes line ends LF.
 fn plain(text: &str) -> String {
     let text = klmcp_mail::normalize(text);
     let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
@@ -77,12 +78,12 @@ fn plain(text: &str) -> String {
     match (plain.trim_end().contains('\n'), plain.contains('\r')) {
         (true, _) => plain.replace('\r', ""),
         (false, true) => plain.replace('\r', "\n"),
-        // It was copied out of a JSON string.
+        // A single line was probably copied out of a JSON string.
         (false, false) => plain.replace("\\n", "\n").replace("\\t", "\t"),
     }
 }
 
-/// Without the quote marks or indentation that its least quoted hunk has.
+/// Strips from every line the quote marks or indentation of the least quoted hunk.
 fn unquoted(text: &str) -> String {
     let margins = text.lines().filter_map(|line| {
         let hunk = line.trim_start_matches(['>', '|', ' ', '\t']);

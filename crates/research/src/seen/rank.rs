@@ -1,4 +1,4 @@
-//! Reads the mail that may be most alike, and stops when no other could be among the best.
+//! Ranks mail by reading the best candidates first, and stops when no other could rank.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -13,11 +13,11 @@ use roaring::{MultiOps, RoaringBitmap};
 use super::{Seen, Sighting};
 use crate::Research;
 
-/// Below this, mail has no more in common with what is sought than much other mail has.
+/// Lower scores are noise: much unrelated mail reaches them.
 const MIN_SCORE: f32 = 0.2;
-/// From here on, it may be [close](Sighting::is_close).
+/// The minimum score for a [close](Sighting::is_close) match.
 pub(super) const CLOSE_SCORE: f32 = 0.6;
-/// The cap on work: so many mails are read at most.
+/// The cap on work: the maximum number of mails read.
 const MAX_READ: usize = 2000;
 const BATCH: usize = 32;
 
@@ -25,13 +25,13 @@ const BATCH: usize = 32;
 pub(super) struct Clue {
     pub(super) holders: RoaringBitmap,
     pub(super) weight: f32,
-    /// Mail may lack it and lose nothing.
+    /// A mail is not penalized for lacking it.
     pub(super) is_optional: bool,
 }
 
-/// A crash or a change, made ready to be compared with much mail.
-pub(super) trait Sought: Sync {
-    /// A thread is shown by its earliest mail that has this share of its best score.
+/// A crash or a change, prepared for comparison with many mails.
+pub(super) trait Needle: Sync {
+    /// A thread is represented by its earliest mail that reaches this fraction of its best score.
     const AS_GOOD: f32;
 
     fn clues(&self) -> &[Clue];
@@ -39,24 +39,23 @@ pub(super) trait Sought: Sync {
     /// Mail that may score high without holding the clues.
     fn suspects(&self) -> &RoaringBitmap;
 
-    /// Of mail with the same bound, this is read first if the cap on work may leave some unread.
+    /// The mail to read first among equal bounds, if the cap on work may leave some unread.
     fn likeliest(&self, snapshot: &Snapshot) -> Result<RoaringBitmap>;
 
-    /// Mail that is no suspect must score no more than the weight of the clues that it holds, as a share of
-    /// that and the weight of those that it should hold and does not. Once the time is up, no
-    /// result holds.
+    /// Scores `message`. Unless it is a suspect, its score must not exceed
+    /// `held / (held + missing)`, the weights of the clues that it has and of the required ones
+    /// that it lacks. The result is invalid once time has run out.
     fn compare(&self, message: Arc<Message>, budget: &Budget) -> Option<Sighting>;
 }
 
-/// How much it says that two mails share what `holders` have: its inverse document frequency.
+/// The weight of a clue that `holders` have: its inverse document frequency.
 pub(super) fn rarity(holders: &RoaringBitmap, snapshot: &Snapshot) -> f32 {
-    // What no mail holds is not much rarer than what one report and its fixes do.
+    // Smoothing: a clue in no mail is hardly rarer than one in a report and its fixes.
     const FEW: f32 = 4.0;
     (2.0 + snapshot.metadata().live().len() as f32 / (holders.len() as f32 + FEW)).ln()
 }
 
-/// A mail's place in the queue: the greatest is read first. Floats that are not negative are in the
-/// order of their bits.
+/// A mail's priority in the queue, highest first. Non-negative floats sort as their bits do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Queued {
     bound_bits: u32,
@@ -73,11 +72,11 @@ impl Queued {
 }
 
 impl Research<'_> {
-    pub(super) fn rank<S: Sought>(&self, sought: &S, limit: usize) -> Result<Seen> {
-        let budget: &Budget = self.budget;
-        let bounds: HashMap<u32, f32> = bounds(sought, budget);
+    pub(super) fn rank<S: Needle>(&self, needle: &S, limit: usize) -> Result<Seen> {
+        let budget = self.budget;
+        let bounds: HashMap<u32, f32> = bounds(needle, budget);
         let likeliest: RoaringBitmap = if bounds.len() > MAX_READ {
-            sought.likeliest(self.snapshot)?
+            needle.likeliest(self.snapshot)?
         } else {
             RoaringBitmap::new()
         };
@@ -92,14 +91,14 @@ impl Research<'_> {
         if queue.len() > MAX_READ {
             queue.select_nth_unstable_by_key(MAX_READ, |&one| Reverse(one));
         }
-        let readable: usize = queue.len().min(MAX_READ);
+        let readable = queue.len().min(MAX_READ);
         queue[..readable].sort_unstable_by_key(|&one| Reverse(one));
 
         let mut threads: HashMap<ThreadId, Vec<Sighting>> = HashMap::default();
         let (mut read, mut batch_size): (usize, usize) = (0, BATCH);
         let needed: f32 = loop {
-            // All that is close is read, since it may fix what is shown.
-            let needed: f32 = (last_score(&threads, limit) * S::AS_GOOD).min(CLOSE_SCORE);
+            // Read everything that may be close, since it may be a fix for a report that is shown.
+            let needed = (last_score(&threads, limit) * S::AS_GOOD).min(CLOSE_SCORE);
             let worthy = queue[read..readable].iter().take_while(|one| one.bound() >= needed);
             let docs: RoaringBitmap = worthy.take(batch_size).map(|one| one.id).collect();
             let messages: Vec<Message> = match self.snapshot.messages(&docs, budget) {
@@ -113,7 +112,7 @@ impl Research<'_> {
                 messages => messages?,
             };
             read += messages.len();
-            let compare = |message: Message| sought.compare(Arc::new(message), budget);
+            let compare = |message: Message| needle.compare(Arc::new(message), budget);
             let found: Vec<Sighting> = messages.into_par_iter().filter_map(compare).collect();
             budget.check_time()?;
             for sighting in found.into_iter().filter(|sighting| sighting.score >= MIN_SCORE) {
@@ -128,21 +127,21 @@ impl Research<'_> {
 
 /// The highest score that each mail could have, for all that could reach [`MIN_SCORE`]. Some are
 /// missing if the time runs out.
-fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
+fn bounds(needle: &impl Needle, budget: &Budget) -> HashMap<u32, f32> {
     let due = |clue: &Clue| if clue.is_optional { 0.0 } else { clue.weight };
-    let all_due: f32 = sought.clues().iter().map(due).sum();
+    let all_due: f32 = needle.clues().iter().map(due).sum();
     // The slack keeps rounding from putting a bound below its score.
     let bound = |(held, held_due): (f32, f32)| held / (held + all_due - held_due) + 1e-4;
 
-    // Mail that has only the commonest clues, which may be much of the archive, need not be listed.
-    let mut clues: Vec<&Clue> = sought.clues().iter().collect();
+    // Skip mail that has only the commonest clues: it cannot rank, and may be most of the archive.
+    let mut clues: Vec<&Clue> = needle.clues().iter().collect();
     clues.sort_by_key(|clue| Reverse(clue.holders.len()));
     let sums = clues.iter().scan((0.0, 0.0), |sum: &mut (f32, f32), clue| {
         *sum = (sum.0 + clue.weight, sum.1 + due(clue));
         Some(*sum)
     });
     let common = sums.take_while(|&sum| bound(sum) < MIN_SCORE).count();
-    let listed: RoaringBitmap = clues[common..].iter().map(|clue| &clue.holders).union();
+    let listed = clues[common..].iter().map(|clue| &clue.holders).union();
 
     let mut held: HashMap<u32, (f32, f32)> = HashMap::default();
     for clue in clues {
@@ -152,7 +151,7 @@ fn bounds(sought: &impl Sought, budget: &Budget) -> HashMap<u32, f32> {
         }
     }
     let bounds = budget.each_cheap(held).map(|(id, sum)| (id, bound(sum).min(1.0)));
-    let suspects = sought.suspects().iter().map(|id| (id, 1.0));
+    let suspects = needle.suspects().iter().map(|id| (id, 1.0));
     bounds.filter(|&(_, bound)| bound >= MIN_SCORE).chain(suspects).collect()
 }
 
@@ -167,14 +166,14 @@ fn last_score(threads: &HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> f32 {
     scores.get(limit.saturating_sub(1)).copied().unwrap_or(0.0)
 }
 
-fn best<S: Sought>(threads: HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> Seen {
+fn best<S: Needle>(threads: HashMap<ThreadId, Vec<Sighting>>, limit: usize) -> Seen {
     let age = |sighting: &Sighting| (sighting.message.row.date, sighting.message.row.key);
     let mut close_patches: Vec<Arc<Message>> = Vec::new();
     let mut sightings: Vec<Sighting> = Vec::new();
     for thread in threads.into_values() {
         let close = thread.iter().filter(|one| one.is_close && one.message.mail.is_patch());
         close_patches.extend(close.map(|one| Arc::clone(&one.message)));
-        let score: f32 = top_score(&thread);
+        let score = top_score(&thread);
         let is_close = thread.iter().any(|one| one.is_close && one.score == score);
         let as_good = thread
             .into_iter()

@@ -4,37 +4,38 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use klmcp_mail::Mail;
-use klmcp_metadata::{Index, Kind, Lookup};
+use klmcp_metadata::{Kind, Lookup};
 use klmcp_query_router::{Budget, Message, Result, Snapshot};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::crash::Frame;
-use super::rank::{CLOSE_SCORE, Clue, Sought, rarity};
+use super::rank::{CLOSE_SCORE, Clue, Needle, rarity};
 use super::{Crash, Sighting, frame, lines_from, trace};
 
-/// The most prominent frames of a crash are compared. Any more would weigh next to nothing.
+/// Only this many of a crash's most prominent frames are compared. More would weigh
+/// next to nothing.
 const MAX_FRAMES: usize = 64;
 /// The depth at which a frame counts half as much as the innermost.
 const HALF_DEPTH: f32 = 3.0;
-// What is left of a frame's weight if it is ...
+// Multipliers for a frame's weight.
 const INLINE: f32 = 0.4;
 const IN_HISTORY: f32 = 0.25;
 const OUT_OF_ORDER: f32 = 0.7;
 const IN_OTHER_PART: f32 = 0.5;
-// What is left of a score if the other crash ...
+// Score multipliers for ways in which the other crash differs.
 const SHARES_LITTLE_OF_ITS_OWN: f32 = 0.7;
 const FAILS_ELSEWHERE: f32 = 0.8;
 const IS_AKIN: f32 = 0.9;
 const IS_OF_OTHER_KIND: f32 = 0.7;
-/// A report comes before the patches that repeat its trace. Backports, of which there is one for
-/// each stable kernel, must not crowd out other reports either.
+/// Ranks a report above the patches that repeat its trace. Backports rank lower still: there is one
+/// for each stable kernel, and they would crowd out other reports.
 const IS_IN_PATCH: f32 = 0.9;
 const IS_IN_BACKPORT: f32 = 0.6;
 
-/// The crash that is sought.
+/// The crash being searched for.
 pub(super) struct Stacks<'a> {
     crash: &'a Crash,
-    /// These two are in the same order.
+    /// The frames that are compared. `clues` is in the same order.
     frames: Vec<&'a Frame>,
     clues: Vec<Clue>,
     places: HashMap<&'a str, usize>,
@@ -57,8 +58,7 @@ impl<'a> Stacks<'a> {
         for frame in &frames {
             budget.check_time()?;
             let spellings = frame::spellings(&frame.name).into_iter();
-            let holders: RoaringBitmap =
-                spellings.map(|word| snapshot.with_word_in_prose(&word)).union()?;
+            let holders = spellings.map(|word| snapshot.with_word_in_prose(&word)).union()?;
             let weight: f32 = rarity(&holders, snapshot).powi(2) * prominence(frame);
             clues.push(Clue { holders, weight, is_optional: frame.is_inline && !is_all_inline });
         }
@@ -92,15 +92,15 @@ impl<'a> Stacks<'a> {
         let due = self.clues.iter().enumerate().filter(|(place, clue)| {
             they_inline || !clue.is_optional || places.binary_search(place).is_ok()
         });
-        let ours: f32 = found / due.map(|(_, clue)| clue.weight).sum::<f32>();
+        let ours = found / due.map(|(_, clue)| clue.weight).sum::<f32>();
         let is_plain = |frame: &&Frame| !frame.is_inline && !frame.is_history;
         let theirs: f32 =
             shared.iter().map(|&(_, frame)| frame).filter(is_plain).map(prominence).sum::<f32>()
                 / other.frames.iter().filter(is_plain).map(prominence).sum::<f32>().max(1.0);
 
-        // An inline helper is at the top of many a stack.
+        // Two inline frames don't count: the same helper tops many unrelated stacks.
         let is_same_site = shared.iter().any(|&(place, theirs)| {
-            let ours: &Frame = self.frames[place];
+            let ours = self.frames[place];
             is_site(ours) && is_site(theirs) && !(ours.is_inline && theirs.is_inline)
         });
         let kinds: f32 = match self.crash.kind.zip(other.kind) {
@@ -119,7 +119,7 @@ impl<'a> Stacks<'a> {
     }
 }
 
-impl Sought for Stacks<'_> {
+impl Needle for Stacks<'_> {
     const AS_GOOD: f32 = 0.95;
 
     fn clues(&self) -> &[Clue] {
@@ -141,7 +141,7 @@ impl Sought for Stacks<'_> {
         } else {
             trace::crashes(mail.prose_runs(), budget)
         };
-        // Of equals, `max_by` takes the last.
+        // Reversed, because `max_by` takes the last of equal elements and we want the first.
         let compared = budget.each_cheap(crashes.iter().rev()).filter(|crash| crash.has_stack());
         let (crash, (score, is_close, places)) = compared
             .map(|crash| (crash, self.likeness(crash)))
@@ -175,7 +175,7 @@ fn is_site(frame: &Frame) -> bool {
     frame.depth == 0 && !frame.is_history
 }
 
-/// The greatest weight of some of `places` that ascend.
+/// The weight of the heaviest ascending subsequence of `places`.
 fn heaviest_ascent(places: &[usize], weights: &[f32]) -> f32 {
     let mut ending_at: Vec<f32> = Vec::with_capacity(places.len());
     for (place, weight) in places.iter().zip(weights) {
@@ -185,15 +185,14 @@ fn heaviest_ascent(places: &[usize], weights: &[f32]) -> f32 {
     ending_at.into_iter().fold(0.0, f32::max)
 }
 
-/// Quotes are not indexed, but a report's subject mostly names where it crashed.
+/// Replies whose report is not in the archive. They may quote its trace, but quotes are not
+/// indexed, so they are found by the crash site in their subject.
 fn orphans(crash: &Crash, snapshot: &Snapshot) -> Result<RoaringBitmap> {
-    /// lockdep's reports have a site for each lock.
+    /// There can be several sites: lockdep's reports have one for each lock.
     const MAX_SITES: usize = 4;
-    let index: &Index = snapshot.metadata();
+    let index = snapshot.metadata();
     let sites = crash.frames.iter().filter(|frame| is_site(frame)).take(MAX_SITES);
-    let titled: RoaringBitmap =
-        sites.map(|frame| snapshot.with_word_in_subject(&frame.name)).union()?;
-    let openers: RoaringBitmap =
-        index.whole_threads(&titled)? - index.lookup(&Lookup::Kind(Kind::Reply))?;
+    let titled = sites.map(|frame| snapshot.with_word_in_subject(&frame.name)).union()?;
+    let openers = index.whole_threads(&titled)? - index.lookup(&Lookup::Kind(Kind::Reply))?;
     Ok(titled - index.whole_threads(&openers)?)
 }

@@ -5,17 +5,17 @@ use klmcp_query_router::Budget;
 
 use super::crash::Frame;
 use super::frame::{self, Named};
-use super::machinery::is_machinery;
+use super::generic::is_generic_frame;
 use super::{BugKind, Crash};
 
-/// A headline this far above the next, with no stack between, belongs to something else.
+/// A headline more than this many lines above the next one belongs to another report.
 const HEADLINE_REACH: usize = 12;
-/// Registers, code and modules stand between the parts of a report, but not this many lines of them.
+/// The maximum gap, in lines, within one report. Registers, code and modules fill such gaps.
 const STACK_REACH: usize = 80;
-/// Headlines name a frame or two themselves. With this many, the stack has begun.
+/// The number of frames that shows a stack has begun. Headlines alone name one or two.
 const FRAMES_OF_A_STACK: usize = 3;
 
-/// How the lines begin that open a stack within a report.
+/// The prefixes of the lines that open a stack within a report.
 const SECTIONS: [(&str, Part); 17] = [
     ("-> #", Part::Fault),
     ("stack backtrace:", Part::Fault),
@@ -36,8 +36,8 @@ const SECTIONS: [(&str, Part); 17] = [
     ("Showing all locks held", Part::Unrelated),
 ];
 
-/// How the lines begin that name a function which is on no stack: a lock that is held, a register's
-/// target, and ARM's link register, which is often left from an earlier call.
+/// The prefixes of lines that name a function but are not frames: a held lock, a register's target,
+/// and ARM's link register, which is often left from an earlier call.
 const ASIDES: [&str; 4] = ["#", "Register r", "lr :", "LR is at"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,13 +85,13 @@ struct Reader<'a> {
 struct Open<'a> {
     crash: Crash,
     names: HashSet<String>,
-    /// Inline frames whose host is yet to come. They go with it if it is machinery.
+    /// Inline frames whose caller is yet to come. They are dropped if that is generic code.
     inlined: Vec<&'a str>,
-    /// The frames that do not count, for as long as there is none that does.
+    /// Unreliable or generic frames, used as a fallback if the crash has no others.
     spare: Vec<&'a str>,
     part: Part,
     depth: usize,
-    /// Frames of any sort outside the headlines, and whether one came after `Call Trace:`.
+    /// The number of frames of any sort read outside headlines.
     frames_read: usize,
     has_call_trace: bool,
     has_frame_below: bool,
@@ -99,14 +99,14 @@ struct Open<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, start: usize, line: &'a str, above: &str) {
-        let message: &'a str = frame::message(line);
+        let message = frame::message(line);
         let was_in_stack = std::mem::take(&mut self.is_in_stack);
-        // The last is lockdep's note on where interrupts were last enabled or disabled.
+        // `abled at (` is lockdep's note on where interrupts were last enabled or disabled.
         if ASIDES.iter().any(|aside| message.starts_with(aside)) || message.contains("abled at (") {
             return;
         }
         let mut frames: Vec<Named<'a>> = frame::frames(line, above);
-        let headline: Option<BugKind> = BugKind::announced(message);
+        let headline = BugKind::announced(message);
         let is_call_trace = ["Call Trace:", "Call trace:", "call trace:", "backtrace:"]
             .iter()
             .any(|title| message.ends_with(title));
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
             open.begin_stack(part);
             (open.has_call_trace, open.has_frame_below) = (false, false);
         } else if is_call_trace {
-            // Another processor's, or the same again from `panic_on_warn`.
+            // A second trace is another processor's, or a repeat from `panic_on_warn`.
             if open.has_frame_below && open.part == Part::Fault {
                 open.begin_stack(Part::History);
             }
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
 
     fn begins_crash(&self, headline: Option<BugKind>, is_call_trace: bool) -> bool {
         let Open { crash, frames_read, has_frame_below, .. } = &self.open;
-        let gap: usize = self.line - self.last_line;
+        let gap = self.line - self.last_line;
         match headline {
             _ if crash.line == 0 || gap > STACK_REACH => true,
             // A panic that follows a report is its outcome.
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
     }
 
     fn close(&mut self) {
-        let mut open: Open<'a> = std::mem::take(&mut self.open);
+        let mut open = std::mem::take(&mut self.open);
         open.keep_inlined();
         if open.crash.frames.is_empty() {
             open.keep_spare();
@@ -186,14 +186,14 @@ impl<'a> Open<'a> {
         if self.crash.frames.is_empty() && !is_inline {
             self.spare.push(function);
         }
-        match (is_inline, self.part == Part::Unrelated || is_machinery(function)) {
+        match (is_inline, self.part == Part::Unrelated || is_generic_frame(function)) {
             _ if is_guess => {}
             (true, true) => {}
             (true, false) => self.inlined.push(function),
             (false, true) => self.inlined.clear(),
             (false, false) => {
-                // A system call's inline wrapper has the name of its host.
-                let host: String = frame::canonical(function);
+                // A system call's inline wrapper has the same canonical name as its caller.
+                let host = frame::canonical(function);
                 self.inlined.retain(|inlined| frame::canonical(inlined) != host);
                 self.keep_inlined();
                 self.depth += usize::from(self.keep(host, false));
@@ -207,11 +207,13 @@ impl<'a> Open<'a> {
         }
     }
 
-    /// Some unwinders only guess, and some bugs are in the machinery.
+    /// Falls back to the spare frames: some unwinders only guess, and some bugs are
+    /// in generic code.
     fn keep_spare(&mut self) {
-        let mut spare: Vec<&str> = std::mem::take(&mut self.spare);
-        if spare.iter().filter(|function| !is_machinery(function)).count() >= FRAMES_OF_A_STACK {
-            spare.retain(|function| !is_machinery(function));
+        let mut spare = std::mem::take(&mut self.spare);
+        if spare.iter().filter(|function| !is_generic_frame(function)).count() >= FRAMES_OF_A_STACK
+        {
+            spare.retain(|function| !is_generic_frame(function));
         }
         (self.part, self.crash.is_doubtful) = (Part::Fault, true);
         for function in spare.iter().filter(|_| spare.len() >= FRAMES_OF_A_STACK) {
@@ -219,7 +221,7 @@ impl<'a> Open<'a> {
         }
     }
 
-    /// Whether the function is new.
+    /// Adds a frame unless the crash already has that function, and returns whether it did.
     fn keep(&mut self, name: String, is_inline: bool) -> bool {
         let is_new = self.names.insert(name.clone());
         if is_new {

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use klmcp_testkit::{Run, TestArchive, hit_names, numbered, run};
 use tempfile::TempDir;
 
-use crate::support::{Run, TestArchive, hit_names, klmcp, numbered, run};
+use crate::support::klmcp;
 
 /// A user's home, with a configuration file where `klmcp` looks for it.
 struct Home {

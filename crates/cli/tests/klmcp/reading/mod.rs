@@ -1,21 +1,8 @@
-//! The tools that read threads, patches, series and activity.
+//! The tools as commands.
 
-mod activity;
-mod bounds;
-mod builders;
-mod caps;
-mod costly;
-mod cursors;
-mod deadlines;
-mod fate;
-mod grouping;
-mod ids;
+mod commands;
+mod count;
 mod maintainers;
-mod memory;
-mod message;
-mod patch;
-mod patch_diff;
-mod revisions;
-mod terminal;
-mod thread;
-mod trailers;
+mod piping;
+mod plan;
+mod seen;

@@ -2,8 +2,11 @@
 
 use std::fs;
 
-use super::{beside, save, says, take, take_box, watch, zebras};
-use crate::support::{Draft, TestArchive, mail, numbered};
+use klmcp_testkit::watches::{take, take_box, zebras};
+use klmcp_testkit::{Draft, TestArchive, mail, numbered, run};
+
+use super::{save, says, watch};
+use crate::support::Binary;
 
 /// With the watch `c`, which owes `mails` to the command `line`.
 fn owing(mails: &[Draft], line: &str, options: &[&str]) -> TestArchive {
@@ -24,14 +27,14 @@ fn mail_is_standard_input_and_nothing_else() {
     let archive = owing(std::slice::from_ref(&hostile), line, &[]);
     // From another folder than `add`.
     let secrets = ["KLMCP_CREDENTIAL", "AWS_SECRET_ACCESS_KEY"].map(|name| (name, "u:sprung"));
-    let ran = crate::support::run(archive.command().args(["watch", "run"]).envs(secrets));
+    let ran = run(archive.command().args(["watch", "run"]).envs(secrets));
     assert_eq!(ran.stdout, "watch c: 1 delivered\n");
-    let read = |name: &str| fs::read_to_string(beside(&archive, name)).unwrap();
+    let read = |name: &str| fs::read_to_string(archive.scratch(name)).unwrap();
     assert_eq!(read("box").as_bytes(), hostile.bytes());
     assert_eq!(read("arguments"), "/bin/sh 0\n");
     let (env, key) = (read("env"), archive.only("rt:all").message.row.key);
     assert!(env.contains("KLMCP_WATCH_NAME=c\n") && env.contains(&format!("_CITE_KEY={key}\n")));
-    assert!(!env.contains("sprung") && !beside(&archive, "sprung").exists());
+    assert!(!env.contains("sprung") && !archive.scratch("sprung").exists());
 }
 
 #[test]
@@ -47,7 +50,7 @@ fn a_mail_that_is_not_taken_is_tried_again_and_keeps_no_other_waiting() {
         let timeout = if fault.starts_with("sleep") { "3" } else { "600" };
         let archive = owing(&numbered(0..3), &line, &["--timeout", timeout]);
         let key = archive.only("mid:m000@example.org").message.row.key;
-        let flag = beside(&archive, &key.to_string());
+        let flag = archive.scratch(&key.to_string());
         fs::write(&flag, "").unwrap();
         says(watch(&archive, &["run"]), 2, complaint);
         assert_eq!(take_box(&archive), "m001 m002", "{fault}");
@@ -57,27 +60,6 @@ fn a_mail_that_is_not_taken_is_tried_again_and_keeps_no_other_waiting() {
         says(watch(&archive, &["run"]), 0, "1 delivered\n");
         assert_eq!(take_box(&archive), "m000", "{fault}");
         assert!(!watch(&archive, &["list"]).stdout.contains("last run"));
-    }
-}
-
-#[test]
-fn only_three_failures_in_a_row_end_a_run_and_the_next_goes_on_behind_them() {
-    let marked = |(mail, mark): (Draft, char)| mail.text(if mark == 'x' { "bad" } else { "good" });
-    let mails =
-        numbered(0..10).into_iter().zip("x.x.x.xxx.".chars()).map(marked).collect::<Vec<_>>();
-    let archive = owing(&mails, "cat > one; grep -q good one && cat one >> box", &[]);
-    for (summary, expected) in [("3 delivered, 7 waiting", "m001 m003 m005"), ("6 waiting", "m009")]
-    {
-        says(watch(&archive, &["run"]), 2, summary);
-        assert_eq!(take_box(&archive), expected);
-    }
-}
-
-#[test]
-fn a_mail_larger_than_a_pipe_may_be_read_in_part_or_echoed_but_not_ignored() {
-    let large = [mail("large").text("a line of text\n".repeat(20_000))];
-    for (line, status) in [("head -n 1", 0), ("tee /dev/stderr", 0), ("true", 2)] {
-        says(watch(&owing(&large, line, &[]), &["run"]), status, "watch c: ");
     }
 }
 

@@ -4,8 +4,12 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::{beside, copy, save, says, take, take_box, watch, watch_dir, zebras};
-use crate::support::{TestArchive, mail, run};
+use klmcp_testkit::tiers::of_version;
+use klmcp_testkit::watches::{copy, take, take_box, watch_dir, zebras};
+use klmcp_testkit::{TestArchive, mail, run};
+
+use super::{save, says, watch};
+use crate::support::Binary;
 
 #[test]
 fn a_watch_that_cannot_be_read_says_why_and_stops_no_other() {
@@ -30,7 +34,7 @@ fn a_watch_that_cannot_be_read_says_why_and_stops_no_other() {
         ("1.keys", |_| None, "is damaged (it is gone)"),
         ("1.keys", |_| Some(Vec::new()), "is damaged"),
         ("1.keys", flip_key, "is damaged (its checksum"),
-        ("1.keys", |keys| Some(crate::upkeep::old_formats::of_version(&keys, 9)), "has format 9"),
+        ("1.keys", |keys| Some(of_version(&keys, 9)), "has format 9"),
     ];
     for (file, harm, complaint) in table {
         let archive = TestArchive::of(&zebras("old"));
@@ -78,7 +82,7 @@ fn format_1_opens_whole_and_goes_on_where_it_stopped() {
 
     let brings = |expected: &str| {
         let mut command = archive.command();
-        says(run(command.args(["watch", "run"]).env("BOX", beside(&archive, "box"))), 0, "");
+        says(run(command.args(["watch", "run"]).env("BOX", archive.scratch("box"))), 0, "");
         assert_eq!(take_box(&archive), expected);
     };
     brings("truncate-fix.backport");

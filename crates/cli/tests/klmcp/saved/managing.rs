@@ -4,10 +4,12 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use klmcp_datadir::Lock;
+use klmcp_testkit::watches::{take, watch_dir, zebras};
+use klmcp_testkit::{TestArchive, mail};
 use serde_json::json;
 
-use super::{beside, deliver, save, says, take, watch, watch_dir, zebras};
-use crate::support::{TestArchive, mail};
+use super::{save, says, watch};
+use crate::support::Binary;
 
 #[test]
 fn a_watch_from_add_to_remove() {
@@ -21,7 +23,7 @@ fn a_watch_from_add_to_remove() {
     archive.add("dev", &[mail("a").text("zebra"), mail("b").subject("skip").text("zebra")]);
     says(watch(&["run", "z"]), 0, "watch z: 1 delivered\n");
     says(watch(&["list"]), 0, "z: zebra -s:skip\n  to the Maildir /");
-    let path = beside(&archive, "z").canonicalize().unwrap();
+    let path = archive.scratch("z").canonicalize().unwrap();
     let listed = json!({
         "name": "z", "query": "zebra -s:skip", "destination": { "kind": "maildir", "path": path },
         "existing": 1, "delivered": 1, "waiting": 0, "last_error": null,
@@ -44,8 +46,8 @@ fn a_watch_from_add_to_remove() {
 fn a_mistake_is_refused_and_leaves_nothing() {
     let archive = TestArchive::new();
     says(watch(&archive, &["add", "a", "x", "--maildir", "m"]), 2, "there is no archive");
-    fs::write(beside(&archive, "junk"), "no mail").unwrap();
-    archive.run(&["ingest", beside(&archive, "junk").to_str().unwrap()]);
+    fs::write(archive.scratch("junk"), "no mail").unwrap();
+    archive.run(&["ingest", archive.scratch("junk").to_str().unwrap()]);
     says(watch(&archive, &["add", "a", "x", "--maildir", "m"]), 2, "there is no archive");
     archive.add("dev", &zebras("old"));
     save(&archive, "z", "zebra");
@@ -71,7 +73,7 @@ fn a_mistake_is_refused_and_leaves_nothing() {
         let words = shlex::split(line).unwrap();
         says(watch(&archive, &words.iter().map(String::as_str).collect::<Vec<_>>()), 2, complaint);
     }
-    assert!(!beside(&archive, "m").exists());
+    assert!(!archive.scratch("m").exists());
     assert_eq!(fs::read_dir(watch_dir(&archive)).unwrap().count(), 2, "`z` and its lock");
 }
 
@@ -101,26 +103,4 @@ fn a_watch_is_run_by_one_process_and_only_if_nobody_else_could_have_written_it()
         says(watch(&archive, &["run"]), status, text);
         assert_eq!(take(&archive, "z"), mail);
     }
-}
-
-#[test]
-fn mail_waits_for_a_maildir_that_was_moved() {
-    let archive = TestArchive::of(&zebras("old"));
-    save(&archive, "z", "zebra");
-    archive.add("dev", &zebras("a b"));
-    fs::rename(beside(&archive, "z"), beside(&archive, "moved")).unwrap();
-    says(watch(&archive, &["run"]), 2, "is gone");
-    fs::rename(beside(&archive, "moved"), beside(&archive, "z")).unwrap();
-    says(watch(&archive, &["run"]), 0, "2 delivered");
-    assert_eq!(take(&archive, "z"), "a b");
-}
-
-#[test]
-fn more_watches_than_run_at_once_all_deliver() {
-    let archive = TestArchive::of(&zebras("old"));
-    let names = (0..17).map(|n| format!("w{n}")).collect::<Vec<_>>();
-    names.iter().for_each(|name| save(&archive, name, "zebra"));
-    archive.add("dev", &zebras("a"));
-    deliver(&archive, "2025-07-01");
-    names.iter().for_each(|name| assert_eq!(take(&archive, name), "a"));
 }

@@ -2,12 +2,12 @@
 
 use std::fs;
 
+use klmcp_testkit::tiers::of_version;
+use klmcp_testkit::{Fleet, Response, Server, checksums, numbered, save, search_request};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Fleet, checksums, count, done, refused, save};
-use crate::support::{Response, Server, search_request};
-use crate::upkeep::old_formats::of_version;
+use crate::support::{Binary, Transfers, done, refused};
 
 fn sha256(bytes: &[u8]) -> String {
     data_encoding::HEXLOWER.encode(&Sha256::digest(bytes))
@@ -25,8 +25,12 @@ fn edit(fleet: &Fleet, change: impl FnOnce(&mut Value)) {
 
 #[test]
 fn every_fault_leaves_the_replica_serving_and_is_reported() {
-    let fleet = Fleet::behind();
-    let server = Server::http(&mut fleet.replica.command());
+    let fleet = Fleet::of(0..2);
+    fleet.publish(&[]);
+    fleet.pull(&[]);
+    fleet.writer.add("dev", &numbered(2..3));
+    fleet.publish(&[]);
+    let server = Server::http(fleet.replica.command().arg("serve"));
     let new = (&checksums(&fleet.writer) - &checksums(&fleet.replica)).pop_first().unwrap();
     let object = fleet.storage.join("objects").join(new);
     let sound = fs::read(&object).unwrap();
@@ -87,7 +91,7 @@ fn every_fault_leaves_the_replica_serving_and_is_reported() {
 
     restore();
     fleet.pull(&[]);
-    assert_eq!(count(&fleet.replica), 3);
+    assert_eq!(fleet.replica.sound_count(), 3);
     let replica = server.ask("GET /status", &[]).json()["replica"].take();
     assert!(replica["stale"].is_null() && replica["last_pull"].is_string(), "{replica}");
 }
@@ -109,5 +113,5 @@ fn a_publish_restores_what_is_missing_or_cut_short_in_storage() {
 
     assert!(fleet.publish(&[]).contains("files moved: 2;"));
     fleet.pull(&[]);
-    assert_eq!(count(&fleet.replica), 2);
+    assert_eq!(fleet.replica.sound_count(), 2);
 }

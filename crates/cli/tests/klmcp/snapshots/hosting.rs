@@ -1,24 +1,27 @@
 //! A public site in small: a writer, S3, two replicas, and nginx as it is shipped.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 
+use klmcp_testkit::{
+    Nginx, Process, Server, TestArchive, has_programs, hit_names, numbered, run, search_request,
+    wait_until,
+};
 use serde_json::{Value, json};
 
-use super::done;
 use super::seaweed::{Seaweed, command, exchange};
-use crate::support::{
-    Nginx, Process, Server, TestArchive, hit_names, numbered, run, search_request,
-};
-use crate::sync::support::{has_programs, wait_until};
+use crate::support::{Binary, done};
 
 const URL: &str = "s3://lore/all";
+
 const CLIENTS: usize = 4;
 
 fn serve(replica: &TestArchive) -> Server {
     let mut command = replica.command();
-    let mut server =
-        Server::http(command.envs([("KLMCP_CURSOR_KEY", "shared"), ("KLMCP_RATE_LIMIT", "0")]));
+    let mut server = Server::http(
+        command.arg("serve").envs([("KLMCP_CURSOR_KEY", "shared"), ("KLMCP_RATE_LIMIT", "0")]),
+    );
     server.discard_log();
     server
 }
@@ -70,8 +73,9 @@ fn under_load_mail_reaches_both_replicas_cursors_cross_and_a_switch_loses_no_req
             "--interval=1",
         ]))
     });
-    let has_pulled =
-        |one: &TestArchive| one.dir.replica().is_some_and(|one| one.last_success.is_some());
+    let has_pulled = |one: &TestArchive| {
+        klmcp_provenance::Replica::read(&one.dir).is_some_and(|one| one.last_success.is_some())
+    };
     wait_until(|| replicas.iter().all(has_pulled));
     let blue = replicas.each_ref().map(serve);
     let nginx = Nginx::shipped(&blue.each_ref(), "");

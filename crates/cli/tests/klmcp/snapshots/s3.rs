@@ -6,11 +6,10 @@ use std::net::TcpStream;
 
 use klmcp_datadir::Tier;
 use klmcp_ops::{Error, Location, PublishOptions};
+use klmcp_testkit::{Reply, Site, TestArchive, checksums, files, numbered, run};
 
 use super::seaweed::{KEY_ID, SECRET, Seaweed, command};
-use super::{checksums, count, done, refused};
-use crate::support::{TestArchive, numbered, run};
-use crate::sync::support::{Reply, Site, files};
+use crate::support::{Binary, done, refused};
 
 fn location(s3: &Seaweed, url: &str) -> Location {
     let variable = |name: &str| match name {
@@ -67,12 +66,12 @@ fn a_large_file_goes_in_parts_and_is_resumed(s3: &Seaweed) {
     fs::write(incoming.join(format!("{sha256}.part")), &bytes[..16 << 20]).unwrap();
     let place = location(s3, "s3://lore");
     let pulled = klmcp_ops::pull(&replica.dir, &place, Default::default(), &|_| ()).unwrap();
-    assert_eq!((pulled.bytes >> 20, count(&replica)), (1, 2));
+    assert_eq!((pulled.bytes >> 20, replica.sound_count()), (1, 2));
 
     // A bucket that anyone may read is a static web server too.
     let laptop = TestArchive::new();
     done(laptop.run(&["pull", &format!("{}/lore", s3.endpoint)]));
-    assert_eq!(count(&laptop), 2);
+    assert_eq!(laptop.sound_count(), 2);
 }
 
 fn of_two_publishers_that_meet_the_slower_is_refused(s3: &Seaweed) {

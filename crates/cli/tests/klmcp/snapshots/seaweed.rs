@@ -5,13 +5,14 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
 
+use klmcp_testkit::{Process, TestArchive, free_ports, has_programs, isolated, wait_until};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Process, TestArchive, free_ports};
-use crate::sync::support::{has_programs, isolated, wait_until};
+use crate::support::Binary;
 
 pub(super) const KEY_ID: &str = "AKIAINVENTEDKEYID";
+
 pub(super) const SECRET: &str = "an-invented-secret-key";
 
 /// It has the bucket `lore`, which takes our keys to write to, and none to read.

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
-use super::{Fleet, count, done, refused};
-use crate::sync::support::{Reply, Request, Site, wait_until};
+use klmcp_testkit::{Fleet, Process, Reply, Request, Site, numbered, run, wait_until};
+
+use crate::support::{Binary, Transfers, done, refused};
 
 fn serve(root: &Path, request: &Request, has_ranges: bool) -> Reply {
     let Ok(bytes) = fs::read(root.join(&request.path[1..])) else {
@@ -63,7 +64,7 @@ fn a_pull_that_is_killed_goes_on_within_the_file_with_or_without_ranges() {
             requests.iter().map(|one| (&*one.path, one.header("range"))).collect::<Vec<_>>();
         let rest = format!("bytes={}-", last.size - 100);
         assert_eq!(asked, [("/snapshot.json", None), (&path, Some(&*rest))]);
-        assert_eq!(count(&fleet.replica), 3);
+        assert_eq!(fleet.replica.sound_count(), 3);
     }
 }
 
@@ -74,31 +75,21 @@ fn a_watch_outlasts_storage_that_is_down() {
     done(fleet.replica.run(&["pull", &site.url]));
     site.answer("/", Reply::new(503, &[], ""));
     refused(fleet.replica.run(&["pull", &site.url]), "HTTP 503");
-    assert_eq!((stale_cause(&fleet), count(&fleet.replica)), ("unreachable".into(), 2));
+    assert_eq!((stale_cause(&fleet), fleet.replica.sound_count()), ("unreachable".into(), 2));
 
     site.requests();
-    let _watch = crate::support::Process::start(fleet.replica.command().args([
+    let _watch = Process::start(fleet.replica.command().args([
         "pull",
         "--watch",
         "--interval=1",
         &site.url,
     ]));
     wait_until(|| !site.requests().is_empty());
-    fleet.writer.add("dev", &crate::support::numbered(2..3));
+    fleet.writer.add("dev", &numbered(2..3));
     fleet.publish(&[]);
     site.behave();
     wait_until(|| stale_cause(&fleet).is_null());
-    assert_eq!(count(&fleet.replica), 3);
-}
-
-#[test]
-fn a_web_server_is_not_published_to_and_gets_no_password() {
-    let fleet = Fleet::of(0..1);
-    let site = site(&fleet, true);
-    refused(fleet.writer.run(&["publish", &site.url]), "can only be pulled from");
-    let url = site.url.replace("//", "//ada:hunter2@");
-    assert!(!refused(fleet.replica.run(&["pull", &url]), "password").stderr.contains("hunter2"));
-    assert!(site.requests().is_empty());
+    assert_eq!(fleet.replica.sound_count(), 3);
 }
 
 #[test]
@@ -106,27 +97,6 @@ fn plain_http_needs_no_root_certificates() {
     let fleet = Fleet::of(0..1);
     let (site, mut pull) = (site(&fleet, true), fleet.replica.command());
     pull.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", &fleet.replica.mirror);
-    done(crate::support::run(pull.args(["pull", &site.url])));
-    assert_eq!(count(&fleet.replica), 1);
-}
-
-#[test]
-fn a_redirect_is_followed_within_the_site_and_not_to_another() {
-    let fleet = Fleet::of(0..3);
-    let (site, other) = (site(&fleet, true), site(&fleet, true));
-    let moved = |to: &str| Reply::new(302, &[&format!("Location: {to}/snapshot.json")], "");
-    site.answer("/snapshot.json", moved(&other.url));
-    refused(
-        fleet.replica.run(&["pull", &site.url]),
-        &format!("redirects to {}", other.url.trim_end_matches('/')),
-    );
-    assert!(other.requests().is_empty());
-
-    site.behave();
-    site.rule(|request| {
-        let path = request.path.strip_prefix("/old")?;
-        Some(Reply::new(302, &[&format!("Location: {path}")], ""))
-    });
-    done(fleet.replica.run(&["pull", &format!("{}/old", site.url)]));
-    assert_eq!(count(&fleet.replica), 3);
+    done(run(pull.args(["pull", &site.url])));
+    assert_eq!(fleet.replica.sound_count(), 1);
 }

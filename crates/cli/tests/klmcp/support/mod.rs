@@ -1,37 +1,49 @@
-//! What the tests share: mail, shards and archives to order, and the binary as its users run it.
-//!
-//! Tests call a mail by a short name; its Message-ID is that name and `@example.org`.
+//! The binary as its users run it.
 
-mod archive;
-mod client;
-mod command;
-mod draft;
-mod nginx;
-mod process;
+mod operating;
 mod pty;
-mod server;
-mod shard;
-mod traces;
 
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use std::process::Command;
 
-pub(crate) use archive::{TestArchive, names, pages};
-pub(crate) use client::{Client, hit_names};
-pub(crate) use command::{Run, klmcp, run};
-pub(crate) use draft::{Draft, mail, numbered, time};
-pub(crate) use nginx::Nginx;
-pub(crate) use process::{Process, free_ports};
+use klmcp_testkit::{Client, Run, TestArchive, program, run};
+
+pub(crate) use operating::{Syncing, Transfers};
 pub(crate) use pty::Pty;
-pub(crate) use server::{Response, Server, search_request};
-pub(crate) use shard::Shard;
-pub(crate) use traces::{Traces, traces};
 
-/// Tries the same cases on every machine, and writes no files.
-pub(crate) fn seeded(cases: u32) -> TestRunner {
-    let rng_seed = RngSeed::Fixed(0x6c6f_7265);
-    TestRunner::new(Config { cases, rng_seed, failure_persistence: None, ..Config::default() })
+/// `klmcp`, deaf to the options in the developer's environment and configuration file.
+pub(crate) fn klmcp() -> Command {
+    program(env!("CARGO_BIN_EXE_klmcp"))
 }
 
-fn short_name(message_id: &str) -> String {
-    message_id.trim_end_matches("@example.org").to_owned()
+pub(crate) trait Binary {
+    /// The binary, pointed at this archive.
+    fn command(&self) -> Command;
+
+    fn run(&self, arguments: &[&str]) -> Run {
+        run(self.command().args(arguments))
+    }
+
+    fn serve(&self) -> Client {
+        Client::start(self.command().arg("serve"))
+    }
+}
+
+impl Binary for TestArchive {
+    fn command(&self) -> Command {
+        let mut command = klmcp();
+        command.arg("--data-dir").arg(self.dir.root());
+        command
+    }
+}
+
+#[track_caller]
+pub(crate) fn done(run: Run) -> String {
+    assert_eq!(run.status, 0, "{run:?}");
+    run.stdout
+}
+
+#[track_caller]
+pub(crate) fn refused(run: Run, complaint: &str) -> Run {
+    assert!(run.status == 2 && run.stderr.contains(complaint), "{complaint}: {run:?}");
+    run
 }

@@ -16,7 +16,9 @@ impl Pty {
         let quoted =
             words.map(|word| format!(" '{}'", word.display().to_string().replace('\'', r"'\''")));
         let line = format!("stty cols {columns} rows 24 -echo; exec{}", quoted.collect::<String>());
-        let script = Command::new("script")
+        // A program that waits for a key must fail its test, and not stall all of them.
+        let script = Command::new("timeout")
+            .args(["--kill-after=5", "120", "script"])
             .args(["--quiet", "--return", "--command", &line, "/dev/null"])
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))

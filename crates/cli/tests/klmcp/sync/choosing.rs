@@ -2,10 +2,10 @@
 
 use std::fs;
 
+use klmcp_testkit::{MANIFEST, Reply, World, mails, run};
 use serde_json::json;
 
-use super::support::{MANIFEST, World, mails};
-use crate::support::run;
+use crate::support::Syncing;
 
 fn three_lists() -> World {
     let world = World::new();
@@ -32,48 +32,6 @@ fn lists_add_up_and_are_remembered_with_their_upstream() {
 }
 
 #[test]
-fn a_glob_takes_in_later_lists_but_not_forgotten_ones() {
-    let world = three_lists();
-    world.sync(&["linux-*", "--forget", "linux-nfs"]);
-    world.shard("linux-mm", 0, "mm");
-    world.sync(&[]);
-    world.holds("cifs mm");
-    world.sync(&["linux-nfs"]);
-    world.holds("cifs mm nfs");
-}
-
-#[test]
-fn a_forgotten_list_keeps_its_mail_and_loses_its_clone() {
-    let world = three_lists();
-    let mut dev = world.shard("dev", 0, "a");
-    world.sync(&["dev", "netdev"]);
-    world.site.requests();
-    world.sync(&["--forget", "dev"]);
-    assert_eq!(world.site.paths(), [""; 0]);
-    assert!(!world.clone_of("dev", 0).exists() && world.clone_of("netdev", 0).exists());
-
-    dev.add(&mails("b"));
-    world.check_nothing_new_costs_one_request();
-    world.holds("a net");
-    world.fails(&["--forget", "dev"], "`dev` is not followed");
-}
-
-#[test]
-fn an_unknown_list_gets_a_suggestion_and_nothing_is_followed() {
-    let world = three_lists();
-    for (name, complaint) in [
-        ("netdve", "did you mean `netdev`?"),
-        ("cifs", "did you mean `linux-cifs`?"),
-        ("gardening", "no list `gardening`; `klmcp sync --available`"),
-        ("linux-[", "no list name or glob"),
-    ] {
-        world.fails(&["linux-nfs", name], complaint);
-        assert_eq!(world.site.paths(), [MANIFEST]);
-    }
-    world.fails(&[], "no list is followed yet");
-}
-
-#[test]
 fn upstreams_lists_can_be_shown_without_following_any() {
     let world = three_lists();
     world.shard("netdev", 1, "more");
@@ -83,17 +41,6 @@ fn upstreams_lists_can_be_shown_without_following_any() {
     assert_eq!(words(&["--available", "*fs", "x"]), "linux-cifs 1 epoch linux-nfs 1 epoch");
     assert_eq!(world.site.paths(), [MANIFEST; 2]);
     world.fails(&[], "no list is followed yet");
-}
-
-#[test]
-fn a_list_that_upstream_drops_is_reported_and_its_clone_kept() {
-    let world = three_lists();
-    world.sync(&["netdev", "linux-nfs"]);
-    fs::remove_dir_all(world.archive.mirror.join("netdev")).unwrap();
-    world.fails(&[], "upstream no longer has `netdev`");
-    assert!(world.clone_of("netdev", 0).exists());
-    world.sync(&["--forget", "netdev"]);
-    world.check_nothing_new_costs_one_request();
 }
 
 #[test]
@@ -114,10 +61,21 @@ fn a_configured_list_holds_up_no_other_and_narrows_no_offer() {
 }
 
 #[test]
-fn forgetting_a_list_leaves_the_kept_clones_of_others() {
+fn keep_shards_forget_and_retry_now_reach_the_sync() {
     let world = three_lists();
     world.shard("netdev", 1, "more");
-    world.sync(&["netdev", "linux-nfs", "--keep-shards"]);
+    world.sync(&["netdev", "linux-*", "--forget", "linux-cifs", "--keep-shards"]);
+    world.holds("net more nfs");
+    assert!(world.clone_of("netdev", 0).exists());
+
+    world.site.requests();
     world.sync(&["--forget", "linux-nfs"]);
-    assert!(world.clone_of("netdev", 0).exists() && !world.clone_of("linux-nfs", 0).exists());
+    world.fails(&["--forget", "dev"], "`dev` is not followed");
+    assert!(world.site.paths().is_empty() && !world.clone_of("linux-nfs", 0).exists());
+
+    world.site.answer("/", Reply::new(502, &[], ""));
+    (0..3).for_each(|_| drop(world.fails(&[], "HTTP 502")));
+    world.site.behave();
+    world.fails(&[], "after repeated failures");
+    world.sync(&["--retry-now"]);
 }

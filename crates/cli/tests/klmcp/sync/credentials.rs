@@ -5,11 +5,14 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use super::support::{MANIFEST, Reply, Site, World, files, mails};
-use crate::support::{Run, run};
+use klmcp_testkit::{MANIFEST, Reply, Run, Site, World, files, mails, run};
+
+use crate::support::{Binary, Syncing};
 
 const PASSWORD: &str = "open-sesame";
+
 const LOGIN: &str = "ada:open-sesame";
+
 const ENCODED: &str = "YWRhOm9wZW4tc2VzYW1l";
 
 fn require(world: &World, header: String) {
@@ -140,7 +143,7 @@ fn a_url_that_may_hold_a_secret_is_refused_unquoted() {
     ] {
         let run = world.archive.run(&["sync", "dev", "--upstream", &url]);
         assert!(run.status == 2 && run.stderr.contains(complaint), "{run:?}");
-        let help = crate::support::run(world.command(&["--help"]).env("KLMCP_UPSTREAM", url));
+        let help = klmcp_testkit::run(world.command(&["--help"]).env("KLMCP_UPSTREAM", url));
         assert!(!format!("{run:?}{help:?}").contains(PASSWORD), "{run:?}{help:?}");
     }
     assert_eq!(world.site.paths(), [""; 0]);

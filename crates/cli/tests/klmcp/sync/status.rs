@@ -1,9 +1,9 @@
 //! `klmcp status`.
 
+use klmcp_testkit::{Reply, TestArchive, World, letter, numbered, time};
 use serde_json::json;
 
-use super::support::{Reply, World, letter};
-use crate::support::{TestArchive, numbered, time};
+use crate::support::{Binary, Syncing};
 
 #[test]
 fn it_tells_what_is_held_and_what_is_behind_without_a_request() {

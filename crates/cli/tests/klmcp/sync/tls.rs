@@ -1,7 +1,8 @@
 //! lore is reached over TLS, by our own client and by git.
 
-use super::support::{World, has_programs, isolated, pipe};
-use crate::support::{Nginx, free_ports, run};
+use klmcp_testkit::{Nginx, World, free_ports, has_programs, isolated, pipe, run};
+
+use crate::support::Binary;
 
 #[test]
 fn an_upstream_is_synced_over_tls_only_if_its_certificate_is_trusted() {

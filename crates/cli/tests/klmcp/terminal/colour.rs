@@ -1,10 +1,14 @@
 //! What is coloured, when, and by whom.
 
+use klmcp_testkit::{TestArchive, mail, run};
+
 use super::{COVER, PATCH, demo, painted, shown};
-use crate::support::{Pty, TestArchive, mail, run};
+use crate::support::{Binary, Pty};
 
 const MATCH: &str = "30;43";
+
 const GREEN: &str = "32";
+
 const RED: &str = "31";
 
 #[test]

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use klmcp_mail::mboxrd;
+use klmcp_testkit::{Draft, TestArchive, mail, run, time};
 use tempfile::TempDir;
 
 use super::{COVER, demo};
-use crate::support::{Draft, TestArchive, mail, run, time};
+use crate::support::Binary;
 
 /// A patch, a reply with Latin-1 and `From` lines, and another mail with the reply's Message-ID.
 fn thread() -> [Draft; 3] {

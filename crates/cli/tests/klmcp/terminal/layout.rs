@@ -1,9 +1,10 @@
 //! Thread trees and bar charts.
 
 use console::measure_text_width;
+use klmcp_testkit::{Draft, TestArchive, mail, time};
 
 use super::shown;
-use crate::support::{Draft, TestArchive, mail, time};
+use crate::support::Binary;
 
 /// A reply, so many minutes into the thread, whose first words are its name.
 fn reply(name: &str, minutes: i64, ancestors: &[&str]) -> Draft {

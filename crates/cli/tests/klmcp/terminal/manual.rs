@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use klmcp_testkit::{Run, TestArchive, has_programs, run};
 use tempfile::TempDir;
 
-use crate::support::{Run, TestArchive, run};
-use crate::sync::support::has_programs;
+use crate::support::Binary;
 
 /// Runs `script` in bash, with what klmcp prints for `arguments` in the file `$1`.
 fn with_output_of(arguments: &[&str], script: &str) -> Run {

@@ -11,6 +11,7 @@ use std::process::Command;
 use crate::support::{Pty, klmcp};
 
 const COVER: &str = "extent-cache-v3-0@example.org";
+
 const PATCH: &str = "truncate-fix.devi@example.org";
 
 fn demo(arguments: &[&str]) -> Command {

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
+use klmcp_testkit::{TestArchive, has_programs, mail, run};
+
 use super::{COVER, PATCH, demo};
-use crate::support::{Pty, TestArchive, mail, run};
-use crate::sync::support::has_programs;
+use crate::support::{Binary, Pty};
 
 fn on_terminal(command: &Command) -> (i32, String) {
     Pty::start(command, 80).finish()
@@ -84,8 +85,8 @@ fn less_keeps_the_terminal_through_ctrl_c_until_it_is_left() {
     }
     let (_archive, mut command) = long_thread();
     let mut pty = Pty::start(command.env("LESS", "RX -Psprompt"), 80);
-    pty.answer("prompt", "\x03");
-    pty.answer("\x07", "q");
+    // If the signal comes before less waits for a key, it takes the next key with it.
+    pty.answer("prompt", "\x03qqq");
     let (status, text) = pty.finish();
     assert!(status == 0 && text.ends_with("messages in the thread: 1\n"), "{status} {text:?}");
     assert!(text.contains("many words") && !text.contains("the end"));

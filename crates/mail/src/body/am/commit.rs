@@ -10,9 +10,9 @@ use crate::body::preamble::OPENING_FIELDS;
 use crate::body::trailer::{is_trailer, repaired_line};
 use crate::text::starts_with_any;
 
-/// The body of a mail for each patch in `lines`.
+/// Builds one mail body for each patch in `lines`, with `trailers` added to its commit message.
 pub(super) fn bodies(lines: &[Line], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
-    let starts: Vec<usize> = openings(lines);
+    let starts = openings(lines);
     let ends = starts.iter().copied().chain([lines.len()]);
     let pieces = std::iter::once(0).chain(starts.iter().copied()).zip(ends).enumerate();
     let patches = pieces.filter(|(_, (start, end))| have_diff(&lines[*start..*end]));
@@ -20,15 +20,14 @@ pub(super) fn bodies(lines: &[Line], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
 }
 
 fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
-    let (header, lines): (&[Line], &[Line]) =
-        lines.split_at(if is_pasted { header_length(lines) } else { 0 });
-    let (message, rest): (&[Line], &[Line]) = lines.split_at(message_length(lines));
-    let (message, gap): (&[Line], &[Line]) =
+    let (header, lines) = lines.split_at(if is_pasted { header_length(lines) } else { 0 });
+    let (message, rest) = lines.split_at(message_length(lines));
+    let (message, gap) =
         message.split_at(message.iter().rposition(|line| !is_blank(line)).map_or(0, |at| at + 1));
 
     let mut body: Vec<u8> = Vec::new();
     let mut add = |line: &[u8]| body.extend(line.iter().chain(b"\n"));
-    // git knows three fields in a body, and would take any other for the start of the message.
+    // git accepts only From, Subject and Date in a body; any other field would start the message.
     let mut is_kept = false;
     for line in header {
         is_kept = starts_with_any(&line.text, &OPENING_FIELDS) || (is_kept && is_folded(line));
@@ -59,7 +58,7 @@ fn body(lines: &[Line], is_pasted: bool, trailers: &[&Trailer]) -> Vec<u8> {
     body
 }
 
-/// An in-body `From:` without what a mail program or an archive has done to its address.
+/// An in-body `From:` line with its mangled address repaired. `None` if it needs no repair.
 fn repaired_author(line: &str) -> Option<String> {
     let repaired = with_at_signs(&without_link_targets(line.strip_prefix("From:")?)).into_owned();
     Some(format!("From:{repaired}")).filter(|repaired| repaired != line)
@@ -72,14 +71,15 @@ fn header_length(lines: &[Line]) -> usize {
     lines.iter().take_while(is_field).count()
 }
 
-/// Up to where git ends it, or else to the signature above an attached diff.
+/// How many lines the commit message has. It ends where git would end it, or at the signature above
+/// an attached diff.
 fn message_length(lines: &[Line]) -> usize {
     let end = lines.iter().take_while(|line| !is_patch_break(&line.text)).count();
     let last_part: usize = lines.iter().take(end + 1).rposition(|l| l.starts_part).unwrap_or(0);
     lines[..last_part].iter().position(|line| line.text == "-- ").unwrap_or(end)
 }
 
-/// `patchbreak` of `git mailinfo`.
+/// Whether `line` ends the commit message, as `patchbreak` in `git mailinfo` decides.
 fn is_patch_break(line: &str) -> bool {
     let names_file = |rest: &str| {
         rest.strip_prefix(' ').is_some_and(|name| !name.starts_with(char::is_whitespace))
@@ -94,7 +94,7 @@ fn ends_in_trailers(message: &[Line]) -> bool {
     names.any(|name| !name.contains(' ') && Trailer::is_known(&name.to_lowercase()))
 }
 
-/// Bytes that are not of the declared charset are left for git, which takes them for Latin-1.
+/// The line in UTF-8, or its raw bytes if they do not decode: git reads those as Latin-1.
 fn in_utf8(line: &Line) -> &[u8] {
     if line.text.contains('\u{fffd}') { &line.bytes } else { line.text.as_bytes() }
 }
@@ -103,7 +103,7 @@ fn is_folded(line: &Line) -> bool {
     line.text.starts_with([' ', '\t']) && !is_blank(line)
 }
 
-/// As git writes it.
+/// Formats the trailer as git does: `Name: value # note`.
 impl fmt::Display for Trailer {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (first, rest) = self.name.split_at(self.name.ceil_char_boundary(1));

@@ -1,4 +1,4 @@
-//! The lines that git is to see of a mail: its transfer encodings undone, and its bytes kept.
+//! Splits a mail into the lines to pass to git: transfer encodings are decoded, bytes are kept.
 //!
 //! [`Mail::text`](crate::Mail::text) will not do, as it has neither a diff's carriage returns nor
 //! its bytes that are not UTF-8.
@@ -11,7 +11,6 @@ use crate::body::entity::Entity;
 use crate::body::flowed::{Flowed, stuffing};
 use crate::body::inflate::{Format, Inflater};
 use crate::body::mime::{MAIL, MAX_DEPTH, PLAIN};
-use crate::body::multipart::Multipart;
 use crate::body::{clearsign, sniff, transfer};
 use crate::header::{Field, Fields};
 use crate::{diff, normalize};
@@ -23,12 +22,12 @@ const IN_BODY: [&str; 3] = ["From", "Date", "Subject"];
 #[derive(Debug)]
 pub(super) struct Line {
     pub(super) bytes: Vec<u8>,
-    /// Read in its part's charset, and without a carriage return.
+    /// The line decoded from its part's charset, without a trailing carriage return.
     pub(super) text: String,
     pub(super) starts_part: bool,
 }
 
-/// The parts with a diff, and the words before the first of them.
+/// The lines of all parts that have a diff, and of the body parts before the first such part.
 pub(super) fn read(raw: &[u8]) -> Vec<Line> {
     let mut reader = Reader::default();
     reader.read(&Entity::parse(raw, PLAIN), 0, &Inflater::default());
@@ -57,14 +56,11 @@ impl Reader {
         if depth > MAX_DEPTH || media_type == "text/html" {
             return;
         }
-        let boundary: Option<&str> =
-            entity.parameter("boundary").filter(|_| media_type.starts_with("multipart/"));
-        if let Some(multipart) = boundary.and_then(|line| Multipart::split(entity.body, line)) {
+        if let Some(multipart) = entity.multipart() {
             let parts = multipart.parts.iter().map(|part| Entity::parse(part, PLAIN));
             return parts.for_each(|part| self.read(&part, depth + 1, inflater));
         }
-        let bytes: Cow<'_, [u8]> =
-            transfer::decode(entity.body, &entity.encoding).unwrap_or_else(Cow::Owned);
+        let bytes = transfer::decode(entity.body, &entity.encoding).unwrap_or_else(Cow::Owned);
         if media_type == MAIL {
             let mail = Entity::parse(&bytes, PLAIN);
             let mut inner = Reader::default();
@@ -101,17 +97,17 @@ impl Reader {
 
 fn split(entity: &Entity<'_>, bytes: &[u8]) -> Vec<Line> {
     // A patch in UTF-8 keeps even its stray bytes.
-    let utf_8: Option<&[u8]> = bytes.strip_prefix("\u{feff}".as_bytes());
+    let utf_8 = bytes.strip_prefix("\u{feff}".as_bytes());
     let converted: Option<Cow<'_, str>> = sniff::text_by_mark(bytes);
     let bytes: Cow<'_, [u8]> =
         unwrap(entity, utf_8.or(converted.as_deref().map(str::as_bytes)).unwrap_or(bytes));
     let lines = || bytes.lines_with_terminator().map(|line| line.trim_end_with(|end| end == '\n'));
-    // A diff's own headers never end in CR. If they do here, the mail has given one to each line;
-    // if not, those of the other lines belong to the file.
+    // A diff's own headers never end in CR. If they do here, the whole mail has CRLF line ends;
+    // otherwise a CR on any other line belongs to the patched file.
     let is_header = |line: &&[u8]| line.starts_with(b"diff --git ") || line.starts_with(b"+++ ");
     let is_crlf = lines().find(is_header).is_some_and(|line| line.ends_with(b"\r"));
     let line = |(number, bytes): (usize, &[u8])| {
-        let bytes: &[u8] = bytes.strip_suffix(b"\r").filter(|_| is_crlf).unwrap_or(bytes);
+        let bytes = bytes.strip_suffix(b"\r").filter(|_| is_crlf).unwrap_or(bytes);
         let text =
             if converted.is_some() { bytes.to_str_lossy() } else { entity.decode_charset(bytes) };
         Line {
@@ -128,7 +124,6 @@ fn unwrap<'a>(entity: &Entity<'_>, bytes: &'a [u8]) -> Cow<'a, [u8]> {
     let Some(flowed) = Flowed::of(entity) else {
         return clearsign::unwrap(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned);
     };
-    let unstuffed: Vec<u8> =
-        bstr::concat(bytes.lines_with_terminator().map(|line| &line[stuffing(line)..]));
+    let unstuffed = bstr::concat(bytes.lines_with_terminator().map(|line| &line[stuffing(line)..]));
     Cow::Owned(flowed.join(&clearsign::unwrap(&unstuffed).unwrap_or(unstuffed)))
 }

@@ -1,4 +1,4 @@
-//! Rewrites a patch mail so that plain `git am` makes of it the commit that was meant.
+//! Rewrites a patch mail so that plain `git am` turns it into the intended commit.
 
 mod commit;
 mod lines;
@@ -14,17 +14,17 @@ pub use self::sent::diff_as_sent;
 use crate::header::{Fields, Headers, Reading};
 use crate::{Mail, Person, Subject, Trailer, normalize};
 
-/// What git reads, and what it takes to answer the mail.
+/// The header fields that git reads, and those needed to reply to the mail.
 const KEPT_FIELDS: [&str; 8] =
     ["From", "Date", "Subject", "To", "Cc", "Message-ID", "In-Reply-To", "References"];
-/// They make a line of 76 letters.
+/// 57 bytes encode to a base64 line of 76 characters.
 const BASE64_LINE_BYTES: usize = 57;
 
-/// A mail of one plain part for each patch that `raw` has in its body or attached, with `trailers`
-/// added to the commit message. The message is in UTF-8, and the diff keeps its bytes.
+/// Builds a single-part plain-text mail for each patch in `raw`, inline or attached, with
+/// `trailers` added to the commit message. The message is in UTF-8; the diff keeps its bytes.
 ///
-/// No line of such a mail needs quoting in an mbox or ends in CR: plain `git am` would neither undo
-/// the first nor keep the second. A body that has such a line is put into base64.
+/// A body is base64-encoded if a line would need mbox quoting or ends in CR, because plain `git am`
+/// would neither undo the quoting nor keep the CR.
 ///
 /// ```
 /// let diff = "---\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n";
@@ -37,13 +37,14 @@ const BASE64_LINE_BYTES: usize = 57;
 /// ```
 pub fn patch_mails(raw: &[u8], trailers: &[&Trailer]) -> Vec<Vec<u8>> {
     let raw = raw.trim_ascii_start();
-    let header: Vec<u8> = header(raw);
-    let bodies: Vec<Vec<u8>> = commit::bodies(&lines::read(raw), trailers);
+    let header = header(raw);
+    let bodies = commit::bodies(&lines::read(raw), trailers);
     let mails = bodies.into_iter().map(|body| [header.clone(), encoded(body)].concat());
     without_repeats(mails.collect())
 }
 
-/// Who fears that a mail program spoils a diff attaches it as well, so the later copy is kept.
+/// Drops duplicate patches. The later copy is kept: people attach a diff as well when they expect
+/// their mail program to damage the inline one.
 fn without_repeats(mut mails: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     if mails.len() < 2 {
         return mails;
@@ -51,7 +52,7 @@ fn without_repeats(mut mails: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let mut seen: BTreeSet<Vec<String>> = BTreeSet::new();
     mails.reverse();
     mails.retain(|mail| {
-        let ids: Vec<String> = Mail::parse(mail).patch_ids();
+        let ids = Mail::parse(mail).patch_ids();
         ids.is_empty() || seen.insert(ids)
     });
     mails.reverse();
@@ -65,11 +66,11 @@ fn header(raw: &[u8]) -> Vec<u8> {
     let garbled =
         || repaired.from.first().filter(|&sender| Some(sender) != literal.from.first()).cloned();
     let sender: Option<Person> = repaired.sender_behind_list().or_else(garbled);
-    // git would take a counter outside the brackets for a part of the title.
+    // git would treat a counter such as `1/2` outside the brackets as part of the title.
     let title = Subject::parse(repaired.subject.as_deref().unwrap_or_default()).title;
     let literal_title =
         Subject::parse_literally(literal.subject.as_deref().unwrap_or_default()).title;
-    let title: Option<String> = Some(title).filter(|title| *title != normalize(&literal_title));
+    let title = Some(title).filter(|title| *title != normalize(&literal_title));
     let mut header: Vec<u8> = Vec::new();
     if let Some(Person { name, address }) = &sender {
         let is_syntax = |letter: char| letter.is_control() || "\"\\<>".contains(letter);
@@ -93,7 +94,7 @@ fn header(raw: &[u8]) -> Vec<u8> {
     header
 }
 
-/// The MIME fields, the empty line and the body.
+/// Encodes `body`, and puts the MIME fields and an empty line before it.
 fn encoded(body: Vec<u8>) -> Vec<u8> {
     let is_from = |line: &[u8]| line.trim_start_with(|letter| letter == '>').starts_with(b"From ");
     let (encoding, body): (&str, Vec<u8>) =

@@ -5,14 +5,14 @@ use crate::body::excerpt::is_sign_off;
 use crate::body::preamble::{OPENING_FIELDS, is_scissors, is_separator};
 use crate::text::starts_with_any;
 
-/// The first line of each such patch's headers.
+/// The index of the first header line of each pasted or attached patch.
 pub(super) fn openings(lines: &[Line]) -> Vec<usize> {
     let mut starts: Vec<usize> = Vec::new();
     let mut offset: usize = 0;
     for before_hunk in lines.split_inclusive(|line| line.text.starts_with("@@ -")) {
         let is_signed = before_hunk.iter().any(|line| is_sign_off(&line.text));
         for (at, line) in before_hunk.iter().enumerate() {
-            // Scissors also mark a log or a sample mail, and then the sign-off stands outside them.
+            // Scissors can also enclose a log or a sample mail; then the sign-off is outside them.
             let is_excerpt = || {
                 let mut below = before_hunk[at + 1..].iter().take_while(|l| !is_scissors(&l.text));
                 is_signed && is_scissors(&line.text) && !below.any(|line| is_sign_off(&line.text))
@@ -25,7 +25,7 @@ pub(super) fn openings(lines: &[Line]) -> Vec<usize> {
     starts
 }
 
-/// If the line `at` announces a pasted or attached patch, where that one's headers start.
+/// If line `at` introduces a pasted or attached patch, the index of its first header line.
 fn opening(lines: &[Line], at: usize) -> Option<usize> {
     let is_field = |at: &usize| starts_with_any(&lines[*at].text, &OPENING_FIELDS);
     let Line { text, starts_part, .. } = &lines[at];

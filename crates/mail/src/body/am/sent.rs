@@ -1,11 +1,11 @@
-//! A diff's own bytes.
+//! Recovers the original bytes of a diff from the raw mail.
 
 use bstr::ByteSlice;
 
-use super::lines::{self, Line};
+use super::lines::{self};
 
-/// The bytes in `raw` of `diff`, which is the text of some of its files' diffs. Unlike that text,
-/// they have the files' carriage returns and charset. `None` if only HTML has the diff.
+/// Finds the original bytes in `raw` of `diff`, the decoded text of some of the mail's file diffs.
+/// The bytes keep the files' carriage returns and charset. `None` if only HTML has the diff.
 ///
 /// ```
 /// let head = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n";
@@ -14,15 +14,15 @@ use super::lines::{self, Line};
 /// assert!(bytes.is_some_and(|bytes| bytes.ends_with(b"-a\n+b\r\n")));
 /// ```
 pub fn diff_as_sent(raw: &[u8], diff: &str) -> Option<Vec<u8>> {
-    // Nearly always so, and far quicker to tell.
+    // Fast path: nearly every diff appears verbatim in the raw mail.
     if raw.contains_str(diff) {
         return Some(diff.into());
     }
     let mut sent = lines::read(raw.trim_ascii_start()).into_iter();
     let mut bytes: Vec<u8> = Vec::with_capacity(diff.len());
     for text in diff.lines() {
-        // Where no charset is declared, a line alone may be read in another than its part is.
-        let line: Line = sent.find(|line| ascii(&line.text).eq(ascii(text)))?;
+        // Compare ASCII only: with no declared charset, one line may decode unlike its whole part.
+        let line = sent.find(|line| ascii(&line.text).eq(ascii(text)))?;
         bytes.extend(line.bytes);
         bytes.push(b'\n');
     }

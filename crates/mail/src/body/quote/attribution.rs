@@ -1,6 +1,6 @@
-//! The line with which a mail program names whom it quotes: `On Monday, Ada wrote:`.
+//! Recognises the attribution line above a quote, such as `On Monday, Ada wrote:`.
 
-/// How the line ends, without its colon.
+/// The verbs that end an attribution, without the colon.
 #[rustfmt::skip]
 const LAST_WORDS: [&str; 22] = [
     " wrote", " writes", " a écrit", " escribió", " va escriure", " ha scritto", " escreveu", " schrieb",
@@ -40,7 +40,7 @@ pub(super) fn has_date(text: &str) -> bool {
         || text.as_bytes().windows(4).any(is_time)
 }
 
-/// `As Ada wrote:` starts a sentence of the writer's own.
+/// Whether `text` looks like a name. `As Ada` does not: it starts the writer's own sentence.
 fn is_name(text: &str) -> bool {
     let words: Vec<&str> = text.split_whitespace().collect();
     (1..=4).contains(&words.len())

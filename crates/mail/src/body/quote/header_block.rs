@@ -1,11 +1,11 @@
-//! The banner and the header fields that Outlook and its like put above the mail that they quote.
+//! Recognises the banner and header fields that Outlook and similar clients put above a quote.
 
 use super::Envelope;
 use super::attribution::has_date;
 use crate::Subject;
 use crate::text::{Line, Lines, is_one_of};
 
-/// What stands between the dashes of a banner.
+/// The text between the dashes of a reply banner, in various languages.
 #[rustfmt::skip]
 const REPLY_BANNERS: [&str; 29] = [
     "Original Message", "Original", "Original Mail", "Original Email", "Replied Message", "Reply message",
@@ -26,10 +26,10 @@ const FOREIGN_FROM: [&str; 18] = [
     "Von", "De", "Da", "Van", "Från", "Fra", "Od", "Lähettäjä", "Feladó", "Kimden", "От", "От кого", "发件人", "寄件者",
     "寄件人", "差出人", "보낸 사람", "보낸사람",
 ];
-/// Recipients can take many lines.
+/// The maximum number of lines in a block. It is high because recipients can take many.
 const MAX_LINES: usize = 40;
 const MAX_LABEL_BYTES: usize = 28;
-/// How much of a title must be repeated. The rest may have been wrapped.
+/// How many leading bytes of a title must match. The rest may have been wrapped.
 const TITLE_BYTES: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,24 +49,24 @@ impl Banner {
             return None;
         }
         let words = line.trim_matches(['-', '—', '‐', ' ', ':']);
-        // Android's programs go on with the fields in the same line.
-        let words: &str = words.split_once("--").map_or(words, |(words, _)| words.trim_end());
-        // mutt goes on: `Forwarded message from Ada`.
-        let words: &str = words.split_once(" from ").map_or(words, |(words, _)| words);
+        // Android mail clients put the fields on the same line as the banner.
+        let words = words.split_once("--").map_or(words, |(words, _)| words.trim_end());
+        // mutt adds the sender: `Forwarded message from Ada`.
+        let words = words.split_once(" from ").map_or(words, |(words, _)| words);
         let banners =
             [(Banner::Reply, &REPLY_BANNERS[..]), (Banner::Forward, &FORWARD_BANNERS[..])];
         banners.into_iter().find(|(_, known)| is_one_of(words, known)).map(|(banner, _)| banner)
     }
 }
 
-/// Header fields in a body.
+/// The header fields of a quoted mail, written into a body.
 #[derive(Debug, Default)]
 pub(super) struct HeaderBlock {
     pub(super) end: usize,
-    /// Whether it has the subject of the mail that holds it.
+    /// Whether its subject repeats the title of the enclosing mail.
     pub(super) repeats_title: bool,
     pub(super) is_of_reply: bool,
-    /// Whether no raw mail and no output of `git format-patch` looks like it.
+    /// Whether a mail client rendered it, so that it is not raw mail or `git format-patch` output.
     pub(super) is_rendered: bool,
     pub(super) is_from_sender: bool,
     /// Whether there is only a banner, so that nothing is known of the quoted mail.
@@ -77,7 +77,7 @@ pub(super) struct HeaderBlock {
 }
 
 impl HeaderBlock {
-    /// For a banner that has no fields under it.
+    /// An empty block, for a banner that has no fields under it.
     pub(super) fn ending_at(end: usize) -> HeaderBlock {
         HeaderBlock { end, is_bare: true, ..HeaderBlock::default() }
     }
@@ -91,7 +91,7 @@ impl HeaderBlock {
         let (label, value) = split_field(first.text)?;
         let is_english = label.eq_ignore_ascii_case("from");
         let is_foreign = is_one_of(label, &FOREIGN_FROM);
-        // In a language that is not listed, only the subject gives the block away.
+        // A label in an unlisted language is accepted only if the block repeats the subject.
         let is_unknown = || {
             envelope.is_answer
                 && value.contains('@')
@@ -110,7 +110,8 @@ impl HeaderBlock {
         let mut after_blank = false;
         for line in lines.by_ref().take(MAX_LINES).take_while(|line| !line.text.starts_with('>')) {
             match split_field(line.text) {
-                // Some programs leave an empty line after each field; but none follows the subject.
+                // Some programs put an empty line after each field, but the subject is
+                // the last field.
                 Some(_) if after_blank && (block.repeats_title || block.is_of_reply) => break,
                 Some((label, value)) => block.add(label, value, envelope.subject),
                 None if after_blank => break,
@@ -133,7 +134,7 @@ impl HeaderBlock {
         is_quote.then_some(block)
     }
 
-    /// Lotus Notes writes the sender and the date without labels, above `To`.
+    /// Reads a Lotus Notes block, which has the sender and the date without labels above `To`.
     pub(super) fn read_notes(
         lead: &str,
         first: Line<'_>,
@@ -148,7 +149,7 @@ impl HeaderBlock {
         let mut block = HeaderBlock { is_rendered: true, ..HeaderBlock::default() };
         let mut subject =
             lines.take(12).skip_while(|line| !line.text.trim_ascii_start().starts_with("Subject"));
-        let line: Line<'_> = subject.find(|line| line.text.trim_ascii() != "Subject")?;
+        let line = subject.find(|line| line.text.trim_ascii() != "Subject")?;
         block.add(
             "Subject",
             line.text.trim_ascii().trim_start_matches("Subject:"),

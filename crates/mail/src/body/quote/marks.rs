@@ -1,4 +1,4 @@
-//! The marks that start a quoted line.
+//! Recognises quote markers at the start of a line.
 
 use std::ops::Range;
 
@@ -8,11 +8,11 @@ use crate::text::Lines;
 
 const MAX_INDENT: usize = 8;
 const MAX_LABEL_BYTES: usize = 16;
-/// The kernel test robot says this above the findings that it marks like a quote.
+/// The kernel test robot writes this above its findings, which it prefixes like a quote.
 const ROBOT_LEGEND: &str = "prefixed by >>";
 const PROMPTS: [&str; 6] = ["PS", "DB", "SQL", "EFI", "UEFI", "RAID"];
 
-/// Whose words a line holds.
+/// Who wrote a line: the sender, possibly somebody else, or surely somebody else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::body) enum Voice {
     Own,
@@ -20,15 +20,15 @@ pub(in crate::body) enum Voice {
     Quoted,
 }
 
-/// A start of a line that may mark a quote.
+/// A line prefix that may be a quote marker.
 #[derive(Debug, Clone, Copy)]
 enum Mark<'a> {
     /// `>` in the first column.
     Plain,
     /// `>` after spaces, as shells and `diff` write it too; or `&gt;`, which some webmail leaves.
     Indented,
-    /// `AQ>` or `Ada>`, as Supercite and The Bat! write. A prompt looks the same, and some people
-    /// mark their own answers so.
+    /// `AQ>` or `Ada>`, as Supercite and The Bat! write. A shell prompt looks the same, and some
+    /// people label their own answers this way.
     Label(&'a str),
     /// `|`, which also draws tables, or `:`.
     Bar,
@@ -46,7 +46,7 @@ impl<'a> Mark<'a> {
         match text.as_bytes()[length..] {
             _ if indent > MAX_INDENT => None,
             [b'>', ..] if length + indent == 0 => Some(Mark::Plain),
-            // Compilers and robots point at a numbered line so.
+            // Compilers and robots use `>` to point at a numbered source line.
             [b'>', ..] if length == 0 && is_numbered(&text[1..]) => None,
             [b'>', b'=', ..] => None,
             [b'&', b'g', b't', b';', ..] if length == 0 => Some(Mark::Indented),
@@ -71,7 +71,7 @@ pub(super) fn has_mark(line: &str) -> bool {
     Mark::of(line).is_some()
 }
 
-/// Tells the voice of each line of one part, in order.
+/// Classifies the lines of one part as own, quoted or in doubt. Lines must be passed in order.
 #[derive(Debug)]
 pub(in crate::body) struct Marks<'a> {
     part: &'a str,
@@ -80,7 +80,7 @@ pub(in crate::body) struct Marks<'a> {
     has_plain_quotes: Option<bool>,
     after_quote: bool,
     after_legend: bool,
-    /// The last line of text without a mark, and the one above it.
+    /// The last two non-empty lines without a marker, older first.
     leads: [&'a str; 2],
 }
 
@@ -100,7 +100,8 @@ impl<'a> Marks<'a> {
         }
     }
 
-    /// Within an unmarked quote, an unusual mark is rather that of an answer.
+    /// Classifies the next line. Inside an unmarked quote, an unusual marker more likely marks the
+    /// writer's answer than a quote.
     pub(in crate::body) fn voice(&mut self, line: &'a str, is_in_unmarked_quote: bool) -> Voice {
         let voice: Voice = match Mark::of(line) {
             None => {
@@ -128,10 +129,10 @@ impl<'a> Marks<'a> {
         voice
     }
 
-    /// Whether the writer has announced something of their own, as with `I ran:`.
+    /// Whether the writer introduced these lines as their own material, as with `I ran:`.
     fn is_announced(&self) -> bool {
         let [above, lead] = self.leads.map(str::trim_ascii_end);
-        // A long line is no attribution, and is not looked at again for each line below it.
+        // The length limit avoids rescanning a long line for every line below it.
         lead.len() < 250
             && lead.ends_with(':')
             && !lead.ends_with("wrote:")

@@ -1,8 +1,8 @@
-//! The ways in which mail programs quote.
+//! Detects quoted text, in the styles that mail programs produce.
 //!
-//! A line that is surely quoted is left out of the prose. Where a quote has no mark, the writer may
-//! have answered inside it, so its text is *in doubt*: prose that can be found, but not the sender's
-//! own words, from which verdicts, trailers and authors come.
+//! A line that is surely quoted is left out of the prose. Where a quote has no markers, the writer
+//! may have answered inside it, so its text is *in doubt*: it is searchable as prose, but verdicts,
+//! trailers and authors are taken only from the sender's own words.
 
 mod attribution;
 mod header_block;
@@ -14,11 +14,11 @@ pub(super) use unmarked::Unmarked;
 
 use crate::{Person, Subject};
 
-/// What the header says about a body.
+/// The header data that quote detection needs.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Envelope<'a> {
     pub(crate) subject: &'a Subject,
     pub(crate) sender: &'a Person,
-    /// Whether it answers another mail. Some archives take the `Re:` off a subject.
+    /// Whether the mail answers another. The subject is not enough: some archives remove `Re:`.
     pub(crate) is_answer: bool,
 }

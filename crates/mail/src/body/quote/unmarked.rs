@@ -1,4 +1,4 @@
-//! Finds where a quote starts that has no mark on its lines. Unless something closes it, it runs to the
+//! Finds quotes whose lines have no marker. Unless something closes such a quote, it runs to the
 //! end of its part.
 
 use std::ops::Range;
@@ -14,25 +14,25 @@ use crate::body::trailer::is_trailer;
 use crate::text::{Line, Lines, is_one_of, starts_with_any};
 
 const GREETINGS: [&str; 4] = ["hi", "hello", "dear", "hey"];
-/// How many lines of a wrapped banner or attribution may stand between it and the first mark.
+/// How many lines below a banner or attribution are searched for a `>`. It may be wrapped.
 const MAX_LEAD_LINES: usize = 2;
 
-/// The quotes of one part that no mark shows.
+/// The unmarked quotes of one part.
 #[derive(Debug, Default)]
 pub(in crate::body) struct Unmarked {
     /// The quotes that have an end, in order.
     pub(in crate::body) closed: Vec<Range<usize>>,
-    /// From here on, all may be quoted.
+    /// Where a quote starts that runs to the end of the part.
     pub(in crate::body) start: Option<usize>,
-    /// Whether the diffs below `start` are the writer's own: the subject is that of no patch, and
-    /// the whole answer is inside the quote, or the quoted mail is the writer's too.
+    /// Whether the diffs below `start` are the writer's own. They are if the subject has no patch
+    /// tag, and either nothing was written above the quote or the writer is quoting their own mail.
     pub(in crate::body) has_own_diffs: bool,
-    /// From here on, indented lines may be quoted.
+    /// From this offset on, indented lines may be quoted.
     pub(in crate::body) indented_from: Option<usize>,
 }
 
 impl Unmarked {
-    /// `files` are the diffs in `part`.
+    /// Finds the unmarked quotes in `part`, whose diffs are `files`.
     pub(in crate::body) fn find(
         text: &str,
         part: Range<usize>,
@@ -54,7 +54,7 @@ impl Unmarked {
         for diff in diffs.chain(std::iter::once(part.end..part.end)) {
             let (mut previous, mut lead) = ("", "");
             for line in Lines::new(text, start..diff.start) {
-                let above: &str = std::mem::replace(&mut previous, line.text);
+                let above = std::mem::replace(&mut previous, line.text);
                 // GroupWise starts its attribution like a quote.
                 let is_quoted = line.text.starts_with('>')
                     && (!line.text.starts_with(">>> ") || above.starts_with('>'));
@@ -85,10 +85,10 @@ impl Unmarked {
     }
 }
 
-/// What a line opens.
+/// Which kind of quote a line opens, if any.
 enum Opening {
     None,
-    /// A quote whose lines are marked, or a patch that is passed on.
+    /// A quote whose lines have markers, or a forwarded patch. The search resumes at `end`.
     Harmless {
         end: usize,
     },
@@ -115,18 +115,19 @@ struct Search<'a> {
     words: Words<'a>,
     /// The last result of [`Search::next_quote`], which keeps the search linear.
     next_quote_start: Option<usize>,
-    /// How far [`Search::has_foreign_trailer`] has looked, for the same reason.
+    /// How far [`Search::has_foreign_trailer`] has searched, so that no line is scanned twice.
     trailers_searched_to: usize,
 }
 
 impl<'a> Search<'a> {
-    /// `previous` is the line above, and `lead` the last that was neither empty nor quoted.
+    /// Decides which kind of quote `line` opens. `previous` is the line above it, and `lead` is the
+    /// last line that was neither empty nor quoted.
     fn classify(&mut self, line: Line<'a>, previous: &str, lead: &str) -> Opening {
         if !may_open(line.text) {
             return Opening::None;
         }
         if let Some(banner) = Banner::parse(line.text) {
-            let mut below: Lines<'a> = self.below(line.end);
+            let mut below = self.below(line.end);
             let block =
                 below.next().and_then(|first| HeaderBlock::read(first, below, self.envelope));
             return self.after_header(
@@ -159,7 +160,7 @@ impl<'a> Search<'a> {
     }
 
     fn after_header(&self, banner: Option<Banner>, block: HeaderBlock) -> Opening {
-        // A reply may have quotes of its own near its top, and a first mail has none.
+        // Look at fewer lines if the quoted mail may be a reply: a `>` could be its own quote.
         let top = self
             .below(block.end)
             .take(12)
@@ -167,7 +168,7 @@ impl<'a> Search<'a> {
         let lead_lines: usize = if block.is_of_reply || block.is_bare { 1 } else { MAX_LEAD_LINES };
         let is_marked =
             is_marked(top.take_while(|line| !is_attribution("", line.text)), lead_lines);
-        // A quoted reply may itself open with a quote. Then the writer's words are all above it.
+        // If the writer's words are above a quoted reply, a `>` below may belong to that reply.
         let may_be_inner = block.is_of_reply && self.has_words();
         let holds_patch = self.files.last().is_some_and(|file| file.span.end > block.end);
         let is_forward = banner == Some(Banner::Forward) || self.envelope.subject.is_forward();
@@ -187,7 +188,7 @@ impl<'a> Search<'a> {
 
     fn after_attribution(&mut self, line: Line<'a>) -> Opening {
         let harmless = Opening::Harmless { end: line.end };
-        let below: Lines<'a> = self.below(line.end);
+        let below = self.below(line.end);
         let Some(first) = below.peek() else { return harmless };
         let is_snipped = first.text.len() <= 12
             && (first.text.contains("..")
@@ -201,10 +202,10 @@ impl<'a> Search<'a> {
         }
         let unmarked =
             Opening::Unmarked { is_from_sender: self.envelope.sender.is_named_in(line.text) };
-        let quote: usize = self.next_quote(line.end);
+        let quote = self.next_quote(line.end);
         if quote < self.part.end {
-            // People greet or answer between an attribution and its marked quote. If that quote has an
-            // attribution of its own, it is rather one within the unmarked mail.
+            // People greet or answer between an attribution and its marked quote. But if that quote
+            // has its own attribution, it is probably nested in an unmarked quote.
             let is_inner = self.has_words()
                 && (self.is_attributed(line.end..quote)
                     || self.has_foreign_trailer(line.end..quote));
@@ -213,8 +214,8 @@ impl<'a> Search<'a> {
         if is_indented(first.text) {
             return Opening::Indented;
         }
-        // With nothing said above it, either the writer has deleted the quote and all is own, or
-        // the answer follows the quote.
+        // If nothing was written above the attribution, the writer either deleted the quote or
+        // answered below it, so the text is treated as their own.
         if self.has_words() || self.has_foreign_trailer(line.end..quote) {
             unmarked
         } else {
@@ -222,11 +223,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Where the quote that goes on at `offset` ends: below mutt's closing line, or at scissors above
-    /// a patch that the writer has signed off. A diff in the quote leaves it open, so that it stays quoted.
+    /// Where the quote that continues at `offset` ends: after mutt's closing line, or at scissors
+    /// above a patch that the writer signed off. `None` if a diff comes first: it stays quoted.
     fn closing(&self, offset: usize, is_from_sender: bool) -> Option<usize> {
         let next_diff = self.files.get(self.files.partition_point(|file| file.span.end <= offset));
-        let end: usize = next_diff.map_or(self.part.end, |file| file.span.start);
+        let end = next_diff.map_or(self.part.end, |file| file.span.start);
         let mut scissors: Option<usize> = None;
         for line in Lines::new(self.text, offset..end) {
             if line.text.starts_with("----- End forwarded message") {
@@ -251,7 +252,7 @@ impl<'a> Search<'a> {
         if self.words == Words::More || !says_something(line.text) {
             return;
         }
-        let next: Option<Line<'a>> = Lines::new(self.text, line.end..self.part.end).next();
+        let next = Lines::new(self.text, line.end..self.part.end).next();
         let starts_attribution =
             has_date(line.text) && next.is_some_and(|next| is_attribution(line.text, next.text));
         let word = line.text.trim_matches(|c: char| !c.is_alphanumeric());
@@ -262,7 +263,7 @@ impl<'a> Search<'a> {
         };
     }
 
-    /// The lines from the first after `offset` that is not empty.
+    /// The lines after `offset`, without leading empty ones.
     fn below(&self, offset: usize) -> Lines<'a> {
         let mut lines = Lines::new(self.text, offset..self.part.end);
         lines.skip_blank();
@@ -274,12 +275,11 @@ impl<'a> Search<'a> {
         let search = || {
             self.text[offset..self.part.end].find("\n>").map_or(self.part.end, |at| offset + at + 1)
         };
-        let found: usize =
-            self.next_quote_start.filter(|&known| known >= offset).unwrap_or_else(search);
+        let found = self.next_quote_start.filter(|&known| known >= offset).unwrap_or_else(search);
         *self.next_quote_start.insert(found)
     }
 
-    /// Whether an attribution ends `gap`.
+    /// Whether `gap` ends with an attribution.
     fn is_attributed(&self, gap: Range<usize>) -> bool {
         let tail: usize = self.text.ceil_char_boundary(gap.end.saturating_sub(1024)).max(gap.start);
         let mut lines = self.text[tail..gap.end].trim_end().rsplit('\n');
@@ -288,8 +288,7 @@ impl<'a> Search<'a> {
     }
 
     fn has_foreign_trailer(&mut self, gap: Range<usize>) -> bool {
-        let start: usize =
-            std::mem::replace(&mut self.trailers_searched_to, gap.end).max(gap.start);
+        let start = std::mem::replace(&mut self.trailers_searched_to, gap.end).max(gap.start);
         let lines = Lines::new(self.text, start..gap.end).map(|line| line.text);
         lines
             .filter(|line| line.contains("-by:"))
@@ -300,7 +299,7 @@ impl<'a> Search<'a> {
 /// A quick test that rules most lines out. A line that opens a quote has a colon or a letter beyond
 /// ASCII, starts with `-` or GroupWise's `>`, or is the bare `To` of Lotus Notes.
 fn may_open(line: &str) -> bool {
-    let text: &str = line.trim_ascii();
+    let text = line.trim_ascii();
     memchr::memchr(b':', text.as_bytes()).is_some()
         || text.starts_with(['-', '>'])
         || text == "To"

@@ -1,4 +1,4 @@
-//! Which bucket, where, and with which keys.
+//! An S3 bucket's name, endpoint and keys.
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
 const SECRET: &str = "AWS_SECRET_ACCESS_KEY";
 const TOKEN: &str = "AWS_SESSION_TOKEN";
 
-/// It has no `Debug`, so that its keys cannot be printed.
+/// A bucket and its keys. It has no `Debug`, so that the keys cannot be printed.
 #[derive(Clone)]
 pub(in crate::storage) struct Bucket {
     name: String,
@@ -65,7 +65,7 @@ impl Bucket {
         match (&bucket.key_id, &bucket.secret) {
             (Some(_), None) => Err(bad(SECRET, "is not set; set both keys, or neither")),
             (None, Some(_)) => Err(bad(KEY_ID, "is not set; set both keys, or neither")),
-            // The secret key only signs, but a token is sent.
+            // The secret key is only used to sign, but a session token is sent as it is.
             _ if bucket.token.is_some() && is_in_the_clear => {
                 Err(bad(TOKEN, "would be sent unencrypted; unset it, or use an https endpoint"))
             }
@@ -82,7 +82,7 @@ impl Bucket {
             secret_key: self.secret.clone().unwrap_or_default(),
             token: self.token.clone(),
         };
-        // Even empty keys are given: without any, the library would ask a metadata service for some.
+        // Always set keys, even empty ones, or the library would query a metadata service for them.
         let mut builder: AmazonS3Builder = AmazonS3Builder::new()
             .with_credentials(Arc::new(StaticCredentialProvider::new(keys)))
             .with_skip_signature(self.key_id.is_none())
@@ -98,17 +98,17 @@ impl Bucket {
         builder
     }
 
-    /// A server's complaint without the keys, and of its body, which quotes the request, only the code.
+    /// Masks the keys in a server's error. Of its XML body, which echoes the request, only the
+    /// error code is kept.
     pub(super) fn without_keys(&self, complaint: &str) -> String {
         let (start, body) = complaint.split_once('<').unwrap_or((complaint, ""));
-        let code: Option<&str> =
-            body.split_once("Code>").and_then(|(_, rest)| rest.split('<').next());
+        let code = body.split_once("Code>").and_then(|(_, rest)| rest.split('<').next());
         let keys = [&self.token, &self.secret, &self.key_id].into_iter().flatten();
         keys.fold([start, code.unwrap_or_default()].concat(), |text, key| text.replace(key, "***"))
     }
 }
 
-/// It may become part of a host's name.
+/// Whether `text` is safe as a bucket or region name, which may become part of a host name.
 fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))

@@ -27,7 +27,7 @@ const PART_BYTES: usize = 8 << 20;
 /// S3's limit for one object.
 const MAX_PARTS: usize = 10_000;
 const PARTS_AT_ONCE: usize = 4;
-/// For a request that meets a passing fault. A lasting one is for the next run.
+/// Retries for transient failures. A lasting failure is left to the next run.
 const RETRIES: usize = 3;
 
 pub(super) struct S3 {
@@ -77,10 +77,10 @@ impl S3 {
         if from > 0 && self.store.head(path).await?.size <= from {
             return Ok(Body { bytes: Box::new(io::empty()), version: None });
         }
-        let range: Option<GetRange> = (from > 0).then_some(GetRange::Offset(from));
+        let range = (from > 0).then_some(GetRange::Offset(from));
         let found: GetResult =
             self.store.get_opts(path, GetOptions::new().with_range(range)).await?;
-        let version: Option<String> = found.meta.e_tag.clone();
+        let version = found.meta.e_tag.clone();
         let chunks = found.into_stream().map_err(|cause| harmless(&self.bucket, &cause));
         Ok(Body { bytes: self.net.reader(chunks.boxed_local()), version })
     }
@@ -95,7 +95,7 @@ impl S3 {
             outcome = upload.complete().await.map(drop);
         }
         if outcome.is_err() {
-            // The first error says more.
+            // Ignore a failure to abort: the first error is more useful.
             upload.abort().await.ok();
         }
         outcome
@@ -115,7 +115,7 @@ impl Readable for S3 {
 
 impl Writable for S3 {
     fn list(&self) -> Result<BTreeMap<String, u64>> {
-        let folder: Path = self.path(OBJECTS);
+        let folder = self.path(OBJECTS);
         let objects: Vec<ObjectMeta> =
             self.run(self.store.list_with_delimiter(Some(&folder)))?.objects;
         let describe =

@@ -1,0 +1,146 @@
+//! Reads facts for one batch of work, and caches what is asked for more than once.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::{CiteKey, Row, ThreadId};
+
+use super::Deriver;
+use super::assemble::Thread;
+use super::memo::Memo;
+use super::sources::SourceCache;
+use super::unthreaded::Run;
+use super::verdict::ClaimCache;
+use crate::facts::{Facts, Key};
+use crate::{Result, Threaded};
+
+/// A line, or a link, that more mails than this have in common tells nothing about any of them.
+pub(super) const MAX_HOLDERS: usize = 100;
+
+/// A message.
+#[derive(Debug)]
+pub(super) struct Node {
+    pub(super) doc: DocId,
+    pub(super) row: Row,
+    facts: Facts,
+}
+
+/// Orders mail by date. Ties go by cite key, since ids depend on the order of ingest.
+pub(super) type Order = (u32, CiteKey);
+
+/// The messages of one key, oldest first.
+pub(super) type Holders = Arc<[(Order, DocId)]>;
+
+impl Node {
+    pub(super) fn order(&self) -> Order {
+        (self.row.date, self.row.key)
+    }
+
+    /// Whether it is a person's cover or patch.
+    pub(super) fn is_submission(&self) -> bool {
+        (self.is_patch || self.row.is_cover) && !self.is_bot
+    }
+}
+
+impl Deref for Node {
+    type Target = Facts;
+
+    fn deref(&self) -> &Facts {
+        &self.facts
+    }
+}
+
+impl Threaded for Arc<Node> {
+    type Id = u64;
+
+    fn id(&self) -> &u64 {
+        &self.facts.id
+    }
+
+    fn other_ids(&self) -> &[u64] {
+        &self.facts.other_ids
+    }
+
+    fn parent(&self) -> Option<&u64> {
+        self.facts.parent.as_ref()
+    }
+
+    fn references(&self) -> &[u64] {
+        &self.facts.references
+    }
+}
+
+/// What is too costly to work out again in each batch: the longest lists, and what is made of them.
+#[derive(Default)]
+pub(super) struct Giants {
+    holders: Memo<Key, Holders>,
+    pub(super) claims: ClaimCache,
+}
+
+pub(super) struct Context<'a> {
+    pub(super) tiers: Deriver<'a>,
+    pub(super) giants: &'a Giants,
+    nodes: Memo<DocId, Arc<Node>>,
+    threads: Memo<ThreadId, Arc<Thread>>,
+    pub(super) runs: Memo<DocId, Arc<Run>>,
+    pub(super) claims: ClaimCache,
+    pub(super) sources: SourceCache,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(tiers: Deriver<'a>, giants: &'a Giants) -> Self {
+        let (nodes, threads, runs, claims, sources) = Default::default();
+        Self { tiers, giants, nodes, threads, runs, claims, sources }
+    }
+
+    pub(super) fn node(&self, doc: DocId) -> Result<Arc<Node>> {
+        self.nodes.get_or(doc, || self.read(doc).map(Arc::new))
+    }
+
+    /// Like [`node`](Self::node), without the cache.
+    pub(super) fn read(&self, doc: DocId) -> Result<Node> {
+        Ok(Node { doc, row: self.tiers.metadata.row(doc)?, facts: self.tiers.graph.facts(doc)? })
+    }
+
+    pub(super) fn thread(&self, id: ThreadId) -> Result<Arc<Thread>> {
+        self.threads.get_or(id, || {
+            let docs = self.tiers.metadata.thread(id)?;
+            let nodes = docs.iter().map(|id| self.node(DocId(id))).collect::<Result<_>>()?;
+            Ok(Arc::new(Thread::assemble(id, nodes)))
+        })
+    }
+
+    /// The live messages that have `key`, or `None` if there are more than `limit`.
+    pub(super) fn up_to(&self, limit: usize, key: Key) -> Result<Option<Vec<DocId>>> {
+        let mut docs = Vec::new();
+        self.tiers.graph.each_holder(key, |id| {
+            docs.extend(self.tiers.metadata.live().contains(id).then_some(DocId(id)));
+            docs.len() <= limit
+        })?;
+        Ok(Some(docs).filter(|docs| docs.len() <= limit))
+    }
+
+    /// The live messages that have `key`, unless it is [commonplace](MAX_HOLDERS).
+    pub(super) fn few(&self, key: Key) -> Result<Option<Vec<DocId>>> {
+        self.up_to(MAX_HOLDERS, key)
+    }
+
+    /// All live messages that have `key`.
+    pub(super) fn holders(&self, key: Key) -> Result<Holders> {
+        let sorted = |docs: Vec<DocId>| -> Result<Holders> {
+            let with_order = |doc: DocId| {
+                let row = self.tiers.metadata.row(doc)?;
+                Ok(((row.date, row.key), doc))
+            };
+            let mut holders = docs.into_iter().map(with_order).collect::<Result<Vec<_>>>()?;
+            holders.sort_unstable();
+            Ok(holders.into())
+        };
+        match self.few(key)? {
+            Some(docs) => sorted(docs),
+            None => (self.giants.holders)
+                .get_or(key, || sorted(self.up_to(usize::MAX, key)?.unwrap_or_default())),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Links revisions into series, and patches to their earlier revisions.
+
+mod candidates;
+mod chains;
+mod lineage;
+mod patches;
+mod series;
+mod succession;
+
+pub(super) use candidates::{Ties, ties_of};
+pub(super) use lineage::{Lineages, Sending};
+pub(super) use series::AllSeries;

@@ -1,0 +1,191 @@
+//! The verdict on each posting of a patch, and the states short of applied.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use klmcp_datadir::DocId;
+
+use super::claim::Claim;
+use super::outcome::Outcome;
+use super::{Linked, MAX_EVIDENCE, commits};
+use crate::derive::context::Node;
+use crate::derive::link::Sending;
+use crate::derive::posting::Part;
+use crate::{Evidence, Sign, State, Verdict};
+
+/// So many later revisions are named as evidence.
+const MAX_SUCCESSORS: usize = 16;
+
+/// The first replies of each kind to one cover or patch.
+#[derive(Clone, Default)]
+struct Talk<'a> {
+    /// From people other than its sender.
+    remarks: Vec<&'a Arc<Node>>,
+    /// Those whose senders approve of it, or have tested it.
+    reviews: Vec<&'a Arc<Node>>,
+}
+
+impl<'a> Talk<'a> {
+    fn of(part: &'a Part) -> Self {
+        let replies = || part.replies.iter().map(|reply| &reply.node);
+        let is_remark = |reply: &&Arc<Node>| !reply.is_bot && !reply.sender.is(part.node.sender);
+        Self {
+            remarks: replies().filter(is_remark).take(MAX_EVIDENCE).collect(),
+            reviews: replies()
+                .filter(|it| it.approves || it.has_tested)
+                .take(MAX_EVIDENCE)
+                .collect(),
+        }
+    }
+}
+
+/// The replies of a family.
+pub(super) struct Discussions<'a> {
+    linked: &'a Linked<'a>,
+    /// For each posting, what was said to its cover, which counts for each of its patches.
+    covers: Vec<Talk<'a>>,
+    /// For each posting, the replies to its patches that approve of all of them.
+    approvals_of_all: Vec<Vec<&'a Node>>,
+}
+
+impl<'a> Discussions<'a> {
+    pub(super) fn new(linked: &'a Linked<'a>) -> Self {
+        let covers = linked.series.postings.iter().map(|posting| {
+            posting
+                .cover
+                .as_ref()
+                .filter(|_| !posting.patches.is_empty())
+                .map(Talk::of)
+                .unwrap_or_default()
+        });
+        let approvals = linked.series.postings.iter().map(|posting| {
+            let replies = posting.patches.iter().flat_map(|patch| &patch.replies);
+            replies.map(|it| &*it.node).filter(|it| it.approves_series).take(MAX_EVIDENCE).collect()
+        });
+        Self { linked, covers: covers.collect(), approvals_of_all: approvals.collect() }
+    }
+
+    /// The verdict on each posting of `lineage`.
+    pub(super) fn verdicts(&self, lineage: &[Sending], mut outcome: Outcome) -> Vec<Verdict> {
+        let applied: Vec<usize> = outcome.applied.keys().copied().collect();
+        let mut earlier_reviews: HashMap<u64, Vec<&Arc<Node>>> = HashMap::default();
+        let mut verdicts = Vec::new();
+        for (place, &sending) in lineage.iter().enumerate() {
+            let patch = self.linked.node(sending);
+            let mut talk = Talk::of(self.linked.part(sending));
+            talk.remarks.splice(..0, self.covers[sending.0].remarks.iter().copied());
+            talk.reviews.extend(&self.covers[sending.0].reviews);
+            let mut naks = outcome.naks.remove(&place).unwrap_or_default();
+            naks.retain(|nak| !is_withdrawn(nak, &talk));
+            if let Some(known) = patch.patch_id().map(|id| earlier_reviews.entry(id).or_default()) {
+                talk.reviews.extend(&*known);
+                talk.reviews.truncate(MAX_EVIDENCE);
+                known.clone_from(&talk.reviews);
+            }
+            let mut history = in_order(outcome.undone.remove(&place).unwrap_or_default());
+            let naks = in_order(naks);
+            let mut verdict = match outcome.applied.remove(&place) {
+                Some(proof) => {
+                    // They are about the patch's first commit, as far as anybody can tell.
+                    let asides = if applied[0] == place { &outcome.asides[..] } else { &[] };
+                    commits::applied(proof, asides)
+                }
+                None => {
+                    let instead =
+                        applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
+                    let (state, evidence) =
+                        self.short_of_applied(&lineage[place..], &talk, &naks, &history);
+                    let applied_instead =
+                        instead.map(|&place| self.linked.node(lineage[place]).doc);
+                    Verdict { state, evidence, applied_instead, ..Verdict::default() }
+                }
+            };
+            history.extend(naks.into_iter().filter(|_| verdict.state != State::Rejected));
+            verdict.history = history;
+            verdict.reviews = talk.reviews.iter().map(|review| review.doc).collect();
+            verdicts.push(verdict);
+        }
+        verdicts
+    }
+
+    /// The state of the first of `sendings`, which was not applied, and what shows it.
+    fn short_of_applied(
+        &self,
+        sendings: &[Sending],
+        talk: &Talk<'_>,
+        naks: &[Evidence],
+        history: &[Evidence],
+    ) -> (State, Vec<Evidence>) {
+        let successors = self.successors(sendings);
+        if !successors.is_empty() {
+            return (State::Superseded, successors);
+        }
+        if !naks.is_empty() {
+            return (State::Rejected, naks.to_vec());
+        }
+        let patch = self.linked.node(sendings[0]);
+        let approvals =
+            talk.reviews.iter().copied().map(|review| &**review).filter(|it| it.approves);
+        let of_all = self.approvals_of_all[sendings[0].0].iter().copied();
+        let of_all = of_all.filter(|it| talk.reviews.iter().all(|review| review.doc != it.doc));
+        let approvals = approvals.chain(of_all).chain(patch.has_approval.then_some(patch));
+        let mut evidence: Vec<Evidence> =
+            approvals.map(|one| Evidence::new(Sign::Review, one.doc)).collect();
+        let is_reviewed = !evidence.is_empty();
+        // One review does not answer another person's objection.
+        for reply in
+            talk.remarks.iter().filter(|it| !(is_reviewed && (it.approves || it.has_tested)))
+        {
+            let is_past = history.iter().any(|one| one.mail == Some(reply.doc));
+            let sign =
+                if reply.notice.is_some() && !is_past { Sign::Unlisted } else { Sign::Reply };
+            evidence.push(Evidence::new(sign, reply.doc));
+        }
+        evidence.truncate(MAX_EVIDENCE);
+        let unreviewed = if evidence.is_empty() { State::Unanswered } else { State::Discussed };
+        (if is_reviewed { State::Reviewed } else { unreviewed }, evidence)
+    }
+
+    /// What has taken the place of the first of `sendings`.
+    fn successors(&self, sendings: &[Sending]) -> Vec<Evidence> {
+        let Linked { series, lineages, .. } = self.linked;
+        let named = |sign: Sign, docs: &mut dyn Iterator<Item = DocId>| -> Vec<Evidence> {
+            docs.take(MAX_SUCCESSORS).map(|doc| Evidence::new(sign, doc)).collect()
+        };
+        let doc = |&sending: &Sending| self.linked.node(sending).doc;
+        let sending = sendings[0];
+        let next = series.replaced_by[sending.0].map(|next| series.postings[next].lead.doc);
+        // A cover stands for patches that the archive lacks, so it cannot tell what was left out.
+        let without_it = if self.linked.posting(sending).patches.is_empty() {
+            Sign::Revision
+        } else {
+            Sign::LeftOut
+        };
+        [
+            named(Sign::Revision, &mut sendings[1..].iter().map(doc)),
+            named(
+                Sign::Reworked,
+                &mut lineages.reworked.get(&sending).into_iter().flatten().map(doc),
+            ),
+            named(without_it, &mut next.into_iter()),
+        ]
+        .into_iter()
+        .find(|evidence| !evidence.is_empty())
+        .unwrap_or_default()
+    }
+}
+
+/// Whether the sender of a NAK has approved since.
+fn is_withdrawn(nak: &Claim, talk: &Talk<'_>) -> bool {
+    let is_theirs = |review: &Node| nak.mail().is_some_and(|mail| mail.sender.is(review.sender));
+    talk.reviews
+        .iter()
+        .any(|review| review.approves && review.row.date >= nak.date && is_theirs(review))
+}
+
+/// One piece of evidence from each mail, oldest first.
+fn in_order(mut claims: Vec<Claim>) -> Vec<Evidence> {
+    claims.sort_by_key(|claim| claim.mail().map(|mail| mail.order()));
+    claims.dedup_by_key(|claim| (claim.evidence.mail, claim.sign()));
+    claims.into_iter().take(MAX_EVIDENCE).map(|claim| claim.evidence).collect()
+}

@@ -1,0 +1,91 @@
+//! Infers from later patches that a patch is in a tree.
+//!
+//! A diff shows the tree that it was made against. If that has the lines that an earlier patch added,
+//! or the very file that it produced, then the earlier patch was in its author's tree.
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::ThreadId;
+
+use super::context::{Context, Node, Order};
+use crate::facts::Key;
+use crate::record::Witness;
+use crate::{DAY, Result};
+
+/// For this long, authors build on patches of their own that still wait.
+const OWN_TREE: u32 = 60 * DAY;
+/// One in this many of a patch's sampled lines must be seen again.
+const SHARE_OF_LINES: usize = 4;
+
+/// The first later patch by which it is known that `patch` is in a tree.
+pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<Witness>> {
+    let Some(diff) = &patch.diff else { return Ok(None) };
+    context.tiers.graph.prefetch(diff.adds().map(Key::Needs));
+    let first_uses = |lines: &[u64]| -> Result<Vec<(Order, DocId)>> {
+        let uses = lines.iter().filter_map(|&line| first_use(context, patch, line).transpose());
+        let mut uses = uses.collect::<Result<Vec<_>>>()?;
+        uses.sort_unstable();
+        Ok(uses)
+    };
+    let by_blob = first_uses(&diff.new_blobs)?.first().copied();
+    let needed = diff.new_lines.len().div_ceil(SHARE_OF_LINES).max(1);
+    let by_lines = first_uses(&diff.new_lines)?.get(needed - 1).copied();
+    let first = by_blob.into_iter().chain(by_lines).min();
+    Ok(first.map(|((date, _), patch)| Witness { patch, date, is_by_blob: first == by_blob }))
+}
+
+/// The first patch that needs `line`, and can have it only from `patch`.
+fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(Order, DocId)>> {
+    let users = context.holders(Key::Needs(line))?;
+    if users.last().is_none_or(|&(order, _)| order < patch.order()) {
+        return Ok(None);
+    }
+    let Some(adders) = context.few(Key::Adds(line))? else { return Ok(None) };
+    let (mut first_sent, mut next_sent) = (patch.order(), None);
+    let mut threads: Vec<ThreadId> = Vec::new();
+    for doc in adders {
+        let row = context.tiers.metadata.row(doc)?;
+        let order = (row.date, row.key);
+        threads.push(row.thread);
+        if order < first_sent && context.node(doc)?.author.is(patch.author) {
+            first_sent = order;
+        } else if order > patch.order() && row.thread != patch.row.thread {
+            next_sent = Some(order.min(next_sent.unwrap_or(order)));
+        }
+    }
+    for &(order, doc) in
+        users.iter().take_while(|(order, _)| next_sent.is_none_or(|it| *order < it))
+    {
+        // A series that adds the line itself needs no tree to have it.
+        if threads.contains(&context.tiers.thread_of(doc)?) {
+            continue;
+        }
+        if order < first_sent {
+            // The file had such a line before.
+            return Ok(None);
+        }
+        if order > patch.order() && is_independent(context, patch, &*context.node(doc)?)? {
+            return Ok(Some((order, doc)));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether `later` is likely to be made against a maintainer's tree, and not on top of `patch` as
+/// it was posted.
+fn is_independent(context: &Context<'_>, patch: &Node, later: &Node) -> Result<bool> {
+    // A proposal often builds on work that has been waiting for years.
+    if later.has_prerequisites || later.is_rfc {
+        return Ok(false);
+    }
+    let is_own = later.sender.is(patch.sender) || later.author.is(patch.author);
+    if is_own && (patch.is_rfc || later.row.date - patch.row.date < OWN_TREE) {
+        return Ok(false);
+    }
+    let covers = later.parent.map(|id| context.few(Key::Id(id))).transpose()?.flatten();
+    for cover in covers.unwrap_or_default() {
+        if context.node(cover)?.has_prerequisites {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

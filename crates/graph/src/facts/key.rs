@@ -1,0 +1,161 @@
+//! The keys under which mail is found by other mail.
+
+use super::{Facts, NO_TITLE, Title};
+use crate::{DAY, Sign};
+
+/// The length of the periods in [`Key::Sent`].
+pub(crate) const SENT_PERIOD: u32 = 64 * DAY;
+
+/// Something that a mail has or says, and that another may look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Key {
+    /// It has this Message-ID, and may be a cover or a patch.
+    Id(u64),
+    /// It links to this Message-ID, perhaps as its earlier revision.
+    Cites(u64),
+    /// It is a notice that links to this Message-ID.
+    Announces(u64),
+    /// It may be a cover or a patch, and has this title.
+    Title(Title),
+    /// It names a commit or a patch with this title.
+    Names(Title),
+    /// It names a commit whose id starts with these seven digits.
+    Commit(u32),
+    PatchId(u64),
+    ChangeId(u64),
+    /// This is one of the [leading](klmcp_mail::Sketch::leading) lines that it changes.
+    Changes(u32),
+    /// It adds this line to a file, or produces this blob.
+    Adds(u64),
+    /// It starts from a file with this line, or from this blob.
+    Needs(u64),
+    /// It may open a revision. The values are its sender's address, its version and its period.
+    Sent(u32, u32, u32),
+    /// It is part of a series, but answers no mail. The values are its sender's address, its
+    /// version and its total.
+    Unthreaded(u32, u32, u32),
+    /// It shows that the sender with this address has a tree.
+    HasTree(u32),
+    /// It has words of this sender that count only if they have a tree.
+    NeedsTree(u32),
+}
+
+impl Key {
+    /// The bits of a [`hash`](Self::hash). Among all of lore's keys, one look-up in 5,000 then meets
+    /// another key by chance.
+    pub(crate) const BITS: u32 = 40;
+
+    /// The key of the commit `id`, if that has enough digits.
+    pub(crate) fn commit(id: &str) -> Option<Self> {
+        u32::from_str_radix(id.get(..7)?, 16).ok().map(Self::Commit)
+    }
+
+    /// What is stored for it.
+    pub(crate) fn hash(self) -> u64 {
+        let triple = |one: u32, two: u32, three: u32| {
+            mix(u64::from(one) << 32 | u64::from(two), three.into())
+        };
+        let (kind, value): (u64, u64) = match self {
+            Self::Id(id) => (1, id),
+            Self::Cites(id) => (2, id),
+            Self::Announces(id) => (3, id),
+            Self::Title(title) => (4, title),
+            Self::Names(title) => (5, title),
+            Self::Commit(digits) => (6, digits.into()),
+            Self::PatchId(id) => (7, id),
+            Self::ChangeId(id) => (8, id),
+            Self::Changes(line) => (9, line.into()),
+            Self::Adds(line) => (10, line),
+            Self::Needs(line) => (11, line),
+            Self::Sent(sender, version, period) => (12, triple(sender, version, period)),
+            Self::Unthreaded(sender, version, total) => (13, triple(sender, version, total)),
+            Self::HasTree(sender) => (14, sender.into()),
+            Self::NeedsTree(sender) => (15, sender.into()),
+        };
+        mix(value, kind) >> (u64::BITS - Self::BITS)
+    }
+}
+
+/// Hashes two numbers, with the finalizer of SplitMix64.
+pub(super) fn mix(value: u64, salt: u64) -> u64 {
+    let mut value = value ^ salt.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ value >> 31
+}
+
+impl Facts {
+    /// Every key of the mail. A key may come twice.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Key> {
+        let is_named = !self.is_reply || self.is_offer();
+        let ids = std::iter::once(&self.id).chain(&self.other_ids).filter(move |_| is_named);
+        let lines = self
+            .diff
+            .iter()
+            .flat_map(|it| it.adds().map(Key::Adds).chain(it.needs().map(Key::Needs)));
+        let links = self.notice.iter().flat_map(|notice| &notice.links);
+        let noticed = self.notice.iter().flat_map(|notice| &notice.entries).map(|one| &one.commit);
+        let commits = noticed.chain(self.mentions.iter().map(|one| &one.commit)).flatten();
+        let is_unsure = self.statements.iter().any(|one| one.has_subject);
+        (ids.copied().map(Key::Id))
+            .chain(self.work_keys())
+            .chain(self.line_keys())
+            .chain(self.citations.iter().map(|citation| Key::Cites(citation.id)))
+            .chain(self.sent_key(self.version.unwrap_or(1), self.stated_date))
+            .chain(self.unthreaded_key())
+            .chain(lines)
+            .chain(links.copied().map(Key::Announces))
+            .chain(self.named_titles().map(Key::Names))
+            .chain(commits.filter_map(|id| Key::commit(id)))
+            .chain(self.shows_tree().then_some(Key::HasTree(self.sender.address)))
+            .chain(is_unsure.then_some(Key::NeedsTree(self.sender.address)))
+    }
+
+    /// Whether it can be a revision of other mail, or the source of a commit.
+    fn is_work(&self) -> bool {
+        self.is_offer() || !(self.is_reply || self.is_pull || self.is_bot || self.notice.is_some())
+    }
+
+    /// The keys that other postings of the same work have too: titles, patch-id and change-id.
+    pub(crate) fn work_keys(&self) -> impl Iterator<Item = Key> {
+        let titles = self.titles().map(Key::Title).filter(|_| !self.is_backport);
+        // A patch for a stable kernel alone has a commit of its own, but a backport's is the
+        // original's.
+        let is_copy = self.is_backport && self.mentions.iter().any(|one| one.commit.is_some());
+        let patch_id = self.patch_id().filter(|_| !is_copy).map(Key::PatchId);
+        titles.chain(patch_id).chain(self.change_id.map(Key::ChangeId)).filter(|_| self.is_work())
+    }
+
+    /// The keys that like patches share.
+    pub(crate) fn line_keys(&self) -> impl Iterator<Item = Key> {
+        let diff = self.diff.iter().filter(|_| self.is_offer() && !self.is_backport);
+        diff.flat_map(|diff| diff.changes.leading()).copied().map(Key::Changes)
+    }
+
+    /// If it may open a revision, the key of those that its sender sent as `version` around `date`.
+    pub(crate) fn sent_key(&self, version: u32, date: u32) -> Option<Key> {
+        let opens = self.index == Some(0) || (self.is_patch && self.index.unwrap_or(1) == 1);
+        (opens && self.is_work() && !self.is_reply && !self.is_backport).then_some(Key::Sent(
+            self.sender.address,
+            version,
+            date / SENT_PERIOD,
+        ))
+    }
+
+    pub(crate) fn unthreaded_key(&self) -> Option<Key> {
+        let total = self.total.filter(|&total| total > 1 && self.parent.is_none())?;
+        let key = Key::Unthreaded(self.sender.address, self.version.unwrap_or(1), total);
+        (!self.is_reply && (self.is_patch || self.index == Some(0))).then_some(key)
+    }
+
+    /// The titles of the patches and commits that it names.
+    pub(crate) fn named_titles(&self) -> impl Iterator<Item = Title> {
+        let noticed = self.notice.iter().flat_map(|notice| &notice.entries).map(|one| one.title);
+        noticed.chain(self.mentions.iter().map(|one| one.title)).filter(|&it| it != NO_TITLE)
+    }
+
+    /// Whether only a person with a tree sends such mail.
+    pub(crate) fn shows_tree(&self) -> bool {
+        self.is_pull || self.notice.as_ref().is_some_and(|notice| notice.sign == Sign::Thanks)
+    }
+}

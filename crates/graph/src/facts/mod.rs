@@ -1,0 +1,222 @@
+//! What one mail says, taken by itself.
+
+mod citation;
+mod diff;
+mod identity;
+mod key;
+mod mention;
+mod notice;
+mod scope;
+mod spoken;
+
+use klmcp_mail::{Mail, Sketch, Subject, Trailer, stable_hash};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use citation::Citation;
+pub use citation::{version_named, words_of};
+pub(crate) use diff::Diff;
+pub use identity::Identity;
+pub(crate) use key::{Key, SENT_PERIOD};
+pub use mention::{Mention, Relation, Stage, fixed_commits};
+pub(crate) use notice::{Entry, Notice};
+pub(crate) use spoken::{Statement, Verb};
+
+/// No more entries, mentions or links are taken from one mail. The largest pull requests list some
+/// 3,000 commits.
+const MAX_ITEMS: usize = 10_000;
+/// Text from a mail is cut to this length, which no title or branch reaches.
+const MAX_TEXT_BYTES: usize = 400;
+/// The first reference is kept, and this many of the last.
+const MAX_REFERENCES: usize = 16;
+
+const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
+const NAKS: [&str; 4] = ["nacked-by", "naked-by", "nack-by", "nak-by"];
+
+/// The [`stable_hash`] of a title's words.
+pub(crate) type Title = u64;
+/// Stands for a title without words, which names nothing.
+pub(crate) const NO_TITLE: Title = 0;
+
+/// The facts of one mail. Message-IDs are hashed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// This and the author come first, so that they can be read alone.
+    pub(crate) sender: Identity,
+    /// Who wrote the patch, else who sent the mail.
+    pub(crate) author: Identity,
+    pub(crate) id: u64,
+    pub(crate) other_ids: Vec<u64>,
+    pub(crate) parent: Option<u64>,
+    pub(crate) references: Vec<u64>,
+    /// Its Date header, or 0. The date in its row also depends on when each copy arrived.
+    pub(crate) stated_date: u32,
+
+    pub(crate) title: Title,
+    /// The words of its title, unless it is a reply.
+    pub(crate) words: Sketch,
+    pub(crate) version: Option<u32>,
+    pub(crate) index: Option<u32>,
+    pub(crate) total: Option<u32>,
+
+    pub(crate) is_reply: bool,
+    pub(crate) is_bot: bool,
+    pub(crate) is_patch: bool,
+    pub(crate) is_pull: bool,
+    pub(crate) is_backport: bool,
+    pub(crate) is_rfc: bool,
+    pub(crate) is_signed: bool,
+    /// It has somebody's Reviewed-by or Acked-by.
+    pub(crate) has_approval: bool,
+    /// Its sender gives a Reviewed-by or an Acked-by.
+    pub(crate) approves: bool,
+    /// That is said to be for the whole series, whichever patch it answers.
+    pub(crate) approves_series: bool,
+    /// Its sender gives a Tested-by.
+    pub(crate) has_tested: bool,
+    /// It says that it builds on other patches, which may not be in any tree.
+    pub(crate) has_prerequisites: bool,
+
+    pub(crate) diff: Option<Diff>,
+    pub(crate) change_id: Option<u64>,
+    pub(crate) citations: Vec<Citation>,
+    pub(crate) notice: Option<Notice>,
+    pub(crate) statements: Vec<Statement>,
+    /// In the order of their titles' hashes.
+    pub(crate) mentions: Vec<Mention>,
+}
+
+impl Facts {
+    fn of(mail: &Mail, patch_id: Option<&str>) -> Self {
+        let subject = &mail.subject;
+        let title = subject.title_words();
+        let sender = Identity::of(&mail.sender);
+        let gives = |names: &[&str]| own_trailer(mail, sender, names).is_some();
+        let has = |names: &[&str]| mail.trailers.iter().any(|one| names.contains(&&*one.name));
+        let (is_reply, is_patch, is_bot) = (mail.is_reply(), mail.is_patch(), mail.is_bot());
+        let hashes = |ids: &[String]| ids.iter().take(MAX_ITEMS).map(stable_hash).collect();
+        let mut references: Vec<u64> = mail.references.iter().map(stable_hash).collect();
+        if references.len() > MAX_REFERENCES {
+            references.drain(1..references.len() - MAX_REFERENCES);
+        }
+        let mut facts = Self {
+            id: stable_hash(&mail.message_id),
+            other_ids: hashes(&mail.other_ids),
+            parent: mail.parent.as_ref().map(stable_hash),
+            references,
+            sender,
+            author: sender,
+            stated_date: mail.date.and_then(|date| u32::try_from(date).ok()).unwrap_or(0),
+            title: hash_title(&title),
+            version: subject.version,
+            index: subject.index,
+            total: subject.total,
+            is_reply,
+            is_bot,
+            is_patch,
+            is_pull: mail.is_pull(),
+            is_backport: mail.is_backport(),
+            is_rfc: subject.has_tag("rfc"),
+            is_signed: has(&["signed-off-by"]),
+            has_approval: has(&APPROVALS),
+            approves: gives(&APPROVALS),
+            has_tested: gives(&["tested-by"]),
+            notice: if is_patch || mail.is_cover() { None } else { Notice::read(mail) },
+            ..Self::default()
+        };
+        if mail.has_patch() && (is_patch || is_reply) {
+            let author = mail.patches.first().and_then(|patch| patch.author.as_ref());
+            facts.author = author.map_or(sender, Identity::of);
+            facts.diff = Some(Diff::of(mail, &facts, &title, patch_id));
+        }
+        if !is_reply || facts.is_offer() {
+            facts.words = words_of_title(&title);
+            facts.change_id = mail.change_id.as_ref().map(stable_hash);
+            (facts.citations, facts.has_prerequisites) = citation::read(mail);
+        }
+        if mail.parent.is_some() && !is_bot && !is_patch {
+            facts.approves_series = facts.approves && spoken::speaks_for_series(mail);
+            facts.statements = spoken::statements(mail, sender);
+        }
+        // A notice repeats the patch, whose Fixes line is then no further fix.
+        if facts.notice.is_none() {
+            facts.mentions = mention::read(mail, &facts);
+        }
+        facts
+    }
+
+    /// Whether it has a diff that a maintainer could apply: a patch, or a signed one in a reply.
+    pub(crate) fn is_offer(&self) -> bool {
+        self.diff.is_some() && (self.is_patch || self.is_signed)
+    }
+
+    /// The titles that its commit may have. A patch in a reply has none but what it states.
+    pub(crate) fn titles(&self) -> impl Iterator<Item = Title> {
+        let own = (!self.is_reply).then_some(self.title);
+        let others = self.diff.iter().flat_map(|diff| diff.other_titles.iter().copied());
+        own.into_iter().chain(others).filter(|&title| title != NO_TITLE)
+    }
+
+    pub(crate) fn patch_id(&self) -> Option<u64> {
+        self.diff.as_ref()?.patch_id
+    }
+}
+
+/// The facts of one mail, ready for a [`FactsWriter`](crate::FactsWriter). Making them can be done
+/// on any thread.
+#[derive(Debug)]
+pub struct PackedFacts {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) keys: Vec<u64>,
+}
+
+impl PackedFacts {
+    /// The facts of `mail`, whose first [patch-id](Mail::patch_ids) the caller has computed.
+    pub fn new(mail: &Mail, patch_id: Option<&str>) -> Self {
+        let facts = Facts::of(mail, patch_id);
+        Self { bytes: crate::storage::encode(&facts), keys: facts.keys().map(Key::hash).collect() }
+    }
+}
+
+/// The first trailer with one of `names` that names the mail's sender.
+fn own_trailer<'a>(mail: &'a Mail, sender: Identity, names: &[&str]) -> Option<&'a Trailer> {
+    mail.trailers.iter().find(|Trailer { name, person, .. }| {
+        names.contains(&name.as_str())
+            && person.as_ref().is_some_and(|person| Identity::of(person).is(sender))
+    })
+}
+
+/// The hash of a title, given its [words](Subject::title_words).
+pub(crate) fn hash_title(words: &str) -> Title {
+    if words.is_empty() { NO_TITLE } else { stable_hash(words) }
+}
+
+/// The hash of the title in `subject`.
+pub(crate) fn title_of(subject: &str) -> Title {
+    hash_title(&Subject::parse(subject).title_words())
+}
+
+/// The `lark: mend` of `fs: lark: mend`. `None` unless another subsystem follows the first.
+fn without_first_subsystem(title: &str) -> Option<&str> {
+    let is_prefixed = |rest: &&str| rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
+    title.split_once(": ").map(|(_, rest)| rest).filter(is_prefixed)
+}
+
+/// `title` is as [`Subject::title_words`] gives it.
+pub(crate) fn words_of_title(title: &str) -> Sketch {
+    title.split(' ').map(hash_word).collect()
+}
+
+fn hash_word(word: &str) -> u32 {
+    stable_hash(word) as u32
+}
+
+/// `text` on one line, and cut to [`MAX_TEXT_BYTES`].
+fn clipped(text: &str) -> String {
+    let start = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+    start.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `word` in lower case, if it can be a git id.
+fn object_id(word: &str) -> Option<String> {
+    klmcp_mail::is_object_id(word).then(|| word.to_ascii_lowercase())
+}

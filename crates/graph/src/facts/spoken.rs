@@ -1,0 +1,392 @@
+//! Verdicts in people's own words: "Applied, thanks", "I dropped it", "NAK".
+//!
+//! The same words fill ordinary talk ("with this applied, it crashes"). So a verdict is a clause
+//! that holds nothing else: only known words may stand before its verb, and directly after it.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use klmcp_mail::Mail;
+use regex_automata::meta::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::scope::{Scope, is_numbers, with_ranges};
+use super::{Identity, NAKS, clipped};
+
+/// A verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Verb {
+    Applied,
+    Dropped,
+    Nak,
+}
+
+/// A sentence that gives a verdict.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Statement {
+    pub(crate) verb: Verb,
+    pub(crate) sentence: String,
+    pub(crate) scope: Scope,
+    /// It names a tree, a branch or a release.
+    pub(crate) names_tree: bool,
+    /// It is worded as a tester might: "I applied this".
+    pub(crate) has_subject: bool,
+}
+
+/// No more verdicts are taken from one mail.
+const MAX_STATEMENTS: usize = 32;
+/// Each verdict has one of these in it.
+const VERBS: [&str; 17] = [
+    "applied", "merged", "queue", "picked", "pushed", "added", "squashed", "folded", "pulled",
+    "taken", "drop", "dropped", "dropping", "reverted", "removed", "nak", "nack",
+];
+/// Words that may open any verdict.
+const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
+                       again thanks thank you thx cheers hand tentatively directly manually finally";
+const SPEAKERS: &str = "i i've ive we we've have has";
+const PATCHES: &str = "this that these those it them both all the a one two three four five first \
+                       last whole entire your patch patches series patchset set fix fixes";
+const PASSIVES: &str = "it's is are was were been";
+const PLACES: &str = "to into for in on onto";
+const AFTER_APPLIED: &str = "up out with as too here pending except";
+const BEFORE_DROPPED: &str = "i'll will let me need to going had they got";
+const BEFORE_NAK: &str = "it's that's is gets hard strong big definite firm still honestly will";
+const AFTER_NAK: &str = "on to for from this it that again right until unless as because in by at";
+/// What runs on for longer is code or a log.
+const MAX_SENTENCE_BYTES: usize = 400;
+/// After one of these, the rest of the sentence states nothing.
+const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
+
+fn is_among(word: &str, lists: &[&str]) -> bool {
+    lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
+}
+
+/// The verdicts in a mail: its sender's own `Nacked-by`, and then its sentences in order.
+pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
+    let nak = mail.trailers.iter().find(|trailer| {
+        // Without an address it is a figure of speech: "Nacked-by: me".
+        let is_own = |person| Identity::of(person).is(sender) || !trailer.value.contains('@');
+        NAKS.contains(&&*trailer.name) && trailer.person.as_ref().is_none_or(is_own)
+    });
+    let nak = nak.map(|trailer| Statement {
+        verb: Verb::Nak,
+        sentence: clipped(&mail.text[trailer.span.clone()]),
+        scope: Scope::default(),
+        names_tree: false,
+        has_subject: false,
+    });
+    let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
+    let sentences = paragraphs.filter(|text| has_verb(text)).flat_map(sentences);
+    let all = nak.into_iter().chain(sentences.filter_map(Statement::read));
+    let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
+    if let Some(last) = all.iter().rposition(Statement::takes_all_back) {
+        all.extract_if(..last, |earlier| earlier.verb == Verb::Applied).for_each(drop);
+    }
+    all
+}
+
+/// Whether a mail gives its tags "for the whole series".
+pub(super) fn speaks_for_series(mail: &Mail) -> bool {
+    const PHRASES: [&str; 5] = [
+        "for the series",
+        "for the whole series",
+        "for the entire series",
+        "for whole series",
+        "for all patches",
+    ];
+    let is_for_all = |line: &str| {
+        let line = line.to_lowercase();
+        let line = line.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '?');
+        PHRASES.iter().any(|phrase| line.ends_with(phrase)) && !line.contains("thank")
+    };
+    mail.own_runs().flat_map(|(_, run)| run.lines()).any(is_for_all)
+}
+
+/// A quick test that spares most text the rest of the work.
+fn has_verb(text: &str) -> bool {
+    static VERB: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(&format!("(?i-u){}", VERBS.join("|"))).ok());
+    VERB.as_ref().is_some_and(|verb| verb.is_match(text))
+}
+
+/// A line that is short, as under a trailer or a greeting, also ends a sentence.
+fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
+    let mut start: usize = 0;
+    let ends = paragraph.char_indices().filter(|&(at, letter)| {
+        let (before, after): (&str, &str) =
+            (&paragraph[..at], &paragraph[at + letter.len_utf8()..]);
+        match letter {
+            '.' | '!' | '?' => after.starts_with(char::is_whitespace),
+            '\n' => before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase),
+            _ => false,
+        }
+    });
+    let ends = ends.map(|(at, _)| at + 1).chain([paragraph.len()]);
+    ends.map(move |end| paragraph[std::mem::replace(&mut start, end)..end].trim())
+}
+
+impl Statement {
+    fn read(sentence: &str) -> Option<Self> {
+        if sentence.ends_with('?') || sentence.len() > MAX_SENTENCE_BYTES || !has_verb(sentence) {
+            return None;
+        }
+        let lower = sentence.to_lowercase().replace('’', "'");
+        let lower = with_ranges(&lower);
+        let clauses: Vec<Vec<&str>> = clauses(&lower);
+        let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
+        let mut verdicts =
+            clauses.iter().take_while(is_stated).enumerate().filter_map(|(number, clause)| {
+                (0..clause.len().min(12)).find_map(|at| Some((number, at, verdict(clause, at)?)))
+            });
+        let (number, at, verb) = verdicts.next()?;
+        // "I added them, but they fail, so they got removed again."
+        let is_taken_back = |(number, _, verb): (usize, usize, Verb)| {
+            let clause: &[&str] = &clauses[number];
+            verb == Verb::Dropped
+                && clause.contains(&"again")
+                && !clause.iter().any(|it| is_numbers(it))
+        };
+        let verb =
+            if verb == Verb::Applied && verdicts.any(is_taken_back) { Verb::Dropped } else { verb };
+        let clause: &[&str] = &clauses[number];
+        // "Added, thanks" takes a patch, and "Added: a test" lists changes.
+        if clause == ["added"] && !lower.contains("thank") {
+            return None;
+        }
+        let before: &[&str] = clauses[..number].last().map_or(&[], Vec::as_slice);
+        // Maintainers apply to a tree, and testers on one.
+        let is_on = clause[at] == "applied"
+            && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on");
+        Some(Self {
+            verb,
+            sentence: clipped(sentence),
+            scope: Scope::read(&lower, before, clause),
+            names_tree: !is_on && names_tree(&clause[at..]),
+            has_subject: is_on
+                || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
+        })
+    }
+
+    /// Whether it undoes what the same mail has said before: "So I dropped them again."
+    fn takes_all_back(&self) -> bool {
+        self.verb == Verb::Dropped && self.scope.is_bare() && self.sentence.contains(" again")
+    }
+}
+
+/// The words of each clause, without punctuation. None is empty.
+fn clauses(sentence: &str) -> Vec<Vec<&str>> {
+    let mut clauses: Vec<Vec<&str>> = vec![Vec::new()];
+    let mut words = sentence.split_whitespace().peekable();
+    while let Some(written) = words.next() {
+        let word = written.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let is_joint = word.is_empty() || is_among(word, &["and but so then"]);
+        let is_in_list = words.peek().is_some_and(|next| is_numbers(next));
+        if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
+            clause.extend((!word.is_empty()).then_some(word));
+        }
+        if (is_joint || written.ends_with([',', ';', ':'])) && !is_in_list {
+            clauses.push(Vec::new());
+        }
+    }
+    clauses.retain(|clause| !clause.is_empty());
+    clauses
+}
+
+/// The verdict that the word at `at` gives, if the rest of its clause allows that.
+fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
+    let (before, after): (&[&str], &[&str]) = (&clause[..at], &clause[at + 1..]);
+    let counts = |word: &str| is_numbers(word) || is_numbers(word.trim_start_matches('v'));
+    let opens_with = |lists: &[&str]| {
+        before
+            .iter()
+            .all(|word| is_among(word, lists) || is_among(word, &[OPENERS, "and"]) || counts(word))
+    };
+    // What stands after the patches that it speaks of.
+    let object =
+        after.iter().take_while(|word| is_among(word, &[PATCHES, "and"]) || counts(word)).count();
+    let next: Option<&str> = after.get(object).copied();
+    let goes_on_with = |lists: &[&str]| next.is_none_or(|next| is_among(next, lists));
+    let is_passive = before.iter().any(|word| is_among(word, &[PASSIVES]));
+    let is_placed = after[object..].iter().take(2).any(|word| is_among(word, &[PLACES]));
+    // "Applied the fix in the original patch" is about a suggestion.
+    let is_suggestion = after[object..].contains(&"patch");
+    // "Patch applied to timer.c" is a tester's report.
+    let is_to_file =
+        after[object..].iter().take(3).any(|word| word.ends_with(".c") || word.ends_with(".h"));
+    let is_astray = is_placed && !names_tree(after) && (is_suggestion || is_to_file);
+    let is_near_tree =
+        names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
+    let is_all_but = next == Some("but") && after[..object].ends_with(&["all"]);
+    let is_taken = || {
+        opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
+            && !is_astray
+            && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree || is_all_but)
+    };
+    let holds: Option<(Verb, bool)> = match clause[at] {
+        "applied" => {
+            Some((Verb::Applied, is_taken() && (!is_passive || !is_placed || is_near_tree)))
+        }
+        "merged" | "queued" => {
+            let is_joined = (is_passive || is_placed || next == Some("with")) && !is_near_tree;
+            Some((Verb::Applied, is_taken() && !is_joined))
+        }
+        "squashed" | "folded" => {
+            let is_into_commit = is_placed && after.contains(&"commit");
+            let is_done = opens_with(&[SPEAKERS, PATCHES, PASSIVES]);
+            // "Squashed into the original" has no object, so it speaks of the patch that it answers.
+            let is_of_patch = clause[at] == "squashed"
+                && opens_with(&[])
+                && after.first().is_some_and(|next| is_among(next, &["into to against"]))
+                && !after.contains(&"one");
+            Some((Verb::Applied, is_done && (is_near_tree || is_into_commit || is_of_patch)))
+        }
+        "pulled" => {
+            Some((Verb::Applied, is_taken() && !is_passive && (!is_placed || is_near_tree)))
+        }
+        "taken" => Some((Verb::Applied, is_taken() && is_near_tree)),
+        "picked" => Some((Verb::Applied, is_taken() && (next == Some("up") || is_near_tree))),
+        "added" if clause == ["added"] => Some((Verb::Applied, true)),
+        // "Will queue in lark-devel for v6.9" is how some maintainers take a patch.
+        "queue" => {
+            let is_promise = before.iter().any(|word| is_among(word, &["will i'll"]));
+            let is_firm = !after.iter().any(|word| is_among(word, &[DOUBTS]));
+            Some((
+                Verb::Applied,
+                is_promise && is_firm && is_near_tree && opens_with(&["i.e i will i'll"]),
+            ))
+        }
+        "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
+        // Code is removed far more often than a patch.
+        "removed" if !matches!(next, Some("again" | "from")) => None,
+        "dropped" | "dropping" | "drop" | "reverted" | "removed" => {
+            // A bare "drop this" asks the author to.
+            let is_own =
+                clause[at] != "drop" || before.iter().any(|word| is_among(word, &["i i'll me"]));
+            let is_of_patch = goes_on_with(&["for from again now as since until because"]);
+            Some((
+                Verb::Dropped,
+                is_own && is_of_patch && opens_with(&[SPEAKERS, PATCHES, PASSIVES, BEFORE_DROPPED]),
+            ))
+        }
+        "nak" | "nack" => {
+            let is_bare = after.first().is_none_or(|next| is_among(next, &[AFTER_NAK]));
+            Some((Verb::Nak, is_bare && opens_with(&["i", PATCHES, BEFORE_NAK])))
+        }
+        _ => None,
+    };
+    holds.filter(|&(_, holds)| holds).map(|(verb, _)| verb)
+}
+
+/// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
+fn names_tree(words: &[&str]) -> bool {
+    const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
+    let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
+    let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
+    let is_branch = |word: &&str| {
+        is_among(word, &["tree branch queue master mainline upstream dev devel dev-test fixes"])
+            || [".git", "next", "for-", "-devel"].iter().any(|sign| word.contains(sign))
+            || (word.contains('/') && !word.contains('.') && !is_numbers(word))
+    };
+    let is_release = words[start] == "for"
+        && words.get(start + 1).is_some_and(|word| {
+            matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
+        });
+    let is_private =
+        words[start + 1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
+    (is_release || place.iter().any(is_branch)) && !is_private
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Statement, Verb, sentences};
+    use crate::facts::{Facts, hash_word};
+
+    fn verb(text: &str) -> Option<Verb> {
+        sentences(text).find_map(Statement::read).map(|statement| statement.verb)
+    }
+
+    #[test]
+    fn a_sentence_names_its_patches() {
+        for (sentence, answered, expected) in [
+            ("Applied.", 0, "1234"),
+            ("Applied.", 2, "2"),
+            ("Series applied.", 2, "1234"),
+            ("Applied 1-2 and 4/4.", 3, "124"),
+            ("Applied patches 1 to 3, thanks.", 0, "123"),
+            ("Applied 2/4 through 3/4.", 0, "23"),
+            ("Applied the first two.", 0, "12"),
+            ("Applied the first 3 of these to lark-next.", 0, "123"),
+            ("Applied all except 0002.", 0, "134"),
+            ("Applied to lark-next (except 2).", 0, "134"),
+            ("Applied all but 3.", 0, "124"),
+            ("Applied, but not patch 3.", 0, "124"),
+            ("Applied all but the last one.", 0, "123"),
+            ("Applied all but the last two.", 0, ""),
+            ("All 4 patches applied.", 1, "1234"),
+            ("4 patches applied to lark-next.", 1, "1234"),
+            ("2 patches applied to lark-next.", 1, ""),
+            ("Applied to lark-next, except for the DT patch.", 0, "123"),
+            ("Applied, except the driver, which needs an ack.", 1, "134"),
+            ("Applied all except the big one.", 0, ""),
+            ("Applied the rest to lark-next.", 0, ""),
+            ("Applied two of these to lark-next.", 0, ""),
+            ("Applied to for-next patches 1-2.", 0, "12"),
+            ("For patches 1 and 2: applied, thanks.", 0, "12"),
+            ("NAK for patch 3.", 0, "3"),
+            ("NAK on patch 2, the rest is fine.", 0, "2"),
+            ("Applied for 6.", 0, "1234"),
+            ("Applied, but not pushed yet.", 0, "1234"),
+            ("Applied them all, but patch 3 needed a fix.", 0, "1234"),
+            ("Applied to lark-next with a fix to patch 2.", 0, "1234"),
+            ("Patch 2 looks odd, applied anyway.", 0, "1234"),
+        ] {
+            let scope = Statement::read(sentence).expect(sentence).scope;
+            let facts = ["core", "driver", "test", "dts"].map(|word| Facts {
+                words: [hash_word(word)].into_iter().collect(),
+                ..Facts::default()
+            });
+            let patches: Vec<_> = (1..).zip(&facts).collect();
+            let covered = scope.covered(&patches, answered, 4).into_iter();
+            assert_eq!(
+                covered.map(|at| (at + 1).to_string()).collect::<String>(),
+                expected,
+                "{sentence}"
+            );
+        }
+    }
+
+    #[test]
+    fn verdicts_are_told_from_talk() {
+        let table = [
+            (
+                Some(Verb::Applied),
+                "Applied, thanks.|Thanks, applied!|Looks fine to me, applied|Merged.|\
+              tentatively merged into lark.git for-next pending tests|Queued up for 6.9.|Applied 1-3, thanks|\
+              I've picked this up.|With no objections, I merged these into lark/next.|Applied and pushed out to the master branch.|\
+              Added the tag and pushed to lark-next|Series applied to lark/dev.|Squashed into lark/fixes, thanks!|Squashed into 1a2b3c4d5e6f, thanks.|\
+              Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|\
+              Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
+            ),
+            (
+                Some(Verb::Dropped),
+                "I dropped it for now.|It breaks the build, so I'll drop this one.|\
+              Dropped from lark-next.|I added them to devel but they fail so they got removed again.",
+            ),
+            (Some(Verb::Nak), "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this."),
+            (
+                None,
+                "With this applied, it hangs.|Patch applied to lark_timer.c|Squashed the two helpers into one.|Has it been applied?|Not applied.|Once that is in, applied.|\
+              This can't be applied.|I thought I had applied this.|The mask is applied to the flags.|\
+              Thanks, applied the fix in the original patch.|Both pages are merged into one.|\
+              I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
+              I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\
+              I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.",
+            ),
+        ];
+        for (expected, texts) in table {
+            for text in texts.split('|') {
+                assert_eq!(verb(text), expected, "{text}");
+            }
+        }
+    }
+}

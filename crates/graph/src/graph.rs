@@ -1,0 +1,194 @@
+//! All files of the tier together.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use klmcp_datadir::DocId;
+use roaring::RoaringBitmap;
+use serde::de::DeserializeOwned;
+
+use crate::facts::{Facts, Identity, Key};
+use crate::record::Record;
+use crate::storage::{FactsFile, Packed, RecordsFile, RecordsWriter};
+use crate::{Mention, Place, Result, Revision, State, Verdict};
+
+/// The graph tier as of one set of files. The default is the empty tier.
+#[derive(Default)]
+pub struct Graph {
+    facts: Vec<FactsFile>,
+    records: Vec<RecordsFile>,
+    /// The patches in each of [`State::ALL`].
+    states: [OnceLock<RoaringBitmap>; State::ALL.len()],
+}
+
+impl Graph {
+    /// Opens the files of facts and of records, each oldest first.
+    pub fn open(facts: &[PathBuf], records: &[PathBuf]) -> Result<Self> {
+        type Opened<T> = klmcp_datadir::Result<Vec<T>>;
+        Ok(Self {
+            facts: facts.iter().map(|path| FactsFile::open(path)).collect::<Opened<_>>()?,
+            records: records.iter().map(|path| RecordsFile::open(path)).collect::<Opened<_>>()?,
+            states: Default::default(),
+        })
+    }
+
+    /// Whether today's rules made it, for an index of so many `segments`. If not, nothing may be
+    /// read from it, and it must be built anew.
+    pub fn is_current(&self, segments: usize) -> bool {
+        self.facts.len() == segments
+            && self.facts.iter().all(|file| file.is_current)
+            && self.records.iter().all(|file| file.is_current)
+    }
+
+    /// The first damage that any read has found.
+    pub fn damage(&self) -> Option<klmcp_datadir::Error> {
+        let facts = self.facts.iter().map(|file| &file.facts);
+        let mut sections = facts.chain(self.records.iter().map(|file| &file.records));
+        sections.find_map(|section| section.unchecked().damage())
+    }
+
+    /// The patches in `state`. Backports have no state of their own.
+    pub fn in_state(&self, state: State) -> Result<&RoaringBitmap> {
+        let known = &self.states[state as usize];
+        if let Some(docs) = known.get() {
+            return Ok(docs);
+        }
+        let mut docs = RoaringBitmap::new();
+        for file in &self.records {
+            if !docs.is_empty() {
+                docs -= file.docs()?;
+            }
+            docs |= file.in_state(state)?;
+        }
+        Ok(known.get_or_init(|| docs))
+    }
+
+    /// What became of a patch, a pull request or the series of a cover letter.
+    pub fn verdict(&self, doc: DocId) -> Result<Option<Verdict>> {
+        Ok(self.record(doc)?.verdict)
+    }
+
+    /// The revision that a message is part of, or a reply to.
+    pub fn place(&self, doc: DocId) -> Result<Option<Place>> {
+        Ok(self.record(doc)?.place)
+    }
+
+    /// The revision that `lead` leads.
+    pub fn revision(&self, lead: DocId) -> Result<Option<Revision>> {
+        Ok(self.record(lead)?.revision)
+    }
+
+    /// The leads of all revisions of a series, oldest first. `first` is [`Revision::series`].
+    pub fn series(&self, first: DocId) -> Result<Vec<DocId>> {
+        let leads = self.record(first)?.series;
+        Ok(if leads.is_empty() { vec![first] } else { leads })
+    }
+
+    /// The commits that a message names.
+    pub fn mentions(&self, doc: DocId) -> Result<Vec<Mention>> {
+        Ok(self.facts(doc)?.mentions)
+    }
+
+    pub(crate) fn holders(&self, key: Key) -> Result<RoaringBitmap> {
+        let mut docs = RoaringBitmap::new();
+        self.each_holder(key, |id| {
+            docs.insert(id);
+            true
+        })?;
+        Ok(docs)
+    }
+
+    /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
+    pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
+        let hash = key.hash();
+        for file in &self.facts {
+            if !file.holders(hash)?.all(&mut visit) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the next look-ups of `keys` quicker.
+    pub(crate) fn prefetch(&self, keys: impl Iterator<Item = Key>) {
+        let hashes: Vec<u64> = keys.map(Key::hash).collect();
+        self.facts.iter().for_each(|file| file.prefetch(&hashes));
+    }
+
+    pub(crate) fn facts(&self, doc: DocId) -> Result<Facts> {
+        self.decode_facts(doc)
+    }
+
+    /// The sender of `doc`, and the author of its patch. This is much quicker than all its facts.
+    pub(crate) fn people(&self, doc: DocId) -> Result<[Identity; 2]> {
+        self.decode_facts(doc)
+    }
+
+    fn decode_facts<T: DeserializeOwned>(&self, doc: DocId) -> Result<T> {
+        let mut files = self.facts.iter().rev();
+        let file = files.find(|file| file.ids.contains(&doc.0));
+        Ok(file.ok_or(klmcp_metadata::Error::NoSuchMessage(doc))?.facts(doc.0)?)
+    }
+
+    /// The newest record of `doc`, encoded, and the file that has it.
+    pub(crate) fn find(&self, doc: DocId) -> Result<Option<(&RecordsFile, &[u8])>> {
+        for file in self.records.iter().rev() {
+            if let Some(bytes) = file.bytes(doc)? {
+                return Ok(Some((file, bytes)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn record(&self, doc: DocId) -> Result<Record> {
+        Ok(self.find(doc)?.map_or(Ok(Record::default()), |(file, bytes)| file.decode(bytes))?)
+    }
+
+    /// The messages whose verdicts name, or have named, a commit that starts like `id`.
+    pub(crate) fn with_commit(&self, id: &str) -> Result<RoaringBitmap> {
+        let mut docs = RoaringBitmap::new();
+        for file in &self.records {
+            docs |= file.with_commit(id)?;
+        }
+        Ok(docs)
+    }
+
+    /// Merges a run of its files of facts into a new one, which has only the `live` messages.
+    pub fn merge_facts(&self, run: Range<usize>, live: &RoaringBitmap, path: &Path) -> Result<()> {
+        Ok(FactsFile::merge(self.facts.get(run).unwrap_or_default(), live, path)?)
+    }
+
+    /// The number of records in each of its files of records.
+    pub fn record_counts(&self) -> Vec<usize> {
+        self.records.iter().map(RecordsFile::len).collect()
+    }
+
+    /// The numbers of the files of records that hold text of any of `docs`.
+    pub fn files_quoting(&self, docs: &RoaringBitmap) -> Result<Vec<usize>> {
+        let mut numbers = Vec::new();
+        for (number, file) in self.records.iter().enumerate().filter(|_| !docs.is_empty()) {
+            numbers.extend((!file.quoted()?.is_disjoint(docs)).then_some(number));
+        }
+        Ok(numbers)
+    }
+
+    /// Merges a run of its files of records into a new one, without those that a later file
+    /// overrides.
+    pub fn merge_records(&self, run: Range<usize>, path: &Path) -> Result<()> {
+        let mut writer = RecordsWriter::create(path)?;
+        let mut overridden = RoaringBitmap::new();
+        for (number, file) in self.records.iter().enumerate().skip(run.start).rev() {
+            let docs = file.docs()?;
+            for doc in (&docs - &overridden).iter().map(DocId).take_while(|_| number < run.end) {
+                let bytes = file.bytes(doc)?.unwrap_or_default();
+                // An empty record is needed only to override one in an earlier file.
+                if !bytes.is_empty() || run.start > 0 {
+                    writer.add(Packed::new(doc, &file.decode(bytes)?))?;
+                }
+            }
+            overridden |= docs;
+        }
+        Ok(writer.finish()?)
+    }
+}

@@ -1,0 +1,11 @@
+//! The graph tier, on archives that a real ingest has written.
+
+#![allow(clippy::unwrap_used)]
+
+mod commits;
+mod history;
+mod later_patches;
+mod linking;
+mod notices;
+mod support;
+mod upkeep;

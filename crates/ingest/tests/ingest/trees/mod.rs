@@ -1,0 +1,5 @@
+//! Git trees, made and judged by git itself.
+
+mod patch_ids;
+mod updates;
+mod upkeep;

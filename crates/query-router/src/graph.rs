@@ -1,0 +1,108 @@
+//! A snapshot's graph tier. An archive that no writer has given one yet gets a temporary one.
+
+use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
+
+use klmcp_datadir::{DataDir, Generation, Tier};
+use klmcp_graph::{Deriver, EXTENSION, FACTS_EXTENSION, Graph, Resolved, extract_facts};
+use klmcp_metadata::Index;
+use klmcp_store::Store;
+use klmcp_trees::Trees;
+
+use crate::{Budget, Error, Message, Note, Result, Snapshot, State};
+
+/// How often a call that waits for a temporary tier looks at its budget.
+const PAUSE: Duration = Duration::from_millis(5);
+
+pub(crate) enum GraphTier {
+    Stored(Box<Graph>),
+    /// It is derived on a thread of its own when it is first needed, so that no call overruns its
+    /// deadline. A failure is kept as its text.
+    Temporary(Once, Arc<OnceLock<std::result::Result<Graph, String>>>),
+}
+
+impl GraphTier {
+    pub(crate) fn open(dir: &DataDir, generation: &Generation) -> Result<Self> {
+        let paths = |extension: &str| dir.paths(generation, Tier::Graph, extension);
+        let graph = Graph::open(&paths(FACTS_EXTENSION), &paths(EXTENSION))?;
+        let is_current = graph.is_current(klmcp_metadata::segment_files(generation).count());
+        Ok(if is_current {
+            Self::Stored(Box::new(graph))
+        } else {
+            Self::Temporary(Once::new(), Arc::default())
+        })
+    }
+
+    /// The tier, if it is there without any work.
+    pub(crate) fn ready(&self) -> Option<&Graph> {
+        match self {
+            Self::Stored(graph) => Some(graph),
+            Self::Temporary(_, derived) => derived.get()?.as_ref().ok(),
+        }
+    }
+}
+
+impl Snapshot {
+    /// The graph tier. If the archive has none yet, the first call starts to derive it from all
+    /// mail, and each call waits for that as long as its budget allows.
+    pub fn graph(&self, budget: &Budget) -> Result<&Graph> {
+        let (start, derived) = match &self.graph {
+            GraphTier::Stored(graph) => return Ok(graph),
+            GraphTier::Temporary(start, derived) => (start, derived),
+        };
+        start.call_once(|| {
+            let (store, metadata) = (Arc::clone(&self.store), Arc::clone(&self.metadata));
+            let (trees, derived) = (Arc::clone(&self.trees), Arc::clone(derived));
+            std::thread::spawn(move || {
+                let work = std::panic::AssertUnwindSafe(|| derive(&store, &metadata, &trees));
+                derived.get_or_init(|| match std::panic::catch_unwind(work) {
+                    Ok(graph) => graph.map_err(|cause| cause.to_string()),
+                    Err(_) => Err("the index is damaged".to_owned()),
+                });
+            });
+        });
+        while derived.get().is_none() && !budget.is_out_of_time() {
+            std::thread::sleep(PAUSE);
+        }
+        match derived.get() {
+            Some(Ok(graph)) => Ok(graph),
+            Some(Err(cause)) => {
+                Err(Error::NoGraph(format!("working them out here failed: {cause}")))
+            }
+            None => Err(Error::NoGraph("they are being worked out, so try again soon".to_owned())),
+        }
+    }
+
+    /// The state of a patch, a pull request or a cover's series. It is `None` for other mail and for
+    /// backports, and also while the archive has no graph tier, so this never waits.
+    pub fn state_of(&self, message: &Message) -> Result<Option<State>> {
+        let mail = &message.mail;
+        let may_have_one = (mail.has_patch() || !mail.is_reply()) && !mail.is_backport();
+        let Some(graph) = self.graph.ready().filter(|_| may_have_one) else { return Ok(None) };
+        Ok(graph.verdict(message.doc)?.map(|verdict| verdict.state))
+    }
+
+    /// What the commit `id`, of seven or more hex digits, stands for.
+    pub fn resolve(&self, id: &str, budget: &Budget) -> Result<Resolved> {
+        Ok(self.graph(budget)?.resolve(id, &self.metadata, &self.trees)?)
+    }
+
+    /// The note for an answer that calls patches open: which git trees they were checked against.
+    pub fn trees_note(&self) -> Note {
+        Note::CheckedTrees(self.trees().into_iter().map(|tree| tree.name).collect())
+    }
+}
+
+/// Its files are deleted as soon as they are mapped.
+fn derive(store: &Store, metadata: &Index, trees: &Trees) -> klmcp_graph::Result<Graph> {
+    let folder = tempfile::tempdir().map_err(klmcp_datadir::Error::io(&std::env::temp_dir()))?;
+    let mut facts = Vec::new();
+    for ids in metadata.segment_ids() {
+        let path = folder.path().join(format!("{}.{FACTS_EXTENSION}", facts.len()));
+        extract_facts(store, metadata, ids, &path)?;
+        facts.push(path);
+    }
+    let records = folder.path().join(EXTENSION);
+    Deriver { graph: &Graph::open(&facts, &[])?, metadata, trees }.all(&records)?;
+    Graph::open(&facts, &[records])
+}

@@ -1,0 +1,121 @@
+//! Resolves a `message_id` argument to a message, or to an error that says where else to look.
+
+use klmcp_datadir::DocId;
+use klmcp_mail::lore_url;
+use klmcp_metadata::Direction;
+use klmcp_query_router::{Message, Named};
+
+use crate::call::Call;
+use crate::common::Common;
+use crate::text::clip;
+use crate::time::day;
+use crate::{ErrorCode, ToolError};
+
+/// Four times the longest Message-ID that public-inbox keeps, to allow for a URL's escapes.
+const MAX_ID_BYTES: usize = 1000;
+/// When several messages share a Message-ID, at most this many are read and named.
+const MAX_SAME_ID: usize = 10;
+const MAX_LISTS_BYTES: usize = 2000;
+
+impl Call<'_> {
+    /// The message that `id` names; the latest, if the id was reused. Errors name the `argument`.
+    pub(crate) fn message(
+        &self,
+        argument: &str,
+        id: &str,
+        common: &mut Common,
+    ) -> Result<Message, ToolError> {
+        let message = self.snapshot.message_within(self.doc(argument, id, common)?, self.budget)?;
+        self.budget.check_time()?;
+        Ok(message)
+    }
+
+    fn doc(&self, argument: &str, id: &str, common: &mut Common) -> Result<DocId, ToolError> {
+        let named = self.named(argument, id)?;
+        let newest_first = self.snapshot.metadata().by_date(&named.docs, Direction::Newest, None);
+        let namesakes: Vec<DocId> = newest_first.take(MAX_SAME_ID).map(|(_, doc)| doc).collect();
+        let Some(&(mut chosen)) = namesakes.first() else { return Err(self.not_found(&named)?) };
+        if namesakes.len() == 1 {
+            return Ok(chosen);
+        }
+        // The lookup ignores case, but a message whose id matches exactly is preferred.
+        for &doc in &namesakes {
+            if self.snapshot.header_of(doc, self.budget)?.mail.message_id == named.id {
+                chosen = doc;
+                break;
+            }
+        }
+        let others = namesakes.iter().filter(|&&doc| doc != chosen);
+        let keys = others.map(|&doc| Ok(self.snapshot.metadata().row(doc)?.key.to_string()));
+        let keys: Vec<String> = keys.collect::<Result<_, ToolError>>()?;
+        let more: String = match named.docs.len() - namesakes.len() as u64 {
+            0 => String::new(),
+            count => format!(", and {count} more that a search with mid: lists"),
+        };
+        common.note(format!(
+            "other mail has the same Message-ID; ask for it by cite_key: {}{more}",
+            keys.join(", ")
+        ));
+        Ok(chosen)
+    }
+
+    /// The message that `id` names or, if the archive lacks that, one that refers to it.
+    pub(crate) fn message_or_reply(
+        &self,
+        argument: &str,
+        id: &str,
+        common: &mut Common,
+    ) -> Result<DocId, ToolError> {
+        let named = self.named(argument, id)?;
+        match self.snapshot.metadata().by_date(&named.replies, Direction::Oldest, None).next() {
+            Some((_, reply)) if named.docs.is_empty() => {
+                common.note("the archive lacks that message, but has mail that refers to it");
+                Ok(reply)
+            }
+            _ => self.doc(argument, id, common),
+        }
+    }
+
+    fn named(&self, argument: &str, id: &str) -> Result<Named, ToolError> {
+        match id.trim() {
+            "" => Err(ToolError::new(ErrorCode::BadArgument, format!("`{argument}` is empty"))),
+            typed if typed.len() > MAX_ID_BYTES => Err(ToolError::new(
+                ErrorCode::TooLarge,
+                format!("`{argument}` is longer than {MAX_ID_BYTES} bytes; give one id"),
+            )),
+            typed => Ok(self.snapshot.named(typed)?),
+        }
+    }
+
+    fn not_found(&self, named: &Named) -> Result<ToolError, ToolError> {
+        let replies = if named.replies.is_empty() {
+            ""
+        } else {
+            " It has replies to it, which lore_thread shows."
+        };
+        let message = format!(
+            "the archive has no such message.{replies} {} lore may have it: {}",
+            self.holdings()?,
+            lore_url(&named.id)
+        );
+        Ok(ToolError::new(ErrorCode::NotFound, message))
+    }
+
+    /// One sentence on the lists and dates that the archive holds.
+    pub(crate) fn holdings(&self) -> Result<String, ToolError> {
+        let index = self.snapshot.metadata();
+        let end = |direction: Direction| {
+            index.by_date(index.live(), direction, None).next().map(|(_, doc)| index.row(doc))
+        };
+        let Some((oldest, newest)) = end(Direction::Oldest).zip(end(Direction::Newest)) else {
+            return Ok("The archive holds no mail.".to_owned());
+        };
+        let lists = index.lists()?.join(", ");
+        Ok(format!(
+            "The archive holds {} from {} to {}.",
+            clip(&lists, MAX_LISTS_BYTES),
+            day(oldest?.date),
+            day(newest?.date)
+        ))
+    }
+}

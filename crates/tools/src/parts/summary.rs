@@ -1,0 +1,143 @@
+//! Short forms of a mail, a person and a patch.
+
+use std::fmt;
+
+use klmcp_mail::{DiffStats, Mail, Person, Trailer};
+use klmcp_query_router::Message;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::body::{Body, Tone};
+use crate::common::Common;
+use crate::text::MailText;
+
+/// Enough of a message to tell it, and to ask for more.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Brief {
+    pub message_id: MailText,
+    pub cite_key: String,
+    pub subject: MailText,
+}
+
+impl Brief {
+    pub(crate) fn new(Message { mail, row, .. }: &Message) -> Self {
+        Self {
+            message_id: MailText::field(&mail.message_id),
+            cite_key: row.key.to_string(),
+            subject: MailText::field(&mail.subject.raw),
+        }
+    }
+
+    /// Writes the same text as `Display`, with the subject in `tone`.
+    pub(crate) fn write<'a>(&self, tone: Option<Tone>, out: &'a mut Body) -> &'a mut Body {
+        out.mark(tone, &self.subject).push(' ').mark(Tone::Dim, format!("<{}>", self.message_id))
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} <{}>", self.subject, self.message_id)
+    }
+}
+
+pub(crate) fn person(person: &Person) -> MailText {
+    MailText::field(&person.to_string())
+}
+
+pub(crate) fn trailer_line(trailer: &Trailer) -> MailText {
+    MailText::field(&trailer.to_string())
+}
+
+/// What a mail's diffs touch.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PatchSummary {
+    pub stats: Stats,
+    /// `git patch-id --stable`; of the first patch, if the mail has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch_id: Option<String>,
+    pub files: Vec<TouchedFile>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TouchedFile {
+    pub path: MailText,
+    pub insertions: u32,
+    pub deletions: u32,
+}
+
+impl PatchSummary {
+    const FILES_BYTES: usize = 2500;
+
+    pub(crate) fn new(mail: &Mail, common: &mut Common) -> Option<Self> {
+        let files = mail.files().map(|file| TouchedFile {
+            path: MailText::field(file.path().unwrap_or_default()),
+            insertions: file.insertions,
+            deletions: file.deletions,
+        });
+        let stats: Stats = mail.stats()?.into();
+        Some(Self {
+            stats,
+            patch_id: mail.patch_ids().into_iter().next(),
+            files: common.fit("files", files, Self::FILES_BYTES),
+        })
+    }
+
+    pub(crate) fn write(&self, out: &mut Body) {
+        let id: String = self.patch_id.iter().map(|id| format!(", patch-id {id}")).collect();
+        out.push(format!("Patch: {}", self.stats)).mark(Tone::Dim, id).push('\n');
+        for TouchedFile { path, insertions, deletions } in &self.files {
+            out.push(format!("  {path} ")).mark(Tone::Added, format!("+{insertions}"));
+            out.push(' ').mark(Tone::Removed, format!("-{deletions}")).push('\n');
+        }
+    }
+}
+
+/// Writes `label: a, b, c` unless there are none.
+pub(crate) fn write_list<T: fmt::Display>(
+    label: &str,
+    items: impl IntoIterator<Item = T>,
+    out: &mut Body,
+) {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if !items.is_empty() {
+        out.push(format!("{label}: {}\n", items.join(", ")));
+    }
+}
+
+/// Writes each item on a line of its own.
+pub(crate) fn write_lines<T: fmt::Display>(
+    indent: &str,
+    items: impl IntoIterator<Item = T>,
+    out: &mut Body,
+) {
+    out.extend(items.into_iter().map(|item| format!("{indent}{item}\n")));
+}
+
+/// For `skip_serializing_if`.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Stats {
+    pub files: u32,
+    pub insertions: u32,
+    pub deletions: u32,
+}
+
+impl From<DiffStats> for Stats {
+    fn from(DiffStats { files, insertions, deletions, .. }: DiffStats) -> Self {
+        Self { files, insertions, deletions }
+    }
+}
+
+impl std::fmt::Display for Stats {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { files, insertions, deletions } = self;
+        write!(out, "{files} file{} +{insertions} -{deletions}", if *files == 1 { "" } else { "s" })
+    }
+}

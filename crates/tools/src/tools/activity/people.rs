@@ -1,0 +1,100 @@
+//! People and their MAINTAINERS roles, as `lore_activity` shows them.
+
+use std::collections::BTreeMap;
+
+use klmcp_mail::Person;
+use klmcp_research::{Contributor, MaintainerRole, Section};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::body::{Body, Tone};
+use crate::parts::{is_default, person, write_list};
+use crate::text::MailText;
+
+/// No real section has half as many of anything.
+const MAX_LISTED: usize = 25;
+const LISTED_BYTES: usize = 100;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Contribution {
+    pub name: MailText,
+    pub address: MailText,
+    /// `maintainer`, `reviewer` or `none`; absent without a MAINTAINERS file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub role: &'static str,
+    /// The patches that they wrote.
+    pub patches: usize,
+    /// The patches that have each trailer from them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trailers: BTreeMap<&'static str, usize>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Subsystem {
+    pub section: MailText,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<MailText>,
+    pub maintainers: Vec<MailText>,
+    pub reviewers: Vec<MailText>,
+    pub lists: Vec<MailText>,
+}
+
+/// Empty if there is no MAINTAINERS file to tell by.
+pub(super) fn role(person: &Person, sections: Option<&[&Section]>) -> &'static str {
+    match sections.map(|sections| MaintainerRole::of(person, sections)) {
+        Some(Some(MaintainerRole::Maintainer)) => "maintainer",
+        Some(Some(_)) => "reviewer",
+        Some(None) => "none",
+        None => "",
+    }
+}
+
+impl Contribution {
+    pub(super) fn new(
+        Contributor { person, patches, trailers, .. }: &Contributor,
+        sections: Option<&[&Section]>,
+    ) -> Self {
+        Self {
+            name: MailText::field(&person.name),
+            address: MailText::field(&person.address),
+            role: role(person, sections),
+            patches: *patches,
+            trailers: trailers.clone(),
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut Body) {
+        let role = Some(self.role.to_owned()).filter(|role| !["", "none"].contains(&role.as_str()));
+        let counts = std::iter::once((&"patches", &self.patches))
+            .chain(&self.trailers)
+            .filter(|(_, count)| **count > 0);
+        let facts = role.into_iter().chain(counts.map(|(what, count)| format!("{what} {count}")));
+        write_list(&format!("{} <{}>", self.name, self.address), facts, out);
+    }
+}
+
+impl Subsystem {
+    pub(super) fn new(section: &Section) -> Self {
+        let bounded = |text: &str| MailText::clipped(text, LISTED_BYTES);
+        let people = |people: &[Person]| {
+            people.iter().take(MAX_LISTED).map(|one| bounded(person(one).as_str())).collect()
+        };
+        Self {
+            section: MailText::field(&section.name),
+            status: section.status.as_deref().map(bounded),
+            maintainers: people(&section.maintainers),
+            reviewers: people(&section.reviewers),
+            lists: section.lists.iter().take(MAX_LISTED).map(|list| bounded(list)).collect(),
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut Body) {
+        out.mark(Tone::Heading, format!("MAINTAINERS: {}", self.section)).push('\n');
+        write_list("  status", &self.status, out);
+        write_list("  maintainers", &self.maintainers, out);
+        write_list("  reviewers", &self.reviewers, out);
+        write_list("  lists", &self.lists, out);
+    }
+}

@@ -1,0 +1,187 @@
+//! What `lore_seen_before` sought and found, as replies show it.
+
+use std::fmt;
+
+use klmcp_datadir::Tier;
+use klmcp_mail::lore_url;
+use klmcp_query_router::Message;
+use klmcp_research::{BugKind, Crash, Fix, Sighting};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::body::{Body, Tone};
+use crate::common::Common;
+use crate::parts::{Brief, Hit, is_default};
+use crate::text::MailText;
+use crate::time::day;
+use crate::tools::{status, thread};
+
+const MAX_FRAMES: usize = 12;
+const MAX_LINES: usize = 4;
+/// The length at which one frame or line is clipped.
+const MAX_PIECE_BYTES: usize = 100;
+const FIXES_BYTES: usize = 1600;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Sought {
+    /// `crash` or `diff`.
+    pub what: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bug_kind: Option<&'static str>,
+    /// The first of those that count, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<MailText>,
+}
+
+impl Sought {
+    pub(super) fn crash(crash: &Crash) -> Self {
+        let frames: Vec<MailText> = pieces(crash.functions(), MAX_FRAMES);
+        Self { what: "crash", bug_kind: crash.kind.map(BugKind::name), frames }
+    }
+
+    pub(super) fn diff() -> Self {
+        Self { what: "diff", bug_kind: None, frames: Vec::new() }
+    }
+}
+
+impl fmt::Display for Sought {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "sought in all years: {}", self.bug_kind.unwrap_or(self.what))?;
+        if self.frames.is_empty() { Ok(()) } else { write!(out, " in {}", joined(&self.frames)) }
+    }
+}
+
+/// The mail that stands for a thread.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Entry {
+    #[serde(flatten)]
+    pub hit: Hit,
+    /// From 0 to 1.
+    pub score: f64,
+    /// Likely the same bug or change. If false, it only shares some code.
+    pub is_close: bool,
+    pub matched: Matched,
+    /// Patches that claim to fix this crash, the surest first. They may not have been applied.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixes: Vec<FixEntry>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Matched {
+    /// The kind of this mail's crash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bug_kind: Option<&'static str>,
+    /// The first frames that both have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<MailText>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub same_patch_id: bool,
+    /// Some changed lines that both have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<MailText>,
+}
+
+/// The latest posting of a fix; if the archive has none, the mail that names it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FixEntry {
+    #[serde(flatten)]
+    pub message: Brief,
+    pub date: String,
+    pub lore_url: MailText,
+    /// `syz_fix`, `closes`, `syzbot_id`, `links`, `carries_trace` or `answers`.
+    pub why: &'static str,
+    /// The title of a fix that the archive lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub absent_title: Option<MailText>,
+}
+
+impl Entry {
+    pub(super) fn crash(sighting: &Sighting, fixes: &[Fix], common: &mut Common) -> Self {
+        let matched = Matched {
+            bug_kind: sighting.kind.map(BugKind::name),
+            frames: pieces(&sighting.shared, MAX_FRAMES),
+            ..Matched::default()
+        };
+        let fixes = common.fit("fixes", fixes.iter().map(FixEntry::new), FIXES_BYTES);
+        Self { fixes, ..Self::new(sighting, Tier::Bm25, matched) }
+    }
+
+    pub(super) fn diff(sighting: &Sighting) -> Self {
+        let same_patch_id = sighting.has_same_patch_id;
+        let lines: Vec<MailText> =
+            pieces(&sighting.shared, if same_patch_id { 0 } else { MAX_LINES });
+        let tier = if same_patch_id { Tier::Metadata } else { Tier::Trigram };
+        Self::new(sighting, tier, Matched { same_patch_id, lines, ..Matched::default() })
+    }
+
+    fn new(sighting: &Sighting, tier: Tier, matched: Matched) -> Self {
+        Self {
+            hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], true),
+            score: (f64::from(sighting.score) * 100.0).round() / 100.0,
+            is_close: sighting.is_close,
+            matched,
+            fixes: Vec::new(),
+        }
+    }
+
+    /// Suggests follow-up calls. It is called on the best hit.
+    pub(super) fn suggest(&self, common: &mut Common) {
+        common.suggest(&thread::Request::new(&self.hit.cite_key), "for the first hit's discussion");
+        if let Some(fix) = self.fixes.iter().find(|fix| fix.absent_title.is_none()) {
+            common.suggest(
+                &status::Request::of_message(&fix.message.cite_key),
+                "for what became of its fix",
+            );
+        }
+    }
+
+    pub(super) fn write(&self, out: &mut Body) {
+        self.hit.write(out);
+        let Matched { bug_kind, frames, same_patch_id, lines } = &self.matched;
+        let verdict = if self.is_close { "close" } else { "not close" };
+        let shared = match (same_patch_id, lines.is_empty()) {
+            (true, _) => "the same patch-id".to_owned(),
+            (_, true) => format!("{}, shares {}", bug_kind.unwrap_or("trace"), joined(frames)),
+            _ => "shares lines such as".to_owned(),
+        };
+        out.push("  ").mark(self.is_close.then_some(Tone::Notable), verdict);
+        out.push(format!(" ({:.2}): {shared}\n", self.score));
+        lines.iter().for_each(|line| out.quote("    ", line));
+        for FixEntry { message, date, why, absent_title, .. } in &self.fixes {
+            let absent: String = (absent_title.iter())
+                .map(|title| format!("\"{title}\", not in the archive, named in "))
+                .collect();
+            out.push("  ").mark(Tone::Good, "fix").push(format!(" ({why}): {date} {absent}"));
+            message.write(None, out).push('\n');
+        }
+        out.push('\n');
+    }
+}
+
+impl FixEntry {
+    fn new(fix: &Fix) -> Self {
+        let Message { mail, row, .. } = &*fix.message;
+        Self {
+            message: Brief::new(&fix.message),
+            date: day(row.date),
+            lore_url: MailText::field(&lore_url(&mail.message_id)),
+            why: fix.sign.name(),
+            absent_title: (!mail.is_patch()).then(|| MailText::field(&fix.title)),
+        }
+    }
+}
+
+fn pieces(all: impl IntoIterator<Item = impl AsRef<str>>, limit: usize) -> Vec<MailText> {
+    all.into_iter()
+        .take(limit)
+        .map(|one| MailText::clipped(one.as_ref(), MAX_PIECE_BYTES))
+        .collect()
+}
+
+fn joined(frames: &[MailText]) -> String {
+    frames.iter().map(MailText::to_string).collect::<Vec<String>>().join(", ")
+}
