@@ -11,7 +11,7 @@ use crate::{Evidence, Graph, Mention, Relation, Result, Sign, State, Verdict};
 
 /// So much of the mail that names an id is looked at, the first in the archive. Only Linux's first
 /// commit is named more often.
-const MAX_SIGHTINGS: usize = 5000;
+const MAX_REFERENCES: usize = 5000;
 
 /// What a typed commit id stands for.
 #[derive(Debug)]
@@ -52,7 +52,7 @@ impl Graph {
                 evidence.extend(original.map(|original| in_tree(copy, original)));
             }
         }
-        evidence.extend(self.sightings(&id, metadata)?);
+        evidence.extend(self.references(&id, metadata)?);
         evidence.sort_by_key(|one| one.sign);
 
         // In sorted order, an abbreviation comes right before an id that it stands for.
@@ -99,9 +99,9 @@ impl Graph {
     }
 
     /// Each place where mail names a commit that `id` may stand for, oldest first.
-    fn sightings(&self, id: &str, metadata: &Index) -> Result<Vec<Evidence>> {
+    fn references(&self, id: &str, metadata: &Index) -> Result<Vec<Evidence>> {
         let mut found = Vec::new();
-        for doc in self.naming_commit(id, metadata)?.into_iter().take(MAX_SIGHTINGS) {
+        for doc in self.naming_commit(id, metadata)?.into_iter().take(MAX_REFERENCES) {
             let (facts, row) = (self.facts(doc)?, metadata.row(doc)?);
             let noticed = facts.notice.iter().flat_map(|notice| {
                 notice.entries.iter().map(|entry| (notice.sign, &entry.commit, &entry.subject))
@@ -128,13 +128,13 @@ impl Graph {
 
     /// The mail that fixes, reverts or backports the commit that is known by `ids`, or announces its
     /// CVE; oldest first. With the `verdict` on its patch, mail that names only its title counts too.
-    pub fn sequels(
+    pub fn follow_ups(
         &self,
         ids: &[String],
         verdict: Option<&Verdict>,
         metadata: &Index,
     ) -> Result<Vec<(DocId, Relation)>> {
-        let by_title = verdict.map_or(&[][..], |verdict| &verdict.sequels);
+        let by_title = verdict.map_or(&[][..], |verdict| &verdict.follow_ups);
         let mut docs: Vec<DocId> = by_title.iter().map(|&(doc, _)| doc).collect();
         for id in ids {
             docs.extend(self.naming_commit(id, metadata)?);

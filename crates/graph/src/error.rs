@@ -16,3 +16,17 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] klmcp_store::Error),
 }
+
+impl Error {
+    /// Its cause, as the error of a crate that has variants of its own for these.
+    pub fn flatten<E>(self) -> E
+    where
+        E: From<klmcp_datadir::Error> + From<klmcp_metadata::Error> + From<klmcp_store::Error>,
+    {
+        match self {
+            Self::File(cause) => cause.into(),
+            Self::Metadata(cause) => cause.into(),
+            Self::Store(cause) => cause.into(),
+        }
+    }
+}

@@ -151,7 +151,7 @@ pub struct Verdict {
     pub reviews: Vec<DocId>,
     /// The mail that names its commit by its title, each with the number of the
     /// [mention](crate::Graph::mentions).
-    pub(crate) sequels: Vec<(DocId, u32)>,
+    pub(crate) follow_ups: Vec<(DocId, u32)>,
 }
 
 impl Verdict {

@@ -144,6 +144,9 @@ pub enum Error {
         /// git's error.
         cause: String,
     },
+    /// A tree's repository has no branch or tag at all.
+    #[error("the repository is empty; fetch or commit something, and add it then")]
+    EmptyRepository,
     /// A tree's repository has no commit of that name.
     #[error("the repository has no {0:?}; give --branch a branch, a tag or a full commit id")]
     NoBranch(String),
@@ -187,10 +190,6 @@ fn name_mails(first_id: &str, count: usize) -> String {
 
 impl From<klmcp_graph::Error> for Error {
     fn from(error: klmcp_graph::Error) -> Self {
-        match error {
-            klmcp_graph::Error::File(cause) => cause.into(),
-            klmcp_graph::Error::Metadata(cause) => cause.into(),
-            klmcp_graph::Error::Store(cause) => cause.into(),
-        }
+        error.flatten()
     }
 }

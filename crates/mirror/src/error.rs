@@ -118,7 +118,7 @@ pub enum Error {
     #[error("cannot run git ({0}); install git 2.32 or later")]
     NoGit(io::Error),
     /// git failed.
-    #[error("git failed ({0}); check the disk and the network, and sync again")]
+    #[error("git failed ({0}); check the address, the network and the disk, and try again")]
     Git(String),
     /// git was killed for taking this many seconds.
     #[error("git did not finish in {0} s and was stopped; on a slow line, raise --git-timeout")]

@@ -75,11 +75,7 @@ pub enum Error {
 
 impl From<klmcp_graph::Error> for Error {
     fn from(error: klmcp_graph::Error) -> Self {
-        match error {
-            klmcp_graph::Error::File(cause) => cause.into(),
-            klmcp_graph::Error::Metadata(cause) => cause.into(),
-            klmcp_graph::Error::Store(cause) => cause.into(),
-        }
+        error.flatten()
     }
 }
 

@@ -48,7 +48,7 @@ pub use contributor::Contributor;
 
 pub use applicable::{Applicable, Unappliable};
 pub use credit::{Credit, Route};
-pub use fate::{Cause, Evidence, Fate, Resolved, Sequel};
+pub use fate::{Cause, Evidence, Fate, FollowUp, Resolved};
 pub use klmcp_graph::{Confidence, Link, Relation, Sign, Stage};
 pub use maintainer_role::MaintainerRole;
 pub use maintainers::{Maintainers, MaintainersError, Section};

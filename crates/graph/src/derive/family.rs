@@ -11,7 +11,7 @@ use roaring::RoaringBitmap;
 use super::Deriver;
 use super::assemble::Thread;
 use super::context::Context;
-use super::link::{AllSeries, Lineages, Sending, Ties, ties_of};
+use super::link::{AllSeries, Lineages, PatchRef, Ties, ties_of};
 use super::posting::{Part, Posting};
 use super::verdict;
 use crate::forest::leader;
@@ -87,7 +87,7 @@ impl Family {
         }
         postings[formal..].sort_unstable_by_key(|offer| offer.order());
 
-        let mut place: HashMap<DocId, Sending> = HashMap::default();
+        let mut place: HashMap<DocId, PatchRef> = HashMap::default();
         for (number, posting) in postings.iter().enumerate() {
             place.extend(posting.cover.iter().map(|cover| (cover.node.doc, (number, 0))));
             place.extend((0..).zip(&posting.patches).map(|(at, it)| (it.node.doc, (number, at))));

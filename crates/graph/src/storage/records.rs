@@ -47,7 +47,7 @@ impl Packed {
         let verdict = record.verdict.iter();
         let evidence = verdict.clone().flat_map(|one| one.evidence.iter().chain(&one.history));
         // An id may be from evidence that did not fit in the list.
-        let namers = verdict.clone().flat_map(|one| &one.sequels).map(|&(doc, _)| doc);
+        let namers = verdict.clone().flat_map(|one| &one.follow_ups).map(|&(doc, _)| doc);
         Self {
             doc,
             bytes: if *record == Record::default() { Vec::new() } else { encode(record) },

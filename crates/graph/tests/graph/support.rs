@@ -67,9 +67,9 @@ pub(crate) fn dump(archive: &TestArchive) -> BTreeMap<String, String> {
         list.iter().map(one).collect::<Vec<_>>()
     };
     let verdict = |it: Verdict| {
-        let sequels = graph.sequels(&it.commits, Some(&it), index).unwrap();
-        let sequels: Vec<_> = sequels.into_iter().map(|(doc, how)| (of(doc), how)).collect();
-        let lists = (evidence(&it.evidence), evidence(&it.history), all(&it.reviews), sequels);
+        let follow_ups = graph.follow_ups(&it.commits, Some(&it), index).unwrap();
+        let follow_ups: Vec<_> = follow_ups.into_iter().map(|(doc, how)| (of(doc), how)).collect();
+        let lists = (evidence(&it.evidence), evidence(&it.history), all(&it.reviews), follow_ups);
         (it.state, it.confidence, it.commits.clone(), it.applied_instead.map(of), lists)
     };
     let revision = |it: Revision| {

@@ -36,7 +36,7 @@ impl History {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let repository = git::open(path, &[]).map_err(|cause| Error::NoRepository {
             path: path.to_owned(),
-            cause: git::describe(cause),
+            cause: if path.is_file() { "it is a file".to_owned() } else { git::describe(cause) },
         })?;
         let shallow = repository.shallow_commits().map_err(unreadable)?;
         let cut_off: HashSet<ObjectId> =
@@ -70,7 +70,15 @@ impl History {
                 _ => None,
             },
         };
-        head.map(|head| (branch.clone(), head)).ok_or(Error::NoBranch(branch))
+        let has_no_refs = || {
+            let refs = repository.references();
+            refs.is_ok_and(|refs| refs.all().is_ok_and(|mut all| all.next().is_none()))
+        };
+        match head {
+            Some(head) => Ok((branch, head)),
+            None if has_no_refs() => Err(Error::EmptyRepository),
+            None => Err(Error::NoBranch(branch)),
+        }
     }
 
     /// The commits that `tree` has if its head is `head`.

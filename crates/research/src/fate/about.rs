@@ -8,7 +8,7 @@ use super::Fate;
 use crate::Research;
 
 /// For a commit without a posting, so many of the places that name it are read.
-const MAX_SIGHTINGS: usize = 64;
+const MAX_EVIDENCE: usize = 64;
 
 /// What a typed commit id stands for.
 #[derive(Debug)]
@@ -30,14 +30,14 @@ impl Research<'_> {
             klmcp_graph::Resolved::Ambiguous(ids) => return Ok(Resolved::Ambiguous(ids)),
             klmcp_graph::Resolved::Posted(patches) => self.fate_of(patches.first().copied())?,
             klmcp_graph::Resolved::Unposted { id, mut evidence } => {
-                evidence.truncate(MAX_SIGHTINGS);
+                evidence.truncate(MAX_EVIDENCE);
                 self.messages(&evidence.iter().filter_map(|one| Some(one.mail?.0)).collect())?;
                 let commits = vec![id];
                 Some(Fate {
                     state: State::Applied,
                     confidence: evidence.first().and_then(|one| one.sign.confidence()),
                     evidence: self.with_quotes(&evidence)?,
-                    sequels: self.sequels(&commits, None)?,
+                    follow_ups: self.follow_ups(&commits, None)?,
                     commits,
                     ..Fate::default()
                 })

@@ -16,7 +16,7 @@ pub(crate) const MAX_MENTIONS: usize = 500;
 /// Later work on a commit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Sequel {
+pub struct FollowUp {
     /// What it does.
     pub relation: Relation,
     /// The mail that does it; `None` for a commit.
@@ -38,8 +38,12 @@ pub struct Cause {
 impl Research<'_> {
     /// What builds on the commit that is known by `ids`. With the `verdict` on its patch, that
     /// includes the mail that names only its title.
-    pub(super) fn sequels(&self, ids: &[String], verdict: Option<&Verdict>) -> Result<Vec<Sequel>> {
-        let mut found = self.graph()?.sequels(ids, verdict, self.index())?;
+    pub(super) fn follow_ups(
+        &self,
+        ids: &[String],
+        verdict: Option<&Verdict>,
+    ) -> Result<Vec<FollowUp>> {
+        let mut found = self.graph()?.follow_ups(ids, verdict, self.index())?;
         if found.len() > MAX_MENTIONS {
             self.budget.cut(Cap::Mentions, None);
             // Reverts and CVEs are few, and matter most.
@@ -49,13 +53,17 @@ impl Research<'_> {
             found.truncate(MAX_MENTIONS);
         }
         self.messages(&found.iter().map(|(doc, _)| doc.0).collect())?;
-        let mut sequels: Vec<Sequel> = Vec::new();
+        let mut follow_ups: Vec<FollowUp> = Vec::new();
         for (doc, relation) in found {
-            if sequels.iter().all(|known| !has_said(&known.relation, &relation)) {
+            if follow_ups.iter().all(|known| !has_said(&known.relation, &relation)) {
                 if let Relation::Cve { id, is_rejected: true } = &relation {
-                    sequels.retain(|known| !matches!(&known.relation, Relation::Cve { id: other, .. } if other == id));
+                    follow_ups.retain(|known| !matches!(&known.relation, Relation::Cve { id: other, .. } if other == id));
                 }
-                sequels.push(Sequel { relation, message: Some(self.message(doc)?), commit: None });
+                follow_ups.push(FollowUp {
+                    relation,
+                    message: Some(self.message(doc)?),
+                    commit: None,
+                });
             }
         }
         for id in ids {
@@ -68,13 +76,17 @@ impl Research<'_> {
             ] {
                 for commit in self.snapshot.commits(&lookup)?.into_iter().map(Some) {
                     self.budget.check_time()?;
-                    if sequels.iter().all(|known| known.commit != commit) {
-                        sequels.push(Sequel { relation: relation.clone(), message: None, commit });
+                    if follow_ups.iter().all(|known| known.commit != commit) {
+                        follow_ups.push(FollowUp {
+                            relation: relation.clone(),
+                            message: None,
+                            commit,
+                        });
                     }
                 }
             }
         }
-        self.budget.check_time().map(|()| sequels)
+        self.budget.check_time().map(|()| follow_ups)
     }
 
     /// The reports that a patch closes. Before `Closes:`, a `Link:` under `Reported-by:` said that.

@@ -12,7 +12,7 @@ use klmcp_query_router::{Message, Result, State};
 
 pub use about::Resolved;
 pub(crate) use chain::MAX_MENTIONS;
-pub use chain::{Cause, Sequel};
+pub use chain::{Cause, FollowUp};
 pub use evidence::Evidence;
 
 use crate::{Confidence, Research};
@@ -40,7 +40,7 @@ pub struct Fate {
     /// The commits that it fixes.
     pub culprits: Vec<Cause>,
     /// The fixes, reverts, backports and CVEs of its commit.
-    pub sequels: Vec<Sequel>,
+    pub follow_ups: Vec<FollowUp>,
     /// For a cover letter, the fates of its patches, without what came before and after them.
     pub parts: Vec<Fate>,
     /// How many more patches the cover letter announces.
@@ -107,7 +107,7 @@ impl Research<'_> {
         fate.reports = self.reports(&message.mail)?;
         fate.culprits = self.culprits(&message)?;
         if fate.state == State::Applied && message.mail.has_patch() {
-            fate.sequels = self.sequels(&fate.commits, Some(&verdict))?;
+            fate.follow_ups = self.follow_ups(&fate.commits, Some(&verdict))?;
         }
         Ok(Some(fate))
     }

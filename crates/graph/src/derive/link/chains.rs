@@ -37,6 +37,16 @@ impl<'a> Chains<'a> {
         true
     }
 
+    /// The postings of each chain, oldest first.
+    pub(super) fn into_series(mut self) -> Vec<Vec<usize>> {
+        let mut series = vec![Vec::new(); self.leaders.len()];
+        for at in 0..series.len() {
+            series[leader(&mut self.leaders, at)].push(at);
+        }
+        series.retain(|postings| !postings.is_empty());
+        series
+    }
+
     fn are_apart(&self, old: usize, new: usize, link: Link) -> bool {
         let version = |posting: usize| self.postings[posting].version;
         let goes_on = self.lasts[old] > new;

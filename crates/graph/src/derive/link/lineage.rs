@@ -15,25 +15,25 @@ const MAX_COMPARISONS: usize = 1024;
 const MAX_NAMESAKES: usize = 16;
 
 /// One posting of a patch: the number of the posting, and the place among its subjects.
-pub(in crate::derive) type Sending = (usize, usize);
+pub(in crate::derive) type PatchRef = (usize, usize);
 
 pub(in crate::derive) struct Lineages {
     /// Each oldest first.
-    pub(in crate::derive) all: Vec<Vec<Sending>>,
+    pub(in crate::derive) all: Vec<Vec<PatchRef>>,
     /// For a patch that was split or squashed, the later patches that have its lines.
-    pub(in crate::derive) reworked: HashMap<Sending, Vec<Sending>>,
+    pub(in crate::derive) reworked: HashMap<PatchRef, Vec<PatchRef>>,
 }
 
 impl Lineages {
-    /// `place` tells which sending a patch is.
+    /// `place` tells where each patch is.
     pub(in crate::derive) fn new<'t>(
         series: &AllSeries<'_>,
-        place: &HashMap<DocId, Sending>,
+        place: &HashMap<DocId, PatchRef>,
         ties: impl Iterator<Item = &'t Ties>,
     ) -> Self {
         let postings = series.postings;
-        let mut matches: Vec<(Match, Sending, Sending)> = Vec::new();
-        let mut reworked: HashMap<Sending, Vec<Sending>> = HashMap::default();
+        let mut matches: Vec<(Match, PatchRef, PatchRef)> = Vec::new();
+        let mut reworked: HashMap<PatchRef, Vec<PatchRef>> = HashMap::default();
         for (earlier, later, kinship) in ties.flat_map(|ties| &ties.patches) {
             let Some((&earlier, &later)) = place.get(earlier).zip(place.get(later)) else {
                 continue;
@@ -56,12 +56,12 @@ impl Lineages {
         }
         matches.sort_unstable_by_key(|&(how, old, new)| (how, old.0.abs_diff(new.0), old, new));
 
-        let sendings = postings.iter().enumerate();
-        let sendings: Vec<Sending> = sendings
+        let refs = postings.iter().enumerate();
+        let refs: Vec<PatchRef> = refs
             .flat_map(|(number, it)| (0..it.subjects().len()).map(move |at| (number, at)))
             .collect();
-        let mut all = unite(&sendings, matches.into_iter().map(|(_, old, new)| (old, new)));
-        let order = |&(posting, at): &Sending| {
+        let mut all = unite(&refs, matches.into_iter().map(|(_, old, new)| (old, new)));
+        let order = |&(posting, at): &PatchRef| {
             let row = &postings[posting].subjects()[at].node.row;
             (row.date, postings[posting].version, row.key)
         };
@@ -70,21 +70,20 @@ impl Lineages {
     }
 }
 
-/// Joins the sorted `sendings` by each of `pairs` in turn, unless that would put two patches of one
+/// Joins the sorted `refs` by each of `pairs` in turn, unless that would put two patches of one
 /// posting together.
 fn unite(
-    sendings: &[Sending],
-    pairs: impl Iterator<Item = (Sending, Sending)>,
-) -> Vec<Vec<Sending>> {
-    let mut leaders: Vec<usize> = (0..sendings.len()).collect();
-    let mut groups: Vec<Vec<Sending>> = sendings.iter().map(|&one| vec![one]).collect();
+    refs: &[PatchRef],
+    pairs: impl Iterator<Item = (PatchRef, PatchRef)>,
+) -> Vec<Vec<PatchRef>> {
+    let mut leaders: Vec<usize> = (0..refs.len()).collect();
+    let mut groups: Vec<Vec<PatchRef>> = refs.iter().map(|&one| vec![one]).collect();
     // Each group with each of its postings.
-    let mut holds: HashSet<(usize, usize)> = sendings.iter().map(|one| one.0).enumerate().collect();
+    let mut holds: HashSet<(usize, usize)> = refs.iter().map(|one| one.0).enumerate().collect();
     // The groups that were found to clash, which stays so as they grow.
     let mut clashes: HashSet<[usize; 2]> = HashSet::default();
     for (old, new) in pairs {
-        let (Ok(old), Ok(new)) = (sendings.binary_search(&old), sendings.binary_search(&new))
-        else {
+        let (Ok(old), Ok(new)) = (refs.binary_search(&old), refs.binary_search(&new)) else {
             continue;
         };
         let mut roots = [leader(&mut leaders, old), leader(&mut leaders, new)];

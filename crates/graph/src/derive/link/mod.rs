@@ -8,5 +8,5 @@ mod series;
 mod succession;
 
 pub(super) use candidates::{Ties, ties_of};
-pub(super) use lineage::{Lineages, Sending};
+pub(super) use lineage::{Lineages, PatchRef};
 pub(super) use series::AllSeries;

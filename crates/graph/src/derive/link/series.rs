@@ -10,7 +10,6 @@ use super::chains::Chains;
 use super::succession::Tie;
 use crate::Link;
 use crate::derive::posting::Posting;
-use crate::forest::leader;
 
 /// What a posting revises is sought among so many of those before it in its series.
 const MAX_LOOKBACK: usize = 32;
@@ -50,32 +49,19 @@ impl<'a> AllSeries<'a> {
             let tie = Tie { is_guess: false, link: Link::Reply };
             basis.map(|basis| (basis.min(at), basis.max(at), tie))
         });
+        let (links, chains) = choose(postings, possible.chain(amending).collect());
         let mut all = Self {
             postings,
-            links: choose(postings, possible.chain(amending).collect()),
-            series: Vec::new(),
+            links,
+            series: chains.into_series(),
             amends,
             best_link: vec![None; postings.len()],
             revises: vec![None; postings.len()],
             replaced_by: vec![None; postings.len()],
         };
-        all.group();
         all.find_best_links();
         all.find_predecessors();
         all
-    }
-
-    fn group(&mut self) {
-        let mut leaders: Vec<usize> = (0..self.postings.len()).collect();
-        for &(earlier, later, _) in &self.links {
-            let roots = [leader(&mut leaders, earlier), leader(&mut leaders, later)];
-            leaders[roots[0].max(roots[1])] = roots[0].min(roots[1]);
-        }
-        self.series = vec![Vec::new(); leaders.len()];
-        for at in 0..leaders.len() {
-            self.series[leader(&mut leaders, at)].push(at);
-        }
-        self.series.retain(|series| !series.is_empty());
     }
 
     fn find_best_links(&mut self) {
@@ -128,7 +114,7 @@ impl<'a> AllSeries<'a> {
 fn choose(
     postings: &[Arc<Posting>],
     mut ties: Vec<(usize, usize, Tie)>,
-) -> Vec<(usize, usize, Link)> {
+) -> (Vec<(usize, usize, Link)>, Chains<'_>) {
     let gap =
         |one: usize, other: usize| postings[other].lead.row.date - postings[one].lead.row.date;
     ties.sort_unstable_by_key(|&(earlier, later, tie)| (tie, gap(earlier, later), earlier, later));
@@ -147,5 +133,5 @@ fn choose(
     }
     links.sort_unstable();
     links.dedup_by_key(|link| (link.0, link.1));
-    links
+    (links, chains)
 }

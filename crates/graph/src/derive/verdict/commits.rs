@@ -48,7 +48,7 @@ pub(super) fn applied(mut proof: Vec<Claim>, asides: &[Claim]) -> Verdict {
         )
     });
     let commits = ids(&proof, asides);
-    let mut sequels: Vec<(DocId, u32)> = (proof.iter().chain(asides))
+    let mut follow_ups: Vec<(DocId, u32)> = (proof.iter().chain(asides))
         .filter(|claim| {
             claim.mention().is_some_and(|it| it.commit.is_some() || it.relation != Relation::Pull)
         })
@@ -57,7 +57,7 @@ pub(super) fn applied(mut proof: Vec<Claim>, asides: &[Claim]) -> Verdict {
             _ => None,
         })
         .collect();
-    sequels.sort_unstable();
+    follow_ups.sort_unstable();
     // A CVE announcement names a commit for each tree, and a witness may speak for two postings.
     let mut seen = HashSet::default();
     let evidence = proof.into_iter().map(|claim| claim.evidence);
@@ -66,7 +66,14 @@ pub(super) fn applied(mut proof: Vec<Claim>, asides: &[Claim]) -> Verdict {
         .take(MAX_EVIDENCE)
         .collect();
     let confidence = evidence.first().and_then(|one| one.sign.confidence());
-    Verdict { state: State::Applied, confidence, evidence, commits, sequels, ..Verdict::default() }
+    Verdict {
+        state: State::Applied,
+        confidence,
+        evidence,
+        commits,
+        follow_ups,
+        ..Verdict::default()
+    }
 }
 
 /// Each commit once, in its longest spelling.

@@ -16,7 +16,7 @@ use klmcp_datadir::DocId;
 
 use super::context::{Context, Node};
 use super::family::Family;
-use super::link::{AllSeries, Lineages, Sending};
+use super::link::{AllSeries, Lineages, PatchRef};
 use super::posting::{Part, Posting};
 use super::witness;
 use crate::record::{Record, Witness};
@@ -38,16 +38,16 @@ pub(super) struct Linked<'a> {
 }
 
 impl Linked<'_> {
-    fn posting(&self, (number, _): Sending) -> &Posting {
+    fn posting(&self, (number, _): PatchRef) -> &Posting {
         &self.series.postings[number]
     }
 
-    fn part(&self, sending: Sending) -> &Part {
-        &self.posting(sending).subjects()[sending.1]
+    fn part(&self, posted: PatchRef) -> &Part {
+        &self.posting(posted).subjects()[posted.1]
     }
 
-    fn node(&self, sending: Sending) -> &Node {
-        &self.part(sending).node
+    fn node(&self, posted: PatchRef) -> &Node {
+        &self.part(posted).node
     }
 }
 
@@ -80,17 +80,17 @@ pub(super) fn judge(
     let discussions = Discussions::new(linked);
     for lineage in &linked.lineages.all {
         let mut all: Vec<(usize, Claim)> = Vec::new();
-        for (place, &sending) in lineage.iter().enumerate() {
-            let patch = linked.node(sending);
+        for (place, &posted) in lineage.iter().enumerate() {
+            let patch = linked.node(posted);
             let found =
                 claims.take(patch.doc).into_iter().chain(titles::claims_on(context, patch)?);
             all.extend(found.map(|claim| (place, claim)));
         }
         let outcome = Outcome::of(linked, lineage, all);
-        for (&sending, verdict) in lineage.iter().zip(discussions.verdicts(lineage, outcome)) {
-            let record = records.entry(linked.node(sending).doc).or_default();
-            let patch = linked.node(sending);
-            record.is_listed = (patch.is_patch || sending.0 < linked.formal)
+        for (&posted, verdict) in lineage.iter().zip(discussions.verdicts(lineage, outcome)) {
+            let record = records.entry(linked.node(posted).doc).or_default();
+            let patch = linked.node(posted);
+            record.is_listed = (patch.is_patch || posted.0 < linked.formal)
                 && patch.diff.is_some()
                 && !patch.is_backport;
             record.verdict = Some(verdict);
@@ -114,24 +114,24 @@ fn overrule_by_trees(linked: &Linked<'_>, claims: &mut Claims) {
     // The witnesses of one posting count as one.
     let group =
         |number: usize, claim: &Claim| (number, claim.evidence.mail.filter(|_| claim.is_answer()));
-    let mut lacking: Vec<Sending> = Vec::new();
+    let mut lacking: Vec<PatchRef> = Vec::new();
     for lineage in &linked.lineages.all {
-        let on = |&sending: &Sending| claims.on(linked.node(sending).doc);
+        let on = |&posted: &PatchRef| claims.on(linked.node(posted).doc);
         let is_in_tree = lineage.iter().flat_map(on).any(|claim| claim.evidence.mail.is_none());
-        for sending in lineage {
+        for posted in lineage {
             for claim in
-                on(sending).iter().filter(|it| is_loose(it) || it.sign() == Sign::LaterPatch)
+                on(posted).iter().filter(|it| is_loose(it) || it.sign() == Sign::LaterPatch)
             {
-                let (found, all) = tallies.entry(group(sending.0, claim)).or_default();
+                let (found, all) = tallies.entry(group(posted.0, claim)).or_default();
                 (*found, *all) = (*found + usize::from(is_in_tree), *all + 1);
             }
         }
         lacking.extend(lineage.iter().filter(|_| !is_in_tree));
     }
-    for sending in lacking {
-        for claim in claims.on_mut(linked.node(sending).doc).iter_mut().filter(|it| is_loose(it)) {
+    for posted in lacking {
+        for claim in claims.on_mut(linked.node(posted).doc).iter_mut().filter(|it| is_loose(it)) {
             claim.is_overruled =
-                tallies.get(&group(sending.0, claim)).is_some_and(|&(found, all)| 2 * found >= all);
+                tallies.get(&group(posted.0, claim)).is_some_and(|&(found, all)| 2 * found >= all);
         }
     }
 }

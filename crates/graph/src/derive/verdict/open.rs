@@ -9,7 +9,7 @@ use super::claim::Claim;
 use super::outcome::Outcome;
 use super::{Linked, MAX_EVIDENCE, commits};
 use crate::derive::context::Node;
-use crate::derive::link::Sending;
+use crate::derive::link::PatchRef;
 use crate::derive::posting::Part;
 use crate::{Evidence, Sign, State, Verdict};
 
@@ -66,15 +66,15 @@ impl<'a> Discussions<'a> {
     }
 
     /// The verdict on each posting of `lineage`.
-    pub(super) fn verdicts(&self, lineage: &[Sending], mut outcome: Outcome) -> Vec<Verdict> {
+    pub(super) fn verdicts(&self, lineage: &[PatchRef], mut outcome: Outcome) -> Vec<Verdict> {
         let applied: Vec<usize> = outcome.applied.keys().copied().collect();
         let mut earlier_reviews: HashMap<u64, Vec<&Arc<Node>>> = HashMap::default();
         let mut verdicts = Vec::new();
-        for (place, &sending) in lineage.iter().enumerate() {
-            let patch = self.linked.node(sending);
-            let mut talk = Talk::of(self.linked.part(sending));
-            talk.remarks.splice(..0, self.covers[sending.0].remarks.iter().copied());
-            talk.reviews.extend(&self.covers[sending.0].reviews);
+        for (place, &posted) in lineage.iter().enumerate() {
+            let patch = self.linked.node(posted);
+            let mut talk = Talk::of(self.linked.part(posted));
+            talk.remarks.splice(..0, self.covers[posted.0].remarks.iter().copied());
+            talk.reviews.extend(&self.covers[posted.0].reviews);
             let mut naks = outcome.naks.remove(&place).unwrap_or_default();
             naks.retain(|nak| !is_withdrawn(nak, &talk));
             if let Some(known) = patch.patch_id().map(|id| earlier_reviews.entry(id).or_default()) {
@@ -108,25 +108,25 @@ impl<'a> Discussions<'a> {
         verdicts
     }
 
-    /// The state of the first of `sendings`, which was not applied, and what shows it.
+    /// The state of the first of `refs`, which was not applied, and what shows it.
     fn short_of_applied(
         &self,
-        sendings: &[Sending],
+        refs: &[PatchRef],
         talk: &Talk<'_>,
         naks: &[Evidence],
         history: &[Evidence],
     ) -> (State, Vec<Evidence>) {
-        let successors = self.successors(sendings);
+        let successors = self.successors(refs);
         if !successors.is_empty() {
             return (State::Superseded, successors);
         }
         if !naks.is_empty() {
             return (State::Rejected, naks.to_vec());
         }
-        let patch = self.linked.node(sendings[0]);
+        let patch = self.linked.node(refs[0]);
         let approvals =
             talk.reviews.iter().copied().map(|review| &**review).filter(|it| it.approves);
-        let of_all = self.approvals_of_all[sendings[0].0].iter().copied();
+        let of_all = self.approvals_of_all[refs[0].0].iter().copied();
         let of_all = of_all.filter(|it| talk.reviews.iter().all(|review| review.doc != it.doc));
         let approvals = approvals.chain(of_all).chain(patch.has_approval.then_some(patch));
         let mut evidence: Vec<Evidence> =
@@ -146,26 +146,26 @@ impl<'a> Discussions<'a> {
         (if is_reviewed { State::Reviewed } else { unreviewed }, evidence)
     }
 
-    /// What has taken the place of the first of `sendings`.
-    fn successors(&self, sendings: &[Sending]) -> Vec<Evidence> {
+    /// What has taken the place of the first of `refs`.
+    fn successors(&self, refs: &[PatchRef]) -> Vec<Evidence> {
         let Linked { series, lineages, .. } = self.linked;
         let named = |sign: Sign, docs: &mut dyn Iterator<Item = DocId>| -> Vec<Evidence> {
             docs.take(MAX_SUCCESSORS).map(|doc| Evidence::new(sign, doc)).collect()
         };
-        let doc = |&sending: &Sending| self.linked.node(sending).doc;
-        let sending = sendings[0];
-        let next = series.replaced_by[sending.0].map(|next| series.postings[next].lead.doc);
+        let doc = |&posted: &PatchRef| self.linked.node(posted).doc;
+        let posted = refs[0];
+        let next = series.replaced_by[posted.0].map(|next| series.postings[next].lead.doc);
         // A cover stands for patches that the archive lacks, so it cannot tell what was left out.
-        let without_it = if self.linked.posting(sending).patches.is_empty() {
+        let without_it = if self.linked.posting(posted).patches.is_empty() {
             Sign::Revision
         } else {
             Sign::LeftOut
         };
         [
-            named(Sign::Revision, &mut sendings[1..].iter().map(doc)),
+            named(Sign::Revision, &mut refs[1..].iter().map(doc)),
             named(
                 Sign::Reworked,
-                &mut lineages.reworked.get(&sending).into_iter().flatten().map(doc),
+                &mut lineages.reworked.get(&posted).into_iter().flatten().map(doc),
             ),
             named(without_it, &mut next.into_iter()),
         ]

@@ -7,7 +7,7 @@ use klmcp_datadir::DocId;
 
 use super::Linked;
 use super::claim::{Claim, Origin, Reach};
-use crate::derive::link::Sending;
+use crate::derive::link::PatchRef;
 use crate::facts::Key;
 use crate::{DAY, Relation, Sign};
 
@@ -35,13 +35,13 @@ pub(super) struct Outcome {
 
 struct Scales<'a> {
     linked: &'a Linked<'a>,
-    lineage: &'a [Sending],
+    lineage: &'a [PatchRef],
     outcome: Outcome,
 }
 
 impl Outcome {
     /// Each claim comes with the place of the posting that it was found for.
-    pub(super) fn of(linked: &Linked<'_>, lineage: &[Sending], claims: Vec<Placed>) -> Self {
+    pub(super) fn of(linked: &Linked<'_>, lineage: &[PatchRef], claims: Vec<Placed>) -> Self {
         let mut scales = Scales { linked, lineage, outcome: Self::default() };
         if !claims.is_empty() {
             let claims = scales.admit(claims);

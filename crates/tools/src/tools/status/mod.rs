@@ -143,7 +143,7 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
             "or another of its patches, for reviews, fixes and backports",
         );
     }
-    if fate.sequels.iter().any(|one| one.relation == Relation::Revert) {
+    if fate.follow_ups.iter().any(|one| one.relation == Relation::Revert) {
         common.note("there is a revert of it; the state says only that it was applied once");
     }
     match fate.evidence.first().map(|one| one.sign) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use klmcp_query_router::{Message, State};
-use klmcp_research::{Cause, Evidence, Fate, Relation, Sequel, Stage};
+use klmcp_research::{Cause, Evidence, Fate, FollowUp, Relation, Stage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -126,7 +126,7 @@ impl Item {
         Self { quote: Some(short(named)), ..Self::of(message.as_ref()) }
     }
 
-    fn sequel(Sequel { relation, message, commit, .. }: &Sequel) -> Self {
+    fn follow_up(FollowUp { relation, message, commit, .. }: &FollowUp) -> Self {
         let (kind, branch): (Option<String>, Option<&String>) = match relation {
             Relation::Backport { branch, stage } => {
                 (Some(stage_name(*stage).to_owned()), branch.as_ref())
@@ -195,8 +195,12 @@ impl Output {
         fate: &Fate,
         common: &mut Common,
     ) -> Result<Self, ToolError> {
-        let sequels = |is_wanted: fn(&Relation) -> bool| -> Vec<Item> {
-            fate.sequels.iter().filter(|one| is_wanted(&one.relation)).map(Item::sequel).collect()
+        let follow_ups = |is_wanted: fn(&Relation) -> bool| -> Vec<Item> {
+            fate.follow_ups
+                .iter()
+                .filter(|one| is_wanted(&one.relation))
+                .map(Item::follow_up)
+                .collect()
         };
         let reviews = fate.reviews.iter().map(|review| Item {
             kind: None,
@@ -225,11 +229,11 @@ impl Output {
             closes: common.fit("closes", fate.reports.iter().map(Item::cause), LIST_BYTES / 2),
             fixes: common.fit("fixes", fate.culprits.iter().map(Item::cause), LIST_BYTES),
             later_fixes: Vec::new(),
-            reverts: common.fit("reverts", sequels(|one| *one == Relation::Revert), LIST_BYTES),
+            reverts: common.fit("reverts", follow_ups(|one| *one == Relation::Revert), LIST_BYTES),
             backports: Vec::new(),
             cves: common.fit(
                 "cves",
-                sequels(|one| matches!(one, Relation::Cve { .. })),
+                follow_ups(|one| matches!(one, Relation::Cve { .. })),
                 LIST_BYTES / 2,
             ),
             patches_applied: (!fate.parts.is_empty()).then(|| {
@@ -247,9 +251,9 @@ impl Output {
         let left = room(&output, common);
 
         output.later_fixes =
-            common.fit("later_fixes", sequels(|one| *one == Relation::Fix), left / 2);
+            common.fit("later_fixes", follow_ups(|one| *one == Relation::Fix), left / 2);
         // Each branch and stage is shown once before any is shown twice.
-        let mut backports: Vec<Item> = sequels(|one| matches!(one, Relation::Backport { .. }));
+        let mut backports: Vec<Item> = follow_ups(|one| matches!(one, Relation::Backport { .. }));
         let mut seen: BTreeSet<(Option<MailText>, Option<String>)> = BTreeSet::new();
         let firsts =
             backports.extract_if(.., |one| seen.insert((one.branch.clone(), one.kind.clone())));
