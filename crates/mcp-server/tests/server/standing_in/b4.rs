@@ -6,7 +6,7 @@ use klmcp_testkit::inbox::{damaged_halfway, long_ago};
 use klmcp_testkit::{Draft, Run, Server, TestArchive, has_programs, isolated, mail, run};
 use tempfile::TempDir;
 
-use super::serve;
+use super::{NO_SCRUB, serve};
 
 const CHANGE_ID: &str = "---\nchange-id: 20120301-lark-1a2b3c4d5e6f";
 
@@ -133,7 +133,8 @@ fn it_stops_at_a_reply_that_is_cut_short_and_warns_of_a_search_that_ran_out_of_t
         return;
     }
     let archive = damaged_halfway();
-    let cut = b4(&serve(&archive, &[]), "all", &["mbox", "--outdir=-", "big0@example.org"]);
+    let server = serve(&archive, &[NO_SCRUB]);
+    let cut = b4(&server, "all", &["mbox", "--outdir=-", "big0@example.org"]);
     assert!(cut.status != 0 && cut.stdout.is_empty(), "{}", cut.stderr);
     assert!(cut.stderr.contains("ChunkedEncodingError"), "{}", cut.stderr);
 
