@@ -55,6 +55,14 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
         ({"new": COVER}, "larkfs"),
         ({"new": COVER, "old": "extent-cache-v1-0@example.org"}, "dropped"),
     ],
+    "lore_review": [
+        ({"message_id": COVER}, "extent-cache"),
+        ({"commit": "ccfcb26f1ff1", "open": True}, FIX),
+    ],
+    "lore_queue": [
+        ({"file": "fs/larkfs/", "limit": 1}, "larkfs"),
+        ({"person": "Ada Voss", "since": "all"}, "extent-cache"),
+    ],
     "lore_activity": [
         ({"file": "fs/larkfs/"}, "maintainer"),
         ({"function": "larkfs_truncate"}, "truncate"),

@@ -31,6 +31,8 @@ pub(crate) const CALLS: &[Call] = &[
     ("lore_patch", &[("message_id", FIX)]),
     ("lore_series_versions", &[("message_id", COVER)]),
     ("lore_patch_diff", &[("new", COVER), ("view", "full")]),
+    ("lore_review", &[("message_id", COVER)]),
+    ("lore_queue", &[("file", "fs/larkfs/"), ("group", "all")]),
     ("lore_activity", &[("file", "fs/larkfs/"), ("since", "1y")]),
     ("lore_patch_status", &[("message_id", FIX)]),
     ("lore_patch_status", &[("commit", "71a55ec")]),

@@ -16,6 +16,7 @@ mod lot;
 mod package;
 mod program;
 mod questions;
+mod reviewers;
 mod seen;
 mod served;
 mod session;
@@ -74,6 +75,8 @@ enum Job {
     Seen(seen::Options),
     /// Measure how often `lore_patch_status` agrees with a mirror's own notices
     Fate(fate::Options),
+    /// Measure how often the reviewers that `lore_activity` suggests reply, beside those of MAINTAINERS
+    Reviewers(reviewers::Options),
     /// For the other jobs, which run it as a child
     #[command(hide = true)]
     Klmcp(Forwarded),
@@ -106,6 +109,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
         Job::Package(options) => package::run(&options)?,
+        Job::Reviewers(options) => reviewers::run(&options)?,
         Job::Seen(options) => seen::run(&options)?,
         Job::Snapshot(options) => snapshot::run(&options)?,
         Job::StandIn(options) => b4::stand_in::compare(&options)?,

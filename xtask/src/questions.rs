@@ -7,13 +7,14 @@ use anyhow::Context;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_mail::Mail;
-use klmcp_query_router::Archive;
+use klmcp_query_router::{Archive, Message};
 use serde_json::{Value, json};
 
 use crate::lot::{lot, shuffled};
 
 const OF_EACH_KIND: usize = 12;
 const PATCHES_DRAWN: usize = 100;
+const QUEUES_DRAWN: usize = 20;
 /// Enough to cover every patch of the reference corpus, and few enough to hold in memory.
 const PATCHES_FOR_FILES: usize = 50_000;
 
@@ -86,6 +87,7 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
             "lore_patch",
             "lore_series_versions",
             "lore_patch_status",
+            "lore_review",
         ] {
             ask(tool, json!({ "message_id": mail.message_id }));
         }
@@ -94,7 +96,7 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         }
         // Drawing a patch favours files that many patches touch, hence "busy".
         if let Some((path, date)) = mail.files().find_map(|file| file.path()).zip(mail.date) {
-            ask("lore_activity, busy", json!({ "file": path, "since": half_year_to(date)? }));
+            ask("lore_activity, busy", json!({ "file": path, "since": days_to(182, date)? }));
             let query = format!("rt:all dfn:\"{path}\"");
             ask("lore_count", json!({ "query": query, "by": by }));
             let steps: Value = json!([
@@ -105,6 +107,11 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
             ask("lore_plan", json!({ "steps": steps }));
         }
     }
+    let snapshot = Archive::new(dir).snapshot()?;
+    for doc in shuffled(&snapshot, "is:patch rt:all", 2)?.into_iter().take(QUEUES_DRAWN) {
+        let Message { row, lists, .. } = snapshot.message(doc)?;
+        ask("lore_queue", json!({ "list": lists.first(), "since": days_to(91, row.date.into())? }));
+    }
     let mut files: BTreeMap<u64, (String, i64)> = BTreeMap::new();
     for mail in patches(dir, PATCHES_FOR_FILES)? {
         for (path, date) in mail.files().filter_map(|file| file.path().zip(mail.date)) {
@@ -112,15 +119,15 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         }
     }
     for (path, date) in files.into_values().take(PATCHES_DRAWN) {
-        ask("lore_activity, any", json!({ "file": path, "since": half_year_to(date)? }));
+        ask("lore_activity, any", json!({ "file": path, "since": days_to(182, date)? }));
     }
     Ok(questions)
 }
 
-/// The six months up to `date`. The default, the last six months, may hold none of a corpus's mail.
-fn half_year_to(date: i64) -> anyhow::Result<String> {
+/// So many `days` up to `date`. The default, the last six months, may hold none of a corpus's mail.
+fn days_to(days: i64, date: i64) -> anyhow::Result<String> {
     let day = |second: i64| Timestamp::from_second(second).map(|time| time.strftime("%F"));
-    Ok(format!("{}..{}", day(date - 182 * 86_400)?, day(date)?))
+    Ok(format!("{}..{}", day(date - days * 86_400)?, day(date)?))
 }
 
 fn patches(dir: &Path, limit: usize) -> anyhow::Result<Vec<Mail>> {

@@ -20,6 +20,22 @@ pub(crate) enum Format {
     Json,
 }
 
+#[derive(Args)]
+pub(crate) struct PrintReply {
+    /// How to print the result
+    #[arg(long, env = VARIABLE, default_value = "text")]
+    pub(crate) format: ReplyFormat,
+}
+
+/// The forms of a tool's reply.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum ReplyFormat {
+    Text,
+    #[value(alias = "jsonl")]
+    Json,
+    Markdown,
+}
+
 /// The forms of a result that is mail.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum MailFormat {
@@ -29,6 +45,8 @@ pub(crate) enum MailFormat {
     Json,
     /// One hit, message or revision to a line
     Jsonl,
+    /// For sharing, with links to lore
+    Markdown,
     /// The mail itself
     Mboxrd,
 }

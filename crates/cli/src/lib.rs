@@ -9,6 +9,7 @@
 //! ```
 
 mod arguments;
+mod checkout;
 mod demo;
 mod format;
 mod manual;

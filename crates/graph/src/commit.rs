@@ -147,7 +147,9 @@ impl Graph {
             for (number, Mention { relation, commit, .. }) in (0..).zip(self.mentions(doc)?) {
                 let is_ours = by_title.binary_search(&(doc, number)).is_ok()
                     || commit.is_some_and(|own| ids.iter().any(|id| is_same_commit(id, &own)));
-                if is_ours && !matches!(relation, Relation::Citation | Relation::Pull) {
+                if is_ours
+                    && !matches!(relation, Relation::Citation | Relation::Pull | Relation::Release)
+                {
                     found.push(((row.date, row.key), doc, relation));
                 }
             }

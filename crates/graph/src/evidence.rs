@@ -89,10 +89,16 @@ signs! {
     Citation = "cited_as_commit", Some(Medium);
     /// Somebody says so in a reply.
     Words = "said_in_reply", Some(Medium);
+    /// The announcement of a release of linux-next or of the mm tree has its title.
+    Release = "in_linux_next", Some(Medium);
     /// A later patch was made against a tree that has its new lines.
     LaterPatch = "base_of_later_patch", Some(Medium);
     /// A later patch was made against a tree that has the patches after it in its series.
     LaterInSeries = "series_is_base_of_later_patch", Some(Low);
+    /// Other patches of its series were applied, and nothing says that only those were.
+    Siblings = "rest_of_series_applied", Some(Low);
+    /// The revision before it was applied, and this one repeats it or has probably replaced it.
+    EarlierRevision = "earlier_revision_applied", Some(Low);
     /// patchwork-bot says that its series was applied, but found no commit for this patch.
     Unmatched = "patchwork_bot_no_commit", Some(Low);
     /// It was put on a branch where patches wait for review.
@@ -103,6 +109,8 @@ signs! {
     Revision = "later_revision", None;
     /// Its author sent its lines again, split or squashed.
     Reworked = "split_or_squashed", None;
+    /// A later patch, which is not linked to it otherwise, seems to do its work anew.
+    Rewritten = "rewritten", None;
     /// A later revision of its series does not have it, as far as the archive has that.
     LeftOut = "later_revision_without_it", None;
     /// A NAK.

@@ -8,7 +8,7 @@ use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
 use serde::de::DeserializeOwned;
 
-use crate::facts::{Facts, Identity, Key};
+use crate::facts::{Facts, Head, Key};
 use crate::record::Record;
 use crate::storage::{FactsFile, Packed, RecordsFile, RecordsWriter};
 use crate::{Mention, Place, Result, Revision, State, Verdict};
@@ -62,6 +62,16 @@ impl Graph {
             docs |= file.in_state(state)?;
         }
         Ok(known.get_or_init(|| docs))
+    }
+
+    /// The state of a patch; `None` for other mail and for backports. This reads no record.
+    pub fn state(&self, doc: DocId) -> Result<Option<State>> {
+        for &state in State::ALL {
+            if self.in_state(state)?.contains(doc.0) {
+                return Ok(Some(state));
+            }
+        }
+        Ok(None)
     }
 
     /// What became of a patch, a pull request or the series of a cover letter.
@@ -120,9 +130,14 @@ impl Graph {
         self.decode_facts(doc)
     }
 
-    /// The sender of `doc`, and the author of its patch. This is much quicker than all its facts.
-    pub(crate) fn people(&self, doc: DocId) -> Result<[Identity; 2]> {
+    /// Who a message is from, and what it is for.
+    pub fn head(&self, doc: DocId) -> Result<Head> {
         self.decode_facts(doc)
+    }
+
+    /// The patches that rename a file. Removed ones may be among them.
+    pub fn renames(&self) -> Result<RoaringBitmap> {
+        self.holders(Key::Renames)
     }
 
     fn decode_facts<T: DeserializeOwned>(&self, doc: DocId) -> Result<T> {

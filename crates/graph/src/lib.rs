@@ -42,7 +42,8 @@ pub use derive::{Changes, Deriver};
 pub use error::{Error, Result};
 pub use evidence::{Confidence, Evidence, Sign};
 pub use facts::{
-    Identity, Mention, PackedFacts, Relation, Stage, fixed_commits, version_named, words_of,
+    Head, Identity, Intent, Mention, PackedFacts, Relation, Stage, fixed_commits,
+    prerequisite_links, version_named, words_of,
 };
 pub use forest::{Branch, Threaded, arrange};
 pub use graph::Graph;
@@ -58,7 +59,7 @@ pub const EXTENSION: &str = "graph";
 
 /// Raise this whenever the same mail may give other facts or records. The next writer then builds
 /// this tier anew, and leaves the others as they are.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// A day in seconds, the unit of all dates.
 const DAY: u32 = 86_400;

@@ -18,6 +18,8 @@ pub(crate) struct Record {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
+    /// For a patch, whether its verdict depends on there being a rewrite of it.
+    pub(crate) has_sought_rewrite: bool,
     /// For a lead, its revision.
     pub(crate) revision: Option<Revision>,
     /// For the first lead of a series with several revisions, all of its leads.

@@ -78,6 +78,7 @@ mod text;
 mod time;
 mod unicode;
 mod url;
+mod wording;
 mod written;
 
 pub use body::{
@@ -95,6 +96,7 @@ pub use text::{identifiers, is_object_id};
 pub use time::Times;
 pub use unicode::normalize;
 pub use url::{lore_url, message_id_from_url};
+pub use wording::Weight;
 
 /// Incremented whenever the same bytes may parse to a different [`Mail`], or more of a mail is
 /// indexed, so that an index built by an earlier version can advise a rebuild.

@@ -15,8 +15,10 @@ Start from the question:
 - Has this been discussed or fixed? lore_search, with exact identifiers, e.g. \
 `dfn:fs/smb/ b:\"use after free\"`. group=thread or group=series gives one hit for each.
 - Has this crash been reported, or this diff been posted? lore_seen_before, with the text as it is.
-- Who works on this file or function, or what has this person sent? lore_activity.
-- What did reviewers say? lore_thread: the outline first, then view=text. lore_message reads one mail.
+- Who works on this file or function, or should review this diff? lore_activity.
+- What is still open in this review? lore_review.
+- What waits on a list or a path, or what became of a person's patches? lore_queue.
+- What was said? lore_thread: the outline first, then view=text. lore_message reads one mail.
 - Which revisions exist, and who gave which trailer? lore_series_versions.
 - What changed between two revisions? lore_patch_diff.
 - The diff itself? lore_patch.
@@ -75,10 +77,10 @@ lore URL. For not found, give the queries that you tried and what the archive ca
         steps: "\
 Review the revision of the patch series that is named below.
 
-1. Call lore_series_versions for its revisions, changelog and trailers. Note any patch that is missing.
-2. If there is an earlier revision, read its review with lore_thread, view=text, and list what was asked for. \
-Then call lore_patch_diff to see what changed.
-3. Read the new and changed patches with lore_patch, and the replies so far with lore_thread.
+1. Call lore_review for the comments on all revisions, what robots found, and the tags that were not carried. \
+Its `changed` is a sign and no proof, so check it where it matters.
+2. If there is an earlier revision, call lore_patch_diff for the changelog and for what changed.
+3. Read the new and changed patches with lore_patch.
 
 Say for each request whether it was met, declined with a reason, or passed over. Name changes that the \
 changelog leaves out, and trailers that were dropped, or kept on a patch that changed much. Then give your own \
@@ -93,10 +95,10 @@ findings, by patch and hunk. Cite mail by its lore URL.",
         steps: "\
 Find who should review a change to the path below.
 
-1. Call lore_activity with it as file. If there is little, try since=2y, and then its directory.
-2. Prefer those who gave Reviewed-by or Acked-by lately, then the authors of recent series. Leave out bots, and \
-those who only sent backports or tree-wide changes.
-3. If you doubt that someone is still active, call lore_activity with them as person.
+1. Call lore_activity with the patch as diff, if you have it. Otherwise give the path as file; if there is little, \
+try since=2y, and then its directory.
+2. Prefer those who replied or gave Reviewed-by or Acked-by lately, then the authors of recent series. Leave out \
+those who only sent tree-wide changes, and those whose last_active is long ago.
 
 Propose To and Cc, lists included, with each person's MAINTAINERS role and the evidence: what they reviewed or \
 wrote, and when. If the server has no MAINTAINERS file, say so, and advise scripts/get_maintainer.pl.",

@@ -19,6 +19,8 @@ pub enum Cap {
     Diff,
     /// An activity report has more patches than the limit for counting people.
     People,
+    /// More patches rename the files than are read.
+    Renames,
     /// Another cap truncated an earlier call of the same count.
     EarlierCall,
 }
@@ -40,6 +42,9 @@ impl fmt::Display for Cap {
             }
             Self::People => {
                 "people are counted over the newest patch mails only; narrow `since` for the others"
+            }
+            Self::Renames => {
+                "only the newest patches that rename these files were read, so older names may be missing"
             }
             Self::EarlierCall => "a cap cut short an earlier call of this count",
         })

@@ -5,18 +5,28 @@ use std::sync::Arc;
 
 use globset::GlobSet;
 use klmcp_datadir::DocId;
-
-use klmcp_metadata::{DateKey, Direction, Kind};
+use klmcp_mail::{FileDiff, Mail};
+use klmcp_metadata::{DateKey, Direction, Kind, Lookup};
 use klmcp_query_router::Result;
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 
+use crate::contributor::Area;
 use crate::{Posting, Progress, Research, Series, paths};
+
+/// Files with fewer patches than this do not show well enough who reviews them.
+const MIN_HISTORY: u64 = 30;
+/// So many of the newest patches to their folder stand in.
+const MAX_OF_FOLDER: usize = 200;
 
 /// The patches that touch some file, function or the like, without backports and bots' mail.
 pub struct Activity<'a> {
     pub(crate) research: &'a Research<'a>,
     patches: RoaringBitmap,
     backports: u64,
+    /// Replies from after this time do not count.
+    end: u32,
+    /// For a diff, what its people are ranked by.
+    pub(crate) areas: Vec<Area>,
 }
 
 /// One series among an activity's patches.
@@ -38,7 +48,60 @@ impl<'a> Activity<'a> {
     pub fn new(research: &'a Research<'a>, docs: &RoaringBitmap) -> Result<Self> {
         let submitted = (research.of_kind(Kind::Patch)? & docs) - research.of_kind(Kind::Bot)?;
         let patches: RoaringBitmap = &submitted - research.of_kind(Kind::Backport)?;
-        Ok(Self { research, backports: submitted.len() - patches.len(), patches })
+        let backports = submitted.len() - patches.len();
+        Ok(Self { research, backports, patches, end: u32::MAX, areas: Vec::new() })
+    }
+
+    /// The activity among `docs` on the files of `diff` and on their `other_names`. If those have had
+    /// few patches, it is that on their folders.
+    pub fn of_diff(
+        research: &'a Research<'a>,
+        docs: &RoaringBitmap,
+        diff: &Mail,
+        other_names: &BTreeSet<String>,
+    ) -> Result<Self> {
+        let all = Self::new(research, docs)?.patches;
+        let mut paths: BTreeSet<&str> = diff.files().flat_map(FileDiff::paths).collect();
+        // Every subsystem touches that file, so it says nothing of this one.
+        if paths.len() > 1 {
+            paths.remove("MAINTAINERS");
+        }
+        paths.extend(other_names.iter().map(String::as_str));
+        let area = |path: &str, weight: f32| -> Result<Area> {
+            Ok(Area { patches: research.touching(&[format!("/{path}")])? & &all, weight })
+        };
+        let mut areas = paths.iter().map(|path| area(path, 1.0)).collect::<Result<Vec<_>>>()?;
+        let mut patches = areas.iter().map(|area| &area.patches).union();
+
+        let hunks = diff.files().flat_map(|file| &file.hunks);
+        let functions: BTreeSet<&str> =
+            hunks.filter_map(|hunk| hunk.function(&diff.text)).collect();
+        for name in research.budget.each(&functions) {
+            let found = research.index().lookup(&Lookup::Function((*name).to_owned()))?;
+            let weight = paths.len() as f32 / functions.len() as f32 / 2.0;
+            areas.push(Area { patches: found & &patches, weight });
+        }
+        if patches.len() < MIN_HISTORY {
+            let folders: BTreeSet<&str> =
+                paths.iter().filter_map(|it| Some(it.rsplit_once('/')?.0)).collect();
+            for folder in &folders {
+                let mut area = area(folder, paths.len() as f32 / folders.len() as f32)?;
+                area.patches = research.first(MAX_OF_FOLDER, Direction::Newest, &area.patches);
+                patches |= &area.patches;
+                areas.push(area);
+            }
+        }
+        research.budget.check_time()?;
+        Ok(Self { research, patches, backports: 0, end: u32::MAX, areas })
+    }
+
+    /// Leaves out the replies from after `end`, a Unix time, when people are counted.
+    pub fn until(self, end: u32) -> Self {
+        Self { end, ..self }
+    }
+
+    pub(crate) fn is_in_time(&self, date: u32) -> bool {
+        date <= self.end
     }
 
     /// Its patches, with every revision counted.
@@ -81,8 +144,12 @@ impl<'a> Activity<'a> {
             return Ok(None);
         };
         let series = self.research.series(&posting)?;
-        let latest = series.revisions.last().map_or(&posting, |revision| &revision.posting);
-        Ok(Some(Topic { progress: self.research.progress(latest)?, series, posting, position }))
+        Ok(Some(Topic {
+            progress: self.research.progress(series.latest())?,
+            series,
+            posting,
+            position,
+        }))
     }
 
     pub(crate) fn newest(&self, limit: usize) -> RoaringBitmap {

@@ -29,12 +29,15 @@ mod fate;
 mod likeness;
 mod maintainer_role;
 mod maintainers;
+mod origin;
 mod outline;
 mod pairing;
 mod paths;
 mod person;
 mod posting;
+mod queue;
 mod range_diff;
+mod renames;
 mod research;
 mod review;
 mod seen;
@@ -44,21 +47,26 @@ mod thread;
 mod trim;
 
 pub use activity::{Activity, Topic};
-pub use contributor::Contributor;
-
 pub use applicable::{Applicable, Unappliable};
+pub use contributor::Contributor;
 pub use credit::{Credit, Route};
-pub use fate::{Cause, Evidence, Fate, FollowUp, Resolved};
+pub use fate::{Cause, Evidence, Fate, FollowUp};
 pub use klmcp_graph::{Confidence, Link, Relation, Sign, Stage};
 pub use maintainer_role::MaintainerRole;
 pub use maintainers::{Maintainers, MaintainersError, Section};
+pub use origin::Origin;
 pub use outline::Outline;
 pub use pairing::{Pair, pair_patches};
+pub use person::is_same_person;
 pub use posting::{Member, Posting};
+pub use queue::{Queue, Queued, Turn, Wait, Waits};
 pub use range_diff::PatchChange;
 pub use research::Research;
-pub use review::Comment;
+pub use review::{
+    Answer, Check, Comment, Later, LooseTag, Place, Prerequisite, Review, Since, TagReason,
+    lines_around,
+};
 pub use seen::{BugKind, Change, Crash, Fix, FixSign, Pasted, Seen, Sighting};
-pub use series::{Progress, Revision, Series};
+pub use series::{Listed, Progress, Revision, Series};
 pub use thread::{Node, Thread};
 pub use trim::{gist, trimmed_text};

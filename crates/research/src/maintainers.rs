@@ -1,6 +1,8 @@
 //! The kernel's MAINTAINERS file, read as `scripts/get_maintainer.pl` reads it.
 
-use klmcp_mail::Person;
+use std::sync::OnceLock;
+
+use klmcp_mail::{Mail, Person};
 use regex_automata::meta::Regex;
 
 /// A parsed MAINTAINERS file.
@@ -26,6 +28,8 @@ pub struct Section {
     files: Vec<FilePattern>,
     excluded: Vec<FilePattern>,
     names: Vec<Regex>,
+    /// `K:`. Few calls need these, so they are compiled on demand.
+    keywords: Vec<(String, OnceLock<Option<Regex>>)>,
 }
 
 /// Why a text is not a usable MAINTAINERS file.
@@ -74,8 +78,35 @@ impl Maintainers {
             }
             follows_field = field.is_some();
         }
-        sections.retain(|section| !section.files.is_empty() || !section.names.is_empty());
-        if sections.is_empty() { Err(MaintainersError::NoSections) } else { Ok(Self { sections }) }
+        let has_files = |section: &Section| !section.files.is_empty() || !section.names.is_empty();
+        sections.retain(|section| has_files(section) || !section.keywords.is_empty());
+        if sections.iter().any(has_files) {
+            Ok(Self { sections })
+        } else {
+            Err(MaintainersError::NoSections)
+        }
+    }
+
+    /// The sections with a `K:` pattern that matches the subject, the message or a changed line of
+    /// `patch`, and the number of patterns that need more of Perl's syntax than can be read.
+    pub fn matching(&self, patch: &Mail) -> (Vec<&Section>, usize) {
+        let changed = patch.diff_lines().filter_map(|(_, line)| line.strip_prefix(['+', '-']));
+        let subject = format!("Subject: {}", patch.subject.raw);
+        let prose = patch.prose_runs().flat_map(|(_, run)| run.lines());
+        let lines: Vec<&str> = changed.chain(prose).chain([&*subject]).collect();
+        let (mut found, mut unread) = (Vec::new(), 0);
+        for section in &self.sections {
+            let mut has_match = false;
+            for (source, regex) in &section.keywords {
+                // The script matches with Perl's `x` flag.
+                match regex.get_or_init(|| Regex::new(&format!("(?x){source}")).ok()) {
+                    Some(regex) => has_match |= lines.iter().any(|line| regex.is_match(*line)),
+                    None => unread += 1,
+                }
+            }
+            found.extend(has_match.then_some(section));
+        }
+        (found, unread)
     }
 
     /// The sections that cover a path from the root of the tree, the most specific first.
@@ -114,6 +145,7 @@ impl Section {
             b'F' => self.files.push(FilePattern::new(value)?),
             b'X' => self.excluded.push(FilePattern::new(value)?),
             b'N' => self.names.push(Regex::new(&format!("(?x){value}")).ok()?),
+            b'K' => self.keywords.push((value.to_owned(), OnceLock::new())),
             _ => {}
         }
         Some(())

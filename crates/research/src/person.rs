@@ -4,6 +4,6 @@ use klmcp_graph::Identity;
 use klmcp_mail::Person;
 
 /// Whether they are the same person by the rule that states are derived by.
-pub(crate) fn is_same_person(one: &Person, other: &Person) -> bool {
+pub fn is_same_person(one: &Person, other: &Person) -> bool {
     Identity::of(one).is(Identity::of(other))
 }

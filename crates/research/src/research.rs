@@ -47,8 +47,7 @@ impl<'a> Research<'a> {
     /// Like [`new`](Self::new), for callers that need series and trailers but not the discussion.
     /// Its postings may lack the replies that have no trailer, which are a third of all mail.
     pub fn without_discussion(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
-        // An older index does not record which replies have a trailer, so read them all.
-        Self { wants_discussion: snapshot.is_reindex_advised(), ..Self::new(snapshot, budget) }
+        Self { wants_discussion: false, ..Self::new(snapshot, budget) }
     }
 
     /// The thread of a message.

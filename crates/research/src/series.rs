@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use klmcp_datadir::DocId;
+use klmcp_metadata::CiteKey;
 use klmcp_query_router::{Cap, Result, State};
 use roaring::RoaringBitmap;
 
@@ -25,10 +26,21 @@ pub struct Series {
 pub struct Revision {
     /// The posting.
     pub posting: Arc<Posting>,
-    /// Its surest link to an earlier revision or, having none, to a later one.
-    pub link: Option<(Link, Arc<Posting>)>,
+    /// Its surest link to an earlier revision or, having none, to a later one; with the version and
+    /// the lead of that.
+    pub link: Option<(Link, u32, CiteKey)>,
     /// The lead of the revision that it revises.
     revises: Option<DocId>,
+}
+
+/// A revision whose mail has not been read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Listed {
+    /// Its cover, or else its first patch.
+    pub lead: DocId,
+    /// What the graph tier has of it.
+    pub stored: klmcp_graph::Revision,
 }
 
 /// How far a revision has come.
@@ -44,6 +56,11 @@ pub struct Progress {
 }
 
 impl Series {
+    /// The revision that was sent last.
+    pub fn latest(&self) -> &Arc<Posting> {
+        &self.revisions[self.revisions.len() - 1].posting
+    }
+
     /// The revision that `posting` revises. A resend is compared with what it revised, not with
     /// itself; and where a series was split, a part not with its sibling of the same version.
     pub fn before(&self, posting: &Posting) -> Option<&Arc<Posting>> {
@@ -61,31 +78,68 @@ impl Research<'_> {
 
     /// The series that a posting is a revision of. A backport is a series by itself.
     pub fn series(&self, posting: &Arc<Posting>) -> Result<Arc<Series>> {
-        let graph = self.graph()?;
-        let all = self.leads_of_series(posting.lead().doc)?;
-        let Some(own) = all.iter().position(|&lead| lead == posting.lead().doc) else {
+        let listed = self.revisions(posting.lead().doc)?;
+        if listed.iter().all(|one| one.lead != posting.lead().doc) {
             let alone = Revision { posting: Arc::clone(posting), link: None, revises: None };
             return Ok(Arc::new(Series { revisions: vec![alone] }));
-        };
+        }
+        self.read_series(&listed).map(Arc::new)
+    }
+
+    /// The revision that a message is part of, or a reply to, without its mail.
+    pub fn revision_of(&self, doc: DocId) -> Result<Option<klmcp_graph::Revision>> {
+        let graph = self.graph()?;
+        Ok(graph.place(doc)?.map(|place| graph.revision(place.revision)).transpose()?.flatten())
+    }
+
+    /// The revisions of the series that a message is part of, or a reply to; oldest first.
+    pub fn revisions(&self, doc: DocId) -> Result<Vec<Listed>> {
+        let graph = self.graph()?;
+        let Some(place) = graph.place(doc)? else { return Ok(Vec::new()) };
+        let all = self.leads_of_series(place.revision)?;
+        let own = all.iter().position(|&lead| lead == place.revision).unwrap_or(0);
         let start =
             own.saturating_sub(MAX_REVISIONS / 2).min(all.len().saturating_sub(MAX_REVISIONS));
         let leads = &all[start..all.len().min(start + MAX_REVISIONS)];
         if leads.len() < all.len() {
-            self.budget.cut(Cap::Revisions, posting.lead().row.key);
+            self.budget.cut(Cap::Revisions, self.index().row(place.revision)?.key);
         }
-        let postings = self.postings(leads)?;
+        let mut listed = Vec::new();
+        for &lead in leads {
+            listed.extend(self.graph()?.revision(lead)?.map(|stored| Listed { lead, stored }));
+        }
+        Ok(listed)
+    }
+
+    /// Reads the mail of `listed`, which are all or the first of a series' [revisions](Self::revisions).
+    pub fn read_series(&self, listed: &[Listed]) -> Result<Series> {
+        self.postings(&listed.iter().map(|one| one.lead).collect::<Vec<_>>())?;
         let mut revisions = Vec::new();
-        for posting in &postings {
-            let Some(stored) = graph.revision(posting.lead().doc)? else { continue };
-            let led_by = |lead: DocId| postings.iter().find(|one| one.lead().doc == lead).cloned();
-            let link = stored.link.and_then(|(link, other)| Some((link, led_by(other)?)));
-            revisions.push(Revision {
-                posting: Arc::clone(posting),
-                link,
-                revises: stored.revises,
-            });
+        for Listed { lead, stored } in listed {
+            let Some(posting) = self.postings.borrow().get(lead).cloned() else { continue };
+            let mut link = None;
+            if let Some((how, other)) = stored.link
+                && let Some(revision) = self.graph()?.revision(other)?
+            {
+                link = Some((how, revision.version, self.index().row(other)?.key));
+            }
+            revisions.push(Revision { posting, link, revises: stored.revises });
         }
-        Ok(Arc::new(Series { revisions }))
+        Ok(Series { revisions })
+    }
+
+    /// The state of the revision `posting`; `None` for a backport. No mail is read for that.
+    pub fn state(&self, posting: &Posting) -> Result<Option<State>> {
+        let graph = self.graph()?;
+        if posting.patches.is_empty() {
+            return Ok(graph.verdict(posting.lead().doc)?.map(|verdict| verdict.state));
+        }
+        let mut states: Vec<State> = Vec::new();
+        for patch in self.budget.each_cheap(&posting.patches) {
+            states.extend(graph.state(patch.message.doc)?);
+        }
+        self.budget.check_time()?;
+        Ok((!states.is_empty()).then(|| State::of_series(states.iter().copied())))
     }
 
     /// All mail of the series that a message belongs to, replies included. For mail outside any
@@ -130,6 +184,14 @@ impl Research<'_> {
         self.progress_of(posting.lead().doc, &patches)
     }
 
+    /// Likewise, for the revision that `lead` leads.
+    pub fn progress_at(&self, lead: DocId) -> Result<Progress> {
+        self.progress_of(
+            lead,
+            &self.patches_of(lead)?.iter().map(|patch| patch.doc).collect::<Vec<_>>(),
+        )
+    }
+
     /// `patches` are those of the revision `lead`.
     pub(crate) fn progress_of(&self, lead: DocId, patches: &[DocId]) -> Result<Progress> {
         let graph = self.graph()?;
@@ -160,6 +222,21 @@ impl Research<'_> {
         })
     }
 
+    /// The patches of the revision `lead` in order, with those that it takes from the ones that it
+    /// amends. No mail is read for that.
+    pub fn patches_of(&self, lead: DocId) -> Result<Vec<klmcp_graph::Member>> {
+        let mut patches: Vec<klmcp_graph::Member> = Vec::new();
+        let (mut next, mut seen) = (Some(lead), RoaringBitmap::new());
+        while let Some(lead) = next.filter(|lead| seen.insert(lead.0)) {
+            let Some(revision) = self.graph()?.revision(lead)? else { break };
+            patches.extend(revision.patches);
+            next = revision.amends;
+        }
+        patches.sort_by_key(|patch| patch.index);
+        patches.dedup_by_key(|patch| patch.index);
+        Ok(patches)
+    }
+
     /// The leads of the series that `lead` leads a revision of, oldest first.
     pub(crate) fn leads_of_series(&self, lead: DocId) -> Result<Vec<DocId>> {
         let graph = self.graph()?;
@@ -183,14 +260,11 @@ impl Research<'_> {
             {
                 self.budget.check_time()?;
                 let Some(revision) = graph.revision(lead)? else { break };
-                docs.extend(revision.docs().map(|doc| doc.0));
+                docs.extend(self.to_read(&revision, self.wants_discussion)?);
                 next = revision.amends;
                 stored.push((lead, revision));
             }
             stored[start..].reverse();
-        }
-        if !self.wants_discussion && !docs.is_empty() {
-            docs -= self.mere_discussion()?;
         }
         self.messages(&docs)?;
         for (lead, revision) in stored {

@@ -1,7 +1,5 @@
 //! Sets of messages that the index gives without any mail being read.
 
-use std::cell::OnceCell;
-
 use klmcp_metadata::{Direction, Kind, Lookup};
 use klmcp_query_router::Result;
 use roaring::RoaringBitmap;
@@ -12,7 +10,6 @@ use crate::Research;
 pub(crate) struct Kinds {
     submissions: RoaringBitmap,
     backports: RoaringBitmap,
-    mere_discussion: OnceCell<RoaringBitmap>,
 }
 
 impl Research<'_> {
@@ -30,14 +27,19 @@ impl Research<'_> {
         Ok(docs - &self.kinds()?.backports)
     }
 
-    /// The replies that have no trailer at all.
-    pub(crate) fn mere_discussion(&self) -> Result<&RoaringBitmap> {
-        let known: &OnceCell<RoaringBitmap> = &self.kinds()?.mere_discussion;
-        if let Some(docs) = known.get() {
-            return Ok(docs);
+    /// The covers and patches of `revision`, and the replies to them that are to be read.
+    pub(crate) fn to_read(
+        &self,
+        revision: &klmcp_graph::Revision,
+        wants_all: bool,
+    ) -> Result<Vec<u32>> {
+        let graph = self.graph()?;
+        let mut docs: Vec<u32> = revision.members().map(|member| member.doc.0).collect();
+        for &reply in self.budget.each_cheap(revision.members().flat_map(|member| &member.replies))
+        {
+            docs.extend((wants_all || graph.head(reply)?.has_trailer).then_some(reply.0));
         }
-        let docs = self.of_kind(Kind::Reply)? - self.index().lookup(&Lookup::AnyTrailer)?;
-        Ok(known.get_or_init(|| docs))
+        self.budget.check_time().map(|()| docs)
     }
 
     /// At most `limit` of `docs`: the newest or the oldest, as `end` says.
@@ -56,10 +58,6 @@ impl Research<'_> {
         }
         let submissions = self.of_kind(Kind::Patch)? | self.of_kind(Kind::Cover)?;
         let backports = self.of_kind(Kind::Backport)?;
-        Ok(self.kinds.get_or_init(|| Kinds {
-            submissions,
-            backports,
-            mere_discussion: OnceCell::new(),
-        }))
+        Ok(self.kinds.get_or_init(|| Kinds { submissions, backports }))
     }
 }

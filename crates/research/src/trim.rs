@@ -4,18 +4,50 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use foldhash::HashSet;
-use klmcp_mail::Mail;
+use klmcp_mail::{Mail, Weight};
 
 /// How many lines of a quote are kept. A reply nearly always answers the end of the quote.
 const QUOTED_LINES: usize = 4;
 /// A reply's diff is shown inline if it is no larger than this.
 const INLINE_DIFF_BYTES: usize = 1500;
 
-/// Some of the sender's own words, and the quoted lines that they follow.
+/// Some of the sender's own words, and the quote that they follow.
 pub(crate) struct Passage<'a> {
-    pub(crate) quoted: Vec<&'a str>,
-    pub(crate) words: &'a str,
-    pub(crate) span: Range<usize>,
+    /// The text since the last passage.
+    before: &'a str,
+    words: &'a str,
+    /// Where `words` start in the mail's text.
+    start: usize,
+    /// The whole run of prose.
+    span: Range<usize>,
+}
+
+impl<'a> Passage<'a> {
+    /// The lines of its quote that are not blank, the last first.
+    pub(crate) fn quote(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_blank = |line: &&str| line.trim_matches(['>', ' ', '\t']).is_empty();
+        let lines = self.before.lines().rev().filter(move |line| !is_blank(line));
+        lines.take_while(|line| line.trim_start().starts_with('>'))
+    }
+
+    /// The last few of those, in order.
+    pub(crate) fn quoted(&self) -> Vec<&'a str> {
+        let mut quoted: Vec<&str> = self.quote().take(QUOTED_LINES).collect();
+        quoted.reverse();
+        quoted
+    }
+
+    /// The range of `mail`'s text from its first line that has at least `weight` to its last.
+    pub(crate) fn saying(&self, mail: &Mail, weight: Weight) -> Option<Range<usize>> {
+        let mut offset = self.start;
+        let lines = self.words.split_inclusive('\n').filter_map(|line| {
+            offset += line.len();
+            let (own, rest) = mail.weigh(line);
+            let end = offset - line.len() + line.trim_end().len();
+            (own >= weight).then(|| end - rest.len()..end)
+        });
+        lines.reduce(|first, last| first.start..last.end)
+    }
 }
 
 /// All passages that the sender may have written, for display.
@@ -40,7 +72,7 @@ fn is_rest_of_signature(mail: &Mail, Passage { words, span, .. }: &Passage<'_>) 
 }
 
 /// The passages that the sender surely wrote.
-fn own_passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
+pub(crate) fn own_passages(mail: &Mail) -> impl Iterator<Item = Passage<'_>> {
     passages_in(mail, mail.own_runs())
 }
 
@@ -50,21 +82,14 @@ fn passages_in<'a>(
 ) -> impl Iterator<Item = Passage<'a>> {
     let mut last_end: usize = 0;
     runs.filter_map(move |(offset, run)| {
-        let words = without_attribution(run, &mail.text[offset + run.len()..])
-            .trim_matches('\n')
-            .trim_end();
+        let words = without_attribution(run, &mail.text[offset + run.len()..]).trim_end();
+        let start = offset + words.len() - words.trim_start_matches('\n').len();
+        let words = words.trim_start_matches('\n');
         if words.is_empty() {
             return None;
         }
         let before: &str = &mail.text[std::mem::replace(&mut last_end, offset + run.len())..offset];
-        let is_blank = |line: &&str| line.trim_matches(['>', ' ', '\t']).is_empty();
-        let lines = before.lines().rev().filter(|line| !is_blank(line));
-        let mut quoted: Vec<&str> = lines
-            .take_while(|line| line.trim_start().starts_with('>'))
-            .take(QUOTED_LINES)
-            .collect();
-        quoted.reverse();
-        Some(Passage { quoted, words, span: offset..offset + run.len() })
+        Some(Passage { before, words, start, span: offset..offset + run.len() })
     })
 }
 
@@ -89,9 +114,8 @@ fn without_attribution<'a>(run: &'a str, after: &str) -> &'a str {
 /// The sender's own words, each passage after the few quoted lines that it answers. Signatures are
 /// left out, and so are diffs, except for a short one in a reply.
 pub fn trimmed_text(mail: &Mail) -> String {
-    let spoken = passages(mail).map(|Passage { quoted, words, span }| {
-        (span.start, [&quoted[..], &[words]].concat().join("\n"))
-    });
+    let spoken = passages(mail)
+        .map(|it| (it.span.start, [&it.quoted()[..], &[it.words]].concat().join("\n")));
     let is_short = mail.files().map(|file| file.span.len()).sum::<usize>() <= INLINE_DIFF_BYTES;
     let diffs = mail.files().filter(|_| mail.is_reply() && is_short);
     let diffs =
@@ -101,22 +125,16 @@ pub fn trimmed_text(mail: &Mail) -> String {
     pieces.into_iter().map(|(_, text)| text).collect::<Vec<String>>().join("\n\n")
 }
 
-/// The first line with content: not a greeting, snip mark, trailer or bug tracker's preamble.
+/// The first line that says something: not a greeting, attribution, name, snip mark, trailer or bug
+/// tracker's preamble. Thanks and assent count only if there is nothing else.
 pub fn gist(mail: &Mail) -> Option<&str> {
     let trailers = LazyCell::new(|| {
         let written =
-            mail.trailers.iter().map(|trailer| mail.text[trailer.span.clone()].trim_end());
-        written.collect::<HashSet<&str>>()
+            mail.trailers.iter().flat_map(|trailer| mail.text[trailer.span.clone()].lines());
+        written.map(str::trim).collect::<HashSet<&str>>()
     });
-    let says_little = |line: &str| {
-        let is_greeting = line.ends_with([',', '!'])
-            && (line.split(' ').count() <= 3
-                || ["Hi ", "Hello ", "Dear "].iter().any(|hi| line.starts_with(hi)))
-            && !line.starts_with("Applied");
-        let is_snip = line.starts_with(['[', '<']) && line.ends_with([']', '>']);
-        !line.contains(char::is_alphanumeric)
-            || is_greeting
-            || is_snip
+    let is_aside = |line: &str| {
+        (line.starts_with(['[', '<']) && line.ends_with([']', '>']))
             || ["http", "---", "From: ", "(In reply to "]
                 .iter()
                 .any(|start| line.starts_with(start))
@@ -125,8 +143,12 @@ pub fn gist(mail: &Mail) -> Option<&str> {
     // Bugzilla puts a table of changed fields above the comment.
     let comment = mail.text.split_once("\n--- Comment #").map(|(above, _)| above);
     let preamble = comment.filter(|_| mail.is_bot()).map_or(0, |above| above.lines().count());
-    let lines = own_passages(mail).flat_map(|passage| passage.words.lines());
-    lines.skip(preamble).map(str::trim).find(|line| !says_little(line))
+    let first = |wanted: Weight| {
+        let lines = own_passages(mail).flat_map(|passage| passage.words.lines()).skip(preamble);
+        let mut lines = lines.filter(|line| !is_aside(line.trim())).map(|line| mail.weigh(line));
+        lines.find(|&(weight, _)| weight == wanted).map(|(_, line)| line)
+    };
+    first(Weight::Substance).or_else(|| first(Weight::Courtesy))
 }
 
 #[test]
@@ -145,6 +167,8 @@ fn the_gist_is_the_first_line_with_news() {
     for (sender, above) in [
         ("bo", "Hi Ada and Cy,\n\n> quote\n...\n[snip]\n"),
         ("bo", "Acked-by: Bo <bo@example.org>\n\n"),
+        ("bo", "Ada,\n\nOn 3 Mar 2025, at 10:15, Ada Voss\n<ada@example.org> wrote:\n\nThanks!\n"),
+        ("bo", "Hello Ada, "),
         ("bugzilla-daemon", tracker),
     ] {
         let raw = format!("From: {sender}@example.org\n\n{above}It hangs.\nOften.\n");

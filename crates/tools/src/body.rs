@@ -14,8 +14,10 @@ use crate::text::{MailText, push_printable};
 pub enum Tone {
     /// A subject, a label, or the header of a file's diff.
     Heading,
-    /// Secondary detail: Message-IDs, sizes, and the `|` before lines of mail.
+    /// Secondary detail: sizes, and the `|` before lines of mail.
     Dim,
+    /// A Message-ID, with or without its brackets.
+    MessageId,
     /// A cite key or a commit id.
     Key,
     /// Who sent a mail.
@@ -61,7 +63,9 @@ impl Tone {
     /// The tone for the name of a state.
     pub(crate) fn of_state(name: &str) -> Option<Self> {
         match name {
-            "applied" | "reviewed" | "committed" | "added" | "ok" => Some(Self::Good),
+            "applied" | "reviewed" | "committed" | "added" | "ok" | "ready_to_apply" => {
+                Some(Self::Good)
+            }
             "superseded" | "queued" | "changed" | "unpaired" | "skipped" => Some(Self::Notable),
             "rejected" | "failed" | "dropped" => Some(Self::Bad),
             _ => None,

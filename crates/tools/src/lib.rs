@@ -20,6 +20,8 @@
 mod arguments;
 mod body;
 mod call;
+#[allow(missing_docs, reason = "the fields are those of the manual")]
+pub mod checkout;
 mod common;
 mod cursor;
 mod error;
@@ -27,6 +29,7 @@ pub mod guides;
 mod lock;
 mod lookup;
 mod mailbox;
+mod markdown;
 mod paging;
 #[allow(missing_docs, reason = "doc comments go into the schemas, which must stay small")]
 pub mod parts;
@@ -36,6 +39,7 @@ mod question;
 mod reply;
 mod room;
 mod schema;
+mod scope;
 mod service;
 mod text;
 mod time;

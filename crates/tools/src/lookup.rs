@@ -1,9 +1,9 @@
-//! Resolves a `message_id` argument to a message, or to an error that says where else to look.
+//! Resolves a `message_id` or a `commit` argument, or gives an error that says where else to look.
 
 use klmcp_datadir::DocId;
-use klmcp_mail::lore_url;
+use klmcp_mail::{identifiers, is_object_id, lore_url};
 use klmcp_metadata::Direction;
-use klmcp_query_router::{Message, Named};
+use klmcp_query_router::{Error, Message, Named, Note, Resolved};
 
 use crate::call::Call;
 use crate::common::Common;
@@ -34,7 +34,13 @@ impl Call<'_> {
         let named = self.named(argument, id)?;
         let newest_first = self.snapshot.metadata().by_date(&named.docs, Direction::Newest, None);
         let namesakes: Vec<DocId> = newest_first.take(MAX_SAME_ID).map(|(_, doc)| doc).collect();
-        let Some(&(mut chosen)) = namesakes.first() else { return Err(self.not_found(&named)?) };
+        let Some(&(mut chosen)) = namesakes.first() else {
+            if !is_object_id(id.trim()) {
+                return Err(self.not_found(&named)?);
+            }
+            common.note("this is about the posting that became that commit");
+            return self.posting_of_commit(id);
+        };
         if namesakes.len() == 1 {
             return Ok(chosen);
         }
@@ -74,6 +80,49 @@ impl Call<'_> {
             }
             _ => self.doc(argument, id, common),
         }
+    }
+
+    /// The commit that is typed as it is pasted: alone, after `commit` or `Fixes:`, before its title,
+    /// or at the end of a URL. The answer is never `Unknown` or `Ambiguous`.
+    pub(crate) fn commit<'t>(&self, typed: &'t str) -> Result<(&'t str, Resolved), ToolError> {
+        let Some(id) = identifiers(typed).find(|word| is_object_id(word)) else {
+            let remedy = "`commit` is no git id; give 7 or more hex digits";
+            return Err(ToolError::new(ErrorCode::BadArgument, remedy));
+        };
+        match self.snapshot.resolve(id, self.budget)? {
+            Resolved::Ambiguous(ids) => {
+                Err(Error::AmbiguousCommit { id: id.to_owned(), ids }.into())
+            }
+            Resolved::Unknown => Err(self.unknown_commit(id)?),
+            resolved => Ok((id, resolved)),
+        }
+    }
+
+    /// The patch that became the commit `typed`.
+    pub(crate) fn posting_of_commit(&self, typed: &str) -> Result<DocId, ToolError> {
+        match self.commit(typed)? {
+            (_, Resolved::Posted(patches)) if !patches.is_empty() => Ok(patches[0]),
+            (id, _) => {
+                let remedy = format!(
+                    "the archive has no posting that is known to have become {id}; lore_patch_status \
+                     shows what names it. {}",
+                    self.holdings()?
+                );
+                Err(ToolError::new(ErrorCode::NotFound, remedy))
+            }
+        }
+    }
+
+    fn unknown_commit(&self, id: &str) -> Result<ToolError, ToolError> {
+        let mut remedy = format!(
+            "no git tree here has {id}, and no notice, Fixes line or backport names it; search for its title \
+             with s:\"...\", or have the operator run `klmcp tree add`. {}",
+            self.holdings()?
+        );
+        if self.snapshot.is_reindex_advised() {
+            remedy += &format!(" Also, {}", Note::ReindexAdvised);
+        }
+        Ok(ToolError::new(ErrorCode::NotFound, remedy))
     }
 
     fn named(&self, argument: &str, id: &str) -> Result<Named, ToolError> {

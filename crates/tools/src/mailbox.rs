@@ -4,7 +4,7 @@ use klmcp_research::{Posting, Research, Series, Unappliable};
 
 use crate::call::Call;
 use crate::common::Common;
-use crate::parts::{posting_of, wanted_revisions};
+use crate::parts::{posting_of, wanted_version};
 use crate::tool::AnyRequest;
 use crate::tools::series::Request;
 use crate::{ErrorCode, Service, ToolError, printable};
@@ -45,9 +45,12 @@ fn make(call: &Call<'_>, request: &Request) -> Result<Mailbox, ToolError> {
             {
                 &named
             }
-            typed => wanted_revisions(&series, typed)?
-                .last()
-                .map_or(&named, |revision| &revision.posting),
+            Some(typed) => {
+                let postings = || series.revisions.iter().map(|revision| &revision.posting);
+                let versions: Vec<u32> = postings().map(|posting| posting.version).collect();
+                let version = wanted_version(&versions, typed)?;
+                postings().rfind(|posting| posting.version == version).unwrap_or(&named)
+            }
         };
     let applicable = research.applicable(&series, posting).map_err(|error| match error {
         Unappliable::Archive(cause) => cause.into(),

@@ -27,13 +27,27 @@ impl Call<'_> {
         self.fill(items, Room::beside(&common.around(output), self.room()), common)
     }
 
+    /// As [`page`](Self::page), for items that go into several lists, whose names `output` lacks as
+    /// long as they are empty.
+    pub(crate) fn page_of_lists<T: Serialize>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        output: &impl Serialize,
+        common: &mut Common,
+    ) -> Result<Vec<T>, ToolError> {
+        const NAMES_BYTES: usize = 200;
+        let room = Room::beside(&common.around(output), self.room().saturating_sub(NAMES_BYTES));
+        self.fill(items, room, common)
+    }
+
     /// As [`page`](Self::page), for items that are expensive to `make`: the digest covers
-    /// their `keys` instead. If the budget runs out, the page ends early and the reply is
+    /// their `keys` instead, and a page has at most `limit`. If the budget runs out, the page ends early and the reply is
     /// marked as incomplete.
     pub(crate) fn page_by_keys<K: Serialize, T: Serialize>(
         &self,
         keys: impl IntoIterator<Item = K>,
         mut make: impl FnMut(usize) -> Result<T, QueryError>,
+        limit: usize,
         output: &impl Serialize,
         common: &mut Common,
     ) -> Result<Vec<T>, ToolError> {
@@ -47,7 +61,7 @@ impl Call<'_> {
             let item = self.budget.check_time().and_then(|()| make(given + page.len()));
             room.shrink(before - self.room());
             match item {
-                Ok(item) if room.take(&item) => page.push(item),
+                Ok(item) if page.len() < limit && room.take(&item) => page.push(item),
                 Err(error) if page.is_empty() || !error.is_over_budget() => {
                     return Err(error.into());
                 }

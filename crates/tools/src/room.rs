@@ -47,6 +47,20 @@ pub(crate) fn fits(items: &[impl Serialize], bytes: usize) -> bool {
     bytes == usize::MAX || items.iter().try_fold(bytes.saturating_sub(1), left).is_some()
 }
 
+/// Splits `items` into runs of at most `bytes` each.
+pub(crate) fn in_groups<T: Serialize>(
+    items: impl IntoIterator<Item = T>,
+    bytes: usize,
+) -> Vec<Vec<T>> {
+    let mut items = items.into_iter().peekable();
+    let mut groups = Vec::new();
+    while items.peek().is_some() {
+        let mut room = Room::new(bytes);
+        groups.push(std::iter::from_fn(|| items.next_if(|item| room.take(item))).collect());
+    }
+    groups
+}
+
 pub(crate) fn json_size(value: &impl Serialize) -> usize {
     let mut counter = ByteCounter(0);
     serde_json::to_writer(&mut counter, value).map_or(0, |()| counter.0)

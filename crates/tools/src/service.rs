@@ -150,7 +150,7 @@ impl Service {
         }
     }
 
-    fn answer<T>(
+    pub(crate) fn answer<T>(
         &self,
         question: &Question,
         budget: &Budget,

@@ -7,7 +7,7 @@ use klmcp_mail::{FileDiff, Mail};
 
 use crate::body::{Body, Tone};
 
-fn of_hunk_line(line: &str) -> Option<Tone> {
+pub(crate) fn of_hunk_line(line: &str) -> Option<Tone> {
     match line.bytes().next() {
         Some(b'+') => Some(Tone::Added),
         Some(b'-') => Some(Tone::Removed),

@@ -85,6 +85,16 @@ pub(super) fn run(
         let tail = tools[tool].percentile(99) * 1e3;
         targets.hold(&format!("{tool}: p99, ms"), tail, Limit::Max([30.0; 2]));
     }
+    targets.hold(
+        "lore_review: median, ms",
+        tools["lore_review"].median() * 1e3,
+        Limit::Max([30.0; 2]),
+    );
+    targets.hold(
+        "a quarter of a list's queue: slowest, ms",
+        tools["lore_queue"].percentile(100) * 1e3,
+        Limit::Max([100.0; 2]),
+    );
     let count = |query: &str| {
         let question = Question::search(&format!("count {query}"), query);
         vec![Question { tool: "lore_count", ..question }; 20]

@@ -7,8 +7,9 @@ use klmcp_tools::count::Request;
 
 use super::options::limit;
 use super::print::{print, with_remarks};
+use super::target::with_commit_ids;
 use crate::Outcome;
-use crate::format::{Format, Print};
+use crate::format::{PrintReply, ReplyFormat};
 use crate::terminal::{Screen, chart};
 
 #[derive(Args)]
@@ -24,7 +25,7 @@ pub(crate) struct Arguments {
     #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value = "100", value_parser = limit)]
     limit: usize,
     #[command(flatten)]
-    print: Print,
+    print: PrintReply,
 }
 
 pub(super) fn run(
@@ -32,13 +33,15 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { query, by, limit, print: Print { format } } = arguments;
-    let mut request = Request::new(join_arguments(query));
+    let Arguments { query, by, limit, print: PrintReply { format } } = arguments;
+    let mut request = Request::new(join_arguments(&with_commit_ids(query)?));
     (request.by, request.limit) = (By::named(by), *limit);
     let reply = service.run(&request)?;
     match (*format, request.by) {
-        (Format::Text, None) => with_remarks(screen, &reply).json(&reply.output.total)?,
-        (Format::Text, Some(_)) if screen.is_for_human() => {
+        (ReplyFormat::Text | ReplyFormat::Markdown, None) => {
+            with_remarks(screen, &reply).json(&reply.output.total)?
+        }
+        (ReplyFormat::Text, Some(_)) if screen.is_for_human() => {
             let chart = chart::draw(&reply.output.groups, screen);
             with_remarks(screen, &reply).text(&chart)?;
         }

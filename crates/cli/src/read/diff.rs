@@ -6,8 +6,9 @@ use klmcp_tools::patch_diff::{Request, View};
 
 use super::options::{choice, default_choice};
 use super::print::print;
+use super::target;
 use crate::Outcome;
-use crate::format::Print;
+use crate::format::PrintReply;
 use crate::terminal::Screen;
 
 #[derive(Args)]
@@ -25,7 +26,7 @@ pub(crate) struct Arguments {
     #[arg(value_parser = choice::<View>())]
     view: View,
     #[command(flatten)]
-    print: Print,
+    print: PrintReply,
 }
 
 pub(super) fn run(
@@ -33,9 +34,10 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { old, new, series, view, print: Print { format } } = arguments;
-    let mut request = Request::new(new);
-    (request.old, request.series, request.view) = (old.clone(), *series, *view);
+    let Arguments { old, new, series, view, print: PrintReply { format } } = arguments;
+    let old = old.as_ref().map(|old| target::message_id(service, screen, old)).transpose()?;
+    let mut request = Request::new(target::message_id(service, screen, new)?);
+    (request.old, request.series, request.view) = (old, *series, *view);
     print(screen, *format, &service.run(&request)?)?;
     Ok(Outcome::Done)
 }

@@ -67,6 +67,7 @@ impl Outlet<'_> {
                     screen.mail(&klmcp_mail::mboxrd(&self.service.raw(key)?))?;
                 }
             }
+            (None, MailFormat::Markdown) => screen.text(&reply.markdown())?,
             (None, MailFormat::Text) => screen.body(reply)?,
             (None, MailFormat::Json | MailFormat::Jsonl) => {
                 lines.iter().try_for_each(|line| screen.json(line))?;

@@ -11,11 +11,15 @@ mod options;
 mod patch;
 mod plan;
 mod print;
+mod queue;
+mod review;
 mod search;
 mod seen;
 mod series;
 mod show;
+mod target;
 mod thread;
+mod why;
 
 use clap::Subcommand;
 use klmcp_tools::{ErrorCode, Service, ToolError};
@@ -38,10 +42,16 @@ pub(crate) enum Read {
     Series(series::Arguments),
     /// Show what changed between two revisions of a patch or series
     Diff(diff::Arguments),
-    /// Show who worked on a file or function, or what a person sent
+    /// Show what reviewers said about a series, and what is still open
+    Review(review::Arguments),
+    /// List the series of a list, a path or a person, by who must act next
+    Queue(queue::Arguments),
+    /// Show who worked on a file or function, who should review a patch, or what a person sent
     Activity(activity::Arguments),
-    /// Show what became of a patch, a series or a commit
+    /// Show what became of a patch, a series, a commit or a range of commits
     Fate(fate::Arguments),
+    /// Show the commit, the posting and the review behind a line of a checkout
+    Why(why::Arguments),
     /// Find earlier reports of a crash, or postings of a diff
     Seen(seen::Arguments),
     /// Count mail exactly, in all or by group
@@ -58,6 +68,9 @@ pub(crate) fn run(service: &Service, mut screen: Screen, job: &Read) -> anyhow::
         Read::Patch(arguments) => patch::run(service, &mut screen, arguments),
         Read::Series(arguments) => series::run(service, &mut screen, arguments),
         Read::Diff(arguments) => diff::run(service, &mut screen, arguments),
+        Read::Review(arguments) => review::run(service, &mut screen, arguments),
+        Read::Queue(arguments) => queue::run(service, &mut screen, arguments),
+        Read::Why(arguments) => why::run(service, &mut screen, arguments),
         Read::Activity(arguments) => activity::run(service, &mut screen, arguments),
         Read::Fate(arguments) => fate::run(service, &mut screen, arguments),
         Read::Seen(arguments) => seen::run(service, &mut screen, arguments),
@@ -66,9 +79,10 @@ pub(crate) fn run(service: &Service, mut screen: Screen, job: &Read) -> anyhow::
     };
     let mut refusal: Option<&mut ToolError> =
         outcome.as_mut().err().and_then(|error| error.downcast_mut());
-    // A plan names tools, so its errors do too.
-    if let Some(error) = refusal.as_mut().filter(|_| !matches!(job, Read::Plan(_))) {
-        error.message = commands::with_commands(&error.message);
+    // A plan names tools, so its errors and notes do too.
+    if !matches!(job, Read::Plan(_)) {
+        screen.remarks = commands::for_terminal(&screen.remarks);
+        refusal.iter_mut().for_each(|error| error.message = commands::for_terminal(&error.message));
     }
     if let Some(error) = refusal.filter(|error| error.code == ErrorCode::NotFound) {
         screen.remarks = format!("klmcp: {error}\n");

@@ -2,17 +2,10 @@
 
 use std::num::ParseIntError;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use klmcp_tools::choices;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-
-#[derive(Args)]
-pub(super) struct Target {
-    /// A Message-ID, lore URL or cite key
-    pub(super) message_id: String,
-}
 
 /// Reads `--limit`, where 0 stands for all.
 pub(super) fn limit(typed: &str) -> Result<usize, ParseIntError> {

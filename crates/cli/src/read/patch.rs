@@ -4,10 +4,10 @@ use clap::Args;
 use klmcp_tools::Service;
 use klmcp_tools::patch::Request;
 
-use super::options::Target;
 use super::print::{print, with_remarks};
+use super::target::{self, Target};
 use crate::Outcome;
-use crate::format::{Format, Print};
+use crate::format::{PrintReply, ReplyFormat};
 use crate::terminal::Screen;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     file: Option<String>,
     #[command(flatten)]
-    print: Print,
+    print: PrintReply,
 }
 
 pub(super) fn run(
@@ -26,11 +26,11 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { target: Target { message_id }, file, print: Print { format } } = arguments;
-    let mut request = Request::new(message_id);
+    let Arguments { target: Target { typed }, file, print: PrintReply { format } } = arguments;
+    let mut request = Request::new(target::message_id(service, screen, typed)?);
     request.file = file.clone();
     let reply = service.run(&request)?;
-    if *format == Format::Text && !screen.is_for_human() {
+    if *format == ReplyFormat::Text && !screen.is_for_human() {
         let diff = reply.output.diff.as_str().as_bytes();
         with_remarks(screen, &reply).mail(reply.output.diff_as_sent.as_deref().unwrap_or(diff))?;
     } else {

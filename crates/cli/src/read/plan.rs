@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::input;
 use super::print::print;
 use crate::Outcome;
-use crate::format::Print;
+use crate::format::PrintReply;
 use crate::terminal::Screen;
 
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub(crate) struct Arguments {
     /// JSON: a list of steps, or an object with `steps` [default: standard input]
     file: Option<PathBuf>,
     #[command(flatten)]
-    print: Print,
+    print: PrintReply,
 }
 
 pub(super) fn run(
@@ -31,7 +31,7 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { file, print: Print { format } } = arguments;
+    let Arguments { file, print: PrintReply { format } } = arguments;
     let text = input::text(file.as_deref(), MAX_BYTES, "a file with a plan")?;
     let request = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(arguments @ Value::Object(_)) => Request::from_json(&arguments)?,

@@ -5,18 +5,19 @@ use std::io;
 use klmcp_tools::Reply;
 use serde::Serialize;
 
-use crate::format::Format;
+use crate::format::ReplyFormat;
 use crate::terminal::Screen;
 
 /// Prints a reply as the tool gives it.
 pub(super) fn print(
     screen: &mut Screen,
-    format: Format,
+    format: ReplyFormat,
     reply: &Reply<impl Serialize>,
 ) -> io::Result<()> {
     match format {
-        Format::Json => screen.json(reply),
-        Format::Text => with_remarks(screen, reply).body(reply),
+        ReplyFormat::Json => screen.json(reply),
+        ReplyFormat::Markdown => with_remarks(screen, reply).text(&reply.markdown()),
+        ReplyFormat::Text => with_remarks(screen, reply).body(reply),
     }
 }
 

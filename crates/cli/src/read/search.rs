@@ -10,6 +10,7 @@ use klmcp_tools::{Reply, Service};
 
 use super::mail::Destination;
 use super::options::{choice, default_choice, limit};
+use super::target::with_commit_ids;
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -53,7 +54,7 @@ pub(super) fn run(
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
     let Arguments { query, limit, sort, group, threads, to } = arguments;
-    let mut request = Request::new(join_arguments(query));
+    let mut request = Request::new(join_arguments(&with_commit_ids(query)?));
     (request.sort, request.group, request.threads) = (*sort, *group, *threads);
     let mut outlet = to.outlet(service);
     let mut gathered = Vec::new();

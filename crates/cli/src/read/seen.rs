@@ -10,12 +10,12 @@ use super::input;
 use super::options::limit;
 use super::print::print;
 use crate::Outcome;
-use crate::format::Print;
+use crate::format::PrintReply;
 use crate::terminal::Screen;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A file with a trace or a diff, or the text itself [default: standard input]
+    /// A file with a trace, a diff or several patches, or the text itself [default: standard input]
     #[arg(value_name = "FILE|TEXT")]
     text: Vec<String>,
     /// Which crash in the text [default: its diff if it has one, else 1]
@@ -25,7 +25,7 @@ pub(crate) struct Arguments {
     #[arg(long, env = "KLMCP_LIMIT", value_name = "N", default_value = "5", value_parser = limit)]
     limit: usize,
     #[command(flatten)]
-    print: Print,
+    print: PrintReply,
 }
 
 pub(super) fn run(
@@ -33,7 +33,7 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { text, crash, limit, print: Print { format } } = arguments;
+    let Arguments { text, crash, limit, print: PrintReply { format } } = arguments;
     let mut request = Request::new(read(text)?);
     (request.crash, request.limit) = (crash.map(|number| number.to_string()), *limit);
     let reply = service.run(&request)?;

@@ -5,7 +5,7 @@ use klmcp_tools::series::Request;
 use klmcp_tools::{Mailbox, Service};
 
 use super::mail::Destination;
-use super::options::Target;
+use super::target::{self, Target};
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -30,8 +30,8 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { target: Target { message_id }, revision, to } = arguments;
-    let mut request = Request::new(message_id);
+    let Arguments { target: Target { typed }, revision, to } = arguments;
+    let mut request = Request::new(target::message_id(service, screen, typed)?);
     request.version = revision.clone();
     if to.prints(MailFormat::Mboxrd) {
         let Mailbox { bytes, remarks, .. } = service.mailbox(&request)?;

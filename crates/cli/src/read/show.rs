@@ -5,8 +5,9 @@ use klmcp_tools::Service;
 use klmcp_tools::message::{Request, View};
 
 use super::mail::Destination;
-use super::options::{Target, choice};
+use super::options::choice;
 use super::print::with_remarks;
+use super::target::{self, Target};
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::Screen;
@@ -28,9 +29,9 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { target: Target { message_id }, view, to } = arguments;
+    let Arguments { target: Target { typed }, view, to } = arguments;
     let is_text_format = to.prints(MailFormat::Text);
-    let mut request = Request::new(message_id);
+    let mut request = Request::new(target::message_id(service, screen, typed)?);
     // The tool omits diffs to save a model's context; a person expects the whole mail.
     request.view = view.unwrap_or(if is_text_format { View::Decoded } else { View::Text });
     let reply = service.run(&request)?;

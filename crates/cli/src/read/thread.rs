@@ -5,8 +5,9 @@ use klmcp_tools::Service;
 use klmcp_tools::thread::{Request, View};
 
 use super::mail::Destination;
-use super::options::{Target, choice, default_choice};
+use super::options::{choice, default_choice};
 use super::print::with_remarks;
+use super::target::{self, Target};
 use crate::Outcome;
 use crate::format::MailFormat;
 use crate::terminal::{Screen, tree};
@@ -28,8 +29,8 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { target: Target { message_id }, view, to } = arguments;
-    let mut request = Request::new(message_id);
+    let Arguments { target: Target { typed }, view, to } = arguments;
+    let mut request = Request::new(target::message_id(service, screen, typed)?);
     request.view = *view;
     let reply = service.run(&request)?;
     if *view == View::Outline && to.prints(MailFormat::Text) {

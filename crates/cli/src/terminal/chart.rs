@@ -14,7 +14,7 @@ pub(crate) fn draw(groups: &[Group], screen: &Screen) -> String {
     let columns: usize = columns.clamp(1, MAX_BAR_COLUMNS);
     let max_count: u64 = groups.iter().map(|group| group.count).max().unwrap_or(0).max(1);
     let digits = max_count.to_string().len();
-    let row = |Group { key, count, .. }: &Group| {
+    let row = |group @ Group { count, .. }: &Group| {
         // Rounded up, so that even the smallest group has a bar.
         let eighths = (count * 8 * columns as u64).div_ceil(max_count) as usize;
         let bar = "█".repeat(eighths / 8) + EIGHTHS[eighths % 8];
@@ -22,7 +22,7 @@ pub(crate) fn draw(groups: &[Group], screen: &Screen) -> String {
             "{count:>digits$} {} {} {}\n",
             screen.palette.paint(Tone::Hunk, &format!("{bar:<columns$}")),
             screen.palette.paint(Tone::Dim, "|"),
-            key,
+            group,
         )
     };
     groups.iter().map(row).collect()

@@ -38,6 +38,8 @@ pub(crate) struct Screen {
     /// Printed to stderr at the end. Set them before printing results, since printing fails if the
     /// user quits the pager early.
     pub(crate) remarks: String,
+    /// Printed before the remarks: what the command was taken to be about.
+    pub(crate) preface: String,
     is_terminal: bool,
     pager: Option<Pager>,
 }
@@ -53,6 +55,7 @@ impl Screen {
             palette: Palette { is_coloured },
             width: console::Term::stdout().size_checked().map(|(_, columns)| columns.into()),
             remarks: String::new(),
+            preface: String::new(),
             is_terminal,
             pager: Pager::chosen(options.pager.clone())
                 .filter(|_| is_terminal && !options.no_pager),
@@ -95,7 +98,7 @@ impl Screen {
         let is_paged = self.pager.is_some();
         drop(self.pager);
         if is_paged || !is_cut_off {
-            output::remark(&self.remarks);
+            output::remark(&(self.preface + &self.remarks));
         }
     }
 }

@@ -31,7 +31,7 @@ impl Palette {
 fn style(tone: Tone) -> Style {
     match tone {
         Tone::Heading => Style::new().bold(),
-        Tone::Dim => Style::new().dimmed(),
+        Tone::Dim | Tone::MessageId => Style::new().dimmed(),
         Tone::Key => AnsiColor::Yellow.on_default(),
         Tone::Sender => AnsiColor::Magenta.on_default(),
         // A background colour, since a match may be in a line of any colour.

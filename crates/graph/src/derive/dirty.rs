@@ -12,7 +12,7 @@ use roaring::RoaringBitmap;
 
 use super::context::{Context, Giants, MAX_HOLDERS, Node};
 use super::family::former_relatives;
-use super::{Changes, Deriver, witness};
+use super::{Changes, Deriver, rewrite, witness};
 use crate::Result;
 use crate::facts::Key;
 
@@ -33,6 +33,7 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
         let nodes: Vec<Node> = nodes.map(|id| context.read(DocId(id))).collect::<Result<_>>()?;
         let crossing = by_crossing_a_limit(&context, &nodes)?;
         let mut docs = by_shared_keys(&context, &nodes)? | by_notices(&context, &threads, &nodes)?;
+        docs |= by_rewrites(&context, &nodes, changes)?;
         if !tiers.trees.is_empty() {
             docs |= by_rival_sources(&context, &(&changed | &crossing))?;
         }
@@ -117,7 +118,12 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
     let is_limited = |key: &Key| {
         matches!(
             key,
-            Key::Id(_) | Key::Cites(_) | Key::Announces(_) | Key::Changes(_) | Key::Sent(..)
+            Key::Id(_)
+                | Key::Cites(_)
+                | Key::Announces(_)
+                | Key::Changes(_)
+                | Key::Sent(..)
+                | Key::Touches(..)
         )
     };
     gather(
@@ -133,6 +139,32 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
             Ok(docs)
         },
     )
+}
+
+/// The earlier patches that any of `nodes` is, or was, a rewrite of.
+fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Result<RoaringBitmap> {
+    gather(nodes, |node| {
+        // The date of an amended mail may have been another.
+        let (is_new, mut docs) = (changes.added.contains(node.doc.0), Vec::new());
+        context.tiers.graph.prefetch(rewrite::keys(node));
+        for key in rewrite::keys(node) {
+            docs.extend(context.few(key)?.unwrap_or_default());
+        }
+        docs.retain(|doc| !changes.added.contains(doc.0));
+        docs.sort_unstable();
+        docs.dedup();
+        let mut earlier = Vec::new();
+        for doc in docs {
+            // New mail changes nothing for a patch that was applied, or that has a later revision.
+            let may_change = !is_new
+                || (rewrite::is_in_time(context.tiers.metadata.row(doc)?.date, node.row.date)
+                    && context.tiers.graph.record(doc)?.has_sought_rewrite);
+            earlier.extend(
+                (may_change && rewrite::is_rewrite(&context.read(doc)?, node)).then_some(doc),
+            );
+        }
+        Ok(earlier)
+    })
 }
 
 /// A patch that comes or goes may take a commit from another, or leave it to one.

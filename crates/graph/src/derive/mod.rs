@@ -13,6 +13,7 @@ mod family;
 mod link;
 mod memo;
 mod posting;
+mod rewrite;
 mod sources;
 mod unthreaded;
 mod verdict;

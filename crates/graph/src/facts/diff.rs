@@ -13,7 +13,9 @@ const MIN_LINE_BYTES: usize = 16;
 const MAX_NEW_LINES: usize = 12;
 /// The samples are the lowest hashes, so a large patch's new lines are among a later one's sample.
 const MAX_BASE_LINES: usize = 64;
-const MAX_BLOBS: usize = 4;
+/// Likewise for blobs. Tree-wide changes have many, and are often the first to touch a file again.
+const MAX_NEW_BLOBS: usize = 12;
+const MAX_BASE_BLOBS: usize = 128;
 
 /// The facts of all diffs in one mail.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,6 +29,7 @@ pub(crate) struct Diff {
     pub(crate) files: Sketch,
     /// It documents a device tree binding.
     pub(crate) is_binding: bool,
+    pub(super) has_rename: bool,
     /// A sample of the lines that it adds, each hashed with the name of its file.
     pub(crate) new_lines: Vec<u64>,
     /// Likewise, the blobs that it produces.
@@ -56,6 +59,8 @@ impl Diff {
             changes: lines.changes.into_iter().collect(),
             files: Sketch::of_files(paths().map(str::as_bytes)),
             is_binding: paths().any(|path| path.starts_with("Documentation/devicetree/bindings/")),
+            has_rename: facts.is_patch
+                && mail.files().any(|file| file.renamed(&mail.text).is_some()),
             new_lines: Vec::new(),
             new_blobs: Vec::new(),
             old_lines: Vec::new(),
@@ -69,11 +74,11 @@ impl Diff {
             // What a revert brings back is also in every older tree.
             if !title.starts_with("revert ") {
                 diff.new_lines = lowest(lines.added, MAX_NEW_LINES);
-                diff.new_blobs = lowest(lines.new_blobs, MAX_BLOBS);
+                diff.new_blobs = lowest(lines.new_blobs, MAX_NEW_BLOBS);
             }
             base.truncate(MAX_BASE_LINES);
             diff.old_lines = base;
-            diff.old_blobs = lowest(lines.old_blobs, 4 * MAX_BLOBS);
+            diff.old_blobs = lowest(lines.old_blobs, MAX_BASE_BLOBS);
         }
         diff
     }
@@ -92,6 +97,13 @@ impl Diff {
     pub(crate) fn builds_on(&self, earlier: &Self) -> bool {
         earlier.new_lines.iter().any(|line| self.old_lines.binary_search(line).is_ok())
             || earlier.new_blobs.iter().any(|blob| self.old_blobs.contains(blob))
+    }
+
+    /// The share of its context and its removed lines that `other` has too.
+    pub(crate) fn share_of_place(&self, other: &Self) -> f32 {
+        let shared =
+            self.old_lines.iter().filter(|line| other.old_lines.binary_search(line).is_ok());
+        shared.count() as f32 / self.old_lines.len().max(1) as f32
     }
 
     /// Whether both change the same place of a file, as far as their context tells.

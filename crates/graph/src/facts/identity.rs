@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 const FIRST_GREEK: char = '\u{370}';
 
 /// A person, as hashes of the parts that they are recognised by. An empty part is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub(crate) address: u32,
     pub(crate) name: u32,

@@ -6,6 +6,9 @@ use crate::{DAY, Sign};
 /// The length of the periods in [`Key::Sent`].
 pub(crate) const SENT_PERIOD: u32 = 64 * DAY;
 
+/// A patch is found under so many of its files.
+const MAX_FILE_KEYS: usize = 3;
+
 /// Something that a mail has or says, and that another may look for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Key {
@@ -38,6 +41,10 @@ pub(crate) enum Key {
     HasTree(u32),
     /// It has words of this sender that count only if they have a tree.
     NeedsTree(u32),
+    /// It is a patch by the author with this name to the file with this name.
+    Touches(u32, u32),
+    /// It is a patch that renames a file.
+    Renames,
 }
 
 impl Key {
@@ -71,6 +78,8 @@ impl Key {
             Self::Unthreaded(sender, version, total) => (13, triple(sender, version, total)),
             Self::HasTree(sender) => (14, sender.into()),
             Self::NeedsTree(sender) => (15, sender.into()),
+            Self::Renames => (16, 0),
+            Self::Touches(author, file) => (17, triple(author, file, 0)),
         };
         mix(value, kind) >> (u64::BITS - Self::BITS)
     }
@@ -100,6 +109,7 @@ impl Facts {
         (ids.copied().map(Key::Id))
             .chain(self.work_keys())
             .chain(self.line_keys())
+            .chain(self.file_keys())
             .chain(self.citations.iter().map(|citation| Key::Cites(citation.id)))
             .chain(self.sent_key(self.version.unwrap_or(1), self.stated_date))
             .chain(self.unthreaded_key())
@@ -108,6 +118,7 @@ impl Facts {
             .chain(self.named_titles().map(Key::Names))
             .chain(commits.filter_map(|id| Key::commit(id)))
             .chain(self.shows_tree().then_some(Key::HasTree(self.sender.address)))
+            .chain(self.diff.iter().filter(|diff| diff.has_rename).map(|_| Key::Renames))
             .chain(is_unsure.then_some(Key::NeedsTree(self.sender.address)))
     }
 
@@ -130,6 +141,14 @@ impl Facts {
     pub(crate) fn line_keys(&self) -> impl Iterator<Item = Key> {
         let diff = self.diff.iter().filter(|_| self.is_offer() && !self.is_backport);
         diff.flat_map(|diff| diff.changes.leading()).copied().map(Key::Changes)
+    }
+
+    /// The keys that its author's other patches to the same files have.
+    pub(crate) fn file_keys(&self) -> impl Iterator<Item = Key> {
+        let author = if self.author.name == 0 { self.author.address } else { self.author.name };
+        let diff = self.diff.iter().filter(|_| self.is_patch && !self.is_backport);
+        let files = diff.flat_map(|diff| diff.files.hashes().iter().take(MAX_FILE_KEYS));
+        files.map(move |&file| Key::Touches(author, file))
     }
 
     /// If it may open a revision, the key of those that its sender sent as `version` around `date`.

@@ -32,6 +32,8 @@ pub enum Relation {
     Citation,
     /// It asks for a pull of it.
     Pull,
+    /// It announces a release of linux-next or of the mm tree, and lists it.
+    Release,
 }
 
 /// How far a backport has come.
@@ -109,6 +111,9 @@ pub(super) fn read(mail: &Mail, facts: &Facts) -> Vec<Mention> {
     }
     if facts.is_pull {
         all.extend(shortlog(mail).take(MAX_ITEMS));
+    }
+    if !facts.is_reply {
+        all.extend(released(mail).take(MAX_ITEMS));
     }
     all.sort_by_key(|mention| mention.title);
     all
@@ -219,6 +224,23 @@ fn cves(mail: &Mail) -> Option<impl Iterator<Item = Mention>> {
     fixes.sort_by_key(|fix| fix.is_mainline != Some(true));
     fixes.extend(fixes.is_empty().then(|| Mention::new(relation, None, title)));
     Some(fixes.into_iter())
+}
+
+/// What `linux-next: Tree for DAY` names as the head of each branch, or the files that `mmotm DAY
+/// uploaded` lists, which are named after their titles. The ids are left out, as branches are rebased.
+fn released(mail: &Mail) -> impl Iterator<Item = Mention> {
+    let title = &mail.subject.title;
+    let is_release = title.starts_with("linux-next: Tree for ") || title.starts_with("mmotm 20");
+    let lines = mail.own_runs().filter(move |_| is_release).flat_map(|(_, run)| run.lines());
+    lines.filter_map(|line| {
+        let head = || {
+            line.strip_prefix("Merging ")?.split_once(" (")?.1.strip_suffix(')')?.split_once(' ')
+        };
+        let file = || line.strip_prefix("* ")?.strip_suffix(".patch");
+        let title = head().map(|(_, title)| title).or_else(file)?;
+        let is_patch = !title.starts_with("Merge ") && !title.starts_with("Linux ");
+        is_patch.then(|| Mention::new(Relation::Release, None, title))
+    })
 }
 
 /// The indented lines of a pull request, each also joined with the next if that may be its rest.

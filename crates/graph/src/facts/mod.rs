@@ -3,9 +3,11 @@
 mod citation;
 mod diff;
 mod identity;
+mod intent;
 mod key;
 mod mention;
 mod notice;
+mod pattern;
 mod scope;
 mod spoken;
 
@@ -13,9 +15,10 @@ use klmcp_mail::{Mail, Sketch, Subject, Trailer, stable_hash};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use citation::Citation;
-pub use citation::{version_named, words_of};
+pub use citation::{prerequisite_links, version_named, words_of};
 pub(crate) use diff::Diff;
 pub use identity::Identity;
+pub use intent::Intent;
 pub(crate) use key::{Key, SENT_PERIOD};
 pub use mention::{Mention, Relation, Stage, fixed_commits};
 pub(crate) use notice::{Entry, Notice};
@@ -37,13 +40,29 @@ pub(crate) type Title = u64;
 /// Stands for a title without words, which names nothing.
 pub(crate) const NO_TITLE: Title = 0;
 
+/// Who a mail is from, and what it is for.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Head {
+    /// Who sent it.
+    pub sender: Identity,
+    /// Who wrote its patch, else who sent it.
+    pub author: Identity,
+    /// What it is for.
+    pub intent: Intent,
+    /// Whether it has any trailer.
+    pub has_trailer: bool,
+}
+
 /// The facts of one mail. Message-IDs are hashed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Facts {
-    /// This and the author come first, so that they can be read alone.
+    /// The first four fields are those of a [`Head`], which can be read alone.
     pub(crate) sender: Identity,
     /// Who wrote the patch, else who sent the mail.
     pub(crate) author: Identity,
+    pub(crate) intent: Intent,
+    has_trailer: bool,
     pub(crate) id: u64,
     pub(crate) other_ids: Vec<u64>,
     pub(crate) parent: Option<u64>,
@@ -92,7 +111,8 @@ impl Facts {
         let sender = Identity::of(&mail.sender);
         let gives = |names: &[&str]| own_trailer(mail, sender, names).is_some();
         let has = |names: &[&str]| mail.trailers.iter().any(|one| names.contains(&&*one.name));
-        let (is_reply, is_patch, is_bot) = (mail.is_reply(), mail.is_patch(), mail.is_bot());
+        let (is_reply, is_patch) = (mail.is_reply(), mail.is_patch());
+        let is_bot = intent::is_by_robot(mail);
         let hashes = |ids: &[String]| ids.iter().take(MAX_ITEMS).map(stable_hash).collect();
         let mut references: Vec<u64> = mail.references.iter().map(stable_hash).collect();
         if references.len() > MAX_REFERENCES {
@@ -105,6 +125,7 @@ impl Facts {
             references,
             sender,
             author: sender,
+            has_trailer: !mail.trailers.is_empty(),
             stated_date: mail.date.and_then(|date| u32::try_from(date).ok()).unwrap_or(0),
             title: hash_title(&title),
             version: subject.version,
@@ -141,6 +162,7 @@ impl Facts {
         if facts.notice.is_none() {
             facts.mentions = mention::read(mail, &facts);
         }
+        facts.intent = Intent::of(mail, &facts);
         facts
     }
 

@@ -178,7 +178,8 @@ fn thanks(mail: &Mail, lines: &[&str]) -> Option<Notice> {
 fn commit_list(mail: &Mail, lines: &[&str]) -> Option<Notice> {
     fn tree_in(line: &str) -> Option<&str> {
         let counted = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        line.strip_prefix("Patch applied to ").or(counted.strip_prefix(" patches applied to "))
+        let mut openings = [" patches applied to ", " patch(es) applied to "].into_iter();
+        line.strip_prefix("Patch applied to ").or(openings.find_map(|it| counted.strip_prefix(it)))
     }
     let at = lines.iter().position(|line| tree_in(line).is_some()).filter(|_| mail.is_reply())?;
     let entry = |line: &&str| {

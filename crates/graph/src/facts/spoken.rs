@@ -4,12 +4,11 @@
 //! that holds nothing else: only known words may stand before its verb, and directly after it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use klmcp_mail::Mail;
-use regex_automata::meta::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::pattern::Pattern;
 use super::scope::{Scope, is_numbers, with_ranges};
 use super::{Identity, NAKS, clipped};
 
@@ -27,6 +26,9 @@ pub(crate) struct Statement {
     pub(crate) verb: Verb,
     pub(crate) sentence: String,
     pub(crate) scope: Scope,
+    /// It undoes what the same mail has said before.
+    #[serde(skip)]
+    takes_all_back: bool,
     /// It names a tree, a branch or a release.
     pub(crate) names_tree: bool,
     /// It is worded as a tester might: "I applied this".
@@ -35,11 +37,11 @@ pub(crate) struct Statement {
 
 /// No more verdicts are taken from one mail.
 const MAX_STATEMENTS: usize = 32;
-/// Each verdict has one of these in it.
-const VERBS: [&str; 17] = [
-    "applied", "merged", "queue", "picked", "pushed", "added", "squashed", "folded", "pulled",
-    "taken", "drop", "dropped", "dropping", "reverted", "removed", "nak", "nack",
-];
+/// Each verdict has one of these in it. The test for them spares most text the rest of the work.
+static VERB: Pattern = Pattern::new(
+    "appl(ied|ying)|merged|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
+    drop|reverted|removed|rejected|nac?k",
+);
 /// Words that may open any verdict.
 const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
                        again thanks thank you thx cheers hand tentatively directly manually finally";
@@ -49,9 +51,11 @@ const PATCHES: &str = "this that these those it them both all the a one two thre
 const PASSIVES: &str = "it's is are was were been";
 const PLACES: &str = "to into for in on onto";
 const AFTER_APPLIED: &str = "up out with as too here pending except";
+const NOT_DONE: &str = "not never would should could may might must you which that thought";
 const BEFORE_DROPPED: &str = "i'll will let me need to going had they got";
 const BEFORE_NAK: &str = "it's that's is gets hard strong big definite firm still honestly will";
-const AFTER_NAK: &str = "on to for from this it that again right until unless as because in by at";
+const AFTER_NAK: &str =
+    "on to for from this it that again right until unless as because in by at with";
 /// What runs on for longer is code or a log.
 const MAX_SENTENCE_BYTES: usize = 400;
 /// After one of these, the rest of the sentence states nothing.
@@ -72,14 +76,15 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         verb: Verb::Nak,
         sentence: clipped(&mail.text[trailer.span.clone()]),
         scope: Scope::default(),
+        takes_all_back: false,
         names_tree: false,
         has_subject: false,
     });
     let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
-    let sentences = paragraphs.filter(|text| has_verb(text)).flat_map(sentences);
+    let sentences = paragraphs.filter(|text| VERB.is_in(text)).flat_map(sentences);
     let all = nak.into_iter().chain(sentences.filter_map(Statement::read));
     let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
-    if let Some(last) = all.iter().rposition(Statement::takes_all_back) {
+    if let Some(last) = all.iter().rposition(|statement| statement.takes_all_back) {
         all.extract_if(..last, |earlier| earlier.verb == Verb::Applied).for_each(drop);
     }
     all
@@ -102,14 +107,7 @@ pub(super) fn speaks_for_series(mail: &Mail) -> bool {
     mail.own_runs().flat_map(|(_, run)| run.lines()).any(is_for_all)
 }
 
-/// A quick test that spares most text the rest of the work.
-fn has_verb(text: &str) -> bool {
-    static VERB: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(&format!("(?i-u){}", VERBS.join("|"))).ok());
-    VERB.as_ref().is_some_and(|verb| verb.is_match(text))
-}
-
-/// A line that is short, as under a trailer or a greeting, also ends a sentence.
+/// A line break ends a sentence too, if it is after a trailer or a greeting and before a capital.
 fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
     let mut start: usize = 0;
     let ends = paragraph.char_indices().filter(|&(at, letter)| {
@@ -127,7 +125,7 @@ fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
 
 impl Statement {
     fn read(sentence: &str) -> Option<Self> {
-        if sentence.ends_with('?') || sentence.len() > MAX_SENTENCE_BYTES || !has_verb(sentence) {
+        if sentence.ends_with('?') || sentence.len() > MAX_SENTENCE_BYTES || !VERB.is_in(sentence) {
             return None;
         }
         let lower = sentence.to_lowercase().replace('’', "'");
@@ -136,41 +134,39 @@ impl Statement {
         let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
         let mut verdicts =
             clauses.iter().take_while(is_stated).enumerate().filter_map(|(number, clause)| {
-                (0..clause.len().min(12)).find_map(|at| Some((number, at, verdict(clause, at)?)))
+                let verb =
+                    |at: usize| Some((number, at, verdict(clause, at, lower.contains("thank"))?));
+                (0..clause.len().min(12)).find_map(verb)
             });
-        let (number, at, verb) = verdicts.next()?;
+        let first = verdicts.next()?;
         // "I added them, but they fail, so they got removed again."
-        let is_taken_back = |(number, _, verb): (usize, usize, Verb)| {
-            let clause: &[&str] = &clauses[number];
-            verb == Verb::Dropped
-                && clause.contains(&"again")
-                && !clause.iter().any(|it| is_numbers(it))
-        };
-        let verb =
-            if verb == Verb::Applied && verdicts.any(is_taken_back) { Verb::Dropped } else { verb };
+        let taken_back = verdicts.find(|&(number, _, verb)| {
+            first.2 == Verb::Applied && takes_all_back(verb, &clauses[number])
+        });
+        let (number, at, verb) = taken_back.unwrap_or(first);
         let clause: &[&str] = &clauses[number];
-        // "Added, thanks" takes a patch, and "Added: a test" lists changes.
-        if clause == ["added"] && !lower.contains("thank") {
-            return None;
-        }
         let before: &[&str] = clauses[..number].last().map_or(&[], Vec::as_slice);
-        // Maintainers apply to a tree, and testers on one.
+        // Maintainers apply to a tree, and testers on one; but not on a maintainer's own branch.
         let is_on = clause[at] == "applied"
-            && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on");
+            && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on")
+            && !clause[at..].iter().any(|word| word.ends_with("-next") && *word != "linux-next");
         Some(Self {
             verb,
             sentence: clipped(sentence),
             scope: Scope::read(&lower, before, clause),
+            takes_all_back: takes_all_back(verb, clause),
             names_tree: !is_on && names_tree(&clause[at..]),
             has_subject: is_on
                 || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
         })
     }
+}
 
-    /// Whether it undoes what the same mail has said before: "So I dropped them again."
-    fn takes_all_back(&self) -> bool {
-        self.verb == Verb::Dropped && self.scope.is_bare() && self.sentence.contains(" again")
-    }
+/// Whether `clause` is like "so I dropped them again", which names no patch.
+fn takes_all_back(verb: Verb, clause: &[&str]) -> bool {
+    verb == Verb::Dropped
+        && clause.contains(&"again")
+        && !clause.iter().any(|word| is_numbers(word))
 }
 
 /// The words of each clause, without punctuation. None is empty.
@@ -179,6 +175,10 @@ fn clauses(sentence: &str) -> Vec<Vec<&str>> {
     let mut words = sentence.split_whitespace().peekable();
     while let Some(written) = words.next() {
         let word = written.trim_matches(|letter: char| !letter.is_alphanumeric());
+        // "Applied 3-9 (the first two were in already)" is two clauses.
+        if written.starts_with('(') && !is_numbers(word) {
+            clauses.push(Vec::new());
+        }
         let is_joint = word.is_empty() || is_among(word, &["and but so then"]);
         let is_in_list = words.peek().is_some_and(|next| is_numbers(next));
         if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
@@ -192,8 +192,9 @@ fn clauses(sentence: &str) -> Vec<Vec<&str>> {
     clauses
 }
 
-/// The verdict that the word at `at` gives, if the rest of its clause allows that.
-fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
+/// The verdict that the word at `at` gives, if the rest of its clause allows that. Its sentence may
+/// have `thanks` in it.
+fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
     let (before, after): (&[&str], &[&str]) = (&clause[..at], &clause[at + 1..]);
     let counts = |word: &str| is_numbers(word) || is_numbers(word.trim_start_matches('v'));
     let opens_with = |lists: &[&str]| {
@@ -222,21 +223,47 @@ fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
             && !is_astray
             && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree || is_all_but)
     };
+    // "Reworded a bit and applied to for-next" has other words before its verb, but leaves no doubt.
+    let is_to_tree = || {
+        let is_denied =
+            |word: &&str| word.ends_with("n't") || is_among(word, &[NOT_DONE, PASSIVES, DOUBTS]);
+        after.first() == Some(&"to")
+            && names_tree(after)
+            && before.last().is_some_and(|last| is_among(last, &["an i have i've"]))
+            && !before.iter().any(is_denied)
+    };
     let holds: Option<(Verb, bool)> = match clause[at] {
-        "applied" => {
-            Some((Verb::Applied, is_taken() && (!is_passive || !is_placed || is_near_tree)))
+        "applied" => Some((
+            Verb::Applied,
+            (is_taken() && (!is_passive || !is_placed || is_near_tree)) || is_to_tree(),
+        )),
+        "committed" => {
+            Some((Verb::Applied, is_taken() && (!(is_passive || is_placed) || is_near_tree)))
+        }
+        "applying" | "queuing" | "queueing" | "picking" => {
+            let is_own =
+                opens_with(&["i'm am i"]) && !after.iter().any(|word| is_among(word, &[DOUBTS]));
+            let is_bare =
+                after[object..].is_empty() && (thanks || object == 0) && clause[at] != "picking";
+            Some((Verb::Applied, is_own && (is_bare || (names_tree(after) && after.len() <= 8))))
         }
         "merged" | "queued" => {
             let is_joined = (is_passive || is_placed || next == Some("with")) && !is_near_tree;
             Some((Verb::Applied, is_taken() && !is_joined))
         }
-        "squashed" | "folded" => {
+        // "Added, thanks" takes a patch, and "Added: a test" lists changes.
+        "added" | "updated" | "folded" if clause.len() == 1 => Some((Verb::Applied, thanks)),
+        "squashed" | "squished" | "folded" => {
             let is_into_commit = is_placed && after.contains(&"commit");
             let is_done = opens_with(&[SPEAKERS, PATCHES, PASSIVES]);
             // "Squashed into the original" has no object, so it speaks of the patch that it answers.
-            let is_of_patch = clause[at] == "squashed"
-                && opens_with(&[])
-                && after.first().is_some_and(|next| is_among(next, &["into to against"]))
+            let is_of_patch = opens_with(&["i i've have"])
+                && after
+                    .iter()
+                    .find(|word| !is_among(word, &["this it"]))
+                    .is_some_and(|next| is_among(next, &["into to against"]))
+                && (before.is_empty() || after.contains(&"original"))
+                && (clause[at] != "folded" || thanks)
                 && !after.contains(&"one");
             Some((Verb::Applied, is_done && (is_near_tree || is_into_commit || is_of_patch)))
         }
@@ -245,17 +272,21 @@ fn verdict(clause: &[&str], at: usize) -> Option<Verb> {
         }
         "taken" => Some((Verb::Applied, is_taken() && is_near_tree)),
         "picked" => Some((Verb::Applied, is_taken() && (next == Some("up") || is_near_tree))),
-        "added" if clause == ["added"] => Some((Verb::Applied, true)),
         // "Will queue in lark-devel for v6.9" is how some maintainers take a patch.
         "queue" => {
             let is_promise = before.iter().any(|word| is_among(word, &["will i'll"]));
             let is_firm = !after.iter().any(|word| is_among(word, &[DOUBTS]));
             Some((
                 Verb::Applied,
-                is_promise && is_firm && is_near_tree && opens_with(&["i.e i will i'll"]),
+                is_promise
+                    && is_firm
+                    && (is_near_tree || after.ends_with(&["up", "now"]))
+                    && opens_with(&["i.e i will i'll go"]),
             ))
         }
         "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
+        // What a maintainer's script says when it sets the state in Patchwork.
+        "rejected" => Some((Verb::Nak, before.ends_with(&["set", "to"]) && after.is_empty())),
         // Code is removed far more often than a patch.
         "removed" if !matches!(next, Some("again" | "from")) => None,
         "dropped" | "dropping" | "drop" | "reverted" | "removed" => {
@@ -284,10 +315,13 @@ fn names_tree(words: &[&str]) -> bool {
     let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
     let is_branch = |word: &&str| {
         is_among(word, &["tree branch queue master mainline upstream dev devel dev-test fixes"])
-            || [".git", "next", "for-", "-devel"].iter().any(|sign| word.contains(sign))
+            || [".git", "next", "for-", "-devel", "-testing", "-fixes", "-unstable"]
+                .iter()
+                .any(|sign| word.contains(sign))
             || (word.contains('/') && !word.contains('.') && !is_numbers(word))
     };
-    let is_release = words[start] == "for"
+    let is_release = (words[start] == "for"
+        || words.get(start + 1).is_some_and(|it| it.starts_with('v')))
         && words.get(start + 1).is_some_and(|word| {
             matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
         });
@@ -334,6 +368,7 @@ mod tests {
             ("For patches 1 and 2: applied, thanks.", 0, "12"),
             ("NAK for patch 3.", 0, "3"),
             ("NAK on patch 2, the rest is fine.", 0, "2"),
+            ("Applied 3-4 (first two already on the tree)", 0, "34"),
             ("Applied for 6.", 0, "1234"),
             ("Applied, but not pushed yet.", 0, "1234"),
             ("Applied them all, but patch 3 needed a fix.", 0, "1234"),
@@ -365,6 +400,8 @@ mod tests {
               I've picked this up.|With no objections, I merged these into lark/next.|Applied and pushed out to the master branch.|\
               Added the tag and pushed to lark-next|Series applied to lark/dev.|Squashed into lark/fixes, thanks!|Squashed into 1a2b3c4d5e6f, thanks.|\
               Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|\
+              Committed... (tag: lark-2-4)|Folded, thanks.|Updated, thanks.|I'm picking up this patch into lark-for-v6.9.|\
+              Series pushed to lark-testing.|I added a tag an applied to for-next.|I squished this into the original patch.|\
               Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
             ),
             (
@@ -372,7 +409,10 @@ mod tests {
                 "I dropped it for now.|It breaks the build, so I'll drop this one.|\
               Dropped from lark-next.|I added them to devel but they fail so they got removed again.",
             ),
-            (Some(Verb::Nak), "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this."),
+            (
+                Some(Verb::Nak),
+                "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this.|Still NAK with the same reason.|Patch set to Rejected.",
+            ),
             (
                 None,
                 "With this applied, it hangs.|Patch applied to lark_timer.c|Squashed the two helpers into one.|Has it been applied?|Not applied.|Once that is in, applied.|\
@@ -380,7 +420,8 @@ mod tests {
               Thanks, applied the fix in the original patch.|Both pages are merged into one.|\
               I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
               I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\
-              I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.",
+              I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
+              The data is committed to disk.|Applying this breaks the build.|Updated.|The request is rejected.",
             ),
         ];
         for (expected, texts) in table {

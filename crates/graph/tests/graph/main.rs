@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod commits;
+mod guesses;
 mod history;
 mod later_patches;
 mod linking;

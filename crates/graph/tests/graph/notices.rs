@@ -204,3 +204,19 @@ fn a_tag_for_the_whole_series_counts_for_each_patch() {
         TestArchive::of(&mails).check(&[("state:reviewed", reviewed)]);
     }
 }
+
+#[test]
+fn a_release_of_linux_next_or_of_the_mm_tree_shows_the_last_revision_that_it_lists() {
+    for (subject, line) in [
+        ("linux-next: Tree for Jan 6", "Merging lark/next (a1a1a1a1a1a1 lark: one)"),
+        ("mmotm 2025-01-06-12-00 uploaded", "* lark-one.patch"),
+    ] {
+        let release = |name, days| mail(name).at(day(days)).from(BO).subject(subject).text(line);
+        let archive =
+            TestArchive::of(&[patch("p", "PATCH", 0, "one"), release("a", 5), release("b", 6)]);
+        check(&archive, &[("p", "applied in_linux_next a")]);
+        assert_eq!(verdict(&archive, "p").evidence.len(), 1);
+        archive.add("dev", &[patch("v2", "PATCH v2", 9, "one'")]);
+        check(&archive, &[("p", "superseded later_revision v2"), ("v2", "unanswered")]);
+    }
+}

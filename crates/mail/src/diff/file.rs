@@ -69,6 +69,13 @@ impl FileDiff {
         self.new_path.as_deref().or(self.old_path.as_deref())
     }
 
+    /// The old and the new path, if git says that the file was renamed. `text` is that of its mail.
+    pub fn renamed(&self, text: &str) -> Option<(&str, &str)> {
+        let paths = self.old_path.as_deref().zip(self.new_path.as_deref());
+        let header = text.get(self.span.start..self.header_end)?;
+        paths.filter(|(old, new)| old != new && header.contains("\nrename from "))
+    }
+
     /// Whether the diff shows by itself that it will not apply: a mail program has altered it, its
     /// counts are wrong, or other text stands between its hunks.
     pub fn is_damaged(&self) -> bool {

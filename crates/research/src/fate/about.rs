@@ -2,7 +2,7 @@
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Direction, Kind, Lookup};
-use klmcp_query_router::{Message, Result, State};
+use klmcp_query_router::{Message, Resolved, Result, State};
 
 use super::Fate;
 use crate::Research;
@@ -10,26 +10,14 @@ use crate::Research;
 /// For a commit without a posting, so many of the places that name it are read.
 const MAX_EVIDENCE: usize = 64;
 
-/// What a typed commit id stands for.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Resolved {
-    /// No tree has it, and no mail names it as a commit.
-    Unknown,
-    /// These commits start with it.
-    Ambiguous(Vec<String>),
-    /// One commit, whose posting the archive may lack.
-    Commit(Box<Fate>),
-}
-
 impl Research<'_> {
-    /// What became of the patch behind a commit. `id` is seven or more hex digits.
-    pub fn resolve(&self, id: &str) -> Result<Resolved> {
-        let fate = match self.snapshot.resolve(id, self.budget)? {
-            klmcp_graph::Resolved::Unknown => None,
-            klmcp_graph::Resolved::Ambiguous(ids) => return Ok(Resolved::Ambiguous(ids)),
-            klmcp_graph::Resolved::Posted(patches) => self.fate_of(patches.first().copied())?,
-            klmcp_graph::Resolved::Unposted { id, mut evidence } => {
+    /// What became of the patch behind a commit, whose posting the archive may lack. `None` if the
+    /// id was unknown or ambiguous.
+    pub fn fate_of_commit(&self, commit: Resolved) -> Result<Option<Fate>> {
+        Ok(match commit {
+            Resolved::Unknown | Resolved::Ambiguous(_) => None,
+            Resolved::Posted(patches) => self.fate_of(patches.first().copied())?,
+            Resolved::Unposted { id, mut evidence } => {
                 evidence.truncate(MAX_EVIDENCE);
                 self.messages(&evidence.iter().filter_map(|one| Some(one.mail?.0)).collect())?;
                 let commits = vec![id];
@@ -42,8 +30,7 @@ impl Research<'_> {
                     ..Fate::default()
                 })
             }
-        };
-        Ok(fate.map_or(Resolved::Unknown, |fate| Resolved::Commit(Box::new(fate))))
+        })
     }
 
     /// As [`fate`](Self::fate), for any mail. A backport, a CVE or a notice stands for the original
@@ -51,8 +38,10 @@ impl Research<'_> {
     pub fn fate_behind(&self, message: &Message) -> Result<Option<Fate>> {
         let graph = self.graph()?;
         let (commit, titled) = graph.original_of(message.doc, self.index())?;
-        if let Some(Resolved::Commit(fate)) = commit.map(|id| self.resolve(&id)).transpose()? {
-            return Ok(Some(*fate));
+        if let Some(id) = commit
+            && let Some(fate) = self.fate_of_commit(self.snapshot.resolve(&id, self.budget)?)?
+        {
+            return Ok(Some(fate));
         }
         let answered = graph.place(message.doc)?.map(|place| place.member);
         for doc in [titled, Some(message.doc), answered] {

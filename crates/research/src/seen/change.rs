@@ -31,6 +31,10 @@ const IS_OF_OTHER_FILES: f32 = 0.6;
 pub struct Change(pub(super) Box<Mail>);
 
 impl Change {
+    pub(crate) fn of(patch: Mail) -> Self {
+        Self(Box::new(patch))
+    }
+
     /// Whether it changes a line that can be looked up. If not, it is found only by patch-id.
     pub fn has_telling_lines(&self) -> bool {
         !telling(&self.0, &['+', '-']).is_empty()

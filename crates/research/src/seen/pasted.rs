@@ -1,30 +1,26 @@
 //! Text as people paste it: a log, a diff or a whole mail, perhaps quoted or in colour.
 
 use foldhash::HashSet;
-use klmcp_mail::Mail;
+use klmcp_mail::{Mail, is_object_id};
 
 use super::{Change, Crash};
 
-/// The crashes and the diff found in pasted text.
+/// The crashes and the diffs found in pasted text.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pasted {
     /// Its crashes in order. One that only repeats an earlier one is left out.
     pub crashes: Vec<Crash>,
-    /// Its diffs, as one change.
-    pub change: Option<Change>,
+    /// Its diffs: one change for each mail or commit that has any.
+    pub changes: Vec<Change>,
 }
 
 impl Pasted {
     /// Reads any text, in time and memory in proportion to its length.
     pub fn read(text: &str) -> Self {
-        let mut text = plain(text);
-        let headers: String = text.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();
-        let encodings: [&str; 3] =
-            ["encoding: quoted-printable", "encoding: base64", "type: multipart/"];
-        if encodings.iter().any(|encoding| headers.contains(encoding)) {
-            text = Mail::parse(text.as_bytes()).text;
-        }
+        let text = plain(text);
+        let parts: Vec<String> = messages(&text).into_iter().map(decoded).collect();
+        let text = parts.concat();
         let mut crashes = Crash::all_in(&text);
         // A title without a stack is just the title of the trace next to it.
         if crashes.iter().any(Crash::has_stack) {
@@ -36,12 +32,52 @@ impl Pasted {
         let mut known: HashSet<Vec<String>> = HashSet::default();
         crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));
 
-        let mut mail = as_mail(&unquoted(&text));
-        if is_miscounted(&mail) {
-            mail = as_mail(&uncounted(&mail.text));
-        }
-        Self { crashes, change: mail.has_patch().then(|| Change(Box::new(mail))) }
+        Self { crashes, changes: parts.iter().filter_map(|part| change(part)).collect() }
     }
+
+    /// All its diffs, and the text around them.
+    pub fn as_one_mail(&self) -> Mail {
+        as_mail(&self.changes.iter().map(|change| &*change.0.text).collect::<String>())
+    }
+}
+
+/// Splits `text` before each line that opens a mail of an mbox, or a commit of `git log`.
+fn messages(text: &str) -> Vec<&str> {
+    const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    let opens = |line: &str| match line.split_whitespace().take(3).collect::<Vec<_>>()[..] {
+        ["From", _, day] => DAYS.contains(&day),
+        ["commit", id, ..] => id.len() == 40 && is_object_id(id) && !line.contains("upstream"),
+        _ => false,
+    };
+    let (mut parts, mut start, mut offset) = (Vec::new(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        if offset > 0 && line.starts_with(['F', 'c']) && opens(line) {
+            parts.push(&text[std::mem::replace(&mut start, offset)..offset]);
+        }
+        offset += line.len();
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
+/// The text of `message` if it is an encoded mail, and else all of it.
+fn decoded(message: &str) -> String {
+    const ENCODINGS: [&str; 3] =
+        ["encoding: quoted-printable", "encoding: base64", "type: multipart/"];
+    let headers: String = message.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();
+    if ENCODINGS.iter().any(|encoding| headers.contains(encoding)) {
+        Mail::parse(message.as_bytes()).text
+    } else {
+        message.to_owned()
+    }
+}
+
+fn change(text: &str) -> Option<Change> {
+    let mut mail = as_mail(&unquoted(text));
+    if is_miscounted(&mail) {
+        mail = as_mail(&uncounted(&mail.text));
+    }
+    mail.has_patch().then(|| Change::of(mail))
 }
 
 fn as_mail(text: &str) -> Mail {

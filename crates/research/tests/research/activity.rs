@@ -29,6 +29,6 @@ fn each_series_counts_once_and_backports_not_at_all() {
         (one.person.address.as_str(), one.patches, one.trailers.get("reviewed-by").copied())
     });
     let expected =
-        [("ada@example.org", 2, None), ("cy@example.org", 0, Some(2)), ("bo@example.org", 1, None)];
+        [("cy@example.org", 0, Some(2)), ("ada@example.org", 2, None), ("bo@example.org", 1, None)];
     assert_eq!(counts.collect::<Vec<_>>(), expected);
 }

@@ -13,7 +13,7 @@ const STACK: &str = "lark_put lark_evict lark_release lark_close";
 #[test]
 fn a_pasted_trace_is_its_own_frames_without_the_machinerys() {
     let pasted = Pasted::read(&trace(UAF, STACK));
-    assert!(pasted.crashes.len() == 1 && pasted.change.is_none());
+    assert!(pasted.crashes.len() == 1 && pasted.changes.is_empty());
     assert_eq!(pasted.crashes[0].functions().collect::<Vec<_>>().join(" "), STACK);
 }
 

@@ -151,7 +151,7 @@ impl Hit {
         }
         out.push(format!("\n  {} ", &date[..10]));
         out.mark(Tone::Sender, format!("{from_name} <{from_addr}>")).push(format!(" {lists}\n  "));
-        out.mark(Tone::Dim, message_id).push(" [").mark(Tone::Key, cite_key).push("]\n");
+        out.mark(Tone::MessageId, message_id).push(" [").mark(Tone::Key, cite_key).push("]\n");
         if let Some(Matched { cite_key, subject, .. }) = &self.matched {
             out.push("  matched in ")
                 .push(subject)

@@ -3,10 +3,14 @@
 mod hit;
 mod member;
 mod revision;
+mod role;
 mod summary;
 
 pub use hit::{Hit, Snippet};
 pub use member::{Part, ReviewTrailer};
-pub(crate) use revision::{CHANGELOG_BYTES, posting_of, version_numbers, wanted_revisions};
-pub use summary::{Brief, PatchSummary, Stats, TouchedFile};
+pub(crate) use revision::{
+    CHANGELOG_BYTES, no_posting, posting_of, version_numbers, wanted_version,
+};
+pub(crate) use role::{NO_ROLES, role};
+pub use summary::{Brief, Cited, PatchSummary, Stats, TouchedFile};
 pub(crate) use summary::{is_default, person, trailer_line, write_lines, write_list};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use klmcp_mail::{DiffStats, Mail, Person, Trailer};
+use klmcp_mail::{DiffStats, Mail, Person, Trailer, lore_url};
 use klmcp_query_router::Message;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -31,13 +31,36 @@ impl Brief {
 
     /// Writes the same text as `Display`, with the subject in `tone`.
     pub(crate) fn write<'a>(&self, tone: Option<Tone>, out: &'a mut Body) -> &'a mut Body {
-        out.mark(tone, &self.subject).push(' ').mark(Tone::Dim, format!("<{}>", self.message_id))
+        out.mark(tone, &self.subject)
+            .push(' ')
+            .mark(Tone::MessageId, format!("<{}>", self.message_id))
     }
 }
 
 impl fmt::Display for Brief {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} <{}>", self.subject, self.message_id)
+    }
+}
+
+/// A message that a reply quotes.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Cited {
+    pub message_id: MailText,
+    pub lore_url: MailText,
+}
+
+impl Cited {
+    pub(crate) fn new(Message { mail, .. }: &Message) -> Self {
+        Self {
+            message_id: MailText::field(&mail.message_id),
+            lore_url: MailText::field(&lore_url(&mail.message_id)),
+        }
+    }
+
+    pub(crate) fn write<'a>(&self, out: &'a mut Body) -> &'a mut Body {
+        out.mark(Tone::MessageId, format!("<{}>", self.message_id))
     }
 }
 

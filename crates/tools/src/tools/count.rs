@@ -1,5 +1,9 @@
 //! `lore_count`: how many messages match a query, in all or by group.
 
+use std::fmt;
+
+use klmcp_datadir::DocId;
+use klmcp_metadata::{CiteKey, Lookup};
 use klmcp_query_router::{By, CountCursor, CountRequest, Counts, Error as QueryError};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -88,6 +92,16 @@ pub struct Group {
     /// For a thread, the cite_key of its first message.
     pub key: MailText,
     pub count: u64,
+    /// For a thread, that of its first message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<MailText>,
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.key)?;
+        self.subject.iter().try_for_each(|subject| write!(out, " {subject}"))
+    }
 }
 
 impl Tool for Request {
@@ -138,20 +152,37 @@ impl Tool for Request {
             default_applied: counts.default_applied.clone(),
         };
         let mut room = Room::beside(&common.around(&output), call.room());
-        let groups = counts
-            .groups
-            .iter()
-            .map(|(key, count)| Group { key: MailText::field(key), count: *count });
-        output.groups = groups.take_while(|group| room.take(group)).collect();
+        for (key, count) in &counts.groups {
+            let is_thread = request.by.map(By::name) == Some("thread");
+            // The count may have used up the time, and must not be lost for want of a subject.
+            let wants_subject = is_thread && !call.budget.is_out_of_time();
+            let subject = if wants_subject { subject_of(call, key)? } else { None };
+            match (Group { key: MailText::field(key), count: *count, subject }) {
+                group if room.take(&group) => output.groups.push(group),
+                _ => break,
+            }
+        }
         common.next_cursor = counts.next(output.groups.len()).map(|next| call.cursor(next));
 
         let width = counts.total.to_string().len();
-        let line = |Group { key, count }: &Group| format!("{count:>width$} | {key}\n");
+        let line = |group: &Group| format!("{:>width$} | {group}\n", group.count);
         let mut body = Body::default();
         body.extend(output.groups.iter().map(line));
         let summary = output.summary(common.complete, !call.budget.cuts().is_empty());
         let default_applied = counts.default_applied;
         Ok(Reply { default_applied, ..Reply::new(output, common, body, &summary) })
+    }
+}
+
+/// The subject of the message with the cite key `key`.
+fn subject_of(call: &Call<'_>, key: &str) -> Result<Option<MailText>, ToolError> {
+    let Some(key) = CiteKey::parse(key) else { return Ok(None) };
+    let Some(doc) = call.snapshot.metadata().lookup(&Lookup::Key(key))?.min() else {
+        return Ok(None);
+    };
+    match call.snapshot.header_of(DocId(doc), call.budget) {
+        Err(error) if error.is_over_budget() => Ok(None),
+        header => Ok(Some(MailText::field(&header?.mail.subject.raw))),
     }
 }
 

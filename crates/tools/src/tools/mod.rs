@@ -5,6 +5,8 @@ pub mod count;
 pub mod message;
 pub mod patch;
 pub mod patch_diff;
+pub mod queue;
+pub mod review;
 pub mod search;
 pub mod seen_before;
 pub mod series;
@@ -24,6 +26,8 @@ pub(crate) static TABLE: LazyLock<Vec<AnyTool>> = LazyLock::new(|| {
         AnyTool::of::<patch::Request>(),
         AnyTool::of::<series::Request>(),
         AnyTool::of::<patch_diff::Request>(),
+        AnyTool::of::<review::Request>(),
+        AnyTool::of::<queue::Request>(),
         AnyTool::of::<activity::Request>(),
         AnyTool::of::<status::Request>(),
         AnyTool::of::<seen_before::Request>(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use klmcp_mail::Mail;
+use klmcp_mail::{Mail, lore_url};
 use klmcp_metadata::{Kind, Lookup};
 use klmcp_query_router::{Error as QueryError, Message};
 use klmcp_research::{Node, Outline, Thread, gist, trimmed_text};
@@ -19,7 +19,7 @@ use crate::tools::series;
 use crate::{Reply, ToolError};
 
 /// The length of an outline's excerpt. The largest threads, of nearly 200 mails,
-/// then take two pages.
+/// then take three pages.
 const GIST_BYTES: usize = 60;
 /// The most text shown of one mail, so that a long log does not crowd out the discussion.
 const TEXT_BYTES: usize = 6000;
@@ -67,6 +67,7 @@ pub struct Output {
 pub struct Entry {
     pub depth: usize,
     pub message_id: MailText,
+    pub lore_url: MailText,
     /// It was answered, but the archive lacks it.
     #[serde(skip_serializing_if = "is_default")]
     pub absent: bool,
@@ -163,7 +164,7 @@ impl Tool for Request {
             (node.depth, &node.id, node.message.as_ref().map(|one| one.row.key.to_string()))
         });
         let mut output = Output { messages: Vec::new(), total: thread.messages().count() };
-        output.messages = call.page_by_keys(keys, entry, &output, &mut common)?;
+        output.messages = call.page_by_keys(keys, entry, usize::MAX, &output, &mut common)?;
 
         let mut body = Body::default();
         output.messages.iter().for_each(|entry| entry.write(is_outline, &mut body));
@@ -234,8 +235,12 @@ impl Entry {
         is_outline: bool,
         is_reused: bool,
     ) -> Self {
-        let bare =
-            Self { depth: node.depth, message_id: MailText::field(&node.id), ..Self::default() };
+        let bare = Self {
+            depth: node.depth,
+            message_id: MailText::field(&node.id),
+            lore_url: MailText::field(&lore_url(&node.id)),
+            ..Self::default()
+        };
         let Some((Message { mail, row, .. }, summary)) = node.message.as_deref().zip(summary)
         else {
             return Self { absent: true, ..bare };
@@ -280,7 +285,7 @@ impl Entry {
         let head: [(Option<Tone>, String); 7] = [
             (Some(Tone::Heading), date[..16].replace('T', " ")),
             (Some(Tone::Sender), from_addr.to_string()),
-            (Some(Tone::Dim), format!("<{message_id}>")),
+            (Some(Tone::MessageId), format!("<{message_id}>")),
             (Some(Tone::Key), cite_key.clone()),
             (Some(Tone::Heading), subject.to_string()),
             (Some(Tone::Dim), stats),

@@ -2,8 +2,8 @@
 
 use klmcp_testkit::{TestArchive, hit_names, numbered};
 use klmcp_tools::{
-    ErrorCode, Service, Tool, activity, all_tools, count, message, patch, patch_diff, plan, search,
-    seen_before, series, status, thread,
+    ErrorCode, Service, Tool, activity, all_tools, count, message, patch, patch_diff, plan, queue,
+    review, search, seen_before, series, status, thread,
 };
 use serde_json::{Value, json};
 
@@ -29,6 +29,8 @@ fn a_typed_request_gets_the_reply_of_its_json_from_every_tool() {
     let service = &archive.service();
     let mut about_a_file = activity::Request::default();
     about_a_file.file = Some("fs/larkfs/".to_owned());
+    let mut waiting = queue::Request::default();
+    waiting.file.clone_from(&about_a_file.file);
     let crash = "KASAN: use-after-free in larkfs_truncate";
     let steps = json!([{ "tool": "lore_count", "args": { "query": "is:patch" } }]);
     let compared = [
@@ -38,6 +40,8 @@ fn a_typed_request_gets_the_reply_of_its_json_from_every_tool() {
         compare(service, patch::Request::new(PATCH), json!({ "message_id": PATCH })),
         compare(service, series::Request::new(COVER), json!({ "message_id": COVER })),
         compare(service, patch_diff::Request::new(COVER), json!({ "new": COVER })),
+        compare(service, review::Request::of_message(COVER), json!({ "message_id": COVER })),
+        compare(service, waiting, json!({ "file": "fs/larkfs/" })),
         compare(service, about_a_file, json!({ "file": "fs/larkfs/" })),
         compare(service, status::Request::of_message(PATCH), json!({ "message_id": PATCH })),
         compare(service, seen_before::Request::new(crash), json!({ "text": crash })),

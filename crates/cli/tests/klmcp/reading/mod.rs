@@ -1,5 +1,6 @@
 //! The tools as commands.
 
+mod checkout;
 mod commands;
 mod count;
 mod maintainers;

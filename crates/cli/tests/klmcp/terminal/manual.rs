@@ -26,7 +26,7 @@ fn bash_completes_commands_options_and_their_values() {
         ("--con", "--config"),
         ("thread --mai", "--maildir --maintainers"),
         ("search --sort n", "newest"),
-        ("series --format m", "mboxrd"),
+        ("series --format mb", "mboxrd"),
     ] {
         let script = format!(
             "source $1; COMP_WORDS=(klmcp {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))

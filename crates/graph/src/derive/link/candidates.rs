@@ -14,7 +14,7 @@ use crate::Result;
 use crate::derive::assemble::Thread;
 use crate::derive::context::{Context, Node};
 use crate::derive::posting::Posting;
-use crate::facts::{Identity, Key, SENT_PERIOD};
+use crate::facts::{Head, Key, SENT_PERIOD};
 
 /// Of the mails that share a title, a patch-id or a change-id, each is compared with so many that
 /// were sent before it, and as many after it. Revisions further apart are linked through those
@@ -84,10 +84,10 @@ impl Finder<'_> {
         let related = related.into_iter().map(|doc| (doc, true));
         for (doc, is_related) in related.chain(alike.into_iter().map(|doc| (doc, false))) {
             // Most mail with a line in common is somebody else's, and so of no kin.
-            let is_stranger = |[sender, author]: [Identity; 2]| {
+            let is_stranger = |Head { sender, author, .. }: Head| {
                 !node.author.is(author) && !node.sender.is(sender)
             };
-            if doc == node.doc || (!is_related && is_stranger(graph.people(doc)?)) {
+            if doc == node.doc || (!is_related && is_stranger(graph.head(doc)?)) {
                 continue;
             }
             let other = self.context.node(doc)?;

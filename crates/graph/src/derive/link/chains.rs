@@ -28,7 +28,12 @@ impl<'a> Chains<'a> {
     pub(super) fn join(&mut self, earlier: usize, later: usize, link: Link) -> bool {
         let chains = [earlier, later].map(|posting| leader(&mut self.leaders, posting));
         let (old, new) = (chains[0].min(chains[1]), chains[0].max(chains[1]));
-        if old != new && link != Link::Reply && self.are_apart(old, new, link) {
+        let [one, other] = [earlier, later].map(|posting| &self.postings[posting]);
+        // An author may switch between two branches of b4, each with a change-id of its own.
+        let is_plainly_next = link == Link::Url
+            && one.lead.title == other.lead.title
+            && one.version + 1 == other.version;
+        if old != new && link != Link::Reply && !is_plainly_next && self.are_apart(old, new, link) {
             return false;
         }
         self.leaders[new] = old;

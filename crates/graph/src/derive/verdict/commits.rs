@@ -47,10 +47,14 @@ pub(super) fn applied(mut proof: Vec<Claim>, asides: &[Claim]) -> Verdict {
             claim.mention().map(|it| it.is_mainline != Some(true)),
         )
     });
+    // Each release lists it anew.
+    proof.dedup_by(|later, first| [later.sign(), first.sign()] == [Sign::Release; 2]);
     let commits = ids(&proof, asides);
     let mut follow_ups: Vec<(DocId, u32)> = (proof.iter().chain(asides))
         .filter(|claim| {
-            claim.mention().is_some_and(|it| it.commit.is_some() || it.relation != Relation::Pull)
+            claim.mention().is_some_and(|it| {
+                it.commit.is_some() || !matches!(it.relation, Relation::Pull | Relation::Release)
+            })
         })
         .filter_map(|claim| match &claim.origin {
             Origin::Mention(mail, number) => Some((mail.doc, *number as u32)),

@@ -5,6 +5,7 @@
 
 mod claim;
 mod commits;
+mod guesses;
 mod notices;
 mod open;
 mod outcome;
@@ -95,6 +96,10 @@ pub(super) fn judge(
                 && !patch.is_backport;
             record.verdict = Some(verdict);
         }
+    }
+    let amended: HashSet<usize> = linked.series.amends.iter().flatten().copied().collect();
+    for (number, posting) in linked.series.postings.iter().enumerate().take(linked.formal) {
+        guesses::revise(context, posting, amended.contains(&number), records)?;
     }
     for posting in linked.series.postings.iter().filter(|posting| !posting.patches.is_empty()) {
         let Some(cover) = &posting.cover else { continue };

@@ -95,7 +95,7 @@ impl Scales<'_> {
                 senders.get(&mail.row.thread).is_some_and(is_inside)
                     || mail.is_bot
                     || (claim.sign() == Sign::Backport && mention.commit.is_none())
-                    || (claim.sign() == Sign::PullRequest
+                    || ([Sign::PullRequest, Sign::Release].contains(&claim.sign())
                         && claim.date.saturating_sub(self.sent(place)) >= YEAR)
             });
             if let Origin::Mention(mail, number) = &claim.origin
@@ -211,13 +211,17 @@ impl Scales<'_> {
             Origin::Answer(_) => claim.date.saturating_add(MONTH) > last_sent,
             // A patch that was sent again after that was only built on.
             Origin::Witness(_) => claim.date > last_sent,
+            // Patches are often dropped from linux-next for a better revision.
+            Origin::Mention(..) if claim.sign() == Sign::Release => claim.date > last_sent,
             Origin::Mention(..) | Origin::Commit(_) => true,
         };
         let chosen = self.choose(&claims.iter().filter(has_lasted).collect::<Vec<_>>());
         for (place, claim) in claims {
             // What goes by a title is about the commit, whichever posting that came from.
             let is_proof = |&chosen: &usize| match (&claim.origin, claim.reach) {
-                (Origin::Mention(..), _) => claim.sign() != Sign::PullRequest || place >= chosen,
+                (Origin::Mention(..), _) => {
+                    ![Sign::PullRequest, Sign::Release].contains(&claim.sign()) || place >= chosen
+                }
                 (Origin::Witness(_), _) => place >= chosen && claim.date > last_sent,
                 (_, Reach::SentBy(_)) => place >= chosen,
                 _ => place == chosen,
@@ -273,6 +277,7 @@ impl Scales<'_> {
         (likeliest(is_notice).or_else(|| likeliest(|claim| claim.sign() == Sign::Backport)))
             .map(|place| place.max(said.unwrap_or(0)))
             .or_else(|| by_title().max(said))
+            .or_else(|| likeliest(|claim| claim.sign() == Sign::Release))
             .or_else(by_later_patch)
             .or_else(|| {
                 likeliest(|it| it.sign() == Sign::Unmatched)

@@ -122,6 +122,7 @@ fn sign_of(mention: &Mention) -> Sign {
     match mention.relation {
         Relation::Backport { .. } => Sign::Backport,
         Relation::Pull => Sign::PullRequest,
+        Relation::Release => Sign::Release,
         _ => Sign::Citation,
     }
 }

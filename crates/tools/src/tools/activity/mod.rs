@@ -1,37 +1,37 @@
 //! `lore_activity`: who worked on a file or function, or what a person sent.
 
+mod entry;
 mod people;
-mod scope;
+mod position;
+mod subject;
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
-use klmcp_metadata::{CiteKey, DateKey};
-use klmcp_query_router::{Budget, Cap, Error as QueryError, State};
-use klmcp_research::{Activity, Contributor, Posting, Research, Section, Topic};
+use klmcp_metadata::DateKey;
+use klmcp_query_router::Cap;
+use klmcp_research::{Activity, Research, Section};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::people::role;
+pub use self::entry::Entry;
 pub use self::people::{Contribution, Subsystem};
-use self::scope::Scope;
-use crate::body::{Body, Tone};
+use self::position::Position;
+use self::subject::Subject;
+use crate::body::Body;
 use crate::call::Call;
 use crate::common::Common;
-use crate::parts::{Brief, Part, is_default, person};
+use crate::parts::write_list;
 use crate::room::Room;
 use crate::text::MailText;
-use crate::time::day;
 use crate::tool::Tool;
 use crate::{Reply, ToolError};
 
-const DEFAULT_SINCE: &str = "6m";
 /// People are counted by reading threads, so only those of the newest patches are.
 const MAX_COUNTED: usize = 1000;
+/// For a diff, those who rank below this are no suggestion.
+const MAX_SUGGESTED: usize = 15;
 /// With these, the first page has room for a series.
 const PEOPLE_BYTES: usize = 5000;
 const SUBSYSTEMS_BYTES: usize = 3000;
-const PATCHES_BYTES: usize = 2500;
+const NAMES_BYTES: usize = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -42,7 +42,9 @@ pub struct Request {
     pub function: Option<String>,
     /// An author's address or name.
     pub person: Option<String>,
-    /// As 90d, 2y, 2025-01-31, 2024..2025 or all. Default 6m.
+    /// A patch: ranks people by how likely they are to reply to it.
+    pub diff: Option<String>,
+    /// As 90d, 2y, 2025 (from then on), 2024..2025 or all. Default 6m; 2y for a diff.
     pub since: Option<String>,
     /// Only this mailing list.
     pub list: Option<String>,
@@ -64,6 +66,7 @@ impl Default for Request {
             file: None,
             function: None,
             person: None,
+            diff: None,
             since: None,
             list: None,
             limit: default_limit(),
@@ -76,39 +79,17 @@ impl Default for Request {
 #[non_exhaustive]
 pub struct Output {
     pub series: Vec<Entry>,
-    /// On the first page only. A patch counts once, however many revisions it had.
+    /// On the first page, and any others after the last series. A patch counts once, however many revisions it had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub people: Option<Vec<Contribution>>,
     /// On the first page only: the sections of MAINTAINERS that cover the files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub maintainers: Vec<Subsystem>,
+    /// On the first page only: other paths that the files have had, which count too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub renamed: Vec<MailText>,
     /// The patch mails concerned, on all pages and with every revision counted.
     pub total_patches: u64,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The cover or first patch of the latest revision.
-    #[serde(flatten)]
-    pub latest: Brief,
-    pub version: u32,
-    pub revisions: usize,
-    /// Of the latest revision, as in lore_patch_status.
-    pub state: &'static str,
-    /// How many patches of the series were applied, from any revision.
-    #[serde(skip_serializing_if = "is_default")]
-    pub applied: usize,
-    pub date: String,
-    pub from: MailText,
-    /// The sender's, by MAINTAINERS.
-    #[serde(skip_serializing_if = "is_default")]
-    pub role: &'static str,
-    /// The version that `patches` are from, if that is not the latest revision.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub patches_from: Option<u32>,
-    /// The patches concerned, from the last revision that has any.
-    pub patches: Vec<Part>,
 }
 
 impl Tool for Request {
@@ -116,62 +97,87 @@ impl Tool for Request {
     type Output = Output;
 
     fn description() -> String {
-        "Who worked on a file, directory or function, or what a person sent: the series, most recently active \
-         first, each with its latest revision and the patches concerned with their review trailers; and the \
-         people, with counts and their MAINTAINERS role. Give at least one of file, function and person. \
-         Example: file=\"fs/smb/server/smbacl.c\", since=\"1y\"."
+        "Who worked on a file, directory or function, who should review a diff, or what a person sent: the people, \
+         with their patches, replies, trailers and MAINTAINERS role; and the series, most recently active first. \
+         Give diff, or any of file, function and person. Example: file=\"fs/smb/server/smbacl.c\", since=\"1y\"."
             .to_owned()
     }
 
     fn run(&self, call: &Call<'_>) -> Result<Reply<Output>, ToolError> {
-        let resumed: Option<(Timestamp, DateKey)> = call.resume(parse_cursor)?;
-        let now: Timestamp = resumed.map_or_else(|| call.snapshot.now(), |(now, _)| now);
-        let scope = Scope {
-            file: self.file.as_deref(),
-            function: self.function.as_deref(),
-            person: self.person.as_deref(),
-            list: self.list.as_deref(),
-        };
-        let since = self.since.as_deref().unwrap_or(DEFAULT_SINCE);
-        let docs = scope.select(call, since, now)?;
+        let resumed = call.resume(Position::parse)?;
+        let first = Position { now: call.snapshot.now(), people: Some(0), series: None };
+        let mut position = resumed.unwrap_or(first);
         let research = Research::without_discussion(call.snapshot, call.budget);
-        let activity = Activity::new(&research, &docs)?;
+        let subject = Subject::new(self, &research)?;
+        let activity = subject.activity(call, &research, position.now)?;
 
         let mut common = call.common();
-        add_notes(call, &scope, &research, &activity, &mut common)?;
-        let people: Vec<Contributor> =
-            if call.is_first_page() { activity.people(MAX_COUNTED)? } else { Vec::new() };
-        let sections: Option<Vec<&Section>> = match call.maintainers {
-            Some(maintainers) => {
-                let touched: BTreeSet<String> = scope.files(maintainers, &activity, MAX_COUNTED)?;
-                let sections = maintainers.covering_any(call.budget.each(&touched));
-                call.budget.check_time()?;
-                Some(sections)
-            }
-            None => None,
-        };
-        if sections.as_ref().is_some_and(Vec::is_empty) && !activity.patches().is_empty() {
-            common.note("no section of MAINTAINERS covers these files, so nobody has a role; they may have moved, or be of another project");
-        }
+        let sections = subject.sections(call, &activity, &mut common)?;
         let sections = sections.as_deref();
-        let people = people.iter().map(|one| Contribution::new(one, sections));
-        let subsystems = sections
-            .into_iter()
-            .flatten()
-            .filter(|_| call.is_first_page())
-            .map(|section| Subsystem::new(section));
+        add_notes(call, &subject, &research, &activity, &mut common)?;
         let mut output = Output {
             series: Vec::new(),
-            people: call.is_first_page().then(|| common.fit("people", people, PEOPLE_BYTES)),
-            maintainers: common.fit("maintainers", subsystems, SUBSYSTEMS_BYTES),
+            people: None,
+            maintainers: Vec::new(),
+            renamed: Vec::new(),
             total_patches: activity.patches().len(),
         };
+        if resumed.is_none() {
+            let subsystems = sections.into_iter().flatten().map(|section| Subsystem::new(section));
+            output.maintainers = common.fit("maintainers", subsystems, SUBSYSTEMS_BYTES);
+            let names = subject.scope.other_names.iter().map(|path| MailText::field(path));
+            output.renamed = common.fit("renamed", names, NAMES_BYTES);
+        }
+        if let Some(shown) = position.people.filter(|_| position.series.is_none()) {
+            if activity.patches().len() > MAX_COUNTED as u64 {
+                call.budget.cut(Cap::People, None);
+            }
+            let mut all = activity.people(MAX_COUNTED)?;
+            // Nobody reviews their own patch.
+            let authors = subject.diff.iter().flat_map(|diff| &diff.authors);
+            all.retain(|one| authors.clone().all(|author| author.address != one.person.address));
+            if subject.diff.is_some() {
+                all.truncate(MAX_SUGGESTED);
+            }
+            let mut room = Room::new(common.cap(PEOPLE_BYTES * if shown == 0 { 1 } else { 4 }));
+            let people = output.people.insert(Vec::new());
+            for one in all.iter().skip(shown) {
+                match Contribution::new(&research, one, sections)? {
+                    one if room.take(&one) => people.push(one),
+                    _ => break,
+                }
+            }
+            position.people = Some(shown + people.len()).filter(|&shown| shown < all.len());
+        }
+        if resumed.is_none_or(|resumed| resumed.series.is_some()) {
+            position.series =
+                self.fill(call, &activity, position.series, sections, &mut output, &mut common)?;
+        }
+        if position.series.is_some() || position.people.is_some() {
+            common.next_cursor = Some(call.cursor(position));
+        }
+        let (body, summary) = (output.text(), format!("patch mails: {}\n", output.total_patches));
+        Ok(Reply::new(output, common, body, &summary))
+    }
+}
 
+impl Request {
+    /// Puts the series that follow `after` into `output`, and returns the last of them if there are
+    /// more.
+    fn fill(
+        &self,
+        call: &Call<'_>,
+        activity: &Activity<'_>,
+        after: Option<DateKey>,
+        sections: Option<&[&Section]>,
+        output: &mut Output,
+        common: &mut Common,
+    ) -> Result<Option<DateKey>, ToolError> {
         // An entry may add a note, and add to `truncated`.
-        let mut room = Room::beside(&common.around(&output), call.reply_bytes - 300);
+        let mut room = Room::beside(&common.around(output), call.reply_bytes - 300);
         let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
         let mut has_more = false;
-        for topic in activity.topics(resumed.map(|(_, after)| after)) {
+        for topic in activity.topics(after) {
             has_more = true;
             if topic.is_ok() && entries.len() == self.limit {
                 break;
@@ -180,10 +186,9 @@ impl Tool for Request {
                 if topic.progress.state.is_open() {
                     common.note(call.snapshot.trees_note());
                 }
-                let entry = Entry::new(&topic, &activity, sections, &mut common, call.budget)?;
-                Ok((topic.position, entry))
+                Ok((topic.position, Entry::new(&topic, activity, sections, common, call.budget)?))
             });
-            let (position, entry): (DateKey, Entry) = match entry {
+            let (position, entry) = match entry {
                 Err(error) if error.is_over_budget() && !entries.is_empty() => {
                     common.complete = false;
                     break;
@@ -197,122 +202,45 @@ impl Tool for Request {
             positions.push(position);
             has_more = false;
         }
-        entries.truncate(call.fitting(&entries, &common.around(&output)));
-        if has_more || entries.len() < positions.len() {
-            common.next_cursor =
-                positions[..entries.len()].last().map(|DateKey { distance, key }| {
-                    call.cursor(format!("{}.{distance}.{key}", now.as_second()))
-                });
-        }
+        entries.truncate(call.fitting(&entries, &common.around(output)));
+        has_more |= entries.len() < positions.len();
+        let last = positions[..entries.len()].last().copied();
         output.series = entries;
-        let (body, summary) = (output.text(), format!("patch mails: {}\n", output.total_patches));
-        Ok(Reply::new(output, common, body, &summary))
+        Ok(last.filter(|_| has_more))
     }
-}
-
-fn parse_cursor(state: &str) -> Option<(Timestamp, DateKey)> {
-    let [now, distance, key] = state.split('.').collect::<Vec<&str>>()[..] else { return None };
-    Some((
-        Timestamp::from_second(now.parse().ok()?).ok()?,
-        DateKey { distance: distance.parse().ok()?, key: CiteKey::parse(key)? },
-    ))
 }
 
 fn add_notes(
     call: &Call<'_>,
-    scope: &Scope<'_>,
+    subject: &Subject<'_>,
     research: &Research<'_>,
     activity: &Activity<'_>,
     common: &mut Common,
 ) -> Result<(), ToolError> {
-    if call.maintainers.is_none() {
-        common.note("roles are missing, as no MAINTAINERS file was given; start klmcp with --maintainers PATH");
-    }
     if activity.backports() > 0 {
         common.note(format!("backports to stable trees are left out: {}", activity.backports()));
     }
-    if call.is_first_page() && activity.patches().len() > MAX_COUNTED as u64 {
-        call.budget.cut(Cap::People, None);
+    if subject.diff.as_ref().is_some_and(|diff| diff.authors.is_empty()) {
+        common.note("the diff has no From line, so its author may be among the people");
     }
-    if activity.patches().is_empty() {
-        let ever = scope.select(call, "all", call.snapshot.now())?;
-        let cause = match Activity::new(research, &ever)?.patches().len() {
-            0 => "no such patch at any time".to_owned(),
-            count => {
-                format!("no patch in that time, but {count} older or newer, which since=all shows")
-            }
-        };
-        common.note(format!("{cause}. {}", call.holdings()?));
+    match (activity.patches().is_empty(), &subject.diff) {
+        (false, _) => {}
+        (true, None) => common.note(subject.scope.why_empty(call, research)?),
+        (true, Some(_)) => common.note(format!(
+            "no patch in that time touches these files or their folders. {}",
+            call.holdings()?
+        )),
     }
     Ok(())
-}
-
-impl Entry {
-    fn new(
-        topic: &Topic,
-        activity: &Activity<'_>,
-        sections: Option<&[&Section]>,
-        common: &mut Common,
-        budget: &Budget,
-    ) -> Result<Self, QueryError> {
-        let Topic { series, posting, progress, .. } = topic;
-        let latest: &Posting =
-            series.revisions.last().map_or(posting, |revision| &revision.posting);
-        let concerned =
-            posting.patches.iter().filter(|patch| activity.patches().contains(patch.message.doc.0));
-        let parts = concerned.map(|patch| Part::new(series, posting, patch, common, budget));
-        let patches: Vec<Part> =
-            parts.map(|part| part.map(Part::uncounted)).collect::<Result<_, _>>()?;
-        Ok(Self {
-            latest: Brief::new(latest.lead()),
-            version: latest.version,
-            revisions: series.revisions.len(),
-            state: progress.state.name(),
-            applied: progress.applied + progress.applied_earlier,
-            date: day(latest.lead().row.date),
-            from: person(&latest.lead().mail.sender),
-            role: role(&latest.lead().mail.sender, sections),
-            patches_from: (latest.lead().doc != posting.lead().doc).then_some(posting.version),
-            patches: common.fit("patches", patches, PATCHES_BYTES),
-        })
-    }
 }
 
 impl Output {
     fn text(&self) -> Body {
         let mut out = Body::default();
         self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));
+        write_list("also under the names", &self.renamed, &mut out);
         self.people.iter().flatten().for_each(|one| one.write(&mut out));
-        for Entry {
-            latest,
-            version,
-            revisions,
-            state,
-            applied,
-            date,
-            from,
-            role,
-            patches_from,
-            patches,
-        } in &self.series
-        {
-            let role: String =
-                if ["", "none"].contains(role) { String::new() } else { format!(" ({role})") };
-            let history: String = match (version, revisions) {
-                (1, 1) => String::new(),
-                _ => format!(", v{version}, revisions: {revisions}"),
-            };
-            out.push('\n').mark(Tone::Heading, date).push(' ').mark(Tone::Sender, from);
-            out.push(format!("{role}{history}, ")).mark(Tone::of_state(state), state);
-            let is_partly = *applied > 0 && *state != State::Applied.name();
-            out.extend(is_partly.then(|| format!(", patches applied: {applied}")));
-            out.push('\n');
-            if !patches.iter().any(|patch| patch.is(latest)) {
-                latest.write(None, out.push("  ")).push('\n');
-            }
-            out.extend(patches_from.map(|from| format!("  from an earlier revision, v{from}:\n")));
-            Part::write_all(None, patches, &mut out);
-        }
+        self.series.iter().for_each(|entry| entry.write(&mut out));
         out
     }
 }

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use klmcp_mail::Person;
-use klmcp_research::{Contributor, MaintainerRole, Section};
+use klmcp_query_router::Error as QueryError;
+use klmcp_research::{Contributor, Research, Section};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::body::{Body, Tone};
-use crate::parts::{is_default, person, write_list};
+use crate::parts::{is_default, person, role, write_list};
 use crate::text::MailText;
+use crate::time::day;
 
 /// No real section has half as many of anything.
 const MAX_LISTED: usize = 25;
@@ -25,9 +27,15 @@ pub struct Contribution {
     pub role: &'static str,
     /// The patches that they wrote.
     pub patches: usize,
+    /// Their replies to other people's patches and covers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub replies: usize,
     /// The patches that have each trailer from them.
     #[serde(skip_serializing_if = "is_default")]
     pub trailers: BTreeMap<&'static str, usize>,
+    /// The day of their last mail in the archive, about anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_active: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -41,36 +49,29 @@ pub struct Subsystem {
     pub lists: Vec<MailText>,
 }
 
-/// Empty if there is no MAINTAINERS file to tell by.
-pub(super) fn role(person: &Person, sections: Option<&[&Section]>) -> &'static str {
-    match sections.map(|sections| MaintainerRole::of(person, sections)) {
-        Some(Some(MaintainerRole::Maintainer)) => "maintainer",
-        Some(Some(_)) => "reviewer",
-        Some(None) => "none",
-        None => "",
-    }
-}
-
 impl Contribution {
     pub(super) fn new(
-        Contributor { person, patches, trailers, .. }: &Contributor,
+        research: &Research<'_>,
+        Contributor { person, patches, trailers, replies, .. }: &Contributor,
         sections: Option<&[&Section]>,
-    ) -> Self {
-        Self {
+    ) -> Result<Self, QueryError> {
+        Ok(Self {
             name: MailText::field(&person.name),
             address: MailText::field(&person.address),
             role: role(person, sections),
             patches: *patches,
+            replies: *replies,
             trailers: trailers.clone(),
-        }
+            last_active: research.last_active(person)?.map(day),
+        })
     }
 
     pub(super) fn write(&self, out: &mut Body) {
         let role = Some(self.role.to_owned()).filter(|role| !["", "none"].contains(&role.as_str()));
-        let counts = std::iter::once((&"patches", &self.patches))
-            .chain(&self.trailers)
-            .filter(|(_, count)| **count > 0);
+        let counts = [(&"patches", &self.patches), (&"replies", &self.replies)].into_iter();
+        let counts = counts.chain(&self.trailers).filter(|(_, count)| **count > 0);
         let facts = role.into_iter().chain(counts.map(|(what, count)| format!("{what} {count}")));
+        let facts = facts.chain(self.last_active.iter().map(|day| format!("last active {day}")));
         write_list(&format!("{} <{}>", self.name, self.address), facts, out);
     }
 }

@@ -72,6 +72,16 @@ impl Comparison {
         Ok(Self { old, new, is_series })
     }
 
+    /// What the comments on the old side are held against. A diff in a reply is in no posting.
+    pub(super) fn revised(&self) -> Arc<Posting> {
+        let Choice { posting, member } = &self.new;
+        if self.is_series || posting.members().any(|one| one.message.doc == member.message.doc) {
+            Arc::clone(posting)
+        } else {
+            Arc::new(Posting::alone(Arc::clone(&member.message)))
+        }
+    }
+
     /// Pairs each old patch with its new counterpart.
     pub(super) fn pairs(&self, budget: &Budget) -> Result<Vec<Pair<'_>>, ToolError> {
         let [old, new] = [&self.old, &self.new].map(|choice| {

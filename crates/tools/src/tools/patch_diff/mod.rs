@@ -6,7 +6,7 @@ mod remark;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use klmcp_research::{Comment, Member, Pair, PatchChange, Research};
+use klmcp_research::{Later, Member, Pair, PatchChange, Research};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +15,11 @@ pub use self::remark::Remark;
 use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::parts::{Brief, CHANGELOG_BYTES, is_default, write_list};
-use crate::room::fits;
+use crate::room::{fits, in_groups};
 use crate::text::MailText;
 use crate::tones::write_range_diff_line;
 use crate::tool::Tool;
+use crate::tools::review;
 use crate::{Reply, ToolError};
 
 /// These limits ensure that one entry always fits in a page.
@@ -93,7 +94,7 @@ pub struct Side {
 pub struct Entry {
     /// `added`, `dropped`, `changed` or `unchanged`; `unpaired` if the archive lacks patches of the other side.
     pub status: &'static str,
-    /// More of the diff of the entry before.
+    /// More of the diff or the review of the entry before.
     #[serde(skip_serializing_if = "is_default")]
     pub continued: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,6 +115,13 @@ pub struct Entry {
     /// Other people's comments on the old patch.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub review: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Item {
+    OnCover(Remark),
+    Patch(Box<Entry>),
 }
 
 impl Tool for Request {
@@ -150,6 +158,8 @@ impl Tool for Request {
         };
         let Comparison { old, new, .. } = &comparison;
 
+        let revised = comparison.revised();
+        let later = Later::new(&[&old.posting, &revised]);
         let is_summary = self.view == View::Summary;
         let mut summary: BTreeMap<&'static str, usize> = BTreeMap::new();
         let mut entries: Vec<Entry> = Vec::new();
@@ -180,9 +190,9 @@ impl Tool for Request {
             memory.grow(diff.len())?;
             call.budget.check_time()?;
             let mut pieces = MailText::pieces(diff, common.cap(DIFF_BYTES));
-            let comments =
-                before.map(|before| before.comments(after.map(Member::mail), call.budget));
-            let comments: Vec<Comment<'_>> = comments.transpose()?.unwrap_or_default();
+            let comments = before.map(|before| research.comments(&later, 0, before));
+            let remarks = comments.transpose()?.into_iter().flatten().map(Remark::new);
+            let mut reviews = in_groups(remarks, common.cap(REVIEW_BYTES)).into_iter();
             entries.push(Entry {
                 status,
                 continued: false,
@@ -192,38 +202,42 @@ impl Tool for Request {
                 changed_in: change.iter().flat_map(changed_in).collect(),
                 changed_lines,
                 diff: pieces.next().unwrap_or_default(),
-                review: common.fit("review", comments.into_iter().map(Remark::new), REVIEW_BYTES),
+                review: reviews.next().unwrap_or_default(),
             });
-            entries.extend(pieces.map(|diff| Entry {
-                status,
-                continued: true,
-                diff,
-                ..Entry::default()
-            }));
+            let more = || Entry { status, continued: true, ..Entry::default() };
+            entries.extend(pieces.map(|diff| Entry { diff, ..more() }));
+            entries.extend(reviews.map(|review| Entry { review, ..more() }));
         }
 
+        if call.is_first_page() {
+            let request = review::Request::of_message(new.posting.lead().row.key.to_string());
+            common.suggest(&request, "for the comments on all revisions, and what robots found");
+        }
         if !is_summary && call.is_first_page() && !fits(&entries, call.reply_bytes) {
             common.note(
                 "this takes several pages; view=summary has the pairs and the review comments alone",
             );
         }
-        let on_cover =
-            old.posting.cover.as_ref().filter(|_| comparison.is_series && call.is_first_page());
-        let on_cover = on_cover.map(|cover| cover.comments(None, call.budget)).transpose()?;
+        let cover = old.posting.cover.as_ref().filter(|_| comparison.is_series);
+        let on_cover = cover.map(|cover| research.comments(&later, 0, cover));
+        let on_cover = on_cover.transpose()?.into_iter().flatten().map(Remark::new);
         let changelog = new.posting.changelog().filter(|_| call.is_first_page());
         let mut output = Output {
             old: side(&old.posting, &old.member),
             new: side(&new.posting, &new.member),
             summary,
             changelog: common.fit_text("changelog", changelog.unwrap_or_default(), CHANGELOG_BYTES),
-            cover_review: common.fit(
-                "cover_review",
-                on_cover.unwrap_or_default().into_iter().map(Remark::new),
-                REVIEW_BYTES / 2,
-            ),
+            cover_review: Vec::new(),
             patches: Vec::new(),
         };
-        output.patches = call.page(entries, &output, &mut common)?;
+        let items =
+            on_cover.map(Item::OnCover).chain(entries.into_iter().map(Box::new).map(Item::Patch));
+        for item in call.page_of_lists(items, &output, &mut common)? {
+            match item {
+                Item::OnCover(remark) => output.cover_review.push(remark),
+                Item::Patch(entry) => output.patches.push(*entry),
+            }
+        }
         let body = output.text();
         Ok(Reply::new(output, common, body, ""))
     }

@@ -20,9 +20,9 @@ pub struct Remark {
     #[serde(skip_serializing_if = "is_default")]
     pub quoted: MailText,
     pub text: MailText,
-    /// The patch's sender replied to that mail.
+    /// The patch's author has answered it.
     pub answered: bool,
-    /// Whether the diff lines that it quotes differ in the new patch: a sign, and no proof.
+    /// Whether what it is about differs in the new revision: a sign, and no proof.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quoted_code_changed: Option<bool>,
 }
@@ -34,8 +34,8 @@ impl Remark {
             reply: comment.reply.row.key.to_string(),
             quoted: MailText::clipped(&comment.quoted, QUOTE_BYTES),
             text: MailText::clipped(comment.text, COMMENT_BYTES),
-            answered: comment.is_answered,
-            quoted_code_changed: comment.is_code_changed,
+            answered: comment.answer.is_some(),
+            quoted_code_changed: comment.since.has_changed(),
         }
     }
 

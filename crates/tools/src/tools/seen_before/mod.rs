@@ -1,5 +1,6 @@
 //! `lore_seen_before`: earlier reports of a crash, or earlier postings of a diff.
 
+mod several;
 mod sighting;
 
 use klmcp_query_router::Note;
@@ -25,11 +26,11 @@ const MAX_NAMED: usize = 8;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Request {
-    /// A trace, log or diff, up to 512 KiB.
+    /// A trace, log, diff or several patches, up to 512 KiB.
     pub text: String,
     /// Which crash in the text, from 1. Default: its diff if any, else 1.
     pub crash: Option<String>,
-    /// Hits per page.
+    /// Hits per page, or for each of several patches.
     #[serde(default = "default_limit")]
     #[schemars(range(max = 40))]
     pub limit: usize,
@@ -92,6 +93,9 @@ impl Tool for Request {
         let pasted = Pasted::read(text);
         let mut common = call.common();
         let target = choose(self.crash.as_deref(), &pasted, &mut common)?;
+        if matches!(target, Target::Change(_)) && pasted.changes.len() > 1 {
+            return several::run(call, &pasted.changes, self.limit, common);
+        }
         let given = resume(call)?;
         let limit = self.limit.min(call.reply_bytes / MIN_HIT_BYTES);
         // Ask for one extra hit, to learn whether there is another page.
@@ -166,10 +170,11 @@ fn resume(call: &Call<'_>) -> Result<usize, ToolError> {
 /// Picks the crash or diff to search for, and adds a note if the text has others.
 fn choose<'a>(
     crash: Option<&str>,
-    Pasted { crashes, change, .. }: &'a Pasted,
+    Pasted { crashes, changes, .. }: &'a Pasted,
     common: &mut Common,
 ) -> Result<Target<'a>, ToolError> {
     let refuse = |message: String| Err(ToolError::new(ErrorCode::BadArgument, message));
+    let change = changes.first();
     let number: usize = match (crash, change) {
         (None, Some(change)) => {
             if crashes.iter().any(Crash::has_stack) {

@@ -20,7 +20,8 @@ const MAX_FRAMES: usize = 12;
 const MAX_LINES: usize = 4;
 /// The length at which one frame or line is clipped.
 const MAX_PIECE_BYTES: usize = 100;
-const FIXES_BYTES: usize = 1600;
+/// Room for some thirty fixes, and still for the hit in one page.
+const FIXES_BYTES: usize = 12_000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -32,21 +33,41 @@ pub struct Sought {
     /// The first of those that count, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<MailText>,
+    /// How many patches the text has, if several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patches: Option<usize>,
+    /// The numbers of those that have no close hit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_close: Vec<usize>,
 }
 
 impl Sought {
     pub(super) fn crash(crash: &Crash) -> Self {
         let frames: Vec<MailText> = pieces(crash.functions(), MAX_FRAMES);
-        Self { what: "crash", bug_kind: crash.kind.map(BugKind::name), frames }
+        Self { what: "crash", bug_kind: crash.kind.map(BugKind::name), frames, ..Self::diff() }
     }
 
     pub(super) fn diff() -> Self {
-        Self { what: "diff", bug_kind: None, frames: Vec::new() }
+        Self {
+            what: "diff",
+            bug_kind: None,
+            frames: Vec::new(),
+            patches: None,
+            not_close: Vec::new(),
+        }
     }
 }
 
 impl fmt::Display for Sought {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(count) = self.patches {
+            let numbers: Vec<String> = self.not_close.iter().map(usize::to_string).collect();
+            let numbers = if numbers.is_empty() { "none".to_owned() } else { numbers.join(", ") };
+            return write!(
+                out,
+                "sought in all years: {count} patches; without a close hit: {numbers}"
+            );
+        }
         write!(out, "sought in all years: {}", self.bug_kind.unwrap_or(self.what))?;
         if self.frames.is_empty() { Ok(()) } else { write!(out, " in {}", joined(&self.frames)) }
     }
@@ -58,6 +79,9 @@ impl fmt::Display for Sought {
 pub struct Entry {
     #[serde(flatten)]
     pub hit: Hit,
+    /// Which of the text's patches it is like, from 1, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<usize>,
     /// From 0 to 1.
     pub score: f64,
     /// Likely the same bug or change. If false, it only shares some code.
@@ -121,6 +145,7 @@ impl Entry {
     fn new(sighting: &Sighting, tier: Tier, matched: Matched) -> Self {
         Self {
             hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], true),
+            patch: None,
             score: (f64::from(sighting.score) * 100.0).round() / 100.0,
             is_close: sighting.is_close,
             matched,

@@ -4,9 +4,8 @@ mod output;
 
 use std::sync::Arc;
 
-use klmcp_mail::{identifiers, is_object_id};
-use klmcp_query_router::{Error, Message, Note, State};
-use klmcp_research::{Fate, Relation, Research, Resolved, Sign};
+use klmcp_query_router::{Message, Note, State};
+use klmcp_research::{Fate, Relation, Research, Sign};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,26 +87,9 @@ fn of_message(
 }
 
 fn of_commit(call: &Call<'_>, research: &Research<'_>, typed: &str) -> Result<Fate, ToolError> {
-    // As it is pasted: after `commit` or `Fixes:`, before its title, or at the end of a URL.
-    let Some(id) = identifiers(typed).find(|word| is_object_id(word)) else {
-        let remedy = "`commit` is no git id; give 7 or more hex digits";
-        return Err(ToolError::new(ErrorCode::BadArgument, remedy));
-    };
-    match research.resolve(id)? {
-        Resolved::Commit(fate) => Ok(*fate),
-        Resolved::Ambiguous(ids) => Err(Error::AmbiguousCommit { id: id.to_owned(), ids }.into()),
-        _ => {
-            let mut remedy = format!(
-                "no git tree here has {id}, and no notice, Fixes line or backport names it; search for its title \
-                 with s:\"...\", or have the operator run `klmcp tree add`. {}",
-                call.holdings()?
-            );
-            if call.snapshot.is_reindex_advised() {
-                remedy += &format!(" Also, {}", Note::ReindexAdvised);
-            }
-            Err(ToolError::new(ErrorCode::NotFound, remedy))
-        }
-    }
+    let (_, resolved) = call.commit(typed)?;
+    let gone = || ToolError::new(ErrorCode::NotFound, "the archive has no verdict on that commit");
+    research.fate_of_commit(resolved)?.ok_or_else(gone)
 }
 
 fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
@@ -151,6 +133,8 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
         Some(Sign::LaterPatch | Sign::LaterInSeries) => common.note(
             "nobody says that it was applied; that is inferred from a later patch, whose author may only have built on it",
         ),
+        Some(Sign::Siblings) => common.note("nobody says that it was applied; that is inferred from other patches of its series"),
+        Some(Sign::Rewritten) => common.note("nothing links the later patch to this one; that it is a rewrite is a guess from its lines and title"),
         _ => {}
     }
     if fate.commits.len() > 1 {

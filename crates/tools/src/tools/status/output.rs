@@ -14,17 +14,14 @@ use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::common::Common;
 use crate::parts::{Brief, write_list};
-use crate::room::json_size;
+use crate::room::Room;
 use crate::text::MailText;
 use crate::time::day;
 
-const EVIDENCE_BYTES: usize = 3000;
 const LIST_BYTES: usize = 1400;
-/// For the counts of what is left out.
-const SPARE_BYTES: usize = 400;
 const QUOTE_BYTES: usize = 200;
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Output {
     /// applied, superseded, rejected, reviewed, discussed or unanswered.
@@ -96,6 +93,17 @@ pub struct Item {
     pub from_addr: Option<MailText>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<MailText>,
+}
+
+/// One of the lists of an [`Output`].
+type List = fn(&mut Output) -> &mut Vec<Item>;
+
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Listed {
+    #[serde(skip)]
+    list: List,
+    item: Item,
 }
 
 fn short(text: &str) -> MailText {
@@ -208,58 +216,56 @@ impl Output {
             from_addr: None,
             ..Item::evidence(review)
         });
-        let mut output = Self {
-            state: fate.state.name(),
-            confidence: fate.confidence().map(|confidence| confidence.name()),
-            commit: fate.commits.first().cloned(),
-            other_commits: common.fit(
-                "other_commits",
-                fate.commits.iter().skip(1).cloned(),
-                QUOTE_BYTES,
-            ),
-            patch: fate.patch.as_deref().map(Brief::new),
-            evidence: common.fit(
-                "evidence",
-                fate.evidence.iter().map(Item::evidence),
-                EVIDENCE_BYTES,
-            ),
-            applied_instead: fate.applied_instead.as_deref().map(Brief::new),
-            history: common.fit("history", fate.history.iter().map(Item::evidence), LIST_BYTES),
-            reviews: common.fit("reviews", reviews, LIST_BYTES),
-            closes: common.fit("closes", fate.reports.iter().map(Item::cause), LIST_BYTES / 2),
-            fixes: common.fit("fixes", fate.culprits.iter().map(Item::cause), LIST_BYTES),
-            later_fixes: Vec::new(),
-            reverts: common.fit("reverts", follow_ups(|one| *one == Relation::Revert), LIST_BYTES),
-            backports: Vec::new(),
-            cves: common.fit(
-                "cves",
-                follow_ups(|one| matches!(one, Relation::Cve { .. })),
-                LIST_BYTES / 2,
-            ),
-            patches_applied: (!fate.parts.is_empty()).then(|| {
-                fate.applied_earlier
-                    + fate.parts.iter().filter(|part| part.state == State::Applied).count()
-            }),
-            patches: Vec::new(),
-        };
-        let parts: Vec<Item> = fate.parts.iter().map(Item::part).collect();
-        output.patches = call.page(parts, &output, common)?;
-        // The long lists share what room is left.
-        let room = |output: &Self, common: &Common| {
-            call.room().saturating_sub(json_size(&common.around(output)) + SPARE_BYTES)
-        };
-        let left = room(&output, common);
-
-        output.later_fixes =
-            common.fit("later_fixes", follow_ups(|one| *one == Relation::Fix), left / 2);
         // Each branch and stage is shown once before any is shown twice.
         let mut backports: Vec<Item> = follow_ups(|one| matches!(one, Relation::Backport { .. }));
         let mut seen: BTreeSet<(Option<MailText>, Option<String>)> = BTreeSet::new();
         let firsts =
             backports.extract_if(.., |one| seen.insert((one.branch.clone(), one.kind.clone())));
         let firsts: Vec<Item> = firsts.collect();
-        let left = room(&output, common);
-        output.backports = common.fit("backports", firsts.into_iter().chain(backports), left);
+        let lists: [(List, usize, Vec<Item>); 10] = [
+            (
+                |it| &mut it.evidence,
+                2 * LIST_BYTES,
+                fate.evidence.iter().map(Item::evidence).collect(),
+            ),
+            (|it| &mut it.history, LIST_BYTES, fate.history.iter().map(Item::evidence).collect()),
+            (|it| &mut it.reviews, LIST_BYTES, reviews.collect()),
+            (|it| &mut it.closes, LIST_BYTES / 2, fate.reports.iter().map(Item::cause).collect()),
+            (|it| &mut it.fixes, LIST_BYTES, fate.culprits.iter().map(Item::cause).collect()),
+            (|it| &mut it.reverts, LIST_BYTES, follow_ups(|one| *one == Relation::Revert)),
+            (
+                |it| &mut it.cves,
+                LIST_BYTES / 2,
+                follow_ups(|one| matches!(one, Relation::Cve { .. })),
+            ),
+            (|it| &mut it.patches, usize::MAX, fate.parts.iter().map(Item::part).collect()),
+            (|it| &mut it.later_fixes, 3 * LIST_BYTES, follow_ups(|one| *one == Relation::Fix)),
+            (|it| &mut it.backports, usize::MAX, [firsts, backports].concat()),
+        ];
+        // The first page has the start of every list, however long the others are.
+        let (mut starts, mut rests): (Vec<Listed>, Vec<Listed>) = Default::default();
+        for (list, bytes, items) in lists {
+            let mut room = Room::new(bytes);
+            let mut items = items.into_iter().map(|item| Listed { list, item }).peekable();
+            starts.extend(std::iter::from_fn(|| items.next_if(|item| room.take(item))));
+            rests.extend(items);
+        }
+        let applied = fate.parts.iter().filter(|part| part.state == State::Applied).count();
+        let mut output = Self {
+            state: fate.state.name(),
+            confidence: fate.confidence().map(|confidence| confidence.name()),
+            commit: fate.commits.first().cloned(),
+            other_commits: fate.commits.iter().skip(1).cloned().collect(),
+            patch: fate.patch.as_deref().map(Brief::new),
+            applied_instead: fate.applied_instead.as_deref().map(Brief::new),
+            patches_applied: (!fate.parts.is_empty()).then_some(fate.applied_earlier + applied),
+            ..Self::default()
+        };
+        for Listed { list, item } in
+            call.page_of_lists(starts.into_iter().chain(rests), &output, common)?
+        {
+            list(&mut output).push(item);
+        }
         output.backports.sort_by_cached_key(|one| {
             let numbers = one.branch.iter().flat_map(|branch| branch.as_str().split(['.', '-']));
             Reverse(numbers.map(|number| number.parse::<u32>().ok()).collect::<Vec<_>>())

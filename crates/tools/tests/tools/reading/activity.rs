@@ -79,9 +79,10 @@ fn a_trailer_is_found_below_any_depth_of_discussion() {
 fn without_maintainers_people_are_counted_and_the_lack_is_named() {
     let reply = archive().serve().call(ACTIVITY, &json!({ "file": "fs/lark", "since": "all" }));
     let people = json!([
-        { "name": "Ada Voss", "address": "ada@example.org", "patches": 2 },
-        { "name": "Cy Okon", "address": "cy@example.org", "patches": 0, "trailers": { "reviewed-by": 2 } },
-        { "name": "Bo Lind", "address": "bo@example.org", "patches": 1 },
+        { "name": "Cy Okon", "address": "cy@example.org", "patches": 0, "replies": 1,
+          "trailers": { "reviewed-by": 2 }, "last_active": "2025-04-11" },
+        { "name": "Ada Voss", "address": "ada@example.org", "patches": 2, "last_active": "2025-02-10" },
+        { "name": "Bo Lind", "address": "bo@example.org", "patches": 1, "last_active": "2025-01-21" },
     ]);
     assert_eq!(reply["people"], people);
     assert_says(&reply["notes"], &["--maintainers PATH", "left out: 1"]);

@@ -11,11 +11,13 @@ use serde_json::{Value, json};
 use crate::support::Serve;
 
 /// A call of each tool that reads threads, for a series whose second revision is `b`.
-fn calls() -> [(&'static str, Value); 5] {
+fn calls() -> [(&'static str, Value); 7] {
     [
         ("lore_thread", about("b-0")),
         ("lore_thread", json!({ "message_id": id("b-0"), "view": "text" })),
         ("lore_series_versions", about("b-0")),
+        ("lore_review", about("b-0")),
+        ("lore_queue", json!({ "file": "fs/lark", "since": "all" })),
         ("lore_patch_diff", json!({ "new": id("b-0") })),
         ("lore_activity", json!({ "file": "fs/lark", "since": "all" })),
     ]
@@ -75,7 +77,9 @@ fn hostile_headers_break_neither_the_cap_nor_the_terminal() {
     let single = [("lore_message", about("b-1")), ("lore_patch", about("b-1"))];
     for (tool, arguments) in calls().into_iter().chain(single) {
         let pages = client.pages(tool, &arguments);
-        assert!(tool == "lore_thread" || pages[0].get("truncated").is_some(), "{tool}");
+        let cuts_nothing =
+            ["lore_thread", "lore_review", "lore_queue", "lore_patch_diff"].contains(&tool);
+        assert!(cuts_nothing || pages[0].get("truncated").is_some(), "{tool}");
         assert!(!client.text(tool, &arguments).contains('\x1b'), "{tool}");
     }
 }

@@ -41,6 +41,8 @@ fn threads_of_hundreds_of_revisions_cost_little_more_than_their_reading() {
             ("lore_plan", json!({ "steps": steps }), true),
             ("lore_thread", about(asked), true),
             ("lore_series_versions", about(asked), false),
+            ("lore_review", about(asked), false),
+            ("lore_queue", json!({ "file": "fs/lark", "since": "all" }), false),
             ("lore_patch_diff", json!({ "new": id(asked) }), false),
             ("lore_activity", json!({ "file": "fs/lark", "since": "all" }), false),
             ("lore_search", json!({ "query": "rt:all", "group": "series" }), false),
@@ -60,6 +62,8 @@ fn reading_a_long_series_is_given_up() {
     let tools = Tools::of(&resent(100));
     for (tool, arguments) in [
         ("lore_series_versions", about("b100")),
+        ("lore_review", about("b100")),
+        ("lore_queue", json!({ "file": "fs/lark", "since": "all" })),
         ("lore_activity", json!({ "file": "fs/lark", "since": "all" })),
     ] {
         assert_stops(&tools, tools.checks(tool, &arguments) / 2, tool, &arguments);

@@ -55,7 +55,9 @@ fn hits_that_do_not_fit_are_on_later_pages() {
 fn revisions_that_outgrow_their_mail_are_refused() {
     let tools = Tools::of(&resent(100));
     let within = |tool, arguments| tools.within(&megabytes(2), tool, &arguments);
-    assert_eq!(within("lore_series_versions", about("b100")), Err(ErrorCode::TooLarge));
+    assert_eq!(within("lore_review", about("b100")), Err(ErrorCode::TooLarge));
+    // A first page needs only the first few.
+    assert!(within("lore_series_versions", about("b100")).unwrap()["next_cursor"].is_string());
     // A state needs none of them.
     assert_eq!(within("lore_patch_status", about("b100")).unwrap()["state"], "unanswered");
     let superseded = within("lore_count", json!({ "query": "state:superseded rt:all" }));

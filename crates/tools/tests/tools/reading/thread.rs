@@ -55,7 +55,7 @@ fn quotes_are_trimmed_to_what_is_answered() {
 }
 
 #[test]
-fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
+fn the_outline_of_180_mails_takes_three_pages_and_their_text_loses_none() {
     let names =
         (0..180).map(|n| format!("bug-216050-202145-{n:010}.tracker.web")).collect::<Vec<_>>();
     let mails = names.iter().zip(0..).map(|(name, n)| {
@@ -70,10 +70,12 @@ fn the_outline_of_180_mails_takes_two_pages_and_their_text_loses_none() {
     });
     let archive = TestArchive::of(&mails.collect::<Vec<_>>());
     let mut client = archive.serve();
-    for (view, count) in [("outline", 2..=2), ("text", 5..=7)] {
+    for (view, count) in [("outline", 3..=3), ("text", 5..=8)] {
         let pages = client.pages(THREAD, &json!({ "message_id": id(&names[90]), "view": view }));
         assert!(count.contains(&pages.len()), "{view}: {}", pages.len());
         assert_eq!(listed(&pages, "messages").into_iter().map(name).collect::<Vec<_>>(), names);
+        let url = format!("https://lore.kernel.org/all/{}/", id(&names[0]));
+        assert_eq!(pages[0]["messages"][0]["lore_url"], url);
         let subjects = listed(&pages, "messages").into_iter().filter_map(|it| it.get("subject"));
         assert_eq!(subjects.count(), 2);
     }

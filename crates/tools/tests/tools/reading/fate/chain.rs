@@ -138,7 +138,9 @@ fn a_rejected_cve_says_so_and_many_backports_crowd_out_no_branch() {
     assert!(
         brief(&fate["backports"], &["branch", "kind"]).ends_with("6.1/posted/s61 5.4/failed/s54")
     );
-    assert!(fate["truncated"]["backports"].is_u64());
+    let pages = archive.serve().pages("lore_patch_status", &klmcp_testkit::series::about("fix"));
+    let on_later_pages = pages[1..].iter().flat_map(|page| page["backports"].as_array().unwrap());
+    assert!(fate["backports"].as_array().unwrap().len() + on_later_pages.count() > 150);
 }
 
 #[test]

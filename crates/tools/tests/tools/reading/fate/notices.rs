@@ -54,7 +54,13 @@ fn a_thank_you_for_a_subset_leaves_the_others_open() {
 fn of_equal_revisions_the_one_that_is_answered_is_applied_else_the_latest() {
     let mut mails = vec![patch("v1", "PATCH", 0, "one"), patch("v2", "PATCH v2", 1, "one")];
     mails.push(thanks("ty", 2, &["v1"], &[("[1/1] lark: one", A)]));
-    check(&mails, &[("v1", "applied a1a1a1a1a1a1 b4_thanks/ty"), ("v2", "unanswered")]);
+    check(
+        &mails,
+        &[
+            ("v1", "applied a1a1a1a1a1a1 b4_thanks/ty"),
+            ("v2", "applied earlier_revision_applied/v1"),
+        ],
+    );
     mails[2] = thanks("ty", 2, &["on-another-list"], &[("[1/1] lark: one", A)]);
     check(
         &mails,
@@ -197,7 +203,10 @@ fn a_patchwork_summary_counts_for_the_posting_that_it_links_to() {
                 Patch: [lark] lark: one\n  Lore link: https://lore.kernel.org/r/v1@example.org";
     let summary = mail("sum").at(day(9)).from("patchwork-bot+lark@example.org").text(text);
     let mails = [patch("v1", "PATCH", 0, "one"), patch("v2", "PATCH v2", 1, "one"), summary];
-    check(&mails, &[("v1", "applied patchwork_summary/sum"), ("v2", "unanswered")]);
+    check(
+        &mails,
+        &[("v1", "applied patchwork_summary/sum"), ("v2", "applied earlier_revision_applied/v1")],
+    );
 }
 
 #[test]

@@ -1,0 +1,126 @@
+//! Verdicts that nothing says, but that follow from those on the patches around. They only ever
+//! change a patch that would otherwise stay open.
+
+use foldhash::HashMap;
+use klmcp_datadir::DocId;
+
+use crate::derive::context::{Context, Node};
+use crate::derive::posting::{Part, Posting};
+use crate::derive::rewrite;
+use crate::record::Record;
+use crate::{DAY, Evidence, Result, Sign, State, Verdict};
+
+/// A revision that comes this soon after one that was applied replaces it in the maintainer's tree.
+/// One that comes later is a new attempt.
+const REPLACEMENT: u32 = 60 * DAY;
+
+type Records = HashMap<DocId, Record>;
+
+/// Revises the open verdicts on the patches of `posting`. It `is_amended` if some of them were sent
+/// anew in reply, which leaves the others as they are.
+pub(super) fn revise(
+    context: &Context<'_>,
+    posting: &Posting,
+    is_amended: bool,
+    records: &mut Records,
+) -> Result<()> {
+    for patch in &posting.patches {
+        by_earlier_revision(context, &patch.node, records)?;
+    }
+    by_applied_siblings(posting, records);
+    for Part { node, .. } in &posting.patches {
+        if node.is_patch && verdict(records, node).is_some_and(|it| it.state >= State::Rejected) {
+            records.entry(node.doc).or_default().has_sought_rewrite = true;
+            if let Some(later) = rewrite::find(context, node)? {
+                settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
+            }
+        }
+    }
+    if !is_amended {
+        by_superseded_siblings(posting, records);
+    }
+    Ok(())
+}
+
+fn verdict<'a>(records: &'a Records, patch: &Node) -> Option<&'a Verdict> {
+    records.get(&patch.doc)?.verdict.as_ref()
+}
+
+fn is_open(records: &Records, patch: &Node) -> bool {
+    verdict(records, patch).is_some_and(|verdict| verdict.state.is_open())
+}
+
+fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence) {
+    let Some(verdict) = records.get_mut(&patch.doc).and_then(|it| it.verdict.as_mut()) else {
+        return;
+    };
+    let old = std::mem::replace(&mut verdict.evidence, vec![evidence]);
+    verdict.history.extend(old.into_iter().filter(|one| one.sign == Sign::Nak));
+    (verdict.state, verdict.confidence) = (state, verdict.evidence[0].sign.confidence());
+}
+
+/// Maintainers swap in a corrected revision without a word. A git tree shows which one it has.
+fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Records) -> Result<()> {
+    let own = verdict(records, patch).filter(|own| own.state.is_open() && own.history.is_empty());
+    let Some(applied) = own.and_then(|own| own.applied_instead) else { return Ok(()) };
+    let earlier = context.node(applied)?;
+    let Some(proof) = verdict(records, &earlier) else { return Ok(()) };
+    let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
+    let is_soon =
+        patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
+    if is_soon && !is_in_tree {
+        settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
+    }
+    Ok(())
+}
+
+/// A later fix or a later patch shows only the patch that it touches, but series are mostly taken
+/// whole. A notice, a pull request or a tree, by contrast, tells which patches were not.
+fn by_applied_siblings(posting: &Posting, records: &mut Records) {
+    let sign = |patch: &Part| {
+        let applied = verdict(records, &patch.node).filter(|it| it.state == State::Applied);
+        applied?.evidence.first().map(|first| first.sign)
+    };
+    let signs: Vec<(&Part, Sign)> =
+        posting.patches.iter().filter_map(|it| Some((it, sign(it)?))).collect();
+    let is_named = |sign: Sign| matches!(sign, Sign::Backport | Sign::Citation | Sign::Release);
+    let is_indirect =
+        |sign: Sign| is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterInSeries);
+    // A series that has partly been sent again was taken apart.
+    let is_superseded =
+        |it: &Part| verdict(records, &it.node).is_some_and(|it| it.state == State::Superseded);
+    // One later patch may only build on the series, but a commit's name shows that a tree has it.
+    let has_commit = signs.iter().any(|&(_, sign)| is_named(sign));
+    let is_taken_whole = (has_commit
+        || (signs.len() > 1 && 3 * signs.len() >= posting.patches.len()))
+        && signs.iter().all(|&(_, sign)| is_indirect(sign))
+        && !posting.patches.iter().any(is_superseded);
+    let Some(&(last, _)) = signs.last().filter(|_| is_taken_whole) else { return };
+    // The start of a series is often taken alone, so only most of it speaks for what follows.
+    let is_most = 3 * signs.len() >= 2 * posting.patches.len();
+    for patch in posting.patches.iter().filter(|patch| patch.index < last.index || is_most) {
+        if is_open(records, &patch.node) {
+            settle(
+                records,
+                &patch.node,
+                State::Applied,
+                Evidence::new(Sign::Siblings, last.node.doc),
+            );
+        }
+    }
+}
+
+/// If most of a series was sent again, though in no one revision, the rest was given up.
+fn by_superseded_siblings(posting: &Posting, records: &mut Records) {
+    let verdicts = || posting.patches.iter().filter_map(|patch| verdict(records, &patch.node));
+    let superseded = || verdicts().filter(|verdict| verdict.state == State::Superseded);
+    let waiting = verdicts().filter(|verdict| verdict.state != State::Applied).count();
+    let count = superseded().count();
+    let later = superseded().find_map(|verdict| verdict.evidence.first()?.mail);
+    let Some(later) = later.filter(|_| count > 1 && 2 * count >= waiting) else { return };
+    for patch in &posting.patches {
+        if is_open(records, &patch.node) {
+            settle(records, &patch.node, State::Superseded, Evidence::new(Sign::LeftOut, later));
+        }
+    }
+}

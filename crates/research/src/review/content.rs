@@ -1,0 +1,62 @@
+//! The lines and the words of one revision, ready to be searched.
+
+use foldhash::{HashMap, HashSet};
+use klmcp_mail::{Mail, identifiers};
+use klmcp_query_router::Budget;
+
+use super::file_name;
+use super::place::prose_of;
+use crate::{Member, Posting};
+
+/// What one revision has.
+pub(super) struct Content<'a> {
+    /// The lines that its patches add and remove, in order.
+    changes: Vec<&'a str>,
+    places: HashMap<&'a str, Vec<usize>>,
+    /// The identifiers in the lines that it adds.
+    pub(super) names: HashSet<&'a str>,
+    /// The names of its files, without their directories.
+    pub(super) files: HashSet<&'a str>,
+    /// Of its cover and its patches, without white space.
+    pub(super) prose: String,
+}
+
+impl<'a> Content<'a> {
+    pub(super) fn of(posting: &'a Posting, budget: &Budget) -> Self {
+        let mails = || budget.each(&posting.patches).map(Member::mail);
+        let changes: Vec<&str> = mails().flat_map(by_file).flatten().collect();
+        let mut places: HashMap<&str, Vec<usize>> = HashMap::default();
+        for (at, line) in budget.each_cheap(changes.iter().enumerate()) {
+            places.entry(line).or_default().push(at);
+        }
+        let paths = mails().flat_map(Mail::files).flat_map(|file| file.paths());
+        let prose = budget.each(posting.members()).map(|member| prose_of(member.mail())).collect();
+        let added = budget.each_cheap(&changes).filter(|line| line.starts_with('+'));
+        let names = added.flat_map(|line| identifiers(line)).collect();
+        Self { changes, places, names, files: paths.map(file_name).collect(), prose }
+    }
+
+    /// Whether it has all of `run`, in one piece.
+    pub(super) fn has(&self, run: &[&str]) -> bool {
+        const MAX_CANDIDATES: usize = 256;
+        let places = |line: &str| self.places.get(line).map_or(&[][..], Vec::as_slice);
+        let rarest = run.iter().map(|line| places(line)).zip(0..).min_by_key(|(all, _)| all.len());
+        rarest.is_none_or(|(all, offset): (_, usize)| {
+            let mut starts =
+                all.iter().take(MAX_CANDIDATES).filter_map(|at| at.checked_sub(offset));
+            starts.any(|start| self.changes[start..].starts_with(run))
+        })
+    }
+}
+
+/// The changed lines of each file of a patch.
+pub(super) fn by_file(mail: &Mail) -> impl Iterator<Item = Vec<&str>> {
+    mail.files().map(|file| {
+        changed(file.hunks.iter().flat_map(|hunk| mail.text[hunk.lines.clone()].lines()))
+    })
+}
+
+/// Context is left out, as a rebase changes that.
+pub(super) fn changed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    lines.filter(|line| line.starts_with(['+', '-'])).map(str::trim_end).collect()
+}
