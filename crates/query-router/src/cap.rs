@@ -25,6 +25,13 @@ pub enum Cap {
     EarlierCall,
 }
 
+impl Cap {
+    /// Whether a search may lack matches because of it. The others cut what a tool does besides.
+    pub(crate) fn can_hide_matches(self) -> bool {
+        !matches!(self, Self::Diff | Self::People | Self::Renames)
+    }
+}
+
 impl fmt::Display for Cap {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {

@@ -99,14 +99,18 @@ impl<'a> Scan<'a> {
         Ok((self.matching.len() + self.undecided.len(), self.undecided.is_empty()))
     }
 
-    /// All matches. A bitmap cannot say that it is incomplete, so this fails if any cap is hit.
+    /// All matches. A bitmap cannot say that it is incomplete, so this fails if a cap hid any.
     pub(crate) fn all(mut self) -> Result<RoaringBitmap> {
         while !self.undecided.is_empty() {
             let batch: Vec<DocId> = self.undecided.iter().take(MAX_BATCH).map(DocId).collect();
             self.decide(&batch)?.stopped_by.map_or(Ok(()), Err)?;
         }
         let cuts = self.budget.cuts();
-        if cuts.is_empty() { Ok(self.matching) } else { Err(Error::Incomplete(cuts)) }
+        if cuts.caps().any(crate::Cap::can_hide_matches) {
+            Err(Error::Incomplete(cuts))
+        } else {
+            Ok(self.matching)
+        }
     }
 
     /// For as many of `docs` as `budget` allows, whether they match.

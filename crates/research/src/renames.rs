@@ -8,8 +8,8 @@ use roaring::RoaringBitmap;
 
 use crate::{Research, paths};
 
-/// So many of the newest patches that rename one of the files are read. Most are revisions of one.
-const MAX_PATCHES: usize = 200;
+/// Of the patches that touch one of the files and rename any file, so many of the newest are read.
+const MAX_PATCHES: usize = 1000;
 /// A file is followed through so many renames.
 const MAX_STEPS: usize = 4;
 

@@ -8,12 +8,21 @@ use super::file_name;
 use super::place::prose_of;
 use crate::{Member, Posting};
 
+/// Changed lines that follow each other in one file.
+pub(super) struct Run<'a> {
+    /// The name of the file, without its directory.
+    pub(super) file: &'a str,
+    pub(super) lines: Vec<&'a str>,
+}
+
 /// What one revision has.
 pub(super) struct Content<'a> {
     /// The lines that its patches add and remove, in order.
     changes: Vec<&'a str>,
+    /// The name of the file of each.
+    file_of: Vec<&'a str>,
     places: HashMap<&'a str, Vec<usize>>,
-    /// The identifiers in the lines that it adds.
+    /// The identifiers and the headers in the lines that it adds.
     pub(super) names: HashSet<&'a str>,
     /// The names of its files, without their directories.
     pub(super) files: HashSet<&'a str>,
@@ -24,7 +33,10 @@ pub(super) struct Content<'a> {
 impl<'a> Content<'a> {
     pub(super) fn of(posting: &'a Posting, budget: &Budget) -> Self {
         let mails = || budget.each(&posting.patches).map(Member::mail);
-        let changes: Vec<&str> = mails().flat_map(by_file).flatten().collect();
+        let (file_of, changes): (Vec<&str>, Vec<&str>) = mails()
+            .flat_map(by_file)
+            .flat_map(|Run { file, lines }| lines.into_iter().map(move |line| (file, line)))
+            .unzip();
         let mut places: HashMap<&str, Vec<usize>> = HashMap::default();
         for (at, line) in budget.each_cheap(changes.iter().enumerate()) {
             places.entry(line).or_default().push(at);
@@ -32,31 +44,40 @@ impl<'a> Content<'a> {
         let paths = mails().flat_map(Mail::files).flat_map(|file| file.paths());
         let prose = budget.each(posting.members()).map(|member| prose_of(member.mail())).collect();
         let added = budget.each_cheap(&changes).filter(|line| line.starts_with('+'));
-        let names = added.flat_map(|line| identifiers(line)).collect();
-        Self { changes, places, names, files: paths.map(file_name).collect(), prose }
+        let names = added.flat_map(|line| identifiers(line).chain(headers(line))).collect();
+        Self { changes, file_of, places, names, files: paths.map(file_name).collect(), prose }
     }
 
-    /// Whether it has all of `run`, in one piece.
-    pub(super) fn has(&self, run: &[&str]) -> bool {
+    /// Whether it has all of `run`, in one piece and in its file. A file that is gone may have been
+    /// renamed, so any other will do for that.
+    pub(super) fn has(&self, Run { file, lines: run }: &Run<'_>) -> bool {
         const MAX_CANDIDATES: usize = 256;
+        let is_in_file = |at: usize| self.file_of[at] == *file || !self.files.contains(file);
         let places = |line: &str| self.places.get(line).map_or(&[][..], Vec::as_slice);
         let rarest = run.iter().map(|line| places(line)).zip(0..).min_by_key(|(all, _)| all.len());
         rarest.is_none_or(|(all, offset): (_, usize)| {
             let mut starts =
                 all.iter().take(MAX_CANDIDATES).filter_map(|at| at.checked_sub(offset));
-            starts.any(|start| self.changes[start..].starts_with(run))
+            starts.any(|start| self.changes[start..].starts_with(run) && is_in_file(start))
         })
     }
 }
 
 /// The changed lines of each file of a patch.
-pub(super) fn by_file(mail: &Mail) -> impl Iterator<Item = Vec<&str>> {
-    mail.files().map(|file| {
-        changed(file.hunks.iter().flat_map(|hunk| mail.text[hunk.lines.clone()].lines()))
+pub(super) fn by_file(mail: &Mail) -> impl Iterator<Item = Run<'_>> {
+    mail.files().map(|file| Run {
+        file: file_name(file.path().unwrap_or_default()),
+        lines: changed(file.hunks.iter().flat_map(|hunk| mail.text[hunk.lines.clone()].lines())),
     })
 }
 
-/// Context is left out, as a rebase changes that.
+/// The C headers that `text` names, without their directories.
+pub(super) fn headers(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"_-.".contains(letter));
+    words.map(|word| word.trim_end_matches('.')).filter(|word| word.ends_with(".h"))
+}
+
+/// Context is left out, as a rebase changes that. Git's mark of a missing last newline stays.
 pub(super) fn changed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    lines.filter(|line| line.starts_with(['+', '-'])).map(str::trim_end).collect()
+    lines.filter(|line| line.starts_with(['+', '-', '\\'])).map(str::trim_end).collect()
 }

@@ -76,7 +76,9 @@ impl<'a> Later<'a> {
                 _ => member.index == 0,
             };
             let is_whole = parts.iter().all(|(posting, _)| posting.missing().next().is_none());
-            if sought.is_in(contents, namesake.map(Member::mail)) {
+            let only = members().find(|later| later.index > 0).filter(|_| parts[0].0.total == 1);
+            let successor = namesake.or(only.filter(|_| posting.total == 1));
+            if sought.is_in(contents, namesake.map(Member::mail), successor.map(Member::mail)) {
                 since = Since::Unchanged;
             } else if is_applied && namesake.is_none() {
                 // Its author has left it out because it was taken.

@@ -2,8 +2,8 @@
 
 use klmcp_mail::{Mail, identifiers};
 
-use super::content::{Content, by_file, changed};
-use super::{Place, is_telling, squeeze};
+use super::content::{Content, Run, by_file, changed, headers};
+use super::{Place, file_name, is_telling, squeeze};
 use crate::{Member, Posting};
 
 /// With one of these, a comment is about the title, about the trailers, or about the wording of the
@@ -18,8 +18,7 @@ const MAX_SUGGESTIONS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Sought<'a> {
-    /// Runs of changed lines, each of which must be in one piece.
-    runs: Vec<Vec<&'a str>>,
+    runs: Vec<Run<'a>>,
     /// Prose, without white space.
     prose: Vec<String>,
     needs_title: bool,
@@ -41,12 +40,14 @@ impl<'a> Sought<'a> {
         let is_code =
             |name: &&str| name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
         let names = identifiers(text)
-            .filter(|name| is_code(name) && is_telling(name) && !own.names.contains(name));
+            .filter(|name| is_code(name) && is_telling(name))
+            .chain(headers(text))
+            .filter(|name| !own.names.contains(name));
         let mut sought =
             Self { suggestions: names.take(MAX_SUGGESTIONS).collect(), ..Self::default() };
         let is_about_message = says(&MESSAGE_WORDS);
         match place {
-            Place::Code { hunk, lines, .. } => {
+            Place::Code { path, hunk, lines } => {
                 let near = |start: usize| {
                     changed(hunk[start..hunk.len().min(lines.end + LINES_BELOW)].iter().copied())
                 };
@@ -55,7 +56,7 @@ impl<'a> Sought<'a> {
                 if run.iter().filter(|line| is_telling(line)).count() < 2 {
                     run = near(0);
                 }
-                sought.runs.push(run);
+                sought.runs.push(Run { file: file_name(path), lines: run });
                 sought.prose.extend(message(member.mail()).filter(|_| says(&MESSAGE_WORDS[..4])));
                 return sought;
             }
@@ -74,8 +75,14 @@ impl<'a> Sought<'a> {
         sought
     }
 
-    /// Whether a revision with these `contents` has it all. Its `namesake` has the patch's title.
-    pub(super) fn is_in<'c, I>(&self, contents: impl Fn() -> I, namesake: Option<&Mail>) -> bool
+    /// Whether a revision with these `contents` has it all. Its `namesake` has the patch's title,
+    /// and its `successor` is that or else its only patch.
+    pub(super) fn is_in<'c, I>(
+        &self,
+        contents: impl Fn() -> I,
+        namesake: Option<&Mail>,
+        successor: Option<&Mail>,
+    ) -> bool
     where
         I: Iterator<Item = &'c Content<'c>>,
     {
@@ -85,7 +92,7 @@ impl<'a> Sought<'a> {
             old.eq(new)
         };
         (namesake.is_some() || !self.needs_title)
-            && self.trailers.zip(namesake).is_none_or(has_same_trailers)
+            && self.trailers.zip(successor).is_none_or(has_same_trailers)
             && self
                 .prose
                 .iter()

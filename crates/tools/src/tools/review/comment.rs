@@ -18,8 +18,10 @@ const ANSWER_BYTES: usize = 160;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comment {
-    #[serde(flatten)]
-    pub message: Cited,
+    pub message_id: MailText,
+    /// Absent where the comment before is of the same mail.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lore_url: MailText,
     pub from: MailText,
     /// `maintainer`, `reviewer` or `none`; absent without a MAINTAINERS file.
     #[serde(skip_serializing_if = "is_default")]
@@ -74,8 +76,10 @@ impl Comment {
             lines = &lines[1..];
         }
         let sender = &comment.reply.mail.sender;
+        let Cited { message_id, lore_url } = Cited::new(comment.reply);
         Self {
-            message: Cited::new(comment.reply),
+            message_id,
+            lore_url,
             from: person(sender),
             role: role(sender, sections),
             version: comment.posting.version,
@@ -97,10 +101,10 @@ impl Comment {
     }
 
     pub(crate) fn write(&self, out: &mut Body) {
-        let Self { message, from, role, version, patch, file, code, text, .. } = self;
+        let Self { message_id, from, role, version, patch, file, code, text, .. } = self;
         out.push(format!("  {} ", place(*version, *patch))).mark(Tone::Sender, from);
         out.extend((!["", "none"].contains(role)).then(|| format!(" ({role})")));
-        message.write(out.push(' ')).push(", ");
+        out.push(' ').mark(Tone::MessageId, format!("<{message_id}>")).push(", ");
         match (self.changed_in, self.changed) {
             (Some(version), _) => out.mark(Tone::Good, format!("changed in v{version}")),
             (None, Some(_)) => out.mark(Tone::Notable, "unchanged"),

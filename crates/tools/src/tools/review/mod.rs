@@ -18,6 +18,7 @@ use crate::call::Call;
 use crate::common::Common;
 use crate::parts::{Brief, NO_ROLES, posting_of};
 use crate::room::json_size;
+use crate::text::MailText;
 use crate::tool::Tool;
 use crate::{ErrorCode, Reply, ToolError};
 
@@ -136,8 +137,14 @@ impl Tool for Request {
             .chain(tags.iter().map(Tag::new).map(Item::Tag))
             .chain(settled.into_iter().filter(|_| !self.open).map(comment));
         let (mut items, memory) = (Vec::new(), call.budget.reservation());
-        for item in all {
+        for mut item in all {
             call.budget.check_time()?;
+            // A mail often has dozens of comments, and its address would fill an eighth of the page.
+            if let (Some(Item::Comment(last)), Item::Comment(next)) = (items.last(), &mut item)
+                && last.message_id == next.message_id
+            {
+                next.lore_url = MailText::default();
+            }
             memory.grow(size_of::<Item>() + json_size(&item))?;
             items.push(item);
         }

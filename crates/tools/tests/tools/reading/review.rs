@@ -48,6 +48,8 @@ fn comments_on_all_revisions_are_listed_with_the_open_ones_first() {
         "code": "+two_third();", "text": "Why here?", "changed": false, "open": true,
     });
     assert_eq!(reply["comments"][0], open);
+    let has_url = items(&reply["comments"]).map(|it| it["lore_url"].is_string());
+    assert_eq!(has_url.collect::<Vec<_>>(), [true, true, false]);
     assert_eq!(json!([reply["total_comments"], reply["open_comments"]]), json!([3, 1]));
     assert_eq!(client.call(REVIEW, &about("answer"))["comments"], reply["comments"]);
     assert_eq!(
@@ -84,6 +86,35 @@ fn code_counts_as_changed_only_if_no_patch_of_the_latest_revision_has_it() {
     assert_eq!(changed(&[v2("one two'"), v3("one two")]), json!([false, null]));
     let taken = reply("taken", CY, &["a-0", "a-2"], "Applied to lark-next.").at(day(5));
     assert_eq!(changed(&[vec![taken], v2("one three")]), json!([false, null]));
+}
+
+#[test]
+fn another_file_a_new_header_and_a_new_trailer_are_changes() {
+    let version = |name, subject: &str, days, files: &[(&str, &str)]| {
+        let start = mail(name).at(day(days)).subject(subject).text("Why.");
+        files.iter().fold(start, |mail, (path, line)| mail.diff(path, &[line]))
+    };
+    let (size, step) = ("+#define LARK_BLOCK_SIZE 4", "+lark_step();");
+    let first = version("a", "[PATCH] lark: mend", 0, &[("x.h", size), ("x.c", step)]);
+    let changed = |remark: &str, later: Draft| {
+        let mails = [first.clone(), reply("r", BO, &["a"], remark), later];
+        review(&mails, "a")["comments"][0]["changed"].clone()
+    };
+    let v2 = |files| version("b", "[PATCH v2] lark: mend", 9, files);
+    let on_size = format!("> {size}\n\nOnly one file needs this, and it lacks bits.h.");
+    let moved = [("x.h", "+int lark;"), ("x.c", size)];
+    let renamed = [("y.h", size), ("x.c", step)];
+    let included = [("x.h", size), ("x.c", "+#include <linux/bits.h>")];
+    assert_eq!(changed(&on_size, v2(&moved)), true);
+    assert_eq!(changed(&on_size, v2(&renamed)), false);
+    assert_eq!(changed(&on_size, v2(&included)), true);
+    let retitled = |text: &str| {
+        let start = mail("b").at(day(9)).subject("[PATCH v2] lark: mend the step").text(text);
+        start.diff("x.h", &[size]).diff("x.c", &[step])
+    };
+    let on_tag = "Please add the tag of the reporter.";
+    assert_eq!(changed(on_tag, retitled("Why.")), false);
+    assert_eq!(changed(on_tag, retitled(&format!("Why.\n\nReported-by: {CY}"))), true);
 }
 
 #[test]

@@ -80,6 +80,17 @@ fn a_file_is_followed_through_its_renames_in_both_directions() {
 }
 
 #[test]
+fn more_renames_than_are_read_leave_an_answer_that_says_so() {
+    let diff = "diff --git a/a.c b/b.c\nsimilarity index 100%\nrename from a.c\nrename to b.c";
+    let rename = |n| mail(&format!("m{n}")).subject(&format!("[PATCH] move {n}")).text(diff);
+    let mails: Vec<_> = (0..1001).map(rename).collect();
+    let arguments = json!({ "file": "b.c", "since": "all" });
+    let found = TestArchive::of(&mails).serve().call(ACTIVITY, &arguments);
+    assert_eq!(json!([found["total_patches"], found["complete"]]), json!([1001, false]));
+    assert!(found["notes"].to_string().contains("older names may be missing"));
+}
+
+#[test]
 fn a_keyword_on_a_changed_line_brings_in_its_section() {
     let file = "LARK\nF:\tfs/lark/\n\nLOCKS\nM:\tBo Lind <bo@example.org>\nK:\t\\bwren_(un)?lock\\b\n\n\
                 CONTEXT\nK:\t\\bold\\b\n\nPERL\nK:\tx(?!y)\n";
