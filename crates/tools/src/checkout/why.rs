@@ -9,7 +9,7 @@ use crate::body::{Body, Tone};
 use crate::parts::Brief;
 use crate::question::Question;
 use crate::time::day;
-use crate::tools::review::{self, Comment};
+use crate::tools::review::{self, Comment, Excerpts};
 use crate::{Reply, Service, ToolError};
 
 /// The history of one line.
@@ -59,8 +59,9 @@ impl Service {
                 let total = comments.len();
                 comments.retain(|comment| comment.place.is_among(path, &around));
                 comments.sort_by_key(|comment| comment.reply.row.date);
-                let shown =
-                    comments.iter().map(|it| Comment::new(it, sections.as_deref(), &common));
+                let shown = comments
+                    .iter()
+                    .map(|it| Comment::new(it, sections.as_deref(), Excerpts::USUAL, &common));
                 output.comments = shown.collect();
                 common.note(format!(
                     "comments on these lines: {} of the series' {total}, which lore_review shows",

@@ -10,16 +10,31 @@ use crate::parts::{Cited, is_default, person, role};
 use crate::text::MailText;
 use crate::tones::of_hunk_line;
 
-/// How many bytes of its words and of its code a comment gets: an open one, and any other.
-const TEXT_BYTES: [usize; 2] = [1200, 240];
-const CODE_BYTES: [usize; 2] = [400, 120];
-const ANSWER_BYTES: usize = 160;
+/// How much of a comment is shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Excerpts {
+    text_bytes: usize,
+    code_bytes: usize,
+    answer_bytes: usize,
+    has_url: bool,
+}
+
+impl Excerpts {
+    /// For a comment with neither answer nor change.
+    const OPEN: Self = Self { text_bytes: 1200, code_bytes: 400, ..Self::USUAL };
+    /// For any other.
+    pub(crate) const USUAL: Self =
+        Self { text_bytes: 240, code_bytes: 120, answer_bytes: 160, has_url: true };
+    /// For any other, where that saves the caller a second call.
+    pub(super) const SHORT: Self =
+        Self { text_bytes: 100, code_bytes: 60, answer_bytes: 60, has_url: false };
+}
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comment {
     pub message_id: MailText,
-    /// Absent where the comment before is of the same mail.
+    /// Absent where the comment before is of the same mail, and from one that was shortened.
     #[serde(skip_serializing_if = "is_default")]
     pub lore_url: MailText,
     pub from: MailText,
@@ -62,16 +77,17 @@ impl Comment {
     pub(crate) fn new(
         comment: &klmcp_research::Comment<'_>,
         sections: Option<&[&Section]>,
+        settled: Excerpts,
         common: &Common,
     ) -> Self {
-        let size = usize::from(!comment.is_open());
+        let excerpts = if comment.is_open() { Excerpts::OPEN } else { settled };
         let (file, mut lines): (&str, &[&str]) = match &comment.place {
             Place::Code { path, hunk, lines } => (path, &hunk[lines.clone()]),
             Place::Message(lines) => ("", lines),
             Place::Whole => ("", &[]),
         };
         // The last lines are the nearest to the comment.
-        let bytes = common.cap(CODE_BYTES[size]);
+        let bytes = common.cap(excerpts.code_bytes);
         while lines.len() > 1 && lines.iter().map(|line| line.len() + 2).sum::<usize>() > bytes {
             lines = &lines[1..];
         }
@@ -79,17 +95,17 @@ impl Comment {
         let Cited { message_id, lore_url } = Cited::new(comment.reply);
         Self {
             message_id,
-            lore_url,
+            lore_url: if excerpts.has_url { lore_url } else { MailText::default() },
             from: person(sender),
             role: role(sender, sections),
             version: comment.posting.version,
             patch: comment.member.index,
             file: MailText::field(file),
             code: MailText::clipped(&lines.join("\n"), bytes),
-            text: MailText::clipped(comment.text, common.cap(TEXT_BYTES[size])),
+            text: MailText::clipped(comment.text, common.cap(excerpts.text_bytes)),
             answer: comment.answer.map(|answer| Answer {
                 message_id: MailText::field(&answer.reply.mail.message_id),
-                text: MailText::clipped(answer.text, common.cap(ANSWER_BYTES)),
+                text: MailText::clipped(answer.text, common.cap(excerpts.answer_bytes)),
             }),
             changed: comment.since.has_changed(),
             changed_in: match comment.since {

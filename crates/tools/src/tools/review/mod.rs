@@ -11,16 +11,20 @@ use klmcp_research::{Posting, Research, Section, Series};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::comment::Excerpts;
 pub use self::comment::{Answer, Comment};
 pub use self::entries::{Base, Check, Prerequisite, Tag};
 use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::common::Common;
 use crate::parts::{Brief, NO_ROLES, posting_of};
-use crate::room::json_size;
+use crate::room::{Room, json_size, size_of_notes};
 use crate::text::MailText;
 use crate::tool::Tool;
 use crate::{ErrorCode, Reply, ToolError};
+
+const SHORTENED: &str =
+    "comments that are not open were shortened to fit one reply; lore_message has them whole";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -80,6 +84,18 @@ enum Item {
     Tag(Tag),
 }
 
+impl Item {
+    /// Without the URL that the item `before` has given, as one mail often has dozens of comments.
+    fn after(mut self, before: Option<&Self>) -> Self {
+        if let (Some(Self::Comment(last)), Self::Comment(next)) = (before, &mut self)
+            && last.message_id == next.message_id
+        {
+            next.lore_url = MailText::default();
+        }
+        self
+    }
+}
+
 impl Tool for Request {
     const NAME: &'static str = "lore_review";
     type Output = Output;
@@ -130,23 +146,36 @@ impl Tool for Request {
 
         let (prerequisites, tags) =
             (research.prerequisites(latest)?, research.loose_tags(&series)?);
-        let comment = |comment| Item::Comment(Comment::new(comment, sections.as_deref(), &common));
-        let all = (prerequisites.iter().map(Prerequisite::new).map(Item::Prerequisite))
-            .chain(open.into_iter().map(comment))
-            .chain(review.checks.iter().map(|check| Item::Check(Check::new(check, &common))))
-            .chain(tags.iter().map(Tag::new).map(Item::Tag))
-            .chain(settled.into_iter().filter(|_| !self.open).map(comment));
-        let (mut items, memory) = (Vec::new(), call.budget.reservation());
-        for mut item in all {
-            call.budget.check_time()?;
-            // A mail often has dozens of comments, and its address would fill an eighth of the page.
-            if let (Some(Item::Comment(last)), Item::Comment(next)) = (items.last(), &mut item)
-                && last.message_id == next.message_id
-            {
-                next.lore_url = MailText::default();
+        let memory = call.budget.reservation();
+        let listed = |excerpts: Excerpts| {
+            let comment = |comment: &&klmcp_research::Comment<'_>| {
+                Item::Comment(Comment::new(comment, sections.as_deref(), excerpts, &common))
+            };
+            let all = (prerequisites.iter().map(Prerequisite::new).map(Item::Prerequisite))
+                .chain(open.iter().map(comment))
+                .chain(review.checks.iter().map(|check| Item::Check(Check::new(check, &common))))
+                .chain(tags.iter().map(Tag::new).map(Item::Tag))
+                .chain(settled.iter().filter(|_| !self.open).map(comment));
+            let mut items: Vec<Item> = Vec::new();
+            for item in all {
+                call.budget.check_time()?;
+                memory.grow(size_of::<Item>() + json_size(&item))?;
+                items.push(item.after(items.last()));
             }
-            memory.grow(size_of::<Item>() + json_size(&item))?;
-            items.push(item);
+            Ok::<_, ToolError>(items)
+        };
+        let is_one_page = |items: &[Item], notes: &[&str]| {
+            let cap = call.room().saturating_sub(size_of_notes(notes));
+            let mut room = Room::beside(&common.around(&output), cap);
+            items.iter().all(|item| room.take(item))
+        };
+        let mut items = listed(Excerpts::USUAL)?;
+        if !is_one_page(&items, &[]) {
+            let short = listed(Excerpts::SHORT)?;
+            if is_one_page(&short, &[SHORTENED]) {
+                items = short;
+                common.note(SHORTENED);
+            }
         }
         for item in call.page(items, &output, &mut common)? {
             match item {

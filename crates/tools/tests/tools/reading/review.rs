@@ -140,6 +140,26 @@ fn a_comment_on_the_message_or_the_title_is_held_against_those() {
 }
 
 #[test]
+fn settled_comments_are_shortened_only_where_that_makes_one_reply_of_them() {
+    let words = "This leaks the page. ".repeat(10);
+    let first_page = |count: usize| {
+        let remark =
+            |n| reply(&format!("r{n}"), BO, &["a-0", "a-1"], &format!("> +one_last();\n\n{words}"));
+        let mut mails = series("a", "PATCH", 0, "cache", "one two");
+        mails.extend(series("b", "PATCH v2", 9, "cache", "one' two"));
+        mails.extend((0..count).map(remark));
+        mails.push(reply("open", CY, &["b-0", "b-1"], &words));
+        let found = review(&mails, "b-0");
+        assert_eq!(found["comments"][0]["text"], words.trim());
+        let has_note = found["notes"].to_string().contains("shortened");
+        [found["comments"][1]["text"] != words.trim(), has_note, found["next_cursor"].is_string()]
+    };
+    assert_eq!(first_page(30), [false, false, false]);
+    assert_eq!(first_page(60), [true, true, false]);
+    assert_eq!(first_page(120), [false, false, true]);
+}
+
+#[test]
 fn an_answer_to_all_counts_for_the_comments_that_it_does_not_quote() {
     let answered = |answer: &str| {
         let remarks =
