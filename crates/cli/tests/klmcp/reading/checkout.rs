@@ -118,7 +118,7 @@ fn why_gives_the_commit_its_revisions_and_the_comments_near_the_line() {
         let run = within(&git, &archive, &["why", place]);
         assert!(run.status == 1 && (run.stdout.clone() + &run.stderr).contains(says), "{run:?}");
     }
-    refused(within(&git, &archive, &["why", "fs/four.c:9"]), "has only 1 line");
+    refused(within(&git, &archive, &["why", "fs/four.c:9"]), "has only 3 lines");
     refused(within(&git, &archive, &["why", "fs/none.c:1"]), "no such path");
     refused(within(&git, &archive, &["why", "fs/one.c"]), "a file and a line");
 }
