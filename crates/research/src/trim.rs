@@ -37,16 +37,27 @@ impl<'a> Passage<'a> {
         quoted
     }
 
-    /// The range of `mail`'s text from its first line that has at least `weight` to its last.
+    /// The range of `mail`'s text from its first line that has at least `weight` to its last. A
+    /// passage can be a log of megabytes, so only the lines at its ends are weighed.
     pub(crate) fn saying(&self, mail: &Mail, weight: Weight) -> Option<Range<usize>> {
-        let mut offset = self.start;
-        let lines = self.words.split_inclusive('\n').filter_map(|line| {
-            offset += line.len();
+        const MAX_WEIGHED_LINES: usize = 1000;
+        let said = |(count, start, line): (usize, usize, &str)| {
             let (own, rest) = mail.weigh(line);
-            let end = offset - line.len() + line.trim_end().len();
-            (own >= weight).then(|| end - rest.len()..end)
+            let end = start + line.trim_end().len();
+            (own >= weight || count == MAX_WEIGHED_LINES).then(|| end - rest.len()..end)
+        };
+        let lines = || self.words.split_inclusive('\n');
+        let mut offset = self.start;
+        let first = lines().enumerate().find_map(|(count, line)| {
+            offset += line.len();
+            said((count, offset - line.len(), line))
+        })?;
+        let mut offset = self.start + self.words.len();
+        let last = lines().rev().enumerate().find_map(|(count, line)| {
+            offset -= line.len();
+            said((count, offset, line))
         });
-        lines.reduce(|first, last| first.start..last.end)
+        Some(first.start..last.map_or(first.end, |last| last.end.max(first.end)))
     }
 }
 
@@ -174,4 +185,17 @@ fn the_gist_is_the_first_line_with_news() {
         let raw = format!("From: {sender}@example.org\n\n{above}It hangs.\nOften.\n");
         assert_eq!(gist(&Mail::parse(raw.as_bytes())), Some("It hangs."), "{above}");
     }
+}
+
+#[test]
+fn what_is_said_runs_from_the_first_weighty_line_to_the_last() {
+    let said = |body: &str| {
+        let mail = Mail::parse(format!("Subject: x\n\n{body}").as_bytes());
+        let span = own_passages(&mail).find_map(|it| it.saying(&mail, Weight::Substance));
+        span.map(|span| mail.text[span].to_owned())
+    };
+    assert_eq!(said("Hi Ada,\n\nIt hangs.\nOften.\n\nThanks!\n").unwrap(), "It hangs.\nOften.");
+    assert_eq!(said("Hi Ada,\n\nThanks!\n"), None);
+    let filler = "Thanks!\n".repeat(2000);
+    assert!(said(&format!("{filler}It hangs.\n{filler}")).unwrap().contains("It hangs."));
 }

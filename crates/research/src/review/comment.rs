@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use klmcp_graph::Intent;
 use klmcp_mail::{Mail, Weight};
-use klmcp_query_router::{Message, Result};
+use klmcp_query_router::{Budget, Message, Result};
 
 use super::place::Places;
 use super::{Answer, Later, Place, Since, answer, is_telling};
@@ -14,6 +14,8 @@ use crate::{Member, Posting, Research};
 
 /// "Applied to for-next, thanks" is no comment, but what goes on for longer than this has one.
 const MAX_ACCEPTANCE_WORDS: usize = 14;
+/// What a comment is about is read from so much of it. What goes on for longer is a log.
+const MAX_READ_BYTES: usize = 64 << 10;
 
 /// One remark in a review.
 #[derive(Debug)]
@@ -71,17 +73,18 @@ impl Research<'_> {
                 answer::assign(reply, &mut comments, budget);
                 continue;
             }
-            for (passage, span) in budget.each(remarks(&reply.mail)) {
+            for (passage, span) in budget.each(remarks(&reply.mail, budget)) {
                 let text = &reply.mail.text[span];
-                if intent == Intent::Acceptance && is_mere_acceptance(text) {
+                let opening = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
+                if intent == Intent::Acceptance && is_mere_acceptance(opening) {
                     continue;
                 }
-                let place = places.of(&passage, text, &comments);
+                let place = places.of(&passage, opening, &comments);
                 let quoted = passage.quoted();
                 let start = quoted.iter().rposition(|line| is_telling(line)).unwrap_or(0);
                 let quoted = quoted[start..].join("\n");
                 self.memory.grow(2 * size_of::<Comment<'_>>() + quoted.len())?;
-                let since = later.since(self, at, member, &place, text)?;
+                let since = later.since(self, at, member, &place, opening)?;
                 comments.push(Comment {
                     posting,
                     member,
@@ -107,7 +110,7 @@ fn is_mere_acceptance(text: &str) -> bool {
 
 /// Each passage that says something, with the range of those words. Without a quote between them,
 /// as around a suggested diff, two passages are one remark.
-fn remarks(mail: &Mail) -> Vec<(Passage<'_>, Range<usize>)> {
+fn remarks<'m>(mail: &'m Mail, budget: &Budget) -> Vec<(Passage<'m>, Range<usize>)> {
     fn of<'a>(
         mail: &Mail,
         passages: impl Iterator<Item = Passage<'a>>,
@@ -125,11 +128,12 @@ fn remarks(mail: &Mail) -> Vec<(Passage<'_>, Range<usize>)> {
         }
         remarks
     }
-    let own = of(mail, own_passages(mail));
+    let own = of(mail, budget.each_cheap(own_passages(mail)));
     // Some people comment inside a quote that has no marks.
-    let is_top_post = own_passages(mail).any(|it| it.saying(mail, Weight::Courtesy).is_some());
+    let is_top_post =
+        budget.each_cheap(own_passages(mail)).any(|it| it.saying(mail, Weight::Courtesy).is_some());
     if own.is_empty() && !is_top_post && mail.trailers.is_empty() {
-        of(mail, passages(mail))
+        of(mail, budget.each_cheap(passages(mail)))
     } else {
         own
     }
