@@ -26,7 +26,7 @@ pub enum Cap {
 }
 
 impl Cap {
-    /// Whether a search may lack matches because of it. The others cut what a tool does besides.
+    /// Whether this cap can make a search miss matches. Some caps limit only a tool's other work.
     pub(crate) fn can_hide_matches(self) -> bool {
         !matches!(self, Self::Diff | Self::People | Self::Renames)
     }

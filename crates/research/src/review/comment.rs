@@ -14,7 +14,7 @@ use crate::{Member, Posting, Research};
 
 /// "Applied to for-next, thanks" is no comment, but what goes on for longer than this has one.
 const MAX_ACCEPTANCE_WORDS: usize = 14;
-/// What a comment is about is read from so much of it. What goes on for longer is a log.
+/// Only the start of a comment is searched for what it refers to. A longer one is a pasted log.
 const MAX_READ_BYTES: usize = 64 << 10;
 
 /// One remark in a review.

@@ -19,7 +19,7 @@ pub(super) struct Run<'a> {
 pub(super) struct Content<'a> {
     /// The lines that its patches add and remove, in order.
     changes: Vec<&'a str>,
-    /// The name of the file of each.
+    /// The file name of each line in `changes`.
     file_of: Vec<&'a str>,
     places: HashMap<&'a str, Vec<usize>>,
     /// The identifiers and the headers in the lines that it adds.

@@ -75,8 +75,8 @@ impl<'a> Sought<'a> {
         sought
     }
 
-    /// Whether a revision with these `contents` has it all. Its `namesake` has the patch's title,
-    /// and its `successor` is that or else its only patch.
+    /// Whether a revision with these `contents` has everything sought. `namesake` is its patch with
+    /// the same title. `successor` is the namesake or, between two single patches, the later one.
     pub(super) fn is_in<'c, I>(
         &self,
         contents: impl Fn() -> I,

@@ -22,10 +22,10 @@ pub(crate) struct Excerpts {
 impl Excerpts {
     /// For a comment with neither answer nor change.
     const OPEN: Self = Self { text_bytes: 1200, code_bytes: 400, ..Self::USUAL };
-    /// For any other.
+    /// For a comment that was answered, or whose code changed.
     pub(crate) const USUAL: Self =
         Self { text_bytes: 240, code_bytes: 120, answer_bytes: 160, has_url: true };
-    /// For any other, where that saves the caller a second call.
+    /// Replaces `USUAL` when that makes the whole review fit in one reply.
     pub(super) const SHORT: Self =
         Self { text_bytes: 100, code_bytes: 60, answer_bytes: 60, has_url: false };
 }

@@ -85,7 +85,7 @@ enum Item {
 }
 
 impl Item {
-    /// Without the URL that the item `before` has given, as one mail often has dozens of comments.
+    /// Drops the URL if the item `before` is from the same mail, which may have dozens of comments.
     fn after(mut self, before: Option<&Self>) -> Self {
         if let (Some(Self::Comment(last)), Self::Comment(next)) = (before, &mut self)
             && last.message_id == next.message_id
