@@ -9,7 +9,7 @@ use roaring::RoaringBitmap;
 use serde::de::DeserializeOwned;
 
 use crate::facts::{Facts, Head, Key};
-use crate::record::Record;
+use crate::record::{Record, Upkeep};
 use crate::storage::{FactsFile, Packed, RecordsFile, RecordsWriter};
 use crate::{Mention, Place, Result, Revision, State, Verdict};
 
@@ -158,6 +158,10 @@ impl Graph {
 
     pub(crate) fn record(&self, doc: DocId) -> Result<Record> {
         Ok(self.find(doc)?.map_or(Ok(Record::default()), |(file, bytes)| file.decode(bytes))?)
+    }
+
+    pub(crate) fn upkeep(&self, doc: DocId) -> Result<Upkeep> {
+        Ok(self.find(doc)?.map_or(Ok(Upkeep::default()), |(file, bytes)| file.decode(bytes))?)
     }
 
     /// The messages whose verdicts name, or have named, a commit that starts like `id`.

@@ -11,23 +11,30 @@ use crate::{Confidence, Evidence, State};
 /// first patch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
+    /// It comes first, so that it can be read alone.
+    pub(crate) upkeep: Upkeep,
     pub(crate) place: Option<Place>,
     pub(crate) verdict: Option<Verdict>,
     /// Whether `state:` finds it, as it does every patch but the backports.
     pub(crate) is_listed: bool,
+    /// For a lead, its revision.
+    pub(crate) revision: Option<Revision>,
+    /// For the first lead of a series with several revisions, all of its leads.
+    pub(crate) series: Vec<DocId>,
+    /// For the [head of a family](Upkeep::family_head), all leads of its threads.
+    pub(crate) family: Vec<DocId>,
+}
+
+/// What tells whether a change elsewhere can affect a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Upkeep {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
     /// For a patch, whether its verdict depends on there being a rewrite of it.
     pub(crate) has_sought_rewrite: bool,
-    /// For a lead, its revision.
-    pub(crate) revision: Option<Revision>,
-    /// For the first lead of a series with several revisions, all of its leads.
-    pub(crate) series: Vec<DocId>,
     /// For a lead, the first lead of the threads that were derived together, if there are several.
     pub(crate) family_head: Option<DocId>,
-    /// For that first lead, all leads of those threads.
-    pub(crate) family: Vec<DocId>,
 }
 
 /// Where a message stands in a revision.

@@ -85,7 +85,7 @@ fn by_shared_keys(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringBitmap
 }
 
 /// Which patch a notice means depends on the threads that it answers or links to. If it means none
-/// there, it goes by title.
+/// there, it goes by title. A backport speaks of the patches that it links to.
 fn by_notices(
     context: &Context<'_>,
     threads: &RoaringBitmap,
@@ -106,10 +106,11 @@ fn by_notices(
     let gone = nodes.iter().filter(|node| !context.tiers.metadata.live().contains(node.doc.0));
     let notices = old | all_holders(context, gone.clone().flat_map(ids))?;
     let notices = notices.iter().map(|id| context.read(DocId(id))).collect::<Result<Vec<_>>>()?;
-    let keys = notices.iter().chain(gone).filter_map(|node| Some((node, node.notice.as_ref()?)));
-    let keys = keys.flat_map(|(node, notice)| {
-        node.named_titles().map(Key::Title).chain(notice.links.iter().copied().map(Key::Id))
+    let keys = notices.iter().chain(gone).filter(|node| node.notice.is_some()).flat_map(|node| {
+        node.named_titles().map(Key::Title).chain(node.links.iter().copied().map(Key::Id))
     });
+    let sources = nodes.iter().filter(|node| node.is_backport).flat_map(|node| &node.links);
+    let keys = keys.chain(sources.copied().map(Key::Id));
     all_holders(context, keys)
 }
 
@@ -158,7 +159,7 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
             // New mail changes nothing for a patch that was applied, or that has a later revision.
             let may_change = !is_new
                 || (rewrite::is_in_time(context.tiers.metadata.row(doc)?.date, node.row.date)
-                    && context.tiers.graph.record(doc)?.has_sought_rewrite);
+                    && context.tiers.graph.upkeep(doc)?.has_sought_rewrite);
             earlier.extend(
                 (may_change && rewrite::is_rewrite(&context.read(doc)?, node)).then_some(doc),
             );
@@ -241,7 +242,7 @@ fn by_witnesses(
         if threads.contains(tiers.thread_of(doc)?.0) {
             return Ok(Vec::new());
         }
-        let stored = tiers.graph.record(doc)?.witness;
+        let stored = tiers.graph.upkeep(doc)?.witness;
         let is_same = stored.is_some_and(|witness| witness.date < since)
             || stored == witness::find(context, &context.read(doc)?)?;
         Ok(if is_same { Vec::new() } else { vec![doc] })

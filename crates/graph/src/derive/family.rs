@@ -100,7 +100,7 @@ impl Family {
             let leads: Vec<DocId> = postings[..formal].iter().map(|one| one.lead.doc).collect();
             leads
                 .iter()
-                .for_each(|&it| records.entry(it).or_default().family_head = Some(leads[0]));
+                .for_each(|&it| records.entry(it).or_default().upkeep.family_head = Some(leads[0]));
             leads
                 .first()
                 .into_iter()
@@ -119,7 +119,7 @@ pub(super) fn former_relatives(
 ) -> Result<Vec<ThreadId>> {
     let mut heads = RoaringBitmap::new();
     for doc in docs {
-        heads.extend(tiers.graph.record(doc)?.family_head.map(|head| head.0));
+        heads.extend(tiers.graph.upkeep(doc)?.family_head.map(|head| head.0));
     }
     let mut threads = Vec::new();
     for head in heads {

@@ -16,7 +16,7 @@ pub(crate) enum Key {
     Id(u64),
     /// It links to this Message-ID, perhaps as its earlier revision.
     Cites(u64),
-    /// It is a notice that links to this Message-ID.
+    /// It is a notice or a backport that links to this Message-ID.
     Announces(u64),
     /// It may be a cover or a patch, and has this title.
     Title(Title),
@@ -102,7 +102,6 @@ impl Facts {
             .diff
             .iter()
             .flat_map(|it| it.adds().map(Key::Adds).chain(it.needs().map(Key::Needs)));
-        let links = self.notice.iter().flat_map(|notice| &notice.links);
         let noticed = self.notice.iter().flat_map(|notice| &notice.entries).map(|one| &one.commit);
         let commits = noticed.chain(self.mentions.iter().map(|one| &one.commit)).flatten();
         let is_unsure = self.statements.iter().any(|one| one.has_subject);
@@ -114,7 +113,7 @@ impl Facts {
             .chain(self.sent_key(self.version.unwrap_or(1), self.stated_date))
             .chain(self.unthreaded_key())
             .chain(lines)
-            .chain(links.copied().map(Key::Announces))
+            .chain(self.links.iter().copied().map(Key::Announces))
             .chain(self.named_titles().map(Key::Names))
             .chain(commits.filter_map(|id| Key::commit(id)))
             .chain(self.shows_tree().then_some(Key::HasTree(self.sender.address)))

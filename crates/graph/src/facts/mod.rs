@@ -99,6 +99,9 @@ pub(crate) struct Facts {
     pub(crate) change_id: Option<u64>,
     pub(crate) citations: Vec<Citation>,
     pub(crate) notice: Option<Notice>,
+    /// For a backport, or a notice that is no reply, the Message-IDs that it links to. One of them
+    /// is often the posting that the commit was made from.
+    pub(crate) links: Vec<u64>,
     pub(crate) statements: Vec<Statement>,
     /// In the order of their titles' hashes.
     pub(crate) mentions: Vec<Mention>,
@@ -157,6 +160,9 @@ impl Facts {
         if mail.parent.is_some() && !is_bot && !is_patch {
             facts.approves_series = facts.approves && spoken::speaks_for_series(mail);
             facts.statements = spoken::statements(mail, sender);
+        }
+        if facts.is_backport || (facts.notice.is_some() && !is_reply) {
+            facts.links = hashes(&mail.linked_ids());
         }
         // A notice repeats the patch, whose Fixes line is then no further fix.
         if facts.notice.is_none() {

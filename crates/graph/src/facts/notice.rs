@@ -1,7 +1,7 @@
 //! The mail that programs send when a patch is applied. Each form is told by its words, not by its
 //! sender, since lists rewrite senders and maintainers send b4's from their own address.
 
-use klmcp_mail::{Mail, Person, Subject, identifiers, stable_hash};
+use klmcp_mail::{Mail, Person, Subject, identifiers};
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, MAX_ITEMS, Title, clipped, hash_title, object_id};
@@ -24,8 +24,6 @@ pub(crate) struct Notice {
     pub(crate) committer: Option<Identity>,
     /// In the order of their titles' hashes.
     pub(crate) entries: Vec<Entry>,
-    /// The Message-IDs that it links to, unless it is a reply.
-    pub(crate) links: Vec<u64>,
 }
 
 /// One patch in a notice.
@@ -56,7 +54,7 @@ impl Entry {
 impl Notice {
     fn new(sign: Sign, tree: Option<&str>, entries: Vec<Entry>) -> Self {
         let tree = tree.map(|tree| clipped(tree.trim_end_matches(':')));
-        Self { sign, tree, committer: None, entries, links: Vec::new() }
+        Self { sign, tree, committer: None, entries }
     }
 
     pub(super) fn read(mail: &Mail) -> Option<Self> {
@@ -64,9 +62,6 @@ impl Notice {
         let lines: Vec<&str> = lines.map(str::trim).filter(|line| !line.is_empty()).collect();
         let mut notice = FORMS.iter().find_map(|read| read(mail, &lines))?;
         notice.entries.sort_by_key(|entry| entry.title);
-        if !mail.is_reply() {
-            notice.links = mail.linked_ids().iter().take(MAX_ITEMS).map(stable_hash).collect();
-        }
         Some(notice)
     }
 }

@@ -115,7 +115,15 @@ impl Scope {
             version: object.iter().find_map(|word| word.strip_prefix('v')?.parse().ok()),
             named,
             is_whole: has(&[
-                "all", "both", "series", "patchset", "set", "these", "them", "patches",
+                "all",
+                "everything",
+                "both",
+                "series",
+                "patchset",
+                "set",
+                "these",
+                "them",
+                "patches",
             ]),
             is_unclear: has(&["last", "rest", "other", "others", "remaining", "some", "of"]),
             ..Self::default()

@@ -46,7 +46,7 @@ static VERB: Pattern = Pattern::new(
 const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
                        again thanks thank you thx cheers hand tentatively directly manually finally";
 const SPEAKERS: &str = "i i've ive we we've have has";
-const PATCHES: &str = "this that these those it them both all the a one two three four five first \
+const PATCHES: &str = "this that these those it them both all everything the a one two three four five first \
                        last whole entire your patch patches series patchset set fix fixes";
 const PASSIVES: &str = "it's is are was were been";
 const PLACES: &str = "to into for in on onto";
@@ -217,7 +217,8 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
     let is_astray = is_placed && !names_tree(after) && (is_suggestion || is_to_file);
     let is_near_tree =
         names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
-    let is_all_but = next == Some("but") && after[..object].ends_with(&["all"]);
+    let is_all_but =
+        next == Some("but") && matches!(after[..object].last(), Some(&("all" | "everything")));
     let is_taken = || {
         opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
             && !is_astray
@@ -353,6 +354,7 @@ mod tests {
             ("Applied all except 0002.", 0, "134"),
             ("Applied to lark-next (except 2).", 0, "134"),
             ("Applied all but 3.", 0, "124"),
+            ("Applied everything except the test change to lark/dev.", 0, "124"),
             ("Applied, but not patch 3.", 0, "124"),
             ("Applied all but the last one.", 0, "123"),
             ("Applied all but the last two.", 0, ""),

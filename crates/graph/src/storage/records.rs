@@ -15,6 +15,7 @@ use std::path::Path;
 use bytemuck::{Pod, Zeroable};
 use klmcp_datadir::{DocId, FileReader, FileWriter, Format, Paged, Result, Terms, TermsWriter};
 use roaring::RoaringBitmap;
+use serde::de::DeserializeOwned;
 
 use super::{RULES, decode, encode, is_current};
 use crate::record::Record;
@@ -160,8 +161,9 @@ impl RecordsFile {
         (row.doc == doc.0).then(|| self.records.slice(range)).transpose()
     }
 
-    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Record> {
-        if bytes.is_empty() { Ok(Record::default()) } else { decode(bytes, &self.records) }
+    /// A record, or its first fields.
+    pub(crate) fn decode<T: DeserializeOwned + Default>(&self, bytes: &[u8]) -> Result<T> {
+        if bytes.is_empty() { Ok(T::default()) } else { decode(bytes, &self.records) }
     }
 
     /// The messages that it has a record for.

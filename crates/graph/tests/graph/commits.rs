@@ -3,7 +3,7 @@
 use klmcp_testkit::series::{BO, CY, day, reply};
 use klmcp_testkit::{Draft, Repository, TestArchive, mail};
 
-use crate::support::{A, B, check, code, verdict};
+use crate::support::{A, B, change, check, code, verdict};
 
 /// A patch that creates `x.c`, sent before the first commit.
 fn creating(name: &str, days: i64, subject: &str, lines: &str) -> Draft {
@@ -118,4 +118,25 @@ fn the_author_date_tells_which_revision_a_commit_was_made_from() {
         repository.add_to(&archive, "linux");
         archive.check(&[("state:applied", applied)]);
     }
+}
+
+#[test]
+fn the_link_in_a_backport_names_the_posting_whatever_the_titles_say() {
+    let backport = |title: &str, linked: &str, lines: &str| {
+        let link = format!("Link: https://lore.kernel.org/r/{linked}@example.org");
+        change("stable", 40, &format!("[PATCH 6.1 3/9] {title}"), "top", lines)
+            .text(format!("commit {A} upstream.\n\n{link}"))
+    };
+    let v1 = change("v1", 0, "[PATCH] lark: mend", "top", "a b c");
+    let v2 = change("v2", 2, "[PATCH v2] lark: mend", "top", "a b c d");
+    for title in ["lark: mend", "fs: lark: stop the leak"] {
+        let archive = TestArchive::of(&[v1.clone(), v2.clone()]);
+        archive.add("stable", &[backport(title, "v1", "a b c d")]);
+        check(&archive, &[("v1", "applied backport stable")]);
+        assert_eq!(verdict(&archive, "v1").commits, [A]);
+        assert!(verdict(&archive, "v2").commits.is_empty());
+    }
+    // Another fix may link to the patch that it is an alternative to.
+    let archive = TestArchive::of(&[v1, backport("lark: another way", "v1", "x y z")]);
+    check(&archive, &[("v1", "unanswered")]);
 }

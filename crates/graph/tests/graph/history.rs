@@ -85,8 +85,8 @@ fn mails(
         14 => vec![
             draft(&name)
                 .subject(&format!("[PATCH 6.1] {title}"))
-                .text(format!("commit {id} upstream."))
-                .diff("y.c", &["+y"]),
+                .text(format!("commit {id} upstream.\n\n{}", pick(&["", &link], gap)))
+                .diff("fs/lark/x.c", &code('+', pick(&LINES, lines))),
         ],
         _ => {
             let text = format!(

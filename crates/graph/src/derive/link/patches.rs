@@ -4,7 +4,7 @@ use crate::DAY;
 use crate::derive::context::Node;
 
 /// The share of changed lines at which two patches with another sign in common are the same.
-pub(super) const ALIKE_LINES: f32 = 0.4;
+pub(in crate::derive) const ALIKE_LINES: f32 = 0.4;
 /// The same, where they have only their author and their place in common.
 const SAME_LINES: f32 = 0.6;
 /// A patch that has this share of its lines in another was split off it, or squashed into it.

@@ -30,7 +30,7 @@ pub(super) fn revise(
     by_applied_siblings(posting, records);
     for Part { node, .. } in &posting.patches {
         if node.is_patch && verdict(records, node).is_some_and(|it| it.state >= State::Rejected) {
-            records.entry(node.doc).or_default().has_sought_rewrite = true;
+            records.entry(node.doc).or_default().upkeep.has_sought_rewrite = true;
             if let Some(later) = rewrite::find(context, node)? {
                 settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
             }

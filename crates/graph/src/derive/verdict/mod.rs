@@ -3,6 +3,7 @@
 //! Claims are gathered for all postings of a patch together, since a title cannot tell them apart.
 //! Silence is no verdict: a patch that nothing is known of may well be in a tree.
 
+mod backports;
 mod claim;
 mod commits;
 mod guesses;
@@ -74,7 +75,7 @@ pub(super) fn judge(
         let witnesses: Vec<Option<Witness>> = witnesses.collect::<Result<_>>()?;
         claim_witnesses(posting, &witnesses, &mut claims);
         for (patch, witness) in posting.patches.iter().zip(witnesses) {
-            records.entry(patch.node.doc).or_default().witness = witness;
+            records.entry(patch.node.doc).or_default().upkeep.witness = witness;
         }
     }
     overrule_by_trees(linked, &mut claims);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::backports;
 use super::claim::{Claim, Claims, Targets};
 use crate::derive::context::{Context, Node};
 use crate::derive::family::Family;
@@ -16,7 +17,8 @@ const MAX_AMENDED: usize = 16;
 /// Each entry of a notice is sought in so many of the postings that it leads to.
 const MAX_POSTINGS: usize = 256;
 
-/// Adds what the notices in a family's threads, and those that link to it, say of its patches.
+/// Adds what the notices in a family's threads, and the notices and backports that link to it,
+/// say of its patches.
 pub(super) fn gather(context: &Context<'_>, family: &Family, claims: &mut Claims) -> Result<()> {
     let mut notices: Vec<Arc<Node>> = Vec::new();
     for node in family.threads().flat_map(|thread| &thread.nodes) {
@@ -24,7 +26,9 @@ pub(super) fn gather(context: &Context<'_>, family: &Family, claims: &mut Claims
         let ids = [&node.id].into_iter().chain(&node.other_ids);
         for &id in ids.filter(|_| !node.is_reply || node.is_offer()) {
             for doc in context.few(Key::Announces(id))?.unwrap_or_default() {
-                notices.push(context.node(doc)?);
+                let mail = context.node(doc)?;
+                backports::claims_on(node, &mail).for_each(|claim| claims.push(node.doc, claim));
+                notices.push(mail);
             }
         }
     }
@@ -58,7 +62,7 @@ pub(super) fn claim_of(mail: &Arc<Node>, notice: &Notice, entry: &Entry) -> Clai
 pub(super) fn targets(context: &Context<'_>, mail: &Node) -> Result<Targets> {
     context.claims.targets.get_or(mail.doc, || {
         let Some(notice) = &mail.notice else { return Ok(None) };
-        let postings = addressed(context, mail, notice)?;
+        let postings = addressed(context, mail)?;
         let target = |(at, entry): (usize, &Entry)| {
             postings.iter().find_map(|posting| match &posting.cover {
                 Some(cover) if posting.patches.is_empty() => (at == 0
@@ -72,7 +76,7 @@ pub(super) fn targets(context: &Context<'_>, mail: &Node) -> Result<Targets> {
 }
 
 /// The postings that a notice answers or links to, the likeliest first.
-fn addressed(context: &Context<'_>, mail: &Node, notice: &Notice) -> Result<Vec<Arc<Posting>>> {
+fn addressed(context: &Context<'_>, mail: &Node) -> Result<Vec<Arc<Posting>>> {
     let thread = context.thread(mail.row.thread)?;
     let offer = thread.below_offer.get(&mail.doc).map(|&number| &thread.offers[number]);
     let mut postings: Vec<Arc<Posting>> = offer.into_iter().cloned().collect();
@@ -85,7 +89,7 @@ fn addressed(context: &Context<'_>, mail: &Node, notice: &Notice) -> Result<Vec<
         postings.push(posting);
     }
     let mut linked: Vec<Arc<Posting>> = Vec::new();
-    for &id in notice.links.iter().take(MAX_POSTINGS) {
+    for &id in mail.links.iter().take(MAX_POSTINGS) {
         // Its patches must be able to find it in turn.
         let is_found = context.few(Key::Announces(id))?.is_some();
         for doc in context.few(Key::Id(id))?.filter(|_| is_found).unwrap_or_default() {

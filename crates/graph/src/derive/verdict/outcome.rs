@@ -61,7 +61,9 @@ impl Scales<'_> {
     }
 
     /// Places each claim, and sets aside those that do not speak for or against its being applied.
-    fn admit(&mut self, claims: Vec<Placed>) -> Vec<Placed> {
+    fn admit(&mut self, mut claims: Vec<Placed>) -> Vec<Placed> {
+        // A mail counts once, and by its link rather than by a title.
+        claims.sort_by_key(|(_, claim)| claim.reach != Reach::Itself);
         let (linked, lineage) = (self.linked, self.lineage);
         let senders: HashMap<_, _> = lineage
             .iter()
@@ -274,8 +276,11 @@ impl Scales<'_> {
             });
             witnesses.max().map(|(.., place)| place)
         };
-        (likeliest(is_notice).or_else(|| likeliest(|claim| claim.sign() == Sign::Backport)))
-            .map(|place| place.max(said.unwrap_or(0)))
+        let is_backport = |claim: &Claim| claim.sign() == Sign::Backport;
+        let by_program = || likeliest(is_notice).or_else(|| likeliest(is_backport));
+        // The link in a commit outranks all that was said before it was final.
+        answered(is_backport)
+            .or_else(|| by_program().map(|place| place.max(said.unwrap_or(0))))
             .or_else(|| by_title().max(said))
             .or_else(|| likeliest(|claim| claim.sign() == Sign::Release))
             .or_else(by_later_patch)

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 use klmcp_metadata::ThreadId;
 
+use super::backports;
 use super::claim::{Claim, Claims, Origin, Reach};
 use super::notices::{claim_of, targets};
 use crate::derive::context::{Context, MAX_HOLDERS, Node};
@@ -99,8 +100,8 @@ fn patches_titled(context: &Context<'_>, title: Title) -> Result<Vec<Arc<Node>>>
     Ok(patches)
 }
 
-/// Of the patches that were `sent` before `mail`: the last with its diff, else the last by the author
-/// that it names, else the last.
+/// Of the patches that were `sent` before `mail`: the one that it links to, else the last with its
+/// diff, else the last by the author that it names, else the last.
 fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId> {
     let latest = || sent.iter().rev().take(MAX_NAMESAKES).filter(|patch| patch.doc != mail.doc);
     let is_by_author = |patch: &&Arc<Node>| Some(patch.author.name) == mention.author;
@@ -112,7 +113,8 @@ fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId
         let has_title = |patch: &&Arc<Node>| patch.title == mention.title;
         return latest().filter(is_by_author).find(has_title).map(|patch| patch.doc);
     }
-    (latest().filter(is_by_author).find(is_twin))
+    (latest().find(|patch| backports::is_source(patch, mail)))
+        .or_else(|| latest().filter(is_by_author).find(is_twin))
         .or_else(|| latest().find(is_by_author))
         .or_else(|| latest().next())
         .map(|patch| patch.doc)
