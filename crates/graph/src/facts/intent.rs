@@ -9,6 +9,7 @@ use super::{Facts, Verb};
 /// How the reports of robots and AI reviewers start, where they come from a person's address.
 static RELAYED: Pattern = Pattern::new(
     r"(?m)^\W{0,3}(my bot found|kernel test robot noticed|(new )?smatch warnings:|ai reviewed your|
+    running 'make [\w -]+' with the schema in this patch|
     this is (an?|the) (friendly |semi-?)*(automat(ed|ic) (e-?mail|review|message|patch-bot)|patch-bot)|
     (this is an |an )?ai[- ]generated review)",
 );
@@ -103,6 +104,11 @@ fn each_reply_has_the_first_intent_that_applies() {
     for (sender, text, expected) in [
         ("lkp", "kernel test robot noticed the following build errors:", Intent::Failure),
         ("bo", "My bot found errors running 'make check' on your patch:", Intent::Failure),
+        (
+            "bo",
+            "Running 'make dtbs_check' with the schema in this patch gives warnings.",
+            Intent::Failure,
+        ),
         ("review-bot", "This AI review found an error.", Intent::Report),
         ("bo", "AI reviewed your patch. Please fix the bug.", Intent::Report),
         ("bo", "I see that my bot found errors, too.", Intent::Remark),
