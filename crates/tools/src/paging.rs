@@ -16,6 +16,21 @@ use crate::{ErrorCode, ToolError};
 /// Text is paged in pieces of this size. They are small, so that little of a page is left empty.
 const TEXT_PIECE_BYTES: usize = 1000;
 
+/// A page of a long text, and of the items around it.
+pub(crate) struct TextPage<T> {
+    pub(crate) items: Vec<T>,
+    pub(crate) text: MailText,
+    /// Of the text, on later pages.
+    pub(crate) bytes_left: usize,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Piece<T> {
+    Item(T),
+    Text(MailText),
+}
+
 impl Call<'_> {
     /// The requested page: as many items as fit in a reply with `output`. Sets the next cursor.
     pub(crate) fn page<T: Serialize>(
@@ -84,13 +99,38 @@ impl Call<'_> {
         output: &impl Serialize,
         common: &mut Common,
     ) -> Result<(MailText, usize), ToolError> {
+        let page = self.page_around_text::<()>(Vec::new(), text, Vec::new(), output, common)?;
+        Ok((page.text, page.bytes_left))
+    }
+
+    /// As [`page_text`](Self::page_text), with items `before` the text and `after` it.
+    pub(crate) fn page_around_text<T: Serialize>(
+        &self,
+        before: Vec<T>,
+        text: &str,
+        after: Vec<T>,
+        output: &impl Serialize,
+        common: &mut Common,
+    ) -> Result<TextPage<T>, ToolError> {
         let pieces = || MailText::pieces(text, TEXT_PIECE_BYTES);
         let given = self.resume(parse_cursor)?.map_or(0, |(count, _)| count);
+        let first_piece = before.len();
         // Reserve room for `bytes_left`, which is not in the output yet.
         let room = Room::beside(&(common.around(output), "bytes_left", usize::MAX), self.room());
-        let page = self.fill(pieces(), room, common)?;
-        let end: usize = pieces().take(given + page.len()).map(|piece| piece.as_str().len()).sum();
-        Ok((page.into_iter().collect(), text.len() - end))
+        let all = (before.into_iter().map(Piece::Item))
+            .chain(pieces().map(Piece::Text))
+            .chain(after.into_iter().map(Piece::Item));
+        let page = self.fill(all, room, common)?;
+        let shown = pieces().take((given + page.len()).saturating_sub(first_piece));
+        let end: usize = shown.map(|piece| piece.as_str().len()).sum();
+        let (mut items, mut texts): (Vec<T>, Vec<MailText>) = Default::default();
+        for piece in page {
+            match piece {
+                Piece::Item(item) => items.push(item),
+                Piece::Text(text) => texts.push(text),
+            }
+        }
+        Ok(TextPage { items, text: texts.into_iter().collect(), bytes_left: text.len() - end })
     }
 
     fn fill<T: Serialize>(

@@ -11,9 +11,11 @@ use serde::Serialize;
 use super::summary::{Brief, is_default, trailer_line};
 use crate::body::{Body, Tone};
 use crate::common::Common;
+use crate::room::in_groups;
 use crate::text::MailText;
 
-const TRAILERS_BYTES: usize = 1500;
+/// Room for some thirty of each kind in one entry.
+const TRAILERS_BYTES: usize = 4000;
 
 /// A cover or a patch.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -22,6 +24,9 @@ pub struct Part {
     pub index: u32,
     #[serde(flatten)]
     pub message: Brief,
+    /// More trailers of the entry before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub continued: bool,
     /// It was not sent again, and is that of this version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub carried_from: Option<u32>,
@@ -37,22 +42,28 @@ pub struct Part {
 }
 
 impl Part {
-    pub(crate) fn new(
+    /// One entry, or several if one cannot hold all the trailers.
+    pub(crate) fn entries(
         series: &Series,
         posting: &Posting,
         member: &Member,
-        common: &mut Common,
+        common: &Common,
         budget: &Budget,
-    ) -> Result<Self> {
+    ) -> Result<Vec<Self>> {
         let credits = series.credits(posting, member, budget)?.into_iter().map(ReviewTrailer::new);
-        Ok(Self {
+        let bytes = common.cap(TRAILERS_BYTES);
+        let mut own = in_groups(notable_trailers(member.mail()), bytes).into_iter();
+        let mut given = in_groups(credits, bytes).into_iter();
+        let entries = (0..own.len().max(given.len()).max(1)).map(|number| Self {
             index: member.index,
             message: Brief::new(&member.message),
+            continued: number > 0,
             carried_from: member.carried_from,
             replies: member.discussion.len(),
-            trailers: common.fit("trailers", notable_trailers(member.mail()), TRAILERS_BYTES),
-            review_trailers: common.fit("review_trailers", credits, TRAILERS_BYTES),
-        })
+            trailers: own.next().unwrap_or_default(),
+            review_trailers: given.next().unwrap_or_default(),
+        });
+        Ok(entries.collect())
     }
 
     /// Clears the reply count, which would take too much room in a list of many series.

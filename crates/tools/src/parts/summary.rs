@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::body::{Body, Tone};
-use crate::common::Common;
 use crate::text::MailText;
 
 /// Enough of a message to tell it, and to ask for more.
@@ -91,21 +90,21 @@ pub struct TouchedFile {
     pub deletions: u32,
 }
 
-impl PatchSummary {
-    const FILES_BYTES: usize = 2500;
-
-    pub(crate) fn new(mail: &Mail, common: &mut Common) -> Option<Self> {
-        let files = mail.files().map(|file| TouchedFile {
+impl TouchedFile {
+    pub(crate) fn all(mail: &Mail) -> impl Iterator<Item = Self> {
+        mail.files().map(|file| Self {
             path: MailText::field(file.path().unwrap_or_default()),
             insertions: file.insertions,
             deletions: file.deletions,
-        });
-        let stats: Stats = mail.stats()?.into();
-        Some(Self {
-            stats,
-            patch_id: mail.patch_ids().into_iter().next(),
-            files: common.fit("files", files, Self::FILES_BYTES),
         })
+    }
+}
+
+impl PatchSummary {
+    /// `None` if the mail has no diff.
+    pub(crate) fn new(mail: &Mail, files: Vec<TouchedFile>) -> Option<Self> {
+        let stats: Stats = mail.stats()?.into();
+        Some(Self { stats, patch_id: mail.patch_ids().into_iter().next(), files })
     }
 
     pub(crate) fn write(&self, out: &mut Body) {

@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::body::{Body, Tone};
 use crate::call::Call;
-use crate::common::Common;
 use crate::paging::{left_remark, lines_before};
 use crate::parts::{
-    Brief, PatchSummary, is_default, person, trailer_line, write_lines, write_list,
+    Brief, PatchSummary, TouchedFile, is_default, person, trailer_line, write_lines, write_list,
 };
 use crate::text::MailText;
 use crate::time::timestamp;
@@ -18,10 +17,6 @@ use crate::tones::Tones;
 use crate::tool::Tool;
 use crate::tools::patch;
 use crate::{Reply, ToolError};
-
-/// The size limit of each list in the details, so that together they leave room on
-/// the page for text.
-const LIST_BYTES: usize = 2000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -57,7 +52,7 @@ impl Request {
 pub struct Output {
     #[serde(flatten)]
     pub message: Brief,
-    /// On the first page only.
+    /// On the first page, and on any that goes on with its lists.
     #[serde(flatten)]
     pub details: Option<Details>,
     pub text: MailText,
@@ -93,6 +88,18 @@ pub struct Attachment {
     pub size: usize,
 }
 
+/// An entry of one of the lists in the [`Details`].
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Detail {
+    To(MailText),
+    Cc(MailText),
+    List(String),
+    Trailer(MailText),
+    Attachment(Attachment),
+    File(TouchedFile),
+}
+
 impl Tool for Request {
     const NAME: &'static str = "lore_message";
     type Output = Output;
@@ -121,10 +128,21 @@ impl Tool for Request {
         if self.view == View::Text && message.mail.has_patch() {
             common.suggest(&patch::Request::new(&brief.cite_key), "for the diff");
         }
-        let details = call.is_first_page().then(|| Details::new(&message, &mut common));
-        let mut output =
-            Output { message: brief, details, text: MailText::default(), bytes_left: 0 };
-        (output.text, output.bytes_left) = call.page_text(&text, &output, &mut common)?;
+        let mut output = Output {
+            message: brief,
+            details: Some(Details::without_lists(&message)),
+            text: MailText::default(),
+            bytes_left: 0,
+        };
+        // A tree-wide patch has pages of files, which must not put off its text.
+        let files = TouchedFile::all(&message.mail).map(Detail::File).collect();
+        let page =
+            call.page_around_text(Detail::of_head(&message), &text, files, &output, &mut common)?;
+        output.details.take_if(|_| !call.is_first_page() && page.items.is_empty());
+        if let Some(details) = &mut output.details {
+            page.items.into_iter().for_each(|detail| details.push(detail));
+        }
+        (output.text, output.bytes_left) = (page.text, page.bytes_left);
 
         let mut body = Body::default();
         output.message.write(Some(Tone::Heading), &mut body).push('\n');
@@ -149,30 +167,50 @@ fn without_diffs(mail: &Mail) -> String {
     ends.zip(starts).filter_map(|(end, start)| mail.text.get(end..start)).collect()
 }
 
-impl Details {
-    fn new(Message { mail, row, lists, .. }: &Message, common: &mut Common) -> Self {
+impl Detail {
+    /// All but the files.
+    fn of_head(Message { mail, lists, .. }: &Message) -> Vec<Self> {
         let attachments = mail.attachments.iter().map(|attachment| Attachment {
             name: MailText::field(&attachment.name),
             content_type: MailText::field(&attachment.content_type),
             size: attachment.size,
         });
+        (lists.iter().skip(1).cloned().map(Self::List))
+            .chain(attachments.map(Self::Attachment))
+            .chain(mail.trailers.iter().map(trailer_line).map(Self::Trailer))
+            .chain(mail.to.iter().map(person).map(Self::To))
+            .chain(mail.cc.iter().map(person).map(Self::Cc))
+            .collect()
+    }
+}
+
+impl Details {
+    fn without_lists(Message { mail, row, lists, .. }: &Message) -> Self {
         Self {
             from_addr: MailText::field(&mail.sender.address),
             from_name: MailText::field(&mail.sender.name),
-            to: common.fit("to", mail.to.iter().map(person), LIST_BYTES),
-            cc: common.fit("cc", mail.cc.iter().map(person), LIST_BYTES),
+            to: Vec::new(),
+            cc: Vec::new(),
             date: timestamp(row.date),
             list: lists.first().cloned().unwrap_or_default(),
-            cross_posted_to: common.fit(
-                "cross_posted_to",
-                lists.iter().skip(1).cloned(),
-                LIST_BYTES,
-            ),
+            cross_posted_to: Vec::new(),
             lore_url: MailText::field(&lore_url(&mail.message_id)),
             in_reply_to: mail.parent.as_deref().map(MailText::field),
-            trailers: common.fit("trailers", mail.trailers.iter().map(trailer_line), LIST_BYTES),
-            attachments: common.fit("attachments", attachments, LIST_BYTES),
-            patch: PatchSummary::new(mail, common),
+            trailers: Vec::new(),
+            attachments: Vec::new(),
+            patch: PatchSummary::new(mail, Vec::new()),
+        }
+    }
+
+    fn push(&mut self, detail: Detail) {
+        match (detail, &mut self.patch) {
+            (Detail::To(person), _) => self.to.push(person),
+            (Detail::Cc(person), _) => self.cc.push(person),
+            (Detail::List(list), _) => self.cross_posted_to.push(list),
+            (Detail::Trailer(trailer), _) => self.trailers.push(trailer),
+            (Detail::Attachment(attachment), _) => self.attachments.push(attachment),
+            (Detail::File(file), Some(patch)) => patch.files.push(file),
+            (Detail::File(_), None) => {}
         }
     }
 

@@ -9,14 +9,17 @@ use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::common::Common;
 use crate::paging::{left_remark, lines_before};
-use crate::parts::{Brief, PatchSummary, is_default, person};
+use crate::parts::{Brief, PatchSummary, TouchedFile, is_default, person};
 use crate::text::MailText;
 use crate::time::timestamp;
 use crate::tones::Tones;
 use crate::tool::Tool;
+use crate::tools::message;
 use crate::{ErrorCode, Reply, ToolError};
 
 const COMMIT_MESSAGE_BYTES: usize = 10_000;
+/// The diff names every file too, so this list must not crowd it out.
+const FILES_BYTES: usize = 2500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -103,6 +106,10 @@ impl Tool for Request {
 
         let details =
             call.is_first_page().then(|| Details::new(&message, first, &mut common)).flatten();
+        if !common.truncated.is_empty() {
+            let whole = message::Request::new(message.row.key.to_string());
+            common.suggest(&whole, "for all of its message and its list of files");
+        }
         let diff: String = mail.as_written(files.iter().map(|file| file.span.clone())).collect();
         call.budget.check_time()?;
         let diff_as_sent = if call.is_first_page() {
@@ -185,7 +192,10 @@ impl Details {
                 commit_message.trim_end(),
                 COMMIT_MESSAGE_BYTES,
             ),
-            summary: PatchSummary::new(mail, common)?,
+            summary: PatchSummary::new(
+                mail,
+                common.fit("files", TouchedFile::all(mail), FILES_BYTES),
+            )?,
         })
     }
 }

@@ -22,8 +22,9 @@ use crate::tool::Tool;
 use crate::tools::patch_diff;
 use crate::{Reply, ToolError};
 
-/// With these, a version's entry always fits in a page.
-const PATCHES_BYTES: usize = 12_000;
+/// With this, a version's entry always fits in a page.
+const ENTRY_BYTES: usize = 15_000;
+/// The other numbers that are missing are those that no page lists as a patch.
 const MISSING_BYTES: usize = 300;
 /// About so many covers and patches are read at a time. A page has room for some sixty.
 const BATCH_MEMBERS: usize = 32;
@@ -57,11 +58,13 @@ pub struct Output {
 #[non_exhaustive]
 pub struct Version {
     pub version: u32,
-    /// More patches of the entry before, which was too long for a page.
+    /// More of the entry before, which was too long for a page.
     #[serde(skip_serializing_if = "is_default")]
     pub continued: bool,
     #[serde(flatten)]
     pub details: Option<Details>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cover: Option<Part>,
     pub patches: Vec<Part>,
 }
 
@@ -82,8 +85,6 @@ pub struct Details {
     pub linked_by: String,
     #[serde(skip_serializing_if = "is_default")]
     pub changelog: MailText,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cover: Option<Part>,
 }
 
 impl Tool for Request {
@@ -243,37 +244,33 @@ impl Version {
                 posting.changelog().unwrap_or_default(),
                 CHANGELOG_BYTES,
             ),
-            cover: posting
-                .cover
-                .as_ref()
-                .map(|cover| Part::new(series, posting, cover, common, budget))
-                .transpose()?,
         };
-        memory.grow(size_of::<Self>() + 2 * json_size(&details))?;
-        let mut entries: Vec<Self> = Vec::new();
-        let mut entry = Self {
+        let mut bytes = json_size(&details);
+        memory.grow(size_of::<Self>() + 2 * bytes)?;
+        let open = |details: Option<Details>| Self {
             version: posting.version,
-            continued: false,
-            details: Some(details),
+            continued: details.is_none(),
+            details,
+            cover: None,
             patches: Vec::new(),
         };
-        let mut bytes: usize = 0;
-        for patch in &posting.patches {
-            let part = Part::new(series, posting, patch, common, budget)?;
-            let size = json_size(&part);
-            memory.grow(size_of::<Part>() + 2 * size)?;
-            bytes += size;
-            if bytes > common.cap(PATCHES_BYTES) {
-                bytes = size;
-                let more = Self {
-                    version: posting.version,
-                    continued: true,
-                    details: None,
-                    patches: Vec::new(),
-                };
-                entries.push(std::mem::replace(&mut entry, more));
+        let (mut entries, mut entry): (Vec<Self>, Self) = (Vec::new(), open(Some(details)));
+        for (at, member) in posting.members().enumerate() {
+            let is_cover = at == 0 && posting.cover.is_some();
+            for part in Part::entries(series, posting, member, common, budget)? {
+                let size = json_size(&part);
+                memory.grow(size_of::<Part>() + 2 * size)?;
+                bytes += size;
+                if bytes > common.cap(ENTRY_BYTES) || (is_cover && part.continued) {
+                    bytes = size;
+                    entries.push(std::mem::replace(&mut entry, open(None)));
+                }
+                if is_cover {
+                    entry.cover = Some(part);
+                } else {
+                    entry.patches.push(part);
+                }
             }
-            entry.patches.push(part);
         }
         entries.push(entry);
         Ok(entries)
@@ -284,7 +281,7 @@ impl Version {
             None => {
                 out.push(format!("v{}, continued\n", self.version));
             }
-            Some(Details { date, from, state, present, missing, linked_by, changelog, .. }) => {
+            Some(Details { date, from, state, present, missing, linked_by, changelog }) => {
                 out.mark(Tone::Heading, format!("v{} {}", self.version, &date[..10]));
                 out.push(' ').mark(Tone::Sender, from).push(", ");
                 out.mark(missing.first().map(|_| Tone::Bad), present);
@@ -297,8 +294,7 @@ impl Version {
                 out.quote("  ", changelog);
             }
         }
-        let cover: Option<&Part> = self.details.as_ref().and_then(|details| details.cover.as_ref());
-        Part::write_all(cover, &self.patches, out);
+        Part::write_all(self.cover.as_ref(), &self.patches, out);
         out.push('\n');
     }
 }

@@ -1,17 +1,20 @@
 //! One series, as `lore_activity` shows it.
 
-use klmcp_query_router::{Budget, Error as QueryError, State};
+use klmcp_query_router::{Error as QueryError, State};
 use klmcp_research::{Activity, Posting, Section, Topic};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::position::{Position, Shown};
 use crate::body::{Body, Tone};
-use crate::common::Common;
-use crate::parts::{Brief, Part, is_default, person, role};
+use crate::call::Call;
+use crate::parts::{Brief, Part, is_default, person, role, write_list};
 use crate::text::MailText;
 use crate::time::day;
 
+/// The room for the patches of one series among others, and on a page of their own.
 const PATCHES_BYTES: usize = 2500;
+const PATCHES_ALONE_BYTES: usize = 16_000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -36,23 +39,34 @@ pub struct Entry {
     pub patches_from: Option<u32>,
     /// The patches concerned, from the last revision that has any.
     pub patches: Vec<Part>,
+    /// Pass as `cursor` for its other patches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patches_cursor: Option<String>,
 }
 
 impl Entry {
+    /// `start` is the position right before it.
     pub(super) fn new(
+        call: &Call<'_>,
         topic: &Topic,
         activity: &Activity<'_>,
         sections: Option<&[&Section]>,
-        common: &mut Common,
-        budget: &Budget,
+        start: Position,
     ) -> Result<Self, QueryError> {
-        let Topic { series, posting, progress, .. } = topic;
-        let latest: &Posting = series.latest();
-        let concerned =
-            posting.patches.iter().filter(|patch| activity.patches().contains(patch.message.doc.0));
-        let parts = concerned.map(|patch| Part::new(series, posting, patch, common, budget));
-        let patches: Vec<Part> =
-            parts.map(|part| part.map(Part::uncounted)).collect::<Result<_, _>>()?;
+        let Topic { series, posting, progress, position, .. } = topic;
+        let (latest, common): (&Posting, _) = (series.latest(), call.common());
+        let mut parts: Vec<Part> = Vec::new();
+        for patch in &posting.patches {
+            if activity.patches().contains(patch.message.doc.0) {
+                parts.extend(Part::entries(series, posting, patch, &common, call.budget)?);
+            }
+        }
+        let (mut shown, bytes) = match start.patches {
+            Some((_, shown)) => (Shown(Some(shown)), PATCHES_ALONE_BYTES),
+            None => (Shown(Some(0)), PATCHES_BYTES),
+        };
+        let uncounted = |part: &Part| Ok::<_, QueryError>(part.clone().uncounted());
+        let patches = shown.next(&parts, common.cap(bytes), uncounted)?;
         Ok(Self {
             latest: Brief::new(latest.lead()),
             version: latest.version,
@@ -63,7 +77,8 @@ impl Entry {
             from: person(&latest.lead().mail.sender),
             role: role(&latest.lead().mail.sender, sections),
             patches_from: (latest.lead().doc != posting.lead().doc).then_some(posting.version),
-            patches: common.fit("patches", patches, PATCHES_BYTES),
+            patches,
+            patches_cursor: shown.0.map(|shown| call.cursor(start.within(position.key, shown))),
         })
     }
 
@@ -79,6 +94,7 @@ impl Entry {
             role,
             patches_from,
             patches,
+            patches_cursor,
         } = self;
         let role: String =
             if ["", "none"].contains(role) { String::new() } else { format!(" ({role})") };
@@ -96,5 +112,6 @@ impl Entry {
         }
         out.extend(patches_from.map(|from| format!("  from an earlier revision, v{from}:\n")));
         Part::write_all(None, patches, out);
+        write_list("  cursor for its other patches", patches_cursor, out);
     }
 }

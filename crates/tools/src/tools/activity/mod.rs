@@ -7,7 +7,7 @@ mod subject;
 
 use klmcp_metadata::DateKey;
 use klmcp_query_router::Cap;
-use klmcp_research::{Activity, Research, Section};
+use klmcp_research::{Activity, Contributor, Research, Section, Topic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ use crate::parts::write_list;
 use crate::room::Room;
 use crate::text::MailText;
 use crate::tool::Tool;
-use crate::{Reply, ToolError};
+use crate::{ErrorCode, Reply, ToolError};
 
 /// People are counted by reading threads, so only those of the newest patches are.
 const MAX_COUNTED: usize = 1000;
@@ -32,6 +32,8 @@ const MAX_SUGGESTED: usize = 15;
 const PEOPLE_BYTES: usize = 5000;
 const SUBSYSTEMS_BYTES: usize = 3000;
 const NAMES_BYTES: usize = 1000;
+/// On the pages after the last series, each of those lists has so many times that room.
+const LATER_FACTOR: usize = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -82,10 +84,10 @@ pub struct Output {
     /// On the first page, and any others after the last series. A patch counts once, however many revisions it had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub people: Option<Vec<Contribution>>,
-    /// On the first page only: the sections of MAINTAINERS that cover the files.
+    /// Likewise, the sections of MAINTAINERS that cover the files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub maintainers: Vec<Subsystem>,
-    /// On the first page only: other paths that the files have had, which count too.
+    /// Likewise, other paths that the files have had, which count too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub renamed: Vec<MailText>,
     /// The patch mails concerned, on all pages and with every revision counted.
@@ -105,8 +107,7 @@ impl Tool for Request {
 
     fn run(&self, call: &Call<'_>) -> Result<Reply<Output>, ToolError> {
         let resumed = call.resume(Position::parse)?;
-        let first = Position { now: call.snapshot.now(), people: Some(0), series: None };
-        let mut position = resumed.unwrap_or(first);
+        let mut position = resumed.unwrap_or(Position::first(call.snapshot.now()));
         let research = Research::without_discussion(call.snapshot, call.budget);
         let subject = Subject::new(self, &research)?;
         let activity = subject.activity(call, &research, position.now)?;
@@ -122,39 +123,19 @@ impl Tool for Request {
             renamed: Vec::new(),
             total_patches: activity.patches().len(),
         };
-        if resumed.is_none() {
-            let subsystems = sections.into_iter().flatten().map(|section| Subsystem::new(section));
-            output.maintainers = common.fit("maintainers", subsystems, SUBSYSTEMS_BYTES);
-            let names = subject.scope.other_names.iter().map(|path| MailText::field(path));
-            output.renamed = common.fit("renamed", names, NAMES_BYTES);
-        }
-        if let Some(shown) = position.people.filter(|_| position.series.is_none()) {
-            if activity.patches().len() > MAX_COUNTED as u64 {
-                call.budget.cut(Cap::People, None);
+        if position.patches.is_some() {
+            let entry = rest_of_series(call, &activity, sections, position)?;
+            common.next_cursor.clone_from(&entry.patches_cursor);
+            output.series.push(entry);
+        } else {
+            if position.series.is_none() {
+                output.add_lists(call, &research, &subject, &activity, sections, &mut position)?;
             }
-            let mut all = activity.people(MAX_COUNTED)?;
-            // Nobody reviews their own patch.
-            let authors = subject.diff.iter().flat_map(|diff| &diff.authors);
-            all.retain(|one| authors.clone().all(|author| author.address != one.person.address));
-            if subject.diff.is_some() {
-                all.truncate(MAX_SUGGESTED);
+            if resumed.is_none_or(|resumed| resumed.series.is_some()) {
+                position.series =
+                    self.fill(call, &activity, position, sections, &mut output, &mut common)?;
             }
-            let mut room = Room::new(common.cap(PEOPLE_BYTES * if shown == 0 { 1 } else { 4 }));
-            let people = output.people.insert(Vec::new());
-            for one in all.iter().skip(shown) {
-                match Contribution::new(&research, one, sections)? {
-                    one if room.take(&one) => people.push(one),
-                    _ => break,
-                }
-            }
-            position.people = Some(shown + people.len()).filter(|&shown| shown < all.len());
-        }
-        if resumed.is_none_or(|resumed| resumed.series.is_some()) {
-            position.series =
-                self.fill(call, &activity, position.series, sections, &mut output, &mut common)?;
-        }
-        if position.series.is_some() || position.people.is_some() {
-            common.next_cursor = Some(call.cursor(position));
+            common.next_cursor = position.has_more().then(|| call.cursor(position));
         }
         let (body, summary) = (output.text(), format!("patch mails: {}\n", output.total_patches));
         Ok(Reply::new(output, common, body, &summary))
@@ -162,22 +143,22 @@ impl Tool for Request {
 }
 
 impl Request {
-    /// Puts the series that follow `after` into `output`, and returns the last of them if there are
+    /// Puts the series that follow `start` into `output`, and returns the last of them if there are
     /// more.
     fn fill(
         &self,
         call: &Call<'_>,
         activity: &Activity<'_>,
-        after: Option<DateKey>,
+        start: Position,
         sections: Option<&[&Section]>,
         output: &mut Output,
         common: &mut Common,
     ) -> Result<Option<DateKey>, ToolError> {
-        // An entry may add a note, and add to `truncated`.
+        // An entry may add a note.
         let mut room = Room::beside(&common.around(output), call.reply_bytes - 300);
         let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
         let mut has_more = false;
-        for topic in activity.topics(after) {
+        for topic in activity.topics(start.series) {
             has_more = true;
             if topic.is_ok() && entries.len() == self.limit {
                 break;
@@ -186,7 +167,9 @@ impl Request {
                 if topic.progress.state.is_open() {
                     common.note(call.snapshot.trees_note());
                 }
-                Ok((topic.position, Entry::new(&topic, activity, sections, common, call.budget)?))
+                let before =
+                    Position { series: positions.last().copied().or(start.series), ..start };
+                Ok((topic.position, Entry::new(call, &topic, activity, sections, before)?))
             });
             let (position, entry) = match entry {
                 Err(error) if error.is_over_budget() && !entries.is_empty() => {
@@ -208,6 +191,20 @@ impl Request {
         output.series = entries;
         Ok(last.filter(|_| has_more))
     }
+}
+
+/// The entry with the further patches of the series that `position` is in.
+fn rest_of_series(
+    call: &Call<'_>,
+    activity: &Activity<'_>,
+    sections: Option<&[&Section]>,
+    position: Position,
+) -> Result<Entry, ToolError> {
+    let is_wanted = |topic: &Topic| position.patches.is_some_and(|it| it.0 == topic.position.key);
+    let topic = activity.topics(position.series).next().transpose()?.filter(is_wanted);
+    let remedy = "new mail has moved that series; call again without the cursor";
+    let topic = topic.ok_or_else(|| ToolError::new(ErrorCode::BadCursor, remedy))?;
+    Ok(Entry::new(call, &topic, activity, sections, position)?)
 }
 
 fn add_notes(
@@ -235,6 +232,42 @@ fn add_notes(
 }
 
 impl Output {
+    /// Adds the next people, sections and other names.
+    fn add_lists(
+        &mut self,
+        call: &Call<'_>,
+        research: &Research<'_>,
+        subject: &Subject<'_>,
+        activity: &Activity<'_>,
+        sections: Option<&[&Section]>,
+        position: &mut Position,
+    ) -> Result<(), ToolError> {
+        let factor = if call.is_first_page() { 1 } else { LATER_FACTOR };
+        let room = |bytes: usize| call.common().cap(bytes * factor);
+        let subsystem = |section: &&Section| Ok::<_, ToolError>(Subsystem::new(section));
+        let all = sections.unwrap_or_default();
+        self.maintainers = position.maintainers.next(all, room(SUBSYSTEMS_BYTES), subsystem)?;
+        let name = |path: &&String| Ok::<_, ToolError>(MailText::field(path));
+        let names: Vec<&String> = subject.scope.other_names.iter().collect();
+        self.renamed = position.renamed.next(&names, room(NAMES_BYTES), name)?;
+        if position.people.0.is_none() {
+            return Ok(());
+        }
+        if activity.patches().len() > MAX_COUNTED as u64 {
+            call.budget.cut(Cap::People, None);
+        }
+        let mut all = activity.people(MAX_COUNTED)?;
+        // Nobody reviews their own patch.
+        let authors = subject.diff.iter().flat_map(|diff| &diff.authors);
+        all.retain(|one| authors.clone().all(|author| author.address != one.person.address));
+        if subject.diff.is_some() {
+            all.truncate(MAX_SUGGESTED);
+        }
+        let contribution = |one: &Contributor| Contribution::new(research, one, sections);
+        self.people = Some(position.people.next(&all, room(PEOPLE_BYTES), contribution)?);
+        Ok(())
+    }
+
     fn text(&self) -> Body {
         let mut out = Body::default();
         self.maintainers.iter().for_each(|subsystem| subsystem.write(&mut out));

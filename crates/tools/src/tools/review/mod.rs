@@ -170,7 +170,7 @@ impl Tool for Request {
             items.iter().all(|item| room.take(item))
         };
         let mut items = listed(Excerpts::USUAL)?;
-        if !is_one_page(&items, &[]) {
+        if call.is_first_page() && !is_one_page(&items, &[]) {
             let short = listed(Excerpts::SHORT)?;
             if is_one_page(&short, &[SHORTENED]) {
                 items = short;

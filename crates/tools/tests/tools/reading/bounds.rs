@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use klmcp_query_router::Archive;
-use klmcp_testkit::series::{BO, about, day, id, items, joined, listed, name, reply, series};
+use klmcp_testkit::series::{
+    BO, about, day, id, items, joined, listed, name, patch, reply, series,
+};
 use klmcp_testkit::{Draft, TestArchive, mail};
 use klmcp_tools::{ErrorCode, Service};
 use serde_json::{Value, json};
@@ -77,9 +79,12 @@ fn hostile_headers_break_neither_the_cap_nor_the_terminal() {
     let single = [("lore_message", about("b-1")), ("lore_patch", about("b-1"))];
     for (tool, arguments) in calls().into_iter().chain(single) {
         let pages = client.pages(tool, &arguments);
-        let cuts_nothing =
-            ["lore_thread", "lore_review", "lore_queue", "lore_patch_diff"].contains(&tool);
-        assert!(cuts_nothing || pages[0].get("truncated").is_some(), "{tool}");
+        let cut = pages.iter().flat_map(|page| page["truncated"].as_object()).flatten();
+        let allowed: &[&str] = match tool {
+            "lore_patch" => &["files", "commit_message"],
+            _ => &["missing", "changelog"],
+        };
+        cut.for_each(|(field, _)| assert!(allowed.contains(&&**field), "{tool} cuts {field}"));
         assert!(!client.text(tool, &arguments).contains('\x1b'), "{tool}");
     }
 }
@@ -98,6 +103,49 @@ fn a_series_too_long_for_a_page_loses_no_patch() {
     let pages = client.pages("lore_patch_diff", &json!({ "new": id("b-0") }));
     let pairs = listed(&pages, "patches").into_iter();
     assert_eq!(pairs.map(|pair| name(&pair["new"])).collect::<Vec<_>>(), names("b"));
+}
+
+#[test]
+fn long_lists_inside_an_entry_are_reached_by_cursor() {
+    let people = || (0..900).map(|n| format!("Al Lind{n} <al{n}@example.org>"));
+    let own: Vec<String> = people().map(|person| format!("Acked-by: {person}")).collect();
+    let given: Vec<String> = (0..900).map(|n| format!("Closes: https://example.org/{n}")).collect();
+    let words = (1..=150).map(|n| format!("part{n}")).collect::<Vec<_>>().join(" ");
+    let mut mails = series("a", "PATCH", 0, "all", &words);
+    let copied: Vec<String> = people().collect();
+    mails[0] = mails[0].clone().header("Cc", &copied.join(",\n ")).text(own.join("\n"));
+    let wide = (0..500).fold(mail("wide").subject("[PATCH] all"), |patch, n| {
+        patch.diff(&format!("drivers/{n}.c"), &["+a"])
+    });
+    let lone = patch("lone", "PATCH", 30, "other");
+    mails.extend([wide, lone, reply("r", BO, &["lone"], &given.join("\n"))]);
+    let archive = TestArchive::of(&mails);
+    let mut client = archive.serve();
+    let count = |entries: &[&Value], list: &str| -> usize {
+        entries.iter().filter_map(|entry| entry.pointer(list)?.as_array()).map(Vec::len).sum()
+    };
+
+    let pages = client.pages("lore_message", &about("a-0"));
+    let lists = ["/cc", "/trailers"].map(|list| count(&pages.iter().collect::<Vec<_>>(), list));
+    assert_eq!(lists, [900, 900]);
+    assert!(joined(&pages, "text").trim().ends_with(&own.join("\n")));
+    let pages = client.pages("lore_message", &about("wide"));
+    assert_eq!(count(&pages.iter().collect::<Vec<_>>(), "/patch/files"), 500);
+
+    let pages = client.pages("lore_series_versions", &about("a-0"));
+    assert_eq!(count(&listed(&pages, "versions"), "/cover/trailers"), 900);
+    let pages = client.pages("lore_series_versions", &about("lone"));
+    let parts = listed(&pages, "versions").into_iter().flat_map(|it| items(&it["patches"]));
+    assert_eq!(count(&parts.collect::<Vec<_>>(), "/review_trailers"), 900);
+
+    let mut arguments = json!({ "file": "fs/lark", "since": "all" });
+    let mut pages = client.pages("lore_activity", &arguments);
+    let entry = listed(&pages, "series").into_iter().find(|it| name(it) == "a-0").unwrap().clone();
+    arguments["cursor"] = entry["patches_cursor"].clone();
+    pages = client.pages("lore_activity", &arguments);
+    let entries = [&entry].into_iter().chain(listed(&pages, "series"));
+    let patches: Vec<&str> = entries.flat_map(|it| items(&it["patches"])).map(name).collect();
+    assert_eq!(patches, (1..=150).map(|n| format!("a-{n}")).collect::<Vec<_>>());
 }
 
 #[test]
