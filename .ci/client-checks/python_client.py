@@ -73,6 +73,10 @@ TOOLS: dict[str, list[tuple[dict[str, Any], str]]] = {
         ({"commit": "ccfcb26f1ff1"}, "truncate-fix.backport"),
         ({"message_id": "extent-cache-v1-0@example.org"}, "superseded"),
     ],
+    "lore_bug": [
+        ({"id": REPORT}, "ccfcb26f1ff1"),
+        ({"id": "ccfcb26f1ff1"}, REPORT),
+    ],
     "lore_seen_before": [
         ({"text": "larkfs_truncate+0x9/0x70\nlarkfs_setattr+0x1/0x40"}, REPORT),
     ],

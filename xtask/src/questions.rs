@@ -112,6 +112,12 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
         let Message { row, lists, .. } = snapshot.message(doc)?;
         ask("lore_queue", json!({ "list": lists.first(), "since": days_to(91, row.date.into())? }));
     }
+    let of_bugs = ["is:report rt:all", "cve:* rt:all"].map(|query| shuffled(&snapshot, query, 3));
+    for docs in of_bugs {
+        for doc in docs?.into_iter().take(PATCHES_DRAWN) {
+            ask("lore_bug", json!({ "id": snapshot.message(doc)?.mail.message_id }));
+        }
+    }
     let mut files: BTreeMap<u64, (String, i64)> = BTreeMap::new();
     for mail in patches(dir, PATCHES_FOR_FILES)? {
         for (path, date) in mail.files().filter_map(|file| file.path().zip(mail.date)) {

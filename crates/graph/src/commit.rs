@@ -67,6 +67,8 @@ impl Graph {
         };
         // A backport stands for its original, and an original for its copies.
         let originals = commits.iter().flat_map(|commit| commit.upstream.first());
+        let announced = self.upstream_of(&id, metadata, trees)?;
+        let originals = originals.chain(&announced);
         for id in [&id].into_iter().chain(originals.take(1)).chain(copies.iter().map(|it| &it.id)) {
             let patches = self.postings_of(id, metadata)?;
             if !patches.is_empty() {
@@ -187,14 +189,8 @@ impl Graph {
     }
 
     fn last_with(&self, title: Title, date: u32, metadata: &Index) -> Result<Option<DocId>> {
-        let mut sent = Vec::new();
-        for doc in (self.holders(Key::Title(title))? & metadata.live()).iter().map(DocId) {
-            let row = metadata.row(doc)?;
-            sent.extend((row.date <= date).then_some((row.date, row.key, doc)));
-        }
-        sent.sort_unstable();
-        for &(.., doc) in sent.iter().rev() {
-            if self.facts(doc)?.is_offer() {
+        for doc in self.in_order(Key::Title(title), metadata)?.into_iter().rev() {
+            if metadata.row(doc)?.date <= date && self.facts(doc)?.is_offer() {
                 return Ok(Some(doc));
             }
         }

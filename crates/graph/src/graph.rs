@@ -2,22 +2,23 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use klmcp_datadir::DocId;
+use klmcp_metadata::Index;
 use roaring::RoaringBitmap;
 use serde::de::DeserializeOwned;
 
 use crate::facts::{Facts, Head, Key};
-use crate::record::{Record, Upkeep};
+use crate::record::{Record, Reported, Upkeep};
 use crate::storage::{FactsFile, Packed, RecordsFile, RecordsWriter};
-use crate::{Mention, Place, Result, Revision, State, Verdict};
+use crate::{Label, Mention, Place, Result, Revision, State, Verdict};
 
 /// The graph tier as of one set of files. The default is the empty tier.
 #[derive(Default)]
 pub struct Graph {
-    facts: Vec<FactsFile>,
-    records: Vec<RecordsFile>,
+    facts: Arc<[FactsFile]>,
+    records: Vec<Arc<RecordsFile>>,
     /// The patches in each of [`State::ALL`].
     states: [OnceLock<RoaringBitmap>; State::ALL.len()],
 }
@@ -25,12 +26,20 @@ pub struct Graph {
 impl Graph {
     /// Opens the files of facts and of records, each oldest first.
     pub fn open(facts: &[PathBuf], records: &[PathBuf]) -> Result<Self> {
-        type Opened<T> = klmcp_datadir::Result<Vec<T>>;
+        let facts = facts.iter().map(|path| FactsFile::open(path));
+        let records = records.iter().map(|path| RecordsFile::open(path).map(Arc::new));
         Ok(Self {
-            facts: facts.iter().map(|path| FactsFile::open(path)).collect::<Opened<_>>()?,
-            records: records.iter().map(|path| RecordsFile::open(path)).collect::<Opened<_>>()?,
+            facts: facts.collect::<klmcp_datadir::Result<_>>()?,
+            records: records.collect::<klmcp_datadir::Result<_>>()?,
             states: Default::default(),
         })
+    }
+
+    /// The same tier with one more file of records.
+    pub(crate) fn with_records(&self, path: &Path) -> Result<Self> {
+        let newest = Arc::new(RecordsFile::open(path)?);
+        let records = self.records.iter().cloned().chain([newest]).collect();
+        Ok(Self { facts: Arc::clone(&self.facts), records, states: Default::default() })
     }
 
     /// Whether today's rules made it, for an index of so many `segments`. If not, nothing may be
@@ -54,14 +63,34 @@ impl Graph {
         if let Some(docs) = known.get() {
             return Ok(docs);
         }
+        let docs = self.newest(|file| file.in_state(state))?;
+        Ok(known.get_or_init(|| docs))
+    }
+
+    /// The messages that have `label`.
+    pub fn labelled(&self, label: &Label) -> Result<RoaringBitmap> {
+        let key = label.to_string();
+        self.newest(|file| file.labelled(&key))
+    }
+
+    /// The CVEs and the stable branches of a message.
+    pub fn labels(&self, doc: DocId) -> Result<Vec<Label>> {
+        Ok(self.decode_record::<(Upkeep, Reported, Vec<Label>)>(doc)?.2)
+    }
+
+    /// The messages that are in the `set` of the file that has their newest record.
+    fn newest(
+        &self,
+        set: impl Fn(&RecordsFile) -> klmcp_datadir::Result<RoaringBitmap>,
+    ) -> Result<RoaringBitmap> {
         let mut docs = RoaringBitmap::new();
         for file in &self.records {
             if !docs.is_empty() {
                 docs -= file.docs()?;
             }
-            docs |= file.in_state(state)?;
+            docs |= set(file)?;
         }
-        Ok(known.get_or_init(|| docs))
+        Ok(docs)
     }
 
     /// The state of a patch; `None` for other mail and for backports. This reads no record.
@@ -109,10 +138,22 @@ impl Graph {
         Ok(docs)
     }
 
+    /// The live messages that have `key`, oldest first.
+    pub(crate) fn in_order(&self, key: Key, metadata: &Index) -> Result<Vec<DocId>> {
+        let docs = self.holders(key)? & metadata.live();
+        let mut dated = Vec::new();
+        for doc in docs.iter().map(DocId) {
+            let row = metadata.row(doc)?;
+            dated.push((row.date, row.key, doc));
+        }
+        dated.sort_unstable();
+        Ok(dated.into_iter().map(|(.., doc)| doc).collect())
+    }
+
     /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
     pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
         let hash = key.hash();
-        for file in &self.facts {
+        for file in &*self.facts {
             if !file.holders(hash)?.all(&mut visit) {
                 break;
             }
@@ -157,11 +198,19 @@ impl Graph {
     }
 
     pub(crate) fn record(&self, doc: DocId) -> Result<Record> {
-        Ok(self.find(doc)?.map_or(Ok(Record::default()), |(file, bytes)| file.decode(bytes))?)
+        self.decode_record(doc)
     }
 
     pub(crate) fn upkeep(&self, doc: DocId) -> Result<Upkeep> {
-        Ok(self.find(doc)?.map_or(Ok(Upkeep::default()), |(file, bytes)| file.decode(bytes))?)
+        self.decode_record(doc)
+    }
+
+    pub(crate) fn reported(&self, doc: DocId) -> Result<Reported> {
+        Ok(self.decode_record::<(Upkeep, Reported)>(doc)?.1)
+    }
+
+    fn decode_record<T: DeserializeOwned + Default>(&self, doc: DocId) -> Result<T> {
+        Ok(self.find(doc)?.map_or(Ok(T::default()), |(file, bytes)| file.decode(bytes))?)
     }
 
     /// The messages whose verdicts name, or have named, a commit that starts like `id`.
@@ -180,7 +229,7 @@ impl Graph {
 
     /// The number of records in each of its files of records.
     pub fn record_counts(&self) -> Vec<usize> {
-        self.records.iter().map(RecordsFile::len).collect()
+        self.records.iter().map(|file| file.len()).collect()
     }
 
     /// The numbers of the files of records that hold text of any of `docs`.

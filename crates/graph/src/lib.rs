@@ -1,4 +1,5 @@
-//! The derived tier: which revisions make up each series, and what became of each patch.
+//! The derived tier: which revisions make up each series, and what became of each patch and of
+//! each bug.
 //!
 //! It is worked out in three steps, at ingest and whenever a git tree changes:
 //!
@@ -6,7 +7,8 @@
 //!    were applied".
 //! 2. *Links* join patches to their earlier revisions and to commits. What an id proves comes first,
 //!    then what the changed lines show, and then titles, versions and times.
-//! 3. A [`Verdict`] is a pure function of the linked facts.
+//! 3. A [`Verdict`] is a pure function of the linked facts, and so is a [`Bug`], given the
+//!    verdicts on its fixes.
 //!
 //! A commit derives anew only what its changes can affect, and the result is the same as if all
 //! were derived from scratch. This crate knows neither the query language nor git.
@@ -25,6 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bug;
 mod commit;
 mod derive;
 mod error;
@@ -32,23 +35,29 @@ mod evidence;
 mod facts;
 mod forest;
 mod graph;
+mod label;
 mod rebuild;
 mod record;
+mod reports;
+mod stable;
 mod state;
 mod storage;
 
+pub use bug::{Bug, BugState, Closing, Culprit, Fix, FixSign, Reporter};
 pub use commit::{Resolved, is_same_commit};
-pub use derive::{Changes, Deriver};
+pub use derive::{Changes, Deriver, Outputs};
 pub use error::{Error, Result};
 pub use evidence::{Confidence, Evidence, Sign};
 pub use facts::{
-    Head, Identity, Intent, Mention, PackedFacts, Relation, Stage, fixed_commits,
-    prerequisite_links, version_named, words_of,
+    Announcement, Head, Identity, Intent, Mention, PackedFacts, Relation, Release, Stage,
+    cve_named, fixed_commits, prerequisite_links, stable_branch, version_named, words_of,
 };
 pub use forest::{Branch, Threaded, arrange};
 pub use graph::Graph;
+pub use label::Label;
 pub use rebuild::extract_facts;
 pub use record::{Link, Member, Place, Revision, Verdict};
+pub use stable::{CveMail, CveStanding, branch_of_tree};
 pub use state::State;
 pub use storage::FactsWriter;
 

@@ -5,14 +5,17 @@ use std::fmt;
 use klmcp_datadir::DocId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Confidence, Evidence, State};
+use crate::{Bug, Confidence, Evidence, Label, State};
 
 /// All that is derived for one message. A revision is named by its *lead*: its cover, or else its
 /// first patch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
-    /// It comes first, so that it can be read alone.
+    /// These two come first, so that they can be read alone.
     pub(crate) upkeep: Upkeep,
+    pub(crate) reported: Reported,
+    /// Its CVEs and its stable branches.
+    pub(crate) labels: Vec<Label>,
     pub(crate) place: Option<Place>,
     pub(crate) verdict: Option<Verdict>,
     /// Whether `state:` finds it, as it does every patch but the backports.
@@ -35,6 +38,15 @@ pub(crate) struct Upkeep {
     pub(crate) has_sought_rewrite: bool,
     /// For a lead, the first lead of the threads that were derived together, if there are several.
     pub(crate) family_head: Option<DocId>,
+}
+
+/// What a message has to do with a bug.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reported {
+    /// The report that it is, or that it is about.
+    pub(crate) report: Option<DocId>,
+    /// For a report, its bug.
+    pub(crate) bug: Option<Box<Bug>>,
 }
 
 /// Where a message stands in a revision.

@@ -53,17 +53,18 @@ pub(crate) fn follow_trees(
 }
 
 fn update(writer: &mut Writer, metadata: &Index, trees: &Trees, changes: &Changes) -> Result<()> {
-    let path = writer.new_file(Tier::Graph, EXTENSION);
-    Deriver { graph: &open(writer)?, metadata, trees }.update(changes, &path)?;
-    Ok(writer.add(Tier::Graph, &path)?)
+    let outputs = [(); 2].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let written = Deriver { graph: &open(writer)?, metadata, trees }.update(changes, &outputs)?;
+    Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)
 }
 
 /// Derives all records, for a tier that has its facts and nothing else.
 pub(crate) fn derive_all(writer: &mut Writer) -> Result<()> {
     let (metadata, trees) = (open_metadata(writer)?, tree::open(writer)?);
-    let path = writer.new_file(Tier::Graph, EXTENSION);
-    Deriver { graph: &open(writer)?, metadata: &metadata, trees: &trees }.all(&path)?;
-    Ok(writer.add(Tier::Graph, &path)?)
+    let outputs = [(); 2].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let written =
+        Deriver { graph: &open(writer)?, metadata: &metadata, trees: &trees }.all(&outputs)?;
+    Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)
 }
 
 /// Builds the tier anew if it is missing, as in an archive of release 0.1.0, or was made by other

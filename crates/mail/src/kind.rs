@@ -56,8 +56,12 @@ impl Mail {
 
     /// Whether this carries a fix to a stable kernel, or reports on one.
     pub fn is_backport(&self) -> bool {
+        // A report may quote the backport that broke something.
+        let is_tagged = |tags: &[&str]| tags.iter().any(|tag| self.subject.has_tag(tag));
+        let is_submission =
+            || is_tagged(&["patch"]) || (self.has_patch() && !is_tagged(&["regression", "bug"]));
         !self.is_reply()
-            && (!self.upstream_commits.is_empty()
+            && ((!self.upstream_commits.is_empty() && is_submission())
                 || self.subject.has_tag("autosel")
                 || self.is_stable_notice()
                 || self.targets_stable_kernel())

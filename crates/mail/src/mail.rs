@@ -9,7 +9,9 @@ use crate::header::{Headers, Reading};
 use crate::identity::Literal;
 use crate::text::{Lines, deduplicate, ends_lines_in_cr};
 use crate::time::is_plausible;
-use crate::{Attachment, Defect, DiffStats, FileDiff, Patch, Person, Recipients, Subject, Trailer};
+use crate::{
+    Attachment, Defect, DiffStats, FileDiff, Hunk, Patch, Person, Recipients, Subject, Trailer,
+};
 
 /// One mail, decoded and taken apart. Message-IDs are given without their angle brackets.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -161,9 +163,12 @@ impl Mail {
     /// Each added, removed or context line, with its offset in [`Mail::text`]. A line has its
     /// marker and no newline.
     pub fn diff_lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.files()
-            .flat_map(|file| &file.hunks)
-            .flat_map(|hunk| Lines::new(&self.text, hunk.lines.clone()))
+        self.files().flat_map(|file| &file.hunks).flat_map(|hunk| self.lines_of(hunk))
+    }
+
+    /// The [diff lines](Self::diff_lines) of one of its hunks.
+    pub fn lines_of(&self, hunk: &Hunk) -> impl Iterator<Item = (usize, &str)> + use<'_> {
+        Lines::new(&self.text, hunk.lines.clone())
             .filter(|line| line.text.starts_with(['+', '-', ' ']))
             .map(|line| (line.start, line.text))
     }

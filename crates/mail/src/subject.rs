@@ -99,7 +99,7 @@ impl Subject {
     }
 
     /// Whether the first prefix is that of a forward.
-    pub(crate) fn is_forward(&self) -> bool {
+    pub fn is_forward(&self) -> bool {
         let prefix: &str = self.raw.split([':', '：']).next().unwrap_or_default();
         self.is_reply
             && is_one_of(

@@ -23,6 +23,7 @@ Start from the question:
 - What changed between two revisions? lore_patch_diff.
 - The diff itself? lore_patch.
 - Was it applied, and later fixed or backported? Which posting became this commit? lore_patch_status.
+- Is this bug, syzbot report or CVE fixed, and in which branches? lore_bug.
 - How many, or who, where and when most? lore_count.
 - The same question of every hit, or a chain of calls? lore_plan.
 

@@ -201,7 +201,7 @@ impl Index {
             Lookup::Function(typed) => self.function(&typed.to_lowercase(), stop),
             Lookup::Commit(role, typed) => self.commit(*role, &typed.to_lowercase()),
             Lookup::ChangeId(typed) => self.starred(Field::ChangeId, &typed.to_lowercase(), stop),
-            Lookup::Tag(typed) => self.starred(Field::Tag, &typed.to_lowercase(), stop),
+            Lookup::Tag(typed) => self.tag(&typed.to_lowercase(), stop),
             Lookup::TagWords(typed) => self.with_words(&Field::Tag.key(&[]), typed, stop),
             Lookup::Kind(kind) => self.with_key(&Field::Kind.key(&[kind.name()])),
             Lookup::Attachment(typed) => self.attachments(typed, stop),
@@ -269,6 +269,12 @@ impl Index {
 
     fn starred(&self, field: Field, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
         self.word(&field.key(&[typed.trim_end_matches('*')]), typed.ends_with('*'), stop)
+    }
+
+    /// syzbot marks the subsystem that it has guessed, as in `ext4?`.
+    fn tag(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {
+        let guessed = self.with_key(&Field::Tag.key(&[&format!("{typed}?")]))?;
+        Ok(self.starred(Field::Tag, typed, stop)? | guessed)
     }
 
     fn function(&self, typed: &str, stop: Stop<'_>) -> Result<RoaringBitmap> {

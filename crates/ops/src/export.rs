@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use klmcp_datadir::{DataDir, DocId, RecordId};
-use klmcp_graph::Graph;
+use klmcp_graph::{Graph, Label};
 use klmcp_metadata::{Copies, Index};
 use klmcp_query_router::{Archive, Budget, Error as ArchiveError};
 use klmcp_store::{Reader, Store};
@@ -61,8 +61,18 @@ struct Stored<'a> {
 type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 impl Copies for Stored<'_> {
-    const DERIVED_COLUMNS: &'static [&'static str] =
-        &["series", "revision", "state", "confidence", "commit"];
+    const DERIVED_COLUMNS: &'static [&'static str] = &[
+        "series",
+        "revision",
+        "state",
+        "confidence",
+        "commit",
+        "report",
+        "bug_state",
+        "reproducer",
+        "cves",
+        "stable",
+    ];
 
     fn read(&mut self, id: RecordId) -> Outcome<(&str, &[u8])> {
         Ok((self.store.copy(id)?.list, self.reader.read(id)?))
@@ -81,12 +91,26 @@ impl Copies for Stored<'_> {
         self.last_series = series;
         let verdict = self.graph.verdict(doc)?;
         let verdict = verdict.as_ref();
+        let (bug, labels) = (self.graph.bug(doc)?, self.graph.labels(doc)?);
+        let spaced = |value: fn(&Label) -> Option<&str>| {
+            Some(labels.iter().filter_map(value).collect::<Vec<&str>>().join(" "))
+                .filter(|all| !all.is_empty())
+        };
         Ok(vec![
             series.map(|(_, first)| key(first)).transpose()?,
             lead.map(key).transpose()?,
             verdict.map(|verdict| verdict.state.name().to_owned()),
             verdict.and_then(|verdict| Some(verdict.confidence?.name().to_owned())),
             verdict.and_then(|verdict| verdict.commits.first().cloned()),
+            self.graph.report_of(doc)?.map(key).transpose()?,
+            bug.as_ref().map(|bug| bug.state.name().to_owned()),
+            bug.and_then(|bug| bug.reproducer).map(key).transpose()?,
+            spaced(|label| if let Label::Cve(id) = label { Some(id) } else { None }),
+            spaced(|label| match label {
+                Label::Stable(branch) => Some(branch),
+                Label::FailedInStable => Some("failed"),
+                _ => None,
+            }),
         ])
     }
 }

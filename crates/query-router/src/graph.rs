@@ -3,14 +3,19 @@
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
-use klmcp_datadir::{DataDir, Generation, Tier};
-use klmcp_graph::{Deriver, EXTENSION, FACTS_EXTENSION, Graph, Resolved, extract_facts};
-use klmcp_metadata::Index;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use klmcp_datadir::{DataDir, DocId, Generation, Tier};
+use klmcp_graph::{BugState, Deriver, EXTENSION, FACTS_EXTENSION, Graph, Resolved, extract_facts};
+use klmcp_metadata::{Direction, Index};
 use klmcp_store::Store;
 use klmcp_trees::Trees;
 
 use crate::{Budget, Error, Message, Note, Result, Snapshot, State};
 
+/// lore's names for the lists that announce CVEs, and that have the backports.
+pub(crate) const CVE_LIST: &str = "linux-cve-announce";
+pub(crate) const STABLE_LIST: &str = "stable";
 /// How often a call that waits for a temporary tier looks at its budget.
 const PAUSE: Duration = Duration::from_millis(5);
 
@@ -82,6 +87,22 @@ impl Snapshot {
         Ok(graph.verdict(message.doc)?.map(|verdict| verdict.state))
     }
 
+    /// The state of the bug that `doc` reports. Like [`state_of`](Self::state_of), it never waits.
+    pub fn bug_state_of(&self, doc: DocId) -> Result<Option<BugState>> {
+        let bug = self.graph.ready().map(|graph| graph.bug(doc)).transpose()?;
+        Ok(bug.flatten().map(|bug| bug.state))
+    }
+
+    /// The state of the bug that `doc` reports, or is part of the discussion of.
+    pub fn bug_state_around(&self, doc: DocId, budget: &Budget) -> Result<Option<BugState>> {
+        self.graph(budget)?.report_of(doc)?.map_or(Ok(None), |report| self.bug_state_of(report))
+    }
+
+    /// The commit in mainline that the commit `id` of a stable branch is a backport of.
+    pub fn upstream_of(&self, id: &str, budget: &Budget) -> Result<Option<String>> {
+        Ok(self.graph(budget)?.upstream_of(id, &self.metadata, &self.trees)?)
+    }
+
     /// What the commit `id`, of seven or more hex digits, stands for.
     pub fn resolve(&self, id: &str, budget: &Budget) -> Result<Resolved> {
         Ok(self.graph(budget)?.resolve(id, &self.metadata, &self.trees)?)
@@ -90,6 +111,43 @@ impl Snapshot {
     /// The note for an answer that calls patches open: which git trees they were checked against.
     pub fn trees_note(&self) -> Note {
         Note::CheckedTrees(self.trees().into_iter().map(|tree| tree.name).collect())
+    }
+}
+
+/// What the archive cannot know of bugs, CVEs and stable branches.
+impl Snapshot {
+    /// The note for an answer that calls bugs open.
+    pub fn open_bugs_note(&self) -> Result<Note> {
+        let index: &Index = &self.metadata;
+        let newest = index.by_date(index.live(), Direction::Newest, None).next();
+        let date = newest.map(|(_, doc)| index.row(doc)).transpose()?.map_or(0, |row| row.date);
+        let time = Timestamp::from_second(date.into()).unwrap_or_default().min(self.now());
+        Ok(Note::OpenBugs(TimeZone::UTC.to_datetime(time).date(), !self.trees.is_empty()))
+    }
+
+    /// The note for an answer about CVEs, if the archive lacks their list.
+    pub fn cves_note(&self) -> Result<Option<Note>> {
+        Ok((!self.has_list(CVE_LIST)?).then_some(Note::NoCveList))
+    }
+
+    /// The note for an answer about stable branches, if the archive has no source for them.
+    pub fn stable_note(&self) -> Result<Option<Note>> {
+        let has_source = self.has_list(STABLE_LIST)? || !self.stable_branches().is_empty();
+        Ok((!has_source).then_some(Note::NoStableSource))
+    }
+
+    /// The stable branch that the git tree `name` follows, if it follows one.
+    pub fn branch_of_tree(&self, name: &str) -> Option<String> {
+        klmcp_graph::branch_of_tree(&self.trees, name)
+    }
+
+    /// Those that its git trees follow.
+    pub(crate) fn stable_branches(&self) -> Vec<String> {
+        self.trees().iter().filter_map(|tree| self.branch_of_tree(&tree.name)).collect()
+    }
+
+    fn has_list(&self, name: &str) -> Result<bool> {
+        Ok(self.metadata.lists()?.iter().any(|list| list == name))
     }
 }
 
@@ -102,7 +160,7 @@ fn derive(store: &Store, metadata: &Index, trees: &Trees) -> klmcp_graph::Result
         extract_facts(store, metadata, ids, &path)?;
         facts.push(path);
     }
-    let records = folder.path().join(EXTENSION);
-    Deriver { graph: &Graph::open(&facts, &[])?, metadata, trees }.all(&records)?;
-    Graph::open(&facts, &[records])
+    let outputs = ["patches", "bugs"].map(|name| folder.path().join(name));
+    let records = Deriver { graph: &Graph::open(&facts, &[])?, metadata, trees }.all(&outputs)?;
+    Graph::open(&facts, records)
 }

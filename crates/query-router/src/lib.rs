@@ -58,7 +58,7 @@ pub use coverage::{Coverage, ListCoverage, ShardGaps};
 pub use cursor::Cursor;
 pub use error::{Error, ParseError, Result};
 pub use highlight::Highlighter;
-pub use klmcp_graph::{Resolved, State};
+pub use klmcp_graph::{BugState, Resolved, State};
 pub use klmcp_trees::{CommitLookup, Tree, TreeCommit};
 pub use memory::Reservation;
 pub use message::{Message, Named};

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use jiff::civil::Date;
+
+use crate::graph::{CVE_LIST, STABLE_LIST};
+
 /// A remark on an answer. It quotes the query and names lists, but never quotes mail.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,6 +39,15 @@ pub enum Note {
     ReindexAdvised,
     /// In an answer that calls patches open: the names of the archive's git trees.
     CheckedTrees(Vec<String>),
+    /// In an answer that calls bugs open: the day of the archive's newest mail, and whether it has a
+    /// git tree.
+    OpenBugs(Date, bool),
+    /// The archive lacks the list that announces CVEs.
+    NoCveList,
+    /// The archive has neither the list `stable` nor a git tree of a stable branch.
+    NoStableSource,
+    /// The archive has no git tree of this stable branch, so it knows only of backports.
+    NoTreeOfBranch(String),
 }
 
 impl fmt::Display for Note {
@@ -93,6 +106,26 @@ impl fmt::Display for Note {
                 out,
                 "states were checked against the git trees {}; another tree may have an open patch",
                 trees[..trees.len().min(MAX_NAMES)].join(", ")
+            ),
+            Self::OpenBugs(day, has_tree) => write!(
+                out,
+                "open means that no fix is known here as of {day}; one may have gone to a list that \
+                 the archive lacks{}",
+                if *has_tree { "" } else { ", and it has no git tree (`klmcp tree add`)" }
+            ),
+            Self::NoCveList => write!(
+                out,
+                "the archive cannot know all CVEs, as it lacks their list; `klmcp sync {CVE_LIST}` fetches it"
+            ),
+            Self::NoStableSource => write!(
+                out,
+                "the archive cannot know all that is in stable branches; `klmcp sync {STABLE_LIST}` \
+                 fetches their list, and `klmcp tree add` a branch such as linux-6.6.y"
+            ),
+            Self::NoTreeOfBranch(branch) => write!(
+                out,
+                "without a git tree of linux-{branch}.y, only backports count as being in it, though \
+                 it also has all that was in mainline by {branch}"
             ),
             Self::ReindexAdvised => {
                 write!(out, "an older klmcp built this index; `klmcp reindex` may find more")

@@ -5,15 +5,17 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use klmcp_bm25::Text;
-use klmcp_mail::Mail;
+use klmcp_mail::{Hunk, Mail};
 use klmcp_metadata::{CommitRole, Lookup, Role};
 use klmcp_trigram::Pattern;
 
 use crate::find::find_in_runs;
-use crate::plan::Evidence;
+use crate::plan::{Evidence, first_matching_hunk};
 use crate::{Budget, Result};
 
 const SNIPPET_BYTES: usize = 200;
+/// The most that is shown of a hunk.
+const HUNK_BYTES: usize = 1500;
 /// The maximum number of bytes shown before the match.
 const LEAD_BYTES: usize = 80;
 /// The maximum number of words considered. Each is searched for in the whole prose.
@@ -25,8 +27,15 @@ pub(crate) fn choose(
     evidence: &Evidence<'_>,
     budget: &Budget,
 ) -> Result<(Range<usize>, Option<Range<usize>>)> {
-    let mut found =
-        budget.each(&evidence.patterns).find_map(|pattern| in_diff(mail, pattern, budget));
+    if let Some(tree) = evidence.hunk
+        && let Some(hunk) = first_matching_hunk(mail, tree, budget)?
+    {
+        let mut patterns = budget.each(&evidence.patterns);
+        let found = patterns.find_map(|pattern| in_diff(mail.lines_of(hunk), pattern, budget));
+        return Ok(clamped(of_hunk(mail, hunk, found.as_ref()), found));
+    }
+    let mut patterns = budget.each(&evidence.patterns);
+    let mut found = patterns.find_map(|pattern| in_diff(mail.diff_lines(), pattern, budget));
     if found.is_none() {
         found = in_prose(mail, &evidence.words, budget)?.or_else(|| {
             budget.each(&evidence.lookups).find_map(|lookup| in_structure(mail, lookup))
@@ -34,13 +43,40 @@ pub(crate) fn choose(
     }
     budget.check_time()?;
     let anchor = found.clone().unwrap_or_else(|| opening(mail));
-    let snippet = around(mail, &anchor);
-    let found = found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
-    Ok((snippet, found.filter(|found| !found.is_empty())))
+    Ok(clamped(around(mail, &anchor), found))
 }
 
-fn in_diff(mail: &Mail, pattern: &Pattern, budget: &Budget) -> Option<Range<usize>> {
-    budget.each_cheap(mail.diff_lines()).find_map(|(offset, line)| {
+fn clamped(
+    snippet: Range<usize>,
+    found: Option<Range<usize>>,
+) -> (Range<usize>, Option<Range<usize>>) {
+    let found = found.map(|found| found.start.max(snippet.start)..found.end.min(snippet.end));
+    (snippet, found.filter(|found| !found.is_empty()))
+}
+
+/// A hunk from its `@@` line on or, of a long one, the whole lines around `found`.
+fn of_hunk(mail: &Mail, hunk: &Hunk, found: Option<&Range<usize>>) -> Range<usize> {
+    let text: &str = &mail.text;
+    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    let (first, last) = (line_start(hunk.heading.start), hunk.lines.end);
+    let middle = found.map_or(first, |found| found.start);
+    let earliest = middle.saturating_sub(HUNK_BYTES / 2).min(last.saturating_sub(HUNK_BYTES));
+    let earliest = text.ceil_char_boundary(earliest);
+    let start = match text[earliest..middle].find('\n') {
+        _ if earliest <= first => first,
+        newline => earliest + newline.map_or(0, |at| at + 1),
+    };
+    let end = text.floor_char_boundary(last.min(start + HUNK_BYTES));
+    let end = text[middle..end].rfind('\n').map_or(end, |at| middle + at);
+    start..end
+}
+
+fn in_diff<'m>(
+    lines: impl Iterator<Item = (usize, &'m str)>,
+    pattern: &Pattern,
+    budget: &Budget,
+) -> Option<Range<usize>> {
+    budget.each_cheap(lines).find_map(|(offset, line)| {
         let found = pattern.find(line.as_bytes())?;
         Some(
             offset + line.floor_char_boundary(found.start)

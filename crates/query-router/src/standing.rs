@@ -57,7 +57,7 @@ impl<'a> StandingQuery<'a> {
                 parts.iter().any(|part| self.grows(part, now, is_negated))
             }
             Tree::Not(inner) => self.grows(inner, now, !is_negated),
-            Tree::Thread(inner) => self.grows(inner, now, is_negated),
+            Tree::Thread(inner) | Tree::Hunk(inner) => self.grows(inner, now, is_negated),
         }
     }
 }
@@ -80,7 +80,7 @@ impl Snapshot {
         while let Some(tree) = rest.pop() {
             match tree {
                 Tree::And(parts) | Tree::Or(parts) => rest.extend(parts),
-                Tree::Not(inner) | Tree::Thread(inner) => rest.push(*inner),
+                Tree::Not(inner) | Tree::Thread(inner) | Tree::Hunk(inner) => rest.push(*inner),
                 Tree::Leaf(term) => {
                     if let Some(key) = CiteKey::parse(term.value.trim())
                         && !self.metadata.lookup(&Lookup::Key(key))?.is_empty()
@@ -177,6 +177,8 @@ impl Reach {
                 self.is_everything |= is_negated;
                 self.survey(inner, first, is_negated);
             }
+            // A hunk depends on no other mail, and on no time.
+            (Tree::Hunk(_), Tree::Hunk(_)) => {}
             // The time changes ranges, and never the shape.
             _ => self.is_everything = true,
         }

@@ -16,7 +16,7 @@ fn names(tree: &Tree<Term>, tier: Tier) -> bool {
     match tree {
         Tree::Leaf(term) => tier_of(term) == tier,
         Tree::And(children) | Tree::Or(children) => children.iter().any(|tree| names(tree, tier)),
-        Tree::Not(inner) | Tree::Thread(inner) => names(inner, tier),
+        Tree::Not(inner) | Tree::Thread(inner) | Tree::Hunk(inner) => names(inner, tier),
     }
 }
 

@@ -22,6 +22,7 @@
 
 mod activity;
 mod applicable;
+mod bug;
 mod changelog;
 mod contributor;
 mod credit;
@@ -48,10 +49,13 @@ mod trim;
 
 pub use activity::{Activity, Topic};
 pub use applicable::{Applicable, Unappliable};
+pub use bug::{Cve, Fix, Introduced, OnBranch, Story};
 pub use contributor::Contributor;
 pub use credit::{Credit, Route};
 pub use fate::{Cause, Evidence, Fate, FollowUp};
-pub use klmcp_graph::{Confidence, Link, Relation, Sign, Stage};
+pub use klmcp_graph::{
+    Confidence, CveStanding, FixSign, Link, Relation, Reporter, Sign, Stage, cve_named,
+};
 pub use maintainer_role::MaintainerRole;
 pub use maintainers::{Maintainers, MaintainersError, Section};
 pub use origin::Origin;
@@ -66,7 +70,7 @@ pub use review::{
     Answer, Check, Comment, Later, LooseTag, Place, Prerequisite, Review, Since, TagReason,
     lines_around,
 };
-pub use seen::{BugKind, Change, Crash, Fix, FixSign, Pasted, Seen, Sighting};
+pub use seen::{BugKind, Change, Crash, Pasted, Seen, Sighting};
 pub use series::{Listed, Progress, Revision, Series};
 pub use thread::{Node, Thread};
 pub use trim::{gist, trimmed_text};

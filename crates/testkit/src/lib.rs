@@ -16,6 +16,7 @@
 #![allow(clippy::new_without_default, reason = "each `new` makes files or starts a server")]
 
 mod archive;
+pub mod bugs;
 mod client;
 mod command;
 pub mod crash;

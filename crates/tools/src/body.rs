@@ -63,11 +63,13 @@ impl Tone {
     /// The tone for the name of a state.
     pub(crate) fn of_state(name: &str) -> Option<Self> {
         match name {
-            "applied" | "reviewed" | "committed" | "added" | "ok" | "ready_to_apply" => {
+            "applied" | "reviewed" | "committed" | "added" | "ok" | "ready_to_apply" | "fixed" => {
                 Some(Self::Good)
             }
-            "superseded" | "queued" | "changed" | "unpaired" | "skipped" => Some(Self::Notable),
-            "rejected" | "failed" | "dropped" => Some(Self::Bad),
+            "superseded" | "queued" | "changed" | "unpaired" | "skipped" | "fix_posted" => {
+                Some(Self::Notable)
+            }
+            "rejected" | "failed" | "dropped" | "open" => Some(Self::Bad),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use klmcp_datadir::DocId;
 use klmcp_mail::{identifiers, is_object_id, lore_url};
 use klmcp_metadata::Direction;
-use klmcp_query_router::{Error, Message, Named, Note, Resolved};
+use klmcp_query_router::{BugState, Error, Message, Named, Note, Resolved, State};
 
 use crate::call::Call;
 use crate::common::Common;
@@ -125,7 +125,7 @@ impl Call<'_> {
         Ok(ToolError::new(ErrorCode::NotFound, remedy))
     }
 
-    fn named(&self, argument: &str, id: &str) -> Result<Named, ToolError> {
+    pub(crate) fn named(&self, argument: &str, id: &str) -> Result<Named, ToolError> {
         match id.trim() {
             "" => Err(ToolError::new(ErrorCode::BadArgument, format!("`{argument}` is empty"))),
             typed if typed.len() > MAX_ID_BYTES => Err(ToolError::new(
@@ -148,6 +148,23 @@ impl Call<'_> {
             lore_url(&named.id)
         );
         Ok(ToolError::new(ErrorCode::NotFound, message))
+    }
+
+    /// The name of the state of a patch, or of the bug that `message` reports. An open one gets a
+    /// note on what that can mean.
+    pub(crate) fn state_of(
+        &self,
+        message: &Message,
+        common: &mut Common,
+    ) -> Result<Option<&'static str>, ToolError> {
+        let of_bug = self.snapshot.bug_state_of(message.doc)?;
+        let of_patch = self.snapshot.state_of(message)?;
+        match (of_patch, of_bug) {
+            (Some(state), _) if state.is_open() => common.note(self.snapshot.trees_note()),
+            (None, Some(BugState::Open)) => common.note(self.snapshot.open_bugs_note()?),
+            _ => {}
+        }
+        Ok(of_patch.map(State::name).or(of_bug.map(BugState::name)))
     }
 
     /// One sentence on the lists and dates that the archive holds.

@@ -47,6 +47,21 @@ pub(crate) fn fits(items: &[impl Serialize], bytes: usize) -> bool {
     bytes == usize::MAX || items.iter().try_fold(bytes.saturating_sub(1), left).is_some()
 }
 
+/// The start of each of `lists`, up to so many bytes, and then the rest of each. A first page then
+/// has some of every list, however long the others are.
+pub(crate) fn starts_first<T: Serialize>(
+    lists: impl IntoIterator<Item = (Vec<T>, usize)>,
+) -> Vec<T> {
+    let (mut starts, mut rests): (Vec<T>, Vec<T>) = Default::default();
+    for (items, bytes) in lists {
+        let (mut room, mut items) = (Room::new(bytes), items.into_iter().peekable());
+        starts.extend(std::iter::from_fn(|| items.next_if(|item| room.take(item))));
+        rests.extend(items);
+    }
+    starts.append(&mut rests);
+    starts
+}
+
 /// Splits `items` into runs of at most `bytes` each.
 pub(crate) fn in_groups<T: Serialize>(
     items: impl IntoIterator<Item = T>,

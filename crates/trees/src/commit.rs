@@ -61,7 +61,8 @@ pub struct TreeCommit {
     pub subject: String,
     /// Its `git patch-id --stable`. Merges and empty commits have none.
     pub patch_id: Option<String>,
-    /// The Message-IDs in its `Link:` and `Message-ID:` trailers, without brackets.
+    /// The [tickets](klmcp_mail::Ticket) in its trailers, then the Message-IDs in its `Closes:`,
+    /// `Link:` and `Message-ID:` trailers, without brackets.
     pub links: Vec<String>,
     /// The ids in its `Fixes:` trailers, as abbreviated there.
     pub fixes: Vec<String>,

@@ -46,7 +46,7 @@ pub enum CommitLookup {
     PatchId(String),
     /// Those with this subject, compared by [`Subject::title_words`].
     Title(String),
-    /// Those whose `Link:` or `Message-ID:` trailer names this Message-ID.
+    /// Those that have this among their [links](crate::TreeCommit::links).
     Link(String),
     /// Those whose `Fixes:` trailer names this commit, however abbreviated.
     Fixes(String),

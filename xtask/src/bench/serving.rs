@@ -90,6 +90,7 @@ pub(super) fn run(
         tools["lore_review"].median() * 1e3,
         Limit::Max([30.0; 2]),
     );
+    targets.hold("lore_bug: median, ms", tools["lore_bug"].median() * 1e3, Limit::Max([10.0; 2]));
     targets.hold(
         "a quarter of a list's queue: slowest, ms",
         tools["lore_queue"].percentile(100) * 1e3,

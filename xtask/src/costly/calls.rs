@@ -51,6 +51,8 @@ pub(super) fn all() -> Vec<Call> {
         tool("activity", "lore_activity", json!({ "file": "fs/lark", "since": "all" })),
         tool("reviewers", "lore_activity", json!({ "diff": diff, "since": "all" })),
         tool("review", "lore_review", about(last)),
+        tool("bug", "lore_bug", json!({ "id": "first@example.org" })),
+        tool("hunk", "lore_count", json!({ "query": "rt:all hunk:{dfb:lark -dfa:step}" })),
         tool("queue", "lore_queue", json!({ "file": "fs/lark", "since": "all" })),
         tool("status of the first", "lore_patch_status", about(first)),
         tool("status of the last", "lore_patch_status", about(last)),

@@ -29,6 +29,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape { name: "one-title", size: 1_000, write: one_title },
     Shape { name: "named", size: 5_000, write: named },
     Shape { name: "crowd", size: 20_000, write: crowd },
+    Shape { name: "bugs", size: 5_000, write: bugs },
     Shape { name: "big-mails", size: 10, write: big_mails },
     Shape { name: "big-diffs", size: 29_000, write: big_diffs },
     Shape { name: "dense", size: 6, write: dense },
@@ -177,6 +178,18 @@ fn crowd(mbox: &mut Mbox, size: usize) -> io::Result<()> {
         let body = format!("From: {}\n\n{words}\n{}", person(n), patch(n));
         let subject = format!("[PATCH {}/9] lark: step {n}", n % 9 + 1);
         mbox.mail(&id(n, size), None, ADA, &subject, &body)
+    })
+}
+
+/// Reports by one person of one ticket and one culprit, and as many patches that say they fix them.
+fn bugs(mbox: &mut Mbox, size: usize) -> io::Result<()> {
+    const TICKET: &str = "https://bugzilla.example.org/show_bug.cgi?id=1";
+    (1..=size).try_for_each(|n| {
+        let report = format!("I bisected it to {COMMIT}.\n{TICKET}\n");
+        mbox.mail(&id(n, size + 1), None, &person(0), &format!("lark hangs {n}"), &report)?;
+        let trailers = format!("Fixes: {COMMIT}\nReported-by: {}\nCloses: {TICKET}\n", person(0));
+        let name = if n == size { "last".to_owned() } else { format!("p{n}") };
+        mbox.mail(&name, None, ADA, &format!("[PATCH] lark: mend {n}"), &(trailers + &patch(n)))
     })
 }
 

@@ -1,6 +1,6 @@
 //! Rewords the messages that were written for a model, so that they name commands and options.
 
-const COMMANDS: [(&str, &str); 12] = [
+const COMMANDS: [(&str, &str); 13] = [
     ("lore_search", "search"),
     ("lore_message", "show"),
     ("lore_thread", "thread"),
@@ -12,12 +12,14 @@ const COMMANDS: [(&str, &str); 12] = [
     ("lore_review", "review"),
     ("lore_queue", "queue"),
     ("lore_activity", "activity"),
+    ("lore_bug", "bug"),
     ("lore_seen_before", "seen"),
     ("lore_count", "count"),
 ];
 
-const ARGUMENTS: [(&str, &str); 16] = [
+const ARGUMENTS: [(&str, &str); 17] = [
     ("`message_id`", "the id"),
+    ("`id`", "the id"),
     ("`commit`", "the id"),
     ("`text`", "the text"),
     ("as `old`", "before it"),

@@ -1,6 +1,7 @@
 //! The commands that read. Each is a tool, called without its caps.
 
 mod activity;
+mod bug;
 mod commands;
 mod count;
 mod diff;
@@ -50,6 +51,8 @@ pub(crate) enum Read {
     Activity(activity::Arguments),
     /// Show what became of a patch, a series, a commit or a range of commits
     Fate(fate::Arguments),
+    /// Show a bug, from its report to its fix, its CVE and every stable branch
+    Bug(bug::Arguments),
     /// Show the commit, the posting and the review behind a line of a checkout
     Why(why::Arguments),
     /// Find earlier reports of a crash, or postings of a diff
@@ -73,6 +76,7 @@ pub(crate) fn run(service: &Service, mut screen: Screen, job: &Read) -> anyhow::
         Read::Why(arguments) => why::run(service, &mut screen, arguments),
         Read::Activity(arguments) => activity::run(service, &mut screen, arguments),
         Read::Fate(arguments) => fate::run(service, &mut screen, arguments),
+        Read::Bug(arguments) => bug::run(service, &mut screen, arguments),
         Read::Seen(arguments) => seen::run(service, &mut screen, arguments),
         Read::Count(arguments) => count::run(service, &mut screen, arguments),
         Read::Plan(arguments) => plan::run(service, &mut screen, arguments),

@@ -5,6 +5,7 @@
 //! with a fresh derivation shows when one is missing.
 
 use klmcp_datadir::DocId;
+use klmcp_mail::stable_hash;
 use klmcp_metadata::ThreadId;
 use klmcp_trees::{CommitLookup, TreeCommit};
 use rayon::prelude::*;
@@ -17,7 +18,7 @@ use crate::Result;
 use crate::facts::Key;
 
 /// So many commits are followed to their patches at a time, which bounds the memory of the caches.
-const BATCH_COMMITS: usize = 4096;
+pub(super) const BATCH_COMMITS: usize = 4096;
 
 /// The threads to derive anew.
 pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBitmap> {
@@ -33,7 +34,7 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
         let nodes: Vec<Node> = nodes.map(|id| context.read(DocId(id))).collect::<Result<_>>()?;
         let crossing = by_crossing_a_limit(&context, &nodes)?;
         let mut docs = by_shared_keys(&context, &nodes)? | by_notices(&context, &threads, &nodes)?;
-        docs |= by_rewrites(&context, &nodes, changes)?;
+        docs |= by_rewrites(&context, &nodes, changes)? | by_shipments(&context, &nodes)?;
         if !tiers.trees.is_empty() {
             docs |= by_rival_sources(&context, &(&changed | &crossing))?;
         }
@@ -64,7 +65,10 @@ fn counted(keys: impl Iterator<Item = Key>) -> Vec<(Key, usize)> {
     keys.chunk_by(|one, other| one == other).map(|same| (same[0].1, same.len())).collect()
 }
 
-fn all_holders(context: &Context<'_>, keys: impl Iterator<Item = Key>) -> Result<RoaringBitmap> {
+pub(super) fn all_holders(
+    context: &Context<'_>,
+    keys: impl Iterator<Item = Key>,
+) -> Result<RoaringBitmap> {
     gather(&counted(keys), |&(key, _)| Ok(context.up_to(usize::MAX, key)?.unwrap_or_default()))
 }
 
@@ -168,6 +172,34 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
     })
 }
 
+/// A backport or an announcement labels the patch that became its commit, and an announcement the
+/// backports too. A rejection does so for all that the CVE's other mail names.
+fn by_shipments(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringBitmap> {
+    let cves = nodes.iter().filter_map(|node| node.announced_cve());
+    let mut docs = all_holders(context, cves.map(|id| Key::Cve(stable_hash(id))))?;
+    let others = docs.iter().map(|id| context.read(DocId(id))).collect::<Result<Vec<_>>>()?;
+    let (mut ids, mut keys): (Vec<&String>, Vec<Key>) = Default::default();
+    for node in nodes.iter().chain(&others) {
+        let is_cve = node.announced_cve().is_some();
+        for mention in node.mentions.iter().filter(|_| is_cve || node.is_backport) {
+            ids.extend(&mention.commit);
+            let digits = mention.commit.as_deref().and_then(Key::digits).filter(|_| is_cve);
+            keys.extend(digits.map(Key::Backports));
+            keys.extend(is_cve.then_some(Key::Title(mention.title)));
+        }
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    docs |= gather(&ids, |id| with_commit(context, id))?;
+    Ok(docs | all_holders(context, keys.into_iter())?)
+}
+
+/// The live patches whose verdicts name a commit like `id`.
+fn with_commit(context: &Context<'_>, id: &str) -> Result<Vec<DocId>> {
+    let docs = context.tiers.graph.with_commit(id)? & context.tiers.metadata.live();
+    Ok(docs.iter().map(DocId).collect())
+}
+
 /// A patch that comes or goes may take a commit from another, or leave it to one.
 fn by_rival_sources(context: &Context<'_>, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
     let nodes = docs.iter().map(|id| context.node(DocId(id))).collect::<Result<Vec<_>>>()?;
@@ -186,6 +218,9 @@ fn by_commits(context: &Context<'_>, numbers: &[u32]) -> Result<RoaringBitmap> {
     let trees = context.tiers.trees;
     gather(&trees.numbered(numbers)?, |commit| {
         let mut docs = candidates(context, commit)?;
+        for id in [&commit.id].into_iter().chain(&commit.upstream) {
+            docs.extend(with_commit(context, id)?);
+        }
         for id in &commit.reverts {
             for reverted in trees.commits(&CommitLookup::Id(id.clone()))? {
                 docs.extend(candidates(context, &reverted)?);

@@ -13,7 +13,7 @@ use super::assemble::Thread;
 use super::context::Context;
 use super::link::{AllSeries, Lineages, PatchRef, Ties, ties_of};
 use super::posting::{Part, Posting};
-use super::verdict;
+use super::{shipping, verdict};
 use crate::forest::leader;
 use crate::record::Record;
 use crate::{Member, Place, Result, Revision};
@@ -76,6 +76,17 @@ impl Family {
         let nodes = self.threads().flat_map(|thread| &thread.nodes);
         let mut records: HashMap<DocId, Record> =
             nodes.map(|it| (it.doc, Record::default())).collect();
+        self.judge(context, &mut records)?;
+        shipping::label(
+            context,
+            self.0.iter().flat_map(|(thread, _)| &thread.nodes),
+            &mut records,
+        )?;
+        Ok(records)
+    }
+
+    /// Puts the revisions and the verdicts into `records`.
+    fn judge(&self, context: &Context<'_>, records: &mut HashMap<DocId, Record>) -> Result<()> {
         let parts = self.threads().flat_map(|thread| &thread.postings);
         let mut postings = parts.map(|part| context.whole(part)).collect::<Result<Vec<_>>>()?;
         postings.sort_unstable_by_key(|posting| posting.order());
@@ -83,7 +94,7 @@ impl Family {
         let formal = postings.len();
         postings.extend(self.threads().flat_map(|thread| &thread.offers).cloned());
         if postings.is_empty() {
-            return Ok(records);
+            return Ok(());
         }
         postings[formal..].sort_unstable_by_key(|offer| offer.order());
 
@@ -95,7 +106,7 @@ impl Family {
         let ties = || self.0.iter().map(|(_, ties)| ties);
         let series = AllSeries::new(&postings, &place, ties());
         let lineages = Lineages::new(&series, &place, ties());
-        record_revisions(&series, formal, &mut records);
+        record_revisions(&series, formal, records);
         if self.0.len() > 1 {
             let leads: Vec<DocId> = postings[..formal].iter().map(|one| one.lead.doc).collect();
             leads
@@ -107,8 +118,7 @@ impl Family {
                 .for_each(|&it| records.entry(it).or_default().family = leads.clone());
         }
         let linked = verdict::Linked { series: &series, lineages: &lineages, formal };
-        verdict::judge(context, self, &linked, &mut records)?;
-        Ok(records)
+        verdict::judge(context, self, &linked, records)
     }
 }
 

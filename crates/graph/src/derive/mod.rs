@@ -7,6 +7,7 @@
 //! threads each change can reach in that way.
 
 mod assemble;
+mod bug;
 mod context;
 mod dirty;
 mod family;
@@ -14,12 +15,13 @@ mod link;
 mod memo;
 mod posting;
 mod rewrite;
+mod shipping;
 mod sources;
 mod unthreaded;
 mod verdict;
 mod witness;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use klmcp_datadir::DocId;
 use klmcp_metadata::{Index, ThreadId};
@@ -30,7 +32,9 @@ use roaring::RoaringBitmap;
 use crate::record::Record;
 use crate::storage::{Packed, RecordsWriter};
 use crate::{Graph, Result};
-use context::Context;
+use bug::Reach;
+use context::{Context, Giants};
+use family::Family;
 
 /// So many threads are explored at a time, which bounds the memory of the caches.
 const BATCH_THREADS: usize = 2048;
@@ -59,42 +63,98 @@ pub struct Deriver<'a> {
     pub trees: &'a Trees,
 }
 
+/// Where the new records go. The second file is for the bugs, and is written only if any has changed.
+pub type Outputs = [PathBuf; 2];
+
 impl Deriver<'_> {
-    /// Writes the records that differ after `changes` to a new file at `path`.
-    pub fn update(self, changes: &Changes, path: &Path) -> Result<()> {
-        let mut writer = RecordsWriter::create(path)?;
+    /// Writes the records that differ after `changes` to new files, and returns those.
+    pub fn update<'p>(self, changes: &Changes, outputs: &'p Outputs) -> Result<&'p [PathBuf]> {
+        let mut writer = RecordsWriter::create(&outputs[0])?;
+        let (giants, mut reach) = (Giants::default(), Reach::default());
+        let context = Context::new(self, &giants);
         for doc in changes.removed.iter().map(DocId) {
             self.if_changed(doc, &Record::default())?.map(|gone| writer.add(gone)).transpose()?;
+            reach.follow(&context.read(doc)?);
         }
-        self.derive(dirty::threads(self, changes)?, writer)
+        for numbers in changes.commits.iter().collect::<Vec<_>>().chunks(dirty::BATCH_COMMITS) {
+            self.trees.numbered(numbers)?.iter().for_each(|commit| reach.follow_commit(commit));
+        }
+        let changed = &changes.added | &changes.amended;
+        // While the archive has no other mail, there is nothing else to reach.
+        let changed = Some(&changed).filter(|changed| !self.metadata.live().is_subset(changed));
+        reach.append(self.patches(dirty::threads(self, changes)?, changed, writer)?);
+        self.bugs(reach, outputs)
     }
 
-    /// Writes the records of all messages to a new file at `path`. The graph must have none yet.
-    pub fn all(self, path: &Path) -> Result<()> {
-        self.derive(self.threads_of(self.metadata.live())?, RecordsWriter::create(path)?)
+    /// Writes the records of all messages to new files, and returns those. The graph must have no
+    /// records yet.
+    pub fn all(self, outputs: &Outputs) -> Result<&[PathBuf]> {
+        let threads = self.threads_of(self.metadata.live())?;
+        let reach = self.patches(threads, None, RecordsWriter::create(&outputs[0])?)?;
+        self.bugs(reach, outputs)
     }
 
-    fn derive(self, mut waiting: RoaringBitmap, mut writer: RecordsWriter) -> Result<()> {
-        let mut done = RoaringBitmap::new();
-        let giants = context::Giants::default();
+    /// Derives the families of the `waiting` threads. `changed` has the mail that is new or amended,
+    /// unless all is.
+    fn patches(
+        self,
+        mut waiting: RoaringBitmap,
+        changed: Option<&RoaringBitmap>,
+        mut writer: RecordsWriter,
+    ) -> Result<Reach> {
+        let (giants, mut done, mut reach) =
+            (Giants::default(), RoaringBitmap::new(), Reach::default());
         while !waiting.is_empty() {
             let context = Context::new(self, &giants);
             let families = family::explore(&context, waiting.iter().take(BATCH_THREADS).collect())?;
             let derived = families.par_iter().map(|family| {
-                let mut packed = Vec::new();
-                for (doc, record) in family.records(&context)? {
-                    packed.extend(self.if_changed(doc, &record)?);
-                }
-                Ok((packed, family.former_relatives(self)?))
+                Ok((self.family(&context, family, changed)?, family.former_relatives(self)?))
             });
-            for (packed, relatives) in derived.collect::<Result<Vec<_>>>()? {
+            for ((packed, own), relatives) in derived.collect::<Result<Vec<_>>>()? {
                 packed.into_iter().try_for_each(|record| writer.add(record))?;
+                reach.append(own);
                 waiting.extend(relatives.into_iter().map(|thread| thread.0));
             }
             done.extend(families.iter().flat_map(|family| family.thread_ids()).map(|id| id.0));
             waiting -= &done;
         }
-        Ok(writer.finish()?)
+        writer.finish()?;
+        Ok(reach)
+    }
+
+    /// The records of `family` that differ from those stored. What they say of bugs stays as it is.
+    fn family(
+        self,
+        context: &Context<'_>,
+        family: &Family,
+        changed: Option<&RoaringBitmap>,
+    ) -> Result<(Vec<Packed>, Reach)> {
+        let (mut packed, mut reach) = (Vec::new(), Reach::default());
+        let mut records = family.records(context)?;
+        for node in family.threads().flat_map(|thread| &thread.nodes) {
+            let record = records.remove(&node.doc).unwrap_or_default();
+            let record = Record { reported: self.graph.reported(node.doc)?, ..record };
+            reach.visit(context, node, record.reported.report.is_some())?;
+            let new = self.if_changed(node.doc, &record)?;
+            if changed.is_some_and(|changed| new.is_some() || changed.contains(node.doc.0)) {
+                reach.follow(node);
+            }
+            packed.extend(new);
+        }
+        Ok((packed, reach))
+    }
+
+    /// The first of `outputs` has been written.
+    fn bugs(self, reach: Reach, outputs: &Outputs) -> Result<&[PathBuf]> {
+        let graph = self.graph.with_records(&outputs[0])?;
+        let packed = bug::derive(Deriver { graph: &graph, ..self }, reach)?;
+        if packed.is_empty() {
+            return Ok(&outputs[..1]);
+        }
+        let mut writer = RecordsWriter::create(&outputs[1])?;
+        packed.into_iter().try_for_each(|record| writer.add(record))?;
+        writer.finish()?;
+        Ok(outputs)
     }
 
     fn if_changed(self, doc: DocId, record: &Record) -> Result<Option<Packed>> {

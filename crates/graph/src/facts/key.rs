@@ -1,9 +1,13 @@
 //! The keys under which mail is found by other mail.
 
-use super::{Facts, NO_TITLE, Title};
-use crate::{DAY, Sign};
+use std::ops::RangeInclusive;
 
-/// The length of the periods in [`Key::Sent`].
+use klmcp_mail::stable_hash;
+
+use super::{BugFacts, BugVerdict, Facts, Identity, NO_TITLE, Saying, Title};
+use crate::{DAY, Relation, Reporter, Sign};
+
+/// The length of the periods in keys.
 pub(crate) const SENT_PERIOD: u32 = 64 * DAY;
 
 /// A patch is found under so many of its files.
@@ -45,6 +49,36 @@ pub(crate) enum Key {
     Touches(u32, u32),
     /// It is a patch that renames a file.
     Renames,
+
+    /// It announces or rejects the CVE whose id has this hash.
+    Cve(u64),
+    /// It announces a CVE that the commit with these seven digits fixes.
+    Assigns(u32),
+    /// It announces a CVE that the commit with these digits brought in.
+    Caused(u32),
+    /// It is a backport of the commit with these digits, or reports on one.
+    Backports(u32),
+
+    /// It is a reply with this Message-ID, or stands for the absent report with it.
+    Reply(u64),
+    /// It is about this bug in a tracker.
+    Ticket(u64),
+    /// It is a report by syzbot with this title.
+    Crash(Title),
+    /// It is a person's report. The values are that person's name or address, and its period.
+    ReportedBy(u32, u32),
+    /// It is a patch that names a person as a reporter. The values are the same.
+    Credits(u32, u32),
+    /// It is a patch that links to this Message-ID or ticket.
+    Closes(u64),
+    /// It traces a bug to the commit with these digits.
+    Blames(u32),
+    /// It names the fix of a bug by this title.
+    Awaits(Title),
+    /// It is a reply that links to this Message-ID.
+    PointsTo(u64),
+    /// It marks a bug as a duplicate of the one with this id or title.
+    Duplicates(u64),
 }
 
 impl Key {
@@ -54,7 +88,23 @@ impl Key {
 
     /// The key of the commit `id`, if that has enough digits.
     pub(crate) fn commit(id: &str) -> Option<Self> {
-        u32::from_str_radix(id.get(..7)?, 16).ok().map(Self::Commit)
+        Self::digits(id).map(Self::Commit)
+    }
+
+    /// The first seven digits of the commit `id`.
+    pub(crate) fn digits(id: &str) -> Option<u32> {
+        u32::from_str_radix(id.get(..7)?, 16).ok()
+    }
+
+    /// The keys of `person` in each of `periods`, of the `kind` [`Self::Credits`] or
+    /// [`Self::ReportedBy`].
+    pub(crate) fn of_person(
+        kind: fn(u32, u32) -> Self,
+        person: Identity,
+        periods: RangeInclusive<u32>,
+    ) -> impl Iterator<Item = Self> {
+        let marks = [person.address, person.name].into_iter().filter(|&mark| mark != 0);
+        marks.flat_map(move |mark| periods.clone().map(move |period| kind(mark, period)))
     }
 
     /// What is stored for it.
@@ -80,6 +130,20 @@ impl Key {
             Self::NeedsTree(sender) => (15, sender.into()),
             Self::Renames => (16, 0),
             Self::Touches(author, file) => (17, triple(author, file, 0)),
+            Self::Cve(id) => (18, id),
+            Self::Assigns(digits) => (19, digits.into()),
+            Self::Caused(digits) => (20, digits.into()),
+            Self::Backports(digits) => (21, digits.into()),
+            Self::Reply(id) => (22, id),
+            Self::Ticket(id) => (23, id),
+            Self::Crash(title) => (24, title),
+            Self::ReportedBy(person, period) => (25, triple(person, period, 0)),
+            Self::Credits(person, period) => (26, triple(person, period, 0)),
+            Self::Closes(id) => (27, id),
+            Self::Blames(digits) => (28, digits.into()),
+            Self::Awaits(title) => (29, title),
+            Self::PointsTo(id) => (30, id),
+            Self::Duplicates(id) => (31, id),
         };
         mix(value, kind) >> (u64::BITS - Self::BITS)
     }
@@ -119,6 +183,49 @@ impl Facts {
             .chain(self.shows_tree().then_some(Key::HasTree(self.sender.address)))
             .chain(self.diff.iter().filter(|diff| diff.has_rename).map(|_| Key::Renames))
             .chain(is_unsure.then_some(Key::NeedsTree(self.sender.address)))
+            .chain(self.shipment_keys())
+            .chain((!is_named).then_some(Key::Reply(self.id)))
+            .chain(self.bug.iter().flat_map(|bug| self.bug_keys(bug)))
+    }
+
+    /// The keys of an announcement of a CVE, or of a backport.
+    fn shipment_keys(&self) -> impl Iterator<Item = Key> {
+        let cve = self.announced_cve().map(|id| Key::Cve(stable_hash(id)));
+        let named = self.mentions.iter().filter_map(move |mention| {
+            let digits = Key::digits(mention.commit.as_ref()?)?;
+            match mention.relation {
+                Relation::Cve { .. } => cve.map(|_| Key::Assigns(digits)),
+                Relation::Backport { .. } => Some(Key::Backports(digits)),
+                _ => None,
+            }
+        });
+        let caused = self.introduced.iter().filter_map(|(id, _)| Key::digits(id)).map(Key::Caused);
+        cve.into_iter().chain(named).chain(caused)
+    }
+
+    fn bug_keys(&self, bug: &BugFacts) -> Vec<Key> {
+        let period = self.stated_date / SENT_PERIOD;
+        let mut keys: Vec<Key> = bug.tickets.iter().copied().map(Key::Ticket).collect();
+        keys.extend(bug.closes.iter().map(|&(id, ..)| Key::Closes(id)));
+        for &person in &bug.credits {
+            keys.extend(Key::of_person(Key::Credits, person, period..=period));
+        }
+        match (bug.reporter, self.is_reply && self.parent.is_some()) {
+            (Some(_), true) => keys.extend(self.references.iter().copied().map(Key::Reply)),
+            (Some(Reporter::Person), false) => {
+                keys.extend(Key::of_person(Key::ReportedBy, self.sender, period..=period));
+            }
+            _ => {}
+        }
+        keys.extend((bug.reporter == Some(Reporter::Syzbot)).then_some(Key::Crash(self.title)));
+        keys.extend(bug.sayings.iter().filter_map(|saying| match saying {
+            Saying::Culprit(named, _) => Key::digits(named.commit.as_ref()?).map(Key::Blames),
+            Saying::Fix(named, ..) => (named.title != NO_TITLE).then_some(Key::Awaits(named.title)),
+            Saying::PointsTo { id, .. } => Some(Key::PointsTo(*id)),
+            Saying::Closes(BugVerdict::Duplicate(original), ..) => original.map(Key::Duplicates),
+            _ => None,
+        }));
+        keys
     }
 
     /// Whether it can be a revision of other mail, or the source of a commit.

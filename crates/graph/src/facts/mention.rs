@@ -3,8 +3,12 @@
 use klmcp_mail::{Mail, Subject, Trailer, identifiers};
 use serde::{Deserialize, Serialize};
 
+use super::cve::{Announcement, Release, stable_branch};
 use super::identity::hash_name;
 use super::{Facts, MAX_ITEMS, Title, clipped, object_id, title_of, without_first_subsystem};
+
+/// A longer series for a stable branch is from its maintainers.
+const MIN_RELEASE_PATCHES: u32 = 20;
 
 /// What a mail or a commit does about an earlier commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +69,8 @@ pub struct Mention {
     pub(crate) author: Option<u32>,
     /// Whether the mail says that this id is mainline's, or that it is a stable tree's.
     pub(crate) is_mainline: Option<bool>,
+    /// The stable branch that the mail shows to have the commit.
+    pub shipped_in: Option<String>,
     /// Whether it is a `Fixes:` trailer.
     pub(crate) is_trailer: bool,
     /// Its title is without the first subsystem, which whoever applied the patch may have added.
@@ -81,6 +87,7 @@ impl Mention {
             commit,
             author: None,
             is_mainline: None,
+            shipped_in: None,
             is_trailer: false,
             is_shortened: false,
         }
@@ -191,9 +198,22 @@ fn backport(mail: &Mail, facts: &Facts) -> impl Iterator<Item = Mention> {
         is_mainline: Some(true).filter(|_| !mail.is_mere_cherry_pick()),
         ..Mention::new(Relation::Citation, commit, named)
     };
-    let mention =
-        move |branch| Mention { relation: Relation::Backport { branch, stage }, ..first.clone() };
+    let is_shipped = stage == Stage::Queued || (stage == Stage::Posted && is_release_review(mail));
+    let mention = move |branch: Option<String>| Mention {
+        shipped_in: branch.as_deref().filter(|_| is_shipped).and_then(stable_branch),
+        relation: Relation::Backport { branch, stage },
+        ..first.clone()
+    };
     branches.into_iter().map(mention)
+}
+
+/// Whether a backport is part of the last review of a stable release. AUTOSEL only proposes
+/// patches, and so does anybody else who sends a few.
+fn is_release_review(mail: &Mail) -> bool {
+    let says_so = || mail.own_runs().any(|(_, run)| run.contains("-stable review patch"));
+    let is_long = mail.subject.total >= Some(MIN_RELEASE_PATCHES);
+    let is_proposal = |tag: &String| tag.ends_with(".y") || tag.to_lowercase().ends_with("sel");
+    says_so() || (is_long && !mail.subject.tags.iter().any(is_proposal))
 }
 
 /// `6.1` of `v6.1`, `6.1.y`, `linux-6.1.y` or `6.1-stable`; a range such as `6.12-5.4` whole.
@@ -203,27 +223,18 @@ fn branch(word: &str) -> Option<String> {
     is_release.then(|| clipped(word))
 }
 
-/// An announcement is titled `CVE-2024-1234: TITLE`, and gives the fix's id in each tree.
-fn cves(mail: &Mail) -> Option<impl Iterator<Item = Mention>> {
-    let rejected = mail.subject.title.strip_prefix("REJECTED: ");
-    let (id, title) = rejected.unwrap_or(&mail.subject.title).split_once(": ")?;
-    let is_number = |text: &&str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
-    id.strip_prefix("CVE-").filter(is_number)?;
-    let relation =
-        Relation::Cve { id: clipped(id), is_rejected: rejected.is_some() && !mail.is_reply() };
-    let fix = |line: &str| {
-        let rest = line.split_once("fixed in ").or(line.split_once("Fixed in "))?.1;
-        let (version, rest) = rest.split_once("with commit")?;
-        let commit = Some(object_id(identifiers(rest).next()?)?);
-        // Mainline's releases are 6.9 and 6.9-rc1, and a stable tree's are 6.9.1.
-        let is_mainline = Some(version.matches('.').count() == 1);
-        Some(Mention { is_mainline, ..Mention::new(relation.clone(), commit, title) })
+/// The fix in each tree that an announcement names, mainline's first.
+fn cves(mail: &Mail) -> Option<Vec<Mention>> {
+    let Announcement { id, title, is_rejection, fixed, .. } = Announcement::read(mail)?;
+    let relation = Relation::Cve { id, is_rejected: is_rejection };
+    let mention = |release: Release| Mention {
+        is_mainline: Some(release.is_mainline),
+        shipped_in: release.branch(),
+        ..Mention::new(relation.clone(), Some(release.commit), &title)
     };
-    let lines = mail.own_runs().flat_map(|(_, run)| run.lines());
-    let mut fixes: Vec<Mention> = lines.filter_map(fix).take(MAX_ITEMS).collect();
-    fixes.sort_by_key(|fix| fix.is_mainline != Some(true));
-    fixes.extend(fixes.is_empty().then(|| Mention::new(relation, None, title)));
-    Some(fixes.into_iter())
+    let mut fixes: Vec<Mention> = fixed.into_iter().map(mention).collect();
+    fixes.extend(fixes.is_empty().then(|| Mention::new(relation, None, &title)));
+    Some(fixes)
 }
 
 /// What `linux-next: Tree for DAY` names as the head of each branch, or the files that `mmotm DAY

@@ -1,6 +1,8 @@
 //! What one mail says, taken by itself.
 
+mod bug;
 mod citation;
+mod cve;
 mod diff;
 mod identity;
 mod intent;
@@ -14,8 +16,12 @@ mod spoken;
 use klmcp_mail::{Mail, Sketch, Subject, Trailer, stable_hash};
 use serde::{Deserialize, Serialize};
 
+use crate::Reporter;
+
+pub(crate) use bug::{BugFacts, Named, Saying, Verdict as BugVerdict};
 pub(crate) use citation::Citation;
 pub use citation::{prerequisite_links, version_named, words_of};
+pub use cve::{Announcement, Release, cve_named, stable_branch};
 pub(crate) use diff::Diff;
 pub use identity::Identity;
 pub use intent::Intent;
@@ -105,6 +111,9 @@ pub(crate) struct Facts {
     pub(crate) statements: Vec<Statement>,
     /// In the order of their titles' hashes.
     pub(crate) mentions: Vec<Mention>,
+    /// For the announcement of a CVE, the commits that brought it in, and whether each is mainline's.
+    pub(crate) introduced: Vec<(String, bool)>,
+    pub(crate) bug: Option<Box<BugFacts>>,
 }
 
 impl Facts {
@@ -168,8 +177,43 @@ impl Facts {
         if facts.notice.is_none() {
             facts.mentions = mention::read(mail, &facts);
         }
+        let introduced = Announcement::read(mail).into_iter().flat_map(|it| it.introduced);
+        facts.introduced =
+            introduced.map(|release| (release.commit, release.is_mainline)).collect();
         facts.intent = Intent::of(mail, &facts);
+        facts.bug = BugFacts::of(mail, &facts);
         facts
+    }
+
+    /// The CVE that it announces or rejects, and whether it rejects it.
+    fn cve(&self) -> Option<(&str, bool)> {
+        let mut mentions = self.mentions.iter().filter(|_| !self.is_reply && !self.is_pull);
+        mentions.find_map(|mention| match &mention.relation {
+            Relation::Cve { id, is_rejected } => Some((id.as_str(), *is_rejected)),
+            _ => None,
+        })
+    }
+
+    /// The CVE that it announces or rejects.
+    pub(crate) fn announced_cve(&self) -> Option<&str> {
+        self.cve().map(|(id, _)| id)
+    }
+
+    pub(crate) fn rejects_cve(&self) -> bool {
+        self.cve().is_some_and(|(_, is_rejected)| is_rejected)
+    }
+
+    /// Who reports a bug with it, or with the mail whose subject it keeps.
+    pub(crate) fn reporter(&self) -> Option<Reporter> {
+        self.bug.as_ref()?.reporter
+    }
+
+    pub(crate) fn sayings(&self) -> &[Saying] {
+        self.bug.as_ref().map_or(&[], |bug| &bug.sayings)
+    }
+
+    pub(crate) fn tickets(&self) -> &[u64] {
+        self.bug.as_ref().map_or(&[], |bug| &bug.tickets)
     }
 
     /// Whether it has a diff that a maintainer could apply: a patch, or a signed one in a reply.

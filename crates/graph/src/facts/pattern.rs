@@ -1,5 +1,6 @@
 //! Regexes that are part of the rules.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_automata::meta::Regex;
@@ -19,6 +20,11 @@ impl Pattern {
 
     pub(super) fn is_in(&self, text: &str) -> bool {
         self.regex.get_or_init(|| self.compile()).is_match(text)
+    }
+
+    /// Each match in `text`, in order.
+    pub(super) fn find_all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.regex.get_or_init(|| self.compile()).find_iter(text).map(|found| found.range())
     }
 
     fn compile(&self) -> Regex {

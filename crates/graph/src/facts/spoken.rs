@@ -108,7 +108,7 @@ pub(super) fn speaks_for_series(mail: &Mail) -> bool {
 }
 
 /// A line break ends a sentence too, if it is after a trailer or a greeting and before a capital.
-fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
+pub(super) fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
     let mut start: usize = 0;
     let ends = paragraph.char_indices().filter(|&(at, letter)| {
         let (before, after): (&str, &str) =

@@ -8,6 +8,7 @@
 //! | `state.NAME` | the patches in each state, likewise |
 //! | `quoted` | the messages that its records hold text of, likewise |
 //! | `commits.*` | the messages under the first digits of each commit's id |
+//! | `labels.*` | the messages under each [`Label`](crate::Label) |
 //! | `rules` | the version of the rules |
 
 use std::path::Path;
@@ -40,6 +41,7 @@ pub(crate) struct Packed {
     pub(crate) bytes: Vec<u8>,
     state: Option<State>,
     commits: Vec<Digits>,
+    labels: Vec<String>,
     quoted: Vec<DocId>,
 }
 
@@ -49,8 +51,12 @@ impl Packed {
         let evidence = verdict.clone().flat_map(|one| one.evidence.iter().chain(&one.history));
         // An id may be from evidence that did not fit in the list.
         let namers = verdict.clone().flat_map(|one| &one.follow_ups).map(|&(doc, _)| doc);
+        let bug = record.reported.bug.iter();
+        let labels = record.labels.iter().cloned().chain(bug.clone().flat_map(|bug| bug.labels()));
+        let namers = namers.chain(bug.flat_map(|bug| bug.quoted_mail()));
         Self {
             doc,
+            labels: labels.map(|label| label.to_string()).collect(),
             bytes: if *record == Record::default() { Vec::new() } else { encode(record) },
             state: record.verdict.as_ref().filter(|_| record.is_listed).map(|one| one.state),
             commits: verdict
@@ -71,27 +77,29 @@ pub(crate) struct RecordsWriter {
     rows: Vec<Row>,
     states: Vec<(u32, State)>,
     commits: Vec<(Digits, u32)>,
+    labels: Vec<(String, u32)>,
     quoted: RoaringBitmap,
 }
 
 impl RecordsWriter {
     pub(crate) fn create(path: &Path) -> Result<Self> {
-        let (rows, states, commits, quoted) = Default::default();
-        Ok(Self { file: FileWriter::create(path, FORMAT)?, rows, states, commits, quoted })
+        let (rows, states, commits, labels, quoted) = Default::default();
+        Ok(Self { file: FileWriter::create(path, FORMAT)?, rows, states, commits, labels, quoted })
     }
 
     /// Adds a record. No message may have two.
     pub(crate) fn add(&mut self, record: Packed) -> Result<()> {
-        let Packed { doc: DocId(doc), bytes, state, commits, quoted } = record;
+        let Packed { doc: DocId(doc), bytes, state, commits, labels, quoted } = record;
         self.rows.push(Row { doc, length: bytes.len() as u32, start: self.file.append(&bytes)? });
         self.states.extend(state.map(|state| (doc, state)));
         self.commits.extend(commits.into_iter().map(|digits| (digits, doc)));
+        self.labels.extend(labels.into_iter().map(|label| (label, doc)));
         self.quoted.extend(quoted.into_iter().map(|doc| doc.0));
         Ok(())
     }
 
     pub(crate) fn finish(self) -> Result<()> {
-        let Self { mut file, mut rows, mut states, mut commits, quoted } = self;
+        let Self { mut file, mut rows, mut states, commits, labels, quoted } = self;
         file.end_section("records")?;
         rows.sort_unstable_by_key(|row| row.doc);
         file.section("rows", &rows)?;
@@ -102,13 +110,8 @@ impl RecordsWriter {
             write_bitmap(&mut file, &state_section(wanted), docs.collect())?;
         }
         write_bitmap(&mut file, "quoted", quoted)?;
-        commits.sort_unstable();
-        commits.dedup();
-        let mut terms = TermsWriter::new(&mut file);
-        for same in commits.chunk_by(|one, next| one.0 == next.0) {
-            terms.insert(&same[0].0, &same.iter().map(|&(_, doc)| doc).collect::<Vec<_>>())?;
-        }
-        terms.finish("commits")?;
+        write_terms(&mut file, "commits", commits)?;
+        write_terms(&mut file, "labels", labels)?;
         file.section(RULES, &[RULES_VERSION])?;
         file.finish()
     }
@@ -116,6 +119,21 @@ impl RecordsWriter {
 
 fn state_section(state: State) -> String {
     format!("state.{}", state.name())
+}
+
+/// Each of `pairs` is a term and a message that has it.
+fn write_terms<T: Ord + AsRef<[u8]>>(
+    file: &mut FileWriter,
+    name: &str,
+    mut pairs: Vec<(T, u32)>,
+) -> Result<()> {
+    pairs.sort_unstable();
+    pairs.dedup();
+    let mut terms = TermsWriter::new(file);
+    for same in pairs.chunk_by(|one, next| one.0 == next.0) {
+        terms.insert(same[0].0.as_ref(), &same.iter().map(|&(_, doc)| doc).collect::<Vec<_>>())?;
+    }
+    terms.finish(name)
 }
 
 fn write_bitmap(file: &mut FileWriter, name: &str, mut docs: RoaringBitmap) -> Result<()> {
@@ -131,13 +149,17 @@ pub(crate) struct RecordsFile {
     pub(crate) records: Paged<u8>,
     rows: Paged<Row>,
     commits: Terms,
+    labels: Option<Terms>,
 }
 
 impl RecordsFile {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = FileReader::open(path, FORMAT)?;
+        let is_current = is_current(&file)?;
         Ok(Self {
-            is_current: is_current(&file)?,
+            is_current,
+            // Nothing is read from a file of other rules, which may lack sections.
+            labels: is_current.then(|| Terms::open(&file, "labels")).transpose()?,
             records: file.paged("records")?,
             rows: file.paged("rows")?,
             commits: Terms::open(&file, "commits")?,
@@ -183,6 +205,12 @@ impl RecordsFile {
     pub(crate) fn with_commit(&self, id: &str) -> Result<RoaringBitmap> {
         let Some(digits) = digits(id) else { return Ok(RoaringBitmap::new()) };
         self.commits.get(&digits)?.map_or(Ok(RoaringBitmap::new()), |docs| docs.to_bitmap())
+    }
+
+    /// The messages whose records here have the label with this key.
+    pub(crate) fn labelled(&self, key: &str) -> Result<RoaringBitmap> {
+        let docs = self.labels.as_ref().map(|labels| labels.get(key.as_bytes())).transpose()?;
+        docs.flatten().map_or(Ok(RoaringBitmap::new()), |docs| docs.to_bitmap())
     }
 
     fn bitmap(&self, name: &str) -> Result<RoaringBitmap> {

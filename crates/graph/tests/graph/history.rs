@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use klmcp_datadir::failpoint::with_failures;
+use klmcp_testkit::bugs::{EXTID, announcement, rejection, syzbot, syzbot_address};
 use klmcp_testkit::series::{BO, CY, day};
 use klmcp_testkit::{Draft, Repository, TestArchive, mail, seeded};
 use proptest::collection::vec;
@@ -18,6 +19,7 @@ const LINES: [&str; 6] =
     ["a b c d", "a b c e", "a b", "f g h i", "f g h i a b c d m n o p", "j k l"];
 const CONTEXTS: [&str; 5] = ["top", "top", "top", "a b c", "f g k l"];
 const IDS: [&str; 3] = ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"];
+const EXTIDS: [&str; 2] = [EXTID, "fedcba9876543210fedc"];
 const PEOPLE: [&str; 4] = ["Ada Voss <ada@example.org>", "Ada Voss <ada@example.org>", BO, CY];
 const WORDS: [&str; 8] = [
     "Applied, thanks.",
@@ -45,18 +47,52 @@ fn mails(
     let date = day(number as i64 * pick(&[0, 1, 1, 9], gap)) + number as i64;
     let draft = |name: &str| mail(name).at(date).from(pick(&PEOPLE, person));
     let version = pick(&["", " v2", " v3"], version);
+    let link = format!("https://lore.kernel.org/r/{target}@example.org");
+    let (extid, cve) = (pick(&EXTIDS, other), pick(&["CVE-2025-1001", "CVE-2025-1002"], gap));
+    let closing = [
+        format!("Closes: {link}"),
+        format!("Reported-by: {}", syzbot_address(extid)),
+        format!("Reported-by: {BO}"),
+    ];
+    let trailers = ["", "", "", &closing[0], &closing[0], &closing[1], &closing[2]];
     let patch = |name: &str, counter: &str, title: &str, lines: u8| {
         let diff = [code(' ', pick(&CONTEXTS, other)), code('+', pick(&LINES, lines))].concat();
         let draft = draft(name).subject(&format!("[PATCH{version}{counter}] {title}"));
-        draft.text("Signed-off-by: Ada Voss <ada@example.org>").diff("fs/lark/x.c", &diff)
+        let text =
+            format!("{}\nSigned-off-by: Ada Voss <ada@example.org>", pick(&trailers, kind / 32));
+        draft.text(text).diff("fs/lark/x.c", &diff)
     };
-    let link = format!("https://lore.kernel.org/r/{target}@example.org");
     let reply = |text: &str| draft(&name).subject("Re: it").below(&[&target]).text(text);
     let cover = draft(&name).subject(&format!("[PATCH{version} 0/2] {title}"));
     let parts = [1, 2].map(|it| {
         patch(&format!("{name}-{it}"), &format!(" {it}/2"), pick(&TITLES, lines / it), lines / it)
     });
-    match kind % 16 {
+    let sayings = [
+        format!("#syz fix: {title}"),
+        format!("#regzbot fix: {title}"),
+        format!("#regzbot ^introduced {id}"),
+        format!("The fix is at {link}"),
+        "#syz invalid".to_owned(),
+    ];
+    let saying = pick(&sayings.each_ref(), lines);
+    match kind % 24 {
+        16 => vec![syzbot(&name, extid, "WARNING in lark_put", "").at(date)],
+        17 | 18 => vec![
+            draft(&name)
+                .subject(&format!("lark: hang {lines}"))
+                .text(format!("It is caused by {id}.")),
+        ],
+        19 | 20 => vec![reply(saying)],
+        21 => vec![draft(&name).header("To", &syzbot_address(extid)).text(saying)],
+        22 | 23 => {
+            let announced = announcement(
+                cve,
+                title,
+                &[["6.0", IDS[0], "6.1.9", IDS[2]], ["6.0", IDS[0], "6.8", id]],
+            );
+            let sent = if lines % 3 == 0 { rejection(cve, title, 0) } else { announced };
+            vec![sent.header("Message-ID", &format!("<{name}@example.org>")).at(date)]
+        }
         0..=2 => vec![patch(&name, "", title, lines)],
         3 => vec![
             patch(&name, pick(&["", " 1/2", " 2/2"], gap), title, lines)
@@ -84,7 +120,7 @@ fn mails(
         ],
         14 => vec![
             draft(&name)
-                .subject(&format!("[PATCH 6.1] {title}"))
+                .subject(&format!("[PATCH 6.1 1/90] {title}"))
                 .text(format!("commit {id} upstream.\n\n{}", pick(&["", &link], gap)))
                 .diff("fs/lark/x.c", &code('+', pick(&LINES, lines))),
         ],
@@ -161,15 +197,15 @@ fn run(all: &[Dice], steps: &[Dice]) -> BTreeSet<String> {
 fn any_history_gives_the_tier_of_a_fresh_derivation() {
     let cases = std::env::var("HISTORY_CASES").map_or(16, |count| count.parse().unwrap());
     let seen = std::cell::RefCell::new(BTreeSet::new());
-    let histories = (vec(any::<Dice>(), 24), vec(any::<Dice>(), 20)).no_shrink();
+    let histories = (vec(any::<Dice>(), 32), vec(any::<Dice>(), 22)).no_shrink();
     let outcome = seeded(cases).run(&histories, |(mails, steps)| {
         seen.borrow_mut().extend(run(&mails, &steps));
         Ok(())
     });
     outcome.unwrap();
-    for sign in
-        ["TreeTitle", "Thanks", "PullRequest", "LaterPatch", "Words", "Reworked", "Nak", "Url"]
-    {
+    let of_patches = "TreeTitle Thanks PullRequest LaterPatch Words Reworked Nak Url";
+    let of_bugs = "Fixed FixPosted SyzbotId Closes FixesCulprit Syzbot AnyCve Stable";
+    for sign in of_patches.split(' ').chain(of_bugs.split(' ')) {
         assert!(seen.borrow().contains(sign), "no history has {sign}");
     }
 }

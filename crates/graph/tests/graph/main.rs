@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod bugs;
 mod commits;
 mod guesses;
 mod history;
 mod later_patches;
 mod linking;
 mod notices;
+mod stable;
 mod support;
 mod upkeep;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use klmcp_datadir::DocId;
-use klmcp_graph::{Evidence, Revision, Verdict};
+use klmcp_graph::{Bug, Evidence, Fix, Label, Revision, Verdict};
 use klmcp_testkit::series::day;
 use klmcp_testkit::{Budget, Draft, Snapshot, TestArchive, mail};
 
@@ -79,6 +79,17 @@ pub(crate) fn dump(archive: &TestArchive) -> BTreeMap<String, String> {
             (it.amends.map(of), it.revises.map(of), it.link.map(|(link, to)| (link, of(to))));
         (members, it.version, it.total, links, all(&graph.series(it.series).unwrap()))
     };
+    let bug = |it: Bug| {
+        let fix = |it: &Fix| {
+            let mails = [it.mail, it.patch, it.commit_from].map(|doc| doc.map(of));
+            format!("{:?}", (it.sign, it.confidence, mails, &it.commit, &it.title, it.is_applied))
+        };
+        let fixes: Vec<String> = it.fixes.iter().map(fix).collect();
+        let culprits: Vec<_> =
+            it.culprits.iter().map(|it| (it.commit.clone(), of(it.mail))).collect();
+        let mails = [it.closing.map(|closing| closing.mail), it.reproducer].map(|doc| doc.map(of));
+        (it.state, it.confidence, it.reporter, all(&it.other_reports), fixes, culprits, mails)
+    };
     let describe = |doc: DocId| {
         let place = graph.place(doc).unwrap().map(|it| (of(it.revision), of(it.member)));
         let listed = klmcp_graph::State::ALL
@@ -86,10 +97,18 @@ pub(crate) fn dump(archive: &TestArchive) -> BTreeMap<String, String> {
             .filter(|&&it| graph.in_state(it).unwrap().contains(doc.0));
         let stored =
             (graph.verdict(doc).unwrap().map(verdict), graph.revision(doc).unwrap().map(revision));
-        format!("{place:?} {:?} {stored:?}", listed.collect::<Vec<_>>())
+        let report = (graph.report_of(doc).unwrap().map(of), graph.bug(doc).unwrap().map(bug));
+        let labels = graph.labels(doc).unwrap();
+        format!("{place:?} {:?} {stored:?} {report:?} {labels:?}", listed.collect::<Vec<_>>())
     };
     for &state in klmcp_graph::State::ALL {
         assert!(graph.in_state(state).unwrap().is_subset(index.live()));
     }
+    let reports = graph.labelled(&Label::Report).unwrap();
+    assert!(
+        reports
+            .iter()
+            .eq(index.live().iter().filter(|&id| graph.bug(DocId(id)).unwrap().is_some()))
+    );
     names.iter().map(|(&doc, name)| (name.clone(), describe(doc))).collect()
 }

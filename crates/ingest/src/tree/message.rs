@@ -3,7 +3,7 @@
 use gix::bstr::ByteSlice;
 use gix::objs::CommitRef;
 use itertools::Itertools;
-use klmcp_mail::{Mail, Trailer, message_id_from_url};
+use klmcp_mail::{Mail, Ticket, Trailer, message_id_from_url};
 use klmcp_trees::Commit;
 
 /// Wraps a commit message as a mail, so that its trailers are parsed like the posted patch's. It is
@@ -20,7 +20,11 @@ pub(super) fn describe(commit: &CommitRef<'_>) -> Commit {
     let linked = |link: &Trailer| {
         message_id_from_url(link.value.split_whitespace().next()?.trim_matches(['<', '>']))
     };
-    let links = named("link").filter_map(linked).chain(text.lines().filter_map(message_id));
+    let tickets = mail.trailers.iter().filter(|one| one.name != "cc");
+    let tickets = tickets.filter_map(|one| Some(Ticket::parse(&one.value)?.to_string()));
+    // The link to the posting stays last.
+    let links = (tickets.chain(named("closes").chain(named("link")).filter_map(linked)))
+        .chain(text.lines().filter_map(message_id));
     let author = commit.author().map(|author| author.email.to_str_lossy().trim().to_lowercase());
     Commit {
         time: commit.committer().map_or(0, |committer| committer.seconds()),

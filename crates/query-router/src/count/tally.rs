@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
+use klmcp_graph::{BugState, Label};
 use klmcp_mail::Person;
 use klmcp_metadata::{Direction, Facet, Index, Role, Row, ThreadId};
 use klmcp_store::Reader;
@@ -112,12 +113,11 @@ impl<'a> Tally<'a> {
                 let group = |state: &State| {
                     Ok((state.name().to_owned(), graph.in_state(*state)? & matching))
                 };
-                ranked(
-                    State::ALL.iter().map(group).collect::<Result<_>>()?,
-                    matching,
-                    counts,
-                    budget,
-                )?
+                let bugs = |state: &BugState| {
+                    Ok((state.name().to_owned(), graph.labelled(&Label::Bug(*state))? & matching))
+                };
+                let groups = State::ALL.iter().map(group).chain(BugState::ALL.iter().map(bugs));
+                ranked(groups.collect::<Result<_>>()?, matching, counts, budget)?
             }
             Source::Sender => ranked(self.senders, matching, counts, budget)?,
             Source::Time(format) => by_time(index, matching, format, budget)?,

@@ -1,11 +1,12 @@
 //! Compiles each term of a query to predicates.
 
 use jiff::Timestamp;
+use klmcp_graph::Label;
 use klmcp_metadata::{CommitRole, Kind, Lookup, Measure};
 use klmcp_trigram::Pattern;
 
 use super::state::states_named;
-use super::{Compiled, Plan, Predicate};
+use super::{Compiled, Plan, Predicate, hunk};
 use crate::error::malformed;
 use crate::find::MAX_TERM_WORDS;
 use crate::syntax::{self, Dialect, Form, Meaning, Prefix, Term, Tree, has_regex_syntax, range};
@@ -91,6 +92,10 @@ impl Compiler<'_> {
             Tree::Or(children) => self.children(children)?.map(Tree::Or),
             Tree::Not(inner) => self.tree(*inner)?.map(Box::new).map(Tree::Not),
             Tree::Thread(inner) => self.tree(*inner)?.map(Box::new).map(Tree::Thread),
+            Tree::Hunk(inner) => {
+                hunk::check(&inner)?;
+                self.tree(*inner)?.map(Box::new).map(Tree::Hunk)
+            }
         })
     }
 
@@ -190,6 +195,17 @@ impl Compiler<'_> {
             }
             Meaning::Applied => self.applied(term)?,
             Meaning::State => self.in_state(states_named(&value), term)?,
+            Meaning::Hunk => {
+                let fix = format!("write for example `{}`", prefix.example);
+                return malformed(term.column, "`hunk:` takes terms in braces", fix);
+            }
+            Meaning::Bug => self.bug(term)?,
+            Meaning::Has => self.has(term)?,
+            Meaning::Cve => self.cve(term)?,
+            Meaning::Stable => self.stable(term)?,
+            Meaning::Kind if value.eq_ignore_ascii_case("report") => {
+                self.labelled(&Label::Report)?
+            }
             Meaning::Kind if !states_named(&value).is_empty() => {
                 self.in_state(states_named(&value), term)?
             }

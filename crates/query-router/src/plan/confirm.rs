@@ -8,7 +8,7 @@ use klmcp_mail::Mail;
 use klmcp_metadata::ThreadId;
 
 use super::evaluate::Node;
-use super::{Matches, Predicate};
+use super::{Matches, Predicate, first_matching_hunk};
 use crate::find::{find, find_in_runs};
 use crate::parse::{Extent, Parsed};
 use crate::{Budget, Message, Result, Snapshot};
@@ -83,6 +83,8 @@ impl Matches<'_> {
             Node::All(parts) => Ok(!any(parts, |part| Ok(!part.confirm(candidate)?))?),
             Node::Any(choices) => any(choices, |choice| choice.confirm(candidate)),
             Node::Not(inner) => Ok(!inner.confirm(candidate)?),
+            Node::Hunk(tree, needed) => Ok(needed.confirm(candidate)?
+                && first_matching_hunk(candidate.mail()?, tree, budget)?.is_some()),
             Node::Thread(inner, decided) => {
                 let decided = || decided.lock().unwrap_or_else(PoisonError::into_inner);
                 let thread: ThreadId = snapshot.metadata.row(doc)?.thread;
@@ -104,7 +106,7 @@ impl Matches<'_> {
         self.sure.len() < self.possible.len()
             && match &self.node {
                 Node::Diff(..) => false,
-                Node::Leaf(_) | Node::Thread(..) => true,
+                Node::Leaf(_) | Node::Hunk(..) | Node::Thread(..) => true,
                 Node::All(children) | Node::Any(children) => children.iter().any(Self::reads_mail),
                 Node::Not(inner) => inner.reads_mail(),
             }

@@ -29,6 +29,8 @@ pub(super) enum Node<'a> {
     All(Vec<Matches<'a>>),
     Any(Vec<Matches<'a>>),
     Not(Box<Matches<'a>>),
+    /// The inner query, and what any mail with such a hunk must match.
+    Hunk(&'a Tree<Compiled>, Box<Matches<'a>>),
     /// The inner query, and a cache of each thread's verdict.
     Thread(Box<Matches<'a>>, Mutex<HashMap<ThreadId, bool>>),
 }
@@ -83,6 +85,16 @@ impl<'a> Matches<'a> {
                 let (sure, possible) = (within - &inner.possible, within - &inner.sure);
                 Self::new(sure, possible, Node::Not(Box::new(inner)), budget)
             }
+            Tree::Hunk(inner) => {
+                let needed = Self::needed_by_hunk(inner, within, snapshot, budget)?;
+                let possible = needed.possible.clone();
+                Self::new(
+                    RoaringBitmap::new(),
+                    possible,
+                    Node::Hunk(inner, Box::new(needed)),
+                    budget,
+                )
+            }
             Tree::Thread(inner) => {
                 let inner: Self = child(inner, snapshot.metadata.live())?;
                 budget.check_time()?;
@@ -94,6 +106,36 @@ impl<'a> Matches<'a> {
                     snapshot.metadata.whole_threads(&inner.sure)? & within
                 };
                 Self::new(sure, possible, Node::Thread(Box::new(inner), Mutex::default()), budget)
+            }
+        }
+    }
+
+    /// As [`of`](Self::of), without the negated parts of `tree`: what one hunk must lack, another
+    /// hunk of the same mail may have.
+    fn needed_by_hunk(
+        tree: &'a Tree<Compiled>,
+        within: &RoaringBitmap,
+        snapshot: &Snapshot,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let each = |children: &'a [Tree<Compiled>]| -> Result<Vec<Self>> {
+            children
+                .iter()
+                .map(|tree| Self::needed_by_hunk(tree, within, snapshot, budget))
+                .collect()
+        };
+        let all = |parts: Vec<Self>| {
+            let sure = parts.iter().fold(within.clone(), |docs, part| docs & &part.sure);
+            let possible = parts.iter().fold(within.clone(), |docs, part| docs & &part.possible);
+            Self::new(sure, possible, Node::All(parts), budget)
+        };
+        match tree {
+            Tree::Leaf(term) => Self::of_term(term, within, snapshot, budget),
+            Tree::And(children) => all(each(children)?),
+            Tree::Or(children) => Self::any(each(children)?, budget),
+            Tree::Not(_) => all(Vec::new()),
+            Tree::Hunk(inner) | Tree::Thread(inner) => {
+                Self::needed_by_hunk(inner, within, snapshot, budget)
             }
         }
     }
@@ -179,5 +221,6 @@ fn cost(tree: &Tree<Compiled>) -> u8 {
         Tree::Leaf(term) => term.any_of.iter().map(of_predicate).max().unwrap_or(0),
         Tree::And(children) | Tree::Or(children) => children.iter().map(cost).max().unwrap_or(0),
         Tree::Not(inner) | Tree::Thread(inner) => cost(inner),
+        Tree::Hunk(_) => 4,
     }
 }

@@ -8,8 +8,9 @@ use klmcp_metadata::Lookup;
 use klmcp_trigram::Pattern;
 
 use super::evaluate::Node;
-use super::{Candidate, Matches, Predicate};
+use super::{Candidate, Compiled, Matches, Predicate};
 use crate::Result;
+use crate::syntax::Tree;
 
 /// The predicates that hold for one hit.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub(crate) struct Evidence<'a> {
     /// The words that may be in the prose; subject-only words are left out.
     pub(crate) words: Vec<&'a Text>,
     pub(crate) lookups: Vec<&'a Lookup>,
+    /// What one hunk of it matches.
+    pub(crate) hunk: Option<&'a Tree<Compiled>>,
     /// It is a hit only because another message of its thread matches.
     pub(crate) is_by_thread: bool,
 }
@@ -46,6 +49,11 @@ impl<'a> Matches<'a> {
             Node::Thread(..) => {
                 evidence.is_by_thread = true;
                 Tier::Metadata
+            }
+            Node::Hunk(tree, needed) => {
+                evidence.hunk.get_or_insert(tree);
+                needed.explain(hit, evidence)?;
+                Tier::Trigram
             }
             Node::Diff(pattern, _) => {
                 evidence.patterns.push(pattern);

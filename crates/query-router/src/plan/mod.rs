@@ -1,11 +1,13 @@
 //! From a tree of typed terms to the sets of messages that match.
 
 mod bare;
+mod bug;
 mod compile;
 mod confirm;
 mod evaluate;
 mod evidence;
 mod hints;
+mod hunk;
 mod lore;
 mod state;
 mod trailer;
@@ -21,6 +23,7 @@ use roaring::RoaringBitmap;
 pub(crate) use confirm::Candidate;
 pub(crate) use evaluate::Matches;
 pub(crate) use evidence::Evidence;
+pub(crate) use hunk::first_matching_hunk;
 use trailer::Line;
 
 use crate::syntax::Tree;
@@ -43,7 +46,7 @@ pub(crate) enum Predicate {
     /// A trailer with an unknown name. Those are indexed only next to a known one, so the
     /// prose is searched.
     Line(Line),
-    /// Patches by what became of them, which other mail and git trees can change.
+    /// Patches or reports by what became of them, which other mail and git trees can change.
     State(RoaringBitmap),
     /// A list's address in the From header, among the messages of that list.
     StatedSender(String, RoaringBitmap),
@@ -89,7 +92,7 @@ impl Plan {
                 Tree::And(children) | Tree::Or(children) => {
                     children.iter().for_each(|child| collect(child, terms))
                 }
-                Tree::Thread(inner) => collect(inner, terms),
+                Tree::Thread(inner) | Tree::Hunk(inner) => collect(inner, terms),
                 Tree::Not(_) => {}
             }
         }

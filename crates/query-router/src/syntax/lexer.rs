@@ -12,6 +12,8 @@ pub(super) enum Token {
     Open(Option<Head>),
     /// `thread:{`.
     OpenThread,
+    /// `hunk:{`.
+    OpenHunk,
     Close,
     And,
     Or,
@@ -121,6 +123,9 @@ impl<'a> Lexer<'a> {
         // lei needs the quoted form, `thread:"{...}"`.
         if is_thread && (self.open("{", "}") || self.open("\"{", "}\"")) {
             return Ok(Token::OpenThread);
+        }
+        if matches!(prefix, Some(Prefix { meaning: Meaning::Hunk, .. })) && self.open("{", "}") {
+            return Ok(Token::OpenHunk);
         }
         let column = self.column;
         let name = self.trailer_name(prefix).to_owned();

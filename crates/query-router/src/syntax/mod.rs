@@ -26,6 +26,8 @@ pub(crate) enum Tree<Leaf> {
     Not(Box<Self>),
     /// All of each thread that holds a match.
     Thread(Box<Self>),
+    /// The mail with one hunk that matches by itself.
+    Hunk(Box<Self>),
 }
 
 /// One term as it was typed.

@@ -3,7 +3,7 @@
 //! ```text
 //! any   = all { "OR" all }
 //! all   = unary { ["AND"] unary }
-//! unary = ("NOT" | "-") unary | [prefix] "(" any ")" | "thread:{" any "}" | term
+//! unary = ("NOT" | "-") unary | [prefix] "(" any ")" | ("thread:{" | "hunk:{") any "}" | term
 //! ```
 
 use std::iter::Peekable;
@@ -119,6 +119,7 @@ impl Parser {
             Token::Not => Ok(Tree::Not(Box::new(self.unary(prefix, depth + 1)?))),
             Token::Open(own) => self.group(own.as_ref().or(prefix), depth),
             Token::OpenThread => Ok(Tree::Thread(Box::new(self.group(None, depth)?))),
+            Token::OpenHunk => Ok(Tree::Hunk(Box::new(self.group(None, depth)?))),
             Token::And | Token::Or | Token::Close => malformed(
                 column,
                 "a term is missing here",

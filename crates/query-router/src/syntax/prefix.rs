@@ -1,6 +1,7 @@
 //! The one table of prefixes. The parser, the tool's description and the manual all come from it.
 
 use klmcp_bm25::Scope;
+use klmcp_graph::BugState;
 use klmcp_metadata::{CommitRole, Role};
 
 /// A prefix of the query language.
@@ -42,6 +43,11 @@ pub(crate) enum Meaning {
     Kind,
     Applied,
     State,
+    Hunk,
+    Bug,
+    Has,
+    Cve,
+    Stable,
 }
 
 const fn prefix(
@@ -85,6 +91,7 @@ pub static PREFIXES: &[Prefix] = {
         prefix(&["diff"], M::Diff(b"+- ", None), "substring of any diff line", "diff:GFP_ATOMIC"),
         prefix(&["dfpre"], M::Diff(b"- ", Some(OldBlob)), "old side, or its blob id", "dfpre:kmalloc"),
         prefix(&["dfpost"], M::Diff(b"+ ", Some(NewBlob)), "new side, or its blob id", "dfpost:kzalloc"),
+        prefix(&["hunk"], M::Hunk, "diff terms within one hunk", "hunk:{dfb:kfree -dfa:kfree}"),
         prefix(&["dfblob"], M::Object(&[OldBlob, NewBlob]), "either blob id", "dfblob:3f1c9ab"),
         prefix(&["patchid"], M::Object(&[PatchId]), "git patch-id --stable", "patchid:145e3cc0dc6c"),
         prefix(&["changeid"], M::ChangeId, "b4's change-id", "changeid:20250101-topic-1a2b3c4d5e6f"),
@@ -100,9 +107,13 @@ pub static PREFIXES: &[Prefix] = {
         prefix(&["trailer"], M::AnyTrailer, "any trailer, as NAME:VALUE", "trailer:suggested-by:voss"),
         prefix(&["cherry"], M::Object(&[Cherry]), "backport of a commit", "cherry:1da177e4c3f4"),
         prefix(&["tag"], M::Tag, "subject tag", "tag:RFC"),
-        prefix(&["is"], M::Kind, "patch, cover, reply, pull, backport or bot", "is:patch"),
+        prefix(&["is"], M::Kind, "patch, cover, reply, pull, backport, report or bot", "is:patch"),
         prefix(&["applied"], M::Applied, "patch that became this commit, or yes", "applied:1da177e4c3f4"),
         prefix(&["state"], M::State, "patch's state, unreviewed or open", "state:unanswered"),
+        prefix(&["bug"], M::Bug, "report's state: fixed, duplicate, invalid, fix_posted or open", "bug:open"),
+        prefix(&["has"], M::Has, "report with a reproducer", "has:repro"),
+        prefix(&["cve"], M::Cve, "CVE's announcement, fix and backports", "cve:*"),
+        prefix(&["stable"], M::Stable, "patch in that branch; any, failed or tagged", "stable:6.6"),
     ]
 };
 
@@ -127,8 +138,8 @@ const GUESSES: &[(&[&str], &str)] = &[
     (&["patch", "code"], "diff:"),
     (&["regex", "regexp"], "/REGEX/"),
     (&["fix"], "fixes:"),
-    (&["commit", "sha", "cve"], "the id alone"),
-    (&["has", "type", "kind"], "is:"),
+    (&["commit", "sha"], "the id alone"),
+    (&["type", "kind"], "is:"),
     (&["version"], "tag:vN"),
     (&["attachment"], "n:"),
     (&["sob"], "signed-off-by:"),
@@ -150,6 +161,11 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
     // Every hung task's report has `state:D`, and every timer's `state:0x1`.
     let letters = value.trim_start_matches('"').bytes().take_while(u8::is_ascii_alphabetic);
     if name == "state" && letters.count() < 2 {
+        return Name::Word;
+    }
+    // The test robot's subjects have `BUG:KASAN:use-after-free`.
+    let word = value.split(|letter: char| letter.is_whitespace() || ")}".contains(letter)).next();
+    if typed == "BUG" && word.and_then(BugState::named).is_none() {
         return Name::Word;
     }
     if let Some(prefix) = PREFIXES.iter().find(|prefix| prefix.names.contains(&name.as_str())) {
@@ -178,8 +194,8 @@ pub(crate) fn classify(typed: &str, value: &str) -> Name {
         .iter()
         .filter(|_| !is_counter)
         .flat_map(|prefix| prefix.names)
-        // Logs are full of `stat:`, `states:` and `stage:`.
-        .filter(|known| **known != "state")
+        // Logs are full of `stat:`, `stale:`, `hung:`, `buf:` and `hash:`.
+        .filter(|known| !["state", "stable", "hunk", "bug", "has", "cve"].contains(known))
         .filter(|known| name.len() > 2 && known.len() > 1 && known.get(..1) == name.get(..1))
         .map(|known| (strsim::osa_distance(known, &name), *known))
         // On a tie, prefer the same length: `dnf:` is `dfn:` with two letters swapped, not `df:`.

@@ -43,7 +43,7 @@ impl QueryTemplate {
                 Token::Open(head) => {
                     groups.push(head.map(|Head { prefix, .. }| prefix.meaning).or(inherited));
                 }
-                Token::OpenThread => groups.push(None),
+                Token::OpenThread | Token::OpenHunk => groups.push(None),
                 Token::Close => _ = groups.pop(),
                 Token::Term(term) if term.value.contains(PLACEHOLDER) => {
                     if matches!(term.form, Form::Regex { .. }) {

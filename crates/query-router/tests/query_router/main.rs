@@ -8,6 +8,7 @@ mod damage;
 mod dates;
 mod errors;
 mod generations;
+mod hunks;
 mod odd_mail;
 mod random;
 mod templates;

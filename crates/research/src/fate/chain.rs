@@ -11,7 +11,7 @@ use crate::{Relation, Research, Stage};
 
 /// Of the mail that fixes or backports a commit, so much is read. A busy fix has some fifty
 /// backports.
-pub(crate) const MAX_MENTIONS: usize = 500;
+const MAX_MENTIONS: usize = 500;
 
 /// Later work on a commit.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub struct Cause {
 impl Research<'_> {
     /// What builds on the commit that is known by `ids`. With the `verdict` on its patch, that
     /// includes the mail that names only its title.
-    pub(super) fn follow_ups(
+    pub(crate) fn follow_ups(
         &self,
         ids: &[String],
         verdict: Option<&Verdict>,

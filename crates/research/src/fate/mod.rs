@@ -10,7 +10,6 @@ use klmcp_datadir::DocId;
 use klmcp_graph::Verdict;
 use klmcp_query_router::{Message, Result, State};
 
-pub(crate) use chain::MAX_MENTIONS;
 pub use chain::{Cause, FollowUp};
 pub use evidence::Evidence;
 

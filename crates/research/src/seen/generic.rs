@@ -14,7 +14,8 @@ const NAMES: &str = "
     set_track set_alloc_info create_object fortify_* refcount_warn_saturate refcount_error_report
     list_add_valid* list_del_entry_valid* debug_print_object debug_object_* debug_check_no_*
     memcpy memmove memset might_sleep might_resched might_fault might_alloc schedule_bug
-    schedule_debug
+    schedule_debug usercopy_abort usercopy_warn check_object_size check_heap_object check_copy_size
+    check_stack_object copy_overflow
 
     lock_acquire lock_release lockdep_* validate_chain check_prev_add check_prevs_add
     check_noncircular check_deadlock check_irq_usage check_wait_context print_circular_bug

@@ -22,7 +22,6 @@ use klmcp_query_router::{Message, Result};
 
 pub use change::Change;
 pub use crash::Crash;
-pub use fix::{Fix, FixSign};
 pub use kind::BugKind;
 pub use pasted::Pasted;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use klmcp_datadir::Tier;
 use klmcp_mail::{Mail, lore_url};
-use klmcp_query_router::{Highlighter, Message, State};
+use klmcp_query_router::{Highlighter, Message};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -42,7 +42,7 @@ pub struct Hit {
     pub has_patch: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch_stats: Option<Stats>,
-    /// As in lore_patch_status, for a patch, a cover or a pull request.
+    /// As in lore_patch_status or, for a report, in lore_bug.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<&'static str>,
     pub snippet: Snippet,
@@ -99,8 +99,8 @@ impl Hit {
         Self { tier_provenance, matched, ..Self::of(cover, 0..0, &[], false) }
     }
 
-    pub(crate) fn with_state(self, state: Option<State>) -> Self {
-        Self { state: state.map(State::name), ..self }
+    pub(crate) fn with_state(self, state: Option<&'static str>) -> Self {
+        Self { state, ..self }
     }
 
     /// For a message that was found by other means than a query.

@@ -1,11 +1,13 @@
 //! What the replies of several tools have in common.
 
+mod fix;
 mod hit;
 mod member;
 mod revision;
 mod role;
 mod summary;
 
+pub use fix::{Dated, FixEntry};
 pub use hit::{Hit, Snippet};
 pub use member::{Part, ReviewTrailer};
 pub(crate) use revision::{
@@ -13,4 +15,6 @@ pub(crate) use revision::{
 };
 pub(crate) use role::{NO_ROLES, role};
 pub use summary::{Brief, Cited, PatchSummary, Stats, TouchedFile};
-pub(crate) use summary::{is_default, person, trailer_line, write_lines, write_list};
+pub(crate) use summary::{
+    is_default, person, trailer_line, write_lines, write_list, write_section,
+};

@@ -129,6 +129,19 @@ pub(crate) fn write_list<T: fmt::Display>(
     }
 }
 
+/// Writes `items` under a heading, unless there are none.
+pub(crate) fn write_section<T>(
+    heading: &str,
+    items: &[T],
+    write: fn(&T, &mut Body),
+    out: &mut Body,
+) {
+    if !items.is_empty() {
+        out.push('\n').mark(Tone::Heading, format!("{heading}:")).push('\n');
+    }
+    items.iter().for_each(|item| write(item, out));
+}
+
 /// Writes each item on a line of its own.
 pub(crate) fn write_lines<T: fmt::Display>(
     indent: &str,

@@ -24,7 +24,7 @@ const MIN_GROUP_BYTES: usize = 22;
 pub struct Request {
     /// As in lore_search.
     pub query: String,
-    /// reviewer to signer go by the trailers in each mail; state groups the patches.
+    /// reviewer to signer go by the trailers in each mail; state groups patches and reports.
     #[serde(default, serialize_with = "write_by", deserialize_with = "read_by")]
     #[schemars(schema_with = "by_schema")]
     pub by: Option<By>,

@@ -1,6 +1,7 @@
 //! The table of tools. To add one, write its module and give it a row.
 
 pub mod activity;
+pub mod bug;
 pub mod count;
 pub mod message;
 pub mod patch;
@@ -30,6 +31,7 @@ pub(crate) static TABLE: LazyLock<Vec<AnyTool>> = LazyLock::new(|| {
         AnyTool::of::<queue::Request>(),
         AnyTool::of::<activity::Request>(),
         AnyTool::of::<status::Request>(),
+        AnyTool::of::<bug::Request>(),
         AnyTool::of::<seen_before::Request>(),
         AnyTool::of::<count::Request>(),
     ]

@@ -1,7 +1,7 @@
 //! `lore_search`: the mail that matches a query.
 
 use klmcp_datadir::DocId;
-use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix, State};
+use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix};
 use klmcp_research::Research;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -173,10 +173,7 @@ impl Tool for Request {
             };
             let cover = cover.filter(|&cover| cover != found.message.doc);
             let cover = cover.map(|doc| call.snapshot.header_of(doc, &grace)).transpose()?;
-            let state = call.snapshot.state_of(cover.as_ref().unwrap_or(&found.message))?;
-            if state.is_some_and(State::is_open) {
-                common.note(call.snapshot.trees_note());
-            }
+            let state = call.state_of(cover.as_ref().unwrap_or(&found.message), &mut common)?;
             shown.push(cover.iter().fold(hit, Hit::under).with_state(state));
         }
         let mut output = Output { hits: Vec::new(), total, total_is_exact, default_applied };

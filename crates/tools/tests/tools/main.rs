@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod am;
+mod bugs;
 mod counting;
 mod damage;
 mod mail_programs;

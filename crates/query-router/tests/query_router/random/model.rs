@@ -51,7 +51,8 @@ pub(super) struct Message {
     pub(super) day: &'static str,
     /// Numbers of other messages, which may be later or absent.
     pub(super) references: Vec<usize>,
-    pub(super) diff: Option<(&'static str, Vec<String>)>,
+    /// A path, and the lines of each hunk.
+    pub(super) diff: Option<(&'static str, Vec<Vec<String>>)>,
     pub(super) copies: Vec<Copy>,
 }
 
@@ -67,7 +68,7 @@ pub(super) fn messages() -> impl Strategy<Value = Vec<Message>> {
     let line = (select(&["+", "-", " "][..]), vec(select(CODE), 0..3))
         .prop_map(|(marker, code)| format!("{marker}{}", code.join(" ")));
     let change = select(CODE).prop_map(|code| format!("+{code}"));
-    let lines = (vec(line, 0..5), change).prop_map(|(lines, last)| [lines, vec![last]].concat());
+    let lines = (vec(line, 0..3), change).prop_map(|(lines, last)| [lines, vec![last]].concat());
     let copies = (subsequence(LISTS, 1..=2), vec((select(PEOPLE), any::<bool>()), 2)).prop_map(
         |(lists, traits)| {
             let copies = lists.into_iter().zip(traits);
@@ -82,7 +83,7 @@ pub(super) fn messages() -> impl Strategy<Value = Vec<Message>> {
         weighted(0.4, select(PEOPLE)),
         select(DAYS),
         weighted(0.5, vec(0..MESSAGES + 8, 1..3)).prop_map(Option::unwrap_or_default),
-        weighted(0.6, (select(PATHS), lines)),
+        weighted(0.6, (select(PATHS), vec(lines, 1..4))),
         copies,
     );
     let message =
@@ -103,6 +104,15 @@ pub(super) fn drafts(messages: &[Message], list: &str) -> Vec<Draft> {
 }
 
 impl Message {
+    /// For each of its hunks, a message that has only that one.
+    pub(super) fn by_hunk(&self) -> Vec<Self> {
+        let hunks = self
+            .diff
+            .iter()
+            .flat_map(|(path, hunks)| hunks.iter().map(|hunk| (*path, vec![hunk.clone()])));
+        hunks.map(|diff| Self { diff: Some(diff), ..self.clone() }).collect()
+    }
+
     fn draft(&self, number: usize) -> Draft {
         let ancestors: Vec<_> = self.references.iter().map(usize::to_string).collect();
         let prose: String = self.prose.iter().flat_map(|&(word, gap)| [word, gap]).collect();
@@ -118,7 +128,7 @@ impl Message {
                 trailer.unwrap_or_default()
             ));
         match &self.diff {
-            Some((path, lines)) => draft.diff(path, lines),
+            Some((path, hunks)) => hunks.iter().fold(draft, |draft, lines| draft.diff(path, lines)),
             None => draft,
         }
     }

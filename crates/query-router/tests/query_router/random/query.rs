@@ -55,6 +55,7 @@ pub(super) enum Query {
     /// With `-` if set.
     Not(Box<Query>, bool),
     Thread(Box<Query>),
+    Hunk(Box<Query>),
 }
 
 pub(super) fn queries() -> impl Strategy<Value = Query> {
@@ -65,8 +66,8 @@ pub(super) fn queries() -> impl Strategy<Value = Query> {
         3 => (scope(), vec(select(WORDS), 1..3)).prop_map(|(scope, words)| Query::Words(scope, words)),
         1 => (scope(), special).prop_map(|(scope, word)| Query::Words(scope, vec![word])),
         1 => (scope(), select(WORDS), select(WORDS)).prop_map(|(scope, a, b)| Query::EitherWord(scope, a, b)),
-        2 => (select(SIDES), select(SUBSTRINGS)).prop_map(|(side, text)| Query::Substring(side, text)),
-        2 => (select(REGEXES), any::<bool>()).prop_map(|(source, folds)| Query::Regex(source, folds)),
+        4 => of_lines(),
+        3 => of_lines().prop_recursive(2, 4, 2, combined).prop_map(|inner| Query::Hunk(inner.into())),
         2 => (role, select(PEOPLE), any::<bool>()).prop_map(|(role, who, exact)| Query::Person(role, who, exact)),
         1 => select(LISTS).prop_map(Query::List),
         1 => select(PATH_PIECES).prop_map(Query::Path),
@@ -74,13 +75,23 @@ pub(super) fn queries() -> impl Strategy<Value = Query> {
             .prop_map(|(clock, a, b)| Query::Days(clock, a.min(b), a.max(b))),
     ];
     leaf.prop_recursive(4, 10, 2, |inner| {
-        prop_oneof![
-            3 => (vec(inner.clone(), 2), any::<bool>()).prop_map(|(parts, spelt)| Query::And(parts, spelt)),
-            3 => vec(inner.clone(), 2).prop_map(Query::Or),
-            3 => (inner.clone(), any::<bool>()).prop_map(|(inner, dash)| Query::Not(inner.into(), dash)),
-            1 => inner.prop_map(|inner| Query::Thread(inner.into())),
-        ]
+        prop_oneof![9 => combined(inner.clone()), 1 => inner.prop_map(|inner| Query::Thread(inner.into()))]
     })
+}
+
+fn of_lines() -> impl Strategy<Value = Query> {
+    prop_oneof![
+        (select(SIDES), select(SUBSTRINGS)).prop_map(|(side, text)| Query::Substring(side, text)),
+        (select(REGEXES), any::<bool>()).prop_map(|(source, folds)| Query::Regex(source, folds)),
+    ]
+}
+
+fn combined(inner: BoxedStrategy<Query>) -> impl Strategy<Value = Query> {
+    prop_oneof![
+        (vec(inner.clone(), 2), any::<bool>()).prop_map(|(parts, spelt)| Query::And(parts, spelt)),
+        vec(inner.clone(), 2).prop_map(Query::Or),
+        (inner, any::<bool>()).prop_map(|(inner, dash)| Query::Not(inner.into(), dash)),
+    ]
 }
 
 /// With no more parentheses than precedence calls for.
@@ -114,6 +125,7 @@ impl fmt::Display for Query {
                 write!(out, "{}{}", if *dash { "-" } else { "NOT " }, group_if(inner, needed))
             }
             Self::Thread(inner) => write!(out, "thread:{{{inner}}}"),
+            Self::Hunk(inner) => write!(out, "hunk:{{{inner}}}"),
         }
     }
 }
@@ -176,12 +188,13 @@ impl Query {
             Self::Or(parts) => each(parts).into_iter().flatten().collect(),
             Self::Not(inner, _) => &those(&|_| true) - &inner.scan(messages),
             Self::Thread(inner) => model::threads(messages, inner.scan(messages)),
+            Self::Hunk(inner) => those(&|message| !inner.scan(&message.by_hunk()).is_empty()),
         }
     }
 }
 
 fn diff_lines(message: &Message) -> impl Iterator<Item = &str> {
-    message.diff.iter().flat_map(|(_, lines)| lines).map(String::as_str)
+    message.diff.iter().flat_map(|(_, hunks)| hunks).flatten().map(String::as_str)
 }
 
 fn has_words(message: &Message, scope: &str, wanted: &[&str]) -> bool {

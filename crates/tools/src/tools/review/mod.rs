@@ -17,7 +17,7 @@ pub use self::entries::{Base, Check, Prerequisite, Tag};
 use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::common::Common;
-use crate::parts::{Brief, NO_ROLES, posting_of};
+use crate::parts::{Brief, NO_ROLES, posting_of, write_section};
 use crate::room::{Room, json_size, size_of_notes};
 use crate::text::MailText;
 use crate::tool::Tool;
@@ -245,10 +245,10 @@ impl Output {
         self.base.iter().for_each(|base| base.write(&mut out));
         self.prerequisites.iter().for_each(|one| one.write(&mut out));
         let (open, settled) = self.comments.split_at(self.comments.partition_point(|it| it.open));
-        section("open comments", open, Comment::write, &mut out);
-        section("robots", &self.checks, Check::write, &mut out);
-        section("tags not carried", &self.tags, Tag::write, &mut out);
-        section(
+        write_section("open comments", open, Comment::write, &mut out);
+        write_section("robots", &self.checks, Check::write, &mut out);
+        write_section("tags not carried", &self.tags, Tag::write, &mut out);
+        write_section(
             "comments that were answered, or whose code changed",
             settled,
             Comment::write,
@@ -256,11 +256,4 @@ impl Output {
         );
         out
     }
-}
-
-fn section<T>(heading: &str, items: &[T], write: fn(&T, &mut Body), out: &mut Body) {
-    if !items.is_empty() {
-        out.push('\n').mark(Tone::Heading, format!("{heading}:")).push('\n');
-    }
-    items.iter().for_each(|item| write(item, out));
 }

@@ -3,15 +3,16 @@
 mod several;
 mod sighting;
 
-use klmcp_query_router::Note;
+use klmcp_query_router::{BugState, Note, State};
 use klmcp_research::{Change, Crash, Pasted, Research, Seen, Sighting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::sighting::{Entry, FixEntry, Matched, Sought};
+pub use self::sighting::{Entry, Matched, Sought};
 use crate::body::Body;
 use crate::call::Call;
 use crate::common::Common;
+pub use crate::parts::FixEntry;
 use crate::room::Room;
 use crate::tool::Tool;
 use crate::{ErrorCode, Reply, ToolError};
@@ -107,12 +108,17 @@ impl Tool for Request {
             Target::Change(change) => (research.seen_change(change, wanted)?, Sought::diff()),
         };
         let entry = |sighting: &Sighting, common: &mut Common| -> Result<Entry, ToolError> {
-            Ok(match target {
+            let mut entry = match target {
                 Target::Crash(_) => {
                     Entry::crash(sighting, &research.fixes_of(&seen, sighting)?, common)
                 }
                 Target::Change(_) => Entry::diff(sighting),
-            })
+            };
+            // A reply stands for the report that it discusses.
+            let of_bug = call.snapshot.bug_state_around(sighting.message.doc, call.budget)?;
+            let of_patch = call.snapshot.state_of(&sighting.message)?.map(State::name);
+            entry.hit.state = of_patch.or(of_bug.map(BugState::name));
+            Ok(entry)
         };
         explain(call, &target, &seen, &mut common)?;
         if let Some(first) = seen.sightings.first().filter(|_| given == 0) {

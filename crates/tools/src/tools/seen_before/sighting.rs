@@ -3,24 +3,21 @@
 use std::fmt;
 
 use klmcp_datadir::Tier;
-use klmcp_mail::lore_url;
-use klmcp_query_router::Message;
 use klmcp_research::{BugKind, Crash, Fix, Sighting};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::body::{Body, Tone};
 use crate::common::Common;
-use crate::parts::{Brief, Hit, is_default};
+use crate::parts::{FixEntry, Hit, is_default};
 use crate::text::MailText;
-use crate::time::day;
 use crate::tools::{status, thread};
 
 const MAX_FRAMES: usize = 12;
 const MAX_LINES: usize = 4;
 /// The length at which one frame or line is clipped.
 const MAX_PIECE_BYTES: usize = 100;
-/// Room for some thirty fixes, and still for the hit in one page.
+/// Room for some twenty fixes, and still for the hit in one page. lore_bug pages through all.
 const FIXES_BYTES: usize = 12_000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -87,7 +84,7 @@ pub struct Entry {
     /// Likely the same bug or change. If false, it only shares some code.
     pub is_close: bool,
     pub matched: Matched,
-    /// Patches that claim to fix this crash, the surest first. They may not have been applied.
+    /// Patches that are said to fix this crash, the surest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<FixEntry>,
 }
@@ -106,21 +103,6 @@ pub struct Matched {
     /// Some changed lines that both have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<MailText>,
-}
-
-/// The latest posting of a fix; if the archive has none, the mail that names it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct FixEntry {
-    #[serde(flatten)]
-    pub message: Brief,
-    pub date: String,
-    pub lore_url: MailText,
-    /// `syz_fix`, `closes`, `syzbot_id`, `links`, `carries_trace` or `answers`.
-    pub why: &'static str,
-    /// The title of a fix that the archive lacks.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub absent_title: Option<MailText>,
 }
 
 impl Entry {
@@ -156,7 +138,8 @@ impl Entry {
     /// Suggests follow-up calls. It is called on the best hit.
     pub(super) fn suggest(&self, common: &mut Common) {
         common.suggest(&thread::Request::new(&self.hit.cite_key), "for the first hit's discussion");
-        if let Some(fix) = self.fixes.iter().find(|fix| fix.absent_title.is_none()) {
+        let posted = self.fixes.iter().filter(|fix| fix.absent_title.is_none());
+        if let Some(fix) = posted.filter_map(|fix| fix.mail.as_ref()).next() {
             common.suggest(
                 &status::Request::of_message(&fix.message.cite_key),
                 "for what became of its fix",
@@ -176,27 +159,8 @@ impl Entry {
         out.push("  ").mark(self.is_close.then_some(Tone::Notable), verdict);
         out.push(format!(" ({:.2}): {shared}\n", self.score));
         lines.iter().for_each(|line| out.quote("    ", line));
-        for FixEntry { message, date, why, absent_title, .. } in &self.fixes {
-            let absent: String = (absent_title.iter())
-                .map(|title| format!("\"{title}\", not in the archive, named in "))
-                .collect();
-            out.push("  ").mark(Tone::Good, "fix").push(format!(" ({why}): {date} {absent}"));
-            message.write(None, out).push('\n');
-        }
+        self.fixes.iter().for_each(|fix| fix.write(out));
         out.push('\n');
-    }
-}
-
-impl FixEntry {
-    fn new(fix: &Fix) -> Self {
-        let Message { mail, row, .. } = &*fix.message;
-        Self {
-            message: Brief::new(&fix.message),
-            date: day(row.date),
-            lore_url: MailText::field(&lore_url(&mail.message_id)),
-            why: fix.sign.name(),
-            absent_title: (!mail.is_patch()).then(|| MailText::field(&fix.title)),
-        }
     }
 }
 

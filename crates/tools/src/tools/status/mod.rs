@@ -9,11 +9,12 @@ use klmcp_research::{Fate, Relation, Research, Sign};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::output::stage_name;
 pub use self::output::{Item, Output};
 use crate::call::Call;
 use crate::common::Common;
 use crate::tool::Tool;
-use crate::tools::thread;
+use crate::tools::{bug, thread};
 use crate::{ErrorCode, Reply, ToolError};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -75,13 +76,28 @@ fn of_message(
     common: &mut Common,
 ) -> Result<Fate, ToolError> {
     let message = call.message("message_id", id, common)?;
-    let remedy = "this mail is no patch or pull request, answers none, and no patch links to it; \
-                        for a crash, lore_seen_before also finds fixes that only quote it";
+    let bug_state = call.snapshot.bug_state_around(message.doc, call.budget)?;
+    let remedy = match bug_state {
+        Some(state) => format!(
+            "this mail is about a bug that is {}, and the archive has no patch or commit that is known \
+             to fix it; lore_bug tells what is known",
+            state.name()
+        ),
+        None => "this mail is no patch or pull request, answers none, and no patch links to it; \
+                 for a crash, lore_seen_before also finds fixes that only quote it"
+            .to_owned(),
+    };
     let fate = research
         .fate_behind(&message)?
         .ok_or_else(|| ToolError::new(ErrorCode::NotFound, remedy))?;
     if fate.patch.as_ref().is_none_or(|patch| patch.doc != message.doc) {
-        common.note("this is about the patch or commit that the mail answers, backports or announces, or that links to it");
+        common.note("this is about the patch or commit that the mail answers, backports or announces, or that fixes its bug");
+    }
+    if bug_state.is_some() {
+        common.suggest(
+            &bug::Request::new(message.row.key.to_string()),
+            "for the bug, and all its fixes",
+        );
     }
     Ok(fate)
 }

@@ -14,7 +14,7 @@ use crate::body::{Body, Tone};
 use crate::call::Call;
 use crate::common::Common;
 use crate::parts::{Brief, write_list};
-use crate::room::Room;
+use crate::room::starts_first;
 use crate::text::MailText;
 use crate::time::day;
 
@@ -134,7 +134,7 @@ impl Item {
         Self { quote: Some(short(named)), ..Self::of(message.as_ref()) }
     }
 
-    fn follow_up(FollowUp { relation, message, commit, .. }: &FollowUp) -> Self {
+    pub(crate) fn follow_up(FollowUp { relation, message, commit, .. }: &FollowUp) -> Self {
         let (kind, branch): (Option<String>, Option<&String>) = match relation {
             Relation::Backport { branch, stage } => {
                 (Some(stage_name(*stage).to_owned()), branch.as_ref())
@@ -163,7 +163,7 @@ impl Item {
     }
 }
 
-fn stage_name(stage: Stage) -> &'static str {
+pub(crate) fn stage_name(stage: Stage) -> &'static str {
     match stage {
         Stage::Queued => "queued",
         Stage::Failed => "failed",
@@ -173,7 +173,7 @@ fn stage_name(stage: Stage) -> &'static str {
 }
 
 impl Item {
-    fn write(&self, out: &mut Body) {
+    pub(crate) fn write(&self, out: &mut Body) {
         let Self { kind, branch, commit, message, date, from_addr, quote } = self;
         let facts: [(Option<Tone>, Option<String>); 5] = [
             (kind.as_deref().and_then(Tone::of_state), kind.clone()),
@@ -242,14 +242,9 @@ impl Output {
             (|it| &mut it.later_fixes, 3 * LIST_BYTES, follow_ups(|one| *one == Relation::Fix)),
             (|it| &mut it.backports, usize::MAX, [firsts, backports].concat()),
         ];
-        // The first page has the start of every list, however long the others are.
-        let (mut starts, mut rests): (Vec<Listed>, Vec<Listed>) = Default::default();
-        for (list, bytes, items) in lists {
-            let mut room = Room::new(bytes);
-            let mut items = items.into_iter().map(|item| Listed { list, item }).peekable();
-            starts.extend(std::iter::from_fn(|| items.next_if(|item| room.take(item))));
-            rests.extend(items);
-        }
+        let lists = lists.map(|(list, bytes, items)| {
+            (items.into_iter().map(|item| Listed { list, item }).collect(), bytes)
+        });
         let applied = fate.parts.iter().filter(|part| part.state == State::Applied).count();
         let mut output = Self {
             state: fate.state.name(),
@@ -261,9 +256,7 @@ impl Output {
             patches_applied: (!fate.parts.is_empty()).then_some(fate.applied_earlier + applied),
             ..Self::default()
         };
-        for Listed { list, item } in
-            call.page_of_lists(starts.into_iter().chain(rests), &output, common)?
-        {
+        for Listed { list, item } in call.page_of_lists(starts_first(lists), &output, common)? {
             list(&mut output).push(item);
         }
         output.backports.sort_by_cached_key(|one| {

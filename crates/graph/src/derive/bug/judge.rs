@@ -1,0 +1,121 @@
+//! From a report, its discussion and its fixes to the state of its bug.
+
+use super::fixes;
+use super::report::Report;
+use crate::derive::context::{Context, Node};
+use crate::facts::{BugVerdict, Saying, Verb};
+use crate::{Bug, BugState, Closing, Confidence, Culprit, Reporter, Result, is_same_commit};
+
+/// No more are kept.
+const MAX_CULPRITS: usize = 8;
+const MAX_OTHER_REPORTS: usize = 16;
+
+pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
+    let culprits = culprits(report);
+    let fixes = fixes::find(context, report, &culprits)?;
+    let closed = last_closing(report);
+    let counted = || fixes.iter().filter(|fix| fix.confidence < Confidence::Low);
+    let by_fixes = counted().map(|fix| {
+        (if fix.is_applied { BugState::Fixed } else { BugState::FixPosted }, fix.confidence)
+    });
+    let by_closing = closed.iter().filter_map(|&(state, confidence, _)| Some((state?, confidence)));
+    // A command to a tracker outweighs a fix that is only inferred.
+    let is_overruled = |&(state, confidence): &(BugState, Confidence)| {
+        state == BugState::Fixed && by_closing.clone().any(|(_, sureness)| sureness < confidence)
+    };
+    let decided = by_fixes.filter(|it| !is_overruled(it)).chain(by_closing.clone()).min();
+    let has_reproducer = |mail: &&std::sync::Arc<Node>| {
+        let is_own = mail.is_bot || mail.doc == report.lead.doc || mail.diff.is_none();
+        is_own && mail.bug.as_ref().is_some_and(|bug| bug.has_reproducer)
+    };
+    let others = report.mails.iter().filter(|mail| {
+        mail.doc != report.lead.doc
+            && mail.parent.is_none()
+            && !mail.is_reply
+            && mail.reporter().is_some()
+    });
+    Ok(Bug {
+        state: decided.map_or(BugState::Open, |(state, _)| state),
+        confidence: decided.map(|(_, confidence)| confidence),
+        reporter: report.reporter,
+        other_reports: others.map(|mail| mail.doc).take(MAX_OTHER_REPORTS).collect(),
+        reproducer: report.mails.iter().find(has_reproducer).map(|mail| mail.doc),
+        closing: closed.map(|(.., closing)| closing),
+        fixes,
+        culprits,
+    })
+}
+
+/// Each commit once. Of equally sure ones the latest comes first, since a bisection is often redone.
+fn culprits(report: &Report) -> Vec<Culprit> {
+    let mut named: Vec<Culprit> = Vec::new();
+    for (mail, saying) in report.sayings() {
+        let Saying::Culprit(commit, confidence) = saying else { continue };
+        let Some(id) = commit.commit.clone() else { continue };
+        let title = commit.subject.clone();
+        named.push(Culprit { confidence: *confidence, commit: id, title, mail: mail.doc });
+    }
+    named.reverse();
+    named.sort_by_key(|culprit| culprit.confidence);
+    let mut culprits: Vec<Culprit> = Vec::new();
+    for culprit in named {
+        match culprits.iter().position(|known| is_same_commit(&known.commit, &culprit.commit)) {
+            // regzbot's command has no title, which another mail gives.
+            Some(at) if culprits[at].title.is_empty() && !culprit.title.is_empty() => {
+                culprits[at] = Culprit { confidence: culprits[at].confidence, ..culprit };
+            }
+            None if culprits.len() < MAX_CULPRITS => culprits.push(culprit),
+            _ => {}
+        }
+    }
+    culprits
+}
+
+/// What has closed the bug without naming a fix, and the state that this gives it, if any.
+fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closing)> {
+    let last_word = report.mails.iter().rfind(|mail| report.is_by_reporter(mail)).map(|it| it.doc);
+    let is_by_people = matches!(report.reporter, Reporter::Person | Reporter::Bugzilla);
+    let mut all: Vec<(Option<BugState>, Confidence, Closing)> = Vec::new();
+    for (mail, saying) in report.sayings() {
+        let (verdict, confidence, quote) = match saying {
+            Saying::Closes(verdict, confidence, quote) => (*verdict, *confidence, quote),
+            Saying::Reopens => {
+                all.clear();
+                continue;
+            }
+            _ => continue,
+        };
+        // syzbot's bugs are closed by commands, and a report does not close itself.
+        let is_own = mail.doc == report.lead.doc && !report.stands_in();
+        if confidence > Confidence::High && (report.reporter == Reporter::Syzbot || is_own) {
+            continue;
+        }
+        let (state, original) = match verdict {
+            BugVerdict::Fixed => (Some(BugState::Fixed), None),
+            BugVerdict::Duplicate(original) => (Some(BugState::Duplicate), original),
+            BugVerdict::Invalid => (Some(BugState::Invalid), None),
+            BugVerdict::Withdrawn if last_word == Some(mail.doc) => (Some(BugState::Invalid), None),
+            BugVerdict::Withdrawn => continue,
+            BugVerdict::GivenUp => (None, None),
+        };
+        all.push((state, confidence, Closing { mail: mail.doc, quote: quote.clone(), original }));
+    }
+    // "Applied to my fixes branch" closes a bug though the patch went elsewhere.
+    for mail in report.mails.iter().filter(|mail| is_by_people && !report.is_by_reporter(mail)) {
+        let is_taken = |it: &&crate::facts::Statement| {
+            it.verb == Verb::Applied && (it.names_tree || !it.has_subject) && !mail.has_tested
+        };
+        if let Some(statement) =
+            mail.statements.iter().find(is_taken).filter(|_| mail.title == report.lead.title)
+        {
+            let closing =
+                Closing { mail: mail.doc, quote: statement.sentence.clone(), original: None };
+            all.push((Some(BugState::Fixed), Confidence::Medium, closing));
+        }
+    }
+    // The last command stands. Without one, the words that say most do.
+    let command =
+        all.iter().rposition(|&(state, sure, _)| sure == Confidence::High && state.is_some());
+    let words = || (0..all.len()).rev().min_by_key(|&at| all[at].0.unwrap_or(BugState::Open));
+    command.or_else(words).map(|at| all.swap_remove(at))
+}

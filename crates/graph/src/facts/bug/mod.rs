@@ -1,0 +1,119 @@
+//! What one mail says about a bug: that it reports one, fixes one, or tells what became of one.
+
+mod commands;
+mod fix;
+mod report;
+mod words;
+
+use klmcp_mail::{Mail, Ticket, stable_hash};
+use klmcp_trees::{CommitKey, CommitLookup};
+use serde::{Deserialize, Serialize};
+
+use super::{Facts, Identity, Title, clipped, title_of};
+use crate::{Confidence, FixSign, Reporter};
+
+/// No more of each kind are taken from one mail.
+const MAX_SAYINGS: usize = 32;
+
+/// Message-IDs and [tickets](Ticket) are hashed alike, and both are called *ids* here.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BugFacts {
+    /// Set if it has the form of a report, or is a reply that keeps the subject of one.
+    pub(crate) reporter: Option<Reporter>,
+    /// The bugs in trackers that it is about.
+    pub(crate) tickets: Vec<u64>,
+    pub(crate) has_reproducer: bool,
+    /// In the order of the text.
+    pub(crate) sayings: Vec<Saying>,
+    /// For a report, the keys of the commits that link to it.
+    pub(crate) commit_keys: Vec<CommitKey>,
+    /// For a patch or a copy of a commit, the ids that it names as what it fixes.
+    pub(crate) closes: Vec<(u64, FixSign, Confidence)>,
+    /// Likewise, the people in its `Reported-by:` trailers.
+    pub(crate) credits: Vec<Identity>,
+}
+
+/// A commit, or a patch that is to become one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Named {
+    pub(crate) commit: Option<String>,
+    /// Its title as written, which may be empty.
+    pub(crate) subject: String,
+    pub(crate) title: Title,
+}
+
+impl Named {
+    fn new(commit: Option<String>, subject: &str) -> Self {
+        let subject = clipped(subject);
+        Self { commit, title: title_of(&subject), subject }
+    }
+}
+
+/// A command to a tracker, or words to that effect.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Saying {
+    /// It asks regzbot to track this mail, or else the one that it answers.
+    Tracks {
+        is_parent: bool,
+    },
+    Culprit(Named, Confidence),
+    Fix(Named, FixSign, Confidence),
+    /// It links to the mail with this id, which may be a fix.
+    PointsTo {
+        id: u64,
+        is_called_fix: bool,
+    },
+    /// The diff that it answers makes the bug go away.
+    Confirms,
+    Closes(Verdict, Confidence, String),
+    /// It takes back the last `#syz fix`.
+    Unfix,
+    /// It takes back all that has closed the bug without a fix.
+    Reopens,
+}
+
+/// How a bug is closed without naming a fix.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Verdict {
+    Fixed,
+    /// Of the report with this id, or with this [title](Title).
+    Duplicate(Option<u64>),
+    Invalid,
+    /// Its sender takes it back, which counts if they reported it.
+    Withdrawn,
+    /// Nobody follows it any more, though it may still be a bug.
+    GivenUp,
+}
+
+impl BugFacts {
+    /// `facts` has all else that is known of `mail`. `None` if it says nothing about bugs.
+    pub(super) fn of(mail: &Mail, facts: &Facts) -> Option<Box<Self>> {
+        let mut own = Self { reporter: report::reporter(mail, facts), ..Self::default() };
+        let is_fix = facts.is_offer() || facts.is_backport || facts.notice.is_some();
+        if is_fix && (!facts.is_bot || facts.notice.is_some()) {
+            (own.closes, own.credits) = (fix::closes(mail), fix::credits(mail));
+        }
+        let mut tickets: Vec<Ticket> = Vec::new();
+        if !facts.is_backport && facts.notice.is_none() {
+            own.sayings = commands::read(mail, facts, &mut tickets);
+        }
+        if own.reporter.is_some() || (mail.parent.is_some() && !facts.is_patch && !is_fix) {
+            own.sayings.extend(words::read(mail, facts, own.reporter).take(MAX_SAYINGS));
+            own.has_reproducer = report::has_reproducer(mail);
+        }
+        if own.reporter.is_some() || !own.sayings.is_empty() {
+            tickets.extend(report::tickets(mail, own.reporter));
+        }
+        let mut ids: Vec<String> = tickets.iter().map(Ticket::to_string).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        own.tickets = ids.iter().map(stable_hash).collect();
+        if own.reporter.is_some() {
+            let root = mail.references.first().filter(|_| facts.is_reply);
+            ids.extend([&mail.message_id].into_iter().chain(root).cloned());
+            own.commit_keys =
+                ids.into_iter().filter_map(|id| CommitLookup::Link(id).key()).collect();
+        }
+        (own != Self::default()).then(|| Box::new(own))
+    }
+}

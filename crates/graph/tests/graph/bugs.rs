@@ -1,0 +1,227 @@
+//! Reports, their fixes and their states.
+
+use klmcp_graph::Bug;
+use klmcp_testkit::bugs::{EXTID, backport, syzbot, syzbot_address};
+use klmcp_testkit::series::{BO, CY, day, patch, reply};
+use klmcp_testkit::{Budget, Draft, Repository, TestArchive, mail};
+
+use crate::support::{A, B, name};
+
+fn bug(archive: &TestArchive, report: &str) -> Bug {
+    let snapshot = archive.snapshot();
+    snapshot.graph(&Budget::unlimited()).unwrap().bug(archive.doc(report)).unwrap().expect(report)
+}
+
+/// The state of the bug of the mail `r`, then each fix with its sign and confidence.
+fn summary(mails: &[Draft]) -> String {
+    let archive = TestArchive::of(mails);
+    let Bug { state, fixes, .. } = bug(&archive, "r");
+    let fixes = fixes.iter().map(|fix| {
+        let posting = fix.patch.map(|doc| name(&archive.snapshot(), doc));
+        let what = posting.or(fix.commit.clone()).or(fix.title.clone()).unwrap_or_default();
+        format!(", {what} {} {}", fix.sign.name(), fix.confidence.name())
+    });
+    format!("{}{}", state.name(), fixes.collect::<String>())
+}
+
+fn regression(text: &str) -> Draft {
+    mail("r").at(day(0)).from(BO).subject("[REGRESSION] lark hangs on resume").text(text)
+}
+
+fn fix(trailers: &str) -> Draft {
+    let head = mail("fix").at(day(5)).subject("[PATCH] lark: wake up");
+    head.text(format!("Why.\n\n{trailers}\nSigned-off-by: Ada Voss <ada@example.org>"))
+        .diff("lark.c", &["+wake();"])
+}
+
+fn answer(name: &str, from: &str, text: &str) -> Draft {
+    reply(name, from, &["r"], text).at(day(3))
+}
+
+#[test]
+fn each_link_from_a_patch_has_its_sign_and_confidence() {
+    let report = regression(&format!("I bisected it to {A} (\"lark: sleep\")."));
+    for (trailers, expected) in [
+        (
+            "Closes: https://lore.kernel.org/r/r@example.org".to_owned(),
+            "fix_posted, fix closes high",
+        ),
+        (
+            format!("Reported-by: {CY}\nLink: https://lore.kernel.org/r/r@example.org"),
+            "fix_posted, fix closes high",
+        ),
+        (
+            "Link: https://lore.kernel.org/r/r@example.org".to_owned(),
+            "fix_posted, fix links medium",
+        ),
+        (format!("Reported-by: {BO}"), "fix_posted, fix credits_reporter medium"),
+        (format!("Reported-by: {BO}\nCloses: https://lore.kernel.org/r/other@example.org"), "open"),
+        (format!("Fixes: {A} (\"lark: sleep\")"), "fix_posted, fix fixes_culprit medium"),
+        (format!("Fixes: {B} (\"lark: other\")"), "open"),
+    ] {
+        assert_eq!(summary(&[report.clone(), fix(&trailers)]), expected, "{trailers}");
+    }
+    let late = fix(&format!("Fixes: {A} (\"lark: sleep\")")).at(day(400));
+    assert_eq!(summary(&[report, late]), "open, fix fixes_culprit low");
+}
+
+#[test]
+fn the_state_follows_that_of_the_fix_through_its_revisions() {
+    let archive = TestArchive::of(&[regression("It hangs.")]);
+    archive.check(&[("is:report bug:open", "r")]);
+    archive.add("dev", &[fix("Closes: https://lore.kernel.org/r/r@example.org")]);
+    archive.check(&[("bug:fix_posted", "r"), ("bug:open", "")]);
+    let v2 =
+        mail("v2").at(day(9)).subject("[PATCH v2] lark: wake up").diff("lark.c", &["+wake();"]);
+    archive.add("dev", &[v2, reply("ok", CY, &["v2"], "Applied, thanks.")]);
+    archive.check(&[("bug:fixed", "r")]);
+    assert_eq!(bug(&archive, "r").fixes[0].patch, Some(archive.doc("v2")));
+    archive.redact("fix");
+    archive.check_with_reindex(&[("bug:open", "r")]);
+}
+
+#[test]
+fn the_culprit_is_never_the_fix() {
+    let culprit = patch("bad", "PATCH", -20, "sleep");
+    let mails = [
+        culprit,
+        reply("ok", CY, &["bad"], "Applied, thanks.").at(day(-19)),
+        regression(&format!("commit {A} upstream.\n\nIt broke with {A} (\"lark: sleep\").")),
+        answer("a", CY, "The patch is https://lore.kernel.org/r/bad@example.org"),
+    ];
+    assert_eq!(summary(&mails), "open");
+    let archive = TestArchive::of(&mails);
+    assert_eq!(bug(&archive, "r").culprits[0].commit, A);
+    archive.check(&[("is:backport", "")]);
+}
+
+#[test]
+fn syzbot_is_commanded_by_people_in_their_own_words_and_the_last_command_stands() {
+    let report = || syzbot("r", EXTID, "WARNING in lark_put", "");
+    for (texts, expected) in [
+        (&[][..], "open"),
+        (&["> #syz invalid\n\nWhy?", "You could say #syz invalid."], "open"),
+        (&["#syz invalid"], "invalid"),
+        (&["#syz dup: KASAN: use-after-free in lark_get"], "duplicate"),
+        (&["#syz dup: KASAN: use-after-free in lark_get", "#syz undup"], "open"),
+        (&["#syz fix:\nlark: count the users"], "fixed, lark: count the users syz_fix high"),
+        (&["#syz fix: lark: one", "#syz fix: lark: two"], "fixed, lark: two syz_fix high"),
+        (&["#syz fix: lark: one", "#syz unfix"], "open"),
+    ] {
+        let replies =
+            texts.iter().zip(1..).map(|(text, n)| answer(&format!("a{n}"), CY, text).at(day(n)));
+        let mails: Vec<Draft> = [report()].into_iter().chain(replies).collect();
+        assert_eq!(summary(&mails), expected, "{texts:?}");
+    }
+    let elsewhere = mail("a").at(day(2)).header("To", &syzbot_address(EXTID)).text("#syz invalid");
+    assert_eq!(summary(&[report(), elsewhere]), "invalid");
+}
+
+#[test]
+fn syzbots_id_leads_to_a_patch_a_backport_or_a_commit() {
+    let report =
+        syzbot("r", EXTID, "WARNING in lark_put", "C reproducer:   https://example.org/x.c");
+    let credit = format!("Reported-by: {}", syzbot_address(EXTID));
+    assert_eq!(summary(&[report.clone(), fix(&credit)]), "fix_posted, fix syzbot_id high");
+    let closes = format!("Closes: https://syzkaller.appspot.com/bug?extid={EXTID}");
+    assert_eq!(summary(&[report.clone(), fix(&closes)]), "fix_posted, fix closes high");
+    let copy = mail("s")
+        .subject("[PATCH 6.1] lark: wake up")
+        .text(format!("commit {B} upstream.\n\n{credit}"));
+    assert_eq!(
+        summary(&[report.clone(), copy.diff("lark.c", &["+a"])]),
+        format!("fixed, {B} syzbot_id high")
+    );
+
+    let other = syzbot("other", "fedcba9876543210fedc", "WARNING in lark_get", "");
+    let archive = TestArchive::of(&[report, other, backport("b", "6.1", "lark: else", A)]);
+    archive.check(&[
+        ("is:report bug:open has:repro tag:lark d:2025", "r"),
+        ("is:report -has:repro", "other"),
+    ]);
+    let repository = Repository::new();
+    repository.write("lark.c", "a\n").commit(&format!("lark: wake up\n\n{credit}"));
+    repository.add_to(&archive, "linux");
+    archive.check(&[("bug:fixed", "r")]);
+    archive.writer().remove_tree("linux").unwrap();
+    archive.check(&[("bug:fixed", "")]);
+}
+
+#[test]
+fn regzbot_and_plain_words_settle_a_persons_report() {
+    for (from, text, expected) in [
+        (CY, format!("#regzbot fix: {B}"), format!("fixed, {B} regzbot_fix high")),
+        (
+            CY,
+            "#regzbot fix: lark: wake up".to_owned(),
+            "fix_posted, lark: wake up regzbot_fix high".to_owned(),
+        ),
+        (
+            CY,
+            "#regzbot dup-of: https://lore.kernel.org/r/x@example.org".to_owned(),
+            "duplicate".to_owned(),
+        ),
+        (CY, "#regzbot resolve: the cable was loose".to_owned(), "invalid".to_owned()),
+        (CY, "#regzbot inconclusive: no answer".to_owned(), "open".to_owned()),
+        (
+            CY,
+            format!("This was fixed by commit\n{B} (\"lark: wake\")."),
+            format!("fixed, {B} named_in_thread medium"),
+        ),
+        (CY, format!("Maybe it is fixed by {B}?"), format!("open, {B} named_in_thread low")),
+        (BO, format!("Reverting {A} fixes the problem."), "open".to_owned()),
+        (BO, "It is fixed in 6.9-rc2.".to_owned(), "fixed".to_owned()),
+        (BO, "It is not fixed in 6.9-rc2.".to_owned(), "open".to_owned()),
+        (BO, "My cable was loose, sorry for the noise.".to_owned(), "invalid".to_owned()),
+        (CY, "I misread that, sorry for the noise.".to_owned(), "open".to_owned()),
+    ] {
+        assert_eq!(
+            summary(&[regression("It hangs."), answer("a", from, &text)]),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn any_mail_is_a_report_once_it_is_tracked_or_closed() {
+    let plain = mail("r").at(day(0)).from(BO).subject("lark on my laptop").text("It is odd.");
+    let archive = TestArchive::of(&[plain.clone(), patch("p", "PATCH", 0, "fix crash")]);
+    archive.check(&[("is:report", "")]);
+    archive.add("dev", &[answer("a", CY, &format!("#regzbot ^introduced {A}"))]);
+    archive.check(&[("is:report", "r")]);
+    let closes = fix("Closes: https://lore.kernel.org/r/r@example.org");
+    assert_eq!(summary(&[plain, closes]), "fix_posted, fix closes high");
+}
+
+#[test]
+fn a_bugzilla_ticket_is_one_bug_with_its_resolution() {
+    let comment = |name: &str, days: i64, text: &str| {
+        let draft = mail(name)
+            .header("Message-ID", &format!("<bug-17-1{name}@https.bugzilla.example.org/>"));
+        draft
+            .at(day(days))
+            .from("bugzilla-daemon@example.org")
+            .subject("[Bug 17] lark is slow")
+            .text(text)
+    };
+    let states = |archive: &TestArchive| {
+        ["open", "fix_posted", "fixed"]
+            .map(|state| archive.search(&format!("bug:{state}")).unwrap().total)
+    };
+    let archive = TestArchive::of(&[comment("", 0, "It is slow."), comment("-a", 1, "Same here.")]);
+    assert_eq!(states(&archive), [1, 0, 0]);
+    archive.add("dev", &[fix("Link: https://bugzilla.example.org/show_bug.cgi?id=17")]);
+    assert_eq!(states(&archive), [0, 1, 0]);
+    archive.add("dev", &[comment("-b", 9, "  Resolution|---   |CODE_FIX")]);
+    assert_eq!(states(&archive), [0, 0, 1]);
+}
+
+#[test]
+fn a_takedown_leaves_no_word_in_a_bug() {
+    let archive =
+        TestArchive::of(&[regression("It hangs."), answer("a", CY, "#regzbot invalid: zanzibar")]);
+    assert!(archive.traces("zanzibar").contains(&"graph"));
+    archive.redact("a");
+    assert_eq!(archive.traces("zanzibar"), [""; 0]);
+}
