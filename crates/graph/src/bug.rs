@@ -169,7 +169,7 @@ pub struct Fix {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Culprit {
-    /// High for a bisection or a command, and medium for other words.
+    /// High for a bisection or a command, medium for other words, and low if the report only names it.
     pub confidence: Confidence,
     /// Its id, in lower case and perhaps abbreviated.
     pub commit: String,

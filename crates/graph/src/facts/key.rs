@@ -221,7 +221,7 @@ impl Facts {
         keys.extend(bug.sayings.iter().filter_map(|saying| match saying {
             Saying::Culprit(named, _) => Key::digits(named.commit.as_ref()?).map(Key::Blames),
             Saying::Fix(named, ..) => (named.title != NO_TITLE).then_some(Key::Awaits(named.title)),
-            Saying::PointsTo { id, .. } => Some(Key::PointsTo(*id)),
+            Saying::PointsTo(id, _) => Some(Key::PointsTo(*id)),
             Saying::Closes(BugVerdict::Duplicate(original), ..) => original.map(Key::Duplicates),
             _ => None,
         }));

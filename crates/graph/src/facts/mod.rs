@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Reporter;
 
-pub(crate) use bug::{BugFacts, Named, Saying, Verdict as BugVerdict};
+pub(crate) use bug::{BugFacts, Named, Pointer, Saying, Verdict as BugVerdict};
 pub(crate) use citation::Citation;
 pub use citation::{prerequisite_links, version_named, words_of};
 pub use cve::{Announcement, Release, cve_named, stable_branch};

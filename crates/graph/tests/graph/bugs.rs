@@ -221,7 +221,7 @@ fn a_bugzilla_ticket_is_one_bug_with_its_resolution() {
 fn a_takedown_leaves_no_word_in_a_bug() {
     let archive =
         TestArchive::of(&[regression("It hangs."), answer("a", CY, "#regzbot invalid: zanzibar")]);
-    assert!(archive.traces("zanzibar").contains(&"graph"));
+    assert!(archive.traces("zanzibar").contains(&"bytes"));
     archive.redact("a");
     assert_eq!(archive.traces("zanzibar"), [""; 0]);
 }

@@ -195,7 +195,7 @@ fn run(all: &[Dice], steps: &[Dice]) -> BTreeSet<String> {
 
 #[test]
 fn any_history_gives_the_tier_of_a_fresh_derivation() {
-    let cases = std::env::var("HISTORY_CASES").map_or(16, |count| count.parse().unwrap());
+    let cases = std::env::var("HISTORY_CASES").map_or(20, |count| count.parse().unwrap());
     let seen = std::cell::RefCell::new(BTreeSet::new());
     let histories = (vec(any::<Dice>(), 32), vec(any::<Dice>(), 22)).no_shrink();
     let outcome = seeded(cases).run(&histories, |(mails, steps)| {

@@ -33,6 +33,8 @@ fn the_same_crash_comes_first_and_leads_to_the_patch_that_closes_it() {
     assert_eq!(found.collect::<Vec<_>>(), [(id("same"), true), (id("other-kind"), false)]);
 
     let fixes = research.fixes_of(&seen, &seen.sightings[0]).unwrap();
-    let fixes = fixes.iter().map(|fix| (fix.message.mail.message_id.clone(), fix.sign));
+    let fixes = fixes
+        .iter()
+        .map(|fix| (fix.posting.as_ref().unwrap().mail.message_id.clone(), fix.link.unwrap().0));
     assert_eq!(fixes.collect::<Vec<_>>(), [(id("fix"), FixSign::Closes)]);
 }

@@ -9,7 +9,9 @@ use klmcp_trees::{CommitLookup, TreeCommit};
 
 use super::report::{MAX_LINKED, Report};
 use crate::derive::context::{Context, Node};
-use crate::facts::{Key, NO_TITLE, Named, SENT_PERIOD, Saying, Title, title_of};
+use crate::facts::{
+    BugVerdict, Identity, Key, NO_TITLE, Named, Pointer, SENT_PERIOD, Saying, Title, title_of,
+};
 use crate::{
     Confidence, Culprit, DAY, Fix, FixSign, Relation, Reporter, Result, Sign, State, is_same_commit,
 };
@@ -21,6 +23,8 @@ pub(super) const CREDIT_TIME: u32 = 100 * DAY;
 const HEAD_START: u32 = 45 * DAY;
 /// A patch that only names the culprit is likely to be for another bug if it comes later than this.
 const SOON: u32 = 60 * DAY;
+/// What a fix may do to the culprit, the most telling first.
+pub(super) const MENDING: [Relation; 3] = [Relation::Revert, Relation::Fix, Relation::Citation];
 /// No more fixes of one bug are kept.
 const MAX_FIXES: usize = 64;
 
@@ -32,7 +36,8 @@ pub(super) fn find(
 ) -> Result<Vec<Fix>> {
     let ids = report.mails.iter().filter(|mail| !mail.is_bot || mail.reporter().is_some());
     let ids = ids.map(|mail| mail.id).chain(report.own_ids.iter().copied()).collect();
-    let mut finder = Finder { context, report, culprits, ids, found: Vec::new() };
+    let mut finder =
+        Finder { context, report, culprits, ids, trials: trials(report), found: Vec::new() };
     finder.by_links()?;
     finder.by_sayings()?;
     finder.by_thread()?;
@@ -42,12 +47,31 @@ pub(super) fn find(
     Ok(finder.merged())
 }
 
+/// For each mail whose answer by another person says so, whether what it proposes has helped.
+fn trials(report: &Report) -> HashMap<u64, bool> {
+    let senders: HashMap<u64, Identity> =
+        report.mails.iter().map(|it| (it.id, it.sender)).collect();
+    let trial = |mail: &Arc<Node>| {
+        let parent =
+            mail.parent.filter(|id| senders.get(id).is_some_and(|it| !it.is(mail.sender)))?;
+        let says = |saying: Saying| mail.sayings().contains(&saying);
+        let works = |it: &Saying| {
+            matches!(it, Saying::Confirms | Saying::Closes(BugVerdict::PatchWorks, ..))
+        };
+        let helps = mail.has_tested || (mail.sayings().iter().any(works) && !says(Saying::Denies));
+        (helps || (says(Saying::Denies) && report.is_by_reporter(mail))).then_some((parent, helps))
+    };
+    report.mails.iter().filter_map(trial).collect()
+}
+
 struct Finder<'a> {
     context: &'a Context<'a>,
     report: &'a Report,
     culprits: &'a [Culprit],
     /// Those of the report and of all mail about it.
     ids: HashSet<u64>,
+    /// For each mail that another person has tried the proposal of, whether that helped.
+    trials: HashMap<u64, bool>,
     /// Each with its title, and a date and key that order it.
     found: Vec<(Fix, Title, (u32, Option<klmcp_metadata::CiteKey>))>,
 }
@@ -151,9 +175,7 @@ impl Finder<'_> {
                 Saying::Fix(named, sign, confidence) => {
                     self.add_named(mail, named, *sign, *confidence)?
                 }
-                Saying::PointsTo { id, is_called_fix } => {
-                    self.add_linked(mail, *id, *is_called_fix)?
-                }
+                Saying::PointsTo(id, pointer) => self.add_linked(mail, *id, *pointer)?,
                 _ => {}
             }
         }
@@ -167,15 +189,15 @@ impl Finder<'_> {
         sign: FixSign,
         confidence: Confidence,
     ) -> Result<()> {
-        // syzbot's own bugs are closed by commands.
-        let is_aside = sign == FixSign::Named && self.report.reporter == Reporter::Syzbot;
+        let stated = confidence;
+        let confidence = if sign == FixSign::Named { self.as_tried(mail, stated) } else { stated };
         let mut fix = Fix {
             mail: Some(mail.doc),
             commit: named.commit.clone(),
             title: Some(named.subject.clone()).filter(|title| !title.is_empty()),
             // regzbot is also told of a fix that has only been posted.
             is_applied: named.commit.is_some() || sign == FixSign::SyzFix,
-            ..Fix::new(sign, if is_aside { Low } else { confidence })
+            ..Fix::new(sign, confidence)
         };
         if named.title != NO_TITLE {
             for patch in self.latest(Key::Title(named.title))?.iter().filter(|it| it.is_offer()) {
@@ -203,37 +225,45 @@ impl Finder<'_> {
         Ok(())
     }
 
+    /// How sure a fix is that `mail` proposes, given how sure its own words are and what those who
+    /// tried it have answered.
+    fn as_tried(&self, mail: &Node, stated: Confidence) -> Confidence {
+        // syzbot's own bugs are closed by commands, and many patches are sent to it only to try them.
+        match self.trials.get(&mail.id) {
+            _ if self.report.reporter == Reporter::Syzbot => Low,
+            Some(true) => Medium,
+            Some(false) => Low,
+            None => stated,
+        }
+    }
+
     /// `mail` links to the mail `id`.
-    fn add_linked(&mut self, mail: &Node, id: u64, is_called_fix: bool) -> Result<()> {
-        let is_sure = is_called_fix && self.report.reporter != Reporter::Syzbot;
+    fn add_linked(&mut self, mail: &Node, id: u64, pointer: Pointer) -> Result<()> {
         let since = self.report.lead.row.date.saturating_sub(HEAD_START);
-        for patch in self.latest(Key::Id(id))?.into_iter().take(1) {
-            let is_work = patch.is_submission() || patch.is_offer();
-            if is_work && patch.row.date >= since && patch.row.thread != mail.row.thread {
-                self.add(&patch, mail.doc, FixSign::Named, if is_sure { Medium } else { Low })?;
+        let Some(patch) = self.latest(Key::Id(id))?.into_iter().next() else {
+            let stated = if pointer == Pointer::PostedFix { Medium } else { Low };
+            if self.as_tried(mail, stated) == Medium && !self.ids.contains(&id) {
+                let fix = Fix { mail: Some(mail.doc), ..Fix::new(FixSign::Named, Medium) };
+                self.found.push((fix, id, (mail.row.date, Some(mail.row.key))));
             }
+            return Ok(());
+        };
+        let is_work = patch.is_submission() || patch.is_offer();
+        if is_work && patch.row.date >= since && patch.row.thread != mail.row.thread {
+            let stated = if pointer < Pointer::Aside { Medium } else { Low };
+            self.add(&patch, mail.doc, FixSign::Named, self.as_tried(mail, stated))?;
         }
         Ok(())
     }
 
     /// The patches in its thread, and the diffs there that are said to help.
     fn by_thread(&mut self) -> Result<()> {
-        let helps =
-            |mail: &&Arc<Node>| mail.has_tested || mail.sayings().contains(&Saying::Confirms);
-        let mails = &self.report.mails;
-        let confirmed: HashMap<u64, &Node> =
-            mails.iter().filter(helps).filter_map(|it| Some((it.parent?, &**it))).collect();
-        let diffs = mails.iter().filter(|mail| mail.diff.is_some() && !mail.is_bot);
+        let diffs = self.report.mails.iter().filter(|mail| mail.diff.is_some() && !mail.is_bot);
         for mail in diffs.filter(|mail| mail.notice.is_none()).rev().take(MAX_LINKED) {
             // A report may show the commit that broke something.
-            if mail.doc == self.report.lead.doc && !mail.is_signed {
-                continue;
-            }
-            let is_confirmed = confirmed.get(&mail.id).is_some_and(|it| !it.sender.is(mail.sender));
-            if mail.is_offer() || is_confirmed {
-                // Many patches are sent to syzbot only to try them.
-                let is_trial = self.report.reporter == Reporter::Syzbot;
-                self.add(mail, mail.doc, FixSign::Answers, if is_trial { Low } else { Medium })?;
+            let is_shown = mail.doc == self.report.lead.doc && !mail.is_signed;
+            if !is_shown && (mail.is_offer() || self.trials.get(&mail.id) == Some(&true)) {
+                self.add(mail, mail.doc, FixSign::Answers, self.as_tried(mail, Medium))?;
             }
         }
         Ok(())
@@ -246,14 +276,18 @@ impl Finder<'_> {
         closed.peek().is_some() && !closed.any(|link| self.ids.contains(&link.0))
     }
 
-    /// What `patch` does to one of the culprits.
+    /// What `patch` does to one of the culprits: it fixes, reverts or only cites it.
     fn relation_to_culprit<'p>(&self, patch: &'p Node) -> Option<&'p Relation> {
-        let mentions = patch
-            .mentions
-            .iter()
-            .filter(|it| matches!(it.relation, Relation::Fix | Relation::Revert));
-        let mut named = mentions.filter(|it| self.is_culprit(it.title, it.commit.as_deref()));
-        named.next().map(|mention| &mention.relation)
+        let named =
+            patch.mentions.iter().filter(|it| self.is_culprit(it.title, it.commit.as_deref()));
+        let relations = named.map(|mention| &mention.relation).filter(|it| MENDING.contains(it));
+        relations.min_by_key(|relation| MENDING.iter().position(|it| it == *relation))
+    }
+
+    /// Whether the sender or the author of `patch` has written in the report's thread.
+    fn is_by_participant(&self, patch: &Node) -> bool {
+        let mut people = self.report.mails.iter().take(MAX_LINKED).map(|mail| mail.sender);
+        people.any(|person| person.is(patch.sender) || person.is(patch.author))
     }
 
     /// The patches that name the reporter. One who reports much may be thanked for another bug.
@@ -287,7 +321,12 @@ impl Finder<'_> {
                     .checked_sub(other.stated_date)
                     .is_some_and(|gap| gap <= CREDIT_TIME)
             };
-            let is_plain = !rivals.iter().any(is_rival) && !self.is_for_another(&patch);
+            let is_soon = patch.stated_date <= date.saturating_add(SOON / 2);
+            let is_alike = patch.words.overlap(&lead.words).shared > 0;
+            let is_only = !rivals.iter().any(is_rival);
+            let is_plain = !self.is_for_another(&patch)
+                && ((is_only && (is_soon || is_alike))
+                    || (is_soon && self.is_by_participant(&patch)));
             if fixes_culprit || is_plain {
                 self.add(&patch, patch.doc, FixSign::CreditsReporter, Medium)?;
             }
@@ -309,14 +348,23 @@ impl Finder<'_> {
                 let patch = self.context.node(doc)?;
                 let relation =
                     self.relation_to_culprit(&patch).filter(|_| patch.is_offer() && !patch.is_bot);
-                let is_likely = !self.is_by_robot() && patch.row.date <= latest;
+                let is_near = (date.saturating_sub(7 * DAY)..=latest).contains(&patch.row.date);
+                let is_involved = self.is_by_participant(&patch);
                 let (sign, is_likely) = match relation {
-                    Some(Relation::Revert) => (FixSign::RevertsCulprit, is_likely),
-                    Some(_) => {
-                        (FixSign::FixesCulprit, is_likely && patch.row.date + 7 * DAY >= date)
-                    }
-                    None => continue,
+                    Some(Relation::Revert) => (FixSign::RevertsCulprit, patch.row.date <= latest),
+                    Some(Relation::Fix) => (
+                        FixSign::FixesCulprit,
+                        is_near || (is_involved && patch.row.date <= latest),
+                    ),
+                    Some(_) if is_near && is_involved => (FixSign::FixesCulprit, true),
+                    _ => continue,
                 };
+                // A commit that the report only names counts if the fix comes from its thread.
+                let is_likely = is_likely
+                    && !self.is_by_robot()
+                    && (culprit.confidence < Low
+                        || is_involved
+                        || patch.row.date.abs_diff(date) <= 14 * DAY);
                 self.add(&patch, doc, sign, if is_likely { Medium } else { Low })?;
             }
         }

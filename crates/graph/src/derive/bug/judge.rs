@@ -4,7 +4,9 @@ use super::fixes;
 use super::report::Report;
 use crate::derive::context::{Context, Node};
 use crate::facts::{BugVerdict, Saying, Verb};
-use crate::{Bug, BugState, Closing, Confidence, Culprit, Reporter, Result, is_same_commit};
+use crate::{
+    Bug, BugState, Closing, Confidence, Culprit, Fix, FixSign, Reporter, Result, is_same_commit,
+};
 
 /// No more are kept.
 const MAX_CULPRITS: usize = 8;
@@ -12,18 +14,27 @@ const MAX_OTHER_REPORTS: usize = 16;
 
 pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     let culprits = culprits(report);
-    let fixes = fixes::find(context, report, &culprits)?;
+    let mut fixes = fixes::find(context, report, &culprits)?;
     let closed = last_closing(report);
-    let counted = || fixes.iter().filter(|fix| fix.confidence < Confidence::Low);
-    let by_fixes = counted().map(|fix| {
+    let by_closing = closed.iter().filter_map(|&(state, confidence, _)| Some((state?, confidence)));
+    // What was said of this very bug outweighs a fix that is only inferred.
+    let is_overruled = |fix: &Fix| {
+        by_closing.clone().any(|(state, confidence)| match report.reporter {
+            Reporter::Syzbot => state != BugState::Fixed && confidence < fix.confidence,
+            _ => {
+                state == BugState::Invalid
+                    && [FixSign::CreditsReporter, FixSign::FixesCulprit].contains(&fix.sign)
+            }
+        })
+    };
+    fixes
+        .iter_mut()
+        .filter(|fix| is_overruled(fix))
+        .for_each(|fix| fix.confidence = Confidence::Low);
+    let by_fixes = fixes.iter().filter(|fix| fix.confidence < Confidence::Low).map(|fix| {
         (if fix.is_applied { BugState::Fixed } else { BugState::FixPosted }, fix.confidence)
     });
-    let by_closing = closed.iter().filter_map(|&(state, confidence, _)| Some((state?, confidence)));
-    // A command to a tracker outweighs a fix that is only inferred.
-    let is_overruled = |&(state, confidence): &(BugState, Confidence)| {
-        state == BugState::Fixed && by_closing.clone().any(|(_, sureness)| sureness < confidence)
-    };
-    let decided = by_fixes.filter(|it| !is_overruled(it)).chain(by_closing.clone()).min();
+    let decided = by_fixes.chain(by_closing).min();
     let has_reproducer = |mail: &&std::sync::Arc<Node>| {
         let is_own = mail.is_bot || mail.doc == report.lead.doc || mail.diff.is_none();
         is_own && mail.bug.as_ref().is_some_and(|bug| bug.has_reproducer)
@@ -94,8 +105,15 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
             BugVerdict::Fixed => (Some(BugState::Fixed), None),
             BugVerdict::Duplicate(original) => (Some(BugState::Duplicate), original),
             BugVerdict::Invalid => (Some(BugState::Invalid), None),
-            BugVerdict::Withdrawn if last_word == Some(mail.doc) => (Some(BugState::Invalid), None),
-            BugVerdict::Withdrawn => continue,
+            BugVerdict::Withdrawn
+                if last_word == Some(mail.doc) && report.lead.tickets().is_empty() =>
+            {
+                (Some(BugState::Invalid), None)
+            }
+            BugVerdict::PatchWorks if report.is_by_reporter(mail) => {
+                (Some(BugState::FixPosted), None)
+            }
+            BugVerdict::Withdrawn | BugVerdict::PatchWorks => continue,
             BugVerdict::GivenUp => (None, None),
         };
         all.push((state, confidence, Closing { mail: mail.doc, quote: quote.clone(), original }));

@@ -8,12 +8,12 @@ use klmcp_trees::TreeCommit;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::fixes::CREDIT_TIME;
+use super::fixes::{CREDIT_TIME, MENDING};
 use super::report::{is_closed, tracked_id};
 use crate::derive::context::{Context, Node};
 use crate::derive::dirty::all_holders;
 use crate::facts::{Key, SENT_PERIOD};
-use crate::{Relation, Reporter, Result};
+use crate::{Reporter, Result};
 
 /// What the derivation of patches has seen that bears on bugs.
 #[derive(Default)]
@@ -56,10 +56,8 @@ impl Reach {
                 keys.extend(Key::of_person(Key::ReportedBy, person, periods.clone()));
             }
         }
-        let mends = mail
-            .mentions
-            .iter()
-            .filter(|it| matches!(it.relation, Relation::Fix | Relation::Revert));
+        let mends =
+            mail.mentions.iter().filter(|it| mail.is_offer() && MENDING.contains(&it.relation));
         keys.extend(mends.filter_map(|it| Key::digits(it.commit.as_ref()?)).map(Key::Blames));
         keys.extend(mail.titles().chain(mail.named_titles()).map(Key::Awaits));
         let ids = [&mail.id].into_iter().chain(&mail.other_ids);

@@ -5,7 +5,7 @@
 
 use klmcp_mail::{Mail, Ticket, message_id_from_url, stable_hash};
 
-use super::{MAX_SAYINGS, Named, Saying, Verdict};
+use super::{MAX_SAYINGS, Named, Pointer, Saying, Verdict};
 use crate::facts::{Facts, clipped, object_id, title_of};
 use crate::{Confidence, FixSign};
 
@@ -110,7 +110,7 @@ fn to_regzbot(
             [Saying::Tracks { is_parent }].into_iter().chain(culprit).collect()
         }
         "fix" | "fixed-by" => match id {
-            Some(id) => vec![Saying::PointsTo { id, is_called_fix: true }],
+            Some(id) => vec![Saying::PointsTo(id, Pointer::PostedFix)],
             None => vec![Saying::Fix(named(argument), FixSign::RegzbotFix, SURE)],
         },
         "dup-of" => closes(Verdict::Duplicate(id)),

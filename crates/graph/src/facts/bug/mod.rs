@@ -59,17 +59,26 @@ pub(crate) enum Saying {
     Culprit(Named, Confidence),
     Fix(Named, FixSign, Confidence),
     /// It links to the mail with this id, which may be a fix.
-    PointsTo {
-        id: u64,
-        is_called_fix: bool,
-    },
-    /// The diff that it answers makes the bug go away.
+    PointsTo(u64, Pointer),
+    /// What it answers makes the bug go away.
     Confirms,
+    /// What it answers does not.
+    Denies,
     Closes(Verdict, Confidence, String),
     /// It takes back the last `#syz fix`.
     Unfix,
     /// It takes back all that has closed the bug without a fix.
     Reopens,
+}
+
+/// What a reply means by a link.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub(crate) enum Pointer {
+    /// It says that a fix was posted there.
+    PostedFix,
+    /// It speaks of a fix, or says hardly more than the link.
+    Fix,
+    Aside,
 }
 
 /// How a bug is closed without naming a fix.
@@ -79,6 +88,8 @@ pub(crate) enum Verdict {
     /// Of the report with this id, or with this [title](Title).
     Duplicate(Option<u64>),
     Invalid,
+    /// Some patch helps, which counts if its sender reported the bug.
+    PatchWorks,
     /// Its sender takes it back, which counts if they reported it.
     Withdrawn,
     /// Nobody follows it any more, though it may still be a bug.
