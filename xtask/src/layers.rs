@@ -6,7 +6,14 @@ use serde_json::Value;
 /// From the bottom up.
 const LAYERS: &[&[&str]] = &[
     &["klmcp-config", "klmcp-datadir", "klmcp-mail"],
-    &["klmcp-store", "klmcp-metadata", "klmcp-trigram", "klmcp-bm25", "klmcp-trees"],
+    &[
+        "klmcp-store",
+        "klmcp-metadata",
+        "klmcp-trigram",
+        "klmcp-bm25",
+        "klmcp-trees",
+        "klmcp-vectors",
+    ],
     &["klmcp-graph"],
     &["klmcp-query-router", "klmcp-ingest"],
     &["klmcp-research", "klmcp-provenance", "klmcp-mirror"],

@@ -16,6 +16,7 @@ mod lot;
 mod package;
 mod program;
 mod questions;
+mod related;
 mod reviewers;
 mod seen;
 mod served;
@@ -73,6 +74,8 @@ enum Job {
     Kill(kill::Options),
     /// Measure how often `lore_seen_before` finds a mirror's own crash reports and patches
     Seen(seen::Options),
+    /// Measure how often a description finds the report or the fix that it is linked to, or fit the ranking
+    Related(related::Options),
     /// Measure how often `lore_patch_status` agrees with a mirror's own notices
     Fate(fate::Options),
     /// Measure how often the reviewers that `lore_activity` suggests reply, beside those of MAINTAINERS
@@ -109,6 +112,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Job::Kill(options) => kill::run(&options)?,
         Job::Layers => layers::check()?,
         Job::Package(options) => package::run(&options)?,
+        Job::Related(options) => related::run(&options)?,
         Job::Reviewers(options) => reviewers::run(&options)?,
         Job::Seen(options) => seen::run(&options)?,
         Job::Snapshot(options) => snapshot::run(&options)?,

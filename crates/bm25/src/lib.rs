@@ -42,6 +42,7 @@
 //! | `CVE-2024-1234` | `cve 2024 1234`, `fix_CVE-2024-1234` | `CVE-2024-12345` |
 //! | `use-after-free` | `use after free` | `use_after_free`, `reuse after free` |
 
+mod any_of;
 mod compound;
 mod dictionary;
 mod directory;

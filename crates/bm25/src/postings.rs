@@ -1,6 +1,7 @@
 //! Reads the dictionary and the posting lists of one field of one segment, block by block.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use tantivy::fieldnorm::FieldNormReader;
@@ -105,6 +106,27 @@ impl Lists<'_> {
             add_frequencies(self.open(term, IndexRecordOption::WithFreqs)?, rows, &mut frequencies);
         }
         Ok(frequencies)
+    }
+
+    /// Calls `visit` with each posting among `rows`, and its frequency.
+    pub(crate) fn for_each_in(
+        &self,
+        rows: Range<u32>,
+        mut visit: impl FnMut(u32, u32),
+    ) -> io::Result<()> {
+        for term in &self.terms {
+            let mut list = self.open(term, IndexRecordOption::WithFreqs)?;
+            let mut start = list.seek(rows.start);
+            while list.docs().get(start).is_some_and(|&row| row < rows.end) {
+                let postings = list.docs().iter().zip(list.freqs()).skip(start);
+                postings
+                    .take_while(|(row, _)| **row < rows.end)
+                    .for_each(|(&row, &count)| visit(row, count));
+                list.advance();
+                start = 0;
+            }
+        }
+        Ok(())
     }
 
     fn for_each_block(&self, mut visit: impl FnMut(&[u32])) -> io::Result<()> {

@@ -22,10 +22,10 @@ const SUBJECT_BOOST: f32 = 3.0;
 /// One word in one field. The terms of a prefix count as one word, so that a rare misspelling
 /// among them does not outrank the usual form.
 pub(crate) struct Word<'a> {
-    field: Field,
-    weight: Bm25Weight,
+    pub(crate) field: Field,
+    pub(crate) weight: Bm25Weight,
     /// One entry for each segment.
-    lists: Vec<Lists<'a>>,
+    pub(crate) lists: Vec<Lists<'a>>,
 }
 
 impl<'a> Word<'a> {

@@ -17,11 +17,14 @@ pub enum Tier {
     Bm25,
     /// Series, and what became of each patch.
     Graph,
+    /// Word vectors, and a vector for each message.
+    Vectors,
 }
 
 impl Tier {
     /// Every tier, the store first.
-    pub const ALL: &[Self] = &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25, Self::Graph];
+    pub const ALL: &[Self] =
+        &[Self::Store, Self::Metadata, Self::Trigram, Self::Bm25, Self::Graph, Self::Vectors];
 
     /// The name of the tier and of its folder.
     pub fn name(self) -> &'static str {
@@ -31,6 +34,7 @@ impl Tier {
             Self::Trigram => "trigram",
             Self::Bm25 => "bm25",
             Self::Graph => "graph",
+            Self::Vectors => "vectors",
         }
     }
 }

@@ -40,6 +40,7 @@ impl Ingest<'_> {
             writer.pending().clean_since = None;
         }
         self.erase(&mut writer)?;
+        self.train_if_due(&mut writer)?;
         crate::tree::compact(&mut writer)?;
         (done.segments[1], done.bytes[1]) = measure(&mut writer);
         Ok(done)

@@ -54,6 +54,10 @@ impl Ingest<'_> {
             return Ok(Vec::new());
         }
         (self.progress)(Progress::Found { name: "erasing", steps });
+        // The vectors go first, since the store no longer shows what is left once it is done.
+        if self.forget_in_vectors(writer, &records)? {
+            writer.commit()?;
+        }
         for number in in_index {
             merge_index(writer, number..number + 1)?;
             writer.commit()?;

@@ -27,6 +27,9 @@ pub enum Error {
     /// The BM25 tier failed.
     #[error(transparent)]
     Bm25(#[from] klmcp_bm25::Error),
+    /// The vectors tier failed.
+    #[error(transparent)]
+    Vectors(#[from] klmcp_vectors::Error),
     /// Nothing that can be ingested is at the path.
     #[error(
         "no public-inbox v2 shard, v1 inbox, mbox, Maildir or mail in {0}; give one of these, or a \
@@ -167,6 +170,7 @@ impl Error {
             self,
             Self::File(Corrupt { .. } | Missing(_))
                 | Self::Store(klmcp_store::Error::File(Corrupt { .. } | Missing(_)))
+                | Self::Vectors(klmcp_vectors::Error::File(Corrupt { .. } | Missing(_)))
         )
     }
 

@@ -54,6 +54,7 @@ mod text_tiers;
 mod threads;
 mod tree;
 mod upgrade;
+mod vectors;
 mod withdrawn;
 
 pub use compact::Compaction;

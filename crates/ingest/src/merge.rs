@@ -55,6 +55,9 @@ impl Ingest<'_> {
         while let Some(run) = self.store_policy().due(&store_sizes(&open_store(writer)?)) {
             let withdrawn = Withdrawn::load(writer, &open_store(writer)?)?;
             let erased = erasable(writer, run.clone(), &withdrawn)?;
+            if !erased.is_empty() {
+                self.forget_in_vectors(writer, &erased)?;
+            }
             merge_store(writer, run, &withdrawn, &erased)?;
             has_merged = true;
         }

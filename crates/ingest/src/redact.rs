@@ -114,6 +114,7 @@ impl Ingest<'_> {
         docs.iter().try_for_each(|doc| indexer.outdate_thread_of(DocId(doc)))?;
         indexer.finish(&store, &withdrawn, writer)?;
         crate::graph::follow_index(writer)?;
+        crate::vectors::follow_index(writer)?;
         withdrawn.save(writer)?;
         writer.commit()?;
         Ok(Redaction { messages: docs.len(), copies, is_in_force: true })

@@ -54,6 +54,7 @@ impl Ingest<'_> {
             self.merge_index_if_due(&mut writer)?;
         }
         crate::graph::derive_all(&mut writer)?;
+        self.train(&mut writer, u32::MAX)?;
         // Unmap the store, or the files that the erasure replaces would keep their disk space.
         drop(copies);
         drop(store);

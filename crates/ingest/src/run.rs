@@ -82,6 +82,10 @@ impl<'a> Ingest<'a> {
                 waiting.extract_if(.., |source| slots.insert(source.slot())).collect();
             self.run_round(&round, &mut writer, &mut report)?;
         }
+        match self.train_if_due(&mut writer) {
+            Err(error) if error.is_damage() => report.damage = Some(error),
+            outcome => outcome?,
+        }
         report.count_gaps(&Shards::of(writer.pending())?, sources);
         Ok(report)
     }
@@ -186,7 +190,12 @@ impl<'a> Ingest<'a> {
         }
         let mut has_changed = false;
         let merge_graph_if_due = |_: &Self, writer: &mut Writer| crate::graph::merge_if_due(writer);
-        for merge in [Self::merge_index_if_due, Self::merge_store_if_due, merge_graph_if_due] {
+        for merge in [
+            Self::merge_index_if_due,
+            Self::merge_store_if_due,
+            merge_graph_if_due,
+            Self::merge_vectors_if_due,
+        ] {
             match merge(self, writer) {
                 Ok(has_merged) => has_changed |= has_merged,
                 // Inputs are verified before anything changes, so the writer is still usable.

@@ -114,6 +114,7 @@ impl Segment {
         })?;
         files?.iter().try_for_each(|(tier, path)| writer.add(*tier, path))?;
         crate::graph::follow_index(writer)?;
+        crate::vectors::follow_index(writer)?;
         withdrawn.save(writer)?;
         if self.must_erase {
             writer.pending().clean_since = None;

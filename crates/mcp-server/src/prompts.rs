@@ -12,9 +12,9 @@ pub(crate) const INSTRUCTIONS: &str = "\
 Searches a local archive of the Linux kernel's mailing lists (lore.kernel.org): prose, diffs and headers.
 
 Start from the question:
-- Has this been discussed or fixed? lore_search, with exact identifiers, e.g. \
+- Has this been reported, or this diff posted? lore_seen_before, with your own words, the trace or the diff.
+- Which mail has these exact words or this code? lore_search, e.g. \
 `dfn:fs/smb/ b:\"use after free\"`. group=thread or group=series gives one hit for each.
-- Has this crash been reported, or this diff been posted? lore_seen_before, with the text as it is.
 - Who works on this file or function, or should review this diff? lore_activity.
 - What is still open in this review? lore_review.
 - What waits on a list or a path, or what became of a person's patches? lore_queue.
@@ -58,12 +58,13 @@ static PROMPTS: &[Prompt] = &[
         steps: "\
 Find out whether the problem below has been reported on the kernel's lists, and whether it has a fix.
 
-1. If there is a trace or a diff, call lore_seen_before with it, unedited. Read its notes, and the fixes of \
-each hit.
-2. If there is none, or no hit is close, pick what is distinctive: the innermost functions, the file, an exact \
+1. Call lore_seen_before with all of it, unedited: the description and any trace or diff. Read its notes, and the \
+state and the fixes of each hit.
+2. If no hit is close, call it again in the words that a developer would use, with query=is:report and then \
+query=is:patch. Then pick what is distinctive: the innermost functions, the file, an exact \
 message. Call lore_search with two or three of those, rt:all and group=thread. If nothing matches, use fewer.
 3. Look for fixes that name no report: dfhh:FUNCTION is:patch, and dfn:FILE is:patch.
-4. Read the likeliest threads with lore_thread, and a fix with lore_patch. Compare the cause, not only the names.
+4. Read the likeliest threads with lore_thread, their outcome with lore_bug, and a fix with lore_patch. Compare the cause, not only the names.
 5. If there is nothing, read the resource blind-spots://coverage.
 
 Answer with one of: reported and fixed, reported, similar but different, not found. Give each mail's date and \

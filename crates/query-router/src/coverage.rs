@@ -124,7 +124,7 @@ impl Snapshot {
 
 impl ListCoverage {
     /// The coverage of the list `name`; `None` if all its mail has been removed.
-    fn of(index: &Index, name: String) -> Result<Option<Self>> {
+    pub(crate) fn of(index: &Index, name: String) -> Result<Option<Self>> {
         let docs = index.lookup(&Lookup::List(name.clone()))?;
         let first = |direction: Direction| -> Result<Option<Timestamp>> {
             let Some((_, doc)) = index.by_date(&docs, direction, None).next() else {

@@ -71,6 +71,9 @@ pub enum Error {
     /// The BM25 tier failed.
     #[error(transparent)]
     Bm25(#[from] klmcp_bm25::Error),
+    /// The vectors tier failed.
+    #[error(transparent)]
+    Vectors(#[from] klmcp_vectors::Error),
 }
 
 impl From<klmcp_graph::Error> for Error {

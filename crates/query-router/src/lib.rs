@@ -26,6 +26,7 @@ mod cap;
 mod count;
 mod coverage;
 mod cursor;
+mod empty;
 mod error;
 mod find;
 mod graph;

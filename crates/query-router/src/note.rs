@@ -33,8 +33,28 @@ pub enum Note {
     ReplyMarker,
     /// A term that looks like a regex or a glob, and was taken as text.
     NoPattern(String),
-    /// In an empty answer: the lists that were searched.
-    ListsHeld(Vec<String>),
+    /// In an empty answer: how many lists were searched.
+    ListsHeld(usize),
+    /// In an empty answer: a part of the query without which some mail would match.
+    MatchesWithout {
+        /// That part.
+        term: String,
+        /// How many messages.
+        count: u64,
+        /// Whether they are known to match.
+        is_exact: bool,
+    },
+    /// In an empty answer: the archive lacks some of the dates that were asked of a list.
+    ListFallsShort {
+        /// The list.
+        list: String,
+        /// The path whose mail is mostly on it, unless the query names the list itself.
+        path: Option<String>,
+        /// The days of its first and its last mail.
+        held: [Date; 2],
+    },
+    /// In an empty answer: the words of a query that reads like a description.
+    Sentence(String),
     /// An older mail parser built part of the index.
     ReindexAdvised,
     /// In an answer that calls patches open: the names of the archive's git trees.
@@ -52,7 +72,7 @@ pub enum Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// The most list names to print. All 350 of lore's would crowd out the answer.
+        /// The most names of trees to print.
         const MAX_NAMES: usize = 40;
         match self {
             Self::OlderMail { count, is_exact } => {
@@ -90,13 +110,27 @@ impl fmt::Display for Note {
                 "`{term}` was taken as text; `*` is a wildcard only at the end of a word, and a \
                  regex stands alone, as in `/^\\+.*kfree/`"
             ),
-            Self::ListsHeld(lists) if lists.is_empty() => write!(out, "the archive holds no mail"),
-            Self::ListsHeld(lists) if lists.len() > MAX_NAMES => {
-                write!(out, "the archive holds {} lists", lists.len())
+            Self::ListsHeld(0) => write!(out, "the archive holds no mail"),
+            Self::ListsHeld(count) => write!(
+                out,
+                "only the archive's {count} {} searched; `klmcp status` and blind-spots://coverage name them",
+                if *count == 1 { "list was" } else { "lists were" }
+            ),
+            Self::MatchesWithout { term, count, is_exact } => {
+                let (bound, verb) = if *is_exact { ("", "would") } else { ("up to ", "may") };
+                write!(out, "without `{term}`, {bound}{count} {verb} match")
             }
-            Self::ListsHeld(lists) => {
-                write!(out, "the archive holds only these lists: {}", lists.join(", "))
+            Self::ListFallsShort { list, path, held: [first, last] } => {
+                if let Some(path) = path {
+                    write!(out, "mail on {path} goes mostly to {list}, and ")?;
+                }
+                write!(out, "the archive has {list} only from {first} to {last}")
             }
+            Self::Sentence(_) => write!(
+                out,
+                "a search needs every word as it is typed; lore_seen_before and `klmcp seen` rank mail by \
+                 its likeness to a description"
+            ),
             Self::CheckedTrees(trees) if trees.is_empty() => write!(
                 out,
                 "the archive has no git tree to check states against, so a patch that is open here \

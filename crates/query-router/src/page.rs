@@ -74,6 +74,8 @@ pub struct Page {
     pub default_applied: Vec<String>,
     /// What the caller should know in order to trust the answer.
     pub notes: Vec<Note>,
+    /// The paths that the query asks for.
+    pub paths: Vec<String>,
 }
 
 /// A message that matches.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use klmcp_bm25::{Scope, Text};
-use klmcp_metadata::{Direction, Lookup, Measure};
+use klmcp_metadata::{Direction, Measure};
 use roaring::RoaringBitmap;
 
 use crate::batch::{self, Partial};
@@ -72,6 +72,7 @@ impl Snapshot {
             complete: !is_cut && (resume.is_none() || hits.len() == limit),
             next: resume.map(cursor),
             default_applied: plan.default_applied(),
+            paths: plan.paths().map(str::to_owned).collect(),
             hits,
             total,
             total_is_exact: total_is_exact && !is_cut,
@@ -85,6 +86,13 @@ impl Snapshot {
         let plan = Plan::new(self, query, now, budget)?;
         let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
         Scan::new(self, &matches, &self.in_window(&plan, &matches.possible)?, budget).all()
+    }
+
+    /// Like [`select`](Self::select), but without the default window.
+    pub fn select_in_all_years(&self, query: &str, budget: &Budget) -> Result<RoaringBitmap> {
+        let plan = Plan::new(self, query, self.now(), budget)?;
+        let matches = Matches::of(&plan.tree, self.metadata.live(), self, budget)?;
+        Scan::new(self, &matches, &matches.possible, budget).all()
     }
 
     /// The notes for an answer. `docs` are its candidates within the window; at most `total` match.
@@ -106,10 +114,10 @@ impl Snapshot {
             (count, is_exact) = (older.len(), false);
         }
         notes.extend((count > 0).then_some(Note::OlderMail { count, is_exact }));
+        notes.extend(plan.notes.iter().cloned());
         if total == 0 {
             notes.extend(self.why_empty(plan, budget)?);
         }
-        notes.extend(plan.notes.iter().cloned());
         notes.truncate(MAX_NOTES);
         Ok(notes)
     }
@@ -119,38 +127,6 @@ impl Snapshot {
             Some(window) => self.metadata.in_range(Measure::Received, window, docs)?,
             None => docs.clone(),
         })
-    }
-
-    fn why_empty(&self, plan: &Plan, budget: &Budget) -> Result<Vec<Note>> {
-        let mut notes = vec![Note::ListsHeld(self.metadata.lists()?)];
-        for typed in self.unmatched_terms(plan, budget)? {
-            notes.push(Note::NoMatchFor(typed.to_owned()));
-            let word = typed.trim_matches('"');
-            if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
-                notes.push(Note::OnlyATag(word.to_owned()));
-            }
-        }
-        Ok(notes)
-    }
-
-    /// The terms, as typed, that surely match no mail even alone.
-    pub(crate) fn unmatched_terms<'a>(
-        &self,
-        plan: &'a Plan,
-        budget: &Budget,
-    ) -> Result<Vec<&'a str>> {
-        let mut unmatched = Vec::new();
-        for term in plan.wanted_terms().into_iter().take_while(|_| !budget.is_spent()) {
-            let alone = match Matches::of_term(term, self.metadata.live(), self, budget) {
-                Err(error) if error.is_over_budget() => break,
-                alone => alone?,
-            };
-            let (total, _) = Scan::new(self, &alone, &alone.possible, budget).total()?;
-            if total == 0 && budget.cuts().is_empty() {
-                unmatched.push(term.typed.as_str());
-            }
-        }
-        Ok(unmatched)
     }
 }
 

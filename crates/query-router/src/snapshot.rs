@@ -23,6 +23,8 @@ pub struct Snapshot {
     pub(crate) bm25: klmcp_bm25::Index,
     pub(crate) trees: Arc<Trees>,
     pub(crate) graph: GraphTier,
+    model: Option<klmcp_vectors::Model>,
+    vectors: klmcp_vectors::Index,
     fingerprint: u64,
     pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
@@ -48,6 +50,10 @@ impl Snapshot {
                 None => Arc::default(),
             },
             graph: GraphTier::open(dir, &generation)?,
+            model: (paths(Tier::Vectors, klmcp_vectors::MODEL_EXTENSION).last())
+                .map(|path| klmcp_vectors::Model::open(path))
+                .transpose()?,
+            vectors: klmcp_vectors::Index::open(&paths(Tier::Vectors, klmcp_vectors::EXTENSION))?,
             fingerprint: u64::from_str_radix(&generation.id()[..10], 16).unwrap_or_default() | 1,
             lists: OnceLock::new(),
             shards: Shards::of(&generation)?,
@@ -88,6 +94,17 @@ impl Snapshot {
         &self.store
     }
 
+    /// The BM25 tier, for callers that do their own ranking. It also has the mail that is not
+    /// [live](klmcp_metadata::Index::live).
+    pub fn words(&self) -> &klmcp_bm25::Index {
+        &self.bm25
+    }
+
+    /// The word vectors, and the vectors of all messages. `None` if no model has been trained.
+    pub fn vectors(&self) -> Option<(&klmcp_vectors::Model, &klmcp_vectors::Index)> {
+        self.model.as_ref().map(|model| (model, &self.vectors))
+    }
+
     /// The first damage that any read of this snapshot has found. Check it after building an
     /// answer: a few readers, such as the walk in date order, cannot return an error.
     pub fn damage(&self) -> Option<klmcp_datadir::Error> {
@@ -96,6 +113,8 @@ impl Snapshot {
             .or_else(|| self.trigram.damage())
             .or_else(|| self.bm25.damage())
             .or_else(|| self.trees.damage())
+            .or_else(|| self.vectors.damage())
+            .or_else(|| self.model.as_ref()?.damage())
             .or_else(|| self.graph.ready()?.damage())
     }
 

@@ -70,7 +70,9 @@ pub use review::{
     Answer, Check, Comment, Later, LooseTag, Place, Prerequisite, Review, Since, TagReason,
     lines_around,
 };
-pub use seen::{BugKind, Change, Crash, Pasted, Seen, Sighting};
+pub use seen::{
+    BugKind, Change, Crash, Description, Feature, Features, Method, Pasted, Seen, Sighting,
+};
 pub use series::{Listed, Progress, Revision, Series};
 pub use thread::{Node, Thread};
 pub use trim::{gist, trimmed_text};

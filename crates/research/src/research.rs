@@ -22,6 +22,8 @@ pub struct Research<'a> {
     pub(crate) memory: Reservation,
     /// Whether the replies without a trailer are read.
     pub(crate) wants_discussion: bool,
+    /// The mail that a search for look-alikes may find, if not all.
+    within: Option<RoaringBitmap>,
     pub(crate) kinds: OnceCell<Kinds>,
     messages: RefCell<HashMap<DocId, Arc<Message>>>,
     /// By their leads.
@@ -38,6 +40,7 @@ impl<'a> Research<'a> {
             budget,
             memory: budget.reservation(),
             wants_discussion: true,
+            within: None,
             kinds: OnceCell::new(),
             messages: RefCell::default(),
             postings: RefCell::default(),
@@ -48,6 +51,16 @@ impl<'a> Research<'a> {
     /// Its postings may lack the replies that have no trailer, which are a third of all mail.
     pub fn without_discussion(snapshot: &'a Snapshot, budget: &'a Budget) -> Self {
         Self { wants_discussion: false, ..Self::new(snapshot, budget) }
+    }
+
+    /// Has the searches for look-alikes find only `docs`. Other mail adds nothing to their scores.
+    #[must_use]
+    pub fn within(self, docs: RoaringBitmap) -> Self {
+        Self { within: Some(docs & self.index().live()), ..self }
+    }
+
+    pub(crate) fn allowed(&self) -> &RoaringBitmap {
+        self.within.as_ref().unwrap_or(self.index().live())
     }
 
     /// The thread of a message.

@@ -34,6 +34,7 @@ mod server;
 mod shard;
 mod site;
 pub mod tiers;
+pub mod topics;
 mod traces;
 pub mod watches;
 mod world;

@@ -38,3 +38,24 @@ fn a_rare_form_of_a_prefix_gains_nothing() {
     let scores = scores(&archive, &["loc*"]);
     assert_eq!(scores, [scores[0]; 3]);
 }
+
+#[test]
+fn the_best_for_any_of_the_words_are_those_that_score_highest_among_the_allowed() {
+    let prose = |id: u32| {
+        format!("{} {} x", "leak ".repeat(id as usize % 7), "race ".repeat(id as usize % 11))
+    };
+    let docs: Vec<_> = (0..900).map(|id| doc(id * 2, "", &prose(id))).collect();
+    let archive = Archive::of(&[&docs[..500], &docs[500..]]);
+    let mut all: Vec<(u32, f32)> =
+        archive.all.iter().zip(scores(&archive, &["leak", "race"])).collect();
+    all.retain(|(id, _)| id % 3 == 0);
+    let (within, also) = (all.iter().map(|it| it.0).collect(), [66].into());
+    let words = [("leak", 1.0), ("race", 1.0), ("absent", 1.0)];
+    let best = archive.index.best_for_any(&words, &within, &also, 20, &|| false).unwrap();
+    all.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let mut best: Vec<u32> = best.iter().map(|(doc, _)| doc.0).collect();
+    let mut expected: Vec<u32> = all[..20].iter().map(|it| it.0).chain([66]).collect();
+    [&mut best, &mut expected].into_iter().for_each(|ids| ids.sort());
+    assert_eq!(best, expected);
+    assert_eq!(archive.index.frequency("x").unwrap(), 900);
+}

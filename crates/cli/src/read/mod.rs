@@ -55,7 +55,7 @@ pub(crate) enum Read {
     Bug(bug::Arguments),
     /// Show the commit, the posting and the review behind a line of a checkout
     Why(why::Arguments),
-    /// Find earlier reports of a crash, or postings of a diff
+    /// Find mail that is like a description, a crash, a diff or another mail
     Seen(seen::Arguments),
     /// Count mail exactly, in all or by group
     Count(count::Arguments),

@@ -15,9 +15,15 @@ use crate::terminal::Screen;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A file with a trace, a diff or several patches, or the text itself [default: standard input]
+    /// A file with a description, a trace, a diff or several patches, or the text itself [default: standard input]
     #[arg(value_name = "FILE|TEXT")]
     text: Vec<String>,
+    /// Find mail like this one, in place of a text
+    #[arg(long, value_name = "MESSAGE_ID", conflicts_with_all = ["text", "crash"])]
+    like: Option<String>,
+    /// Only mail that matches this query, of all years
+    #[arg(long, value_name = "QUERY", allow_hyphen_values = true)]
+    query: Option<String>,
     /// Which crash in the text [default: its diff if it has one, else 1]
     #[arg(long, value_name = "N")]
     crash: Option<usize>,
@@ -33,8 +39,12 @@ pub(super) fn run(
     screen: &mut Screen,
     arguments: &Arguments,
 ) -> anyhow::Result<Outcome> {
-    let Arguments { text, crash, limit, print: PrintReply { format } } = arguments;
-    let mut request = Request::new(read(text)?);
+    let Arguments { text, like, query, crash, limit, print: PrintReply { format } } = arguments;
+    let mut request = match like {
+        Some(id) => Request::like(id),
+        None => Request::new(read(text)?),
+    };
+    request.query.clone_from(query);
     (request.crash, request.limit) = (crash.map(|number| number.to_string()), *limit);
     let reply = service.run(&request)?;
     print(screen, *format, &reply)?;

@@ -93,6 +93,9 @@ fn the_culprit_is_never_the_fix() {
     let archive = TestArchive::of(&mails);
     assert_eq!(bug(&archive, "r").culprits[0].commit, A);
     archive.check(&[("is:backport", "")]);
+
+    let amended = [mails[2].clone(), answer("a", CY, "#regzbot fix: lark: sleep")];
+    assert_eq!(summary(&amended), "fixed");
 }
 
 #[test]

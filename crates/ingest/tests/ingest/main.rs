@@ -10,3 +10,4 @@ mod removals;
 mod sources;
 mod trees;
 mod upkeep;
+mod vectors;

@@ -29,6 +29,7 @@ pub(super) fn open_on_trial(
         | OpenError::Metadata(klmcp_metadata::Error::File(cause))
         | OpenError::Trigram(klmcp_trigram::Error::File(cause))
         | OpenError::Bm25(klmcp_bm25::Error::File(cause))
+        | OpenError::Vectors(klmcp_vectors::Error::File(cause))
             if matches!(cause, FileError::NewerFormat { .. }) =>
         {
             Error::NewerSnapshot(place.to_string())

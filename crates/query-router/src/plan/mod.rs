@@ -101,10 +101,22 @@ impl Plan {
         terms
     }
 
+    /// The predicates of the terms that are not under a NOT.
+    pub(crate) fn wanted(&self) -> impl Iterator<Item = &Predicate> {
+        self.wanted_terms().into_iter().flat_map(|term| &term.any_of)
+    }
+
+    /// The paths that it asks for.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.wanted().filter_map(|predicate| match predicate {
+            Predicate::Found(Lookup::Path(path), _) => Some(path.as_str()),
+            _ => None,
+        })
+    }
+
     /// The words to rank by.
     pub(crate) fn words(&self) -> Vec<(Text, Scope)> {
-        let predicates = self.wanted_terms().into_iter().flat_map(|term| &term.any_of);
-        let words = predicates.filter_map(|predicate| match predicate {
+        let words = self.wanted().filter_map(|predicate| match predicate {
             Predicate::Words(text, scope) => Some((text.clone(), *scope)),
             Predicate::Title(text, _) => Some((text.clone(), Scope::Subject)),
             _ => None,

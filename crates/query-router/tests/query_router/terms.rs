@@ -323,10 +323,34 @@ fn relevance_prefers_the_subject_and_is_newest_first_without_words() {
 }
 
 #[test]
+fn an_empty_answer_says_where_the_list_of_a_name_or_a_path_ends() {
+    let patch = mail("a").subject("[PATCH] x").diff("fs/lark/a.c", &["+x"]).at(time("2023-03-01"));
+    let archive = TestArchive::of(&[patch]);
+    let said = |query: &str| {
+        let notes = archive.search(query).unwrap().notes.into_iter();
+        notes
+            .filter(|note| matches!(note, Note::ListFallsShort { .. }))
+            .map(|it| it.to_string())
+            .collect::<String>()
+    };
+    let ends = "the archive has dev only from 2023-03-01 to 2023-03-01";
+    assert_eq!(said("l:dev d:2025"), ends);
+    assert_eq!(said("l:dev d:2020"), ends);
+    assert_eq!(
+        said("dfn:fs/lark/ absent"),
+        format!("mail on fs/lark/ goes mostly to dev, and {ends}")
+    );
+    assert_eq!(said("l:dev d:2023-03-01 absent"), "");
+}
+
+#[test]
 fn an_empty_answer_says_why() {
     let archive = TestArchive::of(&[mail("a").subject("[RFC] leak")]);
     for (query, note) in [
-        ("leak absent", Note::ListsHeld(vec!["dev".into()])),
+        ("leak absent", Note::ListsHeld(1)),
+        ("leak absent", Note::MatchesWithout { term: "absent".into(), count: 1, is_exact: true }),
+        ("leak -l:dev", Note::MatchesWithout { term: "-l:dev".into(), count: 1, is_exact: true }),
+        ("my disk is \"very slow\" l:dev", Note::Sentence("my disk is very slow".into())),
         ("leak absent", Note::NoMatchFor("absent".into())),
         ("s:RFC", Note::OnlyATag("RFC".into())),
         ("leak or absent", Note::LowerCaseOperator("or".into())),

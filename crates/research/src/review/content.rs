@@ -1,7 +1,9 @@
 //! The lines and the words of one revision, ready to be searched.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
-use klmcp_mail::{Mail, identifiers};
+use klmcp_mail::{Mail, identifiers, stable_hash};
 use klmcp_query_router::Budget;
 
 use super::file_name;
@@ -28,6 +30,9 @@ pub(super) struct Content<'a> {
     pub(super) files: HashSet<&'a str>,
     /// Of its cover and its patches, without white space.
     pub(super) prose: String,
+    posting: &'a Posting,
+    /// The [`neighbours`] of all its hunks. Few comments need them.
+    neighbours: OnceCell<HashSet<[u64; 2]>>,
 }
 
 impl<'a> Content<'a> {
@@ -45,7 +50,18 @@ impl<'a> Content<'a> {
         let prose = budget.each(posting.members()).map(|member| prose_of(member.mail())).collect();
         let added = budget.each_cheap(&changes).filter(|line| line.starts_with('+'));
         let names = added.flat_map(|line| identifiers(line).chain(headers(line))).collect();
-        Self { changes, file_of, places, names, files: paths.map(file_name).collect(), prose }
+        let files = paths.map(file_name).collect();
+        Self { changes, file_of, places, names, files, prose, posting, neighbours: OnceCell::new() }
+    }
+
+    /// Whether the second of `lines` still follows the first.
+    pub(super) fn has_in_order(&self, lines: &[u64; 2]) -> bool {
+        let of_mail = |mail: &'a Mail| {
+            let hunks = mail.files().flat_map(|file| &file.hunks);
+            hunks.flat_map(|hunk| neighbours(mail.text[hunk.lines.clone()].lines()))
+        };
+        let all = || self.posting.patches.iter().map(Member::mail).flat_map(of_mail).collect();
+        self.neighbours.get_or_init(all).contains(lines)
     }
 
     /// Whether it has all of `run`, in one piece and in its file. A file that is gone may have been
@@ -80,4 +96,12 @@ pub(super) fn headers(text: &str) -> impl Iterator<Item = &str> {
 /// Context is left out, as a rebase changes that. Git's mark of a missing last newline stays.
 pub(super) fn changed<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     lines.filter(|line| line.starts_with(['+', '-', '\\'])).map(str::trim_end).collect()
+}
+
+/// As hashes, each added line with the one before it in the patched file, and with the one after it.
+pub(super) fn neighbours<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<[u64; 2]> {
+    let kept = lines.filter(|line| line.starts_with(['+', ' ']) && !line[1..].trim().is_empty());
+    let kept: Vec<&str> = kept.collect();
+    let pairs = kept.array_windows().filter(|pair| pair.iter().any(|line| line.starts_with('+')));
+    pairs.map(|pair: &[&str; 2]| pair.map(|line| stable_hash(line[1..].trim()))).collect()
 }

@@ -68,6 +68,6 @@ fn is_telling(line: &str) -> bool {
 }
 
 /// Directories move, so files are compared by their names.
-fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
 }

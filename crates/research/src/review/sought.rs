@@ -2,7 +2,7 @@
 
 use klmcp_mail::{Mail, identifiers};
 
-use super::content::{Content, Run, by_file, changed, headers};
+use super::content::{Content, Run, by_file, changed, headers, neighbours};
 use super::{Place, file_name, is_telling, squeeze};
 use crate::{Member, Posting};
 
@@ -12,6 +12,8 @@ const TITLE_WORDS: [&str; 3] = ["subject", "title", "shortlog"];
 const TRAILER_WORDS: [&str; 5] = [" tag", "fixes:", "-by", "stable", "sign-off"];
 const MESSAGE_WORDS: [&str; 6] =
     ["commit message", "commit msg", "commit log", "changelog", "description", "typo"];
+/// With one of these, a comment is about where its lines stand, so their context counts.
+const ORDER_WORDS: [&str; 6] = ["move", "moved", "order", "reorder", "sorted", "xmas"];
 /// Comments ask for something to be added below the quote, so the next few lines count too.
 const LINES_BELOW: usize = 2;
 const MAX_SUGGESTIONS: usize = 16;
@@ -19,6 +21,8 @@ const MAX_SUGGESTIONS: usize = 16;
 #[derive(Default)]
 pub(super) struct Sought<'a> {
     runs: Vec<Run<'a>>,
+    /// Lines that must still follow each other.
+    neighbours: Vec<[u64; 2]>,
     /// Prose, without white space.
     prose: Vec<String>,
     needs_title: bool,
@@ -57,6 +61,10 @@ impl<'a> Sought<'a> {
                     run = near(0);
                 }
                 sought.runs.push(Run { file: file_name(path), lines: run });
+                if identifiers(&lower).any(|word| ORDER_WORDS.contains(&word)) {
+                    let around = lines.start.saturating_sub(1)..hunk.len().min(lines.end + 1);
+                    sought.neighbours = neighbours(hunk[around].iter().copied());
+                }
                 sought.prose.extend(message(member.mail()).filter(|_| says(&MESSAGE_WORDS[..4])));
                 return sought;
             }
@@ -98,6 +106,7 @@ impl<'a> Sought<'a> {
                 .iter()
                 .all(|prose| contents().any(|content| content.prose.contains(prose)))
             && self.runs.iter().all(|run| contents().any(|content| content.has(run)))
+            && self.neighbours.iter().all(|lines| contents().any(|it| it.has_in_order(lines)))
             && !self
                 .suggestions
                 .iter()

@@ -137,6 +137,8 @@ impl Needle for Probes<'_> {
             shared: shared.map(|(&line, _)| line.to_owned()).collect(),
             kind: None,
             has_same_patch_id,
+            files: Vec::new(),
+            is_by_words: false,
             place: lines_from(&mail.text, start),
             message,
         })

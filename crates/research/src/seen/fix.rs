@@ -15,6 +15,9 @@ impl Research<'_> {
         let report = graph.report_of(sighting.message.doc)?;
         let bug = report.map(|report| graph.bug(report)).transpose()?.flatten();
         let mut fixes = bug.map(|bug| self.fixes_of_bug(&bug)).transpose()?.unwrap_or_default();
+        if sighting.is_by_words {
+            return Ok(fixes);
+        }
 
         let own = Some(&sighting.message).filter(|message| message.mail.is_patch());
         let close = seen.close_patches.iter().filter(|_| sighting.is_close);

@@ -1,6 +1,7 @@
 //! Has this crash been reported, or this change been posted?
 //!
-//! Both searches work the same way. The text is reduced to *clues*: the frames of a trace, or lines
+//! A description in words has a [search of its own](prose). Those for a trace and for a diff work
+//! alike. The text is reduced to *clues*: the frames of a trace, or lines
 //! of a diff. An index says which mail may hold each, which gives an upper bound on every mail's
 //! score. Mail is then read and compared, highest bound first, until no unread mail could rank.
 
@@ -11,10 +12,12 @@ mod frame;
 mod generic;
 mod kind;
 mod pasted;
+mod prose;
 mod rank;
 mod stacks;
 mod trace;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,6 +27,7 @@ pub use change::Change;
 pub use crash::Crash;
 pub use kind::BugKind;
 pub use pasted::Pasted;
+pub use prose::{Description, Feature, Features, Method};
 
 use crate::Research;
 
@@ -51,14 +55,38 @@ pub struct Sighting {
     pub score: f32,
     /// Whether it is likely the same bug or change, rather than just involving the same code.
     pub is_close: bool,
-    /// The frames or diff lines that both have, in the order of the pasted text.
+    /// The frames or diff lines that both have, in the order of the pasted text; or the words, the
+    /// weightiest first.
     pub shared: Vec<String>,
+    /// The files that it patches and a description names.
+    pub files: Vec<String>,
+    /// Whether it was found by a description, and not by a trace or a diff.
+    pub is_by_words: bool,
     /// The kind of its crash, if it names one.
     pub kind: Option<BugKind>,
     /// Whether it has the patch-id of the change.
     pub has_same_patch_id: bool,
     /// Whole lines of its text where the match begins.
     pub place: Range<usize>,
+}
+
+impl Seen {
+    /// The `limit` best threads of this search for a trace, and of the search by words for the same
+    /// report. A close trace is the surer sign, so those come first. The others take turns.
+    #[must_use]
+    pub fn joined(mut self, by_words: Self, limit: usize) -> Self {
+        let both = [std::mem::take(&mut self.sightings), by_words.sightings];
+        let mut ranked: Vec<(usize, Sighting)> =
+            both.into_iter().flat_map(|all| all.into_iter().enumerate()).collect();
+        ranked.sort_by_key(|(rank, it)| {
+            (Reverse((it.is_close && !it.is_by_words, it.is_close)), *rank)
+        });
+        let mut threads = foldhash::HashSet::default();
+        let sightings = ranked.into_iter().map(|(_, sighting)| sighting);
+        self.sightings =
+            sightings.filter(|it| threads.insert(it.message.row.thread)).take(limit).collect();
+        self
+    }
 }
 
 impl Research<'_> {

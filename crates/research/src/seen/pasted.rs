@@ -13,6 +13,8 @@ pub struct Pasted {
     pub crashes: Vec<Crash>,
     /// Its diffs: one change for each mail or commit that has any.
     pub changes: Vec<Change>,
+    /// Whether somebody has written about its crashes, or it has none.
+    pub has_prose: bool,
 }
 
 impl Pasted {
@@ -32,13 +34,34 @@ impl Pasted {
         let mut known: HashSet<Vec<String>> = HashSet::default();
         crashes.retain(|crash| known.insert(crash.functions().map(str::to_owned).collect()));
 
-        Self { crashes, changes: parts.iter().filter_map(|part| change(part)).collect() }
+        let changes = parts.iter().filter_map(|part| change(part)).collect();
+        Self {
+            has_prose: crashes.first().is_none_or(|first| has_prose(&text, first)),
+            crashes,
+            changes,
+        }
     }
 
     /// All its diffs, and the text around them.
     pub fn as_one_mail(&self) -> Mail {
         as_mail(&self.changes.iter().map(|change| &*change.0.text).collect::<String>())
     }
+}
+
+/// The kernel's reports have whole sentences too. So a person's words are those before the `first`
+/// crash, and the lines in which they speak of themselves or ask something.
+fn has_prose(text: &str, first: &Crash) -> bool {
+    /// More than the title of a crash has.
+    const MIN_WORDS: usize = 10;
+    let start =
+        if first.has_stack && text.trim_end().contains('\n') { first.start } else { text.len() };
+    let (before, after) = text.split_at_checked(start).unwrap_or((text, ""));
+    let is_personal = |line: &&str| {
+        line.ends_with('?') || line.split(' ').any(|word| ["I", "my", "we", "We"].contains(&word))
+    };
+    let lines = before.lines().chain(after.lines().filter(is_personal));
+    let words = lines.filter(|line| !line.starts_with(['[', '<'])).flat_map(str::split_whitespace);
+    words.filter(|word| word.chars().all(char::is_alphabetic)).nth(MIN_WORDS - 1).is_some()
 }
 
 /// Splits `text` before each line that opens a mail of an mbox, or a commit of `git log`.
@@ -80,7 +103,7 @@ fn change(text: &str) -> Option<Change> {
     mail.has_patch().then(|| Change::of(mail))
 }
 
-fn as_mail(text: &str) -> Mail {
+pub(super) fn as_mail(text: &str) -> Mail {
     let headers = "Subject: pasted\nContent-Type: text/plain; charset=utf-8\n\n";
     Mail::parse((headers.to_owned() + text).as_bytes())
 }
@@ -103,7 +126,7 @@ fn uncounted(text: &str) -> String {
 
 /// Normalizes `text` like mail, strips a byte order mark and terminal colours, and
 /// makes line ends LF.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     let text = klmcp_mail::normalize(text);
     let mut pieces: std::str::Split<'_, &str> = text.trim_start_matches('\u{feff}').split("\x1b[");
     let mut plain = pieces.next().unwrap_or_default().to_owned();

@@ -74,7 +74,8 @@ impl Queued {
 impl Research<'_> {
     pub(super) fn rank<S: Needle>(&self, needle: &S, limit: usize) -> Result<Seen> {
         let budget = self.budget;
-        let bounds: HashMap<u32, f32> = bounds(needle, budget);
+        let mut bounds: HashMap<u32, f32> = bounds(needle, budget);
+        bounds.retain(|&id, _| self.allowed().contains(id));
         let likeliest: RoaringBitmap = if bounds.len() > MAX_READ {
             needle.likeliest(self.snapshot)?
         } else {

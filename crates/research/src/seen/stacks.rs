@@ -158,6 +158,8 @@ impl Needle for Stacks<'_> {
             shared: places.into_iter().map(|place| self.frames[place].name.clone()).collect(),
             kind: crash.kind,
             has_same_patch_id: false,
+            files: Vec::new(),
+            is_by_words: false,
             place: lines_from(&mail.text, crash.start),
             message,
         })

@@ -12,7 +12,7 @@ use crate::common::Common;
 use crate::parts::Hit;
 use crate::room::Room;
 use crate::tool::Tool;
-use crate::tools::thread;
+use crate::tools::{seen_before, thread};
 use crate::{Reply, ToolError};
 
 /// The least size of a hit in a reply. It bounds how many hits are worth reading for a page.
@@ -143,11 +143,29 @@ impl Tool for Request {
             Sort::Oldest => klmcp_query_router::Sort::Oldest,
         };
         let Page {
-            hits, total, total_is_exact, complete, mut next, default_applied, notes, ..
+            hits,
+            total,
+            total_is_exact,
+            complete,
+            mut next,
+            default_applied,
+            notes,
+            paths,
+            ..
         } = call.snapshot.search(&request, call.budget)?;
 
         let mut common = Common::new(complete);
         notes.iter().for_each(|note| common.note(note));
+        if total == 0 {
+            lists_not_held(call, &paths)?.into_iter().for_each(|note| common.note(note));
+        }
+        for note in &notes {
+            if let Note::Sentence(text) = note
+                && text.len() <= MAX_SUGGESTED_BYTES
+            {
+                common.suggest(&seen_before::Request::new(text), "to rank by likeness");
+            }
+        }
         if notes.iter().any(|note| matches!(note, Note::OlderMail { .. }))
             && request.query.len() <= MAX_SUGGESTED_BYTES
         {
@@ -211,4 +229,25 @@ impl Output {
             Group::Series => ", of which one is shown for each series\n",
         }
     }
+}
+
+/// For the first few of `paths`, a note if MAINTAINERS sends their patches only to lists that the archive
+/// lacks. lore names most lists as their address begins.
+fn lists_not_held(call: &Call<'_>, paths: &[String]) -> Result<Vec<String>, ToolError> {
+    const MAX_PATHS: usize = 3;
+    let Some(maintainers) = call.maintainers else { return Ok(Vec::new()) };
+    let held: Vec<String> = call.snapshot.metadata().lists()?;
+    let note = |path: &String| {
+        let sections = maintainers.covering(path.trim_start_matches('/'));
+        let addresses = &sections.iter().find(|section| !section.lists.is_empty())?.lists;
+        let names = addresses.iter().filter_map(|address| address.split('@').next());
+        let names: Vec<&str> =
+            names.map(|name| if name == "linux-kernel" { "lkml" } else { name }).collect();
+        let is_held = names.iter().any(|name| held.iter().any(|list| list == name));
+        let first = names.first().filter(|_| !is_held)?;
+        Some(format!(
+            "MAINTAINERS sends {path} to {first}, which the archive lacks; `klmcp sync {first}` fetches it"
+        ))
+    };
+    Ok(paths.iter().take(MAX_PATHS).filter_map(note).collect())
 }

@@ -12,6 +12,7 @@ mod reading;
 mod search;
 mod seen_crashes;
 mod seen_input;
+mod seen_words;
 mod support;
 mod trees;
 mod typed;

@@ -131,9 +131,14 @@ fn a_log_with_several_crashes_names_them_and_any_can_be_picked() {
 #[test]
 fn a_text_with_nothing_to_seek_or_too_much_is_refused_with_the_cause() {
     let mut client = demo();
-    for text in ["", "my laptop hangs", "Call Trace:\n dump_stack+0x2/0x9\n ? stale+0x2/0x9"] {
-        let refusal = client.refusal("lore_seen_before", &json!({ "text": text }), "bad_argument");
-        assert!(refusal.contains("no stack frame") && refusal.contains("no diff"), "{refusal}");
+    for (arguments, cause) in [
+        (json!({}), "give `text` with some words"),
+        (json!({ "text": "0x10 ..." }), "give `text` with some words"),
+        (json!({ "text": "my laptop hangs", "crash": 1 }), "no stack frame"),
+        (json!({ "text": "my laptop hangs", "message_id": "a@example.org" }), "not both"),
+    ] {
+        let refusal = client.refusal("lore_seen_before", &arguments, "bad_argument");
+        assert!(refusal.contains(cause), "{refusal}");
     }
     let log = "[ 1.0] usb 1-1: new device\n".repeat(40_000);
     assert!(

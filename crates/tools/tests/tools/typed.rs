@@ -44,6 +44,7 @@ fn a_typed_request_gets_the_reply_of_its_json_from_every_tool() {
         compare(service, waiting, json!({ "file": "fs/larkfs/" })),
         compare(service, about_a_file, json!({ "file": "fs/larkfs/" })),
         compare(service, status::Request::of_message(PATCH), json!({ "message_id": PATCH })),
+        compare(service, klmcp_tools::bug::Request::new(PATCH), json!({ "id": PATCH })),
         compare(service, seen_before::Request::new(crash), json!({ "text": crash })),
         compare(service, count::Request::new("is:patch"), json!({ "query": "is:patch" })),
         compare(service, plan::Request::new(steps.to_string()), json!({ "steps": steps })),

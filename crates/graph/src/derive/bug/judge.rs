@@ -14,8 +14,9 @@ const MAX_OTHER_REPORTS: usize = 16;
 
 pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     let culprits = culprits(report);
-    let mut fixes = fixes::find(context, report, &culprits)?;
-    let closed = last_closing(report);
+    let (mut fixes, amendment) = fixes::find(context, report, &culprits)?;
+    let amended = amendment.map(|command| (Some(BugState::Fixed), Confidence::High, command));
+    let closed = amended.or_else(|| last_closing(report));
     let by_closing = closed.iter().filter_map(|&(state, confidence, _)| Some((state?, confidence)));
     // What was said of this very bug outweighs a fix that is only inferred.
     let is_overruled = |fix: &Fix| {

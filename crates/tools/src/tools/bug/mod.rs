@@ -5,7 +5,7 @@ mod output;
 
 use klmcp_mail::{Ticket, identifiers, is_object_id};
 use klmcp_query_router::{BugState, State};
-use klmcp_research::{CveStanding, Relation, Research, Story, cve_named};
+use klmcp_research::{CveStanding, Fix, Relation, Research, Story, cve_named};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +13,9 @@ pub use self::entries::{Branch, Cve, Introduced, Report, Said};
 pub use self::output::Output;
 use crate::call::Call;
 use crate::common::Common;
+use crate::time::day;
 use crate::tool::Tool;
-use crate::tools::thread;
+use crate::tools::{seen_before, thread};
 use crate::{ErrorCode, Reply, ToolError};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -114,6 +115,16 @@ fn add_notes(call: &Call<'_>, story: &Story, common: &mut Common) -> Result<(), 
             common.note("the archive lacks the report that it duplicates")
         }
         _ => {}
+    }
+    let is_candidate = |fix: &Fix| !fix.counts() && fix.state == Some(State::Applied);
+    if story.state == BugState::Open && story.fixes.iter().any(is_candidate) {
+        common
+            .note("a candidate among the fixes was applied; read it before you call the bug open");
+    }
+    if let (BugState::Open, Some((report, _))) = (story.state, story.reports.first()) {
+        let mut alike = seen_before::Request::like(report.row.key.to_string());
+        alike.query = Some(format!("is:patch d:{}..", day(report.row.date)));
+        common.suggest(&alike, "for a fix that does not name the report");
     }
     if story.state == BugState::Fixed {
         let cves = call.snapshot.cves_note()?.filter(|_| story.cves.is_empty());

@@ -1,14 +1,18 @@
-//! `lore_seen_before`: earlier reports of a crash, or earlier postings of a diff.
+//! `lore_seen_before`: the threads that are most like a crash, a diff, a description or a mail.
 
+mod notes;
 mod several;
 mod sighting;
+mod target;
 
-use klmcp_query_router::{BugState, Note, State};
-use klmcp_research::{Change, Crash, Pasted, Research, Seen, Sighting};
+use klmcp_query_router::{BugState, State};
+use klmcp_research::{Pasted, Research, Sighting};
+use roaring::RoaringBitmap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::sighting::{Entry, Matched, Sought};
+use self::target::Target;
 use crate::body::Body;
 use crate::call::Call;
 use crate::common::Common;
@@ -21,14 +25,17 @@ use crate::{ErrorCode, Reply, ToolError};
 pub const MAX_PASTED_BYTES: usize = 512 << 10;
 /// The least size of a hit in a reply. It bounds how many hits are worth ranking for a page.
 const MIN_HIT_BYTES: usize = 600;
-/// When a log has several crashes, the note lists at most this many.
-const MAX_NAMED: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Request {
-    /// A trace, log, diff or several patches, up to 512 KiB.
+    /// A description, trace, log, diff or several patches, up to 512 KiB.
+    #[serde(default)]
     pub text: String,
+    /// In place of text: find mail like this one.
+    pub message_id: Option<String>,
+    /// Only mail that matches this, as in lore_search but of all years.
+    pub query: Option<String>,
     /// Which crash in the text, from 1. Default: its diff if any, else 1.
     pub crash: Option<String>,
     /// Hits per page, or for each of several patches.
@@ -45,13 +52,37 @@ fn default_limit() -> usize {
 
 impl Default for Request {
     fn default() -> Self {
-        Self { text: String::new(), crash: None, limit: default_limit(), cursor: None }
+        Self {
+            text: String::new(),
+            message_id: None,
+            query: None,
+            crash: None,
+            limit: default_limit(),
+            cursor: None,
+        }
     }
 }
 
 impl Request {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Asks for mail like the one that `message_id` names.
+    pub fn like(message_id: impl Into<String>) -> Self {
+        Self { message_id: Some(message_id.into()), ..Self::default() }
+    }
+
+    /// The mail that `query` allows.
+    fn filter(&self, call: &Call<'_>, common: &mut Common) -> Result<RoaringBitmap, ToolError> {
+        let Some(query) = self.query.as_deref().filter(|query| !query.trim().is_empty()) else {
+            return Ok(call.snapshot.metadata().live().clone());
+        };
+        let docs = call.snapshot.select_in_all_years(query, call.budget)?;
+        if docs.is_empty() {
+            common.note("`query` matches no mail; lore_search with it says why");
+        }
+        Ok(docs)
     }
 }
 
@@ -63,21 +94,15 @@ pub struct Output {
     pub hits: Vec<Entry>,
 }
 
-enum Target<'a> {
-    Crash(&'a Crash),
-    Change(&'a Change),
-}
-
 impl Tool for Request {
     const NAME: &'static str = "lore_seen_before";
     type Output = Output;
 
     fn description() -> String {
-        "Has this crash been reported, or this change been posted? Give a kernel trace (oops, KASAN, \
-         KMSAN, KCSAN, UBSAN, lockdep, hung task, RCU stall, BUG, WARNING) just as it was logged, or a \
-         diff. Searches all years. Traces are ranked by kind of bug and by the rare frames they share, \
-         diffs by patch-id and rare lines. One hit for each thread, best first, with what matched and, \
-         for a crash, the patches that claim to fix it. A hit that is not is_close only shares some code."
+        "Has this been reported, or this change been posted? Give a description in your own words, a kernel \
+         trace just as it was logged, both together, or a diff. Searches all years, and ranks by likeness, so no \
+         word need match. One hit for each thread, best first, with what it shares, its state and the fixes of \
+         its bug. A hit that is not is_close only shares some words or code."
             .to_owned()
     }
 
@@ -91,28 +116,40 @@ impl Tool for Request {
             );
             return Err(ToolError::new(ErrorCode::TooLarge, remedy));
         }
-        let pasted = Pasted::read(text);
         let mut common = call.common();
-        let target = choose(self.crash.as_deref(), &pasted, &mut common)?;
-        if matches!(target, Target::Change(_)) && pasted.changes.len() > 1 {
-            return several::run(call, &pasted.changes, self.limit, common);
-        }
+        let mut within = self.filter(call, &mut common)?;
+        let named = self.message_id.as_deref().filter(|id| !id.trim().is_empty());
+        let target: Target = match named {
+            Some(id) if text.trim().is_empty() => {
+                let doc = call.message_or_reply("message_id", id, &mut common)?;
+                within -= call.snapshot.thread_of(doc)?;
+                Target::like(&call.snapshot.message_within(doc, call.budget)?.mail)
+            }
+            Some(_) => {
+                return Err(ToolError::new(
+                    ErrorCode::BadArgument,
+                    "give `text` or `message_id`, not both",
+                ));
+            }
+            None => {
+                let pasted = Pasted::read(text);
+                if self.crash.is_none() && pasted.changes.len() > 1 {
+                    return several::run(call, &pasted.changes, &within, self.limit, common);
+                }
+                Target::choose(text, pasted, self.crash.as_deref(), &mut common)?
+            }
+        };
         let given = resume(call)?;
         let limit = self.limit.min(call.reply_bytes / MIN_HIT_BYTES);
         // Ask for one extra hit, to learn whether there is another page.
         let wanted: usize = given.saturating_add(limit).saturating_add(1);
 
-        let research = Research::new(call.snapshot, call.budget);
-        let (seen, sought) = match target {
-            Target::Crash(crash) => (research.seen_crash(crash, wanted)?, Sought::crash(crash)),
-            Target::Change(change) => (research.seen_change(change, wanted)?, Sought::diff()),
-        };
+        let research = Research::new(call.snapshot, call.budget).within(within);
+        let (seen, sought) = (target.seek(&research, wanted)?, Sought::new(&target));
         let entry = |sighting: &Sighting, common: &mut Common| -> Result<Entry, ToolError> {
             let mut entry = match target {
-                Target::Crash(_) => {
-                    Entry::crash(sighting, &research.fixes_of(&seen, sighting)?, common)
-                }
                 Target::Change(_) => Entry::diff(sighting),
+                _ => Entry::report(sighting, &research.fixes_of(&seen, sighting)?, common),
             };
             // A reply stands for the report that it discusses.
             let of_bug = call.snapshot.bug_state_around(sighting.message.doc, call.budget)?;
@@ -120,7 +157,7 @@ impl Tool for Request {
             entry.hit.state = of_patch.or(of_bug.map(BugState::name));
             Ok(entry)
         };
-        explain(call, &target, &seen, &mut common)?;
+        notes::explain(call, &target, &seen, &mut common)?;
         if let Some(first) = seen.sightings.first().filter(|_| given == 0) {
             entry(first, &mut Common::uncapped())?.suggest(&mut common);
         }
@@ -171,100 +208,4 @@ fn resume(call: &Call<'_>) -> Result<usize, ToolError> {
         )),
         _ => Ok(state.map_or(0, |(_, given)| given)),
     }
-}
-
-/// Picks the crash or diff to search for, and adds a note if the text has others.
-fn choose<'a>(
-    crash: Option<&str>,
-    Pasted { crashes, changes, .. }: &'a Pasted,
-    common: &mut Common,
-) -> Result<Target<'a>, ToolError> {
-    let refuse = |message: String| Err(ToolError::new(ErrorCode::BadArgument, message));
-    let change = changes.first();
-    let number: usize = match (crash, change) {
-        (None, Some(change)) => {
-            if crashes.iter().any(Crash::has_stack) {
-                common
-                    .note("the text has a diff, which was sought, and a trace; crash=1 seeks that");
-            }
-            return Ok(Target::Change(change));
-        }
-        (None, None) => 1,
-        (Some(typed), _) => typed.trim().trim_end_matches(".0").parse().unwrap_or(0),
-    };
-    if crashes.is_empty() {
-        let diff = if change.is_none() { ", and no diff with an @@ line" } else { "" };
-        return refuse(format!(
-            "the text has no stack frame such as `name+0x1b/0x70`, besides those of the kernel's \
-             own reporting{diff}; give the whole trace, or search for words with lore_search"
-        ));
-    }
-    let Some(crash) = crashes.get(number.wrapping_sub(1)) else {
-        return refuse(format!(
-            "`crash` is a whole number from 1 to {} for this text",
-            crashes.len()
-        ));
-    };
-    if crashes.len() > 1 {
-        let named = crashes.iter().zip(1..).take(MAX_NAMED).map(|(crash, number)| {
-            let kind = crash.kind.map_or("trace", |kind| kind.name());
-            format!("{number}: {kind} at line {}", crash.line)
-        });
-        common.note(format!(
-            "the text has {} different crashes, and only number {number} was sought; `crash` picks \
-             another ({})",
-            crashes.len(),
-            named.collect::<Vec<String>>().join(", ")
-        ));
-    }
-    Ok(Target::Crash(crash))
-}
-
-/// Notes on how far the answer can be trusted.
-fn explain(
-    call: &Call<'_>,
-    target: &Target<'_>,
-    seen: &Seen,
-    common: &mut Common,
-) -> Result<(), ToolError> {
-    match target {
-        Target::Crash(crash) if crash.is_doubtful() => {
-            common.note(
-                "the trace has only frames with a ? or of generic code, so no hit counts as close",
-            );
-        }
-        Target::Crash(crash) if crash.functions().nth(1).is_none() => {
-            common.note("only one function was there to compare, and different bugs can share it");
-        }
-        Target::Change(change) if !change.has_telling_lines() => {
-            common.note(
-                "the diff changes no line long enough to look up; only its patch-id was sought",
-            );
-        }
-        _ => {}
-    }
-    if call.snapshot.is_reindex_advised() {
-        common.note(Note::ReindexAdvised);
-    }
-    if seen.unread > 0 {
-        common.note(format!(
-            "the cap on work left {} mails unread that could score up to {:.2}, so a better match may \
-             be missing; give more of the trace or diff, or narrow it down with lore_search",
-            seen.unread, seen.best_unread
-        ));
-    }
-    if !seen.sightings.iter().any(|sighting| sighting.is_close) {
-        let verdict = if seen.sightings.is_empty() {
-            "nothing like it was found"
-        } else {
-            "none of these is close; they only share some code with it"
-        };
-        common.note(format!(
-            "{verdict}. That does not show that it is new: quoted text, signatures, compressed or \
-             binary attachments, linked logs, bug trackers and private lists are not searched (see \
-             blind-spots://coverage). {}",
-            call.holdings()?
-        ));
-    }
-    Ok(())
 }

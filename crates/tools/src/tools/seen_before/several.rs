@@ -1,6 +1,7 @@
 //! `lore_seen_before` for a text with several patches, each of which is sought by itself.
 
 use klmcp_research::{Change, Research, Seen};
+use roaring::RoaringBitmap;
 
 use super::{Entry, Output, Sought};
 use crate::body::{Body, Tone};
@@ -17,6 +18,7 @@ const MAX_HITS: usize = 40;
 pub(super) fn run(
     call: &Call<'_>,
     changes: &[Change],
+    within: &RoaringBitmap,
     limit: usize,
     mut common: Common,
 ) -> Result<Reply<Output>, ToolError> {
@@ -29,6 +31,7 @@ pub(super) fn run(
     for (change, number) in changes.iter().zip(1..) {
         // Each has a research of its own, which frees the mail that it has read.
         let seen: Seen = Research::new(call.snapshot, call.budget)
+            .within(within.clone())
             .seen_change(change, limit.min(common.cap(MAX_HITS)))?;
         let close = seen.sightings.iter().filter(|sighting| sighting.is_close).count();
         let shown = seen.sightings.iter().filter(|it| it.is_close || close == 0).take(close.max(1));

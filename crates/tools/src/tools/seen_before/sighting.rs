@@ -3,10 +3,11 @@
 use std::fmt;
 
 use klmcp_datadir::Tier;
-use klmcp_research::{BugKind, Crash, Fix, Sighting};
+use klmcp_research::{BugKind, Fix, Sighting};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::target::Target;
 use crate::body::{Body, Tone};
 use crate::common::Common;
 use crate::parts::{FixEntry, Hit, is_default};
@@ -15,6 +16,8 @@ use crate::tools::{status, thread};
 
 const MAX_FRAMES: usize = 12;
 const MAX_LINES: usize = 4;
+/// Of each kind: words, identifiers and files.
+const MAX_WORDS: usize = 6;
 /// The length at which one frame or line is clipped.
 const MAX_PIECE_BYTES: usize = 100;
 /// Room for some twenty fixes, and still for the hit in one page. lore_bug pages through all.
@@ -23,7 +26,7 @@ const FIXES_BYTES: usize = 12_000;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Sought {
-    /// `crash` or `diff`.
+    /// `crash`, `diff`, `words` or `crash and words`.
     pub what: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bug_kind: Option<&'static str>,
@@ -39,9 +42,17 @@ pub struct Sought {
 }
 
 impl Sought {
-    pub(super) fn crash(crash: &Crash) -> Self {
-        let frames: Vec<MailText> = pieces(crash.functions(), MAX_FRAMES);
-        Self { what: "crash", bug_kind: crash.kind.map(BugKind::name), frames, ..Self::diff() }
+    pub(super) fn new(target: &Target) -> Self {
+        match target {
+            Target::Crash(crash, words) => Self {
+                what: if words.is_some() { "crash and words" } else { "crash" },
+                bug_kind: crash.kind.map(BugKind::name),
+                frames: pieces(crash.functions(), MAX_FRAMES),
+                ..Self::diff()
+            },
+            Target::Change(_) => Self::diff(),
+            Target::Words(_) => Self { what: "words", ..Self::diff() },
+        }
     }
 
     pub(super) fn diff() -> Self {
@@ -81,10 +92,10 @@ pub struct Entry {
     pub patch: Option<usize>,
     /// From 0 to 1.
     pub score: f64,
-    /// Likely the same bug or change. If false, it only shares some code.
+    /// Likely the same bug or change. If false, it only shares some code or words.
     pub is_close: bool,
     pub matched: Matched,
-    /// Patches that are said to fix this crash, the surest first.
+    /// Patches that are said to fix its bug, the surest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<FixEntry>,
 }
@@ -103,15 +114,28 @@ pub struct Matched {
     /// Some changed lines that both have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<MailText>,
+    /// The most telling words that both have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<MailText>,
+    /// Functions and other identifiers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<MailText>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<MailText>,
 }
 
 impl Entry {
-    pub(super) fn crash(sighting: &Sighting, fixes: &[Fix], common: &mut Common) -> Self {
-        let matched = Matched {
-            bug_kind: sighting.kind.map(BugKind::name),
-            frames: pieces(&sighting.shared, MAX_FRAMES),
-            ..Matched::default()
-        };
+    pub(super) fn report(sighting: &Sighting, fixes: &[Fix], common: &mut Common) -> Self {
+        let mut matched =
+            Matched { bug_kind: sighting.kind.map(BugKind::name), ..Matched::default() };
+        if sighting.is_by_words {
+            let (names, words): (Vec<&String>, _) =
+                sighting.shared.iter().partition(|word| word.contains('_'));
+            [matched.names, matched.words] = [names, words].map(|all| pieces(all, MAX_WORDS));
+            matched.files = pieces(&sighting.files, MAX_WORDS);
+        } else {
+            matched.frames = pieces(&sighting.shared, MAX_FRAMES);
+        }
         let fixes = common.fit("fixes", fixes.iter().map(FixEntry::new), FIXES_BYTES);
         Self { fixes, ..Self::new(sighting, Tier::Bm25, matched) }
     }
@@ -149,10 +173,16 @@ impl Entry {
 
     pub(super) fn write(&self, out: &mut Body) {
         self.hit.write(out);
-        let Matched { bug_kind, frames, same_patch_id, lines } = &self.matched;
+        let Matched { bug_kind, frames, same_patch_id, lines, words, names, files } = &self.matched;
         let verdict = if self.is_close { "close" } else { "not close" };
         let shared = match (same_patch_id, lines.is_empty()) {
             (true, _) => "the same patch-id".to_owned(),
+            (_, true) if frames.is_empty() => {
+                match [files, names, words].map(Vec::as_slice).concat() {
+                    none if none.is_empty() => "shares no word, only its topic".to_owned(),
+                    all => format!("shares {}", joined(&all)),
+                }
+            }
             (_, true) => format!("{}, shares {}", bug_kind.unwrap_or("trace"), joined(frames)),
             _ => "shares lines such as".to_owned(),
         };

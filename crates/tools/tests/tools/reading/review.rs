@@ -118,6 +118,25 @@ fn another_file_a_new_header_and_a_new_trailer_are_changes() {
 }
 
 #[test]
+fn a_line_that_was_asked_to_move_has_changed_once_it_has_other_neighbours() {
+    let version = |name, subject: &str, days, lines: &[&str]| {
+        mail(name).at(day(days)).subject(subject).text("Why.").diff("x.c", lines)
+    };
+    let (check, count, end) = (" lark_check(bank);", "+lark_count(bank);", " lark_end(bank);");
+    let changed = |remark: &str, later: &[&str]| {
+        let mails = [
+            version("a", "[PATCH] lark: count", 0, &[count, check, end]),
+            reply("r", BO, &["a"], &format!("> {count}\n\n{remark}")),
+            version("b", "[PATCH v2] lark: count", 9, later),
+        ];
+        review(&mails, "a")["comments"][0]["changed"].clone()
+    };
+    assert_eq!(changed("Please move this below the check.", &[check, count, end]), true);
+    assert_eq!(changed("Please move this below the check.", &[count, check, end]), false);
+    assert_eq!(changed("This may overflow.", &[check, count, end]), false);
+}
+
+#[test]
 fn a_comment_on_the_message_or_the_title_is_held_against_those() {
     let version = |name: &str, tags: &str, days, why: &str| {
         mail(name).at(day(days)).subject(tags).text(why).diff("x.c", &["+lark_step();"])

@@ -1,0 +1,121 @@
+//! Finds mail by its likeness to a description.
+//!
+//! BM25 over any of the words and the vectors each propose some hundred messages. The likeliest of
+//! those are read, and ranked by a weighted sum of [features](Feature).
+
+mod description;
+mod features;
+mod shared;
+mod shortlist;
+mod weights;
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use klmcp_datadir::DocId;
+use klmcp_metadata::ThreadId;
+use klmcp_query_router::{Message, Result};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+pub use self::description::Description;
+use self::description::Sought;
+pub use self::features::{Feature, Features};
+use self::shortlist::{Listed, shortlist};
+use super::{Seen, Sighting};
+use crate::Research;
+
+/// From this score on, a hit is [close](Sighting::is_close).
+const CLOSE_SCORE: f32 = 0.5;
+
+/// What ranks the mail. The first two are there to be compared with the third.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// BM25 over any of the words.
+    Words,
+    /// The cosine of the vectors.
+    Vectors,
+    /// All features together.
+    Whole,
+}
+
+impl Research<'_> {
+    /// The `limit` threads that are most like `description`. There are at most some sixty.
+    pub fn seen_description(&self, description: &Description, limit: usize) -> Result<Seen> {
+        let sought = Sought::new(description, self.snapshot)?;
+        let closeness =
+            if sought.vector.is_some() { weights::CLOSE } else { weights::CLOSE_BY_WORDS };
+        let mut read: Vec<(f32, Message, Features)> = self
+            .read(&sought)?
+            .into_iter()
+            .map(|(message, features)| (features.weighed(weights::READ), message, features))
+            .collect();
+        read.sort_by(|one, other| {
+            other.0.total_cmp(&one.0).then(one.1.row.key.cmp(&other.1.row.key))
+        });
+        let mut threads: HashSet<ThreadId> = HashSet::default();
+        read.retain(|(_, message, _)| threads.insert(message.row.thread));
+        // A patch's many revisions must not fill the page, so each further one follows all other hits.
+        let mut titles: HashSet<String> = HashSet::default();
+        let is_first = |(_, message, _): &(f32, Message, Features)| {
+            titles.insert(message.mail.subject.title_words())
+        };
+        let (mut read, repeats): (Vec<_>, Vec<_>) = read.into_iter().partition(is_first);
+        read.extend(repeats);
+        read.truncate(limit);
+
+        let sighting = |(_, message, features): (f32, Message, Features)| {
+            let score = 1.0 / (1.0 + (-features.weighed(closeness)).exp());
+            let (shared, files) = shared::words_and_files(&sought, &message.mail);
+            let place = shared::place(&sought, &message.mail);
+            let (message, is_close) = (Arc::new(message), score >= CLOSE_SCORE);
+            Sighting {
+                message,
+                score,
+                is_close,
+                shared,
+                files,
+                kind: None,
+                has_same_patch_id: false,
+                is_by_words: true,
+                place,
+            }
+        };
+        let sightings: Vec<Sighting> = read.into_par_iter().map(sighting).collect();
+        self.budget.check_time()?;
+        Ok(Seen { sightings, unread: 0, best_unread: 0.0, close_patches: Vec::new() })
+    }
+
+    /// Each message that the indexes propose for `description`, the best by `method` first, with the
+    /// features that they give. It serves to measure and to fit the ranking.
+    pub fn proposed_for(
+        &self,
+        description: &Description,
+        method: Method,
+    ) -> Result<Vec<(DocId, Features)>> {
+        let proposed =
+            self.proposed(&Sought::new(description, self.snapshot)?, self.allowed(), method)?;
+        Ok(proposed.into_iter().map(|one| (one.doc, one.features)).collect())
+    }
+
+    /// Likewise each message that is then read, with all its features.
+    pub fn read_for(&self, description: &Description) -> Result<Vec<(DocId, Features)>> {
+        let read = self.read(&Sought::new(description, self.snapshot)?)?;
+        Ok(read.into_iter().map(|(message, features)| (message.doc, features)).collect())
+    }
+
+    fn read(&self, sought: &Sought<'_>) -> Result<Vec<(Message, Features)>> {
+        let listed: Vec<Listed> =
+            shortlist(self.proposed(sought, self.allowed(), Method::Whole)?);
+        let known: HashMap<DocId, Features> =
+            listed.into_iter().map(|one| (one.doc, one.features)).collect();
+        let docs: RoaringBitmap = known.keys().map(|doc| doc.0).collect();
+        let (model, budget) = (self.snapshot.vectors().map(|(model, _)| model), self.budget);
+        self.snapshot.skim_messages(&docs, budget, |message| {
+            budget.check_time()?;
+            let mut features: Features = known[&message.doc];
+            features.compare(sought, &message.mail, model)?;
+            Ok((message, features))
+        })
+    }
+}
