@@ -93,7 +93,10 @@ pub fn telling_lines(mail: &Mail) -> impl Iterator<Item = &str> {
             && !BESIDE_THE_POINT.iter().any(|it| line.starts_with(it))
     };
     lines.filter(is_telling).flat_map(|line| match line.split_once("://") {
-        Some((before, url)) => [before, url.split_once(' ').map_or("", |(_, after)| after)],
+        Some((before, url)) => [
+            before.trim_end_matches(char::is_alphabetic),
+            url.split_once(' ').map_or("", |(_, after)| after),
+        ],
         None => [line, ""],
     })
 }

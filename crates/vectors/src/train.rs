@@ -15,7 +15,10 @@ const SEED: u64 = 0x6c6f_7265;
 const MIN_MAILS: u32 = 4;
 /// Bounds the model's size, at 14 MB.
 const MAX_VOCABULARY: usize = 100_000;
-const PASSES: usize = 2;
+/// Two passes suffice for a large sample. A small one gets more, up to about this many pairs in all.
+const PAIRS_SEEN: usize = 130_000;
+const MIN_PASSES: usize = 2;
+const MAX_PASSES: usize = 10;
 /// The pairs that are told from each other.
 const GROUP: usize = 256;
 /// So many groups are worked out in parallel, from the same table.
@@ -44,7 +47,7 @@ pub fn train(sample: Vec<Passages>) -> Trained {
     let mut squares: Vec<f32> = vec![1e-3; rows.len()];
 
     let mut order: Vec<&Pair> = pairs.iter().collect();
-    for pass in 0..PASSES {
+    for pass in 0..(PAIRS_SEEN / pairs.len().max(1)).clamp(MIN_PASSES, MAX_PASSES) {
         random.shuffle(&mut order);
         // Telling lists apart is easy, so after the first pass each group is from one list.
         if pass > 0 {

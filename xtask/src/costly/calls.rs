@@ -58,6 +58,8 @@ pub(super) fn all() -> Vec<Call> {
         tool("status of the last", "lore_patch_status", about(last)),
         tool("seen crash", "lore_seen_before", json!({ "text": TRACE })),
         tool("seen diff", "lore_seen_before", json!({ "text": diff })),
+        tool("seen words", "lore_seen_before", json!({ "text": "the lark patch fixes a leak" })),
+        tool("seen like the last", "lore_seen_before", about(last)),
         tool("plan", "lore_plan", json!({ "steps": steps })),
         rpc(
             "thread resource",

@@ -61,7 +61,10 @@ fn has_prose(text: &str, first: &Crash) -> bool {
     };
     let lines = before.lines().chain(after.lines().filter(is_personal));
     let words = lines.filter(|line| !line.starts_with(['[', '<'])).flat_map(str::split_whitespace);
-    words.filter(|word| word.chars().all(char::is_alphabetic)).nth(MIN_WORDS - 1).is_some()
+    words
+        .filter(|word| word.trim_end_matches([',', '.', '?']).chars().all(char::is_alphabetic))
+        .nth(MIN_WORDS - 1)
+        .is_some()
 }
 
 /// Splits `text` before each line that opens a mail of an mbox, or a commit of `git log`.

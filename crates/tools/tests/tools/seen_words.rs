@@ -44,7 +44,7 @@ fn a_sentence_finds_threads_of_any_year_with_what_they_share_and_what_became_of_
         json!(["fix_posted", true, false])
     );
     assert_eq!(old["fixes"][0]["message_id"], "fix@example.org");
-    assert!(old["matched"]["words"].to_string().contains("wombat"), "{old}");
+    assert!(old["matched"]["words"].to_string().contains("vanishes"), "{old}");
     assert_eq!(
         json!([fix["matched"]["names"], fix["matched"]["files"]]),
         json!([["lark_wake"], ["drivers/lark/wake.c"]])

@@ -150,7 +150,7 @@ impl Entry {
 
     fn new(sighting: &Sighting, tier: Tier, matched: Matched) -> Self {
         Self {
-            hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], true),
+            hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], !sighting.is_by_words),
             patch: None,
             score: (f64::from(sighting.score) * 100.0).round() / 100.0,
             is_close: sighting.is_close,
