@@ -113,7 +113,7 @@ impl fmt::Display for Note {
             Self::ListsHeld(0) => write!(out, "the archive holds no mail"),
             Self::ListsHeld(count) => write!(
                 out,
-                "only the archive's {count} {} searched; `klmcp status` and blind-spots://coverage name them",
+                "only the archive's {count} {} searched (see blind-spots://coverage)",
                 if *count == 1 { "list was" } else { "lists were" }
             ),
             Self::MatchesWithout { term, count, is_exact } => {
@@ -128,7 +128,7 @@ impl fmt::Display for Note {
             }
             Self::Sentence(_) => write!(
                 out,
-                "a search needs every word as it is typed; lore_seen_before and `klmcp seen` rank mail by \
+                "a search needs every word as it is typed; lore_seen_before ranks mail by \
                  its likeness to a description"
             ),
             Self::CheckedTrees(trees) if trees.is_empty() => write!(

@@ -228,3 +228,31 @@ fn a_takedown_leaves_no_word_in_a_bug() {
     archive.redact("a");
     assert_eq!(archive.traces("zanzibar"), [""; 0]);
 }
+
+#[test]
+fn a_failed_bisection_blames_nothing_and_what_broke_it_is_no_candidate_fix() {
+    let failed =
+        regression(&format!("The first bad commit could be any of:\n{A}\nWe cannot bisect more!"));
+    assert!(bug(&TestArchive::of(&[failed]), "r").culprits.is_empty());
+
+    let blame = answer("a", CY, &format!("Pretty sure that this patch broke it:\n\ncommit {A}"));
+    let found = bug(&TestArchive::of(&[regression("It hangs."), blame]), "r");
+    assert_eq!((found.culprits[0].commit.as_str(), found.fixes.len()), (A, 0));
+}
+
+#[test]
+fn good_news_of_tests_is_no_report() {
+    let news =
+        ["lark passes the regression tests", "Regression tests added", "regression test fails"];
+    let mails: Vec<Draft> =
+        news.iter().zip(["a", "b", "c"]).map(|(it, name)| mail(name).subject(it)).collect();
+    TestArchive::of(&mails).check(&[("is:report", "c")]);
+}
+
+#[test]
+fn a_patch_from_before_a_report_does_not_thank_for_it() {
+    let report = regression("It hangs.").from(CY).at(day(1));
+    let credit = |at: i64| fix(&format!("Reported-by: {CY}")).at(at);
+    assert_eq!(summary(&[report.clone(), credit(day(1) - 3600)]), "open");
+    assert_eq!(summary(&[report, credit(day(2))]), "fix_posted, fix credits_reporter medium");
+}

@@ -35,7 +35,7 @@ fn the_command_reads_a_file_its_arguments_or_standard_input() {
     }
 
     let statuses =
-        [&["WARNING", "in", "lark_put"][..], &["wren+0x1/0x2"], &["no trace"], &["absent.log"]];
+        [&["WARNING", "in", "lark_put"][..], &["wren+0x1/0x2"], &["0x10 ..."], &["absent.log"]];
     assert_eq!(
         statuses.map(|words| archive.run(&[&["seen"], words].concat()).status),
         [0, 1, 2, 2]
@@ -55,8 +55,10 @@ fn limit_zero_prints_every_report_in_the_order_of_the_tools_pages() {
 }
 
 #[test]
-fn a_refusal_names_commands_and_not_tools() {
+fn notes_name_commands_and_not_tools() {
     let archive = TestArchive::of(&[report("a", UAF, "lark_put lark_close")]);
-    let refusal = archive.run(&["seen", "it is slow"]).stderr;
-    assert!(refusal.contains("`klmcp search`") && !refusal.contains("lore_"), "{refusal}");
+    let notes = archive.run(&["seen", "it is slow", "--query", "f:nobody"]).stderr;
+    assert!(notes.contains("`klmcp search`") && !notes.contains("lore_"), "{notes}");
+    let notes = archive.run(&["search", "my disk is very slow"]).stderr;
+    assert!(notes.contains("`klmcp seen`") && !notes.contains("://"), "{notes}");
 }

@@ -17,7 +17,8 @@ static TROUBLE: Pattern = Pattern::new(
 /// Subjects with such words that report nothing.
 static OTHER_TOPIC: Pattern = Pattern::new(
     r"\[[^\]]*\b(patch\w*|rfc|pull|announce\w*|topic|lsf|cfp|spam)\b|^\W*(applied|undeliver|delivery|
-    returned mail|mail delivery)|regressions report|\b(released?|bug ?fix(es)?)\W*$",
+    returned mail|mail delivery)|regressions report|\bpass(es|ed)? [\w ]*regression test|regression tests? (pass|added)|
+    \b(released?|bug ?fix(es)?)\W*$",
 );
 static MAILER: Pattern = Pattern::new(r"^(no-?reply|mailer-daemon|postmaster|archive)@");
 static TRACE: Pattern = Pattern::new(r"call trace:|\bRIP: 00");

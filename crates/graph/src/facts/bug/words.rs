@@ -29,8 +29,9 @@ static FIX_AFTER: Pattern = Pattern::new(
     (fix(es|ed)?|resolve[sd]?|solve[sd]?) (it|this|that|the|my|your)\b",
 );
 static BISECTED: Pattern = Pattern::new(r"\bbisect|first bad commit");
+const FAILED_BISECTION: &str = "first bad commit could be any of";
 static CULPRIT_BEFORE: Pattern = Pattern::new(
-    r"\b(bisect\w*|first bad commit|culprit|offending|guilty|blame|caused by|introduced|broken? (by|in|with)|
+    r"\b(bisect\w*|first bad commit|culprit|offending|guilty|blame|caused by|introduced|broken? (by|in|with|it|this|that|things)|
     regress\w*|revert(s|ing|ed)?( of)?|since|after|due to|started|(tracked|narrowed)( \w+)? down|triggered by|
     bad commit)\b|\bfixes:",
 );
@@ -113,6 +114,8 @@ pub(super) fn read(
         ids.map(|id| Saying::Culprit(Named::new(Some(id), ""), Confidence::Medium))
     });
     let commits = runs().flat_map(move |run| {
+        // A bisection that has failed lists many commits, and blames none.
+        let run = run.split(FAILED_BISECTION).next().unwrap_or_default();
         COMMIT.find_all(run).take(MAX_IDS).filter_map(move |id| of_commit(run, id, is_opening))
     });
     let paragraphs = runs().filter(move |_| !is_opening).flat_map(|run| run.split("\n\n"));

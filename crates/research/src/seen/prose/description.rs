@@ -151,9 +151,13 @@ impl<'a> Sought<'a> {
     /// The words to look up.
     pub(super) fn clues(&self) -> Vec<&Word> {
         let known = self.words.iter().filter(|word| word.holders > 0);
-        let is_telling = |word: &&Word| word.holders <= (self.messages / COMMON_SHARE).max(1000);
-        let has_telling = known.clone().any(|word| is_telling(&word));
-        known.filter(|word| is_telling(word) || !has_telling).take(MAX_LOOKED_UP).collect()
+        let has_telling = known.clone().any(|word| self.is_telling(word));
+        known.filter(|word| self.is_telling(word) || !has_telling).take(MAX_LOOKED_UP).collect()
+    }
+
+    /// In a small archive every word is.
+    pub(super) fn is_telling(&self, word: &Word) -> bool {
+        word.holders <= (self.messages / COMMON_SHARE).max(1000)
     }
 }
 

@@ -10,14 +10,14 @@ use super::description::{Sought, Word};
 /// So many lines of a hit are looked at for its snippet.
 const MAX_LINES: usize = 200;
 
-/// The words that both have, the weightiest first, and then the files that `mail` patches and the
+/// The telling words that both have, the weightiest first, and then the files that `mail` patches and the
 /// description names. A word that is only there as a part of an identifier is left out.
 pub(super) fn words_and_files(sought: &Sought<'_>, mail: &Mail) -> (Vec<String>, Vec<String>) {
     let whole: Bag = Passages::of(mail).whole();
     let shared: Vec<&str> = sought
         .words
         .iter()
-        .filter(|word| whole.weight(word.term).is_some())
+        .filter(|word| sought.is_telling(word) && whole.weight(word.term).is_some())
         .map(|word| &*word.text)
         .collect();
     let identifiers: Vec<&str> = shared.iter().copied().filter(|word| word.contains('_')).collect();

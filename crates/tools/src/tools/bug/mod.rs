@@ -76,7 +76,11 @@ fn story(
     if let Some(cve) = words().find_map(cve_named).filter(|_| !is_mail) {
         let lacking =
             call.snapshot.cves_note()?.map(|note| format!("; {note}")).unwrap_or_default();
-        let absent = || not_found(format!("no announcement of {cve} is here{lacking}"));
+        let absent = || {
+            not_found(format!(
+                "no announcement of {cve} is here, though lore_search for that word may find mail on it{lacking}"
+            ))
+        };
         research.story_of_cve(&cve)?.map_or_else(|| Err(absent()?), Ok)
     } else if let Some(ticket) = ticket.filter(|_| !is_mail) {
         let absent =

@@ -14,6 +14,7 @@ use crate::parts::{FixEntry, Hit, is_default};
 use crate::text::MailText;
 use crate::tools::{status, thread};
 
+const CRASH_AND_WORDS: &str = "crash and words";
 const MAX_FRAMES: usize = 12;
 const MAX_LINES: usize = 4;
 /// Of each kind: words, identifiers and files.
@@ -45,7 +46,7 @@ impl Sought {
     pub(super) fn new(target: &Target) -> Self {
         match target {
             Target::Crash(crash, words) => Self {
-                what: if words.is_some() { "crash and words" } else { "crash" },
+                what: if words.is_some() { CRASH_AND_WORDS } else { "crash" },
                 bug_kind: crash.kind.map(BugKind::name),
                 frames: pieces(crash.functions(), MAX_FRAMES),
                 ..Self::diff()
@@ -77,7 +78,10 @@ impl fmt::Display for Sought {
             );
         }
         write!(out, "sought in all years: {}", self.bug_kind.unwrap_or(self.what))?;
-        if self.frames.is_empty() { Ok(()) } else { write!(out, " in {}", joined(&self.frames)) }
+        if !self.frames.is_empty() {
+            write!(out, " in {}", joined(&self.frames))?;
+        }
+        if self.what == CRASH_AND_WORDS { write!(out, "; and its words") } else { Ok(()) }
     }
 }
 

@@ -76,7 +76,9 @@ impl Finder<'_> {
             let is_soon = patch.stated_date <= date.saturating_add(SOON / 2);
             let is_alike = patch.words.overlap(&lead.words).shared > 0;
             let is_only = !rivals.iter().any(is_rival);
-            let is_plain = !self.is_for_another(&patch)
+            // What was sent before the report thanks its writer for something else.
+            let is_plain = patch.stated_date >= date
+                && !self.is_for_another(&patch)
                 && ((is_only && (is_soon || is_alike))
                     || (is_soon && self.is_by_participant(&patch)));
             if fixes_culprit || is_plain {
