@@ -32,8 +32,8 @@ impl Index {
     }
 
     /// The `limit` documents of `within` with the highest sum of BM25 over `words`, and also those of
-    /// `also`, a small part of `within`, that have any of them. Each word is in lower case, and comes with a factor. Some documents
-    /// are missing once `stop` returns true.
+    /// `also`, a small part of `within`, that have any of them. Each word is in lower case, and comes
+    /// with a factor. Some documents are missing once `stop` returns true.
     pub fn best_for_any(
         &self,
         words: &[(&str, f32)],
@@ -108,7 +108,8 @@ fn keep_best(mut all: Vec<(DocId, f32)>, also: &RoaringBitmap, limit: usize) -> 
     all
 }
 
-/// At least the `limit` best of `ids` that are allowed. Few beat the bar, so few are asked about.
+/// At least the `limit` best of `ids` that are allowed. `is_allowed` is slow, so it is called only
+/// for a score that could still be among the best.
 fn best_allowed(
     ids: &[u32],
     scores: &[f32],

@@ -51,8 +51,8 @@ pub(super) fn print(snapshot: &Snapshot, cases: &[Case]) -> anyhow::Result<()> {
             println!("{name}, from {} cases: &[{}]", cases.len(), rows.join(", "));
             weights
         };
-    table("UNREAD", &unread, Null::Impossible, &|it| it != Feature::Bias && !it.needs_mail());
-    let ranking = table("READ", &read, Null::Impossible, &|it| it != Feature::Bias);
+    table("SHORTLIST", &unread, Null::Impossible, &|it| it != Feature::Bias && !it.needs_mail());
+    let ranking = table("RANKING", &read, Null::Impossible, &|it| it != Feature::Bias);
 
     let best_first = |mut case: Candidates| {
         case.sort_by(|one, other| other.0.weighed(&ranking).total_cmp(&one.0.weighed(&ranking)));

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 const MAX_TITLE_BYTES: usize = 200;
 /// So many of a text's words are looked up in the index. More add time, and little else.
 const MAX_LOOKED_UP: usize = 32;
-/// A word in more than one of so many mails is not looked up, unless all words are as common.
+/// A word that more than 1/N of all mail has is not looked up, unless all words are as common.
 const COMMON_SHARE: u64 = 6;
 
 /// A problem or a change, in somebody's own words.
@@ -62,21 +62,21 @@ pub(super) struct Word {
     pub(super) holders: u64,
     /// Its inverse document frequency.
     pub(super) rarity: f32,
-    /// The root of how often the description has it.
-    pub(super) stress: f32,
+    /// The square root of how often the description has it.
+    pub(super) count_root: f32,
     pub(super) is_in_title: bool,
 }
 
 impl Word {
     pub(super) fn weight(&self) -> f32 {
-        self.stress * self.rarity
+        self.count_root * self.rarity
     }
 
     /// What to look up for it, each with its factor.
     pub(super) fn forms(&self) -> impl Iterator<Item = (&str, f32)> {
         let both = [self.text.as_str(), self.usual.as_str()];
         let (count, share) = if self.text == self.usual { (1, 1.0) } else { (2, 0.6) };
-        both.into_iter().take(count).map(move |form| (form, self.stress * share))
+        both.into_iter().take(count).map(move |form| (form, self.count_root * share))
     }
 }
 
@@ -114,12 +114,12 @@ impl<'a> Sought<'a> {
         );
 
         let word = |(term, text): (Term, String)| -> Option<Result<Word>> {
-            let (stress, is_in_title) =
+            let (count_root, is_in_title) =
                 (whole.weight(term)?.sqrt(), passages.title.weight(term).is_some());
             Some(usual_form(text.clone(), snapshot).map(|(holders, usual)| {
                 // A word that no mail has is hardly rarer than one of a report and its fix.
                 let rarity = (1.0 + messages as f32 / (holders as f32 + 2.0)).ln();
-                Word { text, usual, term, holders, rarity, stress, is_in_title }
+                Word { text, usual, term, holders, rarity, count_root, is_in_title }
             }))
         };
         let mut words: Vec<Word> =
@@ -155,7 +155,7 @@ impl<'a> Sought<'a> {
         known.filter(|word| self.is_telling(word) || !has_telling).take(MAX_LOOKED_UP).collect()
     }
 
-    /// In a small archive every word is.
+    /// Whether `word` is rare enough to tell mails apart. In a small archive every word is.
     pub(super) fn is_telling(&self, word: &Word) -> bool {
         word.holders <= (self.messages / COMMON_SHARE).max(1000)
     }

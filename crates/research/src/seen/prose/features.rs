@@ -120,7 +120,7 @@ impl Features {
         };
         self[Feature::TitleCovered] =
             share(|word| if word.is_in_title { word.weight() } else { 0.0 });
-        self[Feature::RareCovered] = share(|word| word.stress * word.rarity.powi(3));
+        self[Feature::RareCovered] = share(|word| word.count_root * word.rarity.powi(3));
         let greatest = (2.0 + sought.messages as f32).ln();
         self[Feature::Rarest] =
             shared.iter().map(|word| word.rarity / greatest).fold(0.0, f32::max);

@@ -40,7 +40,7 @@ pub enum Method {
 }
 
 impl Research<'_> {
-    /// The `limit` threads that are most like `description`. There are at most some sixty.
+    /// The `limit` threads that are most like `description`. Only the shortlist of 64 mails is ranked.
     pub fn seen_description(&self, description: &Description, limit: usize) -> Result<Seen> {
         let sought = Sought::new(description, self.snapshot)?;
         let closeness =
@@ -48,7 +48,7 @@ impl Research<'_> {
         let mut read: Vec<(f32, Message, Features)> = self
             .read(&sought)?
             .into_iter()
-            .map(|(message, features)| (features.weighed(weights::READ), message, features))
+            .map(|(message, features)| (features.weighed(weights::RANKING), message, features))
             .collect();
         read.sort_by(|one, other| {
             other.0.total_cmp(&one.0).then(one.1.row.key.cmp(&other.1.row.key))

@@ -75,7 +75,7 @@ impl Research<'_> {
         let rank = |one: &Listed| match method {
             Method::Words => one.features[Feature::Bm25],
             Method::Vectors => one.features[Feature::Vector],
-            Method::Whole => one.features.weighed(weights::UNREAD),
+            Method::Whole => one.features.weighed(weights::SHORTLIST),
         };
         listed
             .sort_by(|one, other| rank(other).total_cmp(&rank(one)).then(one.key.cmp(&other.key)));

@@ -4,7 +4,7 @@
 use super::features::Feature::{self, *};
 
 /// Picks the mail to read.
-pub(super) const UNREAD: &[(Feature, f32)] = &[
+pub(super) const SHORTLIST: &[(Feature, f32)] = &[
     (IsReport, 2.42),
     (IsBackport, -4.26),
     (IsDigest, -0.72),
@@ -14,7 +14,7 @@ pub(super) const UNREAD: &[(Feature, f32)] = &[
     (ProposedOfThread, 0.08),
 ];
 /// Ranks the mail that was read.
-pub(super) const READ: &[(Feature, f32)] = &[
+pub(super) const RANKING: &[(Feature, f32)] = &[
     (IsReport, 2.47),
     (IsBackport, -3.79),
     (IsDigest, -0.20),

@@ -3,6 +3,7 @@
 use klmcp_mail::Mail;
 use klmcp_research::{Change, Crash, Description, Pasted, Research, Seen};
 
+use super::MAX_PASTED_BYTES;
 use crate::common::Common;
 use crate::{ErrorCode, ToolError};
 
@@ -10,8 +11,6 @@ use crate::{ErrorCode, ToolError};
 const MAX_NAMED: usize = 8;
 /// So many hits by a trace, and so many by words, are joined.
 const MAX_JOINED: usize = 40;
-/// The trace of a mail is sought in so much of its text.
-const MAX_READ_BYTES: usize = super::MAX_PASTED_BYTES;
 
 pub(super) enum Target {
     /// With the words around it, if there are any.
@@ -26,7 +25,7 @@ impl Target {
         let words = Box::new(Description::of_mail(mail));
         let prose: String = mail.own_runs().flat_map(|(_, run)| [run, "\n"]).collect();
         let mut crashes =
-            Crash::all_in(&prose[..prose.floor_char_boundary(MAX_READ_BYTES)]).into_iter();
+            Crash::all_in(&prose[..prose.floor_char_boundary(MAX_PASTED_BYTES)]).into_iter();
         match crashes.find(|crash| crash.has_stack() && !crash.is_doubtful()) {
             Some(crash) => Self::Crash(crash, Some(words)),
             None => Self::Words(words),
