@@ -30,11 +30,15 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz >SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag -- *.tar.gz SHA256SUMS
+          path: dist
+      - run: python3 .ci/server-json dist "$GITHUB_REF_NAME" >dist/server.json
+      - run: sha256sum -- *.tar.gz *.mcpb >SHA256SUMS
+        working-directory: dist
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag -- dist/*
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
