@@ -2,7 +2,7 @@
 
 mod am;
 mod difference;
-mod inbox;
+
 mod series;
 pub(crate) mod stand_in;
 

@@ -56,3 +56,14 @@ impl Corpus {
         })
     }
 }
+
+/// Copies the archive in `from`. Its files never change, so links will do.
+pub(crate) fn link(from: &Path, to: &Path) -> anyhow::Result<()> {
+    let (from, to) = (DataDir::new(from), DataDir::new(to));
+    let generation = from.generation()?;
+    for file in &generation.files {
+        std::fs::create_dir_all(to.root().join(file.tier.name()))?;
+        std::fs::hard_link(from.path(file), to.path(file))?;
+    }
+    Ok(std::fs::write(to.root().join("generation.json"), generation.to_json()?)?)
+}

@@ -10,6 +10,7 @@ mod flip;
 mod flood;
 mod fuzz;
 mod grow;
+mod inbox;
 mod kill;
 mod layers;
 mod lot;
@@ -64,7 +65,7 @@ enum Job {
     Costly(costly::Options),
     /// Fuzz the parsers for panics, hangs and runaway memory
     Fuzz(fuzz::Options),
-    /// Make a mirror many times as large, of new mail in the same shapes
+    /// Make a large mirror in lore's shape, of new mail derived from a small one
     Grow(grow::Options),
     /// Measure many small ingests, and searches after them
     Trickle(trickle::Options),

@@ -14,6 +14,8 @@ use crate::lot::{lot, shuffled};
 
 const OF_EACH_KIND: usize = 12;
 const PATCHES_DRAWN: usize = 100;
+/// A description is the title of a report, and so many of its first words.
+const DESCRIBING_WORDS: usize = 100;
 const QUEUES_DRAWN: usize = 20;
 /// Enough to cover every patch of the reference corpus, and few enough to hold in memory.
 const PATCHES_FOR_FILES: usize = 50_000;
@@ -115,7 +117,13 @@ pub(crate) fn readings(dir: &Path) -> anyhow::Result<Vec<Question>> {
     let of_bugs = ["is:report rt:all", "cve:* rt:all"].map(|query| shuffled(&snapshot, query, 3));
     for docs in of_bugs {
         for doc in docs?.into_iter().take(PATCHES_DRAWN) {
-            ask("lore_bug", json!({ "id": snapshot.message(doc)?.mail.message_id }));
+            let mail = snapshot.message(doc)?.mail;
+            ask("lore_bug", json!({ "id": mail.message_id }));
+            let words = mail.own_runs().flat_map(|(_, run)| run.split_whitespace());
+            let words = words.filter(|word| !word.contains("+0x")).take(DESCRIBING_WORDS);
+            let text =
+                format!("{}. {}", mail.subject.title, words.collect::<Vec<&str>>().join(" "));
+            ask("lore_seen_before", json!({ "text": text }));
         }
     }
     let mut files: BTreeMap<u64, (String, i64)> = BTreeMap::new();

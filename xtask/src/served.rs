@@ -54,6 +54,14 @@ impl Served {
 }
 
 impl Client<'_> {
+    /// The page at `url`, on any server. It fails unless the status is a success.
+    pub(crate) fn get(&self, url: &str) -> anyhow::Result<String> {
+        let request = self.http.get(url);
+        Ok(self
+            .runtime
+            .block_on(async { request.send().await?.error_for_status()?.text().await })?)
+    }
+
     /// The body of the reply, whatever its status.
     pub(crate) fn post(&self, call: &str) -> anyhow::Result<String> {
         let request = self.http.post(self.url).header("Content-Type", "application/json");

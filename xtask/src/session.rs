@@ -52,6 +52,13 @@ impl Session {
         content(&reply).context(call)
     }
 
+    /// How much the server has read from disk so far, on Linux.
+    pub(crate) fn megabytes_read(&self) -> anyhow::Result<f64> {
+        let counts = std::fs::read_to_string(format!("/proc/{}/io", self.server.0.id()))?;
+        let bytes = counts.lines().find_map(|line| line.strip_prefix("read_bytes: "));
+        Ok(bytes.context("no read_bytes")?.parse::<f64>()? / 1e6)
+    }
+
     /// The tools, as `tools/list` returns them.
     pub(crate) fn tools(&mut self) -> anyhow::Result<Vec<Value>> {
         let reply = self.exchange(&request("tools/list", &json!({})))?;

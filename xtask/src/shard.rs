@@ -23,7 +23,9 @@ pub(crate) fn append(
         parent = "";
     }
     let mut import = Command::new("git");
-    import.env("GIT_DIR", &path).args(["fast-import", "--quiet"]).stdin(Stdio::piped());
+    // The quickest compression, since tens of gigabytes may be written.
+    let arguments: [&str; 5] = ["-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0"];
+    import.env("GIT_DIR", &path).args(arguments).stdin(Stdio::piped());
     let mut git = Running::start(&mut import)?;
     let mut stream = BufWriter::new(git.0.stdin.take().context("no pipe")?);
     for mail in mails {

@@ -30,6 +30,8 @@ static DAYS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("[0-9]{1,2} [A-Z][a-z]{2} [0-9]{4}").expect("the pattern is a constant")
 });
 
+/// The default changes only ids and dates.
+#[derive(Default)]
 pub(crate) struct Variants {
     common: HashSet<Vec<u8>>,
 }
@@ -75,7 +77,7 @@ impl Variants {
             } else if is_header {
                 line = earlier(&line, days.days());
             }
-            if is_header || !is_base64(&line) {
+            if !self.common.is_empty() && (is_header || !is_base64(&line)) {
                 let words = line.split_mut(|byte| !byte.is_ascii_alphanumeric());
                 words
                     .filter(|word| word.len() >= MIN_WORD_BYTES)

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use klmcp_datadir::DocId;
+use klmcp_datadir::{DocId, OpenFiles};
 use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
@@ -25,15 +26,20 @@ pub(crate) type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
 pub struct Index {
     /// In the order of their documents.
-    pub(crate) segments: Vec<Segment>,
+    pub(crate) segments: Vec<Arc<Segment>>,
 }
 
 impl Index {
     /// Opens the segments at `paths`, in any order. Their ranges of ids must not overlap.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut segments: Vec<Segment> = Vec::with_capacity(paths.len());
+        Self::open_among(paths, &OpenFiles::default())
+    }
+
+    /// Like [`open`](Self::open), but shares the `files` that are open already.
+    pub fn open_among(paths: &[PathBuf], files: &OpenFiles) -> Result<Self> {
+        let mut segments: Vec<Arc<Segment>> = Vec::with_capacity(paths.len());
         for path in paths {
-            segments.extend(Segment::open(path)?);
+            segments.extend(files.get_some(path, Segment::open)?);
         }
         segments.sort_by_key(|segment| *segment.id_range.start());
         for [before, after] in segments.array_windows() {
@@ -109,7 +115,7 @@ impl Index {
         stop: Stop<'_>,
         find: impl Fn(&Segment, Field) -> Result<RoaringBitmap> + Sync,
     ) -> Result<Option<RoaringBitmap>> {
-        let in_segment = |segment: &Segment| {
+        let in_segment = |segment: &Arc<Segment>| {
             let fields = scope.fields().iter().take_while(|_| !stop());
             fields.map(|&field| find(segment, field)).union()
         };

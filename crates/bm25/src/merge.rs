@@ -22,7 +22,7 @@ impl Index {
         let mut segments: Vec<&Segment> = Vec::new();
         for segment in &self.segments {
             let has_any = segment.read(|| segment.rows_of(keep))?.next().is_some();
-            segments.extend(has_any.then_some(segment));
+            segments.extend(has_any.then_some(&**segment));
         }
         if segments.is_empty() {
             return SegmentWriter::create(path)?.finish();

@@ -4,6 +4,8 @@
 //! order of the query. So a score does not depend on how documents are split into segments, or on
 //! which others are scored.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use tantivy::fieldnorm::FieldNormReader;
@@ -29,12 +31,16 @@ pub(crate) struct Word<'a> {
 }
 
 impl<'a> Word<'a> {
-    pub(crate) fn look_up(segments: &'a [Segment], field: Field, lookup: &Lookup) -> Result<Self> {
+    pub(crate) fn look_up(
+        segments: &'a [Arc<Segment>],
+        field: Field,
+        lookup: &Lookup,
+    ) -> Result<Self> {
         let lists: Vec<Lists<'a>> = (segments.iter())
             .map(|segment| segment.read(|| segment.field(field).lists(lookup)))
             .collect::<Result<_>>()?;
         let postings: u64 = lists.iter().map(Lists::len).sum();
-        let docs: u64 = segments.iter().map(Segment::len).sum();
+        let docs: u64 = segments.iter().map(|segment| segment.len()).sum();
         let length: f64 =
             segments.iter().map(|segment| segment.field(field).total_length() as f64).sum();
         let mean_length = (length / docs as f64) as f32;
@@ -51,7 +57,7 @@ impl<'a> Word<'a> {
 /// Adds the words' scores to `scores`, which has one for each of `docs`. Segments are
 /// scored in parallel.
 pub(crate) fn add_scores(
-    segments: &[Segment],
+    segments: &[Arc<Segment>],
     words: &[Word<'_>],
     docs: &RoaringBitmap,
     scores: &mut [f32],

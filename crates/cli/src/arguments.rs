@@ -29,9 +29,11 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Start from a kernel checkout: fetch the lists that you work with, and add its tree
+    Setup(crate::setup::Arguments),
     #[command(flatten)]
     Read(crate::read::Read),
-    /// Serve the archive over MCP
+    /// Serve the archive over MCP, and as pages for a browser
     Serve(ServeOptions),
     #[command(flatten)]
     Operate(crate::operate::Operate),

@@ -1,7 +1,7 @@
 //! The git checkout that the user is in, as git itself reads it.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
@@ -11,6 +11,8 @@ use klmcp_tools::checkout::Commit;
 const MAX_PATCH_BYTES: u64 = 16 << 20;
 /// A range with more commits is somebody's whole history, and was given by mistake.
 const MAX_COMMITS: usize = 1000;
+/// So many of the user's commits show what they work on.
+const OWN_COMMITS: usize = 100;
 const NO_GIT: &str = "cannot run git";
 
 /// The checkout that a folder is in.
@@ -88,6 +90,46 @@ impl<'a> Checkout<'a> {
             return Ok(None);
         }
         Ok(Some(Blame { commit: self.commit(id)?, path: path.to_owned(), line }))
+    }
+
+    /// The top folder of its work tree.
+    pub(crate) fn top(&self) -> anyhow::Result<PathBuf> {
+        Ok(self.output(&["rev-parse", "--show-toplevel"])?.trim_end_matches('\n').into())
+    }
+
+    /// The files of the user's own recent commits, on any branch, and those that they are changing now.
+    /// A file comes once for each commit.
+    pub(crate) fn own_files(&self) -> anyhow::Result<Vec<String>> {
+        let mut listing =
+            self.output(&["diff", "--name-only", "-z", "--no-relative", "HEAD", "--"])?;
+        if let Ok(address) = self.output(&["config", "user.email"]) {
+            let (author, limit) =
+                (format!("--author=<{}>", address.trim()), format!("--max-count={OWN_COMMITS}"));
+            let own =
+                ["--fixed-strings", "--regexp-ignore-case", &author, &limit, "--since=3.years.ago"];
+            let names = [
+                "--no-merges",
+                "--no-show-signature",
+                "--no-relative",
+                "--name-only",
+                "-z",
+                "--format=",
+            ];
+            listing += &self
+                .output(&[&["log"][..], &own, &names, &["--branches", "HEAD", "--"]].concat())?;
+        }
+        Ok(listing.split(['\0', '\n']).filter(|path| !path.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// The remote branch that the user's work is based on, and whether it is Linus Torvalds's. Unlike a
+    /// local branch, it has none of their commits that were not applied.
+    pub(crate) fn upstream(&self) -> Option<(String, bool)> {
+        let remotes = self.output(&["remote", "--verbose"]).ok()?;
+        let linus = remotes.lines().find(|line| line.contains("torvalds/linux"));
+        let remote = linus.and_then(|line| line.split('\t').next()).unwrap_or("origin");
+        let branches =
+            ["HEAD", "master", "main"].map(|name| format!("refs/remotes/{remote}/{name}"));
+        Some((branches.into_iter().find(|name| self.id_of(name).is_some())?, linus.is_some()))
     }
 
     fn git(&self, arguments: &[&str]) -> Command {

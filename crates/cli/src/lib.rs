@@ -17,6 +17,7 @@ mod operate;
 mod output;
 mod progress;
 mod read;
+mod setup;
 mod terminal;
 mod tree;
 mod write;
@@ -66,7 +67,7 @@ pub fn command() -> clap::Command {
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<Outcome> {
     let Arguments { archive: options, demo, terminal, command } = arguments;
-    if demo && matches!(command, Command::Operate(_) | Command::Write(_)) {
+    if demo && matches!(command, Command::Setup(_) | Command::Operate(_) | Command::Write(_)) {
         bail!("this command works on your own archive; leave out --demo");
     }
     let demo: Option<TempDir> = demo.then(demo::build).transpose()?;
@@ -78,6 +79,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Outcome> {
     };
     match command {
         Command::Operate(job) => operate::run(&DataDir::new(options.data_dir()?), &job),
+        Command::Setup(job) => setup::run(&DataDir::new(options.data_dir()?), &job),
         Command::Write(job) => write::run(&DataDir::new(options.data_dir()?), &job),
         Command::Read(job) => read::run(&service()?.unbounded(), Screen::new(&terminal), &job),
         Command::Manual(job) => manual::run(&job),

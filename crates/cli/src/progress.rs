@@ -1,6 +1,6 @@
 //! The progress bars of the commands that write. They draw themselves only if stderr is a terminal.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use klmcp_datadir::DataDir;
 use klmcp_ingest::{Ingest, Progress};
 use klmcp_ops::Moved;
@@ -30,9 +30,16 @@ fn steps<T>(
     dir: &DataDir,
     job: impl FnOnce(&Ingest<'_>) -> T,
 ) -> anyhow::Result<T> {
+    let downloading = ProgressStyle::with_template("{msg}, {elapsed}")?;
     under(template, |bar| {
+        let counting = bar.style();
         let advance = |progress: Progress<'_>| match progress {
+            Progress::Downloading { name, bytes } => {
+                bar.set_style(downloading.clone());
+                bar.set_message(format!("{name}: {}", DecimalBytes(bytes)));
+            }
             Progress::Found { name, steps } => {
+                bar.set_style(counting.clone());
                 bar.inc_length(steps);
                 bar.set_message(name.to_owned());
             }

@@ -58,7 +58,7 @@ pub(crate) fn run(dir: &DataDir, job: &Job) -> anyhow::Result<Outcome> {
     }
 }
 
-fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
+pub(crate) fn add(dir: &DataDir, source: &TreeSource) -> anyhow::Result<Outcome> {
     let started = Instant::now();
     let report = progress::commits(dir, |ingest| klmcp_ops::add_tree(dir, source, ingest))??;
     output::text(&printable(&format!("{report}\n")))?;

@@ -9,9 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Advice, Mmap};
 
 use crate::{Error, Result};
+
+/// How a file will be read. It decides how much the kernel reads from disk at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The kernel also reads the pages around each one, up to some megabytes.
+    Normal,
+    /// It reads only what is touched or [prefetched](Bytes::prefetch).
+    Random,
+}
 
 struct Mapping {
     path: PathBuf,
@@ -29,7 +38,7 @@ pub struct Bytes {
 }
 
 impl Bytes {
-    pub(crate) fn map(path: &Path) -> Result<Self> {
+    pub(crate) fn map(path: &Path, access: Access) -> Result<Self> {
         let file = File::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::Missing(path.to_owned()),
             _ => Error::io(path)(cause),
@@ -38,6 +47,10 @@ impl Bytes {
         // before any reader learns their name, and afterwards are only ever unlinked.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
+        if access == Access::Random {
+            // Advice that fails changes only the speed.
+            map.advise(Advice::Random).ok();
+        }
         // SAFETY: the pages stay at this address until `map` is dropped, and every copy
         // of the slice is kept beside an `Arc` of it. Going through the `Arc` on each
         // access would be slow.
@@ -76,6 +89,22 @@ impl Bytes {
         self.get(range).ok_or_else(|| self.corrupt("an offset points outside its section"))
     }
 
+    /// Has the kernel start to read as much of `range` as these bytes have, in one piece.
+    pub fn prefetch(&self, range: Range<usize>) {
+        let length = range.end.min(self.len()).saturating_sub(range.start);
+        if length > 0 {
+            self.mapping
+                .map
+                .advise_range(Advice::WillNeed, self.start() + range.start, length)
+                .ok();
+        }
+    }
+
+    /// Where in the file they start.
+    fn start(&self) -> usize {
+        self.as_ptr().addr() - self.mapping.map.as_ptr().addr()
+    }
+
     pub(crate) fn narrow(&self, range: Range<usize>) -> Result<Self> {
         self.part(range.clone())?;
         Ok(Self { mapping: Arc::clone(&self.mapping), bytes: &self.bytes[range] })
@@ -100,8 +129,12 @@ impl AsRef<[u8]> for Bytes {
 
 impl fmt::Debug for Bytes {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let start = self.as_ptr().addr() - self.mapping.map.as_ptr().addr();
-        write!(formatter, "{}[{:?}]", self.path().display(), start..start + self.len())
+        write!(
+            formatter,
+            "{}[{:?}]",
+            self.path().display(),
+            self.start()..self.start() + self.len()
+        )
     }
 }
 

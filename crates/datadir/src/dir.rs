@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::frame::{Header, is_frame_0};
 use crate::generation::{self, serial_of};
-use crate::{Bytes, Error, FileEntry, Generation, Result, Tier, Writer};
+use crate::{Access, Bytes, Error, FileEntry, Generation, Result, Tier, Writer};
 
 /// The folder that holds an archive. It need not exist yet.
 #[derive(Clone, Debug)]
@@ -15,12 +15,19 @@ pub struct DataDir {
     root: PathBuf,
 }
 
-/// Identifies a version of the generation file. It changes on every commit and costs one `stat`.
+/// Identifies a version of a file, at the cost of one `stat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     inode: u64,
     size: u64,
     changed: (i64, i64),
+}
+
+impl Stamp {
+    pub(crate) fn of(path: &Path) -> io::Result<Self> {
+        let file = fs::metadata(path)?;
+        Ok(Self { inode: file.ino(), size: file.len(), changed: (file.ctime(), file.ctime_nsec()) })
+    }
 }
 
 impl DataDir {
@@ -43,13 +50,7 @@ impl DataDir {
 
     /// The current generation's stamp. Take it before reading the generation, to miss no commit.
     pub fn stamp(&self) -> Result<Stamp> {
-        let file =
-            fs::metadata(self.generation_path()).map_err(|cause| self.no_generation(cause))?;
-        Ok(Stamp {
-            inode: file.ino(),
-            size: file.len(),
-            changed: (file.ctime(), file.ctime_nsec()),
-        })
+        Stamp::of(&self.generation_path()).map_err(|cause| self.no_generation(cause))
     }
 
     /// The files of `generation` in `tier` that end in `extension`, oldest first.
@@ -89,8 +90,11 @@ impl DataDir {
         loop {
             let stamp = self.stamp()?;
             let generation = self.generation()?;
-            let contents: Result<Vec<Bytes>> =
-                generation.files.iter().map(|file| Bytes::map(&self.path(file))).collect();
+            let contents: Result<Vec<Bytes>> = generation
+                .files
+                .iter()
+                .map(|file| Bytes::map(&self.path(file), Access::Normal))
+                .collect();
             // Retry if a concurrent commit may have deleted one of the files.
             if contents.is_ok() || self.stamp()? == stamp {
                 return Ok((generation, contents?));

@@ -4,14 +4,17 @@
 //! checksum, unless the caller asks for it [unchecked](FileReader::unchecked) or the file is too old
 //! to [have any](FileReader::has_checksums).
 
+use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
 use crate::frame::{self, Contents, Frame, Header};
 use crate::paged::{PAGE_BYTES, PageSums};
-use crate::{Bytes, Column, Error, NewFile, Paged, Result};
+use crate::{Access, Bytes, Column, Error, NewFile, Paged, Result};
 
 const ALIGNMENT: usize = 8;
 
@@ -79,6 +82,17 @@ impl FileWriter {
         Ok(offset as u64)
     }
 
+    /// Reads back the bytes at `range` of the section that is being written.
+    pub fn read_back(&mut self, range: Range<usize>) -> Result<Vec<u8>> {
+        let mut bytes: Vec<u8> = vec![0; range.len()];
+        let offset = (self.section_start + range.start) as u64;
+        let read = self
+            .out
+            .flush()
+            .and_then(|()| File::open(&self.path)?.read_exact_at(&mut bytes, offset));
+        read.map(|()| bytes).map_err(Error::io(&self.path))
+    }
+
     /// Ends the current section, which holds everything appended since the last one, and names it.
     pub fn end_section(&mut self, name: &str) -> Result<()> {
         self.contents.insert(name.to_owned(), (self.section_start, self.written));
@@ -119,7 +133,12 @@ pub struct FileReader {
 impl FileReader {
     /// Opens a file of `format`'s kind, in that version or an older one.
     pub fn open(path: &Path, format: Format) -> Result<Self> {
-        let file = Self::open_any(path)?;
+        Self::open_for(Access::Normal, path, format)
+    }
+
+    /// Like [`open`](Self::open), for another kind of access.
+    pub fn open_for(access: Access, path: &Path, format: Format) -> Result<Self> {
+        let file = Self::map(path, access)?;
         let Format { kind, version: found } = file.format();
         if kind != format.kind {
             return Err(file.corrupt("its magic is wrong"));
@@ -136,7 +155,11 @@ impl FileReader {
 
     /// Opens a file of whatever kind and version, to copy or inspect its sections.
     pub fn open_any(path: &Path) -> Result<Self> {
-        let bytes = Bytes::map(path)?;
+        Self::map(path, Access::Normal)
+    }
+
+    fn map(path: &Path, access: Access) -> Result<Self> {
+        let bytes = Bytes::map(path, access)?;
         Ok(Self { frame: Frame::read(&bytes)?, bytes })
     }
 

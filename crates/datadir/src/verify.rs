@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::generation::sha256;
 use crate::reading::Reading;
-use crate::{Bytes, DataDir, Error, FileEntry, Generation, Result};
+use crate::{Access, Bytes, DataDir, Error, FileEntry, Generation, Result};
 
 pub(crate) const WRONG_CHECKSUM: &str = "its checksum is wrong";
 
@@ -70,6 +70,6 @@ impl FileEntry {
 
     /// Fails unless the file at `path` matches this entry. Nobody may be writing to that file.
     pub fn check_at(&self, path: &Path) -> Result<()> {
-        self.check(&Bytes::map(path)?)
+        self.check(&Bytes::map(path, Access::Normal)?)
     }
 }

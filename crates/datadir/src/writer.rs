@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::generation::{file_name, serial_of, sha256};
 use crate::{
-    Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier, create_private_folder, disk,
+    Access, Bytes, DataDir, Error, FileEntry, Generation, Lock, Result, Tier,
+    create_private_folder, disk,
 };
 
 /// Holds the writer lock, and the generation that the next commit will publish.
@@ -107,7 +108,7 @@ impl Writer {
     /// Like [`add`](Self::add), but the new file replaces the files `old`.
     pub fn replace(&mut self, tier: Tier, old: &[PathBuf], path: &Path) -> Result<()> {
         disk::sync(path)?;
-        let bytes = Bytes::map(path)?;
+        let bytes = Bytes::map(path, Access::Normal)?;
         let name = path.file_name().unwrap_or_default().display().to_string();
         let files: &mut Vec<FileEntry> = &mut self.next.files;
         let place = files.iter().position(|file| old.contains(&self.dir.path(file)));

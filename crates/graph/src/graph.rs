@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use klmcp_datadir::DocId;
+use klmcp_datadir::{DocId, OpenFiles};
 use klmcp_metadata::Index;
 use roaring::RoaringBitmap;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,7 @@ use crate::{Label, Mention, Place, Result, Revision, State, Verdict};
 /// The graph tier as of one set of files. The default is the empty tier.
 #[derive(Default)]
 pub struct Graph {
-    facts: Arc<[FactsFile]>,
+    facts: Vec<Arc<FactsFile>>,
     records: Vec<Arc<RecordsFile>>,
     /// The patches in each of [`State::ALL`].
     states: [OnceLock<RoaringBitmap>; State::ALL.len()],
@@ -26,8 +26,13 @@ pub struct Graph {
 impl Graph {
     /// Opens the files of facts and of records, each oldest first.
     pub fn open(facts: &[PathBuf], records: &[PathBuf]) -> Result<Self> {
-        let facts = facts.iter().map(|path| FactsFile::open(path));
-        let records = records.iter().map(|path| RecordsFile::open(path).map(Arc::new));
+        Self::open_among(facts, records, &OpenFiles::default())
+    }
+
+    /// Like [`open`](Self::open), but shares the `files` that are open already.
+    pub fn open_among(facts: &[PathBuf], records: &[PathBuf], files: &OpenFiles) -> Result<Self> {
+        let facts = facts.iter().map(|path| files.get(path, FactsFile::open));
+        let records = records.iter().map(|path| files.get(path, RecordsFile::open));
         Ok(Self {
             facts: facts.collect::<klmcp_datadir::Result<_>>()?,
             records: records.collect::<klmcp_datadir::Result<_>>()?,
@@ -39,7 +44,7 @@ impl Graph {
     pub(crate) fn with_records(&self, path: &Path) -> Result<Self> {
         let newest = Arc::new(RecordsFile::open(path)?);
         let records = self.records.iter().cloned().chain([newest]).collect();
-        Ok(Self { facts: Arc::clone(&self.facts), records, states: Default::default() })
+        Ok(Self { facts: self.facts.clone(), records, states: Default::default() })
     }
 
     /// Whether today's rules made it, for an index of so many `segments`. If not, nothing may be
@@ -153,7 +158,7 @@ impl Graph {
     /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
     pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
         let hash = key.hash();
-        for file in &*self.facts {
+        for file in &self.facts {
             if !file.holders(hash)?.all(&mut visit) {
                 break;
             }
@@ -174,6 +179,11 @@ impl Graph {
     /// Who a message is from, and what it is for.
     pub fn head(&self, doc: DocId) -> Result<Head> {
         self.decode_facts(doc)
+    }
+
+    /// A hash of the words of a message's title.
+    pub fn title(&self, doc: DocId) -> Result<u64> {
+        Ok(self.decode_facts::<Facts>(doc)?.title)
     }
 
     /// The patches that rename a file. Removed ones may be among them.

@@ -84,6 +84,12 @@ impl Indexer {
         Ok(())
     }
 
+    /// The shown copy of the message that `parsed` is a further copy of, if it is one.
+    pub(crate) fn shown_copy(&self, parsed: &Parsed) -> Result<Option<RecordId>> {
+        let doc = self.metadata.any_with(Term::key(parsed.entry.key()))?;
+        Ok(doc.map(|doc| self.metadata.row(doc)).transpose()?.map(|row| row.record))
+    }
+
     /// Notes the messages that lose a copy to `removals`.
     pub(crate) fn withdraw(&mut self, store: &Store, removals: &Removals) -> Result<()> {
         let mut reader = store.reader();

@@ -47,6 +47,7 @@ mod reindex;
 mod repair;
 mod report;
 mod run;
+mod salvage;
 mod segment;
 mod shard;
 mod source;

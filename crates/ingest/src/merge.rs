@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use klmcp_datadir::{RecordId, Tier, Writer};
 use klmcp_mail::Mail;
-use klmcp_store::{Store, StoredCopy};
+use klmcp_store::{SegmentWriter, Store, StoredCopy};
 
 use crate::erase::segments_with_traces;
 use crate::merge_policy::MergePolicy;
@@ -121,11 +121,10 @@ pub(crate) fn erasable(
     run: Range<usize>,
     withdrawn: &Withdrawn,
 ) -> Result<BTreeSet<RecordId>> {
-    let store = Store::open(&writer.paths(Tier::Store, klmcp_store::EXTENSION)[run])?;
-    let metadata = open_metadata(writer)?;
+    let (store, metadata) = (open_store(writer)?, open_metadata(writer)?);
     let mut records = BTreeSet::new();
-    for copy in store.copies() {
-        let copy = copy?;
+    for id in store.segment_ids()[run].iter().cloned().flatten() {
+        let copy = store.copy(RecordId(id))?;
         if !copy.is_erased
             && withdrawn.hides(&copy)
             && segments_with_traces(&store, &metadata, &[copy])?.is_empty()
@@ -136,29 +135,61 @@ pub(crate) fn erasable(
     Ok(records)
 }
 
-/// Merges a run of store segments. The copies in `erased` lose their bytes; marks are kept for
-/// those that a list removed.
+/// Merges a run of store segments. Those of its copies that are in `erased` lose their bytes, and the
+/// later segments that borrow from them are rewritten too.
 pub(crate) fn merge_store(
     writer: &mut Writer,
     run: Range<usize>,
     withdrawn: &Withdrawn,
     erased: &BTreeSet<RecordId>,
 ) -> Result<()> {
-    let old: &[PathBuf] = &writer.paths(Tier::Store, klmcp_store::EXTENSION)[run];
-    old.iter().try_for_each(|path| writer.check(path))?;
-    let new = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-    let store = Store::open(old)?;
-    let is_erased = |copy: &StoredCopy<'_>| erased.contains(&copy.id);
-    let mut segment = store.start_merge(&new, klmcp_mail::transport_fields, is_erased)?;
+    let (store, paths) = (open_store(writer)?, writer.paths(Tier::Store, klmcp_store::EXTENSION));
+    let ids: Vec<Range<u32>> = store.segment_ids();
+    let own = RecordId(ids[run.start].start)..RecordId(ids[run.end - 1].end);
+    let erased: BTreeSet<RecordId> = erased.range(own).copied().collect();
+    let borrowers = if erased.is_empty() {
+        Vec::new()
+    } else {
+        store.borrowers(|base| erased.contains(&base))?
+    };
+    let borrows = |&at: &usize| borrowers.iter().any(|id| ids[at].contains(&id.0));
+    let later = (run.end..ids.len()).filter(borrows).map(|at| at..at + 1);
+    let runs: Vec<Range<usize>> = [run.clone()].into_iter().chain(later).collect();
+    runs.iter().flat_map(|run| &paths[run.clone()]).try_for_each(|path| writer.check(path))?;
+
+    // A failure halfway must not leave a base erased and its borrowers as they were.
+    let mut merged: Vec<PathBuf> = Vec::new();
+    for run in &runs {
+        let new = merged.push_mut(writer.new_file(Tier::Store, klmcp_store::EXTENSION));
+        let is_erased = |copy: &StoredCopy<'_>| erased.contains(&copy.id);
+        let mut segment =
+            store.start_merge(run.clone(), new, klmcp_mail::transport_fields, is_erased)?;
+        if merged.len() == 1 {
+            mark_removed(&store, &erased, withdrawn, &mut segment)?;
+        }
+        segment.finish()?;
+    }
+    for (run, new) in runs.into_iter().zip(&merged) {
+        writer.replace(Tier::Store, &paths[run], new)?;
+    }
+    Ok(())
+}
+
+/// Keeps the marks of the `erased` copies that a list has removed.
+fn mark_removed(
+    store: &Store,
+    erased: &BTreeSet<RecordId>,
+    withdrawn: &Withdrawn,
+    segment: &mut SegmentWriter,
+) -> Result<()> {
     let mut reader = store.reader();
-    for copy in store.copies() {
-        let copy @ StoredCopy { id, list, blob, place, .. } = copy?;
-        if is_erased(&copy) && withdrawn.removals.is_removed_by_inbox(list, blob, place) {
+    for &id in erased {
+        let StoredCopy { list, blob, place, .. } = store.copy(id)?;
+        if withdrawn.removals.is_removed_by_inbox(list, blob, place) {
             for mark in marks::of_removed(&Mail::parse(reader.skim(id)?)) {
                 segment.remove(list, mark, place);
             }
         }
     }
-    segment.finish()?;
-    Ok(writer.replace(Tier::Store, old, &new)?)
+    Ok(())
 }

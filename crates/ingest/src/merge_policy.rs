@@ -37,7 +37,9 @@ impl MergePolicy {
                     break;
                 }
                 let is_large = largest > self.full_size / 2;
-                let growth = if is_large { LARGE_GROWTH } else { SMALL_GROWTH };
+                // A run that has no room for another such segment would otherwise never merge.
+                let has_room = total.saturating_add(largest) <= self.max_size;
+                let growth = if is_large && has_room { LARGE_GROWTH } else { SMALL_GROWTH };
                 let is_longest = longest.as_ref().is_none_or(|run| run.len() < end - start);
                 if is_longest && total >= largest.saturating_mul(growth) {
                     longest = Some(start..end);
@@ -84,6 +86,19 @@ fn segments_stay_few_and_rewrites_logarithmic() {
         assert!(rewritten <= 8 * added, "{rewritten} for {added}");
         assert!(sizes.iter().all(|&size| size <= policy.max_size));
     }
+}
+
+#[test]
+fn a_large_ingest_leaves_about_one_segment_for_each_million() {
+    let (policy, mut sizes) = (MergePolicy { full_size: 25_000, max_size: 1_000_000 }, Vec::new());
+    for size in std::iter::repeat_n(15_500, 18_000_000 / 15_500) {
+        sizes.push(size);
+        while let Some(run) = policy.due(&sizes) {
+            let merged: usize = sizes[run.clone()].iter().sum();
+            sizes.splice(run, [merged]);
+        }
+    }
+    assert!(sizes.len() <= 35, "{sizes:?}");
 }
 
 #[test]

@@ -2,20 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use klmcp_datadir::{DocId, RecordId, Tier, Writer};
-use klmcp_store::{NewCopy, Redactions, SegmentWriter, Store, StoredCopy};
+use klmcp_store::{Redactions, Store, StoredCopy};
 use roaring::RoaringBitmap;
 
 use crate::loss::name;
 use crate::merge::{merge_store, open_metadata};
+use crate::salvage::Salvage;
 use crate::segment::open_store;
 use crate::withdrawn::Withdrawn;
-use crate::{Loss, Result, git};
-
-/// Salvaged copies are compressed this many at a time.
-const BATCH_COPIES: usize = 256;
+use crate::{Loss, Result};
 
 /// Drops all but the store's files from the next commit, and verifies those. Damage is an error
 /// unless `may_drop`. After a loss every shard is read again, which restores the missing mail.
@@ -39,24 +37,30 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
             other => drop(other?),
         }
     }
+    let paths = writer.paths(Tier::Store, klmcp_store::EXTENSION);
+    let mut salvage = Salvage::new(&paths, shown.as_ref());
     let mut next_id = RecordId(0);
-    for mut path in writer.paths(Tier::Store, klmcp_store::EXTENSION) {
+    for mut path in paths.iter().cloned() {
         // After a salvage the checksums were computed from these files, so they prove nothing.
         let is_suspect = match writer.check(&path).map_err(crate::Error::from) {
             Err(error) if !(may_drop && error.is_damage()) => return Err(error),
             checked => checked.is_err() || (may_drop && writer.is_salvaged()),
         };
-        if is_suspect {
+        if is_suspect || salvage.has_broken(&path)? {
             let new = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-            let copies: Option<u64> = salvage(&path, &new, next_id, shown.as_ref())?;
+            let copies: Option<u64> = salvage.rewrite(&path, &new, next_id)?;
             salvaged.push(new.clone());
             writer.replace(Tier::Store, std::slice::from_ref(&path), &new)?;
             let old = std::mem::replace(&mut path, new);
-            if copies != Some(0) || !writer.is_salvaged() {
+            if copies != Some(0) || (is_suspect && !writer.is_salvaged()) {
                 losses.push(Loss::Mail { path: old, copies });
             }
         }
-        next_id = Store::open(&[path])?.next_id();
+        let ids = Store::open(std::slice::from_ref(&path))?.segment_ids().pop().unwrap_or_default();
+        next_id = RecordId(ids.end);
+        if !salvaged.contains(&path) {
+            salvage.keeps(ids);
+        }
     }
     if let Some(shown) = shown.as_ref().filter(|_| !salvaged.is_empty()) {
         erase_all_but(writer, shown, &salvaged)?;
@@ -134,40 +138,4 @@ fn sort_out(writer: &mut Writer, losses: &mut Vec<Loss>) -> Result<()> {
         kept.iter().map(|(path, ids)| (name(path), (ids.start, ids.end))).collect();
     writer.pending().files.sort_by_key(|file| by_name.get(&file.name).copied());
     Ok(())
-}
-
-/// Writes the copies that still match their blob ids to `new`, and returns how many were lost
-/// (`None` if the file is unreadable). Copies that are not `shown` lose their bytes.
-fn salvage(
-    damaged: &Path,
-    new: &Path,
-    first: RecordId,
-    shown: Option<&RoaringBitmap>,
-) -> Result<Option<u64>> {
-    let mut writer = SegmentWriter::create(new, first)?.setting_aside(klmcp_mail::transport_fields);
-    let store: Store = match Store::open_to_salvage(damaged).map_err(crate::Error::from) {
-        Ok(store) => store,
-        Err(error) if error.is_damage() => return Ok(writer.finish().map(|()| None)?),
-        Err(error) => return Err(error),
-    };
-    let mut reader = store.reader();
-    let mut read = |copy: &StoredCopy<'_>| -> Option<NewCopy> {
-        let raw = if copy.is_erased { &[] } else { reader.read(copy.id).ok()? };
-        let is_hidden = shown.is_some_and(|shown| !shown.contains(copy.id.0));
-        let kept = if is_hidden { Vec::new() } else { raw.to_vec() };
-        (copy.is_erased || git::hash(raw).ok()? == copy.blob).then(|| copy.with_bytes(kept))
-    };
-    let described: Vec<StoredCopy<'_>> = store.copies().flatten().collect();
-    for batch in described.chunk_by(|one, next| one.list == next.list) {
-        for batch in batch.chunks(BATCH_COPIES) {
-            writer
-                .append(batch[0].list, &batch.iter().filter_map(&mut read).collect::<Vec<_>>())?;
-        }
-    }
-    for (list, blob, place) in store.each_removal().flatten() {
-        writer.remove(list, blob, place);
-    }
-    let lost = store.copies().count() as u64 - u64::from(writer.next_id().0 - first.0);
-    writer.finish()?;
-    Ok(Some(lost))
 }

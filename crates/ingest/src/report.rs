@@ -20,6 +20,13 @@ pub enum Progress<'a> {
     },
     /// This many more steps are done.
     Done(u64),
+    /// A sync is downloading a shard.
+    Downloading {
+        /// The shard, and which of how many it is.
+        name: &'a str,
+        /// How much of it has arrived.
+        bytes: u64,
+    },
 }
 
 /// What a run did.

@@ -43,6 +43,11 @@ impl<'a> Ingest<'a> {
         Self { progress, ..self }
     }
 
+    /// Passes on the progress of work that leads up to an ingest.
+    pub fn report(&self, progress: Progress<'_>) {
+        (self.progress)(progress);
+    }
+
     /// Ends a segment once it has about this many copies. Fewer take less memory; more make
     /// searches faster.
     pub fn segment_copies(self, copies: usize) -> Self {

@@ -15,6 +15,7 @@ use crate::{Report, Result, marks};
 pub(crate) struct Segment {
     store: SegmentWriter,
     store_path: PathBuf,
+    earlier: Store,
     indexer: Indexer,
     /// The removals that this segment brings, which may cancel copies that are indexed already.
     new_removals: Removals,
@@ -26,11 +27,13 @@ impl Segment {
     pub(crate) fn new(writer: &mut Writer) -> Result<Self> {
         let indexer = Indexer::new(writer)?;
         let store_path = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
-        let store = SegmentWriter::create(&store_path, open_store(writer)?.next_id())?
+        let earlier = open_store(writer)?;
+        let store = SegmentWriter::create(&store_path, earlier.next_id())?
             .setting_aside(klmcp_mail::transport_fields);
         Ok(Self {
             store,
             store_path,
+            earlier,
             indexer,
             new_removals: Removals::default(),
             must_erase: false,
@@ -67,6 +70,10 @@ impl Segment {
 
         let allow = |parsed: Parsed| (!withdrawn.forbids(&parsed.mail)).then_some(parsed);
         let allowed: Vec<Option<Parsed>> = parsed.into_par_iter().map(allow).collect();
+        let like = |parsed: &Option<Parsed>| {
+            parsed.as_ref().map_or(Ok(None), |it| self.indexer.shown_copy(it))
+        };
+        let likes: Vec<Option<RecordId>> = allowed.iter().map(like).collect::<Result<_>>()?;
         let mut live: Vec<(RecordId, Parsed)> = Vec::with_capacity(allowed.len());
         let ids = (self.store.next_id().0..=u32::MAX).map(RecordId);
         for ((copy, parsed), id) in batch.copies.iter_mut().zip(allowed).zip(ids) {
@@ -88,7 +95,7 @@ impl Segment {
             }
         }
         let (stored, indexed) = rayon::join(
-            || self.store.append(list, &batch.copies),
+            || self.store.append_sharing(list, &batch.copies, &likes, &self.earlier),
             || self.indexer.add(live, report),
         );
         stored?;

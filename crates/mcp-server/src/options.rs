@@ -32,7 +32,7 @@ pub struct ArchiveOptions {
         default_value = "confirm"
     )]
     prose_phrases: PhraseOption,
-    /// A kernel tree's MAINTAINERS file, for people's roles
+    /// A kernel tree's MAINTAINERS file, for people's roles [default: the one that `klmcp setup` found]
     #[arg(long, global = true, env = "KLMCP_MAINTAINERS", value_name = "PATH")]
     maintainers: Option<PathBuf>,
 }
@@ -46,6 +46,9 @@ enum PhraseOption {
 }
 
 impl ArchiveOptions {
+    /// The name in a data directory of the MAINTAINERS file to use by default, or of a link to it.
+    pub const MAINTAINERS: &str = "MAINTAINERS";
+
     /// The folder that was given, else the user's own.
     pub fn data_dir(&self) -> Result<PathBuf, ServeError> {
         match &self.data_dir {
@@ -54,11 +57,15 @@ impl ArchiveOptions {
         }
     }
 
-    /// The tools over `archive`, with the MAINTAINERS file if one was given.
+    /// The tools over `archive`, with the MAINTAINERS file that was given, or else the one in its folder.
     pub fn service(&self, archive: Archive) -> Result<Service, ServeError> {
+        let remembered = archive.root().join(Self::MAINTAINERS);
         let service = Service::new(archive)?;
-        let Some(given) = &self.maintainers else { return Ok(service) };
-        let path = expand_home(given).ok_or(ServeError::NoHome)?;
+        let path = match &self.maintainers {
+            Some(given) => expand_home(given).ok_or(ServeError::NoHome)?,
+            None if remembered.exists() => remembered,
+            None => return Ok(service),
+        };
         let bytes = std::fs::read(&path)
             .map_err(|cause| ServeError::Io(format!("read {}", path.display()), cause))?;
         let parsed = Maintainers::parse(&String::from_utf8_lossy(&bytes));
@@ -141,6 +148,13 @@ pub(crate) struct HttpOptions {
     /// With --http, also answer b4 and lei as lore does, below /all/ and each list's name
     #[arg(long, env = "KLMCP_PUBLIC_INBOX", value_parser = FalseyValueParser::new())]
     pub(crate) public_inbox: bool,
+    /// With --http, also serve read-only pages for a browser
+    #[arg(long, env = "KLMCP_WEB", value_parser = FalseyValueParser::new())]
+    pub(crate) web: bool,
+    /// Where people reach those pages, such as https://lore.example.org; replies then link to them, and its host is allowed
+    #[arg(long, env = "KLMCP_PUBLIC_URL", value_name = "URL", value_parser = unless_blank::<Origin>)]
+    #[allow(rustdoc::bare_urls, reason = "it is shown by --help")]
+    pub(crate) public_url: Option<std::option::Option<Origin>>,
 }
 
 #[derive(Args)]

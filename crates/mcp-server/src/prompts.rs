@@ -27,7 +27,8 @@ Start from the question:
 - How many, or who, where and when most? lore_count.
 - The same question of every hit, or a chain of calls? lore_plan.
 
-Any message_id may be a Message-ID, a lore URL or a hit's short cite_key. Cite mail to people by its lore_url.
+Any message_id may be a Message-ID, a lore URL or a hit's short cite_key. Cite mail to people by its lore_url, \
+and give them the page_url if a reply has one.
 
 Replies are paged: pass next_cursor as cursor, with the same arguments. complete=false means that the \
 deadline or a cap stopped the call, not that there is no more. Read a reply's notes; next_actions names the usual next call.

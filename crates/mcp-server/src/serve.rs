@@ -28,6 +28,9 @@ pub fn serve(service: Service, options: &ServeOptions) -> Result<(), ServeError>
     if let Some(secret) = options.cursor_key.as_ref().filter(|secret| !secret.is_empty()) {
         service = service.with_cursor_key(secret.as_bytes());
     }
+    if let Some(Some(url)) = &options.http.public_url {
+        service = service.with_public_url(&url.to_string());
+    }
     service = with_lock(service, options)?;
     match service.snapshot() {
         Err(error) if error.code == ErrorCode::Drift => {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
@@ -44,7 +45,7 @@ impl Direction {
 
 /// The iterator of [`Index::by_date`]. It reads a block only when it may hold the next message.
 pub struct ByDate<'a> {
-    segments: &'a [Segment],
+    segments: &'a [Arc<Segment>],
     docs: &'a RoaringBitmap,
     direction: Direction,
     after: Option<DateKey>,

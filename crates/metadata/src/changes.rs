@@ -20,7 +20,7 @@ impl Index {
         for segment in self.segments.iter().skip(segments) {
             docs.insert_range(segment.ids.clone());
             docs.extend(segment.overlaid.iter());
-            docs.extend(segment.amendments.iter().map(|row| row.id));
+            docs |= &segment.amendments.ids;
         }
         docs & self.live()
     }

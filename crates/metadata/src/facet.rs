@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
@@ -83,7 +84,7 @@ impl Index {
         docs.iter().for_each(|id| bits[id as usize / 64] |= 1 << (id % 64));
         let is_wanted =
             |id: u32| bits.get(id as usize / 64).is_some_and(|word| word >> (id % 64) & 1 == 1);
-        let is_concerned = |segment: &&Segment| {
+        let is_concerned = |segment: &&Arc<Segment>| {
             docs.range(segment.ids.clone()).next().is_some()
                 || segment.overlaid.iter().any(|&id| is_wanted(id))
         };

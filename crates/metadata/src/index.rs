@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use klmcp_datadir::{DocId, RecordId};
+use klmcp_datadir::{DocId, OpenFiles, RecordId};
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::segment::Segment;
@@ -15,7 +16,7 @@ const ROWS_PER_LOOKUP: u64 = 100;
 /// The metadata tier as of one set of segment files. The default is the empty tier.
 #[derive(Default)]
 pub struct Index {
-    pub(crate) segments: Vec<Segment>,
+    pub(crate) segments: Vec<Arc<Segment>>,
     live: RoaringBitmap,
     /// The ids that have an amendment, so that their column values are stale.
     pub(crate) amended: RoaringBitmap,
@@ -24,12 +25,21 @@ pub struct Index {
 impl Index {
     /// Opens index files, oldest first.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        Self::open_among(paths, &OpenFiles::default())
+    }
+
+    /// Like [`open`](Self::open), but shares the `files` that are open already.
+    pub fn open_among(paths: &[PathBuf], files: &OpenFiles) -> Result<Self> {
         let mut index = Self::default();
         for path in paths {
-            let segment = Segment::open(path, index.next_id())?;
+            let segment = files.get(path, Segment::open)?;
+            if segment.ids.start != index.next_id() {
+                let reason = "its rows do not follow on from the segment before";
+                return Err(segment.key.unchecked().corrupt(reason).into());
+            }
             index.live.insert_range(segment.ids.clone());
             index.live -= segment.tombstones.iter().collect::<RoaringBitmap>();
-            index.amended |= segment.amendments.iter().map(|row| row.id).collect::<RoaringBitmap>();
+            index.amended |= &segment.amendments.ids;
             index.segments.push(segment);
         }
         Ok(index)
@@ -52,17 +62,17 @@ impl Index {
         if !self.amended.contains(doc.0) {
             return Ok(row);
         }
-        let amendment = self.segments.iter().rev().find_map(|segment| {
-            let at = segment.amendments.binary_search_by_key(&doc.0, |row| row.id).ok()?;
-            segment.amendments.get(at)
-        });
+        let amendment =
+            self.segments.iter().rev().find_map(|segment| segment.amendments.get(doc.0));
         Ok(amendment.map_or(row, |amendment| amendment.apply(row)))
     }
 
     /// Every copy of a message, the shown one first.
     pub fn copies(&self, doc: DocId) -> Result<Vec<RecordId>> {
         let mut records: Vec<RecordId> = vec![self.row(doc)?.record];
-        for Segment { copies, .. } in self.segments.iter().filter(|later| later.ids.end > doc.0) {
+        for copies in
+            self.segments.iter().filter(|later| later.ids.end > doc.0).map(|it| &it.copies)
+        {
             for at in copies.partition_point(|&[id, _]| id < doc.0)?..copies.len() {
                 match *copies.get(at)? {
                     [id, record] if id == doc.0 => records.push(RecordId(record)),
@@ -105,8 +115,10 @@ impl Index {
                 visit(id, ThreadId(*segment.thread.get(segment.slot(id))?));
             }
         }
-        for id in docs & &self.amended {
-            visit(id, self.row(DocId(id))?.thread);
+        let mut amended = docs & &self.amended;
+        for Segment { amendments, .. } in self.segments.iter().rev().map(Arc::as_ref) {
+            amendments.of(&amended).for_each(|row| visit(row.id, ThreadId(row.thread)));
+            amended -= &amendments.ids;
         }
         Ok(())
     }

@@ -38,9 +38,8 @@ pub(crate) struct Block {
 
 impl Block {
     pub(crate) fn of(rows: &[Row]) -> Self {
-        let bounds = |value: fn(&Row) -> u32| -> [u32; 2] {
-            let widen = |[min, max]: [u32; 2], value: u32| [min.min(value), max.max(value)];
-            rows.iter().filter(|&row| *row != Row::ERASED).map(value).fold([u32::MAX, 0], widen)
+        let bounds = |value: fn(&Row) -> u32| {
+            bounds(rows.iter().filter(|&row| *row != Row::ERASED).map(value))
         };
         Self {
             date: bounds(|row| row.date),
@@ -50,14 +49,19 @@ impl Block {
     }
 }
 
+/// The least and the greatest of `values`.
+pub(crate) fn bounds(values: impl Iterator<Item = u32>) -> [u32; 2] {
+    values.fold([u32::MAX, 0], |[min, max], value| [min.min(value), max.max(value)])
+}
+
 /// The columns that can change after a row was written. The newest amendment wins.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Amendment {
     pub(crate) id: u32,
-    received: u32,
-    size: u32,
-    thread: u32,
+    pub(crate) received: u32,
+    pub(crate) size: u32,
+    pub(crate) thread: u32,
     is_cover: u32,
 }
 

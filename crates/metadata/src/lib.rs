@@ -28,6 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amendments;
 mod by_date;
 mod changes;
 mod columns;

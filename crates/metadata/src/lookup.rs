@@ -232,6 +232,13 @@ impl Index {
             let is_its_id = labelled.len() * 2 > all.len();
             *found.get_or_insert_default() |= if is_its_id { all } else { labelled };
         }
+        // A list may also go by the start of its address, as lkml does by `linux-kernel`.
+        if found.is_none() && !wanted.contains('.') {
+            for key in self.keys_with_prefix(&Field::ListId.key(&[&format!("{wanted}.")]))? {
+                *found.get_or_insert_default() |=
+                    self.list(parts(&key).next().unwrap_or_default())?;
+            }
+        }
         found.ok_or_else(|| Error::UnknownList(typed.to_owned()))
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use klmcp_datadir::{DocId, FileWriter, Terms, TermsWriter};
@@ -73,7 +74,7 @@ impl Index {
     /// Writes one index file that replaces the segments in this range. A removed message
     /// keeps only its id.
     pub fn merge(&self, segments: Range<usize>, path: &Path) -> Result<()> {
-        let segments: &[Segment] = self.segments.get(segments).unwrap_or_default();
+        let segments: &[Arc<Segment>] = self.segments.get(segments).unwrap_or_default();
         let mut file = FileWriter::create(path, FORMAT)?;
         self.merged_columns(segments)?.write(&mut file)?;
 
@@ -94,7 +95,7 @@ impl Index {
         Ok(file.finish()?)
     }
 
-    fn merged_columns(&self, segments: &[Segment]) -> Result<Columns> {
+    fn merged_columns(&self, segments: &[Arc<Segment>]) -> Result<Columns> {
         let first_id: u32 = segments.first().map_or(0, |first| first.ids.start);
         let next_thread: u32 = segments.last().map_or(0, |last| last.next_thread);
         let mut merged = Columns { header: Header { first_id, next_thread }, ..Columns::default() };
@@ -108,7 +109,7 @@ impl Index {
             merged.copies.extend(segment.copies.all()?.iter().filter(|&&[id, _]| is_live(id)));
             let is_still_overlay = |id: &u32| *id < first_id && is_live(*id);
             merged.overlaid.extend(segment.overlaid.iter().copied().filter(is_still_overlay));
-            for id in segment.amendments.iter().map(|row| row.id).filter(is_still_overlay) {
+            for id in segment.amendments.ids.iter().filter(is_still_overlay) {
                 merged.amended.insert(id, self.row(DocId(id))?);
             }
         }

@@ -27,6 +27,10 @@ pub(crate) const BATCH_ROWS: usize = 4096;
 /// The writer holds one group of rows in memory.
 const GROUP_ROWS: usize = 16 * BATCH_ROWS;
 
+/// Hardly any value of these comes twice, so a dictionary would only add to them.
+const DISTINCT_COLUMNS: [&str; 7] =
+    ["id", "cite_key", "message_id", "date", "received", "body_length", "body_sha256"];
+
 /// The trailers that have a column of their own; any other goes to `other_trailers`.
 const TRAILER_COLUMNS: [&str; 9] = [
     "signed-off-by",
@@ -133,7 +137,11 @@ pub(crate) fn write_batches_like(
 ) -> Result<()> {
     let file = NewFile::create(path)?;
     let write = || -> std::result::Result<(), ParquetError> {
-        let properties = WriterProperties::builder()
+        let builder = WriterProperties::builder();
+        let builder = DISTINCT_COLUMNS.into_iter().fold(builder, |builder, name| {
+            builder.set_column_dictionary_enabled(name.into(), false)
+        });
+        let properties = builder
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_max_row_group_row_count(Some(GROUP_ROWS))

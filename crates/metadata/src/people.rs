@@ -9,7 +9,7 @@ use klmcp_mail::Person;
 use roaring::RoaringBitmap;
 
 use crate::lookup::{Stop, scan_until};
-use crate::segment::Segment;
+
 use crate::term::{Field, KeyList, parts};
 use crate::words::{Sequence, words};
 use crate::{Index, Result};
@@ -98,7 +98,7 @@ impl Index {
             None => return Ok(RoaringBitmap::new()),
         };
         let mut docs = RoaringBitmap::new();
-        for Segment { terms, .. } in &self.segments {
+        for terms in self.segments.iter().map(|segment| &segment.terms) {
             scan_until(terms, &prefix, stop, |key, _| {
                 let Some((address, name)) = address_and_name(key) else { return Ok(()) };
                 if pieces.iter().all(|piece| piece.is_in(name) || piece.is_in(address))

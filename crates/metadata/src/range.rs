@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use klmcp_datadir::DocId;
 use roaring::RoaringBitmap;
 
-use crate::{Index, Result, Row};
+use crate::{Index, Result};
 
 /// A column that can be filtered by range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,15 +55,8 @@ impl Index {
             }
         }
         found &= docs;
-        if measure != Measure::Date {
-            let amended = docs & &self.amended;
-            found -= &amended;
-            for id in amended {
-                let Row { date, received, size, .. } = self.row(DocId(id))?;
-                if range.contains(&measure.pick(date, received, size)) {
-                    found.insert(id);
-                }
-            }
+        for segment in &self.segments {
+            segment.amendments.correct(&mut found, measure, range, docs);
         }
         Ok(found)
     }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use klmcp_datadir::{Column, FileReader, Paged, RecordId, Terms};
 
-use crate::layout::{Amendment, BLOCK_ROWS, Block, FORMAT, Header};
+use crate::amendments::Amendments;
+use crate::layout::{BLOCK_ROWS, Block, FORMAT, Header};
 use crate::{CiteKey, Rank, Result, Row, ThreadId};
 
 /// An open index file. `Column` fields are verified on opening, `Paged` fields as they are read.
@@ -23,20 +24,20 @@ pub(crate) struct Segment {
     cover: Paged<u8>,
     pub(crate) blocks: Column<Block>,
     pub(crate) copies: Paged<[u32; 2]>,
-    pub(crate) amendments: Column<Amendment>,
+    pub(crate) amendments: Amendments,
     pub(crate) overlaid: Column<u32>,
     pub(crate) tombstones: Column<u32>,
 }
 
 impl Segment {
-    /// Opens the segment whose ids start at `first_id`. Every column then has a value for each id.
-    pub(crate) fn open(path: &Path, first_id: u32) -> Result<Self> {
+    /// Opens a segment. Every column then has a value for each id.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = FileReader::open(path, FORMAT)?;
         let header: Header = file.value("header")?;
         let key: Paged<[u8; 10]> = file.paged("key")?;
         let rows = key.len();
         let segment = Self {
-            ids: first_id..first_id.saturating_add(rows as u32),
+            ids: header.first_id..header.first_id.saturating_add(rows as u32),
             next_thread: header.next_thread,
             terms: Terms::open(&file, "terms")?,
             key,
@@ -49,7 +50,7 @@ impl Segment {
             cover: file.paged("cover")?,
             blocks: file.column("blocks")?,
             copies: file.paged("copies")?,
-            amendments: file.column("amendments")?,
+            amendments: Amendments::new(file.column("amendments")?),
             overlaid: file.column("overlaid")?,
             tombstones: file.column("tombstones")?,
         };
@@ -57,8 +58,8 @@ impl Segment {
         let is_whole = [date, received, size, thread, record].iter().all(|of| of.len() == rows)
             && [rank.len(), cover.len()] == [rows; 2]
             && segment.blocks.len() == rows.div_ceil(BLOCK_ROWS);
-        if header.first_id != first_id || !is_whole {
-            return Err(file.corrupt("its rows do not follow on from the segment before").into());
+        if !is_whole {
+            return Err(file.corrupt("its columns differ in length").into());
         }
         Ok(segment)
     }

@@ -43,6 +43,7 @@ impl Choice {
     /// Follows a name or a glob, which must match a list in `manifest`. If it is already followed,
     /// a mismatch is only one of the [`faults`](Self::faults), and blocks no other list.
     pub fn follow(&mut self, name: &str, manifest: &Manifest) -> Result<()> {
+        let name = manifest.list_named(name);
         let pattern: Pattern = name.parse()?;
         let lists: BTreeMap<String, usize> = manifest.lists();
         if !self.follow.contains(name) && !lists.keys().any(|list| pattern.matches(list)) {
@@ -59,6 +60,7 @@ impl Choice {
 
     /// Stops following what a name or a glob matches, even where a wider glob remains.
     pub fn forget(&mut self, name: &str, manifest: &Manifest) -> Result<()> {
+        let name = manifest.list_named(name);
         let pattern: Pattern = name.parse()?;
         let is_named = |followed: &String| followed == name || pattern.matches(followed);
         let dropped = self.follow.extract_if(.., is_named).count();

@@ -1,12 +1,12 @@
-//! The folder of clones. Each is added and removed by a rename, so none is ever incomplete.
+//! The folder of clones. Each is added and removed by a rename, so none is ever half written.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use klmcp_datadir::{remove, rename};
 
-use crate::repository::Repository;
-use crate::{Error, Refs, Remote, Result, Shard, ShardId};
+use crate::repository::{Repository, folder_bytes};
+use crate::{Depth, Error, Refs, Remote, Result, Shard, ShardId};
 
 /// The temporary name of a clone being created or deleted. No list's name starts with a dot.
 const IN_TRANSIT: &str = ".in-transit";
@@ -25,7 +25,7 @@ pub struct Clones {
 pub struct Update {
     /// Its current refs, which may be ahead of the manifest or behind it.
     pub refs: Refs,
-    /// It was downloaded in full.
+    /// There was no usable clone before.
     pub is_new: bool,
 }
 
@@ -73,28 +73,39 @@ impl Clones {
         self.open(shard).map_or(0, |clone| clone.bytes())
     }
 
+    /// The size of the clone of `shard` and of one that is being made. It grows during an update.
+    pub fn bytes_so_far(&self, shard: &ShardId) -> u64 {
+        self.bytes(shard) + folder_bytes(&self.root.join(IN_TRANSIT))
+    }
+
     /// Clones or fetches `shard`, unless the clone has its fingerprint already.
     ///
-    /// `read_up_to` is the last commit that the caller has read. A damaged clone is cloned again,
-    /// as is a shallow one that lacks history after that commit.
+    /// `read_up_to` is the last commit that the caller has read. A damaged clone is cloned again, and
+    /// a shallow one that lacks history after that commit is deepened.
     pub fn update(
         &self,
         remote: &Remote,
         shard: &Shard,
         read_up_to: Option<&str>,
     ) -> Result<Update> {
+        self.update_to(remote, shard, Depth { read_up_to, since: None })
+    }
+
+    /// Like [`update`](Self::update), but no further back than `depth`. History comes in steps, and
+    /// those that have ended are kept if a later one fails.
+    pub fn update_to(&self, remote: &Remote, shard: &Shard, depth: Depth<'_>) -> Result<Update> {
         let path = self.path(&shard.id);
         let kept: Option<Refs> = match self.open(&shard.id) {
-            Some(clone) => match refresh(&clone, remote, shard, read_up_to) {
+            Some(clone) => match refresh(&clone, remote, shard, depth) {
                 Err(Error::Git(_)) if clone.is_damaged()? => None,
-                other => other?,
+                other => Some(other?),
             },
             None if path.symlink_metadata().is_ok() => return Err(Error::Foreign(path)),
             None => None,
         };
         let update: Update = match kept {
             Some(refs) => Update { refs, is_new: false },
-            None => Update { refs: self.clone_anew(remote, &shard.id)?, is_new: true },
+            None => Update { refs: self.clone_anew(remote, &shard.id, depth)?, is_new: true },
         };
         if update.refs.is_empty() {
             Err(Error::EmptyShard(shard.id.to_string()))
@@ -103,16 +114,18 @@ impl Clones {
         }
     }
 
-    fn clone_anew(&self, remote: &Remote, shard: &ShardId) -> Result<Refs> {
+    fn clone_anew(&self, remote: &Remote, shard: &ShardId, depth: Depth<'_>) -> Result<Refs> {
         self.delete(shard)?;
         let (draft, path) = (self.root.join(IN_TRANSIT), self.path(shard));
-        if let Err(error) = remote.clone_to(shard, &draft) {
+        if let Err(error) = remote.clone_to(shard, &draft, depth.first_step()) {
             return self.sweep().and(Err(error));
         }
-        let clone = Repository::adopt(draft)?;
-        let refs = clone.refs()?;
-        rename(&clone.path, &path)?;
-        Ok(refs)
+        rename(&Repository::adopt(draft)?.path, &path)?;
+        let clone = Repository { path };
+        clone.note_tips(&clone.refs()?)?;
+        Depth { read_up_to: None, ..depth }.reach(&clone, remote, shard)?;
+        clone.prune_orphans()?;
+        clone.refs()
     }
 
     /// Whether we have a clone of `shard` that git cannot read in full. This is slow.
@@ -160,29 +173,18 @@ impl Clones {
     }
 }
 
-/// The refs after a fetch; `None` if the clone lacks history that the caller needs.
-fn refresh(
-    clone: &Repository,
-    remote: &Remote,
-    shard: &Shard,
-    read_up_to: Option<&str>,
-) -> Result<Option<Refs>> {
+/// The refs after a fetch.
+fn refresh(clone: &Repository, remote: &Remote, shard: &Shard, depth: Depth<'_>) -> Result<Refs> {
     clone.sweep()?;
     clone.check_tips()?;
-    if !clone.reaches_back_to(read_up_to)? {
-        return Ok(None);
-    }
     let before = clone.refs()?;
+    clone.note_tips(&before)?;
     if before.fingerprint() != shard.fingerprint {
-        clone.note_tips(&before)?;
-        remote.fetch_into(&shard.id, &clone.path, &before)?;
-        // Upstream may have rewritten the commit at which a shallow clone was cut.
-        if !clone.reaches_back_to(read_up_to)? {
-            return Ok(None);
-        }
+        remote.fetch_into(&shard.id, &clone.path, &before, None)?;
     }
+    depth.reach(clone, remote, &shard.id)?;
     clone.prune_orphans()?;
-    clone.refs().map(Some)
+    clone.refs()
 }
 
 /// The names in `folder`; empty if it is not a folder.

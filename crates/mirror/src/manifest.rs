@@ -14,12 +14,18 @@ use crate::{Error, Result};
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_UNZIPPED_BYTES: u64 = 16 << 20;
 
+/// The lists that lore does not name after their addresses.
+const ALIASES: [(&str, &str); 1] = [("linux-kernel", "lkml")];
+
 /// What upstream offers. Store it, and hand it to the next [`Remote::manifest`](crate::Remote).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     /// Keyed by path, as upstream wrote it. Paths are validated when read out, so that a stored
     /// manifest is trusted no more than a fresh one.
     fingerprints: BTreeMap<String, String>,
+    /// By the same paths, the Unix time of each shard's last commit.
+    #[serde(default)]
+    modified: BTreeMap<String, i64>,
     pub(crate) validators: Validators,
 }
 
@@ -49,12 +55,23 @@ pub struct Shard {
     pub fingerprint: String,
     /// The list has a later epoch, so only a purge or an edit will change this one.
     pub is_closed: bool,
+    /// No mail of this epoch or an earlier one is later than this Unix time, if upstream says so.
+    ends_by: Option<i64>,
+}
+
+impl Shard {
+    /// Whether it is closed, and all its mail is from before the Unix time `since`.
+    pub fn is_over_before(&self, since: Option<i64>) -> bool {
+        self.is_closed && self.ends_by.zip(since).is_some_and(|(end, since)| end < since)
+    }
 }
 
 #[derive(Deserialize)]
 struct Entry {
     /// grokmirror writes null for an empty repository.
     fingerprint: Option<String>,
+    #[serde(default)]
+    modified: serde_json::Value,
 }
 
 impl Manifest {
@@ -72,6 +89,10 @@ impl Manifest {
         let entries: BTreeMap<String, Entry> = serde_json::from_slice(&bytes).map_err(|cause| {
             bad(format!("unexpected text at line {}, column {}", cause.line(), cause.column()))
         })?;
+        let modified = entries
+            .iter()
+            .filter_map(|(path, entry)| Some((path.clone(), entry.modified.as_i64()?)))
+            .collect();
         let fingerprints: BTreeMap<String, String> = entries
             .into_iter()
             .filter_map(|(path, entry)| Some((path, entry.fingerprint?)))
@@ -79,24 +100,40 @@ impl Manifest {
         if fingerprints.is_empty() {
             return Err(bad("it lists no repository".to_owned()));
         }
-        Ok(Self { fingerprints, validators })
+        Ok(Self { fingerprints, modified, validators })
     }
 
     /// Every public-inbox v2 shard, by list and then by epoch.
     pub fn shards(&self) -> Vec<Shard> {
         let by_id: BTreeMap<ShardId, &String> = self
             .fingerprints
-            .iter()
-            .filter_map(|(path, fingerprint)| Some((ShardId::of_path(path)?, fingerprint)))
+            .keys()
+            .filter_map(|path| Some((ShardId::of_path(path)?, path)))
             .collect();
         let mut shards: Vec<Shard> = Vec::new();
-        for (id, fingerprint) in by_id {
-            if let Some(earlier) = shards.last_mut() {
-                earlier.is_closed = earlier.id.list == id.list;
+        for (id, path) in by_id {
+            let mut ends_by = self.modified.get(path).copied();
+            if let Some(earlier) = shards.last_mut().filter(|earlier| earlier.id.list == id.list) {
+                earlier.is_closed = true;
+                // An epoch may happen to end with an old mail.
+                ends_by = ends_by.zip(earlier.ends_by).map(|(own, earlier)| own.max(earlier));
             }
-            shards.push(Shard { id, fingerprint: fingerprint.clone(), is_closed: false });
+            shards.push(Shard {
+                id,
+                fingerprint: self.fingerprints[path].clone(),
+                is_closed: false,
+                ends_by,
+            });
         }
         shards
+    }
+
+    /// The name that upstream has for the list whose address starts with `name`.
+    pub fn list_named<'a>(&self, name: &'a str) -> &'a str {
+        let lists = self.lists();
+        let alias =
+            ALIASES.iter().find(|(address, list)| *address == name && lists.contains_key(*list));
+        alias.filter(|_| !lists.contains_key(name)).map_or(name, |(_, list)| list)
     }
 
     /// Every list, and how many epochs it has.
@@ -171,7 +208,8 @@ fn read_up_to(reader: impl Read, max_bytes: u64) -> std::result::Result<Vec<u8>,
 fn epochs_sort_as_numbers_and_all_but_a_lists_last_are_closed() {
     let paths = ["/b/git/10.git", "/b/git/9.git", "/a/git/0.git", "/b/git/011.git", "/v1"];
     let fingerprints = paths.map(|path| (path.to_owned(), String::new())).into();
-    let manifest = Manifest { fingerprints, validators: Validators::default() };
+    let manifest =
+        Manifest { fingerprints, modified: BTreeMap::new(), validators: Validators::default() };
     let shards = manifest.shards();
     let found: Vec<_> =
         shards.iter().map(|shard| (shard.id.list(), shard.id.epoch(), shard.is_closed)).collect();

@@ -117,17 +117,37 @@ impl Remote {
         Ok(Refs::parse(&self.talk(git, &url)?))
     }
 
-    pub(crate) fn clone_to(&self, shard: &ShardId, path: &Path) -> Result<()> {
+    /// Clones the newest `commits` of `shard`.
+    pub(crate) fn clone_to(&self, shard: &ShardId, path: &Path, commits: u64) -> Result<()> {
         let url = self.upstream.join(shard);
-        let git = Git::new(&["clone", "--quiet", "--mirror", "--template=", "--", &url]);
-        self.talk(git.arg(path), &url).map(drop)
+        let clone = |depth: &[&str]| {
+            let all =
+                [&["clone", "--quiet", "--mirror", "--template="], depth, &["--", &url]].concat();
+            self.talk(Git::new(&all).arg(path), &url).map(drop)
+        };
+        match clone(&[&format!("--depth={commits}"), "--no-single-branch"]) {
+            // A server of static files cannot make a pack to measure.
+            Err(Error::Git(reason)) if reason.contains("does not support shallow") => clone(&[]),
+            outcome => outcome,
+        }
     }
 
-    /// Fetches `shard` into the clone at `path`, whose current refs are `held`.
-    pub(crate) fn fetch_into(&self, shard: &ShardId, path: &Path, held: &Refs) -> Result<()> {
+    /// Fetches what is new in `shard` into the clone at `path`, whose current refs are `held`, and so
+    /// many `older` commits.
+    pub(crate) fn fetch_into(
+        &self,
+        shard: &ShardId,
+        path: &Path,
+        held: &Refs,
+        older: Option<u64>,
+    ) -> Result<()> {
         let url = self.upstream.join(shard);
         // Forced, since a purge rewrites history; every ref, since the fingerprint covers them all.
-        let mut git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head", &url]);
+        let mut git = Git::new(&["fetch", "--quiet", "--prune", "--no-write-fetch-head"]);
+        if let Some(commits) = older {
+            git = git.arg(format!("--deepen={commits}"));
+        }
+        git = git.arg(&url);
         // git takes a bot wall's page for a repository without refs, and would prune all of ours.
         // Asking for one ref by name makes the fetch fail instead.
         if held.master().is_some() {

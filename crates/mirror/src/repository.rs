@@ -1,7 +1,7 @@
 //! One of our clones, and the operations on it that need no network.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use data_encoding::HEXLOWER;
 use klmcp_datadir::{remove, replace_file};
@@ -40,14 +40,31 @@ impl Repository {
         Ok(Refs::parse(&self.git(&["for-each-ref", "--format=%(objectname)%09%(refname)"]).run()?))
     }
 
-    /// Whether it has all the history after `commit`, or with `None` all history.
-    pub(crate) fn reaches_back_to(&self, commit: Option<&str>) -> Result<bool> {
-        if !self.path.join("shallow").exists() {
-            return Ok(true);
+    /// How many commits it has, if it lacks older ones.
+    pub(crate) fn shallow_commits(&self) -> Result<Option<u64>> {
+        let Ok(cuts) = fs::read_to_string(self.path.join("shallow")) else { return Ok(None) };
+        let first = self.git(&["rev-list", "--max-parents=0", "--branches"]).run()?;
+        // After a rewrite, the file also names the cuts of a history that is gone.
+        if !first.lines().any(|commit| cuts.contains(commit)) {
+            return Ok(None);
         }
-        let Some(commit) = commit else { return Ok(false) };
-        let history = self.git(&["rev-list", "--branches"]).run()?;
-        Ok(history.lines().any(|line| line == commit))
+        Ok(self.git(&["rev-list", "--count", "--branches"]).run()?.trim().parse().ok())
+    }
+
+    pub(crate) fn has_in_history(&self, commit: &str) -> Result<bool> {
+        let beyond =
+            self.git(&["rev-list", "--max-count=1", commit, "--not", "--branches"]).finish()?;
+        Ok(beyond.is_success && beyond.stdout.is_empty())
+    }
+
+    /// The median time of `count` commits, from the one that `skipped` others follow.
+    pub(crate) fn median_time(&self, skipped: u64, count: u64) -> Result<i64> {
+        let (skip, count) = (format!("--skip={skipped}"), format!("--max-count={count}"));
+        let lines = self.git(&["rev-list", "--timestamp", &skip, &count, "--branches"]).run()?;
+        let mut times: Vec<i64> =
+            lines.lines().filter_map(|line| line.split(' ').next()?.parse().ok()).collect();
+        times.sort_unstable();
+        Ok(times.get(times.len() / 2).copied().unwrap_or(0))
     }
 
     /// Fails if a ref's commit cannot be read. Otherwise a fetch would download all history again,
@@ -123,13 +140,18 @@ impl Repository {
         self.git(&["prune", "--expire=now"]).run().map(drop)
     }
 
-    /// The total size of the clone's files. Files that a concurrent sync deletes are skipped.
     pub(crate) fn bytes(&self) -> u64 {
-        self.files().flat_map(|file| file?.metadata()).map(|file| file.len()).sum()
+        folder_bytes(&self.path)
     }
 
     fn files(&self) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
         let entries = WalkDir::new(&self.path).into_iter();
         entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
     }
+}
+
+/// The total size of the files below `folder`. Those that a running git deletes are skipped.
+pub(crate) fn folder_bytes(folder: &Path) -> u64 {
+    let entries = WalkDir::new(folder).into_iter().flat_map(|entry| entry?.metadata());
+    entries.filter(fs::Metadata::is_file).map(|file| file.len()).sum()
 }

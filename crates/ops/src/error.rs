@@ -29,6 +29,9 @@ pub enum Error {
          the lists"
     )]
     NoLists,
+    /// The time to fetch from cannot be read.
+    #[error("give a time in the past such as 2y, 6m, 90d, 2024 or 2024-03-01, or `all`")]
+    BadSince,
     /// Another process holds the lock on the clones.
     #[error("another klmcp is syncing {0}; wait for it to finish")]
     Syncing(PathBuf),

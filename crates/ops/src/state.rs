@@ -7,7 +7,7 @@ use std::{fs, io};
 use jiff::Timestamp;
 use klmcp_datadir::{DataDir, Error as FileError};
 use klmcp_mirror::{Backoff, Choice, Manifest, Pause, Shard, ShardId};
-use klmcp_store::Shards;
+use klmcp_store::{Gaps, Shards};
 use serde::{Deserialize, Serialize};
 
 use crate::versioned::{self, Kind, Refusal};
@@ -20,6 +20,9 @@ const KIND: Kind = Kind { magic: "klmcp-mirror", format: 1 };
 pub(crate) struct State {
     pub(crate) upstream: Option<String>,
     pub(crate) lists: Choice,
+    /// Mail from before this is not fetched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) since: Option<i64>,
     pub(crate) last_success: Option<i64>,
     /// The time and text of the last error since the last success.
     pub(crate) last_error: Option<(i64, String)>,
@@ -46,6 +49,9 @@ pub(crate) struct ShardState {
     /// Where it was fetched from.
     #[serde(default)]
     upstream: Option<String>,
+    /// If only its later mail was fetched, from when on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    since: Option<i64>,
     /// Some fetch has matched the manifest's fingerprint, so a mismatch is meaningful.
     is_checkable: bool,
     /// The manifest's fingerprint, if the last fetch did not match it.
@@ -80,9 +86,32 @@ impl State {
         versioned::save(path, &KIND.label(self))
     }
 
-    /// The shards of the lists that are followed.
-    pub(crate) fn followed(&self) -> Result<Vec<Shard>> {
-        Ok(self.manifest.as_ref().map_or(Ok(Vec::new()), |manifest| self.lists.shards(manifest))?)
+    /// The shards of the lists that are followed, without the epochs that are too old to be wanted.
+    pub(crate) fn followed(&self, positions: &Positions) -> Result<Vec<Shard>> {
+        let mut shards =
+            self.manifest.as_ref().map_or(Ok(Vec::new()), |it| self.lists.shards(it))?;
+        // One that was read once is watched for purges.
+        shards.retain(|it| !it.is_over_before(self.since) || positions.commit(&it.id).is_some());
+        Ok(shards)
+    }
+
+    /// From when on the archive is to have the mail of `shard`; `None` for all of it.
+    pub(crate) fn since(&self, shard: &ShardId, positions: &Positions) -> Option<i64> {
+        match positions.commit(shard) {
+            Some(_) if !positions.lacks_history(shard) => None,
+            _ => self
+                .since
+                .map(|wanted| self.fetched_since(shard).map_or(wanted, |had| had.min(wanted))),
+        }
+    }
+
+    fn fetched_since(&self, shard: &ShardId) -> Option<i64> {
+        self.shards.get(&shard.to_string())?.since
+    }
+
+    /// Whether `shard` was fetched from some date on, and that is early enough.
+    pub(crate) fn is_deep_enough(&self, shard: &ShardId) -> bool {
+        self.fetched_since(shard).zip(self.since).is_some_and(|(had, wanted)| had <= wanted)
     }
 
     /// Whether the archive has all of `shard`. The stored fingerprint counts only while the archive
@@ -91,6 +120,7 @@ impl State {
         self.shards.get(&shard.id.to_string()).is_some_and(|known| {
             known.fingerprint.as_ref() == Some(&shard.fingerprint)
                 && known.commit.as_deref() == positions.commit(&shard.id)
+                && (known.since.is_none() || self.is_deep_enough(&shard.id))
         })
     }
 
@@ -103,10 +133,10 @@ impl State {
 
     /// Records that the archive has read all of what was fetched of `shard`.
     pub(crate) fn ingested(&mut self, shard: &Shard, fetched: &str, positions: &Positions) {
-        let upstream = self.upstream.clone();
+        let (upstream, since) = (self.upstream.clone(), self.since(&shard.id, positions));
         let known = self.shard(&shard.id);
         known.ingested(&shard.fingerprint, fetched, positions.commit(&shard.id));
-        known.upstream = upstream;
+        (known.upstream, known.since) = (upstream, since);
     }
 
     pub(crate) fn trouble(&self, shard: &ShardId) -> Option<&Failures> {
@@ -181,10 +211,16 @@ impl Positions {
         Some(&self.0.position(&shard.list().to_lowercase(), shard.epoch())?.commit)
     }
 
-    /// Whether the archive lacks anything of `shard` that a complete clone has.
-    pub(crate) fn has_gap(&self, shard: &ShardId) -> bool {
-        let list = shard.list().to_lowercase();
-        let mut gaps = self.0.gaps();
-        gaps.any(|(on, epoch, gaps)| on == list && epoch == shard.epoch() && gaps.can_be_filled())
+    /// Whether the archive lacks single mails of `shard` that a sound clone has.
+    pub(crate) fn lacks_mails(&self, shard: &ShardId) -> bool {
+        self.gaps(shard).is_some_and(Gaps::has_unreadable)
+    }
+
+    pub(crate) fn lacks_history(&self, shard: &ShardId) -> bool {
+        self.gaps(shard).is_some_and(Gaps::lacks_history)
+    }
+
+    fn gaps(&self, shard: &ShardId) -> Option<&Gaps> {
+        Some(&self.0.notes.get(&shard.list().to_lowercase())?.get(&shard.epoch())?.gaps)
     }
 }

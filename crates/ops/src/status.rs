@@ -70,6 +70,9 @@ pub struct SyncStatus {
     pub follow: BTreeSet<String>,
     /// The lists that those globs leave out.
     pub except: BTreeSet<String>,
+    /// Older mail is not fetched.
+    #[serde(serialize_with = "rfc3339", skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
     /// The end of the last sync that had no problem.
     #[serde(serialize_with = "rfc3339")]
     pub last_success: Option<Timestamp>,
@@ -155,7 +158,9 @@ impl SyncStatus {
         let positions = Positions::of(dir)?;
         let end = |trouble: Option<&Failures>| trouble?.pause().map(|pause: Pause| pause.until);
         let mut shards_behind: Vec<Behind> = Vec::new();
-        for shard in state.followed()?.iter().filter(|shard| !state.is_current(shard, &positions)) {
+        for shard in
+            state.followed(&positions)?.iter().filter(|shard| !state.is_current(shard, &positions))
+        {
             let trouble = state.trouble(&shard.id);
             shards_behind.push(Behind {
                 shard: shard.id.to_string(),
@@ -170,6 +175,7 @@ impl SyncStatus {
             upstream,
             follow: state.lists.follow,
             except: state.lists.except,
+            since: state.since.map(time),
             last_success: state.last_success.map(time),
             last_error: state.last_error.map(|(at, message)| Failure { time: time(at), message }),
             shards_behind,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Fault, FileEntry, Stamp};
+use klmcp_datadir::{DataDir, Fault, FileEntry, OpenFiles, Stamp};
 
 use crate::{Error, Result, Snapshot, hidden};
 
@@ -44,6 +44,7 @@ pub struct Archive {
     pub(crate) dir: DataDir,
     settings: Settings,
     current: Mutex<Option<(Stamp, Arc<Snapshot>)>>,
+    files: OpenFiles,
     sizes_checked: AtomicUsize,
     scrubbed: Mutex<ScrubReport>,
 }
@@ -55,6 +56,7 @@ impl Archive {
             dir: DataDir::new(root),
             settings: Settings::default(),
             current: Mutex::default(),
+            files: OpenFiles::default(),
             sizes_checked: AtomicUsize::new(0),
             scrubbed: Mutex::default(),
         }
@@ -176,13 +178,19 @@ impl Archive {
         if let Some((_, snapshot)) = current.as_ref().filter(|(held, _)| *held == stamp) {
             return Ok(Arc::clone(snapshot));
         }
+        self.files.prune();
         loop {
-            let opened: Result<Snapshot> = Snapshot::open(&self.dir, self.settings);
+            let opened: Result<Snapshot> = Snapshot::open(&self.dir, self.settings, &self.files);
             // Retry after a concurrent commit: it may have deleted files, or a pull
             // reused their names.
             let before = std::mem::replace(&mut stamp, self.dir.stamp()?);
             if before == stamp {
-                return Ok(Arc::clone(&current.insert((stamp, Arc::new(opened?))).1));
+                let opened = Arc::new(opened?);
+                let replaced = current.replace((stamp, Arc::clone(&opened)));
+                // Unmapping what a merge has replaced takes long, and no other request need wait.
+                drop(current);
+                drop(replaced);
+                return Ok(opened);
             }
         }
     }

@@ -26,6 +26,35 @@ pub struct Coverage {
     /// The shards that could not be read in full.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<ShardGaps>,
+    /// The lists whose older shards have not been read at all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_epochs: Vec<MissingEpochs>,
+}
+
+/// The epochs that a list has before the last one that was read, and that the archive lacks.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MissingEpochs {
+    /// The list.
+    pub list: String,
+    /// Their numbers, in ascending order.
+    pub epochs: Vec<u32>,
+}
+
+impl fmt::Display for MissingEpochs {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let runs = self.epochs.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
+            [first, .., last] => format!("{first} to {last}"),
+            _ => run[0].to_string(),
+        });
+        let plural = if self.epochs.len() == 1 { "" } else { "s" };
+        write!(
+            out,
+            "{} lacks its older epoch{plural} {}",
+            self.list,
+            runs.collect::<Vec<_>>().join(", ")
+        )
+    }
 }
 
 /// What an archive lacks of one shard. No search finds it.
@@ -84,6 +113,7 @@ impl Snapshot {
             lag_seconds: lists.iter().map(age).min(),
             lists: lists.to_vec(),
             gaps: self.gaps(),
+            missing_epochs: self.missing_epochs(),
         })
     }
 
@@ -99,15 +129,28 @@ impl Snapshot {
         self.shards().gaps().map(describe).collect()
     }
 
-    /// A warning for every answer, if any shard has a gap.
+    /// The lists whose older shards have not been read, as while a first sync is under way.
+    pub fn missing_epochs(&self) -> Vec<MissingEpochs> {
+        let lists = self.shards().positions.iter().map(|(list, read)| {
+            let last = read.keys().next_back().copied().unwrap_or(0);
+            let epochs = (0..last).filter(|epoch| !read.contains_key(epoch)).collect();
+            MissingEpochs { list: list.clone(), epochs }
+        });
+        lists.filter(|missing| !missing.epochs.is_empty()).collect()
+    }
+
+    /// A warning for every answer, if any list has a gap.
     pub fn gap_warning(&self) -> Option<String> {
-        let mut gaps = self.shards().gaps();
-        let (list, epoch, first) = gaps.next()?;
-        let others = match gaps.count() {
+        let (missing, gaps) = (self.missing_epochs(), self.shards().gaps().count());
+        let first: String = match missing.first() {
+            Some(missing) => missing.to_string(),
+            None => self.gaps().first()?.to_string(),
+        };
+        let others = match missing.len() + gaps - 1 {
             0 => String::new(),
             more => format!(", and there are gaps in {more} more"),
         };
-        Some(format!("epoch {epoch} of {list} lacks {first}{others}; such mail is in no answer"))
+        Some(format!("{first}{others}; such mail is in no answer"))
     }
 
     fn count_lists(&self, budget: &Budget) -> Result<Vec<ListCoverage>> {

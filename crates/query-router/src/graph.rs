@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use klmcp_datadir::{DataDir, DocId, Generation, Tier};
+use klmcp_datadir::{DataDir, DocId, Generation, OpenFiles, Tier};
 use klmcp_graph::{BugState, Deriver, EXTENSION, FACTS_EXTENSION, Graph, Resolved, extract_facts};
 use klmcp_metadata::{Direction, Index};
 use klmcp_store::Store;
@@ -27,9 +27,9 @@ pub(crate) enum GraphTier {
 }
 
 impl GraphTier {
-    pub(crate) fn open(dir: &DataDir, generation: &Generation) -> Result<Self> {
+    pub(crate) fn open(dir: &DataDir, generation: &Generation, files: &OpenFiles) -> Result<Self> {
         let paths = |extension: &str| dir.paths(generation, Tier::Graph, extension);
-        let graph = Graph::open(&paths(FACTS_EXTENSION), &paths(EXTENSION))?;
+        let graph = Graph::open_among(&paths(FACTS_EXTENSION), &paths(EXTENSION), files)?;
         let is_current = graph.is_current(klmcp_metadata::segment_files(generation).count());
         Ok(if is_current {
             Self::Stored(Box::new(graph))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
-use klmcp_datadir::{DataDir, Generation, Tier};
+use klmcp_datadir::{DataDir, Generation, OpenFiles, Tier};
 use klmcp_store::{Shards, Store};
 use klmcp_trees::{CommitLookup, Tree, TreeCommit, Trees};
 
@@ -23,37 +23,44 @@ pub struct Snapshot {
     pub(crate) bm25: klmcp_bm25::Index,
     pub(crate) trees: Arc<Trees>,
     pub(crate) graph: GraphTier,
-    model: Option<klmcp_vectors::Model>,
+    model: Option<Arc<klmcp_vectors::Model>>,
     vectors: klmcp_vectors::Index,
     fingerprint: u64,
     pub(crate) lists: OnceLock<Vec<ListCoverage>>,
 }
 
 impl Snapshot {
-    pub(crate) fn open(dir: &DataDir, settings: Settings) -> Result<Self> {
+    pub(crate) fn open(dir: &DataDir, settings: Settings, files: &OpenFiles) -> Result<Self> {
         let generation = dir.generation()?;
         let paths = |tier: Tier, extension: &str| -> Vec<PathBuf> {
             dir.paths(&generation, tier, extension)
         };
-        let mut store = Store::open(&paths(Tier::Store, klmcp_store::EXTENSION))?;
+        let mut store =
+            Store::open_for_searches(&paths(Tier::Store, klmcp_store::EXTENSION), files)?;
         hidden::check(dir, &generation, &mut store)?;
         Ok(Self {
             store: Arc::new(store),
-            metadata: Arc::new(klmcp_metadata::Index::open(&paths(
-                Tier::Metadata,
-                klmcp_metadata::EXTENSION,
-            ))?),
-            trigram: klmcp_trigram::Index::open(&paths(Tier::Trigram, klmcp_trigram::EXTENSION))?,
-            bm25: klmcp_bm25::Index::open(&paths(Tier::Bm25, klmcp_bm25::EXTENSION))?,
+            metadata: Arc::new(klmcp_metadata::Index::open_among(
+                &paths(Tier::Metadata, klmcp_metadata::EXTENSION),
+                files,
+            )?),
+            trigram: klmcp_trigram::Index::open_among(
+                &paths(Tier::Trigram, klmcp_trigram::EXTENSION),
+                files,
+            )?,
+            bm25: klmcp_bm25::Index::open_among(&paths(Tier::Bm25, klmcp_bm25::EXTENSION), files)?,
             trees: match paths(Tier::Store, klmcp_trees::CATALOG_EXTENSION).last() {
-                Some(catalog) => Arc::new(Trees::open(catalog)?),
+                Some(catalog) => files.get(catalog, Trees::open)?,
                 None => Arc::default(),
             },
-            graph: GraphTier::open(dir, &generation)?,
+            graph: GraphTier::open(dir, &generation, files)?,
             model: (paths(Tier::Vectors, klmcp_vectors::MODEL_EXTENSION).last())
-                .map(|path| klmcp_vectors::Model::open(path))
+                .map(|path| files.get(path, klmcp_vectors::Model::open))
                 .transpose()?,
-            vectors: klmcp_vectors::Index::open(&paths(Tier::Vectors, klmcp_vectors::EXTENSION))?,
+            vectors: klmcp_vectors::Index::open_among(
+                &paths(Tier::Vectors, klmcp_vectors::EXTENSION),
+                files,
+            )?,
             fingerprint: u64::from_str_radix(&generation.id()[..10], 16).unwrap_or_default() | 1,
             lists: OnceLock::new(),
             shards: Shards::of(&generation)?,
@@ -102,7 +109,7 @@ impl Snapshot {
 
     /// The word vectors, and the vectors of all messages. `None` if no model has been trained.
     pub fn vectors(&self) -> Option<(&klmcp_vectors::Model, &klmcp_vectors::Index)> {
-        self.model.as_ref().map(|model| (model, &self.vectors))
+        self.model.as_deref().map(|model| (model, &self.vectors))
     }
 
     /// The first damage that any read of this snapshot has found. Check it after building an

@@ -33,6 +33,17 @@ impl MaintainerRole {
 }
 
 impl Maintainers {
+    /// The addresses of the lists for `paths`, those with the most of them first.
+    pub fn lists_for<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+        let mut lists: Vec<String> = Vec::new();
+        for list in self.covering_any(paths).into_iter().flat_map(|section| &section.lists) {
+            if !lists.contains(list) {
+                lists.push(list.clone());
+            }
+        }
+        lists
+    }
+
     /// The sections that cover any of `paths`, those covering the most first. Catch-all
     /// sections are left out.
     pub fn covering_any<'a>(&self, paths: impl IntoIterator<Item = &'a String>) -> Vec<&Section> {

@@ -36,6 +36,7 @@ impl Dictionary {
         if let Some(decoder) = self.decoder.get() {
             return Ok(decoder);
         }
+        self.bytes.prefetch(0..usize::MAX);
         let decoder =
             DecoderDictionary::try_copy(&self.bytes).map_err(|cause| self.bytes.corrupt(cause))?;
         Ok(self.decoder.get_or_init(|| decoder))

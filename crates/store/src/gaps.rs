@@ -71,7 +71,12 @@ impl Gaps {
 
     /// Whether a complete clone would add anything. It would not add a mail that is too large.
     pub fn can_be_filled(&self) -> bool {
-        self.unlisted > 0 || self.listed.iter().any(|gap| gap.cause != GapCause::TooLarge)
+        self.has_unreadable() || self.lacks_history()
+    }
+
+    /// Whether single mails may be lacking because they could not be read.
+    pub fn has_unreadable(&self) -> bool {
+        self.unlisted > 0 || self.count(GapCause::Unreadable) > 0
     }
 
     fn count(&self, cause: GapCause) -> u64 {

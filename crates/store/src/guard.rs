@@ -40,34 +40,39 @@ impl Store {
         let removed = removals.into_iter().flatten().map(|row| BlobId(row.blob));
         let withdrawn: Arc<HashSet<BlobId>> =
             Arc::new(removed.chain(redactions.blobs.iter().copied()).collect());
-        for segment in self.segments.iter_mut().filter(|segment| !segment.file.has_checksums()) {
+        for segment in self.segments.iter().filter(|segment| !segment.file.has_checksums()) {
             let path = segment.data.path();
             let name = path.file_name().and_then(|name| name.to_str());
             let entry = generation.files.iter().find(|file| Some(&*file.name) == name).cloned();
-            segment.guard = Some(Guard {
+            let guard = Guard {
                 entry: entry.ok_or_else(|| klmcp_datadir::Error::Missing(path.to_owned()))?,
                 withdrawn: Arc::clone(&withdrawn),
                 is_safe: OnceLock::new(),
-            });
+            };
+            self.guards.push((segment.first, guard));
         }
         Ok(true)
     }
-}
 
-impl Segment {
-    /// Fails if the segment is damaged and its rows could point at withdrawn mail.
+    /// Fails if `segment` is damaged and its rows could point at withdrawn mail.
     #[inline]
-    pub(crate) fn check_guard(&self) -> Result<()> {
-        let Some(Guard { entry, withdrawn, is_safe }) = &self.guard else { return Ok(()) };
+    pub(crate) fn check_guard(&self, segment: &Segment) -> Result<()> {
+        // A segment without copies has the same first id as the next one.
+        let guard = self.guards.iter().rfind(|(first, _)| *first == segment.first);
+        let Some((_, Guard { entry, withdrawn, is_safe })) =
+            guard.filter(|_| !segment.file.has_checksums())
+        else {
+            return Ok(());
+        };
         let check = || {
-            let holds_none = self.copies.all().is_ok_and(|rows| {
+            let holds_none = segment.copies.all().is_ok_and(|rows| {
                 rows.iter().all(|row| row.length == 0 || !withdrawn.contains(&BlobId(row.blob)))
             });
-            holds_none || entry.check(self.file.bytes()).is_ok()
+            holds_none || entry.check(segment.file.bytes()).is_ok()
         };
         if *is_safe.get_or_init(check) {
             return Ok(());
         }
-        Err(self.file.corrupt("its checksum is wrong").into())
+        Err(segment.file.corrupt("its checksum is wrong").into())
     }
 }

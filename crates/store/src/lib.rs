@@ -39,6 +39,7 @@ mod redactions;
 mod removals;
 mod segment;
 mod shards;
+mod shared;
 mod store;
 mod writer;
 

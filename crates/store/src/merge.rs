@@ -1,6 +1,7 @@
 //! Merges several segments into one, optionally erasing mail.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use klmcp_datadir::RecordId;
@@ -23,19 +24,22 @@ impl Store {
         pick: Aside,
         is_erased: impl Fn(&StoredCopy<'_>) -> bool,
     ) -> Result<()> {
-        self.start_merge(path, pick, is_erased)?.finish()
+        self.start_merge(0..self.segments.len(), path, pick, is_erased)?.finish()
     }
 
-    /// Like [`merge`](Self::merge), but leaves the new segment open for more removals.
+    /// Like [`merge`](Self::merge), for a `run` of the segments, and leaves the new one open for more
+    /// removals. A copy whose base [is erased](Self::borrowers), here or in another run, is made whole.
     pub fn start_merge(
         &self,
+        run: Range<usize>,
         path: &Path,
         pick: Aside,
         is_erased: impl Fn(&StoredCopy<'_>) -> bool,
     ) -> Result<SegmentWriter> {
-        let first = self.copies().next().transpose()?.map_or(self.next_id(), |one| one.id).0;
+        let own = Self { segments: self.segments[run].to_vec(), ..Self::default() };
+        let first = own.copies().next().transpose()?.map_or(own.next_id(), |one| one.id).0;
         let mut by_list: BTreeMap<&str, Vec<StoredCopy<'_>>> = BTreeMap::new();
-        for (copy, id) in self.copies().zip(first..=u32::MAX) {
+        for (copy, id) in own.copies().zip(first..=u32::MAX) {
             let copy = copy?;
             if copy.id.0 != id {
                 return Err(Error::NoSuchRecord(RecordId(id)));
@@ -48,18 +52,25 @@ impl Store {
         for (list, copies) in by_list {
             let mut copies = copies.iter().peekable();
             while copies.peek().is_some() {
-                let (mut ids, mut batch): (Vec<RecordId>, Vec<NewCopy>) = (Vec::new(), Vec::new());
+                let (mut ids, mut batch): (Vec<RecordId>, Vec<(NewCopy, _)>) = Default::default();
                 let mut bytes: usize = 0;
                 while let Some(copy) = copies.next_if(|_| bytes < BATCH_BYTES) {
                     let raw = if is_erased(copy) { &[] } else { reader.read(copy.id)? };
+                    let mut shared = self.locate(copy.id)?.0.shared(copy.id)?.copied();
+                    if let Some(row) = shared
+                        && (raw.is_empty() || is_erased(&self.copy(RecordId(row.base))?))
+                    {
+                        shared = None;
+                    }
                     bytes += raw.len();
                     ids.push(copy.id);
-                    batch.push(copy.with_bytes(raw.to_vec()));
+                    batch.push((copy.with_bytes(raw.to_vec()), shared));
                 }
+                let batch: Vec<_> = batch.iter().map(|(copy, shared)| (copy, *shared)).collect();
                 writer.put(list, &batch, ids)?;
             }
         }
-        for removal in self.each_removal() {
+        for removal in own.each_removal() {
             let (list, blob, place) = removal?;
             writer.remove(list, blob, place);
         }

@@ -7,6 +7,7 @@ use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
 use zstd::zstd_safe::{CParameter, DictAttachPref};
 
+use crate::layout::SharedRow;
 use crate::{Aside, NewCopy, aside};
 
 pub(crate) const LEVEL: i32 = 3;
@@ -14,6 +15,9 @@ pub(crate) const LEVEL: i32 = 3;
 const BLOCK_BYTES: usize = 20 << 10;
 /// How much mail goes into one pack, whose set-aside pieces share one block.
 const PACK_BYTES: usize = 1 << 20;
+
+/// A copy, and what it borrows.
+pub(crate) type Unpacked<'a> = (&'a NewCopy, Option<SharedRow>);
 
 /// Compressed bytes.
 pub(crate) struct Frame {
@@ -38,9 +42,9 @@ pub(crate) struct Pack<T> {
 }
 
 /// Splits `copies` into groups of about `PACK_BYTES`, one for each pack.
-pub(crate) fn divide(copies: &[NewCopy]) -> Vec<&[NewCopy]> {
+pub(crate) fn divide<'a>(copies: &'a [Unpacked<'a>]) -> Vec<&'a [Unpacked<'a>]> {
     let mut bytes: usize = 0;
-    let is_last = |copy: &NewCopy| {
+    let is_last = |(copy, _): &Unpacked<'_>| {
         bytes = if bytes >= PACK_BYTES { 0 } else { bytes } + copy.raw.len();
         bytes >= PACK_BYTES
     };
@@ -48,11 +52,13 @@ pub(crate) fn divide(copies: &[NewCopy]) -> Vec<&[NewCopy]> {
 }
 
 impl Pack<Vec<u8>> {
-    pub(crate) fn new(copies: &[NewCopy], pick: Aside) -> Self {
+    pub(crate) fn new(copies: &[Unpacked<'_>], pick: Aside) -> Self {
         let mut pack = Self { blocks: Vec::new(), pieces: Vec::with_capacity(PACK_BYTES / 2) };
-        for NewCopy { raw, .. } in copies {
+        for (NewCopy { raw, .. }, shared) in copies {
             let ranges = pick(raw);
-            let rest: usize = raw.len().saturating_sub(ranges.iter().map(Range::len).sum());
+            let borrowed = shared.map_or(raw.len()..raw.len(), |row| row.range_in(raw.len()));
+            let left_out: usize = ranges.iter().chain([&borrowed]).map(Range::len).sum();
+            let rest: usize = raw.len().saturating_sub(left_out);
             // A large mail gets a block to itself, so that its neighbours stay quick to read.
             let block: &mut Block<Vec<u8>> = match pack.blocks.last_mut() {
                 Some(last) if last.content.len() + rest <= BLOCK_BYTES => last,
@@ -62,7 +68,8 @@ impl Pack<Vec<u8>> {
                     pieces: pack.pieces.len()..pack.pieces.len(),
                 }),
             };
-            aside::cut(raw, &ranges, &mut block.content, &mut pack.pieces);
+            aside::cut(&raw[..borrowed.start], &ranges, &mut block.content, &mut pack.pieces);
+            block.content.extend_from_slice(&raw[borrowed.end..]);
             block.ends.push(block.content.len());
             block.pieces.end = pack.pieces.len();
         }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::path::Path;
 
-use klmcp_datadir::{Bytes, FileReader, Paged, RecordId};
+use klmcp_datadir::{Access, Bytes, FileReader, Paged, RecordId};
 
 use crate::dictionary::Dictionary;
-use crate::guard::Guard;
-use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, SpanRow, dictionary_section};
+
+use crate::layout::{
+    BlockRow, CopyRow, FORMAT, RemovalRow, SharedRow, SpanRow, dictionary_section,
+};
 use crate::{BlobId, Place, Result, StoredCopy};
 
 pub(crate) struct Segment {
@@ -23,12 +25,12 @@ pub(crate) struct Segment {
     aside: Option<(Paged<SpanRow>, Paged<BlockRow>)>,
     /// Indexed like `lists`.
     dictionaries: Vec<Option<Dictionary>>,
-    pub(crate) guard: Option<Guard>,
+    shared: Option<Paged<SharedRow>>,
 }
 
 impl Segment {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = FileReader::open(path, FORMAT)?;
+    pub(crate) fn open(path: &Path, access: Access) -> Result<Self> {
+        let file = FileReader::open_for(access, path, FORMAT)?;
         let lists: Bytes = file.section("lists")?;
         let lists = str::from_utf8(&lists).map_err(|cause| file.corrupt(cause))?;
         let lists: Vec<String> = lists.split_terminator('\0').map(str::to_owned).collect();
@@ -50,7 +52,7 @@ impl Segment {
             } else {
                 None
             },
-            guard: None,
+            shared: file.has("shared").then(|| file.paged("shared")).transpose()?,
             file,
         })
     }
@@ -58,12 +60,13 @@ impl Segment {
     /// Opens a segment without verifying its block tables: one bad page there would otherwise lose
     /// thousands of mails.
     pub(crate) fn open_to_salvage(path: &Path) -> Result<Self> {
-        let mut segment = Self::open(path)?;
+        let mut segment = Self::open(path, Access::Normal)?;
         let file = FileReader::open(path, FORMAT)?.without_checksums();
         segment.unchecked_blocks = Some(file.paged("blocks")?);
         if segment.aside.is_some() {
             segment.aside = Some((file.paged("aside.spans")?, file.paged("aside.blocks")?));
         }
+        segment.shared = file.has("shared").then(|| file.paged("shared")).transpose()?;
         Ok(segment)
     }
 
@@ -101,6 +104,18 @@ impl Segment {
         Ok(Some(found).filter(|(_, range)| !range.is_empty()))
     }
 
+    /// What the copy `id` borrows, if anything.
+    pub(crate) fn shared(&self, id: RecordId) -> Result<Option<&SharedRow>> {
+        let Some(rows) = &self.shared else { return Ok(None) };
+        let at = rows.partition_point(|row| row.id < id.0)?;
+        let row = (at < rows.len()).then(|| rows.get(at)).transpose()?;
+        Ok(row.filter(|row| row.id == id.0))
+    }
+
+    pub(crate) fn all_shared(&self) -> Result<&[SharedRow]> {
+        Ok(self.shared.as_ref().map_or(Ok(&[][..]), Paged::all)?)
+    }
+
     pub(crate) fn describe(&self, id: RecordId, row: &CopyRow) -> Result<StoredCopy<'_>> {
         Ok(StoredCopy {
             id,
@@ -113,6 +128,7 @@ impl Segment {
     }
 
     pub(crate) fn all_copies(&self) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
+        self.copies.unchecked().prefetch(0..usize::MAX);
         let rows = self.copies.iter().zip(self.first..=u32::MAX);
         rows.map(|(row, id)| self.describe(RecordId(id), row?))
     }

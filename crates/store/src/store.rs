@@ -1,10 +1,12 @@
 //! All segments together, for reading.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use klmcp_datadir::RecordId;
+use klmcp_datadir::{Access, Error as FileError, OpenFiles, RecordId};
 
+use crate::guard::Guard;
 use crate::layout::{CopyRow, RemovalRow};
 use crate::segment::Segment;
 use crate::{BlobId, Error, Place, Reader, Result, StoredCopy};
@@ -12,18 +14,36 @@ use crate::{BlobId, Error, Place, Reader, Result, StoredCopy};
 /// The store as of one set of segment files. The default is the empty store.
 #[derive(Default)]
 pub struct Store {
-    pub(crate) segments: Vec<Segment>,
+    pub(crate) segments: Vec<Arc<Segment>>,
+    /// By the first id of their segments.
+    pub(crate) guards: Vec<(u32, Guard)>,
 }
 
 impl Store {
     /// Opens segment files. `paths` must be in the order of their record ids.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        Ok(Self { segments: paths.iter().map(|path| Segment::open(path)).collect::<Result<_>>()? })
+        let open = |path: &PathBuf| Segment::open(path, Access::Normal).map(Arc::new);
+        Ok(Self { segments: paths.iter().map(open).collect::<Result<_>>()?, ..Self::default() })
     }
 
-    /// Opens a damaged file. The caller must compare each mail that it reads with its blob id.
-    pub fn open_to_salvage(path: &Path) -> Result<Self> {
-        Ok(Self { segments: vec![Segment::open_to_salvage(path)?] })
+    /// Like [`open`](Self::open), for a reader that fetches a mail here and there. The store is far
+    /// larger than memory, so reading around each block would push the index out of the page cache.
+    pub fn open_for_searches(paths: &[PathBuf], files: &OpenFiles) -> Result<Self> {
+        let open = |path: &PathBuf| files.get(path, |path| Segment::open(path, Access::Random));
+        Ok(Self { segments: paths.iter().map(open).collect::<Result<_>>()?, ..Self::default() })
+    }
+
+    /// Opens files that may be damaged, and leaves out those that are not there or cannot be read at
+    /// all. The caller must compare each mail that it reads with its blob id.
+    pub fn open_to_salvage(paths: &[PathBuf]) -> Result<Self> {
+        let mut store = Self::default();
+        for path in paths {
+            match Segment::open_to_salvage(path) {
+                Err(Error::File(FileError::Corrupt { .. } | FileError::Missing(_))) => {}
+                segment => store.segments.push(Arc::new(segment?)),
+            }
+        }
+        Ok(store)
     }
 
     /// The id that the next copy will get.
@@ -33,7 +53,7 @@ impl Store {
 
     /// The record ids of each segment. There is a gap only where damaged mail was dropped.
     pub fn segment_ids(&self) -> Vec<Range<u32>> {
-        self.segments.iter().map(Segment::ids).collect()
+        self.segments.iter().map(|segment| segment.ids()).collect()
     }
 
     /// Where a copy came from.
@@ -44,7 +64,7 @@ impl Store {
 
     /// Every copy, removed ones included, in the order stored.
     pub fn copies(&self) -> impl Iterator<Item = Result<StoredCopy<'_>>> {
-        self.segments.iter().flat_map(Segment::all_copies)
+        self.segments.iter().flat_map(|segment| segment.all_copies())
     }
 
     /// Like [`copies`](Self::copies), for one list.
@@ -52,8 +72,18 @@ impl Store {
         self.segments
             .iter()
             .filter(move |segment| segment.lists.iter().any(|name| name == list))
-            .flat_map(Segment::all_copies)
+            .flat_map(|segment| segment.all_copies())
             .filter(move |copy| !matches!(copy, Ok(copy) if copy.list != list))
+    }
+
+    /// The copies whose bodies are stored as those of the copies for which `is_base` holds.
+    pub fn borrowers(&self, is_base: impl Fn(RecordId) -> bool) -> Result<Vec<RecordId>> {
+        let mut ids: Vec<RecordId> = Vec::new();
+        for segment in &self.segments {
+            let rows = segment.all_shared()?.iter().filter(|row| is_base(RecordId(row.base)));
+            ids.extend(rows.map(|row| RecordId(row.id)));
+        }
+        Ok(ids)
     }
 
     /// Every removal as it was [recorded](crate::SegmentWriter::remove).

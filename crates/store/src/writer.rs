@@ -7,11 +7,14 @@ use std::path::Path;
 use bytemuck::Zeroable;
 use klmcp_datadir::{FileWriter, RecordId};
 use rayon::prelude::*;
-use zstd::dict::EncoderDictionary;
+use zstd::dict::{DecoderDictionary, EncoderDictionary};
 
-use crate::layout::{BlockRow, CopyRow, FORMAT, RemovalRow, SpanRow, dictionary_section};
-use crate::pack::{self, Block, Frame, LEVEL, Pack};
-use crate::{Aside, BlobId, Error, NewCopy, Place, Result, dictionary};
+use crate::layout::{
+    BlockRow, CopyRow, FORMAT, RemovalRow, SharedRow, SpanRow, dictionary_section,
+};
+use crate::pack::{self, Block, Frame, LEVEL, Pack, Unpacked};
+use crate::reader::decompress;
+use crate::{Aside, BlobId, Error, NewCopy, Place, Reader, Result, Store, dictionary};
 
 /// Appends copies and removals to a new segment file, compressing on every core.
 pub struct SegmentWriter {
@@ -24,6 +27,7 @@ pub struct SegmentWriter {
     spans: Vec<SpanRow>,
     copies: Vec<CopyRow>,
     removals: Vec<RemovalRow>,
+    shared: BTreeMap<u32, SharedRow>,
     /// Keyed by the index in `lists`.
     encoders: BTreeMap<u32, Encoder>,
 }
@@ -31,6 +35,7 @@ pub struct SegmentWriter {
 struct Encoder {
     bytes: Vec<u8>,
     dictionary: EncoderDictionary<'static>,
+    decoder: DecoderDictionary<'static>,
 }
 
 impl SegmentWriter {
@@ -47,6 +52,7 @@ impl SegmentWriter {
             spans: Vec::new(),
             copies: Vec::new(),
             removals: Vec::new(),
+            shared: BTreeMap::new(),
             encoders: BTreeMap::new(),
         })
     }
@@ -65,17 +71,65 @@ impl SegmentWriter {
     /// Stores copies of one list under consecutive ids, and returns the first id. No block spans
     /// two calls, so pass a few megabytes at a time. `list` must not contain a NUL.
     pub fn append(&mut self, list: &str, copies: &[NewCopy]) -> Result<RecordId> {
+        self.append_sharing(list, copies, &[], &Store::default())
+    }
+
+    /// Like [`append`](Self::append). `likes` may name, for each copy, an earlier one of the same mail,
+    /// in this segment or in the `earlier` ones. What their bodies have in common is then not stored
+    /// again, so only a part of the header may be [set aside](Self::setting_aside).
+    pub fn append_sharing(
+        &mut self,
+        list: &str,
+        copies: &[NewCopy],
+        likes: &[Option<RecordId>],
+        earlier: &Store,
+    ) -> Result<RecordId> {
         let first = self.next_id();
         let end = narrow(first.0 as usize + copies.len(), "the number of copies")?;
-        self.put(list, copies, (first.0..end).map(RecordId))?;
+        let mut reader = earlier.reader();
+        let mut unpacked: Vec<Unpacked<'_>> = copies.iter().map(|copy| (copy, None)).collect();
+        for (((copy, shared), like), id) in unpacked.iter_mut().zip(likes).zip(first.0..) {
+            *shared = match *like {
+                Some(like) if like.0 < self.first => {
+                    share_earlier(id, copy, like, earlier, &mut reader)
+                }
+                Some(like) if like < first => {
+                    self.share_own(id, copy, like, earlier, &mut reader)?
+                }
+                _ => None,
+            };
+        }
+        self.put(list, &unpacked, (first.0..end).map(RecordId))?;
         Ok(first)
+    }
+
+    /// What `copy` can borrow from `like`, which is in this segment, or from the base of that.
+    fn share_own(
+        &mut self,
+        id: u32,
+        copy: &NewCopy,
+        like: RecordId,
+        earlier: &Store,
+        reader: &mut Reader<'_>,
+    ) -> Result<Option<SharedRow>> {
+        let base = self.shared.get(&like.0).map_or(like.0, |row| row.base);
+        let Some(slot) = base.checked_sub(self.first) else {
+            return Ok(share_earlier(id, copy, RecordId(base), earlier, reader));
+        };
+        let row: &CopyRow = &self.copies[slot as usize];
+        let block: &BlockRow = &self.blocks[row.block as usize];
+        let encoder = self.encoders.get(&block.list).filter(|_| block.has_dictionary == 1);
+        let (packed, mut bytes) = (self.file.read_back(block.range())?, Vec::new());
+        decompress(&packed, block, encoder.map(|it| &it.decoder), &mut bytes)
+            .map_err(|reason| Error::Compression(io::Error::other(reason)))?;
+        Ok(SharedRow::find(id, &copy.raw, base, &bytes[row.range()]))
     }
 
     /// Stores copies under the given ids. Every lower id must be filled before `finish`.
     pub(crate) fn put(
         &mut self,
         list: &str,
-        copies: &[NewCopy],
+        copies: &[Unpacked<'_>],
         ids: impl IntoIterator<Item = RecordId>,
     ) -> Result<()> {
         let list = self.list_index(list);
@@ -92,7 +146,8 @@ impl SegmentWriter {
         for pack in packs {
             for Block { content, ends, pieces } in &pack.blocks {
                 let mut offset: u32 = 0;
-                for (&end, (copy, id)) in ends.iter().zip(&mut copies) {
+                for (&end, ((copy, shared), id)) in ends.iter().zip(&mut copies) {
+                    self.shared.extend(shared.map(|row| (id.0, row)));
                     let slot = (id.0 - self.first) as usize;
                     let end = narrow(end, "a mail's size")?;
                     self.copies.resize(self.copies.len().max(slot + 1), CopyRow::zeroed());
@@ -138,6 +193,9 @@ impl SegmentWriter {
         }
         self.file.section("copies", &self.copies)?;
         self.file.section("removals", &self.removals)?;
+        if !self.shared.is_empty() {
+            self.file.section("shared", &self.shared.into_values().collect::<Vec<_>>())?;
+        }
         let lists: String = self.lists.iter().flat_map(|list| [list, "\0"]).collect();
         self.file.section("lists", lists.as_bytes())?;
         for (&list, encoder) in &self.encoders {
@@ -160,10 +218,24 @@ impl SegmentWriter {
         {
             let dictionary =
                 EncoderDictionary::try_copy(&bytes, LEVEL).map_err(Error::Compression)?;
-            self.encoders.insert(list, Encoder { bytes, dictionary });
+            let decoder = DecoderDictionary::try_copy(&bytes).map_err(Error::Compression)?;
+            self.encoders.insert(list, Encoder { bytes, dictionary, decoder });
         }
         Ok(())
     }
+}
+
+/// What `copy` can borrow from `like`, or from the base of that. Damage to old mail must not keep new
+/// mail out, so a base that cannot be read lends nothing.
+fn share_earlier(
+    id: u32,
+    copy: &NewCopy,
+    like: RecordId,
+    earlier: &Store,
+    reader: &mut Reader<'_>,
+) -> Option<SharedRow> {
+    let base = earlier.locate(like).ok()?.0.shared(like).ok()?.map_or(like.0, |row| row.base);
+    SharedRow::find(id, &copy.raw, base, reader.skim(RecordId(base)).ok()?)
 }
 
 fn write(

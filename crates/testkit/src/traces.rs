@@ -53,9 +53,13 @@ impl Traces {
         self.add("bytes", &bytes);
         match bytes.get(..8).unwrap_or_default() {
             b"KLMCMAIL" => {
+                // A body that is borrowed from another file is a trace in that file.
                 let store = Store::open(&[path.to_owned()]).unwrap();
                 for copy in store.copies() {
-                    self.add("store", store.reader().read(copy.unwrap().id).unwrap());
+                    match store.reader().read(copy.unwrap().id) {
+                        Err(klmcp_store::Error::NoSuchRecord(_)) => {}
+                        raw => self.add("store", raw.unwrap()),
+                    }
                 }
             }
             b"KLMCMETA" => self.add("terms", &keys(path, *b"META", "terms").join(&0)),

@@ -56,12 +56,12 @@ pub struct Mark {
 
 impl Tone {
     /// The tone of a line outside a diff.
-    pub(crate) fn of_prose(line: &str) -> Option<Self> {
+    pub fn of_prose(line: &str) -> Option<Self> {
         line.starts_with('>').then_some(Self::Quote)
     }
 
     /// The tone for the name of a state.
-    pub(crate) fn of_state(name: &str) -> Option<Self> {
+    pub fn of_state(name: &str) -> Option<Self> {
         match name {
             "applied" | "reviewed" | "committed" | "added" | "ok" | "ready_to_apply" | "fixed" => {
                 Some(Self::Good)

@@ -19,6 +19,8 @@ pub struct Call<'a> {
     pub(crate) budget: &'a Budget,
     /// The cap on the reply's size; `usize::MAX` if it has none.
     pub(crate) reply_bytes: usize,
+    /// Whether its reader sees which parts of a hit have matched. A model does not.
+    pub(crate) marks_matches: bool,
 }
 
 impl Call<'_> {

@@ -13,20 +13,29 @@ const MAX_NOTE_BYTES: usize = 800;
 /// What every tool's output has.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Common {
-    /// False if a cap cut it short, or the deadline; next_cursor then resumes it.
+    // The schemas of all tools repeat these fields, so the server's instructions describe them instead.
+    /// False if a cap cut it short, or the deadline; `next_cursor` then resumes it.
+    #[schemars(description = "")]
     pub complete: bool,
     /// Pass as `cursor` for the next page. Absent on the last.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(description = "")]
     pub next_cursor: Option<String>,
-    /// By field, how many entries or bytes did not fit and are on no page.
+    /// By field, how much is on no page.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub truncated: BTreeMap<&'static str, usize>,
     /// What to know before trusting the answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(description = "")]
     pub notes: Vec<String>,
     /// Calls that usually follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(description = "")]
     pub next_actions: Vec<NextAction>,
+    /// Where a person can see this in a browser, if the server [has pages](crate::Service::with_public_url).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(description = "")]
+    pub page_url: Option<String>,
     /// Whether the reply has no size cap, as on a terminal.
     #[serde(skip)]
     is_uncapped: bool,

@@ -132,7 +132,13 @@ impl Call<'_> {
                 ErrorCode::TooLarge,
                 format!("`{argument}` is longer than {MAX_ID_BYTES} bytes; give one id"),
             )),
-            typed => Ok(self.snapshot.named(typed)?),
+            typed => Ok(self.snapshot.named(&match typed.split_once("/all/") {
+                // A link to one of our own pages has lore's form, on whichever host.
+                Some((site, id)) if site.starts_with("http") => {
+                    format!("lore.kernel.org/all/{}", id.trim_end_matches("series"))
+                }
+                _ => typed.to_owned(),
+            })?),
         }
     }
 

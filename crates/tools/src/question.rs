@@ -13,7 +13,7 @@ const LIMIT: &str = "limit";
 /// A tool's name and arguments. Requests that mean the same give equal questions.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Question {
-    tool: &'static str,
+    pub(crate) tool: &'static str,
     /// Without absent arguments and flags that are not set.
     pub(crate) arguments: BTreeMap<String, String>,
 }

@@ -72,6 +72,7 @@ impl<T> Reply<T> {
             let arguments = printable(&serde_json::to_string(arguments).unwrap_or_default());
             text.push_str(&format!("next: {tool} {arguments} {why}\n"));
         }
+        text.extend(self.common.page_url.iter().map(|url| format!("page_url: {url}\n")));
         text.extend(self.common.next_cursor.iter().map(|next| format!("next_cursor: {next}\n")));
         text
     }

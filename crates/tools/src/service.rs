@@ -15,9 +15,12 @@ use crate::lock::Lock;
 use crate::question::Question;
 use crate::room::{REPLY_BYTES, size_of_notes};
 use crate::tool::{AnyRequest, AnyTool, Tool};
-use crate::{ErrorCode, Reply, ToolError, catch_panic, plan, tools};
+use crate::{ErrorCode, Reply, ToolError, address, catch_panic, plan, tools};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
+
+/// The cap on a reply that is shown as a web page.
+const PAGE_BYTES: usize = 500_000;
 
 /// The memory limit of a call on an unbounded service, where no other caller needs the memory.
 const MAX_UNBOUNDED_BYTES: usize = 2 << 30;
@@ -47,6 +50,7 @@ pub struct Service {
     signer: Signer,
     deadline: Duration,
     reply_bytes: usize,
+    public_url: Option<String>,
 }
 
 impl Service {
@@ -59,6 +63,7 @@ impl Service {
             signer: Signer::random()?,
             deadline: DEFAULT_DEADLINE,
             reply_bytes: REPLY_BYTES,
+            public_url: None,
         })
     }
 
@@ -83,6 +88,11 @@ impl Service {
         Self { signer: Signer::new(secret), ..self }
     }
 
+    /// Has each reply link to the page that shows it, on the site at `url`.
+    pub fn with_public_url(self, url: &str) -> Self {
+        Self { public_url: Some(url.trim_end_matches('/').to_owned()), ..self }
+    }
+
     /// Removes the deadline, the cap on a reply's size and the cap on how much of one mail is read,
     /// and raises the memory limit. It is for callers other than models, such as the CLI.
     pub fn unbounded(self) -> Self {
@@ -99,6 +109,30 @@ impl Service {
         // Go through JSON, so that typed requests are validated like JSON ones.
         let request = T::from_json(&serde_json::to_value(request).unwrap_or_default())?;
         self.answer(&request.question(), &self.budget(), |call| call.with_cuts(request.run(call)))
+    }
+
+    /// Answers a request for a person's browser, with room for a whole web page, and with the matches
+    /// marked. Pages are numbered from 1, as a cursor in an address would not outlive the server.
+    pub fn run_for_page<T: Tool>(
+        &self,
+        request: &T,
+        number: usize,
+        budget: &Budget,
+    ) -> Result<Reply<T::Output>, ToolError> {
+        let mut arguments = serde_json::to_value(request).unwrap_or_default();
+        for later in (0..number).rev() {
+            let request = T::from_json(&arguments)?;
+            let reply = self.answer(&request.question(), budget, |call| {
+                let call = Call { reply_bytes: PAGE_BYTES, marks_matches: later == 0, ..*call };
+                call.with_cuts(request.run(&call))
+            })?;
+            match &reply.common.next_cursor {
+                _ if later == 0 => return Ok(reply),
+                Some(cursor) => arguments["cursor"] = cursor.as_str().into(),
+                None => break,
+            }
+        }
+        Err(ToolError::new(ErrorCode::NotFound, "there are not that many pages"))
     }
 
     /// Calls a tool by name, with a JSON object of arguments.
@@ -158,7 +192,12 @@ impl Service {
     ) -> Result<Reply<T>, ToolError> {
         let (mut reply, warnings) = self.with_call(question, &budget.part(), work)?;
         warnings.into_iter().for_each(|note| reply.warn(note));
+        reply.common.page_url = self.page_url(question);
         Ok(reply)
+    }
+
+    fn page_url(&self, question: &Question) -> Option<String> {
+        Some(format!("{}{}", self.public_url.as_ref()?, address::of_question(question)?))
     }
 
     /// Does `work` on the newest readable generation. Its result comes with the warnings about the
@@ -186,8 +225,9 @@ impl Service {
                 budget,
                 reply_bytes: match self.reply_bytes {
                     usize::MAX => usize::MAX,
-                    cap => cap - size_of_notes(&warnings),
+                    cap => cap - size_of_notes(&warnings) - size_of_notes(self.page_url(question)),
                 },
+                marks_matches: self.reply_bytes == usize::MAX,
             });
             match snapshot.damage() {
                 Some(damage) => Err(QueryError::File(damage).into()),

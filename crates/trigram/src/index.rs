@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use klmcp_datadir::DocId;
-use roaring::RoaringBitmap;
+use klmcp_datadir::{DocId, OpenFiles};
+use rayon::prelude::*;
+use roaring::{MultiOps, RoaringBitmap};
 
 use crate::segment::Segment;
 use crate::{Error, Pattern, Result, evaluate};
@@ -12,7 +14,7 @@ use crate::{Error, Pattern, Result, evaluate};
 /// Segments that are searched as one. Opening maps them and reads next to nothing.
 pub struct Index {
     /// In the order of their documents.
-    pub(crate) segments: Vec<Segment>,
+    pub(crate) segments: Vec<Arc<Segment>>,
 }
 
 /// The documents and chunks where a pattern may match. Valid only for the index and the pattern
@@ -34,9 +36,14 @@ impl Candidates {
 impl Index {
     /// Opens the segments at `paths`, in any order. Their ranges of ids must not overlap.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut segments: Vec<Segment> = Vec::with_capacity(paths.len());
+        Self::open_among(paths, &OpenFiles::default())
+    }
+
+    /// Like [`open`](Self::open), but shares the `files` that are open already.
+    pub fn open_among(paths: &[PathBuf], files: &OpenFiles) -> Result<Self> {
+        let mut segments: Vec<Arc<Segment>> = Vec::with_capacity(paths.len());
         for path in paths {
-            segments.extend(Segment::open(path)?);
+            segments.extend(files.get_some(path, Segment::open)?);
         }
         segments.sort_by_key(|segment| segment.first_doc);
         match segments.array_windows().find(|[before, after]| before.last_doc >= after.first_doc) {
@@ -53,16 +60,16 @@ impl Index {
     /// Finds where `pattern` may match, without reading any text. If the pattern requires no
     /// trigram, every document is a candidate.
     pub fn candidates(&self, pattern: &Pattern) -> Result<Candidates> {
-        let mut found = Candidates { docs: RoaringBitmap::new(), chunks: Vec::new() };
-        for segment in &self.segments {
+        let in_segment = |segment: &Arc<Segment>| {
             let chunks = evaluate::chunks(pattern.plan(), &segment.trigrams)?;
-            found.docs |= match &chunks {
-                Some(chunks) => segment.docs_of(chunks)?,
-                None => segment.all_docs()?,
-            };
-            found.chunks.push(chunks.map(RoaringBitmap::from_iter));
-        }
-        Ok(found)
+            let docs = chunks
+                .as_ref()
+                .map_or_else(|| segment.all_docs(), |chunks| segment.docs_of(chunks))?;
+            Ok((docs, chunks.map(RoaringBitmap::from_iter)))
+        };
+        let (docs, chunks): (Vec<RoaringBitmap>, _) =
+            self.segments.par_iter().map(in_segment).collect::<Result<_>>()?;
+        Ok(Candidates { docs: docs.union(), chunks })
     }
 
     /// Whether a line of `doc` matches `pattern`. Only its candidate chunks are decompressed, up to

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use klmcp_datadir::{DocId, FileReader, Paged};
+use klmcp_datadir::{DocId, FileReader, OpenFiles, Paged};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
@@ -21,23 +22,35 @@ struct Segment {
     codes: Paged<[i16; LANES]>,
 }
 
+impl Segment {
+    fn open(path: &Path) -> Result<Self> {
+        let file = FileReader::open(path, FORMAT)?;
+        let (first, codes): (u32, Paged<_>) = (file.value(FIRST_ID)?, file.paged(CODES)?);
+        Ok(Self { ids: first..first.saturating_add(codes.len() as u32), codes })
+    }
+}
+
 /// Segments that are searched as one. The default has none.
 #[derive(Debug, Default)]
 pub struct Index {
-    segments: Vec<Segment>,
+    segments: Vec<Arc<Segment>>,
 }
 
 impl Index {
     /// Opens the segments at `paths`. Each must start where the one before it ends.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let mut segments: Vec<Segment> = Vec::new();
+        Self::open_among(paths, &OpenFiles::default())
+    }
+
+    /// Like [`open`](Self::open), but shares the `files` that are open already.
+    pub fn open_among(paths: &[PathBuf], files: &OpenFiles) -> Result<Self> {
+        let mut segments: Vec<Arc<Segment>> = Vec::new();
         for path in paths {
-            let file = FileReader::open(path, FORMAT)?;
-            let (first, codes): (u32, Paged<_>) = (file.value(FIRST_ID)?, file.paged(CODES)?);
-            if segments.last().is_some_and(|last| last.ids.end != first) {
-                return Err(Error::OutOfOrder(DocId(first)));
+            let segment = files.get(path, Segment::open)?;
+            if segments.last().is_some_and(|last| last.ids.end != segment.ids.start) {
+                return Err(Error::OutOfOrder(DocId(segment.ids.start)));
             }
-            segments.push(Segment { ids: first..first.saturating_add(codes.len() as u32), codes });
+            segments.push(segment);
         }
         Ok(Self { segments })
     }
@@ -68,7 +81,7 @@ impl Index {
                 (segment, start..segment.ids.end.min(start.saturating_add(STRIDE)))
             })
         });
-        let scan = |mut best: Best, (segment, ids): (&Segment, Range<u32>)| -> Result<Best> {
+        let scan = |mut best: Best, (segment, ids): (&Arc<Segment>, Range<u32>)| -> Result<Best> {
             if within.range_cardinality(ids.clone()) > 0 && !stop() {
                 let first = segment.ids.start;
                 let codes = segment

@@ -1,4 +1,4 @@
-//! HTTP routes over an archive: those of public-inbox that b4 and lei call.
+//! HTTP routes over an archive: pages for people, and those of public-inbox that b4 and lei call.
 //!
 //! The routes say what work a request needs. The server that mounts them says where and when that
 //! work runs, by giving each request a [`Runner`]. This crate knows nothing of MCP.
@@ -18,7 +18,10 @@
 //! ```
 
 mod inbox;
+mod pages;
 mod runner;
+mod status;
 
-pub use inbox::{inbox_routes, refuse_search};
+pub use inbox::{inbox_routes, inbox_routes_beside_pages, refuse_search};
+pub use pages::page_routes;
 pub use runner::{Runner, Unlimited};

@@ -10,8 +10,8 @@ use tempfile::TempDir;
 use super::am::{self};
 use super::difference::Difference;
 use super::draw;
-use super::inbox::Inbox;
 use crate::corpus::Corpus;
+use crate::inbox::Inbox;
 use crate::program::klmcp;
 use crate::served::Served;
 

@@ -1,18 +1,20 @@
-//! The tools that a user might pick instead. Each is timed as users run it: one process per query.
+//! The tools that a user might pick instead. Like is compared with like: a new process for each
+//! query with ours, and a running server with ours.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::chart::Comparison;
 use crate::corpus::Corpus;
+use crate::inbox::Inbox;
 use crate::program::{Cost, at_home, klmcp, megabytes_on_disk};
 use crate::questions::{Options, Question};
-use crate::session::Session;
+use crate::served::Served;
 use crate::times::Times;
 
 /// The kinds of question that lei supports, by our names for them.
@@ -25,7 +27,7 @@ const NOTMUCH_PREFIXES: [(&str, &str); 4] =
 pub(super) fn ripgrep(
     dir: &Path,
     questions: &[Question],
-    ours: &BTreeMap<String, Times>,
+
     scratch: &Path,
 ) -> anyhow::Result<Vec<Comparison>> {
     let (corpus, flat) = (Corpus::open(dir)?, scratch.join("flat"));
@@ -48,8 +50,8 @@ pub(super) fn ripgrep(
             rg.args(["--no-config", "--text", flag, "-e", pattern.context("not a pattern")?]);
             answer(rg.arg(&flat), &mut times)?;
         }
-        let ours: &Times = ours.get(kind).context("there is no such question")?;
-        all.push(compare(&format!("ripgrep, {kind}"), &times, ours));
+        let asked = questions.iter().filter(|question| question.kind == kind);
+        all.push(compare(&format!("ripgrep, {kind}"), &times, &our_process(dir, asked)?));
     }
     fs::remove_dir_all(flat)?;
     Ok(all)
@@ -60,7 +62,7 @@ pub(super) fn indexers(
     mirror: &Path,
     list: &str,
     scratch: &Path,
-) -> anyhow::Result<[Comparison; 2]> {
+) -> anyhow::Result<[Comparison; 3]> {
     println!("\n# {list} alone");
     let (dir, home) = (scratch.join("one"), scratch.join("home"));
     fs::create_dir(&home)?;
@@ -71,35 +73,54 @@ pub(super) fn indexers(
     );
     println!("{:<22}{:6.0} MB", "on disk", megabytes_on_disk(&dir)?);
     let questions: Vec<Question> = Options::default().gather(&dir)?;
-    let mut session = Session::start(&dir)?;
-    let mut ours =
-        |asked: &[Question]| anyhow::Ok(session.time(asked)?.into_values().collect::<Times>());
+    let inbox = Inbox::serve(&mirror.join(list), &home)?;
+    // Only the time is printed: the work is done by child processes, whose memory is not sampled.
+    println!("{:<22}{:6.1} s", "public-inbox-index", inbox.index_seconds);
+    println!("{:<22}{:6.0} MB", "on disk, with packs", megabytes_on_disk(&inbox.folder)?);
 
     let mut asked = questions.clone();
     asked.retain(|question| LEI_KINDS.contains(&question.kind.as_str()));
-    let lei: Comparison =
-        compare("lei q", &public_inbox(&mirror.join(list), &asked, &home)?, &ours(&asked)?);
+    let lei = compare("lei q", &lei(&inbox.folder, &asked, &home)?, &our_process(&dir, &asked)?);
+    let httpd = servers(&inbox, &dir, &asked)?;
     asked = questions.into_iter().filter(|question| for_notmuch(question).is_some()).collect();
     let theirs: Times = notmuch(&Corpus::open(&dir)?, list, &asked, &home)?;
-    Ok([lei, compare("notmuch search", &theirs, &ours(&asked)?)])
+    Ok([lei, compare("notmuch search", &theirs, &our_process(&dir, &asked)?), httpd])
 }
 
-fn public_inbox(source: &Path, questions: &[Question], home: &Path) -> anyhow::Result<Times> {
-    let inbox = home.join("inbox");
-    Cost::of(Command::new("cp").arg("-R").args([source, &inbox]))?;
-    let mut init: Command = at_home("public-inbox-init", home);
-    Cost::of(
-        init.args(["-V2", "list"]).arg(&inbox).args(["http://localhost/", "list@example.org"]),
-    )?;
-    let index = Cost::of(at_home("public-inbox-index", home).arg("--no-fsync").arg(&inbox))?;
-    // Only the time is printed: the work is done by child processes, whose memory is not sampled.
-    println!("{:<22}{:6.1} s", "public-inbox-index", index.seconds);
-    println!("{:<22}{:6.0} MB", "on disk, with packs", megabytes_on_disk(&inbox)?);
+/// Times `klmcp search`, for the first 20 hits.
+fn our_process<'a>(
+    dir: &Path,
+    questions: impl IntoIterator<Item = &'a Question>,
+) -> anyhow::Result<Times> {
+    let mut times = Times::default();
+    for question in questions {
+        let query = format!("rt:all {}", question.query());
+        answer(klmcp(dir)?.args(["search", "--limit=20", "--format=json", &query]), &mut times)?;
+    }
+    Ok(times)
+}
+
+/// Times the first page of 20 hits from both web servers, each over one connection.
+fn servers(inbox: &Inbox, dir: &Path, questions: &[Question]) -> anyhow::Result<Comparison> {
+    let served = Served::start(klmcp(dir)?, &["--web"])?;
+    let (client, mut theirs, mut ours) = (served.client("")?, Times::default(), Times::default());
+    for question in std::iter::repeat_n(questions, 3).flatten() {
+        let query = utf8_percent_encode(question.query(), NON_ALPHANUMERIC);
+        let url = format!("http://{}/all/?l=20&q={query}", inbox.address);
+        if let Err(error) = theirs.measure(|| client.get(&url)) {
+            println!("no hit: {error}");
+        }
+        ours.measure(|| client.get(&format!("{}/?q=rt:all+{query}", served.site())))?;
+    }
+    Ok(compare("public-inbox-httpd", &theirs, &ours))
+}
+
+fn lei(inbox: &Path, questions: &[Question], home: &Path) -> anyhow::Result<Times> {
     let ask = |question: &Question, times: &mut Times| {
         let mut lei: Command = at_home("lei", home);
         lei.args(["q", "--no-save", "--no-remote", "--limit=20", "--format=jsonl", "--only"]);
         // Drop the quotes, since lei treats an argument with spaces as a phrase.
-        answer(lei.arg(&inbox).arg(question.query().replace('"', "")), times)
+        answer(lei.arg(inbox).arg(question.query().replace('"', "")), times)
     };
     let mut times = Times::default();
     // The first call starts lei's daemon, so it is not timed.
@@ -156,6 +177,6 @@ fn answer(command: &mut Command, times: &mut Times) -> anyhow::Result<()> {
 
 fn compare(name: &str, theirs: &Times, ours: &Times) -> Comparison {
     let (median, ratio): (f64, f64) = (ours.median() * 1e3, theirs.median() / ours.median());
-    println!("{name:<22}{theirs}; our median {median:.2} ms, {ratio:.0} times as fast");
+    println!("{name:<22}{theirs}; our median {median:.2} ms, {ratio:.1} times as fast");
     Comparison { peer: name.to_owned(), theirs: theirs.median(), ours: ours.median() }
 }

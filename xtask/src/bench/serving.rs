@@ -6,9 +6,11 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use klmcp_datadir::DocId;
 use klmcp_query_router::{Archive, Budget, Snapshot};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::targets::{Limit, Targets};
+use super::targets::Limit::{Max, Min};
+use super::targets::Scale::{Grown, Million, Reference};
+use super::targets::Targets;
 use crate::questions::{self, Question};
 use crate::session::Session;
 use crate::times::Times;
@@ -19,92 +21,121 @@ const SCAN: &str = r"/[0-9]{40}[a-z]{40}[A-Z]{40}/";
 
 type Kinds = BTreeMap<String, Times>;
 
-/// Returns the times of each kind of `questions`.
+/// Times `searches` and the other tools. Returns the calls of those.
 pub(super) fn run(
     dir: &Path,
-    questions: &[Question],
+    searches: &[Question],
     targets: &mut Targets,
-) -> anyhow::Result<Kinds> {
+) -> anyhow::Result<Vec<Question>> {
     let snapshot = Archive::new(dir).snapshot()?;
     println!("\n# First page over MCP, of {} messages", snapshot.metadata().live().len());
     let mut starts = Times::default();
-    for question in questions.iter().step_by(questions.len().div_ceil(10)) {
+    for question in searches.iter().step_by(searches.len().div_ceil(10)) {
         starts.measure(|| Session::start(dir)?.ask(question, &mut Times::default()))?;
     }
     println!("{:<22}{starts}", "start to first answer");
-    targets.hold("start to first answer, ms", starts.median() * 1e3, Limit::Max([50.0, 150.0]));
+    let limit = Max(&[(Reference, 50.0), (Million, 150.0)]);
+    targets.hold("start to first answer, ms", starts.median() * 1e3, limit);
 
     let mut session = Session::start(dir)?;
-    let kinds = printed(session.time(questions)?);
-    let (tail, name): (usize, &str) =
-        if targets.is_tenfold() { (99, "p99") } else { (100, "worst") };
-    targets.hold("median of the slowest kind, ms", slowest(&kinds, 50), Limit::Max([4.0, 8.0]));
+    search(&snapshot, &mut session, searches, targets)?;
+    count(&mut session, targets)?;
+    // A patch may have no earlier revision to compare with. Any other refusal ends the run.
+    let mut readings = questions::readings(dir)?;
+    readings.retain(|question| {
+        let page = session.ask(question, &mut Times::default());
+        question.tool != "lore_patch_diff" || !format!("{:?}", page.err()).contains("not_found")
+    });
+    let tools: Kinds = printed(session.time(&readings)?);
+    for (kind, percentile, limit) in [
+        ("lore_patch_status", 50, Max(&[(Reference, 3.0), (Million, 3.0)])),
+        ("lore_patch_status", 99, Max(&[(Reference, 30.0), (Million, 30.0)])),
+        ("lore_series_versions", 50, Max(&[(Reference, 3.0), (Million, 3.0)])),
+        ("lore_series_versions", 99, Max(&[(Reference, 30.0), (Million, 30.0)])),
+        ("lore_review", 50, Max(&[(Reference, 30.0), (Million, 30.0)])),
+        ("lore_bug", 50, Max(&[(Reference, 10.0), (Million, 10.0)])),
+        ("lore_queue", 100, Max(&[(Reference, 100.0), (Million, 100.0)])),
+        ("lore_activity, any", 50, Max(&[(Million, 10.0)])),
+        ("lore_activity, busy", 50, Max(&[(Million, 10.0)])),
+        ("lore_seen_before", 50, Max(&[(Million, 30.0)])),
+    ] {
+        targets.hold(
+            &format!("{kind}: p{percentile}, ms"),
+            tools[kind].percentile(percentile) * 1e3,
+            limit,
+        );
+    }
+    println!("{:<22}{:6.0} MB", "server's peak memory", session.megabytes);
+    Ok(readings)
+}
+
+fn search(
+    snapshot: &Snapshot,
+    session: &mut Session,
+    searches: &[Question],
+    targets: &mut Targets,
+) -> anyhow::Result<()> {
+    let kinds = printed(session.time(searches)?);
     targets.hold(
-        &format!("{name} of any kind, ms"),
-        slowest(&kinds, tail),
-        Limit::Max([30.0, 100.0]),
+        "median of the slowest kind, ms",
+        slowest(&kinds, 50),
+        Max(&[(Reference, 4.0), (Million, 8.0)]),
     );
-    println!("{:<22}{}", "all of these", kinds.values().cloned().collect::<Times>());
-    let windowed: Vec<Question> = questions.iter().map(Question::in_default_window).collect();
-    println!(
-        "{:<22}{}",
-        "without rt:all",
-        session.time(&windowed)?.into_values().collect::<Times>()
+    targets.hold(
+        "slowest search, ms",
+        slowest(&kinds, 100),
+        Max(&[(Reference, 30.0), (Million, 25.0)]),
     );
+    let all: Times = kinds.into_values().collect();
+    println!("{:<22}{all}", "all of these");
+    targets.hold("median search, ms", all.median() * 1e3, Max(&[(Million, 1.5)]));
+    let windowed: Vec<Question> = searches.iter().map(Question::in_default_window).collect();
+    let windowed: Times = session.time(&windowed)?.into_values().collect();
+    println!("{:<22}{windowed}", "without rt:all");
+    targets.hold("default window: median, ms", windowed.median() * 1e3, Max(&[(Grown, 4.0)]));
+    targets.hold("default window: p99, ms", windowed.percentile(99) * 1e3, Max(&[(Grown, 50.0)]));
 
     let lists = snapshot.coverage(&Budget::unlimited())?.lists.into_iter();
     let list = format!("l:{}", lists.max_by_key(|list| list.messages).context("no mail")?.name);
     let broad = BROAD.into_iter().chain([&*list]).map(|query| Question::search(query, query));
     let broad: Kinds = printed(session.time(&broad.collect::<Vec<_>>())?);
-    targets.hold("slowest broad query, ms", slowest(&broad, 50), Limit::Max([20.0, 60.0]));
-    targets.hold("regex scan, MB/s", scan(&snapshot, &mut session)?, Limit::Min([400.0; 2]));
     targets.hold(
-        "server's peak memory in searches, MB",
-        session.megabytes,
-        Limit::Max([60.0, 200.0]),
+        "slowest broad query, ms",
+        slowest(&broad, 50),
+        Max(&[(Reference, 20.0), (Million, 60.0)]),
     );
+    if targets.scale == Reference {
+        targets.hold("regex scan, MB/s", scan(snapshot, session)?, Min(&[(Reference, 400.0)]));
+    }
+    let limit = Max(&[(Reference, 60.0), (Million, 200.0)]);
+    targets.hold("server's peak memory in searches, MB", session.megabytes, limit);
+    Ok(())
+}
 
-    // Skip the other tools: a grown corpus has each series' titles and diffs ten times,
-    // unlike real mail.
-    if targets.is_tenfold() {
-        return Ok(kinds);
-    }
-    // A patch may have no earlier revision to compare with. Any other refusal ends the run.
-    let mut readings = questions::readings(dir)?;
-    readings.retain(|question| {
-        let refusal = session.ask(question, &mut Times::default()).err();
-        question.tool != "lore_patch_diff" || !format!("{refusal:?}").contains("not_found")
-    });
-    let tools: Kinds = printed(session.time(&readings)?);
-    for tool in ["lore_patch_status", "lore_series_versions"] {
-        targets.hold(
-            &format!("{tool}: median, ms"),
-            tools[tool].median() * 1e3,
-            Limit::Max([3.0; 2]),
-        );
-        let tail = tools[tool].percentile(99) * 1e3;
-        targets.hold(&format!("{tool}: p99, ms"), tail, Limit::Max([30.0; 2]));
-    }
-    targets.hold(
-        "lore_review: median, ms",
-        tools["lore_review"].median() * 1e3,
-        Limit::Max([30.0; 2]),
-    );
-    targets.hold("lore_bug: median, ms", tools["lore_bug"].median() * 1e3, Limit::Max([10.0; 2]));
-    targets.hold(
-        "a quarter of a list's queue: slowest, ms",
-        tools["lore_queue"].percentile(100) * 1e3,
-        Limit::Max([100.0; 2]),
-    );
-    let count = |query: &str| {
-        let question = Question::search(&format!("count {query}"), query);
-        vec![Question { tool: "lore_count", ..question }; 20]
+fn count(session: &mut Session, targets: &mut Targets) -> anyhow::Result<()> {
+    let count = |query: &str| Question {
+        tool: "lore_count",
+        ..Question::search(&format!("count {query}"), query)
     };
-    let counts = printed(session.time(&["state:unanswered", "is:patch"].map(count).concat())?);
+    let mut by_sender = count("");
+    (by_sender.kind, by_sender.arguments) =
+        ("count by sender".into(), json!({ "query": "rt:all", "by": "sender" }));
+    let mut questions =
+        ["state:unanswered", "is:patch"].map(|query| vec![count(query); 20]).concat();
+    questions.push(by_sender);
+    let counts = printed(session.time(&questions)?);
     let ratio = counts["count state:unanswered"].median() / counts["count is:patch"].median();
-    targets.hold("count of a state, times that of is:patch", ratio, Limit::Max([3.0; 2]));
-    println!("{:<22}{:6.0} MB", "server's peak memory", session.megabytes);
-    Ok(kinds)
+    targets.hold(
+        "count of a state, times that of is:patch",
+        ratio,
+        Max(&[(Reference, 3.0), (Million, 3.0)]),
+    );
+    targets.hold(
+        "count by sender, ms",
+        counts["count by sender"].median() * 1e3,
+        Max(&[(Million, 100.0)]),
+    );
+    Ok(())
 }
 
 /// The speed of a full regex scan, in megabytes of diff per second.

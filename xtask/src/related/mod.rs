@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use self::cases::{Case, Task};
 use self::question::{Form, Questions};
-use crate::corpus::Choice;
+use crate::corpus::{Choice, link};
 use crate::lot::shuffled;
 use crate::times::Times;
 
@@ -51,7 +51,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     let mut dir: &Path = options.archive.prepare(scratch.path())?;
     let (copy, mut query) = (TempDir::new_in(dir.join(".."))?, options.query.clone());
     if let Some(day) = options.split {
-        link(&DataDir::new(dir), &DataDir::new(copy.path()))?;
+        link(dir, copy.path())?;
         let end = jiff::tz::TimeZone::UTC.to_timestamp(day.into())?.as_second().try_into()?;
         klmcp_ingest::Ingest::new(&DataDir::new(copy.path())).train_vectors_before(end)?;
         (dir, query) = (copy.path(), format!("({query}) d:{day}.."));
@@ -63,16 +63,6 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     } else {
         measure(&snapshot, &cases, options.form)
     }
-}
-
-/// An archive's files never change, so links make a copy of it.
-fn link(from: &DataDir, to: &DataDir) -> anyhow::Result<()> {
-    let generation = from.generation()?;
-    for file in &generation.files {
-        std::fs::create_dir_all(to.root().join(file.tier.name()))?;
-        std::fs::hard_link(from.path(file), to.path(file))?;
-    }
-    Ok(std::fs::write(to.root().join("generation.json"), generation.to_json()?)?)
 }
 
 fn measure(snapshot: &Snapshot, cases: &[Case], form: Form) -> anyhow::Result<()> {

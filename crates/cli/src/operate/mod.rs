@@ -11,6 +11,7 @@ use clap::Subcommand;
 use klmcp_datadir::DataDir;
 use klmcp_tools::printable;
 
+pub(crate) use sync::once as sync_once;
 pub(crate) use watch::delivering;
 
 use crate::format::Print;

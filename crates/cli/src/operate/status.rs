@@ -47,6 +47,9 @@ fn archive(out: &mut String, status: &Status) -> fmt::Result {
     for tree in &status.trees {
         row(out, "tree", crate::tree::describe(tree))?;
     }
+    for missing in &status.coverage.missing_epochs {
+        row(out, "gap", missing)?;
+    }
     for gaps in &status.coverage.gaps {
         row(out, "gap", gaps)?;
     }
@@ -65,6 +68,9 @@ fn sync(out: &mut String, sync: &SyncStatus) -> fmt::Result {
         "following",
         if sync.follow.is_empty() { "nothing".into() } else { joined(&sync.follow) },
     )?;
+    if let Some(since) = sync.since {
+        row(out, "mail since", since.strftime("%F"))?;
+    }
     if !sync.except.is_empty() {
         row(out, "except", joined(&sync.except))?;
     }

@@ -9,7 +9,7 @@ use clap::builder::FalseyValueParser;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches, value_parser};
 use klmcp_datadir::DataDir;
-use klmcp_ops::{CredentialSource, ShardId, SyncOptions, SyncReport, SyncWatch};
+use klmcp_ops::{CredentialSource, ShardId, Since, SyncOptions, SyncReport, SyncWatch};
 
 use super::{delivering, remark};
 use crate::{Outcome, output, progress};
@@ -32,6 +32,10 @@ pub(crate) struct Arguments {
     #[arg(long, env = "KLMCP_UPSTREAM", value_name = "URL", hide_env_values = true)]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     upstream: Option<String>,
+    /// Fetch only the mail since then, as 2y, 2024-03 or all; it can be widened later [default: as before, and at first all]
+    // Not KLMCP_SINCE, which people set for `activity` and `queue`.
+    #[arg(long, env = "KLMCP_SYNC_SINCE", value_name = "TIME")]
+    since: Option<Since>,
     /// Only print the lists that upstream offers, or those that match LIST
     #[arg(long, env = "KLMCP_AVAILABLE", value_parser = FalseyValueParser::new())]
     available: bool,
@@ -100,6 +104,7 @@ impl Arguments {
             options.follow.clone_from(&self.lists);
         }
         options.forget.clone_from(&self.forget);
+        options.since = self.since;
         options.keep_shards = self.keep_shards;
         options.retry_now = self.retry_now;
         options.accept_edits = self.accept_edits;
@@ -127,9 +132,13 @@ pub(super) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
     if arguments.watch {
         return watch(dir, SyncWatch::new(dir, options, Duration::from_secs(arguments.interval))?);
     }
+    once(dir, &options)
+}
+
+pub(crate) fn once(dir: &DataDir, options: &SyncOptions) -> anyhow::Result<Outcome> {
     delivering(dir, || {
         let report =
-            progress::mails(dir, |ingest| klmcp_ops::sync(dir, &options, ingest, &announce))??;
+            progress::mails(dir, |ingest| klmcp_ops::sync(dir, options, ingest, &announce))??;
         print(&report)?;
         ensure!(report.problems.is_empty(), "not everything could be synced; the rest was");
         Ok(Outcome::Done)

@@ -40,6 +40,11 @@ impl Identity {
             || (self.name != 0 && self.name == other.name)
     }
 
+    /// Whether `label` is exactly its address or, if it has none, its name.
+    pub fn is_called(self, label: &str) -> bool {
+        if self.address == 0 { self.name == hash_name(label) } else { self.address == hash(label) }
+    }
+
     /// Whether its address is `address`, apart from a `+tag` or a subdomain.
     pub(crate) fn has_address(self, address: &str) -> bool {
         self.is(Self::of(&Person { name: String::new(), address: address.to_owned() }))

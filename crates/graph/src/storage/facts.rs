@@ -10,6 +10,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use klmcp_datadir::{DocId, Error, FileReader, FileWriter, Format, Paged, Result};
 use roaring::RoaringBitmap;
@@ -129,7 +130,7 @@ impl FactsFile {
     }
 
     /// Writes the facts of the `live` messages of `inputs` to a new file.
-    pub(crate) fn merge(inputs: &[Self], live: &RoaringBitmap, path: &Path) -> Result<()> {
+    pub(crate) fn merge(inputs: &[Arc<Self>], live: &RoaringBitmap, path: &Path) -> Result<()> {
         let first = inputs.first().map_or(0, |input| input.ids.start);
         let mut writer = FactsWriter::create(path, DocId(first))?;
         let mut rests: Vec<&[u64]> = Vec::new();

@@ -1,10 +1,9 @@
-//! MCP over Streamable HTTP, and the routes for operators, b4 and lei.
+//! MCP over Streamable HTTP, and the routes for browsers, operators, b4 and lei.
 
 mod admission;
 mod connections;
 mod guard;
 mod health;
-mod inbox;
 mod metrics;
 mod names;
 mod proxies;
@@ -12,6 +11,7 @@ mod rate;
 mod refusal;
 mod replica;
 mod status;
+mod web;
 mod write_timeout;
 
 use std::net::SocketAddr;
@@ -51,8 +51,14 @@ pub(crate) async fn serve(
     let failed = |cause| ServeError::Io(format!("listen on {wanted}"), cause);
     let listener = TcpListener::bind(wanted).await.map_err(failed)?;
     let address = listener.local_addr().map_err(failed)?;
-    let guard = Guard::new(&options.http.allowed_hosts, &options.http.allowed_origins);
+    let public = options.http.public_url.iter().flatten().map(|url| Some(url.host.clone()));
+    let hosts: Vec<Option<Host>> =
+        options.http.allowed_hosts.iter().cloned().chain(public).collect();
+    let guard = Guard::new(&hosts, &options.http.allowed_origins);
     tell(&format!("listening on http://{address}/mcp"));
+    if options.http.web {
+        tell(&format!("the pages are at http://{address}/"));
+    }
     if let Some(hint) = guard.hint(address.ip()) {
         tell(hint);
     }
@@ -77,11 +83,7 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
     let status = Arc::new(Status::new(Arc::clone(&handler.service)));
     let scrape: (Handler, bool) = (handler.clone(), options.http.public_metrics);
     let admission = Admission::new(Arc::clone(&handler.observer), &options.limits);
-    let inbox: Router = if options.http.public_inbox {
-        inbox::routes(handler.clone(), options.limits.max_mbox)
-    } else {
-        Router::new()
-    };
+    let web: Router = web::routes(&handler, options);
     // rmcp's own checks would cover only its route; the guard covers the others too.
     let config: StreamableHttpServerConfig = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -95,7 +97,7 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
         .route_service("/mcp", mcp)
         .route("/status", get(status::get).with_state(status))
         .route("/metrics", get(metrics::get).with_state(scrape))
-        .merge(inbox)
+        .merge(web)
         .fallback(no_route)
         .layer(from_fn_with_state(Arc::new(admission), admission::check))
         .layer(from_fn_with_state(Arc::new(guard), guard::check))

@@ -1,5 +1,6 @@
 //! Hosts and origins, as options and headers spell them.
 
+use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 
@@ -51,6 +52,13 @@ impl FromStr for Host {
 pub(crate) struct Origin {
     scheme: String,
     pub(super) host: Host,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}://{}", self.scheme, self.host.name)?;
+        self.host.port.map_or(Ok(()), |port| write!(out, ":{port}"))
+    }
 }
 
 impl FromStr for Origin {

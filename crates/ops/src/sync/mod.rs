@@ -1,6 +1,8 @@
 //! Keeps an archive current: the manifest, then the shards that changed, then their mail.
 
+mod download;
 mod options;
+mod proposal;
 mod report;
 mod round;
 mod session;
@@ -12,7 +14,8 @@ use klmcp_datadir::DataDir;
 use klmcp_ingest::Ingest;
 use klmcp_mirror::{Error as MirrorError, Manifest, Pattern, ShardId};
 
-pub use options::{CredentialSource, SyncOptions};
+pub use options::{CredentialSource, Since, SyncOptions};
+pub use proposal::{Offer, offers};
 pub use report::{Problem, SyncReport};
 pub use watch::SyncWatch;
 
@@ -75,9 +78,12 @@ fn sync_in(
 ///
 /// A non-empty `options.follow` filters the result. This does not start following anything.
 pub fn available(dir: &DataDir, options: &SyncOptions) -> Result<BTreeMap<String, usize>> {
-    let patterns: Vec<Pattern> =
-        options.follow.iter().map(|name| name.parse()).collect::<klmcp_mirror::Result<_>>()?;
-    let mut lists: BTreeMap<String, usize> = Session::open(dir, options)?.browse()?.lists();
+    let parse = |name: &str| name.parse::<Pattern>();
+    options.follow.iter().try_for_each(|name| parse(name).map(drop))?;
+    let manifest = Session::open(dir, options)?.browse()?;
+    let names = options.follow.iter().map(|name| manifest.list_named(name));
+    let patterns: Vec<Pattern> = names.map(parse).collect::<klmcp_mirror::Result<_>>()?;
+    let mut lists: BTreeMap<String, usize> = manifest.lists();
     lists.retain(|list, _| patterns.is_empty() || patterns.iter().any(|one| one.matches(list)));
     Ok(lists)
 }

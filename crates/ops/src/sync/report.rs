@@ -13,6 +13,8 @@ use crate::Error;
 pub struct SyncReport {
     /// The shards that were brought up to date.
     pub shards: Vec<ShardId>,
+    /// By how many bytes their clones grew.
+    pub downloaded: u64,
     /// The ingest's report. Its problems are listed in [`problems`](Self::problems) instead.
     pub mail: Report,
     /// The git trees that have changed.
@@ -56,8 +58,13 @@ impl fmt::Display for SyncReport {
                 formatter.write_str("no new mail")
             }
             0 if self.problems.is_empty() => formatter.write_str("nothing new"),
-            1 => write!(formatter, "1 shard synced: {}", self.mail),
-            count => write!(formatter, "{count} shards synced: {}", self.mail),
+            count => {
+                let (plural, megabytes) =
+                    (if count == 1 { "" } else { "s" }, self.downloaded as f64 / 1e6);
+                let size =
+                    if megabytes < 0.1 { String::new() } else { format!(" ({megabytes:.1} MB)") };
+                write!(formatter, "{count} shard{plural} synced{size}: {}", self.mail)
+            }
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Fetches and ingests the shards that the archive is behind on, a few at a time.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use klmcp_datadir::Error as FileError;
-use klmcp_ingest::{Ingest, Source, SourceProblem};
-use klmcp_mirror::{Error as MirrorError, Manifest, Remote, Shard, ShardId, Update};
+use klmcp_ingest::{Ingest, Progress, Source, SourceProblem};
+use klmcp_mirror::{Depth, Error as MirrorError, Manifest, Remote, Shard, ShardId, Update};
 
+use super::download;
 use super::session::Session;
 use crate::state::Positions;
 use crate::takedown::erase_blobs;
@@ -15,6 +16,8 @@ use crate::{Error, Problem, Result, SyncReport};
 /// The maximum number of new clones between two ingests. It bounds disk use: an epoch is about 1
 /// GiB, and is deleted once it is read.
 const MAX_NEW_CLONES: usize = 3;
+/// Once so much has arrived it is ingested, so that it need not wait for further large epochs.
+const MAX_UNREAD_BYTES: u64 = 200_000_000;
 /// After this many failed fetches in a row, upstream is assumed to be down and the sync stops.
 const MAX_FAILURES: usize = 4;
 
@@ -62,11 +65,16 @@ impl<'a, 'b> Round<'a, 'b> {
     fn plan(&mut self) -> Result<()> {
         let Session { dir, options, state, .. } = &*self.session;
         let positions = Positions::of(dir)?;
-        let mut owed: Vec<Shard> = state.followed()?;
+        let mut owed: Vec<Shard> = state.followed(&positions)?;
+        let newest: BTreeMap<String, u32> =
+            owed.iter().map(|shard| (shard.id.list().to_owned(), shard.id.epoch())).collect();
         owed.retain(|shard| !state.is_current(shard, &positions));
-        // Shards that have failed before go last, so that they block no others.
-        owed.sort_by_key(|shard| {
-            state.trouble(&shard.id).map(|trouble| trouble.backoff.failures())
+        owed.sort_by_key(|Shard { id, .. }| {
+            // Shards that have failed before go last, so that they block no others.
+            let failures = state.trouble(id).map(|trouble| trouble.backoff.failures());
+            // Those that were read before keep their order, in which purges and edits are judged. Of the
+            // others the newest go first, so that recent mail can be searched while the rest arrives.
+            (failures, positions.commit(id).is_none().then(|| newest[id.list()] - id.epoch()))
         });
         for shard in owed {
             match state
@@ -94,7 +102,9 @@ impl<'a, 'b> Round<'a, 'b> {
     fn fetch_batch(&mut self) -> Result<Vec<Fetched>> {
         let positions = Positions::of(self.session.dir)?;
         let mut batch: Vec<Fetched> = Vec::new();
+        let downloaded = self.report.downloaded;
         while batch.iter().filter(|one| one.update.is_new).count() < MAX_NEW_CLONES
+            && self.report.downloaded - downloaded < MAX_UNREAD_BYTES
             && let Some(shard) = self.owed.pop_front()
         {
             (self.on_fetch)(&shard.id);
@@ -112,10 +122,12 @@ impl<'a, 'b> Round<'a, 'b> {
 
     /// Clones or fetches `shard`. `None` if there turns out to be nothing to read.
     fn fetch(&mut self, shard: &Shard, positions: &Positions) -> Result<Option<Fetched>> {
-        // To fill a gap, or to judge an edit, all of the history is needed.
-        let needs_all = positions.has_gap(&shard.id) || self.session.options.accept_edits;
-        let read_up_to = positions.commit(&shard.id).filter(|_| !needs_all);
         let Session { options, clones, state, .. } = &mut *self.session;
+        // To fill a gap, or to judge an edit, what was read before is needed again.
+        let needs_all = positions.lacks_mails(&shard.id)
+            || (positions.lacks_history(&shard.id) && !state.is_deep_enough(&shard.id))
+            || options.accept_edits;
+        let read_up_to = positions.commit(&shard.id).filter(|_| !needs_all);
         // Checking the refs first saves a gigabyte if only `refs/meta` has moved, the state file
         // was lost, or the mail came from the user's own mirror.
         if shard.is_closed && read_up_to.is_some() && !options.keep_shards && !clones.has(&shard.id)
@@ -126,7 +138,12 @@ impl<'a, 'b> Round<'a, 'b> {
                 return Ok(None);
             }
         }
-        let update = clones.update(self.remote, shard, read_up_to)?;
+        let depth = Depth { read_up_to, since: state.since(&shard.id, positions) };
+        let name = format!("{} ({} more to come)", shard.id, self.owed.len());
+        let show = |bytes: u64| self.ingest.report(Progress::Downloading { name: &name, bytes });
+        let (update, bytes) = download::update(clones, self.remote, shard, depth, &show);
+        self.report.downloaded += bytes;
+        let update = update?;
         let path = clones.path(&shard.id);
         let path = path.canonicalize().map_err(FileError::io(&path))?;
         Ok(Some(Fetched { shard: shard.clone(), update, path }))
@@ -186,7 +203,10 @@ impl<'a, 'b> Round<'a, 'b> {
         }
         let positions = Positions::of(self.session.dir)?;
         for fetched in readable {
-            if positions.has_gap(&fetched.shard.id) && self.fetches_anew(&fetched)? {
+            let id = &fetched.shard.id;
+            let has_gap = positions.lacks_mails(id)
+                || (positions.lacks_history(id) && self.session.state.since.is_none());
+            if has_gap && self.fetches_anew(&fetched)? {
                 self.report
                     .mail
                     .gaps

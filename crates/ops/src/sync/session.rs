@@ -6,7 +6,7 @@ use klmcp_mirror::{Choice, Clones, Manifest, Remote, Shard, Upstream};
 
 use crate::folder::Folder;
 use crate::state::{Positions, State};
-use crate::{Error, Result, SyncOptions, SyncReport};
+use crate::{Error, Result, Since, SyncOptions, SyncReport};
 
 pub(super) struct Session<'a> {
     pub(super) dir: &'a DataDir,
@@ -107,6 +107,7 @@ impl<'a> Session<'a> {
         self.options.follow.iter().try_for_each(|name| lists.follow(name, manifest))?;
         self.options.forget.iter().try_for_each(|name| lists.forget(name, manifest))?;
         self.state.lists = lists;
+        self.state.since = self.options.since.map_or(self.state.since, Since::time);
         self.state.upstream = Some(self.upstream.to_string());
         self.state.manifest = Some(manifest.clone());
         self.save()?;
@@ -120,7 +121,7 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         let positions = Positions::of(self.dir)?;
-        let mut needed: Vec<Shard> = self.state.followed()?;
+        let mut needed: Vec<Shard> = self.state.followed(&positions)?;
         needed.retain(|shard| !(shard.is_closed && self.state.is_current(shard, &positions)));
         let offered: Vec<Shard> = self.state.manifest.iter().flat_map(Manifest::shards).collect();
         for clone in self.clones.all()? {

@@ -9,7 +9,7 @@ pub struct By(usize);
 /// Where the groups of a message are found.
 pub(super) enum Source {
     Facet(Facet),
-    /// The sender. The index mixes senders and authors, so mail that has both must be read.
+    /// The sender. The index mixes senders and authors, and the graph tier tells them apart.
     Sender,
     /// The date, in this format.
     Time(&'static str),

@@ -116,7 +116,6 @@ impl Snapshot {
         docs.remove_range(..page.from);
         docs.remove_range(page.to..);
 
-        let mut tally = request.by.map(|by| Tally::new(self, by, &docs, budget)).transpose()?;
         // A later page of groups must recount exactly this share. So a grouped share gets only half
         // the time, which also leaves some for grouping.
         let for_share: Budget = match request.by {
@@ -124,8 +123,7 @@ impl Snapshot {
             Some(_) if page.given == 0 => budget.with_half_the_time(),
             Some(_) => budget.without_work_cap(),
         };
-        let (matching, stop) =
-            self.count_share(&matches, &docs, tally.as_mut(), budget, &for_share)?;
+        let (matching, stop) = self.count_share(&matches, &docs, budget, &for_share)?;
         if page.given > 0 && stop.is_some() {
             return Err(Error::OutOfTime);
         }
@@ -146,8 +144,9 @@ impl Snapshot {
             notes: Vec::new(),
             page,
         };
-        if let Some(tally) = tally {
-            tally.finish(&matching, page.given, request.limit.max(1), &mut counts)?;
+        if let Some(by) = request.by {
+            let tally = Tally::new(self, &matching, budget);
+            tally.fill(by, page.given, request.limit.max(1), &mut counts)?;
         }
         counts.notes = self.notes(&plan, &matches, &possible, at_most, budget)?;
         let is_by_state = request.by.is_some_and(|by| matches!(by.source(), by::Source::State));
@@ -162,23 +161,21 @@ impl Snapshot {
         &self,
         matches: &Matches<'_>,
         docs: &RoaringBitmap,
-        mut tally: Option<&mut Tally<'_>>,
+
         budget: &Budget,
         for_share: &Budget,
     ) -> Result<(RoaringBitmap, Option<u32>)> {
         let mut slow = docs - &matches.sure;
-        tally.iter().for_each(|tally| slow |= &tally.doubtful);
+
         let mut scan = Scan::new(self, matches, docs, budget);
         let mut size = FIRST_BATCH;
         let first = slow.min();
         // The first batch always runs, with the full `budget`, so that every call makes progress.
         while !slow.is_empty() && (size == FIRST_BATCH || !for_share.is_spent()) {
             let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
-            let mut sifted: Partial<bool> =
+            let sifted: Partial<bool> =
                 scan.sift(&batch, if size == FIRST_BATCH { budget } else { for_share })?;
-            if let Some(tally) = &mut tally {
-                sifted = tally.read(&batch, sifted)?;
-            }
+
             slow.remove_smallest(sifted.done.len() as u64);
             match sifted.stopped_by {
                 Some(error) if slow.min() == first => return Err(error),

@@ -1,6 +1,6 @@
 //! Sorts the matches of a count into groups.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -8,17 +8,14 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_graph::{BugState, Label};
-use klmcp_mail::Person;
 use klmcp_metadata::{Direction, Facet, Index, Role, Row, ThreadId};
-use klmcp_store::Reader;
-use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::by::Source;
 use super::{By, Counts};
 use crate::batch::{self, Partial};
 use crate::parse::Extent;
-use crate::{Budget, Reservation, Result, Snapshot, State};
+use crate::{Budget, Error, Reservation, Result, Snapshot, State};
 
 const DAY_SECONDS: u32 = 86_400;
 /// The memory that a group takes besides its name and its ids.
@@ -28,86 +25,31 @@ type Groups = BTreeMap<String, RoaringBitmap>;
 
 pub(super) struct Tally<'a> {
     snapshot: &'a Snapshot,
-    budget: &'a Budget,
+    matching: &'a RoaringBitmap,
+    budget: Budget,
     memory: Reservation,
-    source: Source,
-    /// The messages whose group the index cannot tell, so that they must be [read](Self::read).
-    pub(super) doubtful: RoaringBitmap,
-    /// The groups by sender, from the index and from the doubtful messages read so far.
-    senders: Groups,
 }
 
 impl<'a> Tally<'a> {
-    /// Prepares for matches among `docs`.
     pub(super) fn new(
         snapshot: &'a Snapshot,
+        matching: &'a RoaringBitmap,
+        budget: &Budget,
+    ) -> Self {
+        Self { snapshot, matching, budget: budget.with_grace(), memory: budget.reservation() }
+    }
+
+    /// Fills `counts` with at most `limit` groups, skipping the first `given`.
+    pub(super) fn fill(
+        &self,
         by: By,
-        docs: &RoaringBitmap,
-        budget: &'a Budget,
-    ) -> Result<Self> {
-        let (mut seen, mut doubtful): (RoaringBitmap, RoaringBitmap) = Default::default();
-        let (mut senders, memory) = (Groups::new(), budget.reservation());
-        if let Source::Sender = by.source() {
-            senders =
-                groups(&snapshot.metadata, &Facet::Person(Role::From), docs, budget, &memory)?;
-            let ids = budget.each_cheap(senders.values().flatten());
-            doubtful.extend(ids.filter(|&id| !seen.insert(id)));
-            for own in budget.each_cheap(senders.values_mut()) {
-                if !own.is_disjoint(&doubtful) {
-                    *own -= &doubtful;
-                }
-            }
-            budget.check_time()?;
-        }
-        Ok(Self { snapshot, budget, memory, source: by.source(), doubtful, senders })
-    }
-
-    /// Reads the doubtful matches of a `sifted` batch. Returns `sifted`, truncated to the part for
-    /// which there was time.
-    pub(super) fn read(
-        &mut self,
-        batch: &[DocId],
-        mut sifted: Partial<bool>,
-    ) -> Result<Partial<bool>> {
-        let sender = |reader: &mut Reader<'_>, (doc, &is_match): (&DocId, &bool)| {
-            if !is_match || !self.doubtful.contains(doc.0) {
-                return Ok(None);
-            }
-            let row = self.snapshot.metadata.row(*doc)?;
-            let Person { address, name, .. } =
-                self.snapshot.parse(reader, &row, Extent::Header, self.budget)?.mail.sender;
-            Ok(Some(if address.is_empty() { name.to_lowercase() } else { address }))
-        };
-        let senders = batch.par_iter().zip(&sifted.done);
-        let senders: Vec<Result<Option<String>>> =
-            senders.map_init(|| self.snapshot.store.reader(), sender).collect();
-        let Partial { done: senders, stopped_by } = batch::gather(senders.into_iter())?;
-        sifted.done.truncate(senders.len());
-        for (sender, doc) in senders.into_iter().zip(batch) {
-            if let Some(sender) = sender {
-                self.senders.entry(sender).or_default().insert(doc.0);
-            }
-        }
-        Ok(Partial { done: sifted.done, stopped_by: stopped_by.or(sifted.stopped_by) })
-    }
-
-    /// Fills `counts` with at most `limit` groups of `matching`, skipping the first `given`.
-    pub(super) fn finish(
-        self,
-        matching: &RoaringBitmap,
         given: usize,
         limit: usize,
         counts: &mut Counts,
     ) -> Result<()> {
-        let index: &Index = &self.snapshot.metadata;
-        let budget: &Budget = &self.budget.with_grace();
-        let groups: Vec<(String, u64)> = match &self.source {
-            Source::Facet(facet) => ranked(
-                groups(index, facet, matching, budget, &self.memory)?,
-                matching,
-                counts,
-                budget,
-            )?,
+        let (index, matching, budget) = (&*self.snapshot.metadata, self.matching, &self.budget);
+        let groups: Vec<(String, u64)> = match &by.source() {
+            Source::Facet(facet) => ranked(self.groups(facet)?, matching, counts, budget)?,
             Source::State => {
                 let graph = self.snapshot.graph(budget)?;
                 let group = |state: &State| {
@@ -119,7 +61,7 @@ impl<'a> Tally<'a> {
                 let groups = State::ALL.iter().map(group).chain(BugState::ALL.iter().map(bugs));
                 ranked(groups.collect::<Result<_>>()?, matching, counts, budget)?
             }
-            Source::Sender => ranked(self.senders, matching, counts, budget)?,
+            Source::Sender => self.by_sender(counts)?,
             Source::Time(format) => by_time(index, matching, format, budget)?,
             Source::Thread => {
                 let mut threads: Vec<(u32, u64)> =
@@ -137,7 +79,7 @@ impl<'a> Tally<'a> {
         };
         counts.group_count = groups.len();
         counts.groups = groups.into_iter().skip(given).take(limit).collect();
-        if let Source::Facet(Facet::File | Facet::Directory) = self.source {
+        if let Source::Facet(Facet::File | Facet::Directory) = by.source() {
             // A cap hit while restoring a path's case does not make the counts incomplete.
             let budget: &Budget = &budget.part();
             let spell = |(path, _): &mut (String, u64)| respell(self.snapshot, path, budget);
@@ -148,32 +90,72 @@ impl<'a> Tally<'a> {
         }
         Ok(())
     }
-}
 
-/// The groups of `docs`, which count toward `memory`.
-fn groups(
-    index: &Index,
-    facet: &Facet,
-    docs: &RoaringBitmap,
-    budget: &Budget,
-    memory: &Reservation,
-) -> Result<Groups> {
-    let (mut groups, is_full) = (Groups::new(), Cell::new(false));
-    index.visit_groups(
-        facet,
-        docs,
-        &|| is_full.get() || budget.is_out_of_time(),
-        |name, ids| {
+    fn groups(&self, facet: &Facet) -> Result<Groups> {
+        let mut groups = Groups::new();
+        self.visit(facet, |name, ids| {
             let before = groups.len();
             groups.entry(name.to_owned()).or_default().extend(ids);
-            let bytes = (groups.len() - before) * (GROUP_BYTES + name.len()) + 2 * ids.len();
-            is_full.set(is_full.get() || memory.grow(bytes).is_err());
-        },
-    )?;
-    if is_full.get() {
-        return Err(memory.refusal());
+            self.memory.grow((groups.len() - before) * (GROUP_BYTES + name.len()) + 2 * ids.len())
+        })?;
+        Ok(groups)
     }
-    budget.check_time().map(|()| groups)
+
+    /// A message has one sender, so this needs no set of ids for each, but only a number.
+    fn by_sender(&self, counts: &mut Counts) -> Result<Vec<(String, u64)>> {
+        let facet = Facet::Person(Role::From);
+        let ids = self.matching.max().map_or(0, |last| last as usize + 1);
+        self.memory.grow(ids)?;
+        // How many people each message is from, and later whether it is still to be counted.
+        let mut people: Vec<u8> = vec![0; ids];
+        self.visit(&facet, |_, ids| {
+            ids.iter().for_each(|&id| people[id as usize] = people[id as usize].saturating_add(1));
+            Ok(())
+        })?;
+        let mut senders: HashMap<String, u64> = HashMap::default();
+        self.visit(&facet, |name, ids| {
+            let mut count: u64 = 0;
+            for &id in ids {
+                let is_sender = match people[id as usize] {
+                    0 => false,
+                    1 => true,
+                    _ => self.snapshot.graph(&self.budget)?.head(DocId(id))?.sender.is_called(name),
+                };
+                if is_sender {
+                    (people[id as usize], count) = (0, count + 1);
+                }
+            }
+            match senders.get_mut(name) {
+                Some(sum) => *sum += count,
+                None if count == 0 || name.is_empty() => {}
+                None => {
+                    self.memory.grow(GROUP_BYTES + name.len())?;
+                    senders.insert(name.to_owned(), count);
+                }
+            }
+            Ok(())
+        })?;
+        counts.ungrouped = self.matching.len() - senders.values().sum::<u64>();
+        let mut ranked = Vec::from_iter(senders);
+        ranked.sort_unstable_by(|one, other| other.1.cmp(&one.1).then_with(|| one.0.cmp(&other.0)));
+        Ok(ranked)
+    }
+
+    /// Calls `visit` with each group of the matches and some of its ids, until it fails.
+    fn visit(
+        &self,
+        facet: &Facet,
+        mut visit: impl FnMut(&str, &[u32]) -> Result<()>,
+    ) -> Result<()> {
+        let failure: OnceCell<Error> = OnceCell::new();
+        let stop = || failure.get().is_some() || self.budget.is_out_of_time();
+        self.snapshot.metadata.visit_groups(facet, self.matching, &stop, |name, ids| {
+            if let Err(error) = visit(name, ids) {
+                failure.get_or_init(|| error);
+            }
+        })?;
+        failure.into_inner().map_or_else(|| self.budget.check_time(), Err)
+    }
 }
 
 /// Counts the matches in each group, and sorts by count descending, then by name.

@@ -49,6 +49,19 @@ pub(crate) fn times(term: &Term, meaning: Meaning, now: Timestamp) -> Result<Ran
     range_or_error(term, extent, "date", forms)
 }
 
+/// The Unix time at which a date as in queries begins, such as `2024`, `2024-03` or `2y`.
+///
+/// ```
+/// let now = "2026-03-01T00:00:00Z".parse().unwrap();
+/// assert_eq!(klmcp_query_router::start_of("2y", now), klmcp_query_router::start_of("2024-03", now));
+/// assert_eq!(klmcp_query_router::start_of("soon", now), None);
+/// ```
+pub fn start_of(date: &str, now: Timestamp) -> Option<i64> {
+    point(&date.trim().to_lowercase(), false, now).map(|point| match point {
+        Point::Period((second, _)) | Point::Ago(second) | Point::Since(second) => second,
+    })
+}
+
 /// The sizes in bytes that a `z:` term covers.
 pub(crate) fn sizes(term: &Term) -> Result<RangeInclusive<u32>> {
     let typed = term.value.to_lowercase();

@@ -17,7 +17,6 @@ mod rank;
 mod stacks;
 mod trace;
 
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -30,6 +29,10 @@ pub use pasted::Pasted;
 pub use prose::{Description, Feature, Features, Method};
 
 use crate::Research;
+
+/// So many hits by a trace, with at least this score, come before any by words.
+const MAX_LEADING: usize = 4;
+const MIN_LEADING_SCORE: f32 = 0.3;
 
 /// The threads in the archive that resemble a crash or a change.
 #[derive(Debug)]
@@ -72,15 +75,15 @@ pub struct Sighting {
 
 impl Seen {
     /// The `limit` best threads of this search for a trace, and of the search by words for the same
-    /// report. A close trace is the surer sign, so those come first. The others take turns.
+    /// report. A like trace is the surer sign, so the first few of those lead. Then both take turns.
     #[must_use]
     pub fn joined(mut self, by_words: Self, limit: usize) -> Self {
-        let both = [std::mem::take(&mut self.sightings), by_words.sightings];
+        let is_alike = |it: &&Sighting| it.score >= MIN_LEADING_SCORE;
+        let leading = self.sightings.iter().take(MAX_LEADING).take_while(is_alike).count();
+        let by_trace = std::mem::take(&mut self.sightings).into_iter().enumerate();
         let mut ranked: Vec<(usize, Sighting)> =
-            both.into_iter().flat_map(|all| all.into_iter().enumerate()).collect();
-        ranked.sort_by_key(|(rank, it)| {
-            (Reverse((it.is_close && !it.is_by_words, it.is_close)), *rank)
-        });
+            (leading..).zip(by_words.sightings).chain(by_trace).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
         let mut threads = foldhash::HashSet::default();
         let sightings = ranked.into_iter().map(|(_, sighting)| sighting);
         self.sightings =

@@ -87,7 +87,7 @@ fn messages(text: &str) -> Vec<&str> {
 }
 
 /// The text of `message` if it is an encoded mail, and else all of it.
-fn decoded(message: &str) -> String {
+pub(super) fn decoded(message: &str) -> String {
     const ENCODINGS: [&str; 3] =
         ["encoding: quoted-printable", "encoding: base64", "type: multipart/"];
     let headers: String = message.split("\n\n").take(1).map(str::to_ascii_lowercase).collect();

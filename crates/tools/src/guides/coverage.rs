@@ -9,7 +9,8 @@ use crate::{ErrorCode, Service, ToolError};
 /// More gaps would leave no room on the page for the lists.
 const MAX_GAPS: usize = 50;
 
-const UNSEEN: &str = "\
+/// What no search can find, as paragraphs and lines that start with `- `.
+pub const UNSEEN: &str = "\
 Finding nothing here does not show that nobody knows. No public archive has:
 - reports to the private security list, security@kernel.org
 - vendors' and distributions' own backports
@@ -43,14 +44,16 @@ pub fn coverage(service: &Service, budget: &Budget) -> Result<String, ToolError>
 }
 
 fn describe(
-    Coverage { messages, lag_seconds, lists, gaps, .. }: &Coverage,
+    Coverage { messages, lag_seconds, lists, gaps, missing_epochs, .. }: &Coverage,
     trees: &[Tree],
 ) -> String {
     let mut text = format!("Messages held: {messages}.\n");
     let of_trees = trees
         .iter()
         .filter_map(|tree| Some(format!("the git tree {} lacks {}", tree.name, tree.lacks()?)));
-    let gaps: Vec<String> = gaps.iter().map(ToString::to_string).chain(of_trees).collect();
+    let of_lists =
+        missing_epochs.iter().map(ToString::to_string).chain(gaps.iter().map(ToString::to_string));
+    let gaps: Vec<String> = of_lists.chain(of_trees).collect();
     for gap in gaps.iter().take(MAX_GAPS) {
         text.push_str(&format!("Gap: {}.\n", printable(gap)));
     }

@@ -3,5 +3,5 @@
 mod coverage;
 mod syntax;
 
-pub use coverage::coverage;
+pub use coverage::{UNSEEN, coverage};
 pub use syntax::syntax;

@@ -53,8 +53,9 @@ pub struct Hit {
     pub tier_provenance: Vec<&'static str>,
     /// False if only another message of its thread matches.
     pub is_exact_match: bool,
+    /// In `subject`, for a reader who sees them.
     #[serde(skip)]
-    subject_matches: Vec<Range<usize>>,
+    pub subject_matches: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -75,10 +76,10 @@ pub struct Snippet {
     pub text: MailText,
     /// Of each line.
     #[serde(skip)]
-    tones: Vec<Option<Tone>>,
+    pub tones: Vec<Option<Tone>>,
     /// In `text`, in the order of their starts.
     #[serde(skip)]
-    matches: Vec<Range<usize>>,
+    pub matches: Vec<Range<usize>>,
 }
 
 impl Hit {

@@ -59,6 +59,9 @@ pub struct Output {
     /// Of `text`, on the pages after this one.
     #[serde(skip_serializing_if = "is_default")]
     pub bytes_left: usize,
+    /// In the decoded view, of each line of `text`.
+    #[serde(skip)]
+    pub tones: Vec<Option<Tone>>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -133,6 +136,7 @@ impl Tool for Request {
             details: Some(Details::without_lists(&message)),
             text: MailText::default(),
             bytes_left: 0,
+            tones: Vec::new(),
         };
         // A tree-wide patch has pages of files, which must not put off its text.
         let files = TouchedFile::all(&message.mail).map(Detail::File).collect();
@@ -151,7 +155,9 @@ impl Tool for Request {
         if self.view == View::Decoded {
             let tones = Tones::of(&message.mail);
             let given = lines_before(&text, &output.text, output.bytes_left);
-            body.quote_toned("", &output.text, tones.lines(0..text.len()).skip(given));
+            let shown = output.text.as_str().lines().count();
+            output.tones = tones.lines(0..text.len()).skip(given).take(shown).collect();
+            body.quote_toned("", &output.text, output.tones.iter().copied());
         } else {
             body.quote("", &output.text);
         }

@@ -175,8 +175,7 @@ impl Tool for Request {
             let key = first.message.row.key.to_string();
             common.suggest(&thread::Request::new(key), "for the first hit's discussion");
         }
-        // Only the terminal shows highlights, so capped calls skip the work of finding them.
-        let highlighter = (call.is_uncapped())
+        let highlighter = (call.marks_matches)
             .then(|| call.snapshot.highlighter(request.query, call.budget))
             .transpose()?;
         let mut shown: Vec<Hit> = Vec::with_capacity(hits.len());

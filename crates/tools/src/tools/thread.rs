@@ -76,6 +76,11 @@ pub struct Entry {
     pub cite_key: String,
     #[serde(skip_serializing_if = "is_default")]
     pub from_addr: MailText,
+    #[serde(skip)]
+    pub from_name: MailText,
+    /// Its cite key, whether or not that is shown.
+    #[serde(skip)]
+    pub key: String,
     #[serde(skip_serializing_if = "is_default")]
     pub date: String,
     /// Only where it is new: neither that of the mail answered nor that of the mail above.
@@ -258,6 +263,8 @@ impl Entry {
                 String::new()
             },
             from_addr: MailText::field(&mail.sender.address),
+            from_name: MailText::field(&mail.sender.name),
+            key: row.key.to_string(),
             date: timestamp(row.date),
             subject: if is_same_subject {
                 MailText::default()

@@ -16,7 +16,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::Path;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::{get, head};
+use axum::routing::{get, head, post};
 use klmcp_tools::Service;
 use serde::Deserialize;
 
@@ -48,6 +48,19 @@ struct PathParams {
 /// The routes below `/all/` and each list's name. Each request must carry an `R` as an extension. A
 /// reply with more than `max_messages` is refused.
 pub fn inbox_routes<R: Runner>(service: Arc<Service>, max_messages: u32) -> Router {
+    routes::<R>().with_state(Site { service, max_messages })
+}
+
+/// Like [`inbox_routes`], to be merged with [`page_routes`](crate::page_routes). Those have a page at
+/// `/all/MESSAGE_ID/`, where b4 also posts searches.
+pub fn inbox_routes_beside_pages<R: Runner>(service: Arc<Service>, max_messages: u32) -> Router {
+    let in_thread = async |visit: Visit<R>, Path(id): Path<String>, uri: Uri, body: Bytes| {
+        search(visit, Path(PathParams { inbox: ALL.into(), id: Some(id) }), uri, body).await
+    };
+    routes::<R>().route("/all/{id}/", post(in_thread)).with_state(Site { service, max_messages })
+}
+
+fn routes<R: Runner>() -> Router<Site> {
     Router::new()
         // liblore ranks servers by a HEAD request for this. There is no GET: an empty manifest
         // would tell a mirror to delete its lists.
@@ -57,7 +70,6 @@ pub fn inbox_routes<R: Runner>(service: Arc<Service>, max_messages: u32) -> Rout
         .route("/{inbox}/{id}/", get(page::<R>).post(search::<R>))
         .route("/{inbox}/{id}/raw", get(raw::<R>))
         .route("/{inbox}/{id}/t.mbox.gz", get(thread::<R>))
-        .with_state(Site { service, max_messages })
 }
 
 /// A 403 for a search request that matches no route. lei would take a 404 to mean "no matches".

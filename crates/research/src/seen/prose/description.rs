@@ -6,8 +6,13 @@ use klmcp_query_router::{Result, Snapshot};
 use klmcp_vectors::{Bag, MAX_PROSE_WORDS, Passages, Term, Vector, each_word, telling_lines};
 use rayon::prelude::*;
 
+use crate::Crash;
+use crate::seen::pasted::{as_mail, decoded, plain};
+
 /// A first sentence that is longer than this is no title.
 const MAX_TITLE_BYTES: usize = 200;
+/// So many functions of a trace count as words of its report.
+const NAMED_FUNCTIONS: usize = 4;
 /// So many of a text's words are looked up in the index. More add time, and little else.
 const MAX_LOOKED_UP: usize = 32;
 /// A word that more than 1/N of all mail has is not looked up, unless all words are as common.
@@ -23,14 +28,33 @@ impl Description {
 
     /// Reads pasted text, which may be quoted. Its first sentence counts as its title.
     pub fn new(text: &str) -> Self {
-        let text = super::super::pasted::plain(text);
+        let text = decoded(&plain(text));
         let lines = text.trim().lines().map(|line| line.trim_start_matches(['>', '|']));
         let text: String = lines.flat_map(|line| [line, "\n"]).collect();
         let ends = [". ", "? ", "! ", "\n"].into_iter().filter_map(|mark| text.find(mark));
         let title = &text[..ends.min().filter(|&end| end <= MAX_TITLE_BYTES).unwrap_or(0)];
-        let mut mail = super::super::pasted::as_mail(&text[title.len()..]);
+        let mut mail = as_mail(&text[title.len()..]);
         title.clone_into(&mut mail.subject.title);
         Self(mail)
+    }
+
+    /// What `text` says about `crash`, and the innermost functions of that. The rest of a log is much
+    /// the same in every report.
+    pub fn around(text: &str, crash: &Crash) -> Self {
+        let is_logged = |line: &str| {
+            let line = line.trim_start();
+            let is_register = |word: &str| word.len() == 16 && klmcp_mail::is_object_id(word);
+            line.starts_with(['[', '<', '?'])
+                || line.contains("+0x")
+                || line.ends_with("[inline]")
+                || line.split([' ', ':']).any(is_register)
+        };
+        let text = decoded(&plain(text));
+        let mut lines = text.trim().lines().filter(|line| !is_logged(line));
+        let (first, functions) = (lines.next(), crash.functions().take(NAMED_FUNCTIONS));
+        Self::new(
+            &first.into_iter().chain(functions).chain(lines).collect::<Vec<&str>>().join("\n"),
+        )
     }
 
     /// What `mail` says, and the code that it changes.

@@ -25,12 +25,20 @@ pub enum Feature {
     IsDigest,
     /// It is a patch with a `Reported-by:` or `Closes:`, so somebody has reported its bug.
     AnswersReport,
+    /// It is a patch with a `Fixes:`.
+    IsFix,
+    /// It is a reply.
+    IsReply,
+    /// It is neither a patch nor part of the review of one.
+    IsDiscussion,
     /// Its BM25 score, as a share of the weight of the words that were looked up.
     Bm25,
     /// The same, as a share of the best mail's.
     Bm25OfBest,
     /// The cosine of the two vectors.
     Vector,
+    /// The rarity of the functions that it patches and the description names.
+    PatchesNamed,
     /// The logarithm of how many mails of its thread were proposed.
     ProposedOfThread,
     /// The cosine of the description's words, and the names of the files and functions that it patches.
@@ -49,15 +57,19 @@ pub enum Feature {
 
 impl Feature {
     /// Every feature, in order.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 19] = [
         Self::Bias,
         Self::IsReport,
         Self::IsBackport,
         Self::IsDigest,
         Self::AnswersReport,
+        Self::IsFix,
+        Self::IsReply,
+        Self::IsDiscussion,
         Self::Bm25,
         Self::Bm25OfBest,
         Self::Vector,
+        Self::PatchesNamed,
         Self::ProposedOfThread,
         Self::PlaceWords,
         Self::TitleCovered,

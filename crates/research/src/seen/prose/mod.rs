@@ -21,7 +21,7 @@ use roaring::RoaringBitmap;
 pub use self::description::Description;
 use self::description::Sought;
 pub use self::features::{Feature, Features};
-use self::shortlist::{Listed, shortlist};
+use self::shortlist::Listed;
 use super::{Seen, Sighting};
 use crate::Research;
 
@@ -106,7 +106,7 @@ impl Research<'_> {
 
     fn read(&self, sought: &Sought<'_>) -> Result<Vec<(Message, Features)>> {
         let listed: Vec<Listed> =
-            shortlist(self.proposed(sought, self.allowed(), Method::Whole)?);
+            self.shortlist(self.proposed(sought, self.allowed(), Method::Whole)?)?;
         let known: HashMap<DocId, Features> =
             listed.into_iter().map(|one| (one.doc, one.features)).collect();
         let docs: RoaringBitmap = known.keys().map(|doc| doc.0).collect();

@@ -14,9 +14,15 @@ use crate::Research;
 
 /// Each index proposes so many messages.
 const PROPOSED: usize = 400;
-/// So many are read, and no more than [`READ_OF_THREAD`] of one thread.
+/// So many names in a description are looked up as functions. One that has had more patches than
+/// [`PROPOSED_BY_NAME`] proposes none of them.
+const MAX_NAMES: usize = 12;
+const PROPOSED_BY_NAME: u64 = 100;
+/// So many are read, and no more than [`READ_OF_THREAD`] of one thread and
+/// [`READ_OF_TITLE`] with one title.
 const READ: usize = 64;
 const READ_OF_THREAD: usize = 2;
+const READ_OF_TITLE: usize = 3;
 
 /// A message, with the features that the indexes give.
 pub(super) struct Listed {
@@ -43,6 +49,12 @@ impl Research<'_> {
                 index.nearest(vector, within, PROPOSED, &stop)?.into_iter().map(|(doc, _)| doc.0),
             );
         }
+        let named =
+            if method == Method::Whole { self.patching_named(sought, within)? } else { Vec::new() };
+        named
+            .iter()
+            .filter(|(own, _)| own.len() <= PROPOSED_BY_NAME)
+            .for_each(|(own, _)| docs |= own);
         let clues = if method == Method::Vectors { Vec::new() } else { sought.clues() };
         let words: Vec<(&str, f32)> = clues.iter().flat_map(|word| word.forms()).collect();
         let scored = self.snapshot.words().best_for_any(&words, within, &docs, PROPOSED, &stop)?;
@@ -53,7 +65,7 @@ impl Research<'_> {
 
         let full_score: f32 = clues.iter().map(|word| word.weight()).sum::<f32>().max(1.0);
         let best_score: f32 = scores.values().copied().fold(1.0, f32::max);
-        let kinds = self.kinds_for_ranking()?;
+        let (kinds, graph) = (self.kinds_for_ranking(&docs)?, self.graph()?);
         let mut listed: Vec<Listed> = Vec::new();
         let mut sizes: HashMap<ThreadId, f32> = HashMap::default();
         for (at, doc) in docs.iter().map(DocId).enumerate() {
@@ -63,6 +75,10 @@ impl Research<'_> {
             features[Feature::Bm25] = score / full_score;
             features[Feature::Bm25OfBest] = score / best_score;
             features[Feature::Vector] = cosines.as_ref().map_or(0.0, |cosines| cosines[at]);
+            let rarities =
+                named.iter().filter(|(own, _)| own.contains(doc.0)).map(|(_, rarity)| rarity);
+            features[Feature::PatchesNamed] = rarities.sum::<f32>().sqrt();
+            features[Feature::IsDiscussion] = graph.place(doc)?.is_none().into();
             kinds
                 .iter()
                 .for_each(|(feature, docs)| features[*feature] = docs.contains(doc.0).into());
@@ -82,28 +98,58 @@ impl Research<'_> {
         Ok(listed)
     }
 
-    /// The mail for which each of these features is 1.
-    fn kinds_for_ranking(&self) -> Result<[(Feature, RoaringBitmap); 4]> {
+    /// For each function that `sought` names, the patches among `within` that touch it, and its rarity
+    /// as a share of the greatest possible. BM25 knows only the names that a changelog repeats.
+    fn patching_named(
+        &self,
+        sought: &Sought<'_>,
+        within: &RoaringBitmap,
+    ) -> Result<Vec<(RoaringBitmap, f32)>> {
+        let rarity = |holders: u64| (1.0 + sought.messages as f32 / (holders as f32 + 2.0)).ln();
+        let names = sought.words.iter().filter(|word| word.text.contains('_')).take(MAX_NAMES);
+        names
+            .map(|word| {
+                let patches = self.index().lookup(&Lookup::Function(word.text.clone()))?;
+                Ok((&patches & within, rarity(patches.len()) / rarity(0)))
+            })
+            .collect()
+    }
+
+    /// Those of `docs` for which each of these features is 1.
+    fn kinds_for_ranking(&self, docs: &RoaringBitmap) -> Result<[(Feature, RoaringBitmap); 6]> {
+        let patches = self.of_kind(Kind::Patch)? & docs;
         let with = |name: &str| {
-            self.index().lookup(&Lookup::Trailer { name: name.to_owned(), value: "*".to_owned() })
+            let lookup = Lookup::Trailer { name: name.to_owned(), value: "*".to_owned() };
+            self.index().lookup(&lookup).map(|found| &patches & found)
         };
-        let answering = (with("reported-by")? | with("closes")?) & self.of_kind(Kind::Patch)?;
         Ok([
             (Feature::IsReport, self.graph()?.labelled(&Label::Report)?),
-            (Feature::IsBackport, self.of_kind(Kind::Backport)?),
-            (Feature::IsDigest, self.of_kind(Kind::Cover)? | self.of_kind(Kind::Pull)?),
-            (Feature::AnswersReport, answering),
+            (Feature::IsBackport, self.of_kind(Kind::Backport)? & docs),
+            (Feature::IsDigest, (self.of_kind(Kind::Cover)? | self.of_kind(Kind::Pull)?) & docs),
+            (Feature::AnswersReport, with("reported-by")? | with("closes")?),
+            (Feature::IsFix, with("fixes")?),
+            (Feature::IsReply, self.of_kind(Kind::Reply)? & docs),
         ])
     }
-}
 
-/// The first of `proposed`, from enough threads.
-pub(super) fn shortlist(proposed: Vec<Listed>) -> Vec<Listed> {
-    let mut taken: HashMap<ThreadId, usize> = HashMap::default();
-    let has_room = |one: &Listed| {
-        let count = taken.entry(one.thread).or_default();
-        *count += 1;
-        *count <= READ_OF_THREAD
-    };
-    proposed.into_iter().filter(has_room).take(READ).collect()
+    /// The first of `proposed`, from enough threads. The revisions of a patch are many threads with one
+    /// title.
+    pub(super) fn shortlist(&self, proposed: Vec<Listed>) -> Result<Vec<Listed>> {
+        let graph = self.graph()?;
+        let (mut threads, mut titles): (HashMap<ThreadId, usize>, HashMap<u64, usize>) =
+            Default::default();
+        let mut listed: Vec<Listed> = Vec::new();
+        for one in proposed {
+            let of_thread = threads.entry(one.thread).or_default();
+            let of_title = titles.entry(graph.title(one.doc)?).or_default();
+            if *of_thread < READ_OF_THREAD && *of_title < READ_OF_TITLE {
+                (*of_thread, *of_title) = (*of_thread + 1, *of_title + 1);
+                listed.push(one);
+            }
+            if listed.len() == READ {
+                break;
+            }
+        }
+        Ok(listed)
+    }
 }

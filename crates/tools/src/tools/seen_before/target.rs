@@ -9,8 +9,6 @@ use crate::{ErrorCode, ToolError};
 
 /// When a log has several crashes, the note lists at most this many.
 const MAX_NAMED: usize = 8;
-/// So many hits by a trace, and so many by words, are joined.
-const MAX_JOINED: usize = 40;
 
 pub(super) enum Target {
     /// With the words around it, if there are any.
@@ -22,13 +20,20 @@ pub(super) enum Target {
 impl Target {
     /// The words of `mail`, and its first trace.
     pub(super) fn like(mail: &Mail) -> Self {
-        let words = Box::new(Description::of_mail(mail));
         let prose: String = mail.own_runs().flat_map(|(_, run)| [run, "\n"]).collect();
         let mut crashes =
             Crash::all_in(&prose[..prose.floor_char_boundary(MAX_PASTED_BYTES)]).into_iter();
         match crashes.find(|crash| crash.has_stack() && !crash.is_doubtful()) {
-            Some(crash) => Self::Crash(crash, Some(words)),
-            None => Self::Words(words),
+            Some(crash) => {
+                let text = format!("{}\n{prose}", mail.subject.title);
+                let words = if mail.has_patch() {
+                    Description::of_mail(mail)
+                } else {
+                    Description::around(&text, &crash)
+                };
+                Self::Crash(crash, Some(Box::new(words)))
+            }
+            None => Self::Words(Box::new(Description::of_mail(mail))),
         }
     }
 
@@ -65,11 +70,9 @@ impl Target {
             (Some(typed), _) => typed.trim().trim_end_matches(".0").parse().unwrap_or(0),
         };
         if crashes.is_empty() {
-            return refuse(
-            "the text has no stack frame such as `name+0x1b/0x70`, besides those of the kernel's own reporting; \
-             give the whole trace, or leave `crash` out"
-                .to_owned(),
-        );
+            let remedy = "the text has no stack frame such as `name+0x1b/0x70`, besides those of the kernel's \
+                          own reporting; give the whole trace, or leave `crash` out";
+            return refuse(remedy.to_owned());
         }
         let Some(crash) = crashes.get(number.wrapping_sub(1)) else {
             return refuse(format!(
@@ -82,16 +85,15 @@ impl Target {
                 let kind = crash.kind.map_or("trace", |kind| kind.name());
                 format!("{number}: {kind} at line {}", crash.line)
             });
+            let (count, named) = (crashes.len(), named.collect::<Vec<String>>().join(", "));
             common.note(format!(
-            "the text has {} different crashes, and only number {number} was sought; `crash` picks \
-             another ({})",
-            crashes.len(),
-            named.collect::<Vec<String>>().join(", ")
-        ));
+                "the text has {count} different crashes, and only number {number} was sought; `crash` \
+                 picks another ({named})"
+            ));
         }
         Ok(Self::Crash(
             crash.clone(),
-            (has_prose && !has_diff).then(|| Box::new(Description::new(text))),
+            (has_prose && !has_diff).then(|| Box::new(Description::around(text, crash))),
         ))
     }
 
@@ -106,11 +108,9 @@ impl Target {
     pub(super) fn seek(&self, research: &Research<'_>, limit: usize) -> Result<Seen, ToolError> {
         Ok(match self {
             Self::Crash(crash, None) => research.seen_crash(crash, limit)?,
-            Self::Crash(crash, Some(words)) => {
-                // Every page must come from the same ranking.
-                let by_trace = research.seen_crash(crash, MAX_JOINED)?;
-                by_trace.joined(research.seen_description(words, MAX_JOINED)?, limit)
-            }
+            Self::Crash(crash, Some(words)) => research
+                .seen_crash(crash, limit)?
+                .joined(research.seen_description(words, limit)?, limit),
             Self::Change(change) => research.seen_change(change, limit)?,
             Self::Words(words) => research.seen_description(words, limit)?,
         })

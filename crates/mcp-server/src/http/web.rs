@@ -1,9 +1,9 @@
-//! Mounts public-inbox's routes, and runs their work through the scheduler.
+//! Mounts the pages and public-inbox's routes, and runs their work through the scheduler.
 
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::middleware::map_request_with_state;
+use axum::middleware::{map_request, map_request_with_state};
 use axum::{Extension, Router};
 use klmcp_query_router::Budget;
 use klmcp_tools::ToolError;
@@ -11,24 +11,48 @@ use klmcp_web::Runner;
 use serde_json::Value;
 
 use super::write_timeout::WriteTimeout;
+use crate::ServeOptions;
 use crate::client::Caller;
 use crate::handler::Handler;
 use crate::observe::Timer;
 use crate::scheduler::Ended;
 
-pub(super) fn routes(handler: Handler, max_messages: u32) -> Router {
-    klmcp_web::inbox_routes::<Scheduled>(Arc::clone(&handler.service), max_messages)
-        .route_layer(map_request_with_state(handler, attach_runner))
+/// Those that `options` turn on.
+pub(super) fn routes(handler: &Handler, options: &ServeOptions) -> Router {
+    let (service, mut routes) = (&handler.service, Router::new());
+    if options.http.web {
+        let pages = klmcp_web::page_routes::<Scheduled>(service);
+        routes =
+            routes.merge(pages.route_layer(map_request_with_state(handler.clone(), attach_runner)));
+    }
+    if options.http.public_inbox {
+        let inbox = if options.http.web {
+            klmcp_web::inbox_routes_beside_pages::<Scheduled>
+        } else {
+            klmcp_web::inbox_routes::<Scheduled>
+        };
+        let inbox = inbox(Arc::clone(service), options.limits.max_mbox)
+            .route_layer(map_request(expect_mailbox));
+        routes =
+            routes.merge(inbox.route_layer(map_request_with_state(handler.clone(), attach_runner)));
+    }
+    routes
 }
 
 async fn attach_runner(
     State(handler): State<Handler>,
     Extension(caller): Extension<Caller>,
-    Extension(write_timeout): Extension<WriteTimeout>,
     mut request: Request,
 ) -> Request {
-    write_timeout.expect_mailbox(true);
     request.extensions_mut().insert(Scheduled { handler, caller });
+    request
+}
+
+async fn expect_mailbox(
+    Extension(write_timeout): Extension<WriteTimeout>,
+    request: Request,
+) -> Request {
+    write_timeout.expect_mailbox(true);
     request
 }
 
