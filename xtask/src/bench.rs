@@ -4,6 +4,7 @@ mod chart;
 mod cold;
 mod commits;
 mod load;
+mod pages;
 mod peers;
 mod serving;
 mod targets;
@@ -51,6 +52,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     }
     let searches: Vec<Question> = options.questions.gather(dir)?;
     let readings: Vec<Question> = serving::run(dir, &searches, &mut targets)?;
+    pages::run(dir, searches.iter().chain(&readings), &mut targets)?;
     let rate = load::run(dir, &searches)?;
     targets.hold("HTTP searches a second", rate, Limit::Min(&[(Scale::Reference, 500.0)]));
     commits::run(dir, &searches, &mut targets)?;

@@ -81,7 +81,9 @@ impl Snapshot {
                 others().fold(self.metadata.live().clone(), |docs, it| docs & &it.possible);
             let possible = self.in_window(plan, &possible)?;
             let is_exact = others().all(|other| possible.is_subset(&other.sure));
-            found.extend((!possible.is_empty()).then(|| (possible.len(), is_exact, spelled(part))));
+            // To drop a part that keeps nothing out cannot help.
+            let keeps_out = !possible.is_subset(&alone[at].sure);
+            found.extend(keeps_out.then(|| (possible.len(), is_exact, spelled(part))));
         }
         found.sort_by_key(|&(count, is_exact, _)| (!is_exact, std::cmp::Reverse(count)));
         let note = |(count, is_exact, term)| Note::MatchesWithout { term, count, is_exact };

@@ -8,7 +8,9 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::{Site, TestArchive, World, git, has_programs, isolated, letter, pipe, wait_until};
+use crate::{
+    Shard, Site, TestArchive, World, git, has_programs, isolated, letter, pipe, wait_until,
+};
 
 const CONFIG: &str = "[publicinbox]\ngrokManifest = all\n[publicinboxmda]\nspamcheck = none\n";
 
@@ -64,6 +66,14 @@ impl Inboxes {
         let alternates = self.path(&format!("{list}/all.git/objects/info/alternates"));
         let known = fs::read_to_string(&alternates).unwrap();
         fs::write(alternates, format!("../../git/{epoch}.git/objects\n{known}")).unwrap();
+    }
+
+    /// An epoch that git fills, for more mail than can be delivered in a test's time.
+    pub fn shard(&self, list: &str, epoch: u32) -> Shard {
+        if epoch > 0 {
+            self.start_epoch(list, epoch);
+        }
+        Shard::create(self.path(&format!("{list}/git/{epoch}.git")))
     }
 
     /// Gives the mail of that name to one of public-inbox's tools.

@@ -15,6 +15,8 @@ pub struct Shard {
     history: Vec<(char, Vec<u8>)>,
     /// Commit messages, by their place in the history.
     messages: HashMap<usize, String>,
+    /// Commit times, likewise.
+    times: HashMap<usize, i64>,
 }
 
 /// A guard for a git object that was moved away. Dropping it puts the object back.
@@ -29,7 +31,8 @@ impl Drop for Missing {
 impl Shard {
     pub(crate) fn create(path: PathBuf) -> Self {
         std::fs::create_dir_all(&path).unwrap();
-        let shard = Self { path, history: Vec::new(), messages: HashMap::new() };
+        let shard =
+            Self { path, history: Vec::new(), messages: HashMap::new(), times: HashMap::new() };
         shard.git(&["init", "--quiet", "--bare", "--template=", "--initial-branch=master"], b"");
         shard
     }
@@ -37,6 +40,15 @@ impl Shard {
     /// Commits each mail.
     pub fn add(&mut self, mails: &[Draft]) -> &mut Self {
         self.history.extend(mails.iter().map(|mail| ('m', mail.bytes())));
+        self.write()
+    }
+
+    /// Commits each mail as sent and received at its Unix time, which public-inbox gives the commit too.
+    pub fn add_dated(&mut self, mails: impl IntoIterator<Item = (i64, Draft)>) -> &mut Self {
+        for (second, mail) in mails {
+            self.times.insert(self.history.len(), second);
+            self.history.push(('m', mail.at(second).bytes()));
+        }
         self.write()
     }
 
@@ -118,10 +130,11 @@ impl Shard {
     /// Rewrites the whole history. The import is deterministic, so unchanged leading
     /// commits keep their ids.
     fn write(&mut self) -> &mut Self {
-        let committer = format!("inbox <inbox@example.org> {} +0000", time("2025-06-30"));
         let mut stream = b"reset refs/heads/master\n".to_vec();
         for (at, (file, raw)) in self.history.iter().enumerate() {
             let message = self.messages.get(&at).map_or("", String::as_str);
+            let second = self.times.get(&at).copied().unwrap_or(time("2025-06-30"));
+            let committer = format!("inbox <inbox@example.org> {second} +0000");
             writeln!(stream, "commit refs/heads/master\ncommitter {committer}").unwrap();
             write!(stream, "data {}\n{message}", message.len()).unwrap();
             writeln!(stream, "deleteall\nM 100644 inline {file}\ndata {}", raw.len()).unwrap();

@@ -26,6 +26,12 @@ fn abridge(schema: &mut Map<String, Value>, path: &str, known: &mut Vec<(Value, 
     if let Some(Value::Object(items)) = schema.get_mut("items") {
         return abridge(items, path, known);
     }
+    // Below the top, a model needs the fields' names and types, and not which are always there.
+    schema.retain(|key, value| match key.as_str() {
+        "required" => path.is_empty(),
+        "additionalProperties" => value.as_object().is_none_or(|values| values.len() > 1),
+        _ => true,
+    });
     let Some(properties) = schema.get("properties") else { return };
     if let Some((_, first)) = known.iter().find(|(same, _)| same == properties) {
         schema.retain(|key, _| key == "type" || key == "description");

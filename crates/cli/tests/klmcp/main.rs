@@ -10,6 +10,7 @@ mod manual;
 mod old_formats;
 mod reading;
 mod saved;
+mod setup;
 mod snapshots;
 mod support;
 mod sync;

@@ -7,6 +7,9 @@ use super::{MAX_ITEMS, clipped, object_id};
 /// What opens each link to a fix, at the end of an announcement.
 const FIX_LINK: &str = "https://git.kernel.org/stable/c/";
 
+/// What each announcement starts with.
+const OPENING: &str = "In the Linux kernel, the following vulnerability has been resolved";
+
 /// What a mail with the subject `CVE-2024-1234: TITLE` says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -81,7 +84,10 @@ impl Announcement {
             releases.retain(|release| seen.insert(release.commit.clone()));
             releases.sort_by_key(|release| !release.is_mainline);
         }
-        Some(read)
+        // Other projects' bug trackers and advisories have such subjects too.
+        let is_the_teams =
+            !read.fixed.is_empty() || mail.own_runs().any(|(_, run)| run.contains(OPENING));
+        (is_the_teams || read.is_rejection || mail.is_reply()).then_some(read)
     }
 
     /// Adds the `linked` fixes that no line has named, and takes the full ids of the others. The

@@ -64,3 +64,10 @@ fn a_patch_is_tagged_by_its_own_trailer() {
     let archive = TestArchive::of(&[tagged.diff("x.c", &["+a"]), patch("p", "PATCH", 0, "one")]);
     archive.check(&[("stable:tagged", "t")]);
 }
+
+#[test]
+fn another_projects_mail_with_a_cve_in_its_subject_announces_nothing() {
+    let tracker =
+        mail("tracker").subject("[Bug 7] CVE-2025-1001: overflow in mount.lark").text("CC changed");
+    TestArchive::of(&[tracker]).check(&[("cve:* rt:all", "")]);
+}

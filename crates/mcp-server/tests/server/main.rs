@@ -8,6 +8,7 @@ mod http;
 mod live_readers;
 mod locks;
 mod mcp;
+mod pages;
 mod resources;
 mod standing_in;
 mod stopping;

@@ -128,3 +128,12 @@ fn across_generations_a_date_cursor_goes_on_and_a_relevance_cursor_is_stale() {
     archive.writer().reindex().unwrap();
     assert_eq!(hit_names(&client.pages(SEARCH, &by_date)), ["m004", "m005", "m007"]);
 }
+
+#[test]
+fn the_list_of_tools_stays_small_since_every_agent_reads_it() {
+    let mut tools =
+        TestArchive::demo().serve().request("tools/list", json!({}))["result"]["tools"].take();
+    assert!(tools.to_string().len() <= 56_000, "{}", tools.to_string().len());
+    tools.as_array_mut().unwrap().iter_mut().for_each(|tool| drop(tool["outputSchema"].take()));
+    assert!(tools.to_string().len() <= 16_000, "{}", tools.to_string().len());
+}

@@ -77,7 +77,7 @@ fn alike(visit: &mut Visit<'_>, query: &str) -> Result<Vec<seen_before::Entry>, 
     });
     let mut request = seen_before::Request::new(words.collect::<Vec<&str>>().join(" "));
     request.limit = ALIKE;
-    Ok(visit.optional(&request)?.map(|seen| seen.hits).unwrap_or_default())
+    Ok(visit.best(&request)?.map(|seen| seen.hits).unwrap_or_default())
 }
 
 /// `names` has the default first.

@@ -37,7 +37,12 @@ pub(super) fn words(name: &str) -> String {
 /// The name in `Name <address>`, or else all of it.
 pub(super) fn name(person: &MailText) -> String {
     let person = person.to_string();
-    person.split(" <").next().filter(|name| !name.is_empty()).unwrap_or(&person).to_owned()
+    person
+        .rsplit_once(" <")
+        .map(|(name, _)| name)
+        .filter(|name| !name.is_empty())
+        .unwrap_or(&person)
+        .to_owned()
 }
 
 /// A sender whose name and address come apart.

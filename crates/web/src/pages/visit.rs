@@ -139,7 +139,22 @@ impl<'a> Visit<'a> {
         &mut self,
         request: &T,
     ) -> Result<Option<T::Output>, ToolError> {
-        match self.whole(request) {
+        let outcome = self.whole(request);
+        self.if_any(outcome)
+    }
+
+    /// Like [`optional`](Self::optional), for a ranking of which only the top is wanted.
+    pub(super) fn best<T: Tool>(&mut self, request: &T) -> Result<Option<T::Output>, ToolError> {
+        let outcome = self.service.run_for_page(request, 1, self.budget).map(|mut reply| {
+            reply.common.next_cursor = None;
+            self.heed(reply.common);
+            reply.output
+        });
+        self.if_any(outcome)
+    }
+
+    fn if_any<T>(&mut self, outcome: Result<T, ToolError>) -> Result<Option<T>, ToolError> {
+        match outcome {
             Err(error) if matches!(error.code, ErrorCode::NotFound | ErrorCode::BadArgument) => {
                 Ok(None)
             }
@@ -157,8 +172,10 @@ impl<'a> Visit<'a> {
     }
 
     pub(super) fn note(&mut self, note: &str) {
-        if !self.frame.notes.iter().any(|known| known == note) {
-            self.frame.notes.push(note.to_owned());
+        // Notes are written for agents, which read this resource.
+        let note = note.replace("blind-spots://coverage", "the Archive page");
+        if !self.frame.notes.contains(&note) {
+            self.frame.notes.push(note);
         }
     }
 

@@ -3,13 +3,13 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use axum::Extension;
 use axum::http::{StatusCode, Uri};
 use axum::response::IntoResponse;
+use axum::{Extension, Router};
 use klmcp_query_router::Archive;
 use klmcp_testkit::{Endpoint, TestArchive};
 use klmcp_tools::Service;
-use klmcp_web::{Unlimited, inbox_routes, refuse_search};
+use klmcp_web::{Unlimited, inbox_routes, page_routes, refuse_search};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
@@ -36,7 +36,15 @@ pub(crate) fn serve_reader(reader: Archive) -> Served {
         refuse_search(&uri).unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
     };
     let routes = inbox_routes::<Unlimited>(Arc::new(Service::new(reader).unwrap()), 100_000);
-    let app = routes.fallback(no_route).layer(Extension(Unlimited));
+    listen(routes.fallback(no_route))
+}
+
+pub(crate) fn serve_pages(archive: &TestArchive) -> Served {
+    listen(page_routes::<Unlimited>(&Arc::new(Service::new(archive.reader()).unwrap())))
+}
+
+fn listen(routes: Router) -> Served {
+    let app = routes.layer(Extension(Unlimited));
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let endpoint = Endpoint { address: listener.local_addr().unwrap().to_string() };

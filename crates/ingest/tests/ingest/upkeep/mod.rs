@@ -2,6 +2,7 @@
 
 mod compaction;
 mod crashes;
+mod cross_posts;
 mod damage;
 mod erasure;
 mod old_formats;

@@ -9,6 +9,7 @@ mod faults;
 mod manifests;
 mod politeness;
 mod public_inbox;
+mod recent_first;
 mod snapshots;
 mod trees;
 mod watching;

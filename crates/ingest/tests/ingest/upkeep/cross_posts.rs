@@ -1,0 +1,99 @@
+//! A further copy of a mail borrows its body, and outlives whatever happens to the first.
+
+use klmcp_datadir::{RecordId, Tier};
+use klmcp_testkit::tiers::{files, flip, store};
+use klmcp_testkit::{Draft, TestArchive, mail};
+
+/// Text that no compression makes much smaller.
+fn large() -> Draft {
+    let numbers =
+        std::iter::successors(Some(1_u64), |n| Some(n.wrapping_mul(0x5851_f42d_4c95_7f2d) + 1));
+    let lines: Vec<String> = numbers.take(4000).map(|n| format!("{:x}", n >> 16)).collect();
+    mail("large").text("wombat").text(lines.join("\n"))
+}
+
+fn copies() -> [(&'static str, Draft); 3] {
+    [
+        ("a", large()),
+        ("b", large().header("List-Id", "<b.example.org>")),
+        ("c", large().relayed_by("c")),
+    ]
+}
+
+fn sizes(archive: &TestArchive) -> Vec<u64> {
+    files(archive, Tier::Store, "mail").iter().map(|path| path.metadata().unwrap().len()).collect()
+}
+
+#[track_caller]
+fn check_stored(archive: &TestArchive, expected: &[(&str, Draft)]) {
+    let store = store(archive);
+    let ids: Vec<RecordId> =
+        store.copies().flatten().filter(|it| !it.is_erased).map(|it| it.id).collect();
+    assert_eq!(ids.len(), expected.len());
+    for (id, (list, mail)) in ids.into_iter().zip(expected) {
+        assert!(store.reader().read(id).unwrap() == mail.bytes(), "the copy of {list}");
+    }
+}
+
+#[test]
+fn a_further_copy_costs_its_header_and_footer_whenever_it_comes() {
+    let (apart, together) = (TestArchive::new(), TestArchive::new());
+    for (list, copy) in copies() {
+        together.shard(list, 0).add(std::slice::from_ref(&copy));
+        apart.add(list, &[copy]);
+    }
+    together.ingest();
+    let first = sizes(&apart)[0];
+    assert!(
+        first > 20_000 && sizes(&apart)[1..].iter().all(|&size| size < 2000),
+        "{:?}",
+        sizes(&apart)
+    );
+    check_stored(&apart, &copies());
+    apart.writer().compact().unwrap();
+    for archive in [apart, together] {
+        assert!(
+            matches!(sizes(&archive)[..], [size] if size < first + 2000),
+            "{:?}",
+            sizes(&archive)
+        );
+        check_stored(&archive, &copies());
+        archive.check_with_reindex(&[("wombat l:a l:b l:c", "large")]);
+    }
+}
+
+#[test]
+fn the_other_copies_stay_whole_when_the_first_is_purged() {
+    let archive = TestArchive::new();
+    let mut first = archive.shard("a", 0);
+    for (list, copy) in copies() {
+        archive.shard(list, 0).add(&[copy]);
+        archive.ingest();
+    }
+    first.add(&[large()]).purge_and_say_so(&large());
+    assert_eq!(archive.ingest().erased.len(), 1);
+    check_stored(&archive, &copies()[1..]);
+    archive.check_with_reindex(&[("wombat l:b l:c", "large"), ("l:a", "")]);
+}
+
+#[test]
+fn a_takedown_leaves_nothing_of_any_copy() {
+    let archive = TestArchive::new();
+    copies().into_iter().for_each(|(list, copy)| drop(archive.add(list, &[copy])));
+    archive.redact("large");
+    assert_eq!(archive.traces("wombat"), [""; 0]);
+}
+
+#[test]
+fn damage_to_the_first_copy_is_reported_for_all_and_the_next_ingest_restores_them() {
+    let archive = TestArchive::new();
+    for (list, copy) in copies() {
+        archive.shard(list, 0).add(&[copy, mail(list).text("own")]);
+        archive.ingest();
+    }
+    flip(&files(&archive, Tier::Store, "mail")[0], 5000);
+    assert_eq!(archive.writer().reindex_dropping_damage().unwrap().losses.len(), 3);
+    archive.check(&[("wombat", ""), ("own -l:a", "b c")]);
+    archive.ingest();
+    archive.check_with_reindex(&[("wombat l:a l:b l:c", "large"), ("own", "a b c")]);
+}
