@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 
-use klmcp_testkit::{MANIFEST, Repository, Run, World, assert_says, held, isolated, pipe, run};
+use klmcp_testkit::series::assert_says;
+use klmcp_testkit::{MANIFEST, Repository, Run, World, held, isolated, pipe, run};
 
 use crate::support::{Binary, done, refused};
 

@@ -1,7 +1,8 @@
 //! The pages, beside the server's other routes and within its limits.
 
 use klmcp_testkit::inbox::{answer, two_lists};
-use klmcp_testkit::{Client, Server, assert_says};
+use klmcp_testkit::series::assert_says;
+use klmcp_testkit::{Client, Server};
 use serde_json::json;
 
 use crate::support::Binary;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use klmcp_testkit::{TestArchive, assert_says, mail, numbered};
+use klmcp_testkit::series::assert_says;
+use klmcp_testkit::{TestArchive, mail, numbered};
 
 use crate::support::{Served, serve_pages};
 

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use klmcp_testkit::{Draft, Inboxes, MANIFEST, Reply, World, assert_says, git, letter, time};
+use klmcp_testkit::series::assert_says;
+use klmcp_testkit::{Draft, Inboxes, MANIFEST, Reply, World, git, letter, time};
 
 use crate::support::Syncing;
 
