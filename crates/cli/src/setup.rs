@@ -134,11 +134,13 @@ fn is_agreed() -> anyhow::Result<bool> {
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
-/// A link follows the file as the checkout is updated.
+/// A link follows the file as the checkout is updated. A file that the user has put there stays.
 fn remember(dir: &DataDir, file: &Path) -> anyhow::Result<()> {
     let link = dir.root().join(ArchiveOptions::MAINTAINERS);
     if link.is_symlink() {
         std::fs::remove_file(&link)?;
+    } else if link.exists() {
+        return Ok(());
     }
     std::os::unix::fs::symlink(file, &link)
         .with_context(|| format!("cannot write {}", link.display()))

@@ -9,7 +9,6 @@ use klmcp_mail::Person;
 use roaring::RoaringBitmap;
 
 use crate::lookup::{Stop, scan_until};
-
 use crate::term::{Field, KeyList, parts};
 use crate::words::{Sequence, words};
 use crate::{Index, Result};

@@ -6,7 +6,6 @@ use std::path::Path;
 use klmcp_datadir::{Access, Bytes, FileReader, Paged, RecordId};
 
 use crate::dictionary::Dictionary;
-
 use crate::layout::{
     BlockRow, CopyRow, FORMAT, RemovalRow, SharedRow, SpanRow, dictionary_section,
 };

@@ -161,12 +161,10 @@ impl Snapshot {
         &self,
         matches: &Matches<'_>,
         docs: &RoaringBitmap,
-
         budget: &Budget,
         for_share: &Budget,
     ) -> Result<(RoaringBitmap, Option<u32>)> {
         let mut slow = docs - &matches.sure;
-
         let mut scan = Scan::new(self, matches, docs, budget);
         let mut size = FIRST_BATCH;
         let first = slow.min();
@@ -175,7 +173,6 @@ impl Snapshot {
             let batch: Vec<DocId> = slow.iter().take(size).map(DocId).collect();
             let sifted: Partial<bool> =
                 scan.sift(&batch, if size == FIRST_BATCH { budget } else { for_share })?;
-
             slow.remove_smallest(sifted.done.len() as u64);
             match sifted.stopped_by {
                 Some(error) if slow.min() == first => return Err(error),
