@@ -56,19 +56,23 @@ impl Index {
                 .step_by(STRIDE as usize)
                 .map(move |start| (number, start..len.min(start + STRIDE)))
         });
-        let score = |(number, rows): (usize, Range<u32>)| -> Result<Vec<(DocId, f32)>> {
+        let score = |mut best: Best, (number, rows): (usize, Range<u32>)| -> Result<Best> {
             let (ids, scores) = self.add_up(&sought, number, rows, within)?;
-            let place = |id: u32| ids.binary_search(&id).ok();
-            let asked = also.iter().filter_map(place).filter(|&at| scores[at] > 0.0);
-            let mut kept: Vec<(DocId, f32)> =
-                asked.map(|at| (DocId(ids[at]), scores[at])).collect();
-            kept.extend(best_allowed(ids, &scores, limit, |id| {
-                within.contains(id) && !also.contains(id)
-            }));
-            Ok(kept)
+            let [first, last] = [ids.first(), ids.last()].map(|id| id.copied().unwrap_or(0));
+            let asked = also.range(first..=last).filter_map(|id| ids.binary_search(&id).ok());
+            best.asked.extend(
+                asked.filter(|&at| scores[at] > 0.0).map(|at| (DocId(ids[at]), scores[at])),
+            );
+            best.offer(ids, &scores, limit, |id| within.contains(id) && !also.contains(id));
+            Ok(best)
         };
-        let parts = strides.collect::<Vec<_>>().into_par_iter().filter(|_| !stop()).map(score);
-        Ok(keep_best(parts.collect::<Result<Vec<_>>>()?.concat(), also, limit))
+        let strides = strides.collect::<Vec<_>>().into_par_iter().filter(|_| !stop());
+        let parts: Vec<Best> = strides.try_fold(Best::default, score).collect::<Result<_>>()?;
+        Ok(keep_best(
+            parts.into_iter().flat_map(|part| [part.asked, part.kept]).flatten().collect(),
+            also,
+            limit,
+        ))
     }
 
     /// The ids at `rows` of the segment `number`, and their scores. There are none if `within` has none
@@ -108,25 +112,36 @@ fn keep_best(mut all: Vec<(DocId, f32)>, also: &RoaringBitmap, limit: usize) -> 
     all
 }
 
-/// At least the `limit` best of `ids` that are allowed. `is_allowed` is slow, so it is called only
-/// for a score that could still be among the best.
-fn best_allowed(
-    ids: &[u32],
-    scores: &[f32],
-    limit: usize,
-    is_allowed: impl Fn(u32) -> bool,
-) -> Vec<(DocId, f32)> {
-    let (mut kept, mut bar): (Vec<(DocId, f32)>, f32) = (Vec::new(), 0.0);
-    for (&id, &score) in ids.iter().zip(scores) {
-        if score > bar && is_allowed(id) {
-            kept.push((DocId(id), score));
-            if kept.len() > limit.saturating_mul(2) {
-                bar = kept.select_nth_unstable_by(limit, best_first).1.1;
-                kept.truncate(limit);
+/// The best of the documents that one thread has scored, in ascending order of id.
+#[derive(Default)]
+struct Best {
+    /// Those that are wanted whatever their scores.
+    asked: Vec<(DocId, f32)>,
+    kept: Vec<(DocId, f32)>,
+    /// A further one must beat this.
+    bar: f32,
+}
+
+impl Best {
+    /// Keeps at least the `limit` best that are allowed. `is_allowed` is slow, so it is called only for
+    /// a score that could still be among the best.
+    fn offer(
+        &mut self,
+        ids: &[u32],
+        scores: &[f32],
+        limit: usize,
+        is_allowed: impl Fn(u32) -> bool,
+    ) {
+        for (&id, &score) in ids.iter().zip(scores) {
+            if score > self.bar && is_allowed(id) {
+                self.kept.push((DocId(id), score));
+                if self.kept.len() > limit.saturating_mul(2) {
+                    self.bar = self.kept.select_nth_unstable_by(limit, best_first).1.1;
+                    self.kept.truncate(limit);
+                }
             }
         }
     }
-    kept
 }
 
 fn best_first(one: &(DocId, f32), other: &(DocId, f32)) -> Ordering {

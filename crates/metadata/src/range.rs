@@ -47,10 +47,17 @@ impl Index {
                 if range.contains(&min) && range.contains(&max) {
                     found.insert_range(ids);
                 } else if min <= *range.end() && *range.start() <= max {
-                    let first = ids.start;
-                    let values = column.slice(segment.slot(first)..segment.slot(ids.end))?;
-                    let is_within = |id: &u32| range.contains(&values[(id - first) as usize]);
-                    found.extend(docs.range(ids).filter(is_within));
+                    // Mail arrives almost in order, so the rows within the range come in few runs.
+                    let values = column.slice(segment.slot(ids.start)..segment.slot(ids.end))?;
+                    let mut end = ids.start;
+                    for run in
+                        values.chunk_by(|one, next| range.contains(one) == range.contains(next))
+                    {
+                        end += run.len() as u32;
+                        if range.contains(&run[0]) {
+                            found.insert_range(end - run.len() as u32..end);
+                        }
+                    }
                 }
             }
         }

@@ -68,6 +68,6 @@ pub use page::{Grouping, Hit, Page, Request, Sort};
 pub use scrubber::{ScrubTurn, Scrubber};
 pub use snapshot::Snapshot;
 pub use standing::StandingQuery;
-pub use syntax::range::start_of;
+pub use syntax::range::{last_second_of, start_of};
 pub use syntax::{PREFIXES, Prefix, QueryTemplate, join_arguments};
 pub use tier::most_expensive_tier;

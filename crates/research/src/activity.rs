@@ -17,6 +17,9 @@ use crate::{Posting, Progress, Research, Series, paths};
 const MIN_HISTORY: u64 = 30;
 /// So many of the newest patches to their folder stand in.
 const MAX_OF_FOLDER: usize = 200;
+/// So many mails are read ahead, of up to this size. They may not be needed, so they must cost little.
+const READ_AHEAD: usize = 256;
+const READ_AHEAD_BYTES: u32 = 64 << 10;
 
 /// The patches that touch some file, function or the like, without backports and bots' mail.
 pub struct Activity<'a> {
@@ -120,6 +123,30 @@ impl<'a> Activity<'a> {
         let mut shown = RoaringBitmap::new();
         newest_first
             .filter_map(move |(position, doc)| self.topic(position, doc, &mut shown).transpose())
+    }
+
+    /// Reads the mail of the `limit` [topics](Self::topics) that follow `after`. Most topics have too
+    /// little mail to keep several cores busy, so this is faster than to read each in its turn.
+    pub fn read_ahead(&self, after: Option<DateKey>, limit: usize) -> Result<()> {
+        let (research, graph) = (self.research, self.research.graph()?);
+        let (mut series, mut docs) = (RoaringBitmap::new(), Vec::new());
+        for (_, doc) in
+            research.index().by_date(&self.patches, Direction::Newest, after).take(READ_AHEAD)
+        {
+            let Some(own) = research.revision_of(doc)? else { continue };
+            if series.len() >= limit as u64 || docs.len() >= READ_AHEAD {
+                break;
+            } else if series.insert(own.series.0) {
+                for lead in graph.series(own.series)?.into_iter().take(READ_AHEAD) {
+                    let Some(revision) = graph.revision(lead)? else { continue };
+                    docs.extend(research.to_read(&revision, research.wants_discussion)?);
+                }
+            }
+        }
+        let is_small = |&id: &u32| {
+            research.index().row(DocId(id)).is_ok_and(|row| row.size <= READ_AHEAD_BYTES)
+        };
+        research.messages(&docs.into_iter().take(READ_AHEAD).filter(is_small).collect()).map(drop)
     }
 
     /// The topic whose newest patch is `doc`. `None` if a newer patch already

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use klmcp_metadata::Direction;
 use klmcp_query_router::Error as QueryError;
 use klmcp_research::{Activity, Research};
 use roaring::RoaringBitmap;
@@ -85,20 +84,6 @@ impl Scope<'_> {
         terms.push(dates(since));
         Ok(terms.join(" ") + " is:patch")
     }
-}
-
-/// The date of the archive's last mail within `since`, if that is a range with an end.
-pub(crate) fn end_of(
-    call: &Call<'_>,
-    since: &str,
-    now: Timestamp,
-) -> Result<Option<u32>, ToolError> {
-    if since.trim().split_once("..").is_none_or(|(_, end)| end.is_empty()) {
-        return Ok(None);
-    }
-    let (index, docs) = (call.snapshot.metadata(), select(call, &dates(since), now)?);
-    let last = index.by_date(&docs, Direction::Newest, None).next();
-    Ok(last.map(|(_, doc)| index.row(doc)).transpose()?.map(|row| row.date))
 }
 
 fn term(prefix: &str, value: &str) -> String {

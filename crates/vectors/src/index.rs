@@ -87,13 +87,7 @@ impl Index {
                 let codes = segment
                     .codes
                     .slice((ids.start - first) as usize..(ids.end - first) as usize)?;
-                // A code takes less time than a step in the bitmap, so only the few good ones are checked.
-                for (id, code) in ids.zip(codes) {
-                    let dot = probe.dot(code);
-                    if dot > best.bar && within.contains(id) {
-                        best.keep(dot, id);
-                    }
-                }
+                best.scan(&probe, ids, codes, within);
             }
             Ok(best)
         };
@@ -149,6 +143,52 @@ struct Best {
 impl Best {
     fn new(limit: usize) -> Self {
         Self { kept: Vec::new(), limit, bar: 0 }
+    }
+
+    fn scan(
+        &mut self,
+        probe: &Probe,
+        ids: Range<u32>,
+        codes: &[[i16; LANES]],
+        within: &RoaringBitmap,
+    ) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2, which is all that the function needs.
+            #[allow(unsafe_code)]
+            return unsafe { self.scan_with_avx2(probe, ids, codes, within) };
+        }
+        self.scan_inline(probe, ids, codes, within);
+    }
+
+    /// The same code, compiled for registers of twice the width.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn scan_with_avx2(
+        &mut self,
+        probe: &Probe,
+        ids: Range<u32>,
+        codes: &[[i16; LANES]],
+        within: &RoaringBitmap,
+    ) {
+        self.scan_inline(probe, ids, codes, within);
+    }
+
+    #[inline(always)]
+    fn scan_inline(
+        &mut self,
+        probe: &Probe,
+        ids: Range<u32>,
+        codes: &[[i16; LANES]],
+        within: &RoaringBitmap,
+    ) {
+        // A code takes less time than a step in the bitmap, so only the few good ones are checked.
+        for (id, code) in ids.zip(codes) {
+            let dot = probe.dot(code);
+            if dot > self.bar && within.contains(id) {
+                self.keep(dot, id);
+            }
+        }
     }
 
     fn keep(&mut self, dot: i16, id: u32) {

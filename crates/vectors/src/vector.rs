@@ -60,7 +60,7 @@ impl Vector {
 impl Probe {
     /// The cosine with `code`, in units of its own. Shifts and 16-bit products compile to vector
     /// instructions on any processor, with no code for a particular one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dot(&self, code: &[i16; LANES]) -> i16 {
         let [first, second, third, fourth] = &self.0;
         let mut sum: i16 = 0;

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use klmcp_datadir::DocId;
 use klmcp_graph::{BugState, Label};
 use klmcp_metadata::{Direction, Facet, Index, Role, Row, ThreadId};
+use rayon::prelude::*;
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::by::Source;
@@ -103,42 +104,45 @@ impl<'a> Tally<'a> {
 
     /// A message has one sender, so this needs no set of ids for each, but only a number.
     fn by_sender(&self, counts: &mut Counts) -> Result<Vec<(String, u64)>> {
-        let facet = Facet::Person(Role::From);
+        const NOBODY: u32 = u32::MAX;
         let ids = self.matching.max().map_or(0, |last| last as usize + 1);
-        self.memory.grow(ids)?;
-        // How many people each message is from, and later whether it is still to be counted.
-        let mut people: Vec<u8> = vec![0; ids];
-        self.visit(&facet, |_, ids| {
-            ids.iter().for_each(|&id| people[id as usize] = people[id as usize].saturating_add(1));
-            Ok(())
-        })?;
-        let mut senders: HashMap<String, u64> = HashMap::default();
-        self.visit(&facet, |name, ids| {
-            let mut count: u64 = 0;
+        self.memory.grow(ids * size_of::<u32>())?;
+        // People are numbered as they are met. Each message goes to the first that it is from.
+        let (mut numbers, mut senders) = (HashMap::<String, u32>::default(), vec![NOBODY; ids]);
+        let mut rivals: Vec<(u32, u32)> = Vec::new();
+        self.visit(&Facet::Person(Role::From), |name, ids| {
+            let known = (numbers.len(), rivals.len());
+            let number = *numbers.entry(name.to_owned()).or_insert(known.0 as u32);
             for &id in ids {
-                let is_sender = match people[id as usize] {
-                    0 => false,
-                    1 => true,
-                    _ => self.snapshot.graph(&self.budget)?.head(DocId(id))?.sender.is_called(name),
-                };
-                if is_sender {
-                    (people[id as usize], count) = (0, count + 1);
+                match senders[id as usize] {
+                    NOBODY => senders[id as usize] = number,
+                    first => rivals.extend((first != number).then_some((id, number))),
                 }
             }
-            match senders.get_mut(name) {
-                Some(sum) => *sum += count,
-                None if count == 0 || name.is_empty() => {}
-                None => {
-                    self.memory.grow(GROUP_BYTES + name.len())?;
-                    senders.insert(name.to_owned(), count);
-                }
-            }
-            Ok(())
+            let of_names = (numbers.len() - known.0) * (GROUP_BYTES + name.len());
+            self.memory.grow(of_names + (rivals.len() - known.1) * size_of::<(u32, u32)>())
         })?;
-        counts.ungrouped = self.matching.len() - senders.values().sum::<u64>();
-        let mut ranked = Vec::from_iter(senders);
-        ranked.sort_unstable_by(|one, other| other.1.cmp(&one.1).then_with(|| one.0.cmp(&other.0)));
-        Ok(ranked)
+        let mut groups: Vec<(String, u64)> = vec![Default::default(); numbers.len()];
+        numbers.into_iter().for_each(|(name, number)| groups[number as usize].0 = name);
+
+        if !rivals.is_empty() {
+            let graph = self.snapshot.graph(&self.budget)?;
+            let has_sent = |&(id, number): &(u32, u32)| -> Result<bool> {
+                Ok(graph.head(DocId(id))?.sender.is_called(&groups[number as usize].0))
+            };
+            rivals.sort_unstable();
+            let verdicts: Vec<bool> = rivals.par_iter().map(has_sent).collect::<Result<_>>()?;
+            for ((id, number), _) in
+                rivals.into_iter().zip(verdicts).filter(|(_, has_sent)| *has_sent)
+            {
+                senders[id as usize] = number;
+            }
+        }
+        senders.into_iter().filter(|&it| it != NOBODY).for_each(|it| groups[it as usize].1 += 1);
+        groups.retain(|(name, count)| *count > 0 && !name.is_empty());
+        counts.ungrouped = self.matching.len() - groups.iter().map(|(_, count)| count).sum::<u64>();
+        groups.sort_unstable_by(|one, other| other.1.cmp(&one.1).then_with(|| one.0.cmp(&other.0)));
+        self.budget.check_time().map(|()| groups)
     }
 
     /// Calls `visit` with each group of the matches and some of its ids, until it fails.

@@ -62,6 +62,18 @@ pub fn start_of(date: &str, now: Timestamp) -> Option<i64> {
     })
 }
 
+/// The Unix time at which `d:..DATE` ends.
+///
+/// ```
+/// let now = "2026-03-01T00:00:00Z".parse().unwrap();
+/// assert_eq!(klmcp_query_router::last_second_of("2025-12", now), Some(1_767_225_599));
+/// ```
+pub fn last_second_of(date: &str, now: Timestamp) -> Option<u32> {
+    let (Point::Period((_, second)) | Point::Ago(second) | Point::Since(second)) =
+        point(&date.trim().to_lowercase(), false, now)?;
+    whole_days((second, second)).1.try_into().ok()
+}
+
 /// The sizes in bytes that a `z:` term covers.
 pub(crate) fn sizes(term: &Term) -> Result<RangeInclusive<u32>> {
     let typed = term.value.to_lowercase();

@@ -5,6 +5,7 @@ use klmcp_datadir::DocId;
 use klmcp_graph::Label;
 use klmcp_metadata::{CiteKey, Kind, Lookup, ThreadId};
 use klmcp_query_router::Result;
+use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use super::description::Sought;
@@ -65,11 +66,9 @@ impl Research<'_> {
 
         let full_score: f32 = clues.iter().map(|word| word.weight()).sum::<f32>().max(1.0);
         let best_score: f32 = scores.values().copied().fold(1.0, f32::max);
-        let (kinds, graph) = (self.kinds_for_ranking(&docs)?, self.graph()?);
-        let mut listed: Vec<Listed> = Vec::new();
-        let mut sizes: HashMap<ThreadId, f32> = HashMap::default();
-        for (at, doc) in docs.iter().map(DocId).enumerate() {
-            let (row, score) = (self.index().row(doc)?, scores.get(&doc).copied().unwrap_or(0.0));
+        let (kinds, graph, index) = (self.kinds_for_ranking(&docs)?, self.graph()?, self.index());
+        let list = |(at, doc): (usize, DocId)| -> Result<Listed> {
+            let (row, score) = (index.row(doc)?, scores.get(&doc).copied().unwrap_or(0.0));
             let mut features = Features::default();
             features[Feature::Bias] = 1.0;
             features[Feature::Bm25] = score / full_score;
@@ -82,9 +81,13 @@ impl Research<'_> {
             kinds
                 .iter()
                 .for_each(|(feature, docs)| features[*feature] = docs.contains(doc.0).into());
-            *sizes.entry(row.thread).or_default() += 1.0;
-            listed.push(Listed { doc, thread: row.thread, features, key: row.key });
-        }
+            Ok(Listed { doc, thread: row.thread, features, key: row.key })
+        };
+        let docs: Vec<DocId> = docs.iter().map(DocId).collect();
+        let mut listed: Vec<Listed> =
+            docs.into_par_iter().enumerate().map(list).collect::<Result<_>>()?;
+        let mut sizes: HashMap<ThreadId, f32> = HashMap::default();
+        listed.iter().for_each(|one| *sizes.entry(one.thread).or_default() += 1.0);
         listed
             .iter_mut()
             .for_each(|one| one.features[Feature::ProposedOfThread] = sizes[&one.thread].ln());

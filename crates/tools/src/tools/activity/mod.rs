@@ -158,6 +158,7 @@ impl Request {
         let mut room = Room::beside(&common.around(output), call.reply_bytes - 300);
         let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
         let mut has_more = false;
+        activity.read_ahead(start.series, self.limit)?;
         for topic in activity.topics(start.series) {
             has_more = true;
             if topic.is_ok() && entries.len() == self.limit {

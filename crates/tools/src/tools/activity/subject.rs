@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use klmcp_mail::{FileDiff, Mail};
+use klmcp_query_router::last_second_of;
 use klmcp_research::{Activity, Pasted, Research, Section};
 
 use super::{MAX_COUNTED, Request};
 use crate::call::Call;
 use crate::common::Common;
 use crate::parts::NO_ROLES;
-use crate::scope::{Scope, end_of};
+use crate::scope::Scope;
 use crate::tools::seen_before::MAX_PASTED_BYTES;
 use crate::{ErrorCode, ToolError};
 
@@ -71,7 +72,8 @@ impl<'a> Subject<'a> {
             Some(diff) => Activity::of_diff(research, &docs, diff, &self.scope.other_names)?,
             None => Activity::new(research, &docs)?,
         };
-        Ok(activity.until(end_of(call, self.since, now)?.unwrap_or(u32::MAX)))
+        let end = self.since.split_once("..").and_then(|(_, last)| last_second_of(last, now));
+        Ok(activity.until(end.unwrap_or(u32::MAX)))
     }
 
     /// The sections that cover its files or, for a diff, match its words. `None` without a
