@@ -4,13 +4,15 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::ops::Deref;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
 
 /// A server process. It is killed when this is dropped, if it still runs.
 pub struct Server {
     process: Child,
-    log: Box<dyn BufRead + Send + Sync>,
+    log: Mutex<Receiver<String>>,
     endpoint: Endpoint,
 }
 
@@ -42,8 +44,13 @@ impl Server {
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        let log = Box::new(BufReader::new(process.stderr.take().unwrap()));
-        Self { process, log, endpoint: Endpoint { address: String::new() } }
+        // The log is read as it comes, or a server under load would fill the pipe and block.
+        let (lines, (sender, log)) =
+            (BufReader::new(process.stderr.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Self { process, log: Mutex::new(log), endpoint: Endpoint { address: String::new() } }
     }
 
     /// A server on stdio that has answered `initialize`, as request 0, and one call, as request 1.
@@ -72,21 +79,15 @@ impl Server {
     /// Reads the log up to `text`, and returns the rest of that line.
     #[track_caller]
     pub fn await_log(&mut self, text: &str) -> String {
-        let mut lines = (&mut self.log).lines().map(Result::unwrap);
+        let mut lines = self.log.get_mut().unwrap().iter();
         let rest = lines.find_map(|line| Some(line.split_once(text)?.1.to_owned()));
         rest.expect("the server ended first")
-    }
-
-    /// Discards the log from now on. A server under load would otherwise fill the pipe and block.
-    pub fn discard_log(&mut self) {
-        let mut log = std::mem::replace(&mut self.log, Box::new(std::io::empty()));
-        std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
     }
 
     /// Sends SIGTERM, and returns the part of the log that was not read yet.
     pub fn stop_and_read_log(&mut self) -> String {
         self.signal("TERM");
-        std::io::read_to_string(&mut self.log).unwrap()
+        self.log.get_mut().unwrap().iter().map(|line| line + "\n").collect()
     }
 
     /// Sends a message on its standard input.

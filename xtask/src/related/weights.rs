@@ -65,6 +65,6 @@ pub(super) fn print(snapshot: &Snapshot, cases: &[Case]) -> anyhow::Result<()> {
     let is_relative = |it: Feature| matches!(it, Feature::Bm25OfBest | Feature::ProposedOfThread);
     let counts = |it: Feature| it == Feature::Bias || (it.is_likeness() && !is_relative(it));
     table("CLOSE", &hits, Null::Possible, &counts);
-    table("CLOSE_BY_WORDS", &hits, Null::Possible, &|it| counts(it) && it != Feature::Vector);
+    table("CLOSE_BY_WORDS", &hits, Null::Possible, &|it| counts(it) && !it.needs_vectors());
     Ok(())
 }

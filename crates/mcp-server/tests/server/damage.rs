@@ -35,8 +35,7 @@ fn a_file_cut_short_under_a_server_is_an_error_without_a_local_path() {
 #[test]
 fn a_server_reports_damage_that_no_call_has_met_and_recovers_after_a_reindex() {
     let archive = TestArchive::of(&patches(0..3));
-    let mut server = Server::http(&mut archive.command());
-    server.discard_log();
+    let server = Server::http(&mut archive.command());
     let ask = || Response::read(server.post(&search_request(1, "rt:all"))).json()["result"].take();
     let codes = || ["GET /status", "GET /readyz"].map(|route| server.ask(route, &[]).status);
     let has_metric = |line: &str| server.ask("GET /metrics", &[]).body.lines().any(|it| it == line);

@@ -113,6 +113,45 @@ fn a_report_with_prose_and_a_trace_is_sought_by_both_and_the_filter_holds_for_tr
 }
 
 #[test]
+fn pages_of_a_search_by_trace_and_words_follow_one_order() {
+    const UAF: &str = "BUG: KASAN: use-after-free";
+    let archive = archive();
+    let crashes =
+        (0..6).map(|n| report(&format!("c{n}"), UAF, &format!("okapi_put okapi_close okapi_{n}")));
+    archive.add("dev", &crashes.collect::<Vec<_>>());
+    let (mut client, text) =
+        (archive.serve(), format!("{SENTENCE}\n\n{}", trace(UAF, "okapi_put okapi_close")));
+    let whole = hit_names([&client.call(SEEN, &json!({ "text": text, "limit": 8 }))]);
+    let mut pages = vec![client.call(SEEN, &json!({ "text": text, "limit": 1 }))];
+    while pages.len() < 8 {
+        let cursor = &pages[pages.len() - 1]["next_cursor"];
+        pages.push(client.call(SEEN, &json!({ "text": text, "limit": 1, "cursor": cursor })));
+    }
+    assert_eq!(hit_names(&pages), whole);
+    assert!(
+        whole[..4].iter().all(|name| name.starts_with('c')) && whole.contains(&"old".into()),
+        "{whole:?}"
+    );
+}
+
+#[test]
+fn the_highest_version_stands_for_a_patch_and_the_others_come_last() {
+    let archive = archive();
+    let again = mail("v2").subject("[PATCH v2] lark: keep the wombat powered");
+    archive.add("dev", &[again.diff("drivers/lark/power.c", &["+hold();"])]);
+    let names = hit_names([&archive.serve().call(SEEN, &json!({ "text": SENTENCE }))]);
+    assert_eq!(names[..2], ["old", "v2"]);
+    assert_ne!(names[2], "fix");
+}
+
+#[test]
+fn an_empty_search_blames_no_term_that_keeps_nothing_out() {
+    let reply =
+        archive().serve().call("lore_search", &json!({ "query": "wombat printing rt:all" }));
+    assert!(says(&reply, "`wombat`") && !says(&reply, "`rt:all`"), "{reply}");
+}
+
+#[test]
 fn with_vectors_a_description_finds_mail_that_shares_no_word_with_it() {
     let patch = |topic: usize| {
         mail(&format!("p{topic}")).subject("[PATCH] mend").text(causes(topic)).diff("x.c", &["+1"])

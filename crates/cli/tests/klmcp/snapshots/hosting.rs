@@ -19,11 +19,9 @@ const CLIENTS: usize = 4;
 
 fn serve(replica: &TestArchive) -> Server {
     let mut command = replica.command();
-    let mut server = Server::http(
+    Server::http(
         command.arg("serve").envs([("KLMCP_CURSOR_KEY", "shared"), ("KLMCP_RATE_LIMIT", "0")]),
-    );
-    server.discard_log();
-    server
+    )
 }
 
 fn port(server: &Server) -> u16 {

@@ -2,7 +2,7 @@
 
 use klmcp_datadir::{RecordId, Tier};
 use klmcp_testkit::tiers::{files, flip, store};
-use klmcp_testkit::{Draft, TestArchive, mail};
+use klmcp_testkit::{Draft, Shard, TestArchive, mail};
 
 /// Text that no compression makes much smaller.
 fn large() -> Draft {
@@ -20,6 +20,22 @@ fn copies() -> [(&'static str, Draft); 3] {
     ]
 }
 
+/// Ingests each copy by itself. The first comes with other mail, so that the three segments do not merge.
+fn apart(archive: &TestArchive) -> Shard {
+    let mut first = archive.shard("a", 0);
+    first.add(&["1", "2", "3", "4", "5"].map(mail));
+    for (list, copy) in copies() {
+        if list == "a" {
+            first.add(&[copy]);
+        } else {
+            archive.shard(list, 0).add(&[copy]);
+        }
+        archive.ingest();
+    }
+    assert_eq!(sizes(archive).len(), 3);
+    first
+}
+
 fn sizes(archive: &TestArchive) -> Vec<u64> {
     files(archive, Tier::Store, "mail").iter().map(|path| path.metadata().unwrap().len()).collect()
 }
@@ -27,8 +43,9 @@ fn sizes(archive: &TestArchive) -> Vec<u64> {
 #[track_caller]
 fn check_stored(archive: &TestArchive, expected: &[(&str, Draft)]) {
     let store = store(archive);
+    let ids = store.copies().flatten().filter(|it| !it.is_erased).map(|it| it.id);
     let ids: Vec<RecordId> =
-        store.copies().flatten().filter(|it| !it.is_erased).map(|it| it.id).collect();
+        ids.filter(|&id| store.reader().read(id).unwrap().len() > 20_000).collect();
     assert_eq!(ids.len(), expected.len());
     for (id, (list, mail)) in ids.into_iter().zip(expected) {
         assert!(store.reader().read(id).unwrap() == mail.bytes(), "the copy of {list}");
@@ -37,21 +54,21 @@ fn check_stored(archive: &TestArchive, expected: &[(&str, Draft)]) {
 
 #[test]
 fn a_further_copy_costs_its_header_and_footer_whenever_it_comes() {
-    let (apart, together) = (TestArchive::new(), TestArchive::new());
+    let (later, together) = (TestArchive::new(), TestArchive::new());
+    apart(&later);
     for (list, copy) in copies() {
-        together.shard(list, 0).add(std::slice::from_ref(&copy));
-        apart.add(list, &[copy]);
+        together.shard(list, 0).add(&[copy]);
     }
     together.ingest();
-    let first = sizes(&apart)[0];
+    let first = sizes(&later)[0];
     assert!(
-        first > 20_000 && sizes(&apart)[1..].iter().all(|&size| size < 2000),
+        first > 20_000 && sizes(&later)[1..].iter().all(|&size| size < 2000),
         "{:?}",
-        sizes(&apart)
+        sizes(&later)
     );
-    check_stored(&apart, &copies());
-    apart.writer().compact().unwrap();
-    for archive in [apart, together] {
+    check_stored(&later, &copies());
+    later.writer().compact().unwrap();
+    for archive in [later, together] {
         assert!(
             matches!(sizes(&archive)[..], [size] if size < first + 2000),
             "{:?}",
@@ -65,21 +82,16 @@ fn a_further_copy_costs_its_header_and_footer_whenever_it_comes() {
 #[test]
 fn the_other_copies_stay_whole_when_the_first_is_purged() {
     let archive = TestArchive::new();
-    let mut first = archive.shard("a", 0);
-    for (list, copy) in copies() {
-        archive.shard(list, 0).add(&[copy]);
-        archive.ingest();
-    }
-    first.add(&[large()]).purge_and_say_so(&large());
+    apart(&archive).purge_and_say_so(&large());
     assert_eq!(archive.ingest().erased.len(), 1);
     check_stored(&archive, &copies()[1..]);
-    archive.check_with_reindex(&[("wombat l:b l:c", "large"), ("l:a", "")]);
+    archive.check_with_reindex(&[("wombat l:b l:c", "large"), ("wombat l:a", "")]);
 }
 
 #[test]
 fn a_takedown_leaves_nothing_of_any_copy() {
     let archive = TestArchive::new();
-    copies().into_iter().for_each(|(list, copy)| drop(archive.add(list, &[copy])));
+    apart(&archive);
     archive.redact("large");
     assert_eq!(archive.traces("wombat"), [""; 0]);
 }
@@ -87,13 +99,10 @@ fn a_takedown_leaves_nothing_of_any_copy() {
 #[test]
 fn damage_to_the_first_copy_is_reported_for_all_and_the_next_ingest_restores_them() {
     let archive = TestArchive::new();
-    for (list, copy) in copies() {
-        archive.shard(list, 0).add(&[copy, mail(list).text("own")]);
-        archive.ingest();
-    }
+    apart(&archive);
     flip(&files(&archive, Tier::Store, "mail")[0], 5000);
     assert_eq!(archive.writer().reindex_dropping_damage().unwrap().losses.len(), 3);
-    archive.check(&[("wombat", ""), ("own -l:a", "b c")]);
+    archive.check(&[("wombat", "")]);
     archive.ingest();
-    archive.check_with_reindex(&[("wombat l:a l:b l:c", "large"), ("own", "a b c")]);
+    archive.check_with_reindex(&[("wombat l:a l:b l:c", "large"), ("l:a -wombat", "1 2 3 4 5")]);
 }

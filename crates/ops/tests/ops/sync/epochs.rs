@@ -21,7 +21,8 @@ fn a_long_list_is_never_on_disk_all_at_once() {
     });
     world.sync(&["dev"]);
     world.holds("m0 m1 m2 m3 m4 m5 m6");
-    assert_eq!(*counts.lock().unwrap(), [0, 1, 2, 0, 1, 2, 0]);
+    // The open epoch comes first, and its clone stays.
+    assert_eq!(*counts.lock().unwrap(), [0, 1, 2, 1, 2, 3, 1]);
     assert_eq!(world.status()["sync"]["clones"], 1);
     world.check_nothing_new_costs_one_request();
 }

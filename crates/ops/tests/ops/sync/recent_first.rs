@@ -91,7 +91,9 @@ fn a_break_costs_only_the_step_that_was_under_way() {
     inboxes.shard("dev", 0).add_dated(dated(0..800));
     let downloads = AtomicUsize::new(0);
     world.site.rule(move |request| {
-        let is_download = String::from_utf8_lossy(&request.body).contains("want ");
+        // A request that lists what the clone has is long enough to be compressed.
+        let is_download = request.header("content-encoding").is_some()
+            || String::from_utf8_lossy(&request.body).contains("want ");
         (is_download && downloads.fetch_add(1, Ordering::Relaxed) > 0)
             .then(|| Reply::new(500, &[], ""))
     });
@@ -109,7 +111,7 @@ fn a_break_costs_only_the_step_that_was_under_way() {
 #[test]
 fn linux_kernel_leads_to_lkml() {
     let world = World::new();
-    world.shard("lkml", 0, "a");
+    world.shard("lkml", 0, "a").add(&[letter("b").header("List-Id", "<linux-kernel.example.org>")]);
     world.sync(&["linux-kernel"]);
-    world.archive.check(&[("l:lkml", "a")]);
+    world.archive.check(&[("l:lkml", "a b"), ("l:linux-kernel", "a b")]);
 }

@@ -115,6 +115,8 @@ pub(super) struct Sought<'a> {
     pub(super) pairs_weight: f32,
     /// `None` without a model, or if that knows none of the words.
     pub(super) vector: Option<Vector>,
+    /// That of its title, or else of all of it.
+    pub(super) title_vector: Option<Vector>,
     pub(super) messages: u64,
 }
 
@@ -161,15 +163,13 @@ impl<'a> Sought<'a> {
             let weight = rarity(pair[0]).min(rarity(pair[1]));
             pairs_weight += weight - pairs.insert(pair, weight).unwrap_or(0.0);
         });
-        let vector = snapshot.vectors().map(|(model, _)| model.vector(&whole)).transpose()?;
-        Ok(Self {
-            mail,
-            words,
-            pairs,
-            pairs_weight,
-            vector: vector.filter(|it| !it.is_zero()),
-            messages,
-        })
+        let vector_of = |bag: &Bag| -> Result<Option<Vector>> {
+            let vector = snapshot.vectors().map(|(model, _)| model.vector(bag)).transpose()?;
+            Ok(vector.filter(|it| !it.is_zero()))
+        };
+        let vector = vector_of(&whole)?;
+        let title_vector = vector_of(&passages.title)?.or_else(|| vector.clone());
+        Ok(Self { mail, words, pairs, pairs_weight, vector, title_vector, messages })
     }
 
     /// The words to look up.

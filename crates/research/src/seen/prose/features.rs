@@ -31,12 +31,16 @@ pub enum Feature {
     IsReply,
     /// It is neither a patch nor part of the review of one.
     IsDiscussion,
+    /// The logarithm of its size. It makes up for the low BM25 score of a mail with a log.
+    Size,
     /// Its BM25 score, as a share of the weight of the words that were looked up.
     Bm25,
     /// The same, as a share of the best mail's.
     Bm25OfBest,
     /// The cosine of the two vectors.
     Vector,
+    /// The cosine of its vector and that of the description's title.
+    TitleVector,
     /// The rarity of the functions that it patches and the description names.
     PatchesNamed,
     /// The logarithm of how many mails of its thread were proposed.
@@ -57,7 +61,7 @@ pub enum Feature {
 
 impl Feature {
     /// Every feature, in order.
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 21] = [
         Self::Bias,
         Self::IsReport,
         Self::IsBackport,
@@ -66,9 +70,11 @@ impl Feature {
         Self::IsFix,
         Self::IsReply,
         Self::IsDiscussion,
+        Self::Size,
         Self::Bm25,
         Self::Bm25OfBest,
         Self::Vector,
+        Self::TitleVector,
         Self::PatchesNamed,
         Self::ProposedOfThread,
         Self::PlaceWords,
@@ -82,6 +88,11 @@ impl Feature {
     /// Whether it compares the mail with the description, and is not of the mail alone.
     pub fn is_likeness(self) -> bool {
         self >= Self::Bm25
+    }
+
+    /// Whether it is 0 in an archive without word vectors.
+    pub fn needs_vectors(self) -> bool {
+        matches!(self, Self::Vector | Self::TitleVector)
     }
 
     /// Whether the indexes do not give it.

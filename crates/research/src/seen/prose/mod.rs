@@ -28,6 +28,9 @@ use crate::Research;
 /// From this score on, a hit is [close](Sighting::is_close).
 const CLOSE_SCORE: f32 = 0.5;
 
+/// A mail that was read, after its weighted sum.
+type Ranked = (f32, Message, Features);
+
 /// What ranks the mail. The first two are there to be compared with the third.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -40,12 +43,12 @@ pub enum Method {
 }
 
 impl Research<'_> {
-    /// The `limit` threads that are most like `description`. Only the shortlist of 64 mails is ranked.
+    /// The `limit` threads that are most like `description`. Only the shortlist of 96 mails is ranked.
     pub fn seen_description(&self, description: &Description, limit: usize) -> Result<Seen> {
         let sought = Sought::new(description, self.snapshot)?;
         let closeness =
             if sought.vector.is_some() { weights::CLOSE } else { weights::CLOSE_BY_WORDS };
-        let mut read: Vec<(f32, Message, Features)> = self
+        let mut read: Vec<Ranked> = self
             .read(&sought)?
             .into_iter()
             .map(|(message, features)| (features.weighed(weights::RANKING), message, features))
@@ -55,16 +58,10 @@ impl Research<'_> {
         });
         let mut threads: HashSet<ThreadId> = HashSet::default();
         read.retain(|(_, message, _)| threads.insert(message.row.thread));
-        // A patch's many revisions must not fill the page, so each further one follows all other hits.
-        let mut titles: HashSet<String> = HashSet::default();
-        let is_first = |(_, message, _): &(f32, Message, Features)| {
-            titles.insert(message.mail.subject.title_words())
-        };
-        let (mut read, repeats): (Vec<_>, Vec<_>) = read.into_iter().partition(is_first);
-        read.extend(repeats);
+        let mut read = one_of_each_title_first(read);
         read.truncate(limit);
 
-        let sighting = |(_, message, features): (f32, Message, Features)| {
+        let sighting = |(_, message, features): Ranked| {
             let score = 1.0 / (1.0 + (-features.weighed(closeness)).exp());
             let (shared, files) = shared::words_and_files(&sought, &message.mail);
             let place = shared::place(&sought, &message.mail);
@@ -118,4 +115,29 @@ impl Research<'_> {
             Ok((message, features))
         })
     }
+}
+
+/// A patch's many revisions must not fill the page. So one hit stands for each title, in the place of the
+/// best, and the others follow all of those. For a patch it is the highest version, whose state is the
+/// one that matters.
+fn one_of_each_title_first(ranked: Vec<Ranked>) -> Vec<Ranked> {
+    let version = |(_, message, _): &Ranked| {
+        let mail = &message.mail;
+        (mail.is_patch() && !mail.is_backport()).then(|| mail.subject.version.unwrap_or(1))
+    };
+    let mut places: HashMap<String, usize> = HashMap::default();
+    let (mut first, mut repeats): (Vec<Ranked>, Vec<Ranked>) = Default::default();
+    for mut hit in ranked {
+        let place = *places.entry(hit.1.mail.subject.title_words()).or_insert(first.len());
+        let Some(shown) = first.get_mut(place) else {
+            first.push(hit);
+            continue;
+        };
+        if version(shown).is_some() && version(shown) < version(&hit) {
+            std::mem::swap(shown, &mut hit);
+        }
+        repeats.push(hit);
+    }
+    first.extend(repeats);
+    first
 }

@@ -21,9 +21,11 @@ const MAX_NAMES: usize = 12;
 const PROPOSED_BY_NAME: u64 = 100;
 /// So many are read, and no more than [`READ_OF_THREAD`] of one thread and
 /// [`READ_OF_TITLE`] with one title.
-const READ: usize = 64;
+const READ: usize = 96;
 const READ_OF_THREAD: usize = 2;
 const READ_OF_TITLE: usize = 3;
+/// About the size of a short mail with its header.
+const USUAL_BYTES: f32 = 8000.0;
 
 /// A message, with the features that the indexes give.
 pub(super) struct Listed {
@@ -62,7 +64,14 @@ impl Research<'_> {
         let scores: HashMap<DocId, f32> = scored.into_iter().collect();
         budget.check_time()?;
         docs.extend(scores.keys().map(|doc| doc.0));
-        let cosines = vectors.map(|(index, vector)| index.likenesses(vector, &docs)).transpose()?;
+        let mut cosines: Vec<(Feature, Vec<f32>)> = Vec::new();
+        for (feature, vector) in
+            [(Feature::Vector, &sought.vector), (Feature::TitleVector, &sought.title_vector)]
+        {
+            if let Some(((index, _), vector)) = vectors.zip(vector.as_ref()) {
+                cosines.push((feature, index.likenesses(vector, &docs)?));
+            }
+        }
 
         let full_score: f32 = clues.iter().map(|word| word.weight()).sum::<f32>().max(1.0);
         let best_score: f32 = scores.values().copied().fold(1.0, f32::max);
@@ -73,7 +82,8 @@ impl Research<'_> {
             features[Feature::Bias] = 1.0;
             features[Feature::Bm25] = score / full_score;
             features[Feature::Bm25OfBest] = score / best_score;
-            features[Feature::Vector] = cosines.as_ref().map_or(0.0, |cosines| cosines[at]);
+            features[Feature::Size] = (row.size as f32 / USUAL_BYTES).ln_1p();
+            cosines.iter().for_each(|(feature, cosines)| features[*feature] = cosines[at]);
             let rarities =
                 named.iter().filter(|(own, _)| own.contains(doc.0)).map(|(_, rarity)| rarity);
             features[Feature::PatchesNamed] = rarities.sum::<f32>().sqrt();
