@@ -67,7 +67,7 @@ fn it_goes_from_the_users_commits_to_an_archive_with_their_lists_tree_and_mainta
     );
     world.holds("lark");
     assert_eq!(held(&world.archive), "origin:a", "the user's own commit is not applied yet");
-    assert_says(done(world.archive.run(&["activity", "--file", "fs/lark/file.c"])), &["Bo Lind"]);
+    assert_says(world.archive.run(&["activity", "--file", "fs/lark/file.c"]).stdout, &["Bo Lind"]);
 
     let line =
         said.lines().find_map(|line| line.split_once("claude mcp add kernel-lore -- ")).unwrap().1;

@@ -128,6 +128,7 @@ impl<'a> Tally<'a> {
         if !rivals.is_empty() {
             let graph = self.snapshot.graph(&self.budget)?;
             let has_sent = |&(id, number): &(u32, u32)| -> Result<bool> {
+                self.budget.check_time()?;
                 Ok(graph.head(DocId(id))?.sender.is_called(&groups[number as usize].0))
             };
             rivals.sort_unstable();

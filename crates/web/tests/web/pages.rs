@@ -85,7 +85,7 @@ fn a_failure_is_a_page_with_its_cause_and_its_status() {
     let served = serve_pages(&archive);
     for (address, status, cause) in [
         ("/all/%3Ci%3Eno@example.org/", 404, "no "),
-        ("/?q=nope:%3Ci%3E", 400, "nope"),
+        ("/?q=d:%3Ci%3E", 400, "is no date"),
         ("/?q=a&page=0", 400, "from 1 to 50"),
         ("/?q=a&sort=%3Ci%3E", 400, "sort"),
     ] {

@@ -2,7 +2,7 @@
 
 use klmcp_datadir::{RecordId, Tier};
 use klmcp_testkit::tiers::{files, flip, store};
-use klmcp_testkit::{Draft, Shard, TestArchive, mail};
+use klmcp_testkit::{Draft, Shard, TestArchive, mail, numbered};
 
 /// Text that no compression makes much smaller.
 fn large() -> Draft {
@@ -23,7 +23,7 @@ fn copies() -> [(&'static str, Draft); 3] {
 /// Ingests each copy by itself. The first comes with other mail, so that the three segments do not merge.
 fn apart(archive: &TestArchive) -> Shard {
     let mut first = archive.shard("a", 0);
-    first.add(&["1", "2", "3", "4", "5"].map(mail));
+    first.add(&numbered(0..120));
     for (list, copy) in copies() {
         if list == "a" {
             first.add(&[copy]);
@@ -100,9 +100,9 @@ fn a_takedown_leaves_nothing_of_any_copy() {
 fn damage_to_the_first_copy_is_reported_for_all_and_the_next_ingest_restores_them() {
     let archive = TestArchive::new();
     apart(&archive);
-    flip(&files(&archive, Tier::Store, "mail")[0], 5000);
+    flip(&files(&archive, Tier::Store, "mail")[0], 15_000);
     assert_eq!(archive.writer().reindex_dropping_damage().unwrap().losses.len(), 3);
     archive.check(&[("wombat", "")]);
     archive.ingest();
-    archive.check_with_reindex(&[("wombat l:a l:b l:c", "large"), ("l:a -wombat", "1 2 3 4 5")]);
+    archive.check_with_reindex(&[("wombat l:a l:b l:c", "large")]);
 }

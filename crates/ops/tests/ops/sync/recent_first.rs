@@ -111,7 +111,9 @@ fn a_break_costs_only_the_step_that_was_under_way() {
 #[test]
 fn linux_kernel_leads_to_lkml() {
     let world = World::new();
-    world.shard("lkml", 0, "a").add(&[letter("b").header("List-Id", "<linux-kernel.example.org>")]);
+    world
+        .shard("lkml", 0, "a")
+        .add(&["b", "c"].map(|name| letter(name).header("List-Id", "<linux-kernel.example.org>")));
     world.sync(&["linux-kernel"]);
-    world.archive.check(&[("l:lkml", "a b"), ("l:linux-kernel", "a b")]);
+    world.archive.check(&[("l:lkml", "a b c"), ("l:linux-kernel", "a b c")]);
 }
