@@ -18,6 +18,7 @@ use crate::checkout::Checkout;
 use crate::operate::{self, remark};
 use crate::{Outcome, output, tree};
 
+const FIRST_SINCE: &str = "2y";
 /// A tree-wide change touches the files of dozens of lists. Only the first few are proposed.
 const MAX_PROPOSED: usize = 5;
 /// Many sections name it beside their own list, and it is ten times as busy as any of those.
@@ -30,9 +31,9 @@ pub(crate) struct Arguments {
     /// A list to fetch, in place of those that your commits suggest; repeat it or use commas
     #[arg(long = "list", value_name = "LIST", value_delimiter = ',')]
     lists: Vec<String>,
-    /// How far back to fetch, as 2y, 2024-03 or all
-    #[arg(long, value_name = "TIME", default_value = "2y")]
-    since: Since,
+    /// How far back to fetch, as 2y, 2024-03 or all [default: as the last sync, and at first 2y]
+    #[arg(long, value_name = "TIME")]
+    since: Option<Since>,
     /// The site to fetch from [default: the last one, and at first https://lore.kernel.org]
     #[arg(long, env = "KLMCP_UPSTREAM", value_name = "URL", hide_env_values = true)]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
@@ -57,7 +58,11 @@ pub(crate) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
 
     let mut options = SyncOptions::default();
     options.upstream = arguments.upstream.as_deref().map(str::parse).transpose()?;
-    options.since = Some(arguments.since);
+    let since = match arguments.since.or(klmcp_ops::followed_since(dir)?) {
+        Some(since) => since,
+        None => FIRST_SINCE.parse()?,
+    };
+    options.since = Some(since);
     let offers: Vec<Offer> = if arguments.lists.is_empty() {
         let addresses = maintainers.lists_for(&checkout.own_files()?);
         ensure!(
@@ -81,7 +86,7 @@ pub(crate) fn run(dir: &DataDir, arguments: &Arguments) -> anyhow::Result<Outcom
     match checkout.upstream() {
         Some((branch, is_mainline)) => {
             let mut source = TreeSource::new(if is_mainline { "mainline" } else { "origin" }, &top);
-            (source.branch, source.since) = (Some(branch), arguments.since.time());
+            (source.branch, source.since) = (Some(branch), since.time());
             operate::delivering(dir, || tree::add(dir, &source))?;
         }
         None => remark(

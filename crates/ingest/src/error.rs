@@ -30,6 +30,12 @@ pub enum Error {
     /// The vectors tier failed.
     #[error(transparent)]
     Vectors(#[from] klmcp_vectors::Error),
+    /// A sound file of the store borrows from one that is not there.
+    #[error(
+        "{0} shares the bodies of cross-posts with an earlier file of the store, which is missing; restore \
+         that file, or run `klmcp reindex --drop-damaged` to do without its mail"
+    )]
+    MissingBase(PathBuf),
     /// Nothing that can be ingested is at the path.
     #[error(
         "no public-inbox v2 shard, v1 inbox, mbox, Maildir or mail in {0}; give one of these, or a \

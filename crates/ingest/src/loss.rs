@@ -16,6 +16,13 @@ pub enum Loss {
         /// How many; `None` if nothing in the file could be read.
         copies: Option<u64>,
     },
+    /// Copies in a sound file of the store, whose bodies were in one that is damaged or missing.
+    CrossPosts {
+        /// The sound file.
+        path: PathBuf,
+        /// How many.
+        copies: u64,
+    },
     /// The removals in a damaged file of the store, as the index was lost with it.
     Removals,
     /// The file of takedowns.
@@ -46,6 +53,11 @@ impl fmt::Display for Loss {
                     name(path)
                 )
             }
+            Self::CrossPosts { path, copies } => write!(
+                formatter,
+                "{copies} cross-posts in {} were dropped too, as their bodies were in an earlier file; {remedy}",
+                name(path)
+            ),
             Self::Removals => write!(
                 formatter,
                 "the index was lost too, so mail that a list removed may show; sync or ingest before you serve the archive"

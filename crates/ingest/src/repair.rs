@@ -46,14 +46,20 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
             Err(error) if !(may_drop && error.is_damage()) => return Err(error),
             checked => checked.is_err() || (may_drop && writer.is_salvaged()),
         };
-        if is_suspect || salvage.has_broken(&path)? {
+        let has_broken = !is_suspect && salvage.has_broken(&path)?;
+        if has_broken && !may_drop {
+            return Err(crate::Error::MissingBase(path));
+        }
+        if is_suspect || has_broken {
             let new = writer.new_file(Tier::Store, klmcp_store::EXTENSION);
             let copies: Option<u64> = salvage.rewrite(&path, &new, next_id)?;
             salvaged.push(new.clone());
             writer.replace(Tier::Store, std::slice::from_ref(&path), &new)?;
             let old = std::mem::replace(&mut path, new);
-            if copies != Some(0) || (is_suspect && !writer.is_salvaged()) {
-                losses.push(Loss::Mail { path: old, copies });
+            match copies {
+                Some(0) if has_broken || writer.is_salvaged() => {}
+                Some(copies) if has_broken => losses.push(Loss::CrossPosts { path: old, copies }),
+                _ => losses.push(Loss::Mail { path: old, copies }),
             }
         }
         let ids = Store::open(std::slice::from_ref(&path))?.segment_ids().pop().unwrap_or_default();

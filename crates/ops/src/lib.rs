@@ -44,8 +44,8 @@ pub use saved::{Deliveries, Destination, SaveOptions, SavedSearch, SavedSearches
 pub use snapshot::{Moved, PublishOptions, PullOptions, PullWatch, Transfer, publish, pull};
 pub use status::{Behind, Failure, ReplicaStatus, Staleness, Status, SyncStatus};
 pub use sync::{
-    CredentialSource, Offer, Problem, Since, SyncOptions, SyncReport, SyncWatch, available, forget,
-    offers, sync,
+    CredentialSource, Offer, Problem, Since, SyncOptions, SyncReport, SyncWatch, available,
+    followed_since, forget, offers, sync,
 };
 pub use takedown::{compact, erase_from_clones, redact};
 pub use trees::{add_tree, remove_tree, tree_sources};

@@ -148,9 +148,19 @@ impl Snapshot {
         };
         let others = match missing.len() + gaps - 1 {
             0 => String::new(),
-            more => format!(", and there are gaps in {more} more"),
+            more => format!(
+                ", and {more} more of the lists' epochs {} gaps",
+                if more == 1 { "has" } else { "have" }
+            ),
         };
-        Some(format!("{first}{others}; such mail is in no answer"))
+        let is_shallow =
+            !missing.is_empty() || self.shards().gaps().any(|(.., gaps)| gaps.lacks_history());
+        let remedy = if is_shallow {
+            ". If older mail was left out on purpose, `klmcp sync --since all` fetches it"
+        } else {
+            ""
+        };
+        Some(format!("{first}{others}; such mail is in no answer{remedy}"))
     }
 
     fn count_lists(&self, budget: &Budget) -> Result<Vec<ListCoverage>> {

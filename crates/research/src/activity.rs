@@ -7,7 +7,7 @@ use globset::GlobSet;
 use klmcp_datadir::DocId;
 use klmcp_mail::{FileDiff, Mail};
 use klmcp_metadata::{DateKey, Direction, Kind, Lookup};
-use klmcp_query_router::Result;
+use klmcp_query_router::{Result, State};
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::contributor::Area;
@@ -40,6 +40,9 @@ pub struct Topic {
     pub series: Arc<Series>,
     /// Its last revision that is part of the activity.
     pub posting: Arc<Posting>,
+    /// The activity's patches of other revisions that nothing has replaced, such as those that were applied
+    /// before the rest was sent again. Each is a revision, and a place among its patches.
+    pub earlier: Vec<(Arc<Posting>, usize)>,
     /// How far its latest revision has come.
     pub progress: Progress,
     /// Resumes the list of topics after this one.
@@ -171,7 +174,24 @@ impl<'a> Activity<'a> {
             return Ok(None);
         };
         let series = self.research.series(&posting)?;
+        let own: RoaringBitmap = posting.patches.iter().map(|patch| patch.message.doc.0).collect();
+        let (graph, mut earlier) = (self.research.graph()?, Vec::new());
+        for other in self.research.budget.each(&series.revisions).map(|revision| &revision.posting)
+        {
+            for (at, patch) in other.patches.iter().enumerate() {
+                let doc = patch.message.doc;
+                if patch.carried_from.is_none()
+                    && self.patches.contains(doc.0)
+                    && graph.state(doc)?.is_some_and(|state| state != State::Superseded)
+                    && !own.contains(doc.0)
+                {
+                    earlier.push((Arc::clone(other), at));
+                }
+            }
+        }
+        self.research.budget.check_time()?;
         Ok(Some(Topic {
+            earlier,
             progress: self.research.progress(series.latest())?,
             series,
             posting,

@@ -62,7 +62,18 @@ impl Scope<'_> {
                 format!("no patch in that time, but {count} older or newer, which since=all shows")
             }
         };
-        Ok(format!("{cause}. {}", call.holdings()?))
+        let lists = self.list.map(|_| call.snapshot.coverage(call.budget)).transpose()?;
+        let mut lists = lists.into_iter().flat_map(|coverage| coverage.lists);
+        let held = match lists.find(|list| self.list == Some(&list.name)) {
+            Some(list) => format!(
+                "The archive holds {} from {} to {}.",
+                list.name,
+                list.oldest.strftime("%F"),
+                list.newest.strftime("%F")
+            ),
+            None => call.holdings()?,
+        };
+        Ok(format!("{cause}. {held}"))
     }
 
     /// The query for all but the file.

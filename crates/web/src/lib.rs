@@ -23,5 +23,5 @@ mod runner;
 mod status;
 
 pub use inbox::{inbox_routes, inbox_routes_beside_pages, refuse_search};
-pub use pages::page_routes;
+pub use pages::{no_page, page_routes};
 pub use runner::{Runner, Unlimited};

@@ -98,3 +98,12 @@ fn it_says_what_to_do_where_it_has_nothing_to_go_by() {
     refused(setup(&world, &checkout, &[], ""), "give the path of a kernel checkout");
     assert_eq!(world.site.paths(), [""; 0]);
 }
+
+#[test]
+fn it_leaves_the_time_of_an_earlier_sync_alone() {
+    let (world, checkout) = (upstream(), checkout());
+    done(world.archive.run(&["sync", "--upstream", &world.site.url, "netdev"]));
+    done(run(world.archive.command().args(["setup", "--yes"]).arg(&checkout.path)));
+    let status = done(world.archive.run(&["status"]));
+    assert!(status.contains("linux-lark") && !status.contains("since"), "{status}");
+}

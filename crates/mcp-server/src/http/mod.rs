@@ -19,10 +19,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{StatusCode, Uri};
+use axum::extract::State;
+use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{any, get};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
@@ -98,7 +99,7 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
         .route("/status", get(status::get).with_state(status))
         .route("/metrics", get(metrics::get).with_state(scrape))
         .merge(web)
-        .fallback(no_route)
+        .fallback_service(any(no_route).with_state(options.http.web))
         .layer(from_fn_with_state(Arc::new(admission), admission::check))
         .layer(from_fn_with_state(Arc::new(guard), guard::check))
         // Added after the layers, so they skip the Host check and the rate limit: probes connect by
@@ -107,7 +108,12 @@ fn routes(handler: Handler, guard: Guard, options: &ServeOptions) -> Router {
         .route("/readyz", get(health::ready).with_state(service))
 }
 
-async fn no_route(uri: Uri) -> Response {
-    let not_found = || (StatusCode::NOT_FOUND, "MCP is served at /mcp\n").into_response();
+async fn no_route(State(has_pages): State<bool>, method: Method, uri: Uri) -> Response {
+    let not_found = || {
+        if has_pages && method == Method::GET {
+            return klmcp_web::no_page(&uri);
+        }
+        (StatusCode::NOT_FOUND, "MCP is served at /mcp\n").into_response()
+    };
     klmcp_web::refuse_search(&uri).unwrap_or_else(not_found)
 }

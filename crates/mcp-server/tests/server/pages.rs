@@ -34,3 +34,27 @@ fn replies_link_to_their_pages_once_the_public_address_is_named() {
     assert_eq!(client.call("lore_thread", &question)["page_url"], page);
     assert_says(client.text("lore_thread", &question), &[page]);
 }
+
+#[test]
+fn lores_other_addresses_lead_to_the_pages_and_an_absent_mail_to_lore() {
+    let archive = two_lists();
+    let server = Server::http(archive.command().arg("--web"));
+    for (address, page) in [
+        ("/r/root@example.org", "/all/root%40example.org/"),
+        ("/dev/root@example.org/T/", "/all/root%40example.org/"),
+        ("/all/root@example.org/t/", "/all/root%40example.org/"),
+        ("/all/?q=alpha", "/?q=alpha"),
+    ] {
+        assert_says(
+            server.ask(&format!("GET {address}"), &[]).head,
+            &[&format!("location: {page}\r")],
+        );
+    }
+    for (address, status) in
+        [("GET /all/root@example.org/raw", 404), ("GET /no", 404), ("POST /all/?x=m&q=a", 403)]
+    {
+        assert_eq!(server.ask(address, &[]).status, status, "{address}");
+    }
+    let absent = server.ask("GET /all/absent@example.org/", &[]);
+    assert_says(absent.body, &["href=\"https://lore.kernel.org/all/absent%40example.org/\""]);
+}

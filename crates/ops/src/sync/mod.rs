@@ -15,7 +15,7 @@ use klmcp_ingest::Ingest;
 use klmcp_mirror::{Error as MirrorError, Manifest, Pattern, ShardId};
 
 pub use options::{CredentialSource, Since, SyncOptions};
-pub use proposal::{Offer, offers};
+pub use proposal::{Offer, followed_since, offers};
 pub use report::{Problem, SyncReport};
 pub use watch::SyncWatch;
 

@@ -35,7 +35,7 @@ pub struct SyncOptions {
 
 /// How far back mail is fetched. It is written as `all`, or as a date in a query: `2y`, `2024-03`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Since(Option<i64>);
+pub struct Since(pub(super) Option<i64>);
 
 impl Since {
     /// As a Unix time; `None` for all.

@@ -2,8 +2,11 @@
 
 use klmcp_datadir::DataDir;
 
+use super::options::Since;
 use super::session::Session;
-use crate::{Result, Since, SyncOptions};
+use crate::folder::Folder;
+use crate::state::State;
+use crate::{Result, SyncOptions};
 
 /// public-inbox starts a new epoch at this size.
 const EPOCH_BYTES: u64 = 1 << 30;
@@ -42,4 +45,10 @@ pub fn offers(dir: &DataDir, options: &SyncOptions, lists: &[String]) -> Result<
         }
     };
     Ok(lists.iter().map(offer).collect())
+}
+
+/// How far back the lists that are followed are fetched; `None` if there are none.
+pub fn followed_since(dir: &DataDir) -> Result<Option<Since>> {
+    let state = State::load(&Folder::of(dir).state_path())?;
+    Ok((!state.lists.follow.is_empty()).then_some(Since(state.since)))
 }

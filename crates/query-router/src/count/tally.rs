@@ -19,6 +19,8 @@ use crate::parse::Extent;
 use crate::{Budget, Error, Reservation, Result, Snapshot, State};
 
 const DAY_SECONDS: u32 = 86_400;
+/// So many senders are told from authors between two looks at the clock.
+const STRIDE: usize = 4096;
 /// The memory that a group takes besides its name and its ids.
 const GROUP_BYTES: usize = 300;
 
@@ -127,17 +129,20 @@ impl<'a> Tally<'a> {
 
         if !rivals.is_empty() {
             let graph = self.snapshot.graph(&self.budget)?;
-            let has_sent = |&(id, number): &(u32, u32)| -> Result<bool> {
+            let true_senders = |rivals: &[(u32, u32)]| -> Result<Vec<(u32, u32)>> {
                 self.budget.check_time()?;
-                Ok(graph.head(DocId(id))?.sender.is_called(&groups[number as usize].0))
+                let mut found: Vec<(u32, u32)> = Vec::new();
+                for &(id, number) in rivals {
+                    let has_sent =
+                        graph.head(DocId(id))?.sender.is_called(&groups[number as usize].0);
+                    found.extend(has_sent.then_some((id, number)));
+                }
+                Ok(found)
             };
             rivals.sort_unstable();
-            let verdicts: Vec<bool> = rivals.par_iter().map(has_sent).collect::<Result<_>>()?;
-            for ((id, number), _) in
-                rivals.into_iter().zip(verdicts).filter(|(_, has_sent)| *has_sent)
-            {
-                senders[id as usize] = number;
-            }
+            let found: Vec<Vec<(u32, u32)>> =
+                rivals.par_chunks(STRIDE).map(true_senders).collect::<Result<_>>()?;
+            found.into_iter().flatten().for_each(|(id, number)| senders[id as usize] = number);
         }
         senders.into_iter().filter(|&it| it != NOBODY).for_each(|it| groups[it as usize].1 += 1);
         groups.retain(|(name, count)| *count > 0 && !name.is_empty());

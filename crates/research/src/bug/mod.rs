@@ -71,6 +71,21 @@ pub struct Introduced {
 }
 
 impl Story {
+    /// A commit that a reply merely names is a candidate, unless a surer fix blames or reverts it.
+    fn drop_culprits_from_candidates(&mut self) {
+        let sure = self.fixes.iter().filter(|fix| fix.counts());
+        let reverted: Vec<String> = sure
+            .filter_map(|fix| {
+                Some(fix.title.strip_prefix("Revert \"")?.strip_suffix('"')?.to_owned())
+            })
+            .collect();
+        let is_blamed =
+            |id: &String| self.introduced_by.iter().any(|it| is_same_commit(&it.commit, id));
+        self.fixes.retain(|fix| {
+            fix.counts() || !(reverted.contains(&fix.title) || fix.commits.iter().any(is_blamed))
+        });
+    }
+
     /// The id in mainline of the first fix that was applied.
     pub fn commit(&self) -> Option<&str> {
         let announced = self.fixed_in.iter().find(|on| on.branch.as_deref() == Some("mainline"));
@@ -169,6 +184,7 @@ impl Research<'_> {
         self.add_aftermath(&mut story)?;
         self.add_culprits_of_fixes(&mut story)?;
         self.add_report(report, &bug, &mut story)?;
+        story.drop_culprits_from_candidates();
         Ok(Some(story))
     }
 

@@ -163,3 +163,11 @@ fn a_bug_with_very_many_fixes_is_paged() {
     let pages = archive.serve().pages(BUG, &json!({ "id": EXTID }));
     assert!(pages.len() > 1 && listed(&pages, "fixes").len() == 60);
 }
+
+#[test]
+fn the_commit_that_a_fix_reverts_is_no_candidate() {
+    let words = format!("See commit {BAD} (\"lark: sleep\").\n\n#syz fix: Revert \"lark: sleep\"");
+    let archive = TestArchive::of(&[crash(), reply("closing", CY, &["crash"], &words)]);
+    let story = archive.serve().call(BUG, &json!({ "id": id("crash") }));
+    assert_eq!(items(&story["fixes"]).map(|fix| &fix["why"]).collect::<Vec<_>>(), ["syz_fix"]);
+}

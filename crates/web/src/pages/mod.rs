@@ -25,7 +25,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
 use axum::{Extension, Router};
 use klmcp_query_router::Budget;
-use klmcp_tools::{Service, ToolError, address};
+use klmcp_tools::{ErrorCode, Service, ToolError, address};
 
 use self::visit::{Frame, Parameters, Visit};
 use crate::Runner;
@@ -52,6 +52,20 @@ type Page = fn(&mut Visit<'_>) -> Result<String, ToolError>;
 struct Failure {
     frame: Frame,
     message: String,
+    /// Where lore may have the mail. As text, its Message-ID would be masked like an address.
+    on_lore: Option<String>,
+}
+
+impl Failure {
+    fn reply(frame: Frame, ToolError { code, message, .. }: ToolError) -> Response {
+        let (message, on_lore) =
+            match message.rsplit_once(" lore may have it: https://lore.kernel.org/") {
+                Some((cause, path)) => (cause, Some(path.replace('@', "%40"))),
+                None => (&*message, None),
+            };
+        let html = visit::render(&Self { frame, message: shown::for_people(message), on_lore });
+        (crate::status::of(code), Html(html.unwrap_or_default())).into_response()
+    }
 }
 
 /// The pages. Each request must carry an `R` as an extension.
@@ -91,12 +105,31 @@ fn route<R: Runner>(service: Arc<Service>, name: &'static str, page: Page) -> Me
         runner.finish(record, &outcome);
         match outcome.map_err(|error| service.without_paths(error)) {
             Ok(html) => Html(html).into_response(),
-            Err(ToolError { code, message, .. }) => {
-                let html = visit::render(&Failure { frame, message }).unwrap_or_default();
-                (crate::status::of(code), Html(html)).into_response()
-            }
+            Err(error) => Failure::reply(frame, error),
         }
     })
+}
+
+/// The reply to a `GET` that no route takes. lore has several addresses for each mail and for a search,
+/// and each leads to our page.
+pub fn no_page(uri: &Uri) -> Response {
+    let parameters = Parameters::new(uri, None);
+    // b4 must not get a page where it has asked for mail.
+    let is_download = ["/raw", ".gz", ".atom"].iter().any(|end| uri.path().ends_with(end));
+    let id = klmcp_mail::message_id_from_url(&format!("lore.kernel.org{}", uri.path()));
+    let mut reply = match id.filter(|id| id.contains('@') && !is_download) {
+        Some(id) => Redirect::to(&address::of_mail(&id)).into_response(),
+        None if uri.path() == "/all/" => {
+            Redirect::to(&shown::search(parameters.get("q"))).into_response()
+        }
+        None => {
+            let error =
+                ToolError::new(ErrorCode::NotFound, "there is no such page; MCP is served at /mcp");
+            Failure::reply(Frame::new(&parameters), error)
+        }
+    };
+    set_headers(&mut reply);
+    reply
 }
 
 async fn turn_away_crawlers(request: Request, next: Next) -> Response {
@@ -114,8 +147,12 @@ async fn turn_away_crawlers(request: Request, next: Next) -> Response {
 
 async fn add_headers(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
+    set_headers(&mut response);
+    response
+}
+
+fn set_headers(response: &mut Response) {
     response
         .headers_mut()
         .extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    response
 }

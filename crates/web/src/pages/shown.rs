@@ -29,6 +29,23 @@ pub(super) fn story(id: &MailText, state: &str) -> String {
     if is_bug { address::of_bug(id.as_str()) } else { series(id) }
 }
 
+/// What the tools' notes send an agent to, and where a person finds the same.
+const FOR_PEOPLE: [(&str, &str); 8] = [
+    ("blind-spots://coverage", "the Archive page"),
+    ("lore_search", "a search"),
+    ("lore_seen_before", "a search by likeness"),
+    ("lore_thread", "the page of the thread"),
+    ("lore_message", "the page of each mail"),
+    ("lore_patch_status", "`klmcp fate`"),
+    ("lore_series_versions", "`klmcp series`"),
+    ("lore_bug", "the Bugs page"),
+];
+
+/// A note or an error, which the tools word for agents.
+pub(super) fn for_people(note: &str) -> String {
+    FOR_PEOPLE.iter().fold(note.to_owned(), |note, (name, words)| note.replace(name, words))
+}
+
 /// One of the tools' names, such as `needs_review`, as words.
 pub(super) fn words(name: &str) -> String {
     name.replace('_', " ")

@@ -172,8 +172,7 @@ impl<'a> Visit<'a> {
     }
 
     pub(super) fn note(&mut self, note: &str) {
-        // Notes are written for agents, which read this resource.
-        let note = note.replace("blind-spots://coverage", "the Archive page");
+        let note = super::shown::for_people(note);
         if !self.frame.notes.contains(&note) {
             self.frame.notes.push(note);
         }

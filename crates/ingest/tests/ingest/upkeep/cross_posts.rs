@@ -1,6 +1,6 @@
 //! A further copy of a mail borrows its body, and outlives whatever happens to the first.
 
-use klmcp_datadir::{RecordId, Tier};
+use klmcp_datadir::Tier;
 use klmcp_testkit::tiers::{files, flip, store};
 use klmcp_testkit::{Draft, Shard, TestArchive, mail, numbered};
 
@@ -43,13 +43,11 @@ fn sizes(archive: &TestArchive) -> Vec<u64> {
 #[track_caller]
 fn check_stored(archive: &TestArchive, expected: &[(&str, Draft)]) {
     let store = store(archive);
-    let ids = store.copies().flatten().filter(|it| !it.is_erased).map(|it| it.id);
-    let ids: Vec<RecordId> =
-        ids.filter(|&id| store.reader().read(id).unwrap().len() > 20_000).collect();
-    assert_eq!(ids.len(), expected.len());
-    for (id, (list, mail)) in ids.into_iter().zip(expected) {
-        assert!(store.reader().read(id).unwrap() == mail.bytes(), "the copy of {list}");
-    }
+    let stored = store.copies().flatten().filter(|it| !it.is_erased);
+    let stored = stored.map(|it| (it.list, store.reader().read(it.id).unwrap().to_vec()));
+    let mut large: Vec<_> = stored.filter(|(_, raw)| raw.len() > 20_000).collect();
+    large.sort();
+    assert!(large.into_iter().eq(expected.iter().map(|(list, mail)| (*list, mail.bytes()))));
 }
 
 #[test]
@@ -105,4 +103,21 @@ fn damage_to_the_first_copy_is_reported_for_all_and_the_next_ingest_restores_the
     archive.check(&[("wombat", "")]);
     archive.ingest();
     archive.check_with_reindex(&[("wombat l:a l:b l:c", "large")]);
+}
+
+#[test]
+fn a_reindex_of_an_incomplete_backup_drops_nothing_unasked() {
+    let archive = TestArchive::new();
+    apart(&archive);
+    let (first, aside) =
+        (files(&archive, Tier::Store, "mail").remove(0), tempfile::tempdir().unwrap());
+    std::fs::copy(&first, aside.path().join("first")).unwrap();
+    std::fs::remove_file(&first).unwrap();
+    std::fs::remove_file(first.parent().unwrap().with_file_name("generation.json")).unwrap();
+    let refusal = archive.writer().reindex().unwrap_err().to_string();
+    assert!(refusal.contains("an earlier file of the store, which is missing"), "{refusal}");
+
+    std::fs::copy(aside.path().join("first"), &first).unwrap();
+    archive.writer().reindex().unwrap();
+    check_stored(&archive, &copies());
 }

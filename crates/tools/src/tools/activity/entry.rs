@@ -37,7 +37,7 @@ pub struct Entry {
     /// The version that `patches` are from, if that is not the latest revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patches_from: Option<u32>,
-    /// The patches concerned, from the last revision that has any.
+    /// The patches concerned, from the last revision that has any, and earlier ones that it did not replace.
     pub patches: Vec<Part>,
     /// Pass as `cursor` for its other patches.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,13 +53,19 @@ impl Entry {
         sections: Option<&[&Section]>,
         start: Position,
     ) -> Result<Self, QueryError> {
-        let Topic { series, posting, progress, position, .. } = topic;
+        let Topic { series, posting, earlier, progress, position, .. } = topic;
         let (latest, common): (&Posting, _) = (series.latest(), call.common());
         let mut parts: Vec<Part> = Vec::new();
         for patch in &posting.patches {
             if activity.patches().contains(patch.message.doc.0) {
                 parts.extend(Part::entries(series, posting, patch, &common, call.budget)?);
             }
+        }
+        for (other, at) in earlier {
+            let entries = Part::entries(series, other, &other.patches[*at], &common, call.budget)?;
+            parts.extend(
+                entries.into_iter().map(|part| Part { carried_from: Some(other.version), ..part }),
+            );
         }
         let (mut shown, bytes) = match start.patches {
             Some((_, shown)) => (Shown(Some(shown)), PATCHES_ALONE_BYTES),

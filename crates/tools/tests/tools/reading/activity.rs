@@ -131,3 +131,24 @@ fn an_empty_answer_and_a_bad_argument_say_what_to_do() {
         assert_says(client.refusal(ACTIVITY, &arguments, "bad_argument"), &[says]);
     }
 }
+
+#[test]
+fn a_patch_that_was_applied_before_the_rest_came_again_is_still_listed() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two");
+    mails.push(reply("taken", CY, &["a-0", "a-1"], "Applied, thanks.").at(day(1)));
+    mails.extend(series("b", "PATCH v2", 40, "cache", "two'"));
+    let reply = TestArchive::of(&mails)
+        .serve()
+        .call(ACTIVITY, &json!({ "file": "fs/lark/", "since": "all" }));
+    assert_eq!(reply["series"][0]["patches"][1]["carried_from"], 1);
+    assert_eq!(topics(&[reply]), ["b-0: b-1 a-1"]);
+}
+
+#[test]
+fn an_empty_answer_for_a_list_gives_that_lists_own_dates() {
+    let arguments = json!({ "file": "one.c", "list": "net", "since": "2025-02" });
+    assert_says(
+        &archive().serve().call(ACTIVITY, &arguments)["notes"],
+        &["holds net from 2025-01-21 to 2025-01-21"],
+    );
+}

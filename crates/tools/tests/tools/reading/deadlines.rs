@@ -88,10 +88,10 @@ fn ranking_a_wide_query_is_given_up() {
 fn a_later_page_of_groups_keeps_its_deadline() {
     let forwarded = |n| {
         let body = mail(&format!("m{n}")).from(&format!("s{n}@example.org")).subject("[PATCH] it");
-        body.text(format!("From: {BO}\n")).diff("a.c", &[format!("+{n}")])
+        body.text(format!("From: {BO}\n\nSent on.")).diff("a.c", &[format!("+{n}")])
     };
     let tools = Tools::of(&(0..200).map(forwarded).collect::<Vec<_>>());
-    let mut arguments = json!({ "query": "rt:all", "by": "sender", "limit": 5 });
+    let mut arguments = json!({ "query": "rt:all b:\"sent on\"", "by": "sender", "limit": 5 });
     arguments["cursor"] = tools.call("lore_count", &arguments)["next_cursor"].clone();
     assert_eq!(tools.call("lore_count", &arguments)["group_count"], 200);
     assert_eq!(
