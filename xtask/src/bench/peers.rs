@@ -27,7 +27,6 @@ const NOTMUCH_PREFIXES: [(&str, &str); 4] =
 pub(super) fn ripgrep(
     dir: &Path,
     questions: &[Question],
-
     scratch: &Path,
 ) -> anyhow::Result<Vec<Comparison>> {
     let (corpus, flat) = (Corpus::open(dir)?, scratch.join("flat"));
