@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use klmcp_datadir::{Tier, Writer};
+use klmcp_datadir::{DocId, Tier, Writer};
 use klmcp_graph::{Changes, Deriver, EXTENSION, FACTS_EXTENSION, Graph, extract_facts};
 use klmcp_metadata::Index;
 use klmcp_trees::Trees;
@@ -29,9 +29,15 @@ pub(crate) fn follow_index(writer: &mut Writer) -> Result<()> {
     let paths = writer.paths(Tier::Metadata, klmcp_metadata::EXTENSION);
     let earlier = &paths[..paths.len().saturating_sub(1)];
     let (before, metadata) = (Index::open(earlier)?, Index::open(&paths)?);
+    // Most further copies change only a message's lists and received time, which no rule reads.
+    let mut amended = RoaringBitmap::new();
+    for id in metadata.changed_after(earlier.len()) & before.live() {
+        let (old, new) = (before.row(DocId(id))?, metadata.row(DocId(id))?);
+        amended.extend(((old.thread, old.is_cover) != (new.thread, new.is_cover)).then_some(id));
+    }
     let changes = Changes {
         added: metadata.live() - before.live(),
-        amended: metadata.changed_after(earlier.len()) & before.live(),
+        amended,
         removed: before.live() - metadata.live(),
         commits: RoaringBitmap::new(),
     };

@@ -44,7 +44,7 @@ const BATCH_THREADS: usize = 2048;
 pub struct Changes {
     /// The messages that are new.
     pub added: RoaringBitmap,
-    /// The other live messages whose rows may have changed.
+    /// The other live messages that have moved to another thread, or have become covers or ceased to be.
     pub amended: RoaringBitmap,
     /// The messages that are no longer live. Their facts must still be there.
     pub removed: RoaringBitmap,
