@@ -73,7 +73,7 @@ pub(crate) fn repair(writer: &mut Writer, may_drop: bool) -> Result<Vec<Loss>> {
     }
     if !losses.is_empty() {
         if shown.is_none()
-            && losses.iter().any(|loss| matches!(loss, Loss::Mail { .. }))
+            && losses.iter().any(|loss| matches!(loss, Loss::Mail { .. } | Loss::CrossPosts { .. }))
             && may_drop
         {
             losses.push(Loss::Removals);

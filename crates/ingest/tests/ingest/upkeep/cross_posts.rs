@@ -121,3 +121,14 @@ fn a_reindex_of_an_incomplete_backup_drops_nothing_unasked() {
     archive.writer().reindex().unwrap();
     check_stored(&archive, &copies());
 }
+
+#[test]
+fn dropping_a_missing_file_without_an_index_warns_of_its_removals() {
+    let archive = TestArchive::new();
+    apart(&archive);
+    let first = files(&archive, Tier::Store, "mail").remove(0);
+    std::fs::remove_file(&first).unwrap();
+    std::fs::remove_file(first.parent().unwrap().with_file_name("generation.json")).unwrap();
+    let losses = archive.writer().reindex_dropping_damage().unwrap().losses;
+    assert!(losses.contains(&klmcp_ingest::Loss::Removals), "{losses:?}");
+}
