@@ -34,7 +34,7 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     std::fs::create_dir(&options.out)?;
     let scratch = TempDir::new()?;
     let corpus = Corpus::ingest(&options.mirror, scratch.path())?;
-    let variants = Variants::of(&corpus)?;
+    let variants = Variants::of_other_subsystems(&corpus)?;
     let mut lists: Vec<(&str, Vec<u64>)> = Vec::new();
     for list in corpus.lists()? {
         lists.push((

@@ -17,8 +17,10 @@ use crate::lot::lot;
 
 /// A word is common, and never changes, if at least 1/N of the mails have it.
 const COMMON: usize = 100;
-/// Shorter words never change, as they include quoted-printable escapes and the numbers in dates
-/// and hunk headers.
+/// A word is local to a list if its share of the mail there is N times that elsewhere.
+const LOCAL: usize = 10;
+/// Shorter words change only if they are local, as they include quoted-printable escapes and the
+/// numbers in dates and hunk headers.
 const MIN_WORD_BYTES: usize = 6;
 /// How many letters at the end of a word change.
 const TAIL: usize = 3;
@@ -34,24 +36,68 @@ static DAYS: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Default)]
 pub(crate) struct Variants {
     common: HashSet<Vec<u8>>,
+    /// The words that always change.
+    local: HashSet<Vec<u8>>,
+}
+
+/// How many of some mails have each word.
+#[derive(Default)]
+struct Counts {
+    words: HashMap<Vec<u8>, usize>,
+    mails: usize,
+}
+
+impl Counts {
+    /// For each list of `corpus`, from a tenth of its mail.
+    fn of_lists(corpus: &Corpus) -> anyhow::Result<Vec<Self>> {
+        let of_list = |list: &str| {
+            let mut counts = Self::default();
+            for mail in corpus.mails(list).step_by(10) {
+                counts.add(&mail?.raw);
+            }
+            Ok(counts)
+        };
+        corpus.lists()?.into_iter().map(of_list).collect()
+    }
+
+    fn add(&mut self, raw: &[u8]) {
+        let raw = raw.to_ascii_lowercase();
+        for word in raw.split(|byte| !byte.is_ascii_alphanumeric()).collect::<HashSet<_>>() {
+            *self.words.entry(word.to_vec()).or_default() += 1;
+        }
+        self.mails += 1;
+    }
+
+    fn sum(lists: &[Self]) -> Self {
+        let mut all = Self { mails: lists.iter().map(|list| list.mails).sum(), ..Self::default() };
+        for (word, count) in lists.iter().flat_map(|list| &list.words) {
+            *all.words.entry(word.clone()).or_default() += count;
+        }
+        all
+    }
+
+    fn common(&self) -> impl Iterator<Item = (&Vec<u8>, usize)> {
+        let words = self.words.iter().map(|(word, &count)| (word, count));
+        words.filter(|&(_, count)| count * COMMON >= self.mails)
+    }
 }
 
 impl Variants {
+    /// Each round is more mail of the same subsystems, so its patches often look like revisions of
+    /// those of other rounds.
     pub(crate) fn of(corpus: &Corpus) -> anyhow::Result<Self> {
-        let mut counts: HashMap<Vec<u8>, usize> = HashMap::default();
-        let mut sampled: usize = 0;
-        for list in corpus.lists()? {
-            for mail in corpus.mails(list).step_by(10) {
-                let raw = mail?.raw.to_ascii_lowercase();
-                for word in raw.split(|byte| !byte.is_ascii_alphanumeric()).collect::<HashSet<_>>()
-                {
-                    *counts.entry(word.to_vec()).or_default() += 1;
-                }
-                sampled += 1;
-            }
-        }
-        counts.retain(|_, &mut count| count * COMMON >= sampled);
-        Ok(Self { common: counts.into_keys().collect() })
+        Ok(Self::of_lists(&Counts::of_lists(corpus)?))
+    }
+
+    /// Each round is the mail of other subsystems, with other titles, files and regulars.
+    pub(crate) fn of_other_subsystems(corpus: &Corpus) -> anyhow::Result<Self> {
+        let lists = Counts::of_lists(corpus)?;
+        Ok(Self { local: local_words(&lists), ..Self::of_lists(&lists) })
+    }
+
+    fn of_lists(lists: &[Counts]) -> Self {
+        let common = Counts::sum(lists).common().map(|(word, _)| word.clone()).collect();
+        Self { common, local: HashSet::default() }
     }
 
     /// The variant of `mail` for `round`. Round 0 is the unchanged mail.
@@ -79,19 +125,21 @@ impl Variants {
             }
             if !self.common.is_empty() && (is_header || !is_base64(&line)) {
                 let words = line.split_mut(|byte| !byte.is_ascii_alphanumeric());
-                words
-                    .filter(|word| word.len() >= MIN_WORD_BYTES)
-                    .for_each(|word| self.rename(round, word));
+                words.filter(|word| word.len() >= TAIL).for_each(|word| self.rename(round, word));
             }
             raw.extend(line);
         }
         NewCopy { raw, archived: mail.archived.saturating_sub(days as u32 * 86_400), ..mail }
     }
 
-    /// Changes every rare hex number, and half of the rare words.
+    /// Changes every local word, every rare hex number, and half of the rare words.
     fn rename(&self, round: u8, word: &mut [u8]) {
         let folded: Vec<u8> = word.to_ascii_lowercase();
-        let is_hex = folded.iter().all(u8::is_ascii_hexdigit);
+        let is_local = self.local.contains(&folded);
+        if !is_local && (folded.len() < MIN_WORD_BYTES || self.common.contains(&folded)) {
+            return;
+        }
+        let is_hex = is_hex(&folded);
         // A hex number changes only in its first digits, and based only on those, so that a commit
         // id still starts with its abbreviations.
         let (seed, changing): (&[u8], &mut [u8]) = if is_hex {
@@ -100,7 +148,7 @@ impl Variants {
             (&folded, &mut word[folded.len() - TAIL..])
         };
         let mut draw: u64 = lot(round.into(), seed);
-        if self.common.contains(&folded) || (!is_hex && draw >> 63 == 0) {
+        if !is_hex && !is_local && draw >> 63 == 0 {
             return;
         }
         for byte in changing {
@@ -113,6 +161,26 @@ impl Variants {
             draw /= 26;
         }
     }
+}
+
+/// The words that are common on one of `lists`, and [far rarer](LOCAL) on the others: the names of
+/// its subsystem, of its files and of its regulars.
+fn local_words(lists: &[Counts]) -> HashSet<Vec<u8>> {
+    let all = Counts::sum(lists);
+    let mut local: HashSet<Vec<u8>> = HashSet::default();
+    for list in lists {
+        for (word, count) in list.common().filter(|(word, _)| !is_hex(word)) {
+            let elsewhere = (all.words[word] - count) * list.mails;
+            if count * (all.mails - list.mails) > LOCAL * elsewhere {
+                local.insert(word.clone());
+            }
+        }
+    }
+    local
+}
+
+fn is_hex(word: &[u8]) -> bool {
+    word.iter().all(u8::is_ascii_hexdigit)
 }
 
 fn is_base64(line: &[u8]) -> bool {
@@ -135,8 +203,8 @@ fn earlier(line: &[u8], by: Span) -> Vec<u8> {
 #[test]
 fn a_round_keeps_threads_and_common_words_and_shares_no_id() {
     use klmcp_store::{BlobId, Place};
-    let variants =
-        Variants { common: [b"message", b"subject"].map(Vec::from).into_iter().collect() };
+    let common = [b"message", b"subject"].map(Vec::from).into_iter().collect();
+    let variants = Variants { common, ..Variants::default() };
     let make = |round, raw: &str| {
         let place = Place { epoch: 0, position: 0 };
         let mail = NewCopy { blob: BlobId([0; 20]), place, archived: 0, raw: raw.into() };
@@ -151,4 +219,22 @@ fn a_round_keeps_threads_and_common_words_and_shares_no_id() {
     assert_eq!(old.date.zip(two.date).map(|(old, new)| old - new), Some(14 * 86_400));
     let words = one.text.split(' ').collect::<Vec<_>>();
     assert!(words[0] == "subject" && words[1] != "0123abcd" && words[2].starts_with(words[1]));
+}
+
+#[test]
+fn the_words_of_one_list_change_in_each_round_and_those_of_all_lists_stay() {
+    let lists = ["lark: mend the leak", "wren: mend the race"].map(|title| {
+        let mut counts = Counts::default();
+        counts.add(title.as_bytes());
+        counts
+    });
+    let variants = Variants { local: local_words(&lists), ..Variants::of_lists(&lists) };
+    let renamed = |round, word: &str| {
+        let mut word = Vec::from(word);
+        variants.rename(round, &mut word);
+        String::from_utf8(word).unwrap()
+    };
+    assert_eq!(renamed(1, "mend"), "mend");
+    assert!(renamed(1, "lark") != "lark" && renamed(1, "lark") != renamed(2, "lark"));
+    assert_eq!(renamed(1, "LARK"), renamed(1, "lark").to_uppercase());
 }
