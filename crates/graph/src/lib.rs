@@ -50,7 +50,8 @@ pub use error::{Error, Result};
 pub use evidence::{Confidence, Evidence, Sign};
 pub use facts::{
     Announcement, Head, Identity, Intent, Mention, PackedFacts, Relation, Release, Stage,
-    cve_named, fixed_commits, prerequisite_links, stable_branch, version_named, words_of,
+    cve_named, fixed_commits, prerequisite_links, reverted_title, stable_branch, version_named,
+    words_of,
 };
 pub use forest::{Branch, Threaded, arrange};
 pub use graph::Graph;
@@ -68,7 +69,7 @@ pub const EXTENSION: &str = "graph";
 
 /// Raise this whenever the same mail may give other facts or records. The next writer then builds
 /// this tier anew, and leaves the others as they are.
-pub const RULES_VERSION: u32 = 3;
+pub const RULES_VERSION: u32 = 4;
 
 /// A day in seconds, the unit of all dates.
 const DAY: u32 = 86_400;

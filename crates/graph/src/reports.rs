@@ -16,6 +16,17 @@ impl Graph {
         Ok(self.reported(doc)?.report)
     }
 
+    /// Whether a message has the form of a report, or keeps the subject of one. Other mail is a
+    /// report only because a patch or a command names it.
+    pub fn looks_like_report(&self, doc: DocId) -> Result<bool> {
+        Ok(self.facts(doc)?.reporter().is_some())
+    }
+
+    /// Whether a message is a reply with a stack trace in its own words.
+    pub fn is_reply_with_trace(&self, doc: DocId) -> Result<bool> {
+        Ok(self.facts(doc)?.is_reply_with_trace())
+    }
+
     /// The bug that a message reports.
     pub fn bug(&self, doc: DocId) -> Result<Option<Bug>> {
         Ok(self.reported(doc)?.bug.map(|bug| *bug))

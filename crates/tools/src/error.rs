@@ -61,7 +61,7 @@ impl ErrorCode {
 }
 
 /// A failed call: `code: what went wrong; the remedy`.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}: {message}", code.name())]
 #[non_exhaustive]
 pub struct ToolError {
@@ -69,12 +69,14 @@ pub struct ToolError {
     pub code: ErrorCode,
     /// The cause and the remedy. It never quotes mail.
     pub message: String,
+    /// The Message-ID that was asked for, if the archive lacks that mail. lore may have it.
+    pub absent_id: Option<String>,
 }
 
 impl ToolError {
     /// An error with `message`, made printable and cut to 8 KB.
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self { code, message: abridge(&message.to_string(), MAX_MESSAGE_BYTES) }
+        Self { code, message: abridge(&message.to_string(), MAX_MESSAGE_BYTES), absent_id: None }
     }
 }
 

@@ -4,6 +4,7 @@ use klmcp_datadir::DocId;
 use klmcp_mail::{identifiers, is_object_id, lore_url};
 use klmcp_metadata::Direction;
 use klmcp_query_router::{BugState, Error, Message, Named, Note, Resolved, State};
+use roaring::RoaringBitmap;
 
 use crate::call::Call;
 use crate::common::Common;
@@ -153,7 +154,10 @@ impl Call<'_> {
             self.holdings()?,
             lore_url(&named.id)
         );
-        Ok(ToolError::new(ErrorCode::NotFound, message))
+        Ok(ToolError {
+            absent_id: Some(named.id.clone()),
+            ..ToolError::new(ErrorCode::NotFound, message)
+        })
     }
 
     /// The name of the state of a patch, or of the bug that `message` reports. An open one gets a
@@ -176,16 +180,25 @@ impl Call<'_> {
     /// One sentence on the lists and dates that the archive holds.
     pub(crate) fn holdings(&self) -> Result<String, ToolError> {
         let index = self.snapshot.metadata();
+        self.holdings_of(&index.lists()?.join(", "), index.live())
+    }
+
+    /// The same for the mail `docs`, which is that of `lists`.
+    pub(crate) fn holdings_of(
+        &self,
+        lists: &str,
+        docs: &RoaringBitmap,
+    ) -> Result<String, ToolError> {
+        let index = self.snapshot.metadata();
         let end = |direction: Direction| {
-            index.by_date(index.live(), direction, None).next().map(|(_, doc)| index.row(doc))
+            index.by_date(docs, direction, None).next().map(|(_, doc)| index.row(doc))
         };
         let Some((oldest, newest)) = end(Direction::Oldest).zip(end(Direction::Newest)) else {
             return Ok("The archive holds no mail.".to_owned());
         };
-        let lists = index.lists()?.join(", ");
         Ok(format!(
             "The archive holds {} from {} to {}.",
-            clip(&lists, MAX_LISTS_BYTES),
+            clip(lists, MAX_LISTS_BYTES),
             day(oldest?.date),
             day(newest?.date)
         ))

@@ -55,9 +55,9 @@ impl Call<'_> {
         self.fill(items, room, common)
     }
 
-    /// As [`page`](Self::page), for items that are expensive to `make`: the digest covers
-    /// their `keys` instead, and a page has at most `limit`. If the budget runs out, the page ends early and the reply is
-    /// marked as incomplete.
+    /// As [`page`](Self::page), for items that are expensive to `make`: the digest covers their
+    /// `keys` instead, and a page has at most `limit`. If the budget runs out, the page ends early
+    /// and the reply is marked as incomplete.
     pub(crate) fn page_by_keys<K: Serialize, T: Serialize>(
         &self,
         keys: impl IntoIterator<Item = K>,

@@ -62,15 +62,11 @@ impl Scope<'_> {
                 format!("no patch in that time, but {count} older or newer, which since=all shows")
             }
         };
-        let lists = self.list.map(|_| call.snapshot.coverage(call.budget)).transpose()?;
-        let mut lists = lists.into_iter().flat_map(|coverage| coverage.lists);
-        let held = match lists.find(|list| self.list == Some(&list.name)) {
-            Some(list) => format!(
-                "The archive holds {} from {} to {}.",
-                list.name,
-                list.oldest.strftime("%F"),
-                list.newest.strftime("%F")
-            ),
+        let held = match self.list {
+            Some(list) => {
+                let query = format!("{} rt:all", term("l", list));
+                call.holdings_of(list.trim(), &select(call, &query, call.snapshot.now())?)?
+            }
             None => call.holdings()?,
         };
         Ok(format!("{cause}. {held}"))

@@ -57,13 +57,7 @@ impl Bag {
     /// The first `limit` words of `pieces`, and their parts.
     pub(crate) fn of_pieces<'a>(pieces: impl IntoIterator<Item = &'a str>, limit: usize) -> Self {
         let mut terms: Vec<(Term, f32)> = Vec::new();
-        each_word(pieces, limit, |word| {
-            terms.push((Term::of(word), 1.0));
-            if word.contains('_') {
-                let parts = word.split('_').filter(|part| part.len() > 1);
-                terms.extend(parts.map(|part| (Term::of(part), 1.0)));
-            }
-        });
+        each_term(pieces, limit, |term| terms.push((term, 1.0)));
         Self::summed(terms)
     }
 
@@ -123,6 +117,20 @@ pub fn each_word<'a>(
         }
         visit(&folded);
     }
+}
+
+/// Like [`each_word`], with the term of each word, and those of the parts of each identifier.
+pub fn each_term<'a>(
+    pieces: impl IntoIterator<Item = &'a str>,
+    limit: usize,
+    mut visit: impl FnMut(Term),
+) {
+    each_word(pieces, limit, |word| {
+        visit(Term::of(word));
+        if word.contains('_') {
+            word.split('_').filter(|part| part.len() > 1).map(Term::of).for_each(&mut visit);
+        }
+    });
 }
 
 fn is_telling(word: &str) -> bool {

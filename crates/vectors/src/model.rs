@@ -20,10 +20,10 @@ const POPULATION: &str = "population";
 /// The rarity of a word that the model lacks. It is about that of the rarest that it has.
 const UNKNOWN_RARITY: f32 = 10.0;
 
-/// What a model was trained on, so that its keeper can tell when to train anew.
+/// What a model was trained on, so that the caller can tell when to train anew.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Basis {
-    /// The keeper's own numbers for the mails of the sample.
+    /// The caller's own numbers for the mails of the sample.
     pub sample: RoaringBitmap,
     /// How many mails the sample was drawn from.
     pub population: u64,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::contrast::{self, Row};
 use crate::pairs::{self, Pair, Text};
 use crate::vector::{DIMENSIONS, add, dot};
-use crate::{Passages, Term};
+use crate::{Bag, Passages, Term};
 
 const SEED: u64 = 0x6c6f_7265;
 /// A rarer word cannot be learnt. The search by words finds it.
@@ -67,8 +67,9 @@ pub fn train(sample: Vec<Passages>) -> Trained {
 fn vocabulary(sample: &[Passages]) -> Vec<(Term, f32)> {
     let mut counts: HashMap<Term, u32> = HashMap::default();
     for mails in sample.chunks(4096) {
-        for bag in Vec::from_par_iter(mails.par_iter().map(Passages::whole)) {
-            bag.iter().for_each(|(term, _)| *counts.entry(term).or_default() += 1);
+        let bags: Vec<Bag> = mails.par_iter().map(Passages::whole).collect();
+        for (term, _) in bags.iter().flat_map(Bag::iter) {
+            *counts.entry(term).or_default() += 1;
         }
     }
     let mut common: Vec<(Term, u32)> =

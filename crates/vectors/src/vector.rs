@@ -59,7 +59,7 @@ impl Vector {
 
 impl Probe {
     /// The cosine with `code`, in units of its own. Shifts and 16-bit products compile to vector
-    /// instructions on any processor, with no code for a particular one.
+    /// instructions on any processor.
     #[inline(always)]
     pub(crate) fn dot(&self, code: &[i16; LANES]) -> i16 {
         let [first, second, third, fourth] = &self.0;

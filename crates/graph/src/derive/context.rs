@@ -71,16 +71,17 @@ impl Threaded for Arc<Node> {
     }
 }
 
-/// What is too costly to work out again in each batch: the longest lists, and what is made of them.
+/// The cache that all batches share. It has the longest lists and what is made of them, which are
+/// too costly to work out again in each batch.
 #[derive(Default)]
-pub(super) struct Giants {
+pub(super) struct SharedCache {
     holders: Memo<Key, Holders>,
     pub(super) claims: ClaimCache,
 }
 
 pub(super) struct Context<'a> {
     pub(super) tiers: Deriver<'a>,
-    pub(super) giants: &'a Giants,
+    pub(super) shared: &'a SharedCache,
     nodes: Memo<DocId, Arc<Node>>,
     threads: Memo<ThreadId, Arc<Thread>>,
     pub(super) runs: Memo<DocId, Arc<Run>>,
@@ -89,9 +90,9 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(tiers: Deriver<'a>, giants: &'a Giants) -> Self {
+    pub(super) fn new(tiers: Deriver<'a>, shared: &'a SharedCache) -> Self {
         let (nodes, threads, runs, claims, sources) = Default::default();
-        Self { tiers, giants, nodes, threads, runs, claims, sources }
+        Self { tiers, shared, nodes, threads, runs, claims, sources }
     }
 
     pub(super) fn node(&self, doc: DocId) -> Result<Arc<Node>> {
@@ -139,7 +140,7 @@ impl<'a> Context<'a> {
         };
         match self.few(key)? {
             Some(docs) => sorted(docs),
-            None => (self.giants.holders)
+            None => (self.shared.holders)
                 .get_or(key, || sorted(self.up_to(usize::MAX, key)?.unwrap_or_default())),
         }
     }

@@ -11,7 +11,7 @@ use klmcp_trees::{CommitLookup, TreeCommit};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::context::{Context, Giants, MAX_HOLDERS, Node};
+use super::context::{Context, MAX_HOLDERS, Node, SharedCache};
 use super::family::former_relatives;
 use super::{Changes, Deriver, rewrite, witness};
 use crate::Result;
@@ -22,8 +22,8 @@ pub(super) const BATCH_COMMITS: usize = 4096;
 
 /// The threads to derive anew.
 pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBitmap> {
-    let giants = Giants::default();
-    let context = Context::new(tiers, &giants);
+    let shared = SharedCache::default();
+    let context = Context::new(tiers, &shared);
     let changed = &changes.added | &changes.amended | &changes.removed;
     let mut threads = tiers.threads_of(&changed)?;
     let relatives = former_relatives(tiers, changes.removed.iter().map(DocId))?;
@@ -43,7 +43,7 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
     }
     threads.extend(relatives.into_iter().map(|thread| thread.0));
     for numbers in changes.commits.iter().collect::<Vec<_>>().chunks(BATCH_COMMITS) {
-        threads |= tiers.threads_of(&by_commits(&Context::new(tiers, &giants), numbers)?)?;
+        threads |= tiers.threads_of(&by_commits(&Context::new(tiers, &shared), numbers)?)?;
     }
     Ok(threads)
 }
@@ -149,7 +149,6 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
 /// The earlier patches that any of `nodes` is, or was, a rewrite of.
 fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Result<RoaringBitmap> {
     gather(nodes, |node| {
-        // The date of an amended mail may have been another.
         let (is_new, mut docs) = (changes.added.contains(node.doc.0), Vec::new());
         context.tiers.graph.prefetch(rewrite::keys(node));
         for key in rewrite::keys(node) {

@@ -109,13 +109,12 @@ impl Family {
         record_revisions(&series, formal, records);
         if self.0.len() > 1 {
             let leads: Vec<DocId> = postings[..formal].iter().map(|one| one.lead.doc).collect();
-            leads
-                .iter()
-                .for_each(|&it| records.entry(it).or_default().upkeep.family_head = Some(leads[0]));
-            leads
-                .first()
-                .into_iter()
-                .for_each(|&it| records.entry(it).or_default().family = leads.clone());
+            if let Some(&head) = leads.first() {
+                for &lead in &leads {
+                    records.entry(lead).or_default().upkeep.family_head = Some(head);
+                }
+                records.entry(head).or_default().family = leads;
+            }
         }
         let linked = verdict::Linked { series: &series, lineages: &lineages, formal };
         verdict::judge(context, self, &linked, records)

@@ -32,8 +32,8 @@ use roaring::RoaringBitmap;
 use crate::record::Record;
 use crate::storage::{Packed, RecordsWriter};
 use crate::{Graph, Result};
-use bug::Reach;
-use context::{Context, Giants};
+use bug::DirtyBugs;
+use context::{Context, SharedCache};
 use family::Family;
 
 /// So many threads are explored at a time, which bounds the memory of the caches.
@@ -70,28 +70,31 @@ impl Deriver<'_> {
     /// Writes the records that differ after `changes` to new files, and returns those.
     pub fn update<'p>(self, changes: &Changes, outputs: &'p Outputs) -> Result<&'p [PathBuf]> {
         let mut writer = RecordsWriter::create(&outputs[0])?;
-        let (giants, mut reach) = (Giants::default(), Reach::default());
-        let context = Context::new(self, &giants);
+        let (shared, mut bugs) = (SharedCache::default(), DirtyBugs::default());
+        let context = Context::new(self, &shared);
         for doc in changes.removed.iter().map(DocId) {
-            self.if_changed(doc, &Record::default())?.map(|gone| writer.add(gone)).transpose()?;
-            reach.follow(&context.read(doc)?);
+            if let Some(gone) = self.if_changed(doc, &Record::default())? {
+                writer.add(gone)?;
+            }
+            bugs.follow(&context.read(doc)?);
         }
         for numbers in changes.commits.iter().collect::<Vec<_>>().chunks(dirty::BATCH_COMMITS) {
-            self.trees.numbered(numbers)?.iter().for_each(|commit| reach.follow_commit(commit));
+            self.trees.numbered(numbers)?.iter().for_each(|commit| bugs.follow_commit(commit));
         }
         let changed = &changes.added | &changes.amended;
         // While the archive has no other mail, there is nothing else to reach.
         let changed = Some(&changed).filter(|changed| !self.metadata.live().is_subset(changed));
-        reach.append(self.patches(dirty::threads(self, changes)?, changed, writer)?);
-        self.bugs(reach, outputs)
+        let threads = dirty::threads(self, changes)?;
+        bugs.append(self.patches(threads, changed, writer)?);
+        self.bugs(bugs, outputs)
     }
 
     /// Writes the records of all messages to new files, and returns those. The graph must have no
     /// records yet.
     pub fn all(self, outputs: &Outputs) -> Result<&[PathBuf]> {
         let threads = self.threads_of(self.metadata.live())?;
-        let reach = self.patches(threads, None, RecordsWriter::create(&outputs[0])?)?;
-        self.bugs(reach, outputs)
+        let bugs = self.patches(threads, None, RecordsWriter::create(&outputs[0])?)?;
+        self.bugs(bugs, outputs)
     }
 
     /// Derives the families of the `waiting` threads. `changed` has the mail that is new or amended,
@@ -101,25 +104,25 @@ impl Deriver<'_> {
         mut waiting: RoaringBitmap,
         changed: Option<&RoaringBitmap>,
         mut writer: RecordsWriter,
-    ) -> Result<Reach> {
-        let (giants, mut done, mut reach) =
-            (Giants::default(), RoaringBitmap::new(), Reach::default());
+    ) -> Result<DirtyBugs> {
+        let (shared, mut done, mut bugs) =
+            (SharedCache::default(), RoaringBitmap::new(), DirtyBugs::default());
         while !waiting.is_empty() {
-            let context = Context::new(self, &giants);
+            let context = Context::new(self, &shared);
             let families = family::explore(&context, waiting.iter().take(BATCH_THREADS).collect())?;
             let derived = families.par_iter().map(|family| {
                 Ok((self.family(&context, family, changed)?, family.former_relatives(self)?))
             });
             for ((packed, own), relatives) in derived.collect::<Result<Vec<_>>>()? {
                 packed.into_iter().try_for_each(|record| writer.add(record))?;
-                reach.append(own);
+                bugs.append(own);
                 waiting.extend(relatives.into_iter().map(|thread| thread.0));
             }
             done.extend(families.iter().flat_map(|family| family.thread_ids()).map(|id| id.0));
             waiting -= &done;
         }
         writer.finish()?;
-        Ok(reach)
+        Ok(bugs)
     }
 
     /// The records of `family` that differ from those stored. What they say of bugs stays as it is.
@@ -128,26 +131,26 @@ impl Deriver<'_> {
         context: &Context<'_>,
         family: &Family,
         changed: Option<&RoaringBitmap>,
-    ) -> Result<(Vec<Packed>, Reach)> {
-        let (mut packed, mut reach) = (Vec::new(), Reach::default());
+    ) -> Result<(Vec<Packed>, DirtyBugs)> {
+        let (mut packed, mut bugs) = (Vec::new(), DirtyBugs::default());
         let mut records = family.records(context)?;
         for node in family.threads().flat_map(|thread| &thread.nodes) {
             let record = records.remove(&node.doc).unwrap_or_default();
             let record = Record { reported: self.graph.reported(node.doc)?, ..record };
-            reach.visit(context, node, record.reported.report.is_some())?;
+            bugs.visit(context, node, record.reported.report.is_some())?;
             let new = self.if_changed(node.doc, &record)?;
             if changed.is_some_and(|changed| new.is_some() || changed.contains(node.doc.0)) {
-                reach.follow(node);
+                bugs.follow(node);
             }
             packed.extend(new);
         }
-        Ok((packed, reach))
+        Ok((packed, bugs))
     }
 
     /// The first of `outputs` has been written.
-    fn bugs(self, reach: Reach, outputs: &Outputs) -> Result<&[PathBuf]> {
+    fn bugs(self, bugs: DirtyBugs, outputs: &Outputs) -> Result<&[PathBuf]> {
         let graph = self.graph.with_records(&outputs[0])?;
-        let packed = bug::derive(Deriver { graph: &graph, ..self }, reach)?;
+        let packed = bug::derive(Deriver { graph: &graph, ..self }, bugs)?;
         if packed.is_empty() {
             return Ok(&outputs[..1]);
         }

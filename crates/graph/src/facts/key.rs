@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use klmcp_mail::stable_hash;
 
-use super::{BugFacts, BugVerdict, Facts, Identity, NO_TITLE, Saying, Title};
+use super::{BugFacts, Facts, Identity, NO_TITLE, Resolution, Saying, Title};
 use crate::{DAY, Relation, Reporter, Sign};
 
 /// The length of the periods in keys.
@@ -222,7 +222,7 @@ impl Facts {
             Saying::Culprit(named, _) => Key::digits(named.commit.as_ref()?).map(Key::Blames),
             Saying::Fix(named, ..) => (named.title != NO_TITLE).then_some(Key::Awaits(named.title)),
             Saying::PointsTo(id, _) => Some(Key::PointsTo(*id)),
-            Saying::Closes(BugVerdict::Duplicate(original), ..) => original.map(Key::Duplicates),
+            Saying::Closes(Resolution::Duplicate(original), ..) => original.map(Key::Duplicates),
             _ => None,
         }));
         keys

@@ -143,8 +143,8 @@ fn cited(mail: &Mail) -> impl Iterator<Item = Mention> {
         let id = object_id(words.next()?)?;
         let title = rest.split_once("\")")?.0;
         let is_fixed = words.take(2).any(|word| word.eq_ignore_ascii_case("fixes:"));
-        let reverted = title.strip_prefix("Revert \"").and_then(|rest| rest.strip_suffix('"'));
-        let reverted = reverted.map(|title| Mention::new(Relation::Citation, None, title));
+        let reverted =
+            reverted_title(title).map(|title| Mention::new(Relation::Citation, None, title));
         (!is_fixed).then(|| {
             reverted.into_iter().chain([Mention::new(Relation::Citation, Some(id), title)])
         })
@@ -166,10 +166,20 @@ fn id_after(mail: &Mail, words: &str) -> Option<String> {
     rests.find_map(|(_, rest)| object_id(identifiers(rest).next()?))
 }
 
+/// The title of the commit that a commit with `title` reverts.
+///
+/// ```
+/// assert_eq!(klmcp_graph::reverted_title(r#"lark: Revert "lark: sleep""#), Some("lark: sleep"));
+/// ```
+pub fn reverted_title(title: &str) -> Option<&str> {
+    Some(title.split_once("Revert \"")?.1.rsplit_once('"')?.0)
+}
+
 fn revert(mail: &Mail) -> Option<Mention> {
-    let subject = &Some(mail).filter(|mail| mail.is_patch())?.subject.title;
-    let title =
-        subject.split_once("Revert \"").and_then(|(_, rest)| Some(rest.rsplit_once('"')?.0));
+    if !mail.is_patch() {
+        return None;
+    }
+    let title = reverted_title(&mail.subject.title);
     let commit = mail.reverted_commits().into_iter().next();
     (title.is_some() || commit.is_some())
         .then(|| Mention::new(Relation::Revert, commit, title.unwrap_or_default()))

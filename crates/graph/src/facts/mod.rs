@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Reporter;
 
-pub(crate) use bug::{BugFacts, Named, Pointer, Saying, Verdict as BugVerdict};
+pub(crate) use bug::{BugFacts, Named, Pointer, Resolution, Saying};
 pub(crate) use citation::Citation;
 pub use citation::{prerequisite_links, version_named, words_of};
 pub use cve::{Announcement, Release, cve_named, stable_branch};
@@ -26,7 +26,7 @@ pub(crate) use diff::Diff;
 pub use identity::Identity;
 pub use intent::Intent;
 pub(crate) use key::{Key, SENT_PERIOD};
-pub use mention::{Mention, Relation, Stage, fixed_commits};
+pub use mention::{Mention, Relation, Stage, fixed_commits, reverted_title};
 pub(crate) use notice::{Entry, Notice};
 pub(crate) use spoken::{Statement, Verb};
 
@@ -206,6 +206,10 @@ impl Facts {
     /// Who reports a bug with it, or with the mail whose subject it keeps.
     pub(crate) fn reporter(&self) -> Option<Reporter> {
         self.bug.as_ref()?.reporter
+    }
+
+    pub(crate) fn is_reply_with_trace(&self) -> bool {
+        self.bug.as_ref().is_some_and(|bug| bug.has_trace)
     }
 
     pub(crate) fn sayings(&self) -> &[Saying] {

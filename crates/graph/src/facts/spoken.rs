@@ -233,6 +233,7 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
             && before.last().is_some_and(|last| is_among(last, &["an i have i've"]))
             && !before.iter().any(is_denied)
     };
+    // The verdict that the word can give, and whether its clause allows that.
     let holds: Option<(Verb, bool)> = match clause[at] {
         "applied" => Some((
             Verb::Applied,

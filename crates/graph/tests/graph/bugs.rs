@@ -198,6 +198,19 @@ fn any_mail_is_a_report_once_it_is_tracked_or_closed() {
 }
 
 #[test]
+fn a_trace_in_a_review_is_a_report_once_another_patch_links_to_it() {
+    let link = "Link: https://lore.kernel.org/r/r@example.org";
+    let culprit = patch("p", "PATCH", 0, "sleep");
+    let review =
+        |text: &str| reply("r", BO, &["p"], text).at(day(3)).subject("Re: [PATCH] lark: sleep");
+    let crash = review(&klmcp_testkit::crash::trace("WARNING", "lark_put"));
+    let revision = patch("v2", "PATCH v2", 5, "sleep'").text(link).diff("lark.c", &["+doze();"]);
+    TestArchive::of(&[culprit.clone(), crash.clone(), revision]).check(&[("is:report", "")]);
+    TestArchive::of(&[culprit.clone(), review("Why?"), fix(link)]).check(&[("is:report", "")]);
+    assert_eq!(summary(&[culprit, crash, fix(link)]), "fix_posted, fix links medium");
+}
+
+#[test]
 fn a_bugzilla_ticket_is_one_bug_with_its_resolution() {
     let comment = |name: &str, days: i64, text: &str| {
         let draft = mail(name)

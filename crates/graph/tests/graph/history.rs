@@ -53,8 +53,9 @@ fn mails(
         format!("Closes: {link}"),
         format!("Reported-by: {}", syzbot_address(extid)),
         format!("Reported-by: {BO}"),
+        format!("Link: {link}"),
     ];
-    let trailers = ["", "", "", &closing[0], &closing[0], &closing[1], &closing[2]];
+    let trailers = ["", "", &closing[3], &closing[0], &closing[0], &closing[1], &closing[2]];
     let patch = |name: &str, counter: &str, title: &str, lines: u8| {
         let diff = [code(' ', pick(&CONTEXTS, other)), code('+', pick(&LINES, lines))].concat();
         let draft = draft(name).subject(&format!("[PATCH{version}{counter}] {title}"));
@@ -73,6 +74,7 @@ fn mails(
         format!("#regzbot ^introduced {id}"),
         format!("The fix is at {link}"),
         "#syz invalid".to_owned(),
+        klmcp_testkit::crash::trace("WARNING", "lark_put"),
     ];
     let saying = pick(&sayings.each_ref(), lines);
     match kind % 24 {

@@ -60,6 +60,11 @@ impl By {
         TABLE[self.0].0
     }
 
+    /// Whether each group is a thread, whose key is the cite key of its first message.
+    pub fn is_thread(self) -> bool {
+        matches!(TABLE[self.0].1(), Source::Thread)
+    }
+
     pub(super) fn source(self) -> Source {
         TABLE[self.0].1()
     }

@@ -75,9 +75,7 @@ impl Story {
     fn drop_culprits_from_candidates(&mut self) {
         let sure = self.fixes.iter().filter(|fix| fix.counts());
         let reverted: Vec<String> = sure
-            .filter_map(|fix| {
-                Some(fix.title.strip_prefix("Revert \"")?.strip_suffix('"')?.to_owned())
-            })
+            .filter_map(|fix| klmcp_graph::reverted_title(&fix.title).map(str::to_owned))
             .collect();
         let is_blamed =
             |id: &String| self.introduced_by.iter().any(|it| is_same_commit(&it.commit, id));
@@ -111,7 +109,12 @@ impl Research<'_> {
             return self.story_of_report(report);
         }
         let (commit, titled) = graph.original_of(message.doc, self.index())?;
-        let answered = graph.place(message.doc)?.map(|place| place.member);
+        // Another person's crash in the review of a patch is as likely to be caused by it.
+        let answered = if graph.is_reply_with_trace(message.doc)? {
+            self.own_patch_above(message.doc)?
+        } else {
+            graph.place(message.doc)?.map(|place| place.member)
+        };
         let is_offer = graph.verdict(message.doc)?.is_some();
         let patch =
             titled.or(is_offer.then_some(message.doc)).or(answered).filter(|_| commit.is_none());
@@ -119,6 +122,13 @@ impl Research<'_> {
             return Ok(None);
         }
         self.story_of_fixes(vec![self.fix(patch, commit.as_deref())?], Vec::new()).map(Some)
+    }
+
+    /// The cover or patch that `reply` is about, if both are from one person.
+    pub(crate) fn own_patch_above(&self, reply: DocId) -> Result<Option<DocId>> {
+        let graph = self.graph()?;
+        let Some(member) = graph.place(reply)?.map(|place| place.member) else { return Ok(None) };
+        Ok(graph.head(member)?.sender.is(graph.head(reply)?.sender).then_some(member))
     }
 
     /// The story of a tracker's bug. The archive may have its fix, and not its report.

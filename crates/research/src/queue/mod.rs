@@ -42,6 +42,8 @@ pub struct Queued {
     pub turn: Turn,
     /// How many patches of it the archive has.
     pub patches: usize,
+    /// How many more were announced.
+    pub absent: usize,
     /// How many of those are waiting with a Reviewed-by or an Acked-by.
     pub reviewed: usize,
     /// The last reply by a person.
@@ -112,6 +114,7 @@ impl Research<'_> {
             revisions: leads.len(),
             turn: Turn::of(&states, &replies),
             patches: patches.len(),
+            absent: (revision.total as usize).saturating_sub(patches.len()),
             reviewed: states.iter().filter(|&&(_, state)| state == State::Reviewed).count(),
             last_reply: replies.iter().rfind(|it| !it.head.intent.is_automated()).map(|it| it.doc),
             pings: count(Intent::Ping),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use klmcp_mail::Trailer;
 use klmcp_query_router::{Message, Result};
 
 use super::{Seen, Sighting};
@@ -19,9 +20,9 @@ impl Research<'_> {
             return Ok(fixes);
         }
 
-        let own = Some(&sighting.message).filter(|message| message.mail.is_patch());
+        let own = self.patch_with_trace(&sighting.message)?;
         let close = seen.close_patches.iter().filter(|_| sighting.is_close);
-        let mut carriers: Vec<&Arc<Message>> = own.into_iter().chain(close).collect();
+        let mut carriers: Vec<&Arc<Message>> = own.iter().chain(close).collect();
         carriers
             .sort_by_key(|it| (it.mail.is_backport(), std::cmp::Reverse(it.row.date), it.row.key));
         for patch in carriers {
@@ -39,5 +40,16 @@ impl Research<'_> {
         }
         fixes.sort_by_key(|fix| fix.link.map(|(sign, confidence)| (confidence, sign)));
         Ok(fixes)
+    }
+
+    /// The patch that `message` shows a trace for: itself, or a fix of its sender's that it answers.
+    /// Reviewers often ask for the trace that a changelog leaves out.
+    fn patch_with_trace(&self, message: &Arc<Message>) -> Result<Option<Arc<Message>>> {
+        if message.mail.is_patch() {
+            return Ok(Some(Arc::clone(message)));
+        }
+        let above = self.own_patch_above(message.doc)?.map(|doc| self.message(doc)).transpose()?;
+        let names_bug = |trailer: &Trailer| ["fixes", "reported-by"].contains(&&*trailer.name);
+        Ok(above.filter(|patch| patch.mail.is_patch() && patch.mail.trailers.iter().any(names_bug)))
     }
 }

@@ -15,3 +15,8 @@ pub(crate) fn role(person: &Person, sections: Option<&[&Section]>) -> &'static s
         None => "",
     }
 }
+
+/// A [`role`] that is worth showing in text.
+pub(crate) fn notable_role(role: &str) -> Option<&str> {
+    Some(role).filter(|role| !["", "none"].contains(role))
+}

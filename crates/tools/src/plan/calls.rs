@@ -73,7 +73,7 @@ impl<'a> Calls<'a> {
     pub(super) fn outcome(&self, number: usize) -> Result<&Reply, ToolError> {
         match self.calls[number].outcome.get() {
             Some(Ok(reply)) => Ok(reply),
-            Some(Err(error)) => Err(ToolError::new(error.code, &error.message)),
+            Some(Err(error)) => Err(error.clone()),
             None => Err(QueryError::OutOfTime.into()),
         }
     }

@@ -152,8 +152,8 @@ impl Tool for Request {
             default_applied: counts.default_applied.clone(),
         };
         let mut room = Room::beside(&common.around(&output), call.room());
+        let is_thread = request.by.is_some_and(By::is_thread);
         for (key, count) in &counts.groups {
-            let is_thread = request.by.map(By::name) == Some("thread");
             // The count may have used up the time, and must not be lost for want of a subject.
             let wants_subject = is_thread && !call.budget.is_out_of_time();
             let subject = if wants_subject { subject_of(call, key)? } else { None };

@@ -1,6 +1,7 @@
 //! `lore_search`: the mail that matches a query.
 
 use klmcp_datadir::DocId;
+use klmcp_metadata::Lookup;
 use klmcp_query_router::{Cursor, Note, PREFIXES, Page, Prefix};
 use klmcp_research::Research;
 use schemars::JsonSchema;
@@ -157,7 +158,7 @@ impl Tool for Request {
         let mut common = Common::new(complete);
         notes.iter().for_each(|note| common.note(note));
         if total == 0 {
-            lists_not_held(call, &paths)?.into_iter().for_each(|note| common.note(note));
+            lists_not_held(call, &paths).into_iter().for_each(|note| common.note(note));
         }
         for note in &notes {
             if let Note::Sentence(text) = note
@@ -231,22 +232,21 @@ impl Output {
 }
 
 /// For the first few of `paths`, a note if MAINTAINERS sends their patches only to lists that the archive
-/// lacks. lore names most lists as their address begins.
-fn lists_not_held(call: &Call<'_>, paths: &[String]) -> Result<Vec<String>, ToolError> {
+/// lacks. Both `l:` and `klmcp sync` know a list by the start of its address.
+fn lists_not_held(call: &Call<'_>, paths: &[String]) -> Vec<String> {
     const MAX_PATHS: usize = 3;
-    let Some(maintainers) = call.maintainers else { return Ok(Vec::new()) };
-    let held: Vec<String> = call.snapshot.metadata().lists()?;
+    let Some(maintainers) = call.maintainers else { return Vec::new() };
+    let is_held =
+        |name: &&str| call.snapshot.metadata().lookup(&Lookup::List((*name).to_owned())).is_ok();
     let note = |path: &String| {
         let sections = maintainers.covering(path.trim_start_matches('/'));
         let addresses = &sections.iter().find(|section| !section.lists.is_empty())?.lists;
-        let names = addresses.iter().filter_map(|address| address.split('@').next());
         let names: Vec<&str> =
-            names.map(|name| if name == "linux-kernel" { "lkml" } else { name }).collect();
-        let is_held = names.iter().any(|name| held.iter().any(|list| list == name));
-        let first = names.first().filter(|_| !is_held)?;
+            addresses.iter().filter_map(|address| address.split('@').next()).collect();
+        let first = names.first().filter(|_| !names.iter().any(is_held))?;
         Some(format!(
             "MAINTAINERS sends {path} to {first}, which the archive lacks; `klmcp sync {first}` fetches it"
         ))
     };
-    Ok(paths.iter().take(MAX_PATHS).filter_map(note).collect())
+    paths.iter().take(MAX_PATHS).filter_map(note).collect()
 }

@@ -171,3 +171,11 @@ fn the_commit_that_a_fix_reverts_is_no_candidate() {
     let story = archive.serve().call(BUG, &json!({ "id": id("crash") }));
     assert_eq!(items(&story["fixes"]).map(|fix| &fix["why"]).collect::<Vec<_>>(), ["syz_fix"]);
 }
+
+#[test]
+fn a_patch_is_not_taken_for_the_fix_of_a_crash_that_another_person_shows_in_its_review() {
+    let trace = klmcp_testkit::crash::trace("WARNING", "lark_put");
+    let patch = klmcp_testkit::series::patch("p", "PATCH", 0, "sleep");
+    let archive = TestArchive::of(&[patch, reply("crash", BO, &["p"], &trace)]);
+    archive.serve().refusal(BUG, &json!({ "id": id("crash") }), "not_found");
+}

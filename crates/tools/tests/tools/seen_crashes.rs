@@ -208,3 +208,15 @@ fn the_cap_on_work_is_reported_and_spent_on_traces_first() {
     assert_eq!(page["complete"], false);
     assert!(page["notes"][0].as_str().unwrap().contains("left 6 mails unread"), "{page}");
 }
+
+#[test]
+fn a_trace_that_the_author_of_a_fix_shows_in_its_review_leads_to_that_fix() {
+    let fix =
+        patch("fix", "[PATCH] lark: mend", "2025-03-01", "Fixes: badbadbad000 (\"lark: new\")");
+    let shown = report("trace", UAF, STACK).at(time("2025-03-02")).below(&["fix"]);
+    let other = shown.clone().from("Bo <bo@example.org>");
+    for (reply, expected) in [(shown, &["carries_trace fix"][..]), (other, &[])] {
+        let archive = TestArchive::of(&[fix.clone(), reply]);
+        assert_eq!(fixes(&ask(&mut archive.serve(), &trace(UAF, STACK))["hits"][0]), expected);
+    }
+}

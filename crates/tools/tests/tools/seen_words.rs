@@ -176,3 +176,18 @@ fn an_empty_search_leads_to_likeness_and_to_the_list_that_is_missing() {
     };
     assert!(lacks("fs/okapi/a.c") && !lacks("fs/lark/a.c"));
 }
+
+#[test]
+fn a_fix_that_the_filter_keeps_out_does_not_move_the_mail_that_it_closes() {
+    let question =
+        |name: &str| mail(name).subject(&format!("wombat drive, {name}")).text("It vanishes.");
+    let first_with_fix_for = |name: &str| {
+        let closes = format!("Closes: https://lore.kernel.org/r/{name}@example.org");
+        let fix =
+            mail("fix").subject("[PATCH] lark: hold").text(closes).diff("lark.c", &["+hold();"]);
+        let archive = TestArchive::of(&[question("one"), question("two"), fix]);
+        let arguments = json!({ "text": SENTENCE, "query": "-is:patch" });
+        hit_names([&archive.serve().call(SEEN, &arguments)])
+    };
+    assert_eq!(first_with_fix_for("one"), first_with_fix_for("two"));
+}

@@ -57,12 +57,11 @@ struct Failure {
 }
 
 impl Failure {
-    fn reply(frame: Frame, ToolError { code, message, .. }: ToolError) -> Response {
-        let (message, on_lore) =
-            match message.rsplit_once(" lore may have it: https://lore.kernel.org/") {
-                Some((cause, path)) => (cause, Some(path.replace('@', "%40"))),
-                None => (&*message, None),
-            };
+    fn reply(frame: Frame, ToolError { code, message, absent_id, .. }: ToolError) -> Response {
+        let on_lore = absent_id.as_deref().map(address::of_mail);
+        // The last sentence of such a message is the same link.
+        let message =
+            message.rsplit_once(". ").filter(|_| on_lore.is_some()).map_or(&*message, |it| it.0);
         let html = visit::render(&Self { frame, message: shown::for_people(message), on_lore });
         (crate::status::of(code), Html(html.unwrap_or_default())).into_response()
     }

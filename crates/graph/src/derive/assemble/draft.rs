@@ -78,7 +78,9 @@ impl<'a> Drafts<'a> {
             } else {
                 continue;
             };
-            new_anchor.into_iter().for_each(|it| anchored.entry(it).or_default().push(number));
+            if let Some(anchor) = new_anchor {
+                anchored.entry(anchor).or_default().push(number);
+            }
             drafts.number_of[at] = Some(number);
         }
         drafts

@@ -140,7 +140,9 @@ fn postings(tree: &Tree<'_>, drafts: &Drafts<'_>, answered: &[Option<usize>]) ->
             .or(patches.iter().filter_map(|patch| patch.node.version).max())
             .or(earlier.map(|earlier| earlier.version));
         postings[number] = Posting::new(cover, patches, version.unwrap_or(1), draft.total());
-        postings[number].iter_mut().for_each(|posting| posting.amends = amends);
+        if let Some(posting) = &mut postings[number] {
+            posting.amends = amends;
+        }
     }
     postings.into_iter().flatten().map(Arc::new).collect()
 }

@@ -3,7 +3,7 @@
 use super::fixes;
 use super::report::Report;
 use crate::derive::context::{Context, Node};
-use crate::facts::{BugVerdict, Saying, Verb};
+use crate::facts::{Resolution, Saying, Verb};
 use crate::{
     Bug, BugState, Closing, Confidence, Culprit, Fix, FixSign, Reporter, Result, is_same_commit,
 };
@@ -28,10 +28,9 @@ pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
             }
         })
     };
-    fixes
-        .iter_mut()
-        .filter(|fix| is_overruled(fix))
-        .for_each(|fix| fix.confidence = Confidence::Low);
+    for fix in fixes.iter_mut().filter(|fix| is_overruled(fix)) {
+        fix.confidence = Confidence::Low;
+    }
     let by_fixes = fixes.iter().filter(|fix| fix.confidence < Confidence::Low).map(|fix| {
         (if fix.is_applied { BugState::Fixed } else { BugState::FixPosted }, fix.confidence)
     });
@@ -89,8 +88,8 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
     let is_by_people = matches!(report.reporter, Reporter::Person | Reporter::Bugzilla);
     let mut all: Vec<(Option<BugState>, Confidence, Closing)> = Vec::new();
     for (mail, saying) in report.sayings() {
-        let (verdict, confidence, quote) = match saying {
-            Saying::Closes(verdict, confidence, quote) => (*verdict, *confidence, quote),
+        let (resolution, confidence, quote) = match saying {
+            Saying::Closes(resolution, confidence, quote) => (*resolution, *confidence, quote),
             Saying::Reopens => {
                 all.clear();
                 continue;
@@ -102,20 +101,20 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
         if confidence > Confidence::High && (report.reporter == Reporter::Syzbot || is_own) {
             continue;
         }
-        let (state, original) = match verdict {
-            BugVerdict::Fixed => (Some(BugState::Fixed), None),
-            BugVerdict::Duplicate(original) => (Some(BugState::Duplicate), original),
-            BugVerdict::Invalid => (Some(BugState::Invalid), None),
-            BugVerdict::Withdrawn
+        let (state, original) = match resolution {
+            Resolution::Fixed => (Some(BugState::Fixed), None),
+            Resolution::Duplicate(original) => (Some(BugState::Duplicate), original),
+            Resolution::Invalid => (Some(BugState::Invalid), None),
+            Resolution::Withdrawn
                 if last_word == Some(mail.doc) && report.lead.tickets().is_empty() =>
             {
                 (Some(BugState::Invalid), None)
             }
-            BugVerdict::PatchWorks if report.is_by_reporter(mail) => {
+            Resolution::PatchWorks if report.is_by_reporter(mail) => {
                 (Some(BugState::FixPosted), None)
             }
-            BugVerdict::Withdrawn | BugVerdict::PatchWorks => continue,
-            BugVerdict::GivenUp => (None, None),
+            Resolution::Withdrawn | Resolution::PatchWorks => continue,
+            Resolution::GivenUp => (None, None),
         };
         all.push((state, confidence, Closing { mail: mail.doc, quote: quote.clone(), original }));
     }

@@ -1,11 +1,11 @@
 //! Derives the bugs, after the patches, since a bug's state depends on those of its fixes.
 //!
-//! The unit of work is a thread. What its reports take from outside is found by key, and [`reach`]
+//! The unit of work is a thread. What its reports take from outside is found by key, and [`dirty`]
 //! knows which threads each change can affect in that way.
 
+mod dirty;
 mod fixes;
 mod judge;
-mod reach;
 mod report;
 
 use foldhash::HashMap;
@@ -13,20 +13,20 @@ use klmcp_datadir::DocId;
 use klmcp_metadata::ThreadId;
 use rayon::prelude::*;
 
-use super::context::{Context, Giants};
+use super::context::{Context, SharedCache};
 use super::{BATCH_THREADS, Deriver};
 use crate::Result;
 use crate::record::{Record, Reported};
 use crate::storage::Packed;
-pub(super) use reach::Reach;
+pub(super) use dirty::DirtyBugs;
 
 /// The records that change in what they say of bugs. The graph must have all other changes.
-pub(super) fn derive(tiers: Deriver<'_>, reach: Reach) -> Result<Vec<Packed>> {
-    let giants = Giants::default();
-    let threads: Vec<u32> = reach.threads(&Context::new(tiers, &giants))?.iter().collect();
+pub(super) fn derive(tiers: Deriver<'_>, bugs: DirtyBugs) -> Result<Vec<Packed>> {
+    let shared = SharedCache::default();
+    let threads: Vec<u32> = bugs.threads(&Context::new(tiers, &shared))?.iter().collect();
     let mut packed: Vec<Packed> = Vec::new();
     for batch in threads.chunks(BATCH_THREADS) {
-        let context = Context::new(tiers, &giants);
+        let context = Context::new(tiers, &shared);
         let derived = batch.par_iter().map(|&thread| of_thread(&context, ThreadId(thread)));
         packed.extend(derived.collect::<Result<Vec<_>>>()?.into_iter().flatten());
     }

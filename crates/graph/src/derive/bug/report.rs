@@ -8,7 +8,7 @@ use klmcp_datadir::DocId;
 use crate::derive::assemble::Thread;
 use crate::derive::context::{Context, Node};
 use crate::facts::{Key, Saying, Title};
-use crate::{Branch, FixSign, Reporter, Result, arrange};
+use crate::{Branch, Confidence, FixSign, Reporter, Result, arrange};
 
 /// So many of the mails under one key are looked at. The longest tickets have a few hundred, and
 /// are read whole all the same, since they are one thread.
@@ -82,12 +82,17 @@ fn lead_at<'a>(
     Ok((has_form || (!mail.is_submission() && is_named()?)).then_some(mail))
 }
 
-/// Whether a patch calls `mail` the report that it closes, whatever that mail looks like.
+/// Whether a patch names `mail` as the report of its bug. With `Closes:` that holds whatever the mail
+/// looks like. For a reply with a trace a link is enough, unless it is from a revision of the patch
+/// that is being reviewed.
 pub(super) fn is_closed(context: &Context<'_>, mail: &Node) -> Result<bool> {
     for &(_, doc) in context.holders(Key::Closes(mail.id))?.iter().take(MAX_LINKED) {
         let patch = context.node(doc)?;
-        let mut links = patch.bug.iter().flat_map(|bug| &bug.closes);
-        if links.any(|&(id, sign, _)| id == mail.id && sign == FixSign::Closes) {
+        let is_crash = mail.is_reply_with_trace() && patch.title != mail.title;
+        let names_it = |&(id, sign, confidence): &(u64, FixSign, Confidence)| {
+            id == mail.id && (sign == FixSign::Closes || (is_crash && confidence < Confidence::Low))
+        };
+        if patch.bug.iter().flat_map(|bug| &bug.closes).any(names_it) {
             return Ok(true);
         }
     }

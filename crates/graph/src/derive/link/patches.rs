@@ -11,8 +11,10 @@ const SAME_LINES: f32 = 0.6;
 const CONTAINED: f32 = 0.7;
 /// Fewer lines in common are no sign of a split or a squash.
 const MIN_CONTAINED_LINES: usize = 3;
+/// Within this time the same title under a higher version is the same work.
 pub(super) const SEASON: u32 = 180 * DAY;
-const FORTNIGHT: u32 = 14 * DAY;
+/// Within this time it is so even under the same version.
+pub(super) const FORTNIGHT: u32 = 14 * DAY;
 
 /// How sure it is that two patches are the same, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,15 +3,13 @@
 //! No one sign decides, except a change-id. Titles recur ("fixes for 6.1"), patches move between
 //! series, and links point at prerequisites; so each sign needs a second.
 
-use super::patches::{ALIKE_LINES, Kinship, SEASON, kinship};
+use super::patches::{ALIKE_LINES, FORTNIGHT, Kinship, SEASON, kinship};
 use crate::derive::posting::{Part, Posting, with_key};
 use crate::facts::{Citation, Diff, NO_TITLE};
 use crate::{DAY, Link};
 
 /// Within this time a higher version is taken on less evidence.
 pub(super) const SOON: u32 = 60 * DAY;
-/// Within this time the same title is the same work, even under the same version.
-const FORTNIGHT: u32 = 14 * DAY;
 /// The share of a title's words that makes two postings alike.
 const ALIKE_WORDS: f32 = 0.6;
 /// The share of changed lines that links two series which have no other sign.

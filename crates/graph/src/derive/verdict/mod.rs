@@ -90,8 +90,8 @@ pub(super) fn judge(
         }
         let outcome = Outcome::of(linked, lineage, all);
         for (&posted, verdict) in lineage.iter().zip(discussions.verdicts(lineage, outcome)) {
-            let record = records.entry(linked.node(posted).doc).or_default();
             let patch = linked.node(posted);
+            let record = records.entry(patch.doc).or_default();
             record.is_listed = (patch.is_patch || posted.0 < linked.formal)
                 && patch.diff.is_some()
                 && !patch.is_backport;

@@ -18,14 +18,14 @@ const MAX_SUCCESSORS: usize = 16;
 
 /// The first replies of each kind to one cover or patch.
 #[derive(Clone, Default)]
-struct Talk<'a> {
+struct Replies<'a> {
     /// From people other than its sender.
     remarks: Vec<&'a Arc<Node>>,
     /// Those whose senders approve of it, or have tested it.
     reviews: Vec<&'a Arc<Node>>,
 }
 
-impl<'a> Talk<'a> {
+impl<'a> Replies<'a> {
     fn of(part: &'a Part) -> Self {
         let replies = || part.replies.iter().map(|reply| &reply.node);
         let is_remark = |reply: &&Arc<Node>| !reply.is_bot && !reply.sender.is(part.node.sender);
@@ -43,7 +43,7 @@ impl<'a> Talk<'a> {
 pub(super) struct Discussions<'a> {
     linked: &'a Linked<'a>,
     /// For each posting, what was said to its cover, which counts for each of its patches.
-    covers: Vec<Talk<'a>>,
+    covers: Vec<Replies<'a>>,
     /// For each posting, the replies to its patches that approve of all of them.
     approvals_of_all: Vec<Vec<&'a Node>>,
 }
@@ -55,7 +55,7 @@ impl<'a> Discussions<'a> {
                 .cover
                 .as_ref()
                 .filter(|_| !posting.patches.is_empty())
-                .map(Talk::of)
+                .map(Replies::of)
                 .unwrap_or_default()
         });
         let approvals = linked.series.postings.iter().map(|posting| {
@@ -72,15 +72,15 @@ impl<'a> Discussions<'a> {
         let mut verdicts = Vec::new();
         for (place, &posted) in lineage.iter().enumerate() {
             let patch = self.linked.node(posted);
-            let mut talk = Talk::of(self.linked.part(posted));
-            talk.remarks.splice(..0, self.covers[posted.0].remarks.iter().copied());
-            talk.reviews.extend(&self.covers[posted.0].reviews);
+            let mut replies = Replies::of(self.linked.part(posted));
+            replies.remarks.splice(..0, self.covers[posted.0].remarks.iter().copied());
+            replies.reviews.extend(&self.covers[posted.0].reviews);
             let mut naks = outcome.naks.remove(&place).unwrap_or_default();
-            naks.retain(|nak| !is_withdrawn(nak, &talk));
+            naks.retain(|nak| !is_withdrawn(nak, &replies));
             if let Some(known) = patch.patch_id().map(|id| earlier_reviews.entry(id).or_default()) {
-                talk.reviews.extend(&*known);
-                talk.reviews.truncate(MAX_EVIDENCE);
-                known.clone_from(&talk.reviews);
+                replies.reviews.extend(&*known);
+                replies.reviews.truncate(MAX_EVIDENCE);
+                known.clone_from(&replies.reviews);
             }
             let mut history = in_order(outcome.undone.remove(&place).unwrap_or_default());
             let naks = in_order(naks);
@@ -94,7 +94,7 @@ impl<'a> Discussions<'a> {
                     let instead =
                         applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
                     let (state, evidence) =
-                        self.short_of_applied(&lineage[place..], &talk, &naks, &history);
+                        self.short_of_applied(&lineage[place..], &replies, &naks, &history);
                     let applied_instead =
                         instead.map(|&place| self.linked.node(lineage[place]).doc);
                     Verdict { state, evidence, applied_instead, ..Verdict::default() }
@@ -102,7 +102,7 @@ impl<'a> Discussions<'a> {
             };
             history.extend(naks.into_iter().filter(|_| verdict.state != State::Rejected));
             verdict.history = history;
-            verdict.reviews = talk.reviews.iter().map(|review| review.doc).collect();
+            verdict.reviews = replies.reviews.iter().map(|review| review.doc).collect();
             verdicts.push(verdict);
         }
         verdicts
@@ -112,7 +112,7 @@ impl<'a> Discussions<'a> {
     fn short_of_applied(
         &self,
         refs: &[PatchRef],
-        talk: &Talk<'_>,
+        replies: &Replies<'_>,
         naks: &[Evidence],
         history: &[Evidence],
     ) -> (State, Vec<Evidence>) {
@@ -125,16 +125,16 @@ impl<'a> Discussions<'a> {
         }
         let patch = self.linked.node(refs[0]);
         let approvals =
-            talk.reviews.iter().copied().map(|review| &**review).filter(|it| it.approves);
+            replies.reviews.iter().copied().map(|review| &**review).filter(|it| it.approves);
         let of_all = self.approvals_of_all[refs[0].0].iter().copied();
-        let of_all = of_all.filter(|it| talk.reviews.iter().all(|review| review.doc != it.doc));
+        let of_all = of_all.filter(|it| replies.reviews.iter().all(|review| review.doc != it.doc));
         let approvals = approvals.chain(of_all).chain(patch.has_approval.then_some(patch));
         let mut evidence: Vec<Evidence> =
             approvals.map(|one| Evidence::new(Sign::Review, one.doc)).collect();
         let is_reviewed = !evidence.is_empty();
         // One review does not answer another person's objection.
         for reply in
-            talk.remarks.iter().filter(|it| !(is_reviewed && (it.approves || it.has_tested)))
+            replies.remarks.iter().filter(|it| !(is_reviewed && (it.approves || it.has_tested)))
         {
             let is_past = history.iter().any(|one| one.mail == Some(reply.doc));
             let sign =
@@ -176,9 +176,10 @@ impl<'a> Discussions<'a> {
 }
 
 /// Whether the sender of a NAK has approved since.
-fn is_withdrawn(nak: &Claim, talk: &Talk<'_>) -> bool {
+fn is_withdrawn(nak: &Claim, replies: &Replies<'_>) -> bool {
     let is_theirs = |review: &Node| nak.mail().is_some_and(|mail| mail.sender.is(review.sender));
-    talk.reviews
+    replies
+        .reviews
         .iter()
         .any(|review| review.approves && review.row.date >= nak.date && is_theirs(review))
 }

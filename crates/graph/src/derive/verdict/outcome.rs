@@ -33,7 +33,7 @@ pub(super) struct Outcome {
     pub(super) asides: Vec<Claim>,
 }
 
-struct Scales<'a> {
+struct Weighing<'a> {
     linked: &'a Linked<'a>,
     lineage: &'a [PatchRef],
     outcome: Outcome,
@@ -42,20 +42,20 @@ struct Scales<'a> {
 impl Outcome {
     /// Each claim comes with the place of the posting that it was found for.
     pub(super) fn of(linked: &Linked<'_>, lineage: &[PatchRef], claims: Vec<Placed>) -> Self {
-        let mut scales = Scales { linked, lineage, outcome: Self::default() };
+        let mut weighing = Weighing { linked, lineage, outcome: Self::default() };
         if !claims.is_empty() {
-            let claims = scales.admit(claims);
+            let claims = weighing.admit(claims);
             let (commits, mail) =
                 claims.into_iter().partition(|(_, it)| matches!(it.origin, Origin::Commit(_)));
-            let mail = scales.without_dropped(mail);
-            let rest = scales.prove(commits, mail);
-            scales.infer(rest);
+            let mail = weighing.without_dropped(mail);
+            let rest = weighing.prove(commits, mail);
+            weighing.infer(rest);
         }
-        scales.outcome
+        weighing.outcome
     }
 }
 
-impl Scales<'_> {
+impl Weighing<'_> {
     fn sent(&self, place: usize) -> u32 {
         self.linked.node(self.lineage[place]).row.date
     }
@@ -141,10 +141,9 @@ impl Scales<'_> {
             };
             let undone: Vec<Placed> = claims.extract_if(.., is_undone).collect();
             let has_effect = !undone.is_empty();
-            undone
-                .into_iter()
-                .chain(has_effect.then_some((dropped, drop)))
-                .for_each(|it| self.undo(it));
+            for claim in undone.into_iter().chain(has_effect.then_some((dropped, drop))) {
+                self.undo(claim);
+            }
         }
         claims
     }

@@ -23,7 +23,7 @@ pub(super) fn claims_on(context: &Context<'_>, patch: &Node) -> Result<Vec<Claim
         let cache = match context.few(Key::Names(title))? {
             Some(namers) if namers.is_empty() => continue,
             Some(_) if context.up_to(MAX_HOLDERS, Key::Title(title))?.is_some() => &context.claims,
-            _ => &context.giants.claims,
+            _ => &context.shared.claims,
         };
         let routed = cache.by_title.get_or(title, || route(context, title).map(Arc::new))?;
         claims.extend_from_slice(routed.on(patch.doc));
@@ -55,9 +55,10 @@ fn route(context: &Context<'_>, title: Title) -> Result<Claims> {
             {
                 let target = targets.as_ref().and_then(|targets| targets[at]);
                 // A reply means nothing outside its thread. Other notices link to what they can.
-                if target.is_some() || (targets.is_some() && mail.is_reply) {
-                    target.into_iter().for_each(|patch| _ = owner(&entry.commit, Some(patch)));
-                } else if let Some((patch, by)) = owner(&entry.commit, sent.last().map(|it| it.doc))
+                if target.is_some() {
+                    owner(&entry.commit, target);
+                } else if !(targets.is_some() && mail.is_reply)
+                    && let Some((patch, by)) = owner(&entry.commit, sent.last().map(|it| it.doc))
                 {
                     claims.push(
                         patch,

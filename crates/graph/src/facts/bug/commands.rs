@@ -5,7 +5,7 @@
 
 use klmcp_mail::{Mail, Ticket, message_id_from_url, stable_hash};
 
-use super::{MAX_SAYINGS, Named, Pointer, Saying, Verdict};
+use super::{MAX_SAYINGS, Named, Pointer, Resolution, Saying};
 use crate::facts::{Facts, clipped, object_id, title_of};
 use crate::{Confidence, FixSign};
 
@@ -76,8 +76,8 @@ fn to_syzbot(line: &str, name: &str, argument: &str) -> Option<Saying> {
     };
     Some(match name {
         "fix" if !argument.is_empty() => Saying::Fix(named(argument), FixSign::SyzFix, SURE),
-        "dup" => Saying::Closes(Verdict::Duplicate(Some(title_of(argument))), SURE, quote()),
-        "invalid" => Saying::Closes(Verdict::Invalid, SURE, clipped(line)),
+        "dup" => Saying::Closes(Resolution::Duplicate(Some(title_of(argument))), SURE, quote()),
+        "invalid" => Saying::Closes(Resolution::Invalid, SURE, clipped(line)),
         "unfix" => Saying::Unfix,
         "undup" => Saying::Reopens,
         _ => return None,
@@ -99,7 +99,7 @@ fn to_regzbot(
         .map(Ticket::to_string)
         .or_else(|| message_id_from_url(url?))
         .map(stable_hash);
-    let closes = |verdict: Verdict| vec![Saying::Closes(verdict, SURE, clipped(line))];
+    let closes = |resolution: Resolution| vec![Saying::Closes(resolution, SURE, clipped(line))];
     match name.trim_start_matches('^') {
         "introduced" => {
             tickets.extend(ticket);
@@ -113,22 +113,22 @@ fn to_regzbot(
             Some(id) => vec![Saying::PointsTo(id, Pointer::PostedFix)],
             None => vec![Saying::Fix(named(argument), FixSign::RegzbotFix, SURE)],
         },
-        "dup-of" => closes(Verdict::Duplicate(id)),
+        "dup-of" => closes(Resolution::Duplicate(id)),
         // These name a further report of the same bug.
         "dup" | "duplicate" => {
             tickets.extend(ticket);
             Vec::new()
         }
-        "invalid" => closes(Verdict::Invalid),
-        "inconclusive" => closes(Verdict::GivenUp),
+        "invalid" => closes(Resolution::Invalid),
+        "inconclusive" => closes(Resolution::GivenUp),
         // It is meant for what needed no change of code, but the reason often says otherwise.
         "resolve" | "resolved" => closes(match rest.to_lowercase() {
-            why if why.contains("inconclusive") => Verdict::GivenUp,
-            why if why.contains("firmware") || why.contains("bios") => Verdict::Invalid,
+            why if why.contains("inconclusive") => Resolution::GivenUp,
+            why if why.contains("firmware") || why.contains("bios") => Resolution::Invalid,
             why if ["fix", "revert", "solved"].iter().any(|word| why.contains(word)) => {
-                Verdict::Fixed
+                Resolution::Fixed
             }
-            _ => Verdict::Invalid,
+            _ => Resolution::Invalid,
         }),
         _ => Vec::new(),
     }
@@ -149,7 +149,7 @@ fn by_syzbot(line: &str, below: &[&str]) -> Option<Saying> {
         Some(Saying::Fix(named(below.first()?.trim()), FixSign::SyzFix, SURE))
     } else {
         let is_obsolete = line.starts_with("Auto-closing this bug as obsolete");
-        is_obsolete.then(|| Saying::Closes(Verdict::GivenUp, SURE, clipped(line)))
+        is_obsolete.then(|| Saying::Closes(Resolution::GivenUp, SURE, clipped(line)))
     }
 }
 
@@ -157,14 +157,15 @@ fn by_syzbot(line: &str, below: &[&str]) -> Option<Saying> {
 fn by_bugzilla(line: &str, ticket: &Ticket) -> Option<Saying> {
     if let Some(number) = line.strip_prefix("*** This bug has been marked as a duplicate of bug ") {
         let original = ticket.sibling(number).map(|other| stable_hash(other.to_string()));
-        return Some(Saying::Closes(Verdict::Duplicate(original), SURE, clipped(line)));
+        return Some(Saying::Closes(Resolution::Duplicate(original), SURE, clipped(line)));
     }
-    let verdict = match line.trim_start().strip_prefix("Resolution|")?.rsplit('|').next()?.trim() {
+    let resolution = match line.trim_start().strip_prefix("Resolution|")?.rsplit('|').next()?.trim()
+    {
         "---" | "" => return Some(Saying::Reopens),
-        "CODE_FIX" | "FIXED" | "PATCH_ALREADY_AVAILABLE" => Verdict::Fixed,
-        "DUPLICATE" => Verdict::Duplicate(None),
-        "INVALID" | "ANSWERED" | "DOCUMENTED" | "NOTABUG" | "WORKSFORME" => Verdict::Invalid,
-        _ => Verdict::GivenUp,
+        "CODE_FIX" | "FIXED" | "PATCH_ALREADY_AVAILABLE" => Resolution::Fixed,
+        "DUPLICATE" => Resolution::Duplicate(None),
+        "INVALID" | "ANSWERED" | "DOCUMENTED" | "NOTABUG" | "WORKSFORME" => Resolution::Invalid,
+        _ => Resolution::GivenUp,
     };
-    Some(Saying::Closes(verdict, SURE, clipped(line)))
+    Some(Saying::Closes(resolution, SURE, clipped(line)))
 }

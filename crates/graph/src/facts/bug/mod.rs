@@ -23,6 +23,8 @@ pub(crate) struct BugFacts {
     /// The bugs in trackers that it is about.
     pub(crate) tickets: Vec<u64>,
     pub(crate) has_reproducer: bool,
+    /// It is a reply with a stack trace in its own words.
+    pub(crate) has_trace: bool,
     /// In the order of the text.
     pub(crate) sayings: Vec<Saying>,
     /// For a report, the keys of the commits that link to it.
@@ -64,7 +66,7 @@ pub(crate) enum Saying {
     Confirms,
     /// What it answers does not.
     Denies,
-    Closes(Verdict, Confidence, String),
+    Closes(Resolution, Confidence, String),
     /// It takes back the last `#syz fix`.
     Unfix,
     /// It takes back all that has closed the bug without a fix.
@@ -83,7 +85,7 @@ pub(crate) enum Pointer {
 
 /// How a bug is closed without naming a fix.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Verdict {
+pub(crate) enum Resolution {
     Fixed,
     /// Of the report with this id, or with this [title](Title).
     Duplicate(Option<u64>),
@@ -111,6 +113,7 @@ impl BugFacts {
         if own.reporter.is_some() || (mail.parent.is_some() && !facts.is_patch && !is_fix) {
             own.sayings.extend(words::read(mail, facts, own.reporter).take(MAX_SAYINGS));
             own.has_reproducer = report::has_reproducer(mail);
+            own.has_trace = facts.is_reply && report::has_trace(mail);
         }
         if own.reporter.is_some() || !own.sayings.is_empty() {
             tickets.extend(report::tickets(mail, own.reporter));

@@ -67,13 +67,12 @@ fn is_by_person(mail: &Mail, facts: &Facts) -> bool {
     // The keeper of linux-next often mends a build in the mail that reports it.
     let is_submission =
         facts.is_patch && facts.is_signed && !subject.starts_with("linux-next: build");
-    let has_trace = || !facts.is_reply && mail.prose_runs().any(|(_, run)| TRACE.is_in(run));
     // A reply that answers nothing would be a second report of its bug.
     (mail.parent.is_some() || !facts.is_reply || mail.subject.is_forward())
         && !(facts.is_bot || is_submission || OTHER_TOPIC.is_in(subject))
         && !(MAILER.is_in(&mail.sender.address) || facts.announced_cve().is_some())
         && !subject.contains("CVE-")
-        && (TROUBLE.is_in(subject) || has_trace())
+        && (TROUBLE.is_in(subject) || (!facts.is_reply && has_trace(mail)))
 }
 
 /// The one bug of syzbot that `mail` is sent to.
@@ -102,6 +101,10 @@ pub(super) fn tickets(mail: &Mail, reporter: Option<Reporter>) -> Vec<Ticket> {
         }
     }
     tickets
+}
+
+pub(super) fn has_trace(mail: &Mail) -> bool {
+    mail.prose_runs().any(|(_, run)| TRACE.is_in(run))
 }
 
 pub(super) fn has_reproducer(mail: &Mail) -> bool {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use klmcp_mail::{Mail, stable_hash};
 
-use super::{MAX_SAYINGS, Named, Pointer, Saying, Verdict};
+use super::{MAX_SAYINGS, Named, Pointer, Resolution, Saying};
 use crate::facts::pattern::Pattern;
 use crate::facts::spoken::sentences;
 use crate::facts::{Facts, clipped, object_id};
@@ -234,20 +234,20 @@ fn outcome(sentence: &str) -> Option<Saying> {
     let sentence = Some(sentence).filter(|text| text.len() <= 2 * WINDOW_BYTES).map(clipped)?;
     let is_sure = || !DOUBT.is_in(&sentence);
     let is_fixed = FIXED.find_all(&sentence).any(|found| !DOUBT.is_in(&sentence[..found.end]));
-    let verdict = if is_fixed && !sentence.ends_with('?') {
-        Verdict::Fixed
+    let resolution = if is_fixed && !sentence.ends_with('?') {
+        Resolution::Fixed
     } else if NO_BUG.is_in(&sentence) && !sentence.ends_with('?') {
-        Verdict::Invalid
+        Resolution::Invalid
     } else if WITHDRAWN.is_in(&sentence) {
-        Verdict::Withdrawn
+        Resolution::Withdrawn
     } else if DUPLICATE.is_in(&sentence) && is_sure() {
-        Verdict::Duplicate(None)
+        Resolution::Duplicate(None)
     } else if PATCH_WORKS.is_in(&sentence) && is_sure() {
-        Verdict::PatchWorks
+        Resolution::PatchWorks
     } else if DENIES.is_in(&sentence) {
         return (!sentence.ends_with('?')).then_some(Saying::Denies);
     } else {
         return (CONFIRMS.is_in(&sentence) && is_sure()).then_some(Saying::Confirms);
     };
-    Some(Saying::Closes(verdict, Confidence::Medium, sentence))
+    Some(Saying::Closes(resolution, Confidence::Medium, sentence))
 }

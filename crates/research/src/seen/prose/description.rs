@@ -148,8 +148,7 @@ impl<'a> Sought<'a> {
                 Word { text, usual, term, holders, rarity, count_root, is_in_title }
             }))
         };
-        let mut words: Vec<Word> =
-            Vec::from_iter(texts).into_par_iter().filter_map(word).collect::<Result<_>>()?;
+        let mut words: Vec<Word> = texts.into_par_iter().filter_map(word).collect::<Result<_>>()?;
         words.sort_by(|one, other| {
             other.weight().total_cmp(&one.weight()).then(one.term.cmp(&other.term))
         });
@@ -209,6 +208,8 @@ pub(super) fn each_pair(mail: &Mail, mut visit: impl FnMut([Term; 2])) {
     let mut previous: Option<Term> = None;
     each_word(prose(mail), Description::MAX_WORDS, |word| {
         let term = Term::of(word);
-        previous.replace(term).into_iter().for_each(|previous| visit([previous, term]));
+        if let Some(previous) = previous.replace(term) {
+            visit([previous, term]);
+        }
     });
 }

@@ -8,16 +8,19 @@ use std::ops::{Index, IndexMut};
 use foldhash::HashSet;
 use klmcp_mail::Mail;
 use klmcp_query_router::Result;
-use klmcp_vectors::{Bag, Model, Passages, Term};
+use klmcp_vectors::{Bag, Model, Passages, Term, each_term};
 
 use super::description::{Sought, Word, each_pair};
+
+/// So much of a mail is searched for the words of a description. Most mail is shorter.
+const MAX_SCANNED_BYTES: usize = 16 << 10;
 
 /// One measure of a mail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Feature {
     /// Always 1.
     Bias,
-    /// It reports a bug.
+    /// It has the form of a bug report. That a patch names it as one does not count.
     IsReport,
     /// It is a backport.
     IsBackport,
@@ -25,6 +28,8 @@ pub enum Feature {
     IsDigest,
     /// It is a patch with a `Reported-by:` or `Closes:`, so somebody has reported its bug.
     AnswersReport,
+    /// It is a patch with a `Link:`, which mostly leads to a report or a discussion.
+    HasLink,
     /// It is a patch with a `Fixes:`.
     IsFix,
     /// It is a reply.
@@ -51,7 +56,8 @@ pub enum Feature {
     TitleCovered,
     /// The share of its own title that the description has.
     OwnTitleCovered,
-    /// The share of the description's words that it has, where mostly the rare ones count.
+    /// The share of the description's words that it has, also in quotes, logs and the context of its
+    /// diff. Mostly the rare ones count.
     RareCovered,
     /// The rarity of the rarest word that both have, as a share of the greatest possible.
     Rarest,
@@ -61,12 +67,13 @@ pub enum Feature {
 
 impl Feature {
     /// Every feature, in order.
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 22] = [
         Self::Bias,
         Self::IsReport,
         Self::IsBackport,
         Self::IsDigest,
         Self::AnswersReport,
+        Self::HasLink,
         Self::IsFix,
         Self::IsReply,
         Self::IsDiscussion,
@@ -137,13 +144,14 @@ impl Features {
             [title, prose, places, code].iter().any(|bag| bag.weight(word.term).is_some())
         };
         let shared: Vec<&Word> = sought.words.iter().filter(has).collect();
-        let share = |weight: fn(&Word) -> f32| {
-            shared.iter().copied().map(weight).sum::<f32>()
+        let share = |words: &[&Word], weight: fn(&Word) -> f32| {
+            words.iter().copied().map(weight).sum::<f32>()
                 / sought.words.iter().map(weight).sum::<f32>().max(1.0)
         };
         self[Feature::TitleCovered] =
-            share(|word| if word.is_in_title { word.weight() } else { 0.0 });
-        self[Feature::RareCovered] = share(|word| word.count_root * word.rarity.powi(3));
+            share(&shared, |word| if word.is_in_title { word.weight() } else { 0.0 });
+        self[Feature::RareCovered] =
+            share(&anywhere_in(mail, sought), |word| word.count_root * word.rarity.powi(3));
         let greatest = (2.0 + sought.messages as f32).ln();
         self[Feature::Rarest] =
             shared.iter().map(|word| word.rarity / greatest).fold(0.0, f32::max);
@@ -167,6 +175,14 @@ impl Features {
         self[Feature::Pairs] = (weight / sought.pairs_weight.max(1.0)).sqrt();
         Ok(())
     }
+}
+
+/// The words of `sought` that are anywhere in the title or the [start](MAX_SCANNED_BYTES) of `mail`.
+fn anywhere_in<'a>(mail: &Mail, sought: &'a Sought<'_>) -> Vec<&'a Word> {
+    let mut absent: HashSet<Term> = sought.words.iter().map(|word| word.term).collect();
+    let start: &str = &mail.text[..mail.text.floor_char_boundary(MAX_SCANNED_BYTES)];
+    each_term([mail.subject.title.as_str(), start], usize::MAX, |term| _ = absent.remove(&term));
+    sought.words.iter().filter(|word| !absent.contains(&word.term)).collect()
 }
 
 fn cosine(sought: &Sought<'_>, bag: &Bag, rarities: &[f32]) -> f32 {

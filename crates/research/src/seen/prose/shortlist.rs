@@ -129,17 +129,22 @@ impl Research<'_> {
     }
 
     /// Those of `docs` for which each of these features is 1.
-    fn kinds_for_ranking(&self, docs: &RoaringBitmap) -> Result<[(Feature, RoaringBitmap); 6]> {
+    fn kinds_for_ranking(&self, docs: &RoaringBitmap) -> Result<[(Feature, RoaringBitmap); 7]> {
         let patches = self.of_kind(Kind::Patch)? & docs;
         let with = |name: &str| {
             let lookup = Lookup::Trailer { name: name.to_owned(), value: "*".to_owned() };
             self.index().lookup(&lookup).map(|found| &patches & found)
         };
+        let (graph, mut reports) = (self.graph()?, RoaringBitmap::new());
+        for id in graph.labelled(&Label::Report)? & docs {
+            reports.extend(graph.looks_like_report(DocId(id))?.then_some(id));
+        }
         Ok([
-            (Feature::IsReport, self.graph()?.labelled(&Label::Report)?),
+            (Feature::IsReport, reports),
             (Feature::IsBackport, self.of_kind(Kind::Backport)? & docs),
             (Feature::IsDigest, (self.of_kind(Kind::Cover)? | self.of_kind(Kind::Pull)?) & docs),
             (Feature::AnswersReport, with("reported-by")? | with("closes")?),
+            (Feature::HasLink, with("link")?),
             (Feature::IsFix, with("fixes")?),
             (Feature::IsReply, self.of_kind(Kind::Reply)? & docs),
         ])

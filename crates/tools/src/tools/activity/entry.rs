@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::position::{Position, Shown};
 use crate::body::{Body, Tone};
 use crate::call::Call;
-use crate::parts::{Brief, Part, is_default, person, role, write_list};
+use crate::parts::{Brief, Part, is_default, notable_role, person, role, write_list};
 use crate::text::MailText;
 use crate::time::day;
 
@@ -102,8 +102,7 @@ impl Entry {
             patches,
             patches_cursor,
         } = self;
-        let role: String =
-            if ["", "none"].contains(role) { String::new() } else { format!(" ({role})") };
+        let role: String = notable_role(role).map(|role| format!(" ({role})")).unwrap_or_default();
         let history: String = match (version, revisions) {
             (1, 1) => String::new(),
             _ => format!(", v{version}, revisions: {revisions}"),

@@ -32,6 +32,8 @@ const MAX_SUGGESTED: usize = 15;
 const PEOPLE_BYTES: usize = 5000;
 const SUBSYSTEMS_BYTES: usize = 3000;
 const NAMES_BYTES: usize = 1000;
+/// Room for the note that an entry may add.
+const NOTE_BYTES: usize = 300;
 /// On the pages after the last series, each of those lists has so many times that room.
 const LATER_FACTOR: usize = 2;
 
@@ -154,8 +156,7 @@ impl Request {
         output: &mut Output,
         common: &mut Common,
     ) -> Result<Option<DateKey>, ToolError> {
-        // An entry may add a note.
-        let mut room = Room::beside(&common.around(output), call.reply_bytes - 300);
+        let mut room = Room::beside(&common.around(output), call.reply_bytes - NOTE_BYTES);
         let (mut entries, mut positions): (Vec<Entry>, Vec<DateKey>) = Default::default();
         let mut has_more = false;
         activity.read_ahead(start.series, self.limit)?;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::body::{Body, Tone};
-use crate::parts::{is_default, person, role, write_list};
+use crate::parts::{is_default, notable_role, person, role, write_list};
 use crate::text::MailText;
 use crate::time::day;
 
@@ -67,7 +67,7 @@ impl Contribution {
     }
 
     pub(super) fn write(&self, out: &mut Body) {
-        let role = Some(self.role.to_owned()).filter(|role| !["", "none"].contains(&role.as_str()));
+        let role = notable_role(self.role).map(str::to_owned);
         let counts = [(&"patches", &self.patches), (&"replies", &self.replies)].into_iter();
         let counts = counts.chain(&self.trailers).filter(|(_, count)| **count > 0);
         let facts = role.into_iter().chain(counts.map(|(what, count)| format!("{what} {count}")));

@@ -30,6 +30,9 @@ pub struct Row {
     pub state: &'static str,
     /// Those of the latest revision that the archive has.
     pub patches: usize,
+    /// Those that it lacks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub absent: usize,
     /// Those that wait, and have a Reviewed-by or an Acked-by.
     pub reviewed: usize,
     pub applied: usize,
@@ -74,6 +77,7 @@ impl Row {
             revisions: row.revisions,
             state: progress.state.name(),
             patches: row.patches,
+            absent: row.absent,
             reviewed: row.reviewed,
             applied: progress.applied,
             applied_earlier: progress.applied_earlier,
@@ -94,6 +98,7 @@ impl Row {
         out.mark(Tone::of_state(self.state), self.state);
         let counts = [
             ("patches", self.patches),
+            ("more that the archive lacks", self.absent),
             ("reviewed", self.reviewed),
             ("applied", self.applied),
             ("applied from earlier revisions", self.applied_earlier),

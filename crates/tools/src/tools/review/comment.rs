@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::body::{Body, Tone};
 use crate::common::Common;
-use crate::parts::{Cited, is_default, person, role};
+use crate::parts::{Cited, is_default, notable_role, person, role};
 use crate::text::MailText;
 use crate::tones::of_hunk_line;
 
@@ -119,7 +119,7 @@ impl Comment {
     pub(crate) fn write(&self, out: &mut Body) {
         let Self { message_id, from, role, version, patch, file, code, text, .. } = self;
         out.push(format!("  {} ", place(*version, *patch))).mark(Tone::Sender, from);
-        out.extend((!["", "none"].contains(role)).then(|| format!(" ({role})")));
+        out.extend(notable_role(role).map(|role| format!(" ({role})")));
         out.push(' ').mark(Tone::MessageId, format!("<{message_id}>")).push(", ");
         match (self.changed_in, self.changed) {
             (Some(version), _) => out.mark(Tone::Good, format!("changed in v{version}")),

@@ -64,8 +64,8 @@ pub(super) fn explain(
             "none of these is close; they only share some code with it"
         };
         common.note(format!(
-            "{verdict}. That does not show that it is new: quoted text, signatures, compressed or \
-             binary attachments, linked logs, bug trackers and private lists are not searched (see \
+            "{verdict}. That does not show that it is new: quoted text, signatures, attachments \
+             that are not text, linked logs, bug trackers and private lists are not searched (see \
              blind-spots://coverage). {}",
             call.holdings()?
         ));

@@ -8,7 +8,7 @@ use super::{Finder, HEAD_START};
 use crate::Confidence::{Low, Medium};
 use crate::derive::bug::report::{MAX_LINKED, Report};
 use crate::derive::context::Node;
-use crate::facts::{BugVerdict, Identity, Key, NO_TITLE, Named, Pointer, Saying};
+use crate::facts::{Identity, Key, NO_TITLE, Named, Pointer, Resolution, Saying};
 use crate::{Closing, Confidence, Fix, FixSign, Reporter, Result, State};
 
 /// For each mail whose answer by another person says so, whether what it proposes has helped.
@@ -20,7 +20,7 @@ pub(super) fn trials(report: &Report) -> HashMap<u64, bool> {
             mail.parent.filter(|id| senders.get(id).is_some_and(|it| !it.is(mail.sender)))?;
         let says = |saying: Saying| mail.sayings().contains(&saying);
         let works = |it: &Saying| {
-            matches!(it, Saying::Confirms | Saying::Closes(BugVerdict::PatchWorks, ..))
+            matches!(it, Saying::Confirms | Saying::Closes(Resolution::PatchWorks, ..))
         };
         let helps = mail.has_tested || (mail.sayings().iter().any(works) && !says(Saying::Denies));
         (helps || (says(Saying::Denies) && report.is_by_reporter(mail))).then_some((parent, helps))

@@ -17,13 +17,13 @@ use crate::{Reporter, Result};
 
 /// What the derivation of patches has seen that bears on bugs.
 #[derive(Default)]
-pub(in crate::derive) struct Reach {
+pub(in crate::derive) struct DirtyBugs {
     threads: RoaringBitmap,
     /// The keys of the mail in other threads that may be affected.
     keys: Vec<Key>,
 }
 
-impl Reach {
+impl DirtyBugs {
     /// Notes the thread of `mail` if that may be a report, or `was_reported` on until now.
     pub(in crate::derive) fn visit(
         &mut self,
