@@ -64,6 +64,13 @@ fn a_series_is_one_row_at_its_latest_revision() {
 }
 
 #[test]
+fn a_row_says_how_many_patches_the_archive_lacks() {
+    let mails = series("a", "PATCH", 0, "cache", "one two three");
+    assert_eq!(queue(&mails)["series"][0]["absent"], Value::Null);
+    assert_eq!(queue(&mails[..2])["series"][0]["absent"], 2);
+}
+
+#[test]
 fn rows_come_by_group_on_any_size_of_page_and_can_be_narrowed() {
     let archive = TestArchive::of(&[
         patch("old", "PATCH", 0, "one"),
