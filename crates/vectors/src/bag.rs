@@ -57,7 +57,10 @@ impl Bag {
     /// The first `limit` words of `pieces`, and their parts.
     pub(crate) fn of_pieces<'a>(pieces: impl IntoIterator<Item = &'a str>, limit: usize) -> Self {
         let mut terms: Vec<(Term, f32)> = Vec::new();
-        each_term(pieces, limit, |term| terms.push((term, 1.0)));
+        each_word(pieces, limit, |word| {
+            terms.push((Term::of(word), 1.0));
+            each_part(word, |part| terms.push((part, 1.0)));
+        });
         Self::summed(terms)
     }
 
@@ -119,18 +122,11 @@ pub fn each_word<'a>(
     }
 }
 
-/// Like [`each_word`], with the term of each word, and those of the parts of each identifier.
-pub fn each_term<'a>(
-    pieces: impl IntoIterator<Item = &'a str>,
-    limit: usize,
-    mut visit: impl FnMut(Term),
-) {
-    each_word(pieces, limit, |word| {
-        visit(Term::of(word));
-        if word.contains('_') {
-            word.split('_').filter(|part| part.len() > 1).map(Term::of).for_each(&mut visit);
-        }
-    });
+/// Calls `visit` with the term of each part of `word`, if that is an identifier with underscores.
+pub fn each_part(word: &str, visit: impl FnMut(Term)) {
+    if word.contains('_') {
+        word.split('_').filter(|part| part.len() > 1).map(Term::of).for_each(visit);
+    }
 }
 
 fn is_telling(word: &str) -> bool {

@@ -43,7 +43,7 @@ mod train;
 mod vector;
 mod writer;
 
-pub use bag::{Bag, Term, each_term, each_word};
+pub use bag::{Bag, Term, each_part, each_word};
 pub use error::{Error, Result};
 pub use index::Index;
 pub use klmcp_datadir::DocId;

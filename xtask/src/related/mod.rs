@@ -6,7 +6,8 @@ mod question;
 mod weights;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use klmcp_datadir::{DataDir, DocId};
 use klmcp_metadata::ThreadId;
@@ -41,6 +42,9 @@ pub(crate) struct Options {
     /// Print the ranking's weights, fitted to these questions in all forms
     #[arg(long)]
     fit: bool,
+    /// Fit to questions from all of this archive too. Vectors tell more in a small one than in a large one
+    #[arg(long, value_name = "DIR", requires = "fit")]
+    also: Vec<PathBuf>,
     /// The same seed draws the same questions
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -56,11 +60,17 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
         klmcp_ingest::Ingest::new(&DataDir::new(copy.path())).train_vectors_before(end)?;
         (dir, query) = (copy.path(), format!("({query}) d:{day}.."));
     }
-    let snapshot = Archive::new(dir).snapshot()?;
-    let cases = cases::draw(&snapshot, &shuffled(&snapshot, &query, options.seed)?, options.cases)?;
+    let draw = |(dir, query): (&Path, &str)| -> anyhow::Result<(Arc<Snapshot>, Vec<Case>)> {
+        let snapshot = Archive::new(dir).snapshot()?;
+        let drawn: Vec<DocId> = shuffled(&snapshot, query, options.seed)?;
+        let cases = cases::draw(&snapshot, &drawn, options.cases)?;
+        Ok((snapshot, cases))
+    };
     if options.fit {
-        weights::print(&snapshot, &cases)
+        let archives = options.also.iter().map(|dir| (&**dir, "rt:all")).chain([(dir, &*query)]);
+        weights::print(&archives.map(draw).collect::<anyhow::Result<Vec<_>>>()?)
     } else {
+        let (snapshot, cases) = draw((dir, &query))?;
         measure(&snapshot, &cases, options.form)
     }
 }

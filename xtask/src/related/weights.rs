@@ -1,5 +1,7 @@
 //! Prints the tables of `crates/research/src/seen/prose/weights.rs`.
 
+use std::sync::Arc;
+
 use klmcp_datadir::DocId;
 use klmcp_query_router::{Budget, Snapshot};
 use klmcp_research::{Description, Feature, Features, Method, Research};
@@ -12,11 +14,13 @@ const FORMS: [Form; 5] = [Form::Paragraph, Form::Title, Form::Paragraph, Form::P
 /// So many of the best hits for a novel report teach what is not close.
 const FALSE_HITS: usize = 5;
 
-pub(super) fn print(snapshot: &Snapshot, cases: &[Case]) -> anyhow::Result<()> {
+pub(super) fn print(archives: &[(Arc<Snapshot>, Vec<Case>)]) -> anyhow::Result<()> {
     let (questions, budget) = (Questions::new()?, Budget::unlimited());
     let (mut unread, mut read, mut novel): (Vec<Candidates>, Vec<Candidates>, Vec<Candidates>) =
         Default::default();
-    for (number, case) in cases.iter().enumerate() {
+    let cases =
+        archives.iter().flat_map(|(snapshot, own)| own.iter().map(move |it| (snapshot, it)));
+    for (number, (snapshot, case)) in cases.enumerate() {
         let description =
             Description::new(&questions.text(snapshot, case, FORMS[number % FORMS.len()])?);
         // Users often give no filter, and may then want a patch as well as a report.

@@ -191,3 +191,22 @@ fn a_fix_that_the_filter_keeps_out_does_not_move_the_mail_that_it_closes() {
     };
     assert_eq!(first_with_fix_for("one"), first_with_fix_for("two"));
 }
+
+#[test]
+fn a_shared_number_decides_between_like_mails_and_is_shown() {
+    let failure = |test: &str| {
+        let name = test.replace('.', "_");
+        mail(&name)
+            .subject(&format!("wombat fails, {name}x"))
+            .text(format!("It fails in larks/{test}."))
+    };
+    let archive = TestArchive::of(&["013", "0134", "013.5", "475"].map(failure));
+    for test in ["013", "475"] {
+        let text = format!("Why does the wombat fail (larks/{test})?");
+        let reply = archive.serve().call(SEEN, &json!({ "text": text }));
+        assert_eq!(hit_names([&reply])[0], test);
+        let hits = reply["hits"].as_array().unwrap().iter();
+        let sharing = hits.filter(|hit| hit["matched"]["words"].to_string().contains("larks/"));
+        assert_eq!(sharing.count(), 1, "{reply}");
+    }
+}

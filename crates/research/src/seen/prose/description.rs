@@ -1,11 +1,12 @@
 //! What is sought: the words of a text or of a mail, each with its rarity in the archive.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use klmcp_mail::Mail;
 use klmcp_query_router::{Result, Snapshot};
 use klmcp_vectors::{Bag, MAX_PROSE_WORDS, Passages, Term, Vector, each_word, telling_lines};
 use rayon::prelude::*;
 
+use super::scan::numbers;
 use crate::Crash;
 use crate::seen::pasted::{as_mail, decoded, plain};
 
@@ -15,6 +16,8 @@ const MAX_TITLE_BYTES: usize = 200;
 const NAMED_FUNCTIONS: usize = 4;
 /// So many of a text's words are looked up in the index. More add time, and little else.
 const MAX_LOOKED_UP: usize = 32;
+/// So many of its numbers count.
+const MAX_NUMBERS: usize = 16;
 /// A word that more than 1/N of all mail has is not looked up, unless all words are as common.
 const COMMON_SHARE: u64 = 6;
 
@@ -109,6 +112,10 @@ pub(super) struct Sought<'a> {
     pub(super) mail: &'a Mail,
     /// The weightiest first.
     pub(super) words: Vec<Word>,
+    /// Where each term is in `words`.
+    pub(super) places: HashMap<Term, usize>,
+    /// Its first [numbers], each once.
+    pub(super) numbers: Vec<&'a str>,
     /// The words that follow each other, each pair with the rarity of its commoner word.
     pub(super) pairs: HashMap<[Term; 2], f32>,
     /// The sum of those rarities.
@@ -153,22 +160,37 @@ impl<'a> Sought<'a> {
             other.weight().total_cmp(&one.weight()).then(one.term.cmp(&other.term))
         });
 
-        let rarities: HashMap<Term, f32> =
-            words.iter().map(|word| (word.term, word.rarity)).collect();
-        let rarity = |term: Term| rarities.get(&term).copied().unwrap_or(0.0);
+        let places: HashMap<Term, usize> = words.iter().map(|word| word.term).zip(0..).collect();
+        let rarity = |term: Term| places.get(&term).map_or(0.0, |&at| words[at].rarity);
         let mut pairs: HashMap<[Term; 2], f32> = HashMap::default();
-        let mut pairs_weight: f32 = 0.0;
-        each_pair(mail, |pair| {
-            let weight = rarity(pair[0]).min(rarity(pair[1]));
-            pairs_weight += weight - pairs.insert(pair, weight).unwrap_or(0.0);
+        let (mut pairs_weight, mut previous): (f32, Option<Term>) = (0.0, None);
+        each_word(prose(mail), Description::MAX_WORDS, |word| {
+            let term = Term::of(word);
+            if let Some(previous) = previous.replace(term) {
+                let weight = rarity(previous).min(rarity(term));
+                pairs_weight += weight - pairs.insert([previous, term], weight).unwrap_or(0.0);
+            }
         });
+        let mut known: HashSet<&str> = HashSet::default();
+        let numbers = prose(mail).flat_map(numbers).filter(|number| known.insert(number));
+        let numbers: Vec<&str> = numbers.take(MAX_NUMBERS).collect();
         let vector_of = |bag: &Bag| -> Result<Option<Vector>> {
             let vector = snapshot.vectors().map(|(model, _)| model.vector(bag)).transpose()?;
             Ok(vector.filter(|it| !it.is_zero()))
         };
         let vector = vector_of(&whole)?;
         let title_vector = vector_of(&passages.title)?.or_else(|| vector.clone());
-        Ok(Self { mail, words, pairs, pairs_weight, vector, title_vector, messages })
+        Ok(Self {
+            mail,
+            words,
+            places,
+            numbers,
+            pairs,
+            pairs_weight,
+            vector,
+            title_vector,
+            messages,
+        })
     }
 
     /// The words to look up.
@@ -201,15 +223,4 @@ fn usual_form(word: String, snapshot: &Snapshot) -> Result<(u64, String)> {
 
 fn prose(mail: &Mail) -> impl Iterator<Item = &str> {
     [mail.subject.title.as_str()].into_iter().chain(telling_lines(mail))
-}
-
-/// Calls `visit` with each two words of `mail` that follow each other.
-pub(super) fn each_pair(mail: &Mail, mut visit: impl FnMut([Term; 2])) {
-    let mut previous: Option<Term> = None;
-    each_word(prose(mail), Description::MAX_WORDS, |word| {
-        let term = Term::of(word);
-        if let Some(previous) = previous.replace(term) {
-            visit([previous, term]);
-        }
-    });
 }

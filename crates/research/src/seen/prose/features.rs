@@ -5,15 +5,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use foldhash::HashSet;
 use klmcp_mail::Mail;
 use klmcp_query_router::Result;
-use klmcp_vectors::{Bag, Model, Passages, Term, each_term};
+use klmcp_vectors::{Bag, Model, Passages};
 
-use super::description::{Sought, Word, each_pair};
-
-/// So much of a mail is searched for the words of a description. Most mail is shorter.
-const MAX_SCANNED_BYTES: usize = 16 << 10;
+use super::description::{Sought, Word};
+use super::scan::{Scanned, shared_numbers};
 
 /// One measure of a mail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +49,8 @@ pub enum Feature {
     ProposedOfThread,
     /// The cosine of the description's words, and the names of the files and functions that it patches.
     PlaceWords,
+    /// The cosine of the description's vector and that of its diff. Without a diff, its own vector counts.
+    DiffVector,
     /// The share of the description's title that it has anywhere.
     TitleCovered,
     /// The share of its own title that the description has.
@@ -61,13 +60,15 @@ pub enum Feature {
     RareCovered,
     /// The rarity of the rarest word that both have, as a share of the greatest possible.
     Rarest,
-    /// The root of the share of the description's pairs of words that it has.
+    /// The root of the share of the description's pairs of words that it has, also in quotes and logs.
     Pairs,
+    /// The logarithm of how many of the description's numbers it has, such as `generic/013` or `-24`.
+    Numbers,
 }
 
 impl Feature {
     /// Every feature, in order.
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 24] = [
         Self::Bias,
         Self::IsReport,
         Self::IsBackport,
@@ -85,11 +86,13 @@ impl Feature {
         Self::PatchesNamed,
         Self::ProposedOfThread,
         Self::PlaceWords,
+        Self::DiffVector,
         Self::TitleCovered,
         Self::OwnTitleCovered,
         Self::RareCovered,
         Self::Rarest,
         Self::Pairs,
+        Self::Numbers,
     ];
 
     /// Whether it compares the mail with the description, and is not of the mail alone.
@@ -99,7 +102,7 @@ impl Feature {
 
     /// Whether it is 0 in an archive without word vectors.
     pub fn needs_vectors(self) -> bool {
-        matches!(self, Self::Vector | Self::TitleVector)
+        matches!(self, Self::Vector | Self::TitleVector | Self::DiffVector)
     }
 
     /// Whether the indexes do not give it.
@@ -139,7 +142,8 @@ impl Features {
         mail: &Mail,
         model: Option<&Model>,
     ) -> Result<()> {
-        let Passages { title, prose, places, code, .. } = &Passages::of(mail);
+        let (passages, scanned) = (Passages::of(mail), Scanned::of(mail, sought));
+        let Passages { title, prose, places, code, .. } = &passages;
         let has = |word: &&Word| {
             [title, prose, places, code].iter().any(|bag| bag.weight(word.term).is_some())
         };
@@ -151,7 +155,7 @@ impl Features {
         self[Feature::TitleCovered] =
             share(&shared, |word| if word.is_in_title { word.weight() } else { 0.0 });
         self[Feature::RareCovered] =
-            share(&anywhere_in(mail, sought), |word| word.count_root * word.rarity.powi(3));
+            share(&scanned.words, |word| word.count_root * word.rarity.powi(3));
         let greatest = (2.0 + sought.messages as f32).ln();
         self[Feature::Rarest] =
             shared.iter().map(|word| word.rarity / greatest).fold(0.0, f32::max);
@@ -168,21 +172,16 @@ impl Features {
         self[Feature::OwnTitleCovered] = covered / all.max(1.0);
         self[Feature::PlaceWords] = cosine(sought, places, &rarities(places)?);
 
-        let (mut met, mut weight): (HashSet<[Term; 2]>, f32) = Default::default();
-        each_pair(mail, |pair| {
-            weight += sought.pairs.get(&pair).filter(|_| met.insert(pair)).unwrap_or(&0.0)
-        });
-        self[Feature::Pairs] = (weight / sought.pairs_weight.max(1.0)).sqrt();
+        self[Feature::Pairs] = (scanned.pairs_weight / sought.pairs_weight.max(1.0)).sqrt();
+        self[Feature::Numbers] = (shared_numbers(mail, sought).len() as f32).ln_1p();
+        self[Feature::DiffVector] = match model.zip(sought.vector.as_ref()) {
+            Some((model, own)) if mail.has_patch() => {
+                own.likeness(&model.vector(&passages.diff())?)
+            }
+            _ => self[Feature::Vector],
+        };
         Ok(())
     }
-}
-
-/// The words of `sought` that are anywhere in the title or the [start](MAX_SCANNED_BYTES) of `mail`.
-fn anywhere_in<'a>(mail: &Mail, sought: &'a Sought<'_>) -> Vec<&'a Word> {
-    let mut absent: HashSet<Term> = sought.words.iter().map(|word| word.term).collect();
-    let start: &str = &mail.text[..mail.text.floor_char_boundary(MAX_SCANNED_BYTES)];
-    each_term([mail.subject.title.as_str(), start], usize::MAX, |term| _ = absent.remove(&term));
-    sought.words.iter().filter(|word| !absent.contains(&word.term)).collect()
 }
 
 fn cosine(sought: &Sought<'_>, bag: &Bag, rarities: &[f32]) -> f32 {

@@ -5,6 +5,7 @@
 
 mod description;
 mod features;
+mod scan;
 mod shared;
 mod shortlist;
 mod weights;

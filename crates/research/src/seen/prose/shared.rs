@@ -6,12 +6,13 @@ use klmcp_mail::Mail;
 use klmcp_vectors::{Bag, Passages, telling_lines};
 
 use super::description::{Sought, Word};
+use super::scan::shared_numbers;
 
 /// So many lines of a hit are looked at for its snippet.
 const MAX_LINES: usize = 200;
 
-/// The telling words that both have, the weightiest first, and then the files that `mail` patches and the
-/// description names. A word that is only there as a part of an identifier is left out.
+/// The telling words that both have, the weightiest first, followed by their numbers; and the files that
+/// `mail` patches and the description names. A word that is only there as a part of an identifier is left out.
 pub(super) fn words_and_files(sought: &Sought<'_>, mail: &Mail) -> (Vec<String>, Vec<String>) {
     let whole: Bag = Passages::of(mail).whole();
     let shared: Vec<&str> = sought
@@ -23,7 +24,8 @@ pub(super) fn words_and_files(sought: &Sought<'_>, mail: &Mail) -> (Vec<String>,
     let identifiers: Vec<&str> = shared.iter().copied().filter(|word| word.contains('_')).collect();
     let is_part =
         |word: &str| identifiers.iter().any(|name| name.split('_').any(|part| part == word));
-    let words = shared.into_iter().filter(|word| !is_part(word));
+    let words =
+        shared.into_iter().filter(|word| !is_part(word)).chain(shared_numbers(mail, sought));
 
     let text: &str = &sought.mail.text[..sought.mail.text.floor_char_boundary(64 << 10)];
     let is_named = |path: &&str| {
