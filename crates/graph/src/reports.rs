@@ -45,6 +45,11 @@ impl Graph {
         self.in_order(Key::Closes(stable_hash(ticket.to_string())), metadata)
     }
 
+    /// The patches, backports and notices that link to a message, oldest first.
+    pub fn linking_to(&self, doc: DocId, metadata: &Index) -> Result<Vec<DocId>> {
+        self.in_order(Key::Closes(self.facts(doc)?.id), metadata)
+    }
+
     /// The reports of the bugs that `patch`, or a commit with one of `ids`, is a fix for.
     pub fn reports_fixed_by(&self, patch: Option<DocId>, ids: &[String]) -> Result<Vec<DocId>> {
         let commits =

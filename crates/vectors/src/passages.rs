@@ -73,8 +73,7 @@ impl Passages {
         Bag::mixed(&[(&self.prose, 1.0), (&self.diff(), 1.0)])
     }
 
-    /// What stands for its diff.
-    pub fn diff(&self) -> Bag {
+    pub(crate) fn diff(&self) -> Bag {
         Bag::mixed(&[(&self.places, PLACE_WEIGHT), (&self.code, CODE_WEIGHT)])
     }
 

@@ -13,6 +13,8 @@ use super::question::{Form, Questions};
 const FORMS: [Form; 5] = [Form::Paragraph, Form::Title, Form::Paragraph, Form::Page, Form::Title];
 /// So many of the best hits for a novel report teach what is not close.
 const FALSE_HITS: usize = 5;
+/// Users mostly seek reports and fixes, so only one in so many searches for a culprit counts.
+const CULPRIT_SHARE: usize = 3;
 
 pub(super) fn print(archives: &[(Arc<Snapshot>, Vec<Case>)]) -> anyhow::Result<()> {
     let (questions, budget) = (Questions::new()?, Budget::unlimited());
@@ -21,6 +23,9 @@ pub(super) fn print(archives: &[(Arc<Snapshot>, Vec<Case>)]) -> anyhow::Result<(
     let cases =
         archives.iter().flat_map(|(snapshot, own)| own.iter().map(move |it| (snapshot, it)));
     for (number, (snapshot, case)) in cases.enumerate() {
+        if case.task == Task::FixToCulprit && number % CULPRIT_SHARE > 0 {
+            continue;
+        }
         let description =
             Description::new(&questions.text(snapshot, case, FORMS[number % FORMS.len()])?);
         // Users often give no filter, and may then want a patch as well as a report.

@@ -8,9 +8,12 @@ use klmcp_query_router::{Message, Result};
 use super::{Seen, Sighting};
 use crate::{Confidence, Fix, FixSign, Research};
 
+/// So many of the latest patches that link to a hit are listed.
+const MAX_LINKING: usize = 8;
+
 impl Research<'_> {
     /// The fixes for `sighting`, one of `seen`, the surest first: those of the bug that it is about,
-    /// and the patches that have much the same trace.
+    /// the patches that link to it, and those that have much the same trace.
     pub fn fixes_of(&self, seen: &Seen, sighting: &Sighting) -> Result<Vec<Fix>> {
         let graph = self.graph()?;
         let report = graph.report_of(sighting.message.doc)?;
@@ -25,11 +28,16 @@ impl Research<'_> {
         let mut carriers: Vec<&Arc<Message>> = own.iter().chain(close).collect();
         carriers
             .sort_by_key(|it| (it.mail.is_backport(), std::cmp::Reverse(it.row.date), it.row.key));
-        for patch in carriers {
+        let linking =
+            if report.is_none() { self.linking_to_trace(&sighting.message)? } else { Vec::new() };
+        let linking = linking.iter().map(|patch| (FixSign::Links, patch));
+        for (sign, patch) in
+            linking.chain(carriers.into_iter().map(|it| (FixSign::CarriesTrace, it)))
+        {
             self.budget.check_time()?;
             let (commit, _) = graph.original_of(patch.doc, self.index())?;
             let fix = Fix {
-                link: Some((FixSign::CarriesTrace, Confidence::Low)),
+                link: Some((sign, Confidence::Low)),
                 shown_by: Some(Arc::clone(patch)),
                 ..self.fix(commit.is_none().then_some(patch.doc), commit.as_deref())?
             };
@@ -40,6 +48,15 @@ impl Research<'_> {
         }
         fixes.sort_by_key(|fix| fix.link.map(|(sign, confidence)| (confidence, sign)));
         Ok(fixes)
+    }
+
+    /// A crash in a review is no bug of its own, but a revision or a backport that links to it may mend it.
+    fn linking_to_trace(&self, message: &Message) -> Result<Vec<Arc<Message>>> {
+        if message.mail.is_patch() || message.mail.is_cover() {
+            return Ok(Vec::new());
+        }
+        let linking = self.graph()?.linking_to(message.doc, self.index())?;
+        linking.into_iter().rev().take(MAX_LINKING).map(|doc| self.message(doc)).collect()
     }
 
     /// The patch that `message` shows a trace for: itself, or a fix of its sender's that it answers.

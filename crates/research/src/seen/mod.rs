@@ -30,9 +30,8 @@ pub use prose::{Description, Feature, Features, Method};
 
 use crate::Research;
 
-/// So many hits by a trace, with at least this score, come before any by words.
+/// So many hits by a trace come before any by words.
 const MAX_LEADING: usize = 4;
-const MIN_LEADING_SCORE: f32 = 0.3;
 
 /// The threads in the archive that resemble a crash or a change.
 #[derive(Debug)]
@@ -78,8 +77,7 @@ impl Seen {
     /// report. A like trace is the surer sign, so the first few of those lead. Then both take turns.
     #[must_use]
     pub fn joined(mut self, by_words: Self, limit: usize) -> Self {
-        let is_alike = |it: &&Sighting| it.score >= MIN_LEADING_SCORE;
-        let leading = self.sightings.iter().take(MAX_LEADING).take_while(is_alike).count();
+        let leading: usize = self.sightings.len().min(MAX_LEADING);
         let by_trace = std::mem::take(&mut self.sightings).into_iter().enumerate();
         let mut ranked: Vec<(usize, Sighting)> =
             (leading..).zip(by_words.sightings).chain(by_trace).collect();

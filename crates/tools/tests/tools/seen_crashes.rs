@@ -220,3 +220,19 @@ fn a_trace_that_the_author_of_a_fix_shows_in_its_review_leads_to_that_fix() {
         assert_eq!(fixes(&ask(&mut archive.serve(), &trace(UAF, STACK))["hits"][0]), expected);
     }
 }
+
+#[test]
+fn a_revision_that_links_to_a_crash_in_the_review_is_a_candidate_for_its_fix() {
+    let crash = report("trace", UAF, STACK).at(time("2025-03-02")).below(&["v1"]);
+    let archive = TestArchive::of(&[
+        patch("v1", "[PATCH] lark: mend", "2025-03-01", ""),
+        crash.subject("Re: [PATCH] lark: mend").from("Bo <bo@example.org>"),
+        patch(
+            "v2",
+            "[PATCH v2] lark: mend",
+            "2025-03-03",
+            "Link: https://lore.kernel.org/r/trace@example.org",
+        ),
+    ]);
+    assert_eq!(fixes(&ask(&mut archive.serve(), &trace(UAF, STACK))["hits"][0]), ["links v2"]);
+}

@@ -49,8 +49,6 @@ pub enum Feature {
     ProposedOfThread,
     /// The cosine of the description's words, and the names of the files and functions that it patches.
     PlaceWords,
-    /// The cosine of the description's vector and that of its diff. Without a diff, its own vector counts.
-    DiffVector,
     /// The share of the description's title that it has anywhere.
     TitleCovered,
     /// The share of its own title that the description has.
@@ -68,7 +66,7 @@ pub enum Feature {
 
 impl Feature {
     /// Every feature, in order.
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 23] = [
         Self::Bias,
         Self::IsReport,
         Self::IsBackport,
@@ -86,7 +84,6 @@ impl Feature {
         Self::PatchesNamed,
         Self::ProposedOfThread,
         Self::PlaceWords,
-        Self::DiffVector,
         Self::TitleCovered,
         Self::OwnTitleCovered,
         Self::RareCovered,
@@ -102,7 +99,7 @@ impl Feature {
 
     /// Whether it is 0 in an archive without word vectors.
     pub fn needs_vectors(self) -> bool {
-        matches!(self, Self::Vector | Self::TitleVector | Self::DiffVector)
+        matches!(self, Self::Vector | Self::TitleVector)
     }
 
     /// Whether the indexes do not give it.
@@ -142,8 +139,8 @@ impl Features {
         mail: &Mail,
         model: Option<&Model>,
     ) -> Result<()> {
-        let (passages, scanned) = (Passages::of(mail), Scanned::of(mail, sought));
-        let Passages { title, prose, places, code, .. } = &passages;
+        let Passages { title, prose, places, code, .. } = &Passages::of(mail);
+        let scanned = Scanned::of(mail, sought);
         let has = |word: &&Word| {
             [title, prose, places, code].iter().any(|bag| bag.weight(word.term).is_some())
         };
@@ -174,12 +171,6 @@ impl Features {
 
         self[Feature::Pairs] = (scanned.pairs_weight / sought.pairs_weight.max(1.0)).sqrt();
         self[Feature::Numbers] = (shared_numbers(mail, sought).len() as f32).ln_1p();
-        self[Feature::DiffVector] = match model.zip(sought.vector.as_ref()) {
-            Some((model, own)) if mail.has_patch() => {
-                own.likeness(&model.vector(&passages.diff())?)
-            }
-            _ => self[Feature::Vector],
-        };
         Ok(())
     }
 }
