@@ -26,7 +26,7 @@ pub(crate) struct Options {
     /// A new folder, for the larger mirror
     out: PathBuf,
     /// How many times as many messages. Each round has two lists for each one in MIRROR
-    #[arg(long, value_name = "N", default_value_t = 27)]
+    #[arg(long, value_name = "N", default_value_t = 28)]
     times: u8,
 }
 

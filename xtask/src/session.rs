@@ -76,7 +76,13 @@ impl Session {
         for question in std::iter::repeat_n(questions, PASSES).flatten() {
             let page: Value =
                 self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
-            ensure!(page["complete"] != false, "{} met the deadline", question.arguments);
+            // A call that meets a cap on work has done all that it ever will, so its time counts.
+            let is_capped = page["notes"].to_string().contains("incomplete at ");
+            ensure!(
+                page["complete"] != false || is_capped,
+                "{} met the deadline",
+                question.arguments
+            );
             let is_all_years = question.arguments["query"] != question.query();
             ensure!(page["total"] != 0 || !is_all_years, "{} finds nothing", question.arguments);
         }

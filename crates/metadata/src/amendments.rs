@@ -60,16 +60,26 @@ impl Amendments {
             return;
         }
         let is_size = measure == Measure::Size;
+        let is_within =
+            |row: &Amendment| range.contains(if is_size { &row.size } else { &row.received });
+        // It also has the ids between the rows, which `amended` lacks.
+        let span = |rows: &[Amendment]| rows[0].id..=rows[rows.len() - 1].id;
         let mut inside = RoaringBitmap::new();
         for (rows, block) in self.rows.chunks(BLOCK_ROWS).zip(&self.blocks) {
             let [min, max] = block[usize::from(is_size)];
+            if max < *range.start()
+                || *range.end() < min
+                || amended.range_cardinality(span(rows)) == 0
+            {
+                continue;
+            }
             if range.contains(&min) && range.contains(&max) {
-                inside.insert_range(rows[0].id..=rows[rows.len() - 1].id);
-            } else if min <= *range.end() && *range.start() <= max {
-                let is_within = |row: &&Amendment| {
-                    range.contains(if is_size { &row.size } else { &row.received })
-                };
-                inside.extend(rows.iter().filter(is_within).map(|row| row.id));
+                inside.insert_range(span(rows));
+            } else {
+                let runs = rows.chunk_by(|one, next| is_within(one) == is_within(next));
+                for run in runs.filter(|run| is_within(&run[0])) {
+                    inside.insert_range(span(run));
+                }
             }
         }
         *found -= &amended;
