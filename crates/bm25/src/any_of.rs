@@ -15,6 +15,8 @@ use crate::{Index, Result};
 
 /// One thread adds up the scores of so many rows at a time, which fit in its cache.
 const STRIDE: u32 = 1 << 16;
+/// So many scores are held against the bar at once.
+const LANES: usize = 64;
 /// A long query shares words with many subjects by chance, so they weigh half of what they do in a
 /// search.
 const SUBJECT_SHARE: f32 = 0.5;
@@ -132,14 +134,24 @@ impl Best {
         limit: usize,
         is_allowed: impl Fn(u32) -> bool,
     ) {
-        for (&id, &score) in ids.iter().zip(scores) {
-            if score > self.bar && is_allowed(id) {
-                self.kept.push((DocId(id), score));
-                if self.kept.len() > limit.saturating_mul(2) {
-                    self.bar = self.kept.select_nth_unstable_by(limit, best_first).1.1;
-                    self.kept.truncate(limit);
+        for (ids, scores) in ids.chunks(LANES).zip(scores.chunks(LANES)) {
+            // Without an early exit, this compiles to vector instructions.
+            if !scores.iter().fold(false, |is_any, &score| is_any | (score > self.bar)) {
+                continue;
+            }
+            for (&id, &score) in ids.iter().zip(scores) {
+                if score > self.bar && is_allowed(id) {
+                    self.keep(DocId(id), score, limit);
                 }
             }
+        }
+    }
+
+    fn keep(&mut self, doc: DocId, score: f32, limit: usize) {
+        self.kept.push((doc, score));
+        if self.kept.len() > limit.saturating_mul(2) {
+            self.bar = self.kept.select_nth_unstable_by(limit, best_first).1.1;
+            self.kept.truncate(limit);
         }
     }
 }

@@ -106,20 +106,45 @@ pub fn each_word<'a>(
     limit: usize,
     mut visit: impl FnMut(&str),
 ) {
-    let is_between = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    let runs = pieces.into_iter().flat_map(|piece| piece.split(is_between));
-    let words = runs.flat_map(|run| run.split_inclusive(|letter: char| letter >= FIRST_CJK));
-    let mut folded = String::new();
-    for word in words.filter(|word| is_telling(word)).take(limit) {
-        folded.clear();
-        if word.is_ascii() {
-            folded.push_str(word);
-            folded.make_ascii_lowercase();
-        } else {
-            folded.extend(word.chars().flat_map(char::to_lowercase));
+    let (mut folded, mut left): (String, usize) = (String::new(), limit);
+    for run in pieces.into_iter().flat_map(Runs) {
+        if left == 0 {
+            return;
         }
-        visit(&folded);
+        if !run.is_ascii() {
+            for word in beyond_ascii(run).filter(|word| is_telling(word)).take(left) {
+                visit(&word.chars().flat_map(char::to_lowercase).collect::<String>());
+                left -= 1;
+            }
+        } else if is_telling(run) {
+            run.clone_into(&mut folded);
+            folded.make_ascii_lowercase();
+            visit(&folded);
+            left -= 1;
+        }
     }
+}
+
+/// The runs of a text between its ASCII spaces and punctuation. Most are words, and bytes are quicker
+/// to tell apart than letters.
+struct Runs<'a>(&'a str);
+
+impl<'a> Iterator for Runs<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let is_inside = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+        let rest: &str = &self.0[self.0.bytes().position(is_inside)?..];
+        let run: &str;
+        (run, self.0) =
+            rest.split_at(rest.bytes().position(|byte| !is_inside(byte)).unwrap_or(rest.len()));
+        Some(run)
+    }
+}
+
+fn beyond_ascii(run: &str) -> impl Iterator<Item = &str> {
+    let words = run.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.flat_map(|word| word.split_inclusive(|letter: char| letter >= FIRST_CJK))
 }
 
 /// Calls `visit` with the term of each part of `word`, if that is an identifier with underscores.
