@@ -91,6 +91,18 @@ impl Snapshot {
         self.read_all(docs, extent, budget, keep)
     }
 
+    /// Like [`skim_messages`](Self::skim_messages), but parses only the first `bytes` of each mail, and
+    /// so hardly any of a long log or an attachment.
+    pub fn starts_of_messages<T: Send>(
+        &self,
+        docs: &RoaringBitmap,
+        bytes: usize,
+        budget: &Budget,
+        keep: impl Fn(Message) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.read_all(docs, |_| Extent::Start(bytes), budget, keep)
+    }
+
     fn read_all<T: Send>(
         &self,
         docs: &RoaringBitmap,

@@ -26,6 +26,8 @@ const STRING_BYTES: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
     Whole,
+    /// Up to so many bytes.
+    Start(usize),
     Header,
 }
 
@@ -63,7 +65,11 @@ impl Snapshot {
 }
 
 fn parse(raw: &[u8], row: &Row, extent: Extent, budget: &Budget) -> Result<Parsed> {
-    let wanted = if extent == Extent::Header { header(raw) } else { raw };
+    let wanted: &[u8] = match extent {
+        Extent::Whole => raw,
+        Extent::Start(bytes) => &raw[..raw.len().min(bytes)],
+        Extent::Header => header(raw),
+    };
     let read = if budget.caps_mail_size() { capped(wanted) } else { wanted };
     let mail = Mail::parse(read);
     // A missing Message-ID is derived from the body, so the whole mail is needed.

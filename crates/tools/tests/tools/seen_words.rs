@@ -210,3 +210,16 @@ fn a_shared_number_decides_between_like_mails_and_is_shown() {
         assert_eq!(sharing.count(), 1, "{reply}");
     }
 }
+
+#[test]
+fn a_long_patch_is_ranked_by_its_start_and_shown_whole() {
+    let lines = vec!["+hold_the_power_rail_up_for_a_while_longer();"; 3000];
+    let patch =
+        mail("long").subject("[PATCH] lark: keep the wombat powered").diff("lark.c", &lines);
+    let archive = TestArchive::of(&[patch]);
+    let mut client = archive.serve();
+    let seen = client.call(SEEN, &json!({ "text": "the wombat loses power" }));
+    let searched = client.call("lore_search", &json!({ "query": "wombat rt:all" }));
+    assert!(searched["hits"][0]["patch_stats"].to_string().contains("3000"), "{searched}");
+    assert_eq!(seen["hits"][0]["patch_stats"], searched["hits"][0]["patch_stats"]);
+}

@@ -28,6 +28,8 @@ use crate::Research;
 
 /// From this score on, a hit is [close](Sighting::is_close).
 const CLOSE_SCORE: f32 = 0.5;
+/// So much of a raw mail is parsed to rank it. No feature looks further than that in nearly any mail.
+const RANKED_BYTES: usize = 48 << 10;
 
 /// A mail that was read, after its weighted sum.
 type Ranked = (f32, Message, Features);
@@ -62,12 +64,19 @@ impl Research<'_> {
         let mut read = one_of_each_title_first(read);
         read.truncate(limit);
 
-        let sighting = |(_, message, features): Ranked| {
+        let (snapshot, budget) = (self.snapshot, self.budget);
+        let sighting = |(_, mut message, features): Ranked| -> Result<Sighting> {
+            // The start of a mail would give the wrong size for its diff.
+            if message.is_large() {
+                message = snapshot.header_of(message.doc, budget)?;
+            } else if message.row.size as usize > RANKED_BYTES {
+                message = snapshot.message_within(message.doc, budget)?;
+            }
             let score = 1.0 / (1.0 + (-features.weighed(closeness)).exp());
             let (shared, files) = shared::words_and_files(&sought, &message.mail);
             let place = shared::place(&sought, &message.mail);
             let (message, is_close) = (Arc::new(message), score >= CLOSE_SCORE);
-            Sighting {
+            Ok(Sighting {
                 message,
                 score,
                 is_close,
@@ -77,9 +86,9 @@ impl Research<'_> {
                 has_same_patch_id: false,
                 is_by_words: true,
                 place,
-            }
+            })
         };
-        let sightings: Vec<Sighting> = read.into_par_iter().map(sighting).collect();
+        let sightings: Vec<Sighting> = read.into_par_iter().map(sighting).collect::<Result<_>>()?;
         self.budget.check_time()?;
         Ok(Seen { sightings, unread: 0, best_unread: 0.0, close_patches: Vec::new() })
     }
@@ -109,7 +118,7 @@ impl Research<'_> {
             listed.into_iter().map(|one| (one.doc, one.features)).collect();
         let docs: RoaringBitmap = known.keys().map(|doc| doc.0).collect();
         let (model, budget) = (self.snapshot.vectors().map(|(model, _)| model), self.budget);
-        self.snapshot.skim_messages(&docs, budget, |message| {
+        self.snapshot.starts_of_messages(&docs, RANKED_BYTES, budget, |message| {
             budget.check_time()?;
             let mut features: Features = known[&message.doc];
             features.compare(sought, &message.mail, model)?;
