@@ -76,6 +76,7 @@ impl Research<'_> {
         let full_score: f32 = clues.iter().map(|word| word.weight()).sum::<f32>().max(1.0);
         let best_score: f32 = scores.values().copied().fold(1.0, f32::max);
         let (kinds, graph, index) = (self.kinds_for_ranking(&docs)?, self.graph()?, self.index());
+        let reports: RoaringBitmap = graph.labelled(&Label::Report)? & &docs;
         let list = |(at, doc): (usize, DocId)| -> Result<Listed> {
             let (row, score) = (index.row(doc)?, scores.get(&doc).copied().unwrap_or(0.0));
             let mut features = Features::default();
@@ -87,6 +88,8 @@ impl Research<'_> {
             let rarities =
                 named.iter().filter(|(own, _)| own.contains(doc.0)).map(|(_, rarity)| rarity);
             features[Feature::PatchesNamed] = rarities.sum::<f32>().sqrt();
+            features[Feature::IsReport] =
+                (reports.contains(doc.0) && graph.looks_like_report(doc)?).into();
             features[Feature::IsDiscussion] = graph.place(doc)?.is_none().into();
             kinds
                 .iter()
@@ -129,18 +132,13 @@ impl Research<'_> {
     }
 
     /// Those of `docs` for which each of these features is 1.
-    fn kinds_for_ranking(&self, docs: &RoaringBitmap) -> Result<[(Feature, RoaringBitmap); 7]> {
+    fn kinds_for_ranking(&self, docs: &RoaringBitmap) -> Result<[(Feature, RoaringBitmap); 6]> {
         let patches = self.of_kind(Kind::Patch)? & docs;
         let with = |name: &str| {
             let lookup = Lookup::Trailer { name: name.to_owned(), value: "*".to_owned() };
             self.index().lookup(&lookup).map(|found| &patches & found)
         };
-        let (graph, mut reports) = (self.graph()?, RoaringBitmap::new());
-        for id in graph.labelled(&Label::Report)? & docs {
-            reports.extend(graph.looks_like_report(DocId(id))?.then_some(id));
-        }
         Ok([
-            (Feature::IsReport, reports),
             (Feature::IsBackport, self.of_kind(Kind::Backport)? & docs),
             (Feature::IsDigest, (self.of_kind(Kind::Cover)? | self.of_kind(Kind::Pull)?) & docs),
             (Feature::AnswersReport, with("reported-by")? | with("closes")?),
