@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use klmcp_bm25::Scope;
-use klmcp_metadata::{Direction, Lookup, Measure};
+use klmcp_datadir::DocId;
+use klmcp_metadata::{Lookup, Measure};
 use roaring::RoaringBitmap;
 
 use crate::plan::{Compiled, Matches, Plan, Predicate};
@@ -20,8 +21,9 @@ const QUIET_SECONDS: i64 = 30 * 86_400;
 const MAX_PARTS: usize = 12;
 /// So many terms, lists or paths are spoken of.
 const MAX_NAMED: usize = 3;
-/// The list of a path is that of most of its latest mails.
-const MAILS_OF_PATH: usize = 64;
+/// The list of a path is that of most of so many of its mails, from all over the archive. The latest
+/// would not do: once a list has ended, those are the strays on other lists.
+const MAILS_OF_PATH: u64 = 64;
 /// So many words without a prefix are taken for a sentence.
 const SENTENCE_WORDS: usize = 4;
 
@@ -86,7 +88,13 @@ impl Snapshot {
             found.extend(keeps_out.then(|| (possible.len(), is_exact, spelled(part))));
         }
         found.sort_by_key(|&(count, is_exact, _)| (!is_exact, std::cmp::Reverse(count)));
-        let note = |(count, is_exact, term)| Note::MatchesWithout { term, count, is_exact };
+        let is_of_all_years = plan.window.is_none();
+        let note = |(count, is_exact, term)| Note::MatchesWithout {
+            term,
+            count,
+            is_exact,
+            is_of_all_years,
+        };
         Ok(found.into_iter().take(MAX_NAMED).map(note).collect())
     }
 
@@ -138,8 +146,9 @@ impl Snapshot {
     fn usual_list(&self, docs: &RoaringBitmap) -> Result<Option<String>> {
         let docs = docs & self.metadata.live();
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-        for (_, doc) in self.metadata.by_date(&docs, Direction::Newest, None).take(MAILS_OF_PATH) {
-            for record in self.metadata.copies(doc)? {
+        let ranks = (0..docs.len()).step_by(docs.len().div_ceil(MAILS_OF_PATH).max(1) as usize);
+        for id in ranks.filter_map(|rank| docs.select(rank as u32)) {
+            for record in self.metadata.copies(DocId(id))? {
                 *counts.entry(self.store.copy(record)?.list).or_default() += 1;
             }
         }

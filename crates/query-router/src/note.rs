@@ -43,6 +43,8 @@ pub enum Note {
         count: u64,
         /// Whether they are known to match.
         is_exact: bool,
+        /// Whether they were counted without the default window, which that part may be lifting.
+        is_of_all_years: bool,
     },
     /// In an empty answer: the archive lacks some of the dates that were asked of a list.
     ListFallsShort {
@@ -116,9 +118,10 @@ impl fmt::Display for Note {
                 "only the archive's {count} {} searched (see blind-spots://coverage)",
                 if *count == 1 { "list was" } else { "lists were" }
             ),
-            Self::MatchesWithout { term, count, is_exact } => {
+            Self::MatchesWithout { term, count, is_exact, is_of_all_years } => {
                 let (bound, verb) = if *is_exact { ("", "would") } else { ("up to ", "may") };
-                write!(out, "without `{term}`, {bound}{count} {verb} match")
+                let window = if *is_of_all_years { " with `rt:all`" } else { "" };
+                write!(out, "without `{term}`, {bound}{count} {verb} match{window}")
             }
             Self::ListFallsShort { list, path, held: [first, last] } => {
                 if let Some(path) = path {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use anyhow::Context;
 use clap::Args;
 use klmcp_tools::Service;
 use klmcp_tools::seen_before::{MAX_PASTED_BYTES, Request};
@@ -60,5 +61,9 @@ fn read(words: &[String]) -> anyhow::Result<String> {
         [path] if is_path(path) => Some(Path::new(path)),
         words => return Ok(words.join(" ")),
     };
-    input::text(path, MAX_PASTED_BYTES, "a file or a text")
+    let text = input::text(path, MAX_PASTED_BYTES, "a file or a text");
+    if path.is_some_and(|path| !path.exists()) {
+        return text.context("one word is taken for a file; give more words, or pipe it in");
+    }
+    text
 }

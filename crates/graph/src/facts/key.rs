@@ -217,6 +217,8 @@ impl Facts {
             }
             _ => {}
         }
+        let tracks_parent = bug.sayings.contains(&Saying::Tracks { is_parent: true });
+        keys.extend(self.parent.filter(|_| tracks_parent).map(Key::Reply));
         keys.extend((bug.reporter == Some(Reporter::Syzbot)).then_some(Key::Crash(self.title)));
         keys.extend(bug.sayings.iter().filter_map(|saying| match saying {
             Saying::Culprit(named, _) => Key::digits(named.commit.as_ref()?).map(Key::Blames),

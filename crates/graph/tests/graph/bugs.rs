@@ -269,3 +269,24 @@ fn a_patch_from_before_a_report_does_not_thank_for_it() {
     assert_eq!(summary(&[report.clone(), credit(day(1) - 3600)]), "open");
     assert_eq!(summary(&[report, credit(day(2))]), "fix_posted, fix credits_reporter medium");
 }
+
+#[test]
+fn the_digits_in_a_message_id_are_no_commit() {
+    for at in ["@", "%40"] {
+        let link = format!("https://lore.kernel.org/r/{A}.1699649085.git.cy{at}example.org/");
+        for words in ["This is fixed by", "It is caused by"] {
+            let said = answer("a", CY, &format!("{words} {link}"));
+            let found = bug(&TestArchive::of(&[regression("It hangs."), said]), "r");
+            assert!(found.culprits.is_empty() && found.fixes.iter().all(|it| it.commit.is_none()));
+        }
+    }
+}
+
+#[test]
+fn a_later_fix_reaches_an_absent_report_that_only_regzbot_was_told_of() {
+    let tracking = answer("a", CY, &format!("#regzbot ^introduced {A}")).subject("Re: a question");
+    let archive = TestArchive::of(&[tracking]);
+    archive.check(&[("bug:open", "a")]);
+    archive.add("dev", &[fix("Closes: https://lore.kernel.org/r/r@example.org")]);
+    archive.check(&[("bug:fix_posted", "a")]);
+}

@@ -344,12 +344,36 @@ fn an_empty_answer_says_where_the_list_of_a_name_or_a_path_ends() {
 }
 
 #[test]
+fn a_list_that_has_ended_is_still_the_list_of_its_path() {
+    let patch = |name: String, day: &str| {
+        mail(&name).subject("[PATCH] x").diff("fs/lark/a.c", &["+x"]).at(time(day))
+    };
+    let own: Vec<_> = (0..90).map(|n| patch(format!("a{n}"), "2023-03-01")).collect();
+    let strays: Vec<_> = (0..40).map(|n| patch(format!("b{n}"), "2024-03-01")).collect();
+    let archive = TestArchive::of(&own);
+    archive.add("other", &strays);
+    let notes = archive.search("dfn:fs/lark/ d:2025").unwrap().notes;
+    assert!(notes.iter().any(|it| it.to_string().contains("goes mostly to dev")), "{notes:?}");
+}
+
+#[test]
+fn an_empty_answer_counts_what_would_match_without_a_term() {
+    let archive = TestArchive::of(&[mail("a").subject("leak")]);
+    for (query, said) in [
+        ("leak absent", "without `absent`, 1 would match"),
+        ("leak -l:dev", "without `-l:dev`, 1 would match"),
+        ("leak d:2001", "without `d:2001`, 1 would match with `rt:all`"),
+    ] {
+        let notes = archive.search(query).unwrap().notes;
+        assert!(notes.iter().any(|note| note.to_string().starts_with(said)), "{query}: {notes:?}");
+    }
+}
+
+#[test]
 fn an_empty_answer_says_why() {
     let archive = TestArchive::of(&[mail("a").subject("[RFC] leak")]);
     for (query, note) in [
         ("leak absent", Note::ListsHeld(1)),
-        ("leak absent", Note::MatchesWithout { term: "absent".into(), count: 1, is_exact: true }),
-        ("leak -l:dev", Note::MatchesWithout { term: "-l:dev".into(), count: 1, is_exact: true }),
         ("my disk is \"very slow\" l:dev", Note::Sentence("my disk is very slow".into())),
         ("leak absent", Note::NoMatchFor("absent".into())),
         ("s:RFC", Note::OnlyATag("RFC".into())),

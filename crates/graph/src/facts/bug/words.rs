@@ -145,8 +145,14 @@ fn pointer(mail: &Mail) -> Pointer {
     }
 }
 
-/// The digits at `id`, unless they are a plain number or a word such as `deadbeef`.
+/// The digits at `id`, unless they are a plain number, a word such as `deadbeef`, or a part of a
+/// Message-ID. `git format-patch` starts those with the id of a commit in the author's own tree.
 fn commit_at(text: &str, id: Range<usize>) -> Option<String> {
+    let after: &str = &text[id.end..text.floor_char_boundary(id.end + WINDOW_BYTES)];
+    let rest_of_word: &str = after.split(char::is_whitespace).next()?;
+    if rest_of_word.contains('@') || rest_of_word.contains("%40") {
+        return None;
+    }
     object_id(&text[id])
         .filter(|id| id.contains(char::is_alphabetic) && id.contains(char::is_numeric))
 }

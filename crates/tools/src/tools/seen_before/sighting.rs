@@ -183,7 +183,7 @@ impl Entry {
             (true, _) => "the same patch-id".to_owned(),
             (_, true) if frames.is_empty() => {
                 match [files, names, words].map(Vec::as_slice).concat() {
-                    none if none.is_empty() => "shares no word, only its topic".to_owned(),
+                    none if none.is_empty() => "shares no telling word".to_owned(),
                     all => format!("shares {}", joined(&all)),
                 }
             }
