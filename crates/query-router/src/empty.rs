@@ -88,13 +88,9 @@ impl Snapshot {
             found.extend(keeps_out.then(|| (possible.len(), is_exact, spelled(part))));
         }
         found.sort_by_key(|&(count, is_exact, _)| (!is_exact, std::cmp::Reverse(count)));
-        let is_of_all_years = plan.window.is_none();
-        let note = |(count, is_exact, term)| Note::MatchesWithout {
-            term,
-            count,
-            is_exact,
-            is_of_all_years,
-        };
+        let needs_rt_all = plan.window.is_none() && parts.iter().all(|it| spelled(it) != "rt:all");
+        let note =
+            |(count, is_exact, term)| Note::MatchesWithout { term, count, is_exact, needs_rt_all };
         Ok(found.into_iter().take(MAX_NAMED).map(note).collect())
     }
 

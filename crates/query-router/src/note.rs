@@ -43,8 +43,9 @@ pub enum Note {
         count: u64,
         /// Whether they are known to match.
         is_exact: bool,
-        /// Whether they were counted without the default window, which that part may be lifting.
-        is_of_all_years: bool,
+        /// Whether they were counted in all years, though the query has no `rt:all`. Without its date
+        /// or id, the default window would hide some.
+        needs_rt_all: bool,
     },
     /// In an empty answer: the archive lacks some of the dates that were asked of a list.
     ListFallsShort {
@@ -118,9 +119,9 @@ impl fmt::Display for Note {
                 "only the archive's {count} {} searched (see blind-spots://coverage)",
                 if *count == 1 { "list was" } else { "lists were" }
             ),
-            Self::MatchesWithout { term, count, is_exact, is_of_all_years } => {
+            Self::MatchesWithout { term, count, is_exact, needs_rt_all } => {
                 let (bound, verb) = if *is_exact { ("", "would") } else { ("up to ", "may") };
-                let window = if *is_of_all_years { " with `rt:all`" } else { "" };
+                let window = if *needs_rt_all { " with `rt:all`" } else { "" };
                 write!(out, "without `{term}`, {bound}{count} {verb} match{window}")
             }
             Self::ListFallsShort { list, path, held: [first, last] } => {

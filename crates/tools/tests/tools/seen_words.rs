@@ -148,7 +148,7 @@ fn the_highest_version_stands_for_a_patch_and_the_others_come_last() {
 fn an_empty_search_blames_no_term_that_keeps_nothing_out() {
     let reply =
         archive().serve().call("lore_search", &json!({ "query": "wombat printing rt:all" }));
-    assert!(says(&reply, "`wombat`") && !says(&reply, "without `rt:all`"), "{reply}");
+    assert!(says(&reply, "`wombat`") && !says(&reply, "`rt:all`"), "{reply}");
 }
 
 #[test]
