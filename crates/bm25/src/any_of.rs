@@ -15,7 +15,7 @@ use crate::{Index, Result};
 
 /// One thread adds up the scores of so many rows at a time, which fit in its cache.
 const STRIDE: u32 = 1 << 16;
-/// So many scores are held against the bar at once.
+/// So many scores are compared with the threshold at once.
 const LANES: usize = 64;
 /// A long query shares words with many subjects by chance, so they weigh half of what they do in a
 /// search.

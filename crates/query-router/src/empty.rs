@@ -21,8 +21,8 @@ const QUIET_SECONDS: i64 = 30 * 86_400;
 const MAX_PARTS: usize = 12;
 /// So many terms, lists or paths are spoken of.
 const MAX_NAMED: usize = 3;
-/// The list of a path is that of most of so many of its mails, from all over the archive. The latest
-/// would not do: once a list has ended, those are the strays on other lists.
+/// So many mails on a path are sampled to find its usual list. They are spread over the whole archive,
+/// since after a list has ended, the latest ones are all on other lists.
 const MAILS_OF_PATH: u64 = 64;
 /// So many words without a prefix are taken for a sentence.
 const SENTENCE_WORDS: usize = 4;

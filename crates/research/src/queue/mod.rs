@@ -42,9 +42,9 @@ pub struct Queued {
     pub turn: Turn,
     /// How many patches of it the archive has.
     pub patches: usize,
-    /// How many more were announced.
+    /// How many of its patches the archive lacks.
     pub absent: usize,
-    /// How many of those are waiting with a Reviewed-by or an Acked-by.
+    /// How many of its patches are waiting with a Reviewed-by or an Acked-by.
     pub reviewed: usize,
     /// The last reply by a person.
     pub last_reply: Option<DocId>,

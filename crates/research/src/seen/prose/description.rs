@@ -113,7 +113,7 @@ pub(super) struct Sought<'a> {
     /// The weightiest first.
     pub(super) words: Vec<Word>,
     /// Where each term is in `words`.
-    pub(super) places: HashMap<Term, usize>,
+    pub(super) word_index: HashMap<Term, usize>,
     /// Its first [numbers], each once.
     pub(super) numbers: Vec<&'a str>,
     /// The words that follow each other, each pair with the rarity of its commoner word.
@@ -160,8 +160,9 @@ impl<'a> Sought<'a> {
             other.weight().total_cmp(&one.weight()).then(one.term.cmp(&other.term))
         });
 
-        let places: HashMap<Term, usize> = words.iter().map(|word| word.term).zip(0..).collect();
-        let rarity = |term: Term| places.get(&term).map_or(0.0, |&at| words[at].rarity);
+        let word_index: HashMap<Term, usize> =
+            words.iter().map(|word| word.term).zip(0..).collect();
+        let rarity = |term: Term| word_index.get(&term).map_or(0.0, |&at| words[at].rarity);
         let mut pairs: HashMap<[Term; 2], f32> = HashMap::default();
         let (mut pairs_weight, mut previous): (f32, Option<Term>) = (0.0, None);
         each_word(prose(mail), Description::MAX_WORDS, |word| {
@@ -183,7 +184,7 @@ impl<'a> Sought<'a> {
         Ok(Self {
             mail,
             words,
-            places,
+            word_index,
             numbers,
             pairs,
             pairs_weight,

@@ -28,7 +28,7 @@ use crate::Research;
 
 /// From this score on, a hit is [close](Sighting::is_close).
 const CLOSE_SCORE: f32 = 0.5;
-/// So much of a raw mail is parsed to rank it. No feature looks further than that in nearly any mail.
+/// So much of a raw mail is parsed to rank it. The features read only the start of its text.
 const RANKED_BYTES: usize = 48 << 10;
 
 /// A mail that was read, after its weighted sum.

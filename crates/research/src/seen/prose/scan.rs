@@ -18,7 +18,7 @@ pub(super) struct Scanned<'a> {
 impl<'a> Scanned<'a> {
     pub(super) fn of(mail: &Mail, sought: &'a Sought<'_>) -> Self {
         let mut is_met: Vec<bool> = vec![false; sought.words.len()];
-        let mut meet = |term: Term| sought.places.get(&term).inspect(|&&at| is_met[at] = true);
+        let mut meet = |term: Term| sought.word_index.get(&term).inspect(|&&at| is_met[at] = true);
         let (mut pairs, mut pairs_weight): (HashSet<[Term; 2]>, f32) = Default::default();
         let mut previous: Option<Term> = None;
         each_word(pieces(mail), usize::MAX, |word| {
