@@ -102,4 +102,4 @@ pub use wording::Weight;
 
 /// Incremented whenever the same bytes may parse to a different [`Mail`], or more of a mail is
 /// indexed, so that an index built by an earlier version can advise a rebuild.
-pub const EXTRACTION_VERSION: u32 = 6;
+pub const EXTRACTION_VERSION: u32 = 7;

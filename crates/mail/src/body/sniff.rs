@@ -6,6 +6,10 @@ use std::borrow::Cow;
 use bstr::{ByteSlice, ByteVec};
 use encoding_rs::Encoding;
 
+/// The start of trace-cmd's `trace.dat`. That is binary, but opens with megabytes of text: the
+/// formats of all events, and every symbol of the kernel.
+const TRACE_DAT_MAGIC: &[u8] = b"\x17\x08\x44tracing";
+
 /// Whether bytes of unknown type are text. A log may hold a few stray bytes, and a patch counts
 /// whatever its charset.
 pub(super) fn is_text(bytes: &[u8]) -> bool {
@@ -25,6 +29,9 @@ pub(super) fn text_by_mark(bytes: &[u8]) -> Option<Cow<'_, str>> {
 pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     if let Some(text) = text_by_mark(bytes) {
         return Some(text);
+    }
+    if bytes.starts_with(TRACE_DAT_MAGIC) {
+        return None;
     }
     if is_text(bytes) {
         return Some(bytes.to_str_lossy());

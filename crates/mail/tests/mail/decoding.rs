@@ -119,6 +119,18 @@ fn a_compressed_log_that_is_cut_short_keeps_its_start() {
 }
 
 #[test]
+fn the_symbols_in_a_compressed_binary_trace_are_no_text() {
+    let symbols: String = (0..2000).map(|n| format!("ffffffff8100{n:04x} T lark_{n}\n")).collect();
+    let text_with = |start: &[u8]| {
+        let packed = zstd::encode_all(&[start, symbols.as_bytes()].concat()[..], 1).unwrap();
+        let body = data_encoding::BASE64.encode(&packed);
+        Mail::parse(format!("Content-Transfer-Encoding: base64\n\n{body}").as_bytes()).text
+    };
+    assert!(text_with(b"a log\0\0").contains("T lark_1999\n"));
+    assert_eq!(text_with(b"\x17\x08\x44tracing6\0\0\x08\0\x10\0\0header_page\0"), "");
+}
+
+#[test]
 fn addresses_and_links_are_restored() {
     assert_eq!(sample("pipermail").sender.to_string(), "Ada Quill <ada@example.org>");
     let rewritten = for_git_am("pipermail");
