@@ -14,7 +14,9 @@ use zstd::zstd_safe::zstd_sys::{
 use crate::Result;
 use crate::pack::LEVEL;
 
-const DICTIONARY_BYTES: usize = 112 << 10;
+/// A search with a cold store reads one whole for each list and segment of its hits. zstd's usual
+/// 112 KB would pack mail 1 to 2% tighter.
+const DICTIONARY_BYTES: usize = 64 << 10;
 /// The amount of mail to train on. Less would not repay the dictionary's size; more gains little.
 const SAMPLE_BYTES: usize = 900 << 10;
 /// Caps each sample, so that one huge mail cannot dominate the training.
