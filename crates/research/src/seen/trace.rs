@@ -87,7 +87,7 @@ struct Open<'a> {
     names: HashSet<String>,
     /// Inline frames whose caller is yet to come. They are dropped if that is generic code.
     inlined: Vec<&'a str>,
-    /// Unreliable or generic frames, used as a fallback if the crash has no others.
+    /// Unreliable or generic frames and held locks, used as a fallback if the crash has no others.
     spare: Vec<&'a str>,
     part: Part,
     depth: usize,
@@ -101,6 +101,9 @@ impl<'a> Reader<'a> {
     fn read(&mut self, start: usize, line: &'a str, above: &str) {
         let message = frame::message(line);
         let was_in_stack = std::mem::take(&mut self.is_in_stack);
+        if message.starts_with('#') && self.open.part == Part::Unrelated {
+            self.open.add_held_lock(frame::frames(line, above));
+        }
         // `abled at (` is lockdep's note on where interrupts were last enabled or disabled.
         if ASIDES.iter().any(|aside| message.starts_with(aside)) || message.contains("abled at (") {
             return;
@@ -198,6 +201,14 @@ impl<'a> Open<'a> {
                 self.keep_inlined();
                 self.depth += usize::from(self.keep(host, false));
             }
+        }
+    }
+
+    /// The places where locks were taken may be all that the report of a deadlock has.
+    fn add_held_lock(&mut self, frames: Vec<Named<'a>>) {
+        if self.crash.frames.is_empty() && self.frames_read == 0 {
+            self.crash.has_stack |= !frames.is_empty();
+            self.spare.extend(frames.into_iter().map(|frame| frame.function));
         }
     }
 

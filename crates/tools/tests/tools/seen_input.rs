@@ -52,6 +52,13 @@ const FORMS: &[(&str, &str)] = &[
         "hung-task lark_wait",
     ),
     (
+        "Showing all locks held in the system:\n2 locks held by a/7:\n \
+         #0: ffff8880 (&ring){+.+.}-{3:3}, at: lark_enter+0x2/0x9\n \
+         #1: ffff8888 (writers){++++}-{0:0}, at: lark_issue+0x2/0x9\n1 lock held by b/8:\n \
+         #0: ffff8888 (writers){++++}-{0:0}, at: lark_freeze+0x2/0x9",
+        "- lark_enter lark_issue lark_freeze",
+    ),
+    (
         "rcu: INFO: rcu_preempt self-detected stall on CPU\nCall Trace:\n <IRQ>\n \
          rcu_sched_clock_irq+0x2/0x9\n </IRQ>\nRIP: 0010:lark_spin+0x2/0x9",
         "stall lark_spin",
