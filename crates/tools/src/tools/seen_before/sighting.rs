@@ -72,12 +72,9 @@ impl fmt::Display for Sought {
         if let Some(count) = self.patches {
             let numbers: Vec<String> = self.not_close.iter().map(usize::to_string).collect();
             let numbers = if numbers.is_empty() { "none".to_owned() } else { numbers.join(", ") };
-            return write!(
-                out,
-                "sought in all years: {count} patches; without a close hit: {numbers}"
-            );
+            return write!(out, "sought: {count} patches; without a close hit: {numbers}");
         }
-        write!(out, "sought in all years: {}", self.bug_kind.unwrap_or(self.what))?;
+        write!(out, "sought: {}", self.bug_kind.unwrap_or(self.what))?;
         if !self.frames.is_empty() {
             write!(out, " in {}", joined(&self.frames))?;
         }
