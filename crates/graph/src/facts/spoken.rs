@@ -312,11 +312,13 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
 
 /// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
 fn names_tree(words: &[&str]) -> bool {
+    const BRANCHES: &str =
+        "tree branch queue review master mainline upstream dev devel dev-test fixes";
     const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
     let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
     let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
     let is_branch = |word: &&str| {
-        is_among(word, &["tree branch queue master mainline upstream dev devel dev-test fixes"])
+        is_among(word, &[BRANCHES])
             || [".git", "next", "for-", "-devel", "-testing", "-fixes", "-unstable"]
                 .iter()
                 .any(|sign| word.contains(sign))
@@ -404,7 +406,7 @@ mod tests {
               Added the tag and pushed to lark-next|Series applied to lark/dev.|Squashed into lark/fixes, thanks!|Squashed into 1a2b3c4d5e6f, thanks.|\
               Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|\
               Committed... (tag: lark-2-4)|Folded, thanks.|Updated, thanks.|I'm picking up this patch into lark-for-v6.9.|\
-              Series pushed to lark-testing.|I added a tag an applied to for-next.|I squished this into the original patch.|\
+              Series pushed to lark-testing.|Pushed to my review and testing queue, thanks!|I added a tag an applied to for-next.|I squished this into the original patch.|\
               Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
             ),
             (

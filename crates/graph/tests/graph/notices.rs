@@ -33,6 +33,29 @@ fn words_cover_the_patches_that_they_count_or_describe() {
 }
 
 #[test]
+fn a_notice_finds_the_patches_that_the_maintainer_has_retitled() {
+    let titled = |mails, at: usize, title: &str| {
+        amend(mails, at, |patch| patch.subject(&format!("[PATCH {at}/3] {title}")))
+    };
+    let mails = titled(series("s", "PATCH", 0, "tidy", "one two three"), 1, "lark: check the size");
+    let mails = titled(mails, 2, "lark: check the mode");
+    let without_second = [&mails[..2], &mails[3..]].concat();
+    let listed = |title: &str| format!("Patch applied to lark.git, thanks.\n\n{A} {title}");
+    let counted = format!("Applied, thanks!\n\n[2/3] lark: check the mode\n      commit: {A}");
+    for (mails, answered, text, applied) in [
+        (&mails, "s-0", listed("fs: lark: check mode"), "s-2"),
+        (&mails, "s-0", listed("fs: lark: check the"), ""),
+        (&mails, "s-0", listed("lark: sleep less"), ""),
+        (&without_second, "s-1", listed("fs: lark: check size"), "s-1"),
+        (&without_second, "s-0", listed("lark: check the mode"), ""),
+        (&without_second, "s-1", counted, ""),
+    ] {
+        let said = reply("r", CY, &[answered], &text);
+        TestArchive::of(&[&mails[..], &[said]].concat()).check(&[("state:applied", applied)]);
+    }
+}
+
+#[test]
 fn a_driver_takes_its_binding_along() {
     let binding =
         mail("s-1").at(day(0) + 1).subject("[PATCH 1/3] dt-bindings: lark").below(&["s-0"]);
