@@ -234,6 +234,31 @@ fn a_bugzilla_ticket_is_one_bug_with_its_resolution() {
 }
 
 #[test]
+fn who_passes_on_a_ticket_is_not_its_reporter() {
+    let url = "https://bugzilla.example.org/show_bug.cgi?id=17";
+    for forward in [
+        regression(url).subject("[bugzilla-daemon@example.org: [Bug 17] New: lark hangs]"),
+        regression(&format!("> {url}")).subject("Fwd: [Bug 17] New: lark hangs").below(&["absent"]),
+    ] {
+        assert_eq!(summary(&[forward.clone(), fix(&format!("Reported-by: {BO}"))]), "open");
+        let linking = fix(&format!("Link: {url}"));
+        assert_eq!(summary(&[forward, linking]), "fix_posted, fix links medium");
+    }
+}
+
+#[test]
+fn a_report_is_not_mended_by_the_diff_that_shows_its_fault() {
+    let report = regression(&format!("I bisected it to {A} (\"lark: sleep\"). To catch it:"));
+    assert_eq!(summary(&[report.diff("lark.c", &["+WARN_ON(asleep);"])]), "open");
+}
+
+#[test]
+fn a_reminder_of_open_bugs_is_no_report() {
+    let reminder = regression("See below.").subject("Reminder: 11 open syzbot bugs in lark");
+    TestArchive::of(&[reminder]).check(&[("is:report", "")]);
+}
+
+#[test]
 fn a_takedown_leaves_no_word_in_a_bug() {
     let archive =
         TestArchive::of(&[regression("It hangs."), answer("a", CY, "#regzbot invalid: zanzibar")]);

@@ -17,7 +17,8 @@ static TROUBLE: Pattern = Pattern::new(
 /// Subjects with such words that report nothing.
 static OTHER_TOPIC: Pattern = Pattern::new(
     r"\[[^\]]*\b(patch\w*|rfc|pull|announce\w*|topic|lsf|cfp|spam)\b|^\W*(applied|undeliver|delivery|
-    returned mail|mail delivery)|regressions report|\bpass(es|ed)? [\w ]*regression test|regression tests? (pass|added)|
+    returned mail|mail delivery)|regressions report|\bopen syzbot bugs?\b|
+    \bpass(es|ed)? [\w ]*regression test|regression tests? (pass|added)|
     \b(released?|bug ?fix(es)?)\W*$",
 );
 static MAILER: Pattern = Pattern::new(r"^(no-?reply|mailer-daemon|postmaster|archive)@");
@@ -54,7 +55,10 @@ pub(super) fn reporter(mail: &Mail, facts: &Facts) -> Option<Reporter> {
             let is_one = is_test_robot(mail) && !facts.is_patch && !ROBOT_DIGEST.is_in(subject);
             is_one.then_some(Reporter::TestRobot)
         }
-        None => is_by_person(mail, facts).then_some(Reporter::Person),
+        None if !is_by_person(mail, facts) => None,
+        // Who passes on a ticket has not found its bug, and is thanked for others.
+        None if passed_on(mail).is_some() => Some(Reporter::Bugzilla),
+        None => Some(Reporter::Person),
     }
 }
 
@@ -84,9 +88,16 @@ fn addressed(mail: &Mail) -> Option<Ticket> {
     all.all(|other| other == first).then_some(first)
 }
 
+/// The ticket whose number the subject has as `[Bug N]`. Its URL is often among quoted lines.
+fn passed_on(mail: &Mail) -> Option<Ticket> {
+    let wanted: u32 = mail.subject.raw.split_once("[Bug ")?.1.split_once(']')?.0.parse().ok()?;
+    Ticket::all_in(&mail.text)
+        .find(|ticket| matches!(ticket, Ticket::Bugzilla { number, .. } if *number == wanted))
+}
+
 /// The bugs in trackers that `mail` is from, is sent to, or passes on.
 pub(super) fn tickets(mail: &Mail, reporter: Option<Reporter>) -> Vec<Ticket> {
-    if let Some(own) = mail.ticket().or_else(|| addressed(mail)) {
+    if let Some(own) = mail.ticket().or_else(|| addressed(mail)).or_else(|| passed_on(mail)) {
         return vec![own];
     }
     let is_opening = reporter.is_some() && (!mail.is_reply() || mail.parent.is_none());

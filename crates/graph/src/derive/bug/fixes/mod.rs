@@ -87,6 +87,10 @@ impl Finder<'_> {
         sign: FixSign,
         confidence: Confidence,
     ) -> Result<()> {
+        // A report may show the commit that broke something, or how to catch the fault.
+        if patch.doc == self.report.lead.doc && !patch.is_signed {
+            return Ok(());
+        }
         let mut fix = Fix { mail: Some(mail), ..Fix::new(sign, confidence) };
         let mut title = if patch.is_reply { NO_TITLE } else { patch.title };
         let copied =

@@ -157,9 +157,7 @@ impl Finder<'_> {
     pub(super) fn by_thread(&mut self) -> Result<()> {
         let diffs = self.report.mails.iter().filter(|mail| mail.diff.is_some() && !mail.is_bot);
         for mail in diffs.filter(|mail| mail.notice.is_none()).rev().take(MAX_LINKED) {
-            // A report may show the commit that broke something.
-            let is_shown = mail.doc == self.report.lead.doc && !mail.is_signed;
-            if !is_shown && (mail.is_offer() || self.trials.get(&mail.id) == Some(&true)) {
+            if mail.is_offer() || self.trials.get(&mail.id) == Some(&true) {
                 self.add(mail, mail.doc, FixSign::Answers, self.as_tried(mail, Medium))?;
             }
         }
