@@ -8,6 +8,7 @@ mod pages;
 mod peers;
 mod serving;
 mod targets;
+mod training;
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -49,6 +50,9 @@ pub(crate) fn run(options: &Options) -> anyhow::Result<()> {
     if let Some(mirror) = &options.mirror {
         anyhow::ensure!(!dir.exists(), "{} exists already", dir.display());
         writing::ingest(mirror, dir, options.runs, &mut targets)?;
+        if options.scale != Scale::Grown {
+            training::run(dir, &mut targets)?;
+        }
     }
     let searches: Vec<Question> = options.questions.gather(dir)?;
     let readings: Vec<Question> = serving::run(dir, &searches, &mut targets)?;

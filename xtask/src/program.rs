@@ -7,7 +7,7 @@ use std::{env, fmt, fs, io, thread};
 
 use anyhow::{Context, ensure};
 
-const SAMPLE_EVERY: Duration = Duration::from_millis(10);
+pub(crate) const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 
 /// A `klmcp` command for the archive in `dir` that ignores the developer's settings. It runs this
 /// xtask binary, which links all of klmcp, so no stale binary is ever measured.
@@ -38,6 +38,14 @@ pub(crate) fn at_home(program: &str, home: &Path) -> Command {
     command
 }
 
+/// The anonymous memory of a process in MB, on Linux. Mapped files are left out, as the kernel can
+/// evict their pages at any time.
+pub(crate) fn anonymous_megabytes(process: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
+    Some(field.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+}
+
 /// A child process that is killed on drop.
 pub(crate) struct Running(pub(crate) Child);
 
@@ -46,12 +54,8 @@ impl Running {
         Ok(Self(command.spawn().with_context(|| format!("cannot run {command:?}"))?))
     }
 
-    /// Its anonymous memory in MB, on Linux. Mapped files are left out, as the kernel can evict
-    /// their pages at any time.
     pub(crate) fn megabytes(&self) -> Option<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
-        let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
-        Some(field.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+        anonymous_megabytes(self.0.id())
     }
 
     /// The processor time of all its threads so far, on Linux.
