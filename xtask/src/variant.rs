@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
+use klmcp_mail::Mail;
 use klmcp_store::NewCopy;
 use regex_automata::meta::Regex;
 
@@ -92,7 +93,26 @@ impl Variants {
     /// Each round is the mail of other subsystems, with other titles, files and regulars.
     pub(crate) fn of_other_subsystems(corpus: &Corpus) -> anyhow::Result<Self> {
         let lists = Counts::of_lists(corpus)?;
-        Ok(Self { local: local_words(&lists), ..Self::of_lists(&lists) })
+        let mut variants = Self { local: local_words(&lists), ..Self::of_lists(&lists) };
+        let all = Counts::sum(&lists);
+        for list in corpus.lists()? {
+            for mail in corpus.mails(list) {
+                variants.vary_title(&Mail::parse(&mail?.raw).subject.title, &all);
+            }
+        }
+        Ok(variants)
+    }
+
+    /// Has the rarest word of `title` always change, unless another of its words does. A title that
+    /// stayed would make one series of all its rounds, which lore has no like of.
+    fn vary_title(&mut self, title: &str, counts: &Counts) {
+        let title: String = title.to_ascii_lowercase();
+        let words = title.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+        let words = words.filter(|word| word.len() >= TAIL && !is_hex(word));
+        if !words.clone().any(|word| self.local.contains(word)) {
+            let rare = words.filter(|word| !self.common.contains(*word));
+            self.local.extend(rare.min_by_key(|word| counts.words.get(*word)).map(Vec::from));
+        }
     }
 
     fn of_lists(lists: &[Counts]) -> Self {
@@ -208,7 +228,7 @@ fn a_round_keeps_threads_and_common_words_and_shares_no_id() {
     let make = |round, raw: &str| {
         let place = Place { epoch: 0, position: 0 };
         let mail = NewCopy { blob: BlobId([0; 20]), place, archived: 0, raw: raw.into() };
-        klmcp_mail::Mail::parse(&variants.make(round, mail).raw)
+        Mail::parse(&variants.make(round, mail).raw)
     };
     let first = "Message-ID: <a1b2c3d4@x>\nDate: Wed, 1 Jan 2025 00:00:00 +0000\n\n\
                  subject 0123abcd 0123abcdef45 larkfs extents wrenlink\n";
@@ -237,4 +257,16 @@ fn the_words_of_one_list_change_in_each_round_and_those_of_all_lists_stay() {
     assert_eq!(renamed(1, "mend"), "mend");
     assert!(renamed(1, "lark") != "lark" && renamed(1, "lark") != renamed(2, "lark"));
     assert_eq!(renamed(1, "LARK"), renamed(1, "lark").to_uppercase());
+}
+
+#[test]
+fn one_word_of_each_title_always_changes() {
+    let mut counts = Counts::default();
+    ["mend the leak", "mend the race"].iter().for_each(|title| counts.add(title.as_bytes()));
+    let mut variants =
+        Variants { common: [Vec::from("the")].into_iter().collect(), ..Variants::default() };
+    for title in ["Mend the leak", "leak: mend the race", "the"] {
+        variants.vary_title(title, &counts);
+    }
+    assert_eq!(Vec::from_iter(variants.local), [b"leak"]);
 }
