@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
@@ -15,6 +16,8 @@ use crate::times::Times;
 /// How often each question is asked. The server caches no answers, so repeats only gain
 /// from the page cache.
 const PASSES: usize = 5;
+/// The server's default.
+const DEADLINE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Session {
     server: Running,
@@ -74,15 +77,11 @@ impl Session {
     ) -> anyhow::Result<BTreeMap<String, Times>> {
         let mut kinds: BTreeMap<String, Times> = BTreeMap::new();
         for question in std::iter::repeat_n(questions, PASSES).flatten() {
+            let started = Instant::now();
             let page: Value =
                 self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
-            // A call that meets a cap on work has done all that it ever will, so its time counts.
-            let is_capped = page["notes"].to_string().contains("incomplete at ");
-            ensure!(
-                page["complete"] != false || is_capped,
-                "{} met the deadline",
-                question.arguments
-            );
+            // The deadline would flatter a call. One that meets a cap has done all that it ever will.
+            ensure!(started.elapsed() < DEADLINE, "{} met the deadline", question.arguments);
             let is_all_years = question.arguments["query"] != question.query();
             ensure!(page["total"] != 0 || !is_all_years, "{} finds nothing", question.arguments);
         }
