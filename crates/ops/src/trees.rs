@@ -3,7 +3,7 @@
 //!
 //! This is no part of the archive, so a snapshot never shows a path of its writer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::folder::Folder;
 use crate::state::Failures;
 use crate::versioned::{self, Kind, Refusal};
-use crate::{Error, Problem, Result, SyncOptions, SyncReport};
+use crate::{Error, Problem, Result, Since, SyncOptions, SyncReport, followed_since};
 
 const KIND: Kind = Kind { magic: "klmcp-trees", format: 1 };
 
@@ -24,6 +24,10 @@ const KIND: Kind = Kind { magic: "klmcp-trees", format: 1 };
 struct Sources {
     /// By the name of the tree: a URL, or an absolute path.
     trees: BTreeMap<String, String>,
+    /// The trees that were added with the first day of the mail, as `setup` does. They go further back
+    /// when the mail does, or else its older patches would all look open.
+    #[serde(default)]
+    as_old_as_mail: BTreeSet<String>,
     /// By host, or by URL where only git has objected.
     failures: BTreeMap<String, Failures>,
 }
@@ -64,6 +68,11 @@ pub fn add_tree(dir: &DataDir, source: &TreeSource, ingest: &Ingest<'_>) -> Resu
         registry.delete_clone(&source.name)?;
     }
     registry.sources.trees.insert(source.name.clone(), origin);
+    if source.since.is_some() {
+        registry.sources.as_old_as_mail.remove(&source.name);
+        let is_as_old = source.since == followed_since(dir)?.and_then(Since::time);
+        registry.sources.as_old_as_mail.extend(is_as_old.then(|| source.name.clone()));
+    }
     registry.save().map(|()| report)
 }
 
@@ -74,6 +83,7 @@ pub fn remove_tree(dir: &DataDir, name: &str, ingest: &Ingest<'_>) -> Result<boo
     // A first `tree add` that was interrupted has left a copy too.
     registry.delete_clone(name)?;
     registry.sources.trees.remove(name);
+    registry.sources.as_old_as_mail.remove(name);
     registry.save().map(|()| has_existed)
 }
 
@@ -94,11 +104,15 @@ pub(crate) fn sync_trees(
     }
     let mut registry = Registry::open(dir)?;
     let trees = Archive::new(dir.root()).snapshot()?.trees();
+    let mail_since = options.since.or(followed_since(dir)?).map(|since| since.time().unwrap_or(0));
     let mut failed_hosts: Vec<String> = Vec::new();
     for tree in trees {
         let Some(origin) = registry.sources.trees.get(&tree.name).cloned() else { continue };
         let mut source = TreeSource::new(&tree.name, &origin);
         source.branch = Some(tree.branch);
+        if registry.sources.as_old_as_mail.contains(&tree.name) {
+            source.since = tree.since.zip(mail_since).map(|(own, of_mail)| own.min(of_mail));
+        }
         let mut update = || {
             if let Some(url) = url_in(&origin)? {
                 if failed_hosts.iter().any(|host| host == url.host()) {

@@ -32,13 +32,15 @@ impl Snapshot {
     pub(crate) fn why_empty(&self, plan: &Plan, budget: &Budget) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> = Vec::from_iter(sentence(plan).map(Note::Sentence));
         notes.extend(self.lists_that_fall_short(plan)?);
-        for typed in self.unmatched_terms(plan, budget)?.into_iter().take(MAX_NAMED) {
-            notes.push(Note::NoMatchFor(typed.to_owned()));
+        let unmatched = self.unmatched_terms(plan, budget)?;
+        for Compiled { typed, .. } in unmatched.iter().take(MAX_NAMED) {
+            notes.push(Note::NoMatchFor(typed.clone()));
             let word = typed.trim_matches('"');
             if !self.metadata.lookup(&Lookup::Tag(word.to_owned()))?.is_empty() {
                 notes.push(Note::OnlyATag(word.to_owned()));
             }
         }
+        notes.extend(unmatched.into_iter().any(is_identifier).then_some(Note::WholeIdentifier));
         match self.matches_without_each_part(plan, budget) {
             Err(error) if error.is_over_budget() => {}
             found => notes.extend(found?),
@@ -47,12 +49,12 @@ impl Snapshot {
         Ok(notes)
     }
 
-    /// The terms, as typed, that surely match no mail even alone.
+    /// The terms that surely match no mail even alone.
     pub(crate) fn unmatched_terms<'a>(
         &self,
         plan: &'a Plan,
         budget: &Budget,
-    ) -> Result<Vec<&'a str>> {
+    ) -> Result<Vec<&'a Compiled>> {
         let mut unmatched = Vec::new();
         for term in plan.wanted_terms().into_iter().take_while(|_| !budget.is_spent()) {
             let alone = match Matches::of_term(term, self.metadata.live(), self, budget) {
@@ -61,7 +63,7 @@ impl Snapshot {
             };
             let (total, _) = Scan::new(self, &alone, &alone.possible, budget).total()?;
             if total == 0 && budget.cuts().is_empty() {
-                unmatched.push(term.typed.as_str());
+                unmatched.push(term);
             }
         }
         Ok(unmatched)
@@ -174,4 +176,9 @@ fn spelled(tree: &Tree<Compiled>) -> String {
             format!("({} ...)", parts.first().map(spelled).unwrap_or_default())
         }
     }
+}
+
+/// Whether `term` is sought among words, where an identifier matches only whole.
+fn is_identifier(term: &Compiled) -> bool {
+    term.typed.contains('_') && term.any_of.iter().any(|it| matches!(it, Predicate::Words(..)))
 }

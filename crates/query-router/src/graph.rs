@@ -110,7 +110,7 @@ impl Snapshot {
 
     /// The note for an answer that calls patches open: which git trees they were checked against.
     pub fn trees_note(&self) -> Note {
-        Note::CheckedTrees(self.trees().into_iter().map(|tree| tree.name).collect())
+        Note::CheckedTrees(self.trees())
     }
 }
 

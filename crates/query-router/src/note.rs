@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
+use klmcp_trees::Tree;
 
 use crate::graph::{CVE_LIST, STABLE_LIST};
 
@@ -27,6 +29,8 @@ pub enum Note {
     DetachedPrefix(String),
     /// In an empty answer: a term that matches nothing even alone.
     NoMatchFor(String),
+    /// In an empty answer: a term that matches nothing may be only a part of an identifier.
+    WholeIdentifier,
     /// A word searched for in subjects that occurs as a subject tag, where it does not match.
     OnlyATag(String),
     /// `Re:` was sought in subjects, which are indexed without it.
@@ -60,8 +64,8 @@ pub enum Note {
     Sentence(String),
     /// An older mail parser built part of the index.
     ReindexAdvised,
-    /// In an answer that calls patches open: the names of the archive's git trees.
-    CheckedTrees(Vec<String>),
+    /// In an answer that calls patches open: the archive's git trees.
+    CheckedTrees(Vec<Tree>),
     /// In an answer that calls bugs open: the day of the archive's newest mail, and whether it has a
     /// git tree.
     OpenBugs(Date, bool),
@@ -100,6 +104,11 @@ impl fmt::Display for Note {
                 write!(out, "`{word}` was taken as a word; a prefix must touch its value")
             }
             Self::NoMatchFor(term) => write!(out, "`{term}` matches nothing, even alone"),
+            Self::WholeIdentifier => write!(
+                out,
+                "an identifier matches only whole; end it with `*` to match longer ones, or give \
+                 its parts as separate words"
+            ),
             Self::OnlyATag(word) => {
                 let quote = if word.contains(' ') { "\"" } else { "" };
                 write!(
@@ -143,7 +152,7 @@ impl fmt::Display for Note {
             Self::CheckedTrees(trees) => write!(
                 out,
                 "states were checked against the git trees {}; another tree may have an open patch",
-                trees[..trees.len().min(MAX_NAMES)].join(", ")
+                trees.iter().take(MAX_NAMES).map(with_its_gaps).collect::<Vec<_>>().join(", ")
             ),
             Self::OpenBugs(day, has_tree) => write!(
                 out,
@@ -169,5 +178,15 @@ impl fmt::Display for Note {
                 write!(out, "an older klmcp built this index; `klmcp reindex` may find more")
             }
         }
+    }
+}
+
+/// The name of `tree`, and what it lacks: it proves nothing about the patches of those commits.
+fn with_its_gaps(tree: &Tree) -> String {
+    let start = tree.since.and_then(|time| Timestamp::from_second(time).ok());
+    let older = start.map(|start| format!("the commits before {}", start.strftime("%F")));
+    match older.into_iter().chain(tree.lacks()).collect::<Vec<_>>().join(" and ") {
+        none if none.is_empty() => tree.name.clone(),
+        gaps => format!("{} (lacks {gaps})", tree.name),
     }
 }

@@ -69,7 +69,7 @@ impl Snapshot {
         let mut notes = plan.notes.clone();
         notes.extend(self.is_reindex_advised().then_some(Note::ReindexAdvised));
         let unmatched = self.unmatched_terms(&plan, &Budget::unlimited())?;
-        notes.extend(unmatched.into_iter().map(|typed| Note::NoMatchFor(typed.to_owned())));
+        notes.extend(unmatched.into_iter().map(|term| Note::NoMatchFor(term.typed.clone())));
         Ok(notes)
     }
 

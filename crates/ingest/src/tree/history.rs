@@ -100,7 +100,7 @@ impl History {
         // Keep the old commits: a shallow clone drops them, but they are still in the branch.
         if let Some((old, members)) = known.catalog().get(&tree.name)
             && (self.is_shallow() || walk.is_cut_short)
-            && old.since == tree.since
+            && tree.since <= old.since
             && old.head.parse().is_ok_and(|old_head: ObjectId| seen.contains(&old_head))
         {
             let mut earlier = members.clone();

@@ -374,6 +374,7 @@ fn an_empty_answer_says_why() {
     let archive = TestArchive::of(&[mail("a").subject("[RFC] leak")]);
     for (query, note) in [
         ("leak absent", Note::ListsHeld(1)),
+        ("s:lark_put", Note::WholeIdentifier),
         ("my disk is \"very slow\" l:dev", Note::Sentence("my disk is very slow".into())),
         ("leak absent", Note::NoMatchFor("absent".into())),
         ("s:RFC", Note::OnlyATag("RFC".into())),

@@ -83,6 +83,7 @@ fn a_shallow_clone_gains_what_it_lacked_when_it_is_deepened() {
         (held(&archive), edge[0].patch_id.is_some())
     };
     assert_eq!(update(), ("t:b t:c".into(), false));
+    assert!(archive.snapshot().trees_note().to_string().contains("t (lacks its older history)"));
     git.git(&["-C", "clone", "fetch", "--quiet", "--unshallow"]);
     assert_eq!(update(), ("t:a t:b t:c".into(), true));
 }
@@ -135,4 +136,20 @@ fn a_shallow_clone_that_moves_on_loses_no_commit() {
     git.commit_index("d");
     git.git(&["-C", "clone", "fetch", "--quiet", "--depth=2", "origin", "master:master"]);
     assert_eq!((update().dropped, held(&archive)), (0, "t:b t:c t:d".into()));
+}
+
+#[test]
+fn an_earlier_first_day_keeps_the_commits_that_a_shallow_clone_has_dropped() {
+    let (git, archive) = (Repository::new(), TestArchive::new());
+    git.commit_each("a b c");
+    git.git(&["clone", "--quiet", "--no-local", "--bare", "--depth=2", ".", "clone"]);
+    let mut source = TreeSource::new("t", git.path.join("clone"));
+    source.since = Some(time("2025-01-02"));
+    archive.writer().add_tree(&source).unwrap();
+    git.write("d", "d").git(&["add", "d"]);
+    git.commit_index("d");
+    git.git(&["-C", "clone", "fetch", "--quiet", "--depth=2", "origin", "master:master"]);
+    source.since = Some(0);
+    archive.writer().add_tree(&source).unwrap();
+    assert_eq!(held(&archive), "t:b t:c t:d");
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use klmcp_ingest::TreeSource;
 use klmcp_ops::{add_tree, remove_tree, tree_sources};
-use klmcp_testkit::{Reply, Repository, TestArchive, World, held, mail};
+use klmcp_testkit::{Reply, Repository, TestArchive, World, held, mail, time};
 
 use crate::support::{Syncing, refused};
 
@@ -71,6 +71,34 @@ fn a_busy_host_is_left_alone_for_as_long_as_it_asks() {
     assert!(world.try_sync(&world.options(&[])).unwrap_err().contains("at upstream's request"));
     refused(add(&world.archive, &url), "at upstream's request");
     assert_eq!(world.site.paths(), [""; 0]);
+}
+
+#[test]
+fn a_tree_with_the_first_day_of_the_mail_goes_back_with_it_and_replies_say_where_trees_start() {
+    let (repository, world) = (Repository::new(), World::new());
+    repository.commit_each("a b c");
+    world.shard("dev", 0, "m");
+    let sync = |since: &str| {
+        let mut options = world.options(&["dev"]);
+        options.since = Some(since.parse().unwrap());
+        world.try_sync(&options).unwrap();
+        (held(&world.archive), world.archive.snapshot().trees_note().to_string())
+    };
+    sync("2025-01-03");
+    for (name, since) in [("t", time("2025-01-03")), ("own", time("2025-01-03") - 1)] {
+        let mut source = TreeSource::new(name, &repository.path);
+        source.since = Some(since);
+        add_tree(&world.archive.dir, &source, &world.archive.writer()).unwrap();
+    }
+    for (since, commits, named) in [
+        ("2025-01-03", "t:c own:c", "t (lacks the commits before 2025-01-03),"),
+        ("2025-01-02", "t:b t:c own:c", "t (lacks the commits before 2025-01-02),"),
+        ("2025-02", "t:b t:c own:c", "t (lacks the commits before 2025-01-02),"),
+        ("all", "t:a t:b t:c own:c", "trees t,"),
+    ] {
+        let (held, note) = sync(since);
+        assert!(held == commits && note.contains(named), "{since}: {held}; {note}");
+    }
 }
 
 #[test]
