@@ -1,6 +1,7 @@
 //! Reports, their fixes and their states.
 
-use klmcp_graph::Bug;
+use klmcp_datadir::DocId;
+use klmcp_graph::{Bug, Label};
 use klmcp_testkit::bugs::{EXTID, backport, syzbot, syzbot_address};
 use klmcp_testkit::series::{BO, CY, day, patch, reply};
 use klmcp_testkit::{Budget, Draft, Repository, TestArchive, mail};
@@ -173,13 +174,23 @@ fn regzbot_and_plain_words_settle_a_persons_report() {
         ),
         (CY, format!("Maybe it is fixed by {B}?"), format!("open, {B} named_in_thread low")),
         (BO, format!("Reverting {A} fixes the problem."), "open".to_owned()),
+        (BO, format!("# bad: [{B}] lark: wake\n"), "open".to_owned()),
+        (CY, "Applied, thanks.".to_owned(), "fixed".to_owned()),
+        (
+            CY,
+            "I tried it myself, saved the whole mail as a file and applied with patch.".to_owned(),
+            "open".to_owned(),
+        ),
         (BO, "It is fixed in 6.9-rc2.".to_owned(), "fixed".to_owned()),
         (BO, "It is not fixed in 6.9-rc2.".to_owned(), "open".to_owned()),
         (BO, "My cable was loose, sorry for the noise.".to_owned(), "invalid".to_owned()),
         (CY, "I misread that, sorry for the noise.".to_owned(), "open".to_owned()),
     ] {
         assert_eq!(
-            summary(&[regression("It hangs."), answer("a", from, &text)]),
+            summary(&[
+                regression("It hangs."),
+                answer("a", from, &text).subject("Re: [REGRESSION] lark hangs on resume")
+            ]),
             expected,
             "{text}"
         );
@@ -234,6 +245,39 @@ fn a_bugzilla_ticket_is_one_bug_with_its_resolution() {
 }
 
 #[test]
+fn a_comment_on_a_ticket_is_read_as_a_reply() {
+    let of_tracker = |id: &str, text: &str| {
+        let draft = mail(id).header("Message-ID", &format!("<{id}@https.bugzilla.example.org/>"));
+        draft.from("bugzilla-daemon@example.org").subject("[Bug 17] lark is slow").text(text)
+    };
+    for (text, state, culprits) in [
+        ("It is fixed in 6.9-rc2.".to_owned(), "fixed", 0),
+        ("It’s a duplicate of bug 9.".to_owned(), "duplicate", 0),
+        ("*** Bug 18 has been marked as a duplicate of this bug. ***".to_owned(), "open", 0),
+        (format!("See commit {B} (\"lark: wake\")."), "open", 0),
+        (format!("I bisected it to {A} (\"lark: sleep\")."), "open", 1),
+    ] {
+        let comment = of_tracker("bug-17-1-a", &text).at(day(1));
+        let comment = comment.header("In-Reply-To", "<bug-17-1@https.bugzilla.example.org/>");
+        let archive = TestArchive::of(&[of_tracker("bug-17-1", "It is slow.").at(day(0)), comment]);
+        let snapshot = archive.snapshot();
+        let graph = snapshot.graph(&Budget::unlimited()).unwrap();
+        let report = graph.labelled(&Label::Report).unwrap().min().unwrap();
+        let found = graph.bug(DocId(report)).unwrap().unwrap();
+        assert_eq!((found.state.name(), found.culprits.len()), (state, culprits), "{text}");
+    }
+}
+
+#[test]
+fn the_build_warning_of_a_proposed_fix_is_no_reproducer_of_the_bug() {
+    let steps = "reproduce (this is a W=1 build): https://example.org/reproduce";
+    for (from, found) in [(CY, "r"), ("kernel test robot <lkp@intel.com>", "")] {
+        TestArchive::of(&[regression("It hangs."), answer("a", from, steps)])
+            .check(&[("has:repro", found)]);
+    }
+}
+
+#[test]
 fn who_passes_on_a_ticket_is_not_its_reporter() {
     let url = "https://bugzilla.example.org/show_bug.cgi?id=17";
     for forward in [
@@ -244,6 +288,22 @@ fn who_passes_on_a_ticket_is_not_its_reporter() {
         let linking = fix(&format!("Link: {url}"));
         assert_eq!(summary(&[forward, linking]), "fix_posted, fix links medium");
     }
+    let own = regression(url).subject("[REGRESSION] [Bug 17] lark hangs");
+    let crediting = fix(&format!("Reported-by: {BO}"));
+    assert_eq!(summary(&[own, crediting]), "fix_posted, fix credits_reporter medium");
+}
+
+#[test]
+fn a_forwarded_ticket_keeps_the_fix_in_its_thread_beside_the_trackers_own_mail() {
+    let original = mail("t").header("Message-ID", "<bug-17-1@https.bugzilla.example.org/>");
+    let original = original.at(day(-1)).from("bugzilla-daemon@example.org");
+    let forward = regression("https://bugzilla.example.org/show_bug.cgi?id=17");
+    let mails = [
+        original.subject("[Bug 17] New: lark hangs").text("It hangs."),
+        forward.subject("Fwd: [Bug 17] New: lark hangs"),
+        fix("").below(&["r"]),
+    ];
+    assert_eq!(summary(&mails), "fix_posted, fix answers medium");
 }
 
 #[test]

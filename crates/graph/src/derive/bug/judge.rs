@@ -36,7 +36,9 @@ pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     });
     let decided = by_fixes.chain(by_closing).min();
     let has_reproducer = |mail: &&std::sync::Arc<Node>| {
-        let is_own = mail.is_bot || mail.doc == report.lead.doc || mail.diff.is_none();
+        // A robot that is no tracker tells how to reproduce a fault of a patch in the thread.
+        let is_own = mail.doc == report.lead.doc
+            || if mail.is_bot { !mail.tickets().is_empty() } else { mail.diff.is_none() };
         is_own && mail.bug.as_ref().is_some_and(|bug| bug.has_reproducer)
     };
     let others = report.mails.iter().filter(|mail| {

@@ -130,7 +130,9 @@ impl Report {
 
     /// For a tracker's bug, the tracker's first mail on it, which may be in another thread.
     pub(super) fn first_of_ticket(&self, context: &Context<'_>) -> Result<Option<DocId>> {
-        let is_tracker = matches!(self.reporter, Reporter::Syzbot | Reporter::Bugzilla);
+        // A person's forward stays a report, as the replies to it may not name the ticket.
+        let is_tracker = self.reporter == Reporter::Syzbot
+            || (self.reporter == Reporter::Bugzilla && self.lead.is_bot);
         let Some(&ticket) = self.lead.tickets().first().filter(|_| is_tracker) else {
             return Ok(None);
         };

@@ -56,7 +56,7 @@ pub(super) fn reporter(mail: &Mail, facts: &Facts) -> Option<Reporter> {
             is_one.then_some(Reporter::TestRobot)
         }
         None if !is_by_person(mail, facts) => None,
-        // Who passes on a ticket has not found its bug, and is thanked for others.
+        // A patch that credits the person who forwards a ticket is for some other bug.
         None if passed_on(mail).is_some() => Some(Reporter::Bugzilla),
         None => Some(Reporter::Person),
     }
@@ -88,9 +88,14 @@ fn addressed(mail: &Mail) -> Option<Ticket> {
     all.all(|other| other == first).then_some(first)
 }
 
-/// The ticket whose number the subject has as `[Bug N]`. Its URL is often among quoted lines.
+/// The ticket whose mail this forwards or answers, by the `[Bug N]` in its subject. A person who only
+/// cites their own ticket that way passes nothing on. The URL is often among quoted lines.
 fn passed_on(mail: &Mail) -> Option<Ticket> {
-    let wanted: u32 = mail.subject.raw.split_once("[Bug ")?.1.split_once(']')?.0.parse().ok()?;
+    let (before, rest) = mail.subject.raw.split_once("[Bug ")?;
+    let (number, title) = rest.split_once(']')?;
+    let is_of_tracker = before.contains("bugzilla") || title.starts_with(" New:");
+    let is_passed_on = is_of_tracker || mail.is_reply() || mail.subject.is_forward();
+    let wanted: u32 = number.parse().ok().filter(|_| is_passed_on)?;
     Ticket::all_in(&mail.text)
         .find(|ticket| matches!(ticket, Ticket::Bugzilla { number, .. } if *number == wanted))
 }

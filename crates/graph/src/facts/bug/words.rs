@@ -40,8 +40,8 @@ static CULPRIT_AFTER: Pattern = Pattern::new(
     bro(ke|ken)|breaks?|caus(es?|ed|ing)|introduce[sd]?|regress|trigger|from \w+ \d+, \d+)",
 );
 static NEITHER_BEFORE: Pattern = Pattern::new(
-    r"\b(good|head|base|based on|top of|tested on|start|before|up to|parent|bad:|skip|bisect bad|bisect start|
-    merge)\b",
+    r"\b(good|head|base|based on|top of|tested on|start|before|up to|parent|skip|bisect bad|bisect start|merge)\b|
+    \bbad:",
 );
 static DOUBT: Pattern = Pattern::new(
     r"\?\s|\?$|n.t\b|\b(might|may|maybe|perhaps|whether|if|not|try|tried|still|unless)\b",
@@ -74,7 +74,7 @@ static PATCH_WORKS: Pattern = Pattern::new(
     r"\b(the|this|that|your) (\w+ )?(patch|fix|series)( \w+){0,3} (works|fixe[sd]|solve[sd]|resolve[sd])\b",
 );
 static DUPLICATE: Pattern = Pattern::new(
-    r"\b(is|was|been) already reported|\breported here (too|already)|\b(is|.s) a dup(licate)? of",
+    r"\b(is|was|been) already reported|\breported here (too|already)|(\bis|'s|’s) a dup(licate)? of",
 );
 static DENIES: Pattern = Pattern::new(
     r"(n.t|\bnot) (seem to )?(fix|help|solve|resolve|make a|change any)|\bno (change|luck|difference)|
@@ -107,7 +107,9 @@ pub(super) fn read(
 ) -> impl Iterator<Item = Saying> {
     let is_written = !facts.is_bot || reporter == Some(Reporter::Bugzilla);
     let runs = move || mail.own_runs().map(|(_, run)| run).filter(move |_| is_written);
-    let is_opening = !facts.is_reply && reporter.is_some();
+    // Bugzilla puts no `Re:` before the later comments of a ticket.
+    let is_comment = facts.is_bot && reporter == Some(Reporter::Bugzilla) && facts.parent.is_some();
+    let is_opening = !facts.is_reply && reporter.is_some() && !is_comment;
     let subject = is_opening.then_some(mail.subject.title.as_str()).filter(|_| is_written);
     let in_subject = subject.into_iter().flat_map(|text| {
         let ids = COMMIT.find_all(text).filter_map(|id| commit_at(text, id));
