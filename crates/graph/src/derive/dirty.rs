@@ -96,6 +96,9 @@ fn by_notices(
     nodes: &[Node],
 ) -> Result<RoaringBitmap> {
     let ids = |node: &Node| [node.id].into_iter().chain(node.other_ids.clone()).map(Key::Announces);
+    // A series that was sent without threading is spread over several threads.
+    let parts = all_holders(context, nodes.iter().filter_map(|node| node.unthreaded_key()))?;
+    let threads = threads | context.tiers.threads_of(&parts)?;
     let old = gather(&threads.iter().collect::<Vec<_>>(), |&thread| {
         let mut notices = Vec::new();
         for doc in context.tiers.metadata.thread(ThreadId(thread))?.iter().map(DocId) {

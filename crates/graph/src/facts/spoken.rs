@@ -214,7 +214,10 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
     // "Patch applied to timer.c" is a tester's report.
     let is_to_file =
         after[object..].iter().take(3).any(|word| word.ends_with(".c") || word.ends_with(".h"));
-    let is_astray = is_placed && !names_tree(after) && (is_suggestion || is_to_file);
+    // So is "applied with patch", since maintainers use git.
+    let is_by_hand = after[object..] == ["with", "patch"];
+    let is_astray =
+        is_by_hand || (is_placed && !names_tree(after) && (is_suggestion || is_to_file));
     let is_near_tree =
         names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
     let is_all_but =
@@ -286,6 +289,8 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
                     && opens_with(&["i.e i will i'll go"]),
             ))
         }
+        // Some maintainers call the branch from which they feed linux-next their review queue.
+        "pushed" if after.starts_with(&["to", "my", "review"]) => Some((Verb::Applied, is_taken())),
         "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
         // What a maintainer's script says when it sets the state in Patchwork.
         "rejected" => Some((Verb::Nak, before.ends_with(&["set", "to"]) && after.is_empty())),
@@ -312,8 +317,7 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
 
 /// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
 fn names_tree(words: &[&str]) -> bool {
-    const BRANCHES: &str =
-        "tree branch queue review master mainline upstream dev devel dev-test fixes";
+    const BRANCHES: &str = "tree branch queue master mainline upstream dev devel dev-test fixes";
     const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
     let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
     let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
@@ -421,6 +425,7 @@ mod tests {
             (
                 None,
                 "With this applied, it hangs.|Patch applied to lark_timer.c|Squashed the two helpers into one.|Has it been applied?|Not applied.|Once that is in, applied.|\
+              Pushed to github for review.|Added to my review list.|Added to the changelog per your review.|\
               This can't be applied.|I thought I had applied this.|The mask is applied to the flags.|\
               Thanks, applied the fix in the original patch.|Both pages are merged into one.|\
               I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\

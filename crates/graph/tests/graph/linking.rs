@@ -3,7 +3,7 @@
 use klmcp_testkit::series::{BO, CY, amend, day, patch, reply, series};
 use klmcp_testkit::{TestArchive, mail};
 
-use crate::support::{change, check, revisions, verdict};
+use crate::support::{A, change, check, code, revisions, verdict};
 
 #[test]
 fn a_series_that_is_split_off_or_depended_on_is_no_revision() {
@@ -36,6 +36,24 @@ fn a_reply_without_re_is_no_revision() {
     let archive = TestArchive::of(&mails);
     assert_eq!(revisions(&archive, "answer"), "s-0");
     check(&archive, &[("s-1", "discussed reply question")]);
+}
+
+#[test]
+fn a_fix_in_the_thread_of_its_patch_is_no_revision_of_it() {
+    let first = || change("first", 0, "[PATCH] lark: sleep", "a b", "c d");
+    let below = |context: &str, text: &str| {
+        let head = mail("later").at(day(30)).from(BO).subject("[PATCH] lark: wake in time");
+        let lines = [code(' ', context), code('+', "x y")].concat();
+        let text = format!("{text}\n\nSigned-off-by: {BO}");
+        head.below(&["first"]).text(text).diff("fs/lark/x.c", &lines)
+    };
+    for (later, series) in [
+        (below("a b", "This is a better way."), "first later"),
+        (below("a b", &format!("Since commit {A} (\"lark: sleep\") it hangs.")), "first"),
+        (below("c d", "It hangs."), "first"),
+    ] {
+        assert_eq!(revisions(&TestArchive::of(&[first(), later]), "first"), series);
+    }
 }
 
 #[test]

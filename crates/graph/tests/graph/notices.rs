@@ -40,13 +40,20 @@ fn a_notice_finds_the_patches_that_the_maintainer_has_retitled() {
     let mails = titled(series("s", "PATCH", 0, "tidy", "one two three"), 1, "lark: check the size");
     let mails = titled(mails, 2, "lark: check the mode");
     let without_second = [&mails[..2], &mails[3..]].concat();
-    let listed = |title: &str| format!("Patch applied to lark.git, thanks.\n\n{A} {title}");
+    let listed = |titles: &str| {
+        let lines = titles.split('|').zip([A, B, "c3c3c3c3c3c3"]);
+        let lines: String = lines.map(|(title, id)| format!("{id} {title}\n")).collect();
+        format!("Patch applied to lark.git, thanks.\n\n{lines}")
+    };
     let counted = format!("Applied, thanks!\n\n[2/3] lark: check the mode\n      commit: {A}");
     for (mails, answered, text, applied) in [
-        (&mails, "s-0", listed("fs: lark: check mode"), "s-2"),
-        (&mails, "s-0", listed("fs: lark: check the"), ""),
+        (&mails, "s-0", listed("fs: lark: check the mode again"), "s-2"),
+        (&mails, "s-0", listed("fs: lark: check size|fs: lark: check mode|other"), "s-1 s-2"),
+        (&mails, "s-0", listed("fs: lark: check the|other|more"), ""),
+        (&mails, "s-0", listed("lark: check the size|lark: check the owner"), "s-1"),
         (&mails, "s-0", listed("lark: sleep less"), ""),
         (&without_second, "s-1", listed("fs: lark: check size"), "s-1"),
+        (&without_second, "s-1", listed("lark: check the mode|lark: check the owner|other"), ""),
         (&without_second, "s-0", listed("lark: check the mode"), ""),
         (&without_second, "s-1", counted, ""),
     ] {

@@ -1,11 +1,11 @@
 //! An archive without the tier, and erasure.
 
 use klmcp_datadir::Tier;
-use klmcp_testkit::series::{CY, patch, reply};
+use klmcp_testkit::series::{CY, day, patch, reply};
 use klmcp_testkit::tiers::files;
 use klmcp_testkit::{TestArchive, numbered};
 
-use crate::support::{check, dump};
+use crate::support::{A, change, check, dump};
 
 #[test]
 fn an_archive_of_the_first_release_is_answered_at_once_and_gains_the_tier_with_its_next_writer() {
@@ -23,6 +23,20 @@ fn an_archive_of_the_first_release_is_answered_at_once_and_gains_the_tier_with_i
         assert_eq!(files(&archive, Tier::Graph, "graph").len(), 1);
         assert_eq!(dump(&archive), temporary);
     }
+}
+
+#[test]
+fn a_late_part_of_an_unthreaded_series_takes_its_commit_from_a_namesake() {
+    let thanks = format!("Applied, thanks!\n\n[2/2] lark: wake\n      commit: {A}");
+    let archive = TestArchive::of(&[
+        change("namesake", -400, "[PATCH] lark: wake", "", "a b").from(CY),
+        change("first", 0, "[PATCH 1/2] lark: sleep", "", "c d"),
+        reply("ty", CY, &["first"], &thanks),
+        reply("cited", CY, &["other"], &format!("See commit {A} (\"lark: wake\").")).at(day(900)),
+    ]);
+    check(&archive, &[("namesake", "applied cited_as_commit cited")]);
+    archive.add("dev", &[change("second", 0, "[PATCH 2/2] lark: get up", "", "e f")]);
+    check(&archive, &[("namesake", "unanswered"), ("second", "applied b4_thanks ty")]);
 }
 
 #[test]

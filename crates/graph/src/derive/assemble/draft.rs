@@ -131,6 +131,16 @@ fn is_revision_in_reply(node: &Node, parent: Option<&std::sync::Arc<Node>>) -> b
     node.is_offer() && parent.is_some_and(|parent| node.version > parent.version.or(Some(1)))
 }
 
+/// Whether `later`, which was sent below `earlier`, goes on top of it and not in its place. A fix for
+/// a patch is often sent to that patch's thread, where its fault was reported.
+fn is_follow_up(earlier: &Node, later: &Node) -> bool {
+    let names_its_commit = || later.named_titles().any(|title| title == earlier.title);
+    let builds_on_it = || {
+        later.diff.as_ref().zip(earlier.diff.as_ref()).is_some_and(|(new, old)| new.builds_on(old))
+    };
+    later.title != earlier.title && (names_its_commit() || builds_on_it())
+}
+
 impl Draft<'_> {
     /// The number that `patch` has in this posting, if it belongs here. It `is_kin` if it answers a
     /// member, or the same mail as they do.
@@ -177,9 +187,17 @@ impl Draft<'_> {
     }
 
     /// The earlier draft of which this one replaces some patches: each answers its predecessor.
-    pub(super) fn amends(&self, answered: &[Option<usize>], drafts: &Drafts<'_>) -> Option<usize> {
+    pub(super) fn amends(
+        &self,
+        tree: &Tree<'_>,
+        answered: &[Option<usize>],
+        drafts: &Drafts<'_>,
+    ) -> Option<usize> {
         let mut amended = self.patches.iter().map(|(index, &at)| {
             let member = answered[at]?;
+            if is_follow_up(tree[member].mail?, tree[at].mail?) {
+                return None;
+            }
             drafts.number_of[member].filter(|&number| {
                 let earlier = &drafts.all[number];
                 earlier.patches.get(index) == Some(&member) && earlier.total() == self.total()

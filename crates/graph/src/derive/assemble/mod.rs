@@ -119,7 +119,7 @@ fn replies(
 fn postings(tree: &Tree<'_>, drafts: &Drafts<'_>, answered: &[Option<usize>]) -> Vec<Arc<Posting>> {
     let mut replies = replies(tree, answered, |at| drafts.number_of[at].is_none());
     let amended: Vec<Option<usize>> =
-        drafts.all.iter().map(|draft| draft.amends(answered, drafts)).collect();
+        drafts.all.iter().map(|draft| draft.amends(tree, answered, drafts)).collect();
     let mut postings: Vec<Option<Posting>> = drafts.all.iter().map(|_| None).collect();
     for (number, basis) in bases(drafts, &amended) {
         let draft = &drafts.all[number];

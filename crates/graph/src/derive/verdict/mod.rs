@@ -10,6 +10,7 @@ mod guesses;
 mod notices;
 mod open;
 mod outcome;
+mod retitled;
 mod titles;
 mod words;
 

@@ -3,24 +3,20 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use klmcp_mail::Subject;
+use klmcp_datadir::DocId;
 
-use super::backports;
 use super::claim::{Claim, Claims, Targets};
+use super::{backports, retitled};
 use crate::derive::context::{Context, Node};
 use crate::derive::family::Family;
 use crate::derive::posting::{Part, Posting, with_key};
-use crate::facts::{Entry, Key, Notice, words_of_title};
+use crate::facts::{Entry, Key, Notice};
 use crate::{Evidence, Result, Sign};
 
 /// A notice for a posting that amends another is followed back through so many of them.
 const MAX_AMENDED: usize = 16;
 /// Each entry of a notice is sought in so many of the postings that it leads to.
 const MAX_POSTINGS: usize = 256;
-/// A reworded title is sought only in a series of up to so many patches.
-const MAX_RETITLED: usize = 64;
-/// The share of its words that a reworded title keeps.
-const KEPT_WORDS: f32 = 0.6;
 
 /// Adds what the notices in a family's threads, and the notices and backports that link to it,
 /// say of its patches.
@@ -68,16 +64,19 @@ pub(super) fn targets(context: &Context<'_>, mail: &Node) -> Result<Targets> {
     context.claims.targets.get_or(mail.doc, || {
         let Some(notice) = &mail.notice else { return Ok(None) };
         let postings = addressed(context, mail)?;
+        let Some(likeliest) = postings.first() else { return Ok(None) };
         let target = |(at, entry): (usize, &Entry)| {
-            let found = postings.iter().find_map(|posting| match &posting.cover {
+            postings.iter().find_map(|posting| match &posting.cover {
                 Some(cover) if posting.patches.is_empty() => (at == 0
                     && notice.entries.len() >= posting.total as usize)
                     .then_some(cover.node.doc),
                 _ => Some(named(posting, entry, mail)?.node.doc),
-            });
-            found.or_else(|| Some(retitled(postings.first()?, entry, notice, mail)?.node.doc))
+            })
         };
-        Ok((!postings.is_empty()).then(|| notice.entries.iter().enumerate().map(target).collect()))
+        let mut targets: Vec<Option<DocId>> =
+            notice.entries.iter().enumerate().map(target).collect();
+        retitled::add_targets(likeliest, mail, &notice.entries, &mut targets);
+        Ok(Some(targets.into()))
     })
 }
 
@@ -126,30 +125,4 @@ fn named<'a>(posting: &'a Posting, entry: &Entry, notice: &Node) -> Option<&'a P
         ([], []) => in_place(),
         _ => in_place().filter(|patch| patch.node.titles().any(|title| title == entry.title)),
     }
-}
-
-/// The one patch of `posting` whose title is most like that of `entry`. Some scripts list commits
-/// without a counter, under the titles that the maintainer has given them.
-fn retitled<'a>(
-    posting: &'a Posting,
-    entry: &Entry,
-    notice: &Notice,
-    mail: &Node,
-) -> Option<&'a Part> {
-    // A counter that fits the series and finds no patch is for one that the archive lacks.
-    if !mail.is_reply || entry.total == posting.total || posting.patches.len() > MAX_RETITLED {
-        return None;
-    }
-    // In a series with gaps, a missing patch may have a title that is more alike.
-    let is_whole = posting.patches.len() == posting.total as usize;
-    let is_free = |patch: &&Part| {
-        (is_whole || mail.parent == Some(patch.node.id))
-            && notice.entries.binary_search_by_key(&patch.node.title, |it| it.title).is_err()
-    };
-    let words = words_of_title(&Subject::parse(&entry.subject).title_words());
-    let likeness = |patch: &Part| patch.node.words.overlap(&words).likeness();
-    let free = || posting.patches.iter().filter(is_free);
-    let best: f32 = free().map(likeness).fold(KEPT_WORDS, f32::max);
-    let mut alike = free().filter(|patch| likeness(patch) == best);
-    alike.next().filter(|_| alike.next().is_none())
 }
