@@ -14,6 +14,8 @@ const HEADLINE_REACH: usize = 12;
 const STACK_REACH: usize = 80;
 /// The number of frames that shows a stack has begun. Headlines alone name one or two.
 const FRAMES_OF_A_STACK: usize = 3;
+/// Where locks are held in most listings, whatever the bug: by their printer, and by idle terminals.
+const BYSTANDERS: [&str; 3] = ["debug_show_all_locks", "tty_ldisc_ref_wait", "n_tty_read"];
 
 /// The prefixes of the lines that open a stack within a report.
 const SECTIONS: [(&str, Part); 17] = [
@@ -208,7 +210,8 @@ impl<'a> Open<'a> {
     fn add_held_lock(&mut self, frames: Vec<Named<'a>>) {
         if self.crash.frames.is_empty() && self.frames_read == 0 {
             self.crash.has_stack |= !frames.is_empty();
-            self.spare.extend(frames.into_iter().map(|frame| frame.function));
+            let functions = frames.into_iter().map(|frame| frame.function);
+            self.spare.extend(functions.filter(|function| !BYSTANDERS.contains(function)));
         }
     }
 

@@ -52,7 +52,9 @@ const FORMS: &[(&str, &str)] = &[
         "hung-task lark_wait",
     ),
     (
-        "Showing all locks held in the system:\n2 locks held by a/7:\n \
+        "Showing all locks held in the system:\n1 lock held by khungtaskd/6:\n \
+         #0: ffff8870 (rcu_read_lock){....}-{1:2}, at: debug_show_all_locks+0x2/0x9\n\
+         2 locks held by a/7:\n \
          #0: ffff8880 (&ring){+.+.}-{3:3}, at: lark_enter+0x2/0x9\n \
          #1: ffff8888 (writers){++++}-{0:0}, at: lark_issue+0x2/0x9\n1 lock held by b/8:\n \
          #0: ffff8888 (writers){++++}-{0:0}, at: lark_freeze+0x2/0x9",

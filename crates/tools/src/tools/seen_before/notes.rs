@@ -18,7 +18,7 @@ pub(super) fn explain(
     match target {
         Target::Crash(crash, _) if crash.is_doubtful() => {
             common.note(
-                "the trace has only frames with a ? or of generic code, so no hit is close by its trace",
+                "the trace has only frames with a ?, generic code or held locks, so no hit is close by its trace",
             );
         }
         Target::Crash(crash, _) if crash.functions().nth(1).is_none() => {

@@ -150,10 +150,12 @@ impl Entry {
     }
 
     fn new(sighting: &Sighting, tier: Tier, matched: Matched) -> Self {
+        // Rounded up, a hit that is not close could show the score from which hits are close.
+        let round: fn(f64) -> f64 = if sighting.is_close { f64::round } else { f64::floor };
         Self {
             hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], !sighting.is_by_words),
             patch: None,
-            score: (f64::from(sighting.score) * 100.0).round() / 100.0,
+            score: round(f64::from(sighting.score) * 100.0) / 100.0,
             is_close: sighting.is_close,
             matched,
             fixes: Vec::new(),
