@@ -54,7 +54,10 @@ pub(super) fn run(
 
 fn read(words: &[String]) -> anyhow::Result<String> {
     let is_path = |word: &str| {
-        Path::new(word).exists() || !(word.contains(char::is_whitespace) || word.contains("+0x"))
+        // Chinese and Japanese have no spaces between words.
+        let is_unspaced = !word.is_ascii() && !word.contains(['/', '.']);
+        let is_text = word.contains(char::is_whitespace) || word.contains("+0x") || is_unspaced;
+        Path::new(word).exists() || !is_text
     };
     let path: Option<&Path> = match words {
         [] => None,

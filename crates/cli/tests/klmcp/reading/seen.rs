@@ -40,6 +40,7 @@ fn the_command_reads_a_file_its_arguments_or_standard_input() {
         statuses.map(|words| archive.run(&[&["seen"], words].concat()).status),
         [0, 1, 2, 2]
     );
+    assert_eq!(archive.run(&["seen", "插入集线器后内核崩溃"]).status, 1);
 }
 
 #[test]
