@@ -2,7 +2,7 @@
 
 use askama::Template;
 use klmcp_tools::parts::Hit;
-use klmcp_tools::{ErrorCode, ToolError, address, message, search, status, thread};
+use klmcp_tools::{ErrorCode, ToolError, address, bug, message, search, status, thread};
 
 use super::lines::Lines;
 use super::shown;
@@ -32,7 +32,8 @@ struct Thread {
     entries: Vec<thread::Entry>,
     total: usize,
     patch: Option<Hit>,
-    report: Option<Hit>,
+    /// Its first report, and the state of that bug.
+    report: Option<(Hit, &'static str)>,
 }
 
 pub(super) fn show(visit: &mut Visit<'_>) -> Result<String, ToolError> {
@@ -69,6 +70,11 @@ impl Thread {
         let key = messages.iter().find(|entry| !entry.absent).map_or("", |entry| &entry.key);
         let first = |kind: &str| first_hit(visit, &format!("thread:{key} {kind}"));
         let (patch, report) = (first("is:patch -is:backport")?, first("is:report")?);
+        // The hit of a report that has a diff has the state of that patch.
+        let with_state = |report: Hit| {
+            visit.first(&bug::Request::new(&report.cite_key)).map(|bug| (report, bug.state))
+        };
+        let report = report.map(with_state).transpose()?;
         Ok(Self { entries: messages, total, patch, report })
     }
 

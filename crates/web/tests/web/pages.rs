@@ -42,6 +42,13 @@ fn every_link_in_the_demo_leads_to_a_page_and_no_page_has_an_address() {
 }
 
 #[test]
+fn a_report_with_a_diff_has_the_state_of_its_bug() {
+    let report = mail("r").subject("[BUG] lark hangs").text("This shows it:");
+    let archive = TestArchive::of(&[report.diff("lark.c", &["+WARN_ON(asleep);"])]);
+    assert_says(page(&serve_pages(&archive), "/all/r@example.org/"), &["Bug: open"]);
+}
+
+#[test]
 fn a_search_marks_its_matches_and_its_pages_hold_each_hit_once() {
     let archive = TestArchive::of(&numbered(0..45));
     let served = serve_pages(&archive);
