@@ -16,8 +16,8 @@ use crate::times::Times;
 /// How often each question is asked. The server caches no answers, so repeats only gain
 /// from the page cache.
 const PASSES: usize = 5;
-/// The server's default.
-const DEADLINE: Duration = Duration::from_secs(5);
+/// The soonest that the server's default deadline stops a call: a grouped count gets half of its 5 s.
+const DEADLINE: Duration = Duration::from_millis(2500);
 
 pub(crate) struct Session {
     server: Running,
@@ -80,8 +80,9 @@ impl Session {
             let started = Instant::now();
             let page: Value =
                 self.ask(question, kinds.entry(question.kind.clone()).or_default())?;
-            // The deadline would flatter a call. One that meets a cap has done all that it ever will.
-            ensure!(started.elapsed() < DEADLINE, "{} met the deadline", question.arguments);
+            // A call that meets a cap on work has done all that it ever will, so its time counts.
+            let is_done = page["complete"] != false || started.elapsed() < DEADLINE;
+            ensure!(is_done, "{} met the deadline", question.arguments);
             let is_all_years = question.arguments["query"] != question.query();
             ensure!(page["total"] != 0 || !is_all_years, "{} finds nothing", question.arguments);
         }

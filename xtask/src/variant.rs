@@ -104,9 +104,9 @@ impl Variants {
     }
 
     /// Has the rarest word of `title` always change, unless another of its words does. A title that
-    /// stayed would make one series of all its rounds, which lore has no like of.
+    /// stayed would join the patches of all rounds into one series.
     fn vary_title(&mut self, title: &str, counts: &Counts) {
-        let title: String = title.to_ascii_lowercase();
+        let title = title.to_ascii_lowercase();
         let words = title.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
         let words = words.filter(|word| word.len() >= TAIL && !is_hex(word));
         if !words.clone().any(|word| self.local.contains(word)) {
@@ -268,5 +268,5 @@ fn one_word_of_each_title_always_changes() {
     for title in ["Mend the leak", "leak: mend the race", "the"] {
         variants.vary_title(title, &counts);
     }
-    assert_eq!(Vec::from_iter(variants.local), [b"leak"]);
+    assert_eq!(variants.local.into_iter().collect::<Vec<_>>(), [b"leak"]);
 }
