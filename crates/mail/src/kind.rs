@@ -18,6 +18,8 @@ const BOT_ADDRESSES: [&str; 9] = [
 ];
 /// The Intel robots that post under the addresses of people.
 const BOT_NAMES: [&str; 2] = ["kernel test robot", "kbuild test robot"];
+/// How git opens a file's part of the diff of a merge.
+const COMBINED_HEADERS: [&str; 2] = ["diff --cc ", "diff --combined "];
 
 impl Mail {
     /// Whether there is any unquoted diff, in the body or attached.
@@ -39,6 +41,13 @@ impl Mail {
     pub fn is_patch(&self) -> bool {
         self.has_patch()
             && !(self.is_reply() || self.is_cover() || self.is_pull() || self.is_notice())
+            && !self.has_only_combined_diffs()
+    }
+
+    /// A combined diff shows how a merge was resolved, and nobody can apply it.
+    fn has_only_combined_diffs(&self) -> bool {
+        let mut files = self.patches.iter().flat_map(|patch| &patch.files);
+        files.all(|file| starts_with_any(&self.text[file.span.clone()], &COMBINED_HEADERS))
     }
 
     /// Whether this is a pull request.

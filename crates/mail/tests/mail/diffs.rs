@@ -117,6 +117,20 @@ fn the_combined_diff_of_a_merge_is_read() {
 }
 
 #[test]
+fn a_merge_is_a_patch_only_with_a_diff_that_can_be_applied() {
+    let merge = "diff --cc x.c\n--- a/x.c\n+++ b/x.c\n@@@ -1,1 -1,1 +1,2 @@@\n +ours\n+ theirs\n";
+    let fix = "diff --git a/y.c b/y.c\n--- a/y.c\n+++ b/y.c\n@@ -1 +1 @@\n-old\n+new\n";
+    for (body, is_patch) in [
+        (merge.to_owned(), false),
+        (merge.replace("--cc", "--combined"), false),
+        (format!("{merge}\nThis is needed too:\n\n{fix}"), true),
+    ] {
+        let mail = Mail::parse(format!("Subject: manual merge\n\n{body}").as_bytes());
+        assert_eq!((mail.has_patch(), mail.is_patch()), (true, is_patch), "{body}");
+    }
+}
+
+#[test]
 fn pasted_patches_keep_their_own_headers() {
     let summary = |mail: &Mail| -> Vec<String> {
         let patches = mail.patches.iter();
