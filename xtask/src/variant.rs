@@ -103,8 +103,8 @@ impl Variants {
         Ok(variants)
     }
 
-    /// Has the rarest word of `title` always change, unless another of its words does. A title that
-    /// stayed would join the patches of all rounds into one series.
+    /// Makes sure that one word of `title` changes in every round, by default its rarest. A title that
+    /// stayed the same would join the patches of all rounds into one series.
     fn vary_title(&mut self, title: &str, counts: &Counts) {
         let title = title.to_ascii_lowercase();
         let words = title.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());

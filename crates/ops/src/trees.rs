@@ -24,8 +24,8 @@ const KIND: Kind = Kind { magic: "klmcp-trees", format: 1 };
 struct Sources {
     /// By the name of the tree: a URL, or an absolute path.
     trees: BTreeMap<String, String>,
-    /// The trees that were added with the first day of the mail, as `setup` does. They go further back
-    /// when the mail does, or else its older patches would all look open.
+    /// The trees that were added with the same `--since` as the mail, as `setup` does. When sync
+    /// fetches older mail, it reads older commits too, or the older patches would all look open.
     #[serde(default)]
     as_old_as_mail: BTreeSet<String>,
     /// By host, or by URL where only git has objected.
@@ -69,9 +69,11 @@ pub fn add_tree(dir: &DataDir, source: &TreeSource, ingest: &Ingest<'_>) -> Resu
     }
     registry.sources.trees.insert(source.name.clone(), origin);
     if source.since.is_some() {
-        registry.sources.as_old_as_mail.remove(&source.name);
-        let is_as_old = source.since == followed_since(dir)?.and_then(Since::time);
-        registry.sources.as_old_as_mail.extend(is_as_old.then(|| source.name.clone()));
+        if source.since == followed_since(dir)?.and_then(Since::time) {
+            registry.sources.as_old_as_mail.insert(source.name.clone());
+        } else {
+            registry.sources.as_old_as_mail.remove(&source.name);
+        }
     }
     registry.save().map(|()| report)
 }

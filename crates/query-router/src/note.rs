@@ -185,8 +185,9 @@ impl fmt::Display for Note {
 fn with_its_gaps(tree: &Tree) -> String {
     let start = tree.since.and_then(|time| Timestamp::from_second(time).ok());
     let older = start.map(|start| format!("the commits before {}", start.strftime("%F")));
-    match older.into_iter().chain(tree.lacks()).collect::<Vec<_>>().join(" and ") {
-        none if none.is_empty() => tree.name.clone(),
-        gaps => format!("{} (lacks {gaps})", tree.name),
+    let gaps: Vec<String> = older.into_iter().chain(tree.lacks()).collect();
+    if gaps.is_empty() {
+        return tree.name.clone();
     }
+    format!("{} (lacks {})", tree.name, gaps.join(" and "))
 }

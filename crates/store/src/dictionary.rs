@@ -14,8 +14,8 @@ use zstd::zstd_safe::zstd_sys::{
 use crate::Result;
 use crate::pack::LEVEL;
 
-/// A search with a cold store reads one whole for each list and segment of its hits. zstd's usual
-/// 112 KB would pack mail 1 to 2% tighter.
+/// Kept small, as a search with a cold store reads a whole dictionary for each list and segment of
+/// its hits. zstd's usual 112 KB would pack mail 1 to 2% tighter.
 const DICTIONARY_BYTES: usize = 64 << 10;
 /// The amount of mail to train on. Less would not repay the dictionary's size; more gains little.
 const SAMPLE_BYTES: usize = 900 << 10;

@@ -17,7 +17,7 @@ use crate::program::{SAMPLE_EVERY, anonymous_megabytes};
 /// so this must run before the rest.
 pub(super) fn run(dir: &Path, targets: &mut Targets) -> anyhow::Result<()> {
     let (data, started, trained) = (DataDir::new(dir), Instant::now(), OnceLock::new());
-    // The first steps that are done are those of the sample.
+    // Ingest first reports `Done` when training ends, and before it encodes the messages.
     let note = |progress: Progress<'_>| {
         if let Progress::Done(_) = progress {
             trained.get_or_init(|| started.elapsed().as_secs_f64());

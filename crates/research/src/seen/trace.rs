@@ -14,7 +14,8 @@ const HEADLINE_REACH: usize = 12;
 const STACK_REACH: usize = 80;
 /// The number of frames that shows a stack has begun. Headlines alone name one or two.
 const FRAMES_OF_A_STACK: usize = 3;
-/// Where locks are held in most listings, whatever the bug: by their printer, and by idle terminals.
+/// Functions that are in most lists of held locks, whatever the bug: the one that prints the list,
+/// and those in which idle terminals wait.
 const BYSTANDERS: [&str; 3] = ["debug_show_all_locks", "tty_ldisc_ref_wait", "n_tty_read"];
 
 /// The prefixes of the lines that open a stack within a report.

@@ -36,7 +36,7 @@ pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     });
     let decided = by_fixes.chain(by_closing).min();
     let has_reproducer = |mail: &&std::sync::Arc<Node>| {
-        // A robot that is no tracker tells how to reproduce a fault of a patch in the thread.
+        // A robot's mail without a ticket is about a patch in the thread, and not about this bug.
         let is_own = mail.doc == report.lead.doc
             || if mail.is_bot { !mail.tickets().is_empty() } else { mail.diff.is_none() };
         is_own && mail.bug.as_ref().is_some_and(|bug| bug.has_reproducer)

@@ -20,8 +20,8 @@ struct Pair {
     likeness: f32,
 }
 
-/// Gives an entry that has no target a patch of `posting`, if each is more like the other than
-/// like any else. `targets` has one place for each of the `entries` of `notice`.
+/// Pairs entries that have no target with patches of `posting`, where each is the other's single
+/// best match. `targets` has one place for each of the `entries` of `notice`.
 pub(super) fn add_targets(
     posting: &Posting,
     notice: &Node,

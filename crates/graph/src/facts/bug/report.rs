@@ -88,8 +88,8 @@ fn addressed(mail: &Mail) -> Option<Ticket> {
     all.all(|other| other == first).then_some(first)
 }
 
-/// The ticket whose mail this forwards or answers, by the `[Bug N]` in its subject. A person who only
-/// cites their own ticket that way passes nothing on. The URL is often among quoted lines.
+/// The ticket whose mail this forwards or answers, by the `[Bug N]` in its subject. A new report that
+/// only cites its ticket that way has none. Quoted lines are read too, as the URL is often in one.
 fn passed_on(mail: &Mail) -> Option<Ticket> {
     let (before, rest) = mail.subject.raw.split_once("[Bug ")?;
     let (number, title) = rest.split_once(']')?;

@@ -150,7 +150,7 @@ impl Entry {
     }
 
     fn new(sighting: &Sighting, tier: Tier, matched: Matched) -> Self {
-        // Rounded up, a hit that is not close could show the score from which hits are close.
+        // A score just below the threshold for a close hit must not be rounded up to it.
         let round: fn(f64) -> f64 = if sighting.is_close { f64::round } else { f64::floor };
         Self {
             hit: Hit::of(&sighting.message, sighting.place.clone(), &[tier], !sighting.is_by_words),
