@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{anyhow, bail};
 
 use crate::program::klmcp;
 use crate::questions::Question;
@@ -21,7 +21,7 @@ pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<f64> {
     let calls: Vec<String> = questions.iter().map(call).collect();
 
     let started = Instant::now();
-    let clients: Vec<(Times, usize)> = thread::scope(|scope| {
+    let clients: Vec<(Times, Vec<String>)> = thread::scope(|scope| {
         let start = |number: usize| {
             let calls = calls.iter().cycle().skip(number * calls.len() / CONNECTIONS);
             let calls = calls.take_while(|_| started.elapsed() < DURATION);
@@ -32,20 +32,27 @@ pub(super) fn run(dir: &Path, questions: &[Question]) -> anyhow::Result<f64> {
         let ended = clients.into_iter().map(ScopedJoinHandle::join);
         ended.collect::<Result<_, _>>().map_err(|_| anyhow!("a client panicked"))
     })?;
-    let errors: usize = clients.iter().map(|(_, errors)| errors).sum();
-    let times: Times = clients.into_iter().map(|(times, _)| times).collect();
+    let (times, failures): (Vec<Times>, Vec<Vec<String>>) = clients.into_iter().unzip();
+    let (times, failures): (Times, Vec<String>) = (times.into_iter().collect(), failures.concat());
+    let errors: usize = failures.len();
     let rate = (times.count() - errors) as f64 / started.elapsed().as_secs_f64();
     println!("\n# HTTP, {CONNECTIONS} connections\n{rate:.0} a second, {errors} errors; {times}");
     println!("server's memory: {:.0} MB", server.process.megabytes().unwrap_or(f64::NAN));
-    ensure!(errors == 0, "some searches failed");
+    if let Some(first) = failures.first() {
+        bail!("some searches failed, the first with: {first:.2000}");
+    }
     Ok(rate)
 }
 
-/// Makes `calls`. Returns their times, and how many failed or were cut short.
-fn measure<'a>(client: &Client<'_>, calls: impl Iterator<Item = &'a String>) -> (Times, usize) {
-    let (mut times, mut errors): (Times, usize) = Default::default();
+/// Makes `calls`. Returns their times, and the replies or errors of those that were not whole.
+fn measure<'a>(
+    client: &Client<'_>,
+    calls: impl Iterator<Item = &'a String>,
+) -> (Times, Vec<String>) {
+    let (mut times, mut failures): (Times, Vec<String>) = Default::default();
     for call in calls {
-        errors += usize::from(!times.measure(|| client.post(call)).is_ok_and(|it| is_whole(&it)));
+        let reply = times.measure(|| client.post(call)).unwrap_or_else(|error| error.to_string());
+        failures.extend((!is_whole(&reply)).then_some(reply));
     }
-    (times, errors)
+    (times, failures)
 }
