@@ -97,6 +97,8 @@ pub enum FixSign {
     Answers,
     /// Its `Fixes:` names the commit that the bug was traced to.
     FixesCulprit,
+    /// It names somebody who has tried things on the bug, and its author has answered the report.
+    CreditsTester,
     /// syzbot's bisection found that the crash stops with it.
     Bisected,
 }
@@ -116,8 +118,15 @@ impl FixSign {
             Self::CarriesTrace => "carries_trace",
             Self::Answers => "answers",
             Self::FixesCulprit => "fixes_culprit",
+            Self::CreditsTester => "credits_tester",
             Self::Bisected => "fix_bisection",
         }
+    }
+
+    /// Whether it rests only on people's names or on a `Fixes:`, which another bug may have too.
+    pub(crate) fn is_circumstantial(self) -> bool {
+        use FixSign::*;
+        matches!(self, CreditsReporter | FixesCulprit | CreditsTester)
     }
 }
 

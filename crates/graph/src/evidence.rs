@@ -85,16 +85,21 @@ signs! {
     Mm = "mm_commits", Some(High);
     /// A pull request's shortlog has its title.
     PullRequest = "pull_request", Some(Medium);
+    /// So has the shortlog in the announcement of a project's release.
+    Announced = "release_shortlog", Some(Medium);
     /// Later mail names a commit with its title, as a fix or a revert does.
     Citation = "cited_as_commit", Some(Medium);
     /// Somebody says so in a reply.
     Words = "said_in_reply", Some(Medium);
-    /// The announcement of a release of linux-next or of the mm tree has its title.
+    /// The announcement of a release of linux-next or of the mm tree has its title, or the keeper
+    /// of linux-next has made it for a release.
     Release = "in_linux_next", Some(Medium);
     /// A later patch was made against a tree that has its new lines.
     LaterPatch = "base_of_later_patch", Some(Medium);
     /// A later patch was made against a tree that has the patches after it in its series.
     LaterInSeries = "series_is_base_of_later_patch", Some(Low);
+    /// A shortlog has its author, and its title with a few words more or fewer.
+    Retitled = "like_title_in_shortlog", Some(Low);
     /// Other patches of its series were applied, and nothing says that only those were.
     Siblings = "rest_of_series_applied", Some(Low);
     /// The revision before it was applied, and this one repeats it or has probably replaced it.
@@ -121,6 +126,18 @@ signs! {
     Unlisted = "notice_for_other_patches", None;
     /// Another person's reply.
     Reply = "reply", None;
+}
+
+impl Sign {
+    /// Whether a shortlog has the patch's very title.
+    pub(crate) fn is_shortlog(self) -> bool {
+        matches!(self, Self::PullRequest | Self::Announced)
+    }
+
+    /// Whether it is an entry in a list of what some tree has.
+    pub(crate) fn is_listing(self) -> bool {
+        self.is_shortlog() || self == Self::Release
+    }
 }
 
 /// One piece of evidence. Its texts are from mail.

@@ -34,8 +34,10 @@ pub(crate) struct Upkeep {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
-    /// For a patch, whether its verdict depends on there being a rewrite of it.
-    pub(crate) has_sought_rewrite: bool,
+    /// For a patch, whether its verdict depends on a rewrite of it, or on a like title in a shortlog.
+    pub(crate) was_left_open: bool,
+    /// For such a patch, the mail with that shortlog.
+    pub(crate) shortlog: Option<DocId>,
     /// For a lead, the first lead of the threads that were derived together, if there are several.
     pub(crate) family_head: Option<DocId>,
 }

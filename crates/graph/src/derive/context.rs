@@ -9,6 +9,7 @@ use klmcp_metadata::{CiteKey, Row, ThreadId};
 use super::Deriver;
 use super::assemble::Thread;
 use super::memo::Memo;
+use super::shortlog::EntryCache;
 use super::sources::SourceCache;
 use super::unthreaded::Run;
 use super::verdict::ClaimCache;
@@ -87,12 +88,13 @@ pub(super) struct Context<'a> {
     pub(super) runs: Memo<DocId, Arc<Run>>,
     pub(super) claims: ClaimCache,
     pub(super) sources: SourceCache,
+    pub(super) shortlogs: EntryCache,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(tiers: Deriver<'a>, shared: &'a SharedCache) -> Self {
-        let (nodes, threads, runs, claims, sources) = Default::default();
-        Self { tiers, shared, nodes, threads, runs, claims, sources }
+        let (nodes, threads, runs, claims, sources, shortlogs) = Default::default();
+        Self { tiers, shared, nodes, threads, runs, claims, sources, shortlogs }
     }
 
     pub(super) fn node(&self, doc: DocId) -> Result<Arc<Node>> {

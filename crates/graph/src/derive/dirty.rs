@@ -13,7 +13,7 @@ use roaring::RoaringBitmap;
 
 use super::context::{Context, MAX_HOLDERS, Node, SharedCache};
 use super::family::former_relatives;
-use super::{Changes, Deriver, rewrite, witness};
+use super::{Changes, Deriver, rewrite, shortlog, witness};
 use crate::Result;
 use crate::facts::Key;
 
@@ -40,6 +40,7 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
         }
         threads |= tiers.threads_of(&(docs | crossing))?;
         threads |= tiers.threads_of(&by_witnesses(&context, &nodes, changes, &threads)?)?;
+        threads |= tiers.threads_of(&by_shortlogs(&context, &nodes, &threads)?)?;
     }
     threads.extend(relatives.into_iter().map(|thread| thread.0));
     for numbers in changes.commits.iter().collect::<Vec<_>>().chunks(BATCH_COMMITS) {
@@ -165,12 +166,37 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
             // New mail changes nothing for a patch that was applied, or that has a later revision.
             let may_change = !is_new
                 || (rewrite::is_in_time(context.tiers.metadata.row(doc)?.date, node.row.date)
-                    && context.tiers.graph.upkeep(doc)?.has_sought_rewrite);
+                    && context.tiers.graph.upkeep(doc)?.was_left_open);
             earlier.extend(
                 (may_change && rewrite::is_rewrite(&context.read(doc)?, node)).then_some(doc),
             );
         }
         Ok(earlier)
+    })
+}
+
+/// The patches outside `threads` that a shortlog has come to have under a like title, or ceased to.
+fn by_shortlogs(
+    context: &Context<'_>,
+    nodes: &[Node],
+    threads: &RoaringBitmap,
+) -> Result<RoaringBitmap> {
+    let authors = nodes.iter().flat_map(|node| node.author_keys()).filter_map(|key| match key {
+        Key::Authored(author, period) | Key::Lists(author, period) => Some((author, period)),
+        _ => None,
+    });
+    let keys = authors.flat_map(|(author, period)| {
+        shortlog::periods_around(period).map(move |period| Key::Authored(author, period))
+    });
+    let docs: Vec<DocId> = all_holders(context, keys)?.iter().map(DocId).collect();
+    gather(&docs, |&doc| {
+        if threads.contains(context.tiers.thread_of(doc)?.0) {
+            return Ok(Vec::new());
+        }
+        let upkeep = context.tiers.graph.upkeep(doc)?;
+        let is_same = !upkeep.was_left_open
+            || upkeep.shortlog == shortlog::find(context, &context.read(doc)?)?;
+        Ok(if is_same { Vec::new() } else { vec![doc] })
     })
 }
 

@@ -16,6 +16,7 @@ mod memo;
 mod posting;
 mod rewrite;
 mod shipping;
+mod shortlog;
 mod sources;
 mod unthreaded;
 mod verdict;

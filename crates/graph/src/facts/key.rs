@@ -47,6 +47,10 @@ pub(crate) enum Key {
     NeedsTree(u32),
     /// It is a patch by the author with this name to the file with this name.
     Touches(u32, u32),
+    /// It is a patch by the author with this name, in this period.
+    Authored(u32, u32),
+    /// It has a shortlog with the author of this name, and is of this period.
+    Lists(u32, u32),
     /// It is a patch that renames a file.
     Renames,
 
@@ -67,13 +71,17 @@ pub(crate) enum Key {
     Crash(Title),
     /// It is a person's report. The values are that person's name or address, and its period.
     ReportedBy(u32, u32),
-    /// It is a patch that names a person as a reporter. The values are the same.
+    /// It [has tried](Facts::has_tried) something on a bug. The values are the same.
+    TriedBy(u32, u32),
+    /// It is a patch that names a person as a reporter or a tester. The values are the same.
     Credits(u32, u32),
     /// It is a patch that links to this Message-ID or ticket.
     Closes(u64),
     /// It traces a bug to the commit with these digits.
     Blames(u32),
-    /// It names the fix of a bug by this title.
+    /// It is a copy of a commit that fixes the one with these digits.
+    Mends(u32),
+    /// It names the fix or the culprit of a bug by this title.
     Awaits(Title),
     /// It is a reply that links to this Message-ID.
     PointsTo(u64),
@@ -96,8 +104,13 @@ impl Key {
         u32::from_str_radix(id.get(..7)?, 16).ok()
     }
 
-    /// The keys of `person` in each of `periods`, of the `kind` [`Self::Credits`] or
-    /// [`Self::ReportedBy`].
+    /// The periods that have any of `dates`.
+    pub(crate) fn periods(dates: &RangeInclusive<u32>) -> RangeInclusive<u32> {
+        dates.start() / SENT_PERIOD..=dates.end() / SENT_PERIOD
+    }
+
+    /// The keys of `person` in each of `periods`, of the `kind` [`Self::Credits`],
+    /// [`Self::ReportedBy`] or [`Self::TriedBy`].
     pub(crate) fn of_person(
         kind: fn(u32, u32) -> Self,
         person: Identity,
@@ -144,6 +157,10 @@ impl Key {
             Self::Awaits(title) => (29, title),
             Self::PointsTo(id) => (30, id),
             Self::Duplicates(id) => (31, id),
+            Self::Authored(author, period) => (32, triple(author, period, 0)),
+            Self::Lists(author, period) => (33, triple(author, period, 0)),
+            Self::TriedBy(person, period) => (34, triple(person, period, 0)),
+            Self::Mends(digits) => (35, digits.into()),
         };
         mix(value, kind) >> (u64::BITS - Self::BITS)
     }
@@ -173,6 +190,7 @@ impl Facts {
             .chain(self.work_keys())
             .chain(self.line_keys())
             .chain(self.file_keys())
+            .chain(self.author_keys())
             .chain(self.citations.iter().map(|citation| Key::Cites(citation.id)))
             .chain(self.sent_key(self.version.unwrap_or(1), self.stated_date))
             .chain(self.unthreaded_key())
@@ -207,8 +225,16 @@ impl Facts {
         let period = self.stated_date / SENT_PERIOD;
         let mut keys: Vec<Key> = bug.tickets.iter().copied().map(Key::Ticket).collect();
         keys.extend(bug.closes.iter().map(|&(id, ..)| Key::Closes(id)));
-        for &person in &bug.credits {
+        for &person in bug.credits.iter().chain(&bug.testers) {
             keys.extend(Key::of_person(Key::Credits, person, period..=period));
+        }
+        if self.has_tried() {
+            keys.extend(Key::of_person(Key::TriedBy, self.sender, period..=period));
+        }
+        keys.extend(bug.mends.iter().filter_map(|id| Key::digits(id)).map(Key::Mends));
+        for culprit in bug.sayings.iter().filter_map(Saying::culprit) {
+            keys.extend(culprit.commit.as_deref().and_then(Key::digits).map(Key::Blames));
+            keys.extend((culprit.title != NO_TITLE).then_some(Key::Awaits(culprit.title)));
         }
         match (bug.reporter, self.is_reply && self.parent.is_some()) {
             (Some(_), true) => keys.extend(self.references.iter().copied().map(Key::Reply)),
@@ -221,7 +247,6 @@ impl Facts {
         keys.extend(self.parent.filter(|_| tracks_parent).map(Key::Reply));
         keys.extend((bug.reporter == Some(Reporter::Syzbot)).then_some(Key::Crash(self.title)));
         keys.extend(bug.sayings.iter().filter_map(|saying| match saying {
-            Saying::Culprit(named, _) => Key::digits(named.commit.as_ref()?).map(Key::Blames),
             Saying::Fix(named, ..) => (named.title != NO_TITLE).then_some(Key::Awaits(named.title)),
             Saying::PointsTo(id, _) => Some(Key::PointsTo(*id)),
             Saying::Closes(Resolution::Duplicate(original), ..) => original.map(Key::Duplicates),
@@ -257,6 +282,15 @@ impl Facts {
         let diff = self.diff.iter().filter(|_| self.is_patch && !self.is_backport);
         let files = diff.flat_map(|diff| diff.files.hashes().iter().take(MAX_FILE_KEYS));
         files.map(move |&file| Key::Touches(author, file))
+    }
+
+    /// The keys by which an author's patches and the shortlogs with that author meet.
+    pub(crate) fn author_keys(&self) -> impl Iterator<Item = Key> {
+        let period = self.stated_date / SENT_PERIOD;
+        let is_own = self.is_patch && !self.is_backport && self.author.name != 0;
+        let entries = self.mentions.iter().filter(|one| one.words.is_some());
+        let listed = entries.filter_map(move |one| Some(Key::Lists(one.author?, period)));
+        listed.chain(is_own.then_some(Key::Authored(self.author.name, period)))
     }
 
     /// If it may open a revision, the key of those that its sender sent as `version` around `date`.

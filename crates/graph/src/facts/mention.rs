@@ -1,11 +1,10 @@
 //! How later mail names a commit: as what it fixes, reverts, backports or pulls, or in passing.
 
-use klmcp_mail::{Mail, Subject, Trailer, identifiers};
+use klmcp_mail::{Mail, Sketch, Subject, Trailer, identifiers};
 use serde::{Deserialize, Serialize};
 
 use super::cve::{Announcement, Release, stable_branch};
-use super::identity::hash_name;
-use super::{Facts, MAX_ITEMS, Title, clipped, object_id, title_of, without_first_subsystem};
+use super::{Facts, MAX_ITEMS, Title, clipped, listing, object_id, title_of};
 
 /// A longer series for a stable branch is from its maintainers.
 const MIN_RELEASE_PATCHES: u32 = 20;
@@ -34,7 +33,7 @@ pub enum Relation {
     },
     /// It suggests a `Fixes:` line, or cites it in its prose.
     Citation,
-    /// It asks for a pull of it.
+    /// It has it in a shortlog, as it asks for a pull or announces a release of a project.
     Pull,
     /// It announces a release of linux-next or of the mm tree, and lists it.
     Release,
@@ -75,10 +74,12 @@ pub struct Mention {
     pub(crate) is_trailer: bool,
     /// Its title is without the first subsystem, which whoever applied the patch may have added.
     pub(crate) is_shortened: bool,
+    /// The words of its title, if it is a whole entry of a shortlog.
+    pub(crate) words: Option<Sketch>,
 }
 
 impl Mention {
-    fn new(relation: Relation, commit: Option<String>, title: &str) -> Self {
+    pub(super) fn new(relation: Relation, commit: Option<String>, title: &str) -> Self {
         let title = clipped(title);
         Self {
             relation,
@@ -90,6 +91,7 @@ impl Mention {
             shipped_in: None,
             is_trailer: false,
             is_shortened: false,
+            words: None,
         }
     }
 }
@@ -116,12 +118,7 @@ pub(super) fn read(mail: &Mail, facts: &Facts) -> Vec<Mention> {
     if !facts.is_bot {
         all.extend(cited(mail).take(MAX_ITEMS));
     }
-    if facts.is_pull {
-        all.extend(shortlog(mail).take(MAX_ITEMS));
-    }
-    if !facts.is_reply {
-        all.extend(released(mail).take(MAX_ITEMS));
-    }
+    all.extend(listing::read(mail, facts).take(MAX_ITEMS));
     all.sort_by_key(|mention| mention.title);
     all
 }
@@ -245,47 +242,4 @@ fn cves(mail: &Mail) -> Option<Vec<Mention>> {
     let mut fixes: Vec<Mention> = fixed.into_iter().map(mention).collect();
     fixes.extend(fixes.is_empty().then(|| Mention::new(relation, None, &title)));
     Some(fixes)
-}
-
-/// What `linux-next: Tree for DAY` names as the head of each branch, or the files that `mmotm DAY
-/// uploaded` lists, which are named after their titles. The ids are left out, as branches are rebased.
-fn released(mail: &Mail) -> impl Iterator<Item = Mention> {
-    let title = &mail.subject.title;
-    let is_release = title.starts_with("linux-next: Tree for ") || title.starts_with("mmotm 20");
-    let lines = mail.own_runs().filter(move |_| is_release).flat_map(|(_, run)| run.lines());
-    lines.filter_map(|line| {
-        let head = || {
-            line.strip_prefix("Merging ")?.split_once(" (")?.1.strip_suffix(')')?.split_once(' ')
-        };
-        let file = || line.strip_prefix("* ")?.strip_suffix(".patch");
-        let title = head().map(|(_, title)| title).or_else(file)?;
-        let is_patch = !title.starts_with("Merge ") && !title.starts_with("Linux ");
-        is_patch.then(|| Mention::new(Relation::Release, None, title))
-    })
-}
-
-/// The indented lines of a pull request, each also joined with the next if that may be its rest.
-fn shortlog(pull: &Mail) -> impl Iterator<Item = Mention> {
-    let lines = || pull.own_runs().flat_map(|(_, run)| run.lines());
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut author: Option<u32> = None;
-    lines().zip(lines().skip(1).chain([""])).flat_map(move |(line, next)| {
-        if let Some((name, _)) = line.strip_suffix("):").and_then(|rest| rest.rsplit_once(" (")) {
-            author = Some(hash_name(name));
-        }
-        let is_title = indent(line) > 0 && !line.trim().is_empty() && !line.contains(" | ");
-        let is_wrapped = indent(next) != indent(line) && !next.trim().is_empty();
-        let joined = (is_title && is_wrapped).then(|| format!("{line} {next}"));
-        let titles = is_title.then(|| line.to_owned()).into_iter().chain(joined);
-        let author = author;
-        let mention = move |title: &str, is_shortened: bool| Mention {
-            author,
-            is_shortened,
-            ..Mention::new(Relation::Pull, None, title)
-        };
-        titles.flat_map(move |title| {
-            let shorter = without_first_subsystem(title.trim_start()).filter(|_| author.is_some());
-            shorter.map(|title| mention(title, true)).into_iter().chain([mention(&title, false)])
-        })
-    })
 }

@@ -7,6 +7,7 @@ mod diff;
 mod identity;
 mod intent;
 mod key;
+mod listing;
 mod mention;
 mod notice;
 mod pattern;
@@ -100,6 +101,8 @@ pub(crate) struct Facts {
     pub(crate) has_tested: bool,
     /// It says that it builds on other patches, which may not be in any tree.
     pub(crate) has_prerequisites: bool,
+    /// It is a patch that the keeper of linux-next has made for a release of it.
+    pub(crate) is_in_linux_next: bool,
 
     pub(crate) diff: Option<Diff>,
     pub(crate) change_id: Option<u64>,
@@ -153,6 +156,7 @@ impl Facts {
             has_approval: has(&APPROVALS),
             approves: gives(&APPROVALS),
             has_tested: gives(&["tested-by"]),
+            is_in_linux_next: is_patch && listing::is_in_linux_next(mail),
             notice: if is_patch || mail.is_cover() { None } else { Notice::read(mail) },
             ..Self::default()
         };
@@ -216,6 +220,13 @@ impl Facts {
         self.bug.as_ref().map_or(&[], |bug| &bug.sayings)
     }
 
+    /// Whether it is a reply to a person's report, from somebody who has tried something on the bug.
+    pub(crate) fn has_tried(&self) -> bool {
+        self.is_reply
+            && self.reporter() == Some(Reporter::Person)
+            && (self.has_tested || self.sayings().iter().any(Saying::is_of_trial))
+    }
+
     pub(crate) fn tickets(&self) -> &[u64] {
         self.bug.as_ref().map_or(&[], |bug| &bug.tickets)
     }
@@ -225,9 +236,10 @@ impl Facts {
         self.diff.is_some() && (self.is_patch || self.is_signed)
     }
 
-    /// The titles that its commit may have. A patch in a reply has none but what it states.
+    /// The titles that its commit may have. A patch in a reply, or in a report of linux-next, has none
+    /// but what it states.
     pub(crate) fn titles(&self) -> impl Iterator<Item = Title> {
-        let own = (!self.is_reply).then_some(self.title);
+        let own = (!self.is_reply && !self.is_in_linux_next).then_some(self.title);
         let others = self.diff.iter().flat_map(|diff| diff.other_titles.iter().copied());
         own.into_iter().chain(others).filter(|&title| title != NO_TITLE)
     }
@@ -282,7 +294,7 @@ pub(crate) fn words_of_title(title: &str) -> Sketch {
     title.split(' ').map(hash_word).collect()
 }
 
-fn hash_word(word: &str) -> u32 {
+pub(crate) fn hash_word(word: &str) -> u32 {
     stable_hash(word) as u32
 }
 

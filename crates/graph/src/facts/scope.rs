@@ -120,6 +120,7 @@ impl Scope {
                 "both",
                 "series",
                 "patchset",
+                "pr",
                 "set",
                 "these",
                 "them",

@@ -40,7 +40,7 @@ const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
     "appl(ied|ying)|merged|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
-    drop|reverted|removed|rejected|nac?k",
+    drop|reverted|removed|rejected|nac?k|now\\s+in\\b",
 );
 /// Words that may open any verdict.
 const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
@@ -114,7 +114,8 @@ pub(super) fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
         let (before, after): (&str, &str) =
             (&paragraph[..at], &paragraph[at + letter.len_utf8()..]);
         match letter {
-            '.' | '!' | '?' => after.starts_with(char::is_whitespace),
+            // Some sign their name right after the full stop: "Applied.--b."
+            '.' | '!' | '?' => after.starts_with(char::is_whitespace) || after.starts_with("--"),
             '\n' => before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase),
             _ => false,
         }
@@ -150,16 +151,29 @@ impl Statement {
         let is_on = clause[at] == "applied"
             && clause[at..].iter().find(|word| is_among(word, &[PLACES])) == Some(&"on")
             && !clause[at..].iter().any(|word| word.ends_with("-next") && *word != "linux-next");
+        let is_on_forge = is_pull_request(&clause[..at]);
+        // "The PR was merged, so please rebase" is about another series.
+        if is_on_forge
+            && clauses.iter().any(|other| other != clause && !is_among(other[0], &[OPENERS]))
+        {
+            return None;
+        }
         Some(Self {
             verb,
             sentence: clipped(sentence),
             scope: Scope::read(&lower, before, clause),
             takes_all_back: takes_all_back(verb, clause),
-            names_tree: !is_on && names_tree(&clause[at..]),
+            names_tree: is_on_forge || (!is_on && names_tree(&clause[at..])),
             has_subject: is_on
                 || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
         })
     }
+}
+
+/// Whether the words before a verb are like "the PR was". Some projects review a series on their
+/// list, and merge it on a forge.
+fn is_pull_request(before: &[&str]) -> bool {
+    matches!(before, ["the", "pr", "was" | "is"] | ["pr", "was" | "is"] | ["pr"])
 }
 
 /// Whether `clause` is like "so I dropped them again", which names no patch.
@@ -252,6 +266,7 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
                 after[object..].is_empty() && (thanks || object == 0) && clause[at] != "picking";
             Some((Verb::Applied, is_own && (is_bare || (names_tree(after) && after.len() <= 8))))
         }
+        "merged" if is_pull_request(before) => Some((Verb::Applied, goes_on_with(&[OPENERS]))),
         "merged" | "queued" => {
             let is_joined = (is_passive || is_placed || next == Some("with")) && !is_near_tree;
             Some((Verb::Applied, is_taken() && !is_joined))
@@ -292,6 +307,13 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
         // Some maintainers call the branch from which they feed linux-next their review queue.
         "pushed" if after.starts_with(&["to", "my", "review"]) => Some((Verb::Applied, is_taken())),
         "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
+        "now" if matches!(before, [.., "series" | "patchset", "is"]) => {
+            let is_there = after.first() == Some(&"in") && names_tree(after);
+            Some((
+                Verb::Applied,
+                is_there && opens_with(&["the this whole entire series patchset is"]),
+            ))
+        }
         // What a maintainer's script says when it sets the state in Patchwork.
         "rejected" => Some((Verb::Nak, before.ends_with(&["set", "to"]) && after.is_empty())),
         // Code is removed far more often than a patch.
@@ -353,6 +375,7 @@ mod tests {
             ("Applied.", 0, "1234"),
             ("Applied.", 2, "2"),
             ("Series applied.", 2, "1234"),
+            ("The PR was merged.", 2, "1234"),
             ("Applied 1-2 and 4/4.", 3, "124"),
             ("Applied patches 1 to 3, thanks.", 0, "123"),
             ("Applied 2/4 through 3/4.", 0, "23"),
@@ -408,7 +431,7 @@ mod tests {
               tentatively merged into lark.git for-next pending tests|Queued up for 6.9.|Applied 1-3, thanks|\
               I've picked this up.|With no objections, I merged these into lark/next.|Applied and pushed out to the master branch.|\
               Added the tag and pushed to lark-next|Series applied to lark/dev.|Squashed into lark/fixes, thanks!|Squashed into 1a2b3c4d5e6f, thanks.|\
-              Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|\
+              Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|Thanks for testing; applied.--b.|The PR was merged.|The whole patchset is now in devel.|\
               Committed... (tag: lark-2-4)|Folded, thanks.|Updated, thanks.|I'm picking up this patch into lark-for-v6.9.|\
               Series pushed to lark-testing.|Pushed to my review and testing queue, thanks!|I added a tag an applied to for-next.|I squished this into the original patch.|\
               Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
@@ -431,7 +454,7 @@ mod tests {
               I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
               I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\
               I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
-              The data is committed to disk.|Applying this breaks the build.|Updated.|The request is rejected.",
+              The data is committed to disk.|Applying this breaks the build.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.",
             ),
         ];
         for (expected, texts) in table {

@@ -8,13 +8,13 @@ use klmcp_testkit::{Budget, Draft, Repository, TestArchive, mail};
 
 use crate::support::{A, B, name};
 
-fn bug(archive: &TestArchive, report: &str) -> Bug {
+pub(crate) fn bug(archive: &TestArchive, report: &str) -> Bug {
     let snapshot = archive.snapshot();
     snapshot.graph(&Budget::unlimited()).unwrap().bug(archive.doc(report)).unwrap().expect(report)
 }
 
 /// The state of the bug of the mail `r`, then each fix with its sign and confidence.
-fn summary(mails: &[Draft]) -> String {
+pub(crate) fn summary(mails: &[Draft]) -> String {
     let archive = TestArchive::of(mails);
     let Bug { state, fixes, .. } = bug(&archive, "r");
     let fixes = fixes.iter().map(|fix| {
@@ -25,11 +25,11 @@ fn summary(mails: &[Draft]) -> String {
     format!("{}{}", state.name(), fixes.collect::<String>())
 }
 
-fn regression(text: &str) -> Draft {
+pub(crate) fn regression(text: &str) -> Draft {
     mail("r").at(day(0)).from(BO).subject("[REGRESSION] lark hangs on resume").text(text)
 }
 
-fn fix(trailers: &str) -> Draft {
+pub(crate) fn fix(trailers: &str) -> Draft {
     let head = mail("fix").at(day(5)).subject("[PATCH] lark: wake up");
     head.text(format!("Why.\n\n{trailers}\nSigned-off-by: Ada Voss <ada@example.org>"))
         .diff("lark.c", &["+wake();"])
@@ -313,9 +313,14 @@ fn a_report_is_not_mended_by_the_diff_that_shows_its_fault() {
 }
 
 #[test]
-fn a_reminder_of_open_bugs_is_no_report() {
-    let reminder = regression("See below.").subject("Reminder: 11 open syzbot bugs in lark");
-    TestArchive::of(&[reminder]).check(&[("is:report", "")]);
+fn a_digest_of_many_bugs_is_no_report() {
+    for digest in [
+        regression("See below.").subject("Reminder: 11 open syzbot bugs in lark"),
+        regression("See below.").subject("Build regressions/improvements in v6.9-rc1"),
+        regression("## Test Regressions").from("lkft@example.org"),
+    ] {
+        TestArchive::of(&[digest]).check(&[("is:report", "")]);
+    }
 }
 
 #[test]

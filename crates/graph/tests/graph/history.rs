@@ -54,8 +54,10 @@ fn mails(
         format!("Reported-by: {}", syzbot_address(extid)),
         format!("Reported-by: {BO}"),
         format!("Link: {link}"),
+        format!("Tested-by: {CY}"),
     ];
-    let trailers = ["", "", &closing[3], &closing[0], &closing[0], &closing[1], &closing[2]];
+    let trailers =
+        ["", "", &closing[3], &closing[0], &closing[0], &closing[1], &closing[2], &closing[4]];
     let patch = |name: &str, counter: &str, title: &str, lines: u8| {
         let diff = [code(' ', pick(&CONTEXTS, other)), code('+', pick(&LINES, lines))].concat();
         let draft = draft(name).subject(&format!("[PATCH{version}{counter}] {title}"));
@@ -75,16 +77,18 @@ fn mails(
         format!("The fix is at {link}"),
         "#syz invalid".to_owned(),
         klmcp_testkit::crash::trace("WARNING", "lark_put"),
+        "That fixes it.".to_owned(),
+        format!("> It is caused by {id} (\"{title}\")."),
     ];
+    let trouble = [format!("lark: hang {lines}"), format!("hang with \"{title}\"")];
+    let trouble = pick(&trouble.each_ref(), gap);
     let saying = pick(&sayings.each_ref(), lines);
+    let fixes = format!("Fixes: {}", pick(&IDS, lines));
     match kind % 24 {
         16 => vec![syzbot(&name, extid, "WARNING in lark_put", "").at(date)],
-        17 | 18 => vec![
-            draft(&name)
-                .subject(&format!("lark: hang {lines}"))
-                .text(format!("It is caused by {id}.")),
-        ],
-        19 | 20 => vec![reply(saying)],
+        17 | 18 => vec![draft(&name).subject(trouble).text(format!("It is caused by {id}."))],
+        19 => vec![reply(saying)],
+        20 => vec![reply(saying).subject(&format!("Re: {trouble}"))],
         21 => vec![draft(&name).header("To", &syzbot_address(extid)).text(saying)],
         22 | 23 => {
             let announced = announcement(
@@ -111,9 +115,11 @@ fn mails(
             reply("Signed-off-by: Bo Lind <bo@example.org>")
                 .diff("fs/lark/x.c", &code('+', pick(&LINES, lines))),
         ],
-        12 => vec![
-            draft(&name).subject("[GIT PULL] lark").text(format!("Ada Voss (1):\n      {title}")),
-        ],
+        12 => {
+            let text =
+                format!("Ada Voss (1):\n      {}", pick(&[title, "lark: add a new knob"], lines));
+            vec![draft(&name).subject("[GIT PULL] lark").text(text)]
+        }
         13 => vec![
             draft(&name)
                 .subject("[PATCH] lark: more")
@@ -123,7 +129,7 @@ fn mails(
         14 => vec![
             draft(&name)
                 .subject(&format!("[PATCH 6.1 1/90] {title}"))
-                .text(format!("commit {id} upstream.\n\n{}", pick(&["", &link], gap)))
+                .text(format!("commit {id} upstream.\n\n{}", pick(&["", &link, &fixes], gap)))
                 .diff("fs/lark/x.c", &code('+', pick(&LINES, lines))),
         ],
         _ => {

@@ -4,10 +4,12 @@
 
 mod bugs;
 mod commits;
+mod fixes;
 mod guesses;
 mod history;
 mod later_patches;
 mod linking;
+mod listings;
 mod notices;
 mod stable;
 mod support;

@@ -198,18 +198,6 @@ fn what_one_mail_applies_and_takes_back_is_not_applied() {
 }
 
 #[test]
-fn a_shortlog_may_have_put_a_subsystem_before_the_title() {
-    let pull = |line: &str| {
-        let head = mail("pull").at(day(9)).from(CY).subject("[GIT PULL] lark");
-        head.text(format!("Ada Voss (1):\n      {line}"))
-    };
-    let ours = patch("p", "PATCH", 0, "one");
-    TestArchive::of(&[ours.clone(), pull("fs: lark: one")]).check(&[("state:applied", "p")]);
-    let sibling = ours.subject("[PATCH] net: lark: one");
-    TestArchive::of(&[sibling, pull("fs: lark: one")]).check(&[("state:applied", "")]);
-}
-
-#[test]
 fn a_list_of_commits_cites_each_and_a_revert_cites_what_it_reverts() {
     let list = format!(
         "Commits\n\n  {A} (\"lark: one\")\n  {B} (\"Revert \"lark: two\"\")\n\nlack a sign-off."
@@ -232,21 +220,5 @@ fn a_tag_for_the_whole_series_counts_for_each_patch() {
         let mut mails = series("s", "PATCH", 0, "cache", "one two");
         mails.push(reply("r", BO, &["s-0", "s-1"], &format!("{words}\n\nReviewed-by: {BO}")));
         TestArchive::of(&mails).check(&[("state:reviewed", reviewed)]);
-    }
-}
-
-#[test]
-fn a_release_of_linux_next_or_of_the_mm_tree_shows_the_last_revision_that_it_lists() {
-    for (subject, line) in [
-        ("linux-next: Tree for Jan 6", "Merging lark/next (a1a1a1a1a1a1 lark: one)"),
-        ("mmotm 2025-01-06-12-00 uploaded", "* lark-one.patch"),
-    ] {
-        let release = |name, days| mail(name).at(day(days)).from(BO).subject(subject).text(line);
-        let archive =
-            TestArchive::of(&[patch("p", "PATCH", 0, "one"), release("a", 5), release("b", 6)]);
-        check(&archive, &[("p", "applied in_linux_next a")]);
-        assert_eq!(verdict(&archive, "p").evidence.len(), 1);
-        archive.add("dev", &[patch("v2", "PATCH v2", 9, "one'")]);
-        check(&archive, &[("p", "superseded later_revision v2"), ("v2", "unanswered")]);
     }
 }

@@ -12,7 +12,7 @@ use super::fixes::{CREDIT_TIME, MENDING};
 use super::report::{is_closed, tracked_id};
 use crate::derive::context::{Context, Node};
 use crate::derive::dirty::all_holders;
-use crate::facts::{Key, SENT_PERIOD};
+use crate::facts::Key;
 use crate::{Reporter, Result};
 
 /// What the derivation of patches has seen that bears on bugs.
@@ -46,15 +46,18 @@ impl DirtyBugs {
     /// Notes that `mail` has come or gone, or that its record has changed.
     pub(in crate::derive) fn follow(&mut self, mail: &Node) {
         let keys = &mut self.keys;
-        let periods = mail.stated_date.saturating_sub(CREDIT_TIME) / SENT_PERIOD
-            ..=mail.stated_date.saturating_add(CREDIT_TIME) / SENT_PERIOD;
+        let date = mail.stated_date;
+        let periods =
+            Key::periods(&(date.saturating_sub(CREDIT_TIME)..=date.saturating_add(CREDIT_TIME)));
         if let Some(bug) = &mail.bug {
             keys.extend(bug.closes.iter().flat_map(|&(id, ..)| of_id(id)));
             keys.extend(bug.tickets.iter().copied().map(Key::Ticket));
             let reporter = (bug.reporter == Some(Reporter::Person)).then_some(&mail.sender);
-            for &person in bug.credits.iter().chain(reporter) {
+            for &person in bug.credits.iter().chain(&bug.testers).chain(reporter) {
                 keys.extend(Key::of_person(Key::ReportedBy, person, periods.clone()));
+                keys.extend(Key::of_person(Key::TriedBy, person, periods.clone()));
             }
+            keys.extend(bug.mends.iter().filter_map(|id| Key::digits(id)).map(Key::Blames));
         }
         let mends =
             mail.mentions.iter().filter(|it| mail.is_offer() && MENDING.contains(&it.relation));

@@ -1,19 +1,18 @@
 //! From a report, its discussion and its fixes to the state of its bug.
 
-use super::fixes;
 use super::report::Report;
+use super::{culprits, fixes};
 use crate::derive::context::{Context, Node};
 use crate::facts::{Resolution, Saying, Verb};
-use crate::{
-    Bug, BugState, Closing, Confidence, Culprit, Fix, FixSign, Reporter, Result, is_same_commit,
-};
+use crate::{Bug, BugState, Closing, Confidence, Fix, Reporter, Result};
 
 /// No more are kept.
-const MAX_CULPRITS: usize = 8;
 const MAX_OTHER_REPORTS: usize = 16;
+/// A longer sentence that names no tree is a tester's: "I found a patch and applied it to try it".
+const MAX_CURT_BYTES: usize = 60;
 
 pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
-    let culprits = culprits(report);
+    let culprits = culprits::find(context, report)?;
     let (mut fixes, amendment) = fixes::find(context, report, &culprits)?;
     let amended = amendment.map(|command| (Some(BugState::Fixed), Confidence::High, command));
     let closed = amended.or_else(|| last_closing(report));
@@ -22,10 +21,7 @@ pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     let is_overruled = |fix: &Fix| {
         by_closing.clone().any(|(state, confidence)| match report.reporter {
             Reporter::Syzbot => state != BugState::Fixed && confidence < fix.confidence,
-            _ => {
-                state == BugState::Invalid
-                    && [FixSign::CreditsReporter, FixSign::FixesCulprit].contains(&fix.sign)
-            }
+            _ => state == BugState::Invalid && fix.sign.is_circumstantial(),
         })
     };
     for fix in fixes.iter_mut().filter(|fix| is_overruled(fix)) {
@@ -59,34 +55,12 @@ pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     })
 }
 
-/// Each commit once. Of equally sure ones the latest comes first, since a bisection is often redone.
-fn culprits(report: &Report) -> Vec<Culprit> {
-    let mut named: Vec<Culprit> = Vec::new();
-    for (mail, saying) in report.sayings() {
-        let Saying::Culprit(commit, confidence) = saying else { continue };
-        let Some(id) = commit.commit.clone() else { continue };
-        let title = commit.subject.clone();
-        named.push(Culprit { confidence: *confidence, commit: id, title, mail: mail.doc });
-    }
-    named.reverse();
-    named.sort_by_key(|culprit| culprit.confidence);
-    let mut culprits: Vec<Culprit> = Vec::new();
-    for culprit in named {
-        match culprits.iter().position(|known| is_same_commit(&known.commit, &culprit.commit)) {
-            // regzbot's command has no title, which another mail gives.
-            Some(at) if culprits[at].title.is_empty() && !culprit.title.is_empty() => {
-                culprits[at] = Culprit { confidence: culprits[at].confidence, ..culprit };
-            }
-            None if culprits.len() < MAX_CULPRITS => culprits.push(culprit),
-            _ => {}
-        }
-    }
-    culprits
-}
-
 /// What has closed the bug without naming a fix, and the state that this gives it, if any.
 fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closing)> {
     let last_word = report.mails.iter().rfind(|mail| report.is_by_reporter(mail)).map(|it| it.doc);
+    let denials = report.sayings().filter(|&(_, saying)| *saying == Saying::Denies);
+    let last_denial = denials.filter(|(mail, _)| report.is_by_reporter(mail)).last();
+    let has_lasted = |mail: &Node| last_denial.is_none_or(|(it, _)| it.order() <= mail.order());
     let is_by_people = matches!(report.reporter, Reporter::Person | Reporter::Bugzilla);
     let mut all: Vec<(Option<BugState>, Confidence, Closing)> = Vec::new();
     for (mail, saying) in report.sayings() {
@@ -99,12 +73,18 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
             _ => continue,
         };
         // syzbot's bugs are closed by commands, and a report does not close itself.
-        let is_own = mail.doc == report.lead.doc && !report.stands_in();
+        let is_own = mail.doc == report.lead.doc && !report.stands_in;
         if confidence > Confidence::High && (report.reporter == Reporter::Syzbot || is_own) {
             continue;
         }
         let (state, original) = match resolution {
+            // Words that it is fixed yield to a reporter who still has it. A command does not.
+            Resolution::Fixed if confidence > Confidence::High && !has_lasted(mail) => continue,
             Resolution::Fixed => (Some(BugState::Fixed), None),
+            Resolution::Mended if report.is_answered_by(mail) && has_lasted(mail) => {
+                (Some(BugState::Fixed), None)
+            }
+            Resolution::FixSent => (Some(BugState::FixPosted), None),
             Resolution::Duplicate(original) => (Some(BugState::Duplicate), original),
             Resolution::Invalid => (Some(BugState::Invalid), None),
             Resolution::Withdrawn
@@ -112,10 +92,11 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
             {
                 (Some(BugState::Invalid), None)
             }
-            Resolution::PatchWorks if report.is_by_reporter(mail) => {
+            // Nobody knows who has sent a report that is absent.
+            Resolution::PatchWorks if report.is_by_reporter(mail) || report.stands_in => {
                 (Some(BugState::FixPosted), None)
             }
-            Resolution::Withdrawn | Resolution::PatchWorks => continue,
+            Resolution::Mended | Resolution::Withdrawn | Resolution::PatchWorks => continue,
             Resolution::GivenUp => (None, None),
         };
         all.push((state, confidence, Closing { mail: mail.doc, quote: quote.clone(), original }));
@@ -123,7 +104,8 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
     // "Applied to my fixes branch" closes a bug though the patch went elsewhere.
     for mail in report.mails.iter().filter(|mail| is_by_people && !report.is_by_reporter(mail)) {
         let is_taken = |it: &&crate::facts::Statement| {
-            it.verb == Verb::Applied && (it.names_tree || !it.has_subject) && !mail.has_tested
+            let is_curt = !it.has_subject && it.sentence.len() <= MAX_CURT_BYTES;
+            it.verb == Verb::Applied && (it.names_tree || is_curt) && !mail.has_tested
         };
         if let Some(statement) =
             mail.statements.iter().find(is_taken).filter(|_| mail.title == report.lead.title)

@@ -3,6 +3,7 @@
 //! The unit of work is a thread. What its reports take from outside is found by key, and [`dirty`]
 //! knows which threads each change can affect in that way.
 
+mod culprits;
 mod dirty;
 mod fixes;
 mod judge;

@@ -18,6 +18,8 @@ pub(super) const MAX_LINKED: usize = 256;
 pub(super) struct Report {
     /// The report or, if the archive lacks it, the first reply.
     pub(super) lead: Arc<Node>,
+    /// Whether the archive lacks the report itself.
+    pub(super) stands_in: bool,
     pub(super) reporter: Reporter,
     /// The lead and all mail about it, oldest first.
     pub(super) mails: Vec<Arc<Node>>,
@@ -47,7 +49,7 @@ pub(super) fn all_in(context: &Context<'_>, thread: &Thread) -> Result<Vec<Repor
         {
             owner = Some(reports.len());
             by_ticket.extend(own_ticket(lead).zip(owner));
-            reports.push(Report::new(thread, lead));
+            reports.push(Report::new(thread, lead, branch.mail.is_none()));
         }
         if let Some(report) = owner.map(|number| &mut reports[number]) {
             report.own_ids.extend(report.mails.is_empty().then_some(*branch.id));
@@ -115,12 +117,13 @@ fn own_ticket(mail: &Node) -> Option<u64> {
 }
 
 impl Report {
-    fn new(thread: &Thread, lead: &Arc<Node>) -> Self {
+    fn new(thread: &Thread, lead: &Arc<Node>, stands_in: bool) -> Self {
         let answered = thread.places.get(&lead.doc).filter(|&&(_, member)| member != lead.doc);
         // A robot answers a patch that it has tested.
         let unnamed = if lead.is_bot { Reporter::TestRobot } else { Reporter::Person };
         Self {
             lead: Arc::clone(lead),
+            stands_in,
             reporter: lead.reporter().unwrap_or(unnamed),
             mails: Vec::new(),
             own_ids: lead.tickets().iter().copied().collect(),
@@ -179,11 +182,11 @@ impl Report {
 
     /// Whether `mail` is from the person who reported the bug.
     pub(super) fn is_by_reporter(&self, mail: &Node) -> bool {
-        self.reporter == Reporter::Person && !self.stands_in() && mail.sender.is(self.lead.sender)
+        self.reporter == Reporter::Person && !self.stands_in && mail.sender.is(self.lead.sender)
     }
 
-    /// Whether the archive lacks the report itself.
-    pub(super) fn stands_in(&self) -> bool {
-        !self.own_ids.contains(&self.lead.id)
+    /// Whether `mail` is another person's, and still has the report's subject.
+    pub(super) fn is_answered_by(&self, mail: &Node) -> bool {
+        mail.title == self.lead.title && !self.is_by_reporter(mail)
     }
 }

@@ -6,7 +6,7 @@ use klmcp_datadir::DocId;
 
 use crate::derive::context::{Context, Node};
 use crate::derive::posting::{Part, Posting};
-use crate::derive::rewrite;
+use crate::derive::{rewrite, shortlog};
 use crate::record::Record;
 use crate::{DAY, Evidence, Result, Sign, State, Verdict};
 
@@ -30,8 +30,12 @@ pub(super) fn revise(
     by_applied_siblings(posting, records);
     for Part { node, .. } in &posting.patches {
         if node.is_patch && verdict(records, node).is_some_and(|it| it.state >= State::Rejected) {
-            records.entry(node.doc).or_default().upkeep.has_sought_rewrite = true;
-            if let Some(later) = rewrite::find(context, node)? {
+            let upkeep = &mut records.entry(node.doc).or_default().upkeep;
+            upkeep.was_left_open = true;
+            upkeep.shortlog = shortlog::find(context, node)?;
+            if let Some(mail) = upkeep.shortlog {
+                settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
+            } else if let Some(later) = rewrite::find(context, node)? {
                 settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
             }
         }
@@ -84,8 +88,10 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
     let signs: Vec<(&Part, Sign)> =
         posting.patches.iter().filter_map(|it| Some((it, sign(it)?))).collect();
     let is_named = |sign: Sign| matches!(sign, Sign::Backport | Sign::Citation | Sign::Release);
-    let is_indirect =
-        |sign: Sign| is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterInSeries);
+    // A project's release may lack a title only because its maintainer has edited that.
+    let is_indirect = |sign: Sign| {
+        is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterInSeries | Sign::Announced)
+    };
     // A series that has partly been sent again was taken apart.
     let is_superseded =
         |it: &Part| verdict(records, &it.node).is_some_and(|it| it.state == State::Superseded);

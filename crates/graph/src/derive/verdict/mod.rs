@@ -71,6 +71,10 @@ pub(super) fn judge(
             for source in context.commits_from(&patch.node)? {
                 claims.push(patch.node.doc, Claim::of_commit(source));
             }
+            if patch.node.is_in_linux_next {
+                let evidence = Evidence::new(Sign::Release, patch.node.doc);
+                claims.push(patch.node.doc, Claim::of_answer(evidence, &patch.node));
+            }
         }
         let witnesses = posting.patches.iter().map(|patch| witness::find(context, &patch.node));
         let witnesses: Vec<Option<Witness>> = witnesses.collect::<Result<_>>()?;

@@ -87,17 +87,17 @@ impl Weighing<'_> {
             let Some(place) = place else { continue };
             let is_aside = claim.mail().zip(claim.mention()).is_some_and(|(mail, mention)| {
                 // In its own threads, a Fixes line is for a commit that may be yet to come, and its
-                // author cites it by an id from their own tree.
+                // author cites it by an id from their own tree, or offers that tree for a pull.
                 let is_inside = |sender: &crate::Identity| {
                     mention.is_trailer
-                        || mention.relation != Relation::Citation
+                        || ![Relation::Citation, Relation::Pull].contains(&mention.relation)
                         || sender.is(mail.sender)
                 };
                 // Without a commit, a backport may be for an old kernel alone.
                 senders.get(&mail.row.thread).is_some_and(is_inside)
                     || mail.is_bot
                     || (claim.sign() == Sign::Backport && mention.commit.is_none())
-                    || ([Sign::PullRequest, Sign::Release].contains(&claim.sign())
+                    || (claim.sign().is_listing()
                         && claim.date.saturating_sub(self.sent(place)) >= YEAR)
             });
             if let Origin::Mention(mail, number) = &claim.origin
@@ -209,6 +209,7 @@ impl Weighing<'_> {
     fn infer(&mut self, claims: Vec<Placed>) {
         let last_sent = self.sent(self.lineage.len() - 1);
         let has_lasted = |(_, claim): &&Placed| match claim.origin {
+            Origin::Answer(_) if claim.sign() == Sign::Release => claim.date >= last_sent,
             Origin::Answer(_) => claim.date.saturating_add(MONTH) > last_sent,
             // A patch that was sent again after that was only built on.
             Origin::Witness(_) => claim.date > last_sent,
@@ -220,9 +221,7 @@ impl Weighing<'_> {
         for (place, claim) in claims {
             // What goes by a title is about the commit, whichever posting that came from.
             let is_proof = |&chosen: &usize| match (&claim.origin, claim.reach) {
-                (Origin::Mention(..), _) => {
-                    ![Sign::PullRequest, Sign::Release].contains(&claim.sign()) || place >= chosen
-                }
+                (Origin::Mention(..), _) => !claim.sign().is_listing() || place >= chosen,
                 (Origin::Witness(_), _) => place >= chosen && claim.date > last_sent,
                 (_, Reach::SentBy(_)) => place >= chosen,
                 _ => place == chosen,
@@ -259,7 +258,7 @@ impl Weighing<'_> {
         // Words are often tentative, so a revision that came after them may have taken its place.
         let by_title = || {
             // A title is in a second pull request only if the first was not merged.
-            let pull = of(|it| it.sign() == Sign::PullRequest).map(|&(place, _)| place).max();
+            let pull = of(|it| it.sign().is_shortlog()).map(|&(place, _)| place).max();
             let place =
                 pull.or(of(|it| it.sign() == Sign::Citation).map(|&(place, _)| place).min())?;
             let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();

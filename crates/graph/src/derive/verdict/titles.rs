@@ -74,8 +74,10 @@ fn route(context: &Context<'_>, title: Title) -> Result<Claims> {
             let Some((patch, by)) = owner(&mention.commit, likeliest(sent, mention, &mail)) else {
                 continue;
             };
-            let evidence =
-                Evidence { commit: mention.commit.clone(), ..Evidence::new(sign_of(mention), doc) };
+            let evidence = Evidence {
+                commit: mention.commit.clone(),
+                ..Evidence::new(sign_of(mention, &mail), doc)
+            };
             let origin = Origin::Mention(Arc::clone(&mail), at);
             claims.push(
                 patch,
@@ -114,6 +116,10 @@ fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId
         let has_title = |patch: &&Arc<Node>| patch.title == mention.title;
         return latest().filter(is_by_author).find(has_title).map(|patch| patch.doc);
     }
+    // Any list below a heading with a number looks like a shortlog.
+    if mention.relation == Relation::Pull && !mail.is_pull {
+        return latest().find(is_by_author).map(|patch| patch.doc);
+    }
     (latest().find(|patch| backports::is_source(patch, mail)))
         .or_else(|| latest().filter(is_by_author).find(is_twin))
         .or_else(|| latest().find(is_by_author))
@@ -121,10 +127,11 @@ fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId
         .map(|patch| patch.doc)
 }
 
-fn sign_of(mention: &Mention) -> Sign {
+fn sign_of(mention: &Mention, mail: &Node) -> Sign {
     match mention.relation {
         Relation::Backport { .. } => Sign::Backport,
-        Relation::Pull => Sign::PullRequest,
+        Relation::Pull if mail.is_pull => Sign::PullRequest,
+        Relation::Pull => Sign::Announced,
         Relation::Release => Sign::Release,
         _ => Sign::Citation,
     }

@@ -3,7 +3,7 @@
 use klmcp_mail::{Mail, Ticket, message_id_from_url, stable_hash};
 
 use super::MAX_SAYINGS;
-use crate::facts::Identity;
+use crate::facts::{Facts, Identity, fixed_commits};
 use crate::{Confidence, FixSign};
 
 /// The trailers that say "this fixes that report". `Fixes:` does so when it has a URL.
@@ -46,11 +46,17 @@ pub(super) fn closes(patch: &Mail) -> Vec<(u64, FixSign, Confidence)> {
     all
 }
 
-pub(super) fn credits(patch: &Mail) -> Vec<Identity> {
-    let trailers = patch.trailers.iter().filter(|trailer| trailer.name == "reported-by");
-    trailers
-        .filter_map(|trailer| trailer.person.as_ref())
-        .map(Identity::of)
-        .take(MAX_SAYINGS)
-        .collect()
+/// The people in the trailers called `name`.
+pub(super) fn people(patch: &Mail, name: &str) -> Vec<Identity> {
+    let trailers = patch.trailers.iter().filter(|trailer| trailer.name == name);
+    let people = trailers.filter_map(|trailer| trailer.person.as_ref());
+    people.map(Identity::of).take(MAX_SAYINGS).collect()
+}
+
+/// What a backport or a notice with a whole commit fixes. That may be the archive's only trace of the
+/// fix, which was posted to another list.
+pub(super) fn mends(copy: &Mail, facts: &Facts) -> Vec<String> {
+    let has_one_commit = facts.notice.as_ref().is_some_and(|notice| notice.entries.len() == 1);
+    let fixed = fixed_commits(copy).filter(|_| facts.is_backport || has_one_commit);
+    fixed.map(|(id, _)| id.to_owned()).take(MAX_SAYINGS).collect()
 }

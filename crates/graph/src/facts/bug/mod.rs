@@ -1,7 +1,9 @@
 //! What one mail says about a bug: that it reports one, fixes one, or tells what became of one.
 
 mod commands;
+mod commits;
 mod fix;
+mod outcomes;
 mod report;
 mod words;
 
@@ -33,6 +35,10 @@ pub(crate) struct BugFacts {
     pub(crate) closes: Vec<(u64, FixSign, Confidence)>,
     /// Likewise, the people in its `Reported-by:` trailers.
     pub(crate) credits: Vec<Identity>,
+    /// Likewise, those in `Tested-by:`.
+    pub(crate) testers: Vec<Identity>,
+    /// For a copy of a commit, the commits in its `Fixes:` trailers.
+    pub(crate) mends: Vec<String>,
 }
 
 /// A commit, or a patch that is to become one.
@@ -59,6 +65,8 @@ pub(crate) enum Saying {
         is_parent: bool,
     },
     Culprit(Named, Confidence),
+    /// It repeats a culprit from the mail that it answers.
+    QuotedCulprit(Named, Confidence),
     Fix(Named, FixSign, Confidence),
     /// It links to the mail with this id, which may be a fix.
     PointsTo(u64, Pointer),
@@ -71,6 +79,27 @@ pub(crate) enum Saying {
     Unfix,
     /// It takes back all that has closed the bug without a fix.
     Reopens,
+}
+
+impl Saying {
+    /// The commit that it blames.
+    pub(crate) fn culprit(&self) -> Option<&Named> {
+        match self {
+            Self::Culprit(named, _) | Self::QuotedCulprit(named, _) => Some(named),
+            _ => None,
+        }
+    }
+
+    /// Whether it is what people say who have the bug and try things on it.
+    pub(crate) fn is_of_trial(&self) -> bool {
+        matches!(
+            self,
+            Self::Confirms
+                | Self::Denies
+                | Self::Closes(Resolution::PatchWorks, ..)
+                | Self::Culprit(_, Confidence::High)
+        )
+    }
 }
 
 /// What a reply means by a link.
@@ -87,6 +116,10 @@ pub(crate) enum Pointer {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Resolution {
     Fixed,
+    /// Its sender has fixed something, which counts if they answer the report and not a review.
+    Mended,
+    /// Its sender has posted a fix.
+    FixSent,
     /// Of the report with this id, or with this [title](Title).
     Duplicate(Option<u64>),
     Invalid,
@@ -104,7 +137,10 @@ impl BugFacts {
         let mut own = Self { reporter: report::reporter(mail, facts), ..Self::default() };
         let is_fix = facts.is_offer() || facts.is_backport || facts.notice.is_some();
         if is_fix && (!facts.is_bot || facts.notice.is_some()) {
-            (own.closes, own.credits) = (fix::closes(mail), fix::credits(mail));
+            own.closes = fix::closes(mail);
+            own.credits = fix::people(mail, "reported-by");
+            own.testers = fix::people(mail, "tested-by");
+            own.mends = fix::mends(mail, facts);
         }
         let mut tickets: Vec<Ticket> = Vec::new();
         if !facts.is_backport && facts.notice.is_none() {

@@ -17,11 +17,12 @@ static TROUBLE: Pattern = Pattern::new(
 /// Subjects with such words that report nothing.
 static OTHER_TOPIC: Pattern = Pattern::new(
     r"\[[^\]]*\b(patch\w*|rfc|pull|announce\w*|topic|lsf|cfp|spam)\b|^\W*(applied|undeliver|delivery|
-    returned mail|mail delivery)|regressions report|\bopen syzbot bugs?\b|
+    returned mail|mail delivery)|regressions( report|/improvements)|\bopen syzbot bugs?\b|
     \bpass(es|ed)? [\w ]*regression test|regression tests? (pass|added)|
     \b(released?|bug ?fix(es)?)\W*$",
 );
-static MAILER: Pattern = Pattern::new(r"^(no-?reply|mailer-daemon|postmaster|archive)@");
+/// The senders of bounces, and of the summaries of test runs.
+static MAILER: Pattern = Pattern::new(r"^(no-?reply|mailer-daemon|postmaster|archive|lkft)@");
 static TRACE: Pattern = Pattern::new(r"call trace:|\bRIP: 00");
 /// The test robot's mail that is about no single fault.
 static ROBOT_DIGEST: Pattern =

@@ -2,14 +2,16 @@
 
 mod inferred;
 mod named;
+mod people;
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-pub(super) use self::inferred::{CREDIT_TIME, MENDING};
+pub(super) use self::inferred::MENDING;
 use self::named::trials;
+pub(super) use self::people::CREDIT_TIME;
 use super::report::{MAX_LINKED, Report};
 use crate::Confidence::Low;
 use crate::derive::context::{Context, Node};
@@ -46,6 +48,7 @@ pub(super) fn find(
     finder.by_sayings()?;
     finder.by_thread()?;
     finder.by_credits()?;
+    finder.by_trials()?;
     finder.by_culprits()?;
     finder.by_trees()?;
     let amendment = finder.amendment.take();

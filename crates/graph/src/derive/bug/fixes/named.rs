@@ -23,7 +23,8 @@ pub(super) fn trials(report: &Report) -> HashMap<u64, bool> {
             matches!(it, Saying::Confirms | Saying::Closes(Resolution::PatchWorks, ..))
         };
         let helps = mail.has_tested || (mail.sayings().iter().any(works) && !says(Saying::Denies));
-        (helps || (says(Saying::Denies) && report.is_by_reporter(mail))).then_some((parent, helps))
+        let may_be_reporter = report.is_by_reporter(mail) || report.stands_in;
+        (helps || (says(Saying::Denies) && may_be_reporter)).then_some((parent, helps))
     };
     report.mails.iter().filter_map(trial).collect()
 }
