@@ -30,6 +30,8 @@ pub(crate) struct Scope {
     excepted_words: Vec<u32>,
     /// It says "all" or "the series".
     is_whole: bool,
+    /// It speaks only for the code that its sender maintains, which below a cover picks no patch.
+    is_of_own_code: bool,
     /// It picks patches in a way that cannot be read.
     is_unclear: bool,
 }
@@ -127,6 +129,8 @@ impl Scope {
                 "patches",
             ]),
             is_unclear: has(&["last", "rest", "other", "others", "remaining", "some", "of"]),
+            is_of_own_code: sentence.contains("responsible for")
+                || sentence.contains(" i maintain"),
             ..Self::default()
         };
         if let Some(at) = object.iter().position(|word| *word == "first") {
@@ -213,8 +217,10 @@ impl Scope {
             && self.excepted.is_empty()
             && !self.excepts_last
             && (described == patches.len() || (described == 0 && patches.len() == total as usize));
-        let is_unclear =
-            self.is_unclear || describes_none || self.count.is_some_and(|count| count != total);
+        let is_unclear = self.is_unclear
+            || (self.is_of_own_code && answered == 0)
+            || describes_none
+            || self.count.is_some_and(|count| count != total);
         let covers = |&(index, patch): &(u32, &Facts)| {
             let is_in = |all: &[RangeInclusive<u32>]| all.iter().any(|one| one.contains(&index));
             let is_excepted = is_in(&self.excepted)

@@ -39,7 +39,7 @@ pub(crate) struct Statement {
 const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
-    "appl(ied|ying)|merged|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
+    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
     drop|reverted|removed|rejected|nac?k|now\\s+in\\b",
 );
 /// Words that may open any verdict.
@@ -170,6 +170,12 @@ impl Statement {
     }
 }
 
+/// Whether the words before a verb are like "we will not be".
+fn is_refusal(before: &[&str]) -> bool {
+    let before: &[&str] = before.strip_suffix(&["be"]).unwrap_or(before);
+    matches!(before, ["i" | "we", "will", "not"] | ["i" | "we", "won't"])
+}
+
 /// Whether the words before a verb are like "the PR was". Some projects review a series on their
 /// list, and merge it on a forge.
 fn is_pull_request(before: &[&str]) -> bool {
@@ -252,6 +258,14 @@ fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
     };
     // The verdict that the word can give, and whether its clause allows that.
     let holds: Option<(Verb, bool)> = match clause[at] {
+        // With more words, it is only put off or left to another tree.
+        "apply" | "applying" | "merge" | "merging" if is_refusal(before) => {
+            Some((Verb::Nak, object > 0 && next.is_none()))
+        }
+        "nak-ed" | "nack-ed" | "naked" | "nacked" => Some((
+            Verb::Nak,
+            before.contains(&"i") && opens_with(&["i have"]) && object > 0 && next.is_none(),
+        )),
         "applied" => Some((
             Verb::Applied,
             (is_taken() && (!is_passive || !is_placed || is_near_tree)) || is_to_tree(),
@@ -399,6 +413,8 @@ mod tests {
             ("Applied to for-next patches 1-2.", 0, "12"),
             ("For patches 1 and 2: applied, thanks.", 0, "12"),
             ("NAK for patch 3.", 0, "3"),
+            ("NAK for any code that I'm responsible for.", 0, ""),
+            ("NAK for any code that I'm responsible for.", 2, "2"),
             ("NAK on patch 2, the rest is fine.", 0, "2"),
             ("Applied 3-4 (first two already on the tree)", 0, "34"),
             ("Applied for 6.", 0, "1234"),
@@ -443,7 +459,8 @@ mod tests {
             ),
             (
                 Some(Verb::Nak),
-                "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this.|Still NAK with the same reason.|Patch set to Rejected.",
+                "NAK.|Sorry, but it's a NAK from me.|No way, nack|Hard NAK on this.|Still NAK with the same reason.|Patch set to Rejected.|\
+              We will not be applying this patch.|I already NAK-ed this.",
             ),
             (
                 None,
@@ -454,7 +471,7 @@ mod tests {
               I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
               I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\
               I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
-              The data is committed to disk.|Applying this breaks the build.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.",
+              The data is committed to disk.|Applying this breaks the build.|I won't apply this until Bo agrees.|Send v3, and I will apply it to lark-fixes.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.",
             ),
         ];
         for (expected, texts) in table {

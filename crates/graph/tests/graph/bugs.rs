@@ -166,6 +166,9 @@ fn regzbot_and_plain_words_settle_a_persons_report() {
             "duplicate".to_owned(),
         ),
         (CY, "#regzbot resolve: the cable was loose".to_owned(), "invalid".to_owned()),
+        (CY, "#regzbot invalid: not a regression".to_owned(), "open".to_owned()),
+        (CY, "#regzbot invalid: not a regression but hardware".to_owned(), "invalid".to_owned()),
+        (CY, "This is not a regression.".to_owned(), "open".to_owned()),
         (CY, "#regzbot inconclusive: no answer".to_owned(), "open".to_owned()),
         (
             CY,

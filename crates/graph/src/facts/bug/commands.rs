@@ -6,10 +6,14 @@
 use klmcp_mail::{Mail, Ticket, message_id_from_url, stable_hash};
 
 use super::{MAX_SAYINGS, Named, Pointer, Resolution, Saying};
+use crate::facts::pattern::Pattern;
 use crate::facts::{Facts, clipped, object_id, title_of};
 use crate::{Confidence, FixSign};
 
 const SURE: Confidence = Confidence::High;
+
+static NO_REGRESSION: Pattern = Pattern::new(r"(not|n't) (look like )?a( regression|$)");
+static NO_KERNEL_BUG: Pattern = Pattern::new("hardware|firmware|bios|config|user");
 
 /// What the commands in `mail` say. The bugs in trackers that they tie to it go into `tickets`.
 pub(super) fn read(mail: &Mail, facts: &Facts, tickets: &mut Vec<Ticket>) -> Vec<Saying> {
@@ -118,6 +122,10 @@ fn to_regzbot(
         "dup" | "duplicate" => {
             tickets.extend(ticket);
             Vec::new()
+        }
+        // regzbot tracks only regressions, so an old bug is invalid there too.
+        "invalid" if NO_REGRESSION.is_in(rest) && !NO_KERNEL_BUG.is_in(rest) => {
+            closes(Resolution::GivenUp)
         }
         "invalid" => closes(Resolution::Invalid),
         "inconclusive" => closes(Resolution::GivenUp),

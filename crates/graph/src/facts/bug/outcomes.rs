@@ -60,8 +60,9 @@ static WORKAROUND: Pattern =
     Pattern::new(r"revert|patch|appl[iy]|disabl|downgrad|back to|without|=|\+");
 static WITH_PATCH: Pattern =
     Pattern::new(r"\b(with|after applying) (this|that|the|your) (\w+ )?(patch|fix)\b");
+/// What is "not a regression" may well be an old bug.
 static NO_BUG: Pattern = Pattern::new(
-    r"\b(is|.s) not an? (kernel |linux |driver )?(bug|regression)|n.t (seem|look) like a regression|
+    r"\b(is|.s) not an? (kernel |linux |driver )?bug|
     \b(and|so|thus) not an? (kernel )?bug|\bwork(s|ing) as (intended|designed)|
     \b(this|that|it)( is|.s) (the )?(expected|intended|by design)( behaviou?r)?\W*$",
 );
@@ -86,7 +87,7 @@ static DENIES: Pattern = Pattern::new(
 /// A test for all these kinds of sentence, which spares most text the rest of the work.
 static OUTCOME: Pattern = Pattern::new(
     "fix|solve|gone|disappear|went away|goes away|no longer|work|revert|dropped|bug|expected|intended|design|noise|my bad|alarm|
-    user error|ignore|disregard|reproduce|regression|upstream|linus|help|still|change|luck|difference|reported|dup|
+    user error|ignore|disregard|reproduce|upstream|linus|help|still|change|luck|difference|reported|dup|
     amended|same|sent|posted|submitted",
 );
 
