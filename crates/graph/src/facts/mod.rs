@@ -97,6 +97,8 @@ pub(crate) struct Facts {
     pub(crate) approves: bool,
     /// That is said to be for the whole series, whichever patch it answers.
     pub(crate) approves_series: bool,
+    /// It is a reply that agrees in plain words, which is no review but takes back a NAK.
+    pub(crate) assents: bool,
     /// Its sender gives a Tested-by.
     pub(crate) has_tested: bool,
     /// It says that it builds on other patches, which may not be in any tree.
@@ -172,6 +174,7 @@ impl Facts {
         }
         if mail.parent.is_some() && !is_bot && !is_patch {
             facts.approves_series = facts.approves && spoken::speaks_for_series(mail);
+            facts.assents = spoken::assents(mail);
             facts.statements = spoken::statements(mail, sender);
         }
         if facts.is_backport || (facts.notice.is_some() && !is_reply) {

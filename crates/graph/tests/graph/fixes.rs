@@ -44,6 +44,38 @@ fn the_first_reply_to_an_absent_report_is_not_taken_for_its_reporter() {
 }
 
 #[test]
+fn an_older_fix_of_the_culprit_that_did_not_help_is_for_another_bug() {
+    for (days, words, expected) in [
+        (-2, "That doesn't help.", "open, fix named_in_thread low"),
+        (-2, "Will do.", "fix_posted, fix named_in_thread medium"),
+        (2, "That doesn't help.", "fix_posted, fix fixes_culprit medium"),
+    ] {
+        let mails = [
+            regression(&format!("I bisected it to {A}.")),
+            fix(&format!("Fixes: {A} (\"lark: sleep\")")).at(day(days)),
+            answer("try", CY, "r", "See https://lore.kernel.org/r/fix@example.org"),
+            answer("tried", BO, "try", words).at(day(4)),
+        ];
+        assert_eq!(summary(&mails), expected, "{days} {words}");
+    }
+}
+
+#[test]
+fn a_diff_in_the_thread_is_a_fix_once_it_is_said_to_help() {
+    for (words, expected) in [
+        ("I can confirm that it helps.", "fix_posted, try answers medium"),
+        ("The patch helped.", "fix_posted, try answers medium"),
+        ("I will see if the patch helps.", "open"),
+        ("Here is the log, I hope this helps.", "open"),
+    ] {
+        let proposal = answer("try", CY, "r", "How about this?").diff("lark.c", &["+wake();"]);
+        let mails =
+            [regression("It hangs."), proposal, answer("tried", BO, "try", words).at(day(4))];
+        assert_eq!(summary(&mails), expected, "{words}");
+    }
+}
+
+#[test]
 fn a_backport_shows_a_fix_that_went_to_another_list() {
     let archive = TestArchive::of(&[regression(&format!("I bisected it to {A}."))]);
     let copy = fix(&format!("commit {B} upstream.\n\nFixes: {A} (\"lark: sleep\")"));

@@ -109,6 +109,23 @@ fn a_patch_on_the_staging_branch_of_mm_is_not_applied() {
 }
 
 #[test]
+fn a_nak_is_taken_back_by_its_senders_plain_assent() {
+    for (sender, words, expected) in [
+        (BO, "I had misread it. LGTM.", "discussed reply no"),
+        (BO, "Then I am ok with it.", "discussed reply no"),
+        (BO, "I withdraw my NAK.", "discussed reply no"),
+        (BO, "I'm fine with it if the lock goes.", "rejected nak no"),
+        (BO, "The rest looks good to me.", "rejected nak no"),
+        (BO, "> LGTM\n\nI differ.", "rejected nak no"),
+        (CY, "LGTM.", "rejected nak no"),
+    ] {
+        let nak = reply("no", BO, &["p"], "The name looks good to me. NAK.").at(day(1));
+        let later = reply("later", sender, &["p", "no"], words).at(day(2));
+        check(&TestArchive::of(&[patch("p", "PATCH", 0, "one"), nak, later]), &[("p", expected)]);
+    }
+}
+
+#[test]
 fn somebody_elses_nak_that_a_reply_repeats_is_not_its_senders() {
     let repeated = reply("r", BO, &["p"], &format!("Nacked-by: {CY}"));
     check(

@@ -175,13 +175,12 @@ impl<'a> Discussions<'a> {
     }
 }
 
-/// Whether the sender of a NAK has approved since.
+/// Whether the sender of a NAK has approved since, with a tag or in plain words.
 fn is_withdrawn(nak: &Claim, replies: &Replies<'_>) -> bool {
-    let is_theirs = |review: &Node| nak.mail().is_some_and(|mail| mail.sender.is(review.sender));
-    replies
-        .reviews
-        .iter()
-        .any(|review| review.approves && review.row.date >= nak.date && is_theirs(review))
+    let reviews = replies.reviews.iter().filter(|it| it.approves && it.row.date >= nak.date);
+    // The mail with the NAK may well agree to a part of the patch.
+    let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > nak.date);
+    reviews.chain(assents).any(|reply| nak.mail().is_some_and(|mail| mail.sender.is(reply.sender)))
 }
 
 /// One piece of evidence from each mail, oldest first.

@@ -72,7 +72,7 @@ static WITHDRAWN: Pattern = Pattern::new(
 );
 static CONFIRMS: Pattern = Pattern::new(
     r"\b(fix(es|ed)?|solve[sd]?|resolve[sd]?) (it|this|that|the \w+|my \w+)|\bworks( now| for me| fine| again|\W*$)|
-    \bno longer\b|\b(is|are) gone\b",
+    \bno longer\b|\b(is|are) gone\b|\b(confirm( that)? (it|this)|patch|fix|revert) help(s|ed)\b",
 );
 static PATCH_WORKS: Pattern = Pattern::new(
     r"\b(the|this|that|your) (\w+ )?(patch|fix|series)( \w+){0,3} (works|fixe[sd]|solve[sd]|resolve[sd])\b",

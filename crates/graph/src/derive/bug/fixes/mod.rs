@@ -51,6 +51,7 @@ pub(super) fn find(
     finder.by_trials()?;
     finder.by_culprits()?;
     finder.by_trees()?;
+    finder.doubt_what_did_not_help();
     let amendment = finder.amendment.take();
     Ok((finder.merged(), amendment))
 }
@@ -131,18 +132,33 @@ impl Finder<'_> {
         holders.iter().rev().take(MAX_LINKED).map(|&(_, doc)| self.context.node(doc)).collect()
     }
 
-    /// One fix for all that have the same posting, title or commit.
+    /// A fix of the culprit that is older than the report was made for another symptom. If it has not
+    /// helped the reporter either, then the culprit has brought in two bugs.
+    fn doubt_what_did_not_help(&mut self) {
+        let in_vain = self.report.mails.iter().filter(|it| self.trials.get(&it.id) == Some(&false));
+        let in_vain: HashSet<DocId> = in_vain.map(|mail| mail.doc).collect();
+        let proposed = self.found.iter().filter(|(fix, ..)| {
+            fix.sign == FixSign::Named && fix.mail.is_some_and(|mail| in_vain.contains(&mail))
+        });
+        let proposed: Vec<(Fix, Title)> =
+            proposed.take(MAX_FIXES).map(|(fix, title, _)| (fix.clone(), *title)).collect();
+        for (tried, tried_title) in &proposed {
+            let mut same: Vec<_> = (self.found.iter_mut())
+                .filter(|(fix, ..)| fix.sign == FixSign::FixesCulprit)
+                .filter(|(fix, title, _)| is_same((fix, *title), (tried, *tried_title)))
+                .collect();
+            if same.iter().any(|(.., (date, _))| *date < self.report.lead.row.date) {
+                same.iter_mut().for_each(|(fix, ..)| fix.confidence = Low);
+            }
+        }
+    }
+
+    /// One fix for all that are the same.
     fn merged(mut self) -> Vec<Fix> {
         self.found.sort_by_key(|(fix, title, order)| (fix.confidence, fix.sign, *order, *title));
         let mut fixes: Vec<(Fix, Title)> = Vec::new();
         for (fix, title, _) in self.found {
-            let is_same = |(known, known_title): &(Fix, Title)| {
-                let commits = known.commit.as_ref().zip(fix.commit.as_ref());
-                (title != NO_TITLE && title == *known_title)
-                    || (fix.patch.is_some() && fix.patch == known.patch)
-                    || commits.is_some_and(|(one, other)| is_same_commit(one, other))
-            };
-            match fixes.iter().position(is_same) {
+            match fixes.iter().position(|known| is_same((&known.0, known.1), (&fix, title))) {
                 Some(at) => fixes[at].0.absorb(fix),
                 None if fixes.len() < MAX_FIXES => fixes.push((fix, title)),
                 None => {}
@@ -150,6 +166,14 @@ impl Finder<'_> {
         }
         fixes.into_iter().map(|(fix, _)| fix).collect()
     }
+}
+
+/// Whether two fixes have the same title, posting or commit.
+fn is_same((one, title): (&Fix, Title), (other, other_title): (&Fix, Title)) -> bool {
+    let commits = one.commit.as_ref().zip(other.commit.as_ref());
+    (title != NO_TITLE && title == other_title)
+        || (one.patch.is_some() && one.patch == other.patch)
+        || commits.is_some_and(|(one, other)| is_same_commit(one, other))
 }
 
 impl Fix {

@@ -1,0 +1,40 @@
+//! The words with which a reviewer agrees to a patch.
+
+use klmcp_mail::Mail;
+
+use super::grammar::sentences;
+use crate::facts::pattern::Pattern;
+
+static ASSENT: Pattern = Pattern::new(
+    r"\blgtm\b|\blooks (good|fine|ok|okay) to me\b|\bno objections? (from me|any ?more)|
+    \bi(('|’)m| am) (now )?(ok|okay|fine|happy) with (it|this( \w+)?|the (patch|series|change))( now| then)?\W*$|
+    \bi (hereby )?(withdraw|retract|rescind|take back) (my|the) (nac?k|objection)",
+);
+/// With one of these, a sentence agrees only in part, or not yet.
+static RESERVE: Pattern = Pattern::new(
+    r"\?$|n('|’)t\b|\b(not|never|if|once|when|unless|would|but|except|otherwise|other|rest|apart|long as)\b",
+);
+
+/// Whether a mail agrees in plain words and without reserve, as with "LGTM".
+pub(in crate::facts) fn assents(mail: &Mail) -> bool {
+    let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
+    let mut sentences = paragraphs.filter(|text| ASSENT.is_in(text)).flat_map(sentences);
+    sentences.any(|sentence| ASSENT.is_in(sentence) && !RESERVE.is_in(sentence))
+}
+
+/// Whether a mail gives its tags "for the whole series".
+pub(in crate::facts) fn speaks_for_series(mail: &Mail) -> bool {
+    const PHRASES: [&str; 5] = [
+        "for the series",
+        "for the whole series",
+        "for the entire series",
+        "for whole series",
+        "for all patches",
+    ];
+    let is_for_all = |line: &str| {
+        let line = line.to_lowercase();
+        let line = line.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '?');
+        PHRASES.iter().any(|phrase| line.ends_with(phrase)) && !line.contains("thank")
+    };
+    mail.own_runs().flat_map(|(_, run)| run.lines()).any(is_for_all)
+}

@@ -1,0 +1,74 @@
+//! Cuts a mail's own words into sentences and clauses, and lists the small words in them.
+
+use crate::facts::scope::is_numbers;
+
+/// Words that may open any verdict.
+pub(super) const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
+                       again thanks thank you thx cheers hand tentatively directly manually finally \
+                       actually";
+pub(super) const SPEAKERS: &str = "i i've ive we we've have has";
+pub(super) const PASSIVES: &str = "it's is are was were been";
+pub(super) const PLACES: &str = "to into for in on onto";
+/// After one of these, the rest of the sentence states nothing.
+pub(super) const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
+
+pub(super) fn is_among(word: &str, lists: &[&str]) -> bool {
+    lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
+}
+
+/// A line break ends a sentence too, if it is after a trailer or a greeting and before a capital.
+pub(in crate::facts) fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
+    let mut start: usize = 0;
+    let ends = paragraph.char_indices().filter(|&(at, letter)| {
+        let (before, after): (&str, &str) =
+            (&paragraph[..at], &paragraph[at + letter.len_utf8()..]);
+        match letter {
+            // Some sign their name right after the full stop: "Applied.--b."
+            '.' | '!' | '?' => after.starts_with(char::is_whitespace) || after.starts_with("--"),
+            '\n' => before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase),
+            _ => false,
+        }
+    });
+    let ends = ends.map(|(at, _)| at + 1).chain([paragraph.len()]);
+    ends.map(move |end| paragraph[std::mem::replace(&mut start, end)..end].trim())
+}
+
+/// The words of each clause, without punctuation. None is empty.
+pub(super) fn clauses(sentence: &str) -> Vec<Vec<&str>> {
+    let mut clauses: Vec<Vec<&str>> = vec![Vec::new()];
+    let mut words = sentence.split_whitespace().peekable();
+    while let Some(written) = words.next() {
+        let word = written.trim_matches(|letter: char| !letter.is_alphanumeric());
+        // "Applied 3-9 (the first two were in already)" is two clauses.
+        if written.starts_with('(') && !is_numbers(word) {
+            clauses.push(Vec::new());
+        }
+        // In "it must be tested and applied", the second verb is no more done than the first.
+        let shares_auxiliary = word == "and"
+            && words.peek().is_some_and(|next| is_participle(next))
+            && clauses.last().is_some_and(|clause| is_still_to_happen(clause));
+        let is_joint =
+            word.is_empty() || (is_among(word, &["and but so then"]) && !shares_auxiliary);
+        let is_in_list = words.peek().is_some_and(|next| is_numbers(next));
+        if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
+            clause.extend((!word.is_empty()).then_some(word));
+        }
+        if (is_joint || written.ends_with([',', ';', ':'])) && !is_in_list {
+            clauses.push(Vec::new());
+        }
+    }
+    clauses.retain(|clause| !clause.is_empty());
+    clauses
+}
+
+fn is_participle(word: &str) -> bool {
+    word.trim_end_matches(|letter: char| !letter.is_alphanumeric()).ends_with("ed")
+}
+
+/// Whether `clause` is like "it can be tested" or "wait until it is tested".
+fn is_still_to_happen(clause: &[&str]) -> bool {
+    let mut doubted = clause.iter().skip_while(|word| !is_among(word, &[DOUBTS]));
+    let mut infinitive = clause.iter().skip_while(|word| !is_among(word, &["be get"]));
+    doubted.any(|word| is_among(word, &[PASSIVES, "gets"]))
+        || infinitive.any(|word| is_participle(word))
+}
