@@ -21,8 +21,9 @@ const CONTEXTS: [&str; 5] = ["top", "top", "top", "a b c", "f g k l"];
 const IDS: [&str; 3] = ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"];
 const EXTIDS: [&str; 2] = [EXTID, "fedcba9876543210fedc"];
 const PEOPLE: [&str; 4] = ["Ada Voss <ada@example.org>", "Ada Voss <ada@example.org>", BO, CY];
-const WORDS: [&str; 8] = [
+const WORDS: [&str; 9] = [
     "Applied, thanks.",
+    "Already applied.",
     "I applied this.",
     "Applied all but 2.",
     "I dropped it for now.",

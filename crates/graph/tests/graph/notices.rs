@@ -109,6 +109,28 @@ fn a_patch_on_the_staging_branch_of_mm_is_not_applied() {
 }
 
 #[test]
+fn a_reminder_that_a_patch_is_applied_leaves_the_commit_with_the_posting_that_was_taken() {
+    for days in [20, 90] {
+        let reminder =
+            reply("r", CY, &["again"], "Actually this was already applied to lark-next.");
+        let mails = [
+            patch("p", "PATCH", 0, "one"),
+            patch("again", "PATCH RESEND", days, "one"),
+            reminder.at(day(days + 1)),
+            thanks("ty", 1, "p", A),
+        ];
+        let archive = TestArchive::of(&mails);
+        check(
+            &archive,
+            &[("p", "applied b4_thanks ty"), ("again", "applied earlier_revision_applied p")],
+        );
+        assert_eq!(verdict(&archive, "p").commits, [A]);
+        assert_eq!(verdict(&archive, "again").applied_instead, Some(archive.doc("p")));
+        check(&TestArchive::of(&mails[..3]), &[("again", "applied said_in_reply r")]);
+    }
+}
+
+#[test]
 fn a_nak_is_taken_back_by_its_senders_plain_assent() {
     for (sender, words, expected) in [
         (BO, "I had misread it. LGTM.", "discussed reply no"),

@@ -20,6 +20,8 @@ pub(super) struct Claim {
     pub(super) origin: Origin,
     /// A git tree shows that it does not hold.
     pub(super) is_overruled: bool,
+    /// Its words are that the patch was applied already, so perhaps from an earlier posting.
+    pub(super) is_reminder: bool,
 }
 
 /// Which postings of the patch a claim can mean.
@@ -45,7 +47,14 @@ pub(super) enum Origin {
 
 impl Claim {
     pub(super) fn new(evidence: Evidence, date: u32, origin: Origin) -> Self {
-        Self { evidence, date, reach: Reach::Itself, origin, is_overruled: false }
+        Self {
+            evidence,
+            date,
+            reach: Reach::Itself,
+            origin,
+            is_overruled: false,
+            is_reminder: false,
+        }
     }
 
     pub(super) fn of_commit(Source { commit, sign, .. }: Source) -> Self {

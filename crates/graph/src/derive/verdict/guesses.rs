@@ -72,10 +72,24 @@ fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Record
     let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
     let is_soon =
         patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
-    if is_soon && !is_in_tree {
+    if (is_soon && !is_in_tree) || is_called_repeat(context, patch, proof)? {
         settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
     }
     Ok(())
+}
+
+/// Whether the `proof` for an earlier posting has an "already applied" that was said to `patch`.
+fn is_called_repeat(context: &Context<'_>, patch: &Node, proof: &Verdict) -> Result<bool> {
+    for doc in proof.evidence.iter().filter(|it| it.sign == Sign::Words).filter_map(|it| it.mail) {
+        let reply = context.node(doc)?;
+        if reply.row.thread == patch.row.thread
+            && reply.order() > patch.order()
+            && reply.statements.iter().any(|statement| statement.is_reminder)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A later fix or a later patch shows only the patch that it touches, but series are mostly taken

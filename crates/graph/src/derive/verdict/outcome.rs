@@ -47,7 +47,8 @@ impl Outcome {
             let claims = weighing.admit(claims);
             let (commits, mail) =
                 claims.into_iter().partition(|(_, it)| matches!(it.origin, Origin::Commit(_)));
-            let mail = weighing.without_dropped(mail);
+            let mut mail = weighing.without_dropped(mail);
+            weighing.place_reminders(&mut mail);
             let rest = weighing.prove(commits, mail);
             weighing.infer(rest);
         }
@@ -146,6 +147,25 @@ impl Weighing<'_> {
             }
         }
         claims
+    }
+
+    /// "Already applied" is about the posting that was taken before the one that it answers was sent.
+    fn place_reminders(&self, claims: &mut [Placed]) {
+        let is_taken = |claim: &Claim| {
+            claim.is_answer()
+                && claim.reach == Reach::Itself
+                && !claim.is_reminder
+                && (claim.sign() <= Sign::Mm || claim.sign() == Sign::Words)
+        };
+        let taken = claims.iter().filter(|(_, claim)| is_taken(claim));
+        let Some((taken, date)) = taken.map(|(place, claim)| (*place, claim.date)).max() else {
+            return;
+        };
+        for (place, claim) in claims {
+            if claim.is_reminder && claim.reach == Reach::Itself && date < self.sent(*place) {
+                *place = taken;
+            }
+        }
     }
 
     /// Each commit in a tree proves one posting applied, whatever mail says. Returns the claims that

@@ -66,7 +66,8 @@ fn claims_for<'a>(
     let reach =
         statement.scope.version.filter(|_| sign != Sign::Nak).map_or(Reach::Itself, Reach::Version);
     for patch in patches {
-        claims.push(patch.node.doc, Claim { reach, ..Claim::of_answer(evidence.clone(), reply) });
+        let claim = Claim::of_answer(evidence.clone(), reply);
+        claims.push(patch.node.doc, Claim { reach, is_reminder: statement.is_reminder, ..claim });
     }
 }
 

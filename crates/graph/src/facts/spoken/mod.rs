@@ -39,6 +39,8 @@ pub(crate) struct Statement {
     pub(crate) names_tree: bool,
     /// It is worded as a tester might: "I applied this".
     pub(crate) has_subject: bool,
+    /// It is a reminder: "this was applied already".
+    pub(crate) is_reminder: bool,
 }
 
 /// No more verdicts are taken from one mail.
@@ -64,6 +66,7 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         takes_all_back: false,
         names_tree: false,
         has_subject: false,
+        is_reminder: false,
     });
     let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
     let sentences = paragraphs.filter(|text| VERB.is_in(text)).flat_map(sentences);
@@ -117,6 +120,7 @@ impl Statement {
             names_tree: is_on_forge || (!is_on && names_tree(&clause[at..])),
             has_subject: is_on
                 || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
+            is_reminder: verb == Verb::Applied && clause.contains(&"already"),
         })
     }
 }
@@ -228,7 +232,7 @@ mod tests {
               I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
               The data is committed to disk.|Applying this breaks the build.|I won't apply this until Bo agrees.|Send v3, and I will apply it to lark-fixes.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.|\
               Hold v3 back before this can be tested and applied.|It needs to be rebased and applied to lark-next.|Wait until it is reviewed and merged.|\
-              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.",
+              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.",
             ),
         ];
         for (expected, texts) in table {

@@ -123,6 +123,8 @@ pub(super) fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> 
         }
         // Some maintainers call the branch from which they feed linux-next their review queue.
         "pushed" if after.starts_with(&["to", "my", "review"]) => Some((Verb::Applied, is_taken())),
+        // "It is added in the devel branch" tells where a function comes from.
+        "added" if is_passive && next == Some("in") => None,
         "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
         "now" if matches!(before, [.., "series" | "patchset", "is"]) => {
             let is_there = after.first() == Some(&"in") && names_tree(after);
