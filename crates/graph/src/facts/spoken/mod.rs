@@ -50,6 +50,10 @@ static VERB: Pattern = Pattern::new(
     "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
     drop|reverted|removed|rejected|nac?k|now\\s+in\\b",
 );
+/// "The patch [1] has been applied" points to a footnote, and so to other work.
+static OF_FOOTNOTE: Pattern = Pattern::new(
+    r"\b(the|this|that|my|your)\s+(patch(es|set)?|series|fix)\s*\[\d+\]\s+(has|have|is|are|was|were)\b",
+);
 /// What runs on for longer is code or a log.
 const MAX_SENTENCE_BYTES: usize = 400;
 /// The verdicts in a mail: its sender's own `Nacked-by`, and then its sentences in order.
@@ -81,6 +85,9 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
 impl Statement {
     fn read(sentence: &str) -> Option<Self> {
         if sentence.ends_with('?') || sentence.len() > MAX_SENTENCE_BYTES || !VERB.is_in(sentence) {
+            return None;
+        }
+        if OF_FOOTNOTE.is_in(sentence) {
             return None;
         }
         let lower = sentence.to_lowercase().replace('’', "'");
@@ -170,6 +177,7 @@ mod tests {
             ("Applied two of these to lark-next.", 0, ""),
             ("Applied to for-next patches 1-2.", 0, "12"),
             ("For patches 1 and 2: applied, thanks.", 0, "12"),
+            ("Patch [2] applied.", 0, "2"),
             ("NAK for patch 3.", 0, "3"),
             ("NAK for any code that I'm responsible for.", 0, ""),
             ("NAK for any code that I'm responsible for.", 2, "2"),
@@ -232,7 +240,7 @@ mod tests {
               I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
               The data is committed to disk.|Applying this breaks the build.|I won't apply this until Bo agrees.|Send v3, and I will apply it to lark-fixes.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.|\
               Hold v3 back before this can be tested and applied.|It needs to be rebased and applied to lark-next.|Wait until it is reviewed and merged.|\
-              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.",
+              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.|The patch [1] has been applied to wren/for-next.",
             ),
         ];
         for (expected, texts) in table {
