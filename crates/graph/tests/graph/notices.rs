@@ -21,6 +21,7 @@ fn words_cover_the_patches_that_they_count_or_describe() {
         ("s-0", "Applied to lark-next, except for the DT patch.", "s-1 s-2"),
         ("s-0", "Squashed into lark/fixes, thanks!", "s-1 s-2 s-3"),
         ("s-2", "Applied.", "s-2"),
+        ("s-0", "I applied all the patches and queued them for 6.9.", "s-1 s-2 s-3"),
         (
             "s-0",
             &format!("2 patches applied to lark.git, thanks.\n\n{A} lark: one\n{B} lark: two"),
@@ -127,6 +128,17 @@ fn a_reminder_that_a_patch_is_applied_leaves_the_commit_with_the_posting_that_wa
         assert_eq!(verdict(&archive, "p").commits, [A]);
         assert_eq!(verdict(&archive, "again").applied_instead, Some(archive.doc("p")));
         check(&TestArchive::of(&mails[..3]), &[("again", "applied said_in_reply r")]);
+    }
+}
+
+#[test]
+fn a_tag_is_for_all_patches_if_the_words_above_it_say_so() {
+    for (words, reviewed) in
+        [("Series is:", "s-1 s-2"), ("For the series:", "s-1 s-2"), ("This one is:", "s-1")]
+    {
+        let mut mails = series("s", "PATCH", 0, "tidy", "one two");
+        mails.push(reply("r", BO, &["s-0", "s-1"], &format!("{words}\n\nAcked-by: {BO}")));
+        TestArchive::of(&mails).check(&[("state:reviewed is:patch", reviewed)]);
     }
 }
 

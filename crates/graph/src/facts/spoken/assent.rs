@@ -31,10 +31,14 @@ pub(in crate::facts) fn speaks_for_series(mail: &Mail) -> bool {
         "for whole series",
         "for all patches",
     ];
+    const HEADINGS: [&str; 4] = ["series is", "whole series is", "whole series", "entire series"];
     let is_for_all = |line: &str| {
         let line = line.to_lowercase();
         let line = line.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '?');
-        PHRASES.iter().any(|phrase| line.ends_with(phrase)) && !line.contains("thank")
+        // "Series is:" stands right above the tag.
+        let is_heading = HEADINGS.contains(&line.trim_start_matches("the "));
+        is_heading
+            || (PHRASES.iter().any(|phrase| line.ends_with(phrase)) && !line.contains("thank"))
     };
     mail.own_runs().flat_map(|(_, run)| run.lines()).any(is_for_all)
 }

@@ -43,6 +43,9 @@ pub(crate) struct Statement {
     pub(crate) is_reminder: bool,
 }
 
+/// The number of a clause, the place of a word in it, and the verdict that this gives.
+type Found = (usize, usize, Verb);
+
 /// No more verdicts are taken from one mail.
 const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
@@ -94,18 +97,14 @@ impl Statement {
         let lower = with_ranges(&lower);
         let clauses: Vec<Vec<&str>> = clauses(&lower);
         let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
-        let mut verdicts =
+        let verdicts =
             clauses.iter().take_while(is_stated).enumerate().filter_map(|(number, clause)| {
                 let verb =
                     |at: usize| Some((number, at, verdict(clause, at, lower.contains("thank"))?));
                 (0..clause.len().min(12)).find_map(verb)
             });
-        let first = verdicts.next()?;
-        // "I added them, but they fail, so they got removed again."
-        let taken_back = verdicts.find(|&(number, _, verb)| {
-            first.2 == Verb::Applied && takes_all_back(verb, &clauses[number])
-        });
-        let (number, at, verb) = taken_back.unwrap_or(first);
+        let verdicts: Vec<Found> = verdicts.collect();
+        let (number, at, verb) = decisive(&verdicts, &clauses)?;
         let clause: &[&str] = &clauses[number];
         let before: &[&str] = clauses[..number].last().map_or(&[], Vec::as_slice);
         // Maintainers apply to a tree, and testers on one; but not on a maintainer's own branch.
@@ -119,17 +118,33 @@ impl Statement {
         {
             return None;
         }
+        // "I applied them all and queued them for 6.9" names the tree only with its second verb.
+        let is_to_tree =
+            |&(number, at, other): &Found| other == verb && names_tree(&clauses[number][at..]);
         Some(Self {
             verb,
             sentence: clipped(sentence),
             scope: Scope::read(&lower, before, clause),
             takes_all_back: takes_all_back(verb, clause),
-            names_tree: is_on_forge || (!is_on && names_tree(&clause[at..])),
+            names_tree: is_on_forge || (!is_on && verdicts.iter().any(is_to_tree)),
             has_subject: is_on
                 || clause[..at].iter().any(|word| is_among(word, &[SPEAKERS, PASSIVES])),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
         })
     }
+}
+
+/// Of the `verdicts` in one sentence, the one that stands.
+fn decisive(verdicts: &[Found], clauses: &[Vec<&str>]) -> Option<Found> {
+    let (&first, later) = verdicts.split_first()?;
+    let overrides = |&(number, _, verb): &Found| match first.2 {
+        // "I added them, but they fail, so they got removed again."
+        Verb::Applied => takes_all_back(verb, &clauses[number]),
+        // "That comment is wrong. Dropped it and applied the patch."
+        Verb::Dropped => verb == Verb::Applied && clauses[first.0].last() == Some(&"it"),
+        Verb::Nak => false,
+    };
+    Some(later.iter().copied().find(overrides).unwrap_or(first))
 }
 
 /// Whether `clause` is like "so I dropped them again", which names no patch.
@@ -216,7 +231,8 @@ mod tests {
               Added, Thanks|i.e. will queue in lark-devel for v5.9.|Squashed against the code on the branch.|Applied, and I dropped patch 3 again.|Pulled, thanks.|Thanks for testing; applied.--b.|The PR was merged.|The whole patchset is now in devel.|\
               Committed... (tag: lark-2-4)|Folded, thanks.|Updated, thanks.|I'm picking up this patch into lark-for-v6.9.|\
               Series pushed to lark-testing.|Pushed to my review and testing queue, thanks!|I added a tag an applied to for-next.|I squished this into the original patch.|\
-              I've actually applied it already.|Fixed the typo before the colon and applied.|It could be simplified, and applied anyway.|\
+              I've actually applied it already.|Dropped it and applied patch.|Queued for the upcoming pull request.|Queued for the merge window.|\
+              Fixed the typo before the colon and applied.|It could be simplified, and applied anyway.|\
               Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
             ),
             (
@@ -240,7 +256,7 @@ mod tests {
               I'll drop the lock first.|I removed it.|Added:|I will queue it for 6.9 if Bo agrees.|It will queue it in the next slot.|This is not a NAK.|NACK is sent by the device.|I'll get it applied.|\
               The data is committed to disk.|Applying this breaks the build.|I won't apply this until Bo agrees.|Send v3, and I will apply it to lark-fixes.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.|\
               Hold v3 back before this can be tested and applied.|It needs to be rebased and applied to lark-next.|Wait until it is reviewed and merged.|\
-              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.|The patch [1] has been applied to wren/for-next.",
+              Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.|It is applied to the pull up resistor.|The patch [1] has been applied to wren/for-next.",
             ),
         ];
         for (expected, texts) in table {

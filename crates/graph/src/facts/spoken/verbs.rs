@@ -175,9 +175,12 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         && words.get(start + 1).is_some_and(|word| {
             matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
         });
+    let is_for_upstream = words[start + 1..].windows(2).take(4).any(|pair| {
+        words[start] == "for" && matches!(pair, ["pull", "request"] | ["merge", "window"])
+    });
     let is_private =
         words[start + 1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
-    (is_release || place.iter().any(is_branch)) && !is_private
+    (is_release || is_for_upstream || place.iter().any(is_branch)) && !is_private
 }
 
 /// Whether the words before a verb are like "we will not be".
