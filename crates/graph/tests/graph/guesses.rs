@@ -75,3 +75,18 @@ fn the_rest_of_a_series_that_was_mostly_sent_again_is_superseded() {
     archive.add("dev", &alone[1..]);
     check(&archive, &[("a-6", "superseded later_revision_without_it one")]);
 }
+
+#[test]
+fn a_revision_that_is_called_applied_is_not_left_open_as_the_commit_links_to_the_one_before() {
+    let copied = format!("commit {A} upstream.\n\nLink: https://lore.kernel.org/r/v1@example.org");
+    let archive = TestArchive::of(&[
+        change("v1", 0, "[PATCH] lark: mend", "top", "a b c"),
+        change("v2", 2, "[PATCH v2] lark: mend", "top", "a b c d"),
+        reply("r", BO, &["v2"], "Applied, thanks.").at(day(3)),
+        change("stable", 40, "[PATCH 6.1 3/9] lark: mend", "top", "a b c d").text(copied),
+    ]);
+    check(
+        &archive,
+        &[("v1", "applied backport stable"), ("v2", "applied earlier_revision_applied v1")],
+    );
+}

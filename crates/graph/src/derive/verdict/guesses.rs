@@ -65,7 +65,9 @@ fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence)
 
 /// Maintainers swap in a corrected revision without a word. A git tree shows which one it has.
 fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Records) -> Result<()> {
-    let own = verdict(records, patch).filter(|own| own.state.is_open() && own.history.is_empty());
+    // An "applied" that a commit's link to another revision has outranked is no reason to doubt.
+    let is_undisputed = |own: &Verdict| own.history.iter().all(|one| one.sign == Sign::Words);
+    let own = verdict(records, patch).filter(|own| own.state.is_open() && is_undisputed(own));
     let Some(applied) = own.and_then(|own| own.applied_instead) else { return Ok(()) };
     let earlier = context.node(applied)?;
     let Some(proof) = verdict(records, &earlier) else { return Ok(()) };
