@@ -59,6 +59,7 @@ static OF_FOOTNOTE: Pattern = Pattern::new(
 );
 /// What runs on for longer is code or a log.
 const MAX_SENTENCE_BYTES: usize = 400;
+
 /// The verdicts in a mail: its sender's own `Nacked-by`, and then its sentences in order.
 pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
     let nak = mail.trailers.iter().find(|trailer| {
