@@ -20,7 +20,7 @@ pub(super) struct Claim {
     pub(super) origin: Origin,
     /// A git tree shows that it does not hold.
     pub(super) is_overruled: bool,
-    /// Its words are that the patch was applied already, so perhaps from an earlier posting.
+    /// It says "already applied", which may be about an earlier posting.
     pub(super) is_reminder: bool,
 }
 
@@ -92,6 +92,11 @@ impl Claim {
     /// Whether it is about a posting, and not about a commit.
     pub(super) fn is_answer(&self) -> bool {
         matches!(self.origin, Origin::Answer(_))
+    }
+
+    /// Whether it is a program's notice that the patch was applied.
+    pub(super) fn is_notice(&self) -> bool {
+        self.is_answer() && self.sign() <= Sign::Mm
     }
 }
 

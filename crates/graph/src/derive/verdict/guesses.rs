@@ -65,7 +65,8 @@ fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence)
 
 /// Maintainers swap in a corrected revision without a word. A git tree shows which one it has.
 fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Records) -> Result<()> {
-    // An "applied" that a commit's link to another revision has outranked is no reason to doubt.
+    // Its history may hold an "Applied" that stronger evidence for another revision has set aside.
+    // Unlike a NAK or a drop, that does not speak against the patch.
     let is_undisputed = |own: &Verdict| own.history.iter().all(|one| one.sign == Sign::Words);
     let own = verdict(records, patch).filter(|own| own.state.is_open() && is_undisputed(own));
     let Some(applied) = own.and_then(|own| own.applied_instead) else { return Ok(()) };
@@ -74,14 +75,14 @@ fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Record
     let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
     let is_soon =
         patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
-    if (is_soon && !is_in_tree) || is_called_repeat(context, patch, proof)? {
+    if (is_soon && !is_in_tree) || has_reminder(context, patch, proof)? {
         settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
     }
     Ok(())
 }
 
-/// Whether the `proof` for an earlier posting has an "already applied" that was said to `patch`.
-fn is_called_repeat(context: &Context<'_>, patch: &Node, proof: &Verdict) -> Result<bool> {
+/// Whether a reply to `patch` says "already applied", and so is in the `proof` for an earlier posting.
+fn has_reminder(context: &Context<'_>, patch: &Node, proof: &Verdict) -> Result<bool> {
     for doc in proof.evidence.iter().filter(|it| it.sign == Sign::Words).filter_map(|it| it.mail) {
         let reply = context.node(doc)?;
         if reply.row.thread == patch.row.thread

@@ -149,13 +149,12 @@ impl Weighing<'_> {
         claims
     }
 
-    /// "Already applied" is about the posting that was taken before the one that it answers was sent.
+    /// Moves each "already applied" from a resend to the posting that had been applied by then.
     fn place_reminders(&self, claims: &mut [Placed]) {
         let is_taken = |claim: &Claim| {
-            claim.is_answer()
+            (claim.is_notice() || claim.sign() == Sign::Words)
                 && claim.reach == Reach::Itself
                 && !claim.is_reminder
-                && (claim.sign() <= Sign::Mm || claim.sign() == Sign::Words)
         };
         let taken = claims.iter().filter(|(_, claim)| is_taken(claim));
         let Some((taken, date)) = taken.map(|(place, claim)| (*place, claim.date)).max() else {
@@ -257,14 +256,14 @@ impl Weighing<'_> {
         let of = |wanted: fn(&Claim) -> bool| {
             claims.iter().copied().filter(move |(_, claim)| wanted(claim))
         };
-        let is_notice = |claim: &Claim| claim.is_answer() && claim.sign() <= Sign::Mm;
         let answered = |wanted: fn(&Claim) -> bool| {
             of(wanted)
                 .filter(|(_, claim)| !matches!(claim.reach, Reach::SentBy(_)))
                 .map(|&(place, _)| place)
                 .max()
         };
-        let (noticed, said) = (answered(is_notice), answered(|claim| claim.sign() == Sign::Words));
+        let (noticed, said) =
+            (answered(Claim::is_notice), answered(|claim| claim.sign() == Sign::Words));
         // Of the postings that a title cannot tell apart: the one that was answered, else the latest.
         let narrowed = |(place, claim): &Placed| {
             let is_vague = matches!(claim.reach, Reach::SentBy(_));
@@ -295,7 +294,7 @@ impl Weighing<'_> {
             witnesses.max().map(|(.., place)| place)
         };
         let is_backport = |claim: &Claim| claim.sign() == Sign::Backport;
-        let by_program = || likeliest(is_notice).or_else(|| likeliest(is_backport));
+        let by_program = || likeliest(Claim::is_notice).or_else(|| likeliest(is_backport));
         // The link in a commit outranks all that was said before it was final.
         answered(is_backport)
             .or_else(|| by_program().map(|place| place.max(said.unwrap_or(0))))

@@ -4,7 +4,7 @@ use super::{Resolution, Saying};
 use crate::Confidence;
 use crate::facts::clipped;
 use crate::facts::pattern::Pattern;
-use crate::facts::spoken::sentences;
+use crate::facts::spoken::sentences_near;
 
 pub(super) static DOUBT: Pattern = Pattern::new(
     r"\?\s|\?$|n('|’)t\b|\b(do|does|did|ca|wo|is|was|has|have)nt\b|
@@ -96,7 +96,7 @@ const MAX_SENTENCE_BYTES: usize = 480;
 
 /// What a `run` of a reply's own words says.
 pub(super) fn read(run: &str) -> impl Iterator<Item = Saying> {
-    run.split("\n\n").filter(|text| OUTCOME.is_in(text)).flat_map(sentences).filter_map(outcome)
+    sentences_near(run, &OUTCOME).filter_map(outcome)
 }
 
 /// What a sentence says became of the bug.

@@ -2,7 +2,7 @@
 
 use klmcp_mail::Mail;
 
-use super::grammar::sentences;
+use super::grammar::sentences_near;
 use crate::facts::pattern::Pattern;
 
 static ASSENT: Pattern = Pattern::new(
@@ -11,15 +11,14 @@ static ASSENT: Pattern = Pattern::new(
     \bi (hereby )?(withdraw|retract|rescind|take back) (my|the) (nac?k|objection)",
 );
 /// With one of these, a sentence agrees only in part, or not yet.
-static RESERVE: Pattern = Pattern::new(
+static RESERVATION: Pattern = Pattern::new(
     r"\?$|n('|’)t\b|\b(not|never|if|once|when|unless|would|but|except|otherwise|other|rest|apart|long as)\b",
 );
 
-/// Whether a mail agrees in plain words and without reserve, as with "LGTM".
+/// Whether a mail agrees in plain words and without reservation, as with "LGTM".
 pub(in crate::facts) fn assents(mail: &Mail) -> bool {
-    let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
-    let mut sentences = paragraphs.filter(|text| ASSENT.is_in(text)).flat_map(sentences);
-    sentences.any(|sentence| ASSENT.is_in(sentence) && !RESERVE.is_in(sentence))
+    let mut sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &ASSENT));
+    sentences.any(|sentence| ASSENT.is_in(sentence) && !RESERVATION.is_in(sentence))
 }
 
 /// Whether a mail gives its tags "for the whole series".

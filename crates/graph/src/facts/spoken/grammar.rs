@@ -1,5 +1,6 @@
 //! Cuts a mail's own words into sentences and clauses, and lists the small words in them.
 
+use crate::facts::pattern::Pattern;
 use crate::facts::scope::is_numbers;
 
 /// Words that may open any verdict.
@@ -14,6 +15,14 @@ pub(super) const DOUBTS: &str = "if when once after until unless before whether 
 
 pub(super) fn is_among(word: &str, lists: &[&str]) -> bool {
     lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
+}
+
+/// The sentences of those paragraphs of `run` that match `pattern`. Most do not, and are never split.
+pub(in crate::facts) fn sentences_near<'a>(
+    run: &'a str,
+    pattern: &'a Pattern,
+) -> impl Iterator<Item = &'a str> {
+    run.split("\n\n").filter(|paragraph| pattern.is_in(paragraph)).flat_map(sentences)
 }
 
 /// A line break ends a sentence too, if it is after a trailer or a greeting and before a capital.

@@ -11,8 +11,8 @@ use klmcp_mail::Mail;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::assent::{assents, speaks_for_series};
-pub(super) use self::grammar::sentences;
 use self::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, clauses, is_among};
+pub(super) use self::grammar::{sentences, sentences_near};
 use self::verbs::{is_pull_request, names_tree, verdict};
 use super::pattern::Pattern;
 use super::scope::{Scope, is_numbers, with_ranges};
@@ -43,8 +43,15 @@ pub(crate) struct Statement {
     pub(crate) is_reminder: bool,
 }
 
-/// The number of a clause, the place of a word in it, and the verdict that this gives.
-type Found = (usize, usize, Verb);
+/// The word of a sentence that gives a verdict.
+#[derive(Clone, Copy)]
+struct VerdictWord {
+    /// The index of its clause in the sentence.
+    clause: usize,
+    /// Its index in that clause.
+    at: usize,
+    verb: Verb,
+}
 
 /// No more verdicts are taken from one mail.
 const MAX_STATEMENTS: usize = 32;
@@ -76,8 +83,7 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         has_subject: false,
         is_reminder: false,
     });
-    let paragraphs = mail.own_runs().flat_map(|(_, run)| run.split("\n\n"));
-    let sentences = paragraphs.filter(|text| VERB.is_in(text)).flat_map(sentences);
+    let sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &VERB));
     let all = nak.into_iter().chain(sentences.filter_map(Statement::read));
     let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
     if let Some(last) = all.iter().rposition(|statement| statement.takes_all_back) {
@@ -100,12 +106,13 @@ impl Statement {
         let is_stated = |clause: &&Vec<&str>| !is_among(clause[0], &[DOUBTS]);
         let verdicts =
             clauses.iter().take_while(is_stated).enumerate().filter_map(|(number, clause)| {
-                let verb =
-                    |at: usize| Some((number, at, verdict(clause, at, lower.contains("thank"))?));
-                (0..clause.len().min(12)).find_map(verb)
+                (0..clause.len().min(12)).find_map(|at| {
+                    let verb = verdict(clause, at, lower.contains("thank"))?;
+                    Some(VerdictWord { clause: number, at, verb })
+                })
             });
-        let verdicts: Vec<Found> = verdicts.collect();
-        let (number, at, verb) = decisive(&verdicts, &clauses)?;
+        let verdicts: Vec<VerdictWord> = verdicts.collect();
+        let VerdictWord { clause: number, at, verb } = decisive(&verdicts, &clauses)?;
         let clause: &[&str] = &clauses[number];
         let before: &[&str] = clauses[..number].last().map_or(&[], Vec::as_slice);
         // Maintainers apply to a tree, and testers on one; but not on a maintainer's own branch.
@@ -121,7 +128,7 @@ impl Statement {
         }
         // "I applied them all and queued them for 6.9" names the tree only with its second verb.
         let is_to_tree =
-            |&(number, at, other): &Found| other == verb && names_tree(&clauses[number][at..]);
+            |word: &VerdictWord| word.verb == verb && names_tree(&clauses[word.clause][word.at..]);
         Some(Self {
             verb,
             sentence: clipped(sentence),
@@ -136,13 +143,13 @@ impl Statement {
 }
 
 /// Of the `verdicts` in one sentence, the one that stands.
-fn decisive(verdicts: &[Found], clauses: &[Vec<&str>]) -> Option<Found> {
+fn decisive(verdicts: &[VerdictWord], clauses: &[Vec<&str>]) -> Option<VerdictWord> {
     let (&first, later) = verdicts.split_first()?;
-    let overrides = |&(number, _, verb): &Found| match first.2 {
+    let overrides = |word: &VerdictWord| match first.verb {
         // "I added them, but they fail, so they got removed again."
-        Verb::Applied => takes_all_back(verb, &clauses[number]),
+        Verb::Applied => takes_all_back(word.verb, &clauses[word.clause]),
         // "That comment is wrong. Dropped it and applied the patch."
-        Verb::Dropped => verb == Verb::Applied && clauses[first.0].last() == Some(&"it"),
+        Verb::Dropped => word.verb == Verb::Applied && clauses[first.clause].last() == Some(&"it"),
         Verb::Nak => false,
     };
     Some(later.iter().copied().find(overrides).unwrap_or(first))

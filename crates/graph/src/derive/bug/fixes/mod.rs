@@ -153,7 +153,7 @@ impl Finder<'_> {
         }
     }
 
-    /// One fix for all that are the same.
+    /// The fixes, with each one listed once.
     fn merged(mut self) -> Vec<Fix> {
         self.found.sort_by_key(|(fix, title, order)| (fix.confidence, fix.sign, *order, *title));
         let mut fixes: Vec<(Fix, Title)> = Vec::new();
