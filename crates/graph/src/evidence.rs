@@ -118,6 +118,8 @@ signs! {
     Rewritten = "rewritten", None;
     /// A later revision of its series does not have it, as far as the archive has that.
     LeftOut = "later_revision_without_it", None;
+    /// A reply says that it was sent again or has been replaced, and the archive lacks that mail.
+    Replaced = "said_to_be_replaced", None;
     /// A NAK.
     Nak = "nak", None;
     /// A Reviewed-by, Acked-by or Tested-by.

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::{Draft, mail, time};
 
+/// The sender of mail that names no other.
+pub const ADA: &str = "Ada Voss <ada@example.org>";
+
 /// A reviewer.
 pub const BO: &str = "Bo Lind <bo@example.org>";
 

@@ -145,6 +145,11 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
             if let Key::Announces(id) | Key::Cites(id) = key {
                 docs.extend(context.few(Key::Id(id))?.unwrap_or_default());
             }
+            // The patches of the era before look for their rewrites in this one.
+            if let Key::Touches(author, file, era) = key {
+                let before = Key::Touches(author, file, era.wrapping_sub(1));
+                docs.extend(context.up_to(usize::MAX, before)?.unwrap_or_default());
+            }
             Ok(docs)
         },
     )
@@ -154,8 +159,8 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
 fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Result<RoaringBitmap> {
     gather(nodes, |node| {
         let (is_new, mut docs) = (changes.added.contains(node.doc.0), Vec::new());
-        context.tiers.graph.prefetch(rewrite::keys(node));
-        for key in rewrite::keys(node) {
+        context.tiers.graph.prefetch(rewrite::keys_of_earlier(node));
+        for key in rewrite::keys_of_earlier(node) {
             docs.extend(context.few(key)?.unwrap_or_default());
         }
         docs.retain(|doc| !changes.added.contains(doc.0));
@@ -165,10 +170,10 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
         for doc in docs {
             // New mail changes nothing for a patch that was applied, or that has a later revision.
             let may_change = !is_new
-                || (rewrite::is_in_time(context.tiers.metadata.row(doc)?.date, node.row.date)
+                || (context.tiers.metadata.row(doc)?.date <= node.row.date
                     && context.tiers.graph.upkeep(doc)?.was_left_open);
             earlier.extend(
-                (may_change && rewrite::is_rewrite(&context.read(doc)?, node)).then_some(doc),
+                (may_change && rewrite::is_rewrite(&context.read(doc)?, node, true)).then_some(doc),
             );
         }
         Ok(earlier)

@@ -92,6 +92,20 @@ impl Posting {
         (self.lead.row.date, self.version, self.lead.row.key)
     }
 
+    /// Whether it takes the place of all of `earlier`, which it revises. The count often starts
+    /// again after an RFC, or when somebody takes a series over.
+    pub(super) fn replaces(&self, earlier: &Self) -> bool {
+        let has_same_cover = self.cover.is_some()
+            && earlier.cover.is_some()
+            && self.lead.title == earlier.lead.title;
+        // Under the same subject, only the mail that did not arrive may have been sent again.
+        let is_changed = (self.version, self.total, self.lead.is_rfc)
+            != (earlier.version, earlier.total, earlier.lead.is_rfc);
+        self.version > earlier.version
+            || (earlier.lead.is_rfc && !self.lead.is_rfc && self.cover.is_some())
+            || (has_same_cover && is_changed)
+    }
+
     pub(super) fn is_lone_patch(&self) -> bool {
         self.total <= 1 && self.patches.len() == 1
     }

@@ -99,6 +99,11 @@ impl Diff {
             || earlier.new_blobs.iter().any(|blob| self.old_blobs.contains(blob))
     }
 
+    /// Whether both start from the very same content of some file.
+    pub(crate) fn has_same_base(&self, other: &Self) -> bool {
+        self.old_blobs.iter().any(|blob| other.old_blobs.binary_search(blob).is_ok())
+    }
+
     /// The share of its context and its removed lines that `other` has too.
     pub(crate) fn share_of_place(&self, other: &Self) -> f32 {
         let shared =

@@ -4,11 +4,14 @@ use std::ops::RangeInclusive;
 
 use klmcp_mail::stable_hash;
 
-use super::{BugFacts, Facts, Identity, NO_TITLE, Resolution, Saying, Title};
+use super::{BugFacts, Facts, Identity, NO_TITLE, Resolution, Saying, Statement, Title, Verb};
 use crate::{DAY, Relation, Reporter, Sign};
 
 /// The length of the periods in keys.
 pub(crate) const SENT_PERIOD: u32 = 64 * DAY;
+
+/// The longer periods in the keys of files, which keep a busy author's from becoming commonplace.
+pub(crate) const ERA: u32 = 540 * DAY;
 
 /// A patch is found under so many of its files.
 const MAX_FILE_KEYS: usize = 3;
@@ -45,8 +48,8 @@ pub(crate) enum Key {
     HasTree(u32),
     /// It has words of this sender that count only if they have a tree.
     NeedsTree(u32),
-    /// It is a patch by the author with this name to the file with this name.
-    Touches(u32, u32),
+    /// It is a patch. The values are its author's name, a file that it changes, and its [era](ERA).
+    Touches(u32, u32, u32),
     /// It is a patch by the author with this name, in this period.
     Authored(u32, u32),
     /// It has a shortlog with the author of this name, and is of this period.
@@ -71,8 +74,8 @@ pub(crate) enum Key {
     Crash(Title),
     /// It is a person's report. The values are that person's name or address, and its period.
     ReportedBy(u32, u32),
-    /// It [has tried](Facts::has_tried) something on a bug. The values are the same.
-    TriedBy(u32, u32),
+    /// It has this person among its [correspondents](Facts::correspondents). The values are the same.
+    Corresponds(u32, u32),
     /// It is a patch that names a person as a reporter or a tester. The values are the same.
     Credits(u32, u32),
     /// It is a patch that links to this Message-ID or ticket.
@@ -110,7 +113,7 @@ impl Key {
     }
 
     /// The keys of `person` in each of `periods`, of the `kind` [`Self::Credits`],
-    /// [`Self::ReportedBy`] or [`Self::TriedBy`].
+    /// [`Self::ReportedBy`] or [`Self::Corresponds`].
     pub(crate) fn of_person(
         kind: fn(u32, u32) -> Self,
         person: Identity,
@@ -142,7 +145,7 @@ impl Key {
             Self::HasTree(sender) => (14, sender.into()),
             Self::NeedsTree(sender) => (15, sender.into()),
             Self::Renames => (16, 0),
-            Self::Touches(author, file) => (17, triple(author, file, 0)),
+            Self::Touches(author, file, era) => (17, triple(author, file, era)),
             Self::Cve(id) => (18, id),
             Self::Assigns(digits) => (19, digits.into()),
             Self::Caused(digits) => (20, digits.into()),
@@ -159,7 +162,7 @@ impl Key {
             Self::Duplicates(id) => (31, id),
             Self::Authored(author, period) => (32, triple(author, period, 0)),
             Self::Lists(author, period) => (33, triple(author, period, 0)),
-            Self::TriedBy(person, period) => (34, triple(person, period, 0)),
+            Self::Corresponds(person, period) => (34, triple(person, period, 0)),
             Self::Mends(digits) => (35, digits.into()),
         };
         mix(value, kind) >> (u64::BITS - Self::BITS)
@@ -189,7 +192,7 @@ impl Facts {
         (ids.copied().map(Key::Id))
             .chain(self.work_keys())
             .chain(self.line_keys())
-            .chain(self.file_keys())
+            .chain(self.file_keys(0))
             .chain(self.author_keys())
             .chain(self.citations.iter().map(|citation| Key::Cites(citation.id)))
             .chain(self.sent_key(self.version.unwrap_or(1), self.stated_date))
@@ -228,8 +231,8 @@ impl Facts {
         for &person in bug.credits.iter().chain(&bug.testers) {
             keys.extend(Key::of_person(Key::Credits, person, period..=period));
         }
-        if self.has_tried() {
-            keys.extend(Key::of_person(Key::TriedBy, self.sender, period..=period));
+        for person in self.correspondents() {
+            keys.extend(Key::of_person(Key::Corresponds, person, period..=period));
         }
         keys.extend(bug.mends.iter().filter_map(|id| Key::digits(id)).map(Key::Mends));
         for culprit in bug.sayings.iter().filter_map(Saying::culprit) {
@@ -276,12 +279,13 @@ impl Facts {
         diff.flat_map(|diff| diff.changes.leading()).copied().map(Key::Changes)
     }
 
-    /// The keys that its author's other patches to the same files have.
-    pub(crate) fn file_keys(&self) -> impl Iterator<Item = Key> {
+    /// The keys that its author's other patches to the same files have, so many `eras` later.
+    pub(crate) fn file_keys(&self, eras: i32) -> impl Iterator<Item = Key> {
         let author = if self.author.name == 0 { self.author.address } else { self.author.name };
         let diff = self.diff.iter().filter(|_| self.is_patch && !self.is_backport);
         let files = diff.flat_map(|diff| diff.files.hashes().iter().take(MAX_FILE_KEYS));
-        files.map(move |&file| Key::Touches(author, file))
+        let era = (self.stated_date / ERA).wrapping_add_signed(eras);
+        files.map(move |&file| Key::Touches(author, file, era))
     }
 
     /// The keys by which an author's patches and the shortlogs with that author meet.
@@ -317,6 +321,9 @@ impl Facts {
 
     /// Whether only a person with a tree sends such mail.
     pub(crate) fn shows_tree(&self) -> bool {
-        self.is_pull || self.notice.as_ref().is_some_and(|notice| notice.sign == Sign::Thanks)
+        let takes = |it: &Statement| it.verb == Verb::Applied && it.names_tree && !it.has_subject;
+        self.is_pull
+            || self.notice.as_ref().is_some_and(|notice| notice.sign == Sign::Thanks)
+            || self.statements.iter().any(takes)
     }
 }

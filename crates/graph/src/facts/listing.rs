@@ -18,6 +18,7 @@ pub(super) fn read(mail: &Mail, facts: &Facts) -> impl Iterator<Item = Mention> 
     // An announcement indents other things too, so only the lines below an author's name count.
     let shortlog = (is_pull || is_announcement).then(|| shortlog(mail)).into_iter().flatten();
     (shortlog.filter(move |entry| is_pull || entry.author.is_some()))
+        .chain(is_announcement.then(|| bulleted(mail)).into_iter().flatten())
         .chain((!facts.is_reply).then(|| released(mail)).into_iter().flatten())
         .chain((!facts.is_bot).then(|| bisected(mail)).into_iter().flatten())
 }
@@ -42,6 +43,13 @@ fn released(mail: &Mail) -> impl Iterator<Item = Mention> {
         let title = head().map(|(_, title)| title).or_else(file)?;
         is_of_patch(title).then(|| Mention::new(Relation::Release, None, title))
     })
+}
+
+/// The lines `* SUBSYSTEM: TITLE`, as some projects list the commits of a release, without authors.
+fn bulleted(mail: &Mail) -> impl Iterator<Item = Mention> {
+    let lines = mail.own_runs().flat_map(|(_, run)| run.lines());
+    let titles = lines.filter_map(|line| line.trim_start().strip_prefix("* "));
+    titles.filter(|title| title.contains(": ")).map(|it| Mention::new(Relation::Pull, None, it))
 }
 
 /// The lines `# good: [ID] TITLE` of `git bisect log`.

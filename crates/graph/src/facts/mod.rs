@@ -26,7 +26,7 @@ pub use cve::{Announcement, Release, cve_named, stable_branch};
 pub(crate) use diff::Diff;
 pub use identity::Identity;
 pub use intent::Intent;
-pub(crate) use key::{Key, SENT_PERIOD};
+pub(crate) use key::{ERA, Key, SENT_PERIOD};
 pub use mention::{Mention, Relation, Stage, fixed_commits, reverted_title};
 pub(crate) use notice::{Entry, Notice};
 pub(crate) use spoken::{Statement, Verb};
@@ -221,6 +221,13 @@ impl Facts {
 
     pub(crate) fn sayings(&self) -> &[Saying] {
         self.bug.as_ref().map_or(&[], |bug| &bug.sayings)
+    }
+
+    /// For a reply to a person's report, its sender and whom it answers.
+    pub(crate) fn correspondents(&self) -> impl Iterator<Item = Identity> {
+        let is_on_report = self.is_reply && self.reporter() == Some(Reporter::Person);
+        let addressee = self.bug.as_ref().and_then(|bug| bug.addressee);
+        is_on_report.then_some(self.sender).into_iter().chain(addressee)
     }
 
     /// Whether it is a reply to a person's report, from somebody who has tried something on the bug.

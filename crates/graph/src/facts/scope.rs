@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Facts, hash_word};
 
 /// The words by which people mean a patch to a device tree or its bindings, and that its title has.
-const DEVICE_TREE_WORDS: [&str; 7] =
+pub(super) const DEVICE_TREE_WORDS: [&str; 7] =
     ["dt", "dts", "dtsi", "devicetree", "binding", "bindings", "dtb"];
 /// Words that do not tell one patch from another.
 const FILLERS: &str = "the a an for of from one ones patch patches change changes part parts bit bits \
@@ -21,6 +21,10 @@ pub(crate) struct Scope {
     /// The revision that it names.
     pub(crate) version: Option<u32>,
     named: Vec<RangeInclusive<u32>>,
+    /// It means the patch that it answers as well as those that it names.
+    adds_to_answered: bool,
+    /// It picks the patches whose titles have one of these words.
+    named_words: Vec<u32>,
     excepted: Vec<RangeInclusive<u32>>,
     /// How many patches it speaks of, without saying which.
     count: Option<u32>,
@@ -133,6 +137,22 @@ impl Scope {
                 || sentence.contains(" i maintain"),
             ..Self::default()
         };
+        scope.is_whole |= matches!(
+            clause,
+            [
+                ..,
+                "for" | "on" | "to",
+                "the" | "this",
+                "whole" | "entire",
+                "series" | "patchset" | "set"
+            ] | ["nak" | "nack", "for" | "on" | "to", "the" | "this", "series" | "patchset"]
+        );
+        if has(&["binding", "bindings"]) {
+            scope.named_words.extend(["binding", "bindings"].map(hash_word));
+        }
+        if has(&["dts", "dtsi"]) || (has(&["dt", "devicetree"]) && scope.named_words.is_empty()) {
+            scope.named_words.push(hash_word("dts"));
+        }
         if let Some(at) = object.iter().position(|word| *word == "first") {
             let count = |word: &&str| {
                 word.parse()
@@ -155,11 +175,30 @@ impl Scope {
             scope.named = set_apart(if before.iter().all(is_heading) { before } else { &[] });
             scope.named.extend(set_apart(clause));
         }
+        let is_joint = |pair: &[&str]| matches!(pair, ["along" | "together", "with"]);
+        if let Some(at) = clause.windows(2).position(is_joint) {
+            scope.read_addition(&clause[at + 2..]);
+        }
         let words: Vec<&str> = sentence.split(' ').collect();
         if let Some(at) = exception(&words) {
             scope.read_exception(&words[at..]);
         }
         scope
+    }
+
+    /// Reads the words after "along with": `the [2/2]`, or `the rest of the series`.
+    fn read_addition(&mut self, words: &[&str]) {
+        let words = words.iter().skip_while(|word| matches!(**word, "the" | "patch" | "patches"));
+        let words: Vec<&str> = words.copied().collect();
+        self.is_whole |= matches!(
+            words[..],
+            ["rest"] | ["rest", "of", "the" | "this", "series" | "patches", ..]
+        );
+        let words: Vec<&str> = without_count(&words);
+        let numbers = words.split(|word| !is_numbers(word) && *word != "and").next();
+        let added = listed(numbers.unwrap_or_default());
+        self.adds_to_answered = self.named.is_empty() && !added.is_empty();
+        self.named.extend(added);
     }
 
     /// Reads `except 2`, `but the last` or `except for the DT patch`.
@@ -198,7 +237,8 @@ impl Scope {
 
     /// Whether it picks no patches, and so means the one that it answers, or all below a cover.
     pub(crate) fn is_bare(&self) -> bool {
-        self.named.is_empty() && !self.is_whole && !self.is_unclear && !self.has_exception()
+        let picks = !self.named.is_empty() || !self.named_words.is_empty();
+        !picks && !self.is_whole && !self.is_unclear && !self.has_exception()
     }
 
     /// Which of `patches` it covers, in a reply to the member `answered`, where 0 is the cover. Each
@@ -227,8 +267,11 @@ impl Scope {
                 || (self.excepts_last && index == total)
                 || (is_described(patch) && described < patches.len());
             let is_named = match self.named[..] {
+                [] if !self.named_words.is_empty() => {
+                    self.named_words.iter().any(|&word| patch.words.has(word))
+                }
                 [] => !self.is_bare() || answered == 0 || answered == index,
-                _ => is_in(&self.named),
+                _ => is_in(&self.named) || (self.adds_to_answered && answered == index),
             };
             is_named && !is_excepted && !is_unclear
         };
@@ -240,7 +283,9 @@ impl Scope {
 fn without_count<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let counts = |at: usize| {
         let is_after = at > 0 && ["all", "both", "these", "those"].contains(&words[at - 1]);
-        let is_before = words.get(at + 1).is_some_and(|next| ["patches", "fixes"].contains(next));
+        let is_before = words
+            .get(at + 1)
+            .is_some_and(|next| ["patches", "fixes", "other", "more"].contains(next));
         words[at].parse::<u32>().is_ok() && (is_after || is_before)
     };
     (0..words.len()).filter(|&at| !counts(at)).map(|at| words[at]).collect()

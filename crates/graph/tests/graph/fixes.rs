@@ -1,12 +1,10 @@
 //! The fixes that do not name the report of their bug.
 
-use klmcp_testkit::series::{BO, CY, day, reply};
+use klmcp_testkit::series::{ADA, BO, CY, day, reply};
 use klmcp_testkit::{Draft, TestArchive};
 
 use crate::bugs::{bug, fix, regression, summary};
 use crate::support::{A, B};
-
-const ADA: &str = "Ada Voss <ada@example.org>";
 
 fn answer(name: &str, from: &str, parent: &str, text: &str) -> Draft {
     reply(name, from, &[parent], text).at(day(3)).subject("Re: [REGRESSION] lark hangs on resume")
@@ -185,4 +183,23 @@ fn words_tell_that_a_fix_has_landed() {
     let tester =
         "For this attempt I found a patch to the clock driver and applied it with a slight change.";
     assert_eq!(summary(&[regression("It hangs."), answer("a", CY, "r", tester)]), "open");
+}
+
+#[test]
+fn the_first_reply_to_an_absent_report_tells_who_has_sent_it() {
+    let robot = "kernel test robot <lkp@intel.com>";
+    for (answered, credited, expected) in [(BO, BO, "a"), (BO, CY, ""), (robot, robot, "")] {
+        let first = answer("a", ADA, "r", "Let me look.").header("To", answered);
+        let archive = TestArchive::of(&[first]);
+        archive.add("dev", &[fix(&format!("Reported-by: {credited}"))]);
+        archive.check_with_reindex(&[("bug:fix_posted", expected)]);
+    }
+}
+
+#[test]
+fn regression_tests_are_no_regression() {
+    for (subject, expected) in [("More regression tests", ""), ("A regression test fails", "r")] {
+        let archive = TestArchive::of(&[regression("See there.").subject(subject)]);
+        archive.check(&[("is:report", expected)]);
+    }
 }

@@ -1,7 +1,7 @@
 //! Verdicts that follow from those on the patches around.
 
-use klmcp_graph::Confidence;
-use klmcp_testkit::series::{BO, day, patch, reply, series};
+use klmcp_graph::{Confidence, State};
+use klmcp_testkit::series::{ADA, BO, day, patch, reply, series};
 use klmcp_testkit::{Draft, TestArchive, mail};
 
 use crate::support::{A, change, check, verdict};
@@ -89,4 +89,85 @@ fn a_revision_that_is_called_applied_is_not_left_open_as_the_commit_links_to_the
         &archive,
         &[("v1", "applied backport stable"), ("v2", "applied earlier_revision_applied v1")],
     );
+}
+
+#[test]
+fn a_patch_that_its_author_has_promised_to_redo_takes_less_to_be_rewritten() {
+    let first = change("p", 0, "[PATCH] lark: drop the needless check", "top next", "a");
+    let again = change("q", 2, "[PATCH v2] lark: test what a probe returns", "top far", "b");
+    let archive = TestArchive::of(std::slice::from_ref(&first));
+    archive.add("dev", std::slice::from_ref(&again));
+    check(&archive, &[("p", "unanswered")]);
+    for review in
+        [reply("r", ADA, &["p"], "I will send a new one."), reply("r", BO, &["p"], "NAK.")]
+    {
+        let archive = TestArchive::of(&[first.clone(), review.clone()]);
+        archive.add("dev", std::slice::from_ref(&again));
+        check(&archive, &[("p", "superseded rewritten q")]);
+        let other = again.clone().subject("[PATCH] lark: test what a probe returns");
+        assert_ne!(
+            verdict(&TestArchive::of(&[first.clone(), review, other]), "p").state,
+            State::Superseded
+        );
+    }
+}
+
+#[test]
+fn a_rewrite_is_found_years_later_by_its_lines_or_its_title() {
+    let first = change("p", 0, "[PATCH] lark: add steps", "top", "a b c d e f");
+    let retitled = change("q", 900, "[PATCH] lark: a new start", "top", "a b c d e x y");
+    for (later, expected) in [
+        (retitled.clone(), "superseded rewritten q"),
+        (retitled.clone().from(BO).subject("[PATCH] lark: add steps"), "superseded rewritten q"),
+        (retitled.from(BO), "unanswered"),
+        (
+            patch("q", "PATCH v2", 900, "x").subject("[PATCH v2] lark: add steps"),
+            "superseded rewritten q",
+        ),
+        (patch("q", "PATCH", 900, "x").subject("[PATCH] lark: add steps"), "unanswered"),
+    ] {
+        let archive = TestArchive::of(std::slice::from_ref(&first));
+        archive.add("dev", &[later]);
+        check(&archive, &[("p", expected)]);
+    }
+}
+
+#[test]
+fn an_author_who_has_sent_much_to_one_file_over_the_years_has_rewrites_too() {
+    let old = (0..110).map(|at| {
+        let (name, subject) = (format!("old{at}"), format!("[PATCH] lark: step{at}"));
+        change(&name, -3000 + 20 * at, &subject, &format!("at{at}"), &name)
+    });
+    let mut mails: Vec<Draft> = old.collect();
+    mails.push(change("p", 0, "[PATCH] lark: avoid the hang on resume", "top next", "a"));
+    mails.push(change("q", 20, "[PATCH] lark: avoid a hang after resume", "top next", "b"));
+    check(&TestArchive::of(&mails), &[("p", "superseded rewritten q")]);
+}
+
+#[test]
+fn the_next_version_may_keep_one_patch_of_two() {
+    let first = vec![
+        change("a-1", 0, "[PATCH 1/2] lark: avoid the hang on resume", "top next", "a"),
+        patch("a-2", "PATCH 2/2", 0, "two").below(&["a-1"]),
+    ];
+    for (tags, expected) in
+        [("PATCH v2", "superseded later_revision_without_it q"), ("PATCH v2 1/2", "unanswered")]
+    {
+        let subject = format!("[{tags}] lark: wake before resume, or hang");
+        let mails = [first.clone(), vec![change("q", 20, &subject, "top next", "b")]].concat();
+        check(&TestArchive::of(&mails), &[("a-1", "superseded rewritten q"), ("a-2", expected)]);
+    }
+}
+
+#[test]
+fn an_answer_to_the_first_patch_speaks_for_a_series_without_a_cover() {
+    let archive = TestArchive::of(&[
+        change("a-1", 0, "[PATCH 1/3] lark: prepare", "top", "a"),
+        change("a-2", 0, "[PATCH 2/3] lark: use it", "next", "b").below(&["a-1"]),
+        patch("a-3", "PATCH 3/3", 0, "elsewhere").below(&["a-1"]),
+        reply("r", BO, &["a-1"], "Applied to lark-next."),
+    ]);
+    check(&archive, &[("a-2", "applied rest_of_series_applied a-1"), ("a-3", "unanswered")]);
+    archive.add("dev", &[reply("s", BO, &["a-1", "a-2"], "Why this one?")]);
+    check(&archive, &[("a-2", "discussed reply s")]);
 }

@@ -11,6 +11,7 @@ mod later_patches;
 mod linking;
 mod listings;
 mod notices;
+mod resends;
 mod stable;
 mod support;
 mod upkeep;

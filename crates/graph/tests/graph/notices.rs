@@ -1,7 +1,7 @@
 //! Which patches a notice or a person's words mean, and which commit is given.
 
 use klmcp_graph::{Confidence, Sign};
-use klmcp_testkit::series::{BO, CY, amend, day, patch, reply, series};
+use klmcp_testkit::series::{ADA, BO, CY, amend, day, patch, reply, series};
 use klmcp_testkit::{Draft, TestArchive, mail};
 
 use crate::support::{A, B, check, verdict};
@@ -271,5 +271,25 @@ fn a_tag_for_the_whole_series_counts_for_each_patch() {
         let mut mails = series("s", "PATCH", 0, "cache", "one two");
         mails.push(reply("r", BO, &["s-0", "s-1"], &format!("{words}\n\nReviewed-by: {BO}")));
         TestArchive::of(&mails).check(&[("state:reviewed", reviewed)]);
+    }
+}
+
+#[test]
+fn whoever_has_applied_a_patch_to_a_named_tree_has_a_tree() {
+    let archive =
+        TestArchive::of(&[patch("p", "PATCH", 0, "one"), reply("r", BO, &["p"], "I applied it.")]);
+    check(&archive, &[("p", "discussed reply r")]);
+    let elsewhere = reply("s", BO, &["q"], "Applied to lark-next.");
+    archive.add("dev", &[patch("q", "PATCH", 0, "two"), elsewhere]);
+    check(&archive, &[("p", "applied said_in_reply r")]);
+}
+
+#[test]
+fn an_authors_own_tag_is_no_review_and_a_nak_may_have_a_longer_name() {
+    for (sender, tag, expected) in
+        [(ADA, "Reviewed-by", "unanswered"), (BO, "Hard-NAKed-by", "rejected nak r")]
+    {
+        let answer = reply("r", sender, &["p"], &format!("{tag}: {sender}"));
+        check(&TestArchive::of(&[patch("p", "PATCH", 0, "one"), answer]), &[("p", expected)]);
     }
 }

@@ -1,12 +1,11 @@
 //! The mailbox of a series, as `git am` applies it.
 
 use data_encoding::BASE64_MIME;
+use klmcp_testkit::series::ADA;
 use klmcp_testkit::{Draft, Repository, TestArchive, mail, time};
 use klmcp_tools::{Mailbox, ToolError};
 
 use crate::support::Serve;
-
-const ADA: &str = "Ada Voss <ada@example.org>";
 
 const BO: &str = "Bo Lind <bo@example.org>";
 

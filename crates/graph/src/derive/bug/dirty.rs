@@ -55,7 +55,7 @@ impl DirtyBugs {
             let reporter = (bug.reporter == Some(Reporter::Person)).then_some(&mail.sender);
             for &person in bug.credits.iter().chain(&bug.testers).chain(reporter) {
                 keys.extend(Key::of_person(Key::ReportedBy, person, periods.clone()));
-                keys.extend(Key::of_person(Key::TriedBy, person, periods.clone()));
+                keys.extend(Key::of_person(Key::Corresponds, person, periods.clone()));
             }
             keys.extend(bug.mends.iter().filter_map(|id| Key::digits(id)).map(Key::Blames));
         }

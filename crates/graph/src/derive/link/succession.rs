@@ -77,7 +77,9 @@ impl Succession<'_> {
                 (self.rises() || self.is_mostly_shared(shared))
                     && (self.is_same_person() || shared > 0 || self.has_like_changes())
             } else {
-                self.rises() && self.is_same_person() && self.has_like_changes()
+                let has_like_title =
+                    earlier.lead.words.overlap(&later.lead.words).likeness() >= ALIKE_WORDS;
+                self.rises() && self.is_same_person() && (has_like_title || self.has_like_changes())
             }
         };
         // A part that is split off links to the series that it came from, and that one may go on.

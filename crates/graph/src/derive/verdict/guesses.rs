@@ -7,8 +7,9 @@ use klmcp_datadir::DocId;
 use crate::derive::context::{Context, Node};
 use crate::derive::posting::{Part, Posting};
 use crate::derive::{rewrite, shortlog};
+use crate::facts::Statement;
 use crate::record::Record;
-use crate::{DAY, Evidence, Result, Sign, State, Verdict};
+use crate::{DAY, Evidence, Intent, Result, Sign, State, Verdict};
 
 /// A revision that comes this soon after one that was applied replaces it in the maintainer's tree.
 /// One that comes later is a new attempt.
@@ -28,22 +29,33 @@ pub(super) fn revise(
         by_earlier_revision(context, &patch.node, records)?;
     }
     by_applied_siblings(posting, records);
-    for Part { node, .. } in &posting.patches {
+    by_answer_to_first(posting, records);
+    let is_series_promised = posting.cover.as_ref().is_some_and(is_promised);
+    for patch @ Part { node, .. } in &posting.patches {
+        let is_due = is_series_promised
+            || is_promised(patch)
+            || verdict(records, node).is_some_and(|it| it.state == State::Rejected);
         if node.is_patch && verdict(records, node).is_some_and(|it| it.state >= State::Rejected) {
             let upkeep = &mut records.entry(node.doc).or_default().upkeep;
             upkeep.was_left_open = true;
             upkeep.shortlog = shortlog::find(context, node)?;
             if let Some(mail) = upkeep.shortlog {
                 settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
-            } else if let Some(later) = rewrite::find(context, node)? {
+            } else if let Some(later) = rewrite::find(context, node, is_due)? {
                 settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
             }
         }
     }
     if !is_amended {
-        by_superseded_siblings(posting, records);
+        by_superseded_siblings(context, posting, records)?;
     }
     Ok(())
+}
+
+/// Whether the sender of `part` has answered that they will change it.
+fn is_promised(part: &Part) -> bool {
+    let mut replies = part.replies.iter().map(|reply| &reply.node);
+    replies.any(|reply| reply.intent == Intent::Promise && reply.sender.is(part.node.sender))
 }
 
 fn verdict<'a>(records: &'a Records, patch: &Node) -> Option<&'a Verdict> {
@@ -133,17 +145,58 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
     }
 }
 
+/// Without a cover, the first patch is where a maintainer answers the whole series. That speaks for
+/// the patches to the same files, which no other maintainer would take, if nobody has more to say.
+fn by_answer_to_first(posting: &Posting, records: &mut Records) {
+    let [first, others @ ..] = &posting.patches[..] else { return };
+    let is_said = |one: &Evidence| {
+        let reply = first.replies.iter().find(|reply| Some(reply.node.doc) == one.mail);
+        let is_of_all = |it: &Statement| it.scope.is_bare() && !it.is_reminder;
+        one.sign == Sign::Words && reply.is_some_and(|it| it.node.statements.iter().all(is_of_all))
+    };
+    let is_taken =
+        verdict(records, &first.node).and_then(|it| it.evidence.first()).is_some_and(is_said);
+    let is_quiet = |patch: &Part| {
+        is_open(records, &patch.node) && patch.replies.iter().all(|reply| reply.node.approves)
+    };
+    if posting.cover.is_some() || first.index != 1 || !is_taken || !others.iter().all(is_quiet) {
+        return;
+    }
+    for patch in others {
+        let diffs = first.node.diff.as_ref().zip(patch.node.diff.as_ref());
+        if diffs.is_some_and(|(one, other)| one.files.overlap(&other.files).shared > 0) {
+            let evidence = Evidence::new(Sign::Siblings, first.node.doc);
+            settle(records, &patch.node, State::Applied, evidence);
+        }
+    }
+}
+
 /// If most of a series was sent again, though in no one revision, the rest was given up.
-fn by_superseded_siblings(posting: &Posting, records: &mut Records) {
+fn by_superseded_siblings(
+    context: &Context<'_>,
+    posting: &Posting,
+    records: &mut Records,
+) -> Result<()> {
     let verdicts = || posting.patches.iter().filter_map(|patch| verdict(records, &patch.node));
     let superseded = || verdicts().filter(|verdict| verdict.state == State::Superseded);
     let waiting = verdicts().filter(|verdict| verdict.state != State::Applied).count();
     let count = superseded().count();
     let later = superseded().find_map(|verdict| verdict.evidence.first()?.mail);
-    let Some(later) = later.filter(|_| count > 1 && 2 * count >= waiting) else { return };
+    let Some(later) = later.filter(|_| 2 * count >= waiting && count < waiting) else {
+        return Ok(());
+    };
+    // One patch is often sent again by itself, but not as the next version of a shorter series.
+    let next = context.node(later)?;
+    let is_shortened = next.is_patch
+        && next.version > Some(posting.version)
+        && next.total.unwrap_or(1) < posting.total;
+    if count == 1 && !is_shortened {
+        return Ok(());
+    }
     for patch in &posting.patches {
         if is_open(records, &patch.node) {
             settle(records, &patch.node, State::Superseded, Evidence::new(Sign::LeftOut, later));
         }
     }
+    Ok(())
 }

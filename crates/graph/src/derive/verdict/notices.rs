@@ -66,12 +66,17 @@ pub(super) fn targets(context: &Context<'_>, mail: &Node) -> Result<Targets> {
         let postings = addressed(context, mail)?;
         let Some(likeliest) = postings.first() else { return Ok(None) };
         let target = |(at, entry): (usize, &Entry)| {
-            postings.iter().find_map(|posting| match &posting.cover {
+            let target_in = |posting: &Arc<Posting>| match &posting.cover {
                 Some(cover) if posting.patches.is_empty() => (at == 0
                     && notice.entries.len() >= posting.total as usize)
                     .then_some(cover.node.doc),
                 _ => Some(named(posting, entry, mail)?.node.doc),
-            })
+            };
+            // A commit may link to a discussion first, which its notice then answers.
+            let has_title =
+                |it: &&Arc<Posting>| !with_key(&it.features().titles, entry.title).is_empty();
+            let titled = postings.iter().filter(|it| !mail.is_reply && has_title(it));
+            titled.chain(&postings).find_map(target_in)
         };
         let mut targets: Vec<Option<DocId>> =
             notice.entries.iter().enumerate().map(target).collect();

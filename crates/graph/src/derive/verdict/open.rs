@@ -93,8 +93,15 @@ impl<'a> Discussions<'a> {
                 None => {
                     let instead =
                         applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
-                    let (state, evidence) =
-                        self.short_of_applied(&lineage[place..], &replies, &naks, &history);
+                    let mut successors = self.successors(&lineage[place..]);
+                    if successors.is_empty() {
+                        successors = in_order(outcome.replaced.remove(&place).unwrap_or_default());
+                    }
+                    let (state, evidence) = if successors.is_empty() {
+                        self.waiting(posted, &replies, &naks, &history)
+                    } else {
+                        (State::Superseded, successors)
+                    };
                     let applied_instead =
                         instead.map(|&place| self.linked.node(lineage[place]).doc);
                     Verdict { state, evidence, applied_instead, ..Verdict::default() }
@@ -108,27 +115,25 @@ impl<'a> Discussions<'a> {
         verdicts
     }
 
-    /// The state of the first of `refs`, which was not applied, and what shows it.
-    fn short_of_applied(
+    /// The state of a patch that was neither applied nor superseded, and what shows it.
+    fn waiting(
         &self,
-        refs: &[PatchRef],
+        posted: PatchRef,
         replies: &Replies<'_>,
         naks: &[Evidence],
         history: &[Evidence],
     ) -> (State, Vec<Evidence>) {
-        let successors = self.successors(refs);
-        if !successors.is_empty() {
-            return (State::Superseded, successors);
-        }
         if !naks.is_empty() {
             return (State::Rejected, naks.to_vec());
         }
-        let patch = self.linked.node(refs[0]);
+        let patch = self.linked.node(posted);
         let approvals =
             replies.reviews.iter().copied().map(|review| &**review).filter(|it| it.approves);
-        let of_all = self.approvals_of_all[refs[0].0].iter().copied();
+        let of_all = self.approvals_of_all[posted.0].iter().copied();
         let of_all = of_all.filter(|it| replies.reviews.iter().all(|review| review.doc != it.doc));
-        let approvals = approvals.chain(of_all).chain(patch.has_approval.then_some(patch));
+        // An author's tag is for a change that somebody has proposed in reply.
+        let approvals = approvals.chain(of_all).filter(|it| !it.sender.is(patch.author));
+        let approvals = approvals.chain(patch.has_approval.then_some(patch));
         let mut evidence: Vec<Evidence> =
             approvals.map(|one| Evidence::new(Sign::Review, one.doc)).collect();
         let is_reviewed = !evidence.is_empty();

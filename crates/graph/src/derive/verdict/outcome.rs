@@ -29,6 +29,8 @@ pub(super) struct Outcome {
     /// What was said of a posting and no longer holds.
     pub(super) undone: HashMap<usize, Vec<Claim>>,
     pub(super) naks: HashMap<usize, Vec<Claim>>,
+    /// The words that another posting has taken the place of one.
+    pub(super) replaced: HashMap<usize, Vec<Claim>>,
     /// Mentions that prove nothing. If the patch is applied all the same, they are about its commit.
     pub(super) asides: Vec<Claim>,
 }
@@ -50,7 +52,9 @@ impl Outcome {
             let mut mail = weighing.without_dropped(mail);
             weighing.place_reminders(&mut mail);
             let rest = weighing.prove(commits, mail);
+            let (rest, anew) = weighing.split_at_revert(rest);
             weighing.infer(rest);
+            weighing.infer(anew);
         }
         weighing.outcome
     }
@@ -109,6 +113,7 @@ impl Weighing<'_> {
             match claim.sign() {
                 _ if is_aside => self.outcome.asides.push(claim),
                 Sign::Nak => self.outcome.naks.entry(place).or_default().push(claim),
+                Sign::Replaced => self.outcome.replaced.entry(place).or_default().push(claim),
                 sign if sign == Sign::Staged || claim.is_overruled => self.undo((place, claim)),
                 _ => admitted.push((place, claim)),
             }
@@ -222,6 +227,22 @@ impl Weighing<'_> {
             }
         }
         rest
+    }
+
+    /// A patch that was sent again after its commit was reverted can be applied a second time. Returns
+    /// the claims from before that, and those that show a new commit.
+    fn split_at_revert(&self, claims: Vec<Placed>) -> (Vec<Placed>, Vec<Placed>) {
+        let is_revert =
+            |claim: &Claim| claim.mention().is_some_and(|it| it.relation == Relation::Revert);
+        let reverts = claims.iter().filter(|(_, claim)| is_revert(claim));
+        let Some(reverted) = reverts.map(|(_, claim)| claim.date).min() else {
+            return (claims, Vec::new());
+        };
+        claims.into_iter().partition(|(place, claim)| {
+            // A mention without an id may well be of the commit that was reverted.
+            let is_new = claim.is_answer() || claim.evidence.commit.is_some();
+            !is_new || self.sent(*place) <= reverted
+        })
     }
 
     /// Without a tree, one posting at most is found applied: the last that was taken.

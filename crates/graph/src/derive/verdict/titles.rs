@@ -117,7 +117,7 @@ fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId
         return latest().filter(is_by_author).find(has_title).map(|patch| patch.doc);
     }
     // Any list below a heading with a number looks like a shortlog.
-    if mention.relation == Relation::Pull && !mail.is_pull {
+    if mention.relation == Relation::Pull && !mail.is_pull && mention.author.is_some() {
         return latest().find(is_by_author).map(|patch| patch.doc);
     }
     (latest().find(|patch| backports::is_source(patch, mail)))

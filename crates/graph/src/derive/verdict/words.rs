@@ -63,8 +63,8 @@ fn claims_for<'a>(
 ) {
     let evidence =
         Evidence { quote: Some(statement.sentence.clone()), ..Evidence::new(sign, reply.doc) };
-    let reach =
-        statement.scope.version.filter(|_| sign != Sign::Nak).map_or(Reach::Itself, Reach::Version);
+    let version = statement.scope.version.filter(|_| ![Sign::Nak, Sign::Replaced].contains(&sign));
+    let reach = version.map_or(Reach::Itself, Reach::Version);
     for patch in patches {
         let claim = Claim::of_answer(evidence.clone(), reply);
         claims.push(patch.node.doc, Claim { reach, is_reminder: statement.is_reminder, ..claim });
@@ -87,6 +87,12 @@ fn sign_of(
     Ok(match verb {
         Verb::Nak => (!is_own).then_some(Sign::Nak),
         Verb::Dropped => Some(Sign::Dropped),
+        // "I sent v2" may recall an earlier revision, or be about the sender's own series.
+        Verb::Superseded => match statement.scope.version {
+            Some(version) => is_own && version > member.version.unwrap_or(1),
+            None => is_own || !has_subject,
+        }
+        .then_some(Sign::Replaced),
         // The list in a notice says more exactly what its greeting does.
         Verb::Applied if reply.notice.is_some() => None,
         Verb::Applied if names_tree && !(has_subject && reply.has_tested) => Some(Sign::Words),

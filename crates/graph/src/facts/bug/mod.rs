@@ -27,6 +27,8 @@ pub(crate) struct BugFacts {
     pub(crate) has_reproducer: bool,
     /// It is a reply with a stack trace in its own words.
     pub(crate) has_trace: bool,
+    /// For a reply to a person's report, the first that it is sent to, which is whom it answers.
+    pub(crate) addressee: Option<Identity>,
     /// In the order of the text.
     pub(crate) sayings: Vec<Saying>,
     /// For a report, the keys of the commits that link to it.
@@ -150,6 +152,11 @@ impl BugFacts {
             own.sayings.extend(words::read(mail, facts, own.reporter).take(MAX_SAYINGS));
             own.has_reproducer = report::has_reproducer(mail);
             own.has_trace = facts.is_reply && report::has_trace(mail);
+        }
+        if facts.is_reply && own.reporter == Some(Reporter::Person) {
+            // Every other patch thanks the test robot.
+            let person = mail.to.iter().next().filter(|it| !report::is_test_robot(it));
+            own.addressee = person.map(Identity::of);
         }
         if own.reporter.is_some() || !own.sayings.is_empty() {
             tickets.extend(report::tickets(mail, own.reporter));

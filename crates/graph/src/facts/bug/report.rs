@@ -1,6 +1,6 @@
 //! Tells reports from other mail.
 
-use klmcp_mail::{Mail, Ticket};
+use klmcp_mail::{Mail, Person, Ticket};
 
 use crate::Reporter;
 use crate::facts::Facts;
@@ -21,6 +21,8 @@ static OTHER_TOPIC: Pattern = Pattern::new(
     \bpass(es|ed)? [\w ]*regression test|regression tests? (pass|added)|
     \b(released?|bug ?fix(es)?)\W*$",
 );
+/// A word of [`TROUBLE`] that names a kind of test.
+static KIND_OF_TEST: Pattern = Pattern::new(r"^regression[ -]test");
 /// The senders of bounces, and of the summaries of test runs.
 static MAILER: Pattern = Pattern::new(r"^(no-?reply|mailer-daemon|postmaster|archive|lkft)@");
 static TRACE: Pattern = Pattern::new(r"call trace:|\bRIP: 00");
@@ -53,7 +55,8 @@ pub(super) fn reporter(mail: &Mail, facts: &Facts) -> Option<Reporter> {
         Some(_) => Some(Reporter::Bugzilla),
         None if is_of_syzbot && !facts.is_patch => Some(Reporter::Syzbot),
         None if facts.is_bot && !facts.is_reply => {
-            let is_one = is_test_robot(mail) && !facts.is_patch && !ROBOT_DIGEST.is_in(subject);
+            let is_one =
+                is_test_robot(&mail.sender) && !facts.is_patch && !ROBOT_DIGEST.is_in(subject);
             is_one.then_some(Reporter::TestRobot)
         }
         None if !is_by_person(mail, facts) => None,
@@ -63,8 +66,8 @@ pub(super) fn reporter(mail: &Mail, facts: &Facts) -> Option<Reporter> {
     }
 }
 
-fn is_test_robot(mail: &Mail) -> bool {
-    mail.sender.address == "lkp@intel.com" || mail.sender.name.ends_with(" test robot")
+pub(super) fn is_test_robot(person: &Person) -> bool {
+    person.address == "lkp@intel.com" || person.name.ends_with(" test robot")
 }
 
 fn is_by_person(mail: &Mail, facts: &Facts) -> bool {
@@ -77,7 +80,8 @@ fn is_by_person(mail: &Mail, facts: &Facts) -> bool {
         && !(facts.is_bot || is_submission || OTHER_TOPIC.is_in(subject))
         && !(MAILER.is_in(&mail.sender.address) || facts.announced_cve().is_some())
         && !subject.contains("CVE-")
-        && (TROUBLE.is_in(subject) || (!facts.is_reply && has_trace(mail)))
+        && (TROUBLE.find_all(subject).any(|word| !KIND_OF_TEST.is_in(&subject[word.start..]))
+            || (!facts.is_reply && has_trace(mail)))
 }
 
 /// The one bug of syzbot that `mail` is sent to.

@@ -46,10 +46,13 @@ pub(in crate::facts) fn sentences(paragraph: &str) -> impl Iterator<Item = &str>
 pub(super) fn clauses(sentence: &str) -> Vec<Vec<&str>> {
     let mut clauses: Vec<Vec<&str>> = vec![Vec::new()];
     let mut words = sentence.split_whitespace().peekable();
+    // The clause that an open bracket has interrupted.
+    let mut interrupted: Option<usize> = None;
     while let Some(written) = words.next() {
         let word = written.trim_matches(|letter: char| !letter.is_alphanumeric());
         // "Applied 3-9 (the first two were in already)" is two clauses.
         if written.starts_with('(') && !is_numbers(word) {
+            interrupted = Some(clauses.len() - 1);
             clauses.push(Vec::new());
         }
         // In "it must be tested and applied", the second verb is no more done than the first.
@@ -62,7 +65,11 @@ pub(super) fn clauses(sentence: &str) -> Vec<Vec<&str>> {
         if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
             clause.extend((!word.is_empty()).then_some(word));
         }
-        if (is_joint || written.ends_with([',', ';', ':'])) && !is_in_list {
+        // "I added this (and the fix) to lark-next" goes on after the bracket.
+        let is_resumed = written.ends_with(')') && words.peek() == Some(&"to");
+        if let Some(at) = interrupted.take_if(|_| written.contains(')')).filter(|_| is_resumed) {
+            clauses[at..].rotate_left(1);
+        } else if (is_joint || written.ends_with([',', ';', ':'])) && !is_in_list {
             clauses.push(Vec::new());
         }
     }

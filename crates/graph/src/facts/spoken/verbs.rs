@@ -1,196 +1,287 @@
 //! Which words may stand around each verb for it to give a verdict.
 
-use std::collections::BTreeSet;
-
 use super::Verb;
 use super::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, is_among};
-use crate::facts::scope::is_numbers;
+use super::places::names_tree;
+use crate::facts::scope::{DEVICE_TREE_WORDS, is_numbers};
+use crate::facts::version_named;
 
 const PATCHES: &str = "this that these those it them both all everything the a one two three four five first \
-                       last whole entire your patch patches series patchset set fix fixes";
-const AFTER_APPLIED: &str = "up out with as too here pending except";
+                       last whole entire your patch patches series patchset set fix fixes fixup fixups";
+const AFTER_APPLIED: &str = "up out with as too here pending except along together";
 const NOT_DONE: &str = "not never would should could may might must you which that thought";
 const BEFORE_DROPPED: &str = "i'll will let me need to going had they got";
-const BEFORE_NAK: &str = "it's that's is gets hard strong big definite firm still honestly will";
+const BEFORE_NAK: &str = "it's that's is gets hard strong big fat definite definitely firm formal instant \
+                          clear still honestly will basically consider";
 const AFTER_NAK: &str =
-    "on to for from this it that again right until unless as because in by at with";
+    "on to for from this it that both again right until unless as because since in by at with";
+
+/// A word that may be the verb of a verdict, in its clause.
+struct Phrase<'a> {
+    before: &'a [&'a str],
+    verb: &'a str,
+    after: &'a [&'a str],
+    /// How many of the words after it name the patches that it speaks of.
+    object: usize,
+    /// Whether its sentence has thanks in it.
+    thanks: bool,
+}
 
 /// The verdict that the word at `at` gives, if the rest of its clause allows that. Its sentence may
 /// have `thanks` in it.
 pub(super) fn verdict(clause: &[&str], at: usize, thanks: bool) -> Option<Verb> {
     let (before, after): (&[&str], &[&str]) = (&clause[..at], &clause[at + 1..]);
-    let counts = |word: &str| is_numbers(word) || is_numbers(word.trim_start_matches('v'));
-    let opens_with = |lists: &[&str]| {
-        before
-            .iter()
-            .all(|word| is_among(word, lists) || is_among(word, &[OPENERS, "and"]) || counts(word))
-    };
-    // What stands after the patches that it speaks of.
-    let object =
-        after.iter().take_while(|word| is_among(word, &[PATCHES, "and"]) || counts(word)).count();
-    let next: Option<&str> = after.get(object).copied();
-    let goes_on_with = |lists: &[&str]| next.is_none_or(|next| is_among(next, lists));
-    let is_passive = before.iter().any(|word| is_among(word, &[PASSIVES]));
-    let is_placed = after[object..].iter().take(2).any(|word| is_among(word, &[PLACES]));
-    // "Applied the fix in the original patch" is about a suggestion.
-    let is_suggestion = after[object..].contains(&"patch");
-    // "Patch applied to timer.c" is a tester's report.
-    let is_to_file =
-        after[object..].iter().take(3).any(|word| word.ends_with(".c") || word.ends_with(".h"));
-    // So is "applied with patch", since maintainers use git.
-    let is_by_hand = after[object..] == ["with", "patch"];
-    let is_astray =
-        is_by_hand || (is_placed && !names_tree(after) && (is_suggestion || is_to_file));
-    let is_near_tree =
-        names_tree(after) && after[object..].iter().take(3).any(|word| is_among(word, &[PLACES]));
-    let is_all_but =
-        next == Some("but") && matches!(after[..object].last(), Some(&("all" | "everything")));
-    let is_taken = || {
-        opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
-            && !is_astray
-            && (goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS]) || is_near_tree || is_all_but)
-    };
-    // "Reworded a bit and applied to for-next" has other words before its verb, but leaves no doubt.
-    let is_to_tree = || {
-        let is_denied =
-            |word: &&str| word.ends_with("n't") || is_among(word, &[NOT_DONE, PASSIVES, DOUBTS]);
-        after.first() == Some(&"to")
-            && names_tree(after)
-            && before.last().is_some_and(|last| is_among(last, &["an i have i've"]))
-            && !before.iter().any(is_denied)
-    };
-    // The verdict that the word can give, and whether its clause allows that.
-    let holds: Option<(Verb, bool)> = match clause[at] {
-        // With more words, it is only put off or left to another tree.
-        "apply" | "applying" | "merge" | "merging" if is_refusal(before) => {
-            Some((Verb::Nak, object > 0 && next.is_none()))
-        }
-        "nak-ed" | "nack-ed" | "naked" | "nacked" => Some((
-            Verb::Nak,
-            before.contains(&"i") && opens_with(&["i have"]) && object > 0 && next.is_none(),
-        )),
-        "applied" => Some((
-            Verb::Applied,
-            (is_taken() && (!is_passive || !is_placed || is_near_tree)) || is_to_tree(),
-        )),
-        "committed" => {
-            Some((Verb::Applied, is_taken() && (!(is_passive || is_placed) || is_near_tree)))
-        }
-        "applying" | "queuing" | "queueing" | "picking" => {
-            let is_own =
-                opens_with(&["i'm am i"]) && !after.iter().any(|word| is_among(word, &[DOUBTS]));
-            let is_bare =
-                after[object..].is_empty() && (thanks || object == 0) && clause[at] != "picking";
-            Some((Verb::Applied, is_own && (is_bare || (names_tree(after) && after.len() <= 8))))
-        }
-        "merged" if is_pull_request(before) => Some((Verb::Applied, goes_on_with(&[OPENERS]))),
-        "merged" | "queued" => {
-            let is_joined = (is_passive || is_placed || next == Some("with")) && !is_near_tree;
-            Some((Verb::Applied, is_taken() && !is_joined))
-        }
-        // "Added, thanks" takes a patch, and "Added: a test" lists changes.
-        "added" | "updated" | "folded" if clause.len() == 1 => Some((Verb::Applied, thanks)),
-        "squashed" | "squished" | "folded" => {
-            let is_into_commit = is_placed && after.contains(&"commit");
-            let is_done = opens_with(&[SPEAKERS, PATCHES, PASSIVES]);
-            // "Squashed into the original" has no object, so it speaks of the patch that it answers.
-            let is_of_patch = opens_with(&["i i've have"])
-                && after
-                    .iter()
-                    .find(|word| !is_among(word, &["this it"]))
-                    .is_some_and(|next| is_among(next, &["into to against"]))
-                && (before.is_empty() || after.contains(&"original"))
-                && (clause[at] != "folded" || thanks)
-                && !after.contains(&"one");
-            Some((Verb::Applied, is_done && (is_near_tree || is_into_commit || is_of_patch)))
-        }
-        "pulled" => {
-            Some((Verb::Applied, is_taken() && !is_passive && (!is_placed || is_near_tree)))
-        }
-        "taken" => Some((Verb::Applied, is_taken() && is_near_tree)),
-        "picked" => Some((Verb::Applied, is_taken() && (next == Some("up") || is_near_tree))),
-        // "Will queue in lark-devel for v6.9" is how some maintainers take a patch.
-        "queue" => {
-            let is_promise = before.iter().any(|word| is_among(word, &["will i'll"]));
-            let is_firm = !after.iter().any(|word| is_among(word, &[DOUBTS]));
-            Some((
-                Verb::Applied,
-                is_promise
-                    && is_firm
-                    && (is_near_tree || after.ends_with(&["up", "now"]))
-                    && opens_with(&["i.e i will i'll go"]),
-            ))
-        }
-        // Some maintainers call the branch from which they feed linux-next their review queue.
-        "pushed" if after.starts_with(&["to", "my", "review"]) => Some((Verb::Applied, is_taken())),
-        // "It is added in the devel branch" tells where a function comes from.
-        "added" if is_passive && next == Some("in") => None,
-        "pushed" | "added" => Some((Verb::Applied, is_taken() && is_placed && is_near_tree)),
-        "now" if matches!(before, [.., "series" | "patchset", "is"]) => {
-            let is_there = after.first() == Some(&"in") && names_tree(after);
-            Some((
-                Verb::Applied,
-                is_there && opens_with(&["the this whole entire series patchset is"]),
-            ))
-        }
-        // What a maintainer's script says when it sets the state in Patchwork.
-        "rejected" => Some((Verb::Nak, before.ends_with(&["set", "to"]) && after.is_empty())),
-        // Code is removed far more often than a patch.
-        "removed" if !matches!(next, Some("again" | "from")) => None,
-        "dropped" | "dropping" | "drop" | "reverted" | "removed" => {
-            // A bare "drop this" asks the author to.
-            let is_own =
-                clause[at] != "drop" || before.iter().any(|word| is_among(word, &["i i'll me"]));
-            let is_of_patch = goes_on_with(&["for from again now as since until because"]);
-            Some((
-                Verb::Dropped,
-                is_own && is_of_patch && opens_with(&[SPEAKERS, PATCHES, PASSIVES, BEFORE_DROPPED]),
-            ))
-        }
-        "nak" | "nack" => {
-            let is_bare = after.first().is_none_or(|next| is_among(next, &[AFTER_NAK]));
-            let is_given = matches!(before, ["here's", "my"] | ["here", "is", "my"]);
-            Some((Verb::Nak, is_bare && (is_given || opens_with(&["i", PATCHES, BEFORE_NAK]))))
-        }
-        _ => None,
-    };
-    holds.filter(|&(_, holds)| holds).map(|(verb, _)| verb)
-}
-
-/// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
-pub(super) fn names_tree(words: &[&str]) -> bool {
-    const BRANCHES: &str = "tree branch queue master mainline upstream dev devel dev-test fixes";
-    const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
-    let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
-    let place: BTreeSet<&str> = words[start + 1..].iter().take(5).copied().collect();
-    let is_branch = |word: &&str| {
-        is_among(word, &[BRANCHES])
-            || [".git", "next", "for-", "-devel", "-testing", "-fixes", "-unstable"]
-                .iter()
-                .any(|sign| word.contains(sign))
-            || (word.contains('/') && !word.contains('.') && !is_numbers(word))
-    };
-    let is_release = (words[start] == "for"
-        || words.get(start + 1).is_some_and(|it| it.starts_with('v')))
-        && words.get(start + 1).is_some_and(|word| {
-            matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
-        });
-    let is_for_upstream = words[start + 1..].windows(2).take(4).any(|pair| {
-        words[start] == "for" && matches!(pair, ["pull", "request"] | ["merge", "window"])
-    });
-    let is_private =
-        words[start + 1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
-    (is_release || is_for_upstream || place.iter().any(is_branch)) && !is_private
-}
-
-/// Whether the words before a verb are like "we will not be".
-fn is_refusal(before: &[&str]) -> bool {
-    let before: &[&str] = before.strip_suffix(&["be"]).unwrap_or(before);
-    matches!(before, ["i" | "we", "will", "not"] | ["i" | "we", "won't"])
+    let object = after.iter().take_while(|word| picks_patches(word) || is_among(word, &[PATCHES]));
+    let phrase = Phrase { before, verb: clause[at], after, object: object.count(), thanks };
+    (phrase.takes().then_some(Verb::Applied))
+        .or_else(|| phrase.drops().then_some(Verb::Dropped))
+        .or_else(|| phrase.refuses().then_some(Verb::Nak))
+        .or_else(|| phrase.replaces().then_some(Verb::Superseded))
 }
 
 /// Whether the words before a verb are like "the PR was". Some projects review a series on their
 /// list, and merge it on a forge.
 pub(super) fn is_pull_request(before: &[&str]) -> bool {
     matches!(before, ["the", "pr", "was" | "is"] | ["pr", "was" | "is"] | ["pr"])
+}
+
+/// Whether `word` can be a part of `1 and 3`, `v2` or `the DTS patches`.
+fn picks_patches(word: &str) -> bool {
+    word == "and" || is_numbers(word.trim_start_matches('v')) || DEVICE_TREE_WORDS.contains(&word)
+}
+
+/// Whether `words` start like "a v2" or "out the new version".
+fn is_revision(words: &[&str]) -> bool {
+    match words {
+        ["a" | "an" | "the" | "out", rest @ ..] => is_revision(rest),
+        ["new" | "updated", "version" | "revision", ..] => true,
+        [first, ..] => version_named(first).is_some(),
+        [] => false,
+    }
+}
+
+impl Phrase<'_> {
+    /// Whether it says that patches went into a tree.
+    fn takes(&self) -> bool {
+        let Self { before, verb, after, thanks, .. } = *self;
+        let (is_passive, is_placed) = (self.is_passive(), self.is_placed());
+        match verb {
+            "applied" => {
+                (self.is_plain() && (!is_passive || !is_placed || self.is_near_tree()))
+                    || self.is_to_tree()
+            }
+            "committed" => self.is_plain() && (!(is_passive || is_placed) || self.is_near_tree()),
+            "applying" | "queuing" | "queueing" | "picking" => {
+                let is_bare =
+                    self.next().is_none() && (thanks || self.object == 0) && verb != "picking";
+                self.opens_with(&["i'm am i"])
+                    && self.is_firm()
+                    && (is_bare || (names_tree(after) && after.len() <= 8))
+            }
+            "merged" if is_pull_request(before) => self.goes_on_with(&[OPENERS]),
+            "merged" | "queued" => {
+                let is_joined = verb == "merged" && self.next() == Some("with");
+                let is_for_release = self.rest().contains(&"material") && names_tree(after);
+                self.is_plain()
+                    && (!(is_passive || is_placed || is_joined)
+                        || self.is_near_tree()
+                        || is_for_release)
+            }
+            // "Added, thanks" takes a patch, and "Added: a test" lists changes.
+            "added" | "updated" if before.is_empty() && after.is_empty() => thanks,
+            "squashed" | "squished" | "folded" => self.folds(),
+            "pulled" => self.is_plain() && !is_passive && (!is_placed || self.is_near_tree()),
+            "taken" => self.is_plain() && self.is_near_tree(),
+            "picked" => self.is_plain() && (self.next() == Some("up") || self.is_near_tree()),
+            // "Will queue in lark-devel for v6.9" is how some maintainers take a patch.
+            "queue" => {
+                before.iter().any(|word| is_among(word, &["will i'll"]))
+                    && self.opens_with(&["i.e i will i'll go"])
+                    && self.is_firm()
+                    && (self.is_near_tree() || after.ends_with(&["up", "now"]))
+            }
+            // Some maintainers call the branch from which they feed linux-next their review queue.
+            "pushed" if after.starts_with(&["to", "my", "review"]) => self.is_plain(),
+            "pushed" if matches!(self.rest(), [] | ["upstream"]) => {
+                let is_curt = self.opens_with(&[PATCHES]) && thanks;
+                is_curt || (self.next().is_some() && self.opens_with(&[SPEAKERS, PATCHES]))
+            }
+            // "It is added in the devel branch" tells where a function comes from.
+            "added" if is_passive && self.next() == Some("in") => false,
+            "pushed" | "added" => {
+                (self.is_plain() && is_placed && self.is_near_tree()) || self.is_to_tree()
+            }
+            "now" => {
+                let is_of_patch = matches!(before, [.., "series" | "patchset" | "patch", "is"]);
+                (is_of_patch || (before.is_empty() && thanks))
+                    && self.opens_with(&["the this whole entire series patchset patch is"])
+                    && after.first() == Some(&"in")
+                    && names_tree(after)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it says that a fix went into the commit that it mends.
+    fn folds(&self) -> bool {
+        let rest: &[&str] = self.rest().strip_prefix(&["change"]).unwrap_or(self.rest());
+        let has_target = match rest {
+            // "Folded" alone may be a page table's level, or a list of changes.
+            [] | ["in"] => self.thanks || self.object > 0 || self.before.is_empty(),
+            // "Squashed into one" joins two patches.
+            ["in" | "into" | "to" | "against" | "with", "one", ..] => false,
+            // "It should be folded" may have lost its first words to an earlier clause.
+            ["in" | "into" | "to" | "against" | "with", target @ ..] => {
+                self.thanks
+                    || !self.before.is_empty()
+                    || self.verb != "folded"
+                    || self.is_near_tree()
+                    || target.iter().any(|word| is_among(word, &["patch patches commit original"]))
+            }
+            _ => self.is_near_tree(),
+        };
+        let is_into_commit = self.is_near_tree() || rest.contains(&"commit");
+        has_target
+            && self.opens_with(&[SPEAKERS, PATCHES, PASSIVES, "change"])
+            && (!self.is_passive() || is_into_commit)
+    }
+
+    /// Whether it says that patches were taken out of a tree.
+    fn drops(&self) -> bool {
+        let is_done = match self.verb {
+            // Code is removed far more often than a patch.
+            "removed" => matches!(self.next(), Some("again" | "from")),
+            // A bare "drop this" asks the author to.
+            "drop" => self.before.iter().any(|word| is_among(word, &["i i'll me"])),
+            verb => matches!(verb, "dropped" | "dropping" | "reverted" | "unpulled"),
+        };
+        is_done
+            && self.goes_on_with(&["for from again now as since until because"])
+            && self.opens_with(&[SPEAKERS, PATCHES, PASSIVES, BEFORE_DROPPED])
+    }
+
+    /// Whether it is a NAK.
+    fn refuses(&self) -> bool {
+        let Self { before, after, .. } = *self;
+        let ends_with_patch = self.object > 0 && self.next().is_none();
+        match self.verb {
+            // With more words, it is only put off or left to another tree.
+            "apply" | "applying" | "merge" | "merging" => {
+                let before: &[&str] = before.strip_suffix(&["be"]).unwrap_or(before);
+                matches!(before, ["i" | "we", "will", "not"] | ["i" | "we", "won't"])
+                    && ends_with_patch
+            }
+            "nak-ed" | "nack-ed" | "naked" | "nacked" | "nak'ed" | "nack'ed" => {
+                let is_own = before.contains(&"i") && self.opens_with(&["i have"]);
+                (is_own && ends_with_patch)
+                    || (self.opens_with(&[PATCHES]) && matches!(after, [] | ["until", ..]))
+            }
+            "rejected" => self.sets_state(),
+            "nak" | "nack" => {
+                let is_given = matches!(before, ["here's", "my"] | ["here", "is", "my"]);
+                let is_obliged = before.ends_with(&["i", "have", "to"]);
+                let is_stated = self.opens_with(&["i here", PATCHES, BEFORE_NAK]);
+                after.first().is_none_or(|next| is_among(next, &[AFTER_NAK]))
+                    && (is_given || is_obliged || is_stated)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it says that another posting has taken the place of this one.
+    fn replaces(&self) -> bool {
+        match self.verb {
+            "superseded" | "superceded" | "obsoleted" | "obsolete" => {
+                // "It is obsolete" is mostly said of code.
+                let is_of_patch =
+                    self.before.iter().any(|it| is_among(it, &["one patch series patchset"]));
+                self.sets_state()
+                    || (is_of_patch
+                        && self.opens_with(&[PATCHES, PASSIVES, "has note"])
+                        && matches!(self.after, [] | ["by", ..]))
+            }
+            "sent" | "posted" | "submitted" => {
+                (is_revision(self.before) && self.opens_with(&[PASSIVES, "has"]))
+                    || (is_revision(self.after)
+                        && self.opens_with(&["i i've have"])
+                        && !self.before.contains(&"you"))
+            }
+            _ => false,
+        }
+    }
+
+    /// What a maintainer's script says when it sets the state in Patchwork.
+    fn sets_state(&self) -> bool {
+        self.before.ends_with(&["set", "to"]) && self.after.is_empty()
+    }
+
+    /// Whether it has only words around it that fit "I applied these to lark-next".
+    fn is_plain(&self) -> bool {
+        let rest: &[&str] = self.rest();
+        // "Applied the fix in the original patch" is about a suggestion.
+        let is_suggestion = rest.contains(&"patch") && !rest.contains(&"with");
+        // "Patch applied to timer.c" is a tester's report.
+        let is_to_file = rest.iter().take(3).any(|it| it.ends_with(".c") || it.ends_with(".h"));
+        // So is "applied with patch", since maintainers use git.
+        let is_astray = rest == ["with", "patch"]
+            || (self.is_placed() && !names_tree(self.after) && (is_suggestion || is_to_file));
+        let is_all_but = self.next() == Some("but")
+            && matches!(self.after[..self.object].last(), Some(&("all" | "everything")));
+        self.opens_with(&[SPEAKERS, PATCHES, PASSIVES, "in of"])
+            && !is_astray
+            && (self.goes_on_with(&[PLACES, AFTER_APPLIED, OPENERS])
+                || self.is_near_tree()
+                || is_all_but)
+    }
+
+    /// "With a new changelog added to for-next" has other words before its verb, but leaves no doubt.
+    fn is_to_tree(&self) -> bool {
+        let is_denied =
+            |word: &&str| word.ends_with("n't") || is_among(word, &[NOT_DONE, PASSIVES, DOUBTS]);
+        let is_done = match self.before {
+            // "With this applied to lark-next" is how a tester starts.
+            ["with", change, ..] => self.verb == "added" && !is_among(change, &["this that these"]),
+            [.., last] => self.verb == "applied" && is_among(last, &["an i have i've otherwise"]),
+            [] => false,
+        };
+        is_done
+            && self.after.first() == Some(&"to")
+            && names_tree(self.after)
+            && !self.before.iter().any(is_denied)
+    }
+
+    /// Whether all words before the verb are in `lists`, or may open any verdict.
+    fn opens_with(&self, lists: &[&str]) -> bool {
+        let is_known = |word: &&str| is_among(word, lists) || is_among(word, &[OPENERS]);
+        self.before.iter().all(|word| is_known(word) || picks_patches(word))
+    }
+
+    /// What stands after the patches that it speaks of.
+    fn rest(&self) -> &[&str] {
+        &self.after[self.object..]
+    }
+
+    fn next(&self) -> Option<&str> {
+        self.rest().first().copied()
+    }
+
+    fn goes_on_with(&self, lists: &[&str]) -> bool {
+        self.next().is_none_or(|next| is_among(next, lists))
+    }
+
+    fn is_passive(&self) -> bool {
+        self.before.iter().any(|word| is_among(word, &[PASSIVES]))
+    }
+
+    fn is_placed(&self) -> bool {
+        self.rest().iter().take(2).any(|word| is_among(word, &[PLACES]))
+    }
+
+    fn is_near_tree(&self) -> bool {
+        self.rest().iter().take(3).any(|word| is_among(word, &[PLACES])) && names_tree(self.after)
+    }
+
+    fn is_firm(&self) -> bool {
+        !self.after.iter().any(|word| is_among(word, &[DOUBTS]))
+    }
 }

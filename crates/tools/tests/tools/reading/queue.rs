@@ -1,13 +1,12 @@
 //! `lore_queue`.
 
-use klmcp_testkit::series::{BO, CY, assert_says, day, listed, name, patch, reply, series};
+use klmcp_testkit::series::{ADA, BO, CY, assert_says, day, listed, name, patch, reply, series};
 use klmcp_testkit::{Draft, TestArchive};
 use serde_json::{Value, json};
 
 use crate::support::Serve;
 
 const QUEUE: &str = "lore_queue";
-const ADA: &str = "Ada Voss <ada@example.org>";
 const ROBOT: &str = "kernel test robot <lkp@example.org>";
 
 fn queue(mails: &[Draft]) -> Value {

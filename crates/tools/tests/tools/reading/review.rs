@@ -1,7 +1,7 @@
 //! `lore_review`.
 
 use klmcp_testkit::series::{
-    BO, CY, about, amend, assert_says, day, id, items, listed, name, patch, reply, series,
+    ADA, BO, CY, about, amend, assert_says, day, id, items, listed, name, patch, reply, series,
 };
 use klmcp_testkit::{Draft, Repository, TestArchive, mail};
 use serde_json::{Value, json};
@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use crate::support::Serve;
 
 const REVIEW: &str = "lore_review";
-const ADA: &str = "Ada Voss <ada@example.org>";
 
 fn review(mails: &[Draft], of: &str) -> Value {
     TestArchive::of(mails).serve().call(REVIEW, &about(of))

@@ -48,6 +48,7 @@ pub(super) fn find(
     finder.by_sayings()?;
     finder.by_thread()?;
     finder.by_credits()?;
+    finder.by_likely_reporters()?;
     finder.by_trials()?;
     finder.by_culprits()?;
     finder.by_trees()?;

@@ -77,8 +77,27 @@ impl Finder<'_> {
         Ok(())
     }
 
+    /// If the report is absent, its sender is likely to have written or received the first reply. These
+    /// are the patches by somebody in the thread that name one of the two as their reporter.
+    pub(super) fn by_likely_reporters(&mut self) -> Result<()> {
+        let report = self.report;
+        let date = report.lead.stated_date;
+        for person in report.lead.correspondents().filter(|_| report.stands_in) {
+            for patch in self.of_person(Key::Credits, person, date..=date.saturating_add(SOON))? {
+                if thanks_as_reporter(&patch, person) && self.is_for_this(&patch, person) {
+                    self.add(&patch, patch.doc, FixSign::CreditsReporter, Medium)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `patch`, which thanks `person`, comes out of the report's thread.
+    fn is_for_this(&self, patch: &Node, person: Identity) -> bool {
+        !patch.author.is(person) && self.is_by_participant(patch) && !self.is_for_another(patch)
+    }
+
     /// The patches by somebody in the thread that thank another there, who has tried things on the bug.
-    /// That is also how the reporter is known if the report is absent.
     pub(super) fn by_trials(&mut self) -> Result<()> {
         let report = self.report;
         if report.reporter != Reporter::Person {
@@ -90,9 +109,7 @@ impl Finder<'_> {
             for patch in self.of_person(Key::Credits, person, first..=date.saturating_add(SOON))? {
                 let is_short = patch.total.unwrap_or(1) <= MAX_TESTED_PATCHES;
                 if (is_short || thanks_as_reporter(&patch, person))
-                    && !patch.author.is(person)
-                    && self.is_by_participant(&patch)
-                    && !self.is_for_another(&patch)
+                    && self.is_for_this(&patch, person)
                 {
                     self.add(&patch, patch.doc, FixSign::CreditsTester, Medium)?;
                 }

@@ -1,0 +1,45 @@
+//! Tells a maintainer's tree from the other places that things are applied, added or pushed to.
+
+use super::grammar::{PLACES, is_among};
+use crate::facts::scope::is_numbers;
+
+const BRANCHES: &str = "tree branch queue master mainline upstream dev devel dev-test fixes";
+const PARTS_OF_BRANCHES: [&str; 7] =
+    [".git", "next", "for-", "-devel", "-testing", "-fixes", "-unstable"];
+const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
+
+/// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
+pub(super) fn names_tree(words: &[&str]) -> bool {
+    // "As 6.9 material" is how one maintainer names the release.
+    if words.windows(3).any(|it| it[0] == "as" && is_release(it[1]) && it[2] == "material") {
+        return true;
+    }
+    let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
+    let place: &[&str] = &words[start..words.len().min(start + 6)];
+    let is_for_release = match place {
+        ["for", rest @ ..] if rest.windows(2).any(is_way_upstream) => true,
+        ["for", release, ..] | ["in" | "to" | "into", _, "for", release, ..]
+            if is_release(release) =>
+        {
+            true
+        }
+        [_, release, ..] => release.starts_with('v') && is_release(release),
+        _ => false,
+    };
+    let is_private = place[1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
+    (is_for_release || place[1..].iter().any(|word| is_branch(word))) && !is_private
+}
+
+fn is_branch(word: &str) -> bool {
+    is_among(word, &[BRANCHES])
+        || PARTS_OF_BRANCHES.iter().any(|part| word.contains(part))
+        || (word.contains('/') && !word.contains('.') && !is_numbers(word))
+}
+
+fn is_release(word: &str) -> bool {
+    matches!(word.trim_start_matches('v').as_bytes(), [b'2'..=b'9', b'.', b'0'..=b'9', ..])
+}
+
+fn is_way_upstream(pair: &[&str]) -> bool {
+    matches!(pair, ["pull", "request"] | ["merge", "window"])
+}

@@ -1,0 +1,84 @@
+//! What a later posting, or word of one, does to the verdict on a patch.
+
+use klmcp_testkit::series::{ADA, BO, CY, day, patch, reply, series};
+use klmcp_testkit::{TestArchive, mail};
+
+use crate::support::{A, B, check, verdict};
+
+#[test]
+fn a_patch_is_left_out_also_by_a_revision_that_counts_anew() {
+    for (first, again, words, expected) in [
+        ("RFC PATCH", "PATCH", "one two", "superseded later_revision_without_it b-0"),
+        ("PATCH v8", "PATCH", "one two", "superseded later_revision_without_it b-0"),
+        ("PATCH", "PATCH", "one two", "superseded later_revision_without_it b-0"),
+        ("PATCH", "PATCH RESEND", "one two three four five", "unanswered"),
+    ] {
+        let mut mails = series("a", first, 0, "cache", "one two three four five");
+        // Of a resend, the archive has only the start.
+        mails.extend(series("b", again, 9, "cache", words).into_iter().take(3));
+        check(&TestArchive::of(&mails), &[("a-5", expected)]);
+    }
+}
+
+#[test]
+fn a_link_and_a_like_title_lead_to_a_revision_in_another_file() {
+    let first = patch("v1", "PATCH", 0, "one").subject("[PATCH] lark: fix the build on wren");
+    let again =
+        patch("v2", "PATCH v2", 1, "two").subject("[PATCH v2] finch: fix the build on wren");
+    check(&TestArchive::of(&[first.clone(), again.clone()]), &[("v1", "unanswered")]);
+    let linked = again.text("See https://lore.kernel.org/r/v1@example.org");
+    check(&TestArchive::of(&[first, linked]), &[("v1", "superseded later_revision v2")]);
+}
+
+#[test]
+fn a_reply_may_tell_of_a_revision_that_the_archive_lacks() {
+    for (sender, text, expected) in [
+        (ADA, "I just sent v3.", "superseded said_to_be_replaced r"),
+        (ADA, "I sent v1 in May.", "unanswered"),
+        (BO, "Patch set to Superseded.", "superseded said_to_be_replaced r"),
+        (BO, "I have sent a new version.", "discussed reply r"),
+        (BO, "I just sent v3.", "discussed reply r"),
+    ] {
+        let mails = [patch("p", "PATCH v2", 0, "one"), reply("r", sender, &["p"], text)];
+        check(&TestArchive::of(&mails), &[("p", expected)]);
+    }
+}
+
+#[test]
+fn a_patch_that_was_reverted_can_be_applied_again() {
+    let citing = |name: &str, days: i64, id: &str| {
+        mail(name)
+            .at(day(days))
+            .from(CY)
+            .subject("A question")
+            .text(format!("Why {id} (\"lark: one\")?"))
+    };
+    let revert = patch("revert", "PATCH", 20, "undo").subject("[PATCH] Revert \"lark: one\"");
+    let archive = TestArchive::of(&[
+        patch("first", "PATCH", 0, "one"),
+        revert.text(format!("This reverts commit {A}.")),
+        patch("again", "PATCH", 200, "one'"),
+        citing("old", 300, A),
+    ]);
+    archive.check(&[("state:applied", "first")]);
+    archive.add("dev", &[citing("new", 310, B)]);
+    assert_eq!(verdict(&archive, "first").commits, [A]);
+    assert_eq!(verdict(&archive, "again").commits, [B]);
+}
+
+#[test]
+fn a_notice_means_the_linked_patch_with_its_title_and_not_the_one_that_it_answers() {
+    let links =
+        ["debate", "p"].map(|name| format!("Link: https://lore.kernel.org/r/{name}@example.org"));
+    let text = format!(
+        "The following commit has been merged into the lark branch of tip:\n\nCommit-ID: {A}\n\n{}",
+        links.join("\n")
+    );
+    let notice = mail("n").at(day(30)).from(CY).subject("[tip: lark] lark: one").below(&["debate"]);
+    let mails = [
+        patch("debate", "PATCH", 0, "two").from(BO),
+        patch("p", "PATCH", 20, "one"),
+        notice.text(text),
+    ];
+    TestArchive::of(&mails).check(&[("state:applied", "p")]);
+}
