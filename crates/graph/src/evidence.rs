@@ -94,10 +94,10 @@ signs! {
     /// The announcement of a release of linux-next or of the mm tree has its title, or the keeper
     /// of linux-next has made it for a release.
     Release = "in_linux_next", Some(Medium);
-    /// A later patch was made against a tree that has its new lines.
+    /// A later patch starts from the very blob that it has produced.
     LaterPatch = "base_of_later_patch", Some(Medium);
-    /// A later patch was made against a tree that has the patches after it in its series.
-    LaterInSeries = "series_is_base_of_later_patch", Some(Low);
+    /// A later patch was made against a tree that has its new lines.
+    LaterLines = "lines_in_later_patch", Some(Low);
     /// A shortlog has its author, and its title with a few words more or fewer.
     Retitled = "like_title_in_shortlog", Some(Low);
     /// Other patches of its series were applied, and nothing says that only those were.

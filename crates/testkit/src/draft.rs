@@ -4,6 +4,9 @@ use jiff::fmt::rfc2822::DateTimePrinter;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
+/// The blobs that a diff goes from and to.
+const BLOBS: &str = "1a1a1a1..2b2b2b2";
+
 /// A mail being built.
 #[derive(Clone, Debug)]
 pub struct Draft {
@@ -96,10 +99,18 @@ impl Draft {
         let [old, new] =
             ['+', '-'].map(|other| lines.iter().filter(|line| !line.starts_with(other)).count());
         self.text(format!(
-            "---\ndiff --git a/{path} b/{path}\nindex 1a1a1a1..2b2b2b2 100644\n\
+            "---\ndiff --git a/{path} b/{path}\nindex {BLOBS} 100644\n\
              --- a/{path}\n+++ b/{path}\n@@ -1,{old} +1,{new} @@ int probe(void)\n{}",
             lines.join("\n")
         ))
+    }
+
+    /// Gives the last [`diff`](Self::diff) other blobs than all diffs have by default.
+    pub fn blobs(mut self, old: u64, new: u64) -> Self {
+        let [old, new] = [old, new].map(|blob| format!("{:07x}", blob >> 36));
+        let at = self.body.windows(BLOBS.len()).rposition(|it| it == BLOBS.as_bytes()).unwrap();
+        self.body[at..at + BLOBS.len()].copy_from_slice(format!("{old}..{new}").as_bytes());
+        self
     }
 
     /// Makes the body so far the first MIME part, and `content` the second.

@@ -7,7 +7,7 @@ use klmcp_mail::Sketch;
 use klmcp_metadata::CiteKey;
 
 use super::context::Node;
-use crate::facts::{Identity, NO_TITLE, Title};
+use crate::facts::{Identity, Intent, NO_TITLE, Title};
 
 /// A cover letter and its patches, or a lone patch. It has at least one of the two.
 #[derive(Debug)]
@@ -80,6 +80,20 @@ impl Posting {
     /// The cover, then the patches.
     pub(super) fn parts(&self) -> impl Iterator<Item = &Part> {
         self.cover.iter().chain(&self.patches)
+    }
+
+    /// Each patch, and whether another person has made a remark on it and nobody has approved of it.
+    pub(super) fn with_doubts(&self) -> impl Iterator<Item = (&Part, bool)> {
+        let is_approved = |part: &Part| {
+            part.node.has_approval || part.replies.iter().any(|reply| reply.node.approves)
+        };
+        let is_all_approved = self.cover.as_ref().is_some_and(is_approved);
+        self.patches.iter().map(move |patch| {
+            let is_remark = |reply: &Reply| {
+                reply.node.intent == Intent::Remark && !reply.node.sender.is(patch.node.sender)
+            };
+            (patch, !is_all_approved && !is_approved(patch) && patch.replies.iter().any(is_remark))
+        })
     }
 
     /// The parts that get a verdict of their own: the patches, or else the cover.

@@ -79,7 +79,7 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
     }
     let is_reworked = (words >= SAME_WORDS && (place > 0.0 || lines.shared > 1))
         || (words >= ALIKE_WORDS && place >= 0.3 && lines.shared > 0)
-        || (is_soon && place >= 0.5 && lines.shared > 0)
+        || ((is_soon || old.has_same_base(new)) && place >= 0.5 && lines.shared > 0)
         || (is_soon
             && place > 0.0
             && (words >= ALIKE_WORDS || (is_next && words >= RELATED_WORDS)));
@@ -88,7 +88,8 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
     let is_in_place =
         place > 0.0 || (is_alone(earlier) && is_alone(later) && old.has_same_base(new));
     let is_numbered_next = later.version == earlier.version.unwrap_or(1).checked_add(1);
-    let signs = [is_in_place, words >= RELATED_WORDS, is_numbered_next];
+    let is_linked = later.citations.iter().any(|citation| citation.id == earlier.id);
+    let signs = [is_in_place, words >= RELATED_WORDS, is_numbered_next, is_linked];
     let is_alternative = is_due && is_soon && signs.into_iter().filter(|&sign| sign).count() > 1;
     is_taken_over || (is_own && (is_reworked || is_alternative))
 }

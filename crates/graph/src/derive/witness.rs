@@ -13,6 +13,8 @@ use crate::{DAY, Result};
 
 /// For this long, authors build on patches of their own that still wait.
 const OWN_TREE: u32 = 60 * DAY;
+/// Of two people who send the same line within this time, the first is likely to have got it in.
+const RIVALRY: u32 = 60 * DAY;
 /// One in this many of a patch's sampled lines must be seen again.
 const SHARE_OF_LINES: usize = 4;
 
@@ -46,8 +48,13 @@ fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(O
         let row = context.tiers.metadata.row(doc)?;
         let order = (row.date, row.key);
         threads.push(row.thread);
-        if order < first_sent && context.node(doc)?.author.is(patch.author) {
-            first_sent = order;
+        if order < patch.order() {
+            let earlier = context.node(doc)?;
+            if earlier.author.is(patch.author) {
+                first_sent = first_sent.min(order);
+            } else if patch.row.date - row.date < RIVALRY && row.thread != patch.row.thread {
+                return Ok(None);
+            }
         } else if order > patch.order() && row.thread != patch.row.thread {
             next_sent = Some(order.min(next_sent.unwrap_or(order)));
         }
@@ -75,6 +82,11 @@ fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(O
 fn is_independent(context: &Context<'_>, patch: &Node, later: &Node) -> Result<bool> {
     // A proposal often builds on work that has been waiting for years.
     if later.has_prerequisites || later.is_rfc {
+        return Ok(false);
+    }
+    // It starts from the file as it was without the patch, and so has only a like line.
+    if patch.diff.as_ref().zip(later.diff.as_ref()).is_some_and(|(old, new)| old.has_same_base(new))
+    {
         return Ok(false);
     }
     let is_own = later.sender.is(patch.sender) || later.author.is(patch.author);

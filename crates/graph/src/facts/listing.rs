@@ -7,6 +7,7 @@ use super::pattern::Pattern;
 use super::{Facts, Mention, Relation, object_id, without_first_subsystem, words_of_title};
 
 static ANNOUNCES: Pattern = Pattern::new(r"\b(announce|released?)\b");
+static OFFERS: Pattern = Pattern::new("are available in the git repository at");
 static CARRIES: Pattern =
     Pattern::new(r"\b(I|and)(\s+(have|also|then))*\s+(applied|added)\s+(the\s+foll|this\s+patch)");
 
@@ -15,8 +16,11 @@ pub(super) fn read(mail: &Mail, facts: &Facts) -> impl Iterator<Item = Mention> 
     let is_announcement = !(facts.is_reply || facts.is_patch || mail.is_cover())
         && ANNOUNCES.is_in(&mail.subject.raw);
     let is_pull = facts.is_pull;
+    // A maintainer may answer a series with the request to pull the branch that has it.
+    let offers_branch = facts.is_reply && mail.own_runs().any(|(_, run)| OFFERS.is_in(run));
     // An announcement indents other things too, so only the lines below an author's name count.
-    let shortlog = (is_pull || is_announcement).then(|| shortlog(mail)).into_iter().flatten();
+    let shortlog =
+        (is_pull || is_announcement || offers_branch).then(|| shortlog(mail)).into_iter().flatten();
     (shortlog.filter(move |entry| is_pull || entry.author.is_some()))
         .chain(is_announcement.then(|| bulleted(mail)).into_iter().flatten())
         .chain((!facts.is_reply).then(|| released(mail)).into_iter().flatten())

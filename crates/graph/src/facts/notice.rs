@@ -86,7 +86,12 @@ fn patchwork(_: &Mail, lines: &[&str]) -> Option<Notice> {
             let address = rest.split('>').next().unwrap_or_default().to_lowercase();
             Identity::of(&Person { name: name.to_owned(), address })
         });
-    let entries = listing(summary, |line| line.strip_prefix("- "));
+    let mut entries = listing(summary, |line| line.strip_prefix("- "));
+    // The bot calls a series applied as soon as its own tree has any one of the patches.
+    let matched = entries.iter().filter(|entry| entry.commit.is_some()).count();
+    if matched > 0 && 2 * matched < entries.len() {
+        entries.retain(|entry| entry.commit.is_some());
+    }
     Some(Notice { committer, ..Notice::new(Sign::Patchwork, Some(tree), entries) })
 }
 

@@ -9,7 +9,7 @@ use klmcp_testkit::{Draft, Repository, TestArchive, mail, seeded};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::support::{code, dump};
+use crate::support::{code, dump, with_diff};
 
 /// The dice of one mail. Few titles, lines and people, so that mail often has something in common.
 type Dice = [u8; 8];
@@ -17,11 +17,11 @@ type Dice = [u8; 8];
 const TITLES: [&str; 4] = ["lark: mend", "lark: tidy up", "fs: lark: mend", "lark: add a knob"];
 const LINES: [&str; 6] =
     ["a b c d", "a b c e", "a b", "f g h i", "f g h i a b c d m n o p", "j k l"];
-const CONTEXTS: [&str; 5] = ["top", "top", "top", "a b c", "f g k l"];
+const CONTEXTS: [&str; 5] = ["top", "top", "top j k l", "a b c", "f g k l"];
 const IDS: [&str; 3] = ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"];
 const EXTIDS: [&str; 2] = [EXTID, "fedcba9876543210fedc"];
 const PEOPLE: [&str; 4] = ["Ada Voss <ada@example.org>", "Ada Voss <ada@example.org>", BO, CY];
-const WORDS: [&str; 9] = [
+const WORDS: [&str; 12] = [
     "Applied, thanks.",
     "Already applied.",
     "I applied this.",
@@ -29,6 +29,9 @@ const WORDS: [&str; 9] = [
     "I dropped it for now.",
     "NAK.",
     "Why?",
+    "I will fix that.",
+    "Patch set to Superseded.",
+    "Applied to lark-next.",
     "Acked-by: Bo Lind <bo@example.org>",
     "Applied v2 to lark-next.",
 ];
@@ -60,11 +63,10 @@ fn mails(
     let trailers =
         ["", "", &closing[3], &closing[0], &closing[0], &closing[1], &closing[2], &closing[4]];
     let patch = |name: &str, counter: &str, title: &str, lines: u8| {
-        let diff = [code(' ', pick(&CONTEXTS, other)), code('+', pick(&LINES, lines))].concat();
         let draft = draft(name).subject(&format!("[PATCH{version}{counter}] {title}"));
         let text =
             format!("{}\nSigned-off-by: Ada Voss <ada@example.org>", pick(&trailers, kind / 32));
-        draft.text(text).diff("fs/lark/x.c", &diff)
+        with_diff(draft.text(text), pick(&CONTEXTS, other), pick(&LINES, lines))
     };
     let reply = |text: &str| draft(&name).subject("Re: it").below(&[&target]).text(text);
     let cover = draft(&name).subject(&format!("[PATCH{version} 0/2] {title}"));
@@ -89,7 +91,7 @@ fn mails(
         16 => vec![syzbot(&name, extid, "WARNING in lark_put", "").at(date)],
         17 | 18 => vec![draft(&name).subject(trouble).text(format!("It is caused by {id}."))],
         19 => vec![reply(saying)],
-        20 => vec![reply(saying).subject(&format!("Re: {trouble}"))],
+        20 => vec![reply(saying).subject(&format!("Re: {trouble}")).header("To", BO)],
         21 => vec![draft(&name).header("To", &syzbot_address(extid)).text(saying)],
         22 | 23 => {
             let announced = announcement(
@@ -212,7 +214,7 @@ fn any_history_gives_the_tier_of_a_fresh_derivation() {
         Ok(())
     });
     outcome.unwrap();
-    let of_patches = "TreeTitle Thanks PullRequest LaterPatch Words Reworked Nak Url";
+    let of_patches = "TreeTitle Thanks PullRequest LaterPatch LaterLines Rewritten Words Reworked Nak Url";
     let of_bugs = "Fixed FixPosted SyzbotId Closes FixesCulprit Syzbot AnyCve Stable";
     for sign in of_patches.split(' ').chain(of_bugs.split(' ')) {
         assert!(seen.borrow().contains(sign), "no history has {sign}");

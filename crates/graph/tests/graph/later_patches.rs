@@ -1,10 +1,11 @@
 //! What later patches show of an earlier one.
 
 use klmcp_graph::Confidence;
-use klmcp_testkit::series::{BO, day};
+use klmcp_mail::stable_hash;
+use klmcp_testkit::series::{BO, CY, day, reply, series};
 use klmcp_testkit::{Draft, TestArchive, mail};
 
-use crate::support::{change, check, verdict};
+use crate::support::{change, check, code, verdict};
 
 fn first() -> Draft {
     change("p", 0, "[PATCH] lark: add steps", "top", "a b c d")
@@ -17,8 +18,8 @@ fn on_top(days: i64) -> Draft {
 #[test]
 fn a_patch_whose_lines_another_author_builds_on_is_applied() {
     let archive = TestArchive::of(&[first(), on_top(20).from(BO)]);
-    check(&archive, &[("p", "applied base_of_later_patch later"), ("later", "unanswered")]);
-    assert_eq!(verdict(&archive, "p").confidence, Some(Confidence::Medium));
+    check(&archive, &[("p", "applied lines_in_later_patch later"), ("later", "unanswered")]);
+    assert_eq!(verdict(&archive, "p").confidence, Some(Confidence::Low));
 }
 
 #[test]
@@ -33,7 +34,9 @@ fn so_is_one_that_produced_the_blob_which_another_starts_from() {
         with_blobs("p", 0, "1111111..2222222"),
         with_blobs("later", 9, "222222222222..333333333333").from(BO),
     ];
-    check(&TestArchive::of(&mails), &[("p", "applied base_of_later_patch later")]);
+    let archive = TestArchive::of(&mails);
+    check(&archive, &[("p", "applied base_of_later_patch later")]);
+    assert_eq!(verdict(&archive, "p").confidence, Some(Confidence::Medium));
 }
 
 #[test]
@@ -59,4 +62,38 @@ fn lines_that_the_file_had_before_or_that_were_sent_again_show_nothing() {
     TestArchive::of(&[first(), on_top(20).from(BO), resent.clone()])
         .check(&[("state:applied", "")]);
     TestArchive::of(&[first(), resent, on_top(50).from(BO)]).check(&[("state:applied", "v2")]);
+}
+
+#[test]
+fn lines_that_may_as_well_have_come_with_another_patch_show_nothing() {
+    let later = on_top(20).from(BO);
+    let rival = change("rival", -9, "[PATCH] lark: my steps", "far", "a b c d").from(CY);
+    let archive = TestArchive::of(&[first(), later.clone()]);
+    archive.add("dev", &[rival]);
+    check(&archive, &[("p", "unanswered")]);
+
+    let archive =
+        TestArchive::of(&[first(), later, reply("r", CY, &["p"], "This would deadlock.")]);
+    check(&archive, &[("p", "discussed reply r")]);
+    archive.add("dev", &[reply("s", CY, &["p"], &format!("Acked-by: {CY}"))]);
+    check(&archive, &[("p", "applied lines_in_later_patch later")]);
+}
+
+#[test]
+fn a_patch_that_starts_from_the_same_blob_shows_nothing() {
+    let lines = [code(' ', "b c"), code('+', "x y z")].concat();
+    let later = mail("later").at(day(20)).from(BO).subject("[PATCH] lark: go on");
+    let later = later.diff("fs/lark/x.c", &lines).blobs(stable_hash("top"), 0);
+    check(&TestArchive::of(&[first(), later]), &[("p", "unanswered")]);
+}
+
+#[test]
+fn nor_do_the_lines_of_a_patch_that_a_later_revision_has_left_out() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two three");
+    mails[3] = change("p", 0, "[PATCH 3/3] lark: add steps", "top", "a b c d").below(&["a-0"]);
+    mails.push(on_top(200).from(BO));
+    let archive = TestArchive::of(&mails);
+    check(&archive, &[("p", "applied lines_in_later_patch later")]);
+    archive.add("dev", &series("b", "PATCH v2", 9, "cache", "one two"));
+    check(&archive, &[("p", "superseded later_revision_without_it b-0")]);
 }

@@ -138,3 +138,12 @@ fn a_release_may_list_its_commits_without_their_authors() {
         check(&TestArchive::of(&mails), &[("p", expected)]);
     }
 }
+
+#[test]
+fn a_maintainer_may_answer_a_patch_with_a_branch_to_pull() {
+    let text = "These are available in the Git repository at:\n\nAda Voss (1):\n      lark: one";
+    let offer = mail("offer").at(day(9)).subject("Re: it").below(&["p"]).text(text);
+    let ours = patch("p", "PATCH", 0, "one");
+    check(&TestArchive::of(&[ours.clone(), offer.clone()]), &[("p", "unanswered")]);
+    check(&TestArchive::of(&[ours, offer.from(CY)]), &[("p", "applied pull_request offer")]);
+}

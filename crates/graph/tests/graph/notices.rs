@@ -293,3 +293,20 @@ fn an_authors_own_tag_is_no_review_and_a_nak_may_have_a_longer_name() {
         check(&TestArchive::of(&[patch("p", "PATCH", 0, "one"), answer]), &[("p", expected)]);
     }
 }
+
+#[test]
+fn a_maintainer_may_apply_a_patch_of_their_own_in_answer_to_its_review() {
+    let archive = TestArchive::of(&[
+        patch("p", "PATCH", 0, "one"),
+        reply("r", BO, &["p"], "A typo here."),
+        reply("s", ADA, &["p", "r"], "Thanks, applied with that fixed."),
+    ]);
+    check(&archive, &[("p", "discussed reply r")]);
+    archive.add(
+        "dev",
+        &[mail("pull").subject("[GIT PULL] wren").text("Ada Voss (1):\n      wren: sing")],
+    );
+    check(&archive, &[("p", "applied said_in_reply s")]);
+    archive.add("dev", &[patch("v2", "PATCH v2", 101, "one'")]);
+    archive.check(&[("state:applied", "")]);
+}

@@ -82,3 +82,10 @@ fn a_notice_means_the_linked_patch_with_its_title_and_not_the_one_that_it_answer
     ];
     TestArchive::of(&mails).check(&[("state:applied", "p")]);
 }
+
+#[test]
+fn one_patch_of_the_next_version_shows_that_a_long_series_was_sent_again() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two three four five six");
+    mails.push(patch("b-2", "PATCH v2 2/7", 500, "two'"));
+    check(&TestArchive::of(&mails), &[("a-5", "superseded later_revision_without_it b-2")]);
+}

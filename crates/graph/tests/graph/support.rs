@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use klmcp_datadir::DocId;
 use klmcp_graph::{Bug, Evidence, Fix, Label, Revision, Verdict};
+use klmcp_mail::stable_hash;
 use klmcp_testkit::series::day;
 use klmcp_testkit::{Budget, Draft, Snapshot, TestArchive, mail};
 
@@ -49,7 +50,13 @@ pub(crate) fn code(marker: char, words: &str) -> Vec<String> {
 pub(crate) fn change(name: &str, days: i64, subject: &str, context: &str, added: &str) -> Draft {
     let draft = mail(name).at(day(days)).subject(subject);
     let draft = draft.text("Why.\n\nSigned-off-by: Ada Voss <ada@example.org>");
-    draft.diff("fs/lark/x.c", &[code(' ', context), code('+', added)].concat())
+    with_diff(draft, context, added)
+}
+
+/// Adds such a diff. Its blobs are those of a file that has only these lines.
+pub(crate) fn with_diff(draft: Draft, context: &str, added: &str) -> Draft {
+    let draft = draft.diff("fs/lark/x.c", &[code(' ', context), code('+', added)].concat());
+    draft.blobs(stable_hash(context), stable_hash(format!("{context} {added}")))
 }
 
 /// All that the tier says of each message, without ids, which depend on the order of ingest.

@@ -17,6 +17,9 @@ const SAME_LINES: f32 = 0.6;
 /// A rewrite is recognised by so many of the first patches of each posting.
 const MAX_REWRITTEN: usize = 4;
 
+/// Shorter series are of like length by chance.
+const MIN_TELLING_SIZE: u32 = 5;
+
 /// A possible link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Tie {
@@ -109,13 +112,13 @@ impl Succession<'_> {
         let mut sizes = [self.earlier, self.later].map(|posting| posting.patches.len());
         sizes.sort_unstable();
         let [fewer, more] = sizes;
+        let is_next = self.is_next_soon() || self.is_next_of_like_size();
         let is_enough = match (self.is_same_person(), self.rises()) {
-            (true, true) => shared * 2 >= more || (shared * 2 >= fewer && self.is_next_soon()),
+            (true, true) => shared * 2 >= more || (shared * 2 >= fewer && is_next),
             (true, false) => shared * 3 >= more * 2,
             (false, rises) => rises && shared * 2 > more,
         };
-        is_enough
-            && (shared > 1 || (shared == 1 && (self.is_next_soon() || self.has_like_changes())))
+        is_enough && (shared > 1 || (shared == 1 && (is_next || self.has_like_changes())))
     }
 
     /// Whether the changed lines alone show it, as when a patch comes back retitled or split.
@@ -184,6 +187,15 @@ impl Succession<'_> {
         self.later.version == self.earlier.version + 1
             && self.gap() <= SOON
             && self.is_same_person()
+    }
+
+    /// Whether they announce series of like length, of which the archive may have only a few patches.
+    fn is_next_of_like_size(self) -> bool {
+        let [fewer, more] = self.sizes();
+        self.later.version == self.earlier.version + 1
+            && self.is_same_person()
+            && fewer >= MIN_TELLING_SIZE
+            && fewer * 2 >= more
     }
 
     fn gap(self) -> u32 {

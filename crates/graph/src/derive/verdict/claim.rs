@@ -64,7 +64,8 @@ impl Claim {
         Self::new(evidence, time_of(&commit), Origin::Commit(commit))
     }
 
-    pub(super) fn of_witness(sign: Sign, witness: Witness) -> Self {
+    pub(super) fn of_witness(witness: Witness) -> Self {
+        let sign = if witness.is_by_blob { Sign::LaterPatch } else { Sign::LaterLines };
         Self::new(Evidence::new(sign, witness.patch), witness.date, Origin::Witness(witness))
     }
 

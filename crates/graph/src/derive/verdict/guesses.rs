@@ -7,7 +7,7 @@ use klmcp_datadir::DocId;
 use crate::derive::context::{Context, Node};
 use crate::derive::posting::{Part, Posting};
 use crate::derive::{rewrite, shortlog};
-use crate::facts::Statement;
+use crate::facts::{Statement, Verb};
 use crate::record::Record;
 use crate::{DAY, Evidence, Intent, Result, Sign, State, Verdict};
 
@@ -25,8 +25,8 @@ pub(super) fn revise(
     is_amended: bool,
     records: &mut Records,
 ) -> Result<()> {
-    for patch in &posting.patches {
-        by_earlier_revision(context, &patch.node, records)?;
+    for (patch, is_questioned) in posting.with_doubts() {
+        by_earlier_revision(context, &patch.node, is_questioned, records)?;
     }
     by_applied_siblings(posting, records);
     by_answer_to_first(posting, records);
@@ -58,6 +58,11 @@ fn is_promised(part: &Part) -> bool {
     replies.any(|reply| reply.intent == Intent::Promise && reply.sender.is(part.node.sender))
 }
 
+/// Whether a reply to `part` says that it was taken out of a tree.
+fn is_dropped(part: &Part) -> bool {
+    part.replies.iter().flat_map(|reply| &reply.node.statements).any(|it| it.verb == Verb::Dropped)
+}
+
 fn verdict<'a>(records: &'a Records, patch: &Node) -> Option<&'a Verdict> {
     records.get(&patch.doc)?.verdict.as_ref()
 }
@@ -76,7 +81,12 @@ fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence)
 }
 
 /// Maintainers swap in a corrected revision without a word. A git tree shows which one it has.
-fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Records) -> Result<()> {
+fn by_earlier_revision(
+    context: &Context<'_>,
+    patch: &Node,
+    is_questioned: bool,
+    records: &mut Records,
+) -> Result<()> {
     // Its history may hold an "Applied" that stronger evidence for another revision has set aside.
     // Unlike a NAK or a drop, that does not speak against the patch.
     let is_undisputed = |own: &Verdict| own.history.iter().all(|one| one.sign == Sign::Words);
@@ -87,7 +97,8 @@ fn by_earlier_revision(context: &Context<'_>, patch: &Node, records: &mut Record
     let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
     let is_soon =
         patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
-    if (is_soon && !is_in_tree) || has_reminder(context, patch, proof)? {
+    let is_swapped_in = is_soon && (!is_questioned || patch.patch_id() == earlier.patch_id());
+    if (is_swapped_in && !is_in_tree) || has_reminder(context, patch, proof)? {
         settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
     }
     Ok(())
@@ -119,7 +130,7 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
     let is_named = |sign: Sign| matches!(sign, Sign::Backport | Sign::Citation | Sign::Release);
     // A project's release may lack a title only because its maintainer has edited that.
     let is_indirect = |sign: Sign| {
-        is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterInSeries | Sign::Announced)
+        is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterLines | Sign::Announced)
     };
     // A series that has partly been sent again was taken apart.
     let is_superseded =
@@ -129,12 +140,14 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
     let is_taken_whole = (has_commit
         || (signs.len() > 1 && 3 * signs.len() >= posting.patches.len()))
         && signs.iter().all(|&(_, sign)| is_indirect(sign))
-        && !posting.patches.iter().any(is_superseded);
+        && !posting.patches.iter().any(is_superseded)
+        && !posting.cover.as_ref().is_some_and(is_dropped);
     let Some(&(last, _)) = signs.last().filter(|_| is_taken_whole) else { return };
     // The start of a series is often taken alone, so only most of it speaks for what follows.
     let is_most = 3 * signs.len() >= 2 * posting.patches.len();
-    for patch in posting.patches.iter().filter(|patch| patch.index < last.index || is_most) {
-        if is_open(records, &patch.node) {
+    for (patch, is_questioned) in posting.with_doubts() {
+        if (patch.index < last.index || is_most) && !is_questioned && is_open(records, &patch.node)
+        {
             settle(
                 records,
                 &patch.node,

@@ -66,8 +66,8 @@ pub(super) fn judge(
     for number in 0..linked.series.postings.len() {
         words::gather(context, linked, number, &mut claims)?;
     }
-    for posting in linked.series.postings {
-        for patch in &posting.patches {
+    for (posting, next) in linked.series.postings.iter().zip(&linked.series.replaced_by) {
+        for (patch, is_questioned) in posting.with_doubts() {
             for source in context.commits_from(&patch.node)? {
                 claims.push(patch.node.doc, Claim::of_commit(source));
             }
@@ -75,12 +75,14 @@ pub(super) fn judge(
                 let evidence = Evidence::new(Sign::Release, patch.node.doc);
                 claims.push(patch.node.doc, Claim::of_answer(evidence, &patch.node));
             }
-        }
-        let witnesses = posting.patches.iter().map(|patch| witness::find(context, &patch.node));
-        let witnesses: Vec<Option<Witness>> = witnesses.collect::<Result<_>>()?;
-        claim_witnesses(posting, &witnesses, &mut claims);
-        for (patch, witness) in posting.patches.iter().zip(witnesses) {
+            let witness = witness::find(context, &patch.node)?;
             records.entry(patch.node.doc).or_default().upkeep.witness = witness;
+            // The lines of a patch that met with doubts, or whose series went on without it, are
+            // as likely to have reached the tree with another patch.
+            let holds = |it: &Witness| !is_questioned && (it.is_by_blob || next.is_none());
+            if let Some(witness) = witness.filter(holds) {
+                claims.push(patch.node.doc, Claim::of_witness(witness));
+            }
         }
     }
     overrule_by_trees(linked, &mut claims);
@@ -117,22 +119,18 @@ pub(super) fn judge(
     Ok(())
 }
 
-/// Words and inferences about a whole series are loose. If the trees have most of the patches that
+/// Words about a whole series are loose. If the trees have most of the patches that
 /// one mail speaks for, they are the trees that it means, and it does not hold for the others.
 fn overrule_by_trees(linked: &Linked<'_>, claims: &mut Claims) {
-    let is_loose = |claim: &Claim| [Sign::Words, Sign::LaterInSeries].contains(&claim.sign());
+    let is_loose = |claim: &Claim| claim.sign() == Sign::Words;
     let mut tallies: HashMap<(usize, Option<DocId>), (usize, usize)> = HashMap::default();
-    // The witnesses of one posting count as one.
-    let group =
-        |number: usize, claim: &Claim| (number, claim.evidence.mail.filter(|_| claim.is_answer()));
+    let group = |number: usize, claim: &Claim| (number, claim.evidence.mail);
     let mut lacking: Vec<PatchRef> = Vec::new();
     for lineage in &linked.lineages.all {
         let on = |&posted: &PatchRef| claims.on(linked.node(posted).doc);
         let is_in_tree = lineage.iter().flat_map(on).any(|claim| claim.evidence.mail.is_none());
         for posted in lineage {
-            for claim in
-                on(posted).iter().filter(|it| is_loose(it) || it.sign() == Sign::LaterPatch)
-            {
+            for claim in on(posted).iter().filter(|it| is_loose(it)) {
                 let (found, all) = tallies.entry(group(posted.0, claim)).or_default();
                 (*found, *all) = (*found + usize::from(is_in_tree), *all + 1);
             }
@@ -143,21 +141,6 @@ fn overrule_by_trees(linked: &Linked<'_>, claims: &mut Claims) {
         for claim in claims.on_mut(linked.node(posted).doc).iter_mut().filter(|it| is_loose(it)) {
             claim.is_overruled =
                 tallies.get(&group(posted.0, claim)).is_some_and(|&(found, all)| 2 * found >= all);
-        }
-    }
-}
-
-/// A series is applied in order, so once half of it is known to be in a tree, a witness for one
-/// patch also speaks for those before it.
-fn claim_witnesses(posting: &Posting, witnesses: &[Option<Witness>], claims: &mut Claims) {
-    let shown = witnesses.iter().flatten().count();
-    let is_mostly_shown = shown > 1 && 2 * shown >= witnesses.len();
-    let mut of_later: Option<Witness> = None;
-    for (patch, &own) in posting.patches.iter().zip(witnesses).rev() {
-        let sign = if own.is_some() { Sign::LaterPatch } else { Sign::LaterInSeries };
-        of_later = own.or(of_later.filter(|_| is_mostly_shown));
-        if let Some(witness) = of_later {
-            claims.push(patch.node.doc, Claim::of_witness(sign, witness));
         }
     }
 }

@@ -307,9 +307,7 @@ impl Weighing<'_> {
         // A blob tells one revision from another, and lines seldom do.
         let by_later_patch = || {
             let witnesses = claims.iter().filter_map(|(place, claim)| match claim.origin {
-                Origin::Witness(witness) => {
-                    Some((claim.sign() == Sign::LaterPatch, witness.is_by_blob, *place))
-                }
+                Origin::Witness(witness) => Some((witness.is_by_blob, *place)),
                 _ => None,
             });
             witnesses.max().map(|(.., place)| place)

@@ -130,7 +130,7 @@ fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId
 fn sign_of(mention: &Mention, mail: &Node) -> Sign {
     match mention.relation {
         Relation::Backport { .. } => Sign::Backport,
-        Relation::Pull if mail.is_pull => Sign::PullRequest,
+        Relation::Pull if mail.is_pull || mail.is_reply => Sign::PullRequest,
         Relation::Pull => Sign::Announced,
         Relation::Release => Sign::Release,
         _ => Sign::Citation,

@@ -23,11 +23,14 @@ pub(super) fn gather(
     claims: &mut Claims,
 ) -> Result<()> {
     let posting = &linked.series.postings[number];
+    let is_last = linked.series.replaced_by[number].is_none();
     let mut wide: Vec<(&Part, &Arc<Node>, &Statement, Sign)> = Vec::new();
     for part in posting.parts() {
         for Reply { node: reply, answers_proposal } in &part.replies {
             for statement in reply.statements.iter().filter(|_| !answers_proposal) {
-                let Some(sign) = sign_of(context, statement, reply, &part.node)? else { continue };
+                let Some(sign) = sign_of(context, statement, reply, &part.node, is_last)? else {
+                    continue;
+                };
                 if posting.patches.is_empty() {
                     let is_whole = !statement.scope.covered(&[(1, &**part.node)], 0, 1).is_empty();
                     claims_for(is_whole.then_some(part), reply, statement, sign, claims);
@@ -71,12 +74,14 @@ fn claims_for<'a>(
     }
 }
 
-/// What `statement` shows, given who says it in `reply` to `member`.
+/// What `statement` shows, given who says it in `reply` to `member`, whose revision `is_last` if no
+/// other has replaced it.
 fn sign_of(
     context: &Context<'_>,
     statement: &Statement,
     reply: &Node,
     member: &Node,
+    is_last: bool,
 ) -> Result<Option<Sign>> {
     let &Statement { verb, names_tree, has_subject, .. } = statement;
     let is_own = reply.sender.is(member.sender);
@@ -96,8 +101,10 @@ fn sign_of(
         // The list in a notice says more exactly what its greeting does.
         Verb::Applied if reply.notice.is_some() => None,
         Verb::Applied if names_tree && !(has_subject && reply.has_tested) => Some(Sign::Words),
-        // Authors apply suggestions, and testers patches.
-        Verb::Applied if is_own && !is_direct => None,
+        // Authors apply suggestions and then send a revision. Testers apply patches.
+        Verb::Applied if is_own && !is_direct => {
+            (is_last && !has_subject && has_tree()?).then_some(Sign::Words)
+        }
         Verb::Applied if !has_subject && !reply.has_tested => Some(Sign::Words),
         // A tester applies all of a series.
         Verb::Applied if statement.scope.has_exception() && !reply.has_tested => Some(Sign::Words),

@@ -59,8 +59,8 @@ pub(super) fn clauses(sentence: &str) -> Vec<Vec<&str>> {
         let shares_auxiliary = word == "and"
             && words.peek().is_some_and(|next| is_participle(next))
             && clauses.last().is_some_and(|clause| is_still_to_happen(clause));
-        let is_joint =
-            word.is_empty() || (is_among(word, &["and but so then"]) && !shares_auxiliary);
+        let is_joint = (word.is_empty() && written != "/")
+            || (is_among(word, &["and but so then"]) && !shares_auxiliary);
         let is_in_list = words.peek().is_some_and(|next| is_numbers(next));
         if let Some(clause) = clauses.last_mut().filter(|_| !is_joint || is_in_list) {
             clause.extend((!word.is_empty()).then_some(word));

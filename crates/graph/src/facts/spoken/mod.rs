@@ -63,7 +63,7 @@ const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
     "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
-    drop|reverted|removed|rejected|nac?k|now\\s+in\\b|super[sc]eded|obsolete|
+    drop|reverted|removed|rejected|nac?k|now\\s+in\\b|(this\\s+is|these\\s+are)\\s+(on|in)\\s|super[sc]eded|obsolete|
     (sent|posted|submitted)(\\s+\\w+){0,2}\\s+(v\\d|new|updated)|\\bv\\d+(\\s+\\w+){0,3}\\s+(sent|posted|submitted)",
 );
 /// "The patch [1] has been applied" points to a footnote, and so to other work.
@@ -73,7 +73,7 @@ static OF_FOOTNOTE: Pattern = Pattern::new(
 /// What testers go on to say, who may well have trees of their own.
 static TRIAL: Pattern = Pattern::new(
     r"\b(i|we)\b.*\bapplied\b(?s:.*)\b(on\s+top\s+of|(and|then)\s+(ran|compiled|booted)|no\s+longer)\b|
-    \bon\s+next-20\d|,\s+ran\b|^applying:",
+    \bon\s+next-20\d|,\s+ran\b|^applying:|\b(in|on|to)\s+my\s+(platform|board|machine|system|setup|laptop)",
 );
 /// What runs on for longer is code or a log.
 const MAX_SENTENCE_BYTES: usize = 400;
@@ -147,7 +147,9 @@ impl Statement {
         // "I applied them all and queued them for 6.9" names the tree only with its second verb.
         let is_to_tree =
             |word: &VerdictWord| word.verb == verb && names_tree(&clauses[word.clause][word.at..]);
-        let names_tree = is_on_forge || (!is_on && verdicts.iter().any(is_to_tree));
+        let is_in_review_queue = clause[at..].starts_with(&["pushed", "to", "my", "review"]);
+        let names_tree =
+            is_on_forge || is_in_review_queue || (!is_on && verdicts.iter().any(is_to_tree));
         if verb == Verb::Applied && !names_tree && TRIAL.is_in(sentence) {
             return None;
         }

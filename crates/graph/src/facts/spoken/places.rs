@@ -6,6 +6,7 @@ use crate::facts::scope::is_numbers;
 const BRANCHES: &str = "tree branch queue master mainline upstream dev devel dev-test fixes";
 const PARTS_OF_BRANCHES: [&str; 7] =
     [".git", "next", "for-", "-devel", "-testing", "-fixes", "-unstable"];
+const POSTINGS: &str = "version revision rev spin round iteration patch patchset series posting";
 const PLACES_OF_ONES_OWN: &str = "local locally test testing top working";
 
 /// Whether the words after a verb say where patches went: `to foo.git#next`, `for 6.1`.
@@ -27,6 +28,8 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         _ => false,
     };
     let is_private = place[1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
+    let is_revision = |pair: &[&str]| pair[0] == "next" && is_among(pair[1], &[POSTINGS]);
+    let is_private = is_private || words[start..].windows(2).take(4).any(is_revision);
     (is_for_release || place[1..].iter().any(|word| is_branch(word))) && !is_private
 }
 

@@ -84,6 +84,7 @@ fn verdicts_are_told_from_talk() {
           Series pushed to lark-testing.|Pushed to my review and testing queue, thanks!|I added a tag an applied to for-next.|I squished this into the original patch.|\
           I've actually applied it already.|Dropped it and applied patch.|Queued for the upcoming pull request.|Queued for the merge window.|\
           Fixed the typo before the colon and applied.|It could be simplified, and applied anyway.|\
+          Thanks, these are on for-next.|Sorry, for the delay I picked it up but have a remark.|Since this was the last I also pushed the series to lark-next.|\
           Folded and for-next updated.|Fixups folded, thanks.|Thanks, I've folded the fix to the patch.|Squashed with the offending commit.|\
           Thanks, I added this (and the below) to lark.git|Will queue in lark-clk for v6.9.|It has been queued up as 6.9 material.|\
           Queued with a shorter changelog.|Patchset pushed, thanks.|I have pushed it upstream.|With a new changelog added to lark-next.|The patch is now in lark-next.|\
@@ -117,6 +118,7 @@ fn verdicts_are_told_from_talk() {
           The data is committed to disk.|Applying this breaks the build.|I won't apply this until Bo agrees.|Send v3, and I will apply it to lark-fixes.|The wren PR was merged.|Bo's series is now in lark-next.|The PR was merged, so please rebase.|The PR is merged once Bo agrees.|Updated.|The request is rejected.|\
           Hold v3 back before this can be tested and applied.|It needs to be rebased and applied to lark-next.|Wait until it is reviewed and merged.|\
           I applied the series on top of v6.9.|I applied this and ran the tests.|Applied your patch on next-20240102.|It should not be a node but folded into the parent.|\
+          Added to the next version.|Just applied your set on my board.|It was merged / nacked / reviewed.|It broke when I pushed it to lark-next.|This is in mainline.|\
           The flag is obsolete.|It was superseded by the new call.|I will send a v2.|You sent v2 too soon.|I pushed it.|\
           The levels are folded into the top.|With this added to the tree, it hangs.|I am not going to NAK it.|\
           Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.|It is applied to the pull up resistor.|The patch [1] has been applied to wren/for-next.",

@@ -50,6 +50,10 @@ fn picks_patches(word: &str) -> bool {
     word == "and" || is_numbers(word.trim_start_matches('v')) || DEVICE_TREE_WORDS.contains(&word)
 }
 
+fn is_denial(word: &str) -> bool {
+    word.ends_with("n't") || is_among(word, &[NOT_DONE, DOUBTS])
+}
+
 /// Whether `words` start like "a v2" or "out the new version".
 fn is_revision(words: &[&str]) -> bool {
     match words {
@@ -66,6 +70,14 @@ impl Phrase<'_> {
         let Self { before, verb, after, thanks, .. } = *self;
         let (is_passive, is_placed) = (self.is_passive(), self.is_placed());
         match verb {
+            "applied" | "merged" | "picked" | "pushed" | "queued" if self.is_own_deed() => true,
+            // "Thanks, these are on for-next."
+            "on" | "in" => {
+                matches!(before, ["this", "is"] | ["these", "are"])
+                    && thanks
+                    && after.len() == 1
+                    && names_tree(&["on", after[0]])
+            }
             "applied" => {
                 (self.is_plain() && (!is_passive || !is_placed || self.is_near_tree()))
                     || self.is_to_tree()
@@ -236,8 +248,7 @@ impl Phrase<'_> {
 
     /// "With a new changelog added to for-next" has other words before its verb, but leaves no doubt.
     fn is_to_tree(&self) -> bool {
-        let is_denied =
-            |word: &&str| word.ends_with("n't") || is_among(word, &[NOT_DONE, PASSIVES, DOUBTS]);
+        let is_denied = |word: &&str| is_denial(word) || is_among(word, &[PASSIVES]);
         let is_done = match self.before {
             // "With this applied to lark-next" is how a tester starts.
             ["with", change, ..] => self.verb == "added" && !is_among(change, &["this that these"]),
@@ -248,6 +259,16 @@ impl Phrase<'_> {
             && self.after.first() == Some(&"to")
             && names_tree(self.after)
             && !self.before.iter().any(is_denied)
+    }
+
+    /// Whether it ends like "I picked it up" or "I pushed the series to lark-next", after words that
+    /// do not put that in doubt.
+    fn is_own_deed(&self) -> bool {
+        let mut before = self.before.iter().rev().skip_while(|word| is_among(word, &[OPENERS]));
+        before.next().is_some_and(|word| is_among(word, &["i i've"]))
+            && !before.any(|word| is_denial(word))
+            && self.object > 0
+            && (self.rest() == ["up"] || (self.next() == Some("to") && self.is_near_tree()))
     }
 
     /// Whether all words before the verb are in `lists`, or may open any verdict.

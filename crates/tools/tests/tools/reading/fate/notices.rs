@@ -15,11 +15,16 @@ fn patchwork(ancestors: &[&str], summary: &str) -> Draft {
 
 #[test]
 fn patchwork_bot_names_a_commit_for_each_patch_that_it_matched() {
-    let mut mails = series("s", "PATCH", 0, "tidy", "one two three");
+    let mut mails = series("s", "PATCH", 0, "tidy", "one two three four");
     let summary = format!(
-        "  - [lark,1/3] lark: one\n    https://git.example.org/lark/c/{A}\n  \
-           - [lark,2/3] lark: two\n    (no matching commit)\n  - [lark,3/3] lark: three\n    (no matching commit)"
+        "  - [lark,1/4] lark: one\n    https://git.example.org/lark/c/{A}\n  \
+           - [lark,2/4] lark: two\n    (no matching commit)\n  - [lark,3/4] lark: three\n    (no matching commit)"
     );
+    // With fewer than half of the patches, the bot's tree has only taken its own part.
+    let in_part = [mails.clone(), vec![patchwork(&["s-0"], &summary)]].concat();
+    check(&in_part, &[("s-2", "unanswered")]);
+    let summary =
+        format!("{summary}\n  - [lark,4/4] lark: four\n    https://git.example.org/lark/c/{B}");
     mails.extend([patchwork(&["s-0"], &summary), patch("three", "PATCH v2", 50, "three'")]);
     check(
         &mails,
