@@ -39,6 +39,10 @@ const MAX_TEXT_BYTES: usize = 400;
 /// The first reference is kept, and this many of the last.
 const MAX_REFERENCES: usize = 16;
 
+/// Words that are in the titles of reports and patches on any topic.
+const IDLE_WORDS: &str =
+    "a an the to for of in on and with from when is after fix bug error warning build kernel linux";
+
 const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
 const NAKS: [&str; 4] = ["nacked-by", "naked-by", "nack-by", "nak-by"];
 
@@ -252,6 +256,13 @@ impl Facts {
         let own = (!self.is_reply && !self.is_in_linux_next).then_some(self.title);
         let others = self.diff.iter().flat_map(|diff| diff.other_titles.iter().copied());
         own.into_iter().chain(others).filter(|&title| title != NO_TITLE)
+    }
+
+    /// Whether its title and that of `other` have a word in common that tells what they are about.
+    pub(crate) fn has_topic_of(&self, other: &Self) -> bool {
+        let is_shared = |&word: &u32| self.words.has(word) && other.words.has(word);
+        let idle = IDLE_WORDS.split(' ').map(hash_word).filter(is_shared).count();
+        self.words.overlap(&other.words).shared > idle
     }
 
     pub(crate) fn patch_id(&self) -> Option<u64> {

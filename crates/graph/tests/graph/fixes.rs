@@ -203,3 +203,58 @@ fn regression_tests_are_no_regression() {
         archive.check(&[("is:report", expected)]);
     }
 }
+
+#[test]
+fn thanks_alone_do_not_close_a_bug() {
+    let thanks = fix(&format!("Reported-by: {BO}"));
+    for (title, expected) in [
+        ("lark: wake up", "fix_posted, fix credits_reporter medium"),
+        ("wren: sing on time", "open, fix credits_reporter low"),
+    ] {
+        let mails = [regression("It hangs."), thanks.clone().subject(&format!("[PATCH] {title}"))];
+        assert_eq!(summary(&mails), expected);
+    }
+    let thread = [answer("a", ADA, "r", "Try to wait."), answer("t", CY, "r", "That fixes it.")];
+    let late = fix(&format!("Tested-by: {CY}")).at(day(40));
+    let mails = [&[regression("It hangs."), late], &thread[..]].concat();
+    assert_eq!(summary(&mails), "open, fix credits_tester low");
+}
+
+#[test]
+fn an_older_fix_of_the_culprit_for_another_reporter_is_only_a_candidate() {
+    let older = fix(&format!("Fixes: {A} (\"lark: sleep\")\nReported-by: {CY}"));
+    for (days, expected) in
+        [(-2, "open, fix fixes_culprit low"), (2, "fix_posted, fix fixes_culprit medium")]
+    {
+        let mails = [regression(&format!("I bisected it to {A}.")), older.clone().at(day(days))];
+        assert_eq!(summary(&mails), expected);
+    }
+}
+
+#[test]
+fn a_cover_without_a_tag_is_no_report() {
+    let cover = regression("These mend it.").at(day(0)).subject("Fix the bugs in lark");
+    let first = fix("Why.").from(BO).subject("[PATCH 1/2] lark: wake up").below(&["r"]);
+    for (sent, expected) in [(day(0) + 1, ""), (day(1), "r")] {
+        TestArchive::of(&[cover.clone(), first.clone().at(sent)]).check(&[("is:report", expected)]);
+    }
+}
+
+#[test]
+fn only_plain_last_words_make_a_report_invalid() {
+    for (sender, text, expected) in [
+        (CY, "This is not a bug.", "invalid"),
+        (CY, "The fallback is used, so this is expected.", "open"),
+        (CY, "Tell me if you think that it is not a bug.", "open"),
+        (BO, "[    0.51] lark: no unit found - This is not a bug.", "open"),
+        (BO, "Sorry for the noise.", "invalid"),
+        (BO, "Cy has fixed that already. Sorry for the noise.", "open"),
+        (BO, "My bad, here is the right log.", "open"),
+    ] {
+        let mails = [regression("It hangs."), answer("a", sender, "r", text)];
+        assert_eq!(summary(&mails), expected, "{text}");
+    }
+    let mut mails = vec![regression("It hangs."), answer("a", CY, "r", "This is not a bug.")];
+    mails.extend((4..8).map(|at| answer(&format!("m{at}"), BO, "r", "Look again.").at(day(at))));
+    assert_eq!(summary(&mails), "open");
+}

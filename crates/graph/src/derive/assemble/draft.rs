@@ -11,7 +11,7 @@ use crate::derive::context::Node;
 /// Mail that one run of `git send-email` sent is dated no further apart, even when throttled.
 pub(in crate::derive) const ONE_SENDING: u32 = 3600;
 /// Mail this close together was sent by one command, whatever its subjects say.
-const ONE_COMMAND: u32 = 60;
+pub(in crate::derive) const ONE_COMMAND: u32 = 60;
 /// A patch is offered to so many of the latest drafts beside it, and to as many others.
 const MAX_HOMES: usize = 16;
 

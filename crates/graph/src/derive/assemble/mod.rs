@@ -14,7 +14,7 @@ use super::context::Node;
 use super::posting::{Part, Posting, Reply};
 use crate::{Branch, arrange};
 use draft::Drafts;
-pub(super) use draft::ONE_SENDING;
+pub(super) use draft::{ONE_COMMAND, ONE_SENDING};
 
 /// A posting is compared with so many of those that were sent before it in its thread.
 const NEIGHBOURS_IN_THREAD: usize = 8;

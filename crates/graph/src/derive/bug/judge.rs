@@ -8,6 +8,8 @@ use crate::{Bug, BugState, Closing, Confidence, Fix, Reporter, Result};
 
 /// No more are kept.
 const MAX_OTHER_REPORTS: usize = 16;
+/// A thread may end with so many mails after its bug was called none, that one included.
+const LAST_MAILS: usize = 4;
 /// A longer sentence that names no tree is a tester's: "I found a patch and applied it to try it".
 const MAX_CURT_BYTES: usize = 60;
 
@@ -61,6 +63,8 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
     let denials = report.sayings().filter(|&(_, saying)| *saying == Saying::Denies);
     let last_denial = denials.filter(|(mail, _)| report.is_by_reporter(mail)).last();
     let has_lasted = |mail: &Node| last_denial.is_none_or(|(it, _)| it.order() <= mail.order());
+    let is_near_end =
+        |mail: &Node| report.mails.iter().rev().take(LAST_MAILS).any(|it| it.doc == mail.doc);
     let is_by_people = matches!(report.reporter, Reporter::Person | Reporter::Bugzilla);
     let mut all: Vec<(Option<BugState>, Confidence, Closing)> = Vec::new();
     for (mail, saying) in report.sayings() {
@@ -86,6 +90,8 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
             }
             Resolution::FixSent => (Some(BugState::FixPosted), None),
             Resolution::Duplicate(original) => (Some(BugState::Duplicate), original),
+            // One opinion does not settle what the thread goes on to discuss.
+            Resolution::Invalid if confidence > Confidence::High && !is_near_end(mail) => continue,
             Resolution::Invalid => (Some(BugState::Invalid), None),
             Resolution::Withdrawn
                 if last_word == Some(mail.doc) && report.lead.tickets().is_empty() =>

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-use crate::derive::assemble::Thread;
+use crate::derive::assemble::{ONE_COMMAND, Thread};
 use crate::derive::context::{Context, Node};
 use crate::facts::{Key, Saying, Title};
 use crate::{Branch, Confidence, FixSign, Reporter, Result, arrange};
@@ -78,10 +78,20 @@ fn lead_at<'a>(
         return Ok(reply.filter(|it| it.is_reply && (it.reporter().is_some() || is_tracked)));
     };
     let has_form = mail.reporter().is_some()
-        && (!mail.is_reply || mail.parent.is_none() || own_ticket(mail).is_some());
+        && (!mail.is_reply || mail.parent.is_none() || own_ticket(mail).is_some())
+        && !branches.get(1).and_then(|next| next.mail).is_some_and(|next| is_cover_of(mail, next));
     let is_named =
         || Ok::<_, crate::Error>(tracked.contains(&mail.id) || is_closed(context, mail)?);
     Ok((has_form || (!mail.is_submission() && is_named()?)).then_some(mail))
+}
+
+/// Whether `mail` introduces the series that `next` starts, though its subject has no `[PATCH]`.
+fn is_cover_of(mail: &Node, next: &Node) -> bool {
+    next.is_patch
+        && next.total > Some(1)
+        && next.parent == Some(mail.id)
+        && next.sender.is(mail.sender)
+        && next.row.date.abs_diff(mail.row.date) <= ONE_COMMAND
 }
 
 /// Whether a patch names `mail` as the report of its bug. With `Closes:` that holds whatever the mail

@@ -60,14 +60,16 @@ static WORKAROUND: Pattern =
     Pattern::new(r"revert|patch|appl[iy]|disabl|downgrad|back to|without|=|\+");
 static WITH_PATCH: Pattern =
     Pattern::new(r"\b(with|after applying) (this|that|the|your) (\w+ )?(patch|fix)\b");
+/// The kernel's log has its own opinions: "[ 0.5] ... This is not a bug."
+static LOGGED: Pattern = Pattern::new(r"\[\s*\d+\.\d+\]|kernel: ");
 /// What is "not a regression" may well be an old bug.
 static NO_BUG: Pattern = Pattern::new(
     r"\b(is|.s) not an? (kernel |linux |driver )?bug|
-    \b(and|so|thus) not an? (kernel )?bug|\bwork(s|ing) as (intended|designed)|
-    \b(this|that|it)( is|.s) (the )?(expected|intended|by design)( behaviou?r)?\W*$",
+    \bwork(s|ing) as (intended|designed)\W*$|
+    \b(this|that|it)( is|.s) (the )?(expected behaviou?r|intended( behaviou?r)?|by design)\W*$",
 );
 static WITHDRAWN: Pattern = Pattern::new(
-    r"sorry for the noise|\bmy bad\b|false alarm|user error|nothing to fix|(ignore|disregard) (this|my|the) (report|mail|email)|
+    r"sorry for the noise|false alarm|user error|nothing to fix|(ignore|disregard) (this|my|the) (report|mail|email)|
     \b(can.?t|cannot|can no longer|unable to) reproduce (it|this|the \w+) (now|any ?more)",
 );
 static CONFIRMS: Pattern = Pattern::new(
@@ -86,7 +88,7 @@ static DENIES: Pattern = Pattern::new(
 );
 /// A test for all these kinds of sentence, which spares most text the rest of the work.
 static OUTCOME: Pattern = Pattern::new(
-    "fix|solve|gone|disappear|went away|goes away|no longer|work|revert|dropped|bug|expected|intended|design|noise|my bad|alarm|
+    "fix|solve|gone|disappear|went away|goes away|no longer|work|revert|dropped|bug|expected|intended|design|noise|alarm|
     user error|ignore|disregard|reproduce|upstream|linus|help|still|change|luck|difference|reported|dup|
     amended|same|sent|posted|submitted",
 );
@@ -105,6 +107,9 @@ fn outcome(sentence: &str) -> Option<Saying> {
     let is_sure = || !DOUBT.is_in(&sentence);
     let states =
         |pattern: &Pattern| pattern.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.end]));
+    let is_stated_denial = |pattern: &Pattern| {
+        pattern.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.start]))
+    };
     let is_fixed = states(&FIXED)
         || (states(&LANDED) && !DENIES.is_in(&sentence))
         || (states(&GONE) && IN_RELEASE.is_in(&sentence) && !WORKAROUND.is_in(&sentence));
@@ -113,7 +118,7 @@ fn outcome(sentence: &str) -> Option<Saying> {
         Resolution::Fixed
     } else if states(&MENDED) && !sentence.ends_with('?') {
         Resolution::Mended
-    } else if NO_BUG.is_in(&sentence) && !sentence.ends_with('?') {
+    } else if is_stated_denial(&NO_BUG) && !LOGGED.is_in(&sentence) && !sentence.ends_with('?') {
         Resolution::Invalid
     } else if WITHDRAWN.is_in(&sentence) {
         Resolution::Withdrawn

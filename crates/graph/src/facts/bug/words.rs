@@ -2,12 +2,13 @@
 
 use klmcp_mail::{Mail, stable_hash};
 
-use super::{MAX_SAYINGS, Pointer, Saying, commits, outcomes};
+use super::{MAX_SAYINGS, Pointer, Resolution, Saying, commits, outcomes};
 use crate::facts::Facts;
 use crate::facts::pattern::Pattern;
 use crate::{Confidence, Reporter};
 
 static CALLS_IT_FIX: Pattern = Pattern::new(r"\b(fix(es|ed)?|revert|resolved?)\b|#regzbot monitor");
+static WAS_FIXED: Pattern = Pattern::new(r"\bfix(ed|es)\b");
 /// What says so plainly enough to trust a link to mail that the archive lacks.
 static POSTED: Pattern = Pattern::new(
     r"\b(sent|posted|submitted)( \w+){0,3} (fix|patch|revert)|\b(fix|patch|revert)( \w+){0,3} (sent|posted|submitted)|
@@ -36,9 +37,15 @@ pub(super) fn read(
     let pointer = if links.is_empty() { Pointer::Aside } else { pointer(mail) };
     let links = links.into_iter().take(MAX_SAYINGS / 4);
     let answers_person = facts.is_reply && reporter == Some(Reporter::Person);
+    // "It was fixed already, sorry for the noise" takes back the mail, and not the bug.
+    let holds = move |saying: &Saying| {
+        !matches!(saying, Saying::Closes(Resolution::Withdrawn, ..))
+            || !runs().any(|run| WAS_FIXED.is_in(run))
+    };
+    let outcomes = runs().filter(move |_| !is_opening).flat_map(outcomes::read).filter(holds);
     (commits::by_test_robot(mail).filter(|_| facts.is_bot).into_iter())
         .chain(links.map(move |id| Saying::PointsTo(stable_hash(id), pointer)))
-        .chain(runs().filter(move |_| !is_opening).flat_map(outcomes::read).take(MAX_SAYINGS / 4))
+        .chain(outcomes.take(MAX_SAYINGS / 4))
         .chain(in_subject.map(|named| Saying::Culprit(named, Confidence::Medium)))
         .chain(runs().flat_map(move |run| commits::read(run, is_opening)))
         .chain(answers_person.then(|| quoted_culprits(mail)).into_iter().flatten())

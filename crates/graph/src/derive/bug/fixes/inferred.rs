@@ -57,10 +57,12 @@ impl Finder<'_> {
                         FixSign::RevertsCulprit,
                         patch.row.date <= latest || culprit.confidence == High,
                     ),
-                    Some(Relation::Fix) => (
-                        FixSign::FixesCulprit,
-                        is_near || (is_involved && patch.row.date <= latest),
-                    ),
+                    Some(Relation::Fix) => {
+                        // What others had reported before is as likely to be another fault.
+                        let is_for_others = patch.row.date < date
+                            && patch.bug.as_ref().is_some_and(|bug| !bug.credits.is_empty());
+                        (FixSign::FixesCulprit, is_near && !is_for_others)
+                    }
                     Some(_) if is_near && is_involved => (FixSign::FixesCulprit, true),
                     _ => continue,
                 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Finder;
 use super::inferred::SOON;
-use crate::Confidence::Medium;
+use crate::Confidence::{Low, Medium};
 use crate::derive::bug::report::MAX_LINKED;
 use crate::derive::context::Node;
 use crate::facts::{Identity, Key};
@@ -13,6 +13,8 @@ use crate::{DAY, FixSign, Reporter, Result};
 
 /// A patch that only credits the reporter is sent no longer after the report than this.
 pub(in crate::derive::bug) const CREDIT_TIME: u32 = 100 * DAY;
+/// A patch that is sent this near to a trial is likely to be what was tried.
+const PROMPTLY: u32 = 7 * DAY;
 /// So many of the last trials in a thread are followed to the patches that name their senders.
 const MAX_TRIALS: usize = 16;
 /// A `Tested-by:` in a longer series is more likely to be for a feature than for a fix.
@@ -71,7 +73,11 @@ impl Finder<'_> {
                 && ((is_only && (is_soon || is_alike))
                     || (is_soon && self.is_by_participant(&patch)));
             if fixes_culprit || is_plain {
-                self.add(&patch, patch.doc, FixSign::CreditsReporter, Medium)?;
+                // The reporter may have told another list of another bug.
+                let is_tied =
+                    fixes_culprit || patch.has_topic_of(lead) || self.is_by_participant(&patch);
+                let confidence = if is_tied { Medium } else { Low };
+                self.add(&patch, patch.doc, FixSign::CreditsReporter, confidence)?;
             }
         }
         Ok(())
@@ -111,7 +117,10 @@ impl Finder<'_> {
                 if (is_short || thanks_as_reporter(&patch, person))
                     && self.is_for_this(&patch, person)
                 {
-                    self.add(&patch, patch.doc, FixSign::CreditsTester, Medium)?;
+                    // Those who help in many threads are thanked for one thing after another.
+                    let is_prompt = patch.stated_date.abs_diff(date) <= PROMPTLY;
+                    let confidence = if is_prompt { Medium } else { Low };
+                    self.add(&patch, patch.doc, FixSign::CreditsTester, confidence)?;
                 }
             }
         }
