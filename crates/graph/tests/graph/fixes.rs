@@ -206,7 +206,7 @@ fn regression_tests_are_no_regression() {
 
 #[test]
 fn thanks_alone_do_not_close_a_bug() {
-    let thanks = fix(&format!("Reported-by: {BO}"));
+    let thanks = fix(&format!("Reported-by: {BO}")).at(day(20));
     for (title, expected) in [
         ("lark: wake up", "fix_posted, fix credits_reporter medium"),
         ("wren: sing on time", "open, fix credits_reporter low"),
@@ -223,10 +223,12 @@ fn thanks_alone_do_not_close_a_bug() {
 #[test]
 fn an_older_fix_of_the_culprit_for_another_reporter_is_only_a_candidate() {
     let older = fix(&format!("Fixes: {A} (\"lark: sleep\")\nReported-by: {CY}"));
-    for (days, expected) in
-        [(-2, "open, fix fixes_culprit low"), (2, "fix_posted, fix fixes_culprit medium")]
-    {
-        let mails = [regression(&format!("I bisected it to {A}.")), older.clone().at(day(days))];
+    for (words, days, expected) in [
+        ("It is caused by", -2, "open, fix fixes_culprit low"),
+        ("It is caused by", 2, "fix_posted, fix fixes_culprit medium"),
+        ("I bisected it to", -2, "fix_posted, fix fixes_culprit medium"),
+    ] {
+        let mails = [regression(&format!("{words} {A}.")), older.clone().at(day(days))];
         assert_eq!(summary(&mails), expected);
     }
 }

@@ -150,6 +150,7 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
             "nobody says that it was applied; that is inferred from a later patch, whose author may only have built on it",
         ),
         Some(Sign::Siblings) => common.note("nobody says that it was applied; that is inferred from other patches of its series"),
+        Some(Sign::Replaced) => common.note("no later posting of it was found here; it may have gone to other lists"),
         Some(Sign::Rewritten) => common.note("nothing links the later patch to this one; that it is a rewrite is a guess from its lines and title"),
         _ => {}
     }

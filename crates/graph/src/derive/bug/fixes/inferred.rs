@@ -60,6 +60,7 @@ impl Finder<'_> {
                     Some(Relation::Fix) => {
                         // What others had reported before is as likely to be another fault.
                         let is_for_others = patch.row.date < date
+                            && culprit.confidence != High
                             && patch.bug.as_ref().is_some_and(|bug| !bug.credits.is_empty());
                         (FixSign::FixesCulprit, is_near && !is_for_others)
                     }

@@ -13,8 +13,8 @@ use crate::{DAY, FixSign, Reporter, Result};
 
 /// A patch that only credits the reporter is sent no longer after the report than this.
 pub(in crate::derive::bug) const CREDIT_TIME: u32 = 100 * DAY;
-/// A patch that is sent this near to a trial is likely to be what was tried.
-const PROMPTLY: u32 = 7 * DAY;
+/// A patch that is sent this near to a report or a trial is likely to be for that.
+const PROMPTLY: u32 = 10 * DAY;
 /// So many of the last trials in a thread are followed to the patches that name their senders.
 const MAX_TRIALS: usize = 16;
 /// A `Tested-by:` in a longer series is more likely to be for a feature than for a fix.
@@ -74,8 +74,10 @@ impl Finder<'_> {
                     || (is_soon && self.is_by_participant(&patch)));
             if fixes_culprit || is_plain {
                 // The reporter may have told another list of another bug.
-                let is_tied =
-                    fixes_culprit || patch.has_topic_of(lead) || self.is_by_participant(&patch);
+                let is_tied = fixes_culprit
+                    || patch.stated_date.abs_diff(date) <= PROMPTLY
+                    || patch.has_topic_of(lead)
+                    || self.is_by_participant(&patch);
                 let confidence = if is_tied { Medium } else { Low };
                 self.add(&patch, patch.doc, FixSign::CreditsReporter, confidence)?;
             }
