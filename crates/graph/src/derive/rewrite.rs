@@ -30,9 +30,13 @@ pub(super) fn keys_of_earlier(patch: &Node) -> impl Iterator<Item = Key> {
 
 /// The first rewrite of `patch`. One `is_due` if its author has promised it, or has got a NAK.
 pub(super) fn find(context: &Context<'_>, patch: &Node, is_due: bool) -> Result<Option<DocId>> {
-    let keys = patch.file_keys(0).chain(patch.file_keys(1)).chain(patch.line_keys());
+    let mut keys: Vec<Key> = patch.line_keys().chain([Key::Title(patch.title)]).collect();
+    for (own, next) in patch.file_keys(0).zip(patch.file_keys(1)) {
+        // A patch of the next era must be able to find this one in turn.
+        keys.extend(context.few(own)?.into_iter().flat_map(|_| [own, next]));
+    }
     let mut later = Vec::new();
-    for key in keys.chain([Key::Title(patch.title)]) {
+    for key in keys {
         for doc in context.few(key)?.unwrap_or_default() {
             let row = context.tiers.metadata.row(doc)?;
             later.extend((row.date > patch.row.date).then_some((row.date, row.key, doc)));

@@ -188,7 +188,10 @@ impl Facts {
             .flat_map(|it| it.adds().map(Key::Adds).chain(it.needs().map(Key::Needs)));
         let noticed = self.notice.iter().flat_map(|notice| &notice.entries).map(|one| &one.commit);
         let commits = noticed.chain(self.mentions.iter().map(|one| &one.commit)).flatten();
-        let is_unsure = self.statements.iter().any(|it| it.verb == Verb::Applied && !it.names_tree);
+        let is_unsure = self
+            .statements
+            .iter()
+            .any(|it| it.verb == Verb::Applied && (it.has_subject || !it.names_tree));
         (ids.copied().map(Key::Id))
             .chain(self.work_keys())
             .chain(self.line_keys())

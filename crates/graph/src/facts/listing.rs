@@ -22,7 +22,12 @@ pub(super) fn read(mail: &Mail, facts: &Facts) -> impl Iterator<Item = Mention> 
     let shortlog =
         (is_pull || is_announcement || offers_branch).then(|| shortlog(mail)).into_iter().flatten();
     (shortlog.filter(move |entry| is_pull || entry.author.is_some()))
-        .chain(is_announcement.then(|| bulleted(mail)).into_iter().flatten())
+        .chain(
+            (is_announcement && mail.subject.has_tag("announce"))
+                .then(|| bulleted(mail))
+                .into_iter()
+                .flatten(),
+        )
         .chain((!facts.is_reply).then(|| released(mail)).into_iter().flatten())
         .chain((!facts.is_bot).then(|| bisected(mail)).into_iter().flatten())
 }

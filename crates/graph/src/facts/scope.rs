@@ -34,6 +34,8 @@ pub(crate) struct Scope {
     excepted_words: Vec<u32>,
     /// It says "all" or "the series".
     is_whole: bool,
+    /// It says "this" or "the patch".
+    pub(crate) is_singular: bool,
     /// It speaks only for the code that its sender maintains, which below a cover picks no patch.
     is_of_own_code: bool,
     /// It picks patches in a way that cannot be read.
@@ -132,6 +134,7 @@ impl Scope {
                 "them",
                 "patches",
             ]),
+            is_singular: has(&["this", "it", "one", "patch"]),
             is_unclear: has(&["last", "rest", "other", "others", "remaining", "some", "of"]),
             is_of_own_code: sentence.contains("responsible for")
                 || sentence.contains(" i maintain"),

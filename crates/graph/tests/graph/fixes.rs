@@ -250,7 +250,8 @@ fn only_plain_last_words_make_a_report_invalid() {
         (CY, "Tell me if you think that it is not a bug.", "open"),
         (BO, "[    0.51] lark: no unit found - This is not a bug.", "open"),
         (BO, "Sorry for the noise.", "invalid"),
-        (BO, "Cy has fixed that already. Sorry for the noise.", "open"),
+        (BO, "Cy has fixed it already. Sorry for the noise.", "open"),
+        (BO, "False alarm. A new BIOS fixed it.", "invalid"),
         (BO, "My bad, here is the right log.", "open"),
     ] {
         let mails = [regression("It hangs."), answer("a", sender, "r", text)];

@@ -170,4 +170,24 @@ fn an_answer_to_the_first_patch_speaks_for_a_series_without_a_cover() {
     check(&archive, &[("a-2", "applied rest_of_series_applied a-1"), ("a-3", "unanswered")]);
     archive.add("dev", &[reply("s", BO, &["a-1", "a-2"], "Why this one?")]);
     check(&archive, &[("a-2", "discussed reply s")]);
+    archive.redact("s");
+    archive.redact("r");
+    archive.add("dev", &[reply("t", BO, &["a-1"], "Applied this one to lark-next.")]);
+    check(&archive, &[("a-1", "applied said_in_reply t"), ("a-2", "unanswered")]);
+}
+
+#[test]
+fn a_rewrite_in_the_next_era_is_the_same_in_any_order_of_ingest() {
+    // An era of 540 days ends 431 days after day 0.
+    let busy = (0..100).map(|at| {
+        let (name, subject) = (format!("old{at}"), format!("[PATCH] lark: step{at}"));
+        change(&name, at, &subject, &format!("at{at}"), &name)
+    });
+    let first = change("p", 425, "[PATCH] lark: avoid the hang on resume", "top next", "a");
+    let again = change("q", 440, "[PATCH] lark: avoid a hang after resume", "top next", "b");
+    let archive = TestArchive::of(&[first]);
+    archive.add("dev", &[again]);
+    check(&archive, &[("p", "superseded rewritten q")]);
+    archive.add("dev", &busy.collect::<Vec<Draft>>());
+    archive.check_with_reindex(&[("state:superseded", "")]);
 }

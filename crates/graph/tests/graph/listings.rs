@@ -131,9 +131,10 @@ fn a_release_of_linux_next_or_of_the_mm_tree_shows_the_last_revision_that_it_lis
 #[test]
 fn a_release_may_list_its_commits_without_their_authors() {
     let notes = mail("notes").at(day(9)).from(CY).text("Since 1.0:\n   * lark: one");
-    for (subject, expected) in
-        [("[ANNOUNCE] lark 1.1", "applied release_shortlog notes"), ("Still to do", "unanswered")]
-    {
+    for (subject, expected) in [
+        ("[ANNOUNCE] lark 1.1", "applied release_shortlog notes"),
+        ("A hang in the release path", "unanswered"),
+    ] {
         let mails = [patch("p", "PATCH", 0, "one"), notes.clone().subject(subject)];
         check(&TestArchive::of(&mails), &[("p", expected)]);
     }

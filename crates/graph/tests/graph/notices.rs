@@ -310,3 +310,12 @@ fn a_maintainer_may_apply_a_patch_of_their_own_in_answer_to_its_review() {
     archive.add("dev", &[patch("v2", "PATCH v2", 101, "one'")]);
     archive.check(&[("state:applied", "")]);
 }
+
+#[test]
+fn a_testers_words_are_weighed_anew_once_they_are_known_to_have_a_tree() {
+    let tested =
+        reply("r", BO, &["p"], &format!("I applied this to lark-next.\n\nTested-by: {BO}"));
+    let archive = TestArchive::of(&[patch("p", "PATCH", 0, "one"), tested]);
+    archive.add("dev", &[mail("pull").from(BO).subject("[GIT PULL] wren").text("Please pull.")]);
+    archive.check_with_reindex(&[("state:applied", "p")]);
+}

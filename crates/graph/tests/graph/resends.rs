@@ -36,6 +36,7 @@ fn a_reply_may_tell_of_a_revision_that_the_archive_lacks() {
         (ADA, "I just sent v3.", "superseded said_to_be_replaced r"),
         (ADA, "I sent v1 in May.", "unanswered"),
         (BO, "Patch set to Superseded.", "superseded said_to_be_replaced r"),
+        (BO, "This patch is superseded by Cy's.", "superseded said_to_be_replaced r"),
         (BO, "I have sent a new version.", "discussed reply r"),
         (BO, "I just sent v3.", "discussed reply r"),
     ] {
@@ -88,4 +89,14 @@ fn one_patch_of_the_next_version_shows_that_a_long_series_was_sent_again() {
     let mut mails = series("a", "PATCH", 0, "cache", "one two three four five six");
     mails.push(patch("b-2", "PATCH v2 2/7", 500, "two'"));
     check(&TestArchive::of(&mails), &[("a-5", "superseded later_revision_without_it b-2")]);
+}
+
+#[test]
+fn word_that_some_patches_were_replaced_leaves_the_others_open() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two three four");
+    let obsolete =
+        |at| reply(&format!("r{at}"), ADA, &["a-0", &format!("a-{at}")], "This patch is obsolete.");
+    mails.extend([1, 2].map(obsolete));
+    let expected = [("a-2", "superseded said_to_be_replaced r2"), ("a-3", "unanswered")];
+    check(&TestArchive::of(&mails), &expected);
 }

@@ -10,8 +10,6 @@ use crate::{Bug, BugState, Closing, Confidence, Fix, Reporter, Result};
 const MAX_OTHER_REPORTS: usize = 16;
 /// A thread may end with so many mails after its bug was called none, that one included.
 const LAST_MAILS: usize = 4;
-/// A longer sentence that names no tree is a tester's: "I found a patch and applied it to try it".
-const MAX_CURT_BYTES: usize = 60;
 
 pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {
     let culprits = culprits::find(context, report)?;
@@ -110,8 +108,7 @@ fn last_closing(report: &Report) -> Option<(Option<BugState>, Confidence, Closin
     // "Applied to my fixes branch" closes a bug though the patch went elsewhere.
     for mail in report.mails.iter().filter(|mail| is_by_people && !report.is_by_reporter(mail)) {
         let is_taken = |it: &&crate::facts::Statement| {
-            let is_curt = !it.has_subject && it.sentence.len() <= MAX_CURT_BYTES;
-            it.verb == Verb::Applied && (it.names_tree || is_curt) && !mail.has_tested
+            it.verb == Verb::Applied && (it.names_tree || it.is_curt()) && !mail.has_tested
         };
         if let Some(statement) =
             mail.statements.iter().find(is_taken).filter(|_| mail.title == report.lead.title)

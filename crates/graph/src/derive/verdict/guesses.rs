@@ -164,7 +164,8 @@ fn by_answer_to_first(posting: &Posting, records: &mut Records) {
     let [first, others @ ..] = &posting.patches[..] else { return };
     let is_said = |one: &Evidence| {
         let reply = first.replies.iter().find(|reply| Some(reply.node.doc) == one.mail);
-        let is_of_all = |it: &Statement| it.scope.is_bare() && !it.is_reminder;
+        let is_of_all =
+            |it: &Statement| it.scope.is_bare() && !it.scope.is_singular && !it.is_reminder;
         one.sign == Sign::Words && reply.is_some_and(|it| it.node.statements.iter().all(is_of_all))
     };
     let is_taken =
@@ -191,7 +192,11 @@ fn by_superseded_siblings(
     records: &mut Records,
 ) -> Result<()> {
     let verdicts = || posting.patches.iter().filter_map(|patch| verdict(records, &patch.node));
-    let superseded = || verdicts().filter(|verdict| verdict.state == State::Superseded);
+    let is_resent = |verdict: &&Verdict| {
+        verdict.state == State::Superseded
+            && verdict.evidence.iter().all(|one| one.sign != Sign::Replaced)
+    };
+    let superseded = || verdicts().filter(is_resent);
     let waiting = verdicts().filter(|verdict| verdict.state != State::Applied).count();
     let count = superseded().count();
     let later = superseded().find_map(|verdict| verdict.evidence.first()?.mail);

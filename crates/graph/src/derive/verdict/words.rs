@@ -103,7 +103,8 @@ fn sign_of(
         Verb::Applied if names_tree && !(has_subject && reply.has_tested) => Some(Sign::Words),
         // Authors apply suggestions and then send a revision. Testers apply patches.
         Verb::Applied if is_own && !is_direct => {
-            (is_last && !has_subject && has_tree()?).then_some(Sign::Words)
+            (is_last && statement.is_curt() && !statement.is_folding && has_tree()?)
+                .then_some(Sign::Words)
         }
         Verb::Applied if !has_subject && !reply.has_tested => Some(Sign::Words),
         // A tester applies all of a series.

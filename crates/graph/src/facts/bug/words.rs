@@ -1,5 +1,7 @@
 //! What people say of a bug in their own words: which commit brought it in, and what became of it.
 
+use std::cell::LazyCell;
+
 use klmcp_mail::{Mail, stable_hash};
 
 use super::{MAX_SAYINGS, Pointer, Resolution, Saying, commits, outcomes};
@@ -8,7 +10,8 @@ use crate::facts::pattern::Pattern;
 use crate::{Confidence, Reporter};
 
 static CALLS_IT_FIX: Pattern = Pattern::new(r"\b(fix(es|ed)?|revert|resolved?)\b|#regzbot monitor");
-static WAS_FIXED: Pattern = Pattern::new(r"\bfix(ed|es)\b");
+static WAS_FIXED: Pattern =
+    Pattern::new(r"\b(already|been|patch|commit)\s+fixe[ds]\b|\bfixed(\s+\w+)?\s+already\b");
 /// What says so plainly enough to trust a link to mail that the archive lacks.
 static POSTED: Pattern = Pattern::new(
     r"\b(sent|posted|submitted)( \w+){0,3} (fix|patch|revert)|\b(fix|patch|revert)( \w+){0,3} (sent|posted|submitted)|
@@ -38,9 +41,9 @@ pub(super) fn read(
     let links = links.into_iter().take(MAX_SAYINGS / 4);
     let answers_person = facts.is_reply && reporter == Some(Reporter::Person);
     // "It was fixed already, sorry for the noise" takes back the mail, and not the bug.
+    let was_fixed = LazyCell::new(move || runs().any(|run| WAS_FIXED.is_in(run)));
     let holds = move |saying: &Saying| {
-        !matches!(saying, Saying::Closes(Resolution::Withdrawn, ..))
-            || !runs().any(|run| WAS_FIXED.is_in(run))
+        !matches!(saying, Saying::Closes(Resolution::Withdrawn, ..)) || !*was_fixed
     };
     let outcomes = runs().filter(move |_| !is_opening).flat_map(outcomes::read).filter(holds);
     (commits::by_test_robot(mail).filter(|_| facts.is_bot).into_iter())

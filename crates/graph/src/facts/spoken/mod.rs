@@ -17,7 +17,7 @@ pub(super) use self::assent::{assents, speaks_for_series};
 use self::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, clauses, is_among};
 pub(super) use self::grammar::{sentences, sentences_near};
 use self::places::names_tree;
-use self::verbs::{is_pull_request, verdict};
+use self::verbs::{is_folding, is_pull_request, verdict};
 use super::pattern::Pattern;
 use super::scope::{Scope, is_numbers, with_ranges};
 use super::{Identity, NAKS, clipped};
@@ -44,6 +44,8 @@ pub(crate) struct Statement {
     pub(crate) names_tree: bool,
     /// It is worded as a tester might: "I applied this".
     pub(crate) has_subject: bool,
+    /// It says that a fix went into another patch, as authors do of suggestions.
+    pub(crate) is_folding: bool,
     /// It is a reminder: "this was applied already".
     pub(crate) is_reminder: bool,
 }
@@ -62,7 +64,7 @@ struct VerdictWord {
 const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
-    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|taken|updated|
+    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|unpulling|taken|updated|
     drop|reverted|removed|rejected|nac?k|now\\s+in\\b|(this\\s+is|these\\s+are)\\s+(on|in)\\s|super[sc]eded|obsolete|
     (sent|posted|submitted)(\\s+\\w+){0,2}\\s+(v\\d|new|updated)|\\bv\\d+(\\s+\\w+){0,3}\\s+(sent|posted|submitted)",
 );
@@ -70,6 +72,8 @@ static VERB: Pattern = Pattern::new(
 static OF_FOOTNOTE: Pattern = Pattern::new(
     r"\b(the|this|that|my|your)\s+(patch(es|set)?|series|fix)\s*\[\d+\]\s+(has|have|is|are|was|were)\b",
 );
+/// How a tester starts, whatever tree they name.
+static TO_TRY: Pattern = Pattern::new(r"^(for\s+(a\s+)?test|to\s+(test|reproduce|verify)\b)");
 /// What testers go on to say, who may well have trees of their own.
 static TRIAL: Pattern = Pattern::new(
     r"\b(i|we)\b.*\bapplied\b(?s:.*)\b(on\s+top\s+of|(and|then)\s+(ran|compiled|booted)|no\s+longer)\b|
@@ -77,6 +81,7 @@ static TRIAL: Pattern = Pattern::new(
 );
 /// What runs on for longer is code or a log.
 const MAX_SENTENCE_BYTES: usize = 400;
+const MAX_CURT_BYTES: usize = 60;
 
 /// The verdicts in a mail: its sender's own `Nacked-by`, and then its sentences in order.
 pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
@@ -99,6 +104,7 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         takes_all_back: false,
         names_tree: false,
         has_subject: false,
+        is_folding: false,
         is_reminder: false,
     });
     let sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &VERB));
@@ -110,7 +116,33 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
     all
 }
 
+impl VerdictWord {
+    /// Whether it only goes on with what the clause before says of something else: "the address is
+    /// sent and NACKed", "this belongs in patch 1, squashed with the last".
+    fn goes_on_describing(self, sentence: &str, clauses: &[Vec<&str>]) -> bool {
+        let (Some(before), [verb, ..]) = (clauses[..self.clause].last(), &clauses[self.clause][..])
+        else {
+            return false;
+        };
+        if self.at > 0 || sentence.contains("thank") || names_tree(&clauses[self.clause]) {
+            return false;
+        }
+        let is_joined = |joint: &str| {
+            before.last().is_some_and(|last| sentence.contains(&format!("{last} {joint} {verb}")))
+        };
+        let is_passive = before.iter().any(|word| is_among(word, &["is are was were"]));
+        (is_passive && verb.ends_with("ed") && (is_joined("and") || is_joined("but")))
+            || (is_folding(verb) && !is_joined("and"))
+    }
+}
+
 impl Statement {
+    /// Whether it is as short as "Applied, thanks". A longer sentence that names no tree is often a
+    /// tester's: "I found a patch and applied it to try it".
+    pub(crate) fn is_curt(&self) -> bool {
+        !self.has_subject && self.sentence.len() <= MAX_CURT_BYTES
+    }
+
     fn read(sentence: &str) -> Option<Self> {
         if sentence.ends_with('?') || sentence.len() > MAX_SENTENCE_BYTES || !VERB.is_in(sentence) {
             return None;
@@ -126,7 +158,8 @@ impl Statement {
             clauses.iter().take_while(is_stated).enumerate().filter_map(|(number, clause)| {
                 (0..clause.len().min(12)).find_map(|at| {
                     let verb = verdict(clause, at, lower.contains("thank"))?;
-                    Some(VerdictWord { clause: number, at, verb })
+                    let word = VerdictWord { clause: number, at, verb };
+                    (!word.goes_on_describing(&lower, &clauses)).then_some(word)
                 })
             });
         let verdicts: Vec<VerdictWord> = verdicts.collect();
@@ -150,13 +183,15 @@ impl Statement {
         let is_in_review_queue = clause[at..].starts_with(&["pushed", "to", "my", "review"]);
         let names_tree =
             is_on_forge || is_in_review_queue || (!is_on && verdicts.iter().any(is_to_tree));
-        if verb == Verb::Applied && !names_tree && TRIAL.is_in(sentence) {
+        let is_trial = || TO_TRY.is_in(sentence) || (!names_tree && TRIAL.is_in(sentence));
+        if verb == Verb::Applied && is_trial() {
             return None;
         }
-        // No tester says "I have queued it".
-        let is_queued = matches!(clause[at..], ["queued", "it" | "this" | "them" | "these", ..]);
-        let is_subject = |word: &&str| {
-            is_among(word, &[PASSIVES]) || (is_among(word, &[SPEAKERS]) && !is_queued)
+        let subjects: &[&str] = match clause[at..] {
+            // No tester says "I have queued it".
+            ["queued", "it" | "this" | "them" | "these", ..] => &[PASSIVES],
+            _ if verb == Verb::Superseded => &["i i've we we've"],
+            _ => &[PASSIVES, SPEAKERS],
         };
         Some(Self {
             verb,
@@ -164,7 +199,8 @@ impl Statement {
             scope: Scope::read(&lower, before, clause),
             takes_all_back: takes_all_back(verb, clause),
             names_tree,
-            has_subject: is_on || clause[..at].iter().any(is_subject),
+            has_subject: is_on || clause[..at].iter().any(|word| is_among(word, subjects)),
+            is_folding: is_folding(clause[at]),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
         })
     }
@@ -186,6 +222,6 @@ fn decisive(verdicts: &[VerdictWord], clauses: &[Vec<&str>]) -> Option<VerdictWo
 /// Whether `clause` is like "so I dropped them again", which names no patch.
 fn takes_all_back(verb: Verb, clause: &[&str]) -> bool {
     verb == Verb::Dropped
-        && clause.contains(&"again")
+        && clause.iter().any(|word| is_among(word, &["again unpulled unpulling"]))
         && !clause.iter().any(|word| is_numbers(word))
 }

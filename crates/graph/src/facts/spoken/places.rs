@@ -16,7 +16,8 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         return true;
     }
     let Some(start) = words.iter().position(|word| is_among(word, &[PLACES])) else { return false };
-    let place: &[&str] = &words[start..words.len().min(start + 6)];
+    let length = words[start..].iter().take(6).take_while(|word| **word != "it").count();
+    let place: &[&str] = &words[start..start + length];
     let is_for_release = match place {
         ["for", rest @ ..] if rest.windows(2).any(is_way_upstream) => true,
         ["for", release, ..] | ["in" | "to" | "into", _, "for", release, ..]

@@ -93,7 +93,7 @@ fn verdicts_are_told_from_talk() {
         (
             Some(Verb::Dropped),
             "I dropped it for now.|It breaks the build, so I'll drop this one.|\
-          I pulled and then unpulled again.|Dropped from lark-next.|I added them to devel but they fail so they got removed again.",
+          I pulled and then unpulled again.|I pulled this, but then I ended up unpulling.|Dropped from lark-next.|I added them to devel but they fail so they got removed again.",
         ),
         (
             Some(Verb::Nak),
@@ -103,7 +103,7 @@ fn verdicts_are_told_from_talk() {
         ),
         (
             Some(Verb::Superseded),
-            "Patch set to Superseded.|This one is superseded by the next.|This series is obsolete.|\
+            "Patch set to Superseded.|This one is superseded by the next.|This series is obsolete.|This is superseded by my new series.|\
           I just sent a v2.|V3 has been posted.|I have sent out a new version.",
         ),
         (
@@ -119,6 +119,11 @@ fn verdicts_are_told_from_talk() {
           Hold v3 back before this can be tested and applied.|It needs to be rebased and applied to lark-next.|Wait until it is reviewed and merged.|\
           I applied the series on top of v6.9.|I applied this and ran the tests.|Applied your patch on next-20240102.|It should not be a node but folded into the parent.|\
           Added to the next version.|Just applied your set on my board.|It was merged / nacked / reviewed.|It broke when I pushed it to lark-next.|This is in mainline.|\
+          With your patch added to linux-next, I still see the crash.|For testing I applied the series to lark-next.|To reproduce I applied this patch to mainline.|\
+          I just added your patch to 6.8.10 / 6.8.12 it also fixes the problem.|Thanks for looking, this is on linux-next.|The address is sent but NACKed.|\
+          A like patch was posted last year and NAKed.|Consider a NACK from the device.|The request is prepared and queued with interrupts disabled.|\
+          The two masks are computed and applied together.|The PMD is unused and folded.|This belongs in patch 1, squashed with the one before.|\
+          I have queued up a couple that do the same.|I also pulled out that fix to the top.|\
           The flag is obsolete.|It was superseded by the new call.|I will send a v2.|You sent v2 too soon.|I pushed it.|\
           The levels are folded into the top.|With this added to the tree, it hangs.|I am not going to NAK it.|\
           Bo will get it acked and queued.|It has to be reverted and dropped.|My NAK on v1 was a mistake.|It's added in the devel branch.|It is applied to the pull up resistor.|The patch [1] has been applied to wren/for-next.",

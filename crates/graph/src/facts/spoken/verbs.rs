@@ -12,7 +12,7 @@ const AFTER_APPLIED: &str = "up out with as too here pending except along togeth
 const NOT_DONE: &str = "not never would should could may might must you which that thought";
 const BEFORE_DROPPED: &str = "i'll will let me need to going had they got";
 const BEFORE_NAK: &str = "it's that's is gets hard strong big fat definite definitely firm formal instant \
-                          clear still honestly will basically consider";
+                          clear still honestly will basically";
 const AFTER_NAK: &str =
     "on to for from this it that both again right until unless as because since in by at with";
 
@@ -45,6 +45,10 @@ pub(super) fn is_pull_request(before: &[&str]) -> bool {
     matches!(before, ["the", "pr", "was" | "is"] | ["pr", "was" | "is"] | ["pr"])
 }
 
+pub(super) fn is_folding(verb: &str) -> bool {
+    matches!(verb, "squashed" | "squished" | "folded")
+}
+
 /// Whether `word` can be a part of `1 and 3`, `v2` or `the DTS patches`.
 fn picks_patches(word: &str) -> bool {
     word == "and" || is_numbers(word.trim_start_matches('v')) || DEVICE_TREE_WORDS.contains(&word)
@@ -75,8 +79,7 @@ impl Phrase<'_> {
             "on" | "in" => {
                 matches!(before, ["this", "is"] | ["these", "are"])
                     && thanks
-                    && after.len() == 1
-                    && names_tree(&["on", after[0]])
+                    && matches!(after, [branch] if *branch == "fixes" || branch.starts_with("for-"))
             }
             "applied" => {
                 (self.is_plain() && (!is_passive || !is_placed || self.is_near_tree()))
@@ -101,8 +104,13 @@ impl Phrase<'_> {
             }
             // "Added, thanks" takes a patch, and "Added: a test" lists changes.
             "added" | "updated" if before.is_empty() && after.is_empty() => thanks,
-            "squashed" | "squished" | "folded" => self.folds(),
-            "pulled" => self.is_plain() && !is_passive && (!is_placed || self.is_near_tree()),
+            _ if is_folding(verb) => self.folds(),
+            "pulled" => {
+                self.is_plain()
+                    && !is_passive
+                    && self.next() != Some("out")
+                    && (!is_placed || self.is_near_tree())
+            }
             "taken" => self.is_plain() && self.is_near_tree(),
             "picked" => self.is_plain() && (self.next() == Some("up") || self.is_near_tree()),
             // "Will queue in lark-devel for v6.9" is how some maintainers take a patch.
@@ -138,11 +146,11 @@ impl Phrase<'_> {
     fn folds(&self) -> bool {
         let rest: &[&str] = self.rest().strip_prefix(&["change"]).unwrap_or(self.rest());
         let has_target = match rest {
-            // "Folded" alone may be a page table's level, or a list of changes.
+            // "The levels are folded" has other words before it, and is about page tables.
             [] | ["in"] => self.thanks || self.object > 0 || self.before.is_empty(),
             // "Squashed into one" joins two patches.
             ["in" | "into" | "to" | "against" | "with", "one", ..] => false,
-            // "It should be folded" may have lost its first words to an earlier clause.
+            // Code is folded into other code, too.
             ["in" | "into" | "to" | "against" | "with", target @ ..] => {
                 self.thanks
                     || !self.before.is_empty()
@@ -160,6 +168,9 @@ impl Phrase<'_> {
 
     /// Whether it says that patches were taken out of a tree.
     fn drops(&self) -> bool {
+        if self.verb == "unpulling" {
+            return self.before.ends_with(&["ended", "up"]);
+        }
         let is_done = match self.verb {
             // Code is removed far more often than a patch.
             "removed" => matches!(self.next(), Some("again" | "from")),
@@ -192,7 +203,8 @@ impl Phrase<'_> {
             "nak" | "nack" => {
                 let is_given = matches!(before, ["here's", "my"] | ["here", "is", "my"]);
                 let is_obliged = before.ends_with(&["i", "have", "to"]);
-                let is_stated = self.opens_with(&["i here", PATCHES, BEFORE_NAK]);
+                let is_stated = self.opens_with(&["i here", PATCHES, BEFORE_NAK])
+                    || before == ["consider", "this", "a"];
                 after.first().is_none_or(|next| is_among(next, &[AFTER_NAK]))
                     && (is_given || is_obliged || is_stated)
             }
@@ -206,7 +218,7 @@ impl Phrase<'_> {
             "superseded" | "superceded" | "obsoleted" | "obsolete" => {
                 // "It is obsolete" is mostly said of code.
                 let is_of_patch =
-                    self.before.iter().any(|it| is_among(it, &["one patch series patchset"]));
+                    self.before.iter().any(|it| is_among(it, &["this patch series patchset"]));
                 self.sets_state()
                     || (is_of_patch
                         && self.opens_with(&[PATCHES, PASSIVES, "has note"])
@@ -236,6 +248,7 @@ impl Phrase<'_> {
         let is_to_file = rest.iter().take(3).any(|it| it.ends_with(".c") || it.ends_with(".h"));
         // So is "applied with patch", since maintainers use git.
         let is_astray = rest == ["with", "patch"]
+            || matches!(rest, ["up", "a" | "some" | "another", ..])
             || (self.is_placed() && !names_tree(self.after) && (is_suggestion || is_to_file));
         let is_all_but = self.next() == Some("but")
             && matches!(self.after[..self.object].last(), Some(&("all" | "everything")));
@@ -251,7 +264,12 @@ impl Phrase<'_> {
         let is_denied = |word: &&str| is_denial(word) || is_among(word, &[PASSIVES]);
         let is_done = match self.before {
             // "With this applied to lark-next" is how a tester starts.
-            ["with", change, ..] => self.verb == "added" && !is_among(change, &["this that these"]),
+            ["with", change @ ..] => {
+                self.verb == "added"
+                    && !change.iter().any(|word| {
+                        is_among(word, &["this that these patch patches series patchset"])
+                    })
+            }
             [.., last] => self.verb == "applied" && is_among(last, &["an i have i've otherwise"]),
             [] => false,
         };
@@ -269,6 +287,8 @@ impl Phrase<'_> {
             && !before.any(|word| is_denial(word))
             && self.object > 0
             && (self.rest() == ["up"] || (self.next() == Some("to") && self.is_near_tree()))
+            // Maintainers apply to branches of their own.
+            && !self.rest().iter().any(|word| is_among(word, &["mainline linux-next"]))
     }
 
     /// Whether all words before the verb are in `lists`, or may open any verdict.
