@@ -11,9 +11,9 @@ pub enum Confidence {
     Certain,
     /// A program said so, or a commit is much like it.
     High,
-    /// It rests on a person's words, on a title, or on later patches.
+    /// It rests on a person's words, or on a title.
     Medium,
-    /// It may have been applied in another form.
+    /// It is inferred, and may have been applied in another form.
     Low,
 }
 
@@ -94,10 +94,8 @@ signs! {
     /// The announcement of a release of linux-next or of the mm tree has its title, or the keeper
     /// of linux-next has made it for a release.
     Release = "in_linux_next", Some(Medium);
-    /// A later patch starts from the very blob that it has produced.
-    LaterPatch = "base_of_later_patch", Some(Medium);
     /// A later patch was made against a tree that has its new lines.
-    LaterLines = "lines_in_later_patch", Some(Low);
+    LaterPatch = "base_of_later_patch", Some(Low);
     /// A shortlog has its author, and its title with a few words more or fewer.
     Retitled = "like_title_in_shortlog", Some(Low);
     /// Other patches of its series were applied, and nothing says that only those were.

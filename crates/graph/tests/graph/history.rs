@@ -214,8 +214,7 @@ fn any_history_gives_the_tier_of_a_fresh_derivation() {
         Ok(())
     });
     outcome.unwrap();
-    let of_patches =
-        "TreeTitle Thanks PullRequest LaterPatch LaterLines Rewritten Words Reworked Nak Url";
+    let of_patches = "TreeTitle Thanks PullRequest LaterPatch Rewritten Words Reworked Nak Url";
     let of_bugs = "Fixed FixPosted SyzbotId Closes FixesCulprit Syzbot AnyCve Stable";
     for sign in of_patches.split(' ').chain(of_bugs.split(' ')) {
         assert!(seen.borrow().contains(sign), "no history has {sign}");

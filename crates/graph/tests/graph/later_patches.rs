@@ -18,7 +18,7 @@ fn on_top(days: i64) -> Draft {
 #[test]
 fn a_patch_whose_lines_another_author_builds_on_is_applied() {
     let archive = TestArchive::of(&[first(), on_top(20).from(BO)]);
-    check(&archive, &[("p", "applied lines_in_later_patch later"), ("later", "unanswered")]);
+    check(&archive, &[("p", "applied base_of_later_patch later"), ("later", "unanswered")]);
     assert_eq!(verdict(&archive, "p").confidence, Some(Confidence::Low));
 }
 
@@ -34,9 +34,7 @@ fn so_is_one_that_produced_the_blob_which_another_starts_from() {
         with_blobs("p", 0, "1111111..2222222"),
         with_blobs("later", 9, "222222222222..333333333333").from(BO),
     ];
-    let archive = TestArchive::of(&mails);
-    check(&archive, &[("p", "applied base_of_later_patch later")]);
-    assert_eq!(verdict(&archive, "p").confidence, Some(Confidence::Medium));
+    check(&TestArchive::of(&mails), &[("p", "applied base_of_later_patch later")]);
 }
 
 #[test]
@@ -76,7 +74,7 @@ fn lines_that_may_as_well_have_come_with_another_patch_show_nothing() {
         TestArchive::of(&[first(), later, reply("r", CY, &["p"], "This would deadlock.")]);
     check(&archive, &[("p", "discussed reply r")]);
     archive.add("dev", &[reply("s", CY, &["p"], &format!("Acked-by: {CY}"))]);
-    check(&archive, &[("p", "applied lines_in_later_patch later")]);
+    check(&archive, &[("p", "applied base_of_later_patch later")]);
 }
 
 #[test]
@@ -93,7 +91,7 @@ fn nor_do_the_lines_of_a_patch_that_a_later_revision_has_left_out() {
     mails[3] = change("p", 0, "[PATCH 3/3] lark: add steps", "top", "a b c d").below(&["a-0"]);
     mails.push(on_top(200).from(BO));
     let archive = TestArchive::of(&mails);
-    check(&archive, &[("p", "applied lines_in_later_patch later")]);
+    check(&archive, &[("p", "applied base_of_later_patch later")]);
     archive.add("dev", &series("b", "PATCH v2", 9, "cache", "one two"));
     check(&archive, &[("p", "superseded later_revision_without_it b-0")]);
 }

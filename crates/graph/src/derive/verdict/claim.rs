@@ -65,8 +65,8 @@ impl Claim {
     }
 
     pub(super) fn of_witness(witness: Witness) -> Self {
-        let sign = if witness.is_by_blob { Sign::LaterPatch } else { Sign::LaterLines };
-        Self::new(Evidence::new(sign, witness.patch), witness.date, Origin::Witness(witness))
+        let evidence = Evidence::new(Sign::LaterPatch, witness.patch);
+        Self::new(evidence, witness.date, Origin::Witness(witness))
     }
 
     /// What `mail` says in answer to the patch.

@@ -129,9 +129,8 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
         posting.patches.iter().filter_map(|it| Some((it, sign(it)?))).collect();
     let is_named = |sign: Sign| matches!(sign, Sign::Backport | Sign::Citation | Sign::Release);
     // A project's release may lack a title only because its maintainer has edited that.
-    let is_indirect = |sign: Sign| {
-        is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::LaterLines | Sign::Announced)
-    };
+    let is_indirect =
+        |sign: Sign| is_named(sign) || matches!(sign, Sign::LaterPatch | Sign::Announced);
     // A series that has partly been sent again was taken apart.
     let is_superseded =
         |it: &Part| verdict(records, &it.node).is_some_and(|it| it.state == State::Superseded);

@@ -146,7 +146,7 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
     }
     match fate.evidence.first().map(|one| one.sign) {
         Some(Sign::Unmatched) => common.note("the bot found no commit that matches; it may have been changed, or left out"),
-        Some(Sign::LaterPatch | Sign::LaterLines) => common.note(
+        Some(Sign::LaterPatch) => common.note(
             "nobody says that it was applied; that is inferred from a later patch, whose author may only have built on it",
         ),
         Some(Sign::Siblings) => common.note("nobody says that it was applied; that is inferred from other patches of its series"),
