@@ -52,8 +52,8 @@ pub(super) fn find(context: &Context<'_>, patch: &Node, is_due: bool) -> Result<
     Ok(None)
 }
 
-/// Whether `later` does the work of `earlier` anew. What is one without being due is also one if it
-/// `is_due`.
+/// Whether `later` does the work of `earlier` anew. `is_due` only ever turns a no into a yes, so a
+/// caller that does not know passes `true`.
 pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
     let Some((old, new)) = earlier.diff.as_ref().zip(later.diff.as_ref()) else { return false };
     let is_next = later.version.unwrap_or(1) > earlier.version.unwrap_or(1);
