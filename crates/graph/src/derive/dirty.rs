@@ -148,7 +148,7 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
             // The patches of the era before look for their rewrites in this one.
             if let Key::Touches(author, file, era) = key {
                 let before = Key::Touches(author, file, era.wrapping_sub(1));
-                docs.extend(context.up_to(usize::MAX, before)?.unwrap_or_default());
+                docs.extend(context.few(before)?.unwrap_or_default());
             }
             Ok(docs)
         },

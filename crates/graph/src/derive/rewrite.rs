@@ -31,16 +31,21 @@ pub(super) fn keys_of_earlier(patch: &Node) -> impl Iterator<Item = Key> {
 /// The first rewrite of `patch`. One `is_due` if its author has promised it, or has got a NAK.
 pub(super) fn find(context: &Context<'_>, patch: &Node, is_due: bool) -> Result<Option<DocId>> {
     let mut keys: Vec<Key> = patch.line_keys().chain([Key::Title(patch.title)]).collect();
+    let mut docs: Vec<DocId> = Vec::new();
     for (own, next) in patch.file_keys(0).zip(patch.file_keys(1)) {
-        // A patch of the next era must be able to find this one in turn.
-        keys.extend(context.few(own)?.into_iter().flat_map(|_| [own, next]));
+        // A new patch of the next era reaches this one by `own`, unless that key is commonplace.
+        if let Some(holders) = context.few(own)? {
+            docs.extend(holders);
+            keys.push(next);
+        }
+    }
+    for key in keys {
+        docs.extend(context.few(key)?.unwrap_or_default());
     }
     let mut later = Vec::new();
-    for key in keys {
-        for doc in context.few(key)?.unwrap_or_default() {
-            let row = context.tiers.metadata.row(doc)?;
-            later.extend((row.date > patch.row.date).then_some((row.date, row.key, doc)));
-        }
+    for doc in docs {
+        let row = context.tiers.metadata.row(doc)?;
+        later.extend((row.date > patch.row.date).then_some((row.date, row.key, doc)));
     }
     later.sort_unstable();
     later.dedup();
@@ -64,7 +69,7 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
         return false;
     }
     let (is_own, is_soon) = (earlier.author.is(later.author), gap <= SOON);
-    let has_file = old.files.overlap(&new.files).shared > 0;
+    let has_file = old.has_common_file(new);
     // Squashed with the patch before it, it may seem to build on itself.
     if is_own && earlier.title == later.title && (is_next || (has_file && is_soon)) {
         return true;

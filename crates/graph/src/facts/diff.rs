@@ -99,6 +99,10 @@ impl Diff {
             || earlier.new_blobs.iter().any(|blob| self.old_blobs.contains(blob))
     }
 
+    pub(crate) fn has_common_file(&self, other: &Self) -> bool {
+        self.files.overlap(&other.files).shared > 0
+    }
+
     /// Whether both start from the very same content of some file.
     pub(crate) fn has_same_base(&self, other: &Self) -> bool {
         self.old_blobs.iter().any(|blob| other.old_blobs.binary_search(blob).is_ok())
@@ -114,7 +118,7 @@ impl Diff {
     /// Whether both change the same place of a file, as far as their context tells.
     pub(crate) fn is_at_same_place(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.old_lines, &other.old_lines);
-        self.files.overlap(&other.files).shared > 0
+        self.has_common_file(other)
             && (ours.is_empty()
                 || theirs.is_empty()
                 || ours.iter().any(|line| theirs.binary_search(line).is_ok()))

@@ -10,7 +10,8 @@ use crate::{DAY, Relation, Reporter, Sign};
 /// The length of the periods in keys.
 pub(crate) const SENT_PERIOD: u32 = 64 * DAY;
 
-/// The longer periods in the keys of files, which keep a busy author's from becoming commonplace.
+/// [`Key::Touches`] counts time in periods of this length, so that an author who works on one file
+/// for years stays below the limit on the mails with one key.
 pub(crate) const ERA: u32 = 540 * DAY;
 
 /// A patch is found under so many of its files.

@@ -40,7 +40,7 @@ const MAX_TEXT_BYTES: usize = 400;
 const MAX_REFERENCES: usize = 16;
 
 /// Words that are in the titles of reports and patches on any topic.
-const IDLE_WORDS: &str =
+const STOP_WORDS: &str =
     "a an the to for of in on and with from when is after fix bug error warning build kernel linux";
 
 const APPROVALS: [&str; 2] = ["reviewed-by", "acked-by"];
@@ -227,18 +227,20 @@ impl Facts {
         self.bug.as_ref().map_or(&[], |bug| &bug.sayings)
     }
 
+    /// Whether it is a reply to a person's report.
+    fn answers_person(&self) -> bool {
+        self.is_reply && self.reporter() == Some(Reporter::Person)
+    }
+
     /// For a reply to a person's report, its sender and whom it answers.
     pub(crate) fn correspondents(&self) -> impl Iterator<Item = Identity> {
-        let is_on_report = self.is_reply && self.reporter() == Some(Reporter::Person);
         let addressee = self.bug.as_ref().and_then(|bug| bug.addressee);
-        is_on_report.then_some(self.sender).into_iter().chain(addressee)
+        self.answers_person().then_some(self.sender).into_iter().chain(addressee)
     }
 
     /// Whether it is a reply to a person's report, from somebody who has tried something on the bug.
     pub(crate) fn has_tried(&self) -> bool {
-        self.is_reply
-            && self.reporter() == Some(Reporter::Person)
-            && (self.has_tested || self.sayings().iter().any(Saying::is_of_trial))
+        self.answers_person() && (self.has_tested || self.sayings().iter().any(Saying::is_of_trial))
     }
 
     pub(crate) fn tickets(&self) -> &[u64] {
@@ -261,8 +263,8 @@ impl Facts {
     /// Whether its title and that of `other` have a word in common that tells what they are about.
     pub(crate) fn has_topic_of(&self, other: &Self) -> bool {
         let is_shared = |&word: &u32| self.words.has(word) && other.words.has(word);
-        let idle = IDLE_WORDS.split(' ').map(hash_word).filter(is_shared).count();
-        self.words.overlap(&other.words).shared > idle
+        let stop_words = STOP_WORDS.split(' ').map(hash_word).filter(is_shared).count();
+        self.words.overlap(&other.words).shared > stop_words
     }
 
     pub(crate) fn patch_id(&self) -> Option<u64> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use klmcp_datadir::failpoint::with_failures;
 use klmcp_testkit::bugs::{EXTID, announcement, rejection, syzbot, syzbot_address};
-use klmcp_testkit::series::{BO, CY, day};
+use klmcp_testkit::series::{ADA, BO, CY, day};
 use klmcp_testkit::{Draft, Repository, TestArchive, mail, seeded};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -20,7 +20,7 @@ const LINES: [&str; 6] =
 const CONTEXTS: [&str; 5] = ["top", "top", "top j k l", "a b c", "f g k l"];
 const IDS: [&str; 3] = ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"];
 const EXTIDS: [&str; 2] = [EXTID, "fedcba9876543210fedc"];
-const PEOPLE: [&str; 4] = ["Ada Voss <ada@example.org>", "Ada Voss <ada@example.org>", BO, CY];
+const PEOPLE: [&str; 4] = [ADA, ADA, BO, CY];
 const WORDS: [&str; 12] = [
     "Applied, thanks.",
     "Already applied.",

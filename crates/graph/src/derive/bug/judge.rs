@@ -8,7 +8,7 @@ use crate::{Bug, BugState, Closing, Confidence, Fix, Reporter, Result};
 
 /// No more are kept.
 const MAX_OTHER_REPORTS: usize = 16;
-/// A thread may end with so many mails after its bug was called none, that one included.
+/// A person's "not a bug" counts only in so many of the last mails of a thread.
 const LAST_MAILS: usize = 4;
 
 pub(super) fn bug(context: &Context<'_>, report: &Report) -> Result<Bug> {

@@ -98,9 +98,9 @@ impl<'a> AllSeries<'a> {
 
                 // It replaces that posting, and those that the posting has its other patches from.
                 let mut replaced = self.revises[own].filter(|_| self.amends[own].is_none());
-                let is_whole = |old: usize| self.postings[own].replaces(&self.postings[old]);
+                let is_replaced = |old: usize| self.postings[own].replaces(&self.postings[old]);
                 while let Some(old) =
-                    replaced.filter(|&old| self.replaced_by[old].is_none() && is_whole(old))
+                    replaced.filter(|&old| self.replaced_by[old].is_none() && is_replaced(old))
                 {
                     self.replaced_by[old] = Some(own);
                     replaced = self.amends[old];

@@ -80,9 +80,9 @@ impl Succession<'_> {
                 (self.rises() || self.is_mostly_shared(shared))
                     && (self.is_same_person() || shared > 0 || self.has_like_changes())
             } else {
-                let has_like_title =
-                    earlier.lead.words.overlap(&later.lead.words).likeness() >= ALIKE_WORDS;
-                self.rises() && self.is_same_person() && (has_like_title || self.has_like_changes())
+                self.rises()
+                    && self.is_same_person()
+                    && (self.has_like_title() || self.has_like_changes())
             }
         };
         // A part that is split off links to the series that it came from, and that one may go on.
@@ -140,7 +140,6 @@ impl Succession<'_> {
     fn is_next_and_alike(self) -> bool {
         let (old, new) = (self.earlier.features(), self.later.features());
         let files = old.files.overlap(&new.files);
-        let words = || self.earlier.lead.words.overlap(&self.later.lead.words);
         // A review often leads to a quick rewrite, in which little stays but the place.
         let is_rewritten = || {
             fn diffs(posting: &Posting) -> impl Iterator<Item = &Diff> {
@@ -156,7 +155,7 @@ impl Succession<'_> {
         };
         self.is_next_soon()
             && files.shared > 0
-            && (self.has_like_changes() || words().likeness() >= ALIKE_WORDS || is_rewritten())
+            && (self.has_like_changes() || self.has_like_title() || is_rewritten())
     }
 
     /// How many patches of the shorter posting have a title or a patch-id that the other has.
@@ -212,6 +211,10 @@ impl Succession<'_> {
     fn has_common_file(self) -> bool {
         let (old, new) = (&self.earlier.features().files, &self.later.features().files);
         old.hashes().is_empty() || new.hashes().is_empty() || old.overlap(new).shared > 0
+    }
+
+    fn has_like_title(self) -> bool {
+        self.earlier.lead.words.overlap(&self.later.lead.words).likeness() >= ALIKE_WORDS
     }
 
     fn has_like_changes(self) -> bool {

@@ -32,10 +32,9 @@ pub(super) fn revise(
     by_answer_to_first(posting, records);
     let is_series_promised = posting.cover.as_ref().is_some_and(is_promised);
     for patch @ Part { node, .. } in &posting.patches {
-        let is_due = is_series_promised
-            || is_promised(patch)
-            || verdict(records, node).is_some_and(|it| it.state == State::Rejected);
-        if node.is_patch && verdict(records, node).is_some_and(|it| it.state >= State::Rejected) {
+        let state = verdict(records, node).map(|it| it.state);
+        if node.is_patch && state >= Some(State::Rejected) {
+            let is_due = is_series_promised || is_promised(patch) || state == Some(State::Rejected);
             let upkeep = &mut records.entry(node.doc).or_default().upkeep;
             upkeep.was_left_open = true;
             upkeep.shortlog = shortlog::find(context, node)?;
@@ -177,7 +176,7 @@ fn by_answer_to_first(posting: &Posting, records: &mut Records) {
     }
     for patch in others {
         let diffs = first.node.diff.as_ref().zip(patch.node.diff.as_ref());
-        if diffs.is_some_and(|(one, other)| one.files.overlap(&other.files).shared > 0) {
+        if diffs.is_some_and(|(one, other)| one.has_common_file(other)) {
             let evidence = Evidence::new(Sign::Siblings, first.node.doc);
             settle(records, &patch.node, State::Applied, evidence);
         }
@@ -203,11 +202,12 @@ fn by_superseded_siblings(
         return Ok(());
     };
     // One patch is often sent again by itself, but not as the next version of a shorter series.
-    let next = context.node(later)?;
-    let is_shortened = next.is_patch
-        && next.version > Some(posting.version)
-        && next.total.unwrap_or(1) < posting.total;
-    if count == 1 && !is_shortened {
+    let is_shortened = |next: &Node| {
+        next.is_patch
+            && next.version > Some(posting.version)
+            && next.total.unwrap_or(1) < posting.total
+    };
+    if count == 1 && !is_shortened(&*context.node(later)?) {
         return Ok(());
     }
     for patch in &posting.patches {

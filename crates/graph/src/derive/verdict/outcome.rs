@@ -245,7 +245,7 @@ impl Weighing<'_> {
         })
     }
 
-    /// Without a tree, one posting at most is found applied: the last that was taken.
+    /// Without a tree, `claims` show one posting at most to be applied: the last that was taken.
     fn infer(&mut self, claims: Vec<Placed>) {
         let last_sent = self.sent(self.lineage.len() - 1);
         let has_lasted = |(_, claim): &&Placed| match claim.origin {

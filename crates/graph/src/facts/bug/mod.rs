@@ -27,7 +27,7 @@ pub(crate) struct BugFacts {
     pub(crate) has_reproducer: bool,
     /// It is a reply with a stack trace in its own words.
     pub(crate) has_trace: bool,
-    /// For a reply to a person's report, the first that it is sent to, which is whom it answers.
+    /// For a reply to a person's report, the first person in `To:`, who wrote the mail that it answers.
     pub(crate) addressee: Option<Identity>,
     /// In the order of the text.
     pub(crate) sayings: Vec<Saying>,
@@ -154,7 +154,7 @@ impl BugFacts {
             own.has_trace = facts.is_reply && report::has_trace(mail);
         }
         if facts.is_reply && own.reporter == Some(Reporter::Person) {
-            // Every other patch thanks the test robot.
+            // So many patches credit the test robot that its name ties none of them to this bug.
             let person = mail.to.iter().next().filter(|it| !report::is_test_robot(it));
             own.addressee = person.map(Identity::of);
         }

@@ -60,7 +60,7 @@ static WORKAROUND: Pattern =
     Pattern::new(r"revert|patch|appl[iy]|disabl|downgrad|back to|without|=|\+");
 static WITH_PATCH: Pattern =
     Pattern::new(r"\b(with|after applying) (this|that|the|your) (\w+ )?(patch|fix)\b");
-/// The kernel's log has its own opinions: "[ 0.5] ... This is not a bug."
+/// A line of the kernel's log, where some drivers print "This is not a bug."
 static LOGGED: Pattern = Pattern::new(r"\[\s*\d+\.\d+\]|kernel: ");
 /// What is "not a regression" may well be an old bug.
 static NO_BUG: Pattern = Pattern::new(
@@ -107,9 +107,8 @@ fn outcome(sentence: &str) -> Option<Saying> {
     let is_sure = || !DOUBT.is_in(&sentence);
     let states =
         |pattern: &Pattern| pattern.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.end]));
-    let is_stated_denial = |pattern: &Pattern| {
-        pattern.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.start]))
-    };
+    // "Not a bug" has a word of doubt itself, so only the text before it is searched for one.
+    let says_no_bug = || NO_BUG.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.start]));
     let is_fixed = states(&FIXED)
         || (states(&LANDED) && !DENIES.is_in(&sentence))
         || (states(&GONE) && IN_RELEASE.is_in(&sentence) && !WORKAROUND.is_in(&sentence));
@@ -118,7 +117,7 @@ fn outcome(sentence: &str) -> Option<Saying> {
         Resolution::Fixed
     } else if states(&MENDED) && !sentence.ends_with('?') {
         Resolution::Mended
-    } else if is_stated_denial(&NO_BUG) && !LOGGED.is_in(&sentence) && !sentence.ends_with('?') {
+    } else if says_no_bug() && !LOGGED.is_in(&sentence) && !sentence.ends_with('?') {
         Resolution::Invalid
     } else if WITHDRAWN.is_in(&sentence) {
         Resolution::Withdrawn

@@ -74,7 +74,7 @@ static OF_FOOTNOTE: Pattern = Pattern::new(
 );
 /// How a tester starts, whatever tree they name.
 static TO_TRY: Pattern = Pattern::new(r"^(for\s+(a\s+)?test|to\s+(test|reproduce|verify)\b)");
-/// What testers go on to say, who may well have trees of their own.
+/// Words that mark a tester's report or the output of `git am`, unless the sentence names a tree.
 static TRIAL: Pattern = Pattern::new(
     r"\b(i|we)\b.*\bapplied\b(?s:.*)\b(on\s+top\s+of|(and|then)\s+(ran|compiled|booted)|no\s+longer)\b|
     \bon\s+next-20\d|,\s+ran\b|^applying:|\b(in|on|to)\s+my\s+(platform|board|machine|system|setup|laptop)",

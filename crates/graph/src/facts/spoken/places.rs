@@ -29,9 +29,12 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         _ => false,
     };
     let is_private = place[1..].iter().take(2).any(|word| is_among(word, &[PLACES_OF_ONES_OWN]));
+    // The "next" of "added to the next version" is no branch.
     let is_revision = |pair: &[&str]| pair[0] == "next" && is_among(pair[1], &[POSTINGS]);
-    let is_private = is_private || words[start..].windows(2).take(4).any(is_revision);
-    (is_for_release || place[1..].iter().any(|word| is_branch(word))) && !is_private
+    let is_for_revision = words[start..].windows(2).take(4).any(is_revision);
+    (is_for_release || place[1..].iter().any(|word| is_branch(word)))
+        && !is_private
+        && !is_for_revision
 }
 
 fn is_branch(word: &str) -> bool {

@@ -74,7 +74,9 @@ impl Phrase<'_> {
         let Self { before, verb, after, thanks, .. } = *self;
         let (is_passive, is_placed) = (self.is_passive(), self.is_placed());
         match verb {
-            "applied" | "merged" | "picked" | "pushed" | "queued" if self.is_own_deed() => true,
+            "applied" | "merged" | "picked" | "pushed" | "queued" if self.is_in_first_person() => {
+                true
+            }
             // "Thanks, these are on for-next."
             "on" | "in" => {
                 matches!(before, ["this", "is"] | ["these", "are"])
@@ -146,7 +148,7 @@ impl Phrase<'_> {
     fn folds(&self) -> bool {
         let rest: &[&str] = self.rest().strip_prefix(&["change"]).unwrap_or(self.rest());
         let has_target = match rest {
-            // "The levels are folded" has other words before it, and is about page tables.
+            // Without a target it must be short, as in "Folded." or "Fixup folded, thanks".
             [] | ["in"] => self.thanks || self.object > 0 || self.before.is_empty(),
             // "Squashed into one" joins two patches.
             ["in" | "into" | "to" | "against" | "with", "one", ..] => false,
@@ -247,8 +249,11 @@ impl Phrase<'_> {
         // "Patch applied to timer.c" is a tester's report.
         let is_to_file = rest.iter().take(3).any(|it| it.ends_with(".c") || it.ends_with(".h"));
         // So is "applied with patch", since maintainers use git.
-        let is_astray = rest == ["with", "patch"]
-            || matches!(rest, ["up", "a" | "some" | "another", ..])
+        let is_by_hand = rest == ["with", "patch"];
+        // "I have queued up a couple" is about other patches.
+        let is_of_others = matches!(rest, ["up", "a" | "some" | "another", ..]);
+        let is_astray = is_by_hand
+            || is_of_others
             || (self.is_placed() && !names_tree(self.after) && (is_suggestion || is_to_file));
         let is_all_but = self.next() == Some("but")
             && matches!(self.after[..self.object].last(), Some(&("all" | "everything")));
@@ -281,7 +286,7 @@ impl Phrase<'_> {
 
     /// Whether it ends like "I picked it up" or "I pushed the series to lark-next", after words that
     /// do not put that in doubt.
-    fn is_own_deed(&self) -> bool {
+    fn is_in_first_person(&self) -> bool {
         let mut before = self.before.iter().rev().skip_while(|word| is_among(word, &[OPENERS]));
         before.next().is_some_and(|word| is_among(word, &["i i've"]))
             && !before.any(|word| is_denial(word))
