@@ -41,6 +41,17 @@ static MENDED: Pattern = Pattern::new(
     (\W*$|, | (now|and)\b)|(reverted|dropped) the (\w+ )?(commit|patch)( \w+)? from (my|our) (\S+ )?(tree|branch))|
     \b(should be|is|have it) fixed (up )?in (my|our) ",
 );
+/// The same in a whole sentence, with the fault or its commit for a subject or an object.
+static TOLD_MENDED: Pattern = Pattern::new(
+    r"(^|, )(th(is|e)( \w+)?|it|that|bug)(('|’)s| is| has| got)( now| already| been)* fixed( up)?( now)?
+    (\W*$| (upstream|by (remov|dropp)ing|in (the |today.s )?\S*(next|current|tree|branch|git)))|
+    (^|, )(now |hopefully )?fixed( up| now)? (in (\S+ ){0,2}(git|tree|for-next|snapshot)|for tomorrow|and (branch|new tree))|
+    \b(i|we)(('|’)ve| have)? (just |now |already )?(fixed (it|this|that|the (\w+ )?(commit|typo))( up)?
+    (\W*$| now| in (my|our|the git)| for linux-next| with (this|the (following|change)))|
+    dropped (that|this|the (above|entire|offending|problematic|current))( \w+)?( commit| patch| series| change)|
+    reverted (it|them|the commit) (from|in) \S*next)|
+    ^(the )?patch( is)?( already)? dropped\W*$|(^|\s)(it has|that.s) been dropped (already|from)",
+);
 static FIX_SENT: Pattern = Pattern::new(
     r"\b(i|we)(('|’)ve| have)? (just |now |already )?(sent|posted|submitted)( out)? (a|the) (\w+ )?
     (fix|revert|patch (to fix|for (this|it|that)))|\bfix (just )?has (just |already )?been (sent|posted|submitted)",
@@ -115,7 +126,7 @@ fn outcome(sentence: &str) -> Option<Saying> {
     let has_helped = || WITH_PATCH.is_in(&sentence) && GONE.is_in(&sentence);
     let resolution = if is_fixed && !sentence.ends_with('?') {
         Resolution::Fixed
-    } else if states(&MENDED) && !sentence.ends_with('?') {
+    } else if (states(&MENDED) || states(&TOLD_MENDED)) && !sentence.ends_with('?') {
         Resolution::Mended
     } else if says_no_bug() && !LOGGED.is_in(&sentence) && !sentence.ends_with('?') {
         Resolution::Invalid
