@@ -66,8 +66,17 @@ pub struct Place {
 pub(crate) struct Witness {
     pub(crate) patch: DocId,
     pub(crate) date: u32,
+    pub(crate) basis: Basis,
+}
+
+/// What a [`Witness`] has of the patch, the most telling last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    /// Such a line is often elsewhere in the file too.
+    OneLine,
+    Lines,
     /// It starts from the very file that the patch produced.
-    pub(crate) is_by_blob: bool,
+    Blob,
 }
 
 /// One posting of a series: a cover letter and its patches, or a lone patch.

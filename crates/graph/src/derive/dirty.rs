@@ -16,6 +16,7 @@ use super::family::former_relatives;
 use super::{Changes, Deriver, rewrite, shortlog, witness};
 use crate::Result;
 use crate::facts::Key;
+use crate::record::Basis;
 
 /// So many commits are followed to their patches at a time, which bounds the memory of the caches.
 pub(super) const BATCH_COMMITS: usize = 4096;
@@ -287,7 +288,8 @@ fn by_witnesses(
     let mut uses: Vec<(u64, u64, bool, u32)> = Vec::new();
     for node in nodes.iter().chain(&below_covers) {
         let Some(diff) = &node.diff else { continue };
-        // A new patch that only needs a line cannot undo what an earlier one has shown.
+        // A new patch that only needs a line cannot undo what an earlier one has shown, though it
+        // can add to a single line.
         let since = if changes.added.contains(node.doc.0) { node.row.date } else { 0 };
         let added = diff.adds().map(|line| (line, true, 0));
         let all = added.chain(diff.needs().map(|line| (line, false, since)));
@@ -311,7 +313,7 @@ fn by_witnesses(
             return Ok(Vec::new());
         }
         let stored = tiers.graph.upkeep(doc)?.witness;
-        let is_same = stored.is_some_and(|witness| witness.date < since)
+        let is_same = stored.is_some_and(|it| it.date < since && it.basis != Basis::OneLine)
             || stored == witness::find(context, &context.read(doc)?)?;
         Ok(if is_same { Vec::new() } else { vec![doc] })
     })

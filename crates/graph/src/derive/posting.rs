@@ -42,6 +42,16 @@ pub(super) struct Reply {
     pub(super) answers_proposal: bool,
 }
 
+/// How a patch was received. The first variant that applies counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reception {
+    /// It or its cover has a Reviewed-by or an Acked-by.
+    Approved,
+    /// Another person has made a remark on it.
+    Questioned,
+    Quiet,
+}
+
 /// The vectors are sorted.
 #[derive(Debug)]
 pub(super) struct Features {
@@ -82,8 +92,8 @@ impl Posting {
         self.cover.iter().chain(&self.patches)
     }
 
-    /// Each patch, and whether another person has made a remark on it and nobody has approved of it.
-    pub(super) fn with_doubts(&self) -> impl Iterator<Item = (&Part, bool)> {
+    /// Each patch, and how it was received.
+    pub(super) fn receptions(&self) -> impl Iterator<Item = (&Part, Reception)> {
         let is_approved = |part: &Part| {
             part.node.has_approval || part.replies.iter().any(|reply| reply.node.approves)
         };
@@ -92,7 +102,13 @@ impl Posting {
             let is_remark = |reply: &Reply| {
                 reply.node.intent == Intent::Remark && !reply.node.sender.is(patch.node.sender)
             };
-            (patch, !is_all_approved && !is_approved(patch) && patch.replies.iter().any(is_remark))
+            if is_all_approved || is_approved(patch) {
+                (patch, Reception::Approved)
+            } else if patch.replies.iter().any(is_remark) {
+                (patch, Reception::Questioned)
+            } else {
+                (patch, Reception::Quiet)
+            }
         })
     }
 

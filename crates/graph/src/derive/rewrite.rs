@@ -4,6 +4,7 @@
 //! stay open, and so can take nothing from one that was applied.
 
 use klmcp_datadir::DocId;
+use klmcp_mail::Overlap;
 
 use super::assemble::ONE_SENDING;
 use super::context::{Context, Node};
@@ -18,6 +19,11 @@ const QUICKEST_FIX: u32 = 300;
 const RELATED_WORDS: f32 = 0.25;
 const ALIKE_WORDS: f32 = 0.5;
 const SAME_WORDS: f32 = 0.8;
+/// Shares of a patch's context or of its lines.
+const SOME: f32 = 0.25;
+const MUCH: f32 = 0.4;
+const HALF: f32 = 0.5;
+const MOST: f32 = 0.8;
 /// Who takes over another person's patch keeps this share of its lines, and no fewer than these.
 const KEPT_SHARE: f32 = 0.5;
 const MIN_KEPT_LINES: usize = 5;
@@ -77,28 +83,72 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
     if !has_file || new.builds_on(old) {
         return false;
     }
-    let (lines, place) = (old.changes.overlap(&new.changes), old.share_of_place(new));
-    let words = earlier.words.overlap(&later.words).likeness();
-    let is_taken_over = lines.shared >= MIN_KEPT_LINES
-        && lines.share_of_ours() >= KEPT_SHARE
+    let pair = Pair {
+        lines: old.changes.overlap(&new.changes),
+        words: earlier.words.overlap(&later.words).likeness(),
+        place: old.share_of_place(new),
+        later_place: new.share_of_place(old),
+        has_same_base: old.has_same_base(new),
+        is_next,
+        is_soon,
+    };
+    let keeps_lines = pair.lines.shared >= MIN_KEPT_LINES
+        && pair.lines.share_of_ours() >= KEPT_SHARE
         && old.is_at_same_place(new);
-    // After years, the same lines can be needed again for another purpose.
-    if gap > ERA {
-        return is_taken_over && (is_own || words >= ALIKE_WORDS);
+    if !is_own {
+        // After years, the same lines can be needed again for another purpose.
+        return keeps_lines && pair.is_taken_over() && (gap <= ERA || pair.words >= ALIKE_WORDS);
     }
-    let is_reworked = (words >= SAME_WORDS && (place > 0.0 || lines.shared > 1))
-        || (words >= ALIKE_WORDS && place >= 0.3 && lines.shared > 0)
-        || ((is_soon || old.has_same_base(new)) && place >= 0.5 && lines.shared > 0)
-        || (is_soon
-            && place > 0.0
-            && (words >= ALIKE_WORDS || (is_next && words >= RELATED_WORDS)));
-    // Independent patches of one author also start from the same file, but seldom with like titles.
-    let is_alone = |patch: &Node| patch.total.unwrap_or(1) == 1;
-    let is_in_place =
-        place > 0.0 || (is_alone(earlier) && is_alone(later) && old.has_same_base(new));
-    let is_numbered_next = later.version == earlier.version.unwrap_or(1).checked_add(1);
-    let is_linked = later.citations.iter().any(|citation| citation.id == earlier.id);
-    let signs = [is_in_place, words >= RELATED_WORDS, is_numbered_next, is_linked];
-    let is_alternative = is_due && is_soon && signs.into_iter().filter(|&sign| sign).count() > 1;
-    is_taken_over || (is_own && (is_reworked || is_alternative))
+    let is_alternative = || is_due && is_soon && pair.is_alternative(earlier, later);
+    keeps_lines || (gap <= ERA && (pair.is_reworked() || is_alternative()))
+}
+
+/// What an earlier patch and a later one to the same file have in common.
+struct Pair {
+    lines: Overlap,
+    /// The likeness of their titles.
+    words: f32,
+    /// The share of the earlier patch's context that the later has, and the reverse.
+    place: f32,
+    later_place: f32,
+    has_same_base: bool,
+    /// The later has a higher version.
+    is_next: bool,
+    is_soon: bool,
+}
+
+impl Pair {
+    /// Whether another person's patch, which has many of the lines, makes the same change. One that
+    /// only moves them, or repeats them for another device, does not.
+    fn is_taken_over(&self) -> bool {
+        (self.lines.share_of_ours() >= MOST && self.place >= MOST)
+            || (self.words >= ALIKE_WORDS && self.place >= MUCH)
+    }
+
+    /// Whether one author's two patches are for the same purpose. The more their titles differ, the
+    /// more of their place they must share.
+    fn is_reworked(&self) -> bool {
+        let Self { words, place, is_soon, .. } = *self;
+        let has_line = self.lines.shared > 0;
+        let has_like_title = words >= ALIKE_WORDS || (self.is_next && words >= RELATED_WORDS);
+        let is_in_place = place >= MOST || (has_line && self.later_place >= HALF);
+        (words >= SAME_WORDS
+            && (place >= SOME || self.lines.shared > 1 || (has_line && place > 0.0)))
+            || (words >= ALIKE_WORDS && place >= SOME && has_line)
+            || ((is_soon || self.has_same_base) && place >= HALF && has_line)
+            || (is_soon && has_like_title && is_in_place)
+    }
+
+    /// Whether `later` may be what its author has promised in place of `earlier`.
+    fn is_alternative(&self, earlier: &Node, later: &Node) -> bool {
+        // In a series, the next version or a like title is as likely to be that of other work.
+        let is_alone = earlier.total.unwrap_or(1) == 1 && later.total.unwrap_or(1) <= 2;
+        let is_in_place = (self.lines.shared > 0 && self.place.max(self.later_place) >= MUCH)
+            || (is_alone && (self.place > 0.0 || self.has_same_base));
+        let is_numbered_next = later.version == earlier.version.unwrap_or(1).checked_add(1);
+        let is_linked = later.citations.iter().any(|citation| citation.id == earlier.id);
+        let signs = [is_in_place, self.words >= RELATED_WORDS, is_numbered_next, is_linked];
+        signs.into_iter().filter(|&sign| sign).count() > 1
+            && (is_alone || is_in_place || is_linked || self.lines.share_of_ours() >= KEPT_SHARE)
+    }
 }

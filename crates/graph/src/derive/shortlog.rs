@@ -1,8 +1,8 @@
-//! Finds a patch in a shortlog, after whoever applied it has added words to its title or cut some.
+//! Finds a patch in a shortlog, after whoever applied it has edited its title.
 //!
-//! A title with other words in place of its own is left alone: authors send the same change for one
-//! driver after another. Like a [rewrite](super::rewrite), this is only asked of a patch that is
-//! neither applied nor superseded by other evidence.
+//! Authors send the same change for one driver after another, so a title with other words in place of
+//! its own must have kept its subsystem. Like a [rewrite](super::rewrite), this is only asked of a
+//! patch that is neither applied nor superseded by other evidence.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -22,6 +22,8 @@ const MAX_TITLES: usize = 1000;
 /// Like titles have this many words in common, and this share of them.
 const MIN_SHARED_WORDS: usize = 4;
 const MIN_LIKENESS: f32 = 0.75;
+/// This share is enough within one subsystem.
+const MIN_LIKENESS_IN_SUBSYSTEM: f32 = 0.7;
 
 /// A title in a shortlog.
 pub(super) struct Entry {
@@ -52,7 +54,7 @@ pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>>
             entry.mail.row.thread == patch.row.thread && entry.mail.sender.is(patch.sender);
         dates.contains(&entry.mail.stated_date) && !is_offer
     });
-    let alike = in_time.filter_map(|entry| Some((likeness(&patch.words, &entry.words)?, entry)));
+    let alike = in_time.filter_map(|entry| Some((likeness(patch, &entry.words)?, entry)));
     let best = alike.max_by(|one, other| {
         (one.0.total_cmp(&other.0)).then_with(|| other.1.mail.order().cmp(&one.1.mail.order()))
     });
@@ -77,16 +79,20 @@ fn entries(context: &Context<'_>, author: u32, period: u32) -> Result<Arc<[Entry
     })
 }
 
-/// `None` unless one title has all the words of the other, and not many more. An equal title has
-/// been weighed as such already.
-fn likeness(patch: &Sketch, entry: &Sketch) -> Option<f32> {
-    let words = patch.overlap(entry);
+/// `None` unless `entry` may be an edit of the title of `patch`. An equal title has been weighed as
+/// such already.
+fn likeness(patch: &Node, entry: &Sketch) -> Option<f32> {
+    let words = patch.words.overlap(entry);
     let revert: u32 = hash_word("revert");
-    let is_alike = words.shared == words.ours.min(words.theirs)
-        && words.ours != words.theirs
+    let is_close = if patch.subsystem.is_some_and(|subsystem| entry.has(subsystem)) {
+        words.likeness() >= MIN_LIKENESS_IN_SUBSYSTEM
+    } else {
+        words.shared == words.ours.min(words.theirs) && words.likeness() >= MIN_LIKENESS
+    };
+    let is_alike = is_close
+        && patch.words != *entry
         && words.shared >= MIN_SHARED_WORDS
-        && words.likeness() >= MIN_LIKENESS
-        && patch.has(revert) == entry.has(revert);
+        && patch.words.has(revert) == entry.has(revert);
     is_alike.then(|| words.likeness())
 }
 

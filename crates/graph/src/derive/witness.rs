@@ -8,7 +8,7 @@ use klmcp_metadata::ThreadId;
 
 use super::context::{Context, Node, Order};
 use crate::facts::Key;
-use crate::record::Witness;
+use crate::record::{Basis, Witness};
 use crate::{DAY, Result};
 
 /// For this long, authors build on patches of their own that still wait.
@@ -20,7 +20,8 @@ const SHARE_OF_LINES: usize = 4;
 
 /// The first later patch by which it is known that `patch` is in a tree.
 pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<Witness>> {
-    let Some(diff) = &patch.diff else { return Ok(None) };
+    // If the lines of a proposal reach a tree, then mostly with a later revision.
+    let Some(diff) = patch.diff.as_ref().filter(|_| !patch.is_rfc) else { return Ok(None) };
     context.tiers.graph.prefetch(diff.adds().map(Key::Needs));
     let first_uses = |lines: &[u64]| -> Result<Vec<(Order, DocId)>> {
         let uses = lines.iter().filter_map(|&line| first_use(context, patch, line).transpose());
@@ -28,11 +29,13 @@ pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<Witness
         uses.sort_unstable();
         Ok(uses)
     };
-    let by_blob = first_uses(&diff.new_blobs)?.first().copied();
-    let needed = diff.new_lines.len().div_ceil(SHARE_OF_LINES).max(1);
-    let by_lines = first_uses(&diff.new_lines)?.get(needed - 1).copied();
-    let first = by_blob.into_iter().chain(by_lines).min();
-    Ok(first.map(|((date, _), patch)| Witness { patch, date, is_by_blob: first == by_blob }))
+    let (blobs, lines) = (first_uses(&diff.new_blobs)?, first_uses(&diff.new_lines)?);
+    let needed: usize = diff.new_lines.len().div_ceil(SHARE_OF_LINES);
+    let by_blob = blobs.first().map(|first| (first, Basis::Blob));
+    let by_lines = lines.get(needed.max(2) - 1).map(|last| (last, Basis::Lines));
+    let by_one_line = lines.first().filter(|_| needed == 1).map(|only| (only, Basis::OneLine));
+    let first = by_blob.into_iter().chain(by_lines).min_by_key(|&(first, _)| first);
+    Ok(first.or(by_one_line).map(|(&((date, _), patch), basis)| Witness { patch, date, basis }))
 }
 
 /// The first patch that needs `line`, and can have it only from `patch`.
@@ -90,7 +93,7 @@ fn is_independent(context: &Context<'_>, patch: &Node, later: &Node) -> Result<b
         return Ok(false);
     }
     let is_own = later.sender.is(patch.sender) || later.author.is(patch.author);
-    if is_own && (patch.is_rfc || later.row.date - patch.row.date < OWN_TREE) {
+    if is_own && later.row.date - patch.row.date < OWN_TREE {
         return Ok(false);
     }
     let covers = later.parent.map(|id| context.few(Key::Id(id))).transpose()?.flatten();

@@ -8,8 +8,9 @@ use super::{Facts, Mention, Relation, object_id, without_first_subsystem, words_
 
 static ANNOUNCES: Pattern = Pattern::new(r"\b(announce|released?)\b");
 static OFFERS: Pattern = Pattern::new("are available in the git repository at");
-static CARRIES: Pattern =
-    Pattern::new(r"\b(I|and)(\s+(have|also|then))*\s+(applied|added)\s+(the\s+foll|this\s+patch)");
+static CARRIES: Pattern = Pattern::new(
+    r"\b(I|and)(\s+(have|also|then))*\s+(applied|added)\s+(the\s+foll|this\s+patch)|can\s+carry\s+the\s+fix",
+);
 
 /// The commits that `mail` lists.
 pub(super) fn read(mail: &Mail, facts: &Facts) -> impl Iterator<Item = Mention> {

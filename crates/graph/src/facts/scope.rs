@@ -116,7 +116,11 @@ impl Scope {
             is_exception(word)
                 || matches!(*word, "but" | "to" | "into" | "for" | "with" | "as" | "on")
         };
-        let object: &[&str] = clause.split(is_past).next().unwrap_or_default();
+        let object: &[&str] = match clause {
+            // This "set" is a verb.
+            [object @ .., "set", "to", "rejected" | "superseded"] => object,
+            _ => clause.split(is_past).next().unwrap_or_default(),
+        };
         let has = |words: &[&str]| object.iter().any(|word| words.contains(word));
         let named = listed(&without_count(object));
         let mut scope = Self {
@@ -220,6 +224,8 @@ impl Scope {
         for word in words.filter(|word| !is_opening(word)).take_while(|word| !is_end(word)).take(8)
         {
             match word {
+                // What follows is the tree.
+                "to" | "into" if self.has_exception() => break,
                 "first" => self.excepted.push(1..=1),
                 "last" | "final" => self.excepts_last = true,
                 _ if DEVICE_TREE_WORDS.contains(&word) => {

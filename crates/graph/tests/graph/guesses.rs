@@ -191,3 +191,36 @@ fn a_rewrite_in_the_next_era_is_the_same_in_any_order_of_ingest() {
     archive.add("dev", &busy.collect::<Vec<Draft>>());
     archive.check_with_reindex(&[("state:superseded", "")]);
 }
+
+#[test]
+fn another_person_who_only_moves_or_repeats_the_lines_takes_nothing_over() {
+    let first = change("p", 0, "[PATCH] lark: add steps", "top next far away", "a b c d e f");
+    for title in ["lark: a new start", "lark: add more steps"] {
+        let theirs = change("q", 200, &format!("[PATCH] {title}"), "top", "a b c d e").from(BO);
+        check(&TestArchive::of(&[first.clone(), theirs]), &[("p", "unanswered")]);
+    }
+}
+
+#[test]
+fn the_next_version_of_other_work_is_no_rewrite_of_a_patch_in_a_series() {
+    let mails = [
+        change("p", 0, "[PATCH 3/4] lark: add a reset", "top next far away up", "a"),
+        reply("r", ADA, &["p"], "I will send a new one."),
+        change("q", 9, "[PATCH v2 1/6] lark: add a queue", "top else", "b"),
+    ];
+    check(&TestArchive::of(&mails), &[("p", "unanswered")]);
+}
+
+#[test]
+fn a_revision_that_a_notice_answers_is_not_left_open_though_it_met_with_doubts() {
+    let copied = format!("commit {A} upstream.\n\nLink: https://lore.kernel.org/r/v1@example.org");
+    let notice = format!("Patch applied to lark.git, thanks.\n\n{A} lark: mend");
+    let archive = TestArchive::of(&[
+        change("v1", 0, "[PATCH] lark: mend", "top", "a b c"),
+        change("v2", 2, "[PATCH v2] lark: mend", "top", "a b c d"),
+        reply("r", BO, &["v2"], "Why the fourth step?").at(day(3)),
+        reply("s", BO, &["v2"], &notice).at(day(4)),
+        change("stable", 40, "[PATCH 6.1 3/9] lark: mend", "top", "a b c").text(copied),
+    ]);
+    check(&archive, &[("v2", "applied earlier_revision_applied v1")]);
+}

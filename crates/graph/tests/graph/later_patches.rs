@@ -95,3 +95,21 @@ fn nor_do_the_lines_of_a_patch_that_a_later_revision_has_left_out() {
     archive.add("dev", &series("b", "PATCH v2", 9, "cache", "one two"));
     check(&archive, &[("p", "superseded later_revision_without_it b-0")]);
 }
+
+#[test]
+fn a_single_line_shows_only_a_patch_that_was_approved_of() {
+    let archive =
+        TestArchive::of(&[first(), change("one", 20, "[PATCH] lark: x", "b", "x").from(BO)]);
+    check(&archive, &[("p", "unanswered")]);
+    archive.add("dev", &[reply("r", CY, &["p"], &format!("Acked-by: {CY}"))]);
+    check(&archive, &[("p", "applied base_of_later_patch one")]);
+    archive.redact("r");
+    archive.add("dev", &[change("two", 30, "[PATCH] lark: y", "c", "y").from(BO)]);
+    check(&archive, &[("p", "applied base_of_later_patch two")]);
+}
+
+#[test]
+fn nothing_is_shown_of_a_proposal() {
+    let proposal = first().subject("[RFC PATCH] lark: add steps");
+    check(&TestArchive::of(&[proposal, on_top(20).from(BO)]), &[("p", "unanswered")]);
+}

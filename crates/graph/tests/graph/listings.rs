@@ -23,12 +23,15 @@ fn a_shortlog_may_have_put_a_subsystem_before_the_title() {
 }
 
 #[test]
-fn a_shortlog_may_have_words_more_or_fewer_but_no_others() {
+fn a_shortlog_may_have_words_more_or_fewer_and_others_within_the_subsystem() {
     let ours = titled("p", "lark: free the path on errors");
     for (line, expected) in [
         ("lark: free the cached path on errors", "applied like_title_in_shortlog pull"),
         ("lark: free path on errors", "applied like_title_in_shortlog pull"),
         ("lark: free the cached path on\n        errors", "applied like_title_in_shortlog pull"),
+        ("lark: release the path on errors", "applied like_title_in_shortlog pull"),
+        ("lark: free the path onerrors", "applied pull_request pull"),
+        ("lark: free the inode on success", "unanswered"),
         ("wren: free the path on errors", "unanswered"),
         ("Revert \"lark: free the path on errors\"", "unanswered"),
         ("lark: free the path", "applied like_title_in_shortlog pull"),
@@ -91,6 +94,7 @@ fn the_log_of_a_bisection_cites_its_commits() {
 fn the_keeper_of_linux_next_applies_patches_of_their_own() {
     for (words, expected) in [
         ("I have applied the following\nmerge fix.", "applied in_linux_next p"),
+        ("I fixed it up (see below) and can carry the fix.", "applied in_linux_next p"),
         ("The following may be needed.", "unanswered"),
     ] {
         let head = mail("p").at(day(0)).subject("linux-next: manual merge of the lark tree");
@@ -147,4 +151,13 @@ fn a_maintainer_may_answer_a_patch_with_a_branch_to_pull() {
     let ours = patch("p", "PATCH", 0, "one");
     check(&TestArchive::of(&[ours.clone(), offer.clone()]), &[("p", "unanswered")]);
     check(&TestArchive::of(&[ours, offer.from(CY)]), &[("p", "applied pull_request offer")]);
+}
+
+#[test]
+fn earlier_revisions_name_the_one_that_a_like_title_shows_to_be_applied() {
+    let first = titled("v1", "lark: free the path on errors");
+    let again =
+        patch("v2", "PATCH v2", 2, "v1'").subject("[PATCH v2] lark: free the path on errors");
+    let archive = TestArchive::of(&[first, again, pull("lark: free path on errors")]);
+    assert_eq!(verdict(&archive, "v1").applied_instead, Some(archive.doc("v2")));
 }

@@ -1,9 +1,14 @@
 //! What a later posting, or word of one, does to the verdict on a patch.
 
 use klmcp_testkit::series::{ADA, BO, CY, day, patch, reply, series};
-use klmcp_testkit::{TestArchive, mail};
+use klmcp_testkit::{Draft, TestArchive, mail};
 
 use crate::support::{A, B, check, verdict};
+
+fn citing(name: &str, days: i64, id: &str) -> Draft {
+    let head = mail(name).at(day(days)).from(CY).subject("A question");
+    head.text(format!("Why {id} (\"lark: one\")?"))
+}
 
 #[test]
 fn a_patch_is_left_out_also_by_a_revision_that_counts_anew() {
@@ -47,13 +52,6 @@ fn a_reply_may_tell_of_a_revision_that_the_archive_lacks() {
 
 #[test]
 fn a_patch_that_was_reverted_can_be_applied_again() {
-    let citing = |name: &str, days: i64, id: &str| {
-        mail(name)
-            .at(day(days))
-            .from(CY)
-            .subject("A question")
-            .text(format!("Why {id} (\"lark: one\")?"))
-    };
     let revert = patch("revert", "PATCH", 20, "undo").subject("[PATCH] Revert \"lark: one\"");
     let archive = TestArchive::of(&[
         patch("first", "PATCH", 0, "one"),
@@ -99,4 +97,52 @@ fn word_that_some_patches_were_replaced_leaves_the_others_open() {
     mails.extend([1, 2].map(obsolete));
     let expected = [("a-2", "superseded said_to_be_replaced r2"), ("a-3", "unanswered")];
     check(&TestArchive::of(&mails), &expected);
+}
+
+#[test]
+fn another_person_may_call_a_patch_a_duplicate() {
+    let replaced = "superseded said_to_be_replaced r";
+    for (sender, text, expected) in [
+        (BO, "Thanks, but this was already fixed.", replaced),
+        (BO, "There is already a patch for this:", replaced),
+        (BO, "I have applied an identical patch from Cy.", replaced),
+        (BO, "Duplicate of https://example.org/1", replaced),
+        (BO, "Wasn't this already fixed?", "discussed reply r"),
+        (BO, "I thought this was already fixed.", "discussed reply r"),
+        (BO, "So you just sent the same patch as before.", "discussed reply r"),
+        (BO, "Two changes in the same patch are one too many.", "discussed reply r"),
+        (
+            BO,
+            &format!("{}That is already fixed. This is already fixed.", "A nit. ".repeat(100)),
+            "discussed reply r",
+        ),
+        (ADA, "This is already fixed in my copy.", "unanswered"),
+    ] {
+        let mails = [patch("p", "PATCH", 0, "one"), reply("r", sender, &["p"], text)];
+        check(&TestArchive::of(&mails), &[("p", expected)]);
+    }
+}
+
+#[test]
+fn a_duplicate_that_is_then_approved_of_stays_open() {
+    let mails = [
+        patch("p", "PATCH", 0, "one"),
+        reply("r", BO, &["p"], "This was already fixed.").at(day(1)),
+        reply("s", CY, &["p"], &format!("Reviewed-by: {CY}")).at(day(2)),
+    ];
+    check(&TestArchive::of(&mails), &[("p", "reviewed review s")]);
+}
+
+#[test]
+fn a_new_id_after_a_new_posting_is_the_commit_of_that_posting() {
+    let archive = TestArchive::of(&[
+        patch("v1", "PATCH", 0, "one"),
+        citing("in-next", 5, A),
+        patch("v2", "PATCH v2", 90, "one'"),
+        citing("recalled", 100, A),
+    ]);
+    archive.check(&[("state:applied", "v1")]);
+    archive.add("dev", &[citing("in-mainline", 200, B)]);
+    archive.check(&[("state:applied", "v2")]);
+    assert_eq!(verdict(&archive, "v2").commits[0], B);
 }

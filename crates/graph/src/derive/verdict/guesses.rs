@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use klmcp_datadir::DocId;
 
 use crate::derive::context::{Context, Node};
-use crate::derive::posting::{Part, Posting};
+use crate::derive::posting::{Part, Posting, Reception};
 use crate::derive::{rewrite, shortlog};
 use crate::facts::{Statement, Verb};
 use crate::record::Record;
@@ -25,8 +25,8 @@ pub(super) fn revise(
     is_amended: bool,
     records: &mut Records,
 ) -> Result<()> {
-    for (patch, is_questioned) in posting.with_doubts() {
-        by_earlier_revision(context, &patch.node, is_questioned, records)?;
+    for (patch, reception) in posting.receptions() {
+        by_earlier_revision(context, &patch.node, reception, records)?;
     }
     by_applied_siblings(posting, records);
     by_answer_to_first(posting, records);
@@ -83,20 +83,23 @@ fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence)
 fn by_earlier_revision(
     context: &Context<'_>,
     patch: &Node,
-    is_questioned: bool,
+    reception: Reception,
     records: &mut Records,
 ) -> Result<()> {
     // Its history may hold an "Applied" that stronger evidence for another revision has set aside.
     // Unlike a NAK or a drop, that does not speak against the patch.
-    let is_undisputed = |own: &Verdict| own.history.iter().all(|one| one.sign == Sign::Words);
+    let is_undisputed = |own: &Verdict| own.history.iter().all(|it| it.sign.confidence().is_some());
     let own = verdict(records, patch).filter(|own| own.state.is_open() && is_undisputed(own));
     let Some(applied) = own.and_then(|own| own.applied_instead) else { return Ok(()) };
+    let is_called_applied = own.is_some_and(|own| !own.history.is_empty());
     let earlier = context.node(applied)?;
     let Some(proof) = verdict(records, &earlier) else { return Ok(()) };
     let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
     let is_soon =
         patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
-    let is_swapped_in = is_soon && (!is_questioned || patch.patch_id() == earlier.patch_id());
+    let is_swapped_in = is_called_applied
+        || (is_soon
+            && (reception != Reception::Questioned || patch.patch_id() == earlier.patch_id()));
     if (is_swapped_in && !is_in_tree) || has_reminder(context, patch, proof)? {
         settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
     }
@@ -143,8 +146,10 @@ fn by_applied_siblings(posting: &Posting, records: &mut Records) {
     let Some(&(last, _)) = signs.last().filter(|_| is_taken_whole) else { return };
     // The start of a series is often taken alone, so only most of it speaks for what follows.
     let is_most = 3 * signs.len() >= 2 * posting.patches.len();
-    for (patch, is_questioned) in posting.with_doubts() {
-        if (patch.index < last.index || is_most) && !is_questioned && is_open(records, &patch.node)
+    for (patch, reception) in posting.receptions() {
+        if (patch.index < last.index || is_most)
+            && reception != Reception::Questioned
+            && is_open(records, &patch.node)
         {
             settle(
                 records,

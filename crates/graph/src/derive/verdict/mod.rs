@@ -20,9 +20,9 @@ use klmcp_datadir::DocId;
 use super::context::{Context, Node};
 use super::family::Family;
 use super::link::{AllSeries, Lineages, PatchRef};
-use super::posting::{Part, Posting};
+use super::posting::{Part, Posting, Reception};
 use super::witness;
-use crate::record::{Record, Witness};
+use crate::record::{Basis, Record, Witness};
 use crate::{Evidence, Result, Sign, State, Verdict};
 pub(super) use claim::ClaimCache;
 use claim::{Claim, Claims};
@@ -67,7 +67,7 @@ pub(super) fn judge(
         words::gather(context, linked, number, &mut claims)?;
     }
     for (posting, next) in linked.series.postings.iter().zip(&linked.series.replaced_by) {
-        for (patch, is_questioned) in posting.with_doubts() {
+        for (patch, reception) in posting.receptions() {
             for source in context.commits_from(&patch.node)? {
                 claims.push(patch.node.doc, Claim::of_commit(source));
             }
@@ -79,7 +79,11 @@ pub(super) fn judge(
             records.entry(patch.node.doc).or_default().upkeep.witness = witness;
             // The lines of a patch that met with doubts, or whose series went on without it, are
             // as likely to have reached the tree with another patch.
-            let holds = |it: &Witness| !is_questioned && (it.is_by_blob || next.is_none());
+            let holds = |it: &Witness| match (it.basis, reception) {
+                (_, Reception::Questioned) | (Basis::OneLine, Reception::Quiet) => false,
+                (Basis::Blob, _) => true,
+                (Basis::Lines | Basis::OneLine, _) => next.is_none(),
+            };
             if let Some(witness) = witness.filter(holds) {
                 claims.push(patch.node.doc, Claim::of_witness(witness));
             }
@@ -109,6 +113,7 @@ pub(super) fn judge(
     for (number, posting) in linked.series.postings.iter().enumerate().take(linked.formal) {
         guesses::revise(context, posting, amended.contains(&number), records)?;
     }
+    point_to_guesses(linked, records);
     for posting in linked.series.postings.iter().filter(|posting| !posting.patches.is_empty()) {
         let Some(cover) = &posting.cover else { continue };
         let parts =
@@ -117,6 +122,24 @@ pub(super) fn judge(
         records.entry(cover.node.doc).or_default().verdict = Some(verdict);
     }
     Ok(())
+}
+
+/// If a guess has made the last posting of a patch applied, names it in the verdicts on the others.
+fn point_to_guesses(linked: &Linked<'_>, records: &mut HashMap<DocId, Record>) {
+    for (&last, earlier) in linked.lineages.all.iter().filter_map(|it| it.split_last()) {
+        let last: DocId = linked.node(last).doc;
+        let verdict = records.get(&last).and_then(|record| record.verdict.as_ref());
+        if verdict.is_none_or(|verdict| verdict.state != State::Applied) {
+            continue;
+        }
+        for &posted in earlier {
+            let verdict =
+                records.get_mut(&linked.node(posted).doc).and_then(|it| it.verdict.as_mut());
+            if let Some(verdict) = verdict.filter(|verdict| verdict.state != State::Applied) {
+                verdict.applied_instead.get_or_insert(last);
+            }
+        }
+    }
 }
 
 /// Words about a whole series are loose. If the trees have most of the patches that

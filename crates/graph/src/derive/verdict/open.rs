@@ -95,7 +95,9 @@ impl<'a> Discussions<'a> {
                         applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
                     let mut successors = self.successors(&lineage[place..]);
                     if successors.is_empty() {
-                        successors = in_order(outcome.replaced.remove(&place).unwrap_or_default());
+                        let mut words = outcome.replaced.remove(&place).unwrap_or_default();
+                        words.retain(|claim| !is_passed_over(claim, patch, &replies));
+                        successors = in_order(words);
                     }
                     let (state, evidence) = if successors.is_empty() {
                         self.waiting(posted, &replies, &naks, &history)
@@ -186,6 +188,12 @@ fn is_withdrawn(nak: &Claim, replies: &Replies<'_>) -> bool {
     // The mail with the NAK may well agree to a part of the patch.
     let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > nak.date);
     reviews.chain(assents).any(|reply| nak.mail().is_some_and(|mail| mail.sender.is(reply.sender)))
+}
+
+/// Whether `patch` was approved of after another person had called it replaced.
+fn is_passed_over(words: &Claim, patch: &Node, replies: &Replies<'_>) -> bool {
+    words.mail().is_some_and(|mail| !mail.sender.is(patch.sender))
+        && replies.reviews.iter().any(|review| review.approves && review.row.date > words.date)
 }
 
 /// One piece of evidence from each mail, oldest first.

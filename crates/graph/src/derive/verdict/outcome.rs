@@ -9,6 +9,7 @@ use super::Linked;
 use super::claim::{Claim, Origin, Reach};
 use crate::derive::link::PatchRef;
 use crate::facts::Key;
+use crate::record::Basis;
 use crate::{DAY, Relation, Sign};
 
 /// An author who sends a patch again this long after it was taken knows that it did not stay.
@@ -299,15 +300,18 @@ impl Weighing<'_> {
         let by_title = || {
             // A title is in a second pull request only if the first was not merged.
             let pull = of(|it| it.sign().is_shortlog()).map(|&(place, _)| place).max();
-            let place =
-                pull.or(of(|it| it.sign() == Sign::Citation).map(|&(place, _)| place).min())?;
+            // An id stays with the posting that it was first named for, so a new id is a new commit.
+            let has_id = |it: &Claim| it.sign() == Sign::Citation && it.evidence.commit.is_some();
+            let newest = of(has_id).map(|&(place, _)| place).max();
+            let first = || of(|it| it.sign() == Sign::Citation).map(|&(place, _)| place).min();
+            let place = pull.or(newest).or_else(first)?;
             let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();
             said.filter(|&said| patch_id(said) == patch_id(place)).or(Some(place))
         };
         // A blob tells one revision from another, and lines seldom do.
         let by_later_patch = || {
             let witnesses = claims.iter().filter_map(|(place, claim)| match claim.origin {
-                Origin::Witness(witness) => Some((witness.is_by_blob, *place)),
+                Origin::Witness(witness) => Some((witness.basis == Basis::Blob, *place)),
                 _ => None,
             });
             witnesses.max().map(|(.., place)| place)

@@ -98,6 +98,10 @@ fn sign_of(
             None => is_own || !has_subject,
         }
         .then_some(Sign::Replaced),
+        Verb::Duplicate => {
+            let is_of_patch = is_direct && member.is_patch && !member.row.is_cover;
+            (is_of_patch && !is_own && !reply.approves).then_some(Sign::Replaced)
+        }
         // The list in a notice says more exactly what its greeting does.
         Verb::Applied if reply.notice.is_some() => None,
         Verb::Applied if names_tree && !(has_subject && reply.has_tested) => Some(Sign::Words),

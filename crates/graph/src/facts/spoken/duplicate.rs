@@ -23,7 +23,8 @@ static DUPLICATE: Pattern = Pattern::new(
 );
 /// With one of these, a sentence is unsure, or blames the author for sending the patch twice.
 static RESERVATION: Pattern = Pattern::new(
-    r"\?$|\b(not|if|thought|maybe|partly|partially|differently|twice)\b|n('|’)t\b|\byou(('|’)ve)?\s+(have\s+)?(already|sent)",
+    r"\?$|\b(not|if|thought|maybe|partly|partially|differently|twice)\b|n('|’)t\b|
+    \byou(('|’)ve)?\s+((have|just)\s+)?(already|sent|posted|submitted)",
 );
 
 /// A longer mail is a review, in which such words are about some detail.

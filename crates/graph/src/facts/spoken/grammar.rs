@@ -6,7 +6,7 @@ use crate::facts::scope::is_numbers;
 /// Words that may open any verdict.
 pub(super) const OPENERS: &str = "ok okay yes yeah yep sure right great sorry anyway fyi now just also already \
                        again thanks thank you thx cheers hand tentatively directly manually finally \
-                       actually";
+                       actually reluctantly";
 pub(super) const SPEAKERS: &str = "i i've ive we we've have has";
 pub(super) const PASSIVES: &str = "it's is are was were been";
 pub(super) const PLACES: &str = "to into for in on onto";

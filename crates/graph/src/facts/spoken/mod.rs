@@ -4,6 +4,7 @@
 //! that holds nothing else: only known words may stand before its verb, and directly after it.
 
 mod assent;
+mod duplicate;
 mod grammar;
 mod places;
 #[cfg(test)]
@@ -17,7 +18,7 @@ pub(super) use self::assent::{assents, speaks_for_series};
 use self::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, clauses, is_among};
 pub(super) use self::grammar::{sentences, sentences_near};
 use self::places::names_tree;
-use self::verbs::{is_folding, is_pull_request, verdict};
+use self::verbs::{goes_into_commit, is_folding, is_pull_request, verdict};
 use super::pattern::Pattern;
 use super::scope::{Scope, is_numbers, with_ranges};
 use super::{Identity, NAKS, clipped};
@@ -29,6 +30,8 @@ pub(crate) enum Verb {
     Dropped,
     Nak,
     Superseded,
+    /// Another patch has done the same already.
+    Duplicate,
 }
 
 /// A sentence that gives a verdict.
@@ -64,8 +67,9 @@ struct VerdictWord {
 const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
-    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|unpulling|taken|updated|
-    drop|reverted|removed|rejected|nac?k|now\\s+in\\b|(this\\s+is|these\\s+are)\\s+(on|in)\\s|super[sc]eded|obsolete|
+    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|moved|squ[ai]shed|folded|pulled|unpulling|taken|updated|
+    drop|reverted|removed|rejected|nac?k|now\\s+(on|in)\\b|super[sc]eded|obsolete|
+    (this|these|series|patchset|patches)\\s+(is|are|(has|have)\\s+been)\\s+(already\\s+)?(on|in)\\s|
     (sent|posted|submitted)(\\s+\\w+){0,2}\\s+(v\\d|new|updated)|\\bv\\d+(\\s+\\w+){0,3}\\s+(sent|posted|submitted)",
 );
 /// "The patch [1] has been applied" points to a footnote, and so to other work.
@@ -97,18 +101,10 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         };
         NAKS.into_iter().any(is_nak) && trailer.person.as_ref().is_none_or(is_own)
     });
-    let nak = nak.map(|trailer| Statement {
-        verb: Verb::Nak,
-        sentence: clipped(&mail.text[trailer.span.clone()]),
-        scope: Scope::default(),
-        takes_all_back: false,
-        names_tree: false,
-        has_subject: false,
-        is_folding: false,
-        is_reminder: false,
-    });
+    let nak = nak.map(|trailer| Statement::bare(Verb::Nak, &mail.text[trailer.span.clone()]));
+    let duplicate = duplicate::sentence(mail).map(|it| Statement::bare(Verb::Duplicate, it));
     let sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &VERB));
-    let all = nak.into_iter().chain(sentences.filter_map(Statement::read));
+    let all = nak.into_iter().chain(sentences.filter_map(Statement::read)).chain(duplicate);
     let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
     if let Some(last) = all.iter().rposition(|statement| statement.takes_all_back) {
         all.extract_if(..last, |earlier| earlier.verb == Verb::Applied).for_each(drop);
@@ -137,6 +133,20 @@ impl VerdictWord {
 }
 
 impl Statement {
+    /// One that is about the patch which it answers, and says no more than `verb`.
+    fn bare(verb: Verb, sentence: &str) -> Self {
+        Self {
+            verb,
+            sentence: clipped(sentence),
+            scope: Scope::default(),
+            takes_all_back: false,
+            names_tree: false,
+            has_subject: false,
+            is_folding: false,
+            is_reminder: false,
+        }
+    }
+
     /// Whether it is as short as "Applied, thanks". A longer sentence that names no tree is often a
     /// tester's: "I found a patch and applied it to try it".
     pub(crate) fn is_curt(&self) -> bool {
@@ -200,7 +210,7 @@ impl Statement {
             takes_all_back: takes_all_back(verb, clause),
             names_tree,
             has_subject: is_on || clause[..at].iter().any(|word| is_among(word, subjects)),
-            is_folding: is_folding(clause[at]),
+            is_folding: is_folding(clause[at]) || goes_into_commit(clause),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
         })
     }
@@ -214,7 +224,7 @@ fn decisive(verdicts: &[VerdictWord], clauses: &[Vec<&str>]) -> Option<VerdictWo
         Verb::Applied => takes_all_back(word.verb, &clauses[word.clause]),
         // "That comment is wrong. Dropped it and applied the patch."
         Verb::Dropped => word.verb == Verb::Applied && clauses[first.clause].last() == Some(&"it"),
-        Verb::Nak | Verb::Superseded => false,
+        Verb::Nak | Verb::Superseded | Verb::Duplicate => false,
     };
     Some(later.iter().copied().find(overrides).unwrap_or(first))
 }

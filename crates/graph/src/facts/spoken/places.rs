@@ -37,10 +37,15 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         && !is_for_revision
 }
 
-fn is_branch(word: &str) -> bool {
+pub(super) fn is_branch(word: &str) -> bool {
     is_among(word, &[BRANCHES])
         || PARTS_OF_BRANCHES.iter().any(|part| word.contains(part))
-        || (word.contains('/') && !word.contains('.') && !is_numbers(word))
+        || (word.contains('/') && !is_file(word) && !is_numbers(word))
+}
+
+/// A branch such as `lark/stable-6.7` has a dot too.
+fn is_file(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ending.parse::<u32>().is_err())
 }
 
 fn is_release(word: &str) -> bool {

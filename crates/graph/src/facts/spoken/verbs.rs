@@ -2,7 +2,7 @@
 
 use super::Verb;
 use super::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, is_among};
-use super::places::names_tree;
+use super::places::{is_branch, names_tree};
 use crate::facts::scope::{DEVICE_TREE_WORDS, is_numbers};
 use crate::facts::version_named;
 
@@ -49,6 +49,12 @@ pub(super) fn is_folding(verb: &str) -> bool {
     matches!(verb, "squashed" | "squished" | "folded")
 }
 
+/// Whether the words after a verb end like "in the original patch".
+pub(super) fn goes_into_commit(after: &[&str]) -> bool {
+    let after: &[&str] = after.strip_suffix(&["itself"]).unwrap_or(after);
+    matches!(after, [.., "in" | "into", "the", "original", "patch" | "commit"])
+}
+
 /// Whether `word` can be a part of `1 and 3`, `v2` or `the DTS patches`.
 fn picks_patches(word: &str) -> bool {
     word == "and" || is_numbers(word.trim_start_matches('v')) || DEVICE_TREE_WORDS.contains(&word)
@@ -77,17 +83,21 @@ impl Phrase<'_> {
             "applied" | "merged" | "picked" | "pushed" | "queued" if self.is_in_first_person() => {
                 true
             }
-            // "Thanks, these are on for-next."
-            "on" | "in" => {
-                matches!(before, ["this", "is"] | ["these", "are"])
-                    && thanks
-                    && matches!(after, [branch] if *branch == "fixes" || branch.starts_with("for-"))
+            "applied" | "merged" if goes_into_commit(after) => {
+                self.opens_with(&[SPEAKERS, PATCHES])
             }
+            "on" | "in" => self.locates(),
             "applied" => {
                 (self.is_plain() && (!is_passive || !is_placed || self.is_near_tree()))
                     || self.is_to_tree()
+                    || self.is_with_edit()
             }
+            "committed" if before.contains(&"patches") && after.is_empty() => self.is_plain(),
             "committed" => self.is_plain() && (!(is_passive || is_placed) || self.is_near_tree()),
+            // Code is moved too, so only a branch that feeds linux-next counts.
+            "moved" => {
+                self.is_plain() && matches!(self.rest(), ["to", it] if it.ends_with("-next"))
+            }
             "applying" | "queuing" | "queueing" | "picking" => {
                 let is_bare =
                     self.next().is_none() && (thanks || self.object == 0) && verb != "picking";
@@ -126,22 +136,52 @@ impl Phrase<'_> {
             "pushed" if after.starts_with(&["to", "my", "review"]) => self.is_plain(),
             "pushed" if matches!(self.rest(), [] | ["upstream"]) => {
                 let is_curt = self.opens_with(&[PATCHES]) && thanks;
-                is_curt || (self.next().is_some() && self.opens_with(&[SPEAKERS, PATCHES]))
+                let is_told = self.next().is_some() || after.contains(&"series");
+                is_curt || (is_told && self.opens_with(&[SPEAKERS, PATCHES]))
             }
             // "It is added in the devel branch" tells where a function comes from.
             "added" if is_passive && self.next() == Some("in") => false,
             "pushed" | "added" => {
                 (self.is_plain() && is_placed && self.is_near_tree()) || self.is_to_tree()
             }
-            "now" => {
-                let is_of_patch = matches!(before, [.., "series" | "patchset" | "patch", "is"]);
-                (is_of_patch || (before.is_empty() && thanks))
-                    && self.opens_with(&["the this whole entire series patchset patch is"])
-                    && after.first() == Some(&"in")
-                    && names_tree(after)
-            }
             _ => false,
         }
+    }
+
+    /// Whether it is like "the series is now in lark-next", or "thanks, these are on for-next".
+    fn locates(&self) -> bool {
+        let Self { before, verb, after, thanks, .. } = *self;
+        let has = |words: &str| before.iter().any(|word| is_among(word, &[words]));
+        let is_stated = has("is are been");
+        let is_in_tree = || names_tree(&[&[verb], after].concat());
+        let is_placed = match after.first() {
+            // "This" may as well be the fault, and "the patch" the one that has it.
+            _ if has("now") => {
+                (has("series patchset patch") && is_stated) || (before.len() == 1 && thanks)
+            }
+            Some(branch) if has("series patchset patches") => is_stated && is_branch(branch),
+            Some(branch) => {
+                matches!(before, ["this", "is"] | ["these", "are"])
+                    && after.len() == 1
+                    && (branch.starts_with("for-") || (*branch == "fixes" && thanks))
+            }
+            None => false,
+        };
+        is_placed
+            && self.opens_with(&[
+                "the this these whole entire series patchset patch patches is are has have been",
+            ])
+            && is_in_tree()
+    }
+
+    /// Whether it is like "Applied after fixing the title".
+    fn is_with_edit(&self) -> bool {
+        self.opens_with(&[])
+            && match self.after {
+                ["after", verb, ..] => verb.ends_with("ing"),
+                ["under", _, .., "subject" | "title"] => true,
+                _ => false,
+            }
     }
 
     /// Whether it says that a fix went into the commit that it mends.
