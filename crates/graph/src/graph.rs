@@ -148,8 +148,7 @@ impl Graph {
         let docs = self.holders(key)? & metadata.live();
         let mut dated = Vec::new();
         for doc in docs.iter().map(DocId) {
-            let row = metadata.row(doc)?;
-            dated.push((row.date, row.key, doc));
+            dated.push((metadata.date_and_key(doc)?, doc));
         }
         dated.sort_unstable();
         Ok(dated.into_iter().map(|(.., doc)| doc).collect())
@@ -158,6 +157,7 @@ impl Graph {
     /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
     pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
         let hash = key.hash();
+        self.facts.iter().for_each(|file| file.prefetch(&[hash]));
         for file in &self.facts {
             if !file.holders(hash)?.all(&mut visit) {
                 break;

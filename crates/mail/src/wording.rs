@@ -97,7 +97,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_listed(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
 }
 
 /// `line` without `Hi Ada,` or `Hi Ada and Cy!`. It is empty if the line is no more than that.

@@ -8,7 +8,7 @@ use klmcp_datadir::{DocId, OpenFiles, RecordId};
 use roaring::{MultiOps, RoaringBitmap};
 
 use crate::segment::Segment;
-use crate::{Error, Result, Row, Term, ThreadId};
+use crate::{CiteKey, Error, Result, Row, Term, ThreadId};
 
 /// About this many rows of the thread column are scanned in the time of one dictionary look-up.
 const ROWS_PER_LOOKUP: u64 = 100;
@@ -57,14 +57,34 @@ impl Index {
 
     /// The row of a message.
     pub fn row(&self, doc: DocId) -> Result<Row> {
-        let before = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
-        let row = self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?.row(doc.0)?;
+        let row = self.segment_of(doc)?.row(doc.0)?;
         if !self.amended.contains(doc.0) {
             return Ok(row);
         }
         let amendment =
             self.segments.iter().rev().find_map(|segment| segment.amendments.get(doc.0));
         Ok(amendment.map_or(row, |amendment| amendment.apply(row)))
+    }
+
+    /// The date and the cite key in the [row](Self::row) of a message, which are quicker to read alone.
+    pub fn date_and_key(&self, doc: DocId) -> Result<(u32, CiteKey)> {
+        let segment: &Segment = self.segment_of(doc)?;
+        let slot: usize = segment.slot(doc.0);
+        Ok((*segment.date.get(slot)?, CiteKey(*segment.key.get(slot)?)))
+    }
+
+    /// Likewise, its thread.
+    pub fn thread_of(&self, doc: DocId) -> Result<ThreadId> {
+        if self.amended.contains(doc.0) {
+            return Ok(self.row(doc)?.thread);
+        }
+        let segment: &Segment = self.segment_of(doc)?;
+        Ok(ThreadId(*segment.thread.get(segment.slot(doc.0))?))
+    }
+
+    fn segment_of(&self, doc: DocId) -> Result<&Segment> {
+        let before = self.segments.partition_point(|segment| segment.ids.end <= doc.0);
+        Ok(self.segments.get(before).ok_or(Error::NoSuchMessage(doc))?)
     }
 
     /// Every copy of a message, the shown one first.

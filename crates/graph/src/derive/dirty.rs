@@ -171,7 +171,7 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
         for doc in docs {
             // New mail changes nothing for a patch that was applied, or that has a later revision.
             let may_change = !is_new
-                || (context.tiers.metadata.row(doc)?.date <= node.row.date
+                || (context.order_of(doc)?.0 <= node.row.date
                     && context.tiers.graph.upkeep(doc)?.was_left_open);
             earlier.extend(
                 (may_change && rewrite::is_rewrite(&context.read(doc)?, node, true)).then_some(doc),

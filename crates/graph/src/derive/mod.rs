@@ -171,6 +171,6 @@ impl Deriver<'_> {
     }
 
     fn thread_of(self, doc: DocId) -> Result<ThreadId> {
-        Ok(self.metadata.row(doc)?.thread)
+        Ok(self.metadata.thread_of(doc)?)
     }
 }

@@ -48,13 +48,14 @@ pub(super) fn find(context: &Context<'_>, patch: &Node, is_due: bool) -> Result<
     for key in keys {
         docs.extend(context.few(key)?.unwrap_or_default());
     }
+    docs.sort_unstable();
+    docs.dedup();
     let mut later = Vec::new();
     for doc in docs {
-        let row = context.tiers.metadata.row(doc)?;
-        later.extend((row.date > patch.row.date).then_some((row.date, row.key, doc)));
+        let (date, key) = context.order_of(doc)?;
+        later.extend((date > patch.row.date).then_some((date, key, doc)));
     }
     later.sort_unstable();
-    later.dedup();
     for (.., doc) in later {
         if is_rewrite(patch, &*context.node(doc)?, is_due) {
             return Ok(Some(doc));

@@ -48,17 +48,15 @@ fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(O
     let (mut first_sent, mut next_sent) = (patch.order(), None);
     let mut threads: Vec<ThreadId> = Vec::new();
     for doc in adders {
-        let row = context.tiers.metadata.row(doc)?;
-        let order = (row.date, row.key);
-        threads.push(row.thread);
+        let (order @ (date, _), thread) = (context.order_of(doc)?, context.tiers.thread_of(doc)?);
+        threads.push(thread);
         if order < patch.order() {
-            let earlier = context.node(doc)?;
-            if earlier.author.is(patch.author) {
+            if context.tiers.graph.head(doc)?.author.is(patch.author) {
                 first_sent = first_sent.min(order);
-            } else if patch.row.date - row.date < RIVALRY && row.thread != patch.row.thread {
+            } else if patch.row.date - date < RIVALRY && thread != patch.row.thread {
                 return Ok(None);
             }
-        } else if order > patch.order() && row.thread != patch.row.thread {
+        } else if order > patch.order() && thread != patch.row.thread {
             next_sent = Some(order.min(next_sent.unwrap_or(order)));
         }
     }

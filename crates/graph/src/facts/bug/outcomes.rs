@@ -99,8 +99,8 @@ static DENIES: Pattern = Pattern::new(
 );
 /// A test for all these kinds of sentence, which spares most text the rest of the work.
 static OUTCOME: Pattern = Pattern::new(
-    "fix|solve|gone|disappear|went away|goes away|no longer|work|revert|dropped|bug|expected|intended|design|noise|alarm|
-    user error|ignore|disregard|reproduce|upstream|linus|help|still|change|luck|difference|reported|dup|
+    r"fix|solve|gone|disappear|(went|goes)\s+away|no\s+longer|work|revert|dropped|bug|expected|intended|design|noise|alarm|
+    user\s+error|ignore|disregard|reproduce|upstream|linus|help|still|change|luck|difference|reported|dup|
     amended|same|sent|posted|submitted",
 );
 
@@ -109,7 +109,7 @@ const MAX_SENTENCE_BYTES: usize = 480;
 
 /// What a `run` of a reply's own words says.
 pub(super) fn read(run: &str) -> impl Iterator<Item = Saying> {
-    sentences_near(run, &OUTCOME).filter_map(outcome)
+    sentences_near(run, &OUTCOME).filter(|sentence| OUTCOME.is_in(sentence)).filter_map(outcome)
 }
 
 /// What a sentence says became of the bug.

@@ -14,7 +14,9 @@ pub(super) const PLACES: &str = "to into for in on onto";
 pub(super) const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
 
 pub(super) fn is_among(word: &str, lists: &[&str]) -> bool {
-    lists.iter().flat_map(|list| list.split(' ')).any(|known| known == word)
+    // To split bytes is several times as quick as to split text, for pieces this short.
+    let mut known = lists.iter().flat_map(|list| list.as_bytes().split(|&byte| byte == b' '));
+    known.any(|known| known == word.as_bytes())
 }
 
 /// The sentences of those paragraphs of `run` that match `pattern`. Most do not, and are never split.
@@ -28,15 +30,17 @@ pub(in crate::facts) fn sentences_near<'a>(
 /// A line break ends a sentence too, if it is after a trailer or a greeting and before a capital.
 pub(in crate::facts) fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
     let mut start: usize = 0;
-    let ends = paragraph.char_indices().filter(|&(at, letter)| {
-        let (before, after): (&str, &str) =
-            (&paragraph[..at], &paragraph[at + letter.len_utf8()..]);
-        match letter {
-            // Some sign their name right after the full stop: "Applied.--b."
-            '.' | '!' | '?' => after.starts_with(char::is_whitespace) || after.starts_with("--"),
-            '\n' => before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase),
-            _ => false,
+    let marks = paragraph
+        .bytes()
+        .enumerate()
+        .filter(|(_, byte)| matches!(byte, b'.' | b'!' | b'?' | b'\n'));
+    let ends = marks.filter(|&(at, mark)| {
+        let (before, after): (&str, &str) = (&paragraph[..at], &paragraph[at + 1..]);
+        if mark == b'\n' {
+            return before.ends_with(['>', ',', ':']) && after.starts_with(char::is_uppercase);
         }
+        // Some sign their name right after the full stop: "Applied.--b."
+        after.starts_with(char::is_whitespace) || after.starts_with("--")
     });
     let ends = ends.map(|(at, _)| at + 1).chain([paragraph.len()]);
     ends.map(move |end| paragraph[std::mem::replace(&mut start, end)..end].trim())
