@@ -96,7 +96,7 @@ signs! {
     Release = "in_linux_next", Some(Medium);
     /// A later patch was made against a tree that has its new lines.
     LaterPatch = "base_of_later_patch", Some(Low);
-    /// A shortlog has its author, and its title with a few words more or fewer.
+    /// A shortlog has its author, and its title with a few words changed.
     Retitled = "like_title_in_shortlog", Some(Low);
     /// Other patches of its series were applied, and nothing says that only those were.
     Siblings = "rest_of_series_applied", Some(Low);
@@ -116,7 +116,7 @@ signs! {
     Rewritten = "rewritten", None;
     /// A later revision of its series does not have it, as far as the archive has that.
     LeftOut = "later_revision_without_it", None;
-    /// A reply says that it was sent again or has been replaced, and the archive lacks that mail.
+    /// A reply says that it was sent again or replaced, or that another patch has done the same.
     Replaced = "said_to_be_replaced", None;
     /// A NAK.
     Nak = "nak", None;

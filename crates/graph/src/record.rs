@@ -34,7 +34,7 @@ pub(crate) struct Upkeep {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
-    /// For a patch, whether its verdict depends on a rewrite of it, or on a like title in a shortlog.
+    /// For a patch, whether its verdict may depend on a rewrite of it, or on a like title in a shortlog.
     pub(crate) was_left_open: bool,
     /// For such a patch, the mail with that shortlog.
     pub(crate) shortlog: Option<DocId>,

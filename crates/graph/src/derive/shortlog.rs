@@ -1,8 +1,8 @@
 //! Finds a patch in a shortlog, after whoever applied it has edited its title.
 //!
 //! Authors send the same change for one driver after another, so a title with other words in place of
-//! its own must have kept its subsystem. Like a [rewrite](super::rewrite), this is only asked of a
-//! patch that is neither applied nor superseded by other evidence.
+//! its own must have kept its subsystem. This is only asked of a patch that no other evidence shows
+//! to be applied or sent again.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;

@@ -17,11 +17,12 @@ type Dice = [u8; 8];
 const TITLES: [&str; 4] = ["lark: mend", "lark: tidy up", "fs: lark: mend", "lark: add a knob"];
 const LINES: [&str; 6] =
     ["a b c d", "a b c e", "a b", "f g h i", "f g h i a b c d m n o p", "j k l"];
-const CONTEXTS: [&str; 5] = ["top", "top", "top j k l", "a b c", "f g k l"];
+const CONTEXTS: [&str; 7] = ["top", "top", "top j k l", "a b c", "f g k l", "a", "b"];
 const IDS: [&str; 3] = ["a1a1a1a1a1a1", "b2b2b2b2b2b2", "c3c3c3c3c3c3"];
 const EXTIDS: [&str; 2] = [EXTID, "fedcba9876543210fedc"];
 const PEOPLE: [&str; 4] = [ADA, ADA, BO, CY];
-const WORDS: [&str; 12] = [
+const WORDS: [&str; 13] = [
+    "This was already fixed.",
     "Applied, thanks.",
     "Already applied.",
     "I applied this.",

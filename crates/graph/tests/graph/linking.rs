@@ -42,7 +42,7 @@ fn a_reply_without_re_is_no_revision() {
 fn a_fix_in_the_thread_of_its_patch_is_no_revision_of_it() {
     let first = || change("first", 0, "[PATCH] lark: sleep", "a b", "c d");
     let below = |context: &str, text: &str| {
-        let head = mail("later").at(day(30)).from(BO).subject("[PATCH] lark: wake in time");
+        let head = mail("later").at(day(30)).from(BO).subject("[PATCH] lark: sleep less");
         let lines = [code(' ', context), code('+', "x y")].concat();
         let text = format!("{text}\n\nSigned-off-by: {BO}");
         head.below(&["first"]).text(text).diff("fs/lark/x.c", &lines)

@@ -1,6 +1,6 @@
 //! Shortlogs, the releases of linux-next and the logs of bisections.
 
-use klmcp_testkit::series::{BO, CY, day, patch};
+use klmcp_testkit::series::{BO, CY, day, patch, series};
 use klmcp_testkit::{Draft, TestArchive, mail};
 
 use crate::support::{A, check, verdict};
@@ -160,4 +160,15 @@ fn earlier_revisions_name_the_one_that_a_like_title_shows_to_be_applied() {
         patch("v2", "PATCH v2", 2, "v1'").subject("[PATCH v2] lark: free the path on errors");
     let archive = TestArchive::of(&[first, again, pull("lark: free path on errors")]);
     assert_eq!(verdict(&archive, "v1").applied_instead, Some(archive.doc("v2")));
+}
+
+#[test]
+fn a_like_title_shows_that_a_patch_was_left_out_of_a_revision_as_it_had_been_taken() {
+    let mut mails = series("a", "PATCH", 0, "cache", "one two three");
+    mails[3] = mails[3].clone().subject("[PATCH 3/3] lark: free the path on errors");
+    mails.extend(series("b", "PATCH v2", 5, "cache", "one two"));
+    let archive = TestArchive::of(&mails);
+    check(&archive, &[("a-3", "superseded later_revision_without_it b-0")]);
+    archive.add("dev", &[pull("lark: free path on errors")]);
+    check(&archive, &[("a-3", "applied like_title_in_shortlog pull")]);
 }

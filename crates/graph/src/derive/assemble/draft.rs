@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Tree;
 use crate::DAY;
 use crate::derive::context::Node;
+use crate::derive::link::ALIKE_WORDS;
 
 /// Mail that one run of `git send-email` sent is dated no further apart, even when throttled.
 pub(in crate::derive) const ONE_SENDING: u32 = 3600;
@@ -131,14 +132,21 @@ fn is_revision_in_reply(node: &Node, parent: Option<&std::sync::Arc<Node>>) -> b
     node.is_offer() && parent.is_some_and(|parent| node.version > parent.version.or(Some(1)))
 }
 
-/// Whether `later`, which was sent below `earlier`, goes on top of it and not in its place. A fix for
-/// a patch is often sent to that patch's thread, where its fault was reported.
-fn is_follow_up(earlier: &Node, later: &Node) -> bool {
-    let names_its_commit = || later.named_titles().any(|title| title == earlier.title);
-    let builds_on_it = || {
-        later.diff.as_ref().zip(earlier.diff.as_ref()).is_some_and(|(new, old)| new.builds_on(old))
-    };
-    later.title != earlier.title && (names_its_commit() || builds_on_it())
+/// Whether `later`, which was sent below `earlier` and under its number, takes its place. Fixes for a
+/// patch, further patches and other people's proposals are sent to its thread too.
+fn replaces(earlier: &Node, later: &Node) -> bool {
+    let diffs = earlier.diff.as_ref().zip(later.diff.as_ref());
+    let Some((old, new)) = diffs.filter(|_| later.title != earlier.title) else { return true };
+    if new.builds_on(old) || later.named_titles().any(|title| title == earlier.title) {
+        return false;
+    }
+    // Without a counter or a higher version, nothing but its place in the thread ties it to `earlier`.
+    let is_numbered = later.total > Some(1) || later.version > earlier.version.or(Some(1));
+    let is_own = later.sender.is(earlier.sender) || later.author.is(earlier.author);
+    let has_like_title = earlier.words.overlap(&later.words).likeness() >= ALIKE_WORDS;
+    let is_same_work =
+        old.has_common_file(new) && (has_like_title || (is_own && old.is_at_same_place(new)));
+    is_numbered || is_same_work
 }
 
 impl Draft<'_> {
@@ -195,7 +203,7 @@ impl Draft<'_> {
     ) -> Option<usize> {
         let mut amended = self.patches.iter().map(|(index, &at)| {
             let member = answered[at]?;
-            if is_follow_up(tree[member].mail?, tree[at].mail?) {
+            if !replaces(tree[member].mail?, tree[at].mail?) {
                 return None;
             }
             drafts.number_of[member].filter(|&number| {

@@ -3,8 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-use super::patches::{ALIKE_LINES, Kinship, Match};
+use super::patches::{ALIKE_LINES, ALIKE_WORDS, Kinship, Match};
 use super::{AllSeries, Ties};
+use crate::Relation;
+use crate::derive::context::Node;
 use crate::derive::posting::{Part, Posting, with_key};
 use crate::forest::leader;
 
@@ -54,6 +56,9 @@ impl Lineages {
                 matches.extend(old.map(|&old| (Match::Replaced, old, (number, at))));
             }
         }
+        let node = |(posting, at): PatchRef| &*postings[posting].subjects()[at].node;
+        matches
+            .retain(|&(_, old, new)| !mends(node(new), node(old)) && !mends(node(old), node(new)));
         matches.sort_unstable_by_key(|&(how, old, new)| (how, old.0.abs_diff(new.0), old, new));
 
         let refs = postings.iter().enumerate();
@@ -105,6 +110,22 @@ fn unite(
     groups
 }
 
+/// Whether `later` fixes or reverts `earlier`, with which it then shares a place and many lines.
+fn mends(later: &Node, earlier: &Node) -> bool {
+    let first = later.mentions.partition_point(|mention| mention.title < earlier.title);
+    let mut mentions = later.mentions[first..].iter().take_while(|it| it.title == earlier.title);
+    later.title != earlier.title
+        && mentions.any(|mention| matches!(mention.relation, Relation::Fix | Relation::Revert))
+}
+
+/// Whether `later` may be `earlier` in a new form. Authors go on with the same change-id, or with the
+/// next version, for other work too.
+fn may_be_redone(earlier: &Node, later: &Node) -> bool {
+    let diffs = earlier.diff.as_ref().zip(later.diff.as_ref());
+    diffs.is_none_or(|(old, new)| old.has_common_file(new))
+        || earlier.words.overlap(&later.words).likeness() >= ALIKE_WORDS
+}
+
 /// Pairs the patches of two linked postings by title, then by patch-id, then by their lines.
 fn pair(earlier: &Posting, later: &Posting) -> Vec<(Match, usize, usize)> {
     let is_shorter = earlier.patches.len() < later.patches.len();
@@ -142,7 +163,11 @@ fn pair(earlier: &Posting, later: &Posting) -> Vec<(Match, usize, usize)> {
             }
         }
     }
-    if pairs.is_empty() && earlier.is_lone_patch() && later.is_lone_patch() {
+    let are_lone = earlier.is_lone_patch() && later.is_lone_patch();
+    if pairs.is_empty()
+        && are_lone
+        && may_be_redone(&earlier.patches[0].node, &later.patches[0].node)
+    {
         pairs.push((Match::Alone, 0, 0));
     }
     let in_order = |(how, one, two)| if is_shorter { (how, one, two) } else { (how, two, one) };

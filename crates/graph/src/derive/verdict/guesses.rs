@@ -1,5 +1,5 @@
 //! Verdicts that nothing says, but that follow from those on the patches around. They only ever
-//! change a patch that would otherwise stay open.
+//! change a patch that would otherwise stay open, or that a later revision has merely left out.
 
 use foldhash::HashMap;
 use klmcp_datadir::DocId;
@@ -32,17 +32,21 @@ pub(super) fn revise(
     by_answer_to_first(posting, records);
     let is_series_promised = posting.cover.as_ref().is_some_and(is_promised);
     for patch @ Part { node, .. } in &posting.patches {
-        let state = verdict(records, node).map(|it| it.state);
-        if node.is_patch && state >= Some(State::Rejected) {
-            let is_due = is_series_promised || is_promised(patch) || state == Some(State::Rejected);
-            let upkeep = &mut records.entry(node.doc).or_default().upkeep;
-            upkeep.was_left_open = true;
-            upkeep.shortlog = shortlog::find(context, node)?;
-            if let Some(mail) = upkeep.shortlog {
-                settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
-            } else if let Some(later) = rewrite::find(context, node, is_due)? {
-                settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
-            }
+        let Some(own) = verdict(records, node).filter(|_| node.is_patch) else { continue };
+        // A later revision also leaves out the patches that were taken.
+        let is_left_out = own.applied_instead.is_none()
+            && own.evidence.first().is_some_and(|one| one.sign == Sign::LeftOut);
+        if own.state < State::Rejected && !is_left_out {
+            continue;
+        }
+        let is_due = is_series_promised || is_promised(patch) || own.state == State::Rejected;
+        let upkeep = &mut records.entry(node.doc).or_default().upkeep;
+        upkeep.was_left_open = true;
+        upkeep.shortlog = shortlog::find(context, node)?;
+        if let Some(mail) = upkeep.shortlog {
+            settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
+        } else if !is_left_out && let Some(later) = rewrite::find(context, node, is_due)? {
+            settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));
         }
     }
     if !is_amended {

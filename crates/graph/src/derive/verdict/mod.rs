@@ -3,6 +3,7 @@
 //! Claims are gathered for all postings of a patch together, since a title cannot tell them apart.
 //! Silence is no verdict: a patch that nothing is known of may well be in a tree.
 
+mod apart;
 mod backports;
 mod claim;
 mod commits;
@@ -90,14 +91,20 @@ pub(super) fn judge(
         }
     }
     overrule_by_trees(linked, &mut claims);
-    let discussions = Discussions::new(linked);
+    let mut lineages: Vec<Vec<PatchRef>> = Vec::new();
     for lineage in &linked.lineages.all {
+        for patch in lineage.iter().map(|&posted| linked.node(posted)) {
+            titles::claims_on(context, patch)?
+                .into_iter()
+                .for_each(|it| claims.push(patch.doc, it));
+        }
+        lineages.extend(apart::by_commits(linked, lineage, &claims));
+    }
+    let discussions = Discussions::new(linked);
+    for lineage in &lineages {
         let mut all: Vec<(usize, Claim)> = Vec::new();
         for (place, &posted) in lineage.iter().enumerate() {
-            let patch = linked.node(posted);
-            let found =
-                claims.take(patch.doc).into_iter().chain(titles::claims_on(context, patch)?);
-            all.extend(found.map(|claim| (place, claim)));
+            all.extend(claims.take(linked.node(posted).doc).into_iter().map(|it| (place, it)));
         }
         let outcome = Outcome::of(linked, lineage, all);
         for (&posted, verdict) in lineage.iter().zip(discussions.verdicts(lineage, outcome)) {
@@ -113,7 +120,7 @@ pub(super) fn judge(
     for (number, posting) in linked.series.postings.iter().enumerate().take(linked.formal) {
         guesses::revise(context, posting, amended.contains(&number), records)?;
     }
-    point_to_guesses(linked, records);
+    point_to_guesses(linked, &lineages, records);
     for posting in linked.series.postings.iter().filter(|posting| !posting.patches.is_empty()) {
         let Some(cover) = &posting.cover else { continue };
         let parts =
@@ -125,8 +132,12 @@ pub(super) fn judge(
 }
 
 /// If a guess has made the last posting of a patch applied, names it in the verdicts on the others.
-fn point_to_guesses(linked: &Linked<'_>, records: &mut HashMap<DocId, Record>) {
-    for (&last, earlier) in linked.lineages.all.iter().filter_map(|it| it.split_last()) {
+fn point_to_guesses(
+    linked: &Linked<'_>,
+    lineages: &[Vec<PatchRef>],
+    records: &mut HashMap<DocId, Record>,
+) {
+    for (&last, earlier) in lineages.iter().filter_map(|it| it.split_last()) {
         let last: DocId = linked.node(last).doc;
         let verdict = records.get(&last).and_then(|record| record.verdict.as_ref());
         if verdict.is_none_or(|verdict| verdict.state != State::Applied) {

@@ -15,7 +15,7 @@ use crate::{DAY, Relation, Sign};
 /// An author who sends a patch again this long after it was taken knows that it did not stay.
 const MONTH: u32 = 30 * DAY;
 /// A patch that is in no pull request within a year is not the one that a later one lists.
-const YEAR: u32 = 365 * DAY;
+pub(super) const YEAR: u32 = 365 * DAY;
 /// So many of the latest drops are held against each claim.
 const MAX_DROPS: usize = 16;
 
