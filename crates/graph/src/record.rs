@@ -69,8 +69,8 @@ pub(crate) struct Witness {
     pub(crate) basis: Basis,
 }
 
-/// What a [`Witness`] has of the patch, the most telling last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// What a [`Witness`] has of the patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Basis {
     /// Such a line is often elsewhere in the file too.
     OneLine,

@@ -8,6 +8,7 @@ use klmcp_mail::Overlap;
 
 use super::assemble::ONE_SENDING;
 use super::context::{Context, Node};
+use super::link::ALIKE_WORDS;
 use crate::facts::{ERA, Key};
 use crate::{DAY, Relation, Result};
 
@@ -15,9 +16,8 @@ use crate::{DAY, Relation, Result};
 const SOON: u32 = 30 * DAY;
 /// A higher version that comes sooner than this was sent along with the patch.
 const QUICKEST_FIX: u32 = 300;
-/// The share of their words at which two titles are related, alike, and nearly the same.
+/// The share of their words at which two titles are related, and at which they are nearly the same.
 const RELATED_WORDS: f32 = 0.25;
-const ALIKE_WORDS: f32 = 0.5;
 const SAME_WORDS: f32 = 0.8;
 /// Shares of a patch's context or of its lines.
 const SOME: f32 = 0.25;

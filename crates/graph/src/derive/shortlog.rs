@@ -1,7 +1,7 @@
 //! Finds a patch in a shortlog, after whoever applied it has edited its title.
 //!
 //! Authors send the same change for one driver after another, so a title with other words in place of
-//! its own must have kept its subsystem. This is only asked of a patch that no other evidence shows
+//! its own must still name its driver. This is only asked of a patch that no other evidence shows
 //! to be applied or sent again.
 
 use std::ops::RangeInclusive;
@@ -22,8 +22,8 @@ const MAX_TITLES: usize = 1000;
 /// Like titles have this many words in common, and this share of them.
 const MIN_SHARED_WORDS: usize = 4;
 const MIN_LIKENESS: f32 = 0.75;
-/// This share is enough within one subsystem.
-const MIN_LIKENESS_IN_SUBSYSTEM: f32 = 0.7;
+/// The same, for a title that has other words in place of some.
+const MIN_LIKENESS_IF_REWORDED: f32 = 0.7;
 
 /// A title in a shortlog.
 pub(super) struct Entry {
@@ -84,14 +84,15 @@ fn entries(context: &Context<'_>, author: u32, period: u32) -> Result<Arc<[Entry
 fn likeness(patch: &Node, entry: &Sketch) -> Option<f32> {
     let words = patch.words.overlap(entry);
     let revert: u32 = hash_word("revert");
-    let is_close = if patch.subsystem.is_some_and(|subsystem| entry.has(subsystem)) {
-        words.likeness() >= MIN_LIKENESS_IN_SUBSYSTEM
-    } else {
-        words.shared == words.ours.min(words.theirs) && words.likeness() >= MIN_LIKENESS
-    };
-    let is_alike = is_close
-        && patch.words != *entry
+    let is_cut_or_extended = words.shared == words.ours.min(words.theirs)
         && words.shared >= MIN_SHARED_WORDS
+        && words.likeness() >= MIN_LIKENESS;
+    // A long prefix makes any two titles for one driver alike, so it does not count.
+    let is_reworded = patch.prefix.is_in(entry) == Some(true)
+        && words.shared >= patch.prefix.length + MIN_SHARED_WORDS
+        && words.likeness() >= MIN_LIKENESS_IF_REWORDED;
+    let is_alike = (is_cut_or_extended || is_reworded)
+        && patch.words != *entry
         && patch.words.has(revert) == entry.has(revert);
     is_alike.then(|| words.likeness())
 }

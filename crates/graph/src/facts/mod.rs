@@ -11,6 +11,7 @@ mod listing;
 mod mention;
 mod notice;
 mod pattern;
+mod prefix;
 mod scope;
 mod spoken;
 
@@ -29,6 +30,7 @@ pub use intent::Intent;
 pub(crate) use key::{ERA, Key, SENT_PERIOD};
 pub use mention::{Mention, Relation, Stage, fixed_commits, reverted_title};
 pub(crate) use notice::{Entry, Notice};
+pub(crate) use prefix::Prefix;
 pub(crate) use spoken::{Statement, Verb};
 
 /// No more entries, mentions or links are taken from one mail. The largest pull requests list some
@@ -84,8 +86,7 @@ pub(crate) struct Facts {
     pub(crate) title: Title,
     /// The words of its title, unless it is a reply.
     pub(crate) words: Sketch,
-    /// The `lark` of `fs: lark: mend`, as one of those words.
-    pub(crate) subsystem: Option<u32>,
+    pub(crate) prefix: Prefix,
     pub(crate) version: Option<u32>,
     pub(crate) index: Option<u32>,
     pub(crate) total: Option<u32>,
@@ -175,7 +176,7 @@ impl Facts {
         }
         if !is_reply || facts.is_offer() {
             facts.words = words_of_title(&title);
-            facts.subsystem = innermost_subsystem(&subject.title);
+            facts.prefix = Prefix::of(&subject.title);
             facts.change_id = mail.change_id.as_ref().map(stable_hash);
             (facts.citations, facts.has_prerequisites) = citation::read(mail);
         }
@@ -299,10 +300,9 @@ fn own_trailer<'a>(mail: &'a Mail, sender: Identity, names: &[&str]) -> Option<&
     })
 }
 
-/// The hash of a title, given its [words](Subject::title_words). Where they part does not count:
-/// maintainers respell `opencode` and `dont`, and the mm tree drops dots from the names of patches.
+/// The hash of a title, given its [words](Subject::title_words).
 pub(crate) fn hash_title(words: &str) -> Title {
-    if words.is_empty() { NO_TITLE } else { stable_hash(words.replace(' ', "")) }
+    if words.is_empty() { NO_TITLE } else { stable_hash(words) }
 }
 
 /// The hash of the title in `subject`.
@@ -314,11 +314,6 @@ pub(crate) fn title_of(subject: &str) -> Title {
 fn without_first_subsystem(title: &str) -> Option<&str> {
     let is_prefixed = |rest: &&str| rest.split(' ').next().is_some_and(|word| word.ends_with(':'));
     title.split_once(": ").map(|(_, rest)| rest).filter(is_prefixed)
-}
-
-fn innermost_subsystem(title: &str) -> Option<u32> {
-    let prefix: &str = title.rsplit_once(": ")?.0;
-    Subject::parse(prefix).title_words().rsplit(' ').next().map(hash_word)
 }
 
 /// `title` is as [`Subject::title_words`] gives it.

@@ -140,3 +140,27 @@ fn the_link_in_a_backport_names_the_posting_whatever_the_titles_say() {
     let archive = TestArchive::of(&[v1, backport("lark: another way", "v1", "x y z")]);
     check(&archive, &[("v1", "unanswered")]);
 }
+
+#[test]
+fn a_notice_does_not_keep_a_patch_apart_from_the_retitled_one_that_a_tree_has() {
+    let thanks = format!("Applied.\n\n[1/1] lark: add steps\n  commit: {A}");
+    let mails = [
+        creating("p", 0, "[PATCH] lark: add steps", "a b c d e"),
+        reply("ty", CY, &["p"], &thanks).at(day(-29)),
+        creating("q", 5, "[PATCH] lark: build a staircase", "a b c d f"),
+    ];
+    let (archive, _) = with_commits(&mails, &[("lark: build a staircase", "a b c d f")]);
+    archive.check(&[("state:applied", "q")]);
+}
+
+#[test]
+fn a_like_title_does_not_count_for_a_patch_that_the_tree_of_its_series_lacks() {
+    let pull = mail("pull").at(day(-20)).from(CY).subject("[GIT PULL] lark");
+    let mails = [
+        creating("p", 0, "[PATCH 1/2] lark: add", "a b c d"),
+        creating("q", 0, "[PATCH 2/2] lark: free the path on errors", "w x y z").below(&["p"]),
+        pull.text("Ada Voss (1):\n      lark: free path on errors"),
+    ];
+    TestArchive::of(&mails).check(&[("state:applied", "q")]);
+    with_commits(&mails, &[("lark: add", "a b c d")]).0.check(&[("state:applied", "p")]);
+}

@@ -30,7 +30,6 @@ fn a_shortlog_may_have_words_more_or_fewer_and_others_within_the_subsystem() {
         ("lark: free path on errors", "applied like_title_in_shortlog pull"),
         ("lark: free the cached path on\n        errors", "applied like_title_in_shortlog pull"),
         ("lark: release the path on errors", "applied like_title_in_shortlog pull"),
-        ("lark: free the path onerrors", "applied pull_request pull"),
         ("lark: free the inode on success", "unanswered"),
         ("wren: free the path on errors", "unanswered"),
         ("Revert \"lark: free the path on errors\"", "unanswered"),
@@ -47,6 +46,13 @@ fn a_shortlog_may_have_words_more_or_fewer_and_others_within_the_subsystem() {
     ] {
         check(&TestArchive::of(&[ours.clone(), other]), &[("p", "unanswered")]);
     }
+}
+
+#[test]
+fn a_long_prefix_does_not_make_titles_alike() {
+    let ours = titled("p", "arm64: dts: lark: wren: add flash nodes");
+    let other = pull("arm64: dts: lark: wren: add display nodes");
+    check(&TestArchive::of(&[ours, other]), &[("p", "unanswered")]);
 }
 
 #[test]

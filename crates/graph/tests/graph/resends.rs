@@ -107,6 +107,12 @@ fn another_person_may_call_a_patch_a_duplicate() {
         (BO, "There is already a patch for this:", replaced),
         (BO, "I have applied an identical patch from Cy.", replaced),
         (BO, "Duplicate of https://example.org/1", replaced),
+        (BO, "NAK. The same patch was already sent, and it hangs.", "rejected nak r"),
+        (BO, "A similar patch was merged for wren, so this makes sense.", "discussed reply r"),
+        (BO, "This is a duplicate of lark_reset(), please use that.", "discussed reply r"),
+        (BO, "I had a concern, but this is already addressed. LGTM.", "discussed reply r"),
+        (BO, "There is already a patch for the DT side.", "discussed reply r"),
+        (BO, "I already fixed it up while applying.", "discussed reply r"),
         (BO, "Wasn't this already fixed?", "discussed reply r"),
         (BO, "I thought this was already fixed.", "discussed reply r"),
         (BO, "So you just sent the same patch as before.", "discussed reply r"),
@@ -125,12 +131,17 @@ fn another_person_may_call_a_patch_a_duplicate() {
 
 #[test]
 fn a_duplicate_that_is_then_approved_of_stays_open() {
-    let mails = [
-        patch("p", "PATCH", 0, "one"),
-        reply("r", BO, &["p"], "This was already fixed.").at(day(1)),
-        reply("s", CY, &["p"], &format!("Reviewed-by: {CY}")).at(day(2)),
-    ];
-    check(&TestArchive::of(&mails), &[("p", "reviewed review s")]);
+    for (text, expected) in [
+        (&*format!("Reviewed-by: {BO}"), "reviewed review s"),
+        ("You are right, sorry. Looks good to me.", "discussed reply r"),
+    ] {
+        let mails = [
+            patch("p", "PATCH", 0, "one"),
+            reply("r", BO, &["p"], "This was already fixed.").at(day(1)),
+            reply("s", BO, &["p"], text).at(day(2)),
+        ];
+        check(&TestArchive::of(&mails), &[("p", expected)]);
+    }
 }
 
 #[test]

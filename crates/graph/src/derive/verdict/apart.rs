@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use klmcp_metadata::ThreadId;
 
 use super::Linked;
-use super::claim::{Claim, Claims, Reach};
+use super::claim::{Claim, Claims, Origin, Reach};
 use super::outcome::YEAR;
 use crate::Sign;
 use crate::derive::context::Node;
@@ -21,7 +21,10 @@ pub(super) fn by_commits(
     claims: &Claims,
 ) -> Vec<Vec<PatchRef>> {
     let title = |&posted: &PatchRef| linked.node(posted).title;
-    if lineage.iter().all(|posted| title(posted) == title(&lineage[0])) {
+    let mut all_claims = lineage.iter().flat_map(|&posted| claims.on(linked.node(posted).doc));
+    // A git tree knows better which postings its commits are from.
+    let is_in_tree = all_claims.any(|claim| matches!(claim.origin, Origin::Commit(_)));
+    if is_in_tree || lineage.iter().all(|posted| title(posted) == title(&lineage[0])) {
         return vec![lineage.to_vec()];
     }
     let taken: Vec<Option<Title>> = titles_of_commits(linked, lineage, claims);
@@ -103,7 +106,7 @@ fn is_revision(linked: &Linked<'_>, earlier: PatchRef, later: PatchRef) -> bool 
     let is_higher = linked.posting(later).version > linked.posting(earlier).version;
     let (earlier, later) = (linked.node(earlier), linked.node(later));
     let is_in_subsystem_of =
-        |one: &Node, other: &Node| one.subsystem.is_none_or(|subsystem| other.words.has(subsystem));
+        |one: &Node, other: &Node| one.prefix.is_in(&other.words) != Some(false);
     let words = earlier.words.overlap(&later.words);
     (earlier.patch_id().is_some() && earlier.patch_id() == later.patch_id())
         || words.shared == words.ours.min(words.theirs)

@@ -31,6 +31,13 @@ pub(super) fn revise(
     by_applied_siblings(posting, records);
     by_answer_to_first(posting, records);
     let is_series_promised = posting.cover.as_ref().is_some_and(is_promised);
+    // A tree with a part of the series would have shown the commit, whatever its title.
+    let mut evidence = posting
+        .patches
+        .iter()
+        .flat_map(|it| verdict(records, &it.node))
+        .flat_map(|it| &it.evidence);
+    let is_in_tree = evidence.any(|one| one.mail.is_none());
     for patch @ Part { node, .. } in &posting.patches {
         let Some(own) = verdict(records, node).filter(|_| node.is_patch) else { continue };
         // A later revision also leaves out the patches that were taken.
@@ -43,7 +50,7 @@ pub(super) fn revise(
         let upkeep = &mut records.entry(node.doc).or_default().upkeep;
         upkeep.was_left_open = true;
         upkeep.shortlog = shortlog::find(context, node)?;
-        if let Some(mail) = upkeep.shortlog {
+        if let Some(mail) = upkeep.shortlog.filter(|_| !is_in_tree) {
             settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
         } else if !is_left_out && let Some(later) = rewrite::find(context, node, is_due)? {
             settle(records, node, State::Superseded, Evidence::new(Sign::Rewritten, later));

@@ -192,8 +192,9 @@ fn is_withdrawn(nak: &Claim, replies: &Replies<'_>) -> bool {
 
 /// Whether `patch` was approved of after another person had called it replaced.
 fn is_passed_over(words: &Claim, patch: &Node, replies: &Replies<'_>) -> bool {
+    let mut answers = replies.reviews.iter().chain(&replies.remarks);
     words.mail().is_some_and(|mail| !mail.sender.is(patch.sender))
-        && replies.reviews.iter().any(|review| review.approves && review.row.date > words.date)
+        && answers.any(|reply| (reply.approves || reply.assents) && reply.row.date > words.date)
 }
 
 /// One piece of evidence from each mail, oldest first.

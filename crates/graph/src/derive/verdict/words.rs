@@ -100,7 +100,9 @@ fn sign_of(
         .then_some(Sign::Replaced),
         Verb::Duplicate => {
             let is_of_patch = is_direct && member.is_patch && !member.row.is_cover;
-            (is_of_patch && !is_own && !reply.approves).then_some(Sign::Replaced)
+            let is_for_it = reply.approves || reply.has_tested || reply.assents;
+            let is_nak = reply.statements.iter().any(|other| other.verb == Verb::Nak);
+            (is_of_patch && !(is_own || is_for_it || is_nak)).then_some(Sign::Replaced)
         }
         // The list in a notice says more exactly what its greeting does.
         Verb::Applied if reply.notice.is_some() => None,

@@ -21,6 +21,11 @@ static FIXED: Pattern = Pattern::new(
     \b(fix|revert)(es)? (is|are|has been|have been|was|were|has|just)( now| already)? (merged|applied|queued|landed|upstream|
     in (linus|mainline|(linux-|today.s -?)?next|v?[3-9]\.\d))|\bsent (it|the (fix|patch)) (upstream|to linus)",
 );
+/// What only looks [`FIXED`]: a "next" that is not linux-next, and a revert that was made to try it.
+static NOT_IN_TREE: Pattern = Pattern::new(
+    r"\bnext (version|revision|spin|round|iteration)|
+    \b(reverted|dropped)\b.*\b(locally|and (it|the \w+|everything) (boots|works|went away|is gone))",
+);
 /// Where a fix is now, or what a maintainer has done with it.
 static LANDED: Pattern = Pattern::new(
     r"\b(the|a|this|that|my) (\w+ )?(fix|fixes|revert)( for (this|it|that)( \w+)?)?
@@ -43,14 +48,16 @@ static MENDED: Pattern = Pattern::new(
 );
 /// The same in a whole sentence, with the fault or its commit for a subject or an object.
 static TOLD_MENDED: Pattern = Pattern::new(
-    r"(^|, )(th(is|e)( \w+)?|it|that|bug)(('|’)s| is| has| got)( now| already| been)* fixed( up)?( now)?
-    (\W*$| (upstream|by (remov|dropp)ing|in (the |today.s )?\S*(next|current|tree|branch|git)))|
-    (^|, )(now |hopefully )?fixed( up| now)? (in (\S+ ){0,2}(git|tree|for-next|snapshot)|for tomorrow|and (branch|new tree))|
+    r"(^|, )(this|it|that|(th(is|e) )?(bug|issue|problem|typo|warning|error))
+    ((('|’)s| is) (now|already)| has( now| already)? been| got) fixed( up)?( now)?
+    (\W*$| upstream| by (remov|dropp)ing the (\w+ )?(commit|patch)| in (the )?\S+-next\b)|
+    (^|, )(now )?fixed( up| now)? (in (\S+ ){0,2}(git|for-next)\b|for tomorrow|and (branch|new tree))|
     \b(i|we)(('|’)ve| have)? (just |now |already )?(fixed (it|this|that|the (\w+ )?(commit|typo))( up)?
-    (\W*$| now| in (my|our|the git)| for linux-next| with (this|the (following|change)))|
-    dropped (that|this|the (above|entire|offending|problematic|current))( \w+)?( commit| patch| series| change)|
-    reverted (it|them|the commit) (from|in) \S*next)|
-    ^(the )?patch( is)?( already)? dropped\W*$|(^|\s)(it has|that.s) been dropped (already|from)",
+    ( now| in (my|our) (tree|branch)| for linux-next| with the (following change|change below))?\W*$|
+    dropped the (above|entire|offending|problematic) (commit|patch|series)|
+    dropped (that|this) (commit|patch|series|change)( now| for now| from (the tree|my tree|\S+-next)( for now)?)?\W*$|
+    reverted (it|them|the commit) (from|in) \S+-next\S*( today)?\W*$)|
+    ^((the )?patch( is)?( already)? dropped|it has been dropped already|that.s been dropped from my tree)\W*$",
 );
 static FIX_SENT: Pattern = Pattern::new(
     r"\b(i|we)(('|’)ve| have)? (just |now |already )?(sent|posted|submitted)( out)? (a|the) (\w+ )?
@@ -120,7 +127,7 @@ fn outcome(sentence: &str) -> Option<Saying> {
         |pattern: &Pattern| pattern.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.end]));
     // "Not a bug" has a word of doubt itself, so only the text before it is searched for one.
     let says_no_bug = || NO_BUG.find_all(&sentence).any(|it| !DOUBT.is_in(&sentence[..it.start]));
-    let is_fixed = states(&FIXED)
+    let is_fixed = (states(&FIXED) && !NOT_IN_TREE.is_in(&sentence))
         || (states(&LANDED) && !DENIES.is_in(&sentence))
         || (states(&GONE) && IN_RELEASE.is_in(&sentence) && !WORKAROUND.is_in(&sentence));
     let has_helped = || WITH_PATCH.is_in(&sentence) && GONE.is_in(&sentence);

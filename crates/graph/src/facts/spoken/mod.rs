@@ -67,9 +67,9 @@ struct VerdictWord {
 const MAX_STATEMENTS: usize = 32;
 /// Each verdict has one of these in it. The test for them spares most text the rest of the work.
 static VERB: Pattern = Pattern::new(
-    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|moved|squ[ai]shed|folded|pulled|unpulling|taken|updated|
-    drop|reverted|removed|rejected|nac?k|now\\s+(on|in)\\b|super[sc]eded|obsolete|
-    (this|these|series|patchset|patches)\\s+(is|are|(has|have)\\s+been)\\s+(already\\s+)?(on|in)\\s|
+    "appl(ied|y)|merg(e|ing)|committed|queu|pick|pushed|added|squ[ai]shed|folded|pulled|unpulling|taken|updated|
+    drop|reverted|removed|rejected|nac?k|now\\s+in\\b|super[sc]eded|obsolete|
+    (this|these|series|patchset)\\s+(is|are|has\\s+been)\\s+(on|in)\\s|
     (sent|posted|submitted)(\\s+\\w+){0,2}\\s+(v\\d|new|updated)|\\bv\\d+(\\s+\\w+){0,3}\\s+(sent|posted|submitted)",
 );
 /// "The patch [1] has been applied" points to a footnote, and so to other work.
@@ -102,7 +102,7 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         NAKS.into_iter().any(is_nak) && trailer.person.as_ref().is_none_or(is_own)
     });
     let nak = nak.map(|trailer| Statement::bare(Verb::Nak, &mail.text[trailer.span.clone()]));
-    let duplicate = duplicate::sentence(mail).map(|it| Statement::bare(Verb::Duplicate, it));
+    let duplicate = duplicate::sentence(mail).map(|it| Statement::bare(Verb::Duplicate, &it));
     let sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &VERB));
     let all = nak.into_iter().chain(sentences.filter_map(Statement::read)).chain(duplicate);
     let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
@@ -210,7 +210,7 @@ impl Statement {
             takes_all_back: takes_all_back(verb, clause),
             names_tree,
             has_subject: is_on || clause[..at].iter().any(|word| is_among(word, subjects)),
-            is_folding: is_folding(clause[at]) || goes_into_commit(clause),
+            is_folding: is_folding(clause[at]) || goes_into_commit(&clause[at + 1..]),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
         })
     }

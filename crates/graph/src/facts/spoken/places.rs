@@ -37,7 +37,7 @@ pub(super) fn names_tree(words: &[&str]) -> bool {
         && !is_for_revision
 }
 
-pub(super) fn is_branch(word: &str) -> bool {
+fn is_branch(word: &str) -> bool {
     is_among(word, &[BRANCHES])
         || PARTS_OF_BRANCHES.iter().any(|part| word.contains(part))
         || (word.contains('/') && !is_file(word) && !is_numbers(word))
@@ -45,7 +45,7 @@ pub(super) fn is_branch(word: &str) -> bool {
 
 /// A branch such as `lark/stable-6.7` has a dot too.
 fn is_file(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| ending.parse::<u32>().is_err())
+    path.contains('.') && !path.rsplit_once('-').is_some_and(|(_, ending)| is_release(ending))
 }
 
 fn is_release(word: &str) -> bool {

@@ -35,7 +35,6 @@ fn a_sentence_names_its_patches() {
         ("Applied all except the test change to lark/core.", 0, "124"),
         ("Patch set to Rejected.", 1, "1"),
         ("4 patches set to Rejected.", 1, "1234"),
-        ("Patches 1-3 moved to lark-next.", 0, "123"),
         ("Now the series is in for-next.", 2, "1234"),
         ("Applied the rest to lark-next.", 0, ""),
         ("Applied two of these to lark-next.", 0, ""),
@@ -94,7 +93,7 @@ fn verdicts_are_told_from_talk() {
           Thanks, I added this (and the below) to lark.git|Will queue in lark-clk for v6.9.|It has been queued up as 6.9 material.|\
           Queued with a shorter changelog.|Patchset pushed, thanks.|I have pushed it upstream.|With a new changelog added to lark-next.|The patch is now in lark-next.|\
           Reluctantly applied.|Applied after dropping the tag.|Applied under an edited subject, thanks!|This is on for-next, with a fixup.|\
-          All patches have been committed.|I have now pushed this series.|I merged these into lark/stable-6.7|The patches are in linux-next.|\
+          All patches have been committed.|I have now pushed this series.|I merged these into lark/stable-6.7|The series has been in linux-next for a week.|\
           Thanks, applied the fix in the original patch.|Merged into the original patch itself.|\
           Acked-by: Bo <bo@example.org>\nApplied it to #lark-for-next.",
         ),
@@ -119,7 +118,9 @@ fn verdicts_are_told_from_talk() {
             "With this applied, it hangs.|Patch applied to lark_timer.c|Squashed the two helpers into one.|Has it been applied?|Not applied.|Once that is in, applied.|\
           Pushed to github for review.|Added to my review list.|Added to the changelog per your review.|\
           This can't be applied.|I thought I had applied this.|The mask is applied to the flags.|\
-          Thanks, applied the fix in the second patch.|It is applied after clearing the flag.|Moved to the dev struct.|\
+          Thanks, applied the fix in the second patch.|It is applied after clearing the flag.|Added to man/lark.8|\
+          The series is now on hold until next cycle.|Thanks, now on to the next one.|The series is on net-next.|The series is in queue for review.|\
+          Applied after rebasing, but the build fails.|OK, moved to net-next.|These patches are in linux-next.|\
           The patch is in for-next.|The series is in good shape.|The patches are still in lark-next.|I added it to lark/x.c|Both pages are merged into one.|\
           I added this to the comment.|Merged with the one above.|It is sorted, and queued up for execution.|\
           I applied the acks I got to my patches on that branch.|Please drop this.|Drop this.|\

@@ -2,7 +2,7 @@
 
 use super::Verb;
 use super::grammar::{DOUBTS, OPENERS, PASSIVES, PLACES, SPEAKERS, is_among};
-use super::places::{is_branch, names_tree};
+use super::places::names_tree;
 use crate::facts::scope::{DEVICE_TREE_WORDS, is_numbers};
 use crate::facts::version_named;
 
@@ -94,10 +94,6 @@ impl Phrase<'_> {
             }
             "committed" if before.contains(&"patches") && after.is_empty() => self.is_plain(),
             "committed" => self.is_plain() && (!(is_passive || is_placed) || self.is_near_tree()),
-            // Code is moved too, so only a branch that feeds linux-next counts.
-            "moved" => {
-                self.is_plain() && matches!(self.rest(), ["to", it] if it.ends_with("-next"))
-            }
             "applying" | "queuing" | "queueing" | "picking" => {
                 let is_bare =
                     self.next().is_none() && (thanks || self.object == 0) && verb != "picking";
@@ -148,40 +144,35 @@ impl Phrase<'_> {
         }
     }
 
-    /// Whether it is like "the series is now in lark-next", or "thanks, these are on for-next".
+    /// Whether it is like "the series is now in lark-next", or "this is on for-next".
     fn locates(&self) -> bool {
         let Self { before, verb, after, thanks, .. } = *self;
-        let has = |words: &str| before.iter().any(|word| is_among(word, &[words]));
-        let is_stated = has("is are been");
-        let is_in_tree = || names_tree(&[&[verb], after].concat());
-        let is_placed = match after.first() {
-            // "This" may as well be the fault, and "the patch" the one that has it.
-            _ if has("now") => {
-                (has("series patchset patch") && is_stated) || (before.len() == 1 && thanks)
+        let is_located = match (before, verb, after) {
+            // "This" may as well be the fault, so its branch must be a maintainer's.
+            (["this", "is"] | ["these", "are"], _, [branch]) => {
+                branch.starts_with("for-") || (*branch == "fixes" && thanks)
             }
-            Some(branch) if has("series patchset patches") => is_stated && is_branch(branch),
-            Some(branch) => {
-                matches!(before, ["this", "is"] | ["these", "are"])
-                    && after.len() == 1
-                    && (branch.starts_with("for-") || (*branch == "fixes" && thanks))
-            }
-            None => false,
+            ([.., "series" | "patchset" | "patch", "is", "now"], "in", _) => true,
+            (["now"], "in", _) => thanks,
+            // A series is "on" the branch that it was made against.
+            (
+                [.., "series" | "patchset", "is"] | [.., "series" | "patchset", "has", "been"],
+                "in",
+                [branch, ..],
+            ) => branch.ends_with("-next"),
+            _ => false,
         };
-        is_placed
-            && self.opens_with(&[
-                "the this these whole entire series patchset patch patches is are has have been",
-            ])
-            && is_in_tree()
+        is_located
+            && self
+                .opens_with(&["the this these whole entire series patchset patch is are has been"])
+            && names_tree(&[&[verb], after].concat())
     }
 
-    /// Whether it is like "Applied after fixing the title".
+    /// Whether it is like "Applied after fixing the title". Testers mend the code, and not its message.
     fn is_with_edit(&self) -> bool {
         self.opens_with(&[])
-            && match self.after {
-                ["after", verb, ..] => verb.ends_with("ing"),
-                ["under", _, .., "subject" | "title"] => true,
-                _ => false,
-            }
+            && matches!(self.after, ["after" | "under", ..])
+            && self.after.iter().any(|word| is_among(word, &["subject title tag changelog"]))
     }
 
     /// Whether it says that a fix went into the commit that it mends.
@@ -284,7 +275,7 @@ impl Phrase<'_> {
     /// Whether it has only words around it that fit "I applied these to lark-next".
     fn is_plain(&self) -> bool {
         let rest: &[&str] = self.rest();
-        // "Applied the fix in the original patch" is about a suggestion.
+        // "Applied the fix in the second patch" is about a suggestion.
         let is_suggestion = rest.contains(&"patch") && !rest.contains(&"with");
         // "Patch applied to timer.c" is a tester's report.
         let is_to_file = rest.iter().take(3).any(|it| it.ends_with(".c") || it.ends_with(".h"));
