@@ -99,6 +99,11 @@ fn later_segments_amend_earlier_rows() {
     assert_eq!(index.copies(DocId(0)).unwrap(), [RecordId(T), RecordId(7)]);
     assert_eq!(index.in_range(Measure::Received, &(0..=T - 1), index.live()).unwrap(), [0].into());
     assert_eq!(index.whole_threads(&[0].into()).unwrap(), [0, 1].into());
+    for doc in [0, 1].map(DocId) {
+        let row = index.row(doc).unwrap();
+        assert_eq!(index.date_and_key(doc).unwrap(), (row.date, row.key));
+        assert_eq!(index.thread_of(doc).unwrap(), index.row(DocId(0)).unwrap().thread);
+    }
     assert_eq!(
         (found(&index, Lookup::Kind(Kind::Cover)), found(&index, Lookup::Path("dir.c".into()))),
         (vec![1], vec![1])

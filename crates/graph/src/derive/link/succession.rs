@@ -10,8 +10,8 @@ use crate::{DAY, Link};
 
 /// Within this time a higher version is taken on less evidence.
 pub(super) const SOON: u32 = 60 * DAY;
-/// The share of a title's words that makes two postings alike.
-const ALIKE_WORDS: f32 = 0.6;
+/// The share of their words at which the titles that lead two postings are alike.
+const ALIKE_LEADS: f32 = 0.6;
 /// The share of changed lines that links two series which have no other sign.
 const SAME_LINES: f32 = 0.6;
 /// A rewrite is recognised by so many of the first patches of each posting.
@@ -214,7 +214,7 @@ impl Succession<'_> {
     }
 
     fn has_like_title(self) -> bool {
-        self.earlier.lead.words.overlap(&self.later.lead.words).likeness() >= ALIKE_WORDS
+        self.earlier.lead.words.overlap(&self.later.lead.words).likeness() >= ALIKE_LEADS
     }
 
     fn has_like_changes(self) -> bool {

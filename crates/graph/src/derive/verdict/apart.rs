@@ -38,12 +38,11 @@ pub(super) fn by_commits(
     let mut parts: Vec<(Option<Title>, PatchRef)> = Vec::new();
     let mut next: Option<Title> = None;
     for (place, &posted) in lineage.iter().enumerate().rev() {
-        let revises_last = place > last && is_revision(linked, lineage[last], posted);
-        next = (by_title.get(&title(&posted)).copied()).or(if revises_last {
-            taken[last]
-        } else {
-            next
-        });
+        if let Some(&own) = by_title.get(&title(&posted)) {
+            next = Some(own);
+        } else if place > last && is_revision(linked, lineage[last], posted) {
+            next = taken[last];
+        }
         parts.push((next, posted));
     }
     parts.reverse();

@@ -32,12 +32,8 @@ pub(super) fn revise(
     by_answer_to_first(posting, records);
     let is_series_promised = posting.cover.as_ref().is_some_and(is_promised);
     // A tree with a part of the series would have shown the commit, whatever its title.
-    let mut evidence = posting
-        .patches
-        .iter()
-        .flat_map(|it| verdict(records, &it.node))
-        .flat_map(|it| &it.evidence);
-    let is_in_tree = evidence.any(|one| one.mail.is_none());
+    let is_in_tree =
+        posting.patches.iter().filter_map(|it| verdict(records, &it.node)).any(has_commit_in_tree);
     for patch @ Part { node, .. } in &posting.patches {
         let Some(own) = verdict(records, node).filter(|_| node.is_patch) else { continue };
         // A later revision also leaves out the patches that were taken.
@@ -77,6 +73,10 @@ fn verdict<'a>(records: &'a Records, patch: &Node) -> Option<&'a Verdict> {
     records.get(&patch.doc)?.verdict.as_ref()
 }
 
+fn has_commit_in_tree(verdict: &Verdict) -> bool {
+    verdict.evidence.iter().any(|one| one.mail.is_none())
+}
+
 fn is_open(records: &Records, patch: &Node) -> bool {
     verdict(records, patch).is_some_and(|verdict| verdict.state.is_open())
 }
@@ -105,13 +105,12 @@ fn by_earlier_revision(
     let is_called_applied = own.is_some_and(|own| !own.history.is_empty());
     let earlier = context.node(applied)?;
     let Some(proof) = verdict(records, &earlier) else { return Ok(()) };
-    let is_in_tree = proof.evidence.iter().any(|one| one.mail.is_none());
     let is_soon =
         patch.row.date.checked_sub(earlier.row.date).is_some_and(|gap| gap <= REPLACEMENT);
     let is_swapped_in = is_called_applied
         || (is_soon
             && (reception != Reception::Questioned || patch.patch_id() == earlier.patch_id()));
-    if (is_swapped_in && !is_in_tree) || has_reminder(context, patch, proof)? {
+    if (is_swapped_in && !has_commit_in_tree(proof)) || has_reminder(context, patch, proof)? {
         settle(records, patch, State::Applied, Evidence::new(Sign::EarlierRevision, applied));
     }
     Ok(())

@@ -67,36 +67,14 @@ pub(super) fn judge(
     for number in 0..linked.series.postings.len() {
         words::gather(context, linked, number, &mut claims)?;
     }
-    for (posting, next) in linked.series.postings.iter().zip(&linked.series.replaced_by) {
-        for (patch, reception) in posting.receptions() {
-            for source in context.commits_from(&patch.node)? {
-                claims.push(patch.node.doc, Claim::of_commit(source));
-            }
-            if patch.node.is_in_linux_next {
-                let evidence = Evidence::new(Sign::Release, patch.node.doc);
-                claims.push(patch.node.doc, Claim::of_answer(evidence, &patch.node));
-            }
-            let witness = witness::find(context, &patch.node)?;
-            records.entry(patch.node.doc).or_default().upkeep.witness = witness;
-            // The lines of a patch that met with doubts, or whose series went on without it, are
-            // as likely to have reached the tree with another patch.
-            let holds = |it: &Witness| match (it.basis, reception) {
-                (_, Reception::Questioned) | (Basis::OneLine, Reception::Quiet) => false,
-                (Basis::Blob, _) => true,
-                (Basis::Lines | Basis::OneLine, _) => next.is_none(),
-            };
-            if let Some(witness) = witness.filter(holds) {
-                claims.push(patch.node.doc, Claim::of_witness(witness));
-            }
-        }
-    }
+    gather_from_code(context, linked, &mut claims, records)?;
     overrule_by_trees(linked, &mut claims);
     let mut lineages: Vec<Vec<PatchRef>> = Vec::new();
     for lineage in &linked.lineages.all {
         for patch in lineage.iter().map(|&posted| linked.node(posted)) {
-            titles::claims_on(context, patch)?
-                .into_iter()
-                .for_each(|it| claims.push(patch.doc, it));
+            for claim in titles::claims_on(context, patch)? {
+                claims.push(patch.doc, claim);
+            }
         }
         lineages.extend(apart::by_commits(linked, lineage, &claims));
     }
@@ -127,6 +105,40 @@ pub(super) fn judge(
             posting.patches.iter().filter_map(|it| records.get(&it.node.doc)?.verdict.as_ref());
         let verdict = of_series(&parts.collect::<Vec<_>>());
         records.entry(cover.node.doc).or_default().verdict = Some(verdict);
+    }
+    Ok(())
+}
+
+/// Adds what git trees, linux-next and later patches show of each patch. Its witness also goes into
+/// `records`, whether or not that holds.
+fn gather_from_code(
+    context: &Context<'_>,
+    linked: &Linked<'_>,
+    claims: &mut Claims,
+    records: &mut HashMap<DocId, Record>,
+) -> Result<()> {
+    for (posting, next) in linked.series.postings.iter().zip(&linked.series.replaced_by) {
+        for (patch, reception) in posting.receptions() {
+            for source in context.commits_from(&patch.node)? {
+                claims.push(patch.node.doc, Claim::of_commit(source));
+            }
+            if patch.node.is_in_linux_next {
+                let evidence = Evidence::new(Sign::Release, patch.node.doc);
+                claims.push(patch.node.doc, Claim::of_answer(evidence, &patch.node));
+            }
+            let witness = witness::find(context, &patch.node)?;
+            records.entry(patch.node.doc).or_default().upkeep.witness = witness;
+            // The lines of a patch that met with doubts, or whose series went on without it, are
+            // as likely to have reached the tree with another patch.
+            let holds = |it: &Witness| match (it.basis, reception) {
+                (_, Reception::Questioned) | (Basis::OneLine, Reception::Quiet) => false,
+                (Basis::Blob, _) => true,
+                (Basis::Lines | Basis::OneLine, _) => next.is_none(),
+            };
+            if let Some(witness) = witness.filter(holds) {
+                claims.push(patch.node.doc, Claim::of_witness(witness));
+            }
+        }
     }
     Ok(())
 }
