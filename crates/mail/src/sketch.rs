@@ -130,6 +130,11 @@ impl Overlap {
         2.0 * self.shared as f32 / (self.ours + self.theirs).max(1) as f32
     }
 
+    /// Whether one set has all members of the other.
+    pub fn is_nested(self) -> bool {
+        self.shared == self.ours.min(self.theirs)
+    }
+
     /// The share of the first set that the second has too.
     pub fn share_of_ours(self) -> f32 {
         self.shared as f32 / self.ours.max(1) as f32

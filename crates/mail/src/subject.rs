@@ -68,6 +68,7 @@ impl Subject {
     pub fn parse(subject: &str) -> Subject {
         let mut subject = Subject::parse_literally(&normalize(subject));
         subject.read_group_without_brackets();
+        subject.read_version_after_title();
         if subject.index.is_none() && subject.tags.iter().any(|tag| is_one_of(tag, &STEMS)) {
             subject.read_counter_in_title();
         }
@@ -122,6 +123,16 @@ impl Subject {
     pub fn title_words(&self) -> String {
         let words = self.title.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ").to_lowercase()
+    }
+
+    /// Reads `[PATCH] title [ver #3]`.
+    fn read_version_after_title(&mut self) {
+        let suffixed = self.title.strip_suffix(']').and_then(|rest| rest.rsplit_once(" [ver #"));
+        if let Some((title, version)) = suffixed.and_then(|(title, it)| Some((title, number(it)?)))
+        {
+            (self.title, self.version) =
+                (title.trim_end().to_owned(), self.version.or(Some(version)));
+        }
     }
 
     /// Reads `PATCH 1/2: title`.
