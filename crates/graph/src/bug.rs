@@ -89,6 +89,8 @@ pub enum FixSign {
     CreditsReporter,
     /// A mail in the report's thread names it as the fix.
     Named,
+    /// It has [overtaken](crate::Sign::Overtaken) a patch that is taken for the fix.
+    Overtakes,
     /// It reverts the commit that the bug was traced to.
     RevertsCulprit,
     /// It has much the same trace. The tier itself never gives this sign.
@@ -114,6 +116,7 @@ impl FixSign {
             Self::Links => "links",
             Self::CreditsReporter => "credits_reporter",
             Self::Named => "named_in_thread",
+            Self::Overtakes => "overtakes_fix",
             Self::RevertsCulprit => "reverts_culprit",
             Self::CarriesTrace => "carries_trace",
             Self::Answers => "answers",

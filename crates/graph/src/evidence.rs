@@ -114,10 +114,14 @@ signs! {
     Reworked = "split_or_squashed", None;
     /// A later patch, which is not linked to it otherwise, seems to do its work anew.
     Rewritten = "rewritten", None;
+    /// Another patch, which was applied, edits the same lines to the same end.
+    Overtaken = "overtaken", None;
     /// A later revision of its series does not have it, as far as the archive has that.
     LeftOut = "later_revision_without_it", None;
     /// A reply says that it was sent again or replaced, or that another patch has done the same.
     Replaced = "said_to_be_replaced", None;
+    /// Its author has asked for it to be ignored.
+    Withdrawn = "withdrawn", None;
     /// A NAK.
     Nak = "nak", None;
     /// A Reviewed-by, Acked-by or Tested-by.

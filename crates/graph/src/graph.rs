@@ -157,6 +157,7 @@ impl Graph {
     /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
     pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
         let hash = key.hash();
+        // Wait for the memory of all files at once, and not for one after the other.
         self.facts.iter().for_each(|file| file.prefetch(&[hash]));
         for file in &self.facts {
             if !file.holders(hash)?.all(&mut visit) {
@@ -216,7 +217,11 @@ impl Graph {
     }
 
     pub(crate) fn reported(&self, doc: DocId) -> Result<Reported> {
-        Ok(self.decode_record::<(Upkeep, Reported)>(doc)?.1)
+        Ok(self.upkeep_and_reported(doc)?.1)
+    }
+
+    pub(crate) fn upkeep_and_reported(&self, doc: DocId) -> Result<(Upkeep, Reported)> {
+        self.decode_record(doc)
     }
 
     fn decode_record<T: DeserializeOwned + Default>(&self, doc: DocId) -> Result<T> {

@@ -69,7 +69,7 @@ pub const EXTENSION: &str = "graph";
 
 /// Raise this whenever the same mail may give other facts or records. The next writer then builds
 /// this tier anew, and leaves the others as they are.
-pub const RULES_VERSION: u32 = 9;
+pub const RULES_VERSION: u32 = 10;
 
 /// A day in seconds, the unit of all dates.
 const DAY: u32 = 86_400;

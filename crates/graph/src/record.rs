@@ -34,10 +34,15 @@ pub(crate) struct Upkeep {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
-    /// For a patch, whether its verdict may depend on a rewrite of it, or on a like title in a shortlog.
-    pub(crate) was_left_open: bool,
+    /// For a patch, whether it is applied, and so may have overtaken others.
+    pub(crate) is_applied: bool,
+    /// For a patch, whether no evidence has settled it, so that its verdict may depend on a rewrite of
+    /// it, on a rival, or on a like title in a shortlog.
+    pub(crate) is_guessed_at: bool,
     /// For such a patch, the mail with that shortlog.
     pub(crate) shortlog: Option<DocId>,
+    /// Likewise, that rival.
+    pub(crate) rival: Option<DocId>,
     /// For a lead, the first lead of the threads that were derived together, if there are several.
     pub(crate) family_head: Option<DocId>,
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 pub enum State {
     /// It was taken into a tree.
     Applied,
-    /// A later revision replaces it.
+    /// A later revision or another patch has taken its place.
     Superseded,
-    /// It has an explicit NAK.
+    /// It has an explicit NAK, or its author has withdrawn it.
     Rejected,
     /// It has a Reviewed-by or an Acked-by.
     Reviewed,

@@ -59,7 +59,7 @@ pub(crate) fn follow_trees(
 }
 
 fn update(writer: &mut Writer, metadata: &Index, trees: &Trees, changes: &Changes) -> Result<()> {
-    let outputs = [(); 2].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let outputs = [(); 3].map(|()| writer.new_file(Tier::Graph, EXTENSION));
     let written = Deriver { graph: &open(writer)?, metadata, trees }.update(changes, &outputs)?;
     Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)
 }
@@ -67,7 +67,7 @@ fn update(writer: &mut Writer, metadata: &Index, trees: &Trees, changes: &Change
 /// Derives all records, for a tier that has its facts and nothing else.
 pub(crate) fn derive_all(writer: &mut Writer) -> Result<()> {
     let (metadata, trees) = (open_metadata(writer)?, tree::open(writer)?);
-    let outputs = [(); 2].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let outputs = [(); 3].map(|()| writer.new_file(Tier::Graph, EXTENSION));
     let written =
         Deriver { graph: &open(writer)?, metadata: &metadata, trees: &trees }.all(&outputs)?;
     Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)

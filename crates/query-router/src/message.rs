@@ -126,7 +126,7 @@ impl Snapshot {
 
     /// Every message of a message's thread.
     pub fn thread_of(&self, doc: DocId) -> Result<RoaringBitmap> {
-        Ok(self.metadata.thread(self.metadata.row(doc)?.thread)?)
+        Ok(self.metadata.thread(self.metadata.thread_of(doc)?)?)
     }
 
     /// The bytes of a message's shown copy, as its list archived them.

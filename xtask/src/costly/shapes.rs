@@ -27,6 +27,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape { name: "one-id", size: 10_000, write: one_id },
     Shape { name: "chain", size: 10_000, write: chain },
     Shape { name: "one-title", size: 1_000, write: one_title },
+    Shape { name: "rivals", size: 10_000, write: rivals },
     Shape { name: "named", size: 5_000, write: named },
     Shape { name: "crowd", size: 20_000, write: crowd },
     Shape { name: "bugs", size: 5_000, write: bugs },
@@ -157,6 +158,24 @@ fn one_title(mbox: &mut Mbox, size: usize) -> io::Result<()> {
     (1..=size).try_for_each(|n| {
         let body = format!("See commit {COMMIT} (\"lark: step\").\n{}", patch(1));
         mbox.mail(&id(n, size), None, ADA, &format!("[PATCH v{}] lark: step", n % 90 + 1), &body)
+    })
+}
+
+/// Different people's patches, of which 100 at a time edit the same 32 spots. Every other is applied.
+fn rivals(mbox: &mut Mbox, size: usize) -> io::Result<()> {
+    (1..=size).try_for_each(|n| {
+        let edits: String =
+            (0..32).map(|at| format!("-\told_{at}();\n+\tnew_{n}();\n \tnext();\n")).collect();
+        let path = format!("f{}.c", n / 100);
+        let diff = format!(
+            "diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1,64 +1,64 @@\n{edits}"
+        );
+        let own = id(n, size);
+        mbox.mail(&own, None, &person(n), &format!("[PATCH] lark: mend{n}"), &diff)?;
+        if n % 2 == 0 {
+            mbox.mail(&format!("r{n}"), Some(&own), ADA, "Re: it", "Applied, thanks.")?;
+        }
+        Ok(())
     })
 }
 

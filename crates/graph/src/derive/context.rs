@@ -106,11 +106,6 @@ impl<'a> Context<'a> {
         Ok(Node { doc, row: self.tiers.metadata.row(doc)?, facts: self.tiers.graph.facts(doc)? })
     }
 
-    /// The [order](Node::order) of a message, without reading its facts.
-    pub(super) fn order_of(&self, doc: DocId) -> Result<Order> {
-        Ok(self.tiers.metadata.date_and_key(doc)?)
-    }
-
     pub(super) fn thread(&self, id: ThreadId) -> Result<Arc<Thread>> {
         self.threads.get_or(id, || {
             let docs = self.tiers.metadata.thread(id)?;
@@ -137,7 +132,7 @@ impl<'a> Context<'a> {
     /// All live messages that have `key`.
     pub(super) fn holders(&self, key: Key) -> Result<Holders> {
         let sorted = |docs: Vec<DocId>| -> Result<Holders> {
-            let with_order = |doc: DocId| Ok((self.order_of(doc)?, doc));
+            let with_order = |doc: DocId| Ok((self.tiers.metadata.date_and_key(doc)?, doc));
             let mut holders = docs.into_iter().map(with_order).collect::<Result<Vec<_>>>()?;
             holders.sort_unstable();
             Ok(holders.into())

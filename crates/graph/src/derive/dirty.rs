@@ -13,7 +13,7 @@ use roaring::RoaringBitmap;
 
 use super::context::{Context, MAX_HOLDERS, Node, SharedCache};
 use super::family::former_relatives;
-use super::{Changes, Deriver, rewrite, shortlog, witness};
+use super::{Changes, Deriver, rewrite, rival, shortlog, witness};
 use crate::Result;
 use crate::facts::Key;
 use crate::record::Basis;
@@ -50,6 +50,22 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
     Ok(threads)
 }
 
+/// The threads with a patch whose rival is another one now. `spots` has the keys of the patches that
+/// have become applied, or ceased to be.
+pub(super) fn by_rivals(tiers: Deriver<'_>, spots: Vec<Key>) -> Result<RoaringBitmap> {
+    let shared = SharedCache::default();
+    let context = Context::new(tiers, &shared);
+    let neighbours =
+        gather(&counted(spots.into_iter()), |&(key, _)| Ok(context.few(key)?.unwrap_or_default()))?;
+    let outdated = gather(&neighbours.iter().map(DocId).collect::<Vec<_>>(), |&doc| {
+        let upkeep = tiers.graph.upkeep(doc)?;
+        let is_same =
+            !upkeep.is_guessed_at || upkeep.rival == rival::find(&context, &context.read(doc)?)?;
+        Ok(if is_same { Vec::new() } else { vec![doc] })
+    })?;
+    tiers.threads_of(&outdated)
+}
+
 /// Runs `reach` on each item, on every core, and gathers the messages that it returns.
 fn gather<T: Sync>(
     items: &[T],
@@ -60,7 +76,7 @@ fn gather<T: Sync>(
 }
 
 /// Each of `keys` once, with how often it came. They are in the order in which they are stored,
-/// which makes their look-ups several times as quick.
+/// so that their look-ups read each page once.
 fn counted(keys: impl Iterator<Item = Key>) -> Vec<(Key, usize)> {
     let mut keys: Vec<(u64, Key)> = keys.map(|key| (key.hash(), key)).collect();
     keys.par_sort_unstable();
@@ -132,6 +148,7 @@ fn by_crossing_a_limit(context: &Context<'_>, nodes: &[Node]) -> Result<RoaringB
                 | Key::Cites(_)
                 | Key::Announces(_)
                 | Key::Changes(_)
+                | Key::Edits(_)
                 | Key::Sent(..)
                 | Key::Touches(..)
         )
@@ -171,8 +188,8 @@ fn by_rewrites(context: &Context<'_>, nodes: &[Node], changes: &Changes) -> Resu
         for doc in docs {
             // New mail changes nothing for a patch that was applied, or that has a later revision.
             let may_change = !is_new
-                || (context.order_of(doc)?.0 <= node.row.date
-                    && context.tiers.graph.upkeep(doc)?.was_left_open);
+                || (context.tiers.metadata.date_and_key(doc)?.0 <= node.row.date
+                    && context.tiers.graph.upkeep(doc)?.is_guessed_at);
             earlier.extend(
                 (may_change && rewrite::is_rewrite(&context.read(doc)?, node, true)).then_some(doc),
             );
@@ -196,11 +213,11 @@ fn by_shortlogs(
     });
     let docs: Vec<DocId> = all_holders(context, keys)?.iter().map(DocId).collect();
     gather(&docs, |&doc| {
-        if threads.contains(context.tiers.thread_of(doc)?.0) {
+        if threads.contains(context.tiers.metadata.thread_of(doc)?.0) {
             return Ok(Vec::new());
         }
         let upkeep = context.tiers.graph.upkeep(doc)?;
-        let is_same = !upkeep.was_left_open
+        let is_same = !upkeep.is_guessed_at
             || upkeep.shortlog == shortlog::find(context, &context.read(doc)?)?;
         Ok(if is_same { Vec::new() } else { vec![doc] })
     })
@@ -295,7 +312,7 @@ fn by_witnesses(
         let all = added.chain(diff.needs().map(|line| (line, false, since)));
         uses.extend(all.map(|(line, adds, since)| (Key::Adds(line).hash(), line, adds, since)));
     }
-    // As in `counted`.
+    // Look the keys up in the order in which they are stored.
     uses.par_sort_unstable_by_key(|&(hash, line, ..)| (hash, line));
     let reached = uses.par_chunk_by(|one, other| one.1 == other.1).map(|uses| {
         let adds = uses.iter().filter(|&&(_, _, adds, _)| adds).count();
@@ -309,7 +326,7 @@ fn by_witnesses(
     reached.sort_unstable();
     reached.dedup_by_key(|&mut (doc, _)| doc);
     gather(&reached, |&(doc, since)| {
-        if threads.contains(tiers.thread_of(doc)?.0) {
+        if threads.contains(tiers.metadata.thread_of(doc)?.0) {
             return Ok(Vec::new());
         }
         let stored = tiers.graph.upkeep(doc)?.witness;

@@ -11,7 +11,7 @@ use roaring::RoaringBitmap;
 use super::Deriver;
 use super::assemble::Thread;
 use super::context::Context;
-use super::link::{AllSeries, Lineages, PatchRef, Ties, ties_of};
+use super::link::{AllSeries, Apart, Lineages, PatchRef, Ties, ties_of};
 use super::posting::{Part, Posting};
 use super::{shipping, verdict};
 use crate::forest::leader;
@@ -104,9 +104,8 @@ impl Family {
             place.extend((0..).zip(&posting.patches).map(|(at, it)| (it.node.doc, (number, at))));
         }
         let ties = || self.0.iter().map(|(_, ties)| ties);
-        let series = AllSeries::new(&postings, &place, ties());
+        let series = AllSeries::new(&postings, &place, ties(), &Apart::default());
         let lineages = Lineages::new(&series, &place, ties());
-        record_revisions(&series, formal, records);
         if self.0.len() > 1 {
             let leads: Vec<DocId> = postings[..formal].iter().map(|one| one.lead.doc).collect();
             if let Some(&head) = leads.first() {
@@ -117,7 +116,15 @@ impl Family {
             }
         }
         let linked = verdict::Linked { series: &series, lineages: &lineages, formal };
-        verdict::judge(context, self, &linked, records)
+        let apart: Apart = verdict::judge(context, self, &linked, records)?;
+        // Only their commits tell some patches apart, and those are found by way of the first links.
+        let series = if apart.0.is_empty() {
+            series
+        } else {
+            AllSeries::new(&postings, &place, ties(), &apart)
+        };
+        record_revisions(&series, formal, records);
+        Ok(())
     }
 }
 
@@ -137,7 +144,7 @@ pub(super) fn former_relatives(
             let revision = tiers.graph.revision(lead)?;
             let members = revision.iter().flat_map(Revision::members).map(|member| member.doc);
             for doc in members.filter(|doc| tiers.metadata.live().contains(doc.0)) {
-                threads.push(tiers.thread_of(doc)?);
+                threads.push(tiers.metadata.thread_of(doc)?);
             }
         }
     }

@@ -15,6 +15,7 @@ mod link;
 mod memo;
 mod posting;
 mod rewrite;
+mod rival;
 mod shipping;
 mod shortlog;
 mod sources;
@@ -25,11 +26,12 @@ mod witness;
 use std::path::PathBuf;
 
 use klmcp_datadir::DocId;
-use klmcp_metadata::{Index, ThreadId};
+use klmcp_metadata::Index;
 use klmcp_trees::Trees;
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
+use crate::facts::Key;
 use crate::record::Record;
 use crate::storage::{Packed, RecordsWriter};
 use crate::{Graph, Result};
@@ -64,38 +66,56 @@ pub struct Deriver<'a> {
     pub trees: &'a Trees,
 }
 
-/// Where the new records go. The second file is for the bugs, and is written only if any has changed.
-pub type Outputs = [PathBuf; 2];
+/// Where the new records go: a file for each round of deriving that changes any. Only the first is
+/// always written.
+pub type Outputs = [PathBuf; 3];
+
+/// What a round of deriving patches leaves for later rounds to look at.
+#[derive(Default)]
+struct Pending {
+    bugs: DirtyBugs,
+    /// The spots of the patches that have become applied, or ceased to be.
+    spots: Vec<Key>,
+}
+
+impl Pending {
+    fn append(&mut self, mut other: Self) {
+        self.bugs.append(other.bugs);
+        self.spots.append(&mut other.spots);
+    }
+}
 
 impl Deriver<'_> {
     /// Writes the records that differ after `changes` to new files, and returns those.
     pub fn update<'p>(self, changes: &Changes, outputs: &'p Outputs) -> Result<&'p [PathBuf]> {
         let mut writer = RecordsWriter::create(&outputs[0])?;
-        let (shared, mut bugs) = (SharedCache::default(), DirtyBugs::default());
+        let (shared, mut pending) = (SharedCache::default(), Pending::default());
         let context = Context::new(self, &shared);
         for doc in changes.removed.iter().map(DocId) {
             if let Some(gone) = self.if_changed(doc, &Record::default())? {
                 writer.add(gone)?;
             }
-            bugs.follow(&context.read(doc)?);
+            let node = context.read(doc)?;
+            pending.bugs.follow(&node);
+            pending.spots.extend(node.spot_keys());
         }
         for numbers in changes.commits.iter().collect::<Vec<_>>().chunks(dirty::BATCH_COMMITS) {
-            self.trees.numbered(numbers)?.iter().for_each(|commit| bugs.follow_commit(commit));
+            self.trees.numbered(numbers)?.iter().for_each(|it| pending.bugs.follow_commit(it));
         }
         let changed = &changes.added | &changes.amended;
         // While the archive has no other mail, there is nothing else to reach.
         let changed = Some(&changed).filter(|changed| !self.metadata.live().is_subset(changed));
         let threads = dirty::threads(self, changes)?;
-        bugs.append(self.patches(threads, changed, writer)?);
-        self.bugs(bugs, outputs)
+        pending.append(self.patches(threads, changed, writer)?);
+        self.later_rounds(pending, outputs)
     }
 
     /// Writes the records of all messages to new files, and returns those. The graph must have no
     /// records yet.
     pub fn all(self, outputs: &Outputs) -> Result<&[PathBuf]> {
         let threads = self.threads_of(self.metadata.live())?;
-        let bugs = self.patches(threads, None, RecordsWriter::create(&outputs[0])?)?;
-        self.bugs(bugs, outputs)
+        let pending = self.patches(threads, None, RecordsWriter::create(&outputs[0])?)?;
+        self.later_rounds(pending, outputs)
     }
 
     /// Derives the families of the `waiting` threads. `changed` has the mail that is new or amended,
@@ -105,9 +125,9 @@ impl Deriver<'_> {
         mut waiting: RoaringBitmap,
         changed: Option<&RoaringBitmap>,
         mut writer: RecordsWriter,
-    ) -> Result<DirtyBugs> {
-        let (shared, mut done, mut bugs) =
-            (SharedCache::default(), RoaringBitmap::new(), DirtyBugs::default());
+    ) -> Result<Pending> {
+        let (shared, mut done, mut pending) =
+            (SharedCache::default(), RoaringBitmap::new(), Pending::default());
         while !waiting.is_empty() {
             let context = Context::new(self, &shared);
             let families = family::explore(&context, waiting.iter().take(BATCH_THREADS).collect())?;
@@ -116,14 +136,14 @@ impl Deriver<'_> {
             });
             for ((packed, own), relatives) in derived.collect::<Result<Vec<_>>>()? {
                 packed.into_iter().try_for_each(|record| writer.add(record))?;
-                bugs.append(own);
+                pending.append(own);
                 waiting.extend(relatives.into_iter().map(|thread| thread.0));
             }
             done.extend(families.iter().flat_map(|family| family.thread_ids()).map(|id| id.0));
             waiting -= &done;
         }
         writer.finish()?;
-        Ok(bugs)
+        Ok(pending)
     }
 
     /// The records of `family` that differ from those stored. What they say of bugs stays as it is.
@@ -132,33 +152,46 @@ impl Deriver<'_> {
         context: &Context<'_>,
         family: &Family,
         changed: Option<&RoaringBitmap>,
-    ) -> Result<(Vec<Packed>, DirtyBugs)> {
-        let (mut packed, mut bugs) = (Vec::new(), DirtyBugs::default());
+    ) -> Result<(Vec<Packed>, Pending)> {
+        let (mut packed, mut pending) = (Vec::new(), Pending::default());
         let mut records = family.records(context)?;
         for node in family.threads().flat_map(|thread| &thread.nodes) {
-            let record = records.remove(&node.doc).unwrap_or_default();
-            let record = Record { reported: self.graph.reported(node.doc)?, ..record };
-            bugs.visit(context, node, record.reported.report.is_some())?;
+            let (upkeep, reported) = self.graph.upkeep_and_reported(node.doc)?;
+            let record = Record { reported, ..records.remove(&node.doc).unwrap_or_default() };
+            pending.bugs.visit(context, node, record.reported.report.is_some())?;
+            if upkeep.is_applied != record.upkeep.is_applied {
+                pending.spots.extend(node.spot_keys());
+            }
             let new = self.if_changed(node.doc, &record)?;
             if changed.is_some_and(|changed| new.is_some() || changed.contains(node.doc.0)) {
-                bugs.follow(node);
+                pending.bugs.follow(node);
             }
             packed.extend(new);
         }
-        Ok((packed, bugs))
+        Ok((packed, pending))
     }
 
-    /// The first of `outputs` has been written.
-    fn bugs(self, bugs: DirtyBugs, outputs: &Outputs) -> Result<&[PathBuf]> {
-        let graph = self.graph.with_records(&outputs[0])?;
-        let packed = bug::derive(Deriver { graph: &graph, ..self }, bugs)?;
-        if packed.is_empty() {
-            return Ok(&outputs[..1]);
+    /// Derives what rests on the verdicts in the first of `outputs`: the patches that others have
+    /// [overtaken](rival), and then the bugs.
+    fn later_rounds(self, pending: Pending, outputs: &Outputs) -> Result<&[PathBuf]> {
+        let Pending { mut bugs, spots } = pending;
+        let (mut graph, mut written) = (self.graph.with_records(&outputs[0])?, 1);
+        let tiers = Deriver { graph: &graph, ..self };
+        let threads = dirty::by_rivals(tiers, spots)?;
+        if !threads.is_empty() {
+            let writer = RecordsWriter::create(&outputs[written])?;
+            bugs.append(tiers.patches(threads, Some(&RoaringBitmap::new()), writer)?.bugs);
+            graph = graph.with_records(&outputs[written])?;
+            written += 1;
         }
-        let mut writer = RecordsWriter::create(&outputs[1])?;
-        packed.into_iter().try_for_each(|record| writer.add(record))?;
-        writer.finish()?;
-        Ok(outputs)
+        let packed = bug::derive(Deriver { graph: &graph, ..self }, bugs)?;
+        if !packed.is_empty() {
+            let mut writer = RecordsWriter::create(&outputs[written])?;
+            packed.into_iter().try_for_each(|record| writer.add(record))?;
+            writer.finish()?;
+            written += 1;
+        }
+        Ok(&outputs[..written])
     }
 
     fn if_changed(self, doc: DocId, record: &Record) -> Result<Option<Packed>> {
@@ -167,10 +200,6 @@ impl Deriver<'_> {
     }
 
     fn threads_of(self, docs: &RoaringBitmap) -> Result<RoaringBitmap> {
-        docs.iter().map(|id| Ok(self.thread_of(DocId(id))?.0)).collect()
-    }
-
-    fn thread_of(self, doc: DocId) -> Result<ThreadId> {
-        Ok(self.metadata.thread_of(doc)?)
+        docs.iter().map(|id| Ok(self.metadata.thread_of(DocId(id))?.0)).collect()
     }
 }

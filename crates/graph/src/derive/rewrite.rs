@@ -8,8 +8,7 @@ use klmcp_mail::Overlap;
 
 use super::assemble::ONE_SENDING;
 use super::context::{Context, Node};
-use super::link::ALIKE_WORDS;
-use crate::facts::{ERA, Key};
+use crate::facts::{ALIKE_WORDS, ERA, Key};
 use crate::{DAY, Relation, Result};
 
 /// Within this time, a patch to the same place answers the review of the last one.
@@ -19,11 +18,14 @@ const QUICKEST_FIX: u32 = 300;
 /// The share of their words at which two titles are related, and at which they are nearly the same.
 const RELATED_WORDS: f32 = 0.25;
 const SAME_WORDS: f32 = 0.8;
-/// Shares of a patch's context or of its lines.
-const SOME: f32 = 0.25;
-const MUCH: f32 = 0.4;
-const HALF: f32 = 0.5;
-const MOST: f32 = 0.8;
+/// The shares of its context at which a patch is near another, overlaps it, is mostly at its place,
+/// and is at the same place.
+const NEAR_PLACE: f32 = 0.25;
+const OVERLAPPING_PLACE: f32 = 0.4;
+const LIKE_PLACE: f32 = 0.5;
+const SAME_PLACE: f32 = 0.8;
+/// The share of its lines at which a patch is repeated, whatever the title.
+const SAME_LINES: f32 = 0.8;
 /// Who takes over another person's patch keeps this share of its lines, and no fewer than these.
 const KEPT_SHARE: f32 = 0.5;
 const MIN_KEPT_LINES: usize = 5;
@@ -52,7 +54,7 @@ pub(super) fn find(context: &Context<'_>, patch: &Node, is_due: bool) -> Result<
     docs.dedup();
     let mut later = Vec::new();
     for doc in docs {
-        let (date, key) = context.order_of(doc)?;
+        let (date, key) = context.tiers.metadata.date_and_key(doc)?;
         later.extend((date > patch.row.date).then_some((date, key, doc)));
     }
     later.sort_unstable();
@@ -76,6 +78,10 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
         return false;
     }
     let (is_own, is_soon) = (earlier.author.is(later.author), gap <= SOON);
+    // Its author's copy is linked to it as a revision, unless it was sent by mistake.
+    if is_own && is_soon && old.patch_id.is_some() && old.patch_id == new.patch_id {
+        return false;
+    }
     let has_file = old.has_common_file(new);
     // Squashed with the patch before it, it may seem to build on itself.
     if is_own && earlier.title == later.title && (is_next || (has_file && is_soon)) {
@@ -122,8 +128,8 @@ impl Pair {
     /// Whether another person's patch, which has many of the lines, makes the same change. One that
     /// only moves them, or repeats them for another device, does not.
     fn is_taken_over(&self) -> bool {
-        (self.lines.share_of_ours() >= MOST && self.place >= MOST)
-            || (self.words >= ALIKE_WORDS && self.place >= MUCH)
+        (self.lines.share_of_ours() >= SAME_LINES && self.place >= SAME_PLACE)
+            || (self.words >= ALIKE_WORDS && self.place >= OVERLAPPING_PLACE)
     }
 
     /// Whether one author's two patches are for the same purpose. The more their titles differ, the
@@ -132,11 +138,11 @@ impl Pair {
         let Self { words, place, is_soon, .. } = *self;
         let has_line = self.lines.shared > 0;
         let has_like_title = words >= ALIKE_WORDS || (self.is_next && words >= RELATED_WORDS);
-        let is_in_place = place >= MOST || (has_line && self.later_place >= HALF);
+        let is_in_place = place >= SAME_PLACE || (has_line && self.later_place >= LIKE_PLACE);
         (words >= SAME_WORDS
-            && (place >= SOME || self.lines.shared > 1 || (has_line && place > 0.0)))
-            || (words >= ALIKE_WORDS && place >= SOME && has_line)
-            || ((is_soon || self.has_same_base) && place >= HALF && has_line)
+            && (place >= NEAR_PLACE || self.lines.shared > 1 || (has_line && place > 0.0)))
+            || (words >= ALIKE_WORDS && place >= NEAR_PLACE && has_line)
+            || ((is_soon || self.has_same_base) && place >= LIKE_PLACE && has_line)
             || (is_soon && has_like_title && is_in_place)
     }
 
@@ -144,7 +150,8 @@ impl Pair {
     fn is_alternative(&self, earlier: &Node, later: &Node) -> bool {
         // In a series, the next version or a like title is as likely to be that of other work.
         let is_alone = earlier.total.unwrap_or(1) == 1 && later.total.unwrap_or(1) <= 2;
-        let is_in_place = (self.lines.shared > 0 && self.place.max(self.later_place) >= MUCH)
+        let is_in_place = (self.lines.shared > 0
+            && self.place.max(self.later_place) >= OVERLAPPING_PLACE)
             || (is_alone && (self.place > 0.0 || self.has_same_base));
         let is_numbered_next = later.version == earlier.version.unwrap_or(1).checked_add(1);
         let is_linked = later.citations.iter().any(|citation| citation.id == earlier.id);

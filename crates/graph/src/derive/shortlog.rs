@@ -13,7 +13,7 @@ use klmcp_mail::Sketch;
 use super::context::{Context, Node};
 use super::memo::Memo;
 use crate::Result;
-use crate::facts::{Key, SENT_PERIOD, hash_word};
+use crate::facts::{Key, SENT_PERIOD, Title, hash_word};
 
 /// A patch is pulled within two release cycles.
 const MAX_WAIT: u32 = 2 * SENT_PERIOD;
@@ -27,6 +27,7 @@ const MIN_LIKENESS_IF_REWORDED: f32 = 0.7;
 
 /// A title in a shortlog.
 pub(super) struct Entry {
+    title: Title,
     words: Sketch,
     mail: Arc<Node>,
 }
@@ -54,7 +55,7 @@ pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>>
             entry.mail.row.thread == patch.row.thread && entry.mail.sender.is(patch.sender);
         dates.contains(&entry.mail.stated_date) && !is_offer
     });
-    let alike = in_time.filter_map(|entry| Some((likeness(patch, &entry.words)?, entry)));
+    let alike = in_time.filter_map(|entry| Some((likeness(patch, entry)?, entry)));
     let best = alike.max_by(|one, other| {
         (one.0.total_cmp(&other.0)).then_with(|| other.1.mail.order().cmp(&one.1.mail.order()))
     });
@@ -69,8 +70,9 @@ fn entries(context: &Context<'_>, author: u32, period: u32) -> Result<Arc<[Entry
         for doc in context.few(key)?.unwrap_or_default() {
             let mail = context.node(doc)?;
             let own = mail.mentions.iter().filter(|it| it.author == Some(author) && !mail.is_bot);
-            let entry = |words: Sketch| Entry { words, mail: Arc::clone(&mail) };
-            entries.extend(own.filter_map(|it| it.words.clone()).map(entry));
+            entries.extend(own.filter_map(|it| {
+                Some(Entry { title: it.title, words: it.words.clone()?, mail: Arc::clone(&mail) })
+            }));
             if entries.len() > MAX_TITLES {
                 return Ok(Arc::default());
             }
@@ -81,19 +83,18 @@ fn entries(context: &Context<'_>, author: u32, period: u32) -> Result<Arc<[Entry
 
 /// `None` unless `entry` may be an edit of the title of `patch`. An equal title has been weighed as
 /// such already.
-fn likeness(patch: &Node, entry: &Sketch) -> Option<f32> {
-    let words = patch.words.overlap(entry);
+fn likeness(patch: &Node, entry: &Entry) -> Option<f32> {
+    let words = patch.words.overlap(&entry.words);
     let revert: u32 = hash_word("revert");
-    let is_cut_or_extended = words.shared == words.ours.min(words.theirs)
-        && words.shared >= MIN_SHARED_WORDS
-        && words.likeness() >= MIN_LIKENESS;
+    let is_cut_or_extended =
+        words.is_nested() && words.shared >= MIN_SHARED_WORDS && words.likeness() >= MIN_LIKENESS;
     // A long prefix makes any two titles for one driver alike, so it does not count.
-    let is_reworded = patch.prefix.is_in(entry) == Some(true)
-        && words.shared >= patch.prefix.length + MIN_SHARED_WORDS
+    let is_reworded = patch.prefix.is_in(&entry.words) == Some(true)
+        && words.shared >= patch.prefix.words().len() + MIN_SHARED_WORDS
         && words.likeness() >= MIN_LIKENESS_IF_REWORDED;
     let is_alike = (is_cut_or_extended || is_reworded)
-        && patch.words != *entry
-        && patch.words.has(revert) == entry.has(revert);
+        && patch.title != entry.title
+        && patch.words.has(revert) == entry.words.has(revert);
     is_alike.then(|| words.likeness())
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Run {
 impl Context<'_> {
     /// The posting that `doc` is a cover or a patch of.
     pub(super) fn posting_with(&self, doc: DocId) -> Result<Option<Arc<Posting>>> {
-        let thread = self.thread(self.tiers.thread_of(doc)?)?;
+        let thread = self.thread(self.tiers.metadata.thread_of(doc)?)?;
         thread.posting_with(doc).map(|part| self.whole(part)).transpose()
     }
 
@@ -58,7 +58,7 @@ impl Context<'_> {
         let mut groups: Vec<Vec<Arc<Posting>>> = Vec::new();
         let mut taken = RoaringBitmap::new();
         for &doc in &docs {
-            let thread = self.thread(self.tiers.thread_of(doc)?)?;
+            let thread = self.thread(self.tiers.metadata.thread_of(doc)?)?;
             let part =
                 thread.posting_with(doc).filter(|it| it.lead.doc == doc && it.may_be_scattered());
             let Some(part) = part else { continue };

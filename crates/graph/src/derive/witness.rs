@@ -48,7 +48,8 @@ fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(O
     let (mut first_sent, mut next_sent) = (patch.order(), None);
     let mut threads: Vec<ThreadId> = Vec::new();
     for doc in adders {
-        let (order @ (date, _), thread) = (context.order_of(doc)?, context.tiers.thread_of(doc)?);
+        let (order @ (date, _), thread) =
+            (context.tiers.metadata.date_and_key(doc)?, context.tiers.metadata.thread_of(doc)?);
         threads.push(thread);
         if order < patch.order() {
             if context.tiers.graph.head(doc)?.author.is(patch.author) {
@@ -64,7 +65,7 @@ fn first_use(context: &Context<'_>, patch: &Node, line: u64) -> Result<Option<(O
         users.iter().take_while(|(order, _)| next_sent.is_none_or(|it| *order < it))
     {
         // A series that adds the line itself needs no tree to have it.
-        if threads.contains(&context.tiers.thread_of(doc)?) {
+        if threads.contains(&context.tiers.metadata.thread_of(doc)?) {
             continue;
         }
         if order < first_sent {

@@ -4,6 +4,7 @@ use klmcp_mail::{CodeLine, FileDiff, Mail, Sketch, Subject, stable_hash};
 use klmcp_trees::{CommitKey, CommitLookup};
 use serde::{Deserialize, Serialize};
 
+use super::edit::{self, Edit};
 use super::key::{Key, mix};
 use super::{Facts, Title, hash_title, without_first_subsystem};
 
@@ -38,6 +39,8 @@ pub(crate) struct Diff {
     old_lines: Vec<u64>,
     /// Likewise, the blobs that it starts from.
     old_blobs: Vec<u64>,
+    /// Its edits, if it is a small patch.
+    pub(crate) edits: Vec<Edit>,
     /// The keys under which its commit is found: by link, patch-id and title.
     pub(crate) commit_keys: Vec<CommitKey>,
 }
@@ -65,6 +68,7 @@ impl Diff {
             new_blobs: Vec::new(),
             old_lines: Vec::new(),
             old_blobs: Vec::new(),
+            edits: Vec::new(),
             commit_keys: lookups.filter_map(|lookup| lookup.key()).collect(),
         };
         // A backport is made against an old kernel, and a diff in a reply often on top of the patch.
@@ -79,6 +83,7 @@ impl Diff {
             base.truncate(MAX_BASE_LINES);
             diff.old_lines = base;
             diff.old_blobs = lowest(lines.old_blobs, MAX_BASE_BLOBS);
+            diff.edits = edit::read(mail);
         }
         diff
     }

@@ -51,6 +51,8 @@ pub(crate) enum Key {
     NeedsTree(u32),
     /// It is a patch. The values are its author's name, a file that it changes, and its [era](ERA).
     Touches(u32, u32, u32),
+    /// It is a small patch that edits this [spot](super::Edit::spot).
+    Edits(u32),
     /// It is a patch by the author with this name, in this period.
     Authored(u32, u32),
     /// It has a shortlog with the author of this name, and is of this period.
@@ -165,6 +167,7 @@ impl Key {
             Self::Lists(author, period) => (33, triple(author, period, 0)),
             Self::Corresponds(person, period) => (34, triple(person, period, 0)),
             Self::Mends(digits) => (35, digits.into()),
+            Self::Edits(spot) => (36, spot.into()),
         };
         mix(value, kind) >> (u64::BITS - Self::BITS)
     }
@@ -196,6 +199,7 @@ impl Facts {
         (ids.copied().map(Key::Id))
             .chain(self.work_keys())
             .chain(self.line_keys())
+            .chain(self.spot_keys())
             .chain(self.file_keys(0))
             .chain(self.author_keys())
             .chain(self.citations.iter().map(|citation| Key::Cites(citation.id)))
@@ -281,6 +285,11 @@ impl Facts {
     pub(crate) fn line_keys(&self) -> impl Iterator<Item = Key> {
         let diff = self.diff.iter().filter(|_| self.is_offer() && !self.is_backport);
         diff.flat_map(|diff| diff.changes.leading()).copied().map(Key::Changes)
+    }
+
+    /// The keys that its rivals have too.
+    pub(crate) fn spot_keys(&self) -> impl Iterator<Item = Key> {
+        self.diff.iter().flat_map(|diff| &diff.edits).map(|edit| Key::Edits(edit.spot))
     }
 
     /// The keys that its author's other patches to the same files have, so many `eras` later.

@@ -4,6 +4,7 @@ mod bug;
 mod citation;
 mod cve;
 mod diff;
+mod edit;
 mod identity;
 mod intent;
 mod key;
@@ -25,6 +26,7 @@ pub(crate) use citation::Citation;
 pub use citation::{prerequisite_links, version_named, words_of};
 pub use cve::{Announcement, Release, cve_named, stable_branch};
 pub(crate) use diff::Diff;
+pub(crate) use edit::{Edit, Words};
 pub use identity::Identity;
 pub use intent::Intent;
 pub(crate) use key::{ERA, Key, SENT_PERIOD};
@@ -40,6 +42,9 @@ const MAX_ITEMS: usize = 10_000;
 const MAX_TEXT_BYTES: usize = 400;
 /// The first reference is kept, and this many of the last.
 const MAX_REFERENCES: usize = 16;
+
+/// The share of their words at which two titles are alike.
+pub(crate) const ALIKE_WORDS: f32 = 0.5;
 
 /// Words that are in the titles of reports and patches on any topic.
 const STOP_WORDS: &str =
@@ -262,6 +267,26 @@ impl Facts {
         let own = (!self.is_reply && !self.is_in_linux_next).then_some(self.title);
         let others = self.diff.iter().flat_map(|diff| diff.other_titles.iter().copied());
         own.into_iter().chain(others).filter(|&title| title != NO_TITLE)
+    }
+
+    /// Whether its title and that of `other` share half of their words.
+    pub(crate) fn has_like_title(&self, other: &Self) -> bool {
+        self.words.overlap(&other.words).likeness() >= ALIKE_WORDS
+    }
+
+    /// Its mentions of `title`, each with its number.
+    pub(crate) fn mentions_of(&self, title: Title) -> impl Iterator<Item = (usize, &Mention)> {
+        let first = self.mentions.partition_point(|mention| mention.title < title);
+        (first..).zip(&self.mentions[first..]).take_while(move |(_, it)| it.title == title)
+    }
+
+    /// The words of its title that tell what it does, and not where.
+    pub(crate) fn topic(&self) -> Sketch {
+        let is_telling = |word: &u32| {
+            !self.prefix.words().contains(word)
+                && STOP_WORDS.split(' ').all(|stop_word| hash_word(stop_word) != *word)
+        };
+        self.words.hashes().iter().copied().filter(is_telling).collect()
     }
 
     /// Whether its title and that of `other` have a word in common that tells what they are about.

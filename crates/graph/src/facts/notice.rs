@@ -36,6 +36,8 @@ pub(crate) struct Entry {
     pub(crate) index: u32,
     pub(crate) total: u32,
     pub(crate) commit: Option<String>,
+    /// How many entries stand before it in the mail.
+    pub(crate) place: usize,
 }
 
 impl Entry {
@@ -47,6 +49,7 @@ impl Entry {
             index: subject.index.unwrap_or(1),
             total: subject.total.unwrap_or(1),
             commit,
+            place: 0,
         }
     }
 }
@@ -61,6 +64,7 @@ impl Notice {
         let lines = mail.own_runs().flat_map(|(_, run)| run.lines());
         let lines: Vec<&str> = lines.map(str::trim).filter(|line| !line.is_empty()).collect();
         let mut notice = FORMS.iter().find_map(|read| read(mail, &lines))?;
+        notice.entries.iter_mut().zip(0..).for_each(|(entry, place)| entry.place = place);
         notice.entries.sort_by_key(|entry| entry.title);
         Some(notice)
     }

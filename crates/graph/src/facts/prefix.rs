@@ -5,25 +5,27 @@ use serde::{Deserialize, Serialize};
 
 use super::hash_word;
 
-/// The prefix of a title, which may be empty.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Prefix {
-    /// How many words it has.
-    pub(crate) length: usize,
-    /// The last of them, which mostly names the driver.
-    last_word: Option<u32>,
-}
+/// No real prefix has more words.
+const MAX_WORDS: usize = 16;
+
+/// The hashes of the words in the prefix of a title, the last first. There may be none.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Prefix(Vec<u32>);
 
 impl Prefix {
     pub(super) fn of(title: &str) -> Self {
         let Some((prefix, _)) = title.rsplit_once(": ") else { return Self::default() };
         let words: String = Subject::parse(prefix).title_words();
-        let words = || words.split_whitespace();
-        Self { length: words().count(), last_word: words().next_back().map(hash_word) }
+        Self(words.split_whitespace().rev().take(MAX_WORDS).map(hash_word).collect())
     }
 
-    /// Whether the title with these `words` seems to be for the same driver. `None` if it is empty.
-    pub(crate) fn is_in(self, words: &Sketch) -> Option<bool> {
-        self.last_word.map(|word| words.has(word))
+    pub(crate) fn words(&self) -> &[u32] {
+        &self.0
+    }
+
+    /// Whether the title with these `words` has the prefix's last word, which mostly names the
+    /// driver. `None` if there is no prefix.
+    pub(crate) fn is_in(&self, words: &Sketch) -> Option<bool> {
+        self.0.first().map(|&driver| words.has(driver))
     }
 }

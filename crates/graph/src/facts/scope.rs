@@ -193,6 +193,11 @@ impl Scope {
         scope
     }
 
+    /// All patches of a series.
+    pub(super) fn whole() -> Self {
+        Self { is_whole: true, ..Self::default() }
+    }
+
     /// Reads the words after "along with": `the [2/2]`, or `the rest of the series`.
     fn read_addition(&mut self, words: &[&str]) {
         let words = words.iter().skip_while(|word| matches!(**word, "the" | "patch" | "patches"));

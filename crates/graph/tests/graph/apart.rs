@@ -19,7 +19,9 @@ fn pull(titles: &[&str]) -> Draft {
 fn patches_that_a_pull_request_lists_side_by_side_are_both_applied() {
     let archive = TestArchive::of(&twins("[PATCH] lark: add steps", "[PATCH] wren: add steps"));
     check(&archive, &[("p", "superseded later_revision q")]);
+    assert_eq!(revisions(&archive, "p"), "p q");
     archive.add("dev", &[pull(&["lark: add steps", "wren: add steps"])]);
+    assert_eq!(["p", "q"].map(|patch| revisions(&archive, patch)), ["p", "q"]);
     archive.check_with_reindex(&[("state:applied", "p q")]);
 }
 

@@ -274,3 +274,24 @@ fn only_plain_last_words_make_a_report_invalid() {
     mails.extend((4..8).map(|at| answer(&format!("m{at}"), BO, "r", "Look again.").at(day(at))));
     assert_eq!(summary(&mails), "open");
 }
+
+#[test]
+fn a_fix_that_a_later_reply_quotes_is_no_culprit_of_an_absent_report() {
+    let stand_in = answer("r", CY, "absent", &format!("> I bisected it to {A}.\n\nOdd."));
+    let quote = format!("> I sent a revert to fix this: commit {B}\n\nThanks.");
+    let archive = TestArchive::of(&[stand_in, answer("a", BO, "r", &quote).at(day(9))]);
+    let culprits = bug(&archive, "r").culprits;
+    assert_eq!(culprits.iter().map(|it| it.commit.as_str()).collect::<Vec<_>>(), [A]);
+}
+
+#[test]
+fn a_commit_that_is_named_beside_the_culprit_is_not_what_has_helped() {
+    let named = format!("It came in for commit {B} (\"lark: mount\").");
+    for (text, expected) in
+        [(named.clone(), "fixed"), (format!("{named}\n\nPlease revert {A}."), "open")]
+    {
+        let works = answer("tried", BO, "try", "That works for me.").at(day(4));
+        let summary = summary(&[regression("It hangs."), answer("try", CY, "r", &text), works]);
+        assert_eq!(summary.split(',').next(), Some(expected), "{text}");
+    }
+}

@@ -103,6 +103,15 @@ fn mails(
             let sent = if lines % 3 == 0 { rejection(cve, title, 0) } else { announced };
             vec![sent.header("Message-ID", &format!("<{name}@example.org>")).at(date)]
         }
+        2 if gap % 2 == 0 => {
+            let answer = draft(&format!("{name}-1")).subject("Re: it").below(&[&name]);
+            let answer = if gap % 4 == 0 {
+                answer.text("Please ignore.")
+            } else {
+                answer.from(CY).text("NAK.")
+            };
+            vec![patch(&name, "", title, lines), answer]
+        }
         0..=2 => vec![patch(&name, "", title, lines)],
         3 => vec![
             patch(&name, pick(&["", " 1/2", " 2/2"], gap), title, lines)
@@ -207,7 +216,7 @@ fn run(all: &[Dice], steps: &[Dice]) -> BTreeSet<String> {
 
 #[test]
 fn any_history_gives_the_tier_of_a_fresh_derivation() {
-    let cases = std::env::var("HISTORY_CASES").map_or(20, |count| count.parse().unwrap());
+    let cases = std::env::var("HISTORY_CASES").map_or(24, |count| count.parse().unwrap());
     let seen = std::cell::RefCell::new(BTreeSet::new());
     let histories = (vec(any::<Dice>(), 32), vec(any::<Dice>(), 22)).no_shrink();
     let outcome = seeded(cases).run(&histories, |(mails, steps)| {
@@ -215,7 +224,7 @@ fn any_history_gives_the_tier_of_a_fresh_derivation() {
         Ok(())
     });
     outcome.unwrap();
-    let of_patches = "TreeTitle Thanks PullRequest LaterPatch Rewritten Words Reworked Nak Url";
+    let of_patches = "TreeTitle Thanks PullRequest LaterPatch Rewritten Overtaken Withdrawn Words Reworked Nak Url";
     let of_bugs = "Fixed FixPosted SyzbotId Closes FixesCulprit Syzbot AnyCve Stable";
     for sign in of_patches.split(' ').chain(of_bugs.split(' ')) {
         assert!(seen.borrow().contains(sign), "no history has {sign}");

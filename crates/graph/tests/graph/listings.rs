@@ -178,3 +178,9 @@ fn a_like_title_shows_that_a_patch_was_left_out_of_a_revision_as_it_had_been_tak
     archive.add("dev", &[pull("lark: free path on errors")]);
     check(&archive, &[("a-3", "applied like_title_in_shortlog pull")]);
 }
+
+#[test]
+fn a_shortlog_may_have_the_words_of_a_title_in_another_order() {
+    let mails = [titled("p", "lark: nest/egg: add a knob"), pull("lark: egg/nest: add a knob")];
+    check(&TestArchive::of(&mails), &[("p", "applied like_title_in_shortlog pull")]);
+}

@@ -13,6 +13,8 @@ mod linking;
 mod listings;
 mod notices;
 mod resends;
+mod rivals;
 mod stable;
 mod support;
 mod upkeep;
+mod withdrawals;

@@ -319,3 +319,21 @@ fn a_testers_words_are_weighed_anew_once_they_are_known_to_have_a_tree() {
     archive.add("dev", &[mail("pull").from(BO).subject("[GIT PULL] wren").text("Please pull.")]);
     archive.check_with_reindex(&[("state:applied", "p")]);
 }
+
+#[test]
+fn commits_that_are_listed_in_the_order_of_a_series_are_its_patches() {
+    let mails = series("s", "PATCH", 0, "tidy", "one two three");
+    for (titles, applied) in [
+        ("move one up|move two up|move three up", "s-1 s-2 s-3"),
+        ("lark: one|move two up|lark: three", "s-1 s-2 s-3"),
+        ("lark: three|move two up|lark: one", "s-1 s-3"),
+        ("lark: one|lark: sleep|lark: three", "s-1 s-3"),
+        ("lark: one|move two up", "s-1"),
+    ] {
+        let lines = titles.split('|').zip([A, B, "c3c3c3c3c3c3"]);
+        let lines: String = lines.map(|(title, id)| format!("{id} {title}\n")).collect();
+        let notice =
+            reply("r", CY, &["s-1"], &format!("Patch applied to lark.git, thanks.\n\n{lines}"));
+        TestArchive::of(&[&mails[..], &[notice]].concat()).check(&[("state:applied", applied)]);
+    }
+}

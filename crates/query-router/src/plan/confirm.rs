@@ -87,7 +87,7 @@ impl Matches<'_> {
                 && first_matching_hunk(candidate.mail()?, tree, budget)?.is_some()),
             Node::Thread(inner, decided) => {
                 let decided = || decided.lock().unwrap_or_else(PoisonError::into_inner);
-                let thread: ThreadId = snapshot.metadata.row(doc)?.thread;
+                let thread: ThreadId = snapshot.metadata.thread_of(doc)?;
                 if let Some(&verdict) = decided().get(&thread) {
                     return Ok(verdict);
                 }

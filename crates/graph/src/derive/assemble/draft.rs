@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashSet};
 use super::Tree;
 use crate::DAY;
 use crate::derive::context::Node;
-use crate::derive::link::ALIKE_WORDS;
 
 /// Mail that one run of `git send-email` sent is dated no further apart, even when throttled.
 pub(in crate::derive) const ONE_SENDING: u32 = 3600;
@@ -143,9 +142,8 @@ fn replaces(earlier: &Node, later: &Node) -> bool {
     // Without a counter or a higher version, nothing but its place in the thread ties it to `earlier`.
     let is_numbered = later.total > Some(1) || later.version > earlier.version.or(Some(1));
     let is_own = later.sender.is(earlier.sender) || later.author.is(earlier.author);
-    let has_like_title = earlier.words.overlap(&later.words).likeness() >= ALIKE_WORDS;
-    let is_same_work =
-        old.has_common_file(new) && (has_like_title || (is_own && old.is_at_same_place(new)));
+    let is_same_work = old.has_common_file(new)
+        && (earlier.has_like_title(later) || (is_own && old.is_at_same_place(new)));
     is_numbered || is_same_work
 }
 

@@ -17,8 +17,10 @@ pub(super) fn find(context: &Context<'_>, report: &Report) -> Result<Vec<Culprit
     for (mail, saying) in report.sayings() {
         let (commit, confidence) = match saying {
             Saying::Culprit(commit, confidence) => (commit, confidence),
-            // Quotes are all that is left of an absent report.
-            Saying::QuotedCulprit(commit, confidence) if report.stands_in => (commit, confidence),
+            // Quotes are all that is left of an absent report. Later replies also quote the fix.
+            Saying::QuotedCulprit(commit, confidence) if report.is_quoted_by(mail) => {
+                (commit, confidence)
+            }
             _ => continue,
         };
         let id = match &commit.commit {
@@ -52,9 +54,7 @@ pub(super) fn find(context: &Context<'_>, report: &Report) -> Result<Vec<Culprit
 fn id_of(context: &Context<'_>, commit: &Named) -> Result<Option<String>> {
     for &(_, doc) in context.holders(Key::Names(commit.title))?.iter().rev().take(MAX_LINKED) {
         let mail = context.node(doc)?;
-        let first = mail.mentions.partition_point(|it| it.title < commit.title);
-        let mut mentions = mail.mentions[first..].iter().take_while(|it| it.title == commit.title);
-        if let Some(id) = mentions.find_map(|it| it.commit.clone()) {
+        if let Some(id) = mail.mentions_of(commit.title).find_map(|(_, it)| it.commit.clone()) {
             return Ok(Some(id));
         }
     }

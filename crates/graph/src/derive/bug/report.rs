@@ -190,6 +190,11 @@ impl Report {
         mails.flat_map(|mail| mail.sayings().iter().map(move |saying| (mail, saying)))
     }
 
+    /// Whether the report is absent, and `mail` is the first reply or answers the same mail.
+    pub(super) fn is_quoted_by(&self, mail: &Node) -> bool {
+        self.stands_in && mail.parent == self.lead.parent
+    }
+
     /// Whether `mail` is from the person who reported the bug.
     pub(super) fn is_by_reporter(&self, mail: &Node) -> bool {
         self.reporter == Reporter::Person && !self.stands_in && mail.sender.is(self.lead.sender)

@@ -42,7 +42,7 @@ pub(in crate::derive) fn ties_of(context: &Context<'_>, thread: &Thread) -> Resu
             if let Some(run) = context.run_of(&member.node)? {
                 let count = if run.docs[0] == member.node.doc { run.docs.len() } else { 1 };
                 for &doc in &run.docs[..count] {
-                    finder.ties.threads.push(context.tiers.thread_of(doc)?);
+                    finder.ties.threads.push(context.tiers.metadata.thread_of(doc)?);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-use super::patches::{ALIKE_LINES, ALIKE_WORDS, Kinship, Match};
+use super::patches::{ALIKE_LINES, Kinship, Match};
 use super::{AllSeries, Ties};
 use crate::Relation;
 use crate::derive::context::Node;
@@ -112,18 +112,16 @@ fn unite(
 
 /// Whether `later` fixes or reverts `earlier`, with which it then shares a place and many lines.
 fn mends(later: &Node, earlier: &Node) -> bool {
-    let first = later.mentions.partition_point(|mention| mention.title < earlier.title);
-    let mut mentions = later.mentions[first..].iter().take_while(|it| it.title == earlier.title);
+    let mut mentions = later.mentions_of(earlier.title);
     later.title != earlier.title
-        && mentions.any(|mention| matches!(mention.relation, Relation::Fix | Relation::Revert))
+        && mentions.any(|(_, it)| matches!(it.relation, Relation::Fix | Relation::Revert))
 }
 
 /// Whether `later` may be `earlier` in a new form. Authors go on with the same change-id, or with the
 /// next version, for other work too.
 fn may_be_redone(earlier: &Node, later: &Node) -> bool {
     let diffs = earlier.diff.as_ref().zip(later.diff.as_ref());
-    diffs.is_none_or(|(old, new)| old.has_common_file(new))
-        || earlier.words.overlap(&later.words).likeness() >= ALIKE_WORDS
+    diffs.is_none_or(|(old, new)| old.has_common_file(new)) || earlier.has_like_title(later)
 }
 
 /// Pairs the patches of two linked postings by title, then by patch-id, then by their lines.

@@ -9,5 +9,5 @@ mod succession;
 
 pub(super) use candidates::{Ties, ties_of};
 pub(super) use lineage::{Lineages, PatchRef};
-pub(super) use patches::{ALIKE_LINES, ALIKE_WORDS};
-pub(super) use series::AllSeries;
+pub(super) use patches::ALIKE_LINES;
+pub(super) use series::{AllSeries, Apart};

@@ -7,8 +7,6 @@ use crate::derive::context::Node;
 pub(in crate::derive) const ALIKE_LINES: f32 = 0.4;
 /// The same, where they have only their author and their place in common.
 const SAME_LINES: f32 = 0.6;
-/// The share of their words at which the titles of two patches are alike.
-pub(in crate::derive) const ALIKE_WORDS: f32 = 0.5;
 /// A patch that has this share of its lines in another was split off it, or squashed into it.
 const CONTAINED: f32 = 0.7;
 /// Fewer lines in common are no sign of a split or a squash.
@@ -76,10 +74,9 @@ pub(super) fn kinship(earlier: &Node, later: &Node) -> Option<Kinship> {
         return None;
     }
     let (lines, files) = (lines(), old.files.overlap(&new.files));
-    let has_like_title = earlier.words.overlap(&later.words).likeness() >= ALIKE_WORDS;
     if lines.likeness() >= SAME_LINES
         && files.likeness() >= 0.5
-        && (lines.shared > 1 || has_like_title)
+        && (lines.shared > 1 || earlier.has_like_title(later))
     {
         return Some(Kinship::Same(Match::by_lines(lines.likeness())));
     }

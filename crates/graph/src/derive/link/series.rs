@@ -32,19 +32,35 @@ pub(in crate::derive) struct AllSeries<'a> {
     pub(in crate::derive) replaced_by: Vec<Option<usize>>,
 }
 
+/// The lone patches that have turned out to be no revisions of each other. Each posting has the
+/// number of the lineage that it was first put into, and that of its part of it.
+#[derive(Default)]
+pub(in crate::derive) struct Apart(pub(in crate::derive) HashMap<usize, (usize, usize)>);
+
+impl Apart {
+    fn has(&self, one: usize, other: usize) -> bool {
+        let places = self.0.get(&one).zip(self.0.get(&other));
+        places.is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1)
+    }
+}
+
 impl<'a> AllSeries<'a> {
-    /// `place` tells which posting a cover or a patch is in.
+    /// `place` tells which posting a cover or a patch is in. Postings that are `apart` are not linked.
     pub(in crate::derive) fn new<'t>(
         postings: &'a [Arc<Posting>],
         place: &HashMap<DocId, (usize, usize)>,
         ties: impl Iterator<Item = &'t Ties>,
+        apart: &Apart,
     ) -> Self {
         let number = |doc: &DocId| place.get(doc).map(|&(posting, _)| posting);
-        let amends: Vec<Option<usize>> =
-            postings.iter().map(|posting| posting.amends.as_ref().and_then(number)).collect();
+        let amends = postings.iter().enumerate().map(|(at, posting)| {
+            posting.amends.as_ref().and_then(number).filter(|&basis| !apart.has(basis, at))
+        });
+        let amends: Vec<Option<usize>> = amends.collect();
         let possible = ties.flat_map(|ties| &ties.postings);
         let possible =
             possible.filter_map(|(one, two, tie)| Some((number(one)?, number(two)?, *tie)));
+        let possible = possible.filter(|&(one, two, _)| !apart.has(one, two));
         let amending = amends.iter().zip(0..).filter_map(|(basis, at): (_, usize)| {
             let tie = Tie { is_guess: false, link: Link::Reply };
             basis.map(|basis| (basis.min(at), basis.max(at), tie))

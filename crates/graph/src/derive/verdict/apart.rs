@@ -1,7 +1,7 @@
-//! Parts the patches that were taken for revisions of each other, but that became different commits.
+//! Splits a lineage whose postings became different commits, and so are no revisions of each other.
 //!
-//! One author's patches for two drivers can be as alike as two revisions of one. That each was taken
-//! under its own title tells them apart.
+//! One author's patches for two drivers can be as alike as two revisions of one. They are told apart
+//! by each being applied under its own title.
 
 use foldhash::{HashMap, HashSet};
 use klmcp_metadata::ThreadId;
@@ -11,7 +11,7 @@ use super::claim::{Claim, Claims, Origin, Reach};
 use super::outcome::YEAR;
 use crate::Sign;
 use crate::derive::context::Node;
-use crate::derive::link::{ALIKE_WORDS, PatchRef};
+use crate::derive::link::PatchRef;
 use crate::facts::Title;
 
 /// `lineage` as one lineage for each commit, each oldest first.
@@ -106,10 +106,9 @@ fn is_revision(linked: &Linked<'_>, earlier: PatchRef, later: PatchRef) -> bool 
     let (earlier, later) = (linked.node(earlier), linked.node(later));
     let is_in_subsystem_of =
         |one: &Node, other: &Node| one.prefix.is_in(&other.words) != Some(false);
-    let words = earlier.words.overlap(&later.words);
     (earlier.patch_id().is_some() && earlier.patch_id() == later.patch_id())
-        || words.shared == words.ours.min(words.theirs)
+        || earlier.words.overlap(&later.words).is_nested()
         || (is_higher
-            && words.likeness() >= ALIKE_WORDS
+            && earlier.has_like_title(later)
             && (is_in_subsystem_of(earlier, later) || is_in_subsystem_of(later, earlier)))
 }

@@ -6,7 +6,7 @@ use klmcp_datadir::DocId;
 
 use crate::derive::context::{Context, Node};
 use crate::derive::posting::{Part, Posting, Reception};
-use crate::derive::{rewrite, shortlog};
+use crate::derive::{rewrite, rival, shortlog};
 use crate::facts::{Statement, Verb};
 use crate::record::Record;
 use crate::{DAY, Evidence, Intent, Result, Sign, State, Verdict};
@@ -44,7 +44,8 @@ pub(super) fn revise(
         }
         let is_due = is_series_promised || is_promised(patch) || own.state == State::Rejected;
         let upkeep = &mut records.entry(node.doc).or_default().upkeep;
-        upkeep.was_left_open = true;
+        upkeep.is_guessed_at = true;
+        upkeep.rival = rival::find(context, node)?;
         upkeep.shortlog = shortlog::find(context, node)?;
         if let Some(mail) = upkeep.shortlog.filter(|_| !is_in_tree) {
             settle(records, node, State::Applied, Evidence::new(Sign::Retitled, mail));
@@ -55,7 +56,18 @@ pub(super) fn revise(
     if !is_amended {
         by_superseded_siblings(context, posting, records)?;
     }
+    posting.patches.iter().for_each(|patch| by_rival(&patch.node, records));
     Ok(())
+}
+
+/// This guess comes last, since a patch that was overtaken says nothing of the rest of its series.
+fn by_rival(patch: &Node, records: &mut Records) {
+    // A revision of an applied patch is bound to make the same change.
+    let waits = |own: &Verdict| own.state >= State::Rejected && own.applied_instead.is_none();
+    let rival = records.get(&patch.doc).and_then(|record| record.upkeep.rival);
+    if let Some(rival) = rival.filter(|_| verdict(records, patch).is_some_and(waits)) {
+        settle(records, patch, State::Superseded, Evidence::new(Sign::Overtaken, rival));
+    }
 }
 
 /// Whether the sender of `part` has answered that they will change it.
@@ -86,7 +98,9 @@ fn settle(records: &mut Records, patch: &Node, state: State, evidence: Evidence)
         return;
     };
     let old = std::mem::replace(&mut verdict.evidence, vec![evidence]);
-    verdict.history.extend(old.into_iter().filter(|one| one.sign == Sign::Nak));
+    verdict
+        .history
+        .extend(old.into_iter().filter(|one| matches!(one.sign, Sign::Nak | Sign::Withdrawn)));
     (verdict.state, verdict.confidence) = (state, verdict.evidence[0].sign.confidence());
 }
 

@@ -20,7 +20,7 @@ use klmcp_datadir::DocId;
 
 use super::context::{Context, Node};
 use super::family::Family;
-use super::link::{AllSeries, Lineages, PatchRef};
+use super::link::{AllSeries, Apart, Lineages, PatchRef};
 use super::posting::{Part, Posting, Reception};
 use super::witness;
 use crate::record::{Basis, Record, Witness};
@@ -55,28 +55,35 @@ impl Linked<'_> {
     }
 }
 
-/// Puts the verdict on each patch, cover and pull request of `family` into `records`.
+/// Puts the verdict on each patch, cover and pull request of `family` into `records`. Returns the
+/// postings that were linked by mistake.
 pub(super) fn judge(
     context: &Context<'_>,
     family: &Family,
     linked: &Linked<'_>,
     records: &mut HashMap<DocId, Record>,
-) -> Result<()> {
+) -> Result<Apart> {
     let mut claims = Claims::default();
     notices::gather(context, family, &mut claims)?;
     for number in 0..linked.series.postings.len() {
         words::gather(context, linked, number, &mut claims)?;
     }
-    gather_from_code(context, linked, &mut claims, records)?;
+    gather_signs_of_trees(context, linked, &mut claims, records)?;
     overrule_by_trees(linked, &mut claims);
     let mut lineages: Vec<Vec<PatchRef>> = Vec::new();
-    for lineage in &linked.lineages.all {
+    let mut mistaken = Apart::default();
+    for (number, lineage) in linked.lineages.all.iter().enumerate() {
         for patch in lineage.iter().map(|&posted| linked.node(posted)) {
             for claim in titles::claims_on(context, patch)? {
                 claims.push(patch.doc, claim);
             }
         }
-        lineages.extend(apart::by_commits(linked, lineage, &claims));
+        let parts: Vec<Vec<PatchRef>> = apart::by_commits(linked, lineage, &claims);
+        for (at, part) in parts.iter().enumerate().filter(|_| parts.len() > 1) {
+            let lone = part.iter().filter(|&&posted| linked.posting(posted).is_lone_patch());
+            mistaken.0.extend(lone.map(|posted| (posted.0, (number, at))));
+        }
+        lineages.extend(parts);
     }
     let discussions = Discussions::new(linked);
     for lineage in &lineages {
@@ -99,6 +106,9 @@ pub(super) fn judge(
         guesses::revise(context, posting, amended.contains(&number), records)?;
     }
     point_to_guesses(linked, &lineages, records);
+    for Record { upkeep, verdict, .. } in records.values_mut() {
+        upkeep.is_applied = verdict.as_ref().is_some_and(|it| it.state == State::Applied);
+    }
     for posting in linked.series.postings.iter().filter(|posting| !posting.patches.is_empty()) {
         let Some(cover) = &posting.cover else { continue };
         let parts =
@@ -106,12 +116,12 @@ pub(super) fn judge(
         let verdict = of_series(&parts.collect::<Vec<_>>());
         records.entry(cover.node.doc).or_default().verdict = Some(verdict);
     }
-    Ok(())
+    Ok(mistaken)
 }
 
 /// Adds what git trees, linux-next and later patches show of each patch. Its witness also goes into
 /// `records`, whether or not that holds.
-fn gather_from_code(
+fn gather_signs_of_trees(
     context: &Context<'_>,
     linked: &Linked<'_>,
     claims: &mut Claims,

@@ -68,6 +68,9 @@ impl<'a> Discussions<'a> {
     /// The verdict on each posting of `lineage`.
     pub(super) fn verdicts(&self, lineage: &[PatchRef], mut outcome: Outcome) -> Vec<Verdict> {
         let applied: Vec<usize> = outcome.applied.keys().copied().collect();
+        let revisions = lineage.iter().copied().enumerate();
+        let revisions: Vec<(usize, PatchRef)> =
+            revisions.filter(|(place, _)| !outcome.strays.contains(place)).collect();
         let mut earlier_reviews: HashMap<u64, Vec<&Arc<Node>>> = HashMap::default();
         let mut verdicts = Vec::new();
         for (place, &posted) in lineage.iter().enumerate() {
@@ -75,15 +78,15 @@ impl<'a> Discussions<'a> {
             let mut replies = Replies::of(self.linked.part(posted));
             replies.remarks.splice(..0, self.covers[posted.0].remarks.iter().copied());
             replies.reviews.extend(&self.covers[posted.0].reviews);
-            let mut naks = outcome.naks.remove(&place).unwrap_or_default();
-            naks.retain(|nak| !is_withdrawn(nak, &replies));
+            let mut refusals = outcome.refusals.remove(&place).unwrap_or_default();
+            refusals.retain(|refusal| !is_taken_back(refusal, &replies));
             if let Some(known) = patch.patch_id().map(|id| earlier_reviews.entry(id).or_default()) {
                 replies.reviews.extend(&*known);
                 replies.reviews.truncate(MAX_EVIDENCE);
                 known.clone_from(&replies.reviews);
             }
             let mut history = in_order(outcome.undone.remove(&place).unwrap_or_default());
-            let naks = in_order(naks);
+            let refusals = in_order(refusals);
             let mut verdict = match outcome.applied.remove(&place) {
                 Some(proof) => {
                     // They are about the patch's first commit, as far as anybody can tell.
@@ -93,14 +96,15 @@ impl<'a> Discussions<'a> {
                 None => {
                     let instead =
                         applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
-                    let mut successors = self.successors(&lineage[place..]);
+                    let later = &revisions[revisions.partition_point(|&(at, _)| at <= place)..];
+                    let mut successors = self.successors(posted, later.iter().map(|&(_, it)| it));
                     if successors.is_empty() {
                         let mut words = outcome.replaced.remove(&place).unwrap_or_default();
                         words.retain(|claim| !is_passed_over(claim, patch, &replies));
                         successors = in_order(words);
                     }
                     let (state, evidence) = if successors.is_empty() {
-                        self.waiting(posted, &replies, &naks, &history)
+                        self.waiting(posted, &replies, &refusals, &history)
                     } else {
                         (State::Superseded, successors)
                     };
@@ -109,7 +113,7 @@ impl<'a> Discussions<'a> {
                     Verdict { state, evidence, applied_instead, ..Verdict::default() }
                 }
             };
-            history.extend(naks.into_iter().filter(|_| verdict.state != State::Rejected));
+            history.extend(refusals.into_iter().filter(|_| verdict.state != State::Rejected));
             verdict.history = history;
             verdict.reviews = replies.reviews.iter().map(|review| review.doc).collect();
             verdicts.push(verdict);
@@ -122,11 +126,11 @@ impl<'a> Discussions<'a> {
         &self,
         posted: PatchRef,
         replies: &Replies<'_>,
-        naks: &[Evidence],
+        refusals: &[Evidence],
         history: &[Evidence],
     ) -> (State, Vec<Evidence>) {
-        if !naks.is_empty() {
-            return (State::Rejected, naks.to_vec());
+        if !refusals.is_empty() {
+            return (State::Rejected, refusals.to_vec());
         }
         let patch = self.linked.node(posted);
         let approvals =
@@ -153,14 +157,13 @@ impl<'a> Discussions<'a> {
         (if is_reviewed { State::Reviewed } else { unreviewed }, evidence)
     }
 
-    /// What has taken the place of the first of `refs`.
-    fn successors(&self, refs: &[PatchRef]) -> Vec<Evidence> {
+    /// What has taken the place of `posted`, which has these `later` revisions.
+    fn successors(&self, posted: PatchRef, later: impl Iterator<Item = PatchRef>) -> Vec<Evidence> {
         let Linked { series, lineages, .. } = self.linked;
         let named = |sign: Sign, docs: &mut dyn Iterator<Item = DocId>| -> Vec<Evidence> {
             docs.take(MAX_SUCCESSORS).map(|doc| Evidence::new(sign, doc)).collect()
         };
-        let doc = |&posted: &PatchRef| self.linked.node(posted).doc;
-        let posted = refs[0];
+        let doc = |posted: PatchRef| self.linked.node(posted).doc;
         let next = series.replaced_by[posted.0].map(|next| series.postings[next].lead.doc);
         // A cover stands for patches that the archive lacks, so it cannot tell what was left out.
         let without_it = if self.linked.posting(posted).patches.is_empty() {
@@ -169,10 +172,10 @@ impl<'a> Discussions<'a> {
             Sign::LeftOut
         };
         [
-            named(Sign::Revision, &mut refs[1..].iter().map(doc)),
+            named(Sign::Revision, &mut later.map(doc)),
             named(
                 Sign::Reworked,
-                &mut lineages.reworked.get(&posted).into_iter().flatten().map(doc),
+                &mut lineages.reworked.get(&posted).into_iter().flatten().copied().map(doc),
             ),
             named(without_it, &mut next.into_iter()),
         ]
@@ -182,12 +185,18 @@ impl<'a> Discussions<'a> {
     }
 }
 
-/// Whether the sender of a NAK has approved since, with a tag or in plain words.
-fn is_withdrawn(nak: &Claim, replies: &Replies<'_>) -> bool {
-    let reviews = replies.reviews.iter().filter(|it| it.approves && it.row.date >= nak.date);
+/// Whether the sender of a NAK has approved since, with a tag or in plain words. An author's
+/// withdrawal has come to nothing if anybody has given a tag since.
+fn is_taken_back(refusal: &Claim, replies: &Replies<'_>) -> bool {
+    let reviews = replies.reviews.iter().filter(|it| it.approves && it.row.date >= refusal.date);
     // The mail with the NAK may well agree to a part of the patch.
-    let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > nak.date);
-    reviews.chain(assents).any(|reply| nak.mail().is_some_and(|mail| mail.sender.is(reply.sender)))
+    let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > refusal.date);
+    let is_theirs = |reply: &Node| refusal.mail().is_some_and(|mail| mail.sender.is(reply.sender));
+    if refusal.sign() == Sign::Withdrawn {
+        // "Looks good to me" may be meant for the author's new plan.
+        return reviews.into_iter().next().is_some();
+    }
+    reviews.chain(assents).any(|reply| is_theirs(reply))
 }
 
 /// Whether `patch` was approved of after another person had called it replaced.

@@ -29,7 +29,10 @@ pub(super) struct Outcome {
     pub(super) applied: BTreeMap<usize, Vec<Claim>>,
     /// What was said of a posting and no longer holds.
     pub(super) undone: HashMap<usize, Vec<Claim>>,
-    pub(super) naks: HashMap<usize, Vec<Claim>>,
+    /// The NAKs, and the words with which an author has withdrawn a posting.
+    pub(super) refusals: HashMap<usize, Vec<Claim>>,
+    /// The postings that only repeat the one before by mistake, and are no revisions of it.
+    pub(super) strays: HashSet<usize>,
     /// The words that another posting has taken the place of one.
     pub(super) replaced: HashMap<usize, Vec<Claim>>,
     /// Mentions that prove nothing. If the patch is applied all the same, they are about its commit.
@@ -47,6 +50,7 @@ impl Outcome {
     pub(super) fn of(linked: &Linked<'_>, lineage: &[PatchRef], claims: Vec<Placed>) -> Self {
         let mut weighing = Weighing { linked, lineage, outcome: Self::default() };
         if !claims.is_empty() {
+            weighing.find_strays(&claims);
             let claims = weighing.admit(claims);
             let (commits, mail) =
                 claims.into_iter().partition(|(_, it)| matches!(it.origin, Origin::Commit(_)));
@@ -66,6 +70,20 @@ impl Weighing<'_> {
         self.linked.node(self.lineage[place]).row.date
     }
 
+    /// A stray has the diff of a recent posting, and its author has withdrawn it at once.
+    fn find_strays(&mut self, claims: &[Placed]) {
+        let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();
+        let is_stray = |(place, claim): &&Placed| {
+            claim.sign() == Sign::Withdrawn
+                && claim.date.saturating_sub(self.sent(*place)) <= DAY
+                && place.checked_sub(1).is_some_and(|before| {
+                    patch_id(before).is_some_and(|id| patch_id(*place) == Some(id))
+                        && self.sent(*place) - self.sent(before) <= MONTH
+                })
+        };
+        self.outcome.strays = claims.iter().filter(is_stray).map(|&(place, _)| place).collect();
+    }
+
     /// Places each claim, and sets aside those that do not speak for or against its being applied.
     fn admit(&mut self, mut claims: Vec<Placed>) -> Vec<Placed> {
         // A mail counts once, and by its link rather than by a title.
@@ -77,6 +95,12 @@ impl Weighing<'_> {
             .collect();
         let versions: HashMap<u32, usize> =
             lineage.iter().map(|&it| linked.posting(it).version).zip(0..).collect();
+        // For each place, the last one up to it that is no stray.
+        let originals = (0..lineage.len()).scan(0, |last: &mut usize, place| {
+            *last = if self.outcome.strays.contains(&place) { *last } else { place };
+            Some(*last)
+        });
+        let originals: Vec<usize> = originals.collect();
         let mut seen: HashSet<(DocId, usize)> = HashSet::default();
         let mut admitted: Vec<Placed> = Vec::new();
         for (found_for, claim) in claims {
@@ -86,7 +110,7 @@ impl Weighing<'_> {
                 Reach::SentBy(_) if claim.sign() == Sign::Backport => Some(found_for),
                 Reach::SentBy(date) => {
                     let sent = lineage.partition_point(|&it| linked.node(it).row.date <= date);
-                    Some(found_for.max(sent.saturating_sub(1)))
+                    Some(originals[found_for.max(sent.saturating_sub(1))])
                 }
                 Reach::Version(version) => versions.get(&version).copied(),
             };
@@ -113,7 +137,9 @@ impl Weighing<'_> {
             }
             match claim.sign() {
                 _ if is_aside => self.outcome.asides.push(claim),
-                Sign::Nak => self.outcome.naks.entry(place).or_default().push(claim),
+                Sign::Nak | Sign::Withdrawn => {
+                    self.outcome.refusals.entry(place).or_default().push(claim)
+                }
                 Sign::Replaced => self.outcome.replaced.entry(place).or_default().push(claim),
                 sign if sign == Sign::Staged || claim.is_overruled => self.undo((place, claim)),
                 _ => admitted.push((place, claim)),

@@ -1,8 +1,8 @@
 //! Matches the entries of a notice to patches that the maintainer has given other titles. Some
-//! scripts list commits without a counter, so the title is all that there is to go by.
+//! scripts list commits without a counter, so their titles and their order are all there is to go by.
 
 use klmcp_datadir::DocId;
-use klmcp_mail::Subject;
+use klmcp_mail::{Sketch, Subject};
 
 use crate::derive::context::Node;
 use crate::derive::posting::Posting;
@@ -41,6 +41,34 @@ pub(super) fn add_targets(
             targets[pair.entry] = Some(pair.patch);
         }
     }
+    add_by_order(posting, entries, targets);
+}
+
+/// A maintainer applies a series in order. So where as many entries as patches are left between two
+/// that were matched, they belong together, if their titles are on the same topics at least.
+fn add_by_order(posting: &Posting, entries: &[Entry], targets: &mut [Option<DocId>]) {
+    let mut listed: Vec<usize> = (0..entries.len()).collect();
+    listed.sort_by_key(|&at| entries[at].place);
+    let matched: Vec<DocId> = listed.iter().filter_map(|&at| targets[at]).collect();
+    let patches: Vec<&Node> = posting.patches.iter().map(|part| &*part.node).collect();
+    let is_matched = |patch: &&Node| matched.contains(&patch.doc);
+    let is_in_order =
+        patches.iter().copied().filter(is_matched).map(|it| it.doc).eq(matched.iter().copied());
+    if !is_in_order || patches.len() != posting.total as usize {
+        return;
+    }
+    let gaps: Vec<&[usize]> = listed.split(|&at| targets[at].is_some()).collect();
+    for (gap, patches) in gaps.into_iter().zip(patches.split(is_matched)) {
+        let is_related =
+            |(&at, patch): (&usize, &&Node)| patch.topic().overlap(&words(&entries[at])).shared > 0;
+        if gap.len() == patches.len() && gap.iter().zip(patches).all(is_related) {
+            gap.iter().zip(patches).for_each(|(&at, patch)| targets[at] = Some(patch.doc));
+        }
+    }
+}
+
+fn words(entry: &Entry) -> Sketch {
+    words_of_title(&Subject::parse(&entry.subject).title_words())
 }
 
 fn pairs(
@@ -56,7 +84,7 @@ fn pairs(
         if targets[at].is_some() || entry.total == posting.total {
             continue;
         }
-        let words = words_of_title(&Subject::parse(&entry.subject).title_words());
+        let words = words(entry);
         for patch in posting.patches.iter().map(|part| &part.node) {
             let is_answered = notice.parent == Some(patch.id);
             // In a series with gaps, a missing patch may have a title that is more alike.

@@ -67,10 +67,7 @@ fn route(context: &Context<'_>, title: Title) -> Result<Claims> {
                 }
             }
         }
-        let first = mail.mentions.partition_point(|mention| mention.title < title);
-        for (at, mention) in
-            (first..).zip(&mail.mentions[first..]).take_while(|it| it.1.title == title)
-        {
+        for (at, mention) in mail.mentions_of(title) {
             let Some((patch, by)) = owner(&mention.commit, likeliest(sent, mention, &mail)) else {
                 continue;
             };

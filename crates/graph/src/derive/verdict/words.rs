@@ -90,6 +90,8 @@ fn sign_of(
     let has_tree =
         || Ok::<_, crate::Error>(context.up_to(0, Key::HasTree(reply.sender.address))?.is_none());
     Ok(match verb {
+        _ if statement.is_vague && !is_direct => None,
+        Verb::Withdrawn => is_own.then_some(Sign::Withdrawn),
         Verb::Nak => (!is_own).then_some(Sign::Nak),
         Verb::Dropped => Some(Sign::Dropped),
         // "I sent v2" may recall an earlier revision, or be about the sender's own series.
@@ -99,10 +101,9 @@ fn sign_of(
         }
         .then_some(Sign::Replaced),
         Verb::Duplicate => {
-            let is_of_patch = is_direct && member.is_patch && !member.row.is_cover;
             let is_for_it = reply.approves || reply.has_tested || reply.assents;
-            let is_nak = reply.statements.iter().any(|other| other.verb == Verb::Nak);
-            (is_of_patch && !(is_own || is_for_it || is_nak)).then_some(Sign::Replaced)
+            (member.is_patch && !member.row.is_cover && !is_own && !is_for_it)
+                .then_some(Sign::Replaced)
         }
         // The list in a notice says more exactly what its greeting does.
         Verb::Applied if reply.notice.is_some() => None,

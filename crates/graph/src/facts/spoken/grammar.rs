@@ -14,7 +14,6 @@ pub(super) const PLACES: &str = "to into for in on onto";
 pub(super) const DOUBTS: &str = "if when once after until unless before whether assuming maybe";
 
 pub(super) fn is_among(word: &str, lists: &[&str]) -> bool {
-    // To split bytes is several times as quick as to split text, for pieces this short.
     let mut known = lists.iter().flat_map(|list| list.as_bytes().split(|&byte| byte == b' '));
     known.any(|known| known == word.as_bytes())
 }

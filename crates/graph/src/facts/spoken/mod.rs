@@ -4,8 +4,8 @@
 //! that holds nothing else: only known words may stand before its verb, and directly after it.
 
 mod assent;
-mod duplicate;
 mod grammar;
+mod needless;
 mod places;
 #[cfg(test)]
 mod tests;
@@ -32,6 +32,8 @@ pub(crate) enum Verb {
     Superseded,
     /// Another patch has done the same already.
     Duplicate,
+    /// It is to be ignored, which counts if its author says so.
+    Withdrawn,
 }
 
 /// A sentence that gives a verdict.
@@ -51,6 +53,8 @@ pub(crate) struct Statement {
     pub(crate) is_folding: bool,
     /// It is a reminder: "this was applied already".
     pub(crate) is_reminder: bool,
+    /// It does not say what it is about, and so counts only in a direct reply to a patch.
+    pub(crate) is_vague: bool,
 }
 
 /// The word of a sentence that gives a verdict.
@@ -101,10 +105,13 @@ pub(super) fn statements(mail: &Mail, sender: Identity) -> Vec<Statement> {
         };
         NAKS.into_iter().any(is_nak) && trailer.person.as_ref().is_none_or(is_own)
     });
-    let nak = nak.map(|trailer| Statement::bare(Verb::Nak, &mail.text[trailer.span.clone()]));
-    let duplicate = duplicate::sentence(mail).map(|it| Statement::bare(Verb::Duplicate, &it));
+    let nak =
+        nak.map(|trailer| Statement::bare(Verb::Nak, clipped(&mail.text[trailer.span.clone()])));
     let sentences = mail.own_runs().flat_map(|(_, run)| sentences_near(run, &VERB));
-    let all = nak.into_iter().chain(sentences.filter_map(Statement::read)).chain(duplicate);
+    let all = nak
+        .into_iter()
+        .chain(sentences.filter_map(Statement::read))
+        .chain(needless::statements(mail));
     let mut all: Vec<Statement> = all.take(MAX_STATEMENTS).collect();
     if let Some(last) = all.iter().rposition(|statement| statement.takes_all_back) {
         all.extract_if(..last, |earlier| earlier.verb == Verb::Applied).for_each(drop);
@@ -134,16 +141,17 @@ impl VerdictWord {
 
 impl Statement {
     /// One that is about the patch which it answers, and says no more than `verb`.
-    fn bare(verb: Verb, sentence: &str) -> Self {
+    fn bare(verb: Verb, sentence: String) -> Self {
         Self {
             verb,
-            sentence: clipped(sentence),
+            sentence,
             scope: Scope::default(),
             takes_all_back: false,
             names_tree: false,
             has_subject: false,
             is_folding: false,
             is_reminder: false,
+            is_vague: false,
         }
     }
 
@@ -212,6 +220,7 @@ impl Statement {
             has_subject: is_on || clause[..at].iter().any(|word| is_among(word, subjects)),
             is_folding: is_folding(clause[at]) || goes_into_commit(&clause[at + 1..]),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
+            is_vague: false,
         })
     }
 }
@@ -224,7 +233,7 @@ fn decisive(verdicts: &[VerdictWord], clauses: &[Vec<&str>]) -> Option<VerdictWo
         Verb::Applied => takes_all_back(word.verb, &clauses[word.clause]),
         // "That comment is wrong. Dropped it and applied the patch."
         Verb::Dropped => word.verb == Verb::Applied && clauses[first.clause].last() == Some(&"it"),
-        Verb::Nak | Verb::Superseded | Verb::Duplicate => false,
+        Verb::Nak | Verb::Superseded | Verb::Duplicate | Verb::Withdrawn => false,
     };
     Some(later.iter().copied().find(overrides).unwrap_or(first))
 }

@@ -86,7 +86,7 @@ impl Phrase<'_> {
             "applied" | "merged" if goes_into_commit(after) => {
                 self.opens_with(&[SPEAKERS, PATCHES])
             }
-            "on" | "in" => self.locates(),
+            "on" | "in" => self.names_its_branch(),
             "applied" => {
                 (self.is_plain() && (!is_passive || !is_placed || self.is_near_tree()))
                     || self.is_to_tree()
@@ -132,8 +132,8 @@ impl Phrase<'_> {
             "pushed" if after.starts_with(&["to", "my", "review"]) => self.is_plain(),
             "pushed" if matches!(self.rest(), [] | ["upstream"]) => {
                 let is_curt = self.opens_with(&[PATCHES]) && thanks;
-                let is_told = self.next().is_some() || after.contains(&"series");
-                is_curt || (is_told && self.opens_with(&[SPEAKERS, PATCHES]))
+                let is_specific = self.next().is_some() || after.contains(&"series");
+                is_curt || (is_specific && self.opens_with(&[SPEAKERS, PATCHES]))
             }
             // "It is added in the devel branch" tells where a function comes from.
             "added" if is_passive && self.next() == Some("in") => false,
@@ -145,7 +145,7 @@ impl Phrase<'_> {
     }
 
     /// Whether it is like "the series is now in lark-next", or "this is on for-next".
-    fn locates(&self) -> bool {
+    fn names_its_branch(&self) -> bool {
         let Self { before, verb, after, thanks, .. } = *self;
         let is_located = match (before, verb, after) {
             // "This" may as well be the fault, so its branch must be a maintainer's.

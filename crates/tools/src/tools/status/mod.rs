@@ -152,6 +152,7 @@ fn add_notes(call: &Call<'_>, fate: &Fate, common: &mut Common) {
         Some(Sign::Siblings) => common.note("nobody says that it was applied; that is inferred from other patches of its series"),
         Some(Sign::Replaced) => common.note("no later posting of it was found here; it may have gone to other lists"),
         Some(Sign::Rewritten) => common.note("nothing links the later patch to this one; that it is a rewrite is a guess from its lines and title"),
+        Some(Sign::Overtaken) => common.note("nobody says that the other patch has taken its place; that is inferred, as it was applied and edits the same lines alike"),
         _ => {}
     }
     if fate.commits.len() > 1 {

@@ -13,7 +13,7 @@ pub(super) use self::inferred::MENDING;
 use self::named::trials;
 pub(super) use self::people::CREDIT_TIME;
 use super::report::{MAX_LINKED, Report};
-use crate::Confidence::Low;
+use crate::Confidence::{Low, Medium};
 use crate::derive::context::{Context, Node};
 use crate::facts::{Key, NO_TITLE, Title, title_of};
 use crate::{
@@ -115,8 +115,14 @@ impl Finder<'_> {
             let applied = verdict.applied_instead.filter(|_| verdict.state != State::Applied);
             fix.patch = applied.or(latest).or(Some(patch.doc));
             fix.is_applied = verdict.state == State::Applied || applied.is_some();
-            // A fix that was turned down leaves the bug open.
-            fix.confidence = if verdict.state == State::Rejected { Low } else { confidence };
+            // A fix that was turned down or withdrawn leaves the bug open.
+            let is_refused = verdict.state == State::Rejected && !fix.is_applied;
+            fix.confidence = if is_refused { Low } else { confidence };
+            let overtaken = verdict.evidence.first().filter(|it| it.sign == Sign::Overtaken);
+            if let Some(rival) = overtaken.and_then(|it| it.mail) {
+                let rival = self.context.node(rival)?;
+                self.add(&rival, patch.doc, FixSign::Overtakes, confidence.max(Medium))?;
+            }
         } else {
             fix.patch = Some(patch.doc);
         }

@@ -86,7 +86,11 @@ impl Finder<'_> {
         confidence: Confidence,
     ) -> Result<()> {
         let stated = confidence;
-        let confidence = if sign == FixSign::Named { self.as_tried(mail, stated) } else { stated };
+        // If the mail also blames a commit, what has helped is as likely to be a revert of that.
+        let is_aside =
+            stated == Low && mail.sayings().iter().any(|it| matches!(it, Saying::Culprit(..)));
+        let is_proposal = sign == FixSign::Named && !is_aside;
+        let confidence = if is_proposal { self.as_tried(mail, stated) } else { stated };
         let mut fix = Fix {
             mail: Some(mail.doc),
             commit: named.commit.clone(),

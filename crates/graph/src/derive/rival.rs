@@ -1,0 +1,74 @@
+//! Finds the applied patch that has done the work of one which still waits.
+//!
+//! Several people often mend the same fault, and only one of them gets an answer. This is the only
+//! rule that reads a verdict from outside its family. It changes none to or from `applied`, so one
+//! more round of deriving settles all that it has read too early.
+
+use klmcp_datadir::DocId;
+
+use super::assemble::ONE_SENDING;
+use super::context::{Context, Node};
+use crate::facts::{Edit, Words};
+use crate::{DAY, Result};
+
+/// Authors work on a release, which lacks what their maintainer has taken in this time.
+const HEAD_START: u32 = 90 * DAY;
+/// The share of a patch's changed words that the same change has too.
+const SAME_WORDS: f32 = 0.7;
+/// The likeness of their topics at which two patches to the same lines are for the same fault.
+const SAME_TOPIC: f32 = 0.4;
+
+/// The first applied patch that has overtaken `patch`.
+pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>> {
+    let mut rivals = Vec::new();
+    for doc in at_same_spots(context, patch)? {
+        if context.tiers.graph.upkeep(doc)?.is_applied {
+            rivals.push((context.tiers.metadata.date_and_key(doc)?, doc));
+        }
+    }
+    rivals.sort_unstable();
+    for (_, doc) in rivals {
+        if has_overtaken(&*context.node(doc)?, patch) {
+            return Ok(Some(doc));
+        }
+    }
+    Ok(None)
+}
+
+/// The other patches that edit any spot of `patch`, unless that spot is commonplace.
+fn at_same_spots(context: &Context<'_>, patch: &Node) -> Result<Vec<DocId>> {
+    context.tiers.graph.prefetch(patch.spot_keys());
+    let mut docs: Vec<DocId> = Vec::new();
+    for key in patch.spot_keys() {
+        docs.extend(context.few(key)?.unwrap_or_default());
+    }
+    docs.retain(|&doc| doc != patch.doc);
+    docs.sort_unstable();
+    docs.dedup();
+    Ok(docs)
+}
+
+/// Whether `rival` leaves nothing for `patch` to do.
+fn has_overtaken(rival: &Node, patch: &Node) -> bool {
+    let Some((ours, theirs)) = patch.diff.as_ref().zip(rival.diff.as_ref()) else { return false };
+    let is_sibling =
+        rival.sender.is(patch.sender) && rival.row.date.abs_diff(patch.row.date) <= ONE_SENDING;
+    let is_too_old = rival.row.date < patch.row.date.saturating_sub(HEAD_START);
+    if is_sibling || is_too_old || ours.builds_on(theirs) || theirs.builds_on(ours) {
+        return false;
+    }
+    let is_shared = |edit: &&Edit| ours.edits.iter().any(|own| own.spot == edit.spot);
+    let shared: Vec<&Edit> = theirs.edits.iter().filter(is_shared).collect();
+    if 2 * shared.len() < ours.edits.len() {
+        return false;
+    }
+    let words: Words = ours.edits.iter().map(|edit| edit.words).collect();
+    let is_same_change =
+        words.share_in(shared.iter().map(|edit| edit.words).collect()) >= SAME_WORDS;
+    // Lines are added at the same spot for many reasons, as to the end of a table of devices.
+    let replaces_lines = ours.edits.iter().any(|edit| edit.removes);
+    // A patch that only reorders words or mends a typo has none to be known by.
+    let is_touch_up = words.count() <= 1 && 2 * shared.len() >= theirs.edits.len();
+    let has_same_topic = || patch.topic().overlap(&rival.topic()).likeness() >= SAME_TOPIC;
+    is_same_change || (replaces_lines && (is_touch_up || has_same_topic()))
+}

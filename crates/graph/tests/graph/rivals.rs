@@ -1,0 +1,111 @@
+//! Patches whose work another patch has done.
+
+use klmcp_testkit::series::{ADA, BO, CY, day, reply};
+use klmcp_testkit::{Draft, TestArchive, mail};
+
+use crate::bugs::{regression, summary};
+use crate::support::{check, verdict};
+
+const OVERTAKEN: &str = "superseded overtaken q";
+
+/// A patch to `fs/lark/x.c`, whose `lines` are parted by `|`.
+fn edit(name: &str, from: &str, days: i64, title: &str, lines: &str) -> Draft {
+    let lines = format!(" nest = lark_find_nest(tree);|{lines}| return lark_settle(nest);");
+    let head = mail(name).at(day(days)).from(from).subject(&format!("[PATCH] lark: {title}"));
+    head.diff("fs/lark/x.c", &lines.split('|').collect::<Vec<_>>())
+}
+
+fn null_check() -> Draft {
+    edit("p", ADA, 0, "check for NULL", "+if (!nest)|+\treturn -ENOMEM;")
+}
+
+fn rival(days: i64) -> Draft {
+    edit("q", CY, days, "avoid a crash", "+if (unlikely(!nest))|+\treturn -ENOMEM; /* no nest */")
+}
+
+fn taken() -> Draft {
+    reply("taken", BO, &["q"], "Applied, thanks.").at(day(601))
+}
+
+#[test]
+fn a_patch_is_overtaken_for_as_long_as_its_rival_is_applied() {
+    let archive = TestArchive::of(&[null_check(), rival(5)]);
+    check(&archive, &[("p", "unanswered"), ("q", "unanswered")]);
+    archive.add("dev", &[taken()]);
+    archive.check_with_reindex(&[("state:superseded", "p"), ("state:applied", "q")]);
+    check(&archive, &[("p", OVERTAKEN)]);
+    assert_eq!(verdict(&archive, "p").applied_instead, None);
+    archive.add("dev", &[reply("out", BO, &["q"], "I dropped it for now.").at(day(602))]);
+    check(&archive, &[("p", "unanswered")]);
+    archive.redact("out");
+    check(&archive, &[("p", OVERTAKEN)]);
+    archive.redact("q");
+    check(&archive, &[("p", "unanswered")]);
+}
+
+#[test]
+fn a_rival_may_come_years_later_or_a_release_earlier() {
+    for (days, expected) in [(600, OVERTAKEN), (-80, OVERTAKEN), (-100, "unanswered")] {
+        let archive = TestArchive::of(&[rival(days), taken()]);
+        archive.add("dev", &[null_check()]);
+        check(&archive, &[("p", expected)]);
+    }
+}
+
+#[test]
+fn an_edit_of_the_same_spot_must_be_to_the_same_end() {
+    let (leak, typo) = ("-put(egg);|+free_shell(egg);", "-/* the the egg */|+/* the egg */");
+    for (ours, (title, theirs), expected) in [
+        (leak, ("tidy up", "-put(egg);|+if (egg)|+\tfree_shell(egg);"), OVERTAKEN),
+        (leak, ("plug the leak of a shell", "-put(egg);|+discard(egg);"), OVERTAKEN),
+        (leak, ("rename a helper", "-put(egg);|+lark_put(egg);"), "unanswered"),
+        (leak, ("plug a shell leak", "-put(twig);|+free_shell(twig);"), "unanswered"),
+        (typo, ("reword", "-/* the the egg */|+/* an egg */"), OVERTAKEN),
+        ("+{ ID(0x1001) },", ("plug a shell leak", "+{ ID(0x2002) },"), "unanswered"),
+    ] {
+        let patch = edit("p", ADA, 0, "plug a shell leak", ours);
+        let archive = TestArchive::of(&[patch, edit("q", CY, 5, title, theirs), taken()]);
+        assert_eq!(
+            verdict(&archive, "p").state.name(),
+            expected.split(' ').next().unwrap(),
+            "{theirs}"
+        );
+    }
+}
+
+#[test]
+fn a_rival_must_do_half_of_the_patch_at_least() {
+    let mended = |names: &str| {
+        let edits = names.split(' ').map(|it| format!("-put({it});|+free_shell({it});| {it}++;"));
+        edits.collect::<Vec<_>>().join("|")
+    };
+    for (theirs, expected) in [("a b", OVERTAKEN), ("a", "unanswered")] {
+        let [ours, theirs] = [("p", ADA, "a b c"), ("q", CY, theirs)]
+            .map(|(name, from, names)| edit(name, from, 0, "free the shells", &mended(names)));
+        check(&TestArchive::of(&[ours, theirs, taken()]), &[("p", expected)]);
+    }
+}
+
+#[test]
+fn a_patch_that_was_applied_itself_stays_so_and_a_nak_stays_on_record() {
+    let with = |text: &str| {
+        TestArchive::of(&[null_check(), rival(5), taken(), reply("r", BO, &["p"], text)])
+    };
+    check(&with("Applied, thanks."), &[("p", "applied said_in_reply r")]);
+    let refused = with("NAK.");
+    check(&refused, &[("p", OVERTAKEN)]);
+    assert_eq!(verdict(&refused, "p").history[0].sign.name(), "nak");
+}
+
+#[test]
+fn the_rival_of_a_fix_is_a_fix() {
+    let closes = "Closes: https://lore.kernel.org/r/r@example.org";
+    let fix = mail("p").at(day(2)).subject("[PATCH] lark: check for NULL").text(closes);
+    let lines = [" nest = lark_find_nest(tree);", "+if (!nest)", " return lark_settle(nest);"];
+    let mails = [regression("It hangs."), fix.diff("fs/lark/x.c", &lines), rival(5), taken()];
+    assert_eq!(summary(&mails[..3]), "fix_posted, p closes high");
+    assert_eq!(summary(&mails), "fixed, p closes high, q overtakes_fix medium");
+    let archive = TestArchive::of(&mails[..3]);
+    archive.add("dev", &mails[3..]);
+    archive.check(&[("bug:fixed", "r")]);
+}
