@@ -34,8 +34,8 @@ pub(crate) struct Upkeep {
     /// For a patch, what later patches show of it. New mail that leaves this as it is causes no
     /// other work.
     pub(crate) witness: Option<Witness>,
-    /// For a patch, whether it is applied, and so may have overtaken others.
-    pub(crate) is_applied: bool,
+    /// For a patch, whether it is applied by more than a guess, and so may have overtaken others.
+    pub(crate) is_surely_applied: bool,
     /// For a patch, whether no evidence has settled it, so that its verdict may depend on a rewrite of
     /// it, on a rival, or on a like title in a shortlog.
     pub(crate) is_guessed_at: bool,

@@ -11,6 +11,7 @@ use klmcp_trees::{CommitLookup, TreeCommit};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
+use super::bug::DirtyBugs;
 use super::context::{Context, MAX_HOLDERS, Node, SharedCache};
 use super::family::former_relatives;
 use super::{Changes, Deriver, rewrite, rival, shortlog, witness};
@@ -50,14 +51,25 @@ pub(super) fn threads(tiers: Deriver<'_>, changes: &Changes) -> Result<RoaringBi
     Ok(threads)
 }
 
-/// The threads with a patch whose rival is another one now. `spots` has the keys of the patches that
-/// have become applied, or ceased to be.
-pub(super) fn by_rivals(tiers: Deriver<'_>, spots: Vec<Key>) -> Result<RoaringBitmap> {
+/// The threads with a patch whose rival is another one now. `spots` has the keys of the possible
+/// rivals that have changed. A bug takes more from the rival of its fix, so `bugs` learns of each.
+pub(super) fn by_rivals(
+    tiers: Deriver<'_>,
+    spots: Vec<Key>,
+    bugs: &mut DirtyBugs,
+) -> Result<RoaringBitmap> {
     let shared = SharedCache::default();
     let context = Context::new(tiers, &shared);
     let neighbours =
         gather(&counted(spots.into_iter()), |&(key, _)| Ok(context.few(key)?.unwrap_or_default()))?;
-    let outdated = gather(&neighbours.iter().map(DocId).collect::<Vec<_>>(), |&doc| {
+    let neighbours: Vec<DocId> = neighbours.iter().map(DocId).collect();
+    let overtaken = gather(&neighbours, |&doc| {
+        Ok(Vec::from_iter(tiers.graph.upkeep(doc)?.rival.map(|_| doc)))
+    })?;
+    for doc in overtaken.iter().map(DocId) {
+        bugs.follow(&context.read(doc)?);
+    }
+    let outdated = gather(&neighbours, |&doc| {
         let upkeep = tiers.graph.upkeep(doc)?;
         let is_same =
             !upkeep.is_guessed_at || upkeep.rival == rival::find(&context, &context.read(doc)?)?;

@@ -74,7 +74,7 @@ pub type Outputs = [PathBuf; 3];
 #[derive(Default)]
 struct Pending {
     bugs: DirtyBugs,
-    /// The spots of the patches that have become applied, or ceased to be.
+    /// The spots of the patches that are or were applied, and whose records have changed.
     spots: Vec<Key>,
 }
 
@@ -159,10 +159,10 @@ impl Deriver<'_> {
             let (upkeep, reported) = self.graph.upkeep_and_reported(node.doc)?;
             let record = Record { reported, ..records.remove(&node.doc).unwrap_or_default() };
             pending.bugs.visit(context, node, record.reported.report.is_some())?;
-            if upkeep.is_applied != record.upkeep.is_applied {
+            let new = self.if_changed(node.doc, &record)?;
+            if new.is_some() && (upkeep.is_surely_applied || record.upkeep.is_surely_applied) {
                 pending.spots.extend(node.spot_keys());
             }
-            let new = self.if_changed(node.doc, &record)?;
             if changed.is_some_and(|changed| new.is_some() || changed.contains(node.doc.0)) {
                 pending.bugs.follow(node);
             }
@@ -177,7 +177,7 @@ impl Deriver<'_> {
         let Pending { mut bugs, spots } = pending;
         let (mut graph, mut written) = (self.graph.with_records(&outputs[0])?, 1);
         let tiers = Deriver { graph: &graph, ..self };
-        let threads = dirty::by_rivals(tiers, spots)?;
+        let threads = dirty::by_rivals(tiers, spots, &mut bugs)?;
         if !threads.is_empty() {
             let writer = RecordsWriter::create(&outputs[written])?;
             bugs.append(tiers.patches(threads, Some(&RoaringBitmap::new()), writer)?.bugs);

@@ -15,6 +15,8 @@ use crate::{DAY, Result};
 const HEAD_START: u32 = 90 * DAY;
 /// The share of a patch's changed words that the same change has too.
 const SAME_WORDS: f32 = 0.7;
+/// Fewer words, such as a lone `0`, are in too many changes.
+const MIN_WORDS: u32 = 2;
 /// The likeness of their topics at which two patches to the same lines are for the same fault.
 const SAME_TOPIC: f32 = 0.4;
 
@@ -22,7 +24,7 @@ const SAME_TOPIC: f32 = 0.4;
 pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>> {
     let mut rivals = Vec::new();
     for doc in at_same_spots(context, patch)? {
-        if context.tiers.graph.upkeep(doc)?.is_applied {
+        if context.tiers.graph.upkeep(doc)?.is_surely_applied {
             rivals.push((context.tiers.metadata.date_and_key(doc)?, doc));
         }
     }
@@ -63,12 +65,12 @@ fn has_overtaken(rival: &Node, patch: &Node) -> bool {
         return false;
     }
     let words: Words = ours.edits.iter().map(|edit| edit.words).collect();
-    let is_same_change =
-        words.share_in(shared.iter().map(|edit| edit.words).collect()) >= SAME_WORDS;
-    // Lines are added at the same spot for many reasons, as to the end of a table of devices.
-    let replaces_lines = ours.edits.iter().any(|edit| edit.removes);
-    // A patch that only reorders words or mends a typo has none to be known by.
-    let is_touch_up = words.count() <= 1 && 2 * shared.len() >= theirs.edits.len();
-    let has_same_topic = || patch.topic().overlap(&rival.topic()).likeness() >= SAME_TOPIC;
-    is_same_change || (replaces_lines && (is_touch_up || has_same_topic()))
+    let share: f32 = words.share_in(shared.iter().map(|edit| edit.words).collect());
+    if ours.edits.iter().any(|edit| edit.removes) {
+        (share >= SAME_WORDS && words.count() >= MIN_WORDS)
+            || patch.topic().overlap(&rival.topic()).likeness() >= SAME_TOPIC
+    } else {
+        // Two devices that are added to the end of one table differ in nothing but their ids.
+        share >= 1.0 && words.count() >= MIN_WORDS
+    }
 }

@@ -9,7 +9,7 @@ use super::key::{Key, mix};
 use super::{Facts, Title, hash_title, without_first_subsystem};
 
 /// A shorter line, without its white space, may well be anywhere else in its file.
-const MIN_LINE_BYTES: usize = 16;
+pub(super) const MIN_LINE_BYTES: usize = 16;
 /// How many new lines are sampled to see whether later patches have them.
 const MAX_NEW_LINES: usize = 12;
 /// The samples are the lowest hashes, so a large patch's new lines are among a later one's sample.

@@ -6,6 +6,7 @@
 use klmcp_mail::{CodeLine, Mail, identifiers, stable_hash};
 use serde::{Deserialize, Serialize};
 
+use super::diff::MIN_LINE_BYTES;
 use super::key::mix;
 
 /// A diff with more edits is a rework, of which no two people write the same. It has none on record.
@@ -28,7 +29,7 @@ pub(crate) struct Edit {
 
 /// A set of words as a Bloom filter, with one bit for each.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Words(u64);
+pub(crate) struct Words(u128);
 
 impl Words {
     /// About how many words it has.
@@ -40,13 +41,13 @@ impl Words {
     /// have any word.
     pub(crate) fn share_in(self, other: Self) -> f32 {
         let shared: u32 =
-            if other.count() > u64::BITS / 2 { 0 } else { (self.0 & other.0).count_ones() };
+            if other.count() > u128::BITS / 3 { 0 } else { (self.0 & other.0).count_ones() };
         shared as f32 / self.count().max(1) as f32
     }
 
     fn of_lines(lines: &[&str]) -> Self {
         let words = lines.iter().flat_map(|line| identifiers(line));
-        words.map(|word| Self(1 << (stable_hash(word) % u64::from(u64::BITS)))).collect()
+        words.map(|word| Self(1 << (stable_hash(word) % u64::from(u128::BITS)))).collect()
     }
 }
 
@@ -121,14 +122,20 @@ impl Change<'_> {
 
     /// `buffer` is only there to be reused.
     fn edits(&self, buffer: &mut Vec<u8>) -> Vec<Edit> {
-        let mut hash = |code: &str| Some(CodeLine::new(code.as_bytes(), buffer)?.hash);
-        let removed = self.removed.iter().filter_map(|code| hash(code));
+        let mut read = |code: &str| CodeLine::new(code.as_bytes(), buffer);
+        let [before, after] =
+            [self.before, self.after].map(|it| read(it).map_or(0, |line| line.hash));
+        // The heading of a hunk may name the function before, which has an `int ret;` too.
+        let placed = |line: CodeLine| {
+            if line.length < MIN_LINE_BYTES { mix(line.hash, before) } else { line.hash }
+        };
+        let removed = self.removed.iter().filter_map(|code| read(code)).map(placed);
         let mut spots: Vec<u64> = removed.take(MAX_SPOTS_OF_CHANGE).collect();
         if spots.is_empty() {
-            spots.push(mix(hash(self.before).unwrap_or(0), hash(self.after).unwrap_or(0)));
+            spots.push(mix(before, after));
         }
         let words = if self.removed.len() + self.added.len() > MAX_WORDY_LINES {
-            Words(u64::MAX)
+            Words(u128::MAX)
         } else {
             Words(Words::of_lines(&self.removed).0 ^ Words::of_lines(&self.added).0)
         };

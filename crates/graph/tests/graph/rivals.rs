@@ -4,7 +4,7 @@ use klmcp_testkit::series::{ADA, BO, CY, day, reply};
 use klmcp_testkit::{Draft, TestArchive, mail};
 
 use crate::bugs::{regression, summary};
-use crate::support::{check, verdict};
+use crate::support::{A, check, verdict};
 
 const OVERTAKEN: &str = "superseded overtaken q";
 
@@ -54,14 +54,19 @@ fn a_rival_may_come_years_later_or_a_release_earlier() {
 
 #[test]
 fn an_edit_of_the_same_spot_must_be_to_the_same_end() {
-    let (leak, typo) = ("-put(egg);|+free_shell(egg);", "-/* the the egg */|+/* the egg */");
+    let leak = "-put(egg);|+free_shell(egg);";
+    let device = |id: u32| format!("+{{ LARK_DEVICE(0xbad, {id}), .driver_info = LARK_QUIRK }},");
+    let (one, two) = (device(1234), device(9999));
     for (ours, (title, theirs), expected) in [
         (leak, ("tidy up", "-put(egg);|+if (egg)|+\tfree_shell(egg);"), OVERTAKEN),
         (leak, ("plug the leak of a shell", "-put(egg);|+discard(egg);"), OVERTAKEN),
         (leak, ("rename a helper", "-put(egg);|+lark_put(egg);"), "unanswered"),
         (leak, ("plug a shell leak", "-put(twig);|+free_shell(twig);"), "unanswered"),
-        (typo, ("reword", "-/* the the egg */|+/* an egg */"), OVERTAKEN),
-        ("+{ ID(0x1001) },", ("plug a shell leak", "+{ ID(0x2002) },"), "unanswered"),
+        (" int a;|-put(egg);|+free_shell(egg);", ("plug a shell leak", leak), "unanswered"),
+        ("-if (a > MAX)|+if (a >= MAX)", ("rename", "-if (a > MAX)|+if (a > LIMIT)"), "unanswered"),
+        ("-int ret;|+int ret = 0;", ("count", "-int ret;|+int ret, count = 0;"), "unanswered"),
+        (&one, ("add a device", &one), OVERTAKEN),
+        (&one, ("plug a shell leak", &two), "unanswered"),
     ] {
         let patch = edit("p", ADA, 0, "plug a shell leak", ours);
         let archive = TestArchive::of(&[patch, edit("q", CY, 5, title, theirs), taken()]);
@@ -108,4 +113,17 @@ fn the_rival_of_a_fix_is_a_fix() {
     let archive = TestArchive::of(&mails[..3]);
     archive.add("dev", &mails[3..]);
     archive.check(&[("bug:fixed", "r")]);
+}
+
+#[test]
+fn a_rival_that_turns_out_to_be_the_culprit_is_no_fix() {
+    let closes = "Closes: https://lore.kernel.org/r/r@example.org";
+    let fix = mail("p").at(day(2)).subject("[PATCH] lark: check for NULL").text(closes);
+    let lines = [" nest = lark_find_nest(tree);", "+if (!nest)", " return lark_settle(nest);"];
+    let report = regression(&format!("I bisected it to {A}."));
+    let archive = TestArchive::of(&[report, fix.diff("fs/lark/x.c", &lines), rival(-5), taken()]);
+    archive.check(&[("bug:fixed", "r")]);
+    let citation = format!("See commit {A} (\"lark: avoid a crash\").");
+    archive.add("dev", &[mail("c").at(day(30)).text(citation)]);
+    archive.check_with_reindex(&[("bug:fix_posted", "r")]);
 }

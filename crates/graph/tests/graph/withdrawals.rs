@@ -17,6 +17,11 @@ fn only_its_author_can_withdraw_a_patch_and_only_in_plain_words() {
         (ADA, "Self-NAK.", WITHDRAWN),
         (ADA, "This patch is no longer needed.", WITHDRAWN),
         (ADA, "If that is so, please ignore this patch.", "unanswered"),
+        (ADA, "Hi all,\n\nSorry for the noise. Please ignore this one.", WITHDRAWN),
+        (ADA, "I forgot to remove that line. Please ignore it.", "unanswered"),
+        (ADA, "The warning is bogus, ignore it.", "unanswered"),
+        (ADA, "In case you have it already, please ignore this patch.", "unanswered"),
+        (ADA, "I withdraw my self-NAK.", "unanswered"),
         (ADA, "Should I drop this patch?", "unanswered"),
         (ADA, "Please do not ignore this patch.", "unanswered"),
         (ADA, "Please ignore the warning.", "unanswered"),
@@ -47,7 +52,7 @@ fn a_series_is_withdrawn_from_its_cover_or_by_name() {
     for (answered, text, withdrawn) in [
         ("s-0", "Please ignore.", "s-1 s-2"),
         ("s-1", "Please ignore this series.", "s-1 s-2"),
-        ("s-1", "Please ignore this patch.", "s-1"),
+        ("s-1", "Please ignore this patch, the rest of the series is fine.", "s-1"),
     ] {
         let mut mails = series("s", "PATCH", 0, "cache", "one two");
         mails.push(reply("r", ADA, &[answered], text));
@@ -80,6 +85,17 @@ fn a_copy_that_was_sent_by_mistake_takes_nothing_from_the_first_posting() {
     };
     check(&with("one'", 2), &[("p", "superseded later_revision q")]);
     check(&with("one", 9), &[("p", "superseded later_revision q")]);
+    let again = [patch("p", "PATCH", 0, "one"), patch("q", "PATCH v2", 2, "one")];
+    let review = reply("a", BO, &["q"], "It corrupts memory.").at(day(2));
+    for (answered, expected) in
+        [(&["q"][..], "unanswered"), (&["q", "a"], "superseded later_revision q")]
+    {
+        let withdrawal = reply("r", ADA, answered, "Please drop this patch.").at(day(2));
+        check(
+            &TestArchive::of(&[&again[..], &[review.clone(), withdrawal]].concat()),
+            &[("p", expected)],
+        );
+    }
     let archive = with("one", 2);
     check(&archive, &[("p", "unanswered"), ("q", WITHDRAWN)]);
     archive.add("dev", &[mail("c").at(day(50)).from(CY).text(format!("See {A} (\"lark: one\")."))]);

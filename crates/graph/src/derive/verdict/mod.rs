@@ -24,7 +24,7 @@ use super::link::{AllSeries, Apart, Lineages, PatchRef};
 use super::posting::{Part, Posting, Reception};
 use super::witness;
 use crate::record::{Basis, Record, Witness};
-use crate::{Evidence, Result, Sign, State, Verdict};
+use crate::{Confidence, Evidence, Result, Sign, State, Verdict};
 pub(super) use claim::ClaimCache;
 use claim::{Claim, Claims};
 use open::Discussions;
@@ -107,7 +107,8 @@ pub(super) fn judge(
     }
     point_to_guesses(linked, &lineages, records);
     for Record { upkeep, verdict, .. } in records.values_mut() {
-        upkeep.is_applied = verdict.as_ref().is_some_and(|it| it.state == State::Applied);
+        let confidence = verdict.as_ref().and_then(|it| it.confidence);
+        upkeep.is_surely_applied = confidence.is_some_and(|it| it < Confidence::Low);
     }
     for posting in linked.series.postings.iter().filter(|posting| !posting.patches.is_empty()) {
         let Some(cover) = &posting.cover else { continue };

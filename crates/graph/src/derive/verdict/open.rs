@@ -98,6 +98,10 @@ impl<'a> Discussions<'a> {
                         applied.get(applied.partition_point(|&it| it < place)).or(applied.last());
                     let later = &revisions[revisions.partition_point(|&(at, _)| at <= place)..];
                     let mut successors = self.successors(posted, later.iter().map(|&(_, it)| it));
+                    if outcome.strays.contains(&(place + 1)) {
+                        // A later revision of its series has it, even if only by mistake.
+                        successors.retain(|one| one.sign != Sign::LeftOut);
+                    }
                     if successors.is_empty() {
                         let mut words = outcome.replaced.remove(&place).unwrap_or_default();
                         words.retain(|claim| !is_passed_over(claim, patch, &replies));

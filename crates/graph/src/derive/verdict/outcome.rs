@@ -1,12 +1,14 @@
 //! Weighs all claims on one patch, and decides which of its postings were applied.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
 use super::Linked;
 use super::claim::{Claim, Origin, Reach};
+use crate::derive::context::Node;
 use crate::derive::link::PatchRef;
 use crate::facts::Key;
 use crate::record::Basis;
@@ -70,11 +72,17 @@ impl Weighing<'_> {
         self.linked.node(self.lineage[place]).row.date
     }
 
-    /// A stray has the diff of a recent posting, and its author has withdrawn it at once.
+    /// A stray has the diff of a recent posting, and its author has withdrawn it at once, and not in
+    /// answer to a review.
     fn find_strays(&mut self, claims: &[Placed]) {
         let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();
         let is_stray = |(place, claim): &&Placed| {
+            let posted: PatchRef = self.lineage[*place];
+            let own_ids: &[u64] = &self.linked.posting(posted).features().ids;
+            let is_direct =
+                |mail: &Arc<Node>| mail.parent.is_some_and(|id| own_ids.binary_search(&id).is_ok());
             claim.sign() == Sign::Withdrawn
+                && claim.mail().is_some_and(is_direct)
                 && claim.date.saturating_sub(self.sent(*place)) <= DAY
                 && place.checked_sub(1).is_some_and(|before| {
                     patch_id(before).is_some_and(|id| patch_id(*place) == Some(id))

@@ -1,6 +1,6 @@
 //! The words that a patch is not needed: another has done the same, or its author takes it back.
 
-use klmcp_mail::Mail;
+use klmcp_mail::{Mail, Weight};
 
 use super::grammar::sentences_near;
 use super::{Statement, Verb};
@@ -28,7 +28,7 @@ static WAS_SENT: Pattern = Pattern::new(
     (fix|patch|series|commit)( (for|to fix) (this|it)\b| (pending|posted|here|available|queued|on list|under))|
     \bthere(('|’)s| is) a (fix|patch)( for this)? already|
     \balready (have|got|sent|posted|submitted|applied|queued|picked|taken|took|merged)( out| up)?
-    [ ]((an?|another) (\w+ )?(fix|variant)\b|(a patch|patches) (for|to \w+) (this|it)\b|one here|\w+'s (patch|fix)\b|
+    [ ]((an?|another) (\w+ )?(fix|variant)( (for|here|in|from|of)\b|\W*$|[,:])|(a patch|patches) (for|to \w+) (this|it)\b|one here|
     (an? |the )?(similar|identical|same|equivalent) (patch|fix|change)\b)|
     \b(a|another|alternative) (\w+ )?fix( for this)? (was|is|has|has been) already (been )?(sent|posted|available|merged|queued)|
     \b(similar|identical|same|equivalent) (fix|patch)(es)? ?(\[\d\] )?(has|have|was|is)( been)?
@@ -42,7 +42,7 @@ static WAS_SENT: Pattern = Pattern::new(
 /// With one of these, a sentence is unsure, tells what was done to this very patch, or blames its
 /// author for sending it twice.
 static NO_DUPLICATE: Pattern = Pattern::new(
-    r"\?$|\b(not|never|if|thought|maybe|partly|partially|differently|twice|again|applying|local(ly)?)\b|n('|’)t\b|
+    r"\?$|\b(not|never|if|thought|maybe|partly|partially|differently|twice|again|applying|local(ly)?|part|hunk|resend|rebase|sense|two|both)\b|n('|’)t\b|
     \b(it|this|that|fixed) up\b|\byou(('|’)ve)? ((have|just) )?(already|sent|posted|submitted)",
 );
 static NAK: Pattern = Pattern::new(r"\bnac?k");
@@ -52,51 +52,61 @@ static WITHDRAWS: Pattern = Pattern::new(
     [ ](this|the|my|these)( whole| entire| current)? (patch(es|set| set| series)?|series|posting|submission)
     ( (for now|then|entirely|completely|please|as|since|because|and|in favou?r)\b|\W*$|[,:;.] | -)|
     (^|\bi(('|’)m| am) )(withdrawing|dropping|abandoning|retracting) (this|the|my) (patch(set)?|series)(\W*$|,| for now)|
-    \bself.?nac?k\b|
+    \bself.?nac?k\b( (for|to) th\w+ (series|patch ?set))?|
     \b(this|my) (patch(set)?|series) (is|can be) (no longer (needed|necessary|required)|not needed|withdrawn|dropped|ignored)
     (\W*$|,| (any ?more|then|now)\b)",
 );
-/// Further down in a thread, this is said of a remark.
-static WITHDRAWS_IT: Pattern = Pattern::new(
-    r"(^|[,:-] |\b(please|pls|so),? )(just )?(ignore|disregard|discard|drop)
-    ( (this|it)( one| e?mail| version| message)?)?( for now| please)?(\W*$|[,:;.] | - | as\b)",
+/// It is matched against the start of a reply. After other words, "it" is whatever those name.
+static OPENS_WITH_WITHDRAWAL: Pattern = Pattern::new(
+    r"^((sorry|oops|apologies)[^.,!]{0,40}[.,!]+ |(actually|so|ah),? )*((please|pls|kindly|just),? )*
+    (ignore|disregard|discard|drop)( (this|it)( one| e?mail| version| message)?)?( for now| please)?(\W*$|[,:;.!] | - | as\b)",
 );
 static NOT_WITHDRAWN: Pattern = Pattern::new(
-    r"\?|\b(if|unless|until|when|once|free|either|or|otherwise|maybe|perhaps|could|would|might)\b",
+    r"\?|\b(if|unless|until|when|once|in case|should you|free|either|or|otherwise|maybe|perhaps|could|would|might|my self)\b",
 );
-static SERIES: Pattern =
-    Pattern::new(r"\b(this|the|my|these)( \w+)? (series|patch ?set|patches)\b");
+static SERIES: Pattern = Pattern::new(r"series|patch ?set|patches");
 
 /// A longer mail is a review or the answer to one, in which such words are about some detail.
 const MAX_REPLY_BYTES: usize = 700;
 
-/// What `reply` says to that effect: one statement at most for each verb. Whether its sender is the
-/// one who can say so is not known here.
+/// What `reply` says to that effect. Whether its sender is the one who can say so is not known here.
 pub(super) fn statements(reply: &Mail) -> Vec<Statement> {
     let runs = || reply.own_runs().map(|(_, run)| run);
     if runs().map(str::len).sum::<usize>() > MAX_REPLY_BYTES {
         return Vec::new();
     }
-    let sentences = runs().flat_map(|run| sentences_near(run, &HINT));
-    let mut all: Vec<Statement> = sentences.map(clipped).filter_map(statement).collect();
+    let sentences: Vec<String> =
+        runs().flat_map(|run| sentences_near(run, &HINT)).map(clipped).collect();
     // With a NAK, another patch is named for having been refused too.
-    let is_refusal =
-        |it: &Statement| WAS_SENT.is_in(&it.sentence) && runs().any(|run| NAK.is_in(run));
-    all.retain(|statement| !is_refusal(statement));
-    all.sort_by_key(|statement| (statement.verb == Verb::Withdrawn, statement.is_vague));
-    all.dedup_by_key(|statement| statement.verb);
-    all
+    let is_duplicate = |it: &&String| {
+        (WAS_FIXED.is_in(it) || (WAS_SENT.is_in(it) && !runs().any(|run| NAK.is_in(run))))
+            && !NO_DUPLICATE.is_in(it)
+    };
+    let duplicate = sentences.iter().find(is_duplicate).map(|it| vague(Verb::Duplicate, it));
+    let withdrawal = sentences.iter().find_map(|it| withdrawal(it));
+    let withdrawal = withdrawal.or_else(|| opening_withdrawal(reply, &sentences));
+    duplicate.into_iter().chain(withdrawal).collect()
 }
 
-fn statement(sentence: String) -> Option<Statement> {
-    let says = |pattern: &Pattern| pattern.is_in(&sentence);
-    if (says(&WAS_FIXED) || says(&WAS_SENT)) && !says(&NO_DUPLICATE) {
-        return Some(Statement { is_vague: true, ..Statement::bare(Verb::Duplicate, sentence) });
-    }
-    let is_vague = !says(&WITHDRAWS);
-    if (is_vague && !says(&WITHDRAWS_IT)) || says(&NOT_WITHDRAWN) {
-        return None;
-    }
-    let scope = if !is_vague && says(&SERIES) { Scope::whole() } else { Scope::default() };
-    Some(Statement { is_vague, scope, ..Statement::bare(Verb::Withdrawn, sentence) })
+fn vague(verb: Verb, sentence: &str) -> Statement {
+    Statement { is_vague: true, ..Statement::bare(verb, sentence.to_owned()) }
+}
+
+/// "Please ignore this patch", or "this series".
+fn withdrawal(sentence: &str) -> Option<Statement> {
+    let words = WITHDRAWS.find_all(sentence).next().filter(|_| !NOT_WITHDRAWN.is_in(sentence))?;
+    let scope = if SERIES.is_in(&sentence[words]) { Scope::whole() } else { Scope::default() };
+    Some(Statement { scope, ..Statement::bare(Verb::Withdrawn, sentence.to_owned()) })
+}
+
+/// A bare "Please ignore", which is one of the `sentences` of `reply`.
+fn opening_withdrawal(reply: &Mail, sentences: &[String]) -> Option<Statement> {
+    let sentence =
+        sentences.iter().find(|it| OPENS_WITH_WITHDRAWAL.is_in(it) && !NOT_WITHDRAWN.is_in(it))?;
+    let lines = reply.own_runs().flat_map(|(_, run)| run.lines()).map(|line| reply.weigh(line));
+    let lines: Vec<&str> =
+        lines.filter(|&(weight, _)| weight == Weight::Substance).map(|(_, line)| line).collect();
+    OPENS_WITH_WITHDRAWAL
+        .is_in(&clipped(&lines.join(" ")))
+        .then(|| vague(Verb::Withdrawn, sentence))
 }
