@@ -118,7 +118,7 @@ impl Family {
         let linked = verdict::Linked { series: &series, lineages: &lineages, formal };
         let apart: Apart = verdict::judge(context, self, &linked, records)?;
         // Only their commits tell some patches apart, and those are found by way of the first links.
-        let series = if apart.0.is_empty() {
+        let series = if apart.is_empty() {
             series
         } else {
             AllSeries::new(&postings, &place, ties(), &apart)

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-use super::Ties;
 use super::chains::Chains;
 use super::succession::Tie;
+use super::{PatchRef, Ties};
 use crate::Link;
 use crate::derive::posting::Posting;
 
@@ -32,14 +32,33 @@ pub(in crate::derive) struct AllSeries<'a> {
     pub(in crate::derive) replaced_by: Vec<Option<usize>>,
 }
 
-/// The lone patches that have turned out to be no revisions of each other. Each posting has the
-/// number of the lineage that it was first put into, and that of its part of it.
+/// The lone patches that have turned out to be no revisions of each other.
 #[derive(Default)]
-pub(in crate::derive) struct Apart(pub(in crate::derive) HashMap<usize, (usize, usize)>);
+pub(in crate::derive) struct Apart {
+    /// For each of their postings, the lineage that it was first put into, and its part of that.
+    places: HashMap<usize, (usize, usize)>,
+}
 
 impl Apart {
+    /// Notes the `parts` into which the lineage `number` was split.
+    pub(in crate::derive) fn add(
+        &mut self,
+        postings: &[Arc<Posting>],
+        number: usize,
+        parts: &[Vec<PatchRef>],
+    ) {
+        for (at, part) in parts.iter().enumerate().filter(|_| parts.len() > 1) {
+            let lone = part.iter().filter(|&&(posting, _)| postings[posting].is_lone_patch());
+            self.places.extend(lone.map(|&(posting, _)| (posting, (number, at))));
+        }
+    }
+
+    pub(in crate::derive) fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
     fn has(&self, one: usize, other: usize) -> bool {
-        let places = self.0.get(&one).zip(self.0.get(&other));
+        let places = self.places.get(&one).zip(self.places.get(&other));
         places.is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1)
     }
 }

@@ -5,6 +5,7 @@
 
 mod apart;
 mod backports;
+mod choice;
 mod claim;
 mod commits;
 mod guesses;
@@ -12,6 +13,7 @@ mod notices;
 mod open;
 mod outcome;
 mod retitled;
+mod strays;
 mod titles;
 mod words;
 
@@ -79,10 +81,7 @@ pub(super) fn judge(
             }
         }
         let parts: Vec<Vec<PatchRef>> = apart::by_commits(linked, lineage, &claims);
-        for (at, part) in parts.iter().enumerate().filter(|_| parts.len() > 1) {
-            let lone = part.iter().filter(|&&posted| linked.posting(posted).is_lone_patch());
-            mistaken.0.extend(lone.map(|posted| (posted.0, (number, at))));
-        }
+        mistaken.add(linked.series.postings, number, &parts);
         lineages.extend(parts);
     }
     let discussions = Discussions::new(linked);

@@ -192,15 +192,17 @@ impl<'a> Discussions<'a> {
 /// Whether the sender of a NAK has approved since, with a tag or in plain words. An author's
 /// withdrawal has come to nothing if anybody has given a tag since.
 fn is_taken_back(refusal: &Claim, replies: &Replies<'_>) -> bool {
-    let reviews = replies.reviews.iter().filter(|it| it.approves && it.row.date >= refusal.date);
-    // The mail with the NAK may well agree to a part of the patch.
-    let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > refusal.date);
-    let is_theirs = |reply: &Node| refusal.mail().is_some_and(|mail| mail.sender.is(reply.sender));
+    let mut reviews =
+        replies.reviews.iter().filter(|it| it.approves && it.row.date >= refusal.date);
     if refusal.sign() == Sign::Withdrawn {
         // "Looks good to me" may be meant for the author's new plan.
-        return reviews.into_iter().next().is_some();
+        return reviews.next().is_some();
     }
-    reviews.chain(assents).any(|reply| is_theirs(reply))
+    // The mail with the NAK may well agree to a part of the patch.
+    let assents = replies.remarks.iter().filter(|it| it.assents && it.row.date > refusal.date);
+    reviews
+        .chain(assents)
+        .any(|reply| refusal.mail().is_some_and(|mail| mail.sender.is(reply.sender)))
 }
 
 /// Whether `patch` was approved of after another person had called it replaced.

@@ -1,28 +1,25 @@
 //! Weighs all claims on one patch, and decides which of its postings were applied.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use klmcp_datadir::DocId;
 
-use super::Linked;
 use super::claim::{Claim, Origin, Reach};
-use crate::derive::context::Node;
+use super::{Linked, choice, strays};
 use crate::derive::link::PatchRef;
 use crate::facts::Key;
-use crate::record::Basis;
 use crate::{DAY, Relation, Sign};
 
 /// An author who sends a patch again this long after it was taken knows that it did not stay.
-const MONTH: u32 = 30 * DAY;
+pub(super) const MONTH: u32 = 30 * DAY;
 /// A patch that is in no pull request within a year is not the one that a later one lists.
 pub(super) const YEAR: u32 = 365 * DAY;
 /// So many of the latest drops are held against each claim.
 const MAX_DROPS: usize = 16;
 
 /// A claim, and the place in the lineage of the latest posting that it can mean.
-type Placed = (usize, Claim);
+pub(super) type Placed = (usize, Claim);
 
 /// What became of the postings of one patch. The maps are by place in the lineage.
 #[derive(Default)]
@@ -33,7 +30,7 @@ pub(super) struct Outcome {
     pub(super) undone: HashMap<usize, Vec<Claim>>,
     /// The NAKs, and the words with which an author has withdrawn a posting.
     pub(super) refusals: HashMap<usize, Vec<Claim>>,
-    /// The postings that only repeat the one before by mistake, and are no revisions of it.
+    /// The postings that were sent [by mistake](strays).
     pub(super) strays: HashSet<usize>,
     /// The words that another posting has taken the place of one.
     pub(super) replaced: HashMap<usize, Vec<Claim>>,
@@ -52,7 +49,7 @@ impl Outcome {
     pub(super) fn of(linked: &Linked<'_>, lineage: &[PatchRef], claims: Vec<Placed>) -> Self {
         let mut weighing = Weighing { linked, lineage, outcome: Self::default() };
         if !claims.is_empty() {
-            weighing.find_strays(&claims);
+            weighing.outcome.strays = strays::find(linked, lineage, &claims);
             let claims = weighing.admit(claims);
             let (commits, mail) =
                 claims.into_iter().partition(|(_, it)| matches!(it.origin, Origin::Commit(_)));
@@ -70,26 +67,6 @@ impl Outcome {
 impl Weighing<'_> {
     fn sent(&self, place: usize) -> u32 {
         self.linked.node(self.lineage[place]).row.date
-    }
-
-    /// A stray has the diff of a recent posting, and its author has withdrawn it at once, and not in
-    /// answer to a review.
-    fn find_strays(&mut self, claims: &[Placed]) {
-        let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();
-        let is_stray = |(place, claim): &&Placed| {
-            let posted: PatchRef = self.lineage[*place];
-            let own_ids: &[u64] = &self.linked.posting(posted).features().ids;
-            let is_direct =
-                |mail: &Arc<Node>| mail.parent.is_some_and(|id| own_ids.binary_search(&id).is_ok());
-            claim.sign() == Sign::Withdrawn
-                && claim.mail().is_some_and(is_direct)
-                && claim.date.saturating_sub(self.sent(*place)) <= DAY
-                && place.checked_sub(1).is_some_and(|before| {
-                    patch_id(before).is_some_and(|id| patch_id(*place) == Some(id))
-                        && self.sent(*place) - self.sent(before) <= MONTH
-                })
-        };
-        self.outcome.strays = claims.iter().filter(is_stray).map(|&(place, _)| place).collect();
     }
 
     /// Places each claim, and sets aside those that do not speak for or against its being applied.
@@ -292,7 +269,11 @@ impl Weighing<'_> {
             Origin::Mention(..) if claim.sign() == Sign::Release => claim.date > last_sent,
             Origin::Mention(..) | Origin::Commit(_) => true,
         };
-        let chosen = self.choose(&claims.iter().filter(has_lasted).collect::<Vec<_>>());
+        let chosen = choice::of_mail(
+            self.linked,
+            self.lineage,
+            &claims.iter().filter(has_lasted).collect::<Vec<_>>(),
+        );
         for (place, claim) in claims {
             // What goes by a title is about the commit, whichever posting that came from.
             let is_proof = |&chosen: &usize| match (&claim.origin, claim.reach) {
@@ -306,61 +287,5 @@ impl Weighing<'_> {
                 None => self.undo((place, claim)),
             }
         }
-    }
-
-    fn choose(&self, claims: &[&Placed]) -> Option<usize> {
-        let of = |wanted: fn(&Claim) -> bool| {
-            claims.iter().copied().filter(move |(_, claim)| wanted(claim))
-        };
-        let answered = |wanted: fn(&Claim) -> bool| {
-            of(wanted)
-                .filter(|(_, claim)| !matches!(claim.reach, Reach::SentBy(_)))
-                .map(|&(place, _)| place)
-                .max()
-        };
-        let (noticed, said) =
-            (answered(Claim::is_notice), answered(|claim| claim.sign() == Sign::Words));
-        // Of the postings that a title cannot tell apart: the one that was answered, else the latest.
-        let narrowed = |(place, claim): &Placed| {
-            let is_vague = matches!(claim.reach, Reach::SentBy(_));
-            [noticed, said]
-                .into_iter()
-                .flatten()
-                .find(|it| is_vague && it <= place)
-                .unwrap_or(*place)
-        };
-        let likeliest = |wanted: fn(&Claim) -> bool| of(wanted).map(narrowed).max();
-        // Words are often tentative, so a revision that came after them may have taken its place.
-        let by_title = || {
-            // A title is in a second pull request only if the first was not merged.
-            let pull = of(|it| it.sign().is_shortlog()).map(|&(place, _)| place).max();
-            // An id stays with the posting that it was first named for, so a new id is a new commit.
-            let has_id = |it: &Claim| it.sign() == Sign::Citation && it.evidence.commit.is_some();
-            let newest = of(has_id).map(|&(place, _)| place).max();
-            let first = || of(|it| it.sign() == Sign::Citation).map(|&(place, _)| place).min();
-            let place = pull.or(newest).or_else(first)?;
-            let patch_id = |place: usize| self.linked.node(self.lineage[place]).patch_id();
-            said.filter(|&said| patch_id(said) == patch_id(place)).or(Some(place))
-        };
-        // A blob tells one revision from another, and lines seldom do.
-        let by_later_patch = || {
-            let witnesses = claims.iter().filter_map(|(place, claim)| match claim.origin {
-                Origin::Witness(witness) => Some((witness.basis == Basis::Blob, *place)),
-                _ => None,
-            });
-            witnesses.max().map(|(.., place)| place)
-        };
-        let is_backport = |claim: &Claim| claim.sign() == Sign::Backport;
-        let by_program = || likeliest(Claim::is_notice).or_else(|| likeliest(is_backport));
-        // The link in a commit outranks all that was said before it was final.
-        answered(is_backport)
-            .or_else(|| by_program().map(|place| place.max(said.unwrap_or(0))))
-            .or_else(|| by_title().max(said))
-            .or_else(|| likeliest(|claim| claim.sign() == Sign::Release))
-            .or_else(by_later_patch)
-            .or_else(|| {
-                likeliest(|it| it.sign() == Sign::Unmatched)
-                    .filter(|it| it + 1 == self.lineage.len())
-            })
     }
 }
