@@ -99,7 +99,7 @@ fn verdicts_are_told_from_talk() {
         ),
         (
             Some(Verb::Dropped),
-            "I dropped it for now.|It breaks the build, so I'll drop this one.|\
+            "I dropped it for now.|It breaks the build, so I'll drop this one.|It broke linux-next so I'm dropping it.|\
           I pulled and then unpulled again.|I pulled this, but then I ended up unpulling.|Dropped from lark-next.|I added them to devel but they fail so they got removed again.",
         ),
         (

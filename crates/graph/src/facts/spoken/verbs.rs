@@ -10,7 +10,7 @@ const PATCHES: &str = "this that these those it them both all everything the a o
                        last whole entire your patch patches series patchset set fix fixes fixup fixups";
 const AFTER_APPLIED: &str = "up out with as too here pending except along together";
 const NOT_DONE: &str = "not never would should could may might must you which that thought";
-const BEFORE_DROPPED: &str = "i'll will let me need to going had they got";
+const BEFORE_DROPPED: &str = "i'm am i'll will let me need to going had they got";
 const BEFORE_NAK: &str = "it's that's is gets hard strong big fat definite definitely firm formal instant \
                           clear still honestly will basically";
 const AFTER_NAK: &str =
