@@ -68,7 +68,7 @@ impl Subject {
     pub fn parse(subject: &str) -> Subject {
         let mut subject = Subject::parse_literally(&normalize(subject));
         subject.read_group_without_brackets();
-        subject.read_version_after_title();
+        subject.version = subject.version.or(subject.split_version().1);
         if subject.index.is_none() && subject.tags.iter().any(|tag| is_one_of(tag, &STEMS)) {
             subject.read_counter_in_title();
         }
@@ -114,25 +114,23 @@ impl Subject {
         self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
     }
 
-    /// The title's words in lower case, so that a new full stop or capital makes no other title.
+    /// The title's words in lower case, so that a new full stop, capital or version makes no other title.
     ///
     /// ```
     /// let subject = klmcp_mail::Subject::parse("[PATCH v2] demo: Fix do_it().");
     /// assert_eq!(subject.title_words(), "demo fix do_it");
+    /// assert_eq!(klmcp_mail::Subject::parse("demo: fix [ver #2]").title_words(), "demo fix");
     /// ```
     pub fn title_words(&self) -> String {
-        let words = self.title.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words = self.split_version().0.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ").to_lowercase()
     }
 
-    /// Reads `[PATCH] title [ver #3]`.
-    fn read_version_after_title(&mut self) {
+    /// The title without a `[ver #3]` at its end, and that version.
+    fn split_version(&self) -> (&str, Option<u32>) {
         let suffixed = self.title.strip_suffix(']').and_then(|rest| rest.rsplit_once(" [ver #"));
-        if let Some((title, version)) = suffixed.and_then(|(title, it)| Some((title, number(it)?)))
-        {
-            (self.title, self.version) =
-                (title.trim_end().to_owned(), self.version.or(Some(version)));
-        }
+        let split = suffixed.map(|(title, version)| (title, number(version)));
+        split.filter(|(_, version)| version.is_some()).unwrap_or((&self.title, None))
     }
 
     /// Reads `PATCH 1/2: title`.

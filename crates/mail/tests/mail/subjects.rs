@@ -46,7 +46,7 @@ fn subjects_are_taken_apart() {
         ("[PATCH] 1 of 2: t", "[PATCH] v- 1/2 t"),
         ("PATCH v2 1/2: t", "[PATCH|v2] v2 1/2 t"),
         ("[PATCH] 2/5 Fix t", "[PATCH] v- 2/5 Fix t"),
-        ("[PATCH 1/2] t [ver #3]", "[PATCH] v3 1/2 t"),
+        ("[PATCH 1/2] t [ver #3]", "[PATCH] v3 1/2 t [ver #3]"),
         ("[PATCH] t [ver #x]", "[PATCH] v- -/- t [ver #x]"),
         ("[PATCH] 1/2 duplex", "[PATCH] v- -/- 1/2 duplex"),
         ("1/2: t", "[] v- -/- 1/2: t"),
