@@ -157,7 +157,7 @@ impl Graph {
     /// Visits the messages that have `key`, removed ones too, for as long as `visit` returns true.
     pub(crate) fn each_holder(&self, key: Key, mut visit: impl FnMut(u32) -> bool) -> Result<()> {
         let hash = key.hash();
-        // Wait for the memory of all files at once, and not for one after the other.
+        // With a prefetch in every file first, the cache misses overlap.
         self.facts.iter().for_each(|file| file.prefetch(&[hash]));
         for file in &self.facts {
             if !file.holders(hash)?.all(&mut visit) {

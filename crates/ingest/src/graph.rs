@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use klmcp_datadir::{DocId, Tier, Writer};
-use klmcp_graph::{Changes, Deriver, EXTENSION, FACTS_EXTENSION, Graph, extract_facts};
+use klmcp_graph::{Changes, Deriver, EXTENSION, FACTS_EXTENSION, Graph, Outputs, extract_facts};
 use klmcp_metadata::Index;
 use klmcp_trees::Trees;
 use roaring::RoaringBitmap;
@@ -22,6 +22,10 @@ const MIN_RECORDS: usize = 256;
 fn open(writer: &Writer) -> Result<Graph> {
     let paths = |extension: &str| writer.paths(Tier::Graph, extension);
     Ok(Graph::open(&paths(FACTS_EXTENSION), &paths(EXTENSION))?)
+}
+
+fn new_outputs(writer: &mut Writer) -> Outputs {
+    std::array::from_fn(|_| writer.new_file(Tier::Graph, EXTENSION))
 }
 
 /// Derives what the index's newest segment has changed.
@@ -59,7 +63,7 @@ pub(crate) fn follow_trees(
 }
 
 fn update(writer: &mut Writer, metadata: &Index, trees: &Trees, changes: &Changes) -> Result<()> {
-    let outputs = [(); 3].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let outputs = new_outputs(writer);
     let written = Deriver { graph: &open(writer)?, metadata, trees }.update(changes, &outputs)?;
     Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)
 }
@@ -67,7 +71,7 @@ fn update(writer: &mut Writer, metadata: &Index, trees: &Trees, changes: &Change
 /// Derives all records, for a tier that has its facts and nothing else.
 pub(crate) fn derive_all(writer: &mut Writer) -> Result<()> {
     let (metadata, trees) = (open_metadata(writer)?, tree::open(writer)?);
-    let outputs = [(); 3].map(|()| writer.new_file(Tier::Graph, EXTENSION));
+    let outputs = new_outputs(writer);
     let written =
         Deriver { graph: &open(writer)?, metadata: &metadata, trees: &trees }.all(&outputs)?;
     Ok(written.iter().try_for_each(|path| writer.add(Tier::Graph, path))?)

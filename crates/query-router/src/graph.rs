@@ -160,7 +160,7 @@ fn derive(store: &Store, metadata: &Index, trees: &Trees) -> klmcp_graph::Result
         extract_facts(store, metadata, ids, &path)?;
         facts.push(path);
     }
-    let outputs = ["first", "second", "third"].map(|name| folder.path().join(name));
+    let outputs = std::array::from_fn(|round| folder.path().join(format!("{round}.{EXTENSION}")));
     let records = Deriver { graph: &Graph::open(&facts, &[])?, metadata, trees }.all(&outputs)?;
     Graph::open(&facts, records)
 }

@@ -129,6 +129,19 @@ impl<'a> Context<'a> {
         self.up_to(MAX_HOLDERS, key)
     }
 
+    /// The live messages that have any of `keys`, each once. Commonplace keys are passed over.
+    pub(super) fn few_of_any(&self, keys: impl Iterator<Item = Key>) -> Result<Vec<DocId>> {
+        let keys: Vec<Key> = keys.collect();
+        self.tiers.graph.prefetch(keys.iter().copied());
+        let mut docs: Vec<DocId> = Vec::new();
+        for key in keys {
+            docs.extend(self.few(key)?.unwrap_or_default());
+        }
+        docs.sort_unstable();
+        docs.dedup();
+        Ok(docs)
+    }
+
     /// All live messages that have `key`.
     pub(super) fn holders(&self, key: Key) -> Result<Holders> {
         let sorted = |docs: Vec<DocId>| -> Result<Holders> {

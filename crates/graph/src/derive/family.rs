@@ -117,7 +117,7 @@ impl Family {
         }
         let linked = verdict::Linked { series: &series, lineages: &lineages, formal };
         let apart: Apart = verdict::judge(context, self, &linked, records)?;
-        // Only their commits tell some patches apart, and those are found by way of the first links.
+        // The verdicts can show that two linked patches became different commits. Link again without them.
         let series = if apart.is_empty() {
             series
         } else {

@@ -78,8 +78,8 @@ pub(super) fn is_rewrite(earlier: &Node, later: &Node, is_due: bool) -> bool {
         return false;
     }
     let (is_own, is_soon) = (earlier.author.is(later.author), gap <= SOON);
-    // Its author's copy is linked to it as a revision, unless it was sent by mistake.
-    if is_own && is_soon && old.patch_id.is_some() && old.patch_id == new.patch_id {
+    // The author's own resend is a revision already, or else was sent by mistake.
+    if is_own && is_soon && earlier.has_same_diff(later) {
         return false;
     }
     let has_file = old.has_common_file(new);

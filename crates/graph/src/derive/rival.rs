@@ -1,8 +1,8 @@
 //! Finds the applied patch that has done the work of one which still waits.
 //!
 //! Several people often mend the same fault, and only one of them gets an answer. This is the only
-//! rule that reads a verdict from outside its family. It changes none to or from `applied`, so one
-//! more round of deriving settles all that it has read too early.
+//! rule that reads a verdict from outside its family. It never changes which patches are
+//! applied, so a second round of deriving corrects whatever the first has read too early.
 
 use klmcp_datadir::DocId;
 
@@ -11,9 +11,9 @@ use super::context::{Context, Node};
 use crate::facts::{Edit, Words};
 use crate::{DAY, Result};
 
-/// Authors work on a release, which lacks what their maintainer has taken in this time.
+/// A rival may be this much older, since authors work on a release that lacks the latest fixes.
 const HEAD_START: u32 = 90 * DAY;
-/// The share of a patch's changed words that the same change has too.
+/// A rival makes the same change if it has this share of the patch's changed words.
 const SAME_WORDS: f32 = 0.7;
 /// Fewer words, such as a lone `0`, are in too many changes.
 const MIN_WORDS: u32 = 2;
@@ -23,8 +23,8 @@ const SAME_TOPIC: f32 = 0.4;
 /// The first applied patch that has overtaken `patch`.
 pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>> {
     let mut rivals = Vec::new();
-    for doc in at_same_spots(context, patch)? {
-        if context.tiers.graph.upkeep(doc)?.is_surely_applied {
+    for doc in context.few_of_any(patch.spot_keys())? {
+        if doc != patch.doc && context.tiers.graph.upkeep(doc)?.is_surely_applied {
             rivals.push((context.tiers.metadata.date_and_key(doc)?, doc));
         }
     }
@@ -35,19 +35,6 @@ pub(super) fn find(context: &Context<'_>, patch: &Node) -> Result<Option<DocId>>
         }
     }
     Ok(None)
-}
-
-/// The other patches that edit any spot of `patch`, unless that spot is commonplace.
-fn at_same_spots(context: &Context<'_>, patch: &Node) -> Result<Vec<DocId>> {
-    context.tiers.graph.prefetch(patch.spot_keys());
-    let mut docs: Vec<DocId> = Vec::new();
-    for key in patch.spot_keys() {
-        docs.extend(context.few(key)?.unwrap_or_default());
-    }
-    docs.retain(|&doc| doc != patch.doc);
-    docs.sort_unstable();
-    docs.dedup();
-    Ok(docs)
 }
 
 /// Whether `rival` leaves nothing for `patch` to do.

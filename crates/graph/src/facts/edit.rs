@@ -9,18 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::diff::MIN_LINE_BYTES;
 use super::key::mix;
 
-/// A diff with more edits is a rework, of which no two people write the same. It has none on record.
+/// No edits are kept of a diff that has more. Two people seldom write the same large patch.
 const MAX_EDITS: usize = 32;
-/// So many of the lines that are removed together are spots.
+/// Of the lines that are removed together, only the first so many are spots.
 const MAX_SPOTS_OF_CHANGE: usize = 3;
 /// More lines would fill any set of [`Words`], so they are not read.
-const MAX_WORDY_LINES: usize = 32;
+const MAX_LINES_READ: usize = 32;
 
 /// One edit. A change of several lines makes several, which have the same words.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
     /// A hash of the file, the function and the removed line or, where lines are only added, the two
-    /// around them.
+    /// around them. A short removed line is hashed with the context before it.
     pub(crate) spot: u32,
     pub(crate) removes: bool,
     /// The words that only the removed lines have, or only the added ones.
@@ -134,7 +134,7 @@ impl Change<'_> {
         if spots.is_empty() {
             spots.push(mix(before, after));
         }
-        let words = if self.removed.len() + self.added.len() > MAX_WORDY_LINES {
+        let words = if self.removed.len() + self.added.len() > MAX_LINES_READ {
             Words(u128::MAX)
         } else {
             Words(Words::of_lines(&self.removed).0 ^ Words::of_lines(&self.added).0)

@@ -1,10 +1,10 @@
 //! What a reply is for: whether it asks something of the author, or of anybody.
 
-use klmcp_mail::{Mail, Weight};
+use klmcp_mail::Mail;
 use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
-use super::{Facts, Verb};
+use super::{Facts, Verb, lines_of_substance};
 
 /// How the reports of robots and AI reviewers start, where they come from a person's address.
 static RELAYED: Pattern = Pattern::new(
@@ -61,10 +61,7 @@ impl Intent {
     pub(super) fn of(mail: &Mail, facts: &Facts) -> Self {
         let runs = || mail.own_runs().map(|(_, run)| run);
         let says = |pattern: &Pattern| runs().any(|run| pattern.is_in(run));
-        let lines = || {
-            let weighed = runs().flat_map(str::lines).map(|line| mail.weigh(line));
-            weighed.filter(|&(weight, _)| weight == Weight::Substance).map(|(_, line)| line)
-        };
+        let lines = || lines_of_substance(mail);
         if facts.notice.is_some() {
             Self::Notice
         } else if facts.is_bot {

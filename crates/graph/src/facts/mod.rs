@@ -16,7 +16,7 @@ mod prefix;
 mod scope;
 mod spoken;
 
-use klmcp_mail::{Mail, Sketch, Subject, Trailer, stable_hash};
+use klmcp_mail::{Mail, Sketch, Subject, Trailer, Weight, stable_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::Reporter;
@@ -280,12 +280,10 @@ impl Facts {
         (first..).zip(&self.mentions[first..]).take_while(move |(_, it)| it.title == title)
     }
 
-    /// The words of its title that tell what it does, and not where.
+    /// The words of its title without its prefix and without stop words.
     pub(crate) fn topic(&self) -> Sketch {
-        let is_telling = |word: &u32| {
-            !self.prefix.words().contains(word)
-                && STOP_WORDS.split(' ').all(|stop_word| hash_word(stop_word) != *word)
-        };
+        let stop_words: Sketch = words_of_title(STOP_WORDS);
+        let is_telling = |word: &u32| !self.prefix.words().contains(word) && !stop_words.has(*word);
         self.words.hashes().iter().copied().filter(is_telling).collect()
     }
 
@@ -294,6 +292,11 @@ impl Facts {
         let is_shared = |&word: &u32| self.words.has(word) && other.words.has(word);
         let stop_words = STOP_WORDS.split(' ').map(hash_word).filter(is_shared).count();
         self.words.overlap(&other.words).shared > stop_words
+    }
+
+    /// Whether both have a diff, with the same patch-id.
+    pub(crate) fn has_same_diff(&self, other: &Self) -> bool {
+        self.patch_id().is_some() && self.patch_id() == other.patch_id()
     }
 
     pub(crate) fn patch_id(&self) -> Option<u64> {
@@ -323,6 +326,12 @@ fn own_trailer<'a>(mail: &'a Mail, sender: Identity, names: &[&str]) -> Option<&
         names.contains(&name.as_str())
             && person.as_ref().is_some_and(|person| Identity::of(person).is(sender))
     })
+}
+
+/// The lines of its sender's own words, without greetings, thanks and signatures.
+fn lines_of_substance(mail: &Mail) -> impl Iterator<Item = &str> {
+    let weighed = mail.own_runs().flat_map(|(_, run)| run.lines()).map(|line| mail.weigh(line));
+    weighed.filter(|&(weight, _)| weight == Weight::Substance).map(|(_, line)| line)
 }
 
 /// The hash of a title, given its [words](Subject::title_words).

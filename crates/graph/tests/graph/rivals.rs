@@ -19,6 +19,14 @@ fn null_check() -> Draft {
     edit("p", ADA, 0, "check for NULL", "+if (!nest)|+\treturn -ENOMEM;")
 }
 
+/// A NULL check that closes the report `r`.
+fn closing_fix() -> Draft {
+    let closes = "Closes: https://lore.kernel.org/r/r@example.org";
+    let fix = mail("p").at(day(2)).subject("[PATCH] lark: check for NULL").text(closes);
+    let lines = [" nest = lark_find_nest(tree);", "+if (!nest)", " return lark_settle(nest);"];
+    fix.diff("fs/lark/x.c", &lines)
+}
+
 fn rival(days: i64) -> Draft {
     edit("q", CY, days, "avoid a crash", "+if (unlikely(!nest))|+\treturn -ENOMEM; /* no nest */")
 }
@@ -104,10 +112,7 @@ fn a_patch_that_was_applied_itself_stays_so_and_a_nak_stays_on_record() {
 
 #[test]
 fn the_rival_of_a_fix_is_a_fix() {
-    let closes = "Closes: https://lore.kernel.org/r/r@example.org";
-    let fix = mail("p").at(day(2)).subject("[PATCH] lark: check for NULL").text(closes);
-    let lines = [" nest = lark_find_nest(tree);", "+if (!nest)", " return lark_settle(nest);"];
-    let mails = [regression("It hangs."), fix.diff("fs/lark/x.c", &lines), rival(5), taken()];
+    let mails = [regression("It hangs."), closing_fix(), rival(5), taken()];
     assert_eq!(summary(&mails[..3]), "fix_posted, p closes high");
     assert_eq!(summary(&mails), "fixed, p closes high, q overtakes_fix medium");
     let archive = TestArchive::of(&mails[..3]);
@@ -117,11 +122,8 @@ fn the_rival_of_a_fix_is_a_fix() {
 
 #[test]
 fn a_rival_that_turns_out_to_be_the_culprit_is_no_fix() {
-    let closes = "Closes: https://lore.kernel.org/r/r@example.org";
-    let fix = mail("p").at(day(2)).subject("[PATCH] lark: check for NULL").text(closes);
-    let lines = [" nest = lark_find_nest(tree);", "+if (!nest)", " return lark_settle(nest);"];
     let report = regression(&format!("I bisected it to {A}."));
-    let archive = TestArchive::of(&[report, fix.diff("fs/lark/x.c", &lines), rival(-5), taken()]);
+    let archive = TestArchive::of(&[report, closing_fix(), rival(-5), taken()]);
     archive.check(&[("bug:fixed", "r")]);
     let citation = format!("See commit {A} (\"lark: avoid a crash\").");
     archive.add("dev", &[mail("c").at(day(30)).text(citation)]);

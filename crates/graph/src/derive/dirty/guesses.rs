@@ -20,14 +20,9 @@ pub(super) fn by_rewrites(
     changes: &Changes,
 ) -> Result<RoaringBitmap> {
     gather(nodes, |node| {
-        let (is_new, mut docs) = (changes.added.contains(node.doc.0), Vec::new());
-        context.tiers.graph.prefetch(rewrite::keys_of_earlier(node));
-        for key in rewrite::keys_of_earlier(node) {
-            docs.extend(context.few(key)?.unwrap_or_default());
-        }
+        let is_new = changes.added.contains(node.doc.0);
+        let mut docs = context.few_of_any(rewrite::keys_of_earlier(node))?;
         docs.retain(|doc| !changes.added.contains(doc.0));
-        docs.sort_unstable();
-        docs.dedup();
         let mut earlier = Vec::new();
         for doc in docs {
             // New mail changes nothing for a patch that was applied, or that has a later revision.
@@ -119,7 +114,8 @@ pub(super) fn by_witnesses(
 }
 
 /// The threads with a patch whose rival is another one now. `spots` has the keys of the possible
-/// rivals that have changed. A bug takes more from the rival of its fix, so `bugs` learns of each.
+/// rivals that have changed. A bug also depends on the commit of its fix's rival, so `bugs` is told of
+/// every patch that had one.
 pub(in crate::derive) fn by_rivals(
     tiers: Deriver<'_>,
     spots: Vec<Key>,
@@ -129,17 +125,17 @@ pub(in crate::derive) fn by_rivals(
     let context = Context::new(tiers, &shared);
     let neighbours =
         gather(&counted(spots.into_iter()), |&(key, _)| Ok(context.few(key)?.unwrap_or_default()))?;
-    let neighbours: Vec<DocId> = neighbours.iter().map(DocId).collect();
-    let overtaken = gather(&neighbours, |&doc| {
-        Ok(Vec::from_iter(tiers.graph.upkeep(doc)?.rival.map(|_| doc)))
+    let guessed_at = gather(&neighbours.iter().map(DocId).collect::<Vec<_>>(), |&doc| {
+        Ok(if tiers.graph.upkeep(doc)?.is_guessed_at { vec![doc] } else { Vec::new() })
     })?;
-    for doc in overtaken.iter().map(DocId) {
-        bugs.follow(&context.read(doc)?);
+    let guessed_at: Vec<DocId> = guessed_at.iter().map(DocId).collect();
+    for &doc in &guessed_at {
+        if tiers.graph.upkeep(doc)?.rival.is_some() {
+            bugs.follow(&context.read(doc)?);
+        }
     }
-    let outdated = gather(&neighbours, |&doc| {
-        let upkeep = tiers.graph.upkeep(doc)?;
-        let is_same =
-            !upkeep.is_guessed_at || upkeep.rival == rival::find(&context, &context.read(doc)?)?;
+    let outdated = gather(&guessed_at, |&doc| {
+        let is_same = tiers.graph.upkeep(doc)?.rival == rival::find(&context, &context.read(doc)?)?;
         Ok(if is_same { Vec::new() } else { vec![doc] })
     })?;
     tiers.threads_of(&outdated)

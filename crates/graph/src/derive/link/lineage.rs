@@ -131,9 +131,7 @@ fn pair(earlier: &Posting, later: &Posting) -> Vec<(Match, usize, usize)> {
     let mut pairs: Vec<(Match, usize, usize)> = Vec::new();
     let mut free: Vec<usize> = Vec::new();
     for (at, Part { node, index, .. }) in short.patches.iter().enumerate() {
-        let is_twin = |other: usize| {
-            node.patch_id().is_some() && long.patches[other].node.patch_id() == node.patch_id()
-        };
+        let is_twin = |other: usize| node.has_same_diff(&long.patches[other].node);
         let namesakes = with_key(&long.features().titles, node.title).iter().take(MAX_NAMESAKES);
         let namesake = namesakes
             .map(|&(_, other)| (!is_twin(other), long.patches[other].index.abs_diff(*index), other))

@@ -52,7 +52,7 @@ pub(super) fn kinship(earlier: &Node, later: &Node) -> Option<Kinship> {
     if !is_same_author || !earlier.is_patch || !later.is_patch {
         return None;
     }
-    let is_twin = old.patch_id.is_some() && old.patch_id == new.patch_id;
+    let is_twin = earlier.has_same_diff(later);
     let has_same_title = earlier.titles().any(|title| later.titles().any(|own| own == title));
     let lines = || old.changes.overlap(&new.changes);
     let gap = later.row.date.saturating_sub(earlier.row.date);

@@ -32,7 +32,7 @@ pub(in crate::derive) struct AllSeries<'a> {
     pub(in crate::derive) replaced_by: Vec<Option<usize>>,
 }
 
-/// The lone patches that have turned out to be no revisions of each other.
+/// The single patches that were linked as revisions of each other, but became different commits.
 #[derive(Default)]
 pub(in crate::derive) struct Apart {
     /// For each of their postings, the lineage that it was first put into, and its part of that.

@@ -106,7 +106,7 @@ fn is_revision(linked: &Linked<'_>, earlier: PatchRef, later: PatchRef) -> bool 
     let (earlier, later) = (linked.node(earlier), linked.node(later));
     let is_in_subsystem_of =
         |one: &Node, other: &Node| one.prefix.is_in(&other.words) != Some(false);
-    (earlier.patch_id().is_some() && earlier.patch_id() == later.patch_id())
+    earlier.has_same_diff(later)
         || earlier.words.overlap(&later.words).is_nested()
         || (is_higher
             && earlier.has_like_title(later)

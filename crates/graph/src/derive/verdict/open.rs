@@ -99,7 +99,7 @@ impl<'a> Discussions<'a> {
                     let later = &revisions[revisions.partition_point(|&(at, _)| at <= place)..];
                     let mut successors = self.successors(posted, later.iter().map(|&(_, it)| it));
                     if outcome.strays.contains(&(place + 1)) {
-                        // A later revision of its series has it, even if only by mistake.
+                        // The next revision does have this patch, though it was sent by mistake.
                         successors.retain(|one| one.sign != Sign::LeftOut);
                     }
                     if successors.is_empty() {

@@ -12,9 +12,7 @@ use crate::{DAY, Sign};
 pub(super) fn find(linked: &Linked<'_>, lineage: &[PatchRef], claims: &[Placed]) -> HashSet<usize> {
     let is_copy = |place: usize| {
         let [first, copy] = [place.saturating_sub(1), place].map(|at| linked.node(lineage[at]));
-        place > 0
-            && copy.patch_id().is_some_and(|id| first.patch_id() == Some(id))
-            && copy.row.date - first.row.date <= MONTH
+        place > 0 && copy.has_same_diff(first) && copy.row.date - first.row.date <= MONTH
     };
     let withdrawn =
         claims.iter().filter(|(place, claim)| is_prompt_withdrawal(linked, lineage[*place], claim));

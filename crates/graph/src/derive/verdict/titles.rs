@@ -105,9 +105,7 @@ fn patches_titled(context: &Context<'_>, title: Title) -> Result<Vec<Arc<Node>>>
 fn likeliest(sent: &[Arc<Node>], mention: &Mention, mail: &Node) -> Option<DocId> {
     let latest = || sent.iter().rev().take(MAX_NAMESAKES).filter(|patch| patch.doc != mail.doc);
     let is_by_author = |patch: &&Arc<Node>| Some(patch.author.name) == mention.author;
-    let is_twin = |patch: &&Arc<Node>| {
-        mail.is_backport && mail.patch_id().is_some() && patch.patch_id() == mail.patch_id()
-    };
+    let is_twin = |patch: &&Arc<Node>| mail.is_backport && mail.has_same_diff(patch);
     if mention.is_shortened {
         // `arm: dts: x` and `arm64: dts: x` are other patches, though both shorten to `dts: x`.
         let has_title = |patch: &&Arc<Node>| patch.title == mention.title;

@@ -90,7 +90,7 @@ fn sign_of(
     let has_tree =
         || Ok::<_, crate::Error>(context.up_to(0, Key::HasTree(reply.sender.address))?.is_none());
     Ok(match verb {
-        _ if statement.is_vague && !is_direct => None,
+        _ if statement.needs_direct_reply && !is_direct => None,
         Verb::Withdrawn => is_own.then_some(Sign::Withdrawn),
         Verb::Nak => (!is_own).then_some(Sign::Nak),
         Verb::Dropped => Some(Sign::Dropped),

@@ -54,7 +54,7 @@ pub(crate) struct Statement {
     /// It is a reminder: "this was applied already".
     pub(crate) is_reminder: bool,
     /// It does not say what it is about, and so counts only in a direct reply to a patch.
-    pub(crate) is_vague: bool,
+    pub(crate) needs_direct_reply: bool,
 }
 
 /// The word of a sentence that gives a verdict.
@@ -151,7 +151,7 @@ impl Statement {
             has_subject: false,
             is_folding: false,
             is_reminder: false,
-            is_vague: false,
+            needs_direct_reply: false,
         }
     }
 
@@ -220,7 +220,7 @@ impl Statement {
             has_subject: is_on || clause[..at].iter().any(|word| is_among(word, subjects)),
             is_folding: is_folding(clause[at]) || goes_into_commit(&clause[at + 1..]),
             is_reminder: verb == Verb::Applied && clause.contains(&"already"),
-            is_vague: false,
+            needs_direct_reply: false,
         })
     }
 }

@@ -1,12 +1,12 @@
 //! The words that a patch is not needed: another has done the same, or its author takes it back.
 
-use klmcp_mail::{Mail, Weight};
+use klmcp_mail::Mail;
 
 use super::grammar::sentences_near;
 use super::{Statement, Verb};
-use crate::facts::clipped;
 use crate::facts::pattern::Pattern;
 use crate::facts::scope::Scope;
+use crate::facts::{clipped, lines_of_substance};
 
 /// Each sentence that the other patterns match has one of these. They are matched against a sentence
 /// on one line.
@@ -39,8 +39,8 @@ static WAS_SENT: Pattern = Pattern::new(
     \b(sent|posted|submitted) a (patch|fix) (for|with) this( \w+){0,2} already|
     (^|\bthis is a )duplicate of(:| http| \[\d)|\bbeat you to it",
 );
-/// With one of these, a sentence is unsure, tells what was done to this very patch, or blames its
-/// author for sending it twice.
+/// With one of these, a sentence is unsure, tells what was done to this very patch or to a part of it,
+/// or blames its author for sending it twice.
 static NO_DUPLICATE: Pattern = Pattern::new(
     r"\?$|\b(not|never|if|thought|maybe|partly|partially|differently|twice|again|applying|local(ly)?|part|hunk|resend|rebase|sense|two|both)\b|n('|’)t\b|
     \b(it|this|that|fixed) up\b|\byou(('|’)ve)? ((have|just) )?(already|sent|posted|submitted)",
@@ -69,7 +69,8 @@ static SERIES: Pattern = Pattern::new(r"series|patch ?set|patches");
 /// A longer mail is a review or the answer to one, in which such words are about some detail.
 const MAX_REPLY_BYTES: usize = 700;
 
-/// What `reply` says to that effect. Whether its sender is the one who can say so is not known here.
+/// The sentences of `reply` that call a patch a duplicate or withdraw it. Who may say which is
+/// decided when the verdicts are derived.
 pub(super) fn statements(reply: &Mail) -> Vec<Statement> {
     let runs = || reply.own_runs().map(|(_, run)| run);
     if runs().map(str::len).sum::<usize>() > MAX_REPLY_BYTES {
@@ -82,14 +83,15 @@ pub(super) fn statements(reply: &Mail) -> Vec<Statement> {
         (WAS_FIXED.is_in(it) || (WAS_SENT.is_in(it) && !runs().any(|run| NAK.is_in(run))))
             && !NO_DUPLICATE.is_in(it)
     };
-    let duplicate = sentences.iter().find(is_duplicate).map(|it| vague(Verb::Duplicate, it));
+    let duplicate = sentences.iter().find(is_duplicate).map(|it| about_parent(Verb::Duplicate, it));
     let withdrawal = sentences.iter().find_map(|it| withdrawal(it));
     let withdrawal = withdrawal.or_else(|| opening_withdrawal(reply, &sentences));
     duplicate.into_iter().chain(withdrawal).collect()
 }
 
-fn vague(verb: Verb, sentence: &str) -> Statement {
-    Statement { is_vague: true, ..Statement::bare(verb, sentence.to_owned()) }
+/// A statement that counts only for the mail which its reply directly answers.
+fn about_parent(verb: Verb, sentence: &str) -> Statement {
+    Statement { needs_direct_reply: true, ..Statement::bare(verb, sentence.to_owned()) }
 }
 
 /// "Please ignore this patch", or "this series".
@@ -103,10 +105,8 @@ fn withdrawal(sentence: &str) -> Option<Statement> {
 fn opening_withdrawal(reply: &Mail, sentences: &[String]) -> Option<Statement> {
     let sentence =
         sentences.iter().find(|it| OPENS_WITH_WITHDRAWAL.is_in(it) && !NOT_WITHDRAWN.is_in(it))?;
-    let lines = reply.own_runs().flat_map(|(_, run)| run.lines()).map(|line| reply.weigh(line));
-    let lines: Vec<&str> =
-        lines.filter(|&(weight, _)| weight == Weight::Substance).map(|(_, line)| line).collect();
+    let lines: Vec<&str> = lines_of_substance(reply).collect();
     OPENS_WITH_WITHDRAWAL
         .is_in(&clipped(&lines.join(" ")))
-        .then(|| vague(Verb::Withdrawn, sentence))
+        .then(|| about_parent(Verb::Withdrawn, sentence))
 }
